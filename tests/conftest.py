@@ -37,6 +37,15 @@ def postgresql(postgresql_server):
     return postgresql_server()
 
 
+@pytest.fixture
+def pooled(postgresql):
+    """The same database, behind PgBouncer."""
+    if postgres.pgbouncer_program() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PgBouncer is not installed")
+    with postgres.pgbouncer(postgresql) as url:
+        yield url
+
+
 @pytest.fixture(scope="session")
 def shared_postgresql(postgresql_server):
     """For worlds, which empty it themselves."""

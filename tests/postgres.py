@@ -5,10 +5,12 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+from sqlalchemy import make_url
 
 
 def programs():
@@ -20,10 +22,7 @@ def programs():
 def server():
     """Yields a function that makes a database and returns its URL."""
     numbers = itertools.count()
-    owner = "postgres" if os.geteuid() == 0 else None  # it won't run as root
-    with tempfile.TemporaryDirectory(prefix="pg-") as folder:
-        if owner:
-            shutil.chown(folder, owner)
+    with _folder() as (folder, owner):
 
         def run(program, *arguments):
             command = [programs() / program, "-D", f"{folder}/data", *arguments]
@@ -42,3 +41,38 @@ def server():
             yield new_database
         finally:
             run("pg_ctl", "--mode=immediate", "stop")
+
+
+def pgbouncer_program():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+@contextmanager
+def pgbouncer(url):
+    """Yields the URL of that database through PgBouncer, in transaction mode and with few connections."""
+    direct = make_url(url)
+    with _folder() as (folder, owner):
+        Path(folder, "users").write_text('"bridge" ""\n')
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={direct.query['host']}\n"
+            f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 6432\npool_mode = transaction\n"
+            f"default_pool_size = 5\nauth_type = trust\nauth_file = {folder}/users\n"
+        )
+        command = [pgbouncer_program(), "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, user=owner, cwd=folder) as process:
+            try:
+                while not Path(folder, ".s.PGSQL.6432").exists():
+                    assert process.poll() is None, "PgBouncer did not start"
+                    time.sleep(0.02)
+                yield f"postgresql://bridge@/{direct.database}?host={folder}&port=6432"
+            finally:
+                process.kill()
+
+
+@contextmanager
+def _folder():
+    owner = "postgres" if os.geteuid() == 0 else None  # neither program runs as root
+    with tempfile.TemporaryDirectory(prefix="pg-") as folder:
+        if owner:
+            shutil.chown(folder, owner)
+        yield folder, owner

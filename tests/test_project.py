@@ -9,7 +9,8 @@ from alembic.migration import MigrationContext
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bridge.store.engines import open_database
+from bridge.base.runtime import Runtime
+from bridge.store.opening import engine_for, open_database
 from bridge.store.tables import REVISION, metadata
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,12 +36,11 @@ def crossings():
 
 
 def test_the_migrations_build_the_current_schema(tmp_path):
-    engine = open_database(f"sqlite:///{tmp_path}/bridge.db", float).engine
-    with engine.connect() as connection:
+    open_database(url := f"sqlite:///{tmp_path}/bridge.db", Runtime())
+    with engine_for(url).connect() as connection:
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
         assert compare_metadata(context, metadata) == []
         assert context.get_current_revision() == REVISION
-    engine.dispose()
 
 
 def test_requirements_pin_a_version_that_each_dependency_allows():

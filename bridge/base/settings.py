@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bridge.base.database_url import checked_url
 from bridge.base.errors import SetupError
 
 CONSOLE = "https://ces.cloud.google.com"
@@ -80,12 +81,7 @@ class StoreSettings(BaseSettings):
     @field_validator("database_url")
     @classmethod
     def _database(cls, value: str) -> str:
-        # The value isn't quoted back, since it may hold a password.
-        if postgres := re.fullmatch(r"postgres(?:ql)?(?:\+psycopg)?(://.*)", value, re.IGNORECASE):
-            return f"postgresql+psycopg{postgres[1]}"
-        if not (SECRET_VERSION.fullmatch(value) or re.fullmatch(r"sqlite:///(?!:memory:)[^?]+", value)):
-            raise ValueError("use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE")
-        return value
+        return value if SECRET_VERSION.fullmatch(value) else checked_url(value)
 
 
 class Settings(StoreSettings):

@@ -48,9 +48,24 @@ def heading(text: str, *lines: str) -> Json:
     return {"textParagraph": {"text": f"<b>{html.escape(text, quote=False)}</b>{rest}"}}
 
 
-def link(text: str, url: str) -> Json:
+def markup(text: str) -> Json:
+    """For text that is HTML already."""
+    return {"textParagraph": {"text": text}}
+
+
+def _anchor(text: str, url: str) -> str:
     href = html.escape(quote(url, safe="%/:?#[]@!$&'()*+,;=", errors="replace"))
-    return {"textParagraph": {"text": f'<a href="{href}">{html.escape(text, quote=False)}</a>'}}
+    return f'<a href="{href}">{html.escape(text, quote=False)}</a>'
+
+
+def link(text: str, url: str) -> Json:
+    return markup(_anchor(text, url))
+
+
+def source_line(cited: Json) -> str:
+    """What `source` made, as HTML."""
+    snippet = html.escape(cited.get("snippet", {}).get("text", ""), quote=False)
+    return ": ".join(filter(None, (_anchor(cited["title"], cited["uri"]), snippet)))
 
 
 def lines_of(text: str, limit: int) -> list[str]:

@@ -39,19 +39,19 @@ class Chat:
         )
         return _required(reply, "nextChunkToken")
 
-    def commit(self, stream: str, token: str, chunks: Sequence[Json]) -> None:
+    def commit(self, stream: str, token: str, chunks: Sequence[Json]) -> str:
+        """Returns the name of the message that the stream has become."""
         last = {"streamContentChunks": list(chunks)} if chunks else {}
-        self._call("POST", f"{stream}:commit", {"chunkToken": token, **last})
+        reply = self._call("POST", f"{stream}:commit", {"chunkToken": token, **last})
+        return str(reply.get("message", {}).get("name", ""))
 
-    def create_message(self, space: str, message_id: str, thread: str, message: Json, *, silent: bool) -> str:
+    def create_message(self, space: str, message_id: str, thread: str, message: Json) -> str:
         """Safe to repeat: Chat then ignores the body. Returns the thread that the message landed in."""
         query = {"messageId": message_id, "requestId": str(uuid.uuid5(uuid.NAMESPACE_URL, message_id))}
         body = {**message, **MARKDOWN}
         if thread:
             body["thread"] = {"name": thread}
             query["messageReplyOption"] = "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD"
-        if silent:
-            query["createMessageNotificationOptions.notificationType"] = "NOTIFICATION_TYPE_SILENT"
         reply = self._call("POST", f"{space}/messages", body, **query)
         return str(reply.get("thread", {}).get("name", thread))
 
@@ -61,6 +61,12 @@ class Chat:
             self._call("PATCH", name, {**message, **MARKDOWN}, updateMask="text,cards_v2,accessory_widgets")
         else:
             self._call("PATCH", name, message, updateMask="cards_v2,accessory_widgets")
+
+    def cards_of(self, name: str) -> list[Json]:
+        return list(self._call("GET", name).get("cardsV2", ()))
+
+    def set_cards(self, name: str, cards: list[Json]) -> None:
+        self._call("PATCH", name, {"cardsV2": cards}, updateMask="cards_v2")
 
     def name_thread(self, thread: str, title: str) -> None:
         """Works only in a DM that is a list of separate conversations."""

@@ -14,11 +14,14 @@ from bridge.base.settings import Settings
 from bridge.base.transport import HttpTransport, Transport
 from bridge.identity.oauth import ASSISTANT_SCOPE, FILES_SCOPE, OAuth, Tokens
 from bridge.store import grants
-from bridge.store.database import Database, StoreUnavailable, Transaction
+from bridge.store.connection import StoreUnavailable
+from bridge.store.database import Database, Transaction
 
 # Refusals to refresh that only a new sign-in can mend. The second is google-auth's wording for the end of an
 # organisation's Google Cloud session length, and the third follows a change of OAuth client.
 _GRANT_ENDED = ("invalid_grant", "Reauthentication is needed", "unauthorized_client", "admin_policy_enforced")
+
+RESEALED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,48 +45,62 @@ class People:
     def __init__(self, settings: Settings, database: Database, session: requests.Session) -> None:
         self.oauth = OAuth(settings, session)
         self._database, self._session = database, session
-        self._keys = MultiFernet([Fernet(key) for key in settings.token_keys.split(",")])
+        self._each_key = [Fernet(key) for key in settings.token_keys.split(",")]
+        self._keys = MultiFernet(self._each_key)
         self._tokens: dict[str, tuple[str, AccessTokens]] = {}  # by user, with the refresh token behind them
 
     def offer(self, attempt: Attempt) -> str:
         """Returns the link at which the person can sign in, once."""
         state, verifier = secrets.token_urlsafe(32), self.oauth.new_verifier()
-        with self._database.transaction() as tx:
+        with self._database.transaction("") as tx:
             grants.add_attempt(tx, state, self._seal(json.dumps(asdict(attempt) | {"verifier": verifier})))
         return self.oauth.authorization_url(state, verifier, attempt.scope, attempt.email)
 
     def take_attempt(self, state: str) -> Attempt | None:
-        with self._database.transaction() as tx:
+        with self._database.transaction("") as tx:
             opened = self._open(grants.take_attempt(tx, state))
         return Attempt(**json.loads(opened)) if opened else None
 
     def keep(self, tx: Transaction, attempt: Attempt, tokens: Tokens) -> None:
+        tx.lock(attempt.user)
         grants.save(tx, attempt.user, self._seal(tokens.refresh_token), files=attempt.files)
 
     def is_signed_in(self, user: str, *, files: bool) -> bool:
-        with self._database.transaction() as tx:
+        with self._database.reading() as tx:
             grant = grants.find(tx, user)
         return grant is not None and (grant.files or not files) and self._open(grant.sealed) is not None
 
-    def sign_out(self, user: str) -> bool:
-        """The grant is deleted whatever Google says. Returns False if Google may still honour it."""
-        refresh_token = self._refresh_token(user)
-        with self._database.transaction() as tx:
-            grants.drop(tx, user)
+    def drop(self, tx: Transaction, user: str) -> str | None:
+        """Returns their refresh token, for `revoke` once the transaction is over."""
+        tx.lock(user)
+        grant = grants.find(tx, user)
+        grants.drop(tx, user)
         self._tokens.pop(user, None)
+        return self._open(grant.sealed) if grant else None
+
+    def revoke(self, refresh_token: str) -> bool:
+        """Returns False if Google may still honour it."""
         try:
-            if refresh_token:
-                self.oauth.revoke(refresh_token)
+            self.oauth.revoke(refresh_token)
         except GoogleError as error:
             return error.status == "invalid_token"  # it was revoked already
         return True
 
     def reseal(self) -> None:
-        """With the newest key, so that older ones can be dropped."""
-        with self._database.transaction() as tx:
-            for user, sealed in grants.everyones(tx):
-                with suppress(InvalidToken):
-                    grants.reseal(tx, user, self._keys.rotate(sealed).decode())
+        """With the newest key, so that older ones can be dropped. It locks nobody out meanwhile."""
+        newest, *older = self._each_key
+        if not older:
+            return
+        with self._database.reading() as tx:
+            everyones = grants.everyones(tx)
+        changes = []
+        for user, sealed in everyones:
+            with suppress(InvalidToken):
+                changes.append((user, sealed, newest.encrypt(MultiFernet(older).decrypt(sealed)).decode()))
+        for start in range(0, len(changes), RESEALED_AT_ONCE):
+            with self._database.transaction("") as tx:
+                for change in changes[start : start + RESEALED_AT_ONCE]:
+                    grants.reseal(tx, *change)
 
     def transport(self, user: str) -> Transport:
         return HttpTransport(self._session, lambda other_than: self.access_token(user, other_than))
@@ -108,13 +125,13 @@ class People:
         except GoogleError as error:
             if not any(words in error.reason for words in _GRANT_ENDED):
                 raise
-        with suppress(StoreUnavailable), self._database.transaction() as tx:
+        with suppress(StoreUnavailable), self._database.transaction(user) as tx:
             if (grant := grants.find(tx, user)) and self._open(grant.sealed) == refresh_token:
                 grants.drop(tx, user)
         raise SignInNeeded
 
     def _refresh_token(self, user: str) -> str | None:
-        with self._database.transaction() as tx:
+        with self._database.reading() as tx:
             grant = grants.find(tx, user)
         return self._open(grant.sealed) if grant else None
 

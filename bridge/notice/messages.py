@@ -13,6 +13,8 @@ from bridge.notice import forms
 from bridge.notice.model import Approval, Choice, Delivery, Form, Held, Notice, Operation, State, Suggestions
 
 MOST_TARGETS = 15
+NOTICE_CARD = "notice"
+CHOICE_BYTES = 1400  # an answer leaves this much room
 
 NO_APPROVERS = (
     "Nobody may approve changes from Chat yet. Whoever runs this Chat app can allow that by setting "
@@ -32,9 +34,15 @@ class Desk:
 
 def message_for(notice: Notice, desk: Desk) -> Json | None:
     """None for a notice that has no message of its own."""
-    if notice.delivery is Delivery.REFUSED:
-        return {"text": escape(notice.outcome)}
     is_open = notice.state is State.OPEN
+
+    def remark(text: str, *widgets: Json) -> Json:
+        if notice.on:
+            return {"cardsV2": [cards.card(NOTICE_CARD, [cards.section([cards.paragraph(text), *widgets])])]}
+        return _card(escape(text), widgets)
+
+    if notice.delivery is Delivery.REFUSED or notice.content is None:
+        return remark(notice.outcome)
 
     def buttons(*actions: tuple[str, str]) -> Json:
         return cards.button_row(
@@ -71,14 +79,14 @@ def message_for(notice: Notice, desk: Desk) -> Json | None:
             )
             return _card("**The assistant asks:**", [*context, *forms.widgets(form), row])
         case Operation(signed_out=True) if is_open:
-            text = f"{escape(notice.origin.asker_name)}, sign in again so that I can follow this operation."
-            return _card(f"{text} Its result will wait.", [buttons(("Sign in", "sign_in"))])
+            text = f"{notice.origin.asker_name}, sign in again so that I can follow this operation."
+            return remark(f"{text} Its result will wait.", buttons(("Sign in", "sign_in")))
         case Operation(pending=pending, progress=progress):
             subject = _OPERATIONS.get(pending.type, "The operation")
             figures = f": {progress}" if progress else ""
             if is_open:
-                return {"text": f"⚙️ {subject} is running{figures}. The result will follow here."}
-            return {"text": escape(f"{subject} {notice.outcome}{figures}.")}
+                return remark(f"⚙️ {subject} is running{figures}. The result will follow here.")
+            return remark(f"{subject} {notice.outcome}{figures}.")
         case Held(is_message=False) if is_open:
             return {"text": "The result will follow once the change that is waiting for approval is decided."}
         case Held() if is_open:
@@ -90,23 +98,23 @@ def message_for(notice: Notice, desk: Desk) -> Json | None:
         case Held():
             return {"text": f"*{escape(notice.outcome)}*"}
         case Suggestions(choices=choices) if choices and is_open:
-            return _card("*Suggested replies*", [choice_buttons(choices, desk.endpoint, notice.id)])
+            offered = cards.fitting(choice_buttons(choices, desk.endpoint, notice.id), CHOICE_BYTES)
+            return remark("Suggested replies", cards.button_row(offered))
         case Suggestions(choices=choices) if choices:
-            return _card(f"*{escape(notice.outcome)}*", _reply(notice))
+            return remark(notice.outcome, *_reply(notice))
     return None
 
 
-def choice_buttons(choices: Sequence[Choice], endpoint: str, notice: str) -> Json:
-    return cards.button_row(
-        [
-            cards.action_button(choice.label, endpoint, "choose", f"{notice}.{n}")
-            for n, choice in enumerate(choices)
-        ]
-    )
+def choice_buttons(choices: Sequence[Choice], endpoint: str, notice: str) -> list[Json]:
+    return [
+        cards.action_button(each.label, endpoint, "choose", f"{notice}.{n}") for n, each in enumerate(choices)
+    ]
 
 
 def _card(text: str, widgets: Sequence[Json]) -> Json:
-    return {"text": text} | ({"cardsV2": [cards.card("notice", [cards.section(widgets)])]} if widgets else {})
+    return {"text": text} | (
+        {"cardsV2": [cards.card(NOTICE_CARD, [cards.section(widgets)])]} if widgets else {}
+    )
 
 
 def _reply(notice: Notice) -> list[Json]:

@@ -140,6 +140,7 @@ class Notice:
     delivery: Delivery = Delivery.WAITING
     shown: str = ""  # a digest
     unsure_until: float = 0  # an edit may still land until then, and undo a later one
+    on: str = ""  # the answer's message, if it is a card on that and has no message of its own
 
     @property
     def confirmation(self) -> Confirmation | None:
@@ -147,6 +148,12 @@ class Notice:
 
     def closed(self, outcome: str) -> "Notice":
         return replace(self, state=State.CLOSED, outcome=outcome, look_at=None)
+
+    def placed(self, on: str) -> "Notice":
+        """Ready to be shown, on that message or else in a new one."""
+        return replace(
+            self, on=on, delivery=Delivery.POSTED if on else Delivery.DUE, shown="", unsure_until=0
+        )
 
     def wiped(self) -> "Notice":
         return replace(self, content=None, quote="", reply="", delivery=Delivery.OVER)

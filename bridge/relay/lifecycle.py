@@ -2,27 +2,25 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
+from bridge.assistant.client import app_of
 from bridge.base.logs import Log
 from bridge.base.transport import CALL_SECONDS
 from bridge.notice import model
 from bridge.notice.model import Content, Delivery, Held, Notice, State, derived_id
 from bridge.relay.canceller import LATE_CALL_SECONDS
+from bridge.relay.resuming import resume_in
 from bridge.relay.services import Services
-from bridge.store import grants, intake, jobs, notices, sessions, spaces, turns
+from bridge.store import audit, grants, intake, jobs, notices, sessions, spaces, turns
 from bridge.store.database import Transaction
-from bridge.store.turns import Kind, Request, Turn
-from bridge.turn.endings import Ending
+from bridge.store.turns import Kind, Turn
+from bridge.turn.endings import SENTENCES, Ending
 from bridge.turn.shown import Shown
 
 SUGGESTION_SECONDS = 2  # they are stored a little after the turn's end
 QUOTE_CHARACTERS = 1001
-WITHOUT_CARDS = (
-    "This comes from the assistant's history, without its cards. "
-    "If you asked for a change and got no card to approve, ask for it again."
-)
+SIGN_IN_SECONDS = 10  # from a grant's time until others can surely see it
 
 
 def next_turn(tx: Transaction, session: str, services: Services) -> tuple[Turn, Shown] | None:
@@ -123,62 +121,74 @@ def withdraw_suggestions(tx: Transaction, session: str) -> None:
             notices.save(tx, notice.closed("The conversation has moved on.").wiped())
 
 
-def conclude(tx: Transaction, turn: Turn, ending: Ending, title: str, *, witnessed: bool) -> list[str]:
-    """Returns the notices that are to be posted now."""
-    stored, session = turns.find(tx, turn.id), sessions.find(tx, turn.session)
+@dataclass(frozen=True)
+class Conclusion:
+    ending: Ending
+    title: str
+    witnessed: bool  # no event can have gone unseen
+    message: str  # the answer's last, if we know it and it can take a card
+    figures: Mapping[str, object]
+
+
+def conclude(tx: Transaction, turn: Turn, end: Conclusion) -> list[str]:
+    """Returns the notices that are to be shown now."""
+    ending, stored, session = end.ending, turns.find(tx, turn.id), sessions.find(tx, turn.session)
     if stored is None or session is None:
         return []
     turns.finish(tx, turn.id, ending, retry=ending.retriable and turn.kind is not Kind.ANSWER)
-    if stored.sent and not (witnessed and ending is Ending.ANSWERED):
+    if stored.sent and not (end.witnessed and ending is Ending.ANSWERED):
         overtake_cards(tx, turn, own_too=False)  # a card that we never saw may have taken one of their ids
     if turn.request and (card := notices.find(tx, turn.request.card)) and card.state is State.DECIDED:
         notices.change(tx, card.closed(card.outcome + _fate(ending, sent=stored.sent)))
-    grant = grants.find(tx, session.owner) if ending is Ending.SIGNED_OUT else None
-    if grant and grant.created_at > (stored.started_at or 0):  # they were quicker than this turn
-        resume_for(tx, session.owner)
-    posted = []
-    for notice in notices.live(tx, turn.session):
-        if (
-            notice.turn == turn.id
-            and notice.delivery is Delivery.WAITING
-            and not isinstance(notice.content, model.Document)
-        ):
-            notices.save(tx, replace(notice, delivery=Delivery.DUE))
-            jobs.schedule(tx, notice.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
-            posted.append(notice.id)
+    if ending is Ending.SIGNED_OUT:
+        tx.lock(session.owner)  # so does a sign-in, and the later of the two sees the other
+        grant = grants.find(tx, session.owner)
+        if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
+            resume_in(tx, session.owner, session.space)
+    due = _release_notices(tx, turn, end.message)
     if stored.sent:
         sessions.note_end(tx, session.name)
     if stored.sent and ending.complete:
-        sessions.note_answer(tx, session.name, title or session.title)
-        if not posted and not turns.unfinished(tx, turn.session):  # the next word is the person's
-            _follow_up(tx, turn, model.Suggestions(), look_at=tx.now + SUGGESTION_SECONDS)
-        if session.names_thread and title not in ("", session.title):
-            _follow_up(tx, turn, model.Title(title), look_at=None)
-    return posted
+        sessions.note_answer(tx, session.name, end.title or session.title)
+        if end.message and not due and not turns.unfinished(tx, turn.session):  # the person has the word
+            _follow_up(tx, turn, model.Suggestions(), look_at=tx.now + SUGGESTION_SECONDS, on=end.message)
+        if session.names_thread and end.title not in ("", session.title):
+            _follow_up(tx, turn, model.Title(end.title), look_at=None)
+    _audit(tx, turn, ending, {**end.figures, "notices": due})
+    return due
 
 
-def resume_for(tx: Transaction, person: str, *, asked_again: str = "") -> None:
-    """Takes up whatever was waiting for them to sign in. A request that had been sent is not sent again."""
-    grant = grants.find(tx, person)
-    for session in sessions.owned_by(tx, person):
-        for turn in turns.awaiting(tx, session, Ending.SIGNED_OUT):
-            request = turn.request or Request()
-            if request.uses_storage and not turn.sent and not (grant and grant.files):
-                continue  # its own button asks for the wider scope
-            turns.spend_repeat(tx, turn)
-            if request.digest(turn.origin.place) == asked_again:
-                continue
-            again = Turn(
-                derived_id(turn.id), session, turn.kind, turn.origin, request, 0, baseline=turn.baseline
-            )
-            if turn.sent:
-                again = replace(again, kind=Kind.RECALL, request=Request(asides=(WITHOUT_CARDS,)))
-            turns.add(tx, again)
-            jobs.schedule(tx, session)
-            tx.then(partial(Log(turn=again.id).info, "turn_stored", "Its person has signed in again."))
-        for notice in notices.live(tx, session):
-            if isinstance(notice.content, model.Operation) and notice.state is State.OPEN:
-                notices.change(tx, replace(notice, look_at=tx.now))
+def _release_notices(tx: Transaction, turn: Turn, message: str) -> list[str]:
+    """The first operation's progress goes on the answer itself, since a new message would notify."""
+    due = []
+    for notice in notices.live(tx, turn.session):
+        waiting = notice.turn == turn.id and notice.delivery is Delivery.WAITING
+        if waiting and not isinstance(notice.content, model.Document):
+            on = ""
+            if isinstance(notice.content, model.Operation):
+                on, message = message, ""
+            notices.save(tx, notice.placed(on))
+            jobs.schedule(tx, notice.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
+            due.append(notice.id)
+    return due
+
+
+def abandon(tx: Transaction, turn: Turn) -> None:
+    """The last resort for a turn that can't be run. It reads nothing, and a notice says so in its place."""
+    turns.finish(tx, turn.id, Ending.BUG, retry=False)
+    _audit(tx, turn, Ending.BUG, {"delivered": False})
+    words = f"{SENTENCES[Ending.BUG]} Reference: {turn.id}"
+    apology = _notice(tx, turn, derived_id(turn.id, "apology"), None).closed(words)
+    notices.change(tx, replace(apology, delivery=Delivery.DUE))
+
+
+def _audit(tx: Transaction, turn: Turn, ending: Ending, figures: Mapping[str, object]) -> None:
+    origin = turn.origin
+    who = {"user": origin.asker, "email": origin.asker_email, "space": origin.space}
+    what = {"turn": turn.id, "app": app_of(turn.session), "kind": turn.kind, "outcome": ending}
+    line = {"audit": "turn", **who, **what, **figures}
+    failed = ending.failed or not figures["delivered"]
+    audit.record(tx, turn.id, "turn_ended", SENTENCES.get(ending, "Answered."), line, failed=failed)
 
 
 def _fate(ending: Ending, *, sent: bool) -> str:
@@ -194,12 +204,12 @@ def _is_earlier(card: Notice, turn: Turn) -> bool:
     return card.turn != turn.id and not (turn.request and turn.request.card == card.id)
 
 
-def _follow_up(tx: Transaction, turn: Turn, content: Content, *, look_at: float | None) -> None:
+def _follow_up(tx: Transaction, turn: Turn, content: Content, *, look_at: float | None, on: str = "") -> None:
     notice = _notice(tx, turn, derived_id(turn.id, content.kind), content)
     if notices.find(tx, notice.id) is None:
-        notices.save(tx, replace(notice, delivery=Delivery.DUE, look_at=look_at))
+        notices.save(tx, replace(notice.placed(on), look_at=look_at))
         jobs.schedule(tx, notice.id, look_at)
 
 
-def _notice(tx: Transaction, turn: Turn, notice_id: str, content: Content) -> Notice:
+def _notice(tx: Transaction, turn: Turn, notice_id: str, content: Content | None) -> Notice:
     return Notice(notice_id, turn.session, turn.id, turn.origin, tx.now, content)

@@ -3,51 +3,53 @@
 from bridge.base.errors import GoogleError
 from bridge.chat.quota import Priority, spread
 from bridge.notice.model import derived_id
-from bridge.relay.services import Services
 from bridge.relay.tenure import Tenure
-from bridge.store import slots
+from bridge.store import jobs
 from bridge.store.database import Transaction
+from bridge.store.slots import Slot
 
 LONGEST_BACKOFF_SECONDS = 16
 GIVE_UP_SECONDS = 3600
+GIVE_UP_FAILURES = 5  # seen by this worker, since the job may have had none for most of that hour
 
 
 class Pacer:
-    def __init__(self, services: Services, tenure: Tenure, space: str) -> None:
-        self._runtime, self._space = services.runtime, space
-        self._name = derived_id(tenure.lease)
-        self._gap = 1 / services.settings.writes_per_second
-        self._round_trips = services.round_trips
+    def __init__(self, tenure: Tenure) -> None:
+        self._runtime, self._tenure = tenure.services.runtime, tenure
+        self._name = derived_id(tenure.lease.job, tenure.lease.number)
+        self._gap = 1 / tenure.services.settings.writes_per_second
         self._failures = 0
-        self._failing_since = self._free_at = 0.0
+        self._failing_since = tenure.lease.failing_since  # stored, since a job can change hands meanwhile
+        self._free_at = 0.0
 
-    def take(self, tx: Transaction, priority: Priority) -> float:
-        """Takes the slot and returns 0, or returns the seconds after which to ask again."""
-        return slots.take(tx, self._space, self._name, priority, self._gap)
+    def slot(self, tx: Transaction) -> Slot:
+        return Slot(tx, self._tenure.home)
 
-    def note(self, error: GoogleError | None, *, began: float) -> float:
+    def take(self, slot: Slot, priority: Priority) -> float:
+        """Takes the slot and returns 0, or returns the time at which to ask again."""
+        return slot.take(self._name, priority, self._gap)
+
+    def note(self, error: GoogleError | None) -> float:
         """Takes a write's outcome, and returns when the next may be made."""
         now, pause = self._runtime.now(), self._gap
-        if error is None:
-            self._round_trips.add(now - began)
-            pause = max(0, pause - self._round_trips.at_least)
-        elif error.code == 429:
-            self._round_trips.doubt()
         if error and error.passing:
-            self._failing_since = self._failing_since if self._failures else now
+            self._failing_since = self._failing_since or now
             self._failures += 1
             backoff = min(self._gap * 2.0 ** min(self._failures - 1, 16), LONGEST_BACKOFF_SECONDS)
             pause = max(pause, backoff * (1 + spread(f"{self._name}{self._failures}") / 4))
         else:
-            self._failures = 0
+            self._failures, self._failing_since = 0, 0
         self._free_at = now + pause
         return self._free_at
 
-    def release(self, tx: Transaction) -> None:
-        """The pause is put on the slot, so everything in that space backs off."""
-        slots.release(tx, self._space, self._name, free_at=self._free_at)
+    def release(self, tx: Transaction) -> bool:
+        """Returns whether the lease is still ours. The pause is put on the slot, so the space backs off."""
+        renewal = jobs.renew(tx, self._tenure.lease, failing_since=self._failing_since)
+        self.slot(tx).release(self._name, free_at=self._free_at)
+        return bool(renewal.rowcount)
 
     @property
     def exhausted(self) -> bool:
         """For a long time there have been only failures that might have passed."""
-        return self._failures > 0 and self._runtime.now() - self._failing_since > GIVE_UP_SECONDS
+        long_ago = self._runtime.now() - GIVE_UP_SECONDS
+        return self._failures >= GIVE_UP_FAILURES and self._failing_since < long_ago

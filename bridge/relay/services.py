@@ -1,6 +1,6 @@
 """What the relay and the webhook work with."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from bridge.assistant.app_names import AppNames
@@ -11,7 +11,6 @@ from bridge.base.runtime import Runtime
 from bridge.base.settings import Settings
 from bridge.base.transport import Call, Transport
 from bridge.chat.client import Chat
-from bridge.chat.round_trips import RoundTrips
 from bridge.identity.people import People
 from bridge.store.database import Database
 
@@ -35,7 +34,6 @@ class Services:
     storage: Storage
     people: People | None  # only when each person signs in
     app_names: AppNames
-    round_trips: RoundTrips = field(default_factory=RoundTrips)
 
     @property
     def approvable(self) -> bool:

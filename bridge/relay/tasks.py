@@ -1,8 +1,8 @@
 """Wakes the worker by Cloud Tasks, for platforms that give a process CPU only while a request is open.
 
-A task holds its request open while its job is done, and carries only the job's key. Order and deduplication
-come from the store, so a task that comes twice, early or late finds nothing to do. Whoever makes a job due
-creates its task; a request that fails to is answered with an error, so that it comes again.
+A task holds its request open while its job is done, and carries only the job's key and time. Order and
+deduplication come from the store, so a task that comes twice, early or late finds nothing to do. Whoever
+makes a job due creates its task; a request that fails to is answered with an error, to have it repeated.
 """
 
 import base64
@@ -10,25 +10,31 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from urllib.parse import urljoin
 
+from bridge.base import deadline
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.base.transport import Call, Json, Transport
 from bridge.notice.model import derived_id
 from bridge.relay.services import Services
+from bridge.relay.tenure import Tenure
 from bridge.relay.waker import KEEPER_SECONDS, SWEEP_SECONDS, NotWoken, Waker
+from bridge.relay.worker import Job
 from bridge.store import jobs, retention
-from bridge.store.database import StoreUnavailable
+from bridge.store.connection import StoreUnavailable
 
 PATH = "/tasks/work"
 SWEEP = "sweep"
 
 MOST_HELD = 60  # of a process's 80 threads, so that webhooks and Stop always get one
 HAND_OVER_SECONDS = 480  # App Engine ends a request after 600
-GREETING_SECONDS = 0.8
+GREETING_SECONDS = 0.8  # of waiting for a slot
+GREETING_LIMIT_SECONDS = 12  # with its write
 STAND_IN_SECONDS = 15  # of the 30 that Chat waits for a webhook
-CLOCK_SECONDS = 2  # by which the queue's clock may be ahead of ours
+CLOCK_SECONDS = 10  # a task that is no earlier than this by our clock waits here
+ROUNDING_SECONDS = 0.5
 OVERDUE_SECONDS = 30
 CREATE_SECONDS = 3
 
@@ -51,8 +57,8 @@ class Tasks(Waker):
         """A task can be minutes late, so what the person sees first is written from the webhook itself."""
         began, greetings = self._runtime.now(), []
         for job, at in wakeups.items():
-            greeted = at <= began and self.worker.greet(job, GREETING_SECONDS)
-            if greeted is None or at > began:  # otherwise letting go of the job has woken it
+            greeted = self._greet(job) if at <= began else None
+            if greeted is None:  # otherwise letting go of the job has woken it
                 self._create(job, at)
             if at <= began:
                 greetings.append(greeted is not False)
@@ -60,73 +66,84 @@ class Tasks(Waker):
             self._stand_in(wakeups, began)
         return any(greetings) or not greetings  # after a click, the change to its card is enough
 
-    def run(self, job: str, *, retry: bool) -> None:
+    def run(self, key: str, *, meant_for: float | None, retry: bool) -> None:
         """Serves one task's request. Raises NotWoken or StoreUnavailable if the task should come again."""
         began = self._runtime.now()
-        if job == SWEEP:
+        if key == SWEEP:
             self._sweep()
-        else:
-            self._attend(job, retry=retry)
+        elif job := self.worker.find(key):
+            meant_for = meant_for or job.due_at
+            # A job that has been put off has another task, unless an attempt at this one failed to make it.
+            if retry or job.due_at <= max(meant_for, began) + ROUNDING_SECONDS:
+                self._attend(job, meant_for)
         if self._failed_at >= began:
             raise NotWoken
 
-    def _attend(self, job: str, *, retry: bool) -> None:
-        standing = self._standing(job)
-        if standing is None:
-            return
-        wait = standing.due_at - self._runtime.now()
+    def _greet(self, job: str) -> bool | None:
+        if deadline.left() < GREETING_LIMIT_SECONDS + 2 * CREATE_SECONDS:
+            return None
+        with deadline.within(GREETING_LIMIT_SECONDS, self._runtime.now):
+            return self.worker.work(job, GREETING_SECONDS, greeting=True)
+
+    def _attend(self, job: Job, meant_for: float) -> None:
+        wait = job.due_at - self._runtime.now()
         if wait > CLOCK_SECONDS:
-            if retry:  # the first attempt may have failed to create the task for that time
-                self._create(job, standing.due_at, once_in=jobs.LEASE_SECONDS)
-            return
-        self._runtime.sleep(max(wait, 0))
-        if len(self._busy) >= MOST_HELD or self.worker.leaving:
+            early_by = max(0, meant_for - self._runtime.now())  # the next task would be as early
+            self._create(job.key, max(job.due_at, meant_for) + early_by, once_in=jobs.LEASE_SECONDS)
+        elif len(self._busy) >= MOST_HELD or self.worker.leaving:
             # An error would do too, but it slows the whole queue.
-            self._create(job, self._runtime.now() + 1, once_in=1)
-        elif not self._hold(job, HAND_OVER_SECONDS) and (standing := self._standing(job)):
+            self._create(job.key, max(job.due_at, self._runtime.now() + 1), once_in=1)
+        elif not self._hold(job, HAND_OVER_SECONDS) and (left := self.worker.find(job.key)):
             # Someone else has it, and may die.
-            self._create(job, max(standing.due_at, standing.lease_until, self._runtime.now()), once_in=2)
+            self._create(job.key, max(left.due_at, left.lease_until, self._runtime.now()), once_in=2)
 
-    def _standing(self, job: str) -> jobs.Standing | None:
-        with self._services.database.transaction() as tx:
-            return jobs.standing(tx, job)
-
-    def _hold(self, job: str, seconds: float) -> bool:
+    def _hold(self, job: Job, seconds: float) -> bool:
         """Does the job. This thread keeps the leases, as one of their own could be frozen in mid-write."""
         done, finished = self._runtime.signal(), []
 
-        def work() -> None:
+        def work(tenure: Tenure) -> None:
             try:
-                finished.append(self.worker.work(job, seconds))
+                finished.append(self.worker.do(tenure))
             finally:
                 done.set()
 
         self._busy.add(done)
         try:
-            self._runtime.spawn("worker", work)
-            while not done.wait(KEEPER_SECONDS):
-                if self._runtime.now() - self._kept_at >= 0.9 * KEEPER_SECONDS:
-                    self._kept_at = self._runtime.now()
-                    with suppress(StoreUnavailable), self._services.database.transaction() as tx:
-                        self._keep_leases(tx)
+            self._runtime.sleep(deadline.left(max(0, job.due_at - self._runtime.now())))
+            if tenure := self.worker.claim(job, seconds):
+                self._runtime.spawn("worker", partial(work, tenure))
+                while not done.wait(deadline.left(KEEPER_SECONDS)) and deadline.left() and not tenure.stalled:
+                    if self._runtime.now() - self._kept_at >= 0.9 * KEEPER_SECONDS:
+                        self._kept_at = self._runtime.now()
+                        with suppress(StoreUnavailable), self._keepers_round():
+                            pass
         finally:
             self._busy.discard(done)
         return any(finished)
 
     def _stand_in(self, wakeups: Mapping[str, float], began: float) -> None:
         """With no task, this request does the work. For what is left, Chat is asked to deliver again."""
-        for job in wakeups:
-            if len(self._busy) < MOST_HELD and (left := began + STAND_IN_SECONDS - self._runtime.now()) > 0:
+
+        def due() -> list[Job]:
+            return [
+                job for key in wakeups if (job := self.worker.find(key)) and job.due_at <= self._runtime.now()
+            ]
+
+        until = began + min(STAND_IN_SECONDS, deadline.left() - CREATE_SECONDS)
+        for job in due():
+            if len(self._busy) < MOST_HELD and (left := until - self._runtime.now()) > 0:
                 self._hold(job, left)
-        if any((s := self._standing(job)) and s.due_at <= self._runtime.now() for job in wakeups):
+        if due():
             raise NotWoken
 
     def _sweep(self) -> None:
-        with self._services.database.transaction() as tx:
-            retention.delete_old_rows(tx)
-            overdue, next_sweep = jobs.unattended(tx, for_seconds=OVERDUE_SECONDS), retention.next_sweep(tx)
-        for job in overdue:
+        with self._keepers_round() as tx:
+            overdue = jobs.unattended(tx, for_seconds=OVERDUE_SECONDS)
+        for job in overdue.scalars():
             self._create(job, self._runtime.now())
+        self._tidy()
+        with self._services.database.reading() as tx:
+            next_sweep = retention.next_sweep(tx)
         self._sweep_at = 0
         if next_sweep is not None:
             self._plan_sweep(max(next_sweep, SWEEP_SECONDS))
@@ -144,7 +161,7 @@ class Tasks(Waker):
             task["name"] = f"{settings.tasks_queue}/tasks/{derived_id(job, at, length=32)}"
         if at > self._runtime.now():
             task["scheduleTime"] = datetime.fromtimestamp(at, UTC).isoformat()
-        task |= {"dispatchDeadline": "600s", "httpRequest": self._request(job)}
+        task |= {"dispatchDeadline": "600s", "httpRequest": self._request(job, at)}
         url = f"https://cloudtasks.googleapis.com/v2/{settings.tasks_queue}/tasks"
         for attempts_left in (1, 0):
             try:
@@ -164,13 +181,13 @@ class Tasks(Waker):
             break
         return at
 
-    def _request(self, job: str) -> Json:
+    def _request(self, job: str, at: float) -> Json:
         url = task_url(self._services.settings.url)
         return {
             "url": url,
             "httpMethod": "POST",
             "headers": {"Content-Type": "application/json"},
-            "body": base64.b64encode(json.dumps({"job": job}).encode()).decode(),
+            "body": base64.b64encode(json.dumps({"job": job, "at": at}).encode()).decode(),
             "oidcToken": {"serviceAccountEmail": self._services.settings.tasks_account, "audience": url},
         }
 

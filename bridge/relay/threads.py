@@ -1,13 +1,13 @@
 """Wakes the worker on threads of this process. A keeper renews its leases and finds work that was left."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from bridge.base.logs import Log
 from bridge.relay.services import Services
 from bridge.relay.waker import KEEPER_SECONDS, SWEEP_SECONDS, Waker
-from bridge.store import jobs, retention
-from bridge.store.database import StoreUnavailable
+from bridge.store import jobs
+from bridge.store.connection import StoreUnavailable
 
 MOST_JOBS = 500  # a turn takes two threads; the rest wait in the store
 
@@ -17,7 +17,8 @@ log = Log()
 class Threads(Waker):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._runtime.spawn("keeper", self._keep)
+        self._runtime.spawn("keeper", partial(self._repeat, self._keep, KEEPER_SECONDS))
+        self._runtime.spawn("sweep", partial(self._repeat, self._tidy, SWEEP_SECONDS))
 
     def wake(self, job: str, at: float) -> None:
         """The keeper finds whatever isn't started here."""
@@ -41,17 +42,18 @@ class Threads(Waker):
             self._busy.discard(ticket)
 
     def _keep(self) -> None:
-        swept_at = 0.0
+        with self._keepers_round() as tx:
+            unattended = jobs.unattended(tx)
+        for job in unattended.scalars():
+            if job not in self.worker.unknown:
+                self.wake(job, tx.now)
+
+    def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
         while not self.worker.leaving:
             try:
-                with self._services.database.transaction() as tx:
-                    self._keep_leases(tx)
-                    if tx.now - swept_at >= SWEEP_SECONDS:
-                        swept_at = tx.now
-                        retention.delete_old_rows(tx)
-                    tx.wakeups = dict.fromkeys(jobs.unattended(tx), tx.now)
+                chore()
             except StoreUnavailable as error:
                 log.warning("store_unavailable", "Waiting for the database.", reason=str(error))
             except Exception:
-                log.bug("The keeper's round failed.")
-            self._runtime.sleep(KEEPER_SECONDS)
+                log.bug("A chore failed.")
+            self._runtime.sleep(seconds)

@@ -1,18 +1,18 @@
 """The loop around the pure core, for one turn: fold what the assistant said, then make the next write."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from bridge.assistant.client import app_of
 from bridge.base.logs import Log
 from bridge.relay.canceller import Canceller
-from bridge.relay.lifecycle import conclude, store_prompts, stored_prompts
+from bridge.relay.lifecycle import Conclusion, conclude, store_prompts, stored_prompts
 from bridge.relay.line import Line
 from bridge.relay.listener import Listener
-from bridge.relay.services import Services
 from bridge.relay.tenure import Tenure
 from bridge.relay.writer import Writer
+from bridge.store import jobs
+from bridge.store.database import Transaction
 from bridge.store.jobs import LeaseLost
 from bridge.store.turns import Kind, Turn
 from bridge.turn.answer import Answer
@@ -34,15 +34,9 @@ SNAPSHOT_SECONDS = 2.0  # after a takeover, a write made before the snapshot has
 UNASKED = (Kind.RECALL, Kind.DOCUMENT)
 
 
-@dataclass(frozen=True)
-class Finished:
-    ending: Ending
-    notices: list[str]  # to be posted now, under the answer
-    figures: Mapping[str, object]
-
-
 class TurnRun:
-    def __init__(self, services: Services, tenure: Tenure, turn: Turn, shown: Shown) -> None:
+    def __init__(self, tenure: Tenure, turn: Turn, shown: Shown) -> None:
+        services = tenure.services
         self._services, self._runtime, self._tenure, self._turn = services, services.runtime, tenure, turn
         self._log = Log(turn=turn.id, space=turn.origin.space)
         self._frame = Frame(
@@ -58,13 +52,13 @@ class TurnRun:
         self._answer = Answer()
         self._stored_ending = Ending(turn.ending) if turn.ending else None
         self._line = Line(self._runtime, tenure.wake, self._log, sent=turn.sent)
-        self._writer = Writer(services, tenure, turn, shown, self._log)
+        self._writer = Writer(tenure, turn, shown, self._log)
         self._canceller = Canceller(services, tenure, turn, self._line)
         self._stopped_at: float | None = None
         self._frozen = False  # stopped, with the text so far in hand
 
-    def run(self) -> Finished | None:
-        """Returns None if the turn is unfinished because it is time to hand it over."""
+    def run(self) -> list[str] | None:
+        """Returns the notices to show under the answer, or None if it is time to hand the turn over."""
         turn, tenure, line = self._turn, self._tenure, self._line
         self._log.info("turn_resumed" if turn.sent else "turn_started", "Running a turn.")
         if turn.started_at:
@@ -81,8 +75,8 @@ class TurnRun:
         try:
             while not tenure.leaving:
                 tenure.wake.clear()
-                if isinstance(wait := self.step(), Finished):
-                    return wait
+                if isinstance(wait := self.step(), Ending):
+                    return self._finish(wait)
                 tenure.wait(wait)
             line.hold_back()
             if line.sent:  # leaving with the request half sent would lose it
@@ -95,7 +89,7 @@ class TurnRun:
         """Makes only the first write, which shows that the message was received. Nothing is sent."""
         writer = self._writer
         while not (writer.shown.stream or writer.shown.draft or writer.saw_stop or self._tenure.leaving):
-            if isinstance(wait := self.step(), Finished) or writer.shown.done:
+            if isinstance(wait := self.step(), Ending) or writer.shown.done:
                 break
             if self._runtime.now() + wait >= self._tenure.until:
                 break  # the slot won't come in time, and waiting would only delay the assistant
@@ -110,7 +104,7 @@ class TurnRun:
             self._canceller.start()
             self._tenure.wake.set()
 
-    def step(self) -> float | Finished:
+    def step(self) -> float | Ending:
         """Makes at most one write. Returns how long there is nothing to do, unless the turn is over."""
         if self._tenure.lost:
             raise LeaseLost
@@ -134,6 +128,8 @@ class TurnRun:
             and has_backlog(answer.manuscript, writer.shown)
         ):
             answer.ending = Ending.STOPPED  # the assistant is done, but Chat is far behind
+        if answer.ending and self._frame.ended_at is None:
+            self._frame = replace(self._frame, ended_at=now)
         if writer.shown.done:
             answer.end(self._stored_ending or Ending.UNDELIVERED)
         if answer.ending and not answer.ending.complete:
@@ -141,7 +137,7 @@ class TurnRun:
         if answer.ending and writer.shown.done:
             if self._canceller.pending:
                 return IDLE_SECONDS
-            return self._finish(answer.ending)
+            return answer.ending
         if now < writer.not_before:
             return writer.not_before - now
         if not (self._line.caught_up or answer.ending) and now < self._began + SNAPSHOT_SECONDS:
@@ -183,15 +179,18 @@ class TurnRun:
         self._answer.end(Ending.STOPPED if self._canceller.sure else Ending.STOPPED_UNSURE)
         return True
 
-    def _finish(self, ending: Ending) -> Finished:
-        turn, shown = self._turn, self._writer.shown
-        conclusion = partial(
-            conclude, turn=turn, ending=ending, title=self._answer.title, witnessed=self._line.witnessed
-        )
+    def _finish(self, ending: Ending) -> list[str]:
+        shown = self._writer.shown
         figures = {
             "delivered": not shown.unreachable,
             "parts": len(shown.parts),
             "characters": self._answer.length,
             "seconds": round(self._runtime.now() - self._frame.started_at, 3),
         }
-        return Finished(ending, self._tenure.transact(conclusion), figures)
+        end = Conclusion(ending, self._answer.title, self._line.witnessed, shown.last_message, figures)
+
+        def store(tx: Transaction) -> list[str]:
+            jobs.note_progress(tx, self._tenure.lease)
+            return conclude(tx, self._turn, end)
+
+        return self._tenure.transact(store)

@@ -1,16 +1,18 @@
 """What both ways of waking the worker share: threads.py and tasks.py."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
+from bridge.base import deadline
 from bridge.base.logs import Log
 from bridge.relay.services import Services
 from bridge.relay.worker import Worker
-from bridge.store import stops
+from bridge.store import audit, retention
 from bridge.store.database import Transaction
 
 KEEPER_SECONDS = 1.0
-RENEW_SECONDS = 2.0
+ROUND_SECONDS = 4  # for the keeper's transaction. As a deadline, it also puts the keeper first in the queue
 SWEEP_SECONDS = 300
 SHUTDOWN_SECONDS = 1.2  # App Engine allows two seconds between SIGTERM and SIGKILL
 
@@ -24,7 +26,6 @@ class Waker(ABC):
         self._services, self._runtime = services, services.runtime
         self.worker = Worker(services)
         self._busy: set[object] = set()
-        self._renewed_at = 0.0
         services.database.wake = self.wake
 
     @abstractmethod
@@ -42,16 +43,21 @@ class Waker(ABC):
     def shut_down(self) -> None:
         """Lets writes in flight end, then hands every lease back."""
         self.worker.leave()
-        deadline = self._runtime.now() + SHUTDOWN_SECONDS
-        while self._busy and self._runtime.now() < deadline:
+        until = self._runtime.now() + SHUTDOWN_SECONDS
+        while self._busy and self._runtime.now() < until:
             self._runtime.sleep(0.02)
-        self.worker.hand_back(list(self.worker.tenures))
+        with deadline.within(ROUND_SECONDS, self._runtime.now):
+            for tenure in list(self.worker.tenures):
+                self.worker.hand_back(tenure)
         Log().info("shut_down", "Handed back every lease.")
 
-    def _keep_leases(self, tx: Transaction) -> None:
-        """Also passes on the Stops that other instances have stored."""
-        if tx.now - self._renewed_at >= RENEW_SECONDS:
-            self._renewed_at = tx.now
-            self.worker.renew_leases(tx)
-        if self.worker.runs and (stopped := stops.stopped_turns(tx)):
-            tx.then(lambda: self.worker.notice_stops(stopped))
+    def _tidy(self) -> None:
+        retention.delete_old_rows(self._services.database)
+
+    @contextmanager
+    def _keepers_round(self) -> Iterator[Transaction]:
+        """One round trip for all that a process must look after while it works."""
+        with deadline.within(ROUND_SECONDS, self._runtime.now), self._services.database.transaction("") as tx:
+            audit.publish_left(tx)
+            self.worker.keep(tx)
+            yield tx

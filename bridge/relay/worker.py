@@ -1,84 +1,135 @@
-"""Does jobs: a session's turns in order, or a notice. It doesn't care what woke it."""
+"""Claims jobs and does them, whatever woke it. A job that keeps crashing is held back, and then given up."""
 
 import math
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 
-from bridge.assistant.client import app_of
 from bridge.base.logs import Log
-from bridge.relay import lifecycle
+from bridge.relay.resuming import JOB, SignInJob
 from bridge.relay.services import Services
 from bridge.relay.tender import Tender
 from bridge.relay.tenure import Tenure
-from bridge.relay.turn_run import Finished, TurnRun
-from bridge.store import jobs, notices, sessions
-from bridge.store import turns as stored_turns
-from bridge.store.database import StoreUnavailable, Transaction
-from bridge.store.jobs import LeaseLost
-from bridge.store.turns import Turn
-from bridge.turn.endings import SENTENCES, Ending
-from bridge.turn.shown import Shown
+from bridge.relay.turn_job import TurnJob
+from bridge.relay.turn_run import TurnRun
+from bridge.store import jobs, notices, sessions, stops
+from bridge.store.connection import StoreUnavailable
+from bridge.store.database import Transaction
+from bridge.store.jobs import JobKind, Lease, LeaseLost
+
+RENEW_SECONDS = 2.0
+LONGEST_BACKOFF_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str
+    home: str  # the space, or the person, whose lock guards it
+    owner: str  # whose rights it uses
+    due_at: float
+    lease_until: float
 
 
 class Worker:
-    """One for a process. `work` runs on as many threads as there are jobs in hand."""
+    """One for a process. It runs on as many threads as there are jobs in hand."""
 
     def __init__(self, services: Services) -> None:
-        self._services = services
+        self._services, self._database = services, services.database
         self.tenures: dict[Tenure, None] = {}
         self.runs: dict[str, TurnRun] = {}
+        self.unknown: set[str] = set()  # jobs that a newer version has stored
         self.leaving = False
 
-    def work(self, job: str, seconds: float = math.inf) -> bool:
-        """Does the job until it has nothing more to do now, or hands it over when the time is up.
-
-        Returns False if the job is someone else's, or was lost: its next waking is then not seen to.
-        """
-        return self._under_lease(job, seconds, self._run_turns if "/" in job else _tend) is not None
-
-    def greet(self, job: str, seconds: float) -> bool | None:
-        """Writes only what the person is waiting to see.
-
-        Returns whether they see it, or None if the job is someone else's or was lost.
-        """
-        return self._under_lease(job, seconds, self._greet if "/" in job else _tend)
-
-    def _under_lease(self, job: str, seconds: float, do: Callable[[Services, Tenure], bool]) -> bool | None:
-        try:
-            with self._services.database.transaction(patient=True) as tx:
-                lease = jobs.claim(tx, job)
-                owner = _owner(tx, job) if lease else ""
-        except StoreUnavailable:
-            return None  # it is still due, and will be found again
-        if lease is None:
+    def find(self, key: str) -> Job | None:
+        """None if there is nothing that this version can do. Raises StoreUnavailable."""
+        kind = jobs.kind_of(key)
+        with self._database.reading() as tx:
+            times = jobs.times(tx, key)
+            row = (notices if kind is JobKind.NOTICE else sessions).home(tx, key).first()
+        if not times.first():
             return None
-        tenure = Tenure(self._services, lease, seconds)
+        if kind is None or (row and kind is JobKind.NOTICE and not notices.parse(row.body)):
+            self.unknown.add(key)
+            return None
+        if kind is JobKind.SIGN_IN:
+            return Job(key, key.removeprefix(JOB), "", *times.first())
+        return Job(key, row.space if row else "", (row and row.owner) or "", *times.first())
+
+    def claim(self, job: Job, seconds: float) -> Tenure | None:
+        """Pass what it returns to `do`. Raises StoreUnavailable."""
+        with self._database.transaction(job.home) as tx:
+            claimed = jobs.claim(tx, job.key)
+        if not claimed.first():
+            return None
+        tenure = Tenure(self._services.acting_as(job.owner), Lease(*claimed.first()), job.home, seconds)
         self.tenures[tenure] = None
         if self.leaving:
             tenure.until = 0
+        return tenure
+
+    def work(self, key: str, seconds: float = math.inf, *, greeting: bool = False) -> bool | None:
+        """Like `do`, for a job that is yet to be claimed. If that fails, it is still due."""
         try:
-            result = do(self._services.acting_as(owner), tenure)
-            if tenure.leaving and not self.hand_back([tenure]):
-                return None
+            tenure = (job := self.find(key)) and self.claim(job, seconds)
+        except StoreUnavailable:
+            return None
+        return self.do(tenure, greeting=greeting) if tenure else None
+
+    def do(self, tenure: Tenure, *, greeting: bool = False) -> bool | None:
+        """Does the job until it has nothing more to do now, or hands it over when the time is up.
+
+        A greeting writes only what the person is waiting to see, and returns whether they see it.
+        Returns None if the job was lost or has failed: its next waking is then not seen to.
+        """
+        log = Log(job=tenure.lease.job)
+        try:
+            seen = self._dispatch(tenure, greeting)
+            return None if tenure.leaving and not self.hand_back(tenure) else seen
         except LeaseLost:
-            Log(job=job).warning("lease_lost", "Another worker has this job now.")
+            log.warning("lease_lost", "Another worker has this job now.")
         except Exception:
-            Log(job=job).bug("A job failed. Its lease will lapse.")
-        else:
-            return result
+            log.bug("A job failed. It will be tried again.")
+            with suppress(StoreUnavailable), self._database.transaction(tenure.home) as tx:
+                jobs.back_off(tx, tenure.lease, min(2**tenure.lease.attempts, LONGEST_BACKOFF_SECONDS))
         finally:
             del self.tenures[tenure]
         return None
+
+    def _dispatch(self, tenure: Tenure, greeting: bool) -> bool:
+        lease, kind = tenure.lease, jobs.kind_of(tenure.lease.job)
+        task: Tender | TurnJob | SignInJob
+        if kind is JobKind.TURNS:
+            task = TurnJob(tenure, self.runs, self.work)
+        else:
+            task = Tender(tenure) if kind is JobKind.NOTICE else SignInJob(tenure)
+        if lease.attempts > jobs.MOST_ATTEMPTS:
+            Log(job=lease.job).error("job_given_up", "A job kept crashing.", attempts=lease.attempts - 1)
+            tenure.transact(task.give_up)
+        elif greeting and isinstance(task, TurnJob):
+            return task.greet()
+        else:
+            task.run()
+        return True
 
     def notice_stops(self, stopped: Iterable[str]) -> None:
         for turn in stopped:
             if run := self.runs.get(turn):
                 run.notice_stop()
 
-    def renew_leases(self, tx: Transaction) -> None:
-        for tenure in list(self.tenures):
-            if not jobs.renew(tx, tenure.lease):
-                tenure.lose()
+    def keep(self, tx: Transaction) -> None:
+        """Renews the leases of work that is alive, and passes on the Stops that other instances stored."""
+        due = [t for t in list(self.tenures) if tx.now - t.renewed_at >= RENEW_SECONDS and not t.stalled]
+        kept = jobs.renew_many(tx, [tenure.lease for tenure in due])
+        stopped = stops.stopped_turns(tx) if self.runs else None
+
+        def follow_up() -> None:
+            for tenure, still_ours in zip(due, kept, strict=True):
+                tenure.renewed_at = max(tenure.renewed_at, tx.now)
+                if not still_ours.first():
+                    tenure.lose()
+            self.notice_stops(stopped.scalars() if stopped else ())
+
+        tx.then(follow_up)
 
     def leave(self) -> None:
         self.leaving = True
@@ -86,71 +137,11 @@ class Worker:
             tenure.until = 0
             tenure.wake.set()
 
-    def hand_back(self, tenures: list[Tenure]) -> bool:
-        """So that a successor needn't wait for the leases to lapse."""
+    def hand_back(self, tenure: Tenure) -> bool:
+        """So that a successor needn't wait for the lease to lapse."""
         try:
-            with self._services.database.transaction() as tx:
-                for tenure in tenures:
-                    jobs.release(tx, tenure.lease, due_at=tx.now)
+            with self._database.transaction(tenure.home) as tx:
+                jobs.release(tx, tenure.lease, due_at=tx.now)
         except StoreUnavailable:
             return False
         return True
-
-    def _greet(self, services: Services, tenure: Tenure) -> bool:
-        taken = tenure.transact(partial(self._take, tenure=tenure))
-        greeted = taken is None or bool(taken[0].started_at) or TurnRun(services, tenure, *taken).greet()
-        tenure.until = 0
-        return greeted
-
-    def _run_turns(self, services: Services, tenure: Tenure) -> bool:
-        while not tenure.leaving and (taken := tenure.transact(partial(self._take, tenure=tenure))):
-            turn, shown = taken
-            if finished := self._run(services, tenure, turn, shown):
-                for notice in finished.notices:
-                    self.work(notice, tenure.until - services.runtime.now())
-                _audit(turn, finished)
-        return True
-
-    def _take(self, tx: Transaction, tenure: Tenure) -> tuple[Turn, Shown] | None:
-        taken = lifecycle.next_turn(tx, tenure.lease.job, self._services)
-        if taken is None:
-            jobs.release(tx, tenure.lease, due_at=None)
-            sessions.drop_if_removed(tx, tenure.lease.job)
-        return taken
-
-    def _run(self, services: Services, tenure: Tenure, turn: Turn, shown: Shown) -> Finished | None:
-        run = self.runs[turn.id] = TurnRun(services, tenure, turn, shown)
-        try:
-            return run.run()
-        except LeaseLost:
-            raise
-        except Exception:
-            Log(turn=turn.id).bug("Running a turn failed.")
-            if turn.ending != Ending.BUG:  # the next run only tells the person
-                tenure.transact(partial(stored_turns.set_ending, turn=turn.id, ending=Ending.BUG))
-                return None
-            # It can't even do that, and must not block the session for good.
-            conclusion = partial(lifecycle.conclude, turn=turn, ending=Ending.BUG, title="", witnessed=False)
-            return Finished(Ending.BUG, tenure.transact(conclusion), {"delivered": False})
-        finally:
-            if self.runs.get(turn.id) is run:
-                del self.runs[turn.id]
-
-
-def _tend(services: Services, tenure: Tenure) -> bool:
-    Tender(services, tenure).run()
-    return True
-
-
-def _owner(tx: Transaction, job: str) -> str:
-    notice = None if "/" in job else notices.find(tx, job)
-    session = sessions.find(tx, notice.session if notice else job)
-    return session.owner if session else ""
-
-
-def _audit(turn: Turn, finished: Finished) -> None:
-    origin, ending = turn.origin, finished.ending
-    log = Log(audit="turn", turn=turn.id, user=origin.asker, email=origin.asker_email, space=origin.space)
-    report = log.error if ending.failed or not finished.figures["delivered"] else log.info
-    details = {"app": app_of(turn.session), "kind": turn.kind, "outcome": ending, **finished.figures}
-    report("turn_ended", SENTENCES.get(ending, "Answered."), **details)

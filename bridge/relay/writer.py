@@ -6,9 +6,8 @@ from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.chat.quota import Priority
 from bridge.relay.pacer import Pacer
-from bridge.relay.services import Services
 from bridge.relay.tenure import Tenure
-from bridge.store import jobs, spaces, stops, turns
+from bridge.store import spaces, stops, turns
 from bridge.store.database import Transaction
 from bridge.store.jobs import LeaseLost
 from bridge.store.tables import PROJECT
@@ -20,11 +19,11 @@ from bridge.turn.writes import Write
 
 
 class Writer:
-    def __init__(self, services: Services, tenure: Tenure, turn: Turn, shown: Shown, log: Log) -> None:
-        self._chat, self._runtime = services.chat, services.runtime
+    def __init__(self, tenure: Tenure, turn: Turn, shown: Shown, log: Log) -> None:
+        self._chat, self._runtime = tenure.services.chat, tenure.services.runtime
         self._tenure, self._turn, self._log = tenure, turn, log
         self._space = turn.origin.space
-        self._pacer = Pacer(services, tenure, self._space)
+        self._pacer = Pacer(tenure)
         self.shown = shown
         self.not_before = 0.0
         self.saw_stop = turn.stop
@@ -32,18 +31,17 @@ class Writer:
 
     def attempt(self, write: Write, ending: Ending | None) -> None:
         """Writes if the slot is ours. Either way `not_before` says when to come back."""
-        wait = self._tenure.transact(partial(self._begin, write=write, ending=ending))
-        if wait is None or wait > 0:
-            self.not_before = self._runtime.now() + (wait or 0)
+        if later := self._tenure.transact(partial(self._begin, write=write, ending=ending)):
+            self.not_before = later
             return
-        before, error, began = self.shown, None, self._runtime.now()
+        before, error = self.shown, None
         try:
             self.shown = self._call(write)
         except GoogleError as failure:
             error = failure
             self.shown = outcomes.failed(before, write, error, self._runtime.now())
             self._report(write, before, error)
-        self.not_before = self._pacer.note(error, began=began)
+        self.not_before = self._pacer.note(error)
         if self._pacer.exhausted:
             self.shown = outcomes.given_up(self.shown)
         if not self._tenure.persist(
@@ -53,23 +51,23 @@ class Writer:
                 self._delete_orphan(self.shown.stream.name)
             raise LeaseLost
 
-    def _begin(self, tx: Transaction, write: Write, ending: Ending | None) -> float | None:
+    def _begin(self, tx: Transaction, write: Write, ending: Ending | None) -> float:
+        """Returns 0 to go ahead, or the time at which to come back."""
+        slot = self._pacer.slot(tx)
         stopped, removed = turns.interruptions(tx, self._turn.id)
         if removed:
             self.shown = outcomes.given_up(self.shown)
         if removed or (stopped and not self.saw_stop):
             self.saw_stop = True
-            return None  # the write was planned without knowing that
-        wait = self._pacer.take(tx, write.priority)
-        if not wait:
+            return tx.now  # the write was planned without knowing that
+        if not (later := self._pacer.take(slot, write.priority)):
             turns.save(tx, self._turn.id, write.if_unclear.to_json(), ending)
-        return wait
+        return later
 
     def _end(
         self, tx: Transaction, write: Write, before: Shown, error: GoogleError | None, ending: Ending | None
     ) -> bool:
-        self._pacer.release(tx)
-        if not jobs.renew(tx, self._tenure.lease):
+        if not self._pacer.release(tx):
             return False
         turns.save(tx, self._turn.id, self.shown.to_json(), ending)
         if isinstance(write.call, writes.OpenStream):
@@ -92,16 +90,17 @@ class Writer:
             case writes.PatchStream(stream, last_token, content, progress):
                 token = chat.patch_stream(stream, last_token, content, progress)
             case writes.Commit(stream, last_token, chunks):
-                chat.commit(stream, last_token, chunks)
+                return outcomes.succeeded(write, message=chat.commit(stream, last_token, chunks))
             case writes.DeleteStream(stream):
                 chat.delete(stream)
-            case writes.Post(message_id, message, silent):
-                thread = chat.create_message(
-                    self._space, message_id, self.shown.thread, message, silent=silent
+            case writes.Post(message_id, message):
+                thread = chat.create_message(self._space, message_id, self.shown.thread, message)
+                return outcomes.succeeded(
+                    write, message=f"{self._space}/messages/{message_id}", thread=thread
                 )
-                return outcomes.succeeded(write, thread=thread)
             case writes.Edit(message_id, message):
-                chat.edit_message(f"{self._space}/messages/{message_id}", message)
+                chat.edit_message(name := f"{self._space}/messages/{message_id}", message)
+                return outcomes.succeeded(write, message=name)
             case writes.DeleteMessage(message_id):
                 chat.delete(f"{self._space}/messages/{message_id}")
         return outcomes.succeeded(write, token=token)
@@ -128,15 +127,16 @@ class Writer:
         """If our successor never learned of this stream, nobody else can remove it."""
         if self._tenure.persist(partial(stops.is_registered, stream=stream)):
             return  # a commit that seemed to fail had stored it
+        pacer = self._pacer
         for _ in range(5):
-            while wait := self._tenure.persist(partial(self._pacer.take, priority=Priority.URGENT)):
-                self._runtime.sleep(wait)
-            error, began = None, self._runtime.now()
+            while later := self._tenure.persist(lambda tx: pacer.take(pacer.slot(tx), Priority.URGENT)):
+                self._runtime.sleep(max(0, later - self._runtime.now()))
+            error = None
             try:
                 self._chat.delete(stream)
             except GoogleError as failure:
                 error = failure
-            self._pacer.note(error, began=began)
-            self._tenure.persist(self._pacer.release)
+            pacer.note(error)
+            self._tenure.persist(pacer.release)
             if error is None or not error.passing:
                 return

@@ -243,10 +243,12 @@ class Harness:
 
     @property
     def settled(self) -> bool:
-        """Every turn that a bridge has stored has had its last write, or is held for an approval."""
+        """Every stored turn has had its last write and its cards, or is held for an approval."""
         turns = {event: {line.get("turn") for line in self.logs(event)} for event in _TURN_EVENTS}
         ended = turns["turn_ended"] | (turns["turn_held"] - turns["turn_started"])
-        return all(line.get("turn") in ended for line in self.logs("turn_stored"))
+        notices = {notice for line in self.logs("turn_ended") for notice in line.get("notices", ())}
+        notices -= {line.get("notice") for line in self.logs("notice_shown")}
+        return not notices and all(line.get("turn") in ended for line in self.logs("turn_stored"))
 
     def at_rest(self) -> bool:
         """Settled, and the cards and suggested replies that follow an answer are posted too."""

@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from bridge.notice.model import derived_id
 from bridge.store.database import Transaction
+from bridge.store.statements import upsert
 from bridge.store.tables import grants, sign_ins
 
 ATTEMPT_SECONDS = 15 * 60
@@ -21,6 +22,8 @@ class Grant:
 _FIND = select(grants.c.sealed, grants.c.files, grants.c.created_at).where(
     grants.c.person == bindparam("user")
 )
+_SAVE = upsert(grants, "sealed", "files", "created_at")
+_RESEAL = update(grants).where(grants.c.person == bindparam("user"), grants.c.sealed == bindparam("old"))
 
 
 def find(tx: Transaction, user: str) -> Grant | None:
@@ -29,17 +32,18 @@ def find(tx: Transaction, user: str) -> Grant | None:
 
 
 def everyones(tx: Transaction) -> list[tuple[str, str]]:
-    return [(row.person, row.sealed) for row in tx.run(select(grants))]
+    return [(row.person, row.sealed) for row in tx.run(select(grants).order_by(grants.c.person))]
 
 
 def save(tx: Transaction, user: str, sealed: str, *, files: bool) -> None:
-    drop(tx, user)
-    tx.run(insert(grants), person=user, sealed=sealed, files=files, created_at=tx.now)
-
-
-def reseal(tx: Transaction, user: str, sealed: str) -> None:
     tx.erases = True
-    tx.run(update(grants).where(grants.c.person == user).values(sealed=sealed))
+    tx.run(_SAVE, person=user, sealed=sealed, files=files, created_at=tx.now)
+
+
+def reseal(tx: Transaction, user: str, old: str, sealed: str) -> None:
+    """Does nothing if they have signed out, or in again, meanwhile."""
+    tx.erases = True
+    tx.run(_RESEAL, user=user, old=old, sealed=sealed)
 
 
 def drop(tx: Transaction, user: str) -> None:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from sqlalchemy import bindparam, func, insert, select
+from sqlalchemy import bindparam, func, select
+from sqlalchemy.dialects.postgresql import insert
 
 from bridge.notice.model import Approval, Notice, Origin, State, derived_id
 from bridge.store import jobs, notices, sessions, turns
@@ -13,6 +14,10 @@ from bridge.store.turns import Kind, Turn
 
 MOST_WAITING = 10
 MOST_PER_MINUTE = 30
+
+
+class Redelivery(Exception):
+    pass
 
 
 class ConversationFull(Exception):
@@ -32,27 +37,25 @@ class Line:
     approvals: list[Notice]
 
 
-_RECEIPT = select(receipts.c.digest).where(receipts.c.digest == bindparam("digest"))
-_INSERT_RECEIPT = insert(receipts)
+_RECEIPT = insert(receipts).on_conflict_do_nothing()
 _RECENT = select(func.count()).where(
     turn_rows.c.asker == bindparam("asker"), turn_rows.c.received_at > bindparam("since")
 )
 
 
-def is_first_delivery(tx: Transaction, event: str) -> bool:
-    digest = derived_id(event, length=32)
-    if tx.run(_RECEIPT, digest=digest).first():
-        return False
-    tx.run(_INSERT_RECEIPT, digest=digest, created_at=tx.now)
-    return True
+def take_once(tx: Transaction, event: str) -> None:
+    """Makes the transaction fail with Redelivery if the event has been acted on."""
+    tx.require(tx.run(_RECEIPT, digest=derived_id(event, length=32), created_at=tx.now), Redelivery)
 
 
 def enqueue(tx: Transaction, turn: Turn) -> None:
     # An answer to a card may be all that can empty a full queue, and a report is nobody's doing.
     if turn.kind not in (Kind.ANSWER, Kind.REPORT):
+        tx.lock(turn.origin.asker)  # they may be asking in other spaces too
+        recent = tx.run(_RECENT, asker=turn.origin.asker, since=tx.now - 60)
         if len(turns.unfinished(tx, turn.session)) > MOST_WAITING:
             raise ConversationFull
-        if tx.run(_RECENT, asker=turn.origin.asker, since=tx.now - 60).scalar_one() >= MOST_PER_MINUTE:
+        if recent.scalar() >= MOST_PER_MINUTE:
             raise TooFast
     turns.add(tx, turn)
     sessions.touch(tx, turn.session)

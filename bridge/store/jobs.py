@@ -3,14 +3,33 @@
 A job stays due while it is being done, so when its worker dies it is simply found again.
 """
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, select, update
+from sqlalchemy.dialects.postgresql import insert
 
 from bridge.store.database import Transaction
+from bridge.store.statements import Query
 from bridge.store.tables import jobs
 
 LEASE_SECONDS = 8
+MOST_ATTEMPTS = 5  # an attempt counts from its claim, so one that kills the process counts too
+
+
+class JobKind(Enum):
+    """A job's key says its kind, since the key is all that a task carries."""
+
+    TURNS = r"projects/.+/assistantSessions/[^/]+"  # a session's name
+    NOTICE = r"[0-9a-f]{12}"
+    SIGN_IN = r"sign-in:.+"
+
+
+def kind_of(job: str) -> JobKind | None:
+    """None for a job that a newer version has stored. It is left alone, for when that version is back."""
+    return next((kind for kind in JobKind if re.fullmatch(kind.value, job)), None)
 
 
 class LeaseLost(Exception):
@@ -21,71 +40,86 @@ class LeaseLost(Exception):
 class Lease:
     job: str
     number: int
-
-
-@dataclass(frozen=True)
-class Standing:
-    due_at: float
-    lease_until: float
+    attempts: int = 1  # this one included, since the job last got anywhere
+    failing_since: float = 0  # when Chat began to fail its writes, if it still does
 
 
 _JOB = jobs.c.key == bindparam("job")
 _FREE = jobs.c.lease_until <= bindparam("now")
-_DUE_AT = select(jobs.c.due_at, jobs.c.lease_until).where(_JOB)
-_INSERT = insert(jobs)
-_UPDATE = update(jobs).where(_JOB)
-_CLAIM = (
-    _UPDATE.where(_FREE, jobs.c.due_at.is_not(None))
-    .values(lease_number=jobs.c.lease_number + 1)
-    .returning(jobs.c.lease_number)
+_OURS = _JOB & (jobs.c.lease_number == bindparam("number"))
+_TIMES = select(jobs.c.due_at, jobs.c.lease_until).where(_JOB, jobs.c.due_at.is_not(None))
+_NEW = insert(jobs)
+_SCHEDULE = _NEW.on_conflict_do_update(
+    index_elements=[jobs.c.key],
+    set_={"due_at": _NEW.excluded.due_at},
+    where=jobs.c.due_at.is_(None) | (_NEW.excluded.due_at < jobs.c.due_at),
 )
-_OURS = _UPDATE.where(jobs.c.lease_number == bindparam("number"))
+_CLAIM = (
+    update(jobs)
+    .where(_JOB, _FREE, jobs.c.due_at.is_not(None))
+    .values(lease_number=jobs.c.lease_number + 1, attempts=jobs.c.attempts + 1)
+    .returning(jobs.c.key, jobs.c.lease_number, jobs.c.attempts, jobs.c.failing_since)
+)
+_CHANGE = update(jobs).where(_OURS)
+_STILL_OURS = select(jobs.c.key).where(_OURS)
+_RENEW_UNLESS_BUSY = update(jobs).where(jobs.c.key.in_(_STILL_OURS.with_for_update(skip_locked=True)))
 _UNATTENDED = select(jobs.c.key).where(jobs.c.due_at <= bindparam("now"), _FREE).order_by(jobs.c.due_at)
 
 
 def schedule(tx: Transaction, job: str, at: float | None = None) -> None:
     """Makes the job due now, or no later than `at`."""
     at = tx.now if at is None else at
-    row = tx.run(_DUE_AT, job=job).first()
-    if row is None:
-        tx.run(_INSERT, key=job, due_at=at)
-    elif row.due_at is None or at < row.due_at:
-        tx.run(_UPDATE, job=job, due_at=at)
+    tx.run(_SCHEDULE, key=job, due_at=at)
     tx.wakeups[job] = min(at, tx.wakeups.get(job, at))
 
 
-def standing(tx: Transaction, job: str) -> Standing | None:
-    """None if the job has nothing to do."""
-    row = tx.run(_DUE_AT, job=job).first()
-    return Standing(row.due_at, row.lease_until) if row and row.due_at is not None else None
+def times(tx: Transaction, job: str) -> Query:
+    """Its `due_at` and `lease_until`, or no row if it has nothing to do."""
+    return tx.run(_TIMES, job=job)
 
 
-def claim(tx: Transaction, job: str) -> Lease | None:
-    """A job may be claimed before its time. Its worker then finds nothing to do yet."""
-    number = tx.run(_CLAIM, job=job, now=tx.now, lease_until=tx.now + LEASE_SECONDS).scalar()
-    return None if number is None else Lease(job, number)
+def claim(tx: Transaction, job: str) -> Query:
+    """A row for a Lease, unless another has it. Claimed before its time, a job finds nothing to do yet."""
+    return tx.run(_CLAIM, job=job, now=tx.now, lease_until=tx.now + LEASE_SECONDS)
 
 
-def renew(tx: Transaction, lease: Lease) -> bool:
-    """Works on a lapsed lease too, as long as nobody has claimed it."""
-    return bool(
-        tx.run(_OURS, job=lease.job, number=lease.number, lease_until=tx.now + LEASE_SECONDS).rowcount
-    )
+def renew(tx: Transaction, lease: Lease, **also: float) -> Query:
+    """Changes a row unless the lease is lost. One that has lapsed is not, until somebody claims it."""
+    return _change(tx, lease, lease_until=tx.now + LEASE_SECONDS, **also)
 
 
 def hold(tx: Transaction, lease: Lease) -> None:
     """Makes the transaction fail unless the lease is still ours."""
-    if not renew(tx, lease):
-        raise LeaseLost
+    tx.require(renew(tx, lease), LeaseLost)
+
+
+def renew_many(tx: Transaction, leases: Sequence[Lease]) -> list[Query]:
+    """Needs no space's lock, and waits for none. For each lease, a row unless it is lost."""
+    for lease in leases:
+        tx.run(_RENEW_UNLESS_BUSY, job=lease.job, number=lease.number, lease_until=tx.now + LEASE_SECONDS)
+    return [tx.run(_STILL_OURS, job=lease.job, number=lease.number) for lease in leases]
 
 
 def release(tx: Transaction, lease: Lease, *, due_at: float | None) -> None:
     """Call it in the transaction that found nothing more to do, so that no new work can slip in between."""
-    freed = {"lease_until": 0, "lease_number": lease.number + 1, "due_at": due_at}
-    if tx.run(_OURS, job=lease.job, number=lease.number, **freed).rowcount and due_at is not None:
+    _change(tx, lease, lease_until=0, lease_number=lease.number + 1, due_at=due_at, attempts=0)
+    if due_at is not None:
         tx.wakeups[lease.job] = due_at
 
 
-def unattended(tx: Transaction, *, for_seconds: float = 0) -> list[str]:
-    """The jobs that are due and have no worker, longest waiting first."""
-    return list(tx.run(_UNATTENDED, now=tx.now - for_seconds).scalars())
+def back_off(tx: Transaction, lease: Lease, seconds: float) -> None:
+    """For that long nobody can claim the job, whatever wakes it."""
+    _change(tx, lease, lease_until=tx.now + seconds, lease_number=lease.number + 1)
+
+
+def note_progress(tx: Transaction, lease: Lease) -> None:
+    _change(tx, lease, attempts=0, failing_since=0)
+
+
+def unattended(tx: Transaction, *, for_seconds: float = 0) -> Query:
+    """The keys of the jobs that are due and have no worker, longest waiting first."""
+    return tx.run(_UNATTENDED, now=tx.now - for_seconds)
+
+
+def _change(tx: Transaction, lease: Lease, **values: object) -> Query:
+    return tx.run(_CHANGE, job=lease.job, number=lease.number, **values)

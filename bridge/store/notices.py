@@ -1,31 +1,50 @@
-"""Stored notices. Transactions run one at a time, so reading one and writing it back is safe."""
+"""Stored notices. Their space's lock makes it safe to read one and write it back."""
 
-from pydantic import TypeAdapter
-from sqlalchemy import bindparam, delete, insert, select, update
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import bindparam, delete, select
 
 from bridge.notice.model import Approval, Delivery, Form, Notice, State
 from bridge.store import jobs
 from bridge.store.database import Transaction
-from bridge.store.tables import notices
+from bridge.store.statements import Query, upsert
+from bridge.store.tables import notices, sessions
 
 _JSON = TypeAdapter(Notice)
 _THIS = notices.c.id == bindparam("notice")
 _FIND = select(notices.c.body).where(_THIS)
+_HOME = (
+    select(notices.c.space, sessions.c.owner, notices.c.body)
+    .outerjoin_from(notices, sessions, notices.c.session == sessions.c.name)
+    .where(_THIS)
+)
 _LIVE = (
     select(notices.c.body)
     .where(notices.c.session == bindparam("session"), notices.c.live)
     .order_by(notices.c.created_at, notices.c.id)
 )
-_INSERT, _UPDATE, _DELETE = insert(notices), update(notices).where(_THIS), delete(notices).where(_THIS)
+_SAVE, _DELETE = upsert(notices, "live", "body"), delete(notices).where(_THIS)
+
+
+def parse(body: str) -> Notice | None:
+    """None for one that a newer version has stored. It is left alone, for when that version is back."""
+    try:
+        return _JSON.validate_json(body)
+    except ValidationError:
+        return None
 
 
 def find(tx: Transaction, notice: str) -> Notice | None:
-    body = tx.run(_FIND, notice=notice).scalar()
-    return _JSON.validate_json(body) if body else None
+    body = tx.run(_FIND, notice=notice).scalar() if notice else None
+    return parse(body) if body else None
+
+
+def home(tx: Transaction, notice: str) -> Query:
+    """Its `space`, its session's `owner`, and its `body`."""
+    return tx.run(_HOME, notice=notice)
 
 
 def live(tx: Transaction, session: str) -> list[Notice]:
-    return [_JSON.validate_json(body) for body in tx.run(_LIVE, session=session).scalars()]
+    return list(filter(None, map(parse, tx.run(_LIVE, session=session).scalars())))
 
 
 def open_cards(tx: Transaction, session: str) -> list[Notice]:
@@ -37,10 +56,9 @@ def open_cards(tx: Transaction, session: str) -> list[Notice]:
 
 def save(tx: Transaction, notice: Notice) -> None:
     tx.erases |= notice.content is None
-    values = {"live": notice.content is not None, "body": _JSON.dump_json(notice).decode()}
-    if not tx.run(_UPDATE, notice=notice.id, **values).rowcount:
-        keys = {"id": notice.id, "session": notice.session, "space": notice.origin.space}
-        tx.run(_INSERT, created_at=notice.created_at, **keys, **values)
+    keys = {"id": notice.id, "session": notice.session, "space": notice.origin.space}
+    body = _JSON.dump_json(notice).decode()
+    tx.run(_SAVE, **keys, created_at=notice.created_at, live=notice.content is not None, body=body)
 
 
 def change(tx: Transaction, notice: Notice) -> None:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from bridge.assistant.history import Baseline
 from bridge.notice.model import derived_id
 from bridge.store.database import Transaction
-from bridge.store.tables import conversations, sessions
+from bridge.store.statements import Query
+from bridge.store.tables import conversations, notices, sessions, turns
 from bridge.store.turns import BASELINE
 
 
@@ -37,13 +38,23 @@ class Session:
 _THIS = sessions.c.name == bindparam("session")
 _HERE = conversations.c.place == bindparam("place")
 _FIND = select(sessions).where(_THIS)
-_AT = select(sessions).join_from(conversations, sessions).where(_HERE)
+_AT = select(sessions).join_from(conversations, sessions).where(_HERE, ~sessions.c.removed)
 _UPDATE = update(sessions).where(_THIS)
 _INSERT, _POINT, _LEAVE = insert(sessions), insert(conversations), delete(conversations).where(_HERE)
 _DROP_IF_REMOVED = delete(sessions).where(_THIS, sessions.c.removed)
+_WITH_WORK_LEFT = (
+    select(sessions.c.name, sessions.c.space)
+    .where(
+        sessions.c.owner == bindparam("owner"),
+        ~sessions.c.removed,
+        exists().where(turns.c.session == sessions.c.name, turns.c.request.is_not(None))
+        | exists().where(notices.c.session == sessions.c.name, notices.c.live),
+    )
+    .order_by(sessions.c.name)
+)
 
 
-def _session(row: Row[Any]) -> Session:
+def _session(row: Any) -> Session:
     return replace(
         Session(**row._asdict()), baseline=BASELINE.validate_json(row.baseline) if row.baseline else None
     )
@@ -54,15 +65,19 @@ def find(tx: Transaction, session: str) -> Session | None:
     return _session(row) if row else None
 
 
+def home(tx: Transaction, session: str) -> Query:
+    """Its `space` and its `owner`."""
+    return tx.run(_FIND, session=session)
+
+
 def at(tx: Transaction, place: str) -> Session | None:
     row = tx.run(_AT, place=place).first()
     return _session(row) if row else None
 
 
-def owned_by(tx: Transaction, owner: str) -> list[str]:
-    return list(
-        tx.run(select(sessions.c.name).where(sessions.c.owner == owner, ~sessions.c.removed)).scalars()
-    )
+def with_work_left(tx: Transaction, owner: str) -> dict[str, str]:
+    """Those of theirs that still hold a request or a notice. Each one's space, by its name."""
+    return dict(iter(tx.run(_WITH_WORK_LEFT, owner=owner)))
 
 
 def begun_in(tx: Transaction, space: str, owner: str) -> list[Session]:
@@ -122,6 +137,10 @@ def note_suggestions(tx: Transaction, session: str, digest: str) -> None:
 
 def hold_next(tx: Transaction, session: str, until: float) -> None:
     tx.run(_UPDATE, session=session, hold_until=until)
+
+
+def set_removed(tx: Transaction, session: str, removed: bool) -> None:
+    tx.run(_UPDATE, session=session, removed=removed)
 
 
 def drop_if_removed(tx: Transaction, session: str) -> None:

@@ -1,44 +1,51 @@
 """Write slots, shared by all turns and processes. bridge.chat.quota has the rules."""
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, case, select
+from sqlalchemy.dialects.postgresql import insert
 
 from bridge.chat.quota import PROJECT_GAP, Priority, SpaceSlot, Ticket
 from bridge.store.database import Transaction
+from bridge.store.statements import upsert
 from bridge.store.tables import PROJECT, slots
 
 _QUEUE = TypeAdapter(dict[str, Ticket])
 _READ = select(slots).where((slots.c.scope == bindparam("space")) | (slots.c.scope == PROJECT))
-_UPDATE = update(slots).where(slots.c.scope == bindparam("key"))
-_INSERT = insert(slots)
+_WRITE = upsert(slots, "free_at", "holder", "queue")
+_FIRST = insert(slots).values(scope=PROJECT, holder="", queue="{}")
+_BUSIER = slots.c.free_at + PROJECT_GAP
+_SPEND = _FIRST.on_conflict_do_update(
+    index_elements=[slots.c.scope],
+    set_={"free_at": case((_FIRST.excluded.free_at < _BUSIER, _BUSIER), else_=_FIRST.excluded.free_at)},
+)
 
 
-def take(tx: Transaction, space: str, writer: str, priority: Priority, gap: float) -> float:
-    """Takes the space's slot and returns 0, or returns the seconds after which to ask again."""
-    stored = _read(tx, space)
-    slot, project = stored.get(space, SpaceSlot()), stored.get(PROJECT, SpaceSlot())
-    wait = slot.ask(writer, priority, project_busy_until=project.free_at, now=tx.now, gap=gap)
-    _write(tx, space, slot, exists=space in stored)
-    if not wait:
-        project.free_at = max(project.free_at, tx.now) + PROJECT_GAP
-        _write(tx, PROJECT, project, exists=PROJECT in stored)
-    return wait
+class Slot:
+    """A space's, as this transaction finds it. It is asked for at once, to travel with other reads."""
 
+    def __init__(self, tx: Transaction, space: str) -> None:
+        self._tx, self._space = tx, space
+        self._rows = tx.run(_READ, space=space)
 
-def release(tx: Transaction, space: str, writer: str, *, free_at: float) -> None:
-    if slot := _read(tx, space).get(space):
+    def take(self, writer: str, priority: Priority, gap: float) -> float:
+        """Takes it and returns 0, or returns the time at which to ask again."""
+        now, slot = self._tx.now, self._stored(self._space)
+        wait = slot.ask(writer, priority, project_busy_until=self._stored(PROJECT).free_at, now=now, gap=gap)
+        self._write(slot)
+        if wait:
+            return now + wait
+        self._tx.run_last(_SPEND, free_at=now + PROJECT_GAP)
+        return 0
+
+    def release(self, writer: str, *, free_at: float) -> None:
+        slot = self._stored(self._space)
         slot.release(writer, free_at=free_at)
-        _write(tx, space, slot, exists=True)
+        self._write(slot)
 
+    def _stored(self, scope: str) -> SpaceSlot:
+        row = next((row for row in self._rows if row.scope == scope), None)
+        return SpaceSlot(row.free_at, row.holder, _QUEUE.validate_json(row.queue)) if row else SpaceSlot()
 
-def _read(tx: Transaction, space: str) -> dict[str, SpaceSlot]:
-    rows = tx.run(_READ, space=space)
-    return {row.scope: SpaceSlot(row.free_at, row.holder, _QUEUE.validate_json(row.queue)) for row in rows}
-
-
-def _write(tx: Transaction, scope: str, slot: SpaceSlot, *, exists: bool) -> None:
-    values = {"free_at": slot.free_at, "holder": slot.holder, "queue": _QUEUE.dump_json(slot.queue).decode()}
-    if exists:
-        tx.run(_UPDATE, key=scope, **values)
-    else:
-        tx.run(_INSERT, scope=scope, **values)
+    def _write(self, slot: SpaceSlot) -> None:
+        queue = _QUEUE.dump_json(slot.queue).decode()
+        self._tx.run(_WRITE, scope=self._space, free_at=slot.free_at, holder=slot.holder, queue=queue)

@@ -1,16 +1,17 @@
 """What we know of a space: whether outsiders may join it, its app, and whether streams work in it."""
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, select
 
 from bridge.store.database import Transaction
+from bridge.store.statements import upsert
 from bridge.store.tables import PROJECT, spaces, stream_refusals
 
 REFUSAL_SECONDS = 600
 
 _OUTSIDERS = select(spaces.c.outsiders).where(spaces.c.space == bindparam("space"))
 _APP = select(spaces.c.app).where(spaces.c.space == bindparam("space"))
-_INSERT_SPACE = insert(spaces)
-_UPDATE_SPACE = update(spaces).where(spaces.c.space == bindparam("key"))
+_NOTE_OUTSIDERS, _CHOOSE_APP = upsert(spaces, "outsiders"), upsert(spaces, "app")
+_NOTE_REFUSAL = upsert(stream_refusals, "reason", "until")
 _REFUSAL = select(stream_refusals.c.reason).where(
     (stream_refusals.c.scope == bindparam("space")) | (stream_refusals.c.scope == PROJECT),
     stream_refusals.c.until > bindparam("now"),
@@ -23,7 +24,7 @@ def allows_outsiders(tx: Transaction, space: str) -> bool | None:
 
 
 def note_outsiders(tx: Transaction, space: str, outsiders: bool) -> None:
-    _note(tx, space, outsiders=outsiders)
+    tx.run(_NOTE_OUTSIDERS, space=space, created_at=tx.now, outsiders=outsiders)
 
 
 def app_for(tx: Transaction, space: str, apps: tuple[str, ...]) -> str:
@@ -33,12 +34,7 @@ def app_for(tx: Transaction, space: str, apps: tuple[str, ...]) -> str:
 
 
 def choose_app(tx: Transaction, space: str, app: str) -> None:
-    _note(tx, space, app=app)
-
-
-def _note(tx: Transaction, space: str, **values: object) -> None:
-    if not tx.run(_UPDATE_SPACE, key=space, **values).rowcount:
-        tx.run(_INSERT_SPACE, space=space, created_at=tx.now, **values)
+    tx.run(_CHOOSE_APP, space=space, created_at=tx.now, app=app)
 
 
 def stream_refusal(tx: Transaction, space: str) -> str | None:
@@ -47,5 +43,4 @@ def stream_refusal(tx: Transaction, space: str) -> str | None:
 
 
 def note_stream_refusal(tx: Transaction, scope: str, reason: str) -> None:
-    tx.run(delete(stream_refusals).where(stream_refusals.c.scope == scope))
-    tx.run(insert(stream_refusals), scope=scope, reason=reason, until=tx.now + REFUSAL_SECONDS)
+    tx.run_last(_NOTE_REFUSAL, scope=scope, reason=reason, until=tx.now + REFUSAL_SECONDS)

@@ -3,6 +3,7 @@
 from sqlalchemy import bindparam, insert, select, update
 
 from bridge.store.database import Transaction
+from bridge.store.statements import Query
 from bridge.store.tables import streams, turns
 
 _STREAM = select(streams.c.turn, streams.c.stop).where(streams.c.name == bindparam("stream"))
@@ -16,8 +17,8 @@ def stop_turn(tx: Transaction, turn: str) -> bool:
     return bool(tx.run(_STOP, turn=turn).rowcount)
 
 
-def stopped_turns(tx: Transaction) -> list[str]:
-    return list(tx.run(_STOPPED).scalars())
+def stopped_turns(tx: Transaction) -> Query:
+    return tx.run(_STOPPED)
 
 
 def stop_stream(tx: Transaction, stream: str) -> str | None:
@@ -49,6 +50,9 @@ def has_streamed(tx: Transaction, space: str) -> bool:
     return tx.run(select(streams.c.name).where(lately).limit(1)).first() is not None
 
 
+def space_of(stream: str) -> str:
+    return stream.partition("/streamMessages/")[0]
+
+
 def _insert(tx: Transaction, stream: str, *, turn: str | None, stop: bool) -> None:
-    space = stream.partition("/streamMessages/")[0]
-    tx.run(_INSERT_STREAM, name=stream, space=space, turn=turn, stop=stop, created_at=tx.now)
+    tx.run(_INSERT_STREAM, name=stream, space=space_of(stream), turn=turn, stop=stop, created_at=tx.now)

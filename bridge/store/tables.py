@@ -1,8 +1,8 @@
-"""The current schema. A change here needs a migration; a test compares the two. Times are Unix seconds."""
+"""The current schema. A change here needs a migration, which may only add. Times are Unix seconds."""
 
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
 
-REVISION = "0001"  # the latest migration
+REVISION = "0002"  # the latest migration
 
 metadata = MetaData()
 
@@ -22,12 +22,12 @@ sessions = Table(
     Column("suggested", Text, nullable=False, default=""),  # a digest of the last suggestions offered
     Column("used", Boolean, nullable=False, default=False),  # there was such a request
     Column("answered", Boolean, nullable=False, default=False),  # it surely had a history once
-    Column("removed", Boolean, nullable=False, default=False),  # the app has left the space
+    Column("removed", Boolean, nullable=False, default=False),  # by /forget, or with the app
     Column("hold_until", Double, nullable=False, default=0),  # a request or a cancel may still land
     Column("active_at", Double, nullable=False),
 )
 
-# Work to be done, under a lease. The key is a session's name, for its turns, or a notice's id.
+# Work to be done, under a lease.
 jobs = Table(
     "jobs",
     metadata,
@@ -35,6 +35,8 @@ jobs = Table(
     Column("due_at", Double, index=True),
     Column("lease_number", Integer, nullable=False, default=0),
     Column("lease_until", Double, nullable=False, default=0),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("failing_since", Double, nullable=False, server_default="0"),
 )
 
 conversations = Table(
@@ -119,6 +121,17 @@ grants = Table(
     Column("sealed", Text, nullable=False),  # a refresh token
     Column("files", Boolean, nullable=False),  # it has the scope that files need
     Column("created_at", Double, nullable=False),
+    Column("email", Text),
+    Column("used_at", Double),
+    Column("barred_at", Double),  # since when BRIDGE_ALLOW has left its person out
+)
+
+audit_lines = Table(
+    "audit_lines",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("line", Text, nullable=False),
+    Column("due_at", Double, nullable=False),  # from then on anybody may log it
 )
 
 sign_ins = Table(

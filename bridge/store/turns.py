@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Row, bindparam, case, func, insert, null, select, update
+from sqlalchemy import bindparam, case, func, insert, null, select, update
 
 from bridge.assistant.history import Baseline
 from bridge.base.transport import Json
@@ -66,9 +66,10 @@ class Turn:
 _REQUEST, BASELINE = TypeAdapter(Request), TypeAdapter(Baseline)
 _ORIGIN = [field.name for field in fields(Origin)]
 
-_OPEN = turns.c.finished_at.is_(None)
+_KNOWN = turns.c.kind.in_(list(Kind))  # one that a newer version has stored waits for that version
+_OPEN = turns.c.finished_at.is_(None) & _KNOWN
 _THIS = turns.c.id == bindparam("turn")
-_BY_ID = select(turns).where(_THIS)
+_BY_ID = select(turns).where(_THIS, _KNOWN)
 _UNFINISHED = select(turns).where(turns.c.session == bindparam("session"), _OPEN).order_by(turns.c.position)
 _RUNNING = select(turns).where(turns.c.space == bindparam("space"), _OPEN, turns.c.started_at.is_not(None))
 _INTERRUPTIONS = select(turns.c.stop, sessions.c.removed).join_from(turns, sessions).where(_THIS)
@@ -88,7 +89,7 @@ _FINISH = _UPDATE.values(
 )
 
 
-def _turn(row: Row[Any]) -> Turn:
+def _turn(row: Any) -> Turn:
     return Turn(
         id=row.id,
         session=row.session,
@@ -137,9 +138,16 @@ def unfinished(tx: Transaction, session: str) -> list[Turn]:
     return [_turn(row) for row in tx.run(_UNFINISHED, session=session)]
 
 
+def foremost(tx: Transaction, session: str) -> Turn | None:
+    """The one that runs, or is next. It comes without its stored JSON, which may be what can't be read."""
+    row = min(tx.run(_UNFINISHED, session=session), key=lambda row: row.started_at is None, default=None)
+    return _turn(row._replace(request=None, baseline=None)) if row else None
+
+
 def awaiting(tx: Transaction, session: str, ending: str) -> list[Turn]:
     """The turns that ended so, and whose request is still at hand."""
-    ended = (turns.c.session == session) & (turns.c.ending == ending) & ~_OPEN & turns.c.request.is_not(None)
+    ended = (turns.c.session == session) & (turns.c.ending == ending) & turns.c.request.is_not(None)
+    ended &= turns.c.finished_at.is_not(None) & _KNOWN
     return [_turn(row) for row in tx.run(select(turns).where(ended).order_by(turns.c.position))]
 
 
@@ -162,7 +170,8 @@ def tally(tx: Transaction, failures: list[str], *, seconds: float) -> list[int]:
     """How many turns are running, are waiting, and failed lately."""
     failed = (turns.c.finished_at > tx.now - seconds) & turns.c.ending.in_(failures)
     groups = (_OPEN & turns.c.started_at.is_not(None), _OPEN & turns.c.started_at.is_(None), failed)
-    return [tx.run(select(func.count()).where(group)).scalar_one() for group in groups]
+    counts = [tx.run(select(func.count()).where(group)) for group in groups]
+    return [count.scalar() for count in counts]
 
 
 def start(tx: Transaction, turn: str) -> None:
@@ -171,7 +180,7 @@ def start(tx: Transaction, turn: str) -> None:
 
 def interruptions(tx: Transaction, turn: str) -> tuple[bool, bool]:
     """Whether the turn has been stopped, and whether the app has left its space."""
-    row = tx.run(_INTERRUPTIONS, turn=turn).one()
+    row = tx.run(_INTERRUPTIONS, turn=turn).first()
     return row.stop, row.removed
 
 

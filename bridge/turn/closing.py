@@ -17,7 +17,7 @@ from bridge.turn.frame import Frame
 from bridge.turn.resources import console_url
 
 CARD_BYTES = 14_000
-MOST_WIDGETS = 98  # a card has 100, and the fallback adds its steps
+MOST_WIDGETS = 97  # a card has 100, and the fallback adds its steps and sources
 SOURCE_BYTES = 3000
 MOST_CHANGES = 15
 PREVIEW_CHARACTERS = 400

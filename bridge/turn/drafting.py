@@ -1,10 +1,11 @@
 """The next write for ordinary messages: the fallback, the progress note for phones, and tidying up.
 
-A draft is created silently and edited as the answer grows. It becomes the part itself when an edit is enough.
-An edit notifies nobody and may not be able to add citations or sources, so when one of those is needed the
-part is posted as a new message, and the draft is edited down to one line.
+Every new message notifies, and an edit never does. So a draft is posted once, edited as the answer grows, and
+becomes the part itself. An edit may be unable to add citations or sources, so those go in its card. Only a
+slow answer ends as a new message, to call the person back, and its draft is edited down to one line.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bridge.base.transport import Json
@@ -13,6 +14,7 @@ from bridge.chat.markdown import escape
 from bridge.chat.quota import Priority
 from bridge.turn.manuscript import digest
 from bridge.turn.pages import Page, as_middle, is_behind, lay_out
+from bridge.turn.resources import Resource, console_url
 from bridge.turn.shown import Draft, Form, Mark, Part, Shown
 from bridge.turn.wanted import Wanted
 from bridge.turn.writes import DeleteMessage, Edit, Post, Write
@@ -38,12 +40,13 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     page = lay_out(wanted, shown, showing=showing, citable=wanted.resources)
     if draft is None or not draft.confirmed:
         return _post_page(wanted, shown, page, now)
-    if page.ends and not draft.notified and not _edit_is_enough(draft, page, now - wanted.frame.started_at):
+    slow = (wanted.frame.ended_at or now) - wanted.frame.started_at >= SLOW_SECONDS
+    if page.part.last and slow and not draft.notified:
         return _post_page(wanted, shown.with_draft_retired(), page, now)
-    if any(cited.citation_id not in draft.citations for cited in page.citations):
+    if unanchored := [cited for cited in page.citations if cited.citation_id not in draft.citations]:
         held = [resource for resource in wanted.resources if resource.citation_id in draft.citations]
         page = lay_out(wanted, shown, showing=showing, citable=held)
-    message = _message(wanted, shown, page)
+    message = _message(wanted, shown, page, unanchored, held_sources=draft.sources)
     if page.ends:
         return _edit(shown, draft, message, Priority.URGENT, now, seals=page.part)
     if digest(repr(message)) == draft.body:
@@ -65,7 +68,7 @@ def phone_note(wanted: Wanted, shown: Shown, now: float) -> Write | None:
         return None
     message = {"text": _progress_line(wanted), "accessoryWidgets": [_stop_button(wanted)]}
     if draft is None or not draft.confirmed:
-        return _post(wanted, shown, message, now, silent=True)
+        return _post(wanted, shown, message, now)
     if now - draft.edited_at >= PHONE_NOTE_REFRESH_SECONDS and digest(repr(message)) != draft.body:
         return _edit(shown, draft, message, Priority.PROGRESS, now)
     return None
@@ -78,7 +81,7 @@ def tidy_up(shown: Shown) -> Write:
     line = {"text": "*Finished.*" if shown.streams else "*Continued below.*"}
     if not draft.confirmed:  # its create may still be on its way, and can only be overtaken
         confirmed = replace(shown, leftovers=(replace(draft, confirmed=True), *rest))
-        return Write(Post(draft.id, line, silent=True), Priority.URGENT, confirmed, shown)
+        return Write(Post(draft.id, line), Priority.URGENT, confirmed, shown)
     priority = Priority.TEXT if shown.sealed.last else Priority.URGENT  # others' commits matter more by then
     return Write(DeleteMessage(draft.id) if draft.tainted else Edit(draft.id, line), priority, tidied, shown)
 
@@ -90,17 +93,18 @@ def offer_show_again(wanted: Wanted, shown: Shown) -> Write:
         "cardsV2": [cards.card("again", [cards.section([button])])],  # a private message takes no accessory
         "privateMessageViewer": {"name": wanted.frame.asker},
     }
-    call = Post(f"client-{wanted.frame.turn}-again", message, silent=False)
+    call = Post(f"client-{wanted.frame.turn}-again", message)
     return Write(call, Priority.URGENT, replace(shown, presumed_commit=False), shown)
 
 
-def _edit_is_enough(draft: Draft, page: Page, seconds: float) -> bool:
-    sources = page.closing.sources if page.closing else ()
-    return (
-        all(cited.citation_id in draft.citations for cited in page.citations)
-        and all(digest(source["uri"]) in draft.sources for source in sources)
-        and not (page.part.last and seconds >= SLOW_SECONDS)
-    )
+def _sources_widgets(cited: Sequence[Resource], sources: Sequence[Json]) -> list[Json]:
+    """In no more bytes than they would have taken as citations and sources, for which the page has room."""
+    entries = [*(resource.citation["citedSources"][0] for resource in cited), *sources]
+    room = sum(resource.citation_size for resource in cited) + cards.size(sources) + 300
+    lines = cards.fitting(map(cards.source_line, entries), room)
+    if left := len(entries) - len(lines):
+        lines.append(cards.more(left, "source"))
+    return [cards.markup("<br>".join(lines))] if lines else []
 
 
 def _progress_line(wanted: Wanted) -> str:
@@ -111,12 +115,25 @@ def _stop_button(wanted: Wanted) -> Json:
     return cards.button_row([wanted.frame.button("Stop", "stop")])
 
 
-def _message(wanted: Wanted, shown: Shown, page: Page) -> Json:
+def _message(
+    wanted: Wanted,
+    shown: Shown,
+    page: Page,
+    unanchored: Sequence[Resource] = (),
+    held_sources: Sequence[str] | None = None,
+) -> Json:
+    """For an edit, `unanchored` has the citations that it can't add, and `held_sources` the draft's own."""
     sections = list(page.closing.sections) if page.closing else []
     if page.steps:
         lines = [": ".join(filter(None, (step.title, step.description))) for step in page.steps]
         sections.append(cards.collapsed("Steps", [cards.paragraph(*lines)]))
     sources = list(page.closing.sources) if page.closing else []
+    if page.ends and held_sources is not None:
+        missing = [source for source in sources if digest(source["uri"]) not in held_sources]
+        sources = [source for source in sources if source not in missing]
+        links = [each for each in missing if each["uri"] != console_url(wanted.frame.app)]  # it has a button
+        if listed := _sources_widgets(unanchored, links):
+            sections.append(cards.collapsed("Sources", listed))
     if page.ends:
         message: Json = {"text": page.whole_text}
         if page.closing and page.closing.buttons:
@@ -126,7 +143,7 @@ def _message(wanted: Wanted, shown: Shown, page: Page) -> Json:
         if shown.form < Form.TEXT_ONLY:
             if page.text:  # in the card, so that it can be taken away without the text in hand
                 sections.insert(0, cards.section([cards.paragraph(f"⏳ {wanted.progress}")]))
-            message["accessoryWidgets"], sources = [_stop_button(wanted)], [wanted.app_source]
+            message["accessoryWidgets"] = [_stop_button(wanted)]
     if sections:
         message["cardsV2"] = [cards.card("results", sections)]
     # Also in edits: Chat may take `elements` along with the text, and would then clear what is left out.
@@ -137,11 +154,8 @@ def _message(wanted: Wanted, shown: Shown, page: Page) -> Json:
 
 
 def _post_page(wanted: Wanted, shown: Shown, page: Page, now: float) -> Write:
-    silent = shown.form < Form.TEXT_ONLY and not page.part.last
     shows = page.part if page.text or page.ends else None
-    return _post(
-        wanted, shown, _message(wanted, shown, page), now, silent=silent, shows=shows, ends=page.ends
-    )
+    return _post(wanted, shown, _message(wanted, shown, page), now, shows=shows, ends=page.ends)
 
 
 def _post(
@@ -150,7 +164,6 @@ def _post(
     message: Json,
     now: float,
     *,
-    silent: bool,
     shows: Part | None = None,
     ends: bool = False,
 ) -> Write:
@@ -180,7 +193,7 @@ def _post(
         shown = replace(shown, messages=shown.messages + 1)
         confirmed = replace(shown, draft=replace(draft, confirmed=True, body=digest(repr(message))))
         done = shown.with_part(shows) if ends and shows else confirmed
-    return Write(Post(draft.id, message, silent), Priority.URGENT, done, replace(shown, draft=draft))
+    return Write(Post(draft.id, message), Priority.URGENT, done, replace(shown, draft=draft))
 
 
 def _edit(

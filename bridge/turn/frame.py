@@ -14,6 +14,7 @@ class Frame:
     app: str
     endpoint: str
     started_at: float
+    ended_at: float | None = None  # when the assistant had done, however long Chat then takes
     retriable: bool = True
     again: bool = False  # it shows an earlier answer again
     app_name: str = ""  # only when there are several

@@ -12,8 +12,10 @@ YOUNG_SECONDS = 290
 MOST_HALVINGS = 5
 
 
-def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = "") -> Shown:
+def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = "", message: str = "") -> Shown:
     shown = write.if_done
+    if shown.sealed.last and not write.if_unclear.sealed.last and shown.form < Form.TEXT_ONLY:
+        shown = replace(shown, last_message=message)
     if shown.stream and token:
         return replace(shown, stream=replace(shown.stream, name=name or shown.stream.name, token=token))
     # If the thread is gone, Chat starts another, and the rest of the answer belongs there.

@@ -66,7 +66,7 @@ class Draft:
     part: int  # how many parts stood before it
     citations: tuple[str, ...] = ()  # an edit can't be relied on to add citations or sources
     sources: tuple[str, ...] = ()  # digests of their URLs
-    notified: bool = False
+    notified: bool = False  # of the answer's end
     confirmed: bool = False  # until then it may or may not exist
     tainted: bool = False  # an edit may still be on its way, and could undo any later one
     shows: Part | None = None  # or may, after an unclear write
@@ -91,6 +91,7 @@ class Shown:
     presumed_commit: bool = False  # the person has yet to be offered Show again
     phone_note: bool = True  # false once Chat has refused one
     unreachable: bool = False
+    last_message: str = ""  # the name of the one that ends the answer, if it can take a card
 
     @property
     def sealed(self) -> Part:

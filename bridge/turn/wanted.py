@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bridge.base.transport import Json
 from bridge.chat import cards
 from bridge.turn.answer import Answer
 from bridge.turn.closing import Closing, closing_for
@@ -24,7 +23,6 @@ class Wanted:
     progress: str
     steps: Sequence[Step]
     resources: Sequence[Resource]
-    app_source: Json
     closing: Closing | None  # None until the answer has ended
     complete: bool
     stopped: bool
@@ -44,7 +42,6 @@ def render(answer: Answer, frame: Frame, now: float) -> Wanted:
         progress=cards.clip(answer.progress, cards.PROGRESS_UNITS) or "Thinking",
         steps=answer.steps,
         resources=list(answer.resources.values()),
-        app_source=app_source,
         closing=closing_for(answer, answer.ending, frame, app_source) if answer.ending else None,
         complete=bool(answer.ending and answer.ending.complete),
         stopped=bool(answer.ending and answer.ending.stopped),

@@ -47,7 +47,6 @@ class DeleteStream:
 class Post:
     id: str
     message: Json
-    silent: bool
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from bridge.chat import cards
 from bridge.notice.messages import choice_buttons
 from bridge.notice.model import Choice, Notice, Starters, derived_id
 from bridge.store import notices, spaces, turns
-from bridge.store.database import StoreUnavailable
+from bridge.store.connection import StoreUnavailable
 from bridge.turn.endings import Ending
 from bridge.web import phrases
 from bridge.web.command_list import Command
@@ -45,7 +45,7 @@ def _starters(visit: Visit) -> list[Json]:
         notices.save(
             tx, Notice(notice_id, "", "", visit.origin, tx.now, Starters(choices, app, offered.context_token))
         )
-    return [choice_buttons(choices, visit.settings.url, notice_id)]
+    return [cards.button_row(choice_buttons(choices, visit.settings.url, notice_id))]
 
 
 def show_help(visit: Visit) -> Json:

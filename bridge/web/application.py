@@ -23,7 +23,7 @@ from bridge.relay.services import services_over
 from bridge.relay.tasks import Tasks
 from bridge.relay.threads import Threads
 from bridge.store.database import Database
-from bridge.store.engines import open_database
+from bridge.store.opening import open_database
 from bridge.web.handler import Handler
 from bridge.web.recorder import Recorder, folder_key
 from bridge.web.routes import add_sign_in_route, add_task_route, routes
@@ -63,7 +63,7 @@ def prepare(runtime: Runtime, *known_problems: str) -> Setup:
         attempt(folder_key, settings.record)
     with suppress(ValidationError):  # it is listed already
         if not SECRET_VERSION.fullmatch(url := (settings or StoreSettings()).database_url):
-            database = attempt(open_database, url, runtime.now, check_only=bool(problems))
+            database = attempt(open_database, url, runtime, check_only=bool(problems))
     if problems or not (settings and transport and database):
         raise SystemExit(str(SetupError(*problems)))
     return Setup(settings, session, transport, database)

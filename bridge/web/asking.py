@@ -90,7 +90,7 @@ def _enqueue(visit: Visit, tx: Transaction, turn: Turn) -> Json:
 
 def require_own_session(visit: Visit, tx: Transaction, name: str) -> None:
     session = sessions.find(tx, name)
-    if session is None or app_of(name) not in visit.settings.app:
+    if session is None or session.removed or app_of(name) not in visit.settings.app:
         raise Refusal(phrases.STALE_BUTTON, "its session or its app is gone")
     if session.owner != visit.owner:
         raise Refusal(phrases.NOT_YOUR_SESSION, "a session that uses another's rights")

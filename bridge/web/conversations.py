@@ -1,13 +1,14 @@
 """/new, /sessions, /forget and /app, and their buttons."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from bridge.assistant.client import app_of
-from bridge.base.errors import GoogleError
+from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.transport import Json
 from bridge.chat import cards
 from bridge.notice.model import Approval, Delivery, Form, Held, Operation, State, derived_id
-from bridge.store import notices, retention, sessions, spaces, turns
+from bridge.store import intake, notices, retention, sessions, spaces
 from bridge.store.database import Transaction
 from bridge.store.sessions import Session
 from bridge.store.turns import Kind
@@ -94,17 +95,26 @@ def offer_to_forget(visit: Visit) -> Json:
 
 def forget(visit: Visit) -> Json:
     with visit.transaction() as tx:
-        session = _forgettable(visit, tx)
-    reply = phrases.FORGOTTEN
+        session = _clicked_session(visit, tx, or_removed=True)  # an earlier delivery may have died half-way
+        visit.require_control(session.starter)
+        if intake.line(tx, session.name, approvable=visit.services.approvable).ready:
+            raise Refusal(phrases.STILL_RUNNING, "a turn is running")
+        sessions.set_removed(tx, session.name, True)  # a message from now on begins a new conversation
+        audit = partial(visit.audit, action="deletion", event="session_deleted", session=session.name)
+        audit(tx, outcome="deleted here, unconfirmed by Google", unconfirmed=True)
+    reply, outcome = phrases.FORGOTTEN, "deleted"
     try:
         visit.assistant.delete(session.name)
-    except GoogleError as error:
-        if error.passing:
+    except (GoogleError, SignInNeeded) as error:
+        if isinstance(error, SignInNeeded) or error.passing:
+            with visit.transaction() as tx:
+                sessions.set_removed(tx, session.name, False)
+                audit(tx, outcome="not deleted")
             raise
         if error.code != 404:
             reply = phrases.FORGET_REFUSED.format(_logged(visit, "delete_refused", error))
+            outcome = "deleted here, kept by Google"
     with visit.transaction() as tx:
-        _forgettable(visit, tx)
         withdrawn = [
             notice
             for notice in notices.live(tx, session.name)
@@ -113,14 +123,10 @@ def forget(visit: Visit) -> Json:
         ]
         retention.forget_session(tx, session.name, keep_notices=[notice.id for notice in withdrawn])
         for notice in withdrawn:
-            outcome = (
-                "is no longer followed"
-                if isinstance(notice.content, Operation)
-                else "Withdrawn: the conversation was deleted."
-            )
-            notices.change(tx, notice if notice.state is State.CLOSED else notice.closed(outcome))
-    outcome = "deleted" if reply is phrases.FORGOTTEN else "deleted here, kept by Google"
-    visit.audit("deletion", "session_deleted", outcome=outcome, session=session.name)
+            is_operation = isinstance(notice.content, Operation)
+            words = "is no longer followed" if is_operation else "Withdrawn: the conversation was deleted."
+            notices.change(tx, notice if notice.state is State.CLOSED else notice.closed(words))
+        audit(tx, outcome=outcome)
     return visit.public(reply, _described(visit, session))
 
 
@@ -164,24 +170,16 @@ def _begun_here(visit: Visit, tx: Transaction) -> list[Session]:
     ]
 
 
-def _clicked_session(visit: Visit, tx: Transaction) -> Session:
+def _clicked_session(visit: Visit, tx: Transaction, *, or_removed: bool = False) -> Session:
     for app in visit.settings.app:
         session = sessions.find(tx, f"{app}/assistantSessions/{visit.target}")
         if (
             session
             and (session.space, session.owner) == (visit.event.space.name, visit.owner)
-            and not session.removed
+            and (or_removed or not session.removed)
         ):
             return session
     raise Refusal(phrases.GONE, "no such session in this space")
-
-
-def _forgettable(visit: Visit, tx: Transaction) -> Session:
-    session = _clicked_session(visit, tx)
-    visit.require_control(session.starter)
-    if any(turn.started_at for turn in turns.unfinished(tx, session.name)):
-        raise Refusal(phrases.STILL_RUNNING, "a turn is running")
-    return session
 
 
 def _described(visit: Visit, session: Session, *remarks: str) -> Json:

@@ -1,7 +1,6 @@
-"""Clicks on approval cards, forms and held messages. Transactions run one at a time, so one click wins."""
+"""Clicks on approval cards, forms and held messages. Their space's lock lets one click win."""
 
 from dataclasses import replace
-from functools import partial
 
 from bridge.base.transport import Json
 from bridge.chat import cards
@@ -74,11 +73,7 @@ def discard(visit: Visit, tx: Transaction) -> Json:
     visit.require_control(note.origin.asker)
     turns.finish(tx, note.turn, Ending.DISCARDED, retry=False)
     notices.change(tx, note.closed(f"{visit.name} discarded the held message."))
-    tx.then(
-        lambda: visit.audit(
-            "turn", "turn_ended", outcome=Ending.DISCARDED, session=note.session, turn=note.turn
-        )
-    )
+    visit.audit(tx, "turn", "turn_ended", outcome=Ending.DISCARDED, session=note.session, turn=note.turn)
     return NOTHING
 
 
@@ -109,7 +104,6 @@ def _answer(visit: Visit, tx: Transaction, card: Notice, verb: str, answer: Json
 
 
 def _audit(visit: Visit, tx: Transaction, card: Notice, verb: str) -> None:
-    details = {"notice": card.id, "turn": card.turn, "asker": card.origin.asker_email}
     tool = card.confirmation.tool[:80] if card.confirmation else ""
-    audit = partial(visit.audit, "approval", "card_answered", outcome=verb.lower(), session=card.session)
-    tx.then(lambda: audit(tool=tool, **details))
+    details: Json = {"notice": card.id, "turn": card.turn, "asker": card.origin.asker_email, "tool": tool}
+    visit.audit(tx, "approval", "card_answered", outcome=verb.lower(), session=card.session, **details)

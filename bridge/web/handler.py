@@ -14,10 +14,13 @@ from bridge.notice.model import derived_id
 from bridge.relay.services import Services
 from bridge.relay.waker import Waker
 from bridge.store import intake, jobs, retention, sessions
-from bridge.store.database import StoreUnavailable, Transaction
+from bridge.store.connection import StoreUnavailable
+from bridge.store.database import Transaction
 from bridge.web import about, asking, choosing, conversations, deciding, phrases, sign_in, stopping
 from bridge.web.command_list import Command
-from bridge.web.visit import NotSignedIn, Redelivery, Refusal, Visit
+from bridge.web.visit import NotSignedIn, Refusal, Visit
+
+REPLY_SECONDS = 25  # Chat waits 30, some of which may have gone before the request got here
 
 
 def _in_one_transaction(action: Callable[[Visit, Transaction], Json]) -> Callable[[Visit], Json]:
@@ -69,7 +72,8 @@ class Handler:
     def handle(self, event: Event) -> Json:
         """Raises StoreUnavailable or NotWoken when Chat should deliver the event again."""
         visit = Visit(event, self._services, self._waker)
-        self._waker.before_event()
+        if not stopping.is_stop(event):  # what it stops has been seen to already, and it must not wait
+            self._waker.before_event()
         reply = _reply_to(visit)
         seen = self._waker.after_event(visit.wakeups)
         return visit.private(phrases.RECEIVED) if visit.queued and not (seen or reply) else reply
@@ -87,9 +91,9 @@ def _reply_to(visit: Visit) -> Json:
         return about.welcome(visit)
     try:
         return _from_a_person(visit)
-    except Redelivery:
+    except intake.Redelivery:
         with visit.transaction() as tx:  # the first delivery may have failed to wake anyone
-            if (session := sessions.at(tx, visit.place)) and jobs.standing(tx, session.name):
+            if (session := sessions.at(tx, visit.place)) and jobs.times(tx, session.name).first():
                 tx.wakeups[session.name] = tx.now
         return NOTHING
     except (NotSignedIn, SignInNeeded) as need:
@@ -104,7 +108,7 @@ def _reply_to(visit: Visit) -> Json:
         if isinstance(error, StoreUnavailable) and not error.certain:
             raise
         return visit.private(_apology(visit, error))
-    visit.audit("refusal", "refused", outcome=refusal.reason)
+    visit.audit(None, "refusal", "refused", outcome=refusal.reason)
     return visit.private(refusal.phrase, *refusal.widgets)
 
 
@@ -144,8 +148,8 @@ def _from_a_person(visit: Visit) -> Json:
 def _leave(visit: Visit) -> Json:
     with visit.transaction() as tx:
         running = retention.forget_space(tx, visit.event.space.name)
+        visit.audit(tx, "deletion", "removed", outcome="the app left the space, and its rows were deleted")
     visit.waker.worker.notice_stops(running)
-    visit.audit("deletion", "removed", outcome="the app left the space, and its rows were deleted")
     return NOTHING
 
 

@@ -1,9 +1,12 @@
 """The Flask layer: verify, parse, hand over, answer."""
 
+import time
+
 from flask import Flask, redirect, render_template_string, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from bridge.base import deadline
 from bridge.base.logs import Log
 from bridge.chat.events import NotAnEvent, parse_event
 from bridge.chat.verification import BadToken, KeysUnavailable, Verifier
@@ -12,8 +15,8 @@ from bridge.identity.people import People
 from bridge.relay import tasks
 from bridge.relay.services import Services
 from bridge.relay.waker import NotWoken
-from bridge.store.database import StoreUnavailable
-from bridge.web.handler import Handler
+from bridge.store.connection import StoreUnavailable
+from bridge.web.handler import REPLY_SECONDS, Handler
 from bridge.web.sign_in import come_back
 
 BODY_BYTES = 1024 * 1024
@@ -41,11 +44,12 @@ def routes(verifier: Verifier, handler: Handler) -> Flask:
 
     @app.post("/")
     def webhook() -> ResponseReturnValue:
-        verifier.verify(request.headers.get("Authorization", ""))
-        body = request.get_data()
-        if len(body) > BODY_BYTES:
-            raise RequestEntityTooLarge
-        return handler.handle(parse_event(body))
+        with deadline.within(REPLY_SECONDS, time.time):
+            verifier.verify(request.headers.get("Authorization", ""))
+            body = request.get_data()
+            if len(body) > BODY_BYTES:
+                raise RequestEntityTooLarge
+            return handler.handle(parse_event(body))
 
     @app.errorhandler(BadToken)
     def bad_token(error: BadToken) -> ResponseReturnValue:
@@ -84,7 +88,8 @@ def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services:
         verifier.verify_task(authorization, tasks.task_url(settings.url), settings.tasks_account)
         body = request.get_json(silent=True)
         if isinstance(body, dict) and isinstance(job := body.get("job"), str):
-            waker.run(job, retry=request.headers.get("X-CloudTasks-TaskRetryCount", "0") != "0")
+            retry = request.headers.get("X-CloudTasks-TaskRetryCount", "0") != "0"
+            waker.run(job, meant_for=body.get("at"), retry=retry)
         return {}  # also for a task that can never succeed: any error would bring it back
 
 

@@ -33,7 +33,6 @@ def gunicorn_settings() -> dict[str, Any]:
 def _check_setup(_arbiter: object) -> None:
     """A mistake that only a worker found would come with a traceback, again at each respawn."""
     setup = prepare(Runtime())
-    setup.database.engine.dispose()
     setup.session.close()
 
 

@@ -1,5 +1,6 @@
 """Signing in from Chat, coming back from Google, and signing out."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bridge.base.errors import GoogleError
@@ -8,9 +9,11 @@ from bridge.base.transport import Json
 from bridge.chat import cards, replies
 from bridge.chat.verification import BadToken, Verifier
 from bridge.identity.people import Attempt, People
-from bridge.relay.lifecycle import resume_for
+from bridge.notice.model import derived_id
+from bridge.relay.resuming import after_sign_in
 from bridge.relay.services import Services
-from bridge.store import turns
+from bridge.store import audit, turns
+from bridge.store.connection import StoreUnavailable
 from bridge.web import phrases
 from bridge.web.asking import request_in
 from bridge.web.visit import Visit
@@ -51,14 +54,16 @@ def by_button(visit: Visit) -> Json:
 
 
 def sign_out(visit: Visit) -> Json:
-    if visit.services.people is None:
+    if (people := visit.services.people) is None:
         return visit.private(phrases.NO_SIGN_IN)
     with visit.transaction() as tx:
         visit.once(tx)
-    revoked = visit.services.people.sign_out(visit.event.user.name)
-    visit.audit(
-        "deletion", "signed_out", outcome="grant revoked" if revoked else "grant deleted, not revoked"
-    )
+        refresh_token = people.drop(tx, visit.event.user.name)
+        visit.audit(tx, "deletion", "signed_out", outcome="grant deleted", unconfirmed=True)
+    revoked = not refresh_token or people.revoke(refresh_token)
+    with suppress(StoreUnavailable), visit.transaction() as tx:
+        outcome = "grant revoked" if revoked else "grant deleted, not revoked"
+        visit.audit(tx, "deletion", "signed_out", outcome=outcome)
     return visit.private(phrases.SIGNED_OUT if revoked else phrases.SIGNED_OUT_UNREVOKED)
 
 
@@ -66,7 +71,9 @@ def come_back(services: Services, people: People, verifier: Verifier, state: str
     attempt = people.take_attempt(state)
     if attempt is None:
         return Outcome(400, phrases.LINK_SPENT)
-    log = Log(user=attempt.user, email=attempt.email, space=attempt.space, app=services.settings.app[0])
+    who: Json = {"user": attempt.user, "email": attempt.email, "space": attempt.space}
+    who["app"] = services.settings.app[0]
+    log = Log(**who)
 
     def failure(status: int, text: str, outcome: str) -> Outcome:
         log.warning("sign_in_failed", "A sign-in failed.", audit="refusal", outcome=outcome)
@@ -85,8 +92,9 @@ def come_back(services: Services, people: People, verifier: Verifier, state: str
         return Outcome(403, phrases.WRONG_ACCOUNT)
     if attempt.scope not in tokens.scopes or not tokens.refresh_token:
         return failure(403, phrases.CONSENT_PARTIAL, "consent given in part")
-    with services.database.transaction() as tx:
+    with services.database.transaction(attempt.space) as tx:
         people.keep(tx, attempt, tokens)
-        resume_for(tx, attempt.user, asked_again=attempt.question)
-    log.info("signed_in", "Someone signed in.", audit="sign_in", outcome=attempt.scope)
+        after_sign_in(tx, attempt.user, attempt.space, asked_again=attempt.question)
+        line = who | {"audit": "sign_in", "outcome": attempt.scope}
+        audit.record(tx, derived_id(state), "signed_in", "Someone signed in.", line)
     return Outcome(200, phrases.SIGNED_IN, return_url=attempt.return_url)

@@ -1,8 +1,7 @@
 """The ways to stop a turn. Each stores the Stop first; the turn's worker then cancels it."""
 
-from functools import partial
-
 from bridge.base.transport import Json
+from bridge.chat.events import Event, Kind
 from bridge.chat.replies import NOTHING
 from bridge.store import intake, jobs, sessions, stops, turns
 from bridge.store.database import Transaction
@@ -10,7 +9,13 @@ from bridge.store.turns import Turn
 from bridge.turn.endings import Ending
 from bridge.web import phrases
 from bridge.web.asking import clicked_turn
+from bridge.web.command_list import Command
 from bridge.web.visit import Refusal, Visit
+
+
+def is_stop(event: Event) -> bool:
+    said = (event.command or event.text or event.parameters.get("action", "")).lower().strip("/.! ")
+    return event.kind is Kind.STOP or said == "stop" or event.command_id == Command.STOP.command_id
 
 
 def by_stream(visit: Visit) -> Json:
@@ -52,7 +57,7 @@ def by_typing(visit: Visit, *, command: bool = True) -> Json | None:
         if not candidates or _came_later(tx, candidates[0], visit.time):
             return visit.private(phrases.NOTHING_TO_STOP)
         if not visit.controls(candidates[0].origin.asker):
-            tx.then(lambda: visit.audit("refusal", "refused", outcome="neither its asker nor an approver"))
+            visit.audit(tx, "refusal", "refused", outcome="neither its asker nor an approver")
             return visit.private(phrases.NOT_YOURS)
         stops.stop_turn(tx, candidates[0].id)
         _announce(visit, tx, candidates[0].id)
@@ -64,11 +69,7 @@ def _withdraw(visit: Visit, tx: Transaction, waiting: list[Turn]) -> Json:
     visit.once(tx)
     for turn in waiting:
         turns.spend_repeat(tx, turn)
-        tx.then(
-            partial(
-                visit.audit, "stop", "stop_stored", outcome="withdrawn", session=turn.session, turn=turn.id
-            )
-        )
+        visit.audit(tx, "stop", "stop_stored", outcome="withdrawn", session=turn.session, turn=turn.id)
     return visit.private(phrases.WITHDRAWN)
 
 
@@ -88,7 +89,5 @@ def _announce(visit: Visit, tx: Transaction, turn: str) -> None:
             if visit.event.user.name
             else {"user": stopped.origin.asker, "email": stopped.origin.asker_email}
         )
-        details = {"turn": turn, "space": stopped.origin.space, **who}
-        tx.then(
-            lambda: visit.audit("stop", "stop_stored", outcome="stopped", session=stopped.session, **details)
-        )
+        details: Json = {"turn": turn, "space": stopped.origin.space, **who}
+        visit.audit(tx, "stop", "stop_stored", outcome="stopped", session=stopped.session, **details)

@@ -11,10 +11,10 @@ from bridge.base.settings import Settings
 from bridge.base.transport import Json
 from bridge.chat import cards, replies
 from bridge.chat.events import Event, Kind
-from bridge.notice.model import Origin
+from bridge.notice.model import Origin, derived_id
 from bridge.relay.services import Services
 from bridge.relay.waker import Waker
-from bridge.store import intake, spaces
+from bridge.store import audit, intake, spaces, stops
 from bridge.store.database import Transaction
 from bridge.web import phrases
 
@@ -29,10 +29,6 @@ class Refusal(Exception):
 class NotSignedIn(Exception):
     def __init__(self, *, files: bool) -> None:
         self.files = files
-
-
-class Redelivery(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -98,16 +94,33 @@ class Visit:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        with self.services.database.transaction() as tx:
+        space = stops.space_of(self.event.stream) or self.event.space.name
+        with self.services.database.transaction(space) as tx:
             yield tx
             wakeups, tx.wakeups = tx.wakeups, {}
             tx.then(lambda: self.wakeups.update(wakeups))
 
-    def audit(self, action: str, event: str, *, outcome: str, session: str = "", **details: object) -> None:
+    def audit(
+        self,
+        tx: Transaction | None,
+        action: str,
+        event: str,
+        *,
+        outcome: str,
+        session: str = "",
+        unconfirmed: bool = False,
+        **details: object,
+    ) -> None:
+        """`tx` makes the change that the line tells of. An unconfirmed line waits for its successor."""
+        who = {"user": self.event.user.name, "email": self.event.user.email, "space": self.event.space.name}
         app = app_of(session) or self.settings.app[0]
-        self.log.info(
-            event, f"{action.capitalize()}: {outcome}.", audit=action, app=app, outcome=outcome, **details
-        )
+        line = {"audit": action, **who, "app": app, "outcome": outcome, **details}
+        message = f"{action.capitalize()}: {outcome}."
+        if tx is None:
+            Log(**line).info(event, message)
+        else:
+            audit_id = derived_id(event, who, self.event.message, self.event.time, session, details)
+            (audit.foresee if unconfirmed else audit.record)(tx, audit_id, event, message, line)
 
     def typed(self, name: str) -> str:
         """What the person wrote in one of the clicked card's boxes."""
@@ -130,8 +143,7 @@ class Visit:
             if event.text is not None
             else f"{event.message} {event.user.name} {self.time} {self.target}"
         )
-        if not intake.is_first_delivery(tx, key):
-            raise Redelivery
+        intake.take_once(tx, key)
 
     def require_allowed(self) -> None:
         if self.event.user.email not in self.settings.allow:
@@ -170,7 +182,7 @@ class Visit:
             return
         outsiders = space.external_user_allowed
         if outsiders is None:
-            with self.transaction() as tx:
+            with self.services.database.reading() as tx:
                 outsiders = spaces.allows_outsiders(tx, space.name)
         if outsiders is None:
             try:
@@ -178,7 +190,7 @@ class Visit:
             except GoogleError as error:
                 if not error.passing:
                     raise
-                outsiders = self.services.chat.allows_outsiders(space.name)  # Chat's deadline allows two
+                outsiders = self.services.chat.allows_outsiders(space.name)
             with self.transaction() as tx:
                 spaces.note_outsiders(tx, space.name, outsiders)
         if outsiders:

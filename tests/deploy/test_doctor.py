@@ -14,7 +14,7 @@ from bridge.base.runtime import Runtime
 from bridge.cli.checkup.report import Report
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import Events
-from bridge.store.engines import open_database
+from bridge.store.opening import open_database
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, PROJECT, RUN_URL
 
 SHELL = {"APP": APP, "PROJECT_NUMBER": NUMBER, "URL": RUN_URL, "ALLOW": OPERATOR}
@@ -156,7 +156,7 @@ def test_this_shells_settings_and_its_sqlite_file(terminal, monkeypatch, tmp_pat
     assert "will be created" in outcome.text
     assert not Path("chat-bridge.db").exists()
 
-    open_database("sqlite:///chat-bridge.db", Runtime().now).engine.dispose()
+    open_database("sqlite:///chat-bridge.db", Runtime())
     files = set(tmp_path.iterdir())
     assert "is up to date" in terminal.run("doctor").text
     assert set(tmp_path.iterdir()) == files

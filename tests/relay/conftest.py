@@ -4,6 +4,7 @@ import logging
 import pytest
 
 from bridge.base.logs import JsonFormatter
+from bridge.sandbox.tasks import TasksSwitches
 from tests.simulation.world import World
 
 
@@ -20,13 +21,27 @@ def logs():
     logger.setLevel(level)
 
 
+def pytest_generate_tests(metafunc):
+    if "queue" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_wakers"):
+        metafunc.parametrize("queue", ["threads", "tasks"], indirect=True)
+
+
 @pytest.fixture
-def world(logs, request):
+def queue(request):
+    """None for threads. A module that is marked `both_wakers` also runs with a queue like deploy's."""
+    if getattr(request, "param", None) == "tasks":
+        return TasksSwitches(request_seconds=600, min_backoff=1, max_backoff=10, max_attempts=2000)
+    return None
+
+
+@pytest.fixture
+def world(logs, queue, request):
     """Its settings may be changed until the first event. No test may break Google's rules or hit a bug."""
     on_postgresql = request.config.getoption("postgresql")
-    with World(postgresql=request.getfixturevalue("shared_postgresql") if on_postgresql else None) as world:
+    postgresql = request.getfixturevalue("shared_postgresql") if on_postgresql else None
+    with World(tasks=queue, postgresql=postgresql) as world:
         yield world
-    refused = world.chat.refusals + world.assistant.refusals
+    refused = world.chat.refusals + world.assistant.refusals + (world.tasks.refusals if queue else [])
     assert [str(call) for call in refused if call not in world.late_calls] == []
     assert logs("bug") == []
 

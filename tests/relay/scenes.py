@@ -26,6 +26,24 @@ def card_html(message):
             yield f"{labelled.get('topLabel', '')}: {labelled['text']}"
 
 
+def sources_in_card(message):
+    """The title, address and snippet of each citation or source that an edit had to put in the card."""
+    sections = (section for card in message.cards for section in card["card"]["sections"])
+    lists = [
+        each["widgets"][0]["textParagraph"]["text"] for each in sections if each.get("header") == "Sources"
+    ]
+    found = re.findall(r'<a href="(.*?)">(.*?)</a>(?:: ([^<]*))?', "".join(lists))
+    return [
+        (html.unescape(title), html.unescape(uri), html.unescape(snippet)) for uri, title, snippet in found
+    ]
+
+
+def remark(message):
+    """What a notice has added to an answer."""
+    [card] = [card for card in message.cards if card["cardId"] == "notice"]
+    return html.unescape(card["card"]["sections"][0]["widgets"][0]["textParagraph"]["text"])
+
+
 def read(*messages):
     """The text and the cards, as a person reads them."""
     lines = []

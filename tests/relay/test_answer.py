@@ -8,6 +8,7 @@ from bridge.sandbox.assistant import AssistantSwitches, Script
 from bridge.sandbox.chat import ChatSwitches
 from bridge.sandbox.events import thread_of
 from bridge.sandbox.service import switch_choices
+from tests.relay.scenes import sources_in_card
 from tests.simulation.world import APP
 from tests.story import assert_whole, flowing, live, numbers, text_of, tools, wait_for_text
 
@@ -19,7 +20,8 @@ def everything_sent(world):
 
 
 def cited(message):
-    return [sources[0]["title"] for sources in message.citations.values()]
+    in_card = [title for title, _, snippet in sources_in_card(message) if snippet]
+    return [sources[0]["title"] for sources in message.citations.values()] + in_card
 
 
 def test_a_stream_opens_at_once_in_the_questions_thread(world, either_format):
@@ -63,7 +65,7 @@ def test_steps_name_their_resource_and_sub_agent_and_hide_housekeeping(world):
 
 
 def test_only_names_that_a_tool_returned_are_cited(world, either_path):
-    script = Script().tool("list_tools", response=tools(APP, "lock_card", "never_named"))
+    script = Script().wait(15).tool("list_tools", response=tools(APP, "lock_card", "never_named"))
     script.tool("get_tool", response={"error": "no", **tools(f"{APP}2", "failed_tool")})
     script.say("Use lock_card, not `made_up` or failed_tool.", chunk=3, every=0.5)
     message = world.answer_to(script)[-1]
@@ -82,7 +84,7 @@ def test_a_citation_is_not_earned_by_an_earlier_turn(world):
 
 def test_the_footer_lists_the_app_and_each_link_once(world, either_path):
     text = "See [a](https://example.com/a), [b](https://example.com/b) and [a again](https://example.com/a)."
-    message = world.answer_to(Script().wait(2).say(text))[-1]
+    message = world.answer_to(Script().wait(15).say(text))[-1]
     assert [source["uri"] for source in message.footer] == [
         CONSOLE,
         "https://example.com/a",

@@ -9,6 +9,8 @@ from bridge.sandbox.wire import Request
 from tests.relay.scenes import KIM, PAT, click, forged, gate, id_on, outcomes, read, reply_to, say, saying
 from tests.story import calls, labels, with_button
 
+pytestmark = pytest.mark.both_wakers
+
 
 def from_the_console(world, script, **body):
     world.assistant.queue(script)

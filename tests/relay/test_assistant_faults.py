@@ -22,6 +22,8 @@ from tests.story import (
 
 FORMS = ["status_then_completed", "status_then_close", "error_object", "error_text", "cut", "silence"]
 
+pytestmark = pytest.mark.both_wakers
+
 
 def assert_failed(world, logs, sentence):
     """The thread ends in a plain sentence, with Retry and an id that finds the log line."""
@@ -223,7 +225,7 @@ def test_retry_expires_with_the_stored_message(world, failed):
     world.process.kill()
     world.run(3700)
     world.start()
-    world.run(1)
+    world.run(11)
     assert world.rows("SELECT request FROM turns") == [{"request": None}]
     assert "no longer works" in world.deliver(world.events.click(failed, "Retry"))
 

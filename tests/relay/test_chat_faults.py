@@ -24,6 +24,8 @@ from tests.story import (
 
 UNCLEAR = [(None, True), (None, False), (500, True), (503, False)]
 
+pytestmark = pytest.mark.both_wakers
+
 
 def states(world):
     return [stream.state for stream in world.chat.streams]

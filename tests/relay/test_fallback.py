@@ -9,6 +9,8 @@ from bridge.sandbox.events import SPACE, named_space, thread_of
 from bridge.sandbox.service import Fault
 from tests.story import assert_whole, calls, flowing, labels, live, numbers, text_of, upto, wait_for_text
 
+pytestmark = pytest.mark.both_wakers
+
 
 def test_one_message_grows_with_progress_steps_and_stop(world):
     world.settings["streams"] = "off"

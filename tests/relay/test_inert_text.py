@@ -31,7 +31,8 @@ def assert_inert(*messages, times):
             ["https://e.test"],
         )
         for field in card_html(message):
-            assert set(re.findall(r"</?(\w+)", field)) <= {"b", "br"}
+            own_links = r'<a href="https://storage.cloud.google.com/[^"<>]*">([^<]*)</a>'
+            assert set(re.findall(r"</?(\w+)", re.sub(own_links, r"\1", field))) <= {"b", "br"}
 
 
 def test_an_approval_and_a_held_message(world):
@@ -68,7 +69,7 @@ def test_result_cards_changes_documents_and_file_names(world, either_path):
         NASTY, NASTY, mime_type="text/plain"
     ).say("Done.")
     converse(world, script, attachments=[drive_file(NASTY)])
-    assert_inert(*world.answers, times=11)
+    assert_inert(*world.answers, times=11 if either_path == "stream" else 12)  # its sources are in the card
 
 
 def test_an_unsaved_document(world):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from bridge.sandbox.assistant import Script
+from tests.relay.scenes import sources_in_card
 from tests.simulation.world import APP
 from tests.story import assert_whole, calls, flowing, labels, live, numbers, prose, tools, wait_for_text
 
@@ -81,7 +82,7 @@ def test_each_part_carries_the_citations_that_it_anchors(world, either_path):
     for part in parts_of(world):
         anchored = re.findall(r'<chat-citation data-id="(\w+)">`lock_card`</chat-citation>', part.text)
         assert (anchored, part.literal_tags) == (list(part.citations), frozenset())
-        assert anchored
+        assert anchored or [title for title, _, _ in sources_in_card(part)] == ["lock_card"]
 
 
 def test_steps_sources_and_cards_never_crowd_out_the_answer(world, either_path):
@@ -133,13 +134,13 @@ def test_streams_that_all_end_sooner_than_documented_lose_no_word(world):
 
 
 @pytest.mark.parametrize("talkative", [True, False])
-def test_after_a_minute_phones_get_one_silent_note_with_progress_and_stop(world, talkative):
+def test_after_a_minute_phones_get_one_note_with_progress_and_stop(world, talkative):
     world.ask(flowing(2000, 200) if talkative else Script().think("Reading").wait(200).say("Done."))
     world.run(58)
     assert world.answers == []
     world.run(6)
     [note] = world.answers
-    assert (note.silent, labels(note), note.thread) == (True, ["Stop"], world.chat.streams[0].thread)
+    assert (labels(note), note.thread) == (["Stop"], world.chat.streams[0].thread)
     assert ("Writing the answer" if talkative else "Reading") in note.readable
     world.settle()
     assert (len(calls(world.chat, "messages.create")), live(world)) == (1, [])

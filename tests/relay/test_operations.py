@@ -5,7 +5,7 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.events import SPACE
-from tests.relay.scenes import click, converse, restart, say, saying
+from tests.relay.scenes import click, converse, read, remark, restart, say, saying
 from tests.story import asked, calls
 
 
@@ -18,16 +18,13 @@ def reported(world):
     return [report.event["status"] for report in world.assistant.reports]
 
 
-def test_progress_is_one_message_and_the_result_follows_in_the_thread(world, either_path):
+def test_progress_is_an_edit_of_the_answer_and_the_result_follows_in_the_thread(world, either_path):
     thread, progress = start(world)
     world.assistant.queue(Script().say("Four passed."))
-    world.run_until(lambda: "3 of 5 done" in progress.readable)
+    world.run_until(lambda: "3 of 5 done" in read(progress))
     world.rest()
-    assert [m.readable for m in world.answers] == [
-        "Started.",
-        "The evaluation has finished: 4 of 5 passed.",
-        "Four passed.",
-    ]
+    assert [m.readable for m in world.answers] == ["Started.", "Four passed."]
+    assert remark(progress) == "The evaluation has finished: 4 of 5 passed."
     assert {message.thread for message in world.answers} == {thread}
     [operation], [report] = world.assistant.operations, world.assistant.reports
     assert report.event["deduplicationToken"]
@@ -70,7 +67,7 @@ def test_an_operation_that_does_not_succeed(world, ending, status, words):
     _, progress = start(world, Plan(seconds=10, ending=ending))
     world.rest()
     assert reported(world) == [status]
-    assert progress.readable.startswith(words)
+    assert remark(progress).startswith(words)
 
 
 @pytest.mark.parametrize("where", ["response", "nowhere"])
@@ -105,7 +102,7 @@ def test_only_operations_under_the_configured_project_are_fetched(world, name):
     world.rest()
     polls = [call.request.path for call in world.assistant.calls if call.method != "stream"]
     assert set(polls) <= {"/v1beta/projects/demo/locations/us/operations/op1"} if "999" in name else not polls
-    assert "no access to its progress" in progress.readable
+    assert "no access to its progress" in remark(progress)
 
 
 def test_polling_outlasts_passing_failures(world):
@@ -119,7 +116,7 @@ def test_an_operation_that_cannot_be_read_says_so(world, logs):
     world.assistant.switches.poll = "403"
     _, progress = start(world)
     world.rest()
-    assert "Ask me for the result later." in progress.readable
+    assert "Ask me for the result later." in remark(progress)
     assert len(logs("poll_failed")) == 1
 
 

@@ -23,11 +23,13 @@ from tests.story import (
     with_button,
 )
 
+pytestmark = pytest.mark.both_wakers
 
-def struck_at_each_point(strike, streams):
+
+def struck_at_each_point(strike, streams, queue):
     """Plays one turn again and again, striking one point later each time. Yields it just after the strike."""
     for target in itertools.count():
-        with World(streams=streams) as world:
+        with World(streams=streams, tasks=queue) as world:
             victim, points, struck = world.start(), itertools.count(), []
             world.assistant.responder = lambda body, session: flowing(20, 2)
             world.run(0.5)
@@ -59,24 +61,24 @@ def assert_answered_or_told(world, where):
 
 
 @pytest.mark.parametrize("streams", ["auto", "off"])
-def test_after_a_kill_at_any_point_another_process_finishes_within_20_seconds(streams):
-    for world, event, where in struck_at_each_point(lambda process: process.kill(), streams):
+def test_after_a_kill_at_any_point_another_process_finishes_within_20_seconds(streams, queue):
+    for world, event, where in struck_at_each_point(lambda process: process.kill(), streams, queue):
         world.post(event, world.start())
         world.run(20)
         assert_answered_or_told(world, where)
 
 
 @pytest.mark.parametrize("streams", ["auto", "off"])
-def test_a_worker_frozen_at_any_point_spoils_no_answer_when_it_wakes(streams):
-    for world, event, where in struck_at_each_point(lambda process: process.freeze(14), streams):
+def test_a_worker_frozen_at_any_point_spoils_no_answer_when_it_wakes(streams, queue):
+    for world, event, where in struck_at_each_point(lambda process: process.freeze(14), streams, queue):
         world.post(event, world.start())
         world.run(35)
         assert_answered_or_told(world, where)
 
 
 @pytest.mark.parametrize("streams", ["auto", "off"])
-def test_sigterm_at_any_point_loses_no_question(streams):
-    for world, event, where in struck_at_each_point(lambda process: process.terminate(), streams):
+def test_sigterm_at_any_point_loses_no_question(streams, queue):
+    for world, event, where in struck_at_each_point(lambda process: process.terminate(), streams, queue):
         world.post(event, world.start())
         world.run(12)
         assert asked(world) == ["Hello"], where
@@ -84,12 +86,15 @@ def test_sigterm_at_any_point_loses_no_question(streams):
 
 
 @pytest.mark.parametrize("streams", ["auto", "off"])
-def test_an_outage_at_any_point_loses_no_stored_turn(streams):
+def test_an_outage_at_any_point_loses_no_stored_turn(streams, queue):
     def outage(process):
         process.world.outage_until = process.world.now() + 3
 
-    for world, _, where in struck_at_each_point(outage, streams):
-        world.run(20)
+    for world, event, where in struck_at_each_point(outage, streams, queue):
+        world.run(5)
+        if queue and not world.answers and world.rows("SELECT 1 FROM turns"):
+            world.post(event, world.process)  # it got a 503, and no task
+        world.run(15)
         if world.rows("SELECT 1 FROM turns"):
             assert (numbers(*world.answers), live(world), len(asked(world))) == (upto(20), [], 1), where
         else:
@@ -249,8 +254,8 @@ def test_a_word_that_a_sealed_part_breaks_off_is_whole_in_the_next(world):
 
 
 @pytest.mark.parametrize("streams", ["auto", "off"])
-def test_a_bug_in_the_core_ends_in_a_sentence_and_keeps_the_text(logs, monkeypatch, streams):
-    with World(streams=streams) as world:
+def test_a_bug_in_the_core_ends_in_a_sentence_and_keeps_the_text(logs, monkeypatch, streams, queue):
+    with World(streams=streams, tasks=queue) as world:
         world.ask(flowing(1000, 100))
         seen = numbers(wait_for_text(world, 30))
         monkeypatch.setattr(Manuscript, "extend", lambda self, text: int(text))

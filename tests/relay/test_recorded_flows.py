@@ -5,7 +5,7 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.files import app_named_in, read_recording
-from tests.relay.scenes import PAT, converse, gate, read, restart, saying
+from tests.relay.scenes import PAT, converse, gate, read, remark, restart, saying
 from tests.story import labels, live
 
 pytestmark = pytest.mark.usefixtures("either_path", "either_format")
@@ -71,7 +71,7 @@ def test_an_evaluation_runs_and_its_result_follows(world, recorded, crash):
         restart(world)
     world.rest()
     assert [report.event["status"] for report in world.assistant.reports] == ["SUCCEEDED"]
-    assert progress.readable == "The evaluation has finished: 0 of 5 passed."
+    assert remark(progress) == "The evaluation has finished: 0 of 5 passed."
     assert_shown_once(world, world.assistant.turns[1])
     assert len(saying(world, "████████████")) == 1
     assert {message.thread for message in world.answers} == {thread}

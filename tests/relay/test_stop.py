@@ -21,6 +21,8 @@ from tests.story import (
 
 OURS = ["button", "/stop", "stop"]
 
+pytestmark = pytest.mark.both_wakers
+
 
 def stop_event(world, way, showing, user=ALEX):
     if way == "chat":

@@ -20,13 +20,16 @@ def tokens(world):
 def test_suggestions_follow_the_text_and_one_click_counts(world, either_path, after):
     converse(world, Script().say("Hello.").suggest("Run them", "Show the tools", after=after))
     world.rest()
-    answer, offer = world.answers
-    assert answer.created < calls(world.assistant, "sessions.get")[0].time
-    assert (labels(offer), offer.silent) == (["Run them", "Show the tools"], True)
+    [offer] = world.answers
+    assert offer.created < calls(world.assistant, "sessions.get")[0].time
+    assert labels(offer) == ["Run them", "Show the tools", "Open in CX Agent Studio"]
     second = world.events.click(offer, "Run them")
     click(world, offer, "Show the tools", SAM)
     assert "already settled" in world.deliver(second)
-    assert (asked(world)[1:], read(offer)) == (["Show the tools"], "Sam Example replied:\nShow the tools")
+    assert (asked(world)[1:], read(offer)) == (
+        ["Show the tools"],
+        "Hello.\nSam Example replied:\nShow the tools",
+    )
     assert len(world.assistant.sessions) == 1
 
 

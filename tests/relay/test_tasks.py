@@ -9,15 +9,12 @@ from bridge.sandbox.events import named_space
 from bridge.sandbox.service import Fault
 from bridge.sandbox.tasks import TasksSwitches
 from tests.relay.scenes import PAT, click, gate, outcomes
-from tests.simulation.world import World
 from tests.story import assert_whole, calls, flowing, live, numbers, text_of, upto, wait_for_text
 
 
 @pytest.fixture
-def world(logs):
-    with World(tasks=TasksSwitches(request_seconds=600, min_backoff=1, max_backoff=10)) as world:
-        yield world
-    assert world.chat.refusals + world.assistant.refusals + world.tasks.refusals + logs("bug") == []
+def queue():
+    return TasksSwitches(request_seconds=600, min_backoff=1, max_backoff=10)
 
 
 def test_a_late_task_delays_the_answer_but_not_the_sign_that_it_was_received(world, either_path):
@@ -115,3 +112,11 @@ def test_an_instance_holds_only_so_many_tasks_and_the_rest_wait_their_turn(world
     assert len(world.assistant.turns) == 2
     world.settle()
     assert [numbers(message) for message in world.answers] == [upto(100)] * 4
+
+
+@pytest.mark.parametrize("seconds", [3, 7, 45])
+def test_tasks_that_come_early_by_our_clock_are_not_dropped(world, seconds):
+    world.tasks.clock = lambda: world.now() + seconds
+    world.ask(Script().operation(Plan(seconds=20)).say("Started."))
+    world.run_until(lambda: world.assistant.reports, limit=20 + 3 * seconds + 20)
+    assert len(world.tasks.tasks) < 30

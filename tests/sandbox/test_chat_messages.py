@@ -90,6 +90,18 @@ def test_a_message_can_be_silent_or_private():
     assert (chat.last.silent, chat.last.private_viewer) == (True, "users/1")
 
 
+@pytest.mark.parametrize("where", ["a reply", "a new thread", "a direct chat"])
+def test_a_silent_message_is_refused_in_a_thread_or_a_direct_chat(where):
+    chat, body = posted(), {}
+    query = {"createMessageNotificationOptions.notificationType": "NOTIFICATION_TYPE_SILENT"}
+    if where == "a direct chat":
+        chat.fake.spaces[chat.last.space].resource["spaceType"] = "DIRECT_MESSAGE"
+    else:
+        query["messageReplyOption"] = "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD"
+        body["thread"] = {"name": chat.last.thread} if where == "a reply" else {"threadKey": "new"}
+    assert chat.post(query=query, **body).status == 400
+
+
 @pytest.mark.parametrize(("switch", "status"), [("refused", 400), ("accepted", 200)])
 def test_accessory_widgets_on_a_private_message(switch, status):
     assert (

@@ -17,7 +17,7 @@ def tally(seed):
     logging.getLogger("bridge").setLevel(logging.ERROR)
     logging.getLogger("bridge").propagate = False
     try:
-        schedule = promises.run_and_check(seed, direct=True)
+        schedule = promises.run_and_check(seed)
     except promises.Violation as violation:
         return str(violation), Counter()
     world = schedule.world

@@ -217,10 +217,10 @@ def _operations_were_reported_once(schedule):
             f"{operation.name} was reported twice",
         )
         require(all(report.time >= operation.ends for report in operation.reports), "reported before its end")
-    notes = [message.text for message in world.chat.app_messages()]
+    notes = [f"{message.text}{message.cards}" for message in world.chat.app_messages()]
     require(not any("is running" in note for note in notes), "an operation still shows as running")
     ended = sum(
-        bool(re.match(r"The (evaluation|background job) (has finished|failed)", note)) for note in notes
+        bool(re.search(r"The (evaluation|background job) (has finished|failed)", note)) for note in notes
     )
     require(
         len(world.rows("SELECT 1 FROM turns WHERE kind = 'report'")) >= ended, "an operation went unreported"

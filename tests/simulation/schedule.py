@@ -1,5 +1,6 @@
 """One random story, decided entirely by its seed: questions, switches, faults, Stops and crashes."""
 
+import math
 from dataclasses import dataclass
 from random import Random
 
@@ -64,7 +65,8 @@ class Schedule:
         self._mishap_rate = random.choice([0, 0, 0.005, 0.02])
         for fake in filter(None, (world.chat, world.assistant, world.tasks)):
             fake.fault = self._fault
-        world.delay, world.at_point = self._delay, self._at_point
+        self._distance = random.choice([0, 0.002, 0.02, 0.1])  # to the database
+        world.delay, world.store_delay, world.at_point = self._delay, self._store_delay, self._at_point
 
     def play(self):
         world, random = self.world, self.random
@@ -159,6 +161,13 @@ class Schedule:
     def _at_point(self, process, point):
         if self.random.random() < self._mishap_rate:
             self._mishap(process)
+
+    def _store_delay(self):
+        delay = [self.random.uniform(0, self._distance) for _ in range(2)]
+        if len(self.mishaps) < 3 and self.random.random() < self._mishap_rate / 8:
+            self.mishaps.append("silence")
+            delay[self.random.randrange(2)] = math.inf
+        return delay
 
     def _mishap(self, process):
         world, random = self.world, self.random

@@ -17,18 +17,20 @@ def _quiet(caplog):
 
 @pytest.mark.parametrize("first", range(0, 400, 100))
 def test_every_promise_holds(first):
-    played = [run_and_check(seed, direct=True) for seed in range(first, first + 100)]
+    played = [run_and_check(seed) for seed in range(first, first + 100)]
     assert sum(len(schedule.world.assistant.turns) for schedule in played) > 100
-    assert {"kill", "terminate", "freeze", "outage"} == {kind for s in played for kind in s.mishaps}
+    assert {"kill", "terminate", "freeze", "outage", "silence"} == {
+        kind for s in played for kind in s.mishaps
+    }
 
 
-def test_a_seed_tells_the_same_story_every_time_with_or_without_sqlalchemy():
+def test_a_seed_tells_the_same_story_every_time():
     def story(seed, **store):
         return [
             (call.time, call.request, call.status) for call in run_and_check(seed, **store).world.chat.calls
         ]
 
-    assert [story(seed) for seed in range(40)] == [story(seed, direct=True) for seed in range(40)]
+    assert [story(seed) for seed in range(40)] == [story(seed) for seed in range(40)]
 
 
 @pytest.mark.parametrize(
@@ -52,4 +54,4 @@ def test_a_planted_bug_is_caught_with_its_seed(monkeypatch, function, right, wro
     exec(source.replace(right, wrong), function.__globals__, scope)
     monkeypatch.setattr(function, "__code__", scope[function.__name__].__code__)
     with pytest.raises(Violation, match=rf"seed \d+: .*({symptom})"):
-        [run_and_check(seed, direct=True) for seed in range(1000)]
+        [run_and_check(seed) for seed in range(1000)]

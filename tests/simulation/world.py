@@ -5,13 +5,11 @@ Everything from the event's parser to the clients is production code. Only threa
 
 import functools
 import json
-from contextlib import contextmanager
 from urllib.parse import unquote, urlsplit
 
-import psycopg
 from greenlet import getcurrent
-from sqlalchemy import StaticPool
 
+from bridge.base import deadline
 from bridge.base.errors import GoogleError
 from bridge.base.settings import Settings
 from bridge.base.transport import SILENCE_SECONDS, Download, refusal
@@ -27,24 +25,15 @@ from bridge.sandbox.oauth import ACCOUNT
 from bridge.sandbox.storage import Blob, FakeStorage
 from bridge.sandbox.tasks import QUEUE, FakeTasks
 from bridge.sandbox.wire import Request
-from bridge.store.database import Database, StoreUnavailable
-from bridge.store.engines import postgresql_engine, sqlite_engine
+from bridge.store.connection import StoreUnavailable
+from bridge.store.database import Database
+from bridge.store.postgresql import POOL_SIZE
 from bridge.store.tables import metadata
-from bridge.web.handler import Handler
-from tests.simulation import direct_sql
+from bridge.web.handler import REPLY_SECONDS, Handler
+from tests.simulation import store
 from tests.simulation.scheduler import Scheduler, SimulatedRuntime
 
 APP = "projects/demo/locations/us/apps/support"
-
-
-@functools.cache
-def _store(url):
-    """The engine, and a connection of the test's own."""
-    engine = postgresql_engine(url) if url else sqlite_engine("sqlite://", poolclass=StaticPool)
-    Database(engine, float).migrate()
-    if url:
-        return engine, psycopg.connect(url.replace("+psycopg", ""), autocommit=True)
-    return engine, engine.raw_connection().driver_connection
 
 
 @functools.cache
@@ -63,7 +52,6 @@ class World:
         *,
         tasks=None,
         postgresql=None,
-        direct=False,
         **settings,
     ):
         self.scheduler = Scheduler()
@@ -74,20 +62,23 @@ class World:
         self.played_by = {}  # each of the assistant's turns, with the id of the stored turn that sent it
         self.events = Events(clock=self.now)
         self.settings = settings
-        self.direct = direct  # see direct_sql.py
+        self.postgresql = postgresql
         self.processes = []
         self._dispatch_at = 0.0
         self.outage_until = 0.0
-        # Called before and after each transaction and each call to Google.
+        # Called before, within and after each transaction, and around each call to Google.
         self.at_point = lambda process, point: None
         # The seconds that a call takes to get there, and its reply to get back. None: it can't connect.
         self.delay = lambda call: (0.05, 0.05)
+        self.store_delay = lambda: (0, 0)  # likewise, for a round trip to the database
         self.late_calls = []  # those that landed when their sender had given up, died or been frozen
         self.listening = {}  # each open event stream, with its process and what wakes its reader
         self.tasks = tasks and FakeTasks(self.now, tasks)
         if tasks:
             self.settings |= {"tasks_queue": QUEUE, "tasks_account": ACCOUNT}
-        self.engine, self.connection = _store(postgresql)
+        self.store = store.server(postgresql)
+        self.store.reset()
+        self.connection = self.store.raw
         for table in reversed(metadata.sorted_tables):
             self.connection.execute(f"DELETE FROM {table.name}")
 
@@ -112,22 +103,25 @@ class World:
         return self.serving[0] if self.serving else self.start()
 
     def rows(self, query, *parameters):
+        self.store.set_aside()
         cursor = self.connection.execute(
-            query if self.engine.name == "sqlite" else query.replace("%", "%%").replace("?", "%s"), parameters
+            query.replace("%", "%%").replace("?", "%s") if self.postgresql else query, parameters
         )
         return [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor]
 
     def everything_stored(self):
         return [self.rows(f"SELECT * FROM {table}") for table in metadata.tables]
 
-    def post(self, event, process, answered=lambda: None):
-        """Starts a webhook request. `answered` is called if it gets its 200."""
+    def post(self, event, process, answered=lambda: None, refused=lambda: None):
+        """Starts a webhook request. `answered` is called if it gets its 200, and `refused` for a 503."""
         self.chat.hear(event)
 
         def serve():
             try:
-                reply = process.handler.handle(parse_event(json.dumps(event).encode()))
+                with deadline.within(REPLY_SECONDS, self.now):
+                    reply = process.handler.handle(parse_event(json.dumps(event).encode()))
             except (StoreUnavailable, NotWoken):
+                refused()
                 return
             self.chat.accept_reply(event, reply)
             answered()
@@ -141,9 +135,9 @@ class World:
                 serving[len(self.tasks.calls) % len(serving)].serve_task(attempt)
             else:
                 self.tasks.finish(attempt, None)
-        if (due := self.tasks.next_due) is not None and not self.now() < self._dispatch_at <= due:
+        if (due := self.tasks.next_due) is not None and not self.tasks.clock() < self._dispatch_at <= due:
             self._dispatch_at = due
-            self.after(max(0, due - self.now()), self.dispatch)
+            self.after(max(0, due - self.tasks.clock()), self.dispatch)
 
     def deliver(self, event, to=None):
         """Returns the text of the webhook's reply, if it has one."""
@@ -156,15 +150,15 @@ class World:
         )
 
     def run_until(self, condition, *, step=0.1, limit=600):
-        deadline = self.now() + limit
+        give_up_at = self.now() + limit
         while not (found := condition()):
-            assert self.now() < deadline, f"still waiting after {limit} simulated seconds"
+            assert self.now() < give_up_at, f"still waiting after {limit} simulated seconds"
             self.run(step)
         return found
 
     def settle(self, limit=3 * 3600, step=0.5):
         """Until every turn has ended or is held for an approval."""
-        busy = "SELECT 1 FROM jobs WHERE due_at IS NOT NULL AND key LIKE '%/%'"
+        busy = "SELECT 1 FROM jobs WHERE due_at IS NOT NULL AND key LIKE 'projects/%'"
         self.run_until(lambda: not self.rows(busy), step=step, limit=limit)
 
     def rest(self, horizon=45, limit=13 * 3600):
@@ -197,18 +191,16 @@ class Process:
         self.serving = True
         self._attempts = []
         transport = _Network(self)
-        services = services_over(transport, _settings(**world.settings), self.runtime, _Store(self))
+        database = Database(lambda: store.SimulatedConnection(self), POOL_SIZE, self.runtime)
+        services = services_over(transport, _settings(**world.settings), self.runtime, database)
         self.waker = Tasks(services, transport) if world.tasks else Threads(services)
         self.handler = Handler(services, self.waker)
 
     def serve_task(self, attempt):
         def serve():
-            job, retries = (
-                json.loads(attempt.task.body)["job"],
-                attempt.headers["X-CloudTasks-TaskRetryCount"],
-            )
+            body, retries = json.loads(attempt.task.body), attempt.headers["X-CloudTasks-TaskRetryCount"]
             try:
-                self.waker.run(job, retry=retries != "0")
+                self.waker.run(body["job"], meant_for=body["at"], retry=retries != "0")
             except (StoreUnavailable, NotWoken):
                 self._answer(attempt, 503)
             else:
@@ -248,37 +240,12 @@ class Process:
         return frozen
 
 
-class _Store(Database):
-    def __init__(self, process):
-        super().__init__(process.world.engine, process.world.now)
-        self._process = process
-
-    @contextmanager
-    def transaction(self, *, patient=False):
-        self._check("before transaction")
-        world = self._process.world
-        with (
-            direct_sql.transaction(world.connection, world.now())
-            if world.direct
-            else super().transaction() as tx
-        ):
-            yield tx
-        for job, at in tx.wakeups.items() if world.direct else ():
-            self.wake(job, at)
-        self._check("after transaction")  # an outage that starts here hides a commit that happened
-
-    def _check(self, point):
-        self._process.point(point)
-        if self._process.world.outage_until > self._process.world.now():
-            raise StoreUnavailable("simulated outage", certain=point.startswith("before"))
-
-
 class _Network:
     def __init__(self, process):
         self._process, self._world, self._runtime = process, process.world, process.runtime
 
     def call(self, call):
-        return self._exchange(call, call.seconds).body
+        return self._exchange(call, deadline.left(call.seconds)).body
 
     def download(self, call):
         stream = self._exchange(call, SILENCE_SECONDS)
@@ -322,7 +289,7 @@ class _Network:
         request = Request(call.method, unquote(url.path), dict(call.query), headers, body)
         sender, played = getcurrent().name.removeprefix("listen-"), world.assistant.turns
         was_frozen = self._process.point(f"before {call.method} {url.path}")
-        if (delay := world.delay(call)) is None:
+        if not timeout or (delay := world.delay(call)) is None:
             raise GoogleError(None, "NO_REPLY", "ConnectionError", sent=False)
         there, back = delay
         replies, arrived = [], self._runtime.signal()

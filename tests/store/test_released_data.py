@@ -9,9 +9,10 @@ import pytest
 from alembic.script import ScriptDirectory
 from pydantic import TypeAdapter
 
+from bridge.base.runtime import Runtime
 from bridge.notice.model import Notice
 from bridge.sandbox.assistant import Script
-from bridge.store.engines import open_database
+from bridge.store.opening import open_database
 from bridge.store.tables import metadata
 from bridge.store.turns import BASELINE, Request
 from bridge.turn.shown import Shown
@@ -32,7 +33,7 @@ JSON_COLUMNS = {
 def upgraded(request, tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
         connection.executescript(request.param.read_text(encoding="utf-8"))
-        open_database(f"sqlite:///{tmp_path}/old.db", float).engine.dispose()
+        open_database(f"sqlite:///{tmp_path}/old.db", Runtime())
         yield connection
 
 

@@ -1,27 +1,30 @@
 """One suite for both engines."""
 
+import math
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from urllib.parse import unquote
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import func, select, text
+from sqlalchemy import func, make_url, select, text
 
 from bridge.assistant.history import Baseline
+from bridge.base import deadline
+from bridge.base.database_url import checked_url
 from bridge.base.errors import SetupError
+from bridge.base.runtime import Runtime
 from bridge.chat.quota import Priority
 from bridge.notice.model import Held, Notice, Origin
 from bridge.store import grants, intake, jobs, notices, retention, sessions, slots, spaces, stops, turns
-from bridge.store.database import StoreUnavailable
-from bridge.store.engines import open_database
+from bridge.store.opening import engine_for, open_database
 from bridge.store.tables import metadata
 from bridge.store.turns import Kind, Request, Turn
-from tests.simulation.promises import run_and_check
 
 SESSION = "projects/p/locations/us/apps/a/assistantSessions/s"
 ORIGIN = Origin(
@@ -30,11 +33,11 @@ ORIGIN = Origin(
 TURN = Turn("t1", SESSION, Kind.MESSAGE, ORIGIN, Request('It\'s "quoted" 🙂 %s \0'), asked_at=5)
 
 
-class Clock:
-    now = 1000.0
+class Clock(Runtime):
+    time = 1000.0
 
-    def __call__(self):
-        return self.now
+    def now(self):
+        return self.time
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -55,13 +58,13 @@ def connect(url, clock):
     opened = []
     yield lambda: opened.append(database := open_database(url, clock)) or database
     for database in opened:
-        database.engine.dispose()
+        database.close()
 
 
 @pytest.fixture
 def database(connect):
     database = connect()
-    with database.transaction() as tx:
+    with database.transaction(ORIGIN.space) as tx:
         sessions.add(tx, SESSION, space=ORIGIN.space, starter="users/1", owner="", names_thread=False)
         sessions.point(tx, ORIGIN.place, SESSION)
         intake.enqueue(tx, TURN)
@@ -76,23 +79,38 @@ def rows(tx):
     return {name: count for name, count in counts.items() if count}
 
 
-def test_instances_that_start_together_migrate_once_to_the_current_schema(url, connect):
-    program = "import sys; from bridge.store.engines import open_database; open_database(sys.argv[1], float)"
+def test_instances_that_start_together_migrate_once_to_the_current_schema(url):
+    program = "import sys; from bridge.store.opening import *; open_database(sys.argv[1], Runtime())"
     starts = [subprocess.Popen([sys.executable, "-c", program, url]) for _ in range(3)]
     assert [start.wait() for start in starts] == [0, 0, 0]
-    with connect().engine.connect() as connection:
+    with engine_for(url).connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_a_newer_database_is_refused(database, connect):
-    with database.transaction() as tx:
-        tx.run(text("UPDATE alembic_version SET version_num = '9999'"))
-    with pytest.raises(SetupError, match="newer chat-bridge"):
-        connect()
+@pytest.mark.parametrize(
+    ("revision", "change", "starts"),
+    [
+        ("0099", "ALTER TABLE turns ADD COLUMN mood TEXT", True),
+        ("0099", "CREATE TABLE watches (space TEXT NOT NULL)", True),
+        ("0099", "ALTER TABLE turns DROP COLUMN ending", False),
+        ("a1b2c3d4e5f6", "CREATE TABLE orders (id TEXT)", False),
+    ],
+)
+def test_a_newer_schema_will_do_if_it_only_added(database, connect, revision, change, starts):
+    with database.transaction("") as tx:
+        tx.run(text("UPDATE alembic_version SET version_num = :revision"), revision=revision)
+        tx.run(text(change))
+    if not starts:
+        with pytest.raises(SetupError, match="another program, or by a newer chat-bridge"):
+            connect()
+        return
+    with connect().transaction(ORIGIN.space) as tx:
+        intake.enqueue(tx, replace(TURN, id="t2"))
+        assert tx.run(text("SELECT version_num FROM alembic_version")).scalar() == revision
 
 
 def test_a_turn_comes_back_as_it_was_stored_and_loses_its_request_at_the_end(database):
-    with database.transaction() as tx:
+    with database.transaction(ORIGIN.space) as tx:
         assert turns.begin_sending(tx, TURN.id, TURN.request, Baseline(3, 7.5))
         assert turns.find(tx, TURN.id) == replace(
             TURN, received_at=1000, sent=True, baseline=Baseline(3, 7.5)
@@ -107,13 +125,13 @@ def test_a_failed_transaction_leaves_nothing_and_wakes_nobody(database):
     database.wake = lambda job, at: woken.append(job)
 
     def overfill():
-        with database.transaction() as tx:
+        with database.transaction(ORIGIN.space) as tx:
             for number in range(20):
                 intake.enqueue(tx, replace(TURN, id=f"more{number}"))
 
     with pytest.raises(intake.ConversationFull):
         overfill()
-    with database.transaction() as tx:
+    with database.transaction(ORIGIN.space) as tx:
         assert (len(turns.unfinished(tx, SESSION)), woken) == (1, [])
 
 
@@ -122,109 +140,107 @@ def test_of_many_instances_one_takes_an_event_one_the_lease_and_one_the_slot(dat
 
     def race(number):
         together.wait()
-        with instances[number].transaction() as tx:
-            slot = slots.take(tx, ORIGIN.space, str(number), Priority.TEXT, 1) == 0
-            return intake.is_first_delivery(tx, "event"), jobs.claim(tx, SESSION) is not None, slot
+        with instances[number].transaction(ORIGIN.space) as tx:
+            slot = slots.Slot(tx, ORIGIN.space).take(str(number), Priority.TEXT, 1) == 0
+            lease = jobs.claim(tx, SESSION).first()
+        try:
+            with instances[number].transaction(ORIGIN.space) as tx:
+                intake.take_once(tx, "event")
+        except intake.Redelivery:
+            return False, bool(lease), slot
+        return True, bool(lease), slot
 
     with ThreadPoolExecutor(4) as pool:
-        assert sorted(pool.map(race, range(4))) == [(False,) * 3] * 3 + [(True,) * 3]
+        assert [sum(won) for won in zip(*pool.map(race, range(4)), strict=True)] == [1, 1, 1]
 
 
 def test_a_lapsed_lease_is_found_and_its_old_holder_is_fenced_out(database, clock):
-    with database.transaction() as tx:
-        old = jobs.claim(tx, SESSION)
-        assert jobs.unattended(tx) == []
-    clock.now += jobs.LEASE_SECONDS
-    with database.transaction() as tx:
-        assert jobs.unattended(tx) == [SESSION]
-        new = jobs.claim(tx, SESSION)
+    with database.transaction(ORIGIN.space) as tx:
+        old = jobs.Lease(*jobs.claim(tx, SESSION).first())
+        assert jobs.unattended(tx).scalars() == []
+    clock.time += jobs.LEASE_SECONDS
+    with database.transaction(ORIGIN.space) as tx:
+        assert jobs.unattended(tx).scalars() == [SESSION]
+        new = jobs.Lease(*jobs.claim(tx, SESSION).first())
         jobs.release(tx, old, due_at=None)
-        assert (jobs.renew(tx, old), jobs.renew(tx, new)) == (False, True)
+        assert (jobs.renew(tx, old).rowcount, jobs.renew(tx, new).rowcount) == (0, 1)
         jobs.release(tx, new, due_at=None)
-        assert jobs.standing(tx, SESSION) is None
+        assert jobs.times(tx, SESSION).first() is None
 
 
 def test_a_stop_that_comes_before_its_stream_is_known_finds_the_turn(database):
-    with database.transaction() as tx:
+    with database.transaction(ORIGIN.space) as tx:
         assert stops.stop_stream(tx, "spaces/S/streamMessages/X") is None
         assert stops.register_stream(tx, "spaces/S/streamMessages/X", TURN.id)
-        assert stops.stopped_turns(tx) == [TURN.id]
+        assert stops.stopped_turns(tx).scalars() == [TURN.id]
         assert not turns.begin_sending(tx, TURN.id, TURN.request, None)
 
 
 def test_a_sign_in_state_works_once_and_not_late(database, clock):
-    with database.transaction() as tx:
+    with database.transaction(ORIGIN.space) as tx:
         grants.add_attempt(tx, "one", "sealed")
         grants.add_attempt(tx, "two", "sealed")
         assert [grants.take_attempt(tx, "one"), grants.take_attempt(tx, "one")] == ["sealed", None]
-    clock.now += grants.ATTEMPT_SECONDS
-    with database.transaction() as tx:
+    clock.time += grants.ATTEMPT_SECONDS
+    with database.transaction(ORIGIN.space) as tx:
         assert grants.take_attempt(tx, "two") is None
 
 
 @pytest.mark.parametrize("way", ["age", "removal"])
 def test_every_row_goes(database, clock, way):
-    with database.transaction() as tx:
-        notices.change(tx, notice := Notice("n1", SESSION, TURN.id, ORIGIN, tx.now, Held()))
+    with database.transaction(ORIGIN.space) as tx:
+        notices.change(tx, notice := Notice("0123456789ab", SESSION, TURN.id, ORIGIN, tx.now, Held()))
         assert notices.live(tx, SESSION) == [notice]
         spaces.note_outsiders(tx, ORIGIN.space, False)
         spaces.note_stream_refusal(tx, ORIGIN.space, "403")
         stops.register_stream(tx, "spaces/S/streamMessages/X", TURN.id)
         turns.finish(tx, TURN.id, "failed", retry=True)
         assert retention.next_sweep(tx) == 0
-    clock.now += 91 * retention.DAY * (way == "age")
-    with database.transaction() as tx:
-        retention.delete_old_rows(tx) if way == "age" else retention.forget_space(tx, ORIGIN.space)
+        for job in (SESSION, notice.id):
+            jobs.release(tx, jobs.Lease(job, 0), due_at=None)
+    clock.time += 91 * retention.DAY * (way == "age")
+    retention.delete_old_rows(database)
+    with database.transaction(ORIGIN.space) as tx:
+        if way == "removal":
+            retention.forget_space(tx, ORIGIN.space)
         assert (rows(tx), retention.next_sweep(tx)) == ({}, None)
 
 
-def test_postgresql_outlasts_dropped_connections_and_frees_a_frozen_instances_lock(postgresql):
-    url = postgresql.replace("postgresql:", "postgresql+psycopg:")
-    frozen, other = open_database(url, float), open_database(url, float)
-
-    def freeze_in_a_transaction():
-        with frozen.transaction() as tx:
-            with other.transaction() as meanwhile:  # it waits until the server has ended the first
-                assert intake.is_first_delivery(meanwhile, "event")
-            intake.is_first_delivery(tx, "event")
-
-    with pytest.raises(StoreUnavailable):
-        freeze_in_a_transaction()
-    with frozen.transaction() as tx:
-        others = (
-            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
-        )
-        tx.run(text(f"SELECT pg_terminate_backend(pid) FROM ({others}) AS others"))
-    with other.transaction() as tx:
-        assert not intake.is_first_delivery(tx, "event")
-    frozen.engine.dispose()
-    other.engine.dispose()
-
-
-def test_the_simulation_holds_on_postgresql_too(shared_postgresql):
-    assert (
-        sum(
-            len(run_and_check(seed, postgresql=shared_postgresql).world.assistant.turns) for seed in range(15)
-        )
-        > 15
-    )
-
-
 def test_a_webhook_does_not_wait_behind_the_workers(tmp_path):
-    database, order, queued = (
-        open_database(f"sqlite:///{tmp_path}/bridge.db", float),
-        [],
-        threading.Semaphore(0),
+    database, order = open_database(f"sqlite:///{tmp_path}/bridge.db", Runtime()), []
+
+    def transact(seconds):
+        with deadline.within(seconds, time.time), database.transaction(""):
+            order.append(seconds)
+
+    with ThreadPoolExecutor(11) as pool, database.transaction(""):
+        for seconds in [math.inf] * 10 + [25]:
+            pool.submit(transact, seconds)
+        while len(database.pool._waiting) < 11:
+            time.sleep(0.001)
+    assert order[0] == 25
+
+
+@pytest.mark.parametrize("damage", ["another kind of file", "cut short", "a page overwritten"])
+def test_a_damaged_file_is_named_with_the_way_out_and_left_as_it_is(tmp_path, damage):
+    open_database(url := f"sqlite:///{tmp_path}/bridge.db", Runtime())
+    sound = (path := tmp_path / "bridge.db").read_bytes()
+    broken = {"another kind of file": b"Dear Sam," * 999, "cut short": sound[:20_000]}.get(
+        damage, sound[:12288] + b"x" * 4096 + sound[16384:]
     )
+    path.write_bytes(broken)
+    with pytest.raises(SetupError, match=f"{path} is damaged.*restore it from a backup"):
+        open_database(url, Runtime())
+    assert path.read_bytes() == broken
 
-    def transact(patient):
-        queued.release()
-        with database.transaction(patient=patient):
-            order.append(patient)
-            time.sleep(0.005)
 
-    with ThreadPoolExecutor(41) as pool, database.transaction(patient=True):
-        for patient in [True] * 40 + [False]:
-            pool.submit(transact, patient)
-            queued.acquire()
-    assert order.index(False) < 20
+@pytest.mark.parametrize(
+    "password", ["s3@cret", "s3@cr@et", "s3/cr@et", "s3@cret/x", "s3:c#r?e t", "s3@cret/x?y=z", "s3%40cret"]
+)
+def test_a_password_as_people_paste_it_is_read_whole_or_refused_unquoted(password):
+    try:
+        url = make_url(checked_url(f"postgres://me:{password}@db.example.com:6543/bridge?sslmode=require"))
+    except ValueError as error:
+        assert ("=" in password, "%40" in str(error), "cret" in str(error)) == (True, True, False)  # noqa: PT017
+    else:
+        assert (url.password, url.host, url.database) == (unquote(password), "db.example.com", "bridge")

@@ -8,7 +8,7 @@ import pytest
 
 from bridge.chat.events import Kind, NotAnEvent, parse_event
 from bridge.sandbox.events import ALEX, Events
-from bridge.store.database import StoreUnavailable
+from bridge.store.connection import StoreUnavailable
 
 MEGABYTE = 1024 * 1024
 SPACE = {"name": "spaces/A"}

@@ -5,16 +5,18 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import URL, NullPool, create_engine, exc, make_url
+from sqlalchemy import URL, exc, make_url
 
+from bridge.base.database_url import checked_url
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.cli.checkup.finding import Finding, bad, good, unchecked
 from bridge.cli.checkup.setup import Setup
 from bridge.cli.deploying.database import sql_instance_in
 from bridge.cli.deploying.environment import SECRET_VERSION
-from bridge.cli.deploying.upload import schema_revisions
-from bridge.store.database import REVISION_QUERY, stored_revision
+from bridge.store.opening import DAMAGED, engine_for, is_damaged
+from bridge.store.schema import REVISION_QUERY, is_ours, stored_revision
+from bridge.store.tables import REVISION
 
 SETTING = "BRIDGE_DATABASE_URL"
 
@@ -24,11 +26,11 @@ def check_database(setup: Setup) -> Finding:
         return unchecked("Its URL is a secret, which takes the bridge's credentials.")
     try:
         typed = setup.reveal(SETTING) or "sqlite:///chat-bridge.db"
-        url = make_url(typed)
+        url = make_url(checked_url(typed))
     except GoogleError:
         return unchecked("The secret that holds its URL can't be read.")
-    except (exc.ArgumentError, ValueError):
-        return bad(f"{SETTING} is not a URL.", "set it to postgresql://USER:PASSWORD@HOST/DATABASE")
+    except ValueError as error:
+        return bad(f"{SETTING} is not a URL.", str(error))
     if url.get_backend_name() == "sqlite":
         if setup.deployment:
             return bad("It is SQLite, which vanishes with each instance.", setup.redeploy())
@@ -49,6 +51,8 @@ def _sqlite(path: Path) -> Finding:
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
+            if is_damaged(connection):
+                return bad(f"{path} is damaged, or is not a SQLite database.", DAMAGED)
             migrated = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")
             row = connection.execute(REVISION_QUERY).fetchone() if migrated.fetchone() else None
     except sqlite3.Error as error:
@@ -58,11 +62,8 @@ def _sqlite(path: Path) -> Finding:
 
 def _postgresql(setup: Setup, url: URL) -> Finding:
     name = f"{url.database} on {url.host or url.query.get('host', 'this machine')}"
-    engine = create_engine(
-        url.set(drivername="postgresql+psycopg"), poolclass=NullPool, connect_args={"connect_timeout": 10}
-    )
     try:
-        with engine.connect() as connection:
+        with engine_for(url.render_as_string(hide_password=False)).connect() as connection:
             revision = stored_revision(connection)
     except exc.DBAPIError as error:
         said = str(error.orig).splitlines()[0]
@@ -74,12 +75,13 @@ def _postgresql(setup: Setup, url: URL) -> Finding:
 
 
 def _schema(name: str, revision: str | None) -> Finding:
-    known = schema_revisions()
-    if revision and revision not in known:
-        return bad(f"{name} has schema {revision}, which this version doesn't know.", "upgrade chat-bridge")
-    return good(
-        f"{name} is up to date." if revision == known[0] else f"{name} is migrated at the next start."
-    )
+    if revision and not is_ours(revision):
+        return bad(
+            f"{name} has schema {revision}, which this version doesn't know.",
+            "upgrade chat-bridge, or name another database",
+        )
+    is_current = (revision or "") >= REVISION
+    return good(f"{name} is up to date." if is_current else f"{name} is migrated at the next start.")
 
 
 def _cloud_sql(setup: Setup, bridge: Transport, instance: str) -> Finding:

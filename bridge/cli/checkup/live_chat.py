@@ -48,9 +48,8 @@ class ChatTrial:
     def _messages(self) -> tuple[str, Finding]:
         body = {"text": "chat-bridge doctor is testing this space. This message will disappear.", **MARKDOWN}
         message_id = f"client-doctor-{uuid.uuid4().hex}"
-        silent = {"createMessageNotificationOptions.notificationType": "NOTIFICATION_TYPE_SILENT"}
         created = self._call(
-            "create a message", "POST", f"{self._space}/messages", body, messageId=message_id, **silent
+            "create a message", "POST", f"{self._space}/messages", body, messageId=message_id
         )
         if created is None:
             if (error := self._report.last_error) and not error.certain:

@@ -27,6 +27,9 @@ class MessageMethods:
         rules.schemas().check("Message", body)
         option = _choice(query, "messageReplyOption", _REPLY_OPTIONS)
         silent = _choice(query, NOTIFICATION, _NOTIFICATIONS) == "NOTIFICATION_TYPE_SILENT"
+        threaded = option != _NO_REPLY_OPTION or "thread" in body or "threadKey" in query
+        if silent and (threaded or space.resource.get("spaceType") == "DIRECT_MESSAGE"):
+            raise Refusal(400, "A silent message can't start or reply to a thread, or be a direct message.")
         if first := space.by_request_id.get(query.get("requestId", "")):
             # The echo tempts a client into believing that the repeat's body was applied.
             return {**body, "name": first.name, "thread": {"name": first.thread}}

@@ -1,4 +1,4 @@
-"""Alembic runs this file. Database.migrate supplies the connection and its transaction."""
+"""Alembic runs this file. schema.migrate supplies the connection and its transaction."""
 
 from alembic import context
 

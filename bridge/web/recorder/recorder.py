@@ -63,7 +63,7 @@ class Recorder:
                 self._after_session_call(response, *match.groups())
 
     def _after_session_call(self, response: requests.Response, session: str, method: str | None) -> None:
-        with self._services.database.transaction() as tx:
+        with self._services.database.reading() as tx:
             stored = sessions.find(tx, session)
         if stored is None:
             return

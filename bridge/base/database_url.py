@@ -1,0 +1,21 @@
+"""A database's URL as people paste it. No error quotes it, since it may hold a password."""
+
+import re
+
+_FORMS = "use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE"
+_POSTGRESQL = re.compile(r"postgres(?:ql)?(?:\+psycopg)?://(.*)", re.IGNORECASE)
+_ADDRESS = re.compile(r"(?:[\w.%-]*|\[[\da-f:.]+\])(?::\d{1,5})?(?:/[^?@]*)?(?:\?[^@]*)?", re.IGNORECASE)
+_OPTION = re.compile(r"\?.*=")
+
+
+def checked_url(typed: str) -> str:
+    """Raises ValueError if it can't be read, or could be read in two ways."""
+    if re.fullmatch(r"sqlite:///(?!:memory:)[^?]+", typed):
+        return typed
+    if not (url := _POSTGRESQL.fullmatch(typed)):
+        raise ValueError(_FORMS)
+    # Otherwise the end of a password that has an @ would be taken for the host, and be printed with it.
+    login, at, address = url[1].rpartition("@")
+    if _OPTION.search(login.partition("/")[2]) or not _ADDRESS.fullmatch(address):
+        raise ValueError(f"{_FORMS}, and percent-encode any @, / or ? in the password or an option: @ is %40")
+    return f"postgresql+psycopg://{login.replace('@', '%40').replace('/', '%2F')}{at}{address}"

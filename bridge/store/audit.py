@@ -1,0 +1,58 @@
+"""Audit lines. Each is stored with the change that it tells of, then logged, then deleted.
+
+So a crash can repeat a line, under the same `audit_id`, but can't lose one.
+"""
+
+import json
+from contextlib import suppress
+
+from sqlalchemy import bindparam, delete, update
+
+from bridge.base.logs import Log
+from bridge.store.connection import StoreUnavailable
+from bridge.store.database import Database, Transaction
+from bridge.store.statements import upsert
+from bridge.store.tables import audit_lines
+
+LEFT_SECONDS = 10  # after which whoever stored a line is presumed dead
+UNCONFIRMED_SECONDS = 60
+
+Fields = dict[str, object]
+
+_STORE = upsert(audit_lines, "line", "due_at")
+_DELETE = delete(audit_lines).where(audit_lines.c.id == bindparam("audit_id"))
+_TAKE_LEFT = (
+    update(audit_lines)
+    .where(audit_lines.c.due_at <= bindparam("now"))
+    .returning(audit_lines.c.id, audit_lines.c.line)
+)
+
+
+def record(
+    tx: Transaction, audit_id: str, event: str, message: str, fields: Fields, *, failed: bool = False
+) -> None:
+    line = json.dumps([failed, event, message, fields])
+    tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + LEFT_SECONDS)
+    tx.then(lambda: _publish(tx.database, [(audit_id, line)]))
+
+
+def foresee(tx: Transaction, audit_id: str, event: str, message: str, fields: Fields) -> None:
+    """Before a call to Google. It is logged only if no line with that id is recorded after the call."""
+    line = json.dumps([False, event, message, fields])
+    tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + UNCONFIRMED_SECONDS)
+
+
+def publish_left(tx: Transaction) -> None:
+    left = tx.run(_TAKE_LEFT, now=tx.now, due_at=tx.now + LEFT_SECONDS)
+    tx.then(lambda: _publish(tx.database, list(left)))
+
+
+def _publish(database: Database, lines: list[tuple[str, str]]) -> None:
+    for audit_id, line in lines:
+        failed, event, message, fields = json.loads(line)
+        log = Log(audit_id=audit_id, **fields)
+        (log.error if failed else log.info)(event, message)
+    if lines:
+        with suppress(StoreUnavailable), database.transaction("") as tx:
+            for audit_id, _ in lines:
+                tx.run(_DELETE, audit_id=audit_id)

@@ -1,0 +1,80 @@
+"""From BRIDGE_DATABASE_URL to a database that is ready, or to a sentence that says why not."""
+
+import os
+import sqlite3
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Engine, NullPool, create_engine, exc, make_url
+
+from bridge.base.errors import SetupError
+from bridge.base.runtime import Runtime
+from bridge.store import sqlite
+from bridge.store.database import Database
+from bridge.store.schema import UnknownSchema, migrate
+
+MIGRATION_MINUTES = 10
+DAMAGED = "restore it from a backup, or move it away and lose its conversations and unanswered messages"
+
+
+def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Database:
+    """Migrates it too. With `check_only`, it leaves no new file behind."""
+    place, fix = "the database", "Check its host, name, user and password, and that it is running."
+    try:
+        if not url.startswith("sqlite"):
+            return _open_postgresql(url, runtime)
+        path = Path(make_url(url).database or "")
+        place, fix = str(path.absolute()), "Name a SQLite file in a folder that exists and is writable."
+        if not (check_only and not path.exists() and os.access(path.parent, os.W_OK)):
+            path.touch(mode=0o600)  # it holds people's questions while they wait
+            with closing(sqlite3.connect(path)) as connection:
+                if is_damaged(connection):
+                    raise SetupError(
+                        f"BRIDGE_DATABASE_URL: {place} is damaged, or is not a SQLite database. "
+                        f"To go on, {DAMAGED}."
+                    )
+            migrate(engine_for(url), "BEGIN IMMEDIATE")
+        return Database(partial(sqlite.SqliteConnection, str(path)), sqlite.POOL_SIZE, runtime)
+    except (OSError, sqlite3.Error, exc.DBAPIError) as error:
+        cause = getattr(error, "strerror", None) or str(getattr(error, "orig", error)).splitlines()[0]
+        raise SetupError(f"BRIDGE_DATABASE_URL: can't open {place} ({cause}). {fix}") from None
+    except UnknownSchema:
+        raise SetupError(
+            f"BRIDGE_DATABASE_URL: {place} was written by another program, or by a newer chat-bridge that "
+            "changed its tables. Upgrade chat-bridge, or name another database."
+        ) from None
+
+
+def engine_for(url: str) -> Engine:
+    """For looking at the schema and changing it."""
+    if url.startswith("sqlite"):
+        connect = partial(sqlite.connect, make_url(url).database or "")
+        return create_engine("sqlite://", creator=connect, poolclass=NullPool)
+    from bridge.store import postgresql  # slow to import, and SQLite's users never need it
+
+    return create_engine(
+        "postgresql+psycopg://", creator=partial(postgresql.connect, url), poolclass=NullPool
+    )
+
+
+def is_damaged(connection: sqlite3.Connection) -> bool:
+    try:
+        return bool(connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",))
+    except sqlite3.OperationalError:
+        raise  # it is out of reach, which is another matter
+    except sqlite3.DatabaseError:
+        return True
+
+
+def _open_postgresql(url: str, runtime: Runtime) -> Database:
+    from bridge.store import postgresql
+
+    limits = ("statement_timeout", "lock_timeout", "idle_in_transaction_session_timeout")
+    migrate(
+        engine_for(url),
+        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+        *(f"SET LOCAL {limit} = '{MIGRATION_MINUTES}min'" for limit in limits),
+        f"SELECT pg_advisory_xact_lock({postgresql.EVERYTHING})",
+    )
+    return Database(partial(postgresql.PostgresqlConnection, url), postgresql.POOL_SIZE, runtime)

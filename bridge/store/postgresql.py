@@ -1,0 +1,149 @@
+"""PostgreSQL, perhaps far away and behind a pooler.
+
+A batch is one pipeline of libpq's. psycopg's own pipeline can't give up on a connection that has gone silent.
+Nothing is prepared and every limit is the transaction's own, so nothing relies on a connection's state.
+"""
+
+import select
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import psycopg
+from psycopg import pq
+from psycopg.adapt import PyFormat, Transformer
+from sqlalchemy import make_url
+from sqlalchemy.dialects.postgresql import psycopg as psycopg_dialect
+from sqlalchemy.dialects.postgresql.base import PGDialect
+
+from bridge.base import deadline
+from bridge.store.connection import Batch, Connection, ConnectionLost, Lock, StoreUnavailable
+from bridge.store.statements import Query
+
+# Cloud SQL's smallest tier leaves 22 connections: three instances, twice over during a deploy, and a doctor.
+POOL_SIZE = 3
+# Every transaction shares this lock, and a migration has it alone. Any number that nobody else locks will do.
+EVERYTHING = 0x6368_6174
+CONNECT_SECONDS = 5
+SILENCE_SECONDS = 7
+
+_DIALECT = PGDialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-call]
+# Hosted databases put these in their pooled URLs, as hints for other clients. libpq refuses them.
+_HINTS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "pool_mode")
+# The classes of SQLSTATE that are about the server's condition, and not about our statement.
+_PASSING = ("08", "25", "40", "53", "55", "57", "58", "XX")
+_LOCK_TIMEOUT = "55P03"
+
+Statement = tuple[str, Sequence[object]]
+
+_BEGIN: list[Statement] = [
+    ("BEGIN ISOLATION LEVEL READ COMMITTED", ()),
+    (
+        # The first ends the transaction of a frozen instance, which would otherwise stop its space.
+        "SELECT set_config('idle_in_transaction_session_timeout', '3s', true), "
+        "set_config('lock_timeout', '5s', true), set_config('statement_timeout', '6s', true)",
+        (),
+    ),
+    (f"SELECT pg_advisory_xact_lock_shared({EVERYTHING})", ()),
+]
+# No timeout of the server's ends a transaction whose connection went silent in the middle of a batch.
+_END_ABANDONED = f"""
+SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (0, {EVERYTHING}, 1) AND mode = 'ShareLock'
+AND granted AND datname = current_database() AND xact_start < now() - $1 * interval '1 second'"""
+ABANDONED_SECONDS = 15
+
+
+def connect(url: str) -> psycopg.Connection[Any]:
+    """The URL's own options win over ours."""
+    parsed = make_url(url).difference_update_query(_HINTS)
+    _, given = psycopg_dialect.dialect().create_connect_args(parsed)  # type: ignore[no-untyped-call]
+    ours = {"connect_timeout": max(2, int(deadline.left(CONNECT_SECONDS))), "tcp_user_timeout": 10_000}
+    return psycopg.connect(prepare_threshold=None, **ours | given | {"client_encoding": "utf8"})
+
+
+class PostgresqlConnection(Connection):
+    def __init__(self, url: str) -> None:
+        try:
+            self._connection = connect(url)
+        except psycopg.Error as error:
+            raise StoreUnavailable(str(error).partition("\n")[0]) from None
+        self._pq, self._values = self._connection.pgconn, Transformer(self._connection)
+        self._pq.enter_pipeline_mode()
+
+    @property
+    def usable(self) -> bool:
+        """An idle connection has something to read only when the server has hung up."""
+        return not self._poll(select.POLLIN, 0)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def send(self, batch: Batch) -> None:
+        opening = _BEGIN if batch.begins else []
+        statements = [*opening, *map(_statement, batch.steps), *([(batch.end, ())] if batch.end else [])]
+        try:
+            results = self._exchange(statements)
+        except (psycopg.OperationalError, TimeoutError) as error:
+            raise ConnectionLost(str(error).partition("\n")[0], certain=batch.end != "COMMIT") from None
+        if failure := next((each for each in results if each.status == pq.ExecStatus.FATAL_ERROR), None):
+            raise self._error(failure, in_commit=bool(batch.end) and failure is results[-1])
+        for step, result in zip(batch.steps, results[len(opening) :], strict=False):
+            if isinstance(step, Query):
+                self._values.set_pgresult(result)
+                columns = ((result.fname(n) or b"").decode() for n in range(result.nfields))
+                rows = self._values.load_rows(0, result.ntuples, tuple)
+                step.answer(columns, rows, result.command_tuples or 0)
+
+    def _error(self, failure: pq.abc.PGresult, *, in_commit: bool) -> Exception:
+        """Leaves out the error's detail, which can quote a row."""
+        state = (failure.error_field(pq.DiagnosticField.SQLSTATE) or b"08").decode()
+        words = (failure.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or b"").decode(errors="replace")
+        if not state.startswith(_PASSING):
+            return psycopg.DatabaseError(f"{state} {words}")
+        if state == _LOCK_TIMEOUT:
+            with suppress(psycopg.OperationalError, TimeoutError):
+                self._exchange([("ROLLBACK", ()), (_END_ABANDONED, [ABANDONED_SECONDS])])
+        # A pooler's own error may be about a batch that the server went on to commit.
+        return StoreUnavailable(f"{state} {words}", certain=not (in_commit or state.startswith("08")))
+
+    def _exchange(self, statements: Sequence[Statement]) -> list[pq.abc.PGresult]:
+        give_up_at = time.monotonic() + deadline.left(SILENCE_SECONDS)
+        results: list[pq.abc.PGresult] = []
+
+        def wait(events: int) -> None:
+            if not self._poll(events, give_up_at - time.monotonic()):
+                raise TimeoutError("the database has gone silent")
+            self._pq.consume_input()
+
+        for sql, values in statements:
+            dumped = self._values.dump_sequence(values, [PyFormat.TEXT] * len(values))
+            self._pq.send_query_params(sql.encode(), dumped, self._values.types)
+        self._pq.pipeline_sync()
+        while self._pq.flush():
+            wait(select.POLLIN | select.POLLOUT)
+        while self._pq.status == pq.ConnStatus.OK:
+            if self._pq.is_busy():
+                wait(select.POLLIN)
+            elif (result := self._pq.get_result()) is None:
+                continue  # between two statements
+            elif result.status == pq.ExecStatus.PIPELINE_SYNC:
+                return results
+            else:
+                results.append(result)
+        raise psycopg.OperationalError("the connection is lost")
+
+    def _poll(self, events: int, seconds: float) -> bool:
+        poller = select.poll()
+        poller.register(self._pq.socket, events)
+        return bool(poller.poll(max(0, seconds) * 1000))
+
+
+def _statement(step: Query | Lock) -> Statement:
+    if isinstance(step, Lock):
+        # A person's lock follows a space's, so the two kinds must never share a number.
+        kind = EVERYTHING + step.name.startswith("spaces/")
+        return "SELECT pg_advisory_xact_lock($1, $2)", (kind, zlib.crc32(step.name.encode()) >> 1)
+    return step.in_dialect(_DIALECT)

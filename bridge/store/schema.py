@@ -1,0 +1,59 @@
+"""Bringing a database up to the current schema. Migrations only add, so a newer schema will do too."""
+
+from sqlalchemy import Connection, Engine, inspect
+
+from bridge.store.tables import REVISION, metadata
+
+REVISION_QUERY = "SELECT version_num FROM alembic_version"
+
+
+class UnknownSchema(Exception):
+    pass
+
+
+def migrate(engine: Engine, *exclusively: str) -> None:
+    """`exclusively` begins the transaction that migrates. A start with nothing to migrate blocks nobody."""
+    with engine.connect() as connection:
+        if _is_usable(connection):
+            return
+    # Imported here, since that is slow, and before the lock is taken, for the same reason.
+    from alembic import command
+    from alembic.config import Config
+
+    with engine.begin() as connection:
+        for statement in exclusively:
+            connection.exec_driver_sql(statement)
+        if not _is_usable(connection):  # another instance may have been first
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "bridge.store:migrations")
+            command.upgrade(config, "head")
+
+
+def stored_revision(connection: Connection) -> str | None:
+    """None for a database that was never migrated."""
+    migrated = inspect(connection).has_table("alembic_version")
+    return connection.exec_driver_sql(REVISION_QUERY).scalar() if migrated else None
+
+
+def is_ours(revision: str) -> bool:
+    return len(revision) == len(REVISION) and revision.isdecimal()
+
+
+def _is_usable(connection: Connection) -> bool:
+    revision = stored_revision(connection)
+    if revision is None:
+        return False
+    if not is_ours(revision) or (revision > REVISION and not _only_adds(connection)):
+        raise UnknownSchema
+    return revision >= REVISION
+
+
+def _only_adds(connection: Connection) -> bool:
+    """Every column of ours is there, and a row can be inserted without the others."""
+    found = {table: columns for (_, table), columns in inspect(connection).get_multi_columns().items()}
+    for name, table in metadata.tables.items():
+        columns, ours = found.get(name, []), set(table.columns.keys())
+        required = {column["name"] for column in columns if not column["nullable"] and not column["default"]}
+        if not required <= ours <= {column["name"] for column in columns}:
+            return False
+    return True

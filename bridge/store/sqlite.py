@@ -1,0 +1,60 @@
+"""SQLite, where one writer at a time stands in for every lock."""
+
+import sqlite3
+from contextlib import suppress
+
+from sqlalchemy.dialects import sqlite
+
+from bridge.store.connection import Batch, Connection, StoreUnavailable
+from bridge.store.statements import Query
+
+POOL_SIZE = 1  # threads queue for it more fairly than for the file's lock
+
+_DIALECT = sqlite.dialect()
+_OUR_MISTAKES = (sqlite3.IntegrityError, sqlite3.ProgrammingError, sqlite3.DataError)
+
+sqlite3.register_converter("BOOLEAN", lambda stored: stored == b"1")
+
+
+def connect(path: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        path, timeout=4, isolation_level=None, check_same_thread=False, detect_types=sqlite3.PARSE_DECLTYPES
+    )
+    # secure_delete: a message that we no longer keep must not linger in the file's free space.
+    for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+    return connection
+
+
+class SqliteConnection(Connection):
+    def __init__(self, path: str) -> None:
+        try:
+            self.raw = connect(path)
+        except sqlite3.Error as error:
+            raise StoreUnavailable(str(error)) from None
+
+    def send(self, batch: Batch) -> None:
+        certain = True
+        try:
+            if batch.begins:
+                self.raw.execute("BEGIN IMMEDIATE")
+            for step in batch.steps:
+                if isinstance(step, Query):
+                    cursor = self.raw.execute(*step.in_dialect(_DIALECT))
+                    rows = cursor.fetchall()
+                    step.answer((column[0] for column in cursor.description or ()), rows, cursor.rowcount)
+            if batch.end:
+                certain = False
+                self.raw.execute(batch.end)
+        except _OUR_MISTAKES:
+            raise
+        except sqlite3.Error as error:
+            raise StoreUnavailable(str(error), certain=certain) from None
+
+    def erase(self) -> None:
+        """Old pages linger in the write-ahead log. If it is busy now, the next erasure empties it."""
+        with suppress(sqlite3.Error):
+            self.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.raw.close()

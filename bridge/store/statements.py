@@ -1,0 +1,77 @@
+"""SQLAlchemy builds the statements. We run them ourselves, since it can't send several in one round trip."""
+
+import functools
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ClauseElement, Dialect, Table
+from sqlalchemy.dialects.postgresql import Insert, insert
+from sqlalchemy.sql.compiler import SQLCompiler
+
+
+@dataclass(frozen=True)
+class Compiled:
+    sql: str
+    names: Sequence[str]  # of its parameters, in order
+    fixed: Mapping[str, object]
+
+
+@functools.lru_cache(maxsize=300)
+def _compile(statement: ClauseElement, keys: tuple[str, ...], dialect: Dialect) -> Compiled:
+    compiler = statement.compile(dialect=dialect, column_keys=list(keys))
+    assert isinstance(compiler, SQLCompiler)
+    state = compiler.construct_expanded_state(dict.fromkeys(keys))
+    defaults = {column.key: getattr(column.default, "arg", None) for column in compiler.insert_prefetch}
+    return Compiled(state.statement, state.positiontup or (), dict(state.parameters) | defaults)
+
+
+@functools.cache
+def _row_type(columns: tuple[str, ...]) -> Any:
+    return namedtuple("Row", columns, rename=True)
+
+
+class Query:
+    """A statement that waits to be sent with others. Looking at its result sends them."""
+
+    def __init__(self, statement: ClauseElement, given: dict[str, object], send: Callable[[], None]) -> None:
+        self.statement, self.given, self._send = statement, given, send
+        self._result: tuple[list[Any], int] | None = None
+
+    def in_dialect(self, dialect: Dialect) -> tuple[str, list[object]]:
+        compiled = _compile(self.statement, tuple(self.given), dialect)
+        values = {**compiled.fixed, **self.given}
+        return compiled.sql, [values[name] for name in compiled.names]
+
+    def answer(self, columns: Iterable[str], rows: Iterable[Sequence[object]], rowcount: int) -> None:
+        self._result = list(map(_row_type(tuple(columns))._make, rows)), rowcount
+
+    def _wait(self) -> tuple[list[Any], int]:
+        if self._result is None:
+            self._send()
+        assert self._result is not None, "its transaction has failed"
+        return self._result
+
+    @property
+    def rowcount(self) -> int:
+        return self._wait()[1]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._wait()[0])
+
+    def first(self) -> Any:
+        return next(iter(self), None)
+
+    def scalar(self) -> Any:
+        return next(iter(self.scalars()), None)
+
+    def scalars(self) -> list[Any]:
+        return [row[0] for row in self]
+
+
+def upsert(table: Table, *columns: str) -> Insert:
+    """Inserts a row, or sets those columns of the one that has its key. SQLite spells it alike."""
+    statement = insert(table)
+    changes = {name: statement.excluded[name] for name in columns}
+    return statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
