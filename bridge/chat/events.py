@@ -1,7 +1,7 @@
 """Both of Chat's event formats, read into one type. Raw payloads, and the tokens in them, go no further."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum
 from typing import Annotated
@@ -9,6 +9,8 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, ValidationError
 
 from bridge.base.wire import Wire
+from bridge.chat.content import Content, DriveRef
+from bridge.chat.writing import Writing
 
 # These names end up in the paths of API calls.
 _SPACE = r"spaces/[A-Za-z0-9_-]{1,100}"
@@ -59,11 +61,11 @@ class Attachment(Wire):
     content_type: str = ""
     source: str = ""
     attachment_data_ref: _DataRef = _DataRef()
+    drive_data_ref: DriveRef = Field(default=DriveRef(), exclude=True)  # not worth storing
 
 
-class Quote(Wire):
+class Quote(Content):
     sender: str = ""
-    text: str = ""
     attachments: tuple[Attachment, ...] = ()
     forwarded: bool = False
 
@@ -78,6 +80,8 @@ class Event:
     thread: str = ""
     message: str = ""  # the name of the person's message or, for a click, of ours
     text: str | None = None  # None when the event carries no message of the person's
+    writing: Writing = field(default_factory=Writing)  # the text with its styles, for the assistant
+    drive_links: tuple[str, ...] = ()  # the titles of chips that lead to Drive
     quote: Quote | None = None
     files: tuple[Attachment, ...] = ()
     message_follows: bool = False  # an add-on that is added by a mention gets that mention separately
@@ -96,24 +100,20 @@ class Event:
         whole_dm = self.space.single_user_bot_dm and self.space.session_state != "THREAD"
         return self.space.name if whole_dm or self.space.unthreaded or not self.thread else self.thread
 
+    def after(self, command: str) -> "Event":
+        """Without a command that was typed as text, which Chat therefore hasn't taken out."""
+        text, styled = self.text or "", self.writing.plain
+        rest = styled.lstrip()[len(command) :].lstrip(".! \n")
+        writing = self.writing.after(len(styled) - len(rest))
+        return replace(self, text=text[len(command) :].lstrip(".! \n"), writing=writing)
+
 
 class _Thread(Wire):
     name: Annotated[str, Field(pattern=f"^{_SPACE}/threads/{_ID}$")] = ""
 
 
-class _Mention(Wire):
-    user: User = User()
-
-
 class _SlashCommand(Wire):
     command_id: int | None = None
-
-
-class _Annotation(Wire):
-    start_index: Annotated[int, Field(ge=0)] = 0
-    length: Annotated[int, Field(ge=0)] = 0
-    user_mention: _Mention = _Mention()
-    slash_command: _SlashCommand | None = None
 
 
 class _QuoteMetadata(Wire):
@@ -125,12 +125,9 @@ class _QuoteMetadata(Wire):
         return self.quoted_message_snapshot.model_copy(update={"forwarded": self.quote_type == "FORWARD"})
 
 
-class _Message(Wire):
+class _Message(Content):
     name: Annotated[str, Field(pattern=f"^{_SPACE}/messages/{_ID}$")]
-    text: str = ""
-    argument_text: str | None = None
     thread: _Thread = _Thread()
-    annotations: tuple[_Annotation, ...] = ()
     slash_command: _SlashCommand | None = None
     attachment: tuple[Attachment, ...] = ()
     attached_gifs: tuple[Wire, ...] = ()
@@ -142,17 +139,12 @@ class _Message(Wire):
         gifs = (Attachment(content_name="GIF", content_type="image/gif") for _ in self.attached_gifs)
         return (*self.attachment, *forwarded, *gifs)
 
-    def own_words(self) -> str:
-        if self.argument_text is not None:
-            return self.argument_text.strip()
-        text = self.text
-        for note in sorted(self.annotations, key=lambda note: -note.start_index):
-            if note.slash_command or note.user_mention.user.type == "BOT":
-                # Offsets may count UTF-16 units or code points. Only the right reading finds the @ or the /.
-                before = self.text.encode("utf-16-le")[: 2 * note.start_index].decode("utf-16-le", "ignore")
-                start = len(before) if text[len(before) :].startswith(("@", "/")) else note.start_index
-                text = text[:start] + text[start + note.length :]
-        return text.strip()
+    @property
+    def unattached_drive_links(self) -> tuple[str, ...]:
+        """Chat may also list a chip's file as an attachment, and the person is told of those anyway."""
+        quoted = self.quoted_message_metadata.quote.drive_links if self.quoted_message_metadata else {}
+        attached = {file.drive_data_ref.drive_file_id for file in self.files}
+        return tuple(title for file, title in (self.drive_links | quoted).items() if file not in attached)
 
 
 class _AppCommand(Wire):
@@ -263,6 +255,7 @@ def _event(body: _Body) -> Event:
     quoted = theirs.quoted_message_metadata if theirs else None
     common = body.common or body.common_event_object
     actor = body.chat or body
+    text, writing = theirs.addressed_to_us() if theirs else (None, Writing())
     return Event(
         kind=Kind.COMMAND if slash else kind,
         addon=not (body.type or (body.chat and body.chat.type)),
@@ -271,7 +264,9 @@ def _event(body: _Body) -> Event:
         space=payload.space,
         thread=(message.thread.name if message else "") or payload.thread.name,
         message=message.name if message else "",
-        text=theirs.own_words() if theirs else None,
+        text=text,
+        writing=writing,
+        drive_links=theirs.unattached_drive_links if theirs else (),
         quote=quoted.quote if quoted else None,
         files=theirs.files if theirs else (),
         message_follows=payload.interaction_add and theirs is None,

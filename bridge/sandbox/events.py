@@ -76,12 +76,44 @@ def drive_file(title: str, content_type: str = "application/vnd.google-apps.docu
     }
 
 
-def forwarded(text: str, *, sender: Json = SAM, attachments: Sequence[Json] = ()) -> Json:
+def chip(title: str, uri: str, kind: str = "DRIVE_FILE") -> Json:
+    """A smart chip, over the last place where the text has its title. With no title, it has no place."""
+    link: Json = {"uri": uri, "richLinkType": kind}
+    if kind == "DRIVE_FILE":
+        link["driveLinkData"] = {"driveDataRef": {"driveFileId": max(uri.split("/"), key=len)}}
+    return {"title": title, "richLinkMetadata": link}
+
+
+def _chip_annotations(text: str, chips: Sequence[Json], unit: str = "utf16") -> list[Json]:
+    annotations = []
+    for each in chips:
+        title = each["title"]
+        place = _place(text[: text.rindex(title)], title, unit) if title else {}
+        annotations.append({"type": "RICH_LINK", **place, "richLinkMetadata": each["richLinkMetadata"]})
+    return annotations
+
+
+def _place(before: str, covered: str, unit: str) -> dict[str, int]:
+    start, length = (
+        len(text.encode("utf-16-le")) // 2 if unit == "utf16" else len(text) for text in (before, covered)
+    )
+    return {"startIndex": start, "length": length}
+
+
+def forwarded(
+    text: str,
+    *,
+    sender: Json = SAM,
+    attachments: Sequence[Json] = (),
+    formatted: str | None = None,
+    chips: Sequence[Json] = (),
+) -> Json:
     """A message from a space that the app is not in, so its snapshot is all there is to read."""
     snapshot = {
         "sender": sender["displayName"],
         "text": text,
-        "formattedText": text,
+        "formattedText": text if formatted is None else formatted,
+        "annotations": _chip_annotations(text, chips),
         "attachments": list(attachments),
     }
     return {
@@ -100,6 +132,7 @@ class Events:
     clock: Clock = time.time
     url: str = ENDPOINT_URL
     offset_unit: Literal["utf16", "code_points"] = "utf16"
+    formatted_mention: Literal["name", "id"] = "name"  # in recordings, and in the reference
     quote_snapshot: Literal[False, True] = False
     _count: int = field(default=0, init=False)
     _returns: int = field(default=0, init=False)
@@ -117,12 +150,21 @@ class Events:
         forward: Json | None = None,
         attachments: Sequence[Json] = (),
         gifs: Sequence[str] = (),
+        formatted: str | None = None,
+        chips: Sequence[Json] = (),
     ) -> Json:
-        """Outside a DM, the text follows a mention of the app."""
+        """Outside a DM, the text follows a mention of the app. `formatted` is the text in Chat's markup."""
         if space.get("singleUserBotDm"):
             message = self._message(text, text, space, thread, user)
         else:
             message = self._mention(text, before_mention, "MENTION", space, thread, user)
+        if formatted is not None:
+            mention = message.get("text", "").removesuffix(text)
+            if self.formatted_mention == "id":
+                mention = mention.replace(f"@{APP_USER['displayName']}", f"<{APP_USER['name']}>")
+            message["formattedText"] = mention + formatted
+        if links := _chip_annotations(message.get("text", ""), chips, self.offset_unit):
+            message["annotations"] = message.get("annotations", []) + links
         if quote:
             snapshot = {"sender": quote.sender.get("displayName", ""), "text": quote.text}
             extra = {"quotedMessageSnapshot": snapshot} if self.quote_snapshot else {}
@@ -235,11 +277,8 @@ class Events:
         return float(value) if self.format == "addon" else value  # as add-on events do over HTTP
 
     def _annotation(self, kind: str, before: str, covered: str) -> Json:
-        start, length = (
-            len(text.encode("utf-16-le")) // 2 if self.offset_unit == "utf16" else len(text)
-            for text in (before, covered)
-        )
-        return {"type": kind, "startIndex": self._number(start), "length": self._number(length)}
+        place = _place(before, covered, self.offset_unit)
+        return {"type": kind} | {key: self._number(value) for key, value in place.items()}
 
     def _mention(self, text: str, before: str, kind: str, space: Json, thread: str, user: Json) -> Json:
         mention, after = f"@{APP_USER['displayName']}", text and f" {text}"
@@ -255,6 +294,7 @@ class Events:
             "sender": user,
             "createTime": timestamp(self.clock()),
             "text": text,
+            "formattedText": text,
             "argumentText": arguments,
             "thread": {"name": thread or f"{space['name']}/threads/{own_id}"},
             "threadReply": bool(thread),

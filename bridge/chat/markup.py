@@ -1,0 +1,123 @@
+"""Reads the styles of a message from its `formattedText`, which is its `text` with Chat's markup put in.
+
+That markup has no escapes, so only the text tells the tilde of `~5 minutes` from one that strikes: a mark is
+markup if the text lacks it at that place. The two are walked side by side, once.
+"""
+
+import re
+from collections.abc import Mapping
+
+from bridge.chat.writing import Span, Style
+
+_MARKERS = r"(?:>+ ?|[*•-] )"
+_LINK = r"<(?P<address>[^\s<>|]++)\|"
+_TOKEN = re.compile(
+    rf"(?P<markers>^[ \t]*+{_MARKERS}++)|{_LINK}|(?P<marks>\*+|_+|~+|`+)|(?P<word>[^\W_]+)|.",
+    re.MULTILINE | re.DOTALL,
+)
+_OWN_MARKERS = re.compile(rf"[ \t]*+{_MARKERS}*+")
+_PAIR = re.compile(
+    rf"```(?P<block>.+?)```|`(?P<code>[^`\n]++)`|{_LINK}([^<>\n]*+)>"
+    r"|(?<![^\W_])(?:\*(?!\s)([^*\n]++)\*|_(?!\s)([^_\n]++)_|~(?!\s)([^~\n]++)~)(?<!\s.)(?![^\W_])",
+    re.DOTALL,
+)
+_STYLES = {"*": Style.BOLD, "_": Style.ITALIC, "~": Style.STRUCK, "`": Style.CODE}
+
+
+def without_markup(formatted: str) -> str:
+    """A guess at the text, for when Chat's own doesn't fit."""
+
+    def inside(pair: re.Match[str]) -> str:
+        return pair["block"] or pair["code"] or without_markup(pair[pair.lastindex or 0])
+
+    return _PAIR.sub(inside, formatted)
+
+
+def spans_in(formatted: str, text: str, gaps: Mapping[int, int]) -> list[Span] | None:
+    """None if it has words that the text lacks. `gaps` are the starts and ends of what it may leave out."""
+    walk = _Walk(text, gaps)
+    if not all(map(walk.step, _TOKEN.finditer(formatted))):
+        return None
+    if Style.LINK in walk.open:
+        walk.close(Style.LINK)
+    return walk.spans
+
+
+class _Walk:
+    def __init__(self, text: str, gaps: Mapping[int, int]) -> None:
+        self.spans: list[Span] = []
+        self.open: dict[Style, str] = {}  # with the mark that will close it, or a link's address
+        self._starts: dict[Style, int] = {}  # of those that have text by now
+        self._text, self._gaps, self._at = text, gaps, 0
+        self._in_item = self._item_ended = False  # a line of a list or a quote
+
+    def step(self, token: re.Match[str]) -> bool:
+        piece = token[0]
+        if self._item_ended and not token["markers"] and piece != "\n":
+            self._add("\n")  # or Markdown would take this line as more of the last
+        self._item_ended = piece == "\n" and self._in_item
+        self._in_item &= piece != "\n"
+        if token["word"]:
+            return self._find(piece)
+        if token["marks"]:
+            self._marks(piece)
+        elif self._take(piece, self._at) or self._take(piece, self._gaps.get(self._at, self._at)):
+            pass
+        elif token["markers"]:
+            self._markers(piece)
+        elif token["address"]:
+            if Style.LINK in self.open:
+                self.close(Style.LINK)
+            self.open[Style.LINK] = token["address"]
+        elif piece == ">" and Style.LINK in self.open:
+            self.close(Style.LINK)
+        return True
+
+    def close(self, style: Style) -> None:
+        self.spans.append(Span(self._starts.pop(style, self._at), self._at, style, self.open.pop(style)))
+
+    def _take(self, piece: str, at: int) -> bool:
+        if not self._text.startswith(piece, at):
+            return False
+        for style in self.open:
+            self._starts.setdefault(style, at)
+        self._at = at + len(piece)
+        return True
+
+    def _find(self, word: str) -> bool:
+        at = self._at
+        while not self._take(word, at):
+            if at not in self._gaps and (at == len(self._text) or self._text[at].isalnum()):
+                return False
+            at = self._gaps.get(at, at + 1)
+        return True
+
+    def _marks(self, marks: str) -> None:
+        mark, ahead = marks[0], self._text[self._at : self._at + len(marks)]
+        literal = ahead[: len(ahead) - len(ahead.lstrip(mark))]
+        count = len(marks) - len(literal)
+        for style, closer in list(self.open.items()):
+            if count and style is not Style.LINK and closer[0] == mark:
+                self._take(literal, self._at)
+                self.close(style)
+                count, literal = max(0, count - len(closer)), ""
+        if count:
+            style = Style.BLOCK if mark == "`" and count >= 3 else _STYLES[mark]
+            self.open[style] = mark * count
+        if literal:
+            self._take(literal, self._at)
+
+    def _markers(self, markers: str) -> None:
+        """They replace any that the text has in their place."""
+        while self._text.startswith("\n", self._at):
+            self._at += 1
+        mid_line = self._at and self._text[self._at - 1] != "\n"
+        self._add("\n" * bool(mid_line) + markers.replace("•", "*"))
+        if own := _OWN_MARKERS.match(self._text, self._at):
+            self.spans.append(Span(*own.span(), Style.OMITTED))
+            self._at = own.end()
+        self._in_item = True
+
+    def _add(self, markdown: str) -> None:
+        if Style.BLOCK not in self.open:
+            self.spans.append(Span(self._at, self._at, Style.ADDED, markdown))
