@@ -20,19 +20,22 @@ from bridge.web.visit import Refusal, Visit
 
 def request_in(event: Event) -> Request | None:
     """The person's words and files, after the message that they quote."""
-    words, quote = event.text or "", event.quote
-    if quote is None or not quote.text.strip():
+    words, quote = event.writing.markdown, event.quote
+    titles = cards.clip(", ".join(event.drive_links), 600)
+    asides = (phrases.DRIVE_LINKS.format(titles),) if titles else ()
+    if quote is None or not (theirs := quote.whole().markdown):
         unseen = (phrases.QUOTE_UNSEEN,) if quote and not quote.attachments else ()
-        return Request(words, event.files, asides=unseen) if words or event.files else None
+        return Request(words, event.files, asides=asides + unseen) if words or event.files else None
     by = (
         ""
         if not quote.sender or quote.sender.startswith("users/")
         else f" from {cards.clip(quote.sender, 80)}"
     )
-    lines = "\n".join(f"> {line}" for line in quote.text.strip().splitlines())
+    lines = "\n".join(f"> {line}" for line in theirs.splitlines())
     quoted = f"{'Forwarded' if quote.forwarded else 'Quoted'} message{by}:\n{lines}"
     # A card has room for only the start of a request, and that must be the person's own words.
-    return Request(f"{quoted}\n\n{words}".strip(), event.files, quote=f"{words}\n\n{quoted}".strip())
+    shown = f"{words}\n\n{quoted}".strip()
+    return Request(f"{quoted}\n\n{words}".strip(), event.files, quote=shown, asides=asides)
 
 
 def ask(visit: Visit, request: Request) -> Json:

@@ -125,9 +125,7 @@ def _from_a_person(visit: Visit) -> Json:
         # A quick command has only its id.
         if said.split()[:1] == [command.slash] or (not said and event.command_id == command.command_id):
             if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
-                visit = replace(
-                    visit, event=replace(event, text=event.text[len(command.slash) :].lstrip(".! \n"))
-                )
+                visit = replace(visit, event=event.after(command.slash))
             return run(visit) or NOTHING
     if event.kind is Kind.COMMAND:
         raise Refusal(phrases.UNKNOWN_COMMAND, "an unknown command")

@@ -21,6 +21,10 @@ NOT_RECEIVED = (
 )
 NOT_DONE = "Something went wrong on my side, so that didn't work. Please try again. Reference: {}"
 QUOTE_UNSEEN = "Chat didn't give me the quoted message, so the assistant hasn't seen it."
+DRIVE_LINKS = (
+    "I can't open Drive files, so the assistant got only the address of {}. "
+    "To share what a file holds, download it and attach the copy."
+)
 WAITING = "Got it. I'll answer when the earlier {} here {} done."
 RECEIVED = "Got it. The answer will follow here."
 CONVERSATION_FULL = (

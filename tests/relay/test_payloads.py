@@ -76,7 +76,9 @@ def test_each_event_is_answered_welcomed_or_met_with_silence_as_its_row_says(row
             assert ("aren't on the list" in reply, asked(world)) == (True, []), row.file
         else:
             [question], [answer] = asked(world), world.chat.app_messages()
-            assert (question.endswith(row.text), answer.thread) == (True, row.thread), row.file
+            assert (question.replace("`", "").endswith(row.text), answer.thread) == (True, row.thread), (
+                row.file
+            )
         assert world.chat.refusals == [], row.file
     assert logs("bug") == []
 
