@@ -81,7 +81,7 @@ class Sender:
                     later = ours.quiet_at and history.has_reply_after(ours.quiet_at + STRANGER_SECONDS)
                     self._moved_on = bool(expired or later or (last and not last.latest))
                     if expired and self._turn.kind is not Kind.ANSWER:
-                        self._remark(AFRESH)
+                        self._remark(Aside(AFRESH))
                     break
             if self._runtime.now() - began > BUSY_SECONDS:
                 return Ending.STILL_BUSY
@@ -139,7 +139,7 @@ class Sender:
         card = notices.find(tx, self._request.card)
         return card is not None and card.state is State.DECIDED and tx.now < (card.look_at or 0)
 
-    def _remark(self, aside: str) -> None:
+    def _remark(self, aside: Aside) -> None:
         """It is stored with the intent, so that a successor can make it too."""
-        self._request = replace(self._request, asides=(*self._request.asides, aside))
-        self._line.deliver(Aside(aside))
+        self._request = replace(self._request, asides=(*self._request.asides, aside.text))
+        self._line.deliver(aside)
