@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from pathlib import PurePosixPath
+from typing import NamedTuple
 from urllib.parse import quote
 
 from bridge.base.transport import Call, Download, Transport
@@ -11,32 +11,68 @@ STORAGE = "https://storage.googleapis.com"
 MOST_FILES = 5
 UPLOAD_SECONDS = 60
 
-_MEGABYTES = dict.fromkeys(
-    (
-        "pdf",
-        "png",
-        "jpg",
-        "jpeg",
-        "wav",
-        "ogg",
-        "txt",
-        "md",
-        "json",
-        "csv",
-        "html",
-        "js",
-        "xml",
-        "rtf",
-        "css",
-    ),
-    20,
-) | {"zip": 500}
-KINDS = ", ".join(_MEGABYTES).upper()
+# The endings that the assistant takes, each with its type and then that type's other names.
+_BINARY = {
+    "pdf": "application/pdf application/x-pdf",
+    "png": "image/png image/x-png",
+    "jpg": "image/jpeg image/jpg image/pjpeg",
+    "jpeg": "image/jpeg image/jpg image/pjpeg",
+    "wav": "audio/wav audio/x-wav audio/wave audio/vnd.wave",
+    "ogg": "audio/ogg application/ogg",
+    "zip": "application/zip application/x-zip-compressed application/x-zip",
+}
+_TEXT = {
+    "txt": "text/plain",
+    "md": "text/markdown text/x-markdown",
+    "json": "application/json",
+    "csv": "text/csv application/csv",
+    "html": "text/html",
+    "js": "text/javascript application/javascript application/x-javascript",
+    "xml": "text/xml application/xml",
+    "rtf": "application/rtf text/rtf",
+    "css": "text/css",
+}
+_TYPES = {ending: types.split() for ending, types in (_BINARY | _TEXT).items()}
+# Other text, which goes as TXT. Browsers give many of these no type, or a wrong one: `.ts` is called a video.
+_TEXT_NAME = re.compile(
+    r".*\.(ya?ml|toml|ini|cfg|conf|config|properties|env|jsonl|ndjson|json[5c]|tsv|log|out|har|srt|vtt|text"
+    r"|markdown|mdx|rst|adoc|tex|htm|ssml|xsd|svg|diff|patch|prompt|j2|jinja2?|tmpl|proto|textproto|txtpb|pbtxt"
+    r"|graphql|gql|sql|tf|tfvars|hcl|http|feature|lock|pyi?|ipynb|[cm]js|jsx|tsx?|go|java|kt|rb|rs|php|swift"
+    r"|cs|cc|cpp|[ch]|sh|bash|zsh|ps1|bat|gitignore)(\.\d+)?"  # a rotated log ends in a number
+    r"|dockerfile|makefile|procfile|readme|license|changelog",
+    re.DOTALL,
+)
+_TEXT_TYPE = re.compile(
+    r"text/.+|.+\+(json|xml|yaml)"
+    r"|application/(x-)?(yaml|toml|ndjson|jsonl|jsonlines|sql|sh|shellscript|python|typescript|graphql)"
+)
+KINDS = "PDF, PNG, JPEG, WAV, OGG, ZIP and text files"
 
 
-def megabytes_allowed(file_name: str) -> int:
-    """0 for a kind of file that the assistant can't read."""
-    return _MEGABYTES.get(PurePosixPath(file_name.strip().lower()).suffix[1:], 0)
+class Readable(NamedTuple):
+    name: str  # with an ending that the assistant takes
+    content_type: str
+    megabytes: int
+
+
+def as_readable(name: str, content_type: str) -> Readable | None:
+    """None for a kind of file that the assistant can't read."""
+    given = content_type.partition(";")[0].strip().lower()
+    _, dot, ending = name.lower().rpartition(".")
+    ending = ending if dot else ""
+    typed = [kind for kind, types in _TYPES.items() if given in types]
+    if typed and typed[0] in _BINARY and ending not in typed:
+        kind = typed[0]
+    elif ending in _TYPES:
+        kind = ending
+    elif _TEXT_NAME.fullmatch(name.lower()) or (not typed and _TEXT_TYPE.fullmatch(given)):
+        kind = "txt"
+    elif typed:
+        kind = typed[0]
+    else:
+        return None
+    name = name if kind == ending else f"{name or 'file'}.{kind}"
+    return Readable(name, _TYPES[kind][0], 500 if kind == "zip" else 20)
 
 
 def default_bucket(app: str, id_of: Callable[[str], str] = str) -> str:

@@ -1,6 +1,7 @@
 """Files from Chat to the assistant's bucket, and documents from there. Neither is ever held whole."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -14,6 +15,7 @@ from bridge.relay.line import Line, pauses
 from bridge.relay.services import Services
 from bridge.store.turns import Turn
 from bridge.turn import documents
+from bridge.turn.answer import Aside
 from bridge.turn.endings import Ending
 
 ATTEMPTS = 3
@@ -24,40 +26,44 @@ class _Skip(Exception):
     """Its message completes "I couldn't pass on FILE: "."""
 
 
+class _Setback(_Skip):
+    """The fault is not the file's, so another try may work."""
+
+
 def upload_files(
     services: Services, turn: Turn, attachments: Sequence[Attachment], line: Line
-) -> tuple[list[str], list[str]]:
+) -> tuple[list[str], list[Aside]]:
     """Returns the URIs of the files that got there, and a sentence on each that didn't."""
     uris: list[str] = []
     skipped = []
+    names = [clip(attachment.content_name, 80) or "a file" for attachment in attachments]
+    counts = Counter(names)
     for number, attachment in enumerate(attachments):
         try:
             if len(uris) == files.MOST_FILES:
                 raise _Skip(f"the assistant takes {files.MOST_FILES} files a message")
             uris.append(_upload(services, turn, number, attachment, line))
         except _Skip as reason:
-            skipped.append(f"I couldn't pass on {clip(attachment.content_name, 80) or 'a file'}: {reason}.")
-    more = [f"{len(skipped) - MOST_NAMED} more files weren't passed on."] if len(skipped) > MOST_NAMED else []
-    return uris, skipped[:MOST_NAMED] + more
+            name = names[number] + f" (attachment {number + 1})" * (counts[names[number]] > 1)
+            skipped.append(Aside(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _Setback)))
+    if rest := skipped[MOST_NAMED:]:
+        more = f"{len(rest)} more files weren't passed on."
+        skipped[MOST_NAMED:] = [Aside(more, any(aside.passing for aside in rest))]
+    return uris, skipped
 
 
 def _upload(services: Services, turn: Turn, number: int, attachment: Attachment, line: Line) -> str:
     name, resource = attachment.content_name.strip(), attachment.attachment_data_ref.resource_name
     if attachment.source == "DRIVE_FILE":
         raise _Skip("I can't open Drive files, so download it and attach the copy")
-    if not (megabytes := files.megabytes_allowed(name)):
+    if not (file := files.as_readable(name, attachment.content_type)):
         raise _Skip(f"the assistant reads only {files.KINDS}")
     if not resource:
         raise _Skip("Chat offers no way to fetch it")
     bucket = services.settings.bucket or files.default_bucket(app_of(turn.session))
     if not bucket:
-        raise _Skip("I have no place to put it until whoever runs this Chat app sets BRIDGE_BUCKET")
-    path = f"agent-assist-uploads/{turn.id}/{number}/" + re.sub(r"[^\w.-]+", "_", name)[-120:]
-    content_type = (
-        attachment.content_type
-        if re.fullmatch(r"[\w.+-]+/[\w.+-]+", attachment.content_type, re.ASCII)
-        else ""
-    )
+        raise _Setback("I have no place to put it until whoever runs this Chat app sets BRIDGE_BUCKET")
+    path = f"agent-assist-uploads/{turn.id}/{number}/" + re.sub(r"[^\w.-]+", "_", file.name)[-120:]
 
     def content() -> Iterator[bytes]:
         size = 0
@@ -66,8 +72,8 @@ def _upload(services: Services, turn: Turn, number: int, attachment: Attachment,
             try:
                 for chunk in download.chunks:
                     line.pause(0)
-                    if (size := size + len(chunk)) > megabytes * 1024 * 1024:
-                        raise _Skip(f"it is larger than {megabytes} MB")
+                    if (size := size + len(chunk)) > file.megabytes * 1024 * 1024:
+                        raise _Skip(f"it is larger than {file.megabytes} MB")
                     yield chunk
             finally:
                 download.close()
@@ -80,7 +86,7 @@ def _upload(services: Services, turn: Turn, number: int, attachment: Attachment,
     line.deliver(events.Status(message=f"Passing on {name}"))
     for pause in islice(pauses(), ATTEMPTS):
         try:
-            return services.storage.upload(bucket, path, content_type or "application/octet-stream", content)
+            return services.storage.upload(bucket, path, file.content_type, content)
         except GoogleError as error:
             if error.code == 412:  # an earlier attempt got there
                 return f"gs://{bucket}/{path}"
@@ -88,11 +94,11 @@ def _upload(services: Services, turn: Turn, number: int, attachment: Attachment,
                 "upload_failed", "Check the bucket, or set BRIDGE_BUCKET.", bucket=bucket, **error.for_log()
             )
             if not error.passing:
-                raise _Skip(
+                raise _Setback(
                     f"the bucket for uploads is missing or closed to me (reference {turn.id})"
                 ) from None
         line.pause(pause)
-    raise _Skip(f"the transfer kept failing (reference {turn.id})")
+    raise _Setback(f"the transfer kept failing (reference {turn.id})")
 
 
 def fetch_document(services: Services, document: Document, line: Line) -> Ending:
@@ -107,6 +113,8 @@ def fetch_document(services: Services, document: Document, line: Line) -> Ending
                     break
         except GoogleError as error:
             line.trouble("document", error)
+            if error.code == 404:
+                line.deliver(Aside("The document is no longer there."))
             if not error.passing:
                 break
             line.pause(pause)

@@ -28,6 +28,7 @@ class Aside:
     """Our own remark, for under the answer."""
 
     text: str
+    passing: bool = False  # it tells of a failure that another try may not meet
 
 
 class Answer:
@@ -41,7 +42,7 @@ class Answer:
         self.results: dict[str, list[Json]] = {}
         self.changes: dict[str, None] = {}
         self.documents: dict[str, Writing] = {}
-        self.asides: dict[str, None] = {}
+        self.asides: dict[str, Aside] = {}
         self.prompts: dict[str, Content] = {}  # each becomes a notice
         self.unstored: dict[str, Content] = {}  # the prompts that the loop has yet to store
         self.contract = ""
@@ -101,7 +102,7 @@ class Answer:
             case events.Checkpoint(user_intent=intent):
                 self.title = clip(intent, 100) or self.title
             case Aside(text=text):
-                self.asides[text] = None
+                self.asides[text] = content
             case events.Snapshot():
                 self._replace_with(content, now)
 

@@ -40,7 +40,7 @@ def closing_for(answer: Answer, ending: Ending, frame: Frame, app_source: Json) 
     buttons = [cards.link_button("Open in CX Agent Studio", console_url(frame.app))]
     if ending is Ending.SIGNED_OUT:
         buttons.insert(0, frame.button("Sign in", "sign_in"))
-    elif ending.retriable and frame.retriable:
+    elif ending.retriable and frame.retriable and not _hopeless(answer, ending):
         buttons.insert(0, frame.button("Retry", "retry"))
     sources = {app_source["uri"]: app_source}
     for writing in answer.documents.values():
@@ -57,6 +57,12 @@ def closing_for(answer: Answer, ending: Ending, frame: Frame, app_source: Json) 
     return Closing(
         "\n\n".join(notes), _sections(answer, frame), buttons, cards.fitting(sources.values(), SOURCE_BYTES)
     )
+
+
+def _hopeless(answer: Answer, ending: Ending) -> bool:
+    """It failed for want of a file, and every reason given will hold next time too."""
+    lasting = bool(answer.asides) and not any(aside.passing for aside in answer.asides.values())
+    return lasting and ending in (Ending.NO_FILES, Ending.NO_DOCUMENT)
 
 
 def _notes(answer: Answer, ending: Ending, frame: Frame) -> list[str]:

@@ -11,6 +11,7 @@ FILE_BYTES = 20 * 2**20
 ZIP_BYTES = 500 * 2**20
 
 _SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+_READABLE = re.compile(r".+\.(pdf|png|jpe?g|wav|ogg|txt|md|json|csv|html|js|xml|rtf|css|zip)", re.IGNORECASE)
 _WORK = ("message", "confirmationResponse", "operationCompletedEvent")
 
 
@@ -23,6 +24,8 @@ def check_attachments(uris: list[str], storage: FakeStorage) -> None:
     for uri in uris:
         if uri not in storage.objects:
             raise Refusal(400, f"No object {uri}.")
+        if not _READABLE.fullmatch(uri):
+            raise Refusal(400, f"The assistant reads no file with a name like {uri}.")
         limit = ZIP_BYTES if uri.lower().endswith(".zip") else FILE_BYTES
         if storage.objects[uri].size > limit:
             raise Refusal(400, f"{uri} is over the limit of {limit} bytes.")
