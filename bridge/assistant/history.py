@@ -1,5 +1,6 @@
 """A session as the assistant stores it, and finding one request in it. No id names a turn."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,6 +30,7 @@ class Exchange:
 
 class _TypedPayload(Wire):
     type: str = ""
+    display_name: str = ""
     value: dict[str, Any] | None = None
 
 
@@ -120,8 +122,12 @@ class Session(Wire):
         payloads = (
             chunk.typed_payload for stored in reversed(self.messages) for chunk in reversed(stored.chunks)
         )
-        values = (payload.value or {} for payload in payloads if payload.type == JOB_STATUS)
-        return next((value for value in values if value.get("job_id") == job), {})
+        for payload in payloads:
+            value = payload.value or {}
+            ids = re.findall(r"[\w-]+(?:\.[\w-]+)*", str(value.get("job_id") or payload.display_name))
+            if payload.type == JOB_STATUS and job in ids:
+                return value
+        return {}
 
     @staticmethod
     def _opens(stored: _Message, since: Baseline, message: str) -> bool:
