@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from bridge.sandbox.assistant.script import JOB_PREFIX, Plan
+from bridge.sandbox.assistant.announcements import JOB_PREFIX
+from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Turn
 from bridge.sandbox.wire import Clock, Json, timestamp
@@ -81,16 +82,20 @@ class Operation:
 
     def status_messages(self, switches: AssistantSwitches) -> list[Json]:
         """What a detached job has written into its session."""
-        notes = [(self.started, {"status": "RUNNING"})]
+        running = {} if switches.job_running is None else {"status": switches.job_running}
+        notes: list[tuple[float, Json]] = [(self.started, running)]
         if self.done and self.plan.ending == "succeeded":
             notes.append((self.ends, {"status": switches.job_success, "memo_path": f"memos/{self.name}.md"}))
         elif self.done:
-            notes.append((self.ends, {"status": self.plan.ending.upper()}))
+            status = switches.job_failure if self.plan.ending == "failed" else "CANCELLED"
+            notes.append((self.ends, {"status": status}))
         return [
-            {"role": "model", "eventTime": timestamp(time), "chunks": [_job_chunk(self.name, note)]}
+            {"role": "model", "eventTime": timestamp(time), "chunks": [_job_chunk(self.name, note, switches)]}
             for time, note in notes
         ]
 
 
-def _job_chunk(job: str, note: Json) -> Json:
-    return {"typedPayload": {"type": "detached_assistant_status", "value": {"job_id": job} | note}}
+def _job_chunk(job: str, note: Json, switches: AssistantSwitches) -> Json:
+    named = switches.job_named_in == "value"
+    content = {"value": {"job_id": job} | note} if named else {"displayName": job, "value": note}
+    return {"typedPayload": {"type": "detached_assistant_status", **content}}

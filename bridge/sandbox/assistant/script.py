@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple, Self
 
+from bridge.sandbox.assistant.announcements import JOB_PREFIX, SHAPES
 from bridge.sandbox.assistant.switches import FailureForm
 from bridge.sandbox.wire import Json, timestamp
-
-JOB_PREFIX = "guddelon-"
 
 
 class Break(NamedTuple):
@@ -189,22 +188,31 @@ class Script:
         self.suggestions, self.suggestions_after = replies, after
         return self
 
-    def operation(self, plan: Plan | None = None, kind: str = "run_evaluation", *, name: str = "") -> Self:
-        """Starts an operation, by default under the session's project and location."""
+    def operation(
+        self,
+        plan: Plan | None = None,
+        kind: str = "run_evaluation",
+        *,
+        name: str = "",
+        shape: str = "recorded",
+    ) -> Self:
+        """Starts an operation, by default under the session's project and location. See SHAPES."""
 
         def response(occasion: Occasion) -> Json:
             if "CLIENT_MANAGED_LRO" not in occasion.capabilities:
                 return {"status": "SUCCEEDED"}  # the server has waited for it
             full = name or f"{occasion.session.partition('/apps/')[0]}/operations/operation-{occasion.serial}"
-            return {"status": "PENDING", "operation": full, "run_id": full, "operation_type": kind}
+            return SHAPES[shape](
+                {"status": "PENDING", "operation": full, "run_id": full, "operation_type": kind}
+            )
 
         return self._start_work(kind, plan, response)
 
-    def detached_job(self, plan: Plan | None = None) -> Self:
+    def detached_job(self, plan: Plan | None = None, *, shape: str = "recorded") -> Self:
         return self._start_work(
             "start_detached_job",
             plan,
-            lambda occasion: {"status": "RUNNING", "job_id": JOB_PREFIX + occasion.serial},
+            lambda occasion: SHAPES[shape]({"status": "RUNNING", "job_id": JOB_PREFIX + occasion.serial}),
         )
 
     def _start_work(self, tool: str, plan: Plan | None, response: Callable[[Occasion], Json]) -> Self:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from bridge.sandbox.assistant.announcements import work_in
 from bridge.sandbox.assistant.cards import Card
 from bridge.sandbox.assistant.operations import Operation, Report
-from bridge.sandbox.assistant.script import JOB_PREFIX, Plan
+from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Turn
 from bridge.sandbox.envelope import object_at, string_at
@@ -66,14 +67,11 @@ class Session:
             self._cards.append(card)
             for waiting in self.turns[self.turns.index(turn) + 1 :]:
                 card.spend(waiting)
-        response = object_at(event, "toolResponse", "response")
-        status, job = response.get("status"), string_at(response, "job_id")
-        name = string_at(response, "operation") if status == "PENDING" else ""
-        if status == "RUNNING" and job.startswith(JOB_PREFIX):
-            name = job
-        if name and all(operation.name != name for operation in self._operations):
-            evaluates = response.get("operation_type") == "run_evaluation"
-            run = f"{self.app}/evaluationRuns/run-{name.rpartition('/')[2]}" if evaluates else ""
+        work = work_in(object_at(event, "toolResponse", "response"))
+        if work and all(operation.name != work.name for operation in self._operations):
+            name, run, evaluates = work
+            if evaluates and not run:
+                run = f"{self.app}/evaluationRuns/run-{name.rpartition('/')[2]}"
             plan = turn.script.plans.get(string_at(event, "toolResponse", "id"), Plan())
             self._operations.append(Operation(name, run, plan, turn, time, turn.clock))
 

@@ -47,6 +47,9 @@ class AssistantSwitches:
     run_named_in: Literal["metadata", "response", "nowhere"] = "metadata"
     poll: Literal["allowed", "403", "run_403"] = "allowed"
     job_success: Literal["COMPLETED", "SUCCEEDED"] = "COMPLETED"
+    job_failure: Literal["FAILED", "ERROR"] = "FAILED"
+    job_running: Literal["RUNNING", "IN_PROGRESS", "", None] = "RUNNING"  # None leaves the status out
+    job_named_in: Literal["value", "display_name"] = "value"
     session_create: Literal["allowed", "403", "501"] = "allowed"
     session_delete: Literal["allowed", "403", "501"] = "allowed"
     session_seconds: float = 60 * 86400.0  # from the last activity until a session is deleted

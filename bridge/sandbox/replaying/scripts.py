@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bridge.sandbox.assistant import Plan, Script
+from bridge.sandbox.assistant.announcements import work_in
 from bridge.sandbox.envelope import object_at, string_at
 from bridge.sandbox.replaying.case import Case, SavedTurn
 from bridge.sandbox.wire import Json
@@ -33,7 +34,7 @@ def _arrival(event: Json) -> float:
 
 def _plan(response: Json, reports: Sequence[Json]) -> Plan:
     """Long work ends at once, as the bridge reported it. Without a report, it outlasts the replay."""
-    name = string_at(response, "operation") or string_at(response, "job_id")
+    name = work.name if (work := work_in(response)) else ""
     report = next((each for each in reports if name and each.get("operationName") == name), None)
     if report is None:
         return Plan(seconds=HOLD_SECONDS)
