@@ -1,19 +1,15 @@
-"""Work that outlasts its turn: finding it in a tool's result, asking how it stands, and reporting its end."""
+"""Work that outlasts its turn: asking how it stands, and reporting its end."""
 
-import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bridge.assistant.client import Assistant, app_of
 from bridge.assistant.events import Status
+from bridge.assistant.pending import DETACHED, EVALUATION, Pending, is_run
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Json
 from bridge.base.wire import Wire
-
-DETACHED = "detached_assistant"
 
 _NAME = re.compile(
     r"projects/(?P<project>[\w.:-]+)/(?P<rest>locations/(?P<location>[\w-]+)/"
@@ -21,13 +17,7 @@ _NAME = re.compile(
     re.ASCII,
 )
 _RUN_ENDS = {"COMPLETED": "SUCCEEDED", "ERROR": "FAILED", "CANCELLED": "CANCELLED"}
-_NESTS = ("pending_lro", "output", "result", "rpc_calls", "stdout")
-
-
-@dataclass(frozen=True)
-class Pending:
-    name: str  # an operation's, or a detached job's id
-    type: str
+_JOB_ENDS = _RUN_ENDS | {"SUCCEEDED": "SUCCEEDED", "FAILED": "FAILED"}
 
 
 @dataclass(frozen=True)
@@ -60,62 +50,51 @@ class _Run(Wire):
     progress: _Progress = _Progress()
 
 
-def pending_in(result: object, depth: int = 5) -> Iterator[Pending]:
-    if isinstance(result, str) and "PENDING" in result:  # a script's printed output
-        for line in (result, *result.splitlines()[-50:]) if depth else ():
-            with suppress(ValueError, RecursionError):
-                yield from pending_in(json.loads(line), depth - 1)
-    elif isinstance(result, list) and depth:
-        for item in result:
-            yield from pending_in(item, depth - 1)
-    elif isinstance(result, dict) and depth:
-        job = result.get("job_id")
-        names = (
-            result.get(key) for key in ("operation", "operation_name", "operationName", "name", "run_id")
-        )
-        name = next((name for name in names if isinstance(name, str) and name), None)
-        if result.get("status") == "RUNNING" and isinstance(job, str) and job.startswith("guddelon-"):
-            yield Pending(job[:200], DETACHED)
-        elif name and "PENDING" in (result.get("status"), result.get("lro_status")):
-            kind = result.get("operation_type")
-            yield Pending(name[:500], kind[:80] if isinstance(kind, str) else "")
-        for key in _NESTS:
-            yield from pending_in(result.get(key), depth - 1)
-
-
-def report(pending: Pending, status: str, **details: object) -> Json:
-    event = {"operationName": pending.name, "operationType": pending.type, "status": status, **details}
+def report(pending: Pending, status: str, target: object = "", **details: object) -> Json:
+    event = {
+        "operationName": pending.name,
+        "operationType": pending.type or "operation",
+        "status": status,
+        "targetResourceName": target if target and isinstance(target, str) else pending.target,
+        **details,
+    }
     return {key: value for key, value in event.items() if value}
 
 
 def poll(assistant: Assistant, session: str, pending: Pending) -> Standing:
     if pending.type == DETACHED:
         job = assistant.read(session).job_status(pending.name)
-        status = str(job.get("status", "RUNNING")).upper()
-        if status in ("RUNNING", "PENDING", "QUEUED"):
-            return Standing()
-        return Standing(report=report(pending, status[:40], metadata=job))
-    name = _ours(pending.name, session)
-    if "/operations/" not in name:
-        return _run_standing(assistant, name, pending)
-    operation = assistant.get(name, _Operation)
+        status = _JOB_ENDS.get(str(job.get("status")).strip().upper())  # under any other, it runs on
+        return Standing(
+            report=report(pending, status, job.get("memo_path"), metadata=job) if status else None
+        )
+    if is_run(pending.name):
+        return _run_standing(assistant, _ours(pending.name, session), pending)
+    try:
+        operation = assistant.get(_ours(pending.name, session), _Operation)
+    except (GoogleError, NotOurs) as error:
+        if _passing(error) or not is_run(pending.target):
+            raise
+        return _run_standing(assistant, _ours(pending.target, session), pending)
     if operation.done and operation.error:
         status = "CANCELLED" if operation.error.code == 1 else "FAILED"
         return Standing(report=report(pending, status, error=operation.error.model_dump()))
     run = (operation.metadata or {}).get("evaluationRun") or (operation.response or {}).get("evaluationRun")
-    if isinstance(run, str):
+    if is_run(run := str(run or pending.target)):
         try:
             return _run_standing(assistant, _ours(run, session), pending)
-        except GoogleError as error:
-            if error.passing:  # otherwise the operation alone has to do
+        except (GoogleError, NotOurs) as error:
+            if _passing(error):  # otherwise the operation alone has to do
                 raise
     if not operation.done:
         return Standing()
     result = operation.response or {}
     small = {k: v for k, v in result.items() if isinstance(v, str | int | float) and len(str(v)) < 1000}
-    return Standing(
-        report=report(pending, "SUCCEEDED", targetResourceName=str(small.get("name", "")), metadata=small)
-    )
+    return Standing(report=report(pending, "SUCCEEDED", small.get("name"), metadata=small))
+
+
+def _passing(error: Exception) -> bool:
+    return isinstance(error, GoogleError) and error.passing
 
 
 def _run_standing(assistant: Assistant, name: str, pending: Pending) -> Standing:
@@ -128,7 +107,9 @@ def _run_standing(assistant: Assistant, name: str, pending: Pending) -> Standing
         "pass_rate": round(100 * counts.passed_count / total, 1) if total else 0.0,
         **counts.model_dump(exclude={"completed_count"}),
     }
-    ended = report(pending, _RUN_ENDS[run.state], targetResourceName=name, metadata=metadata)
+    ended = report(
+        replace(pending, type=pending.type or EVALUATION), _RUN_ENDS[run.state], name, metadata=metadata
+    )
     return Standing(f"{counts.passed_count} of {total} passed" if total else "", ended)
 
 

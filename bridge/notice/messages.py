@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from bridge.assistant.client import app_of
-from bridge.assistant.operations import DETACHED
+from bridge.assistant.pending import DETACHED
 from bridge.base.transport import Json
 from bridge.chat import cards
 from bridge.chat.markdown import escape

@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from bridge.assistant.events import Confirmation, Question
-from bridge.assistant.operations import Pending
+from bridge.assistant.pending import Pending
 
 OPEN_SECONDS = 24 * 3600  # for a card that comes with no expiry
 

@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass
 
 from bridge.assistant import events
-from bridge.assistant.operations import pending_in
+from bridge.assistant.pending import pending_in
 from bridge.base.transport import Json
 from bridge.chat.cards import clip
 from bridge.notice.model import Approval, Content, Form, Operation
+from bridge.turn.changes import Change, change_by, succeeded
 from bridge.turn.documents import Writing, as_markdown
 from bridge.turn.endings import Ending
 from bridge.turn.manuscript import Manuscript
 from bridge.turn.resources import Resource, resources_in
 from bridge.turn.result_cards import console_card, surface
-from bridge.turn.steps import Step, change_by, describe, step_for, unwrap
+from bridge.turn.steps import Step, describe, step_for, unwrap
 
 MOST_CHARACTERS = 1_000_000
 MOST_RESOURCES = 500
@@ -41,6 +42,7 @@ class Answer:
         self.resources: dict[str, Resource] = {}
         self.results: dict[str, list[Json]] = {}
         self.changes: dict[str, None] = {}
+        self.unconfirmed: dict[str, Change] = {}  # by call, until a result settles it
         self.documents: dict[str, Writing] = {}
         self.asides: dict[str, Aside] = {}
         self.prompts: dict[str, Content] = {}  # each becomes a notice
@@ -51,6 +53,7 @@ class Answer:
         self.length = 0
         self.last_text_at = 0.0
         self._calls: dict[str, tuple[events.ToolCall | None, Step | None]] = {}
+        self._cards: dict[str, Json] = {}  # the arguments of those in `results`
         self._questions: dict[events.Question, None] = {}
         self._chunks: list[str] = []
         self._earlier = ""  # the text that we had before a snapshot went back
@@ -112,6 +115,9 @@ class Answer:
         if self._ahead and ending is Ending.ANSWERED:
             self._render_afresh()
         self.ending = ending
+        if ending.complete:
+            text = "".join(self._chunks)
+            self.results |= {key: console_card(card, text) for key, card in self._cards.items()}
         for writing in self.documents.values():
             if not writing.uri:  # Chat is then the only place where it can be kept
                 content = "".join(writing.chunks)
@@ -179,7 +185,9 @@ class Answer:
                 self.steps.append(step)
         tool, arguments = unwrap(call)
         if tool == "render_console_card":
-            self.results[key] = console_card(arguments)
+            self.results[key], self._cards[key] = console_card(arguments), arguments
+        if change := change_by(call, self.resources):
+            self.unconfirmed[key] = change
 
     def _add_response(self, response: events.ToolResponse) -> None:
         # The call's arguments can be large, and are no longer needed. A repeat finds nothing.
@@ -187,16 +195,20 @@ class Answer:
         if response.id:
             self._calls[response.id] = (None, None)
         result = response.response or {}
-        if result.get("error") or result.get("status") == "error":
-            self.results.pop(response.id, None)
+        pending = pending_in(result, unwrap(call)[0] if call else response.tool)
+        for operation in pending:  # also from a script that failed after starting it
+            self._prompt(f"operation {operation.name}", Operation(operation))
+        change = self.unconfirmed.get(response.id)
+        outcome = succeeded(result) if change else None
+        if outcome is False or result.get("error") or result.get("status") == "error":
+            for by_call in (self.results, self._cards, self.unconfirmed):
+                by_call.pop(response.id, None)
             if step:
                 self.steps.append(step.failed())
             return
-        pending = list(pending_in(result))
-        for operation in pending:
-            self._prompt(f"operation {operation.name}", Operation(operation))
-        if call and not pending and (change := change_by(call, result, self.resources)):
-            self.changes[change] = None
+        if change and outcome and not pending:
+            self.changes[change.made(result)] = None
+            del self.unconfirmed[response.id]
         for resource in resources_in(result):
             if len(self.resources) < MOST_RESOURCES:
                 self.resources.setdefault(resource.name, resource)

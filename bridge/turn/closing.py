@@ -23,6 +23,8 @@ MOST_CHANGES = 15
 PREVIEW_CHARACTERS = 400
 PREVIEW_LINES = 8
 
+UNCONFIRMED = "The assistant tried the following, and I can't tell whether it took effect."
+
 
 @dataclass(frozen=True)
 class Closing:
@@ -103,11 +105,21 @@ def _sections(answer: Answer, frame: Frame) -> list[Json]:
 
 
 def _changes(answer: Answer) -> list[Json]:
-    lines = list(answer.changes)[:MOST_CHANGES]
-    if left := len(answer.changes) - len(lines):
-        lines.append(f"…and {left} more")
-    widgets = [cards.heading("Changes made", *lines)] if lines else []
+    attempts = dict.fromkeys(change.attempt for change in answer.unconfirmed.values())
+    widgets = [
+        cards.heading(title, *remark, *_first(list(lines)))
+        for title, remark, lines in (
+            ("Changes made", (), answer.changes),
+            ("Unconfirmed", (UNCONFIRMED,), attempts),
+        )
+        if lines
+    ]
     return widgets + ([cards.labelled("Agent contract", answer.contract)] if answer.contract else [])
+
+
+def _first(lines: list[str]) -> list[str]:
+    left = len(lines) - MOST_CHANGES
+    return [*lines[:MOST_CHANGES], f"…and {left} more"] if left > 0 else lines
 
 
 def _document(key: str, writing: Writing, frame: Frame) -> list[Json]:

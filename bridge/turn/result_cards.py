@@ -9,6 +9,7 @@ from typing import Any
 from bridge.assistant.events import UiEvent
 from bridge.base.transport import Json
 from bridge.chat import cards
+from bridge.turn.repeated_rows import rows_not_in
 
 MOST_METRICS = 12
 MOST_BARS = 12
@@ -20,7 +21,8 @@ BAR_CELLS = 12
 A2UI_TYPES = ("application/a2ui+json", "application/json+a2ui")
 
 
-def console_card(arguments: dict[str, Any]) -> list[Json]:
+def console_card(arguments: dict[str, Any], text: str = "") -> list[Json]:
+    """Without the rows that a table in the answer's text shows already."""
     widgets = []
     if title := _text(arguments.get("title"), 120):
         widgets.append(cards.heading(title))
@@ -34,7 +36,7 @@ def console_card(arguments: dict[str, Any]) -> list[Json]:
         for metric in metrics[:MOST_METRICS]
     )
     widgets += _more(len(metrics) - MOST_METRICS, "metric")
-    return widgets + _chart(arguments.get("chart")) + _table(arguments)
+    return widgets + _chart(arguments.get("chart")) + _table(arguments, text)
 
 
 def surface(event: UiEvent) -> list[Json]:
@@ -66,9 +68,9 @@ def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
             yield f"• {value}" if key == "items" else value, False
 
 
-def _table(arguments: dict[str, Any]) -> list[Json]:
+def _table(arguments: dict[str, Any], text: str) -> list[Json]:
     """A card has no table, so each row is a heading and labelled lines."""
-    rows = _listed(arguments.get("table_rows"))
+    rows = rows_not_in(text, _listed(arguments.get("table_rows")))
     headers = {
         column["field"]: _text(column.get("header"), 40) or _text(column["field"], 40)
         for column in _objects(arguments.get("table_columns"))

@@ -36,16 +36,6 @@ _VERBS = {
     "deploy": "Deploying the",
     "publish": "Publishing the",
 }
-_CHANGES = {
-    "create": "Created",
-    "update": "Updated",
-    "delete": "Deleted",
-    "import": "Imported",
-    "copy": "Copied",
-    "restore": "Restored",
-    "deploy": "Deployed",
-    "publish": "Published",
-}
 
 
 @dataclass(frozen=True)
@@ -78,30 +68,13 @@ def step_for(call: ToolCall, known: Mapping[str, Resource]) -> Step | None:
     tool, args = unwrap(call)
     if HOUSEKEEPING.fullmatch(tool):
         return None
-    details = [_subject(args, known)]
+    details = [subject_of(args, known)]
     if call.agent_name not in ("", MAIN_AGENT):
         details.append(f"by the {words(call.agent_name).removeprefix('ces ')}")
     return Step(describe(tool), clip(", ".join(filter(None, details)), 160))
 
 
-def change_by(call: ToolCall, result: Mapping[str, Any], known: Mapping[str, Resource]) -> str:
-    """What a call that succeeded has changed, if anything."""
-    tool, args = unwrap(call)
-    verb, _, thing = words(clip(tool, 80)).partition(" ")
-    if verb not in _CHANGES:
-        return ""
-    title = result.get("displayName")
-    mask = args.get("update_mask") or args.get("updateMask") or ()
-    paths = mask.split(",") if isinstance(mask, str) else mask if isinstance(mask, list) else ()
-    subject = (
-        f"{_CHANGES[verb]} the {thing or 'app'} {title if isinstance(title, str) else _subject(args, known)}"
-    )
-    return clip(
-        ": ".join(filter(None, (subject.strip(), ", ".join(words(str(path)) for path in paths)))), 200
-    )
-
-
-def _subject(args: dict[str, Any], known: Mapping[str, Resource]) -> str:
+def subject_of(args: dict[str, Any], known: Mapping[str, Resource]) -> str:
     """The resource that the call is about, by the name that people know it by."""
     holders = [*(value for value in args.values() if isinstance(value, dict)), args]
     names = [v for h in holders for v in h.values() if isinstance(v, str) and RESOURCE_NAME.fullmatch(v)]

@@ -1,0 +1,92 @@
+"""Finds work that outlasts its turn in a tool's result. Tools and scripts announce it in many shapes."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+DETACHED = "detached_assistant"
+EVALUATION = "run_evaluation"
+JOB_PREFIX = "guddelon-"
+
+_WRAPPERS = ("call_kestrel_tool", "run_kestrel_python")
+_NESTS = ("pending_lro", "output", "result", "rpc_calls", "stdout")
+_OBJECT = re.compile(r'\{\s*"')
+_DEPTH = 6
+_FALSE_STARTS = 200  # each may cost a pass over the text
+
+
+@dataclass(frozen=True)
+class Pending:
+    name: str  # an operation's, an evaluation run's, or a detached job's id
+    type: str
+    target: str = ""  # what it works on: a run, or a job's memo
+
+
+def pending_in(result: object, tool: str = "") -> list[Pending]:
+    """Each piece of work once, though a script's result may repeat it with more or less detail."""
+    found: dict[str, Pending] = {}
+    for new in _announced(result, "", _DEPTH):
+        old = found.get(new.name, new)
+        found[new.name] = Pending(new.name, old.type or new.type, old.target or new.target)
+    targets = {each.target for each in found.values()}
+    fallback = "" if tool in _WRAPPERS else tool[:80]
+    return [
+        Pending(
+            name, each.type or (EVALUATION if is_run(name) or is_run(each.target) else fallback), each.target
+        )
+        for name, each in found.items()
+        if name not in targets
+    ]
+
+
+def is_run(name: str) -> bool:
+    return "/evaluationRuns/" in name
+
+
+def _announced(value: object, kind: str, depth: int) -> Iterator[Pending]:
+    inner: list[object] = []
+    if isinstance(value, str) and ("PENDING" in value or JOB_PREFIX in value):
+        inner += _objects_in(value)
+    elif isinstance(value, list):
+        inner += value
+    elif isinstance(value, dict):
+        stated = _first(value, "operation_type", "operationType", "tool")[:80]
+        kind = stated if stated and stated not in _WRAPPERS else kind
+        if pending := _read(value, kind):
+            yield pending
+        inner += (value.get(key) for key in _NESTS)
+        if isinstance(result := value.get("result"), dict):
+            inner += (each for key, each in result.items() if key not in _NESTS)
+    for each in inner if depth else ():
+        yield from _announced(each, kind, depth - 1)
+
+
+def _read(value: dict[str, Any], kind: str) -> Pending | None:
+    waits = "PENDING" in (value.get("status"), value.get("lro_status"))
+    name = _first(value, "operation", "operation_name", "operationName")
+    if (job := _first(value, "job_id") or name).startswith(JOB_PREFIX):
+        runs = waits or value.get("status") == "RUNNING"
+        return Pending(job, DETACHED, _first(value, "memo_path")) if runs else None
+    if not name and "operations/" in _first(value, "name"):
+        name = _first(value, "name")
+    target = _first(value, "run_id", "runId", "target_resource_name", "targetResourceName")
+    name = name or target
+    return Pending(name, kind, "" if target == name else target) if waits and name else None
+
+
+def _first(value: dict[str, Any], *keys: str) -> str:
+    return next((text[:500] for key in keys if isinstance(text := value.get(key), str) and text), "")
+
+
+def _objects_in(printed: str) -> Iterator[object]:
+    """The JSON objects in a script's output, whatever stands around them."""
+    decoder, at, false_starts = json.JSONDecoder(), 0, 0
+    while false_starts < _FALSE_STARTS and (start := _OBJECT.search(printed, at)):
+        try:
+            value, at = decoder.raw_decode(printed, start.start())
+        except (ValueError, RecursionError):
+            at, false_starts = start.end(), false_starts + 1
+        else:
+            yield value

@@ -1,0 +1,50 @@
+"""The assistant often writes out a card's table in its text too, in other words. Finds what it left out."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+PROSE_WORDS = 5  # a cell this long may be reworded. A shorter one is a value, and must be the same
+MOST_NAMESAKES = 20
+
+Cell = tuple[str, ...]
+
+
+def rows_not_in(text: str, rows: Sequence[Any]) -> list[Any]:
+    written: dict[Cell, list[list[Cell]]] = {}  # the rows of the text's tables, by each of their cells
+    for line in text.splitlines():
+        cells = [_words(cell) for cell in line.split("|")] if "|" in line else []
+        for cell in set(cells):
+            written.setdefault(cell, []).append(cells)
+
+    def is_written(row: object) -> bool:
+        values = row.values() if isinstance(row, dict) else ()
+        cells = [_words(str(value)) for value in values if value not in (None, "")]
+        found = (written[cell] for cell in cells if cell in written)
+        candidates: list[list[Cell]] = min(found, key=len, default=[])
+        return any(_repeats(list(candidate), cells) for candidate in candidates[:MOST_NAMESAKES])
+
+    return [row for row in rows if not is_written(row)]
+
+
+def _words(cell: str) -> Cell:
+    """Signs and symbols count, since `-5` is not `5`. Markdown and punctuation don't."""
+    return tuple(re.findall(r"-?\d+(?:[.,]\d+)*|[^\W\d_]+|[^\w\s*`~.,;:()\[\]\"'&\\/-]", cell.casefold()))
+
+
+def _repeats(spare: list[Cell], cells: list[Cell]) -> bool:
+    """Each cell needs one of its own in the text's row."""
+    for cell in sorted(cells, key=lambda cell: cell not in spare):
+        twin = cell if cell in spare else next((other for other in spare if _rewords(other, cell)), None)
+        if twin is None:
+            return False
+        spare.remove(twin)
+    return True
+
+
+def _rewords(other: Cell, cell: Cell) -> bool:
+    """It says no less, has the same figures, and shares a fair part of the longer words."""
+    if not PROSE_WORDS <= len(cell) <= len(other):
+        return False
+    telling, figures = {word for word in cell if len(word) > 3}, {w for w in cell if w[-1].isdigit()}
+    return figures.issubset(other) and len(telling.intersection(other)) >= max(2, len(telling) / 4)
