@@ -128,7 +128,11 @@ class Content(Wire):
         text, formatted = self.text, self._with_names()
         gaps = {start: end for start, end, _ in self.placed if start < end}
         gaps |= {span.start: span.end for span in omitted if span.start < span.end}
-        spans = spans_in(formatted, text, gaps) if text.strip() else None
+        # The words begin after the app's mention, and may begin with a bullet or a quote.
+        call = next((text[: span.end] for span in omitted if not span.start), "")
+        rest = formatted.removeprefix(call).lstrip(" ")
+        start = len(text) - len(text[len(call) :].lstrip(" "))
+        spans = spans_in(rest, text, gaps, start) if text.strip() else None
         writing = Writing.of(text, [*omitted, *(spans or ()), *self._chips(spans or [])])
         if spans is not None:
             return writing

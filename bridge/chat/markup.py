@@ -33,9 +33,9 @@ def without_markup(formatted: str) -> str:
     return _PAIR.sub(inside, formatted)
 
 
-def spans_in(formatted: str, text: str, gaps: Mapping[int, int]) -> list[Span] | None:
+def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0) -> list[Span] | None:
     """None if it has words that the text lacks. `gaps` are the starts and ends of what it may leave out."""
-    walk = _Walk(text, gaps)
+    walk = _Walk(text, gaps, start)
     if not all(map(walk.step, _TOKEN.finditer(formatted))):
         return None
     if Style.LINK in walk.open:
@@ -44,11 +44,11 @@ def spans_in(formatted: str, text: str, gaps: Mapping[int, int]) -> list[Span] |
 
 
 class _Walk:
-    def __init__(self, text: str, gaps: Mapping[int, int]) -> None:
+    def __init__(self, text: str, gaps: Mapping[int, int], start: int) -> None:
         self.spans: list[Span] = []
         self.open: dict[Style, str] = {}  # with the mark that will close it, or a link's address
         self._starts: dict[Style, int] = {}  # of those that have text by now
-        self._text, self._gaps, self._at = text, gaps, 0
+        self._text, self._gaps, self._first, self._at = text, gaps, start, start
         self._in_item = self._item_ended = False  # a line of a list or a quote
 
     def step(self, token: re.Match[str]) -> bool:
@@ -111,8 +111,8 @@ class _Walk:
         """They replace any that the text has in their place."""
         while self._text.startswith("\n", self._at):
             self._at += 1
-        mid_line = self._at and self._text[self._at - 1] != "\n"
-        self._add("\n" * bool(mid_line) + markers.replace("•", "*"))
+        mid_line = self._at > self._first and self._text[self._at - 1] != "\n"
+        self._add("\n" * mid_line + markers.replace("•", "*"))
         if own := _OWN_MARKERS.match(self._text, self._at):
             self.spans.append(Span(*own.span(), Style.OMITTED))
             self._at = own.end()

@@ -2,6 +2,7 @@
 
 import json
 import time
+from timeit import timeit
 
 import pytest
 from hypothesis import given, settings
@@ -56,6 +57,8 @@ CARRIED = [
     ("get it", f"```get <{URL}|it>```", f"```\nget it\n```\n\n{URL}"),
     ("at:\nnoon\nsix\nOK?", "at:\n* noon\n    * *six*\nOK?", "at:\n* noon\n    * **six**\n\nOK?"),
     ("at:\n• noon\n• six", "at:\n* noon\n* six", "at:\n* noon\n* six"),
+    ("a\nb", "* a\n* b", "* a\n* b"),
+    ("~5 min", "> ~5 min", "> ~5 min"),
     ("she said\nno\nwhy?", "she said\n>no\nwhy?", "she said\n>no\n\nwhy?"),
     ("hi @all, 5 6", "hi <users/all>, ~5~ 6", "hi @all, ~~5~~ 6"),
     # The two fields disagree.
@@ -187,8 +190,9 @@ def test_no_letter_of_the_text_is_lost_whatever_the_formatted_text_is(text, form
 )
 def test_the_work_is_linear(text, formatted):
     def seconds(size):
-        began = time.process_time()
-        written(text * size, formatted * size, space=DM)
-        return time.process_time() - began
+        # timeit holds off the garbage collector, whose pauses depend on the other tests.
+        return timeit(
+            lambda: written(text * size, formatted * size, space=DM), timer=time.process_time, number=1
+        )
 
     assert seconds(8000) < 30 * seconds(800) + 0.05
