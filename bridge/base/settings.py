@@ -4,14 +4,14 @@ import difflib
 import ipaddress
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bridge.base.audience import People, read_people
 from bridge.base.errors import SetupError
 
 CONSOLE = "https://ces.cloud.google.com"
@@ -25,11 +25,12 @@ _APP = re.compile(
     r"projects/([\w.:-]+)/locations/([\w-]+)/apps/([\w-]+)(?:[/?#].*)?",
     re.IGNORECASE | re.ASCII,
 )
-_EMAIL_OR_DOMAIN = re.compile(r"(?:[^@\s<>*]+@)?[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 _SPACE = re.compile(
     r"(?:spaces/|https://chat\.google\.com/room/)?([\w-]+)(?:\?.*)?/?", re.ASCII | re.IGNORECASE
 )
 _WRAPPING = " \t\r\n\xa0\ufeff\"'\u2018\u2019\u201c\u201d"
+_OFF = ("", "0", "false", "f", "no", "n", "off")
+_ON = ("1", "true", "t", "yes", "y", "on")
 
 _WHEN_MISSING = {
     "app": "the CX Agent Studio app: its console URL, or projects/PROJECT/locations/LOCATION/apps/APP",
@@ -37,20 +38,6 @@ _WHEN_MISSING = {
     "url": "the HTTP endpoint URL, exactly as entered in the Chat app's configuration",
     "allow": "the emails and domains that may ask, such as alex@example.com,example.org",
 }
-
-
-@dataclass(frozen=True)
-class People:
-    """A list of emails and domains. A domain doesn't include its subdomains."""
-
-    entries: frozenset[str] = frozenset()
-
-    def __bool__(self) -> bool:
-        return bool(self.entries)
-
-    def __contains__(self, email: str) -> bool:
-        name, _, domain = email.lower().rpartition("@")
-        return bool(name) and (email.lower() in self.entries or domain in self.entries)
 
 
 def _items(value: str) -> list[str]:
@@ -99,6 +86,7 @@ class Settings(StoreSettings):
     identity: Literal["service", "user"] = "service"
     oauth_client_id: str = ""
     oauth_client_secret: str = Field(default="", repr=False)
+    callback_under_path: bool = False
     token_keys: str = Field(default="", repr=False)
     tasks_queue: str = ""
     tasks_account: str = ""
@@ -139,21 +127,37 @@ class Settings(StoreSettings):
             url.hostname if url.scheme == "https" else url.scheme == "http" and _is_loopback(url.hostname)
         ):
             raise ValueError(f"{value!r} must start with https:// and be {_WHEN_MISSING['url']}")
+        if re.search("[<>]|//", unquote(url.path)) or re.search(r"[\s#]", value):
+            raise ValueError(
+                f"{value!r} has a space, <, >, # or // in it, so it can't be {_WHEN_MISSING['url']}"
+            )
         return value
 
     @field_validator("allow", "approvers", mode="before")
     @classmethod
     def _people(cls, value: str | People) -> People:
-        if isinstance(value, People):
-            return value
-        entries = [item.lower().removeprefix("*@").removeprefix("@") for item in _items(value)]
-        wrong = [entry for entry in entries if not _EMAIL_OR_DOMAIN.fullmatch(entry)]
-        if wrong or not entries:
+        return value if isinstance(value, People) else read_people(value)
+
+    @field_validator("record", mode="before")
+    @classmethod
+    def _folder(cls, value: str | None) -> str | None:
+        """People take it for a switch, and a folder named `false` would record all the same."""
+        if value is None or value.lower() in (
+            *_OFF,
+            "none",
+            "null",
+            "nil",
+            "never",
+            "unset",
+            "disable",
+            "disabled",
+        ):
+            return None
+        if value.lower() in (*_ON, "always", "enable", "enabled"):
             raise ValueError(
-                f"{', '.join(wrong) or value!r} is not an email or a domain. "
-                "List them like alex@example.com,example.org"
+                f"{value!r} doesn't say where to record. Give a folder, such as ./recordings, or false"
             )
-        return People(frozenset(entries))
+        return os.path.expanduser(value)
 
     @field_validator("external_spaces", mode="before")
     @classmethod
@@ -248,15 +252,7 @@ def _unsafe_combinations(secrets: dict[str, Any]) -> list[str]:
             problems.append(
                 f"A SQLite file vanishes on {platform}. Set BRIDGE_DATABASE_URL to a PostgreSQL database."
             )
-        if not given.get("tasks_queue") and given.get("always_on", "") in (
-            "",
-            "0",
-            "false",
-            "f",
-            "no",
-            "n",
-            "off",
-        ):
+        if not given.get("tasks_queue") and given.get("always_on", "") in _OFF:
             problems.append(
                 f"{platform} freezes threads between requests, which would stall answers. Set "
                 "BRIDGE_TASKS_QUEUE, or BRIDGE_ALWAYS_ON=true if an instance always has CPU."

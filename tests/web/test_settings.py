@@ -121,7 +121,6 @@ def test_an_empty_optional_setting_is_unset(load):
         ("ALLOW", ","),
         ("ALLOW", "alex"),
         ("ALLOW", "*.example.com"),
-        ("APPROVERS", "Sam <sam@example.com>"),
         ("EXTERNAL_SPACES", "*"),
         ("STREAMS", "sometimes"),
         ("WRITES_PER_SECOND", "0"),

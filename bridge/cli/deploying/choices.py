@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 
 from bridge.assistant.files import continent, default_bucket
-from bridge.base.settings import People, Settings
+from bridge.base.audience import People
+from bridge.base.settings import Settings
 from bridge.cli.deploying.environment import REQUIRED, ROLE, is_true, read_as
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import NAME, Project

@@ -1,6 +1,6 @@
 """What the administrator reads before agreeing, and at the end."""
 
-from bridge.base.settings import People
+from bridge.base.audience import People
 from bridge.cli.deploying.access import CONSUMER_ROLE
 from bridge.cli.deploying.chat_app import console_values, visible_to
 from bridge.cli.deploying.choices import VIEWER, emails

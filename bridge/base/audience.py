@@ -1,0 +1,79 @@
+"""Lists of people, read from whatever was pasted: an IAM policy, a mail's To line, a link."""
+
+import re
+from dataclasses import dataclass
+
+_DOMAIN = re.compile(r"(?:[a-z0-9](?:[a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]+")
+_LOCAL_PART = re.compile(r"[\w'+%-]+(?:\.[\w'+%-]+)*", re.ASCII)
+_NAMED = re.compile(r'((?:^|")[^"<>]*"|[^,;<>"\r\n]*?) *<([^<>]*)>')  # Kim Lee <kim@example.com>
+_LINKED = re.compile(r"\[[^][]*\]\((mailto:[^()]*)\)")
+_LABEL = re.compile(r"\b(user|mailto|domain|group|serviceaccount):\s*")
+_LOOK_ALIKES = str.maketrans(
+    {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'", "\uff0c": ",", "\u3001": ","}
+    | dict.fromkeys("\u200b\u200e\u200f\u202a\u202c\u2060\ufeff")
+)
+_FORM = "is not an email or a domain. List them like alex@example.com,example.org"
+
+
+@dataclass(frozen=True)
+class People:
+    """A list of emails and domains. A domain doesn't include its subdomains."""
+
+    entries: frozenset[str] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.entries)
+
+    def __contains__(self, email: str) -> bool:
+        name, _, domain = email.lower().rpartition("@")
+        return bool(name) and (email.lower() in self.entries or domain in self.entries)
+
+
+def read_people(typed: str) -> People:
+    """Raises ValueError, naming each entry that can match nobody."""
+    text = _LINKED.sub(r"\1", typed.lower().translate(_LOOK_ALIKES))
+    text = _LABEL.sub(r"\1:", _NAMED.sub(_without_name, text))
+    items = [
+        item for word in re.split(r"[,;\s]+", text) if (item := word.strip("\"'`[](){}")) not in ("", "-")
+    ]
+    entries, problems = set(), []
+    for item in items:
+        label, _, entry = item.rpartition(":")
+        entry = entry.partition("?")[0] if label == "mailto" else entry
+        entry = entry.removeprefix("*@").removeprefix("@").removesuffix(".")
+        entries.add(entry)
+        if problem := _problem(label, entry):
+            problems.append(f"{item!r} {problem}")
+    if problems or not items:
+        raise ValueError(". ".join(problems) or f"{typed!r} {_FORM}")
+    return People(frozenset(entries))
+
+
+def _without_name(named: re.Match[str]) -> str:
+    """A name that could be an entry is left to be refused: it may neither vanish nor let a domain in."""
+    name, address = named.groups()
+    is_unclear = re.search(r"@|\w\.\w\w|group:", name) and name.strip(" \"'") != address.removeprefix(
+        "mailto:"
+    )
+    return named[0] if is_unclear else f",{address},"
+
+
+def _problem(label: str, entry: str) -> str:
+    local, at, domain = entry.rpartition("@")
+    if label == "group" or domain == "googlegroups.com":
+        return "is a group, and groups are not supported yet. List its members, or their domain"
+    if label == "serviceaccount" or domain.endswith(".gserviceaccount.com"):
+        return "is a service account, which can't write in Chat. Take it out"
+    if label.startswith("deleted:"):
+        return "is a deleted account. Take it out"
+    if domain.startswith(("*.", ".")):
+        return "has a wildcard, and a domain matches only itself. List each subdomain"
+    if label in ("http", "https") or (not at and domain.startswith("www.")):
+        return "is a web address. Give what follows the @ in people's emails, such as example.org"
+    if not _DOMAIN.fullmatch(domain) or (at and not _LOCAL_PART.fullmatch(local)):
+        return _FORM
+    if label in ("user", "mailto") and not at:
+        return f"names no person. Give a whole email, or domain:{domain} for everyone there"
+    if label == "domain" and at:
+        return f"is an email, not a domain. Give {entry} for that person, or {domain} for everyone there"
+    return "" if label in ("", "user", "mailto", "domain") else _FORM
