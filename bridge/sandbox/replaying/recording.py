@@ -17,7 +17,7 @@ VERSION = 1
 
 # A file may come from anyone, so it sets nothing that could reach beyond the sandbox.
 _SETTINGS = ("BRIDGE_APP", "BRIDGE_ALLOW", "BRIDGE_APPROVERS", "BRIDGE_EXTERNAL_SPACES", "BRIDGE_STREAMS")
-_KINDS = (MARK, "event", "request", "reply", "cancel", "suggestions", "apps", "expected")
+_KINDS = (MARK, "event", "request", "reply", "cancel", "suggestions", "apps", "full", "expected")
 _FIELDS: dict[str, Any] = {  # an example of each field's shape
     MARK: VERSION,
     "settings": {},
@@ -40,6 +40,7 @@ def read_case(path: Path, values: Sequence[tuple[str, Any]]) -> Case:
     case, expected = Case(path, path), []
     settings: dict[str, str] | None = None
     latest: dict[str, SavedTurn] = {}  # by session
+    full = False
     for place, entry in values:
         where = f"{path}: {place}"
         if MARK in object_at(entry):
@@ -50,6 +51,8 @@ def read_case(path: Path, values: Sequence[tuple[str, Any]]) -> Case:
         _check(entry, where)
         if "expected" in entry:
             expected.append(entry["expected"])
+            continue
+        if full := full or "full" in entry:
             continue
         time, session = read_time(entry.get("time"), f"{where}: time"), entry.get("session", "")
         if "event" in entry:
@@ -65,6 +68,9 @@ def read_case(path: Path, values: Sequence[tuple[str, Any]]) -> Case:
             case.turns.append(latest[session])
         elif turn := latest.get(session):  # without one, the turn began before the recording did
             _add_to_turn(turn, entry, time, case, where)
+    if full:
+        case.turns = [turn for turn in case.turns if turn.events or turn.status != 200]
+        case.notes.append(f"{path} reached its size limit, so its last answers may be scripted ones.")
     case.events.sort(key=lambda saved: saved.time)
     for saved in case.events:
         saved.during = next((turn for turn in case.turns if turn.began < saved.time < turn.ended), None)

@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from bridge.base.errors import SetupError
+from bridge.web.recorder.messages import formatted_text, with_moved_annotations
 
 REMOVED = "REMOVED"
 
 _SECRET_KEY = re.compile(
     r"(token|secret|password|passphrase|credentials?|(api|private|access)[_-]?key|authorization|cookie)s?$"
-    r"|^(authorizationEventObject|configCompleteRedirectUr[il]|(avatar|download|thumbnail|space)Ur[il])$"
+    r"|^(authorizationEventObject|configCompleteRedirectUr[il]|(avatar|download|thumbnail|space|temporaryImage)Ur[il])$"
     r"|^invokedFunction$",  # the endpoint's address
     re.IGNORECASE,
 )
@@ -44,7 +45,10 @@ _CHAT_NAME = re.compile(r"spaces/[\w-]+(?:/(?:messages|threads|streamMessages|at
 _CHAT_NAME_IN_TEXT = re.compile(
     rf"\b(?=spaces/[a-z_-]*[A-Z0-9]){_CHAT_NAME.pattern}(?<!\.)"
 )  # not spaces/tabs
-_ID_KEYS = ("domainId", "driveFileId", "resourceName", "threadKey")
+# What a smart chip leads to. Whoever has such an address may be able to open it.
+_WORKSPACE_URL = re.compile(r"(?<=://)((?:docs|drive|chat|meet|calendar|mail)\.google\.com/)([^\s<>|()\"]+)")
+_ID_IN_URL = re.compile(r"(?<![\w-])(?![a-z]+(?![\w-]))[\w-]{8,}", re.ASCII)
+_ID_KEYS = ("domainId", "driveFileId", "resourceName", "threadKey", "meetingCode", "calendarId", "eventId")
 
 
 def folder_key(folder: Path) -> bytes:
@@ -78,6 +82,7 @@ class Disguise:
             return self._chat_name(text)
         text = _SECRET_VALUE.sub(REMOVED, text)
         text = _EMAIL.sub(lambda match: match[1] + self.address(f"{match[2]}@{match[3]}"), text)
+        text = _WORKSPACE_URL.sub(lambda url: url[1] + _ID_IN_URL.sub(lambda m: self._id(m[0]), url[2]), text)
         text = _UUID.sub(lambda match: str(uuid.UUID(self._digest(match[0], 32))), text)
         text = _SESSION.sub(lambda match: self._digest(match[0], 32), text)
         text = _CHAT_NAME_IN_TEXT.sub(lambda match: self._chat_name(match[0]), text)
@@ -99,6 +104,8 @@ class Disguise:
         if isinstance(value, dict):
             if str(value.get("name")).startswith("spaces/") and isinstance(value.get("displayName"), str):
                 value = value | {"displayName": f"Space {self._digest(value['displayName'])}"}
+            if isinstance(value.get("annotations"), list):
+                value = with_moved_annotations(value, self.text)
             return {
                 self.text(name): self._copy(inner, name)
                 for name, inner in value.items()
@@ -108,7 +115,12 @@ class Disguise:
             return value
         if key == "spaceDisplayName":
             return f"Space {self._digest(value)}"
-        return self._digest(value, 12) if key in _ID_KEYS else self.text(value)
+        if key == "formattedText":
+            return formatted_text(value, self.text)
+        return self._id(value) if key in _ID_KEYS else self.text(value)
+
+    def _id(self, text: str) -> str:
+        return self._digest(text.strip("_"), 12)  # at an edge, an underscore is taken for markup
 
     def _chat_name(self, name: str) -> str:
         parts = name.split("/")

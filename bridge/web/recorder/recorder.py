@@ -22,6 +22,8 @@ from bridge.web.recorder.disguise import Disguise, folder_key, owner_only
 from bridge.web.recorder.tap import Tap, mend_seams, now
 
 VERSION = 1
+MOST_BYTES = 10 * 2**20  # of one file
+FULL = b'{"full": true}\n'
 
 _SESSION_CALL = re.compile(r"/v1beta/(.+/assistantSessions/[^/:]+)(?::(\w+))?")
 
@@ -94,17 +96,25 @@ class Recorder:
             return
         path = self._folder / f"space-{self._disguise.text(space).removeprefix('spaces/')}.jsonl"
         entries = [self._disguise(entry)]
-        with self._writing, open(path, "ab", buffering=0, opener=owner_only) as file:
-            if path not in self._begun or not file.tell():
+        with self._writing, open(path, "a+b", buffering=0, opener=owner_only) as file:
+            size = file.tell()
+            file.seek(max(0, size - len(FULL)))
+            if file.read() == FULL:  # a smaller entry might fit, but it would follow a gap
+                return
+            if path not in self._begun or not size:
                 entries.insert(0, {"chatBridgeRecording": VERSION, "settings": self._settings()})
             if (titles := self._services.app_names.titles) != self._titles.get(path, {}):
                 self._titles[path] = titles
                 apps = [{"name": app, "displayName": title} for app, title in titles.items()]
                 entries.append(self._disguise({"time": now(), "apps": apps}))
             lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in entries)
-            # One write, so that instances which share the folder don't interleave. Half a surrogate pair
-            # becomes its JSON escape.
-            file.write(lines.encode(errors="backslashreplace"))
+            data = lines.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
+            if size + len(data) + len(FULL) > MOST_BYTES:
+                Log().warning(
+                    "recording_full", "A recording is full. Move it away to begin another.", file=path
+                )
+                data = FULL
+            file.write(data)  # in one write, so that instances which share the folder don't interleave
             self._begun.add(path)
 
     def _settings(self) -> dict[str, str]:

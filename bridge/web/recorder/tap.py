@@ -72,7 +72,7 @@ def mend_seams(events: list[Json], disguise: Callable[[str], str]) -> None:
         if pieces and pieces[-1] is (last.get(path[0]) if path else last):
             _drop_last_word(pieces, key)
         for _, group in groupby(pieces, lambda piece: piece.get("artifactId")):
-            _mend(list(group), key, disguise)
+            mend(list(group), key, disguise)
 
 
 def _drop_last_word(pieces: list[Json], key: str) -> None:
@@ -84,7 +84,7 @@ def _drop_last_word(pieces: list[Json], key: str) -> None:
             return
 
 
-def _mend(pieces: list[Json], key: str, disguise: Callable[[str], str]) -> None:
+def mend(pieces: list[Json], key: str, disguise: Callable[[str], str]) -> None:
     whole = "".join(piece[key] for piece in pieces)
     disguised, start, end, done = disguise(whole), 0, 0, 0
     tried = 0  # the length at which a cut last failed

@@ -1,0 +1,53 @@
+"""Disguises a Chat message so that its text, its markup and its annotations still agree."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import accumulate, pairwise
+
+from pydantic import ValidationError
+
+from bridge.base.transport import Json
+from bridge.chat.content import Content
+from bridge.web.recorder.tap import mend
+
+_MARKUP = re.compile(r"(<[^\s<>|]++\||[*~`]++|(?<![\w-])_++|(?<!_)_++(?![\w-]))")
+
+
+def formatted_text(formatted: str, disguise: Callable[[str], str]) -> str:
+    """Markup can stand against or inside a name, an email or a token, and would hide it."""
+    parts = _MARKUP.split(formatted)
+    texts = _pieces(parts[::2], disguise)
+    # Chat closes and reopens code in mid-span, which means nothing once the text between has moved.
+    marks = (
+        "" if mark == "``" and was and not now else disguise(mark)
+        for was, now, mark in zip(parts[::2], texts, parts[1::2], strict=False)
+    )
+    return "".join(text + mark for text, mark in zip(texts, [*marks, ""], strict=True))
+
+
+def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Json:
+    """An alias is longer or shorter than what it replaces."""
+    with suppress(ValidationError):  # then it is no message of Chat's
+        content = Content.model_validate(message)
+        edges = sorted({0, len(content.text), *(edge for each in content.placed for edge in each[:2])})
+        pieces = _pieces([content.text[start:end] for start, end in pairwise(edges)] or [""], disguise)
+        units = (len(piece.encode("utf-16-le", "replace")) // 2 for piece in pieces)
+        moved = dict(zip(edges, accumulate(units, initial=0), strict=False))
+        notes = [
+            note
+            | {
+                key: n
+                for key, n in (("startIndex", moved[start]), ("length", moved[end] - moved[start]))
+                if key in note
+            }
+            for note, (start, end, _) in zip(message["annotations"], content.placed, strict=True)
+        ]
+        return message | {"annotations": notes}
+    return message
+
+
+def _pieces(texts: list[str], disguise: Callable[[str], str]) -> list[str]:
+    holders = [{"text": text} for text in texts]
+    mend(holders, "text", disguise)
+    return [disguise(holder["text"]) for holder in holders]
