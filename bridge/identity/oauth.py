@@ -1,12 +1,12 @@
 """Google's OAuth 2.0 for a web application: the authorization code flow with PKCE."""
 
 from dataclasses import dataclass
-from urllib.parse import urljoin
 
 import requests
 from google.oauth2.credentials import Credentials
 from oauthlib.oauth2 import WebApplicationClient
 
+from bridge.base.addresses import address
 from bridge.base.errors import GoogleError
 from bridge.base.settings import Settings
 from bridge.base.transport import CALL_SECONDS
@@ -31,7 +31,7 @@ class Tokens:
 class OAuth:
     def __init__(self, settings: Settings, session: requests.Session) -> None:
         self._id, self._secret = settings.oauth_client_id, settings.oauth_client_secret
-        self._redirect = urljoin(settings.url, CALLBACK)
+        self._redirect = address(settings.url, CALLBACK, under_path=settings.callback_under_path)
         self._session = session
 
     def new_verifier(self) -> str:

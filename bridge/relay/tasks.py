@@ -10,8 +10,8 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from urllib.parse import urljoin
 
+from bridge.base.addresses import address
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.base.transport import Call, Json, Transport
@@ -176,4 +176,4 @@ class Tasks(Waker):
 
 
 def task_url(endpoint: str) -> str:
-    return urljoin(endpoint, PATH)
+    return address(endpoint, PATH)

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import requests
 from cryptography.fernet import Fernet
@@ -114,6 +114,8 @@ class Harness:
         cwd: Path | None = None,
     ) -> BridgeProcess:
         """Starts one more instance on the same database."""
+        if (url := self.settings.get("BRIDGE_URL", ENDPOINT_URL)) != ENDPOINT_URL:
+            self.signer.url = self.events.url = url
         quota = {"BRIDGE_WRITES_PER_SECOND": str(self.chat.switches.writes_per_second)}
         output = self.folder / f"bridge-{len(self.bridges) + 1}"
         bridge = BridgeProcess(
@@ -182,7 +184,10 @@ class Harness:
     ) -> requests.Response:
         """Posts any bytes, unknown to the fake Chat. An empty token sends no Authorization header."""
         sent = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
-        return (to or self.bridge).request("POST", "/", sent | dict(headers or {}), body, REPLY_SECONDS)
+        bridge = to or self.bridge
+        return bridge.request(
+            "POST", urlsplit(self.signer.url).path or "/", sent | dict(headers or {}), body, REPLY_SECONDS
+        )
 
     def deliver_at_once(self, *events: Json) -> list[requests.Response]:
         """Concurrently, spread over the live instances. Give one event twice for an early redelivery."""

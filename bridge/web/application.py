@@ -26,7 +26,7 @@ from bridge.store.database import Database
 from bridge.store.engines import open_database
 from bridge.web.handler import Handler
 from bridge.web.recorder import Recorder, folder_key
-from bridge.web.routes import add_sign_in_route, add_task_route, routes
+from bridge.web.routes import add_sign_in_route, add_task_route, routes, serve_under_path
 
 T = TypeVar("T")
 
@@ -85,6 +85,7 @@ def create_app() -> Flask:
     if people:
         people.reseal()
         add_sign_in_route(app, verifier, people, services)
+    serve_under_path(app, settings.url)
     if settings.record:
         Recorder(settings.record, services).attach(app, setup.session)
     Log().info("started", "Ready for events.", app=settings.app[0], identity=settings.identity)

@@ -1,9 +1,12 @@
 """The Flask layer: verify, parse, hand over, answer."""
 
+from urllib.parse import unquote, urlsplit
+
 from flask import Flask, redirect, render_template_string, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from bridge.base.addresses import address
 from bridge.base.logs import Log
 from bridge.chat.events import NotAnEvent, parse_event
 from bridge.chat.verification import BadToken, KeysUnavailable, Verifier
@@ -81,7 +84,14 @@ def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services:
     @app.post(tasks.PATH)
     def task() -> ResponseReturnValue:
         authorization = request.headers.get("Authorization", "")
-        verifier.verify_task(authorization, tasks.task_url(settings.url), settings.tasks_account)
+        try:
+            verifier.verify_task(authorization, tasks.task_url(settings.url), settings.tasks_account)
+        except BadToken as error:
+            if error.claim != "aud":
+                raise
+            # An earlier version addressed its tasks to the root, and some may still be queued.
+            at_root = address(settings.url, tasks.PATH, under_path=False)
+            verifier.verify_task(authorization, at_root, settings.tasks_account)
         body = request.get_json(silent=True)
         if isinstance(body, dict) and isinstance(job := body.get("job"), str):
             waker.run(job, retry=request.headers.get("X-CloudTasks-TaskRetryCount", "0") != "0")
@@ -97,3 +107,11 @@ def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: 
         if outcome.return_url:
             return redirect(outcome.return_url), 302, _PRIVATE
         return render_template_string(_PAGE, outcome=outcome), outcome.status, _PRIVATE
+
+
+def serve_under_path(app: Flask, endpoint: str) -> None:
+    """Adds every route again under the endpoint's path. The root stays, since a proxy may strip that path."""
+    if path := unquote(urlsplit(endpoint).path).rstrip("/"):
+        for rule in list(app.url_map.iter_rules()):
+            for alias in {path + rule.rule, path + rule.rule.rstrip("/")}:
+                app.add_url_rule(alias, rule.endpoint, methods=rule.methods)

@@ -257,4 +257,5 @@ def _chat(setup: Setup) -> Finding:
 def _sign_in(setup: Setup) -> Finding:
     if not setup.value("BRIDGE_OAUTH_CLIENT_ID").endswith(".apps.googleusercontent.com"):
         return bad("BRIDGE_OAUTH_CLIENT_ID is not an OAuth client's id.", "make one, as below")
-    return unchecked(f"No API shows the OAuth client. It must list {redirect_uri(setup.core.url)}")
+    redirect = redirect_uri(setup.core.url, under_path=setup.callback_under_path)
+    return unchecked(f"No API shows the OAuth client. It must list {redirect}")

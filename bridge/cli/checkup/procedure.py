@@ -24,7 +24,8 @@ def examine(given: argparse.Namespace) -> int:
         failed |= finding.verdict == "FAIL"
     if setup.signs_in:
         project = setup.value("BRIDGE_PROJECT_NUMBER") or "PROJECT"
-        print(f"\n{client_instructions(project, setup.value('BRIDGE_URL') or 'https://BRIDGE_HOST/')}")
+        url = setup.value("BRIDGE_URL") or "https://BRIDGE_HOST/"
+        print(f"\n{client_instructions(project, url, under_path=setup.callback_under_path)}")
     return int(failed)
 
 

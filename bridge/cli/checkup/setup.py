@@ -11,7 +11,7 @@ from bridge.base.runtime import Runtime
 from bridge.base.settings import Settings
 from bridge.base.transport import Call, HttpTransport, Transport
 from bridge.cli.deploying.callers import Callers
-from bridge.cli.deploying.environment import REQUIRED, SECRET_VERSION, own_variables, settings_from
+from bridge.cli.deploying.environment import REQUIRED, SECRET_VERSION, is_true, own_variables, settings_from
 from bridge.cli.deploying.gcloud import Gcloud
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.procedure import PLATFORMS
@@ -49,6 +49,10 @@ class Setup:
     @property
     def signs_in(self) -> bool:
         return self.value("BRIDGE_IDENTITY").lower() == "user"
+
+    @property
+    def callback_under_path(self) -> bool:
+        return is_true(self.value("BRIDGE_CALLBACK_UNDER_PATH"))
 
     @cached_property
     def operator(self) -> Transport | None:

@@ -1,11 +1,11 @@
 """Calls to Google as the person at the keyboard, or as a service account that they may act as."""
 
 from collections.abc import Callable
-from urllib.parse import urljoin
 
 import requests
 from google.auth.credentials import Credentials
 
+from bridge.base.addresses import address
 from bridge.base.credentials import SCOPES, AccessTokens
 from bridge.base.transport import Call, HttpTransport, Transport, google_session
 from bridge.cli.deploying.environment import google_endpoint
@@ -43,7 +43,12 @@ class Callers:
 
     def health_problem(self, url: str) -> str:
         """Why the bridge at this URL can't be reached by a stranger, as Chat is. Empty if it can."""
-        health = urljoin(url, "/health")
+        health, at_root = address(url, "/health"), address(url, "/health", under_path=False)
+        problem = self._problem_at(health)
+        # A proxy may pass on the endpoint itself and the routes at the root, and nothing else.
+        return "" if problem and health != at_root and not self._problem_at(at_root) else problem
+
+    def _problem_at(self, health: str) -> str:
         try:
             reply = self.session.get(health, timeout=60, allow_redirects=False)  # room for a cold start
         except requests.RequestException as error:

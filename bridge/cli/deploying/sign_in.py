@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from urllib.parse import urljoin
 
 from cryptography.fernet import Fernet
 
+from bridge.base.addresses import address
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.secret import Prompter, Secret, kept_secret
 from bridge.cli.deploying.step import Problem, Step
@@ -16,13 +16,17 @@ TOKEN_KEYS = "BRIDGE_TOKEN_KEYS"
 SCOPES = ("openid", ASSISTANT_SCOPE, FILES_SCOPE)
 
 
-def redirect_uri(url: str) -> str:
-    return urljoin(url, CALLBACK)
+def redirect_uri(url: str, *, under_path: bool = False) -> str:
+    return address(url, CALLBACK, under_path=under_path)
 
 
-def client_instructions(project: str, url: str) -> str:
+def client_instructions(project: str, url: str, *, under_path: bool = False) -> str:
     console = "https://console.cloud.google.com/auth"
-    redirect = redirect_uri(url) if url else "none yet. Add the one that deploy prints when it ends."
+    redirect = (
+        redirect_uri(url, under_path=under_path)
+        if url
+        else "none yet. Add the one that deploy prints when it ends."
+    )
     return "\n".join(
         [
             "To make the OAuth client:",
