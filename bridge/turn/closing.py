@@ -23,6 +23,8 @@ MOST_CHANGES = 15
 PREVIEW_CHARACTERS = 400
 PREVIEW_LINES = 8
 
+UNCONFIRMED = "The assistant tried the following, and I can't tell whether it took effect."
+
 
 @dataclass(frozen=True)
 class Closing:
@@ -40,7 +42,7 @@ def closing_for(answer: Answer, ending: Ending, frame: Frame, app_source: Json) 
     buttons = [cards.link_button("Open in CX Agent Studio", console_url(frame.app))]
     if ending is Ending.SIGNED_OUT:
         buttons.insert(0, frame.button("Sign in", "sign_in"))
-    elif ending.retriable and frame.retriable:
+    elif ending.retriable and frame.retriable and not _hopeless(answer, ending):
         buttons.insert(0, frame.button("Retry", "retry"))
     sources = {app_source["uri"]: app_source}
     for writing in answer.documents.values():
@@ -57,6 +59,12 @@ def closing_for(answer: Answer, ending: Ending, frame: Frame, app_source: Json) 
     return Closing(
         "\n\n".join(notes), _sections(answer, frame), buttons, cards.fitting(sources.values(), SOURCE_BYTES)
     )
+
+
+def _hopeless(answer: Answer, ending: Ending) -> bool:
+    """It failed for want of a file, and every reason given will hold next time too."""
+    lasting = bool(answer.asides) and not any(aside.passing for aside in answer.asides.values())
+    return lasting and ending in (Ending.NO_FILES, Ending.NO_DOCUMENT)
 
 
 def _notes(answer: Answer, ending: Ending, frame: Frame) -> list[str]:
@@ -97,11 +105,21 @@ def _sections(answer: Answer, frame: Frame) -> list[Json]:
 
 
 def _changes(answer: Answer) -> list[Json]:
-    lines = list(answer.changes)[:MOST_CHANGES]
-    if left := len(answer.changes) - len(lines):
-        lines.append(f"…and {left} more")
-    widgets = [cards.heading("Changes made", *lines)] if lines else []
+    attempts = dict.fromkeys(change.attempt for change in answer.unconfirmed.values())
+    widgets = [
+        cards.heading(title, *remark, *_first(list(lines)))
+        for title, remark, lines in (
+            ("Changes made", (), answer.changes),
+            ("Unconfirmed", (UNCONFIRMED,), attempts),
+        )
+        if lines
+    ]
     return widgets + ([cards.labelled("Agent contract", answer.contract)] if answer.contract else [])
+
+
+def _first(lines: list[str]) -> list[str]:
+    left = len(lines) - MOST_CHANGES
+    return [*lines[:MOST_CHANGES], f"…and {left} more"] if left > 0 else lines
 
 
 def _document(key: str, writing: Writing, frame: Frame) -> list[Json]:

@@ -1,6 +1,7 @@
 """The Flask layer: verify, parse, hand over, answer."""
 
 import time
+from urllib.parse import unquote, urlsplit
 
 from flask import Flask, redirect, render_template_string, request
 from flask.typing import ResponseReturnValue
@@ -102,3 +103,11 @@ def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: 
         if outcome.return_url:
             return redirect(outcome.return_url), 302, _PRIVATE
         return render_template_string(_PAGE, outcome=outcome), outcome.status, _PRIVATE
+
+
+def serve_under_path(app: Flask, endpoint: str) -> None:
+    """Adds every route again under the endpoint's path. The root stays, since a proxy may strip that path."""
+    if path := unquote(urlsplit(endpoint).path).rstrip("/"):
+        for rule in list(app.url_map.iter_rules()):
+            for alias in {path + rule.rule, path + rule.rule.rstrip("/")}:
+                app.add_url_rule(alias, rule.endpoint, methods=rule.methods)
