@@ -46,10 +46,13 @@ class Chat:
         return str(reply.get("message", {}).get("name", ""))
 
     def create_message(self, space: str, message_id: str, thread: str, message: Json) -> str:
-        """Safe to repeat: Chat then ignores the body. Returns the thread that the message landed in."""
+        """Safe to repeat: Chat then ignores the body. Returns the thread that the message landed in.
+
+        That is a new one if `thread` is gone or is not one of this space's.
+        """
         query = {"messageId": message_id, "requestId": str(uuid.uuid5(uuid.NAMESPACE_URL, message_id))}
         body = {**message, **MARKDOWN}
-        if thread:
+        if thread.startswith(f"{space}/"):
             body["thread"] = {"name": thread}
             query["messageReplyOption"] = "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD"
         reply = self._call("POST", f"{space}/messages", body, **query)

@@ -16,12 +16,14 @@ from bridge.identity.oauth import ASSISTANT_SCOPE, FILES_SCOPE, OAuth, Tokens
 from bridge.store import grants
 from bridge.store.connection import StoreUnavailable
 from bridge.store.database import Database, Transaction
+from bridge.store.grants import Grant
 
 # Refusals to refresh that only a new sign-in can mend. The second is google-auth's wording for the end of an
 # organisation's Google Cloud session length, and the third follows a change of OAuth client.
 _GRANT_ENDED = ("invalid_grant", "Reauthentication is needed", "unauthorized_client", "admin_policy_enforced")
 
 RESEALED_AT_ONCE = 200
+USE_NOTED_SECONDS = 3600
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,23 +65,29 @@ class People:
 
     def keep(self, tx: Transaction, attempt: Attempt, tokens: Tokens) -> None:
         tx.lock(attempt.user)
-        grants.save(tx, attempt.user, self._seal(tokens.refresh_token), files=attempt.files)
+        grants.save(tx, attempt.user, attempt.email, self._seal(tokens.refresh_token), files=attempt.files)
 
-    def is_signed_in(self, user: str, *, files: bool) -> bool:
+    def admit(self, user: str, email: str, *, files: bool) -> bool:
+        """Whether they are signed in for that. It counts as a use of their grant."""
         with self._database.reading() as tx:
             grant = grants.find(tx, user)
+        if grant and (grant.email != email or (grant.used_at or 0) < tx.now - USE_NOTED_SECONDS):
+            with self._database.transaction(user) as tx:
+                grants.note_use(tx, user, email)
         return grant is not None and (grant.files or not files) and self._open(grant.sealed) is not None
 
-    def drop(self, tx: Transaction, user: str) -> str | None:
-        """Returns their refresh token, for `revoke` once the transaction is over."""
+    def drop(self, tx: Transaction, user: str) -> Grant | None:
+        """Returns their grant, for `revoke` once the transaction is over."""
         tx.lock(user)
         grant = grants.find(tx, user)
         grants.drop(tx, user)
-        self._tokens.pop(user, None)
-        return self._open(grant.sealed) if grant else None
+        return grant
 
-    def revoke(self, refresh_token: str) -> bool:
+    def revoke(self, grant: Grant) -> bool:
         """Returns False if Google may still honour it."""
+        self._tokens.pop(grant.person, None)
+        if (refresh_token := self._open(grant.sealed)) is None:
+            return False
         try:
             self.oauth.revoke(refresh_token)
         except GoogleError as error:
@@ -94,9 +102,10 @@ class People:
         with self._database.reading() as tx:
             everyones = grants.everyones(tx)
         changes = []
-        for user, sealed in everyones:
+        for grant in everyones:
             with suppress(InvalidToken):
-                changes.append((user, sealed, newest.encrypt(MultiFernet(older).decrypt(sealed)).decode()))
+                resealed = newest.encrypt(MultiFernet(older).decrypt(grant.sealed)).decode()
+                changes.append((grant.person, grant.sealed, resealed))
         for start in range(0, len(changes), RESEALED_AT_ONCE):
             with self._database.transaction("") as tx:
                 for change in changes[start : start + RESEALED_AT_ONCE]:
@@ -118,7 +127,7 @@ class People:
         if cached is None or cached[0] != refresh_token:
             cached = self._tokens[user] = (
                 refresh_token,
-                AccessTokens(self.oauth.credentials(refresh_token), self._session),
+                AccessTokens(self.oauth.credentials(refresh_token), self._session, self._database.runtime),
             )
         try:
             return cached[1].get(other_than)

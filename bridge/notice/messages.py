@@ -53,7 +53,9 @@ def message_for(notice: Notice, desk: Desk) -> Json | None:
         case Approval(request=request) as approval:
             widgets = _approval(notice, approval, desk)
             if not is_open:
-                return _card(f"**{escape(notice.outcome)}**", widgets + _reply(notice))
+                if notice.reply:
+                    widgets.append(cards.heading("Instruction", *cards.lines_of(notice.reply, 2000)))
+                return _card(f"**{escape(notice.outcome)}**", widgets)
             approve = (cards.clip(request.positive_label, 40) or "Approve", "approve")
             decline = (cards.clip(request.negative_label, 40) or "Decline", "decline")
             return _card(
@@ -81,12 +83,10 @@ def message_for(notice: Notice, desk: Desk) -> Json | None:
         case Operation(signed_out=True) if is_open:
             text = f"{notice.origin.asker_name}, sign in again so that I can follow this operation."
             return remark(f"{text} Its result will wait.", buttons(("Sign in", "sign_in")))
-        case Operation(pending=pending, progress=progress):
-            subject = _OPERATIONS.get(pending.type, "The operation")
-            figures = f": {progress}" if progress else ""
-            if is_open:
-                return remark(f"⚙️ {subject} is running{figures}. The result will follow here.")
-            return remark(f"{subject} {notice.outcome}{figures}.")
+        case Operation() as operation if is_open:
+            return remark(f"⚙️ {described(operation, 'is running')} The result will follow here.")
+        case Operation() as operation:
+            return remark(described(operation, notice.outcome))
         case Held(is_message=False) if is_open:
             return {"text": "The result will follow once the change that is waiting for approval is decided."}
         case Held() if is_open:
@@ -103,6 +103,11 @@ def message_for(notice: Notice, desk: Desk) -> Json | None:
         case Suggestions(choices=choices) if choices:
             return remark(notice.outcome, *_reply(notice))
     return None
+
+
+def described(operation: Operation, state: str) -> str:
+    figures = f": {operation.progress}" if operation.progress else ""
+    return f"{_OPERATIONS.get(operation.pending.type, 'The operation')} {state}{figures}."
 
 
 def choice_buttons(choices: Sequence[Choice], endpoint: str, notice: str) -> list[Json]:

@@ -14,8 +14,8 @@ from bridge.relay.resuming import resume_in
 from bridge.relay.services import Services
 from bridge.store import audit, grants, intake, jobs, notices, sessions, spaces, turns
 from bridge.store.database import Transaction
-from bridge.store.turns import Kind, Turn
-from bridge.turn.endings import SENTENCES, Ending
+from bridge.store.turns import Kind, Request, Turn
+from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
 from bridge.turn.shown import Shown
 
 SUGGESTION_SECONDS = 2  # they are stored a little after the turn's end
@@ -127,6 +127,7 @@ class Conclusion:
     title: str
     witnessed: bool  # no event can have gone unseen
     message: str  # the answer's last, if we know it and it can take a card
+    thread: str  # where the answer is, which is a new one if the question's had gone
     figures: Mapping[str, object]
 
 
@@ -139,13 +140,13 @@ def conclude(tx: Transaction, turn: Turn, end: Conclusion) -> list[str]:
     if stored.sent and not (end.witnessed and ending is Ending.ANSWERED):
         overtake_cards(tx, turn, own_too=False)  # a card that we never saw may have taken one of their ids
     if turn.request and (card := notices.find(tx, turn.request.card)) and card.state is State.DECIDED:
-        notices.change(tx, card.closed(card.outcome + _fate(ending, sent=stored.sent)))
+        notices.change(tx, card.closed(card.outcome + _fate(ending, turn.request, sent=stored.sent)))
     if ending is Ending.SIGNED_OUT:
         tx.lock(session.owner)  # so does a sign-in, and the later of the two sees the other
         grant = grants.find(tx, session.owner)
         if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
             resume_in(tx, session.owner, session.space)
-    due = _release_notices(tx, turn, end.message)
+    due = _release_notices(tx, turn, end.message, end.thread)
     if stored.sent:
         sessions.note_end(tx, session.name)
     if stored.sent and ending.complete:
@@ -158,7 +159,7 @@ def conclude(tx: Transaction, turn: Turn, end: Conclusion) -> list[str]:
     return due
 
 
-def _release_notices(tx: Transaction, turn: Turn, message: str) -> list[str]:
+def _release_notices(tx: Transaction, turn: Turn, message: str, thread: str) -> list[str]:
     """The first operation's progress goes on the answer itself, since a new message would notify."""
     due = []
     for notice in notices.live(tx, turn.session):
@@ -167,7 +168,7 @@ def _release_notices(tx: Transaction, turn: Turn, message: str) -> list[str]:
             on = ""
             if isinstance(notice.content, model.Operation):
                 on, message = message, ""
-            notices.save(tx, notice.placed(on))
+            notices.save(tx, replace(notice.placed(on), origin=replace(notice.origin, thread=thread)))
             jobs.schedule(tx, notice.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
             due.append(notice.id)
     return due
@@ -191,12 +192,14 @@ def _audit(tx: Transaction, turn: Turn, ending: Ending, figures: Mapping[str, ob
     audit.record(tx, turn.id, "turn_ended", SENTENCES.get(ending, "Answered."), line, failed=failed)
 
 
-def _fate(ending: Ending, *, sent: bool) -> str:
+def _fate(ending: Ending, answer: Request, *, sent: bool) -> str:
     if ending is Ending.REFUSED:
         return " The assistant refused that answer, so ask for it again."
     if not sent:
         return " That never reached the assistant, so ask for it again."
-    return " I can't tell whether that reached the assistant." if ending is Ending.UNSURE_SENT else ""
+    if ending is Ending.UNSURE_SENT:
+        return " I can't tell whether that reached the assistant."
+    return f" {MAYBE_CHANGED}" if answer.approves and not ending.complete else ""
 
 
 def _is_earlier(card: Notice, turn: Turn) -> bool:

@@ -23,12 +23,8 @@ OPERATION_SECONDS = 12 * 3600
 SUGGESTIONS_LATE_SECONDS = 6
 MOST_SUGGESTIONS = 4
 
-_OUTCOMES = {
-    "SUCCEEDED": "has finished",
-    "COMPLETED": "has finished",
-    "CANCELLED": "was cancelled",
-    "TIMEOUT": "is taking too long for me to follow",
-}
+_OUTCOMES = {"SUCCEEDED": "has finished", "CANCELLED": "was cancelled"}
+TOO_LONG = "goes on, but is taking too long for me to follow. Ask me for the result later"
 UNFOLLOWED = "goes on, but I have no access to its progress. Ask me for the result later"
 
 Change = Callable[[Transaction, Notice], None]
@@ -64,17 +60,13 @@ def _poll(services: Services, notice: Notice, operation: Operation) -> Change:
         standing = Standing(operation.progress) if error.passing else None
 
     def change(tx: Transaction, stored: Notice) -> None:
-        if standing is None:
-            notices.save(tx, replace(stored, content=Operation(operation.pending)).closed(UNFOLLOWED))
+        age = tx.now - stored.created_at
+        if standing is None or (age > OPERATION_SECONDS and not standing.report):
+            unfollowed = replace(stored, content=Operation(operation.pending))
+            notices.save(tx, unfollowed.closed(TOO_LONG if standing else UNFOLLOWED))
             return
-        stored, age = (
-            replace(stored, content=Operation(operation.pending, standing.progress)),
-            tx.now - stored.created_at,
-        )
-        report = standing.report or (
-            age > OPERATION_SECONDS and operations.report(operation.pending, "TIMEOUT")
-        )
-        if not report:
+        stored = replace(stored, content=Operation(operation.pending, standing.progress))
+        if not (report := standing.report):
             notices.save(
                 tx,
                 replace(

@@ -170,7 +170,10 @@ def _after_write(
 
 
 def _refused(tx: Transaction, before: Notice, stored: Notice, error: GoogleError) -> None:
-    if isinstance(stored.content, Approval | Form) and stored.state is State.OPEN:
+    is_title = isinstance(stored.content, Title)
+    if error.code == 404 and before.delivery is not Delivery.POSTED and stored.origin.thread and not is_title:
+        notices.save(tx, replace(stored, origin=replace(stored.origin, thread="")))
+    elif isinstance(stored.content, Approval | Form) and stored.state is State.OPEN:
         # Nobody can answer it, so it must not hold messages back.
         sayable = error.code == 400 and before.delivery is not Delivery.POSTED
         stored = replace(stored, delivery=Delivery.REFUSED if sayable else Delivery.OVER)

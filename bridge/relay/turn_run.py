@@ -129,7 +129,8 @@ class TurnRun:
         ):
             answer.ending = Ending.STOPPED  # the assistant is done, but Chat is far behind
         if answer.ending and self._frame.ended_at is None:
-            self._frame = replace(self._frame, ended_at=now)
+            approval_sent = self._line.sent and bool(self._turn.request and self._turn.request.approves)
+            self._frame = replace(self._frame, ended_at=now, approval_sent=approval_sent)
         if writer.shown.done:
             answer.end(self._stored_ending or Ending.UNDELIVERED)
         if answer.ending and not answer.ending.complete:
@@ -187,7 +188,9 @@ class TurnRun:
             "characters": self._answer.length,
             "seconds": round(self._runtime.now() - self._frame.started_at, 3),
         }
-        end = Conclusion(ending, self._answer.title, self._line.witnessed, shown.last_message, figures)
+        end = Conclusion(
+            ending, self._answer.title, self._line.witnessed, shown.last_message, shown.thread, figures
+        )
 
         def store(tx: Transaction) -> list[str]:
             jobs.note_progress(tx, self._tenure.lease)

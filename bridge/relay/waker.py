@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from bridge.base import deadline
 from bridge.base.logs import Log
+from bridge.identity.expiry import expire_grants
 from bridge.relay.services import Services
 from bridge.relay.worker import Worker
 from bridge.store import audit, retention
@@ -52,7 +53,9 @@ class Waker(ABC):
         Log().info("shut_down", "Handed back every lease.")
 
     def _tidy(self) -> None:
-        retention.delete_old_rows(self._services.database)
+        services = self._services
+        retention.delete_old_rows(services.database)
+        expire_grants(services.database, services.settings, services.people)
 
     @contextmanager
     def _keepers_round(self) -> Iterator[Transaction]:

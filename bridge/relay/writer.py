@@ -75,8 +75,11 @@ class Writer:
                 self.saw_stop = True
             if error and not error.certain:
                 stops.register_stream(tx, f"{self._space}/streamMessages/lost-{self._turn.id}", "")
-            if error and not self.shown.streams and (scope := self._proven_scope(tx, before, error)):
-                spaces.note_stream_refusal(tx, scope, str(error))
+            if error and not self.shown.streams:
+                if self._turn.request and self._turn.request.by_command:
+                    turns.drop_anchor(tx, self._turn.id)
+                elif scope := self._proven_scope(tx, before, error):
+                    spaces.note_stream_refusal(tx, scope, str(error))
         return True
 
     def _call(self, write: Write) -> Shown:

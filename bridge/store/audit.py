@@ -4,6 +4,7 @@ So a crash can repeat a line, under the same `audit_id`, but can't lose one.
 """
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 
 from sqlalchemy import bindparam, delete, update
@@ -17,7 +18,7 @@ from bridge.store.tables import audit_lines
 LEFT_SECONDS = 10  # after which whoever stored a line is presumed dead
 UNCONFIRMED_SECONDS = 60
 
-Fields = dict[str, object]
+Fields = Mapping[str, object]
 
 _STORE = upsert(audit_lines, "line", "due_at")
 _DELETE = delete(audit_lines).where(audit_lines.c.id == bindparam("audit_id"))

@@ -14,30 +14,41 @@ ATTEMPT_SECONDS = 15 * 60
 
 @dataclass(frozen=True)
 class Grant:
+    person: str
     sealed: str
     files: bool
     created_at: float
+    email: str | None  # None until the person of a grant from the first schema comes back
+    used_at: float | None
+    barred_at: float | None
 
 
-_FIND = select(grants.c.sealed, grants.c.files, grants.c.created_at).where(
-    grants.c.person == bindparam("user")
-)
-_SAVE = upsert(grants, "sealed", "files", "created_at")
-_RESEAL = update(grants).where(grants.c.person == bindparam("user"), grants.c.sealed == bindparam("old"))
+_THEIRS = grants.c.person == bindparam("user")
+_FIND, _UPDATE = select(grants).where(_THEIRS), update(grants).where(_THEIRS)
+_SAVE = upsert(grants, "sealed", "files", "created_at", "email", "used_at")
+_RESEAL = _UPDATE.where(grants.c.sealed == bindparam("old"))
 
 
 def find(tx: Transaction, user: str) -> Grant | None:
     row = tx.run(_FIND, user=user).first()
-    return Grant(row.sealed, row.files, row.created_at) if row else None
+    return Grant(*row) if row else None
 
 
-def everyones(tx: Transaction) -> list[tuple[str, str]]:
-    return [(row.person, row.sealed) for row in tx.run(select(grants).order_by(grants.c.person))]
+def everyones(tx: Transaction) -> list[Grant]:
+    return [Grant(*row) for row in tx.run(select(grants).order_by(grants.c.person))]
 
 
-def save(tx: Transaction, user: str, sealed: str, *, files: bool) -> None:
+def save(tx: Transaction, user: str, email: str, sealed: str, *, files: bool) -> None:
     tx.erases = True
-    tx.run(_SAVE, person=user, sealed=sealed, files=files, created_at=tx.now)
+    tx.run(_SAVE, person=user, email=email, sealed=sealed, files=files, created_at=tx.now, used_at=tx.now)
+
+
+def note_use(tx: Transaction, user: str, email: str) -> None:
+    tx.run(_UPDATE, user=user, email=email, used_at=tx.now)
+
+
+def note_barred(tx: Transaction, user: str, since: float | None) -> None:
+    tx.run(_UPDATE, user=user, barred_at=since)
 
 
 def reseal(tx: Transaction, user: str, old: str, sealed: str) -> None:

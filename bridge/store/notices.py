@@ -3,7 +3,7 @@
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import bindparam, delete, select
 
-from bridge.notice.model import Approval, Delivery, Form, Notice, State
+from bridge.notice.model import Approval, Delivery, Form, Notice, Operation, State
 from bridge.store import jobs
 from bridge.store.database import Transaction
 from bridge.store.statements import Query, upsert
@@ -17,11 +17,9 @@ _HOME = (
     .outerjoin_from(notices, sessions, notices.c.session == sessions.c.name)
     .where(_THIS)
 )
-_LIVE = (
-    select(notices.c.body)
-    .where(notices.c.session == bindparam("session"), notices.c.live)
-    .order_by(notices.c.created_at, notices.c.id)
-)
+_ALL_LIVE = select(notices.c.body).where(notices.c.live).order_by(notices.c.created_at, notices.c.id)
+_LIVE = _ALL_LIVE.where(notices.c.session == bindparam("session"))
+_LIVE_IN_SPACE = _ALL_LIVE.where(notices.c.space == bindparam("space"))
 _SAVE, _DELETE = upsert(notices, "live", "body"), delete(notices).where(_THIS)
 
 
@@ -45,6 +43,12 @@ def home(tx: Transaction, notice: str) -> Query:
 
 def live(tx: Transaction, session: str) -> list[Notice]:
     return list(filter(None, map(parse, tx.run(_LIVE, session=session).scalars())))
+
+
+def operations_in(tx: Transaction, space: str) -> list[Notice]:
+    """Those that are being followed, oldest first."""
+    here = map(parse, tx.run(_LIVE_IN_SPACE, space=space).scalars())
+    return [n for n in here if n and isinstance(n.content, Operation) and n.state is State.OPEN]
 
 
 def open_cards(tx: Transaction, session: str) -> list[Notice]:

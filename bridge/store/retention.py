@@ -7,6 +7,7 @@ from bridge.store.jobs import kind_of
 from bridge.store.tables import (
     audit_lines,
     conversations,
+    grants,
     jobs,
     notices,
     receipts,
@@ -83,9 +84,12 @@ def next_sweep(tx: Transaction) -> float | None:
     due = select(jobs.c.key).where(jobs.c.due_at.is_not(None))
     requests = select(turns.c.id).where(turns.c.request.is_not(None))
     soon = [tx.run(query.limit(1)) for query in (due, requests, select(audit_lines))]
-    stored = [tx.run(select(table).limit(1)) for table in (sessions, notices, receipts, sign_ins)]
+    stored = [tx.run(select(table).limit(1)) for table in (sessions, notices, receipts, sign_ins, grants)]
+    barred = tx.run(select(grants.c.person).where(grants.c.barred_at.is_not(None)).limit(1))
     if any(query.first() for query in soon):
         return 0
+    if barred.first():
+        return 3600
     return DAY if any(query.first() for query in stored) else None
 
 

@@ -33,11 +33,16 @@ class Request:
     card: str = ""  # the notice that this answers
     quote: str = ""  # what a card should quote, if not the message
     document: Document | None = None
+    by_command: bool = False  # Chat may refuse a stream in reply to that
     asides: tuple[str, ...] = ()  # what the person must be told about how it was sent
 
     @property
     def uses_storage(self) -> bool:
         return bool(self.files or self.document)
+
+    @property
+    def approves(self) -> bool:
+        return (self.fields or {}).get("confirmationResponse", {}).get("confirmed") is True
 
     def digest(self, place: str) -> str:
         """The same for a question that is typed again there."""
@@ -195,6 +200,11 @@ def set_ending(tx: Transaction, turn: str, ending: str) -> None:
 def begin_sending(tx: Transaction, turn: str, request: Request, baseline: Baseline | None) -> bool:
     """From here on nobody may send the request again. False if the turn was stopped first."""
     return bool(tx.run(_SENDING, turn=turn, sent=True, **_stored(request, baseline)).rowcount)
+
+
+def drop_anchor(tx: Transaction, turn: str) -> None:
+    """So that the turns which follow from it don't try it either."""
+    tx.run(_UPDATE, turn=turn, anchor="")
 
 
 def undo_sending(tx: Transaction, turn: str) -> None:

@@ -12,7 +12,7 @@ from bridge.chat.markdown import escape
 from bridge.notice.model import Approval, Form
 from bridge.turn.answer import Answer
 from bridge.turn.documents import Writing, is_markdown, is_text
-from bridge.turn.endings import SENTENCES, Ending
+from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
 from bridge.turn.frame import Frame
 from bridge.turn.resources import console_url
 
@@ -84,6 +84,8 @@ def _notes(answer: Answer, ending: Ending, frame: Frame) -> list[str]:
             notes.append("*Done.*")
         else:
             notes.append("*The assistant finished without writing any text.*")
+    if frame.approval_sent and not ending.complete:
+        notes.append(f"*{MAYBE_CHANGED}*")
     return notes
 
 

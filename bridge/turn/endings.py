@@ -47,6 +47,8 @@ class Ending(StrEnum):
         return self.failed and self not in (Ending.TOO_LONG, Ending.NOT_IN_HISTORY, Ending.UNDELIVERED)
 
 
+MAYBE_CHANGED = "The change may have been made, in whole or in part: check it in CX Agent Studio."
+
 SENTENCES = {
     Ending.RECOVERED: (
         "The connection broke, so this answer comes from the assistant's history. "

@@ -16,6 +16,7 @@ class Frame:
     started_at: float
     ended_at: float | None = None  # when the assistant had done, however long Chat then takes
     retriable: bool = True
+    approval_sent: bool = False  # the turn carries one, which may have reached the assistant
     again: bool = False  # it shows an earlier answer again
     app_name: str = ""  # only when there are several
 

@@ -10,6 +10,7 @@ from bridge.turn.writes import Commit, DeleteMessage, DeleteStream, Edit, OpenSt
 # Younger than this, a stream can't have expired by itself.
 YOUNG_SECONDS = 290
 MOST_HALVINGS = 5
+THREAD_GONE = "gone"  # the next message then starts a thread
 
 
 def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = "", message: str = "") -> Shown:
@@ -92,6 +93,8 @@ def _message_refused(
         return replace(shown.with_draft_retired(), phone_note=False)
     if isinstance(call, Edit) and error.code == 404:  # someone deleted it
         return replace(shown, draft=None)
+    if isinstance(call, Post) and error.code == 404 and shown.thread not in ("", THREAD_GONE):
+        return replace(shown, thread=THREAD_GONE)
     if isinstance(call, Post) and (shown.form is Form.APOLOGY or error.code in (403, 404)):
         return given_up(shown)
     if shown.form is Form.APOLOGY:  # the draft can't even be edited, so the apology gets a message of its own

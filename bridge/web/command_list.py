@@ -20,3 +20,9 @@ class Command(Enum):
     @property
     def slash(self) -> str:
         return f"/{self.name.lower()}"
+
+
+def command_in(said: str, command_id: int | None) -> Command | None:
+    """A quick command has only its id."""
+    word = said.split()[:1]
+    return next((c for c in Command if (word == [c.slash] if word else command_id == c.command_id)), None)

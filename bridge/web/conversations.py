@@ -1,5 +1,6 @@
 """/new, /sessions, /forget and /app, and their buttons."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -30,7 +31,10 @@ def new(visit: Visit) -> Json:
         sessions.point(tx, visit.place, None)
         if request is None:
             return visit.public(phrases.NEW)
-        queue(visit, tx, session_here(visit, tx), Kind.MESSAGE, visit.origin, request)
+        request = replace(request, by_command=bool(visit.event.command))
+        reply = queue(visit, tx, session_here(visit, tx), Kind.MESSAGE, visit.origin, request)
+    if visit.event.space.single_user_bot_dm:
+        return reply
     # Only its sender sees a slash command.
     return visit.public(
         phrases.NEW_WITH_QUESTION, cards.heading(visit.name, *cards.lines_of(request.message, 1000))

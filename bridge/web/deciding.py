@@ -28,6 +28,8 @@ def approve(visit: Visit, tx: Transaction) -> Json:
 
 def decline(visit: Visit, tx: Transaction) -> Json:
     card = _open_card(visit, tx, Approval)
+    if visit.typed("instruction"):  # that declines too, and their words would otherwise be lost
+        return instruct(visit, tx)
     visit.require_control(card.origin.asker)
     return _answer(visit, tx, card, "Declined", {"confirmed": False})
 

@@ -1,5 +1,6 @@
 """Sends each event to what handles it, and turns refusals and failures into replies."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -17,10 +18,12 @@ from bridge.store import intake, jobs, retention, sessions
 from bridge.store.connection import StoreUnavailable
 from bridge.store.database import Transaction
 from bridge.web import about, asking, choosing, conversations, deciding, phrases, sign_in, stopping
-from bridge.web.command_list import Command
+from bridge.web.command_list import Command, command_in
 from bridge.web.visit import NotSignedIn, Refusal, Visit
 
 REPLY_SECONDS = 25  # Chat waits 30, some of which may have gone before the request got here
+
+_LONE_COMMAND = re.compile(r"/[\w-]*\??")  # but not a path
 
 
 def _in_one_transaction(action: Callable[[Visit, Transaction], Json]) -> Callable[[Visit], Json]:
@@ -114,7 +117,10 @@ def _reply_to(visit: Visit) -> Json:
 
 def _from_a_person(visit: Visit) -> Json:
     event = visit.event
-    visit.require_allowed()
+    said = (event.command or event.text or "").lower().rstrip(".! ")
+    command = command_in(said, event.command_id)
+    if command is not Command.SIGNOUT:  # someone who has been taken off the list must still get out
+        visit.require_allowed()
     if event.kind in (Kind.CLICK, Kind.DIALOG_SUBMIT):
         action = event.parameters.get("action", "")
         if action not in _BUTTONS or not event.space.name:
@@ -124,15 +130,12 @@ def _from_a_person(visit: Visit) -> Json:
         if action not in ("stop", "sign_in", "discard", "app"):
             visit.require_signed_in(files=action == "post_document")
         return _BUTTONS[action](visit)
-    said = (event.command or event.text or "").lower().rstrip(".! ")
-    for command, run in _COMMANDS.items():
-        # A quick command has only its id.
-        if said.split()[:1] == [command.slash] or (not said and event.command_id == command.command_id):
-            if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
-                visit = replace(visit, event=event.after(command.slash))
-            return run(visit) or NOTHING
-    if event.kind is Kind.COMMAND:
-        raise Refusal(phrases.UNKNOWN_COMMAND, "an unknown command")
+    if command:
+        if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
+            visit = replace(visit, event=event.after(command.slash))
+        return _COMMANDS[command](visit) or NOTHING
+    if event.kind is Kind.COMMAND or (_LONE_COMMAND.fullmatch(said) and not (event.files or event.quote)):
+        raise Refusal(phrases.UNKNOWN_COMMAND, "an unknown command", about.commands(visit))
     if said == "stop" and (reply := stopping.by_typing(visit, command=False)) is not None:
         return reply
     request = asking.request_in(event)

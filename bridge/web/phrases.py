@@ -34,10 +34,17 @@ CONVERSATION_FULL = (
 TOO_FAST = (
     f"You have sent {MOST_PER_MINUTE} messages in a minute, so I didn't take this one. Send it again shortly."
 )
-UNKNOWN_COMMAND = "I don't know that command. Try /help, or ask the assistant in an ordinary message."
+UNKNOWN_COMMAND = "I don't know that command. Ask the assistant in an ordinary message, or use one of these:"
 NOTHING_TO_STOP = "There is no answer to stop here."
 ALREADY_ENDED = "That answer has already ended."
 STOPPING = "Stopping."
+STILL_FOLLOWING = (
+    "Stopping the answer. Its background work goes on: stop again, and I'll no longer follow it."
+)
+UNFOLLOWED = (
+    "I have stopped following that work, and won't post its result. I haven't cancelled it: it goes on in "
+    "CX Agent Studio, and you can ask me for the result later."
+)
 WITHDRAWN = "Stopped. What was waiting for your sign-in won't be sent."
 NOT_YOURS = "Only the person who asked, or an approver, can do that."
 STALE_BUTTON = "That button no longer works. Send your question again."
@@ -82,6 +89,7 @@ STATUS = "Status:"
 NOT_YOUR_SESSION = "That conversation runs with someone else's rights, so only they can do that."
 NO_SIGN_IN = "Nobody signs in to this app: it uses one account for everyone."
 SIGN_IN = "Sign in so that the assistant can act with your rights. Then try again."
+NOT_SIGNED_IN = "You aren't signed in, so I hold no access to your account."
 SIGNED_OUT = "You are signed out, and my access to your account is revoked."
 SIGNED_OUT_UNREVOKED = (
     "I have deleted your sign-in, but Google didn't confirm that it is revoked. "

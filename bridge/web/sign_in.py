@@ -58,9 +58,10 @@ def sign_out(visit: Visit) -> Json:
         return visit.private(phrases.NO_SIGN_IN)
     with visit.transaction() as tx:
         visit.once(tx)
-        refresh_token = people.drop(tx, visit.event.user.name)
+        if (grant := people.drop(tx, visit.event.user.name)) is None:
+            return visit.private(phrases.NOT_SIGNED_IN)
         visit.audit(tx, "deletion", "signed_out", outcome="grant deleted", unconfirmed=True)
-    revoked = not refresh_token or people.revoke(refresh_token)
+    revoked = people.revoke(grant)
     with suppress(StoreUnavailable), visit.transaction() as tx:
         outcome = "grant revoked" if revoked else "grant deleted, not revoked"
         visit.audit(tx, "deletion", "signed_out", outcome=outcome)

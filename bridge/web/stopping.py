@@ -1,9 +1,12 @@
 """The ways to stop a turn. Each stores the Stop first; the turn's worker then cancels it."""
 
+from dataclasses import replace
+
 from bridge.base.transport import Json
 from bridge.chat.events import Event, Kind
 from bridge.chat.replies import NOTHING
-from bridge.store import intake, jobs, sessions, stops, turns
+from bridge.notice.model import Notice, Operation
+from bridge.store import intake, jobs, notices, sessions, stops, turns
 from bridge.store.database import Transaction
 from bridge.store.turns import Turn
 from bridge.turn.endings import Ending
@@ -47,11 +50,20 @@ def by_typing(visit: Visit, *, command: bool = True) -> Json | None:
         ]
         if not candidates and session and (waiting := turns.awaiting(tx, session.name, Ending.SIGNED_OUT)):
             return _withdraw(visit, tx, waiting)
+        in_space = [
+            each for each in notices.operations_in(tx, event.space.name) if each.created_at <= visit.time
+        ]
+        followed = [each for each in in_space if each.origin.place.partition(" ")[0] == event.conversation]
+        if not candidates and followed:
+            return _unfollow(visit, tx, followed)
         if not candidates and not command:
             return None
         theirs = [turn for turn in running if turn.origin.asker == event.user.name]
         if not candidates and len(theirs) == 1:  # a command typed outside the answer's thread
             candidates = theirs
+        own = [each for each in in_space if each.origin.asker == event.user.name]
+        if not candidates and not theirs and len({each.session for each in own}) == 1:
+            return _unfollow(visit, tx, own)
         # These refusals are replies, so that the receipt is kept and a redelivery stops no later turn.
         visit.once(tx)
         if not candidates or _came_later(tx, candidates[0], visit.time):
@@ -61,7 +73,18 @@ def by_typing(visit: Visit, *, command: bool = True) -> Json | None:
             return visit.private(phrases.NOT_YOURS)
         stops.stop_turn(tx, candidates[0].id)
         _announce(visit, tx, candidates[0].id)
-    return visit.private(phrases.STOPPING)
+    return visit.private(phrases.STILL_FOLLOWING if followed else phrases.STOPPING)
+
+
+def _unfollow(visit: Visit, tx: Transaction, operations: list[Notice]) -> Json:
+    visit.once(tx)
+    controlled = [each for each in operations if visit.controls(each.origin.asker)]
+    for each in controlled:
+        bare = replace(each.content, progress="") if isinstance(each.content, Operation) else None
+        outcome = f"goes on, but {visit.name} told me to stop following it. Ask me for the result later"
+        notices.change(tx, replace(each, content=bare).closed(outcome))
+        visit.audit(tx, "stop", "stop_stored", outcome="unfollowed", session=each.session, notice=each.id)
+    return visit.private(phrases.UNFOLLOWED if controlled else phrases.NOT_YOURS)
 
 
 def _withdraw(visit: Visit, tx: Transaction, waiting: list[Turn]) -> Json:

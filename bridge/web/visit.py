@@ -63,7 +63,9 @@ class Visit:
     @property
     def origin(self) -> Origin:
         event, space = self.event, self.event.space
-        anchored = event.kind in (Kind.MESSAGE, Kind.ADDED) and not space.unthreaded
+        # In a shared space only its sender sees a command, and others might not see a reply to it.
+        seen_by_all = event.kind in (Kind.MESSAGE, Kind.ADDED) or (event.command and space.single_user_bot_dm)
+        anchored = seen_by_all and not space.unthreaded and event.message.startswith(f"{space.name}/")
         thread = "" if space.unthreaded else event.thread
         anchor = event.message if anchored else ""
         return Origin(space.name, thread, self.place, anchor, event.user.name, self.name, event.user.email)
@@ -158,7 +160,7 @@ class Visit:
 
     def require_signed_in(self, *, files: bool = False) -> None:
         if people := self.services.people:
-            if not people.is_signed_in(self.owner, files=files):
+            if not people.admit(self.owner, self.event.user.email, files=files):
                 raise NotSignedIn(files=files)
             # Finding out now that the grant has ended lets Chat hold the question for us.
             try:

@@ -5,6 +5,7 @@ import re
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, person, thread_of
+from tests.simulation import sign_in as simulated
 from tests.story import with_button
 
 PAT = person("Pat")  # the approver
@@ -97,6 +98,15 @@ def gate(world, script=None, text="Add a variable.", **where):
     world.settings.setdefault("approvers", PAT["email"])
     converse(world, script or Script().confirm(), text, **where)
     return with_button(world, "Send instruction")[-1]
+
+
+def sign_in(world, *users):
+    """Turns sign-in on, and has them sign in at a prompt whose question is then dropped. By default Alex."""
+    world.settings |= simulated.SETTINGS
+    for user in users or [ALEX]:
+        world.deliver(world.events.message("Hello", user=user))
+        world.sign_in.follow(world.chat.prompts[-1].url, user, world.process)
+        world.run(1)
 
 
 def outcomes(world):

@@ -7,7 +7,8 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan, question
-from tests.relay.scenes import PAT, click, converse, gate, reply_to, say
+from bridge.sandbox.events import DM
+from tests.relay.scenes import PAT, click, converse, gate, reply_to, say, sign_in
 from tests.story import calls, with_button
 
 UNUSED_FIELDS = {
@@ -67,7 +68,6 @@ def test_each_kind_of_event_shows_in_chat(world, logs, kind):
 
 def use_everything(world):
     world.settings["approvers"] = PAT["email"]
-    click(world, reply_to(world, world.events.added()), "Explain this app")
     click(world, gate(world, attachments=[world.chat.upload("a.txt", b"x")]), "Approve", PAT)
     click(world, gate(world), "Send instruction", form={"instruction": "No."})
     converse(
@@ -80,6 +80,9 @@ def use_everything(world):
     say(world, "/sessions")
     copied = click(world, with_button(world, "Continue a copy")[0], "Continue a copy")
     click(world, say(world, "/forget", thread=copied.thread), "Delete")
+    world.process.kill()
+    sign_in(world)
+    click(world, reply_to(world, world.events.added(space=DM)), "Explain this app")
 
 
 def test_every_request_field_and_session_method_is_used_or_listed(world, document):

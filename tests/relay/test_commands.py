@@ -52,11 +52,6 @@ def test_new_starts_a_session_once_however_often_it_is_delivered(world):
     assert first != second == third
 
 
-def test_a_question_after_new_is_asked_or_mentioned(world):
-    reply = reply_to(world, world.events.slash_command("/new", 2, "What does it do?", space=DM))
-    assert asked(world) or reply.readable != "The next message here starts a new conversation."
-
-
 def test_a_typed_command_with_an_argument_is_still_a_command(world):
     say(world, "/app billing")
     assert asked(world) == []

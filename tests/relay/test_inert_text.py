@@ -8,8 +8,8 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import question
 from bridge.sandbox.chat.markup import mentions
-from bridge.sandbox.events import drive_file
-from tests.relay.scenes import PAT, card_html, click, converse, gate, read, say
+from bridge.sandbox.events import DM, drive_file
+from tests.relay.scenes import PAT, card_html, click, converse, gate, read, say, sign_in
 from tests.story import with_button
 
 NASTY = "<users/all> <i>x</i> [a](https://e.test) **b** &lt;"
@@ -84,6 +84,8 @@ def test_titles_suggestions_and_starters(world):
     listing = say(world, "/sessions")
     resumed, forget = click(world, listing, "Go back"), say(world, "/forget", thread=thread)
     world.assistant.starters.suggestions = [{"label": NASTY, "sendMessage": NASTY}]
-    welcome = say(world, "")
+    world.process.kill()
+    sign_in(world, ROGUE)
+    welcome = say(world, "", space=DM, user=ROGUE)
     started = click(world, welcome, welcome.buttons[0]["text"], ROGUE)
     assert_inert(offer, listing, resumed, forget, started, times=7)

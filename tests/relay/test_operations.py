@@ -4,9 +4,9 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
-from bridge.sandbox.events import SPACE
+from bridge.sandbox.events import DM, SAM, SPACE
 from tests.relay.scenes import click, converse, read, remark, restart, say, saying
-from tests.story import asked, calls
+from tests.story import asked, calls, flowing
 
 
 def start(world, plan=None, **details):
@@ -145,3 +145,40 @@ def test_nothing_is_reported_for_a_conversation_that_is_gone(world, how):
     world.run(60)
     assert reported(world) == []
     assert world.rows("SELECT * FROM notices") == []
+
+
+def test_status_shows_what_is_running_in_this_space(world):
+    start(world, Plan(seconds=100))
+    world.run(45)
+    assert "The evaluation that Alex Example started is running: 2 of 5 done." in read(say(world, "/status"))
+    assert "evaluation" not in read(say(world, "/status", space=DM))
+    world.rest()
+    assert "evaluation" not in read(say(world, "/status"))
+
+
+@pytest.mark.parametrize(("typed", "in_thread"), [("/stop", True), ("stop", True), ("/stop", False)])
+def test_stop_ends_the_following_and_says_that_the_work_goes_on(world, typed, in_thread):
+    thread, progress = start(world)
+    assert "Only the person" in say(world, typed, thread=thread, user=SAM).readable
+    assert "it goes on" in say(world, typed, thread=thread if in_thread else "").readable
+    polls = len(world.assistant.calls)
+    world.run(60)
+    assert (reported(world), len(world.assistant.calls)) == ([], polls)
+    assert remark(progress).startswith("The evaluation goes on, but Alex Example told me to stop")
+
+
+def test_stopping_an_answer_leaves_an_operation_followed_and_says_so(world):
+    thread, _ = start(world)
+    world.ask(flowing(), thread=thread)
+    assert "background work goes on" in world.deliver(world.events.message("/stop", thread=thread))
+    world.rest()
+    assert reported(world) == ["SUCCEEDED"]
+
+
+def test_after_12_hours_it_is_left_running_and_nothing_is_claimed_of_it(world):
+    _, progress = start(world, Plan(seconds=10**6))
+    world.process.kill()
+    world.run(12 * 3600)
+    world.start()
+    world.rest()
+    assert (reported(world), "goes on, but is taking too long" in remark(progress)) == ([], True)

@@ -3,13 +3,19 @@
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import SAM, person
-from tests.relay.scenes import click, converse, forged, gate, id_on, outcomes, read, reply_to, saying
+from bridge.sandbox.events import DM, SAM, person
+from tests.relay.scenes import click, converse, forged, gate, id_on, outcomes, read, reply_to, saying, sign_in
 from tests.story import asked, calls, labels, with_button
 
 
 def welcome(world, **details):
     return reply_to(world, world.events.added(**details))
+
+
+def own_welcome(world):
+    """With Google's starters."""
+    sign_in(world)
+    return welcome(world, space=DM)
 
 
 def tokens(world):
@@ -58,7 +64,7 @@ def test_a_suggested_yes_does_not_answer_a_later_question(world):
 
 
 def test_a_starter_begins_a_session_with_its_token(world, either_path, either_format):
-    message = welcome(world)
+    message = own_welcome(world)
     assert "Resume your last session" not in labels(message)
     click(world, message, "Explain this app")
     click(world, message, "Run the evaluations")
@@ -69,7 +75,7 @@ def test_a_starter_begins_a_session_with_its_token(world, either_path, either_fo
 
 def test_two_starters_at_once_use_the_token_once(world):
     world.assistant.switches.odd_context_token = "ignored"
-    message = welcome(world)
+    message = own_welcome(world)
     for label in ("Explain this app", "Run the evaluations"):
         world.post(world.events.click(message, label), world.process)
     world.run(1)
@@ -80,7 +86,7 @@ def test_two_starters_at_once_use_the_token_once(world):
 def test_retrying_a_starter_leaves_out_the_token(world):
     world.assistant.switches.odd_context_token = "ignored"
     world.assistant.queue(Script().say("Half").fail())
-    click(world, welcome(world), "Explain this app")
+    click(world, own_welcome(world), "Explain this app")
     click(world, with_button(world, "Retry")[0], "Retry")
     assert tokens(world) == ["context-1", None]
 
@@ -99,8 +105,12 @@ def test_a_starter_that_was_not_offered_sends_nothing(world):
     assert world.rows("SELECT * FROM turns") == []
 
 
-@pytest.mark.parametrize("why", ["no such method", "a stranger"])
-def test_the_welcome_is_whole_without_starters(world, why):
-    world.assistant.switches.starters = "501" if why == "no such method" else "offered"
-    message = welcome(world, user=person("Eve", "eve@elsewhere.test") if why == "a stranger" else SAM)
+def test_a_stranger_is_welcomed_without_starters(world):
+    message = welcome(world, user=person("Eve", "eve@elsewhere.test"))
     assert (message.readable[:3], labels(message)) == ("Hi!", [])
+
+
+def test_where_google_has_no_starters_ours_are_offered(world):
+    world.assistant.switches.starters = "501"
+    click(world, own_welcome(world), "Explain this app")
+    assert (asked(world), tokens(world)) == (["What does this app do?"], [None])

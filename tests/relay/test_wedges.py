@@ -240,7 +240,7 @@ def test_a_slow_space_holds_up_no_other(world):
     with_lock = world.start()
 
     def dawdle():
-        with with_lock.waker._services.database.transaction("spaces/Team") as tx:
+        with with_lock.services.database.transaction("spaces/Team") as tx:
             for _ in range(8):
                 lifecycle.sessions.find(tx, "none")
                 with_lock.runtime.sleep(0.5)

@@ -28,6 +28,7 @@ def tally(seed):
             "calls": len(calls),
             "injected faults": sum(call.cause == "injected" for call in calls),
             "Stops": len(schedule.stops),
+            "sign-ins": len(world.sign_in.google.grants),
             "card answers": len(world.assistant.answers),
             "operation reports": len(world.assistant.reports),
         }

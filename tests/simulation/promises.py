@@ -3,13 +3,13 @@
 import logging
 import re
 
-from bridge.sandbox.events import SAM
+from bridge.sandbox.events import ALEX
 from tests.simulation.answers import WORD
 from tests.simulation.schedule import Schedule
 
 REPEAT, AGAIN, OFFER = "may repeat", "Shown again", "didn't confirm"
 STOPPED, FAILED, UNSURE, RECOVERED = "Stopped", "Reference:", "can't tell whether", "assistant's history"
-NOT_RECEIVED = "was not received"
+NOT_RECEIVED, SIGNED_OUT = "was not received", "sign-in has ended"
 
 
 class Violation(Exception):
@@ -72,6 +72,8 @@ def _check(schedule):
             _was_answered(schedule, turn, [message for owner, message in messages if owner == turn["id"]])
     _cards_were_answered_once(schedule)
     _operations_were_reported_once(schedule)
+    if schedule.signs_in:
+        _sign_ins_were_honoured(schedule)
 
 
 def _rules_were_kept(world, schedule):
@@ -125,6 +127,8 @@ def _was_taken_once(schedule, asked, turns):
     require(len(played) <= 1 + len(retries), f"{asked.text} reached the assistant twice")
     if not any(abs(turn["asked_at"] - asked.time) < 1e-5 for turn in turns):
         told = any(NOT_RECEIVED in m.text for m in world.chat.app_messages() if m.synchronous)
+        prompted = asked.event in [prompt.event for prompt in world.chat.prompts]
+        told = told or (prompted and asked.event not in schedule.came_back)
         require(told and not played, f"{asked.text} was dropped in silence")
 
 
@@ -149,7 +153,7 @@ def _was_answered(schedule, turn, messages):
         for stream in streams
     )
     stopped = any(meant_for(turn) for meant_for in schedule.stops)
-    troubled = schedule.mishaps or world.late_calls or _had_faults(world.assistant)
+    troubled = schedule.mishaps or schedule.sign_outs or world.late_calls or _had_faults(world.assistant)
     require(unsure_of_a_stream or not (says(REPEAT) or says(OFFER)), "a doubt was announced without cause")
     require(troubled or not says(UNSURE), "a doubt about the request was announced without cause")
     require(stopped or turn["kind"] == "recall" or not says(STOPPED), f"{name} was stopped by another's Stop")
@@ -160,7 +164,7 @@ def _was_answered(schedule, turn, messages):
     require(played or told or turn["kind"] == "recall", f"{name} was never sent, and nobody was told")
 
     for number, at_assistant in played:
-        given_up = says(STOPPED) or says(UNSURE) or gap_excused
+        given_up = says(STOPPED) or says(UNSURE) or gap_excused or (schedule.sign_outs and says(SIGNED_OUT))
         require(given_up or not at_assistant.cancel_hit, f"a cancel hit {name}")
         reached, written = (
             _words_in_order(number, messages, gap_excused),
@@ -189,7 +193,7 @@ def _cards_were_answered_once(schedule):
         ]
         require(clicks, f"an answer reached {context}, on which nobody gave it")
         require(
-            answer.kind != "approved" or any(click.user is SAM for click in clicks),
+            answer.kind != "approved" or any(click.user is schedule.approver for click in clicks),
             "approved by a non-approver",
         )
         require(
@@ -225,6 +229,12 @@ def _operations_were_reported_once(schedule):
     require(
         len(world.rows("SELECT 1 FROM turns WHERE kind = 'report'")) >= ended, "an operation went unreported"
     )
+
+
+def _sign_ins_were_honoured(schedule):
+    callers = {call.caller for call in schedule.world.assistant.calls if call.applied}
+    require(callers <= {ALEX["email"]}, "the assistant was called with another's rights")
+    require(not schedule.waiting_for_sign_in(), "something still waits for a sign-in that has happened")
 
 
 def _words_in_order(turn, messages, gap_excused):

@@ -10,6 +10,7 @@ from bridge.sandbox.envelope import Envelope
 from bridge.sandbox.events import ALEX, DM, SAM, SPACE, named_space
 from bridge.sandbox.service import Fault, switch_choices
 from bridge.sandbox.tasks import TasksSwitches
+from tests.simulation import sign_in
 from tests.simulation.answers import random_script
 from tests.simulation.world import World
 
@@ -25,6 +26,7 @@ class Asked:
     time: float
     space: dict
     thread: str
+    event: dict
 
 
 @dataclass
@@ -50,6 +52,13 @@ class Schedule:
             tasks=self._queue() if random.random() < 0.4 else None,
             **store,
         )
+        self.signs_in = random.random() < 0.25
+        self.approver = ALEX if self.signs_in else SAM
+        if self.signs_in:
+            world.settings |= sign_in.SETTINGS | {"approvers": ""}
+        self.sign_outs = 0
+        self.came_back = []  # the events that Chat delivered again after a sign-in
+        self._links_followed = set()
         world.events.format = random.choice(["addon", "classic"])
         world.assistant.responder = self._respond
         self._prompt_rate = random.choice([0, 0, 0, 0.7])
@@ -63,7 +72,7 @@ class Schedule:
         self._late = False
         self._fault_rate = random.choice([0, 0, 0.03, 0.1, 0.25])
         self._mishap_rate = random.choice([0, 0, 0.005, 0.02])
-        for fake in filter(None, (world.chat, world.assistant, world.tasks)):
+        for fake in filter(None, (world.chat, world.assistant, world.tasks, world.sign_in.google)):
             fake.fault = self._fault
         self._distance = random.choice([0, 0.002, 0.02, 0.1])  # to the database
         world.delay, world.store_delay, world.at_point = self._delay, self._store_delay, self._at_point
@@ -82,20 +91,27 @@ class Schedule:
             (lambda: self._mishap(random.choice(world.processes)), 0.15),
             (self._remove, 0.01),
             (self._click_cards, 0.7),
+            *([(self._sign_out, 0.35)] * 2 + [(self._sign_in, 0.8)] * 6 if self.signs_in else []),
         ]
         for action, chance in doings:
             if random.random() < chance:
                 world.after(random.uniform(0, 9), action)
         world.run(9)
         self._settle()
+        while self._sign_in():
+            self._settle()
         if self._click_offers():
             self._settle()
         while not self.removed and self._click_cards():
             self._settle()
+            while self._sign_in():
+                self._settle()
         self._fault_rate = self._mishap_rate = 0
         self._settle(horizon=45)
         if self.mishaps or self._late:
             world.run(max(0, max(p.runtime.frozen_until for p in world.processes) - world.now()) + 16)
+            self._settle(horizon=45)
+        while self._sign_in():
             self._settle(horizon=45)
 
     def _switches(self, choices):
@@ -195,8 +211,56 @@ class Schedule:
         text = f"Question {len(self.asked)}?"
         event = self.world.events.message(text, space=space, thread=thread)
         heard = Envelope.of(event)
-        self.asked.append(Asked(text, self.world.now(), space, heard.thread))
+        self.asked.append(Asked(text, self.world.now(), space, heard.thread, event))
         self._deliver(event)
+
+    def _sign_out(self):
+        self.sign_outs += 1
+        if self.removed or self.random.random() < 0.7:
+            self.world.sign_in.google.revoke(ALEX)
+        else:
+            self._deliver(self.world.events.slash_command("/signout", 8))
+
+    def _sign_in(self):
+        """Alex follows the links that are new, and clicks each Sign in button until it has had its effect."""
+        world = self.world
+        if self.removed or not world.serving:
+            return False
+        links = {prompt.url: prompt.event for prompt in world.chat.prompts}
+        for message in self._with_button("Sign in with Google"):
+            if message.private_viewer == ALEX["name"]:
+                links[message.buttons[0]["onClick"]["openLink"]["url"]] = None
+        fresh = [url for url in links if url not in self._links_followed]
+        for url in fresh:
+            self._follow(url, links[url])
+        offers = self._with_button("Sign in")
+        if stranded := not fresh and offers and self.waiting_for_sign_in() and not self.is_signed_in():
+            self._click(offers[-1], "Sign in")
+        return bool(fresh or stranded)
+
+    def _follow(self, url, prompted):
+        def back_in_chat(outcome):
+            if outcome and outcome.return_url:
+                self.came_back.append(prompted)
+                self._deliver(prompted)
+
+        self._links_followed.add(url)
+        self.world.sign_in.follow(url, ALEX, self.random.choice(self.world.serving), back_in_chat)
+        self._undelivered += 1
+        self.world.after(12, self._stop_waiting)
+
+    def _stop_waiting(self):
+        self._undelivered -= 1
+
+    def is_signed_in(self):
+        return bool(self.world.rows("SELECT 1 FROM grants"))
+
+    def waiting_for_sign_in(self):
+        return self.world.rows("SELECT 1 FROM turns WHERE ending = 'signed_out' AND request IS NOT NULL") or [
+            message
+            for message in self.world.chat.app_messages()
+            if "Its result will wait" in f"{message.text}{message.cards}"
+        ]
 
     def _press_stop(self):
         if streams := self.world.chat.streams:
@@ -240,7 +304,7 @@ class Schedule:
         ]
         for message, labels in cards:
             for _ in range(random.randint(1, 3)):
-                self._click(message, random.choice(labels), random.choice([ALEX, SAM, SAM]))
+                self._click(message, random.choice(labels), random.choice([ALEX, SAM, self.approver]))
         return cards
 
     def _click(self, message, label, user=ALEX):

@@ -5,6 +5,7 @@ Everything from the event's parser to the clients is production code. Only threa
 
 import functools
 import json
+from dataclasses import replace
 from urllib.parse import unquote, urlsplit
 
 from greenlet import getcurrent
@@ -30,7 +31,7 @@ from bridge.store.database import Database
 from bridge.store.postgresql import POOL_SIZE
 from bridge.store.tables import metadata
 from bridge.web.handler import REPLY_SECONDS, Handler
-from tests.simulation import store
+from tests.simulation import sign_in, store
 from tests.simulation.scheduler import Scheduler, SimulatedRuntime
 
 APP = "projects/demo/locations/us/apps/support"
@@ -57,7 +58,8 @@ class World:
         self.scheduler = Scheduler()
         self.now, self.run, self.after = self.scheduler.now, self.scheduler.run, self.scheduler.after
         self.chat = FakeChat(self.now, chat_switches)
-        self.assistant = FakeAssistant(self.now, assistant_switches)
+        self.sign_in = sign_in.SignIn(self)
+        self.assistant = FakeAssistant(self.now, assistant_switches, self.sign_in.check)
         self.storage = self.assistant.storage = FakeStorage(self.now)
         self.played_by = {}  # each of the assistant's turns, with the id of the stored turn that sent it
         self.events = Events(clock=self.now)
@@ -192,7 +194,11 @@ class Process:
         self._attempts = []
         transport = _Network(self)
         database = Database(lambda: store.SimulatedConnection(self), POOL_SIZE, self.runtime)
-        services = services_over(transport, _settings(**world.settings), self.runtime, database)
+        settings = _settings(**world.settings)
+        people = (
+            sign_in.SimulatedPeople(settings, database, transport) if settings.identity == "user" else None
+        )
+        self.services = services = services_over(transport, settings, self.runtime, database, people)
         self.waker = Tasks(services, transport) if world.tasks else Threads(services)
         self.handler = Handler(services, self.waker)
 
@@ -241,11 +247,15 @@ class Process:
 
 
 class _Network:
-    def __init__(self, process):
+    def __init__(self, process, token=lambda other_than: sign_in.SERVICE_TOKEN):
         self._process, self._world, self._runtime = process, process.world, process.runtime
+        self._token = token
+
+    def with_tokens(self, token):
+        return _Network(self._process, token)
 
     def call(self, call):
-        return self._exchange(call, deadline.left(call.seconds)).body
+        return self._exchange(call, call.seconds).body
 
     def download(self, call):
         stream = self._exchange(call, SILENCE_SECONDS)
@@ -277,12 +287,26 @@ class _Network:
             raise GoogleError(None, "BROKEN_STREAM", "ProtocolError")
 
     def _exchange(self, call, timeout):
+        token = None
+        for _ in range(2):
+            token = self._token(token)
+            headers = {"Authorization": f"Bearer {token}", **call.headers}
+            reply = self.exchange(replace(call, headers=headers), timeout)
+            if getattr(reply, "status", 200) != 401 or token == sign_in.SERVICE_TOKEN:
+                break
+        if getattr(reply, "status", 200) >= 300:
+            raise refusal(reply.status, json.dumps(reply.body), call.body)
+        return reply
+
+    def exchange(self, call, timeout):
+        timeout = deadline.left(timeout)
         world, url = self._world, urlsplit(call.url)
         service = {
             "chat": world.chat,
             "ces": world.assistant,
             "storage": world.storage,
             "cloudtasks": world.tasks,
+            "oauth2": world.sign_in.google,
         }[url.hostname.split(".")[0]]
         headers = {name.lower(): value for name, value in call.headers.items()}
         body = Blob.of(call.upload()) if call.upload else call.body
@@ -316,7 +340,4 @@ class _Network:
         self._process.point(f"after {call.method} {url.path}")
         if not replies or getattr(replies[0], "lost", False):
             raise GoogleError(None, "NO_REPLY", "ReadTimeout")
-        reply = replies[0]
-        if getattr(reply, "status", 200) >= 300:
-            raise refusal(reply.status, json.dumps(reply.body), call.body)
-        return reply
+        return replies[0]

@@ -148,7 +148,7 @@ def test_a_sweep_spares_an_orphaned_job_that_is_made_due_meanwhile(connect, oper
 
 def test_a_new_key_does_not_bring_back_the_grant_from_before_a_sign_in(connect):
     with connect().transaction("users/1") as tx:
-        grants.save(tx, "users/1", "newer", files=False)
+        grants.save(tx, "users/1", "a@b.c", "newer", files=False)
         grants.reseal(tx, "users/1", "older", "older, resealed")
         assert grants.find(tx, "users/1").sealed == "newer"
 

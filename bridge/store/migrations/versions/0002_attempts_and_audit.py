@@ -1,5 +1,7 @@
 """What a job's worker must hand on, audit lines on their way to the log, and whose each grant is."""
 
+import time
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -13,6 +15,9 @@ def upgrade() -> None:
     op.add_column("grants", sa.Column("email", sa.Text(), nullable=True))
     op.add_column("grants", sa.Column("used_at", sa.Double(), nullable=True))
     op.add_column("grants", sa.Column("barred_at", sa.Double(), nullable=True))
+    # A grant counts as used now. Its person's email is known only if they have asked something lately.
+    latest = "SELECT asker_email FROM turns WHERE asker = grants.person ORDER BY position DESC LIMIT 1"
+    op.execute(sa.text(f"UPDATE grants SET used_at = :now, email = ({latest})").bindparams(now=time.time()))
     op.create_table(
         "audit_lines",
         sa.Column("id", sa.Text(), nullable=False),
