@@ -1,23 +1,30 @@
 """The one pooled transport that carries every call to Google."""
 
-import contextlib
 import json
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Protocol
-from urllib.parse import urlsplit
 
 import requests
 import urllib3
-from requests.adapters import HTTPAdapter
 
+from bridge.base import deadline
+from bridge.base.connections import Adapter, Session, no_reply
 from bridge.base.errors import GoogleError
 
 Json = dict[str, Any]
 
 CALL_SECONDS = 10
 SILENCE_SECONDS = 180  # what the assistant's own console allows
+CHUNK_BYTES = 65536
+
+
+def _whole(chunks: Iterator[bytes]) -> Json:
+    return dict(json.loads(b"".join(chunks)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +35,8 @@ class Call:
     query: Mapping[str, str] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     upload: Callable[[], Iterator[bytes]] | None = None  # in place of a body; called for each attempt
-    seconds: float = CALL_SECONDS
+    seconds: float = CALL_SECONDS  # for each attempt, to the reply's last byte
+    read: Callable[[Iterator[bytes]], Json] = _whole  # for a reply that may be too large to hold
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,21 +55,9 @@ class Transport(Protocol):
     def download(self, call: Call) -> Download: ...
 
 
-class _Redirecting(HTTPAdapter):
-    """Sends everything to the sandbox, whichever library made the request."""
-
-    def __init__(self, endpoint: str, **options: Any) -> None:
-        super().__init__(**options)
-        self._endpoint = endpoint
-
-    def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
-        request.url = self._endpoint + urlsplit(str(request.url))._replace(scheme="", netloc="").geturl()
-        return super().send(request, *args, **kwargs)
-
-
 def google_session(endpoint: str | None) -> requests.Session:
-    session = requests.Session()
-    adapter = _Redirecting(endpoint, pool_maxsize=512) if endpoint else HTTPAdapter(pool_maxsize=512)
+    """With an endpoint, everything goes to that sandbox."""
+    session, adapter = Session(), Adapter(endpoint)
     session.mount("https://", adapter)
     session.mount("http://", adapter)
     session.trust_env = endpoint is None  # a proxy must not take the sandbox's calls off this machine
@@ -75,18 +71,19 @@ class HttpTransport:
         self._token = token
 
     def call(self, call: Call) -> Json:
-        response = self._send(call, stream=False)
-        try:
-            return dict(response.json())
-        except (ValueError, TypeError):
-            raise GoogleError(None, "UNREADABLE_REPLY") from None
+        with self._reply(call, call.seconds) as response, response:
+            try:
+                return call.read(response.iter_content(CHUNK_BYTES))
+            except (ValueError, TypeError):
+                raise GoogleError(None, "UNREADABLE_REPLY") from None
 
     def download(self, call: Call) -> Download:
-        response = self._send(call, stream=True)
+        with self._reply(call, SILENCE_SECONDS) as response:
+            pass  # from here on, only a silence is limited
 
         def chunks() -> Iterator[bytes]:
             try:
-                while chunk := response.raw.read1(65536, decode_content=True):
+                while chunk := response.raw.read1(CHUNK_BYTES, decode_content=True):
                     yield chunk
             except (urllib3.exceptions.HTTPError, OSError) as error:
                 raise GoogleError(None, "BROKEN_STREAM", type(error).__name__) from None
@@ -94,48 +91,51 @@ class HttpTransport:
                 response.close()
 
         def close() -> None:
-            with contextlib.suppress(ValueError, RuntimeError, OSError):  # it has ended already
+            with suppress(ValueError, RuntimeError, OSError):  # it has ended already
                 response.raw.shutdown()
 
         return Download(response.headers.get("Content-Type", ""), chunks(), close)
 
-    def _send(self, call: Call, *, stream: bool) -> requests.Response:
-        body = (
-            None if call.body is None else json.dumps(call.body, ensure_ascii=False).encode(errors="replace")
+    @contextmanager
+    def _reply(self, call: Call, seconds: float) -> Iterator[requests.Response]:
+        """The block has what is left of the seconds."""
+        token = None
+        for last in (False, True):
+            token = self._token(token)
+            try:
+                with ExitStack() as limit:
+                    response = self._send(call, token, seconds, limit)
+                    if response.status_code < 300:
+                        yield response
+                        return
+                    with response:
+                        if last or response.status_code != 401:
+                            text = b"".join(islice(response.iter_content(CHUNK_BYTES), 64))
+                            raise refusal(response.status_code, text.decode(errors="replace"), call.body)
+            except requests.RequestException as error:
+                raise no_reply(error) from None
+
+    def _send(self, call: Call, token: str, seconds: float, limit: ExitStack) -> requests.Response:
+        def upload(content: Iterator[bytes]) -> Iterator[bytes]:
+            yield from content  # a large file takes as long as it takes
+            limit.enter_context(deadline.within(seconds, time.monotonic))
+
+        headers, body = {"Authorization": f"Bearer {token}", **call.headers}, None
+        if call.body is not None:
+            headers["Content-Type"] = "application/json; charset=utf-8"
+            body = json.dumps(call.body, ensure_ascii=False).encode(errors="replace")
+        if not call.upload:
+            limit.enter_context(deadline.within(seconds, time.monotonic))
+        return self._session.request(
+            call.method,
+            call.url,
+            params=call.query,
+            data=upload(call.upload()) if call.upload else body,
+            headers=headers,
+            stream=True,
+            timeout=(call.seconds, seconds),
+            allow_redirects=False,
         )
-
-        def attempt(token: str) -> requests.Response:
-            headers = {"Authorization": f"Bearer {token}", **call.headers}
-            if body is not None:
-                headers["Content-Type"] = "application/json; charset=utf-8"
-            return self._session.request(
-                call.method,
-                call.url,
-                params=call.query,
-                data=call.upload() if call.upload else body,
-                headers=headers,
-                stream=stream,
-                timeout=(call.seconds, SILENCE_SECONDS if stream else call.seconds),
-                allow_redirects=False,
-            )
-
-        try:
-            response = attempt(token := self._token(None))
-            if response.status_code == 401:
-                response.close()
-                response = attempt(self._token(token))
-            if response.status_code >= 300:
-                raise refusal(response.status_code, response.text, call.body)
-        except requests.RequestException as error:
-            raise GoogleError(
-                None, "NO_REPLY", type(error).__name__, sent=not _never_connected(error)
-            ) from None
-        return response
-
-
-def _never_connected(error: requests.RequestException) -> bool:
-    cause = getattr(error.args[0], "reason", None) if error.args else None
-    return isinstance(cause, urllib3.exceptions.ConnectTimeoutError)  # refused connections are one kind
 
 
 def refusal(code: int, text: str, sent: Json | None) -> GoogleError:

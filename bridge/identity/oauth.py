@@ -7,6 +7,7 @@ import requests
 from google.oauth2.credentials import Credentials
 from oauthlib.oauth2 import WebApplicationClient
 
+from bridge.base.connections import no_reply
 from bridge.base.errors import GoogleError
 from bridge.base.settings import Settings
 from bridge.base.transport import CALL_SECONDS
@@ -79,7 +80,7 @@ class OAuth:
             )
             reply = dict(response.json()) if response.content else {}
         except requests.RequestException as error:
-            raise GoogleError(None, "NO_REPLY", type(error).__name__) from None
+            raise no_reply(error) from None
         if response.status_code != 200:
             raise GoogleError(response.status_code, str(reply.get("error"))[:80])
         return reply
