@@ -1,16 +1,18 @@
 """Access tokens from Application Default Credentials."""
 
 import os
-import threading
 
 import google.auth
 import requests
-from google.auth.credentials import Credentials
+from google.auth.credentials import Credentials, TokenState
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import Request
 
 from bridge.base.errors import GoogleError, SetupError
+from bridge.base.renewal import Renewal
+from bridge.base.runtime import Runtime
 
+REFRESH_SECONDS = 10
 SCOPES = ["https://www.googleapis.com/auth/chat.bot", "https://www.googleapis.com/auth/cloud-platform"]
 
 
@@ -31,16 +33,27 @@ def default_credentials(*, sandboxed: bool) -> Credentials:
 
 
 class AccessTokens:
-    def __init__(self, credentials: Credentials, session: requests.Session) -> None:
+    def __init__(
+        self, credentials: Credentials, session: requests.Session, runtime: Runtime | None = None
+    ) -> None:
         self._credentials = credentials
         self._request = Request(session)
-        self._lock = threading.Lock()
+        self._renewal = Renewal(self._refresh, REFRESH_SECONDS, runtime or Runtime())
 
     def get(self, other_than: str | None = None) -> str:
-        with self._lock:
-            if not self._credentials.valid or self._credentials.token == other_than:
-                try:
-                    self._credentials.refresh(lambda *a, **kw: self._request(*a, **kw | {"timeout": 10}))
-                except GoogleAuthError as error:
-                    raise GoogleError(None, "NO_ACCESS_TOKEN", str(error.args[0])[:300], sent=False) from None
-            return str(self._credentials.token)
+        credentials = self._credentials
+
+        def unusable() -> bool:
+            return credentials.token_state is TokenState.INVALID or credentials.token == other_than
+
+        if unusable():
+            self._renewal.require(unusable)
+        else:  # in its last minutes it is stale, but still good
+            self._renewal.prompt(lambda: credentials.token_state is TokenState.STALE)
+        return str(credentials.token)
+
+    def _refresh(self) -> None:
+        try:
+            self._credentials.refresh(lambda *a, **kw: self._request(*a, **kw | {"timeout": REFRESH_SECONDS}))
+        except GoogleAuthError as error:
+            raise GoogleError(None, "NO_ACCESS_TOKEN", str(error.args[0])[:300], sent=False) from None

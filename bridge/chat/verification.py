@@ -1,13 +1,17 @@
 """Checks that a request comes from Chat, and from our own app, in either of the two formats."""
 
 import re
-import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import requests
 from google.auth import jwt
 from google.auth.exceptions import GoogleAuthError
+
+from bridge.base.errors import GoogleError
+from bridge.base.renewal import Renewal
+from bridge.base.runtime import Runtime
 
 CHAT_ACCOUNT = "chat@system.gserviceaccount.com"
 GOOGLE_ISSUERS = ("https://accounts.google.com", "accounts.google.com")
@@ -16,6 +20,7 @@ CHAT_KEYS = f"https://www.googleapis.com/service_accounts/v1/metadata/x509/{CHAT
 
 # Anyone can send an unknown key id, so that may cause only so many fetches.
 REFETCH_SECONDS = 30
+FETCH_SECONDS = 5
 
 
 class BadToken(Exception):
@@ -35,28 +40,30 @@ class _Keys:
 
     def __init__(self, url: str, session: requests.Session, clock: Callable[[], float]) -> None:
         self._url, self._session, self._clock = url, session, clock
-        self._lock = threading.Lock()
+        self._renewal = Renewal(self._fetch, FETCH_SECONDS, Runtime())
         self._keys: dict[str, str] = {}
         self._fresh_until = self._refetch_at = 0.0
 
     def including(self, key_id: str) -> dict[str, str]:
-        now = self._clock()
-        with self._lock:
-            if (now >= self._fresh_until or key_id not in self._keys) and now >= self._refetch_at:
-                try:
-                    response = self._session.get(self._url, timeout=5)
-                    response.raise_for_status()
-                    self._keys = response.json()
-                    max_age = re.search(r"max-age=(\d+)", response.headers.get("Cache-Control", ""))
-                    self._fresh_until = now + (int(max_age[1]) if max_age else 3600)
-                except requests.RequestException:
-                    if not self._keys:  # the requests that queued behind this one fail at once
-                        self._refetch_at = self._clock()
-                        raise KeysUnavailable from None
-                self._refetch_at = now + REFETCH_SECONDS
-            if not self._keys:
-                raise KeysUnavailable
+        if key_id in self._keys:
+            self._renewal.prompt(lambda: self._clock() >= max(self._fresh_until, self._refetch_at))
             return self._keys
+        try:
+            self._renewal.require(lambda: not self._keys or self._clock() >= self._refetch_at)
+        except GoogleError:
+            raise KeysUnavailable from None
+        if not self._keys:
+            raise KeysUnavailable
+        return self._keys
+
+    def _fetch(self) -> None:
+        with suppress(requests.RequestException):
+            response = self._session.get(self._url, timeout=FETCH_SECONDS)
+            response.raise_for_status()
+            self._keys = response.json()
+            max_age = re.search(r"max-age=(\d+)", response.headers.get("Cache-Control", ""))
+            self._fresh_until = self._clock() + (int(max_age[1]) if max_age else 3600)
+        self._refetch_at = self._clock() + REFETCH_SECONDS
 
 
 class Verifier:

@@ -1,10 +1,13 @@
 """Which tokens pass, what a refusal logs, and how often the keys are fetched."""
 
 import io
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from bridge.base import deadline, renewal
 from bridge.base.logs import JsonFormatter
 from bridge.sandbox.wire import Reply
 
@@ -140,3 +143,36 @@ def test_without_any_keys_chat_is_asked_to_deliver_again(webhook, reply):
     del webhook.sandbox.handle
     webhook.now += 31
     assert webhook.post().status_code == 200
+
+
+@pytest.fixture
+def held_keys(webhook):
+    """Google doesn't reply between `hold` and the test's end, or until `release` is set."""
+    asked, release = threading.Event(), threading.Event()
+
+    def hold():
+        webhook.sandbox.before_reply = lambda request: (asked.set(), release.wait())
+
+    yield SimpleNamespace(hold=hold, asked=asked, release=release)
+    release.set()
+
+
+def test_old_keys_serve_while_google_is_slow(webhook, held_keys, monkeypatch):
+    monkeypatch.setattr(renewal, "STAY_SECONDS", 0)
+    webhook.post()
+    held_keys.hold()
+    webhook.now += 4000
+    assert [webhook.post().status_code for _ in range(5)] == [200] * 5
+    assert held_keys.asked.wait(30)
+    webhook.sandbox.signer.rotate_keys()
+    with deadline.within(0.02, time.monotonic):  # it would be a 401 if the fetch were over
+        assert (webhook.post().status_code, webhook.sandbox.certificate_fetches["oidc"]) == (503, 2)
+
+
+def test_requests_without_keys_share_one_fetch_and_each_leaves_at_its_deadline(webhook, held_keys):
+    held_keys.hold()
+    for _ in range(3):
+        with deadline.within(0.02, time.monotonic):
+            assert webhook.post().status_code == 503
+    held_keys.release.set()
+    assert (webhook.post().status_code, webhook.sandbox.certificate_fetches["oidc"]) == (200, 1)

@@ -1,0 +1,65 @@
+"""Renews something that many threads use, such as a token, by one attempt at a time."""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bridge.base import deadline
+from bridge.base.connections import out_of_time
+from bridge.base.runtime import Runtime, Signal
+
+# Some platforms give CPU only during a request, so whoever starts an attempt stays for a prompt reply.
+STAY_SECONDS = 1
+
+
+@dataclass
+class _Attempt:
+    over: Signal
+    error: Exception | None = None
+
+
+class Renewal:
+    """An attempt has a thread of its own, so that each caller can leave at its own deadline."""
+
+    def __init__(self, renew: Callable[[], None], seconds: float, runtime: Runtime) -> None:
+        self._renew, self._seconds, self._runtime = renew, seconds, runtime
+        self._lock = threading.Lock()  # never held during a wait
+        self._attempt: _Attempt | None = None
+
+    def require(self, due: Callable[[], bool]) -> None:
+        """For a caller that has nothing to go on with. It shares the outcome of the attempt under way."""
+        if not (seconds := deadline.left()):
+            raise out_of_time()
+        if attempt := self._start(due, or_join=True):
+            if not attempt.over.wait(None if seconds == math.inf else seconds):
+                raise out_of_time()
+            if attempt.error:
+                raise attempt.error
+
+    def prompt(self, due: Callable[[], bool]) -> None:
+        """For a caller that can go on with what it has, whatever the outcome."""
+        if attempt := self._start(due, or_join=False):
+            attempt.over.wait(deadline.left(STAY_SECONDS))
+
+    def _start(self, due: Callable[[], bool], *, or_join: bool) -> _Attempt | None:
+        with self._lock:
+            if not due():  # an attempt may have ended since the caller looked
+                return None
+            if self._attempt:
+                return self._attempt if or_join else None
+            attempt = _Attempt(self._runtime.signal())
+            self._runtime.spawn("renewal", lambda: self._run(attempt))
+            self._attempt = attempt
+            return attempt
+
+    def _run(self, attempt: _Attempt) -> None:
+        try:
+            with deadline.within(self._seconds, self._runtime.now):
+                self._renew()
+        except Exception as error:
+            attempt.error = error
+        finally:
+            with self._lock:
+                self._attempt = None
+            attempt.over.set()
