@@ -1,13 +1,17 @@
 """A session as the assistant stores it, and finding one request in it. No id names a turn."""
 
+import itertools
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
 from bridge.assistant.events import Artifact, Confirmation, Content, Text
+from bridge.assistant.reader import WORDS, Reader, Shape, each, fields, members_of, words
 from bridge.base.wire import Wire
 
 JOB_STATUS = "detached_assistant_status"
@@ -45,7 +49,7 @@ class _Message(Wire):
 
     @property
     def text(self) -> str:
-        return "".join(chunk.text for chunk in self.chunks)
+        return _text_of([self])
 
     @property
     def is_job_status(self) -> bool:
@@ -53,6 +57,14 @@ class _Message(Wire):
         return bool(self.chunks) and all(
             c.typed_payload.type == JOB_STATUS and not c.text for c in self.chunks
         )
+
+
+def _text_of(messages: Iterable[_Message]) -> str:
+    texts, room = [], WORDS
+    for chunk in (chunk for message in messages for chunk in message.chunks):
+        texts.append(chunk.text[:room])
+        room -= len(texts[-1])
+    return "".join(texts)
 
 
 class _ActiveTurn(Wire):
@@ -98,7 +110,7 @@ class Session(Wire):
             return None
         end = next((n for n in later if n > start and self.messages[n].role == "user"), len(self.messages))
         replies = [self.messages[n] for n in later if start <= n < end and self.messages[n].role != "user"]
-        contents: list[Content] = [Text(text="".join(reply.text for reply in replies))]
+        contents: list[Content] = [Text(text=_text_of(replies))]
         for chunk in (chunk for reply in replies for chunk in reply.chunks if chunk.payload):
             with suppress(ValidationError):
                 contents.append(Confirmation.model_validate((chunk.payload or {}).get("confirmationRequest")))
@@ -130,3 +142,39 @@ class Session(Wire):
         # A request without words may leave no message of its own. Its reply is then told by its time
         # from the previous turn's, which may be stored late.
         return not message and stored.event_time is not None and stored.event_time.timestamp() > since.time
+
+
+_TYPED = fields({"type": Reader.gist, "value": Reader.gist})
+_PAYLOAD = fields({"confirmationRequest": Reader.whole})
+_CHUNK = fields({"text": words, "payload": _PAYLOAD, "typedPayload": _TYPED})
+_OUTLINE = fields({"text": lambda reader: reader.whole(1), "typedPayload": _TYPED})
+_ENVELOPE = members_of(_Message, Reader.whole)
+
+
+def session_shape(words_since: Baseline | None) -> Shape:
+    """Of earlier messages, only their roles, their times and word of detached jobs are kept."""
+    numbers = itertools.count()
+
+    def message(reader: Reader) -> Any:
+        in_full = words_since is not None and next(numbers) >= words_since.count
+        return fields(_ENVELOPE | {"chunks": partial(_chunks, in_full=in_full)})(reader)
+
+    artifacts = each(fields(members_of(_SavedArtifact, Reader.whole)))
+    return fields(members_of(Session, Reader.whole) | {"messages": each(message), "artifacts": artifacts})
+
+
+def _chunks(reader: Reader, *, in_full: bool) -> Any:
+    if reader.peek() != "[":
+        return reader.gist()
+    kept, dropped = [], False
+    for _ in reader.items():
+        before = reader.claim.size
+        match chunk := (_CHUNK if in_full else _OUTLINE)(reader):
+            case {"typedPayload": {"type": kind}} if kind == JOB_STATUS:
+                kept.append(chunk)
+            case {"text": _} | {"payload": {"confirmationRequest": _}} if in_full:
+                kept.append(chunk)
+            case _:
+                reader.claim.resize(before)
+                dropped = True
+    return [*kept, {}] if kept and dropped else kept  # or it could pass for a job's status alone

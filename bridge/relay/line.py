@@ -7,8 +7,12 @@ from bridge.assistant.events import Content
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.base.runtime import Runtime, Signal
+from bridge.relay.holdings import Holdings, weight
 from bridge.turn.answer import Aside
 from bridge.turn.endings import Ending
+
+INBOX_BYTES = 500_000
+GLANCE_SECONDS = 0.05
 
 
 class Dismissed(Exception):
@@ -33,13 +37,23 @@ class Line:
         self.witnessed = not sent  # no event can have gone unseen
         self.settled = runtime.signal()  # sending is over, one way or the other
         self.close_stream: Callable[[], None] = lambda: None
+        self.holdings = Holdings()  # closed by whoever holds the answer
+        self._unread = 0  # bytes in the inbox, at most
         self._wake = wake
         self._held_back = False
         self._dismissed = runtime.signal()
 
     def deliver(self, item: Content | Aside | Ending) -> None:
+        """Raises TooLarge for content that the process has no room for."""
+        self.holdings.add(item)
+        self._unread = weight(item) + (self._unread if self.inbox else 0)
         self.inbox.append(item)
         self._wake.set()
+
+    def keep_pace(self) -> None:
+        """While Chat is slow, what comes next waits in the network and not in memory."""
+        while self.inbox and self._unread > INBOX_BYTES:
+            self.pause(GLANCE_SECONDS)
 
     def accept(self) -> None:
         self.accepted, self.in_flight = True, False

@@ -9,9 +9,9 @@ from itertools import islice
 
 from bridge.assistant import events
 from bridge.assistant.client import EventStream
-from bridge.assistant.framing import EventTooLarge
 from bridge.assistant.history import Exchange, Session
 from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.memory import TooLarge
 from bridge.relay.line import Dismissed, Line, pauses
 from bridge.relay.sender import Sender
 from bridge.relay.services import Services
@@ -54,7 +54,7 @@ class Listener:
             line.deliver(ending)
         except Dismissed:
             pass
-        except EventTooLarge:
+        except TooLarge:
             line.deliver(Ending.EVENT_TOO_LARGE)
         except SignInNeeded:
             line.deliver(Ending.SIGNED_OUT)
@@ -120,6 +120,7 @@ class Listener:
                 if fresh:
                     self._cursor = event.number or self._cursor
                 line.accept()
+                line.keep_pace()
                 if self._runtime.now() > self._deadline:
                     return Ending.LOST
         except GoogleError as error:
@@ -201,12 +202,12 @@ class Listener:
     def _read(self) -> Session:
         for pause in islice(pauses(), READ_ATTEMPTS - 1):
             try:
-                return self._assistant.read(self._turn.session)
+                return self._assistant.read(self._turn.session, self._baseline)
             except GoogleError as error:
                 if not error.passing:
                     raise
                 self._line.pause(pause)
-        return self._assistant.read(self._turn.session)
+        return self._assistant.read(self._turn.session, self._baseline)
 
     def _attach(self) -> Ending | None:
         try:
@@ -220,7 +221,7 @@ class Listener:
         waits, alive_at = pauses(), self._runtime.now()
         while self._baseline and self._runtime.now() - alive_at < UNSEEN_SECONDS:
             try:
-                session = self._assistant.read(self._turn.session)
+                session = self._assistant.read(self._turn.session, self._baseline)
                 exchange = session.exchange(self._baseline)
                 if session.busy and (
                     exchange is None or exchange.latest

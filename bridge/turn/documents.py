@@ -29,8 +29,9 @@ class Writing:
         if chunk.gcs_uri.startswith("gs://") and len(chunk.gcs_uri) <= 1200:
             self.uri = chunk.gcs_uri
         if self.length <= MOST_CHARACTERS:
-            self.chunks.append(chunk.content_delta)
-            self.length += len(chunk.content_delta)
+            room = MOST_CHARACTERS + 1 - self.length  # one more shows that it was cut
+            self.chunks.append(chunk.content_delta[:room])
+            self.length += len(self.chunks[-1])
 
     def restart(self) -> None:
         self.chunks, self.length = [], 0

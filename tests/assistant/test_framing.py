@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridge.assistant import framing
-from bridge.assistant.framing import EventTooLarge, read_objects
+from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
+from bridge.base.memory import TooLarge
 from bridge.sandbox.framing import Framer
 
 SSE = "text/event-stream"
@@ -109,7 +110,7 @@ def test_what_is_not_json_is_a_broken_stream(content_type, body):
 )
 def test_an_endless_event_is_refused(monkeypatch, content_type, start):
     monkeypatch.setattr(framing, "EVENT_BYTES", 10_000)
-    with pytest.raises(EventTooLarge):
+    with pytest.raises(TooLarge):
         list(read_objects(content_type, itertools.chain([start], [b"a" * 1000] * 12)))
 
 

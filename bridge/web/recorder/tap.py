@@ -1,6 +1,5 @@
 """Copies the assistant's reply while the relay reads it."""
 
-import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -8,8 +7,9 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
-from bridge.assistant.framing import EventTooLarge, read_objects
+from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
+from bridge.base.memory import TooLarge
 from bridge.base.transport import Json
 
 # Where text comes in pieces, any of which may hold half an email or half a token.
@@ -56,10 +56,10 @@ class Tap:
                 arrival = time
                 yield chunk
 
-        with suppress(GoogleError, EventTooLarge):  # the relay reports these; what came before is sound
+        with suppress(GoogleError, TooLarge):  # the relay reports these; what came before is sound
             for event in read_objects(self._content_type, filter(None, chunks())):
                 events.append(event | {"eventTime": arrival})
-        self._done(json.loads(json.dumps(events, default=float)))  # an array's numbers are Decimals
+        self._done(events)
 
 
 def mend_seams(events: list[Json], disguise: Callable[[str], str]) -> None:
