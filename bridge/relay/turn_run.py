@@ -90,6 +90,7 @@ class TurnRun:
             return None
         finally:
             line.dismiss()
+            line.holdings.close()
 
     def greet(self) -> bool:
         """Makes only the first write, which shows that the message was received. Nothing is sent."""
