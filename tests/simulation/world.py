@@ -278,7 +278,7 @@ class _Network:
         self._process, self._world, self._runtime = process, process.world, process.runtime
 
     def call(self, call):
-        return self._exchange(call, call.seconds).body
+        return call.read(iter([json.dumps(self._exchange(call, call.seconds).body).encode()]))
 
     def download(self, call):
         stream = self._exchange(call, SILENCE_SECONDS)
