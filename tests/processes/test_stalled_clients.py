@@ -17,7 +17,7 @@ ENTRIES = {"serve": ["bridge", "serve"], "gunicorn": ["gunicorn", "app:app"]}
 def start(harness, entry, seconds):
     program = (
         "import runpy, sys; from bridge.web import worker;"
-        f"worker.REQUEST_SECONDS = worker.LINGER_SECONDS = {seconds}; sys.argv = {ENTRIES[entry]};"
+        f"worker.REQUEST_SECONDS, worker.LINGER_SECONDS = {seconds}, 0; sys.argv = {ENTRIES[entry]};"
         "runpy.run_module(sys.argv[0], run_name='__main__')"
     )
     return harness.start_bridge({}, [sys.executable, "-c", program], Path(__file__).resolve().parents[2])
