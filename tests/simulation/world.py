@@ -255,7 +255,7 @@ class _Network:
         return _Network(self._process, token)
 
     def call(self, call):
-        return self._exchange(call, call.seconds).body
+        return call.read(iter([json.dumps(self._exchange(call, call.seconds).body).encode()]))
 
     def download(self, call):
         stream = self._exchange(call, SILENCE_SECONDS)
