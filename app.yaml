@@ -9,7 +9,7 @@ service_account: chat-bridge@PROJECT.iam.gserviceaccount.com
 
 instance_class: F1
 automatic_scaling:
-  max_concurrent_requests: 80  # one for each of gunicorn's threads
+  max_concurrent_requests: 80  # 60 tasks, and room for webhooks
   max_instances: 3  # twice this many, during a deploy, still fit Cloud SQL's smallest tier
 
 handlers:

@@ -28,7 +28,7 @@ from bridge.store.connection import StoreUnavailable
 PATH = "/tasks/work"
 SWEEP = "sweep"
 
-MOST_HELD = 60  # of a process's 80 threads, so that webhooks and Stop always get one
+MOST_HELD = 60  # of the 80 requests that a platform sends an instance, so that a Stop always gets in
 HAND_OVER_SECONDS = 480  # App Engine ends a request after 600
 GREETING_SECONDS = 0.8  # of waiting for a slot
 GREETING_LIMIT_SECONDS = 12  # with its write

@@ -7,6 +7,7 @@ from bridge.sandbox.events import ALEX, named_space
 from bridge.sandbox.service import Fault
 from bridge.sandbox.wire import Request
 from tests.relay.scenes import KIM, PAT, click, forged, gate, id_on, outcomes, read, reply_to, say, saying
+from tests.simulation.sign_in import SERVICE_TOKEN
 from tests.story import calls, labels, with_button
 
 pytestmark = pytest.mark.both_wakers
@@ -15,7 +16,8 @@ pytestmark = pytest.mark.both_wakers
 def from_the_console(world, script, **body):
     world.assistant.queue(script)
     path = f"/v1beta/{world.assistant.turns[0].session}:streamChatAiAssistant"
-    world.assistant.handle(Request("POST", path, body=body | {"clientCapabilities": ["CONFIRMATION_CARDS"]}))
+    body["clientCapabilities"] = ["CONFIRMATION_CARDS"]
+    world.assistant.handle(Request("POST", path, {}, {"authorization": f"Bearer {SERVICE_TOKEN}"}, body))
     world.run(2)
 
 

@@ -119,7 +119,8 @@ def test_a_sign_in_takes_up_the_questions_of_every_space_wherever_its_process_is
         with World(tasks=queue) as world:
             sign_in(world)
             world.assistant.responder = lambda body, session: Script().say(f"On {body['message']}.")
-            world.sign_in.google.revoke(ALEX)
+            reply_to(world, world.events.added(space=DM))
+            world.sign_in.google.revoke(ALEX)  # its access token still looks good
             for name in "ABC":
                 world.post(world.events.message(name, space=named_space(name)), world.process)
             world.run(5)

@@ -127,8 +127,8 @@ def _was_taken_once(schedule, asked, turns):
     require(len(played) <= 1 + len(retries), f"{asked.text} reached the assistant twice")
     if not any(abs(turn["asked_at"] - asked.time) < 1e-5 for turn in turns):
         told = any(NOT_RECEIVED in m.text for m in world.chat.app_messages() if m.synchronous)
-        prompted = asked.event in [prompt.event for prompt in world.chat.prompts]
-        told = told or (prompted and asked.event not in schedule.came_back)
+        prompts = sum(prompt.event == asked.event for prompt in world.chat.prompts)
+        told = told or prompts > schedule.came_back.count(asked.event)  # Chat still shows one
         require(told and not played, f"{asked.text} was dropped in silence")
 
 

@@ -134,6 +134,8 @@ class Schedule:
         return random_script(self.random, number, self._prompt_rate if number < 3 else 0)
 
     def _fault(self, method, request):
+        if method == "authorize":  # that is between Google and the browser
+            return None
         return self.random.choice(_FAULTS) if self.random.random() < self._fault_rate else None
 
     def _delay(self, call):

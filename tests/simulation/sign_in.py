@@ -13,9 +13,8 @@ from bridge.base.transport import Call
 from bridge.identity.oauth import CALLBACK
 from bridge.identity.people import People
 from bridge.sandbox.events import ENDPOINT_URL
-from bridge.sandbox.oauth import TokenEndpoint
+from bridge.sandbox.oauth import ACCOUNT, TokenEndpoint
 from bridge.sandbox.service import CLOUD_SCOPE, Caller
-from bridge.sandbox.service import Call as Received
 from bridge.sandbox.sign_in import CLIENT_ID, CLIENT_SECRET, FakeSignIn
 from bridge.sandbox.wire import Request
 from bridge.store.connection import StoreUnavailable
@@ -48,7 +47,7 @@ class SignIn:
 
     def check(self, token):
         if token == SERVICE_TOKEN:
-            return Caller(Received.caller, frozenset({CLOUD_SCOPE}))
+            return Caller(ACCOUNT, frozenset({CLOUD_SCOPE}))
         return self._tokens.check(token)
 
     def follow(self, url, user, process, then=lambda outcome: None):

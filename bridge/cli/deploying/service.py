@@ -7,7 +7,7 @@ from typing import Protocol
 
 from bridge.cli.deploying.step import Problem, Step
 
-REQUESTS_PER_INSTANCE = 80  # one for each of gunicorn's threads
+REQUESTS_PER_INSTANCE = 80  # its tasks, and room for webhooks
 TASKS_PER_INSTANCE = 60  # the rest is kept for webhooks and Stop
 
 
