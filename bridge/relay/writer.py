@@ -17,6 +17,8 @@ from bridge.turn.endings import Ending
 from bridge.turn.shown import Shown
 from bridge.turn.writes import Write
 
+STALE_SECONDS = 20
+
 
 class Writer:
     def __init__(self, tenure: Tenure, turn: Turn, shown: Shown, log: Log) -> None:
@@ -31,7 +33,8 @@ class Writer:
 
     def attempt(self, write: Write, ending: Ending | None) -> None:
         """Writes if the slot is ours. Either way `not_before` says when to come back."""
-        if later := self._tenure.transact(partial(self._begin, write=write, ending=ending)):
+        begin = partial(self._begin, write=write, ending=ending, planned_at=self._runtime.now())
+        if later := self._tenure.transact(begin):
             self.not_before = later
             return
         before, error = self.shown, None
@@ -51,7 +54,7 @@ class Writer:
                 self._delete_orphan(self.shown.stream.name)
             raise LeaseLost
 
-    def _begin(self, tx: Transaction, write: Write, ending: Ending | None) -> float:
+    def _begin(self, tx: Transaction, write: Write, ending: Ending | None, planned_at: float) -> float:
         """Returns 0 to go ahead, or the time at which to come back."""
         slot = self._pacer.slot(tx)
         stopped, removed = turns.interruptions(tx, self._turn.id)
@@ -60,6 +63,8 @@ class Writer:
         if removed or (stopped and not self.saw_stop):
             self.saw_stop = True
             return tx.now  # the write was planned without knowing that
+        if tx.now - planned_at > STALE_SECONDS:
+            return tx.now  # the database was away, and the stream may have expired meanwhile
         if not (later := self._pacer.take(slot, write.priority)):
             turns.save(tx, self._turn.id, write.if_unclear.to_json(), ending)
         return later

@@ -70,7 +70,8 @@ def _hopeless(answer: Answer, ending: Ending) -> bool:
 def _notes(answer: Answer, ending: Ending, frame: Frame) -> list[str]:
     notes = [f"*{escape(aside)}*" for aside in answer.asides]
     if ending is Ending.SIGNED_OUT and not frame.retriable:  # an approval is never sent on a later occasion
-        notes.append("⚠️ Your sign-in has ended. Sign in again, then ask how the change stands.")
+        words = "⚠️ Your sign-in has ended. Sign in again, then ask how the change stands."
+        notes.append(frame.with_reference(words))
     elif ending.failed:
         notes.append(frame.with_reference(f"⚠️ {SENTENCES[ending]}"))
     elif ending is not Ending.ANSWERED:

@@ -95,14 +95,14 @@ def _reply_to(visit: Visit) -> Json:
     try:
         return _from_a_person(visit)
     except intake.Redelivery:
-        with visit.transaction() as tx:  # the first delivery may have failed to wake anyone
-            if (session := sessions.at(tx, visit.place)) and jobs.times(tx, session.name).first():
-                tx.wakeups[session.name] = tx.now
+        _wake_again(visit)
         return NOTHING
     except (NotSignedIn, SignInNeeded) as need:
         return sign_in.prompt(visit, files=isinstance(need, NotSignedIn) and need.files)
     except Refusal as raised:
         refusal = raised
+        if refusal.phrase is phrases.ALREADY_SETTLED:  # perhaps by this very click
+            _wake_again(visit)
     except intake.ConversationFull:
         refusal = Refusal(phrases.CONVERSATION_FULL, "too many turns are waiting")
     except intake.TooFast:
@@ -144,6 +144,13 @@ def _from_a_person(visit: Visit) -> Json:
     with visit.transaction() as tx:
         visit.once(tx)
     return about.welcome(visit)
+
+
+def _wake_again(visit: Visit) -> None:
+    """An event's first delivery may have died between storing its work and waking anyone."""
+    with visit.transaction() as tx:
+        if (session := sessions.at(tx, visit.place)) and jobs.times(tx, session.name).first():
+            tx.wakeups[session.name] = tx.now
 
 
 def _leave(visit: Visit) -> Json:

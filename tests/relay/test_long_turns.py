@@ -162,3 +162,11 @@ def test_a_refused_note_does_not_harm_the_answer(world):
     [message] = world.answer_to(flowing(100, 90))
     assert message.stream
     assert_whole(world, 100)
+
+
+def test_a_write_that_was_planned_before_an_outage_is_planned_again(world):
+    world.ask(flowing(3000, 300))
+    world.run(238)
+    world.outage_until = world.now() + 65
+    world.settle()
+    assert numbers(*world.answers) == upto(3000)

@@ -120,3 +120,14 @@ def test_tasks_that_come_early_by_our_clock_are_not_dropped(world, seconds):
     world.ask(Script().operation(Plan(seconds=20)).say("Started."))
     world.run_until(lambda: world.assistant.reports, limit=20 + 3 * seconds + 20)
     assert len(world.tasks.tasks) < 30
+
+
+def test_a_click_whose_webhook_died_is_taken_up_by_its_redelivery(world):
+    approve = world.events.click(gate(world), "Approve", user=PAT)
+    world.at_point = lambda process, point: len(world.rows("SELECT 1 FROM turns")) > 1 and process.kill()
+    world.post(approve, world.process)
+    world.run(1)
+    world.at_point = lambda process, point: None
+    world.deliver(approve)
+    world.run(5)
+    assert outcomes(world) == ["approved"]

@@ -234,7 +234,10 @@ def _operations_were_reported_once(schedule):
 def _sign_ins_were_honoured(schedule):
     callers = {call.caller for call in schedule.world.assistant.calls if call.applied}
     require(callers <= {ALEX["email"]}, "the assistant was called with another's rights")
-    require(not schedule.waiting_for_sign_in(), "something still waits for a sign-in that has happened")
+    if schedule.waiting_for_sign_in():
+        require(not schedule.is_signed_in(), "something still waits for a sign-in that has happened")
+        told = any(OFFER in message.text for message in schedule.world.chat.app_messages())
+        require(told, "something waits for a sign-in that was never offered")
 
 
 def _words_in_order(turn, messages, gap_excused):
