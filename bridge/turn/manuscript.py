@@ -6,6 +6,7 @@ that takes a turn over finds the same offsets, whatever else its snapshot lacks.
 
 import hashlib
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,7 +29,7 @@ def _width(piece: Piece) -> int:
 class Manuscript:
     def __init__(self) -> None:
         self._rendering = Rendering()
-        self._starts = [0]  # of each settled piece, and of whatever comes after them
+        self._starts = array("q", [0])  # of each settled piece, and of whatever comes after them
         self.links: list[Link] = []
         self._digests: dict[tuple[int, int], str] = {}
 

@@ -1,12 +1,14 @@
 """Huge answers: small pieces, whole characters, and work in proportion."""
 
 import sys
+import tracemalloc
 
 import pytest
 from markdown_it.parser_inline import ParserInline
 
 from bridge.chat.markdown import Rendering
-from tests.markdown.reading import chunked, marks, message, render, size
+from bridge.chat.markdown.work import MOST_WORK
+from tests.markdown.reading import assert_safe, chunked, marks, message, render, size, streamed
 
 SHAPES = {
     "list": ("", "- an item with **bold** text and a few more words\n"),
@@ -20,6 +22,22 @@ SHAPES = {
     "line of code": ("```\n", "word "),
     "row": ("|a|\n|-|\n|", "word "),
 }
+COSTLY = [
+    *[("a ", unit) for unit in ("*a ", "~~a ", "`a ", "[a](", "<a", "&amp;", "\\*", "。a")],
+    *[("", unit) for unit in ("a\n", "#\na\n", "> - > 1. a\n", "a|b\n-|-\n\n", "<a>b\n", "<users/")],
+    ("```\n", "a\n"),
+    ("<a>\n", " a\n"),
+    ("123456789. " * 8, "a\n"),
+    ("|a|\n|-|\n|", "*a |"),
+    ("|" + "*a*`b`" * 30 + "|\n|-|\n", "|a|\n"),
+]
+
+
+@pytest.fixture
+def little_work(monkeypatch):
+    """The bounds for an answer of 5,000 characters, in place of a million."""
+    monkeypatch.setattr("bridge.chat.markdown.rendering.MOST_WORK", MOST_WORK // 200)
+    monkeypatch.setattr("bridge.chat.markdown.rendering.FREE_REREADING", 500)
 
 
 def chunks(shape, length):
@@ -50,6 +68,58 @@ def calls_to_render(chunks):
 @pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "row"])
 def test_ten_times_the_answer_takes_at_most_eleven_times_the_calls(shape):
     assert calls_to_render(chunks(shape, 60_000)) <= 11 * calls_to_render(chunks(shape, 6000))
+
+
+@pytest.mark.parametrize(("start", "unit"), COSTLY, ids=ascii)
+def test_past_the_bound_a_costly_answer_takes_next_to_no_work(little_work, start, unit):
+    short, long = (start + unit * (length // len(unit)) for length in (12_000, 32_000))
+    assert calls_to_render([long]) - calls_to_render([short]) < 2000
+    pieces = render(long)
+    assert pieces == render(*chunked(long, 37))
+    assert len(pieces) < 2500
+    assert max(map(size, pieces)) <= 3000
+    assert len(streamed(pieces)) < 3 * len(long)
+
+
+@pytest.mark.parametrize("unit", ["*w{}q ", "- w{}q\n```\n", "|w{}q", "`w{}q <users/all>\n\n\n"])
+def test_past_the_bound_every_word_still_shows_and_is_safe(little_work, unit):
+    output = message(render("".join(map(unit.format, range(2000)))))
+    assert output.endswith("\n```")
+    assert [number for number in range(2000) if f"w{number}q" not in output] == []
+    assert_safe(output)
+
+
+def test_blank_lines_past_the_bound_fill_no_messages(little_work):
+    assert len(streamed(render("\n" * 50_000 + "a"))) < 500
+
+
+@pytest.mark.parametrize("shape", ["list", "code", "quote", "paragraph"])
+def test_an_ordinary_answer_is_within_the_bound(monkeypatch, shape):
+    unbounded = render(*chunks(shape, 20_000))
+    monkeypatch.setattr("bridge.chat.markdown.rendering.MOST_WORK", MOST_WORK // 50)
+    assert render(*chunks(shape, 20_000)) == unbounded
+
+
+@pytest.mark.parametrize("source", ["[a" * 1000, "*a* " * 50 + "**" + "`b` " * 450, "-" * 2000], ids=len)
+def test_tiny_feeds_are_read_together_once_they_have_cost_too_much(little_work, source):
+    assert calls_to_render(source) < 20 * calls_to_render([source]) + 8 * len(source)
+
+
+def test_a_table_of_200_columns_is_kept_in_little_memory(monkeypatch):
+    monkeypatch.setattr("bridge.chat.markdown.rendering.MOST_WORK", MOST_WORK // 20)
+    source = "|h" * 200 + "\n" + "|-" * 200 + "\n" + ("|a" * 200 + "\n") * 122
+    tracemalloc.start()
+    try:
+        render(source)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 40 * len(source)
+
+
+@pytest.mark.parametrize("template", ["[" + "a\n" * 50 + "]({})", "|[h]({})|\n|-|\n" + "|a|\n" * 50], ids=len)
+def test_an_address_is_not_repeated(template):
+    assert message(render(template.format("https://a.example"))).count("https://a.example") == 1
 
 
 @pytest.mark.parametrize("shape", ["list", "paragraph", "open bold"])

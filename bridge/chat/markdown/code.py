@@ -1,4 +1,7 @@
-"""A code block as it arrives. Each line is a piece, and a very long line several."""
+"""A code block as it arrives. Each line is a piece, and a very long line several.
+
+Lines written with their newlines, and not ended one by one, share pieces.
+"""
 
 import re
 
@@ -21,10 +24,9 @@ def split_info(info: str) -> tuple[str, str]:
     return (language[1], info[language.end() :]) if language else ("", info.strip())
 
 
-def unable_to_close(fence: str, line: str) -> str:
-    """The line, changed invisibly if it would end the block that it is in."""
-    bare = line.strip(" \t")
-    return ZERO_WIDTH_SPACE + line if bare.startswith(fence) and not bare.strip("`") else line
+def unable_to_close(fence: str, code: str) -> str:
+    """The code, with an invisible change to each line that would end the block that it is in."""
+    return re.sub(rf"(?m)^(?=[ \t]*{fence}`*[ \t]*$)", ZERO_WIDTH_SPACE, code) if fence in code else code
 
 
 class Code:
@@ -41,12 +43,16 @@ class Code:
     def write(self, text: str) -> None:
         self._line += text
         while len(self._line) > _LONGEST_SLICE + _TAG_LENGTH:
-            end = cluster_start(self._line, _LONGEST_SLICE)
-            # A tag is defused only if one piece holds all of its start.
-            bracket = self._line.rfind("<", end - _TAG_LENGTH, end)
-            end = bracket if bracket > 0 else end
-            self._add(self._layout, self._line[:end])
-            self._line, self._newlines = self._line[end:], 0
+            end = self._line.rfind("\n", 1, _LONGEST_SLICE)
+            if not (newlines := int(end > 0)):
+                end = cluster_start(self._line, _LONGEST_SLICE)
+                # A tag is defused only if one piece holds all of its start.
+                bracket = self._line.rfind("<", end - _TAG_LENGTH, end)
+                end = bracket if bracket > 0 else end
+            if self._line[:end].strip():  # or whole messages could be blank
+                self._add(self._layout, self._line[:end])
+                self._newlines = newlines
+            self._line = self._line[end + newlines :]
 
     def end_line(self) -> None:
         if self._line.strip():

@@ -121,7 +121,8 @@ def _linked(label: list[Run], token: Token, style: frozenset[str]) -> list[Run]:
     if url:
         if not any(run.text.strip() and not run.url for run in label):
             label = [*label, Run(" ", style), Run(target, style)] if label else [Run(target, style)]
-        label = [run if run.url else run._replace(url=url) for run in label]
+        # On one line, or each line would repeat the address.
+        label = [run._replace(text=_one_line(run.text), url=run.url or url) for run in label]
     elif token.markup == "autolink":  # such as <std::vector>
         label = [Run("<", style), *label, Run(">", style)]
     elif target != "".join(run.text for run in label):
@@ -204,10 +205,10 @@ def _unspaced_strong(state: StateInline, silent: bool) -> bool:
 
 def _bare_url(state: StateInline, silent: bool) -> bool:
     """Take a URL whole, so that its underscores and stars are not read as emphasis."""
-    if silent or state.linkLevel or not (rest := _AFTER_SCHEME.match(state.src, state.pos, state.posMax)):
+    if silent or state.linkLevel or not state.src.startswith("://", state.pos):
         return False
     scheme = _SCHEME.search(state.pending[-6:])
-    if not scheme:
+    if not scheme or not (rest := _AFTER_SCHEME.match(state.src, state.pos, state.posMax)):
         return False
     tail = rest[0].rstrip(_URL_TRAILERS)
     while tail.endswith(")") and tail.count(")") > tail.count("("):

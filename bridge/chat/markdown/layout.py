@@ -7,6 +7,7 @@ from bridge.chat.markdown.characters import FULL_WIDTH_STOPS
 from bridge.chat.markdown.escaping import piece_separator
 from bridge.chat.markdown.fragments import Fragment
 from bridge.chat.markdown.pieces import Piece, Seam
+from bridge.chat.markdown.work import piece_work
 
 QUOTE_MARKER = "> "
 BULLET = "- "
@@ -51,6 +52,7 @@ class Layout:
     pieces: list[Piece] = field(default_factory=list)
     _block: Block | None = None
     _last_text: str = ""
+    work: int = 0  # all that it took to make the pieces
 
     def fork(self) -> Self:
         """An empty layout that carries on from this one, for a draft."""
@@ -70,7 +72,7 @@ class Layout:
         else:
             lead = " "
         self._last_text = text
-        self.pieces.append(Piece(text, lead, block.markers, "", seam, fragment.spans, fragment.links))
+        self._add(Piece(text, lead, block.markers, "", seam, fragment.spans, fragment.links))
 
     def add_code(self, block: Block, text: str, *, newlines: int = 1, header: str = "") -> None:
         """Add code after `newlines` line ends. `header` is repeated wherever the fence is opened for it."""
@@ -83,9 +85,11 @@ class Layout:
             lead, seam = newline.rstrip(" ") * (newlines - 1) + newline, Seam.LINE
         else:
             lead, seam = "", Seam.ANYWHERE
-        self.pieces.append(
-            Piece(text.replace("\n", newline), lead, block.markers + opening, block.closer, seam)
-        )
+        self._add(Piece(text.replace("\n", newline), lead, block.markers + opening, block.closer, seam))
+
+    def _add(self, piece: Piece) -> None:
+        self.pieces.append(piece)
+        self.work += piece_work(piece)
 
     def _enter(self, block: Block) -> tuple[str, Seam]:
         previous, self._block = self._block, block

@@ -6,16 +6,15 @@ which is why the pieces do not depend on how the source was split into feeds.
 """
 
 import re
-from typing import NamedTuple
 
 from bridge.chat.markdown.characters import FULL_WIDTH_STOPS, cluster_start
 from bridge.chat.markdown.fragments import emboldened, fragments
 from bridge.chat.markdown.inline import DELIMITERS, Run, parse, parse_cut_off
 from bridge.chat.markdown.layout import Block, Container, Layout
 from bridge.chat.markdown.pieces import Seam
+from bridge.chat.markdown.work import text_work
 
 _LONG_SENTENCE = 200
-_LONG_WAIT = 400
 _MOST_UNSETTLED = 2000  # the longest wait for an inline construct to close
 
 # A piece may begin a message, where these characters would need escapes. So it is not cut before them.
@@ -36,13 +35,6 @@ _BARE_NUMBER = re.compile(r"\d{1,9}[.)]\s*")
 _ESCAPED_BY_CONTEXT = " \t*_~<\\"
 
 
-class _Stalled(NamedTuple):
-    """A draft that stops at a construct which has been open for long."""
-
-    runs: list[Run]
-    retry_at: int
-
-
 class Prose:
     def __init__(self, layout: Layout, containers: tuple[Container, ...], *, heading: bool = False) -> None:
         self._layout = layout
@@ -52,7 +44,6 @@ class Prose:
         self._next_try = 0
         self._carried = False  # the source begins with delimiters that we reopened
         self._line_ended = False
-        self._stalled: _Stalled | None = None
 
     def write(self, text: str) -> None:
         if self._line_ended:
@@ -85,6 +76,7 @@ class Prose:
         source = self._source.rstrip()
         if self._block.heading:
             source = _CLOSING_HASHES.sub("", source)
+        self._layout.work += text_work(source)
         inline = parse_cut_off(source) if cut_short or self._carried else parse(source)
         self._add(self._layout, inline.runs)
 
@@ -92,18 +84,13 @@ class Prose:
         """Add what is safe to show, and say whether a message could end after it."""
         if self._block.heading:  # its closing stars would have to move with each word
             return False
-        if self._stalled and not self._line_ended and len(self._source) < self._stalled.retry_at:
-            self._add(layout, self._stalled.runs)
-            return False
         source = self._source + "\n" * self._line_ended
         decided = self._without_undecided_end(source)
+        layout.work += text_work(source)
         inline = parse(decided)
         runs = inline.runs[: inline.certain]
         withheld = _withhold_undecided_escapes(runs)
         self._add(layout, runs)
-        self._stalled = None
-        if inline.certain is not None and len(source) > _LONG_WAIT:
-            self._stalled = _Stalled(runs, _backed_off(len(source)))
         if decided != source or inline.certain is not None or withheld:
             return False
         return self._line_ended or bool(runs and _SENTENCE_END.search(runs[-1].text.rstrip()[-8:]))
@@ -132,10 +119,11 @@ class Prose:
         if end < self._next_try:
             return
         source = self._source[:end]
+        self._layout.work += text_work(source)
         line = source.rpartition("\n")[2]
         maybe_header = "|" in line and (line.startswith("|") or len(line) < _LONG_SENTENCE)
         if maybe_header or (inline := parse(source)).certain is not None:
-            self._next_try = _backed_off(end)
+            self._next_try = end + end // 4  # waiting ever longer keeps the work linear
             return
         self._add(self._layout, inline.runs)
         self._advance(end, seam)
@@ -145,6 +133,7 @@ class Prose:
         word = _LAST_WORD_CUT.match(self._source, _MOST_UNSETTLED // 2, _MOST_UNSETTLED + 1)
         end = word.end() if word else cluster_start(self._source, _MOST_UNSETTLED)
         source = self._source[:end]
+        self._layout.work += text_work(source)
         inline = parse(source)
         carry = "".join(inline.unclosed)
         if carry and _WORTH_CARRYING.fullmatch(carry):
@@ -160,16 +149,10 @@ class Prose:
     def _advance(self, end: int, seam: Seam, carry: str = "") -> None:
         self._source = carry + self._source[end:]
         self._seam, self._next_try, self._carried = seam, 0, bool(carry)
-        self._stalled = None
 
     def _add(self, layout: Layout, runs: list[Run]) -> None:
         for fragment in fragments(emboldened(runs) if self._block.heading else runs, self._seam):
             layout.add_text(self._block, fragment)
-
-
-def _backed_off(length: int) -> int:
-    """When to parse an open construct again. Waiting ever longer keeps the work on it linear."""
-    return length + length // 4
 
 
 def _withhold_undecided_escapes(runs: list[Run]) -> bool:

@@ -3,21 +3,26 @@
 A line waits only until its head (see `lines`) is complete. The rest of it flows straight into the open
 paragraph, code block or table, each of which keeps a bounded amount of source. Nothing here depends on
 where one feed ends and the next begins.
+
+The work on one answer is bounded too (see `work`). What comes after the bound is shown as written, as code.
 """
 
+import re
 from typing import NamedTuple
 
 from bridge.chat.markdown.characters import ZERO_WIDTH_SPACE, Cleaner, clean
 from bridge.chat.markdown.code import Code, split_info
 from bridge.chat.markdown.fragments import Fragment
 from bridge.chat.markdown.layout import BULLET, QUOTE_MARKER, Block, Container, Layout
-from bridge.chat.markdown.lines import QUOTE, WORDS, Kind, Line, Opening, head_length, read_line
+from bridge.chat.markdown.lines import LONGEST_HEAD, QUOTE, WORDS, Kind, Line, Opening, head_length, read_line
 from bridge.chat.markdown.pieces import Piece, Seam
 from bridge.chat.markdown.prose import Prose
 from bridge.chat.markdown.tables import Table, column_alignments
+from bridge.chat.markdown.work import EARNED_BY_A_CHARACTER, FEED_WORK, FREE_REREADING, MOST_WORK, head_work
 
 _RULE = "─" * 12
-_STEP = 1000  # a huge feed is taken in steps, so that no buffer is ever huge
+_STEP = 1000  # a long line is taken in steps of one or two times this, so that no buffer is ever huge
+_STEP_END = re.compile("[ |]")
 _LARGEST_NUMBER = 999_999_999
 
 
@@ -44,21 +49,24 @@ class Rendering:
         self._cleaner = Cleaner()
         self._levels: list[_Level] = []
         self._leaf: Prose | Code | Table | None = None
-        self._head: str | None = ""  # the start of the current line, until it is understood
+        self._unread = ""
+        self._in_line = False  # the current line's head has been read
+        self._stepped = 0  # the length of the current step so far; a head counts as one
         self._in_heading = False
+        self._as_written: Code | None = None
+        self._credit: float = FREE_REREADING
         self._finished = False
         self._draft: tuple[list[Piece], bool] | None = ([], False)
 
     def feed(self, source: str) -> None:
         if self._finished:
             raise ValueError("this rendering is finished")
-        if source:
+        self._unread += self._cleaner.feed(source)
+        self._credit += len(source) * EARNED_BY_A_CHARACTER
+        if source and self._credit > 0:
+            self._read()
+            self._credit -= FEED_WORK + len(self._unread) // 100
             self._draft = None
-        for number, line in enumerate(self._cleaner.feed(source).split("\n")):
-            if number:
-                self._end_line()
-            for start in range(0, len(line), _STEP):
-                self._write(line[start : start + _STEP])
 
     def draft(self) -> list[Piece]:
         """The best showing now of what is not settled. It leaves out what could still change."""
@@ -67,7 +75,7 @@ class Rendering:
     @property
     def at_rest(self) -> bool:
         """Whether the draft holds nothing back and ends with a sentence or a line."""
-        return self._drafted()[1]
+        return self._drafted()[1] and not self._unread.strip() and not self._cleaner.half_pair
 
     def finish(self, *, cut_short: bool = False) -> None:
         """Settle everything. With `cut_short`, markup left open at the very end is closed or dropped."""
@@ -77,47 +85,79 @@ class Rendering:
 
     def close_blocks(self, *, cut_short: bool = False) -> None:
         """As `finish`, but another text may follow, which no open fence or list swallows."""
-        if self._cleaner.half_pair and not cut_short:
-            self._write(clean(self._cleaner.half_pair))
-        if self._head and not (cut_short and self._head_is_only_markup()):
-            self._begin_line(self._head, "")
+        if not cut_short:
+            self._unread += clean(self._cleaner.half_pair)
+        self._read()
+        markup = " \t`" if isinstance(self._leaf, Code) else " \t>+*_=#~`|:-"
+        if self._unread.strip(markup if cut_short else ""):
+            self._begin_line(self._unread, "")
         self._close_leaf(cut_short=cut_short)
-        self._cleaner, self._levels, self._head, self._draft = Cleaner(), [], "", ([], True)
-
-    def _head_is_only_markup(self) -> bool:
-        head = self._head or ""
-        return not head.strip(" \t`" if isinstance(self._leaf, Code) else " \t>+*_=#~`|:-")
+        self._cleaner, self._levels, self._draft = Cleaner(), [], ([], True)
+        self._unread, self._in_line, self._stepped = "", False, 0
 
     def _drafted(self) -> tuple[list[Piece], bool]:
         if self._draft is None:
             layout = self._layout.fork()
-            at_rest = self._leaf.draft(layout) if self._leaf else True
-            self._draft = (
-                layout.pieces,
-                at_rest and not (self._head or "").strip() and not self._cleaner.half_pair,
-            )
+            self._draft = (layout.pieces, self._leaf.draft(layout) if self._leaf else True)
+            self._credit -= layout.work
         return self._draft
 
-    def _write(self, text: str) -> None:
-        if self._head is not None:
-            self._head += text
-            if (end := head_length(self._head)) is not None:
-                self._begin_line(self._head[:end], self._head[end:])
-        elif self._leaf:
-            self._leaf.write(text)
+    def _read(self) -> None:
+        text, at = self._unread, 0
+        while at < len(text):
+            # Only between steps is the work the same however the source was fed.
+            if not self._stepped and self._layout.work > MOST_WORK:
+                at = self._read_as_written(text, at)
+            elif self._in_line:
+                at = self._read_step(text, at)
+            else:
+                at = self._read_head(text, at)
+                if not self._in_line:
+                    break
+        self._unread = text[at:]
+
+    def _read_as_written(self, text: str, at: int) -> int:
+        if self._as_written is None or self._leaf is not self._as_written:
+            self._close_leaf()
+            self._leaf = self._as_written = Code(self._layout, ())
+        self._as_written.write(text[at : at + _STEP])
+        return at + _STEP
+
+    def _read_step(self, text: str, at: int) -> int:
+        start = at - self._stepped
+        limit = start + 2 * _STEP
+        if gap := _STEP_END.search(text, max(at, start + _STEP), limit):
+            limit = gap.end()
+        part, newline, _ = text[at:limit].partition("\n")
+        if part and self._leaf:
+            self._leaf.write(part)
+        if newline:
+            self._end_line()
+        at += len(part) + len(newline)
+        self._stepped = 0 if newline or at == limit else at - start
+        return at
+
+    def _read_head(self, text: str, at: int) -> int:
+        newline = text.find("\n", at, at + LONGEST_HEAD + 1)
+        start = text[at : newline if newline >= 0 else at + LONGEST_HEAD + 1]
+        length = head_length(start)
+        if length is None and newline < 0:
+            return at
+        head, rest = (start, "") if length is None else (start[:length], start[length])
+        self._begin_line(head, rest)
+        self._layout.work += head_work(head)
+        self._in_line, self._stepped = True, 1
+        return at + len(head) + len(rest)
 
     def _end_line(self) -> None:
-        if self._head is not None:
-            self._begin_line(self._head, "")
         if self._in_heading:
             self._close_leaf()
         elif self._leaf:
             self._leaf.end_line()
-        self._head = ""
+        self._in_line = False
 
     def _begin_line(self, head: str, rest: str) -> None:
         """Open or close blocks as a line's head says. With no `rest`, the head is the whole line."""
-        self._head = None
         leaf = self._leaf
         before = leaf.source_fence if isinstance(leaf, Code) else WORDS if isinstance(leaf, Prose) else ""
         widths = tuple([level.source.width for level in self._levels])

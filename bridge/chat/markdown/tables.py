@@ -14,6 +14,7 @@ from bridge.chat.markdown.fragments import emboldened, fragments, split_runs
 from bridge.chat.markdown.inline import Run, parse, parse_cut_off
 from bridge.chat.markdown.layout import BULLET, Block, Container, Layout
 from bridge.chat.markdown.pieces import Seam
+from bridge.chat.markdown.work import text_work
 
 _PHONE_COLUMNS = 40
 _ROWS_TO_DECIDE = 20
@@ -90,6 +91,7 @@ class Table:
         return not self._line and (self._aligned is not None or self._items.begun)
 
     def _split(self, line: str) -> list[str]:
+        self._layout.work += 2 * text_work(line)
         cells = _split_row(line)
         if len(cells) > len(self._alignments):
             # Models often leave a pipe inside inline code unescaped.
@@ -114,6 +116,7 @@ class Table:
             self._layout.add_code(self._aligned, self._align(row), header=self._aligned_header() + "\n")
 
     def _add_stretch(self, source: str) -> None:
+        self._layout.work += 2 * text_work(source)
         if self._column is None:
             self._items.begin_row()
             self._column, source = 0, source.removeprefix("|")
@@ -216,10 +219,12 @@ class _Items:
     def _label(self, column: int) -> Cell:
         label = self._labels[column] if column < len(self._labels) else []
         text = _text(label)
-        self._unused.discard(column)
-        if len(text) > _LONGEST_LABEL:  # given in full once
-            start = split_runs(label, cluster_start(text, _LONGEST_LABEL - 1))[0]
-            self._labels[column] = [*start, Run("…")]
+        if column in self._unused:  # it is given in full, and with its links, only once
+            self._unused.remove(column)
+            short = [run._replace(url="", bare=False) for run in label]
+            if len(text) > _LONGEST_LABEL:
+                short = [*split_runs(short, cluster_start(text, _LONGEST_LABEL - 1))[0], Run("…")]
+            self._labels[column] = short
         if not text.strip():
             return []
         return [*label, Run(" " if text.endswith((":", "?")) else ": ")]
