@@ -38,6 +38,7 @@ MARKERS = [
 ]
 OTHERS = ["|", "|a|b|\n|-|-|\n", "[", "]", "![", "](https://a.example)", "](x:y)", "https://b.example/", ". "]
 HOSTILE = ["<", "&lt;", "&", "lt;", "chat-user", "<USERS/", ">", "<br>", "\r", "\x00", "\ud83d", "👍🏽", "。"]
+ELEMENTS = ["\n<r>", "\n<r>\n ", "</r>\n", "```md\n"]
 
 
 def documents(parts, longest=25):
@@ -46,7 +47,7 @@ def documents(parts, longest=25):
     return lists.map(lambda chosen: "".join(part or f"w{i}q" for i, part in enumerate(chosen)))
 
 
-anything = documents(EMPHASIS + MARKERS + OTHERS + HOSTILE)
+anything = documents(EMPHASIS + MARKERS + OTHERS + HOSTILE + ELEMENTS)
 
 
 @given(anything, st.integers(1, 7), st.booleans())
@@ -79,10 +80,23 @@ def test_a_piece_reads_the_same_in_any_message(source):
             assert marks(part) == [mark for piece in alone[start:end] for mark in piece]
 
 
-@given(documents(EMPHASIS))
-def test_inline_styles_are_those_of_commonmark(source):
-    source = "a " + source.replace("\n", "\na ")
+def wrapped(inner):
+    markers = st.sampled_from(["*", "**", "***", "_", "__", "~~", "`"])
+    frames = st.sampled_from(["{0}a {1} b{0}", "({0}a {1} b{0})", "{0}a {1} b:{0}", "{0}a\nb {1} c{0},"])
+    phrases = st.lists(inner, min_size=1, max_size=3).map(" ".join)
+    return st.builds(str.format, frames, markers, phrases)
+
+
+@given(st.recursive(st.sampled_from(["c", "&amp;", "\\*", "**d**", "*e*"]), wrapped, max_leaves=6))
+def test_inline_styles_between_words_are_those_of_commonmark(source):
     assert marks(rendered(source)) == marks(source)
+
+
+@given(documents(EMPHASIS))
+def test_every_character_that_commonmark_shows_is_shown(source):
+    source = "a " + source.replace("\n", "\na ")
+    shown = iter(visible(rendered(source)))
+    assert all(character in shown for character in visible(source) if character not in "*_~")
 
 
 @given(st.lists(st.lists(st.sampled_from(["  ", "   ", "- ", "1. ", "> ", "\t"]), max_size=3), max_size=8))

@@ -6,15 +6,13 @@ Lines written with their newlines, and not ended one by one, share pieces.
 import re
 
 from bridge.chat.markdown.characters import ZERO_WIDTH_SPACE, cluster_start
-from bridge.chat.markdown.escaping import TAG_STARTS, defuse
+from bridge.chat.markdown.escaping import TAG_LENGTH, defuse, may_be_tag
 from bridge.chat.markdown.layout import Block, Container, Layout
 
 FENCE = "```"
 
-_LONGEST_FENCE = 12
 _LONGEST_SLICE = 400
 _MOST_NEWLINES = 8  # blank lines live in a lead, which has to stay small
-_TAG_LENGTH = max(map(len, TAG_STARTS))
 _LANGUAGE = re.compile(r"\s*([A-Za-z0-9_+#.-]{1,30})(?:\s+|$)")
 
 
@@ -31,10 +29,8 @@ def unable_to_close(fence: str, code: str) -> str:
 
 class Code:
     def __init__(
-        self, layout: Layout, containers: tuple[Container, ...], source_fence: str = "", language: str = ""
+        self, layout: Layout, containers: tuple[Container, ...], fence: str = FENCE, language: str = ""
     ) -> None:
-        self.source_fence = source_fence  # empty for indented code
-        fence = FENCE.ljust(min(source_fence.count("`"), _LONGEST_FENCE), "`")
         self._layout = layout
         self._block = Block(containers, fence=fence, language=language)
         self._line = ""
@@ -42,12 +38,12 @@ class Code:
 
     def write(self, text: str) -> None:
         self._line += text
-        while len(self._line) > _LONGEST_SLICE + _TAG_LENGTH:
+        while len(self._line) > _LONGEST_SLICE + TAG_LENGTH:
             end = self._line.rfind("\n", 1, _LONGEST_SLICE)
             if not (newlines := int(end > 0)):
                 end = cluster_start(self._line, _LONGEST_SLICE)
                 # A tag is defused only if one piece holds all of its start.
-                bracket = self._line.rfind("<", end - _TAG_LENGTH, end)
+                bracket = self._line.rfind("<", end - TAG_LENGTH, end)
                 end = bracket if bracket > 0 else end
             if self._line[:end].strip():  # or whole messages could be blank
                 self._add(self._layout, self._line[:end])
@@ -55,7 +51,7 @@ class Code:
             self._line = self._line[end + newlines :]
 
     def end_line(self) -> None:
-        if self._line.strip():
+        if self._line:
             self._add(self._layout, self._line)
             self._newlines = 0
         self._line, self._newlines = "", min(self._newlines + 1, _MOST_NEWLINES)
@@ -68,8 +64,7 @@ class Code:
 
     def draft(self, layout: Layout) -> bool:
         before, bracket, after = self._line.rpartition("<")
-        maybe_tag = bracket and any(tag.startswith(bracket + after.casefold()) for tag in TAG_STARTS)
-        shown = before if maybe_tag else self._line
+        shown = before if bracket and may_be_tag(bracket + after) else self._line
         if shown.strip():
             self._add(layout, shown)
         return not self._line

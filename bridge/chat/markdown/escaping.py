@@ -8,7 +8,8 @@ import re
 
 from bridge.chat.markdown.characters import FULL_WIDTH_STOPS, HAIR_SPACE, ZERO_WIDTH_SPACE, clean
 
-TAG_STARTS = ("<chat-", "</chat-", "<users/")
+_TAG_STARTS = ("<chat-", "</chat-", "<users/")
+TAG_LENGTH = max(map(len, _TAG_STARTS))
 ENTITY_START = re.compile(r"&(?=#?\w+;)")
 
 _TAG = re.compile(r"<(?=/?chat-|users/)", re.IGNORECASE)
@@ -19,7 +20,6 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
-_REPLACEMENTS = {"&": "&amp;", "<": "<" + ZERO_WIDTH_SPACE}
 _BLOCK_MARKER = re.compile(
     r"""
       \d{1,9}(?=[.)](?:[ \t]|$))  # the escape goes after a list's number
@@ -40,6 +40,12 @@ def defuse(text: str) -> str:
     return _TAG.sub("<" + ZERO_WIDTH_SPACE, clean(text))
 
 
+def may_be_tag(text: str) -> bool:
+    """Whether this begins with one of Chat's tags, or could once more is put after it."""
+    start = text[:TAG_LENGTH].casefold()
+    return any(start.startswith(tag) or tag.startswith(start) for tag in _TAG_STARTS)
+
+
 def escape(text: str) -> str:
     """Untrusted text as one line of literal, defused Chat Markdown."""
     return escape_line_start(escape_inline(" ".join(clean(text).split()), in_link=_unbalanced(text)))
@@ -58,7 +64,9 @@ def escape_inline(text: str, *, in_link: bool = False) -> str:
 
 
 def _escaped(match: re.Match[str]) -> str:
-    return match["harmless"] or _REPLACEMENTS.get(match[0], "\\" + match[0])
+    if match[0] == "<" and may_be_tag(match.string[match.start() : match.start() + TAG_LENGTH]):
+        return "<" + ZERO_WIDTH_SPACE  # no escape is trusted to disarm it
+    return match["harmless"] or ("&amp;" if match[0] == "&" else "\\" + match[0])
 
 
 def escape_line_start(text: str) -> str:

@@ -19,6 +19,7 @@ LONGEST_HEAD = 10_000
 WORDS = "x"  # stands in for whatever follows a head
 
 _MARKERS = re.compile(r"(?:[ \t>+*_=#~`|:-]+|[0-9]{1,9}[.)](?![^ \t]))*+")
+_FENCE_OR_LITERAL = re.compile(r"(```|~~~)|\* \* \* |>=")  # a cron schedule, a comparison
 _MAYBE_NUMBER = re.compile(r"[0-9]{0,9}")
 _ITEM_MARKER = re.compile(r"( *(?:[-+*]|[0-9]+[.)]))( *)")
 _QUOTE_MARKER = re.compile(r" *> ?")
@@ -37,7 +38,6 @@ class Kind(Enum):
     RULE = auto()
     FENCE = auto()
     FENCED_CODE = auto()
-    FENCE_END = auto()
     INDENTED_CODE = auto()
 
 
@@ -71,12 +71,11 @@ def head_length(start: str) -> int | None:
     """Where the head of a line that begins like this ends, or None if it may be longer yet."""
     markers = _MARKERS.match(start, 0, LONGEST_HEAD)
     assert markers
+    special = _FENCE_OR_LITERAL.search(markers[0])
+    if special and not special[1] and markers.end() < len(start):
+        return special.start()
     # Whether backticks open a fence depends on the whole line, and its language is needed at once.
-    if (
-        "```" in markers[0]
-        or "~~~" in markers[0]
-        or _MAYBE_NUMBER.fullmatch(start, markers.end(), LONGEST_HEAD)
-    ):
+    if special or _MAYBE_NUMBER.fullmatch(start, markers.end(), LONGEST_HEAD):
         return LONGEST_HEAD if len(start) > LONGEST_HEAD else None
     return markers.end()
 
@@ -106,8 +105,6 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
     if kind is Kind.FENCE:
         fence = " " * min(3, columns.index(block.markup) - indent) + block.markup
         return Line(kind, kept, opened, block.info, fence)
-    if kind is Kind.FENCED_CODE and not block.content:
-        return Line(Kind.FENCE_END, kept)
     content = (here[-1] if block.nesting else block).content
     text = content.removesuffix("\n").rpartition("\n")[2]
     return Line(kind, kept, opened, text.lstrip(" \t") if kind is Kind.MORE_PARAGRAPH else text)

@@ -11,6 +11,7 @@ from bridge.chat.markdown.characters import FULL_WIDTH_STOPS, cluster_start
 from bridge.chat.markdown.fragments import emboldened, fragments
 from bridge.chat.markdown.inline import DELIMITERS, Run, parse, parse_cut_off
 from bridge.chat.markdown.layout import Block, Container, Layout
+from bridge.chat.markdown.literals import decided_length
 from bridge.chat.markdown.pieces import Seam
 from bridge.chat.markdown.work import text_work
 
@@ -26,10 +27,10 @@ _WORD_CUT = re.compile(rf" {_NEXT}")
 _LAST_WORD_CUT = re.compile(r".*\s(?=\S)", re.DOTALL)
 _SENTENCE_END = re.compile(rf"""[.!?:;…{FULL_WIDTH_STOPS}\uff1a\u061f\u0964][)"'\u201d\u2019\u300d]*\Z""")
 _CLOSING_HASHES = re.compile(r"(?:^|[ \t])#+\Z")
-_WORTH_CARRYING = re.compile(r"(?:[*_]{2,3}|~~)?`{0,3}")
-# Endings that the next character may turn into an escape, an image, a URL or a list number.
+_WORTH_CARRYING = re.compile(r"(?:\*{2,3}|~~)?`{0,3}")
+# Endings that the next character may turn into an image, a URL or a file's name.
 _UNDECIDED_SOURCE = re.compile(
-    r"(?:\\|(?<![^\s(\[*_])!|(?<![a-z0-9])h(?:t(?:t(?:ps?(?::/?)?)?)?)?)\Z", re.IGNORECASE
+    r"(?:(?<![^\s(\[*_])!|(?<![a-z0-9])h(?:t(?:t(?:ps?(?::/?)?)?)?)?|(?<!\*)[*_][./])\Z", re.IGNORECASE
 )
 _BARE_NUMBER = re.compile(r"\d{1,9}[.)]\s*")
 _ESCAPED_BY_CONTEXT = " \t*_~<\\"
@@ -102,7 +103,7 @@ class Prose:
             return source
         if undecided := _UNDECIDED_SOURCE.search(source, max(0, len(source) - 8)):
             source = source[: undecided.start()]
-        source = source.rstrip(DELIMITERS)
+        source = source[: decided_length(source)].rstrip(DELIMITERS)
         return source.rstrip()[:-1] if _BARE_NUMBER.fullmatch(source) else source
 
     def _find_cut(self) -> tuple[int, Seam] | None:

@@ -11,7 +11,8 @@ import re
 from typing import NamedTuple
 
 from bridge.chat.markdown.characters import ZERO_WIDTH_SPACE, Cleaner, clean
-from bridge.chat.markdown.code import Code, split_info
+from bridge.chat.markdown.code import FENCE, Code, split_info
+from bridge.chat.markdown.enclosed import LOOKAHEAD, Element, Enclosed, Fenced, Tag, read_tag
 from bridge.chat.markdown.fragments import Fragment
 from bridge.chat.markdown.layout import BULLET, QUOTE_MARKER, Block, Container, Layout
 from bridge.chat.markdown.lines import LONGEST_HEAD, QUOTE, WORDS, Kind, Line, Opening, head_length, read_line
@@ -87,10 +88,10 @@ class Rendering:
         """As `finish`, but another text may follow, which no open fence or list swallows."""
         if not cut_short:
             self._unread += clean(self._cleaner.half_pair)
-        self._read()
+        self._read(ended=True)
         markup = " \t`" if isinstance(self._leaf, Code) else " \t>+*_=#~`|:-"
         if self._unread.strip(markup if cut_short else ""):
-            self._begin_line(self._unread, "")
+            self._begin_line(self._unread, "", Tag.TEXT)
         self._close_leaf(cut_short=cut_short)
         self._cleaner, self._levels, self._draft = Cleaner(), [], ([], True)
         self._unread, self._in_line, self._stepped = "", False, 0
@@ -102,7 +103,7 @@ class Rendering:
             self._credit -= layout.work
         return self._draft
 
-    def _read(self) -> None:
+    def _read(self, *, ended: bool = False) -> None:
         text, at = self._unread, 0
         while at < len(text):
             # Only between steps is the work the same however the source was fed.
@@ -111,7 +112,7 @@ class Rendering:
             elif self._in_line:
                 at = self._read_step(text, at)
             else:
-                at = self._read_head(text, at)
+                at = self._read_head(text, at, ended)
                 if not self._in_line:
                     break
         self._unread = text[at:]
@@ -137,38 +138,52 @@ class Rendering:
         self._stepped = 0 if newline or at == limit else at - start
         return at
 
-    def _read_head(self, text: str, at: int) -> int:
+    def _read_head(self, text: str, at: int, ended: bool) -> int:
         newline = text.find("\n", at, at + LONGEST_HEAD + 1)
         start = text[at : newline if newline >= 0 else at + LONGEST_HEAD + 1]
         length = head_length(start)
         if length is None and newline < 0:
             return at
         head, rest = (start, "") if length is None else (start[:length], start[length])
-        self._begin_line(head, rest)
+        tag = Tag.TEXT
+        if rest == "<":
+            ahead = text[at + len(head) : at + len(head) + LOOKAHEAD]
+            tag = read_tag(ahead, len(head.expandtabs(4)), ended=ended)
+        if not self._begin_line(head, rest, tag):
+            return at
         self._layout.work += head_work(head)
         self._in_line, self._stepped = True, 1
         return at + len(head) + len(rest)
 
     def _end_line(self) -> None:
-        if self._in_heading:
+        if self._in_heading or (isinstance(self._leaf, Fenced) and not self._leaf.depth):
             self._close_leaf()
         elif self._leaf:
             self._leaf.end_line()
         self._in_line = False
 
-    def _begin_line(self, head: str, rest: str) -> None:
-        """Open or close blocks as a line's head says. With no `rest`, the head is the whole line."""
+    def _begin_line(self, head: str, rest: str, tag: Tag) -> bool:
+        """Open or close blocks as a line's head says, unless that must wait for more of the source.
+
+        `rest` is the character after the head. With none, the head is the whole line.
+        """
         leaf = self._leaf
-        before = leaf.source_fence if isinstance(leaf, Code) else WORDS if isinstance(leaf, Prose) else ""
-        widths = tuple([level.source.width for level in self._levels])
-        line = read_line(widths, before, head + WORDS if rest else head)
+        if isinstance(leaf, Enclosed) and leaf.takes(head, rest):
+            return True
+        if tag is Tag.UNDECIDED:
+            return False
+        before = WORDS if isinstance(leaf, Prose) and tag is Tag.TEXT else ""
+        line = read_line(self._widths(), before, head + WORDS if rest else head)
         text = line.text.removesuffix(WORDS) + rest if rest else line.text
         if line.opened or line.kept < len(self._levels):
             self._close_leaf()
             self._change_levels(line)
-        if not self._continue_leaf(line.kind, text, whole=not rest):
+        if tag is Tag.ELEMENT and line.kind is Kind.PARAGRAPH and text == rest:
+            self._open_element(head, line)
+        elif not self._continue_leaf(line.kind, text, whole=not rest):
             self._close_leaf()
             self._open_leaf(line, text)
+        return True
 
     def _continue_leaf(self, kind: Kind, text: str, *, whole: bool) -> bool:
         leaf = self._leaf
@@ -182,7 +197,7 @@ class Rendering:
         elif isinstance(leaf, Prose) and kind is Kind.UNDERLINE and (title := leaf.last_line()):
             leaf.close_before_last_line()
             self._open_heading(title)
-        elif (isinstance(leaf, Code) and kind in (Kind.BLANK, Kind.FENCED_CODE, Kind.INDENTED_CODE)) or (
+        elif (type(leaf) is Code and kind in (Kind.BLANK, Kind.INDENTED_CODE)) or (
             isinstance(leaf, Table) and kind is Kind.PARAGRAPH and leaf.takes(text)
         ):
             leaf.write(text)
@@ -212,7 +227,7 @@ class Rendering:
 
     def _open_fence(self, fence: str, info: str, text: str) -> None:
         if text != info:  # the line is too long to be anything but code
-            self._leaf = Code(self._layout, self._containers(), fence)
+            self._leaf = Fenced(self._layout, self._containers(), self._widths(), fence)
             self._leaf.write(text)
             return
         language, remark = split_info(info)
@@ -220,7 +235,16 @@ class Rendering:
             caption = Prose(self._layout, self._containers())
             caption.write(remark)
             caption.close()
-        self._leaf = Code(self._layout, self._containers(), fence, language)
+        self._leaf = Fenced(self._layout, self._containers(), self._widths(), fence, language)
+
+    def _open_element(self, head: str, line: Line) -> None:
+        if not isinstance(self._leaf, Element):
+            self._close_leaf()
+            self._leaf = Element(self._layout, self._containers(), self._widths())
+        indent = (
+            "" if line.opened else read_line(self._widths(), FENCE, head + WORDS).text.removesuffix(WORDS)
+        )
+        self._leaf.begin(indent + "<")
 
     def _add_line(self, text: str) -> None:
         self._layout.add_text(Block(self._containers()), Fragment(text, Seam.LINE))
@@ -232,6 +256,9 @@ class Rendering:
 
     def _containers(self) -> tuple[Container, ...]:
         return tuple([level.output for level in self._levels])
+
+    def _widths(self) -> tuple[int, ...]:
+        return tuple([level.source.width for level in self._levels])
 
     def _change_levels(self, line: Line) -> None:
         sibling = self._levels[line.kept] if line.kept < len(self._levels) else None

@@ -24,6 +24,7 @@ _LONGEST_LABEL = 60
 _GUTTER = "  "
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"`[^`]+`")
+_HOLDS_PIPES = re.compile(rf"{_CODE_SPAN.pattern}|<(?:https?|mailto):[^<>]*>")
 _UNESCAPED_PIPE = re.compile(r"(?<!\\)\|")
 
 _PARSER = MarkdownIt("zero").enable("table")
@@ -94,8 +95,8 @@ class Table:
         self._layout.work += 2 * text_work(line)
         cells = _split_row(line)
         if len(cells) > len(self._alignments):
-            # Models often leave a pipe inside inline code unescaped.
-            mended = _split_row(_CODE_SPAN.sub(lambda code: _UNESCAPED_PIPE.sub(r"\\|", code[0]), line))
+            # Models often leave a pipe inside inline code or `<url|name>` unescaped.
+            mended = _split_row(_HOLDS_PIPES.sub(lambda code: _UNESCAPED_PIPE.sub(r"\\|", code[0]), line))
             if len(mended) == len(self._alignments):
                 return mended
         return cells

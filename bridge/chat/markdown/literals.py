@@ -1,0 +1,149 @@
+"""Tells markup from the same characters in a name, path, pattern, sum or mask.
+
+Models don't write strict CommonMark, whose reading of `2*3*4` or `__init__.py` drops characters. Each rule
+here takes a reading as markup away, so a mistake shows a marker and loses nothing. The one exception is for
+scripts without spaces. Rules look no further than the words at hand, since text is settled between words.
+"""
+
+import re
+import unicodedata
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\U0010ffff"  # Thai to Khmer, CJK, emoji
+_W = "0-9A-Za-z\u00c0-\u052f"  # letters and digits of scripts that glue no particles to a word
+
+# Each is matched at the start of a run of markers.
+_INERT = re.compile(
+    rf"""
+      \*{{4}} | _{{4}}                                      # ****1234
+    | (?<=") [*_]+ " | (?<=') [*_]+ '                       # "*"
+    | (?<=[(\[{{<]) [*_]+ [)\]}}>]                          # COUNT(*)
+    | (?<=[/\\]) \*+ [/\\] | (?<=[\s(\[]["']) \*\*/          # src/**/a, "**/a"
+    | (?<=[{_W})\]]) \*+ [\d@]                              # x**2, j***@a.example
+    | (?<=\d) \*+ -?[\d(] | (?<=\d[-./]) \*+ [-./][\d*]     # 10**-3, 123-**-4567
+    | (?: (?<=\\[a-zA-Z]) | (?<=[\s(^*]\.) ) \* (?!\*)      # \d*, (.*)
+    | (?<=[{_W}]) ~~ [{_W}]
+    """,
+    re.VERBOSE,
+)
+_NEVER_OPENS = re.compile(
+    rf"""
+      (?<=[{_W})\]}}]) \*++ (?! [{UNSPACED}] | (?<=\*\*)(?<!\*{{3}}) [{_W}]*+ (?:\*\*|\Z) )  # a*b, a**n
+    | (?: (?<=[.\\?+^%$=]) | (?<=[{_W}]_) ) \* (?!\*)       # .*a
+    | (?<=/)(?<![*_]/) (?! \*\*[{_W}] )                     # logs/*a, "src/**"
+    | \* (?: \.[{_W}*{{] | [/?|=:] | [-_][A-Za-z*] )        # *.py, */5, *_test.go
+    | \*\* (?: /\* | \*[-@/] | \*\d{{3}} ) | (?<=["']) \*\*/  # **/*.md, ***1234
+    | (?<=[:-]) \*+ ["']                                    # "s3:*"
+    | [*_]+ [)\]}},;]                                       # (a, *)
+    | \*{{1,2}} (?:args|kwargs) [^\w*]
+    | (?: (?<=[)\]}}.\\%$]) | (?<=\*)(?<!\*\*) ) _          # {{a}}_i, a.__b, *_test
+    """,
+    re.VERBOSE,
+)
+_NEVER_CLOSES = re.compile(
+    rf"""
+      (?: (?<=[/\\(\[=]) | (?<=[{_W}][-_]) ) \* (?!\*)      # logs/*, test_*
+    | \* (?: \.[{_W}] | \$ | \\\S )                         # a*.py, a*$
+    | (?<=[{_W})\]]) \* (?!(?:s|th)\b) [{_W}(]              # a*b, not *n*th
+    | (?<=\]) \* \[                                         # [a-z]*[0-9]
+    | _+ (?: [{{(@%] | [./][{_W}] | \*(?!\*) )              # a_{{i}}, a_.yml
+    | (?<=[/\\]) _
+    """,
+    re.VERBOSE,
+)
+_WITHIN_WORD = re.compile(rf"(?<=[{_W}])\*\*+(?!s\b)[{_W}]")
+_OPENED_IN_WORD = re.compile(rf"\*\*[{_W}]+\Z")
+_POWER_TOWER = re.compile(rf"(?<![{_W}]{{2}})(?<=[{_W}])\*\*[{_W}]+\*\*[{_W}](?![{_W}])")
+_GLOBS = re.compile(r"\*\*/.*(?:/\*\*[^*]?|\*\*/)", re.DOTALL)
+
+# Alone in a sentence, only the word itself tells `__init__` from `__really__`.
+_DUNDER_WORDS = """
+    abs add all annotations attribute author await bases bool build builtins bytes cached call cause ceil
+    class closure code complex construct contains context copy cplusplus date debug deepcopy defaults del
+    delattr delete delitem destruct dev dict dir dirname div divmod doc enter eq exit file filename fixtures
+    float floor floordiv format fspath func function future ge generated get getattr getattribute getitem
+    getnewargs getstate globals gt hash import index init inline instancecheck int invert iter le len
+    license line loader lshift lt main matmul metaclass method missing mocks mod module mro mul name
+    namespace ne neg new next nonzero package path pos pow prepare proto pycache qualname reduce repr
+    reversed round rshift self set setattr setitem setstate signature sizeof slots snapshots spec str sub
+    subclasscheck subclasses subclasshook table tablename test tests time traceback truediv trunc typename
+    unicode version weakref wrapped xor and or
+"""
+_DUNDER = "|".join(_DUNDER_WORDS.split())
+_LITERAL = re.compile(
+    rf"""
+      (?<![{_W}_]) (?:
+          __ (?: [air]?(?:{_DUNDER}) | {_DUNDER.upper()} | [a-z]+[A-Z0-9][A-Za-z0-9]* ) __ (?![{_W}_])
+        | _+ [A-Za-z0-9]+ (?: _+[A-Za-z0-9]+ )+ _+ (?![{_W}_])      # _get_agent_
+        | __ [A-Za-z0-9]+ __ (?=[(\[/]) | (?<=[."']) __ [A-Za-z0-9]+ __ (?![{_W}_])
+        | (?: _+ [A-Za-z0-9]+ _+ | \* [A-Za-z0-9]+ \* ) (?=\.[{_W}])  # *a*.py
+      )
+    | (?: (?<![^\s("']) | (?<=\d[-./]) )                            # ***-**-1234, but not a bold dash
+      (?! \*\*[-./:@]\*\* (?![-./:@]?[{_W}*]) ) \*++ (?: [-./:@]\*++ )+ (?<=\*\*)
+    """,
+    re.VERBOSE,
+)
+
+_IN_WORD = r"[^\s`\u3001\u3002\uff01\uff0c\uff1a\uff1f]"
+# A Windows path goes on over a space, as in `C:\My Files\_old`.
+_WORD = re.compile(rf"{_IN_WORD}*?[A-Za-z]:\\{_IN_WORD}*(?: [A-Z(]{_IN_WORD}*)*|{_IN_WORD}+")
+_WORD_END = re.compile(f"{_IN_WORD}*")
+_PATH_OR_PATTERN = re.compile(
+    r"""
+      \\[^\W_] | [A-Za-z%]:\\ | %\w+%\\ | (?<![^"'(])\.{1,2}\\ | \\\\(?![*_])  # \d, C:\_a, ..\_b
+    | \\[?^{}/"',;=@%] | (?<!\])\\\( | \\\.\S | (?<!\w)\\\. | .\\\+ | (?<![\d\\])\\\)  # needless escapes
+    | (?<![A-Za-z0-9])\^ | [^\\]\$(?![A-Za-z0-9]) | \.[*+](?!\*) | \][*+](?!\*) | ^\\[\[\]]?$
+    """,
+    re.VERBOSE,
+)
+_SUBSCRIPT = re.compile(rf"(?:(?<=[{_W}_\]^])\[|\[\^?(?:\w-\w)+)[^\[\]]*\]\((?!<|https?:|mailto:)")
+_IN_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+
+def may_open(source: str, start: int) -> bool:
+    """Whether the run of stars or underscores at `start` looks as if it begins emphasis."""
+    return not (_INERT.match(source, start) or _NEVER_OPENS.match(source, start))
+
+
+def may_close(source: str, start: int) -> bool:
+    # **S**pecific, but not a**n
+    if _WITHIN_WORD.match(source, start) and not _OPENED_IN_WORD.search(source, max(start - 40, 0), start):
+        return False
+    return not (_INERT.match(source, start) or _NEVER_CLOSES.match(source, start))
+
+
+def may_pair(source: str, start: int, end: int) -> bool:
+    """Whether this stretch, from one run of markers to another, looks like emphasis as a whole."""
+    return not (_POWER_TOWER.match(source, start) or _GLOBS.fullmatch(source, start, end + 1))
+
+
+def unspaced_sides(before: str, after: str) -> tuple[bool, bool]:
+    """Whether a marker between these characters opens, and closes, where CommonMark would want a space."""
+    if not (before.strip() and after.strip() and _IN_UNSPACED.search(before + after)):
+        return False, False
+    opens = after in "\"'" or unicodedata.category(after) not in ("Pe", "Pf", "Po")
+    return opens, unicodedata.category(before) not in ("Ps", "Pi")
+
+
+def literal_end(source: str, start: int) -> int | None:
+    """The end of a name such as `__init__`, or of a mask, if one begins here."""
+    literal = _LITERAL.match(source, start)
+    return literal.end() if literal else None
+
+
+def literal_backslashes(source: str) -> set[int]:
+    """Where backslashes escape nothing, because their word is a path or a pattern."""
+    words = (word for word in _WORD.finditer(source) if "\\" in word[0] and _PATH_OR_PATTERN.search(word[0]))
+    return {at for word in words for at in range(*word.span()) if source[at] == "\\"}
+
+
+def decided_length(source: str) -> int:
+    """How much of a text that may go on is certain of its backslashes: all but those of its last word."""
+    last_word = _WORD_END.match(source[::-1])
+    assert last_word
+    backslash = source.find("\\", len(source) - last_word.end())
+    return backslash if backslash >= 0 else len(source)
+
+
+def is_subscript(source: str, start: int) -> bool:
+    """Whether a bracket begins no link, as in `handlers[name](event)` or `[a-z](b|c)`."""
+    return _SUBSCRIPT.match(source, start) is not None
