@@ -72,6 +72,7 @@ def blocks(source):
         r"Match ^\d+\.\*$ here",
         "* * * * * run",
         ">= 5",
+        ">= 5.",
         "cd C:\\a\\\nrun \\\n--all",
     ],
 )

@@ -16,9 +16,10 @@ from markdown_it.token import Token
 QUOTE = ">"
 DEEPEST = 8  # markers nested deeper than this are shown as text
 LONGEST_HEAD = 10_000
+MARKUP = " \t>+*_=#~`|:-"  # all that a head can hold, but for numbers
 WORDS = "x"  # stands in for whatever follows a head
 
-_MARKERS = re.compile(r"(?:[ \t>+*_=#~`|:-]+|[0-9]{1,9}[.)](?![^ \t]))*+")
+_MARKERS = re.compile(rf"(?:[{MARKUP}]+|[0-9]{{1,9}}[.)](?![^ \t]))*+")
 _FENCE_OR_LITERAL = re.compile(r"(```|~~~)|\* \* \* |>=")  # a cron schedule, a comparison
 _MAYBE_NUMBER = re.compile(r"[0-9]{0,9}")
 _ITEM_MARKER = re.compile(r"( *(?:[-+*]|[0-9]+[.)]))( *)")
@@ -72,7 +73,7 @@ def head_length(start: str) -> int | None:
     markers = _MARKERS.match(start, 0, LONGEST_HEAD)
     assert markers
     special = _FENCE_OR_LITERAL.search(markers[0])
-    if special and not special[1] and markers.end() < len(start):
+    if special and not special[1] and start[special.end() :].strip(MARKUP):
         return special.start()
     # Whether backticks open a fence depends on the whole line, and its language is needed at once.
     if special or _MAYBE_NUMBER.fullmatch(start, markers.end(), LONGEST_HEAD):

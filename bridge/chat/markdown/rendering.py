@@ -15,7 +15,17 @@ from bridge.chat.markdown.code import FENCE, Code, split_info
 from bridge.chat.markdown.enclosed import LOOKAHEAD, Element, Enclosed, Fenced, Tag, read_tag
 from bridge.chat.markdown.fragments import Fragment
 from bridge.chat.markdown.layout import BULLET, QUOTE_MARKER, Block, Container, Layout
-from bridge.chat.markdown.lines import LONGEST_HEAD, QUOTE, WORDS, Kind, Line, Opening, head_length, read_line
+from bridge.chat.markdown.lines import (
+    LONGEST_HEAD,
+    MARKUP,
+    QUOTE,
+    WORDS,
+    Kind,
+    Line,
+    Opening,
+    head_length,
+    read_line,
+)
 from bridge.chat.markdown.pieces import Piece, Seam
 from bridge.chat.markdown.prose import Prose
 from bridge.chat.markdown.tables import Table, column_alignments
@@ -89,7 +99,7 @@ class Rendering:
         if not cut_short:
             self._unread += clean(self._cleaner.half_pair)
         self._read(ended=True)
-        markup = " \t`" if isinstance(self._leaf, Code) else " \t>+*_=#~`|:-"
+        markup = " \t`" if isinstance(self._leaf, Code) else MARKUP
         if self._unread.strip(markup if cut_short else ""):
             self._begin_line(self._unread, "", Tag.TEXT)
         self._close_leaf(cut_short=cut_short)
