@@ -40,7 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--replace-chat-app", action="store_true", help="overwrite the project's other Chat app")
     option("--replace-service", action="store_true", help="overwrite a service that is not a chat-bridge")
     option("--backed-up", action="store_true", help="you have backed up the database yourself")
-    option("--restored", action="store_true", help="you have restored the database for this older version")
     option("--dry-run", action="store_true", help="print the plan and change nothing")
     option("--yes", "-y", action="store_true", help="don't ask before going ahead")
 

@@ -137,12 +137,11 @@ def test_a_database_that_deploy_cannot_back_up_needs_the_administrators_word(ter
     terminal.deploy("cloud-run", "--backed-up")
 
 
-def test_an_older_version_is_not_put_on_a_newer_database(terminal):
+def test_a_rollback_needs_no_restore_and_no_backup(terminal):
     terminal.first_deploy("cloud-run")
-    terminal.cloud.variables["DEPLOYED_SCHEMA"] = "later"
-    assert "--restored" in terminal.run("deploy", "cloud-run", "--yes").text
-    assert terminal.gcloud.changes == []
-    terminal.deploy("cloud-run", "--restored")
+    terminal.cloud.variables["DEPLOYED_SCHEMA"] = "0099"
+    terminal.deploy("cloud-run")
+    assert terminal.gcloud.changes == ["run services update"]
 
 
 def test_requests_return_to_the_newest_revision_after_a_rollback(terminal):

@@ -7,7 +7,7 @@ import pytest
 from bridge.sandbox.assistant import Script
 from tests.relay.scenes import sources_in_card
 from tests.simulation.world import APP
-from tests.story import assert_whole, calls, flowing, labels, live, numbers, prose, tools, wait_for_text
+from tests.story import assert_whole, calls, flowing, labels, live, numbers, prose, tools, upto, wait_for_text
 
 FILLER = "größer 🛠️ 世界 " + "and so on " * 8
 LINES = 3000

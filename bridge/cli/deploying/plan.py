@@ -201,16 +201,9 @@ class Plan:
 
     def _backup_steps(self) -> list[Step]:
         earlier, newest = self._before.get(SCHEMA), self._schemas[0]
-        if earlier and earlier not in self._schemas:
-            if self._given.restored:
-                return []
-            raise Problem(
-                f"The deployed version has a newer database schema ({earlier}) than this one ({newest}). "
-                "Upgrade chat-bridge or, to roll back, restore the backup from before it and pass --restored."
-            )
         # With no service to say otherwise, a database that is already there may hold an older schema.
         unused = bool(self.database.steps) and self.database.dollars is not None and not self._before
-        if earlier == newest or unused or self._given.backed_up:
+        if (earlier or "") >= newest or unused or self._given.backed_up:
             return []
         if self.database.sql_instance:
             return [backup_step(self.project, self.database.sql_instance, newest)]
