@@ -12,7 +12,7 @@ from bridge.assistant import reader
 from bridge.assistant.client import Assistant
 from bridge.assistant.framing import read_objects
 from bridge.assistant.history import JOB_STATUS, Baseline
-from bridge.assistant.operations import Pending, pending_in
+from bridge.assistant.pending import Pending, pending_in
 from bridge.assistant.reader import Reader
 from bridge.base import memory
 from bridge.base.errors import GoogleError

@@ -16,7 +16,12 @@ from bridge.base.transport import Call, HttpTransport, google_session
 from bridge.identity.oauth import TOKEN_URL, OAuth
 
 URL = "https://chat.googleapis.com/v1/spaces"
-CLIENT = SimpleNamespace(oauth_client_id="id", oauth_client_secret="secret", url="https://bridge.example/")
+CLIENT = SimpleNamespace(
+    oauth_client_id="id",
+    oauth_client_secret="secret",
+    url="https://bridge.example/",
+    callback_under_path=False,
+)
 SLOW = {
     "silence": b"",
     "headers": b"HTTP/1.1 200 OK\r\nPadding: ",

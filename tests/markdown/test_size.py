@@ -1,5 +1,6 @@
 """Huge answers: small pieces, whole characters, and work in proportion."""
 
+import gc
 import sys
 import tracemalloc
 
@@ -54,6 +55,7 @@ def calls_to_render(chunks):
 
     rendering = Rendering()
     previous = sys.getprofile()
+    gc.disable()  # other tests' garbage has finalizers, which would be counted
     sys.setprofile(count)
     try:
         for chunk in chunks:
@@ -62,6 +64,7 @@ def calls_to_render(chunks):
         rendering.finish()
     finally:
         sys.setprofile(previous)
+        gc.enable()
     return calls
 
 

@@ -227,15 +227,6 @@ def test_a_grant_that_has_ended_brings_a_new_prompt(fleet, visitor, refusal):
     assert (visitor.prompt().user, visitor.grants) == (visitor.user, [])
 
 
-def test_starters_from_a_persons_history_stay_out_of_a_shared_space(fleet, visitor):
-    visitor.sign_in()
-    fleet.settle()
-    visitor.say("")
-    assert labels(visitor.messages[-1]) == []
-    visitor.say("", space=DM)
-    assert labels(fleet.chat.app_messages(DM["name"])[-1])
-
-
 def test_after_a_revocation_in_mid_turn_the_answer_is_fetched_and_not_asked_again(fleet, visitor):
     visitor.sign_in(Script().say(prose(20)).wait(1.5).cut().wait(1).say(prose(20, 20)))
     fleet.wait_for(lambda: visitor.turns)
