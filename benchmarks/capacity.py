@@ -2,8 +2,8 @@
 
 from benchmarks.results import STREAMS, Results
 from bridge.chat.quota import PROJECT_GAP
-from bridge.relay.tasks import MOST_HELD
-from bridge.relay.threads import MOST_JOBS
+from bridge.relay.waking.tasks import MOST_HELD
+from bridge.relay.waking.threads import MOST_JOBS
 from bridge.sandbox.chat import ChatSwitches
 
 QUESTIONS_AN_HOUR = 6  # an assumption: one person, in their busiest hour

@@ -33,6 +33,9 @@ class AppNames:
         self.titles = self.titles | learned
         self._stale_at = now + (FRESH_SECONDS if len(learned) == len(self._apps) else RETRY_SECONDS)
 
+    def if_several(self, app: str) -> str:
+        return self.of(app) if len(self._apps) > 1 else ""
+
     def of(self, app: str) -> str:
         """No two apps get the same name."""
         _, project, _, location, _, app_id = app.split("/")

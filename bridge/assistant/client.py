@@ -8,14 +8,15 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from bridge.assistant.events import Event, parse_event
+from bridge.assistant.events import StreamEvent, parse_event
 from bridge.assistant.framing import read_objects
-from bridge.assistant.history import Baseline, Session, session_shape
+from bridge.assistant.history import Baseline, History, session_shape
 from bridge.assistant.reader import Reader, Shape, fields, members_of
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.base.memory import Claim, TooLarge
-from bridge.base.transport import Call, Download, Json, Transport
+from bridge.base.transport import Call, Download, Transport
+from bridge.base.values import Json
 from bridge.base.wire import Wire
 
 API = "https://ces.googleapis.com/v1beta"
@@ -38,7 +39,7 @@ class Starter(Wire):
     send_message: str = ""
 
 
-class Starters(Wire):
+class StarterList(Wire):
     suggestions: tuple[Starter, ...] = ()
     context_token: str = ""
 
@@ -49,13 +50,9 @@ class EventStream:
         self._log = log
         self.close = download.close
 
-    def __iter__(self) -> Iterator[Event]:
+    def __iter__(self) -> Iterator[StreamEvent]:
         for raw in read_objects(self._download.content_type, self._download.chunks):
             yield parse_event(raw, self._log)
-
-
-def app_of(session: str) -> str:
-    return session.partition("/assistantSessions/")[0]
 
 
 class Assistant:
@@ -76,16 +73,16 @@ class Assistant:
         """Stops whichever turn is running: the call can't name one."""
         self._transport.call(_call("POST", f"{session}:cancelAssistantTurn", {}))
 
-    def read(self, session: str, words_since: Baseline | None = None) -> Session:
+    def read(self, session: str, words_since: Baseline | None = None) -> History:
         """Only the messages after `words_since` have their text.
 
         A session that doesn't exist yet, or has expired, reads as an empty one.
         """
         try:
-            return self._model(_call("GET", session), Session, session_shape(words_since))
+            return self._model(_call("GET", session), History, session_shape(words_since))
         except GoogleError as error:
             if error.code == 404:
-                return Session()
+                return History()
             raise
 
     def copy(self, session: str, to: str) -> None:
@@ -103,9 +100,9 @@ class Assistant:
     def delete(self, session: str) -> None:
         self._transport.call(_call("DELETE", session))
 
-    def starters(self, app: str) -> Starters:
+    def starters(self, app: str) -> StarterList:
         call = replace(_call("POST", f"{app}:generateOnboardingSuggestions", {}), seconds=BRIEF_SECONDS)
-        return self._model(call, Starters, fields(members_of(Starters, Reader.whole)))
+        return self._model(call, StarterList, fields(members_of(StarterList, Reader.whole)))
 
     def title_of(self, app: str) -> str:
         reply = self._model(replace(_call("GET", app), seconds=BRIEF_SECONDS), App)

@@ -9,6 +9,8 @@ from pydantic import ValidationError
 from bridge.base.logs import Log
 from bridge.base.wire import Wire
 
+DOCUMENT_CHARACTERS = 500_000  # that are kept of each
+
 
 class Text(Wire):
     text: str
@@ -81,6 +83,11 @@ class Confirmation(Questions):
     expire_time: datetime | None = None
     targets: tuple[Target, ...] = ()
 
+    @property
+    def is_question(self) -> bool:
+        """Otherwise it asks leave to use its tool."""
+        return bool(self.questions) or not self.tool or "ask_user" in self.tool
+
 
 class Artifact(Wire):
     artifact_id: str = ""
@@ -126,7 +133,7 @@ Content = Wire | Snapshot
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class StreamEvent:
     number: int  # 0 when it has none
     contents: tuple[Content, ...]
 
@@ -152,7 +159,7 @@ KINDS: dict[str, type[Wire]] = {
 ENVELOPE = frozenset({"sequenceNumber", "eventId", "eventTime", "turnInProgress"})
 
 
-def parse_event(raw: dict[str, Any], log: Log) -> Event:
+def parse_event(raw: dict[str, Any], log: Log) -> StreamEvent:
     contents: list[Content] = []
     for key, kind in KINDS.items():
         if raw.get(key) is None:
@@ -170,4 +177,4 @@ def parse_event(raw: dict[str, Any], log: Log) -> Event:
     for key in raw.keys() - KINDS.keys() - ENVELOPE:
         log.warning("event_skipped", "The assistant sent an unknown kind of event.", kind=key[:80])
     number = str(raw.get("sequenceNumber"))
-    return Event(int(number) if number.isdecimal() else 0, tuple(contents))
+    return StreamEvent(int(number) if number.isdecimal() else 0, tuple(contents))

@@ -86,17 +86,6 @@ def continent(location: str) -> str:
     return "eu" if location.lower().startswith("eu") else "us"
 
 
-def is_in_own_bucket(uri: str, app: str) -> bool:
-    """Where the assistant keeps the app's documents. A project's number doesn't give its buckets' names."""
-    project = app.split("/")[1]
-    start = r"[a-z0-9.:-]+" if project.isdecimal() else re.escape(project)
-    return bool(re.match(rf"gs://{start}-agent-assist-artifacts(-[a-z0-9-]+)?/agent-assist-generated/", uri))
-
-
-def browser_url(uri: str) -> str:
-    return f"https://storage.cloud.google.com/{quote(uri.removeprefix('gs://'))}"
-
-
 class Storage:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport

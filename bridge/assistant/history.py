@@ -44,7 +44,7 @@ class _Chunk(Wire):
     typed_payload: _TypedPayload = _TypedPayload()
 
 
-class _Message(Wire):
+class _HistoryEntry(Wire):
     role: str = ""
     event_time: datetime | None = None
     chunks: tuple[_Chunk, ...] = ()
@@ -61,7 +61,7 @@ class _Message(Wire):
         )
 
 
-def _text_of(messages: Iterable[_Message]) -> str:
+def _text_of(messages: Iterable[_HistoryEntry]) -> str:
     texts, room = [], WORDS
     for chunk in (chunk for message in messages for chunk in message.chunks):
         texts.append(chunk.text[:room])
@@ -85,8 +85,8 @@ class _SavedArtifact(Wire):
     turn_index: int = 0
 
 
-class Session(Wire):
-    messages: tuple[_Message, ...] = ()
+class History(Wire):
+    messages: tuple[_HistoryEntry, ...] = ()
     update_time: datetime | None = None
     active_turn: _ActiveTurn | None = None
     artifacts: tuple[_SavedArtifact, ...] = ()
@@ -142,7 +142,7 @@ class Session(Wire):
         return {}
 
     @staticmethod
-    def _opens(stored: _Message, since: Baseline, message: str) -> bool:
+    def _opens(stored: _HistoryEntry, since: Baseline, message: str) -> bool:
         if stored.role == "user":
             return message in stored.text
         # A request without words may leave no message of its own. Its reply is then told by its time
@@ -154,7 +154,7 @@ _TYPED = fields(members_of(_TypedPayload, Reader.gist))
 _PAYLOAD = fields({"confirmationRequest": Reader.whole})
 _CHUNK = fields({"text": words, "payload": _PAYLOAD, "typedPayload": _TYPED})
 _OUTLINE = fields({"text": lambda reader: reader.whole(1), "typedPayload": _TYPED})
-_ENVELOPE = members_of(_Message, Reader.whole)
+_ENVELOPE = members_of(_HistoryEntry, Reader.whole)
 
 
 def session_shape(words_since: Baseline | None) -> Shape:
@@ -166,7 +166,7 @@ def session_shape(words_since: Baseline | None) -> Shape:
         return fields(_ENVELOPE | {"chunks": partial(_chunks, in_full=in_full)})(reader)
 
     artifacts = each(fields(members_of(_SavedArtifact, Reader.whole)))
-    return fields(members_of(Session, Reader.whole) | {"messages": each(message), "artifacts": artifacts})
+    return fields(members_of(History, Reader.whole) | {"messages": each(message), "artifacts": artifacts})
 
 
 def _chunks(reader: Reader, *, in_full: bool) -> Any:

@@ -16,7 +16,7 @@ _FORM = "is not an email or a domain. List them like alex@example.com,example.or
 
 
 @dataclass(frozen=True)
-class People:
+class Audience:
     """A list of emails and domains. A domain doesn't include its subdomains."""
 
     entries: frozenset[str] = frozenset()
@@ -29,7 +29,7 @@ class People:
         return bool(name) and (email.lower() in self.entries or domain in self.entries)
 
 
-def read_people(typed: str) -> People:
+def read_people(typed: str) -> Audience:
     """Raises ValueError, naming each entry that can match nobody."""
     text = _LINKED.sub(r"\1", typed.lower().translate(_LOOK_ALIKES))
     text = _LABEL.sub(r"\1:", _NAMED.sub(_without_name, text))
@@ -46,7 +46,7 @@ def read_people(typed: str) -> People:
             problems.append(f"{item!r} {problem}")
     if problems or not items:
         raise ValueError(". ".join(problems) or f"{typed!r} {_FORM}")
-    return People(frozenset(entries))
+    return Audience(frozenset(entries))
 
 
 def _without_name(named: re.Match[str]) -> str:

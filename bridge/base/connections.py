@@ -74,7 +74,7 @@ class Adapter(HTTPAdapter):
         return super().send(request, *arguments, **options)
 
 
-class Session(requests.Session):
+class TimedSession(requests.Session):
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         """A timeout that is one number limits the whole exchange."""
         timeout = options.get("timeout") or math.inf

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+CALL_SECONDS = 10  # for one call to Google
+LANDING_SECONDS = CALL_SECONDS + 30  # from its start, for how long one whose end nobody saw may still land
+
 _seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", default=lambda: math.inf)
 
 

@@ -11,11 +11,9 @@ from urllib.parse import unquote, urlsplit
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from bridge.base.audience import People, read_people
+from bridge.base.audience import Audience, read_people
 from bridge.base.database_url import checked_url
 from bridge.base.errors import SetupError
-
-CONSOLE = "https://ces.cloud.google.com"
 
 SECRET_FIELDS = ("database_url", "oauth_client_secret", "token_keys")
 SECRET_VERSION = re.compile(r"projects/[\w.:-]+/secrets/[\w-]+/versions/\w+", re.ASCII)
@@ -75,8 +73,8 @@ class Settings(StoreSettings):
     app: Annotated[tuple[str, ...], NoDecode]
     project_number: str
     url: str
-    allow: Annotated[People, NoDecode]
-    approvers: Annotated[People, NoDecode] = People()
+    allow: Annotated[Audience, NoDecode]
+    approvers: Annotated[Audience, NoDecode] = Audience()
     external_spaces: Annotated[frozenset[str], NoDecode] = frozenset()
     streams: Literal["auto", "off"] = "auto"
     identity: Literal["service", "user"] = "service"
@@ -131,8 +129,8 @@ class Settings(StoreSettings):
 
     @field_validator("allow", "approvers", mode="before")
     @classmethod
-    def _people(cls, value: str | People) -> People:
-        return value if isinstance(value, People) else read_people(value)
+    def _people(cls, value: str | Audience) -> Audience:
+        return value if isinstance(value, Audience) else read_people(value)
 
     @field_validator("record", mode="before")
     @classmethod

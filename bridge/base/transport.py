@@ -7,18 +7,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Protocol
+from typing import Protocol
 
 import requests
 import urllib3
 
 from bridge.base import deadline
-from bridge.base.connections import Adapter, Session, no_reply
+from bridge.base.connections import Adapter, TimedSession, no_reply
+from bridge.base.deadline import CALL_SECONDS
 from bridge.base.errors import GoogleError
+from bridge.base.values import Json
 
-Json = dict[str, Any]
-
-CALL_SECONDS = 10
 SILENCE_SECONDS = 180  # what the assistant's own console allows
 CHUNK_BYTES = 65536
 
@@ -57,7 +56,7 @@ class Transport(Protocol):
 
 def google_session(endpoint: str | None) -> requests.Session:
     """With an endpoint, everything goes to that sandbox."""
-    session, adapter = Session(), Adapter(endpoint)
+    session, adapter = TimedSession(), Adapter(endpoint)
     session.mount("https://", adapter)
     session.mount("http://", adapter)
     session.trust_env = endpoint is None  # a proxy must not take the sandbox's calls off this machine

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 from urllib.parse import quote
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.chat.markdown import defuse
 
 MESSAGE_BYTES = 32_000
@@ -87,6 +87,10 @@ def text_input(name: str, label: str, value: str = "") -> Json:
 
 def more(count: int, thing: str) -> str:
     return f"…and {count} more {thing}{'s' * (count != 1)}"
+
+
+def first(lines: Sequence[str], most: int) -> list[str]:
+    return [*lines[:most], f"…and {len(lines) - most} more"] if len(lines) > most else list(lines)
 
 
 def radio_buttons(name: str, choices: Sequence[str]) -> Json:

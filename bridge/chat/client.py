@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from bridge.base.errors import GoogleError
-from bridge.base.transport import Call, Download, Json, Transport
+from bridge.base.transport import Call, Download, Transport
+from bridge.base.values import Json
 
 API = "https://chat.googleapis.com/v1"
 MARKDOWN = {"markupSyntax": "MARKUP_SYNTAX_MARKDOWN"}

@@ -10,13 +10,13 @@ from pydantic import Field
 
 from bridge.base.wire import Wire
 from bridge.chat.markup import spans_in, without_markup
-from bridge.chat.writing import PLACEHOLDERS, Run, Span, Style, Writing
+from bridge.chat.writing import PLACEHOLDERS, ChatStyle, Passage, StyledRange, Writing
 
 FORMATTED = "The same message, as Chat formatted it:"
 
 _USER = re.compile(r"<(users/[^\s<>]++)>")
 _WORDS = re.compile(rf"[^\W_]+|[^\s•{PLACEHOLDERS}]")
-_MEANINGFUL = {Style.STRUCK, Style.LINK, Style.CODE, Style.BLOCK}
+_MEANINGFUL = {ChatStyle.STRUCK, ChatStyle.LINK, ChatStyle.CODE, ChatStyle.BLOCK}
 
 
 class DriveRef(Wire):
@@ -109,7 +109,11 @@ class Content(Wire):
 
     def addressed_to_us(self) -> tuple[str, Writing]:
         """Without the app's mention or command: as plain text, and with its styles."""
-        calls = [Span(start, end, Style.OMITTED) for start, end, note in self.placed if note.calls_an_app]
+        calls = [
+            StyledRange(start, end, ChatStyle.OMITTED)
+            for start, end, note in self.placed
+            if note.calls_an_app
+        ]
         plain, arguments = Writing.of(self.text, calls).plain.strip(), self.argument_text
         if arguments is None or arguments.split() == plain.split():
             return plain, self._read(calls)
@@ -120,11 +124,11 @@ class Content(Wire):
         end = len(self.text.rstrip()) - len(arguments[start:].strip())
         if start <= end and self.text[end:].strip() == arguments[start:].strip():
             end = start + len(self.text[start:end].rstrip())
-            return plain, self._read([Span(start, end, Style.OMITTED)])
+            return plain, self._read([StyledRange(start, end, ChatStyle.OMITTED)])
         chips = tuple(note.model_copy(update={"start_index": 0, "length": 0}) for note in self.annotations)
         return plain, Content(text=plain, formatted_text=self.formatted_text, annotations=chips).whole()
 
-    def _read(self, omitted: list[Span]) -> Writing:
+    def _read(self, omitted: list[StyledRange]) -> Writing:
         text, formatted = self.text, self._with_names()
         gaps = {start: end for start, end, _ in self.placed if start < end}
         gaps |= {span.start: span.end for span in omitted if span.start < span.end}
@@ -148,7 +152,7 @@ class Content(Wire):
         if not any(span.style in _MEANINGFUL for span in guessed or ()):
             return writing
         # Each has something that the other lacks.
-        return Writing((*writing.runs, Run(f"\n\n{FORMATTED}\n\n", {}), *other.runs), addresses)
+        return Writing((*writing.runs, Passage(f"\n\n{FORMATTED}\n\n", {}), *other.runs), addresses)
 
     def _with_names(self) -> str:
         """`formattedText`, with mentions spelt as in the text."""
@@ -158,13 +162,15 @@ class Content(Wire):
                 names[note.user_mention.user.name] = self.text[start : min(end, start + 200)]
         return _USER.sub(lambda mention: names.get(mention[1], ""), self.formatted_text)
 
-    def _chips(self, spans: list[Span]) -> list[Span]:
-        known = {span.value for span in spans if span.style is Style.LINK}.union(self.text.split())
+    def _chips(self, spans: list[StyledRange]) -> list[StyledRange]:
+        known = {span.value for span in spans if span.style is ChatStyle.LINK}.union(self.text.split())
         chips = []
         for start, end, note in self.placed:
             if address := note.rich_link_metadata.uri:
-                chips.append(Span(start, end, Style.LINK, address))
+                chips.append(StyledRange(start, end, ChatStyle.LINK, address))
                 if 0 < start == end and address not in known:
                     before, after = self.text[start - 1].strip(), self.text[start : start + 1].strip()
-                    chips.append(Span(start, end, Style.ADDED, f"{before and ' '}{address}{after and ' '}"))
+                    chips.append(
+                        StyledRange(start, end, ChatStyle.ADDED, f"{before and ' '}{address}{after and ' '}")
+                    )
         return chips

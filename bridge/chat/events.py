@@ -21,7 +21,7 @@ class NotAnEvent(Exception):
     pass
 
 
-class Kind(Enum):
+class EventKind(Enum):
     MESSAGE = "message"
     ADDED = "added"
     REMOVED = "removed"
@@ -61,7 +61,7 @@ class Attachment(Wire):
     content_type: str = ""
     source: str = ""
     attachment_data_ref: _DataRef = _DataRef()
-    drive_data_ref: DriveRef = Field(default=DriveRef(), exclude=True)  # not worth storing
+    drive_data_ref: DriveRef = DriveRef()
 
 
 class Quote(Content):
@@ -72,7 +72,7 @@ class Quote(Content):
 
 @dataclass(frozen=True)
 class Event:
-    kind: Kind
+    kind: EventKind
     addon: bool
     user: User = field(default_factory=User)
     space: Space = field(default_factory=Space)
@@ -87,7 +87,6 @@ class Event:
     message_follows: bool = False  # an add-on that is added by a mention gets that mention separately
     command_id: int | None = None
     command: str = ""
-    function: str = ""
     parameters: Mapping[str, str] = field(default_factory=dict)
     form: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     stream: str = ""
@@ -189,7 +188,6 @@ class _Input(Wire):
 
 
 class _Common(Wire):
-    invoked_function: str = ""
     parameters: dict[str, str] = Field(default_factory=dict)
     form_inputs: dict[str, _Input] = Field(default_factory=dict)
 
@@ -205,59 +203,62 @@ class _Body(_Payload):
 
 
 _KINDS = [
-    (Kind.MESSAGE, "MESSAGE", "messagePayload"),
-    (Kind.ADDED, "ADDED_TO_SPACE", "addedToSpacePayload"),
-    (Kind.REMOVED, "REMOVED_FROM_SPACE", "removedFromSpacePayload"),
-    (Kind.CLICK, "CARD_CLICKED", "buttonClickedPayload"),
-    (Kind.COMMAND, "APP_COMMAND", "appCommandPayload"),
-    (Kind.STOP, "SYSTEM_COMMAND", "systemCommandPayload"),
+    (EventKind.MESSAGE, "MESSAGE", "messagePayload"),
+    (EventKind.ADDED, "ADDED_TO_SPACE", "addedToSpacePayload"),
+    (EventKind.REMOVED, "REMOVED_FROM_SPACE", "removedFromSpacePayload"),
+    (EventKind.CLICK, "CARD_CLICKED", "buttonClickedPayload"),
+    (EventKind.COMMAND, "APP_COMMAND", "appCommandPayload"),
+    (EventKind.STOP, "SYSTEM_COMMAND", "systemCommandPayload"),
 ]
-_CLASSIC = {classic: kind for kind, classic, _ in _KINDS} | {"APP_HOME": Kind.APP_HOME}
+_CLASSIC = {classic: kind for kind, classic, _ in _KINDS} | {"APP_HOME": EventKind.APP_HOME}
 _ADDON = {key: kind for kind, _, key in _KINDS}
 
 
 def parse_event(raw: bytes) -> Event:
     try:
         if (kind := _Head.model_validate_json(raw).type) and kind not in _CLASSIC:
-            return Event(Kind.UNKNOWN, addon=False)  # the rest of it may have any shape
+            return Event(EventKind.UNKNOWN, addon=False)  # the rest of it may have any shape
         return _event(_Body.model_validate_json(raw))
     except ValidationError as invalid:
         error = invalid.errors()[0]
         raise NotAnEvent(f"{'.'.join(map(str, error['loc'])) or 'body'}: {error['msg']}") from None
 
 
-def _locate(body: _Body) -> tuple[Kind, _Payload]:
+def _locate(body: _Body) -> tuple[EventKind, _Payload]:
     for classic in (body, body.chat):
         if classic and classic.type:
-            return _CLASSIC.get(classic.type, Kind.UNKNOWN), classic
+            return _CLASSIC.get(classic.type, EventKind.UNKNOWN), classic
     if body.chat is None:
         raise NotAnEvent("it has neither `type` nor `chat`")
     payloads = {key: value for key, value in (body.chat.model_extra or {}).items() if key.endswith("Payload")}
     for key in payloads.keys() & _ADDON.keys():
         return _ADDON[key], _Payload.model_validate(payloads[key])
-    return Kind.UNKNOWN if payloads or not body.chat.space.name else Kind.APP_HOME, body.chat
+    return EventKind.UNKNOWN if payloads or not body.chat.space.name else EventKind.APP_HOME, body.chat
 
 
 def _event(body: _Body) -> Event:
     kind, payload = _locate(body)
     message, cancel = payload.message, payload.system_command_metadata.cancel_stream
-    if kind is Kind.MESSAGE and message is None:
+    if kind is EventKind.MESSAGE and message is None:
         raise NotAnEvent("a message event has no message")
-    if kind in (Kind.MESSAGE, Kind.ADDED, Kind.REMOVED, Kind.COMMAND) and not payload.space.name:
+    if (
+        kind in (EventKind.MESSAGE, EventKind.ADDED, EventKind.REMOVED, EventKind.COMMAND)
+        and not payload.space.name
+    ):
         raise NotAnEvent("it names no space")
-    if kind is Kind.STOP and cancel is None:
-        kind = Kind.UNKNOWN
-    if kind is Kind.CLICK and payload.dialog_event_type == "SUBMIT_DIALOG":
-        kind = Kind.DIALOG_SUBMIT
+    if kind is EventKind.STOP and cancel is None:
+        kind = EventKind.UNKNOWN
+    if kind is EventKind.CLICK and payload.dialog_event_type == "SUBMIT_DIALOG":
+        kind = EventKind.DIALOG_SUBMIT
     # The message of a click is our own, and none of it is the person's input.
-    theirs = message if kind in (Kind.MESSAGE, Kind.ADDED, Kind.COMMAND) else None
+    theirs = message if kind in (EventKind.MESSAGE, EventKind.ADDED, EventKind.COMMAND) else None
     slash = theirs.slash_command if theirs else None
     quoted = theirs.quoted_message_metadata if theirs else None
     common = body.common or body.common_event_object
     actor = body.chat or body
     text, writing = theirs.addressed_to_us() if theirs else (None, Writing())
     return Event(
-        kind=Kind.COMMAND if slash else kind,
+        kind=EventKind.COMMAND if slash else kind,
         addon=not (body.type or (body.chat and body.chat.type)),
         user=actor.user,
         time=actor.event_time.timestamp() if actor.event_time else None,
@@ -272,7 +273,6 @@ def _event(body: _Body) -> Event:
         message_follows=payload.interaction_add and theirs is None,
         command_id=slash.command_id if slash else payload.app_command_metadata.app_command_id,
         command=theirs.text.split()[0].lower() if theirs and slash and theirs.text.strip() else "",
-        function=common.invoked_function,
         parameters=common.parameters,
         form={name: entry.string_inputs.value for name, entry in common.form_inputs.items()},
         stream=cancel.stream_message if cancel else "",

@@ -7,7 +7,7 @@ markup if the text lacks it at that place. The two are walked side by side, once
 import re
 from collections.abc import Mapping
 
-from bridge.chat.writing import Span, Style
+from bridge.chat.writing import ChatStyle, StyledRange
 
 _MARKERS = r"(?:>+ ?|[*•-] )"
 _LINK = r"<(?P<address>[^\s<>|]++)\|"
@@ -21,7 +21,7 @@ _PAIR = re.compile(
     r"|(?<![^\W_])(?:\*(?!\s)([^*\n]++)\*|_(?!\s)([^_\n]++)_|~(?!\s)([^~\n]++)~)(?<!\s.)(?![^\W_])",
     re.DOTALL,
 )
-_STYLES = {"*": Style.BOLD, "_": Style.ITALIC, "~": Style.STRUCK, "`": Style.CODE}
+_STYLES = {"*": ChatStyle.BOLD, "_": ChatStyle.ITALIC, "~": ChatStyle.STRUCK, "`": ChatStyle.CODE}
 
 
 def without_markup(formatted: str) -> str:
@@ -33,21 +33,21 @@ def without_markup(formatted: str) -> str:
     return _PAIR.sub(inside, formatted)
 
 
-def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0) -> list[Span] | None:
+def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0) -> list[StyledRange] | None:
     """None if it has words that the text lacks. `gaps` are the starts and ends of what it may leave out."""
     walk = _Walk(text, gaps, start)
     if not all(map(walk.step, _TOKEN.finditer(formatted))):
         return None
-    if Style.LINK in walk.open:
-        walk.close(Style.LINK)
+    if ChatStyle.LINK in walk.open:
+        walk.close(ChatStyle.LINK)
     return walk.spans
 
 
 class _Walk:
     def __init__(self, text: str, gaps: Mapping[int, int], start: int) -> None:
-        self.spans: list[Span] = []
-        self.open: dict[Style, str] = {}  # with the mark that will close it, or a link's address
-        self._starts: dict[Style, int] = {}  # of those that have text by now
+        self.spans: list[StyledRange] = []
+        self.open: dict[ChatStyle, str] = {}  # with the mark that will close it, or a link's address
+        self._starts: dict[ChatStyle, int] = {}  # of those that have text by now
         self._text, self._gaps, self._first, self._at = text, gaps, start, start
         self._in_item = self._item_ended = False  # a line of a list or a quote
 
@@ -66,15 +66,17 @@ class _Walk:
         elif token["markers"]:
             self._markers(piece)
         elif token["address"]:
-            if Style.LINK in self.open:
-                self.close(Style.LINK)
-            self.open[Style.LINK] = token["address"]
-        elif piece == ">" and Style.LINK in self.open:
-            self.close(Style.LINK)
+            if ChatStyle.LINK in self.open:
+                self.close(ChatStyle.LINK)
+            self.open[ChatStyle.LINK] = token["address"]
+        elif piece == ">" and ChatStyle.LINK in self.open:
+            self.close(ChatStyle.LINK)
         return True
 
-    def close(self, style: Style) -> None:
-        self.spans.append(Span(self._starts.pop(style, self._at), self._at, style, self.open.pop(style)))
+    def close(self, style: ChatStyle) -> None:
+        self.spans.append(
+            StyledRange(self._starts.pop(style, self._at), self._at, style, self.open.pop(style))
+        )
 
     def _take(self, piece: str, at: int) -> bool:
         if not self._text.startswith(piece, at):
@@ -97,12 +99,12 @@ class _Walk:
         literal = ahead[: len(ahead) - len(ahead.lstrip(mark))]
         count = len(marks) - len(literal)
         for style, closer in list(self.open.items()):
-            if count and style is not Style.LINK and closer[0] == mark:
+            if count and style is not ChatStyle.LINK and closer[0] == mark:
                 self._take(literal, self._at)
                 self.close(style)
                 count, literal = max(0, count - len(closer)), ""
         if count:
-            style = Style.BLOCK if mark == "`" and count >= 3 else _STYLES[mark]
+            style = ChatStyle.BLOCK if mark == "`" and count >= 3 else _STYLES[mark]
             self.open[style] = mark * count
         if literal:
             self._take(literal, self._at)
@@ -114,10 +116,10 @@ class _Walk:
         mid_line = self._at > self._first and self._text[self._at - 1] != "\n"
         self._add("\n" * mid_line + markers.replace("•", "*"))
         if own := _OWN_MARKERS.match(self._text, self._at):
-            self.spans.append(Span(*own.span(), Style.OMITTED))
+            self.spans.append(StyledRange(*own.span(), ChatStyle.OMITTED))
             self._at = own.end()
         self._in_item = True
 
     def _add(self, markdown: str) -> None:
-        if Style.BLOCK not in self.open:
-            self.spans.append(Span(self._at, self._at, Style.ADDED, markdown))
+        if ChatStyle.BLOCK not in self.open:
+            self.spans.append(StyledRange(self._at, self._at, ChatStyle.ADDED, markdown))

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass, field
 from enum import Enum
 
-from bridge.base.transport import CALL_SECONDS
+from bridge.base.deadline import CALL_SECONDS
 
 # Chat allows a project 3,000 writes a minute. This rate and the longest burst below add up to 2,925.
 PROJECT_GAP = 60 / 2700

@@ -4,7 +4,7 @@ Which markup Chat applies to a reply's text is unknown, so that text is only our
 Anyone else's words go in the widgets.
 """
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.chat.events import Event
 

@@ -62,11 +62,11 @@ def run(args: argparse.Namespace) -> int:
 def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Playground":
     from bridge.identity.oauth import CALLBACK
     from bridge.sandbox.playground.playground import BridgeFacts, Playground
-    from bridge.web.command_list import Command
+    from bridge.web.commands import COMMANDS
     from bridge.web.recorder import Disguise, folder_key
 
     recordings = harness.folder / "recordings"
-    commands = {command.slash: command.command_id for command in Command}
+    commands = {command.slash: command.id for command in COMMANDS}
     facts = BridgeFacts(commands, CALLBACK, recordings, Disguise(folder_key(recordings)))
     return Playground(harness, facts, speed, real_app)
 

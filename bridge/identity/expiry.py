@@ -1,8 +1,8 @@
 """Revoking and deleting the grants that nobody has a use for."""
 
 from bridge.base.settings import Settings
+from bridge.base.values import derived_id
 from bridge.identity.people import People
-from bridge.notice.model import derived_id
 from bridge.store import audit, grants
 from bridge.store.database import Database
 from bridge.store.retention import DAY

@@ -8,9 +8,9 @@ from oauthlib.oauth2 import WebApplicationClient
 
 from bridge.base.addresses import address
 from bridge.base.connections import no_reply
+from bridge.base.deadline import CALL_SECONDS
 from bridge.base.errors import GoogleError
 from bridge.base.settings import Settings
-from bridge.base.transport import CALL_SECONDS
 
 CALLBACK = "/oauth/callback"
 AUTHORIZE_URL = "https://accounts.google.com/o/oauth2/v2/auth"

@@ -1,1 +1,1 @@
-"""The loop around the pure core, and the workers that run it."""
+"""Runs jobs: turns, and whatever the features declare in feature.py. It names no feature."""

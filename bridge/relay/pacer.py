@@ -1,9 +1,9 @@
 """One job's use of its space's write slot, with backing off."""
 
 from bridge.base.errors import GoogleError
+from bridge.base.values import derived_id
 from bridge.chat.quota import Priority, spread
-from bridge.notice.model import derived_id
-from bridge.relay.tenure import Tenure
+from bridge.relay.leased_job import LeasedJob
 from bridge.store import jobs
 from bridge.store.database import Transaction
 from bridge.store.slots import Slot
@@ -14,16 +14,16 @@ GIVE_UP_FAILURES = 5  # seen by this worker, since the job may have had none for
 
 
 class Pacer:
-    def __init__(self, tenure: Tenure) -> None:
-        self._runtime, self._tenure = tenure.services.runtime, tenure
-        self._name = derived_id(tenure.lease.job, tenure.lease.number)
-        self._gap = 1 / tenure.services.settings.writes_per_second
+    def __init__(self, leased: LeasedJob) -> None:
+        self._runtime, self._leased = leased.services.runtime, leased
+        self._name = derived_id(leased.lease.job, leased.lease.number)
+        self._gap = 1 / leased.services.settings.writes_per_second
         self._failures = 0
-        self._failing_since = tenure.lease.failing_since  # stored, since a job can change hands meanwhile
+        self._failing_since = leased.lease.failing_since  # stored, since a job can change hands meanwhile
         self._free_at = 0.0
 
     def slot(self, tx: Transaction) -> Slot:
-        return Slot(tx, self._tenure.home)
+        return Slot(tx, self._leased.home)
 
     def take(self, slot: Slot, priority: Priority) -> float:
         """Takes the slot and returns 0, or returns the time at which to ask again."""
@@ -44,7 +44,7 @@ class Pacer:
 
     def release(self, tx: Transaction) -> bool:
         """Returns whether the lease is still ours. The pause is put on the slot, so the space backs off."""
-        renewal = jobs.renew(tx, self._tenure.lease, failing_since=self._failing_since)
+        renewal = jobs.renew(tx, self._leased.lease, failing_since=self._failing_since)
         self.slot(tx).release(self._name, free_at=self._free_at)
         return bool(renewal.rowcount)
 

@@ -1,6 +1,8 @@
 """What the relay and the webhook work with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NoReturn
 
 from bridge.assistant.app_names import AppNames
@@ -12,7 +14,9 @@ from bridge.base.settings import Settings
 from bridge.base.transport import Call, Transport
 from bridge.chat.client import Chat
 from bridge.identity.people import People
+from bridge.relay.feature import Feature, NoticeKind, OwnTurn, Role
 from bridge.store.database import Database
+from bridge.store.notices import Notice
 
 
 class _NoRights:
@@ -34,13 +38,23 @@ class Services:
     storage: Storage
     people: People | None  # only when each person signs in
     app_names: AppNames
+    features: Sequence[Feature]
 
-    @property
-    def approvable(self) -> bool:
-        return bool(self.settings.approvers or self.people)
+    @cached_property
+    def kinds(self) -> dict[str, NoticeKind]:
+        return {kind.shape.kind: kind for feature in self.features for kind in feature.notices}
 
-    def learn_app_names(self) -> None:
-        self.app_names.learn(self.assistant, self.runtime.now())
+    @cached_property
+    def own_turns(self) -> dict[str, OwnTurn]:
+        return {kind: run for feature in self.features for kind, run in feature.turns.items()}
+
+    def role_of(self, notice: Notice) -> Role | None:
+        """None once it is wiped, and for a kind that only another version knows."""
+        return kind.role if (kind := self.kinds.get(notice.kind)) else None
+
+    def learn_app_names(self, *, only_of_several: bool = False) -> None:
+        if len(self.settings.app) > 1 or not only_of_several:
+            self.app_names.learn(self.assistant, self.runtime.now())
 
     def acting_as(self, owner: str) -> "Services":
         """The owner is a Chat user, or empty for the service account."""
@@ -55,17 +69,10 @@ def services_over(
     settings: Settings,
     runtime: Runtime,
     database: Database,
+    features: Sequence[Feature],
     people: People | None = None,
 ) -> Services:
     """When people sign in, the service account speaks only to Chat."""
     own: Transport = _NoRights() if people else transport
-    return Services(
-        settings,
-        runtime,
-        database,
-        Chat(transport),
-        Assistant(own),
-        Storage(own),
-        people,
-        AppNames(settings.app),
-    )
+    clients = Chat(transport), Assistant(own), Storage(own)
+    return Services(settings, runtime, database, *clients, people, AppNames(settings.app), features)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from bridge.notice.model import derived_id
+from bridge.base.values import derived_id
 from bridge.store.database import Transaction
 from bridge.store.statements import upsert
 from bridge.store.tables import grants, sign_ins

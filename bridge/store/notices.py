@@ -1,13 +1,80 @@
-"""Stored notices. Their space's lock makes it safe to read one and write it back."""
+"""A notice is something that a turn leaves behind, and that changes later: by a click, or by time.
+
+Like an answer, it has a wanted form and a shown one, and its job closes the difference. What it quotes is
+wiped once its last form has been shown. Its space's lock makes it safe to read one and write it back.
+"""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import bindparam, delete, select
 
-from bridge.notice.model import Approval, Delivery, Form, Notice, Operation, State
+from bridge.base.values import Json, from_json, to_json
 from bridge.store import jobs
 from bridge.store.database import Transaction
 from bridge.store.statements import Query, upsert
 from bridge.store.tables import notices, sessions
+from bridge.store.turns import Origin, Turn
+
+T = TypeVar("T")
+
+
+class State(StrEnum):
+    OPEN = "open"
+    DECIDED = "decided"  # a turn that carries the answer is queued or running
+    CLOSED = "closed"
+
+
+class Delivery(StrEnum):
+    WAITING = "waiting"  # for its turn's answer, which comes first
+    DUE = "due"
+    ATTEMPTED = "attempted"
+    POSTED = "posted"
+    REFUSED = "refused"  # in its full form, so only its outcome is posted
+    OVER = "over"
+
+
+@dataclass(frozen=True)
+class Notice:
+    id: str
+    session: str
+    turn: str
+    origin: Origin
+    created_at: float
+    content: Json | None  # a feature's dataclass, which has a `kind`
+    quote: str = ""  # the request that led to it
+    state: State = State.OPEN
+    outcome: str = ""
+    reply: str = ""  # what the person wrote or chose
+    look_at: float | None = None  # when it expires, or is polled
+    delivery: Delivery = Delivery.WAITING
+    shown: str = ""  # a digest
+    unsure_until: float = 0  # an edit may still land until then, and undo a later one
+    on: str = ""  # the answer's message, if it is a card on that and has no message of its own
+
+    @property
+    def kind(self) -> str:
+        return str(self.content["kind"]) if self.content else ""
+
+    def read(self, shape: type[T]) -> T:
+        return from_json(shape, self.content)
+
+    def holding(self, content: object) -> "Notice":
+        return replace(self, content=to_json(content))
+
+    def closed(self, outcome: str) -> "Notice":
+        return replace(self, state=State.CLOSED, outcome=outcome, look_at=None)
+
+    def placed(self, on: str) -> "Notice":
+        """Ready to be shown, on that message or else in a new one."""
+        delivery = Delivery.POSTED if on else Delivery.DUE
+        return replace(self, on=on, delivery=delivery, shown="", unsure_until=0)
+
+    def wiped(self) -> "Notice":
+        return replace(self, content=None, quote="", reply="", delivery=Delivery.OVER)
+
 
 _JSON = TypeAdapter(Notice)
 _THIS = notices.c.id == bindparam("notice")
@@ -45,17 +112,25 @@ def live(tx: Transaction, session: str) -> list[Notice]:
     return list(filter(None, map(parse, tx.run(_LIVE, session=session).scalars())))
 
 
-def operations_in(tx: Transaction, space: str) -> list[Notice]:
-    """Those that are being followed, oldest first."""
+def open_in(tx: Transaction, space: str) -> list[Notice]:
+    """Oldest first."""
     here = map(parse, tx.run(_LIVE_IN_SPACE, space=space).scalars())
-    return [n for n in here if n and isinstance(n.content, Operation) and n.state is State.OPEN]
+    return [notice for notice in here if notice and notice.state is State.OPEN]
 
 
-def open_cards(tx: Transaction, session: str) -> list[Notice]:
-    """Approvals and forms whose answer has yet to be sent."""
-    return [
-        n for n in live(tx, session) if isinstance(n.content, Approval | Form) and n.state is not State.CLOSED
-    ]
+def open_of(tx: Transaction, session: str, kind: str) -> list[Notice]:
+    return [notice for notice in live(tx, session) if notice.kind == kind and notice.state is State.OPEN]
+
+
+def new(tx: Transaction, turn: Turn, notice: str, content: object) -> Notice:
+    return Notice(notice, turn.session, turn.id, turn.origin, tx.now, to_json(content) if content else None)
+
+
+def follow_up(tx: Transaction, notice: Notice, on: str = "") -> None:
+    """Has a new one shown. It is safe to repeat."""
+    if find(tx, notice.id) is None:
+        save(tx, notice.placed(on))
+        jobs.schedule(tx, notice.id, notice.look_at)
 
 
 def save(tx: Transaction, notice: Notice) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from bridge.assistant.history import Baseline
-from bridge.notice.model import derived_id
+from bridge.base.values import derived_id
 from bridge.store.database import Transaction
 from bridge.store.statements import Query
 from bridge.store.tables import conversations, notices, sessions, turns
@@ -93,15 +93,8 @@ def new_name(app: str, *seed: object) -> str:
 
 
 def add(tx: Transaction, name: str, *, space: str, starter: str, owner: str, names_thread: bool) -> None:
-    tx.run(
-        _INSERT,
-        name=name,
-        space=space,
-        starter=starter,
-        owner=owner,
-        names_thread=names_thread,
-        active_at=tx.now,
-    )
+    who = {"starter": starter, "owner": owner}
+    tx.run(_INSERT, name=name, space=space, **who, names_thread=names_thread, active_at=tx.now)
 
 
 def point(tx: Transaction, place: str, session: str | None) -> None:
@@ -110,37 +103,13 @@ def point(tx: Transaction, place: str, session: str | None) -> None:
         tx.run(_POINT, place=place, session=session)
 
 
-def touch(tx: Transaction, session: str) -> None:
-    tx.run(_UPDATE, session=session, active_at=tx.now)
+def change(tx: Transaction, session: str, **values: str | float) -> None:
+    tx.run(_UPDATE, session=session, **values)
 
 
 def note_request(tx: Transaction, session: str, baseline: Baseline | None) -> None:
-    tx.run(
-        _UPDATE,
-        session=session,
-        used=True,
-        baseline=BASELINE.dump_json(baseline).decode() if baseline else None,
-    )
-
-
-def note_answer(tx: Transaction, session: str, title: str) -> None:
-    tx.run(_UPDATE, session=session, used=True, answered=True, title=title)
-
-
-def note_end(tx: Transaction, session: str) -> None:
-    tx.run(_UPDATE, session=session, quiet_at=tx.now)
-
-
-def note_suggestions(tx: Transaction, session: str, digest: str) -> None:
-    tx.run(_UPDATE, session=session, suggested=digest)
-
-
-def hold_next(tx: Transaction, session: str, until: float) -> None:
-    tx.run(_UPDATE, session=session, hold_until=until)
-
-
-def set_removed(tx: Transaction, session: str, removed: bool) -> None:
-    tx.run(_UPDATE, session=session, removed=removed)
+    stored = BASELINE.dump_json(baseline).decode() if baseline else None
+    tx.run(_UPDATE, session=session, used=True, baseline=stored)
 
 
 def drop_if_removed(tx: Transaction, session: str) -> None:

@@ -8,31 +8,50 @@ from pydantic import TypeAdapter
 from sqlalchemy import bindparam, case, func, insert, null, select, update
 
 from bridge.assistant.history import Baseline
-from bridge.base.transport import Json
-from bridge.chat.events import Attachment
-from bridge.notice.model import Document, Origin, derived_id
+from bridge.base.values import Json, derived_id
 from bridge.store.database import Transaction
 from bridge.store.tables import sessions, turns
 
 
-class Kind(StrEnum):
+class TurnKind(StrEnum):
+    """A feature can add its own."""
+
     MESSAGE = "message"
     ANSWER = "answer"  # to a confirmation card
     REPORT = "report"  # of an operation's end
-    # These two ask the assistant nothing.
-    RECALL = "recall"
-    DOCUMENT = "document"
+    RECALL = "recall"  # shows an earlier answer again
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who asked, and where the reply goes."""
+
+    space: str
+    thread: str
+    place: str  # the conversation
+    anchor: str  # the message that a stream replies to; empty where streams can't work
+    asker: str
+    asker_name: str
+    asker_email: str
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    content_name: str
+    content_type: str
+    source: str
+    attachment_data_ref: dict[str, str]  # its `resource_name`
 
 
 @dataclass(frozen=True)
 class Request:
     message: str = ""
-    files: tuple[Attachment, ...] = ()
+    files: tuple[StoredFile, ...] = ()
     context_token: str = ""  # sent only if this is the session's first request
     fields: Json | None = None  # the rest of the request's body
     card: str = ""  # the notice that this answers
     quote: str = ""  # what a card should quote, if not the message
-    document: Document | None = None
+    document: Json | None = None  # an object in Cloud Storage that the turn reads
     by_command: bool = False  # Chat may refuse a stream in reply to that
     asides: tuple[str, ...] = ()  # what the person must be told about how it was sent
 
@@ -41,7 +60,7 @@ class Request:
         return bool(self.files or self.document)
 
     @property
-    def approves(self) -> bool:
+    def confirms(self) -> bool:
         return (self.fields or {}).get("confirmationResponse", {}).get("confirmed") is True
 
     def digest(self, place: str) -> str:
@@ -53,7 +72,7 @@ class Request:
 class Turn:
     id: str
     session: str
-    kind: Kind
+    kind: str
     origin: Origin
     request: Request | None
     asked_at: float
@@ -67,21 +86,25 @@ class Turn:
     shown: str | None = None
     ending: str | None = None
 
+    def again(self, turn: str, kind: str, request: Request, asked_at: float) -> "Turn":
+        return Turn(turn, self.session, kind, self.origin, request, asked_at, baseline=self.baseline)
+
 
 _REQUEST, BASELINE = TypeAdapter(Request), TypeAdapter(Baseline)
 _ORIGIN = [field.name for field in fields(Origin)]
 
-_KNOWN = turns.c.kind.in_(list(Kind))  # one that a newer version has stored waits for that version
-_OPEN = turns.c.finished_at.is_(None) & _KNOWN
+_OPEN = turns.c.finished_at.is_(None)
 _THIS = turns.c.id == bindparam("turn")
-_BY_ID = select(turns).where(_THIS, _KNOWN)
+_BY_ID = select(turns).where(_THIS)
 _UNFINISHED = select(turns).where(turns.c.session == bindparam("session"), _OPEN).order_by(turns.c.position)
 _RUNNING = select(turns).where(turns.c.space == bindparam("space"), _OPEN, turns.c.started_at.is_not(None))
 _INTERRUPTIONS = select(turns.c.stop, sessions.c.removed).join_from(turns, sessions).where(_THIS)
 _LAST_MESSAGE = (
     select(turns.c.anchor, turns.c.thread)
     .where(
-        turns.c.asker == bindparam("asker"), turns.c.place == bindparam("place"), turns.c.kind == Kind.MESSAGE
+        turns.c.asker == bindparam("asker"),
+        turns.c.place == bindparam("place"),
+        turns.c.kind == TurnKind.MESSAGE,
     )
     .order_by(turns.c.position.desc())
     .limit(1)
@@ -98,7 +121,7 @@ def _turn(row: Any) -> Turn:
     return Turn(
         id=row.id,
         session=row.session,
-        kind=Kind(row.kind),
+        kind=row.kind,
         origin=Origin(*(getattr(row, name) for name in _ORIGIN)),
         request=_REQUEST.validate_json(row.request) if row.request else None,
         asked_at=row.asked_at,
@@ -152,7 +175,7 @@ def foremost(tx: Transaction, session: str) -> Turn | None:
 def awaiting(tx: Transaction, session: str, ending: str) -> list[Turn]:
     """The turns that ended so, and whose request is still at hand."""
     ended = (turns.c.session == session) & (turns.c.ending == ending) & turns.c.request.is_not(None)
-    ended &= turns.c.finished_at.is_not(None) & _KNOWN
+    ended &= turns.c.finished_at.is_not(None)
     return [_turn(row) for row in tx.run(select(turns).where(ended).order_by(turns.c.position))]
 
 

@@ -1,20 +1,21 @@
 """Folds the assistant's events into all that is known of one turn's answer."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 from bridge.assistant import events
-from bridge.assistant.pending import pending_in
-from bridge.base.transport import Json
+from bridge.assistant.pending import Pending, pending_in
+from bridge.base.values import Json, to_json
 from bridge.chat.cards import clip
-from bridge.notice.model import Approval, Content, Form, Operation
 from bridge.turn.changes import Change, change_by, succeeded
-from bridge.turn.documents import Writing, as_markdown
 from bridge.turn.endings import Ending
+from bridge.turn.frame import Frame
 from bridge.turn.manuscript import Manuscript
 from bridge.turn.resources import Resource, resources_in
 from bridge.turn.result_cards import console_card, surface
-from bridge.turn.steps import Step, describe, step_for, unwrap
+from bridge.turn.steps import Step, step_for, unwrap
 
 MOST_CHARACTERS = 1_000_000
 MOST_RESOURCES = 500
@@ -32,21 +33,38 @@ class Aside:
     passing: bool = False  # it tells of a failure that another try may not meet
 
 
+Arrival = events.Content | Aside
+
+
+class Contributor(Protocol):
+    """A feature, as far as the core knows it."""
+
+    @property
+    def fold(self) -> Callable[["Answer", Arrival], None]: ...
+
+    @property
+    def finish(self) -> Callable[["Answer", Ending], None]: ...
+
+
 class Answer:
     """Everything but the text is keyed, so a snapshot that repeats it adds nothing, and one that omits it
     takes nothing away."""
 
-    def __init__(self) -> None:
+    def __init__(self, frame: Frame, features: Sequence[Contributor]) -> None:
+        self.frame, self._features = frame, features
+        self.scratch: dict[str, Any] = {}  # for the features, each under a key of its own
         self.progress = "Thinking"
         self.steps: list[Step] = []
         self.resources: dict[str, Resource] = {}
         self.results: dict[str, list[Json]] = {}
         self.changes: dict[str, None] = {}
         self.unconfirmed: dict[str, Change] = {}  # by call, until a result settles it
-        self.documents: dict[str, Writing] = {}
+        self.previews: list[list[Json]] = []  # each a section of the closing card
+        self.sources: list[Json] = []
+        self.silence = ""  # why there is no text, if there is none
         self.asides: dict[str, Aside] = {}
-        self.prompts: dict[str, Content] = {}  # each becomes a notice
-        self.unstored: dict[str, Content] = {}  # the prompts that the loop has yet to store
+        self.prompts: dict[str, Json] = {}  # each becomes a notice
+        self.unstored: dict[str, Json] = {}  # the prompts that the loop has yet to store
         self.contract = ""
         self.title = ""
         self.ending: Ending | None = None
@@ -54,7 +72,6 @@ class Answer:
         self.last_text_at = 0.0
         self._calls: dict[str, tuple[events.ToolCall | None, Step | None]] = {}
         self._cards: dict[str, Json] = {}  # the arguments of those in `results`
-        self._questions: dict[events.Question, None] = {}
         self._chunks: list[str] = []
         self._earlier = ""  # the text that we had before a snapshot went back
         self._unrendered: list[str] = []
@@ -73,9 +90,11 @@ class Answer:
         """How much of the earlier text has yet to come again."""
         return max(0, len(self._earlier) - self.length)
 
-    def fold(self, content: events.Content | Aside, now: float) -> None:
+    def fold(self, content: Arrival, now: float) -> None:
         if self.ending:
             return
+        for feature in self._features:
+            feature.fold(self, content)
         match content:
             case events.Text(text=text) if text:
                 if len(text) > self._ahead:
@@ -91,15 +110,6 @@ class Answer:
                 self._add_call(content)
             case events.ToolResponse():
                 self._add_response(content)
-            case events.Confirmation(tool=tool, questions=questions):
-                asks = questions or not tool or "ask_user" in tool
-                prompt = Form(questions, content) if asks else Approval(content, describe(tool))
-                self._prompt(f"card {content.confirmation_id}", prompt)
-            case events.Questions(questions=questions) if questions:
-                self._questions |= dict.fromkeys(questions)
-                self._prompt("questions", Form(tuple(self._questions)))
-            case events.Artifact():
-                self._add_artifact(content)
             case events.UiEvent() if widgets := surface(content):
                 self.results[content.json_payload] = widgets
             case events.Checkpoint(user_intent=intent):
@@ -118,29 +128,36 @@ class Answer:
         if ending.complete:
             text = "".join(self._chunks)
             self.results |= {key: console_card(card, text) for key, card in self._cards.items()}
-        for writing in self.documents.values():
-            if not writing.uri:  # Chat is then the only place where it can be kept
-                content = "".join(writing.chunks)
-                remark = "was not saved, so here it is:" if content else "was not saved."
-                self.manuscript.close_blocks(cut_short=not ending.complete)
-                self._unrendered.append(as_markdown(writing.document, content, remark))
+        for feature in self._features:
+            feature.finish(self, ending)
         self.manuscript.finish(cut_short=not ending.complete)
+
+    def prompt(self, key: str, content: object) -> None:
+        """Leaves a notice behind. A later one with that key replaces it."""
+        value = to_json(content)
+        if self.prompts.get(key) != value and (key in self.prompts or len(self.prompts) < MOST_PROMPTS):
+            self.prompts[key] = self.unstored[key] = value
+
+    def explain_silence(self, kind: str, words: str) -> None:
+        if not self.silence and any(prompt["kind"] == kind for prompt in self.prompts.values()):
+            self.silence = words
+
+    def append(self, markdown: str, ending: Ending) -> None:
+        self.manuscript.close_blocks(cut_short=not ending.complete)
+        self._unrendered.append(markdown)
+
+    def pending_in(self, response: events.ToolResponse) -> list[Pending]:
+        call, _ = self._calls.get(response.id, (None, None))
+        return pending_in(response.response or {}, unwrap(call)[0] if call else response.tool)
 
     def _replace_with(self, snapshot: events.Snapshot, now: float) -> None:
         self._earlier = "".join(self._chunks) + self._earlier[self.length :]
         self._chunks, self.length = [], 0
-        for inner in snapshot.contents:
-            if isinstance(inner, events.Artifact) and inner.content_delta:
-                self.documents.get(f"document {inner.artifact_id}", Writing()).restart()
         progress, known = self.progress, (self._ahead, len(self._calls))
         for inner in snapshot.contents:
             self.fold(inner, now)
         if any(known) and known == (self.length + self._ahead, len(self._calls)):
             self.progress = progress  # it only repeated older thoughts
-
-    def _prompt(self, key: str, prompt: Content) -> None:
-        if self.prompts.get(key) != prompt and (key in self.prompts or len(self.prompts) < MOST_PROMPTS):
-            self.prompts[key] = self.unstored[key] = prompt
 
     def _add_metadata(self, metadata: events.TurnMetadata) -> None:
         self.progress = _CONTRACT_PHASES.get(metadata.contract_streaming_phase, self.progress)
@@ -148,15 +165,6 @@ class Answer:
             self.progress, self.contract = "Publishing the agent's contract", "Published"
         elif metadata.contract_draft_complete:
             self.contract = self.contract or "Draft ready for review"
-
-    def _add_artifact(self, chunk: events.Artifact) -> None:
-        key = f"document {chunk.artifact_id}"
-        if key in self.documents or len(self.documents) < MOST_PROMPTS:
-            writing = self.documents.setdefault(key, Writing())
-            writing.add(chunk)
-            self.progress = f"Writing {writing.name}"
-            if writing.uri:
-                self._prompt(key, writing.document)
 
     def _add_text(self, text: str) -> None:
         fits = text[: MOST_CHARACTERS - self.length]
@@ -190,14 +198,10 @@ class Answer:
             self.unconfirmed[key] = change
 
     def _add_response(self, response: events.ToolResponse) -> None:
-        # The call's arguments can be large, and are no longer needed. A repeat finds nothing.
-        call, step = self._calls.get(response.id, (None, None))
-        if response.id:
+        result, pending = response.response or {}, self.pending_in(response)
+        _, step = self._calls.get(response.id, (None, None))
+        if response.id:  # the call's arguments can be large, and are no longer needed. A repeat finds nothing
             self._calls[response.id] = (None, None)
-        result = response.response or {}
-        pending = pending_in(result, unwrap(call)[0] if call else response.tool)
-        for operation in pending:  # also from a script that failed after starting it
-            self._prompt(f"operation {operation.name}", Operation(operation))
         change = self.unconfirmed.get(response.id)
         outcome = succeeded(result) if change else None
         if outcome is False or result.get("error") or result.get("status") == "error":

@@ -8,14 +8,15 @@ slow answer ends as a new message, to call the person back, and its draft is edi
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bridge.base.transport import Json
+from bridge.assistant.names import console_url
+from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.chat.markdown import escape
 from bridge.chat.quota import Priority
 from bridge.turn.manuscript import digest
 from bridge.turn.pages import Page, as_middle, is_behind, lay_out
-from bridge.turn.resources import Resource, console_url
-from bridge.turn.shown import Draft, Form, Mark, Part, Shown
+from bridge.turn.resources import Resource
+from bridge.turn.shown import Draft, Mark, Part, Richness, Shown
 from bridge.turn.wanted import Wanted
 from bridge.turn.writes import DeleteMessage, Edit, Post, Write
 
@@ -27,7 +28,7 @@ PHONE_NOTE_REFRESH_SECONDS = 20
 def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     draft = shown.draft
     showing = draft.shows if draft else None
-    apologising = shown.form is Form.APOLOGY
+    apologising = shown.form is Richness.APOLOGY
     if draft and showing and (apologising or is_behind(wanted, showing)):
         if wanted.closing is None and not apologising:
             return None
@@ -140,7 +141,7 @@ def _message(
             message["accessoryWidgets"] = [cards.button_row(page.closing.buttons)]
     else:
         message = {"text": page.text + page.closer or _progress_line(wanted)}
-        if shown.form < Form.TEXT_ONLY:
+        if shown.form < Richness.TEXT_ONLY:
             if page.text:  # in the card, so that it can be taken away without the text in hand
                 sections.insert(0, cards.section([cards.paragraph(f"⏳ {wanted.progress}")]))
             message["accessoryWidgets"] = [_stop_button(wanted)]

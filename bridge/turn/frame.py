@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from bridge.base.transport import Json
+from bridge.base.values import Json, derived_id
 from bridge.chat import cards
-from bridge.notice.model import derived_id
 
 
 @dataclass(frozen=True)

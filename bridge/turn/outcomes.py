@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bridge.base.errors import GoogleError
 from bridge.turn.next_write import MOST_STREAM_FAULTS
-from bridge.turn.shown import Form, Mark, Shown, Stream
+from bridge.turn.shown import Mark, Richness, Shown, Stream
 from bridge.turn.writes import Commit, DeleteMessage, DeleteStream, Edit, OpenStream, Post, Write
 
 # Younger than this, a stream can't have expired by itself.
@@ -15,7 +15,7 @@ THREAD_GONE = "gone"  # the next message then starts a thread
 
 def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = "", message: str = "") -> Shown:
     shown = write.if_done
-    if shown.sealed.last and not write.if_unclear.sealed.last and shown.form < Form.TEXT_ONLY:
+    if shown.sealed.last and not write.if_unclear.sealed.last and shown.form < Richness.TEXT_ONLY:
         shown = replace(shown, last_message=message)
     if shown.stream and token:
         return replace(shown, stream=replace(shown.stream, name=name or shown.stream.name, token=token))
@@ -95,14 +95,16 @@ def _message_refused(
         return replace(shown, draft=None)
     if isinstance(call, Post) and error.code == 404 and shown.thread not in ("", THREAD_GONE):
         return replace(shown, thread=THREAD_GONE)
-    if isinstance(call, Post) and (shown.form is Form.APOLOGY or error.code in (403, 404)):
+    if isinstance(call, Post) and (shown.form is Richness.APOLOGY or error.code in (403, 404)):
         return given_up(shown)
-    if shown.form is Form.APOLOGY:  # the draft can't even be edited, so the apology gets a message of its own
+    if (
+        shown.form is Richness.APOLOGY
+    ):  # the draft can't even be edited, so the apology gets a message of its own
         return replace(shown, draft=None)
     if (
-        shown.form is Form.TEXT_ONLY
+        shown.form is Richness.TEXT_ONLY
         and shown.halvings < MOST_HALVINGS
         and not (shown.draft and shown.draft.shows)
     ):
         return replace(shown, halvings=shown.halvings + 1)
-    return replace(shown, form=Form(shown.form + 1))
+    return replace(shown, form=Richness(shown.form + 1))

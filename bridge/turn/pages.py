@@ -11,7 +11,7 @@ from bridge.turn.closing import Closing
 from bridge.turn.endings import SENTENCES, Ending
 from bridge.turn.manuscript import Manuscript
 from bridge.turn.resources import Resource
-from bridge.turn.shown import Form, Mark, Part, Shown
+from bridge.turn.shown import Mark, Part, Richness, Shown
 from bridge.turn.steps import Step
 from bridge.turn.wanted import Wanted
 
@@ -54,7 +54,7 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
+class _Placed:
     """A piece as it stands on the page."""
 
     text: str
@@ -75,12 +75,12 @@ def lay_out(
 ) -> Page:
     start, closing = shown.sealed.end, wanted.closing
     steps = _steps(wanted.steps[shown.sealed.steps :])
-    if shown.form is Form.APOLOGY:
+    if shown.form is Richness.APOLOGY:
         apology = Closing(wanted.frame.with_reference(f"⚠️ {SENTENCES[Ending.UNDELIVERED]}"))
         return Page(
             "", "", (), (), Part(start, wanted.manuscript.digest(start, start), last=True), True, apology
         )
-    if shown.form is Form.TEXT_ONLY:
+    if shown.form is Richness.TEXT_ONLY:
         room, steps, citable, closing = (
             TEXT_ONLY_BYTES >> shown.halvings,
             [],
@@ -128,9 +128,9 @@ def _steps(steps: Sequence[Step]) -> list[Step]:
     return kept if len(kept) == len(steps) else [*kept, MORE_STEPS]
 
 
-def _fill(wanted: Wanted, start: int, room: int, citer: Citer) -> tuple[list[_Line], Seam | None]:
+def _fill(wanted: Wanted, start: int, room: int, citer: Citer) -> tuple[list[_Placed], Seam | None]:
     """The lines that fit, and the seam before the first that doesn't."""
-    lines: list[_Line] = []
+    lines: list[_Placed] = []
     size, length = 0, wanted.manuscript.length
     for piece, end in wanted.manuscript.pieces_from(start):
         growing = end == length and wanted.closing is None and not wanted.resting
@@ -138,13 +138,13 @@ def _fill(wanted: Wanted, start: int, room: int, citer: Citer) -> tuple[list[_Li
         size += len(text.encode())
         if lines and size + len(piece.closer) > room:
             return lines, piece.seam
-        lines.append(_Line(text, piece.closer, end, size + len(piece.closer), len(citer.cited), piece.seam))
+        lines.append(_Placed(text, piece.closer, end, size + len(piece.closer), len(citer.cited), piece.seam))
     return lines, None
 
 
 def _cut(
     wanted: Wanted,
-    lines: list[_Line],
+    lines: list[_Placed],
     overflow: Seam | None,
     room: int,
     closing: Closing | None,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from bridge.base.settings import CONSOLE
-from bridge.base.transport import Json
+from bridge.assistant.names import console_url
+from bridge.base.values import Json
 from bridge.chat import cards
 
 RESOURCE_NAME = re.compile(
@@ -40,10 +40,6 @@ class Resource:
     @cached_property
     def citation_size(self) -> int:
         return cards.size({"citation": self.citation})
-
-
-def console_url(app: str) -> str:
-    return f"{CONSOLE}/{app}"
 
 
 def readable_id(name: str) -> str:

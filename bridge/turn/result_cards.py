@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from bridge.assistant.events import UiEvent
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.turn.repeated_rows import rows_not_in
 

@@ -15,7 +15,7 @@ class Mark(StrEnum):
     LOST = "lost"
 
 
-class Form(IntEnum):
+class Richness(IntEnum):
     """Chat doesn't say why it finds a message invalid, so each refusal moves on to a simpler form."""
 
     FULL = 0
@@ -85,7 +85,7 @@ class Shown:
     leftovers: tuple[Draft, ...] = ()  # drafts that are no longer needed
     messages: int = 0  # how many message ids are spent
     mark: Mark = Mark.NONE
-    form: Form = Form.FULL
+    form: Richness = Richness.FULL
     halvings: int = 0  # of a text-only part, to deliver what comes before the text that Chat refuses
     stream_faults: int = 0  # since the last commit
     presumed_commit: bool = False  # the person has yet to be offered Show again

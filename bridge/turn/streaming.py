@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.chat.quota import Priority
 from bridge.turn.closing import Closing

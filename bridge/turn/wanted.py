@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bridge.assistant.names import console_url
 from bridge.chat import cards
 from bridge.turn.answer import Answer
 from bridge.turn.closing import Closing, closing_for
 from bridge.turn.frame import Frame
 from bridge.turn.manuscript import Manuscript
-from bridge.turn.resources import Resource, console_url, readable_id
+from bridge.turn.resources import Resource, readable_id
 from bridge.turn.steps import Step
 
 # Text that has paused this long at a sentence's end may close a part, though its paragraph could go on.
@@ -28,7 +29,8 @@ class Wanted:
     stopped: bool
 
 
-def render(answer: Answer, frame: Frame, now: float) -> Wanted:
+def render(answer: Answer, now: float) -> Wanted:
+    frame = answer.frame
     app = answer.resources.get(frame.app)
     app_source = cards.source(
         app.title if app else readable_id(frame.app) or "The app",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.chat.quota import Priority
 from bridge.turn.shown import Shown
 

@@ -1,1 +1,1 @@
-"""The webhook: routes, commands, clicks, and who may do what."""
+"""The webhook: verify, parse, check who may, and look up the handler."""

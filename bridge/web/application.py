@@ -18,10 +18,11 @@ from bridge.base.secrets import with_secrets
 from bridge.base.settings import SECRET_VERSION, Settings, StoreSettings, load_settings
 from bridge.base.transport import HttpTransport, Transport, google_session
 from bridge.chat.verification import Verifier
+from bridge.features import FEATURES
 from bridge.identity.people import People
 from bridge.relay.services import services_over
-from bridge.relay.tasks import Tasks
-from bridge.relay.threads import Threads
+from bridge.relay.waking.tasks import Tasks
+from bridge.relay.waking.threads import Threads
 from bridge.store.database import Database
 from bridge.store.opening import open_database
 from bridge.web.handler import Handler
@@ -32,14 +33,14 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Setup:
+class Prepared:
     settings: Settings
     session: requests.Session
     transport: Transport
     database: Database
 
 
-def prepare(runtime: Runtime, *known_problems: str) -> Setup:
+def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
     """Exits with a list of all that is wrong, and no traceback, if the bridge can't start."""
     problems = list(known_problems)
 
@@ -66,7 +67,7 @@ def prepare(runtime: Runtime, *known_problems: str) -> Setup:
             database = attempt(open_database, url, runtime, check_only=bool(problems))
     if problems or not (settings and transport and database):
         raise SystemExit(str(SetupError(*problems)))
-    return Setup(settings, session, transport, database)
+    return Prepared(settings, session, transport, database)
 
 
 def create_app() -> Flask:
@@ -75,7 +76,7 @@ def create_app() -> Flask:
     setup = prepare(runtime)
     settings, transport = setup.settings, setup.transport
     people = People(settings, setup.database, setup.session) if settings.identity == "user" else None
-    services = services_over(transport, settings, runtime, setup.database, people)
+    services = services_over(transport, settings, runtime, setup.database, FEATURES, people)
     waker = Tasks(services, transport) if settings.tasks_queue else Threads(services)
     verifier = Verifier(settings.url, settings.project_number, setup.session, runtime.now)
     app = routes(verifier, Handler(services, waker))

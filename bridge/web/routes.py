@@ -13,9 +13,9 @@ from bridge.chat.events import NotAnEvent, parse_event
 from bridge.chat.verification import BadToken, KeysUnavailable, Verifier
 from bridge.identity.oauth import CALLBACK
 from bridge.identity.people import People
-from bridge.relay import tasks
 from bridge.relay.services import Services
-from bridge.relay.waker import NotWoken
+from bridge.relay.waking import tasks
+from bridge.relay.waking.waker import NotWoken
 from bridge.store.connection import StoreUnavailable
 from bridge.web.handler import REPLY_SECONDS, Handler
 from bridge.web.sign_in import come_back

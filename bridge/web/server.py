@@ -19,7 +19,7 @@ def gunicorn_settings() -> dict[str, Any]:
     return {
         "bind": f"{os.environ.get('HOST', '').strip() or '0.0.0.0'}:{port}",
         "workers": 1,
-        "worker_class": "bridge.web.worker.Worker",
+        "worker_class": "bridge.web.gunicorn_worker.GuardedWorker",
         # Started only as needed. Most are for clients that stall: the platforms send 80 requests at a time.
         "threads": 800,
         "timeout": 0,  # the platform decides how long a request may take, and may freeze an idle process

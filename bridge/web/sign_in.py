@@ -5,18 +5,34 @@ from dataclasses import dataclass
 
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
-from bridge.base.transport import Json
+from bridge.base.values import Json, derived_id
 from bridge.chat import cards, replies
 from bridge.chat.verification import BadToken, Verifier
 from bridge.identity.people import Attempt, People
-from bridge.notice.model import derived_id
-from bridge.relay.resuming import after_sign_in
+from bridge.relay.interactions.asking import request_in
+from bridge.relay.interactions.interaction import Interaction
 from bridge.relay.services import Services
+from bridge.relay.turns.resuming import after_sign_in
 from bridge.store import audit, turns
 from bridge.store.connection import StoreUnavailable
-from bridge.web import phrases
-from bridge.web.asking import request_in
-from bridge.web.visit import Visit
+
+NO_SIGN_IN = "Nobody signs in to this app: it uses one account for everyone."
+SIGN_IN = "Sign in so that the assistant can act with your rights. Then try again."
+NOT_SIGNED_IN = "You aren't signed in, so I hold no access to your account."
+SIGNED_OUT = "You are signed out, and my access to your account is revoked."
+SIGNED_OUT_UNREVOKED = (
+    "I have deleted your sign-in, but Google didn't confirm that it is revoked. "
+    "You can remove this app at myaccount.google.com/connections."
+)
+# These are shown in the browser.
+SIGNED_IN = "You are signed in. You can close this tab and go back to Google Chat."
+LINK_SPENT = "This sign-in link has expired or was already used. Send your message in Google Chat again."
+WRONG_ACCOUNT = (
+    "That Google account is not the one that was asked to sign in, so nothing was saved. "
+    "Send a message in Google Chat to get a link of your own."
+)
+CONSENT_REFUSED = "You didn't give access, so your question was not sent."
+CONSENT_PARTIAL = "The assistant needs the access that you left unticked, so nothing was saved."
 
 
 @dataclass(frozen=True)
@@ -29,49 +45,49 @@ class Outcome:
     return_url: str = ""
 
 
-def prompt(visit: Visit, *, files: bool) -> Json:
+def prompt(interaction: Interaction, *, files: bool) -> Json:
     """Chat's own prompt sends the event again afterwards. A click has no return URL, so it gets a link."""
-    event, people = visit.event, visit.services.people
+    event, people = interaction.event, interaction.services.people
     if people is None:
-        return visit.private(phrases.NO_SIGN_IN)
+        return interaction.private(NO_SIGN_IN)
     return_url = event.return_url if event.return_url.startswith("https://chat.google.com/") else ""
     request = request_in(event) if return_url else None
-    question = request.digest(visit.place) if request else ""
+    question = request.digest(interaction.place) if request else ""
     url = people.offer(
         Attempt(event.user.name, event.user.email, files, return_url, event.space.name, question)
     )
     if return_url:
         return replies.sign_in_prompt(event, url)
-    return visit.private(phrases.SIGN_IN, cards.button_row([cards.link_button("Sign in with Google", url)]))
+    return interaction.private(SIGN_IN, cards.button_row([cards.link_button("Sign in with Google", url)]))
 
 
-def by_button(visit: Visit) -> Json:
+def by_button(interaction: Interaction) -> Json:
     """Whoever clicks signs in as themselves."""
-    with visit.transaction() as tx:
-        turn = turns.find(tx, visit.target)
-    request = turn.request if turn and turn.origin.asker == visit.owner else None
-    return prompt(visit, files=bool(request and request.uses_storage))
+    with interaction.transaction() as tx:
+        turn = turns.find(tx, interaction.target)
+    request = turn.request if turn and turn.origin.asker == interaction.owner else None
+    return prompt(interaction, files=bool(request and request.uses_storage))
 
 
-def sign_out(visit: Visit) -> Json:
-    if (people := visit.services.people) is None:
-        return visit.private(phrases.NO_SIGN_IN)
-    with visit.transaction() as tx:
-        visit.once(tx)
-        if (grant := people.drop(tx, visit.event.user.name)) is None:
-            return visit.private(phrases.NOT_SIGNED_IN)
-        visit.audit(tx, "deletion", "signed_out", outcome="grant deleted", unconfirmed=True)
+def sign_out(interaction: Interaction) -> Json:
+    if (people := interaction.services.people) is None:
+        return interaction.private(NO_SIGN_IN)
+    with interaction.transaction() as tx:
+        interaction.once(tx)
+        if (grant := people.drop(tx, interaction.event.user.name)) is None:
+            return interaction.private(NOT_SIGNED_IN)
+        interaction.audit(tx, "deletion", "signed_out", outcome="grant deleted", unconfirmed=True)
     revoked = people.revoke(grant)
-    with suppress(StoreUnavailable), visit.transaction() as tx:
+    with suppress(StoreUnavailable), interaction.transaction() as tx:
         outcome = "grant revoked" if revoked else "grant deleted, not revoked"
-        visit.audit(tx, "deletion", "signed_out", outcome=outcome)
-    return visit.private(phrases.SIGNED_OUT if revoked else phrases.SIGNED_OUT_UNREVOKED)
+        interaction.audit(tx, "deletion", "signed_out", outcome=outcome)
+    return interaction.private(SIGNED_OUT if revoked else SIGNED_OUT_UNREVOKED)
 
 
 def come_back(services: Services, people: People, verifier: Verifier, state: str, code: str) -> Outcome:
     attempt = people.take_attempt(state)
     if attempt is None:
-        return Outcome(400, phrases.LINK_SPENT)
+        return Outcome(400, LINK_SPENT)
     who: Json = {"user": attempt.user, "email": attempt.email, "space": attempt.space}
     who["app"] = services.settings.app[0]
     log = Log(**who)
@@ -81,21 +97,21 @@ def come_back(services: Services, people: People, verifier: Verifier, state: str
         return Outcome(status, text, try_again=people.offer(attempt))
 
     if not code:
-        return failure(403, phrases.CONSENT_REFUSED, "consent refused")
+        return failure(403, CONSENT_REFUSED, "consent refused")
     try:
         tokens = people.oauth.exchange(code, attempt.verifier)
         account = verifier.account_in(tokens.id_token, services.settings.oauth_client_id)
     except (GoogleError, BadToken) as error:
-        return failure(502, phrases.SIGN_IN_FAILED, str(error))
+        return failure(502, "Google didn't complete the sign-in.", str(error))
     if f"users/{account}" != attempt.user:
         # No new link: it would carry the prompted person's email.
         log.warning("sign_in_failed", "A sign-in failed.", audit="refusal", outcome="another account")
-        return Outcome(403, phrases.WRONG_ACCOUNT)
+        return Outcome(403, WRONG_ACCOUNT)
     if attempt.scope not in tokens.scopes or not tokens.refresh_token:
-        return failure(403, phrases.CONSENT_PARTIAL, "consent given in part")
+        return failure(403, CONSENT_PARTIAL, "consent given in part")
     with services.database.transaction(attempt.space) as tx:
         people.keep(tx, attempt, tokens)
-        after_sign_in(tx, attempt.user, attempt.space, asked_again=attempt.question)
+        after_sign_in(services, tx, attempt.user, attempt.space, asked_again=attempt.question)
         line = who | {"audit": "sign_in", "outcome": attempt.scope}
         audit.record(tx, derived_id(state), "signed_in", "Someone signed in.", line)
-    return Outcome(200, phrases.SIGNED_IN, return_url=attempt.return_url)
+    return Outcome(200, SIGNED_IN, return_url=attempt.return_url)

@@ -54,7 +54,7 @@ def test_every_recorded_event_is_parsed(shared, caplog):
 
 def test_an_unknown_kind_is_logged_by_name_alone_and_its_neighbour_is_kept(caplog):
     event = parse_event({"hologram": {"a": "private"}, "textChunk": "a", "sequenceNumber": "10"}, Log())
-    assert (event, skipped(caplog)) == (events.Event(10, (events.Text(text="a"),)), ["hologram"])
+    assert (event, skipped(caplog)) == (events.StreamEvent(10, (events.Text(text="a"),)), ["hologram"])
     assert "private" not in repr(vars(caplog.records[0]))
 
 

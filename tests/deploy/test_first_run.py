@@ -11,7 +11,7 @@ from cryptography.fernet import Fernet
 from bridge.cli.deploying import gcloud
 from bridge.cli.deploying.step import Problem
 from bridge.sandbox.assistant import Script
-from bridge.web.command_list import Command
+from bridge.web.commands import COMMANDS
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, OTHER_PROJECT, PROJECT, RUN_URL, Cloud
 from tests.deploy.fake_gcloud import application, run_service
 
@@ -54,7 +54,7 @@ def test_one_command_ends_with_a_registered_app(terminal, platform):
     assert features["connectionConfig"] == {"httpEndpointConfig": {"commonUrl": url}}
     assert features["allowlistedTestingPrincipals"] == [OPERATOR]
     assert [(c["commandId"], c["command"]) for c in features["appCommands"]] == [
-        (command.command_id, command.slash) for command in Command
+        (command.id, command.slash) for command in COMMANDS
     ]
     assert cloud.roles_of(ACCOUNT) == {
         (f"project/{PROJECT}", "roles/ces.viewer"),
@@ -262,7 +262,7 @@ def test_a_refused_registration_prints_the_console_values(terminal, route):
     lines = [" ".join(line.split()) for line in outcome.text.splitlines()]
     assert f"HTTP endpoint URL: {RUN_URL}" in lines
     assert f"Visibility: {OPERATOR}" in lines
-    assert all(f"Slash command, id {c.command_id}: {c.slash} {c.description}" in lines for c in Command)
+    assert all(f"Slash command, id {c.id}: {c.slash} {c.description}" in lines for c in COMMANDS)
 
 
 def test_an_existing_app_engine_service_is_left_alone(terminal):

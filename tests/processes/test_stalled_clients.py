@@ -16,7 +16,7 @@ ENTRIES = {"serve": ["bridge", "serve"], "gunicorn": ["gunicorn", "app:app"]}
 
 def start(harness, entry, seconds):
     program = (
-        "import runpy, sys; from bridge.web import worker;"
+        "import runpy, sys; from bridge.web import gunicorn_worker as worker;"
         f"worker.REQUEST_SECONDS, worker.LINGER_SECONDS = {seconds}, 0; sys.argv = {ENTRIES[entry]};"
         "runpy.run_module(sys.argv[0], run_name='__main__')"
     )

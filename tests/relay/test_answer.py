@@ -8,7 +8,7 @@ from bridge.sandbox.assistant import AssistantSwitches, Script
 from bridge.sandbox.chat import ChatSwitches
 from bridge.sandbox.events import thread_of
 from bridge.sandbox.service import switch_choices
-from tests.relay.scenes import sources_in_card
+from tests.scenes import sources_in_card
 from tests.simulation.world import APP
 from tests.story import assert_whole, flowing, live, numbers, text_of, tools, wait_for_text
 

@@ -8,7 +8,7 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan, question
 from bridge.sandbox.events import DM
-from tests.relay.scenes import PAT, click, converse, gate, reply_to, say, sign_in
+from tests.scenes import PAT, click, converse, gate, reply_to, say, sign_in
 from tests.story import calls, with_button
 
 UNUSED_FIELDS = {

@@ -6,7 +6,7 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.files import read_recording
-from tests.relay.scenes import read
+from tests.scenes import read
 from tests.simulation.world import APP
 
 AGENT = f"{APP}/agents/greeter"

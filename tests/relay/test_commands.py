@@ -1,24 +1,19 @@
-"""/help, /new, /sessions, /forget, /app and /status, and conversations' titles."""
+"""The ways to give a command, /help and /status."""
 
 from importlib.metadata import version
 
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import ALEX, DM, SAM, THREADED_DM, named_space
-from tests.relay.scenes import OTHER_APP, PAT, click, converse, gate, read, reply_to, say
-from tests.simulation.world import APP
-from tests.story import asked, calls, labels
+from bridge.sandbox.events import named_space
+from tests.scenes import PAT, converse, read, reply_to, say
+from tests.story import asked
 
 COMMANDS = ["/help", "/new", "/stop", "/sessions", "/forget", "/app", "/status"]
 
 
 def titled(world, title="Refund rules", **where):
     return converse(world, Script().say("Hello.").checkpoint(title), **where)
-
-
-def sessions_asked(world):
-    return [turn.session for turn in world.assistant.turns]
 
 
 def test_a_command_is_the_same_typed_as_a_slash_command_or_from_the_menu(world, either_format):
@@ -42,151 +37,9 @@ def test_help_lists_the_commands_and_says_what_the_app_sees(world):
     assert [line.partition(":")[0] for line in text.splitlines()[1:]] == COMMANDS
 
 
-def test_new_starts_a_session_once_however_often_it_is_delivered(world):
-    titled(world, space=DM)
-    new = world.events.dm("/new")
-    for _ in range(2):
-        world.deliver(new)
-        say(world, "Hello", space=DM)
-    first, second, third = sessions_asked(world)
-    assert first != second == third
-
-
 def test_a_typed_command_with_an_argument_is_still_a_command(world):
-    say(world, "/app billing")
+    assert read(say(world, "/status please")) == read(say(world, "/status"))
     assert asked(world) == []
-
-
-def test_sessions_lists_only_this_spaces_latest_first(world):
-    titled(world, "Older")
-    titled(world, "Salaries", space=named_space("Private"))
-    titled(world, "Personal", space=DM)
-    titled(world, "Newer", user=SAM)
-    listing = say(world, "/sessions")
-    assert read(listing).splitlines()[1::2] == ["Newer", "Older"]
-    assert listing.private_viewer == ALEX["name"]
-
-
-def test_going_back_continues_the_session_here(world, either_format):
-    titled(world)
-    resumed = click(world, say(world, "/sessions"), "Go back")
-    say(world, "More.", thread=resumed.thread)
-    assert "Refund rules" in read(resumed)
-    assert len(set(sessions_asked(world))) == 1
-    assert world.answers[-1].thread == resumed.thread
-
-
-def test_a_copy_is_seeded_with_the_messages_and_leaves_the_original(world):
-    thread = titled(world)
-    copied = click(world, say(world, "/sessions"), "Continue a copy")
-    say(world, "More.", thread=copied.thread)
-    say(world, "More.", thread=thread)
-    [create] = calls(world.assistant, "sessions.create")
-    original, copy, again = sessions_asked(world)
-    assert [message["role"] for message in create.request.body["assistantSessionMessages"]] == [
-        "user",
-        "model",
-    ]
-    assert copy.endswith(create.request.body["assistantSessionId"])
-    assert original == again != copy
-    assert "afresh" not in read(*world.answers)
-
-
-@pytest.mark.parametrize("refusal", ["403", "501"])
-def test_a_copy_that_google_refuses(world, refusal):
-    world.assistant.switches.session_create = refusal
-    titled(world)
-    assert "Google refused to copy" in click(world, say(world, "/sessions"), "Continue a copy").readable
-    assert len(world.rows("SELECT * FROM sessions")) == 1
-
-
-def test_an_expired_session_cannot_be_copied_and_starts_afresh(world):
-    thread = titled(world)
-    world.assistant.expire_session(sessions_asked(world)[0])
-    assert "no longer has" in click(world, say(world, "/sessions"), "Continue a copy").readable
-    for _ in range(2):
-        say(world, "More.", thread=thread)
-    assert read(*world.answers).count("it started afresh") == 1
-
-
-@pytest.mark.parametrize("user", [ALEX, PAT])
-def test_forget_deletes_the_session_and_our_rows_after_a_confirmation(world, user):
-    world.settings["approvers"] = PAT["email"]
-    thread = titled(world)
-    assert labels(say(world, "/forget", thread=thread, user=SAM)) == []
-    offer = say(world, "/forget", thread=thread, user=user)
-    assert len(world.assistant.sessions) == 1
-    assert "has been deleted" in click(world, offer, "Delete", user).readable
-    assert world.assistant.sessions == {}
-    for table in ("sessions", "turns", "conversations", "notices", "streams", "jobs"):
-        assert world.rows(f"SELECT * FROM {table}") == []
-
-
-def test_a_bystander_cannot_delete_with_the_starters_button(world):
-    event = world.events.click(say(world, "/forget", thread=titled(world)), "Delete")
-    event["chat"]["user"] = SAM
-    assert world.deliver(event).startswith("Only the person")
-    assert len(world.assistant.sessions) == 1
-
-
-@pytest.mark.parametrize("refusal", ["403", "501"])
-def test_a_deletion_that_google_refuses(world, refusal):
-    world.assistant.switches.session_delete = refusal
-    reply = click(world, say(world, "/forget", thread=titled(world)), "Delete")
-    assert "Google refused to delete" in reply.readable
-    assert world.rows("SELECT * FROM sessions") == []
-
-
-def test_a_conversation_is_not_deleted_under_a_running_turn(world):
-    thread = titled(world)
-    offer = say(world, "/forget", thread=thread)
-    world.ask(Script().wait(10).say("Done."), thread=thread)
-    world.run(2)
-    assert "still being answered" in click(world, offer, "Delete").readable
-    assert calls(world.assistant, "sessions.delete") == []
-
-
-def test_an_approver_chooses_the_app_for_this_spaces_new_conversations(world, either_path):
-    world.settings |= {"app": f"{APP},{OTHER_APP}", "approvers": PAT["email"]}
-    thread = titled(world)
-    assert "Only an approver" in click(world, say(world, "/app"), "Use billing").readable
-    announcement = click(world, say(world, "/app", user=PAT), "Use billing", PAT)
-    assert (announcement.private_viewer, "Pat Example" in read(announcement)) == ("", True)
-    for where, app in [({}, "billing"), ({"thread": thread}, "support"), ({"space": DM}, "support")]:
-        titled(world, **where)
-        assert f"/apps/{app}/" in sessions_asked(world)[-1]
-        assert max(world.answers, key=lambda message: message.created).readable.endswith(f"App: {app}")
-
-
-def test_in_a_direct_message_anyone_chooses_the_app(world):
-    world.settings["app"] = f"{APP},{OTHER_APP}"
-    click(world, say(world, "/app", space=DM), "Use billing")
-    titled(world, space=DM)
-    assert sessions_asked(world)[0].startswith(OTHER_APP)
-
-
-def test_apps_go_by_their_display_names(world):
-    world.settings["app"] = f"{APP},{OTHER_APP}"
-    world.assistant.titles = {APP: "Help <b>Desk", OTHER_APP: "Invoices"}
-    card = gate(world, Script().say("I can.").confirm())
-    assert ["App: Help <b>Desk" in read(message) for message in (world.answers[0], card)] == [True, True]
-    assert labels(say(world, "/app")) == ["Use Invoices"]
-    assert len(calls(world.assistant, "apps.get")) == 2
-
-
-@pytest.mark.parametrize(("refused", "name"), [(0, "Support (support)"), (1, "support")])
-def test_an_id_stands_in_for_a_display_name_that_is_shared_or_unreadable(world, refused, name):
-    world.settings["app"] = f"{APP},{OTHER_APP}"
-    world.assistant.titles = {APP: "Support", OTHER_APP: "Support"}
-    for _ in range(refused):
-        world.assistant.fail_next("apps.get", 403)
-    assert f"App: {name}\n" in read(gate(world))
-
-
-def test_apps_with_one_id_in_two_projects_can_be_told_apart(world):
-    world.settings["app"] = ",".join([APP, *(OTHER_APP.replace("demo", p) for p in ("staging", "live"))])
-    world.settings["app"] += "," + OTHER_APP.replace("demo", "live").replace("/us/", "/eu/")
-    assert len(set(labels(say(world, "/app")))) == 3
 
 
 def test_status_gives_the_counts_only_to_approvers(world):
@@ -210,17 +63,3 @@ def test_status_says_why_streams_do_not_work(world, why):
     space = named_space("Team", "UNTHREADED_MESSAGES" if "threads" in why else "THREADED_MESSAGES")
     titled(world, space=space)
     assert why in read(say(world, "/status", space=space))
-
-
-@pytest.mark.parametrize(("space", "named"), [(THREADED_DM, True), (DM, False), (named_space("Team"), False)])
-def test_the_intent_names_the_thread_only_where_chat_supports_that(world, space, named):
-    thread = titled(world, space=space)
-    assert world.chat.spaces[space["name"]].titles == ({thread: "Refund rules"} if named else {})
-
-
-def test_deleting_an_earlier_conversation_does_not_claim_to_end_the_present_one(world):
-    thread = titled(world)
-    offer = say(world, "/forget", thread=thread)
-    say(world, "/new", thread=thread)
-    titled(world, thread=thread)
-    assert "starts a new one" not in click(world, offer, "Delete").readable

@@ -4,7 +4,7 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import drive_file, forwarded
-from tests.relay.scenes import PAT, click, converse, gate, read, say
+from tests.scenes import PAT, click, converse, gate, read, say
 from tests.story import asked, calls
 
 MEGABYTE = 2**20

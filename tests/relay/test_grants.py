@@ -8,7 +8,7 @@ from cryptography.fernet import Fernet
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, DM, SAM, SPACE, named_space
 from bridge.store.retention import DAY
-from tests.relay.scenes import click, reply_to, restart, say, sign_in
+from tests.scenes import click, reply_to, restart, say, sign_in
 from tests.simulation import sign_in as simulated
 from tests.simulation.world import World
 from tests.story import asked, labels, text_of, with_button

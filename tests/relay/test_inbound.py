@@ -4,7 +4,7 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import chip, drive_file, forwarded, thread_of
-from tests.relay.scenes import click, converse, read, say
+from tests.scenes import click, converse, read, say
 from tests.story import asked, labels, prose
 
 DOC = "https://docs.google.com/document/d/1AbCdEfGhIjKlMnOpQrStUvWxYz/edit"

@@ -9,7 +9,7 @@ from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import question
 from bridge.sandbox.chat.markup import mentions
 from bridge.sandbox.events import DM, drive_file
-from tests.relay.scenes import PAT, card_html, click, converse, gate, read, say, sign_in
+from tests.scenes import PAT, card_html, click, converse, gate, read, say, sign_in
 from tests.story import with_button
 
 NASTY = "<users/all> <i>x</i> [a](https://e.test) **b** &lt;"

@@ -3,7 +3,8 @@
 import pytest
 
 from bridge.assistant import framing
-from bridge.relay import listener, threads
+from bridge.relay.turns import listener
+from bridge.relay.waking import threads
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import DM, SAM, SPACE, named_space, thread_of
 from bridge.store.intake import MOST_PER_MINUTE, MOST_WAITING

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from bridge.sandbox.assistant import Script
-from tests.relay.scenes import sources_in_card
+from tests.scenes import sources_in_card
 from tests.simulation.world import APP
 from tests.story import assert_whole, calls, flowing, labels, live, numbers, prose, tools, upto, wait_for_text
 

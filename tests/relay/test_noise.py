@@ -5,7 +5,7 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.events import DM, SPACE
-from tests.relay.scenes import converse, read, remark, restart, sources_in_card
+from tests.scenes import converse, read, remark, restart, sources_in_card
 from tests.simulation.world import APP
 from tests.story import calls, labels, tools
 

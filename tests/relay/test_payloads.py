@@ -45,8 +45,6 @@ def test_each_event_has_the_details_of_its_row(rows):
         event = parse_event(row.body)
         if found := re.search(r"command (\d+)(?:, `(/\w+)`)?", row.also):
             assert (event.command_id, event.command) == (int(found[1]), found[2] or ""), row.file
-        if found := re.search(r"function (\w+)", row.also):
-            assert event.function == found[1], row.file
         if found := re.search(r"parameters ([^;]+)", row.also):
             assert event.parameters == dict(pair.split("=") for pair in found[1].split(", ")), row.file
         if found := re.search(r"form (.+)", row.also):

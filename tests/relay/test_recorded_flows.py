@@ -5,7 +5,7 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.files import app_named_in, read_recording
-from tests.relay.scenes import PAT, converse, gate, read, remark, restart, saying
+from tests.scenes import PAT, converse, gate, read, remark, restart, saying
 from tests.story import labels, live
 
 pytestmark = pytest.mark.usefixtures("either_path", "either_format")

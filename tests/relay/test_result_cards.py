@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from bridge.sandbox.assistant import Script
-from tests.relay.scenes import card_html, read
+from tests.scenes import card_html, read
 from tests.simulation.world import World
 from tests.story import numbers, prose, upto
 

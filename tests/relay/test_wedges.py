@@ -6,12 +6,14 @@ import math
 
 import pytest
 
-from bridge.relay import lifecycle, tender, turn_run
+from bridge.features.approvals import card
+from bridge.relay.turns import lifecycle
+from bridge.relay.turns import run as turn_run
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.events import named_space, thread_of
 from bridge.sandbox.service import Fault
-from tests.relay.scenes import PAT, converse, gate, say
+from tests.scenes import PAT, converse, gate, say
 from tests.simulation.world import World
 from tests.story import assert_whole, flowing, live, numbers, text_of, upto, wait_for_text
 
@@ -118,8 +120,7 @@ def test_a_turn_that_kills_every_process_that_runs_it_ends_in_words(world, monke
 
 
 def test_a_card_that_crashes_its_job_ends_in_words_and_holds_no_message(buggy, monkeypatch):
-    message_for = tender.message_for
-    monkeypatch.setattr(tender, "message_for", lambda n, desk: 1 / 0 if n.content else message_for(n, desk))
+    monkeypatch.setattr(card, "_details", lambda *_: 1 / 0)
     buggy.settings["approvers"] = PAT["email"]
     buggy.ask(Script().confirm())
     buggy.run(120)

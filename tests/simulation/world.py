@@ -15,10 +15,11 @@ from bridge.base.errors import GoogleError
 from bridge.base.settings import Settings
 from bridge.base.transport import SILENCE_SECONDS, Download, refusal
 from bridge.chat.events import parse_event
+from bridge.features import FEATURES
 from bridge.relay.services import services_over
-from bridge.relay.tasks import Tasks
-from bridge.relay.threads import Threads
-from bridge.relay.waker import NotWoken
+from bridge.relay.waking.tasks import Tasks
+from bridge.relay.waking.threads import Threads
+from bridge.relay.waking.waker import NotWoken
 from bridge.sandbox.assistant import EventStream, FakeAssistant
 from bridge.sandbox.chat import FakeChat
 from bridge.sandbox.events import ENDPOINT_URL, Events
@@ -198,7 +199,9 @@ class Process:
         people = (
             sign_in.SimulatedPeople(settings, database, transport) if settings.identity == "user" else None
         )
-        self.services = services = services_over(transport, settings, self.runtime, database, people)
+        self.services = services = services_over(
+            transport, settings, self.runtime, database, FEATURES, people
+        )
         self.waker = Tasks(services, transport) if world.tasks else Threads(services)
         self.handler = Handler(services, self.waker)
 

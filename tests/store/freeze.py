@@ -8,7 +8,7 @@ from pathlib import Path
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan, question
 from bridge.sandbox.events import DM, named_space
-from tests.relay.scenes import PAT, converse, gate, reply_to, say
+from tests.scenes import PAT, converse, gate, reply_to, say
 from tests.simulation.world import World
 from tests.story import flowing, wait_for_text
 

@@ -10,8 +10,10 @@ from alembic.script import ScriptDirectory
 from pydantic import TypeAdapter
 
 from bridge.base.runtime import Runtime
-from bridge.notice.model import Notice
+from bridge.base.values import from_json, to_json
+from bridge.features import FEATURES
 from bridge.sandbox.assistant import Script
+from bridge.store.notices import Notice
 from bridge.store.opening import open_database
 from bridge.store.tables import metadata
 from bridge.store.turns import BASELINE, Request
@@ -75,3 +77,12 @@ def test_its_unfinished_work_is_finished(upgraded):
         assert [text for text in asked(world) if text] == ["Waiting in line"]
         assert "Answered after the upgrade." in text_of(world.answers)
         assert len(world.rows("SELECT 1 FROM turns WHERE finished_at IS NULL")) == 1  # it is still held
+
+
+def test_each_stored_notice_is_read_whole_by_its_feature(upgraded):
+    shapes = {kind.shape.kind: kind.shape for feature in FEATURES for kind in feature.notices}
+    stored = [json.loads(body)["content"] for (body,) in upgraded.execute("SELECT body FROM notices")]
+    assert any(stored)
+    for content in filter(None, stored):
+        (content.get("request") or {}).pop("questions", None)  # a copy of the form's own
+        assert holds(to_json(from_json(shapes[content["kind"]], content)), content)

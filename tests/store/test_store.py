@@ -20,17 +20,17 @@ from bridge.base.database_url import checked_url
 from bridge.base.errors import SetupError
 from bridge.base.runtime import Runtime
 from bridge.chat.quota import Priority
-from bridge.notice.model import Held, Notice, Origin
 from bridge.store import grants, intake, jobs, notices, retention, sessions, slots, spaces, stops, turns
+from bridge.store.notices import Notice
 from bridge.store.opening import engine_for, open_database
 from bridge.store.tables import metadata
-from bridge.store.turns import Kind, Request, Turn
+from bridge.store.turns import Origin, Request, Turn, TurnKind
 
 SESSION = "projects/p/locations/us/apps/a/assistantSessions/s"
 ORIGIN = Origin(
     "spaces/S", "spaces/S/threads/T", "spaces/S/threads/T", "spaces/S/messages/M", "users/1", "Alex", "a@b.c"
 )
-TURN = Turn("t1", SESSION, Kind.MESSAGE, ORIGIN, Request('It\'s "quoted" 🙂 %s \0'), asked_at=5)
+TURN = Turn("t1", SESSION, TurnKind.MESSAGE, ORIGIN, Request('It\'s "quoted" 🙂 %s \0'), asked_at=5)
 
 
 class Clock(Runtime):
@@ -189,7 +189,9 @@ def test_a_sign_in_state_works_once_and_not_late(database, clock):
 @pytest.mark.parametrize("way", ["age", "removal"])
 def test_every_row_goes(database, clock, way):
     with database.transaction(ORIGIN.space) as tx:
-        notices.change(tx, notice := Notice("0123456789ab", SESSION, TURN.id, ORIGIN, tx.now, Held()))
+        notices.change(
+            tx, notice := Notice("0123456789ab", SESSION, TURN.id, ORIGIN, tx.now, {"kind": "any"})
+        )
         assert notices.live(tx, SESSION) == [notice]
         spaces.note_outsiders(tx, ORIGIN.space, False)
         spaces.note_stream_refusal(tx, ORIGIN.space, "403")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from bridge.chat.events import Kind, NotAnEvent, parse_event
+from bridge.chat.events import EventKind, NotAnEvent, parse_event
 from bridge.sandbox.events import ALEX, Events
 from bridge.store.connection import StoreUnavailable
 
@@ -73,7 +73,7 @@ def test_a_body_over_1_mb_gets_413(webhook, size, status):
 )
 def test_an_unknown_event_gets_200(webhook, event):
     assert webhook.post(json=event).status_code == 200
-    assert [each.kind for each in webhook.handled] == [Kind.UNKNOWN]
+    assert [each.kind for each in webhook.handled] == [EventKind.UNKNOWN]
 
 
 def test_an_unknown_event_gets_200_whatever_its_other_fields_hold(webhook):
@@ -96,13 +96,13 @@ def test_health_needs_no_token(webhook):
 @pytest.mark.parametrize(
     ("build", "kind", "text"),
     [
-        (lambda events: events.message("Hello 😀"), Kind.MESSAGE, "Hello 😀"),
-        (lambda events: events.message(""), Kind.MESSAGE, ""),
-        (lambda events: events.dm("Hello"), Kind.MESSAGE, "Hello"),
-        (lambda events: events.slash_command("/stop", 3, "now"), Kind.COMMAND, "now"),
-        (lambda events: events.slash_command("/stop", 3), Kind.COMMAND, ""),
-        (lambda events: events.added(), Kind.ADDED, None),
-        (lambda events: events.removed(), Kind.REMOVED, None),
+        (lambda events: events.message("Hello 😀"), EventKind.MESSAGE, "Hello 😀"),
+        (lambda events: events.message(""), EventKind.MESSAGE, ""),
+        (lambda events: events.dm("Hello"), EventKind.MESSAGE, "Hello"),
+        (lambda events: events.slash_command("/stop", 3, "now"), EventKind.COMMAND, "now"),
+        (lambda events: events.slash_command("/stop", 3), EventKind.COMMAND, ""),
+        (lambda events: events.added(), EventKind.ADDED, None),
+        (lambda events: events.removed(), EventKind.REMOVED, None),
     ],
 )
 def test_both_formats_become_the_same_event(build, kind, text):

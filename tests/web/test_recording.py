@@ -7,10 +7,10 @@ import pytest
 
 from bridge.base.settings import Settings
 from bridge.chat.events import parse_event
+from bridge.relay.interactions.asking import request_in
 from bridge.sandbox.events import SAM, Events, chip, forwarded
 from bridge.sandbox.harness import APP
 from bridge.sandbox.replaying.reading import read_cases
-from bridge.web.asking import request_in
 from bridge.web.recorder import Disguise, Recorder, recorder
 
 DOC = "https://docs.google.com/document/d/1Hidden_dEf-hIjKlMnOpQrStUvWxYz/edit"

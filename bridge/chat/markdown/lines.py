@@ -30,7 +30,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * DEEPEST + 4
 _PARSER.parse("a")  # compiles the rule chains now, since threads will share them
 
 
-class Kind(Enum):
+class LineKind(Enum):
     BLANK = auto()
     PARAGRAPH = auto()
     MORE_PARAGRAPH = auto()
@@ -44,11 +44,11 @@ class Kind(Enum):
 
 # A leaf block's token, and the kinds of its first and later lines.
 _LEAVES = {
-    "paragraph_open": (Kind.PARAGRAPH, Kind.MORE_PARAGRAPH),
-    "heading_open": (Kind.HEADING, Kind.UNDERLINE),
-    "hr": (Kind.RULE, Kind.RULE),
-    "fence": (Kind.FENCE, Kind.FENCED_CODE),
-    "code_block": (Kind.INDENTED_CODE, Kind.INDENTED_CODE),
+    "paragraph_open": (LineKind.PARAGRAPH, LineKind.MORE_PARAGRAPH),
+    "heading_open": (LineKind.HEADING, LineKind.UNDERLINE),
+    "hr": (LineKind.RULE, LineKind.RULE),
+    "fence": (LineKind.FENCE, LineKind.FENCED_CODE),
+    "code_block": (LineKind.INDENTED_CODE, LineKind.INDENTED_CODE),
 }
 
 
@@ -61,7 +61,7 @@ class Opening(NamedTuple):
 
 
 class Line(NamedTuple):
-    kind: Kind
+    kind: LineKind
     kept: int  # how many of the open quotes and items it stays in
     opened: tuple[Opening, ...] = ()
     text: str = ""  # its content, or a fence's info string
@@ -86,7 +86,7 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
     """Read `line` inside `containers` (item widths, 0 for a quote), after `leaf` (a fence, WORDS or "")."""
     quotes = [depth for depth, width in enumerate(containers) if not width]
     if not line.strip(" \t>") and line.count(QUOTE) <= len(quotes):
-        return Line(Kind.BLANK, [*quotes, len(containers)][line.count(QUOTE)])
+        return Line(LineKind.BLANK, [*quotes, len(containers)][line.count(QUOTE)])
 
     tokens: list[Token] = []
     _PARSER.block.parse(_stand_ins(containers, leaf) + line + "\n", _PARSER, {}, tokens)
@@ -97,18 +97,18 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
     columns = line.expandtabs(4)
     opened, indent = _measure(columns, containers[:kept], new)
     if len(around) > DEEPEST:
-        return Line(Kind.PARAGRAPH, kept, opened, columns[indent:].lstrip(" \t>"))
+        return Line(LineKind.PARAGRAPH, kept, opened, columns[indent:].lstrip(" \t>"))
 
     block = next((token for token in here if token.type in _LEAVES), None)
     if block is None:
-        return Line(Kind.BLANK, kept, opened)
+        return Line(LineKind.BLANK, kept, opened)
     kind = _LEAVES[block.type][not _begins_here(block)]
-    if kind is Kind.FENCE:
+    if kind is LineKind.FENCE:
         fence = " " * min(3, columns.index(block.markup) - indent) + block.markup
         return Line(kind, kept, opened, block.info, fence)
     content = (here[-1] if block.nesting else block).content
     text = content.removesuffix("\n").rpartition("\n")[2]
-    return Line(kind, kept, opened, text.lstrip(" \t") if kind is Kind.MORE_PARAGRAPH else text)
+    return Line(kind, kept, opened, text.lstrip(" \t") if kind is LineKind.MORE_PARAGRAPH else text)
 
 
 def _begins_here(token: Token) -> bool:

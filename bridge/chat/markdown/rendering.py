@@ -20,8 +20,8 @@ from bridge.chat.markdown.lines import (
     MARKUP,
     QUOTE,
     WORDS,
-    Kind,
     Line,
+    LineKind,
     Opening,
     head_length,
     read_line,
@@ -188,27 +188,27 @@ class Rendering:
         if line.opened or line.kept < len(self._levels):
             self._close_leaf()
             self._change_levels(line)
-        if tag is Tag.ELEMENT and line.kind is Kind.PARAGRAPH and text == rest:
+        if tag is Tag.ELEMENT and line.kind is LineKind.PARAGRAPH and text == rest:
             self._open_element(head, line)
         elif not self._continue_leaf(line.kind, text, whole=not rest):
             self._close_leaf()
             self._open_leaf(line, text)
         return True
 
-    def _continue_leaf(self, kind: Kind, text: str, *, whole: bool) -> bool:
+    def _continue_leaf(self, kind: LineKind, text: str, *, whole: bool) -> bool:
         leaf = self._leaf
-        if isinstance(leaf, Prose) and kind is Kind.MORE_PARAGRAPH:
+        if isinstance(leaf, Prose) and kind is LineKind.MORE_PARAGRAPH:
             header = leaf.last_line()
             if whole and (alignments := column_alignments(header, text)):
                 leaf.close_before_last_line()
                 self._leaf = Table(self._layout, self._containers(), header, alignments)
             else:
                 leaf.write(text)
-        elif isinstance(leaf, Prose) and kind is Kind.UNDERLINE and (title := leaf.last_line()):
+        elif isinstance(leaf, Prose) and kind is LineKind.UNDERLINE and (title := leaf.last_line()):
             leaf.close_before_last_line()
             self._open_heading(title)
-        elif (type(leaf) is Code and kind in (Kind.BLANK, Kind.INDENTED_CODE)) or (
-            isinstance(leaf, Table) and kind is Kind.PARAGRAPH and leaf.takes(text)
+        elif (type(leaf) is Code and kind in (LineKind.BLANK, LineKind.INDENTED_CODE)) or (
+            isinstance(leaf, Table) and kind is LineKind.PARAGRAPH and leaf.takes(text)
         ):
             leaf.write(text)
         else:
@@ -216,17 +216,20 @@ class Rendering:
         return True
 
     def _open_leaf(self, line: Line, text: str) -> None:
-        if line.kind is Kind.PARAGRAPH:
+        if line.kind is LineKind.PARAGRAPH:
             self._leaf = Prose(self._layout, self._containers())
             self._leaf.write(text)
-        elif line.kind is Kind.HEADING:
+        elif line.kind is LineKind.HEADING:
             self._open_heading(text)
-        elif line.kind is Kind.INDENTED_CODE:
+        elif line.kind is LineKind.INDENTED_CODE:
             self._leaf = Code(self._layout, self._containers())
             self._leaf.write(text)
-        elif line.kind is Kind.FENCE:
+        elif line.kind is LineKind.FENCE:
             self._open_fence(line.fence, line.text, text)
-        elif line.kind in (Kind.RULE, Kind.UNDERLINE):  # an underline that came too late to make a heading
+        elif line.kind in (
+            LineKind.RULE,
+            LineKind.UNDERLINE,
+        ):  # an underline that came too late to make a heading
             self._add_line(_RULE)
         elif any(opening.markup != QUOTE for opening in line.opened):
             self._add_line(ZERO_WIDTH_SPACE)  # an empty item keeps its number, as in the answer "42."

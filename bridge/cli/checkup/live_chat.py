@@ -3,7 +3,8 @@
 import uuid
 from collections.abc import Callable, Iterator
 
-from bridge.base.transport import Call, Json, Transport
+from bridge.base.transport import Call, Transport
+from bridge.base.values import Json
 from bridge.chat.client import API, MARKDOWN
 from bridge.cli.checkup.finding import Finding, bad, good
 from bridge.cli.checkup.report import Report

@@ -1,7 +1,8 @@
 """One real turn, cancelled as soon as the assistant has accepted it."""
 
 from bridge.base.errors import GoogleError
-from bridge.base.transport import Json, Transport
+from bridge.base.transport import Transport
+from bridge.base.values import Json
 from bridge.cli.checkup.finding import Finding, bad, good
 from bridge.cli.checkup.report import Report
 from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession, failure_in

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from bridge.base.errors import GoogleError
-from bridge.base.transport import Json
+from bridge.base.values import Json
 
 _IDENTIFYING = (
     (re.compile(r"https?://\S+"), "URL"),

@@ -5,7 +5,7 @@ from typing import Self
 
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.step import Step
+from bridge.cli.deploying.step import DeployStep
 
 SESSIONS_ROLE = "chatBridgeSessions"
 # Calls to the assistant name the project to charge, which takes this role.
@@ -56,17 +56,17 @@ class Policy:
     def roles_of(self, email: str) -> set[str]:
         return {role for who, role in self._held if who == member(email).lower()}
 
-    def grant(self, email: str, *roles: str) -> list[Step]:
+    def grant(self, email: str, *roles: str) -> list[DeployStep]:
         who = "the bridge" if email == self._bridge else email
         return [
-            Step(f"Give {who} {role} on {self._title}", partial(self._change, "add", email, role))
+            DeployStep(f"Give {who} {role} on {self._title}", partial(self._change, "add", email, role))
             for role in roles
             if role not in self.roles_of(email)
         ]
 
-    def revoke(self, email: str, *roles: str) -> list[Step]:
+    def revoke(self, email: str, *roles: str) -> list[DeployStep]:
         return [
-            Step(f"Take back {role} on {self._title}", partial(self._change, "remove", email, role))
+            DeployStep(f"Take back {role} on {self._title}", partial(self._change, "remove", email, role))
             for role in roles
             if role in self.roles_of(email)
         ]
@@ -88,15 +88,15 @@ class Policy:
                 self._sleep(10)
 
 
-def account_steps(project: Project, name: str) -> list[Step]:
+def account_steps(project: Project, name: str) -> list[DeployStep]:
     email = project.account(name)
     if any(each["email"] == email for each in project.listing("iam", "iam", "service-accounts", "list")):
         return []
     create = partial(project.run, "iam", "service-accounts", "create", name, f"--display-name={name}")
-    return [Step(f"Create the service account {email}", create)]
+    return [DeployStep(f"Create the service account {email}", create)]
 
 
-def assistant_steps(project: Project, app_project: str, role: str) -> list[Step]:
+def assistant_steps(project: Project, app_project: str, role: str) -> list[DeployStep]:
     policy = Policy.of_project(project, app_project)
     steps = policy.grant(project.account(), role, CONSUMER_ROLE)
     custom = f"projects/{app_project}/roles/{SESSIONS_ROLE}"
@@ -105,7 +105,7 @@ def assistant_steps(project: Project, app_project: str, role: str) -> list[Step]
     return steps
 
 
-def surplus_steps(project: Project, app_project: str, role: str | None) -> list[Step]:
+def surplus_steps(project: Project, app_project: str, role: str | None) -> list[DeployStep]:
     """Takes away the other roles on the assistant, or all of them."""
     policy = Policy.of_project(project, app_project)
     held = sorted(policy.roles_of(project.account()))
@@ -115,7 +115,9 @@ def surplus_steps(project: Project, app_project: str, role: str | None) -> list[
     return policy.revoke(project.account(), *surplus)
 
 
-def _sessions_role_steps(project: Project, app_project: str, name: str, grant: Step) -> list[Step]:
+def _sessions_role_steps(
+    project: Project, app_project: str, name: str, grant: DeployStep
+) -> list[DeployStep]:
     """The viewer's role can't create or delete a session. The bridge answers without this, so it may fail."""
     run = partial(project.run, within=app_project)
     try:
@@ -140,7 +142,11 @@ def _sessions_role_steps(project: Project, app_project: str, name: str, grant: S
         else:
             grant.take()
 
-    return [Step(f"Let the bridge create and delete sessions, with the custom role {name}", create_and_grant)]
+    return [
+        DeployStep(
+            f"Let the bridge create and delete sessions, with the custom role {name}", create_and_grant
+        )
+    ]
 
 
 def _allowed_in_custom_roles(project: Project, app_project: str) -> set[str]:

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Service, Shape
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 
 _SHORT_REGIONS = ("us-central", "europe-west")  # App Engine alone writes these without their 1
 _BUILDER_ROLE = "roles/cloudbuild.builds.builder"
@@ -54,7 +54,7 @@ class AppEngine:
             return ""
         return f"https://{'' if name == 'default' else name + '-dot-'}{self._application['defaultHostname']}/"
 
-    def prepare(self, region: str) -> list[Step]:
+    def prepare(self, region: str) -> list[DeployStep]:
         if self._application:
             return self._builder_steps()
 
@@ -66,7 +66,7 @@ class AppEngine:
                 step.take()
 
         what = f"Create the App Engine application in {region} (for good: it can't be moved or deleted)"
-        return [Step(f"{what}, and let its default account build", create)]
+        return [DeployStep(f"{what}, and let its default account build", create)]
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
         return 23 + 36 * (max_instances - 1) if always_on else 0  # all run, and one gets the free hours
@@ -80,7 +80,7 @@ class AppEngine:
         (upload / "app.yaml").write_text(app_yaml(wanted), encoding="utf-8")
         self._project.run("app", "deploy", str(upload / "app.yaml"), "--promote", "--stop-previous-version")
 
-    def _builder_steps(self) -> list[Step]:
+    def _builder_steps(self) -> list[DeployStep]:
         """Builds run as the application's default account, which newer organisations give no role."""
         builder = self._application["serviceAccount"]
         policy = Policy.of_project(self._project, self._project.id)

@@ -10,13 +10,13 @@ from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.choices import Choices
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 
 BUCKET_ROLES = ("roles/storage.objectCreator", "roles/storage.objectViewer")
 LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}  # as the console's own
 
 
-def bucket_steps(project: Project, choices: Choices) -> tuple[list[Step], list[Step]]:
+def bucket_steps(project: Project, choices: Choices) -> tuple[list[DeployStep], list[DeployStep]]:
     """What to add, and what to take away once the new settings are live."""
     _, app_project, _, location, *_ = choices.apps[0].split("/")
     owner, url = project.id_of(app_project), f"gs://{choices.bucket}"
@@ -28,7 +28,7 @@ def bucket_steps(project: Project, choices: Choices) -> tuple[list[Step], list[S
     )
 
     create = partial(_create, project, owner, url, continent(location))
-    steps = [] if exists else [Step(f"Create the attachments bucket {url}", create)]
+    steps = [] if exists else [DeployStep(f"Create the attachments bucket {url}", create)]
     policy = Policy(project, url, "storage buckets", url, exists=exists)
     if choices.signs_in:
         return steps, policy.revoke(project.account(), *BUCKET_ROLES)

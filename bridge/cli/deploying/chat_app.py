@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from bridge.base.errors import GoogleError
-from bridge.base.transport import Call, Json, Transport
-from bridge.cli.deploying.step import Problem, Step
-from bridge.web.command_list import Command
+from bridge.base.transport import Call, Transport
+from bridge.base.values import Json
+from bridge.cli.deploying.step import DeployStep, Problem
+from bridge.web.commands import COMMANDS
 
 DEFAULT_NAME = "CX Agent Studio"
 DESCRIPTION = "Ask the CX Agent Studio assistant"
@@ -31,7 +32,7 @@ def missing_commands(config: Json) -> list[str]:
     present = {
         (int(c["commandId"]), c.get("command")) for c in config.get(FEATURES, {}).get("appCommands", [])
     }
-    return [command.slash for command in Command if (command.command_id, command.slash) not in present]
+    return [command.slash for command in COMMANDS if (command.id, command.slash) not in present]
 
 
 class ChatApp:
@@ -84,12 +85,12 @@ class Registration:
         """What was set in the console stays: the looks, and groups on the visibility list."""
         commands = [
             {
-                "commandId": command.command_id,
+                "commandId": command.id,
                 "commandType": "SLASH_COMMAND",
                 "command": command.slash,
                 "description": command.description,
             }
-            for command in Command
+            for command in COMMANDS
         ]
         return {
             "displayName": name or self._present.get("displayName", DEFAULT_NAME),
@@ -108,7 +109,7 @@ class Registration:
             },
         }
 
-    def steps(self, wanted: Callable[[], Json]) -> list[Step]:
+    def steps(self, wanted: Callable[[], Json]) -> list[DeployStep]:
         if self.refusal or not (paths := self._differences(wanted())):
             return []
 
@@ -120,10 +121,10 @@ class Registration:
                 self._note_refusal(error)
 
         if self.replaces:
-            return [Step(f"Overwrite the Chat app {self.replaces!r} with this one", write)]
+            return [DeployStep(f"Overwrite the Chat app {self.replaces!r} with this one", write)]
         if self._present:
-            return [Step(f"Update the Chat app: {', '.join(p.split('.')[-1] for p in paths)}", write)]
-        return [Step("Register the Chat app and its commands", write)]
+            return [DeployStep(f"Update the Chat app: {', '.join(p.split('.')[-1] for p in paths)}", write)]
+        return [DeployStep("Register the Chat app and its commands", write)]
 
     def _differences(self, wanted: Json) -> list[str]:
         present = self._present

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from bridge.assistant.files import continent, default_bucket
-from bridge.base.audience import People
+from bridge.base.audience import Audience
 from bridge.base.settings import Settings
 from bridge.cli.deploying.environment import REQUIRED, ROLE, is_true, read_as
 from bridge.cli.deploying.options import bare
@@ -29,8 +29,8 @@ class Choices:
     service: str
     region: str
     apps: tuple[str, ...]
-    allow: People
-    approvers: People
+    allow: Audience
+    approvers: Audience
     signs_in: bool
     oauth_client_id: str
     role: str
@@ -40,7 +40,7 @@ class Choices:
     other_settings: dict[str, str]  # empty means unset
 
 
-def emails(people: People) -> set[str]:
+def emails(people: Audience) -> set[str]:
     return {entry for entry in people.entries if "@" in entry}
 
 
@@ -102,12 +102,12 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
     return choices, deployed
 
 
-def _people(allow: str | None, approvers: str | None, operator: str) -> tuple[People, People]:
+def _people(allow: str | None, approvers: str | None, operator: str) -> tuple[Audience, Audience]:
     if allow is None and operator.endswith(".gserviceaccount.com"):
         raise Problem("gcloud is signed in as a service account, which can't use Chat. Pass --allow.")
     askers = read_as("BRIDGE_ALLOW", operator if allow is None else allow, "--allow").allow
     if approvers is None or bare(approvers).lower() in ("", "none", "nobody"):
-        return askers, People()
+        return askers, Audience()
     deciders = read_as("BRIDGE_APPROVERS", approvers, "--approvers").approvers
     shut_out = sorted(email for email in emails(deciders) if email not in askers)
     if shut_out:

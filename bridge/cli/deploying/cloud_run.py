@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.cli.deploying.access import Policy, account_steps
 from bridge.cli.deploying.environment import SOURCE
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Service, Shape
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 
 BUILDER = f"{NAME}-build"
 
@@ -40,7 +40,7 @@ class CloudRun:
     def url(self, name: str, region: str) -> str:
         return f"https://{name}-{self._project.number}.{region}.run.app/"
 
-    def prepare(self, region: str) -> list[Step]:
+    def prepare(self, region: str) -> list[DeployStep]:
         """Builds get an account of their own: the default one has either no rights or far too many."""
         project = self._project
         return [

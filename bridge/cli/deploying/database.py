@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import unquote, urlsplit
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.cli.deploying.environment import SECRET_VERSION
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.secret import Secret, kept_secret
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 
 OWN_SECRET = f"{NAME}-database"
 GIVEN_SECRET = f"{NAME}-given-database"
@@ -27,7 +27,7 @@ class DatabasePlan:
     secret: Secret
     sql_instance: str  # PROJECT:REGION:NAME, or empty outside Cloud SQL
     dollars: int | None  # None for a database that deploy didn't make
-    steps: list[Step]
+    steps: list[DeployStep]
 
 
 def connections_needed(max_instances: int) -> int:
@@ -58,11 +58,11 @@ def database_plan(
     return DatabasePlan(secret, sql_instance_in(url), None, steps)
 
 
-def backup_step(project: Project, sql_instance: str, schema: str) -> Step:
+def backup_step(project: Project, sql_instance: str, schema: str) -> DeployStep:
     owner, _, name = sql_instance.rsplit(":", 2)
     note = f"--description=Before chat-bridge schema {schema}"
     back_up = partial(project.run, "sql", "backups", "create", f"--instance={name}", note, within=owner)
-    return Step(f"Back up {name}, because this version migrates the database", back_up)
+    return DeployStep(f"Back up {name}, because this version migrates the database", back_up)
 
 
 def _own(project: Project, region: str, max_instances: int) -> DatabasePlan:
@@ -77,21 +77,25 @@ def _own(project: Project, region: str, max_instances: int) -> DatabasePlan:
     steps = []
     if instance is None:
         create = partial(_create_instance, project, region, tier)
-        steps.append(Step(f"Create the Cloud SQL instance {NAME} ({tier}; about ten minutes)", create))
+        steps.append(DeployStep(f"Create the Cloud SQL instance {NAME} ({tier}; about ten minutes)", create))
     else:
         if instance["state"] != "RUNNABLE":
-            steps.append(Step(f"Wait for the Cloud SQL instance {NAME}", partial(_await_instance, project)))
+            steps.append(
+                DeployStep(f"Wait for the Cloud SQL instance {NAME}", partial(_await_instance, project))
+            )
         present = instance["settings"]["tier"]
         if present in [each[0] for each in _TIERS if each not in fitting]:
             enlarge = partial(project.run, "sql", "instances", "patch", NAME, f"--tier={tier}")
-            steps.append(Step(f"Enlarge the Cloud SQL instance to {tier}, which restarts it", enlarge))
+            steps.append(DeployStep(f"Enlarge the Cloud SQL instance to {tier}, which restarts it", enlarge))
         else:
             dollars = next((each[2] for each in _TIERS if each[0] == present), dollars)
     connection = instance["connectionName"] if instance else f"{project.id}:{region}:{NAME}"
     secret = Secret(project, OWN_SECRET)
     if steps or not (secret.version and _has(project, "databases") and _has(project, "users")):
         furnish = partial(_furnish, project, secret, connection)
-        steps.append(Step(f"Set up the database and its user, with the password in {OWN_SECRET}", furnish))
+        steps.append(
+            DeployStep(f"Set up the database and its user, with the password in {OWN_SECRET}", furnish)
+        )
     return DatabasePlan(secret, connection, dollars, steps)
 
 

@@ -4,7 +4,7 @@ import argparse
 from contextlib import nullcontext
 from functools import partial
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.cli.deploying.access import Policy, account_steps, assistant_steps, surplus_steps
 from bridge.cli.deploying.bucket import bucket_steps
 from bridge.cli.deploying.callers import Callers
@@ -18,7 +18,7 @@ from bridge.cli.deploying.queue import queue_name, queue_steps
 from bridge.cli.deploying.secret import Prompter
 from bridge.cli.deploying.service import Platform, Service, Shape
 from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS, sign_in_secrets
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.trial import try_assistant
 from bridge.cli.deploying.upload import schema_revisions, source_digest, staged_upload
 
@@ -93,7 +93,7 @@ class Plan:
         logs = self.platform.logs_command(self.choices.service, self.choices.region)
         raise Problem(f"{problem}. See why with: {logs}")
 
-    def _list_steps(self) -> list[Step]:
+    def _list_steps(self) -> list[DeployStep]:
         project, choices = self.project, self.choices
         new_account = account_steps(project, NAME)
         account_policy = Policy.of_account(project, exists=not new_account)
@@ -123,7 +123,7 @@ class Plan:
         for owner in app_projects:
             surplus += surplus_steps(project, owner, None if choices.signs_in else choices.role)
         if steps or surplus or chat:
-            steps.append(Step("Check that the service answers", self.check_health))
+            steps.append(DeployStep("Check that the service answers", self.check_health))
         return steps + surplus + ([] if chat_first else chat)
 
     def _projects_of(self, apps: tuple[str, ...]) -> list[str]:
@@ -133,12 +133,12 @@ class Plan:
         apps = self._before.get("BRIDGE_APP")
         return read_as("BRIDGE_APP", apps, "BRIDGE_APP").app if apps else ()
 
-    def _trial_steps(self, *, new_roles: bool) -> list[Step]:
+    def _trial_steps(self, *, new_roles: bool) -> list[DeployStep]:
         if self.choices.signs_in:
             return []
         proven = self._earlier_apps() if ROLE in self._before else ()
         return [
-            Step(
+            DeployStep(
                 f"Run one harmless turn on {app} as the service account",
                 partial(try_assistant, self.project, self._callers, app, new_roles=new_roles),
             )
@@ -177,7 +177,7 @@ class Plan:
         shape = Shape(project.account(), choices.always_on, choices.max_instances, mounted)
         return Service(choices.service, choices.region, variables, shape)
 
-    def _release_steps(self) -> list[Step]:
+    def _release_steps(self) -> list[DeployStep]:
         wanted, deployed = self._wanted(), self._deployed
         if wanted == deployed:
             return []
@@ -197,9 +197,9 @@ class Plan:
             text += f", changing {', '.join(changed)}" if changed else ""
         elif deployed:
             text += ", overwriting what runs there now"
-        return [*self._backup_steps(), Step(text, release)]
+        return [*self._backup_steps(), DeployStep(text, release)]
 
-    def _backup_steps(self) -> list[Step]:
+    def _backup_steps(self) -> list[DeployStep]:
         earlier, newest = self._before.get(SCHEMA), self._schemas[0]
         # With no service to say otherwise, a database that is already there may hold an older schema.
         unused = bool(self.database.steps) and self.database.dollars is not None and not self._before

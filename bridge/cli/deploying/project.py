@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bridge.base.runtime import Runtime
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.cli.deploying.gcloud import Gcloud
 from bridge.cli.deploying.step import Problem
 

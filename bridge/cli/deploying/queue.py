@@ -6,14 +6,14 @@ from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.choices import Choices
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.service import TASKS_PER_INSTANCE
-from bridge.cli.deploying.step import Step
+from bridge.cli.deploying.step import DeployStep
 
 
 def queue_name(project: Project, region: str) -> str:
     return f"projects/{project.id}/locations/{region}/queues/{NAME}"
 
 
-def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> list[Step]:
+def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> list[DeployStep]:
     location = f"--location={choices.region}"
     queues = project.listing("cloudtasks", "tasks", "queues", "list", location)
     queue = next((each for each in queues if each["name"].endswith(f"/{NAME}")), None)
@@ -25,10 +25,10 @@ def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> l
         # A short backoff resumes a cut answer soon, and this many attempts outlast hours of outage.
         retries = ("--max-attempts=1000", "--min-backoff=1s", "--max-backoff=30s")
         create = partial(run, "create", NAME, location, limit, *retries)
-        steps.append(Step(f"Create the queue {NAME}, for {at_once} turns at once", create))
+        steps.append(DeployStep(f"Create the queue {NAME}, for {at_once} turns at once", create))
     elif queue["rateLimits"].get("maxConcurrentDispatches") != at_once:
         update = partial(run, "update", NAME, location, limit)
-        steps.append(Step(f"Let the queue run {at_once} turns at once", update))
+        steps.append(DeployStep(f"Let the queue run {at_once} turns at once", update))
     policy = Policy(project, f"queue {NAME}", "tasks queues", NAME, location, exists=queue is not None)
     agent = f"service-{project.number}@gcp-sa-cloudtasks.iam.gserviceaccount.com"
     return [

@@ -9,7 +9,7 @@ from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.environment import SECRET_VERSION
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 
 
 class Secret:
@@ -45,13 +45,13 @@ class Secret:
         added = project.run("secrets", "versions", "add", self.name, "--data-file=-", stdin=value)
         self.version = self._version_name(added["name"].split("/")[-1])
 
-    def holding(self, value: str, what: str) -> list[Step]:
+    def holding(self, value: str, what: str) -> list[DeployStep]:
         if self.version and self.read() == value:
             return []
         self.version = ""
-        return [Step(f"Store {what} in the secret {self.name}", partial(self.store, value))]
+        return [DeployStep(f"Store {what} in the secret {self.name}", partial(self.store, value))]
 
-    def access_steps(self) -> list[Step]:
+    def access_steps(self) -> list[DeployStep]:
         title = f"secret {self.name}"
         policy = Policy(self._project, title, "secrets", self.name, exists=self._exists, within=self._owner)
         return policy.grant(self._project.account(), "roles/secretmanager.secretAccessor")
@@ -60,7 +60,7 @@ class Secret:
         return f"projects/{self._owner}/secrets/{self.name}/versions/{number}"
 
 
-def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[Secret, list[Step]]:
+def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[Secret, list[DeployStep]]:
     """The secret behind a deployed setting. Someone else's stays pinned, and a plain value moves to ours."""
     named = SECRET_VERSION.fullmatch(deployed)
     if named and (named[1], named[2]) != (project.id, name):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 
 REQUESTS_PER_INSTANCE = 80  # its tasks, and room for webhooks
 TASKS_PER_INSTANCE = 60  # the rest is kept for webhooks and Stop
@@ -49,7 +49,7 @@ class Platform(Protocol):
     def url(self, name: str, region: str) -> str:
         """Empty until the platform has been prepared."""
 
-    def prepare(self, region: str) -> list[Step]: ...
+    def prepare(self, region: str) -> list[DeployStep]: ...
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int: ...
     def logs_command(self, name: str, region: str) -> str: ...
 

@@ -8,7 +8,7 @@ from cryptography.fernet import Fernet
 from bridge.base.addresses import address
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.secret import Prompter, Secret, kept_secret
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.identity.oauth import ASSISTANT_SCOPE, CALLBACK, FILES_SCOPE
 
 CLIENT_SECRET = "BRIDGE_OAUTH_CLIENT_SECRET"
@@ -42,7 +42,7 @@ def client_instructions(project: str, url: str, *, under_path: bool = False) -> 
 
 def sign_in_secrets(
     project: Project, client_id: str, url: str, before: Mapping[str, str], prompter: Prompter | None
-) -> tuple[dict[str, Secret], list[Step]]:
+) -> tuple[dict[str, Secret], list[DeployStep]]:
     """A dry run has no prompter."""
     if not client_id.endswith(".apps.googleusercontent.com"):
         raise Problem(

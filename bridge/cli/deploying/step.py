@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Step:
+class DeployStep:
     description: str
     take: Callable[[], object]
 

@@ -1,6 +1,6 @@
 """What the administrator reads before agreeing, and at the end."""
 
-from bridge.base.audience import People
+from bridge.base.audience import Audience
 from bridge.cli.deploying.access import CONSUMER_ROLE
 from bridge.cli.deploying.chat_app import console_values, visible_to
 from bridge.cli.deploying.choices import VIEWER, emails
@@ -74,5 +74,5 @@ def _access(plan: Plan) -> list[str]:
     ]
 
 
-def _named(people: People) -> str:
+def _named(people: Audience) -> str:
     return ", ".join(entry if "@" in entry else f"everyone at {entry}" for entry in sorted(people.entries))

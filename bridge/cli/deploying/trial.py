@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from bridge.assistant.client import API
 from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
-from bridge.base.transport import Call, Json, Transport
+from bridge.base.transport import Call, Transport
+from bridge.base.values import Json
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import Problem

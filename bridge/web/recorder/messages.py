@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from pydantic import ValidationError
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.chat.content import Content
 from bridge.web.recorder.tap import mend
 

@@ -14,8 +14,8 @@ import requests
 from flask import Flask, Response, g, has_request_context, request
 
 from bridge.base.logs import Log
-from bridge.base.transport import Json
-from bridge.chat.events import Kind, parse_event
+from bridge.base.values import Json
+from bridge.chat.events import EventKind, parse_event
 from bridge.relay.services import Services
 from bridge.store import sessions
 from bridge.web.recorder.disguise import Disguise, folder_key, owner_only
@@ -50,7 +50,7 @@ class Recorder:
         if request.endpoint == "webhook" and response.status_code == 200 and not _is_prompt(response.json):
             with _harmless():
                 parsed, event = parse_event(request.get_data()), json.loads(request.get_data())
-                if parsed.kind in (Kind.CLICK, Kind.DIALOG_SUBMIT):
+                if parsed.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT):
                     event = _with_only_buttons(event)
                 space = parsed.space.name or parsed.stream.partition("/streamMessages/")[0]
                 self._write(space, g.recorded | {"event": event})

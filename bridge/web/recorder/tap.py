@@ -10,7 +10,7 @@ from typing import Any
 from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
 from bridge.base.memory import TooLarge
-from bridge.base.transport import Json
+from bridge.base.values import Json
 
 # Where text comes in pieces, any of which may hold half an email or half a token.
 _PIECES = (("textChunk",), ("thoughtChunk",), ("artifactChunk", "contentDelta"))

@@ -1,0 +1,12 @@
+"""One folder a feature. Each declares itself in one value, and this list is all that names them."""
+
+from bridge.features import approvals, conversations, documents, forms, operations, suggestions
+
+FEATURES = (
+    approvals.FEATURE,
+    forms.FEATURE,
+    operations.FEATURE,
+    suggestions.FEATURE,
+    documents.FEATURE,
+    conversations.FEATURE,
+)

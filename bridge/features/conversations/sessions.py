@@ -1,0 +1,165 @@
+"""/new, /sessions and /forget, and their buttons."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+
+from bridge.assistant.names import app_of
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.values import Json, derived_id
+from bridge.chat import cards
+from bridge.relay.feature import Role
+from bridge.relay.interactions.asking import ask, begin_session, new_session_name, request_in
+from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.relay.turns.queue import ready_turns
+from bridge.store import notices, retention, sessions
+from bridge.store.database import Transaction
+from bridge.store.notices import Delivery, State
+from bridge.store.sessions import Session
+
+MOST_LISTED = 15
+
+COPY_REFUSED = "Google refused to copy that conversation. You can still go back to it. Reference: {}"
+COPY_EXPIRED = "The assistant no longer has that conversation, so there is nothing to copy."
+CONFIRM_FORGET = "Delete this conversation from the assistant and from this app? Messages in Chat stay."
+STILL_RUNNING = "That conversation is still being answered. Stop it or let it finish, then try again."
+FORGET_REFUSED = (
+    "I have forgotten this conversation, but Google refused to delete its copy, which expires 60 days after "
+    "its last use. Reference: {}"
+)
+_WITHDRAWN = dict.fromkeys((Role.CARD, Role.NOTE), "Withdrawn: the conversation was deleted.")
+_WITHDRAWN[Role.BACKGROUND] = "is no longer followed"
+
+
+def new(interaction: Interaction) -> Json:
+    """Words after the command are the new conversation's first message."""
+    if request := request_in(interaction.event):
+        reply = ask(interaction, replace(request, by_command=bool(interaction.event.command)), afresh=True)
+        question = interaction.quoted(request.message)  # in a space, only its sender sees a slash command
+        return (
+            reply
+            if interaction.is_direct
+            else interaction.public("Starting a new conversation with:", question)
+        )
+    with interaction.transaction() as tx:
+        interaction.once(tx)
+        sessions.point(tx, interaction.place, None)
+    return interaction.public("The next message here starts a new conversation.")
+
+
+def list_sessions(interaction: Interaction) -> Json:
+    """From our own records: at Google, one service account owns everybody's."""
+    interaction.require_closed_space()
+    interaction.acting.learn_app_names(only_of_several=True)
+    with interaction.transaction() as tx:
+        begun = sessions.begun_in(tx, interaction.space, interaction.owner)
+        current = sessions.at(tx, interaction.place)
+    if not (listed := [session for session in begun if app_of(session.name) in interaction.settings.app]):
+        return interaction.private("No conversation has been started here yet.")
+    widgets = []
+    for session in listed[:MOST_LISTED]:
+        back = [] if session == current else [interaction.button("Go back", "resume", session.id)]
+        widgets += [
+            _described(interaction, session, *([] if back else ["The current one here"])),
+            cards.button_row([*back, interaction.button("Continue a copy", "copy", session.id)]),
+        ]
+    if len(listed) > MOST_LISTED:
+        widgets.append(cards.paragraph("Older ones are not listed."))
+    return interaction.private("Conversations started here, latest first:", *widgets)
+
+
+def resume(interaction: Interaction, tx: Transaction) -> Json:
+    session = _clicked_session(interaction, tx)
+    interaction.once(tx)
+    sessions.point(tx, interaction.place, session.name)
+    described = _described(interaction, session)
+    return interaction.public("The next message here continues this conversation:", described)
+
+
+def copy(interaction: Interaction) -> Json:
+    with interaction.transaction() as tx:
+        original = _clicked_session(interaction, tx)
+        interaction.once(tx)
+    name = new_session_name(interaction, app_of(original.name))
+    try:
+        interaction.acting.assistant.copy(original.name, name)
+    except GoogleError as error:
+        if error.passing:
+            raise
+        if error.code == 404:
+            return interaction.private(COPY_EXPIRED)
+        return interaction.private(COPY_REFUSED.format(_logged(interaction, "copy_refused", error)))
+    with interaction.transaction() as tx:
+        begin_session(interaction, tx, name)
+        sessions.change(tx, name, used=True, answered=True, title=original.title)
+    described = _described(interaction, original)
+    return interaction.public("The next message here continues a copy of this conversation:", described)
+
+
+def offer_to_forget(interaction: Interaction) -> Json:
+    with interaction.transaction() as tx:
+        session = sessions.at(tx, interaction.place)
+    if session is None:
+        return interaction.private("There is no conversation to delete here.")
+    interaction.require_control(session.starter)
+    delete = cards.button_row([interaction.button("Delete", "forget", session.id)])
+    return interaction.private(CONFIRM_FORGET, _described(interaction, session), delete)
+
+
+def forget(interaction: Interaction) -> Json:
+    with interaction.transaction() as tx:
+        session = _clicked_session(interaction, tx, or_removed=True)  # an earlier delivery may have died
+        interaction.require_control(session.starter)
+        if ready_turns(interaction.services, tx, session.name):
+            raise Refusal(STILL_RUNNING, "a turn is running")
+        sessions.change(tx, session.name, removed=True)  # a message from now on begins a new conversation
+        audit = partial(interaction.audit, action="deletion", event="session_deleted", session=session.name)
+        audit(tx, outcome="deleted here, unconfirmed by Google", unconfirmed=True)
+    reply, outcome = "The conversation has been deleted:", "deleted"
+    try:
+        interaction.acting.assistant.delete(session.name)
+    except (GoogleError, SignInNeeded) as error:
+        if isinstance(error, SignInNeeded) or error.passing:
+            with interaction.transaction() as tx:
+                sessions.change(tx, session.name, removed=False)
+                audit(tx, outcome="not deleted")
+            raise
+        if error.code != 404:
+            reply = FORGET_REFUSED.format(_logged(interaction, "delete_refused", error))
+            outcome = "deleted here, kept by Google"
+    with interaction.transaction() as tx:
+        withdrawn = [
+            notice if notice.state is State.CLOSED else notice.closed(_WITHDRAWN[role])
+            for notice in notices.live(tx, session.name)
+            if (role := interaction.services.role_of(notice)) in _WITHDRAWN
+            if role and notice.delivery is not Delivery.WAITING
+        ]
+        retention.forget_session(tx, session.name, keep_notices=[notice.id for notice in withdrawn])
+        for notice in withdrawn:
+            notices.change(tx, notice)
+        audit(tx, outcome=outcome)
+    return interaction.public(reply, _described(interaction, session))
+
+
+def _clicked_session(interaction: Interaction, tx: Transaction, *, or_removed: bool = False) -> Session:
+    for app in interaction.settings.app:
+        session = sessions.find(tx, f"{app}/assistantSessions/{interaction.target}")
+        is_theirs = session and (session.space, session.owner) == (interaction.space, interaction.owner)
+        if session and is_theirs and (or_removed or not session.removed):
+            return session
+    raise Refusal("That conversation is gone, or was not started here.", "no such session in this space")
+
+
+def _described(interaction: Interaction, session: Session, *remarks: str) -> Json:
+    when = f"Last used {datetime.fromtimestamp(session.active_at, UTC):%Y-%m-%d %H:%M} UTC"
+    app = interaction.services.app_names.if_several(app_of(session.name))
+    return cards.heading(
+        session.title or "Untitled conversation", when + (app and f", about {app}"), *remarks
+    )
+
+
+def _logged(interaction: Interaction, event: str, error: GoogleError) -> str:
+    reference = derived_id(interaction.event.message, interaction.time)
+    details = {"reference": reference, **error.for_log()}
+    interaction.log.warning(event, "Google refused a change to a session.", **details)
+    return reference

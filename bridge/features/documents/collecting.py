@@ -1,0 +1,108 @@
+"""Collects each document from its chunks, and shows it under the answer."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from bridge.assistant import events
+from bridge.assistant.events import Artifact, Snapshot
+from bridge.base.values import Json
+from bridge.chat import cards
+from bridge.chat.markdown import escape
+from bridge.turn.answer import MOST_PROMPTS, Answer, Arrival
+from bridge.turn.endings import Ending
+from bridge.turn.frame import Frame
+
+PREVIEW_CHARACTERS = 400
+PREVIEW_LINES = 8
+
+_TEXT_TYPES = re.compile(r"text/.*|.*[/+-](json|yaml|xml)|")
+
+
+@dataclass
+class Document:
+    name: str = "Untitled document"
+    uri: str = ""
+    mime_type: str = ""
+    kind: str = "document"
+
+    @property
+    def is_markdown(self) -> bool:
+        return "markdown" in self.mime_type or self.name.lower().endswith(".md")
+
+    def is_in_own_bucket(self, app: str) -> bool:
+        """Where the assistant keeps the app's. A project's number doesn't give its buckets' names."""
+        project = app.split("/")[1]
+        start = r"[a-z0-9.:-]+" if project.isdecimal() else re.escape(project)
+        bucket = rf"{start}-agent-assist-artifacts(-[a-z0-9-]+)?"
+        return bool(re.match(rf"gs://{bucket}/agent-assist-generated/", self.uri))
+
+    def as_markdown(self, content: str, remark: str = "") -> str:
+        body, rest = content[: events.DOCUMENT_CHARACTERS], content[events.DOCUMENT_CHARACTERS :]
+        if body and not self.is_markdown:
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", body))])
+            body = f"{fence}\n{body.rstrip()}\n{fence}"
+        cut = "\n\n*The rest of this document is too long for Chat.*" if rest else ""
+        return f"📄 **{escape(self.name)}** {remark}\n\n{body}{cut}"
+
+
+@dataclass
+class _Incoming:
+    document: Document = field(default_factory=Document)
+    chunks: list[str] = field(default_factory=list)
+    length: int = 0
+
+
+def fold(answer: Answer, arrival: Arrival) -> None:
+    incoming: dict[str, _Incoming] = answer.scratch.setdefault(Document.kind, {})
+    if isinstance(arrival, Snapshot):  # it repeats their text from the start
+        repeated = (each for each in arrival.contents if isinstance(each, Artifact) and each.content_delta)
+        for key in incoming.keys() & map(_key, repeated):
+            incoming[key] = _Incoming(incoming[key].document)
+    if not isinstance(arrival, Artifact) or (
+        (key := _key(arrival)) not in incoming and len(incoming) >= MOST_PROMPTS
+    ):
+        return
+    document = incoming.setdefault(key, _Incoming()).document
+    if arrival.state == "STARTED":
+        incoming[key] = _Incoming(document)
+    document.name = cards.clip(arrival.display_name, 80) or document.name
+    document.mime_type = arrival.mime_type[:100] or document.mime_type
+    if arrival.gcs_uri.startswith("gs://") and len(arrival.gcs_uri) <= 1200:
+        document.uri = arrival.gcs_uri
+    if kept := arrival.content_delta[: events.DOCUMENT_CHARACTERS + 1 - incoming[key].length]:
+        incoming[key].chunks.append(kept)
+        incoming[key].length += len(kept)
+    answer.progress = f"Writing {document.name}"
+    if document.uri:
+        answer.prompt(key, document)
+
+
+def finish(answer: Answer, ending: Ending) -> None:
+    for key, incoming in answer.scratch.get(Document.kind, {}).items():
+        document, content = incoming.document, "".join(incoming.chunks)
+        if document.uri:
+            url = f"https://storage.cloud.google.com/{quote(document.uri.removeprefix('gs://'))}"
+            answer.sources.append(cards.source(document.name, url))
+            answer.previews.append(_preview(answer.frame, key, document, content, url))
+        else:  # Chat is then the only place where it can be kept
+            remark = "was not saved, so here it is:" if content else "was not saved."
+            answer.append(document.as_markdown(content, remark), ending)
+
+
+def _key(chunk: Artifact) -> str:
+    return f"document {chunk.artifact_id}"
+
+
+def _preview(frame: Frame, key: str, document: Document, content: str, url: str) -> list[Json]:
+    buttons, lines = [cards.link_button("Open in browser", url)], []
+    if _TEXT_TYPES.fullmatch(document.mime_type.partition(";")[0].strip().lower()):
+        if document.is_in_own_bucket(frame.app):  # we would read it with our rights, for everyone here
+            buttons.insert(0, frame.button("Post it here", "post_document", frame.notice_id(key)))
+        text = content[: 2 * PREVIEW_CHARACTERS]
+        if document.is_markdown:
+            text = re.sub(r"^#+ |\*\*|`", "", text, flags=re.MULTILINE)
+        lines = [line for line in cards.lines_of(text, PREVIEW_CHARACTERS) if line.strip()]
+        if len(lines) > PREVIEW_LINES:
+            lines[PREVIEW_LINES:] = ["…"]
+    return [cards.heading(f"📄 {document.name}", *lines), cards.button_row(buttons)]

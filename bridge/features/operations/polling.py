@@ -1,0 +1,125 @@
+"""Work that outlasts its turn: asking how it stands, and reporting its end."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bridge.assistant.client import Assistant
+from bridge.assistant.events import Status
+from bridge.assistant.names import app_of
+from bridge.assistant.pending import DETACHED, EVALUATION, Pending, is_run
+from bridge.base.errors import GoogleError
+from bridge.base.values import Json
+from bridge.base.wire import Wire
+
+_NAME = re.compile(
+    r"projects/(?P<project>[\w.:-]+)/(?P<rest>locations/(?P<location>[\w-]+)/"
+    r"(?:operations|apps/[\w-]+/evaluationRuns)/\w[\w.-]*)",
+    re.ASCII,
+)
+_RUN_ENDS = {"COMPLETED": "SUCCEEDED", "ERROR": "FAILED", "CANCELLED": "CANCELLED"}
+_JOB_ENDS = _RUN_ENDS | {"SUCCEEDED": "SUCCEEDED", "FAILED": "FAILED"}
+
+
+@dataclass(frozen=True)
+class WorkState:
+    progress: str = ""
+    report: Json | None = None  # an operationCompletedEvent, once it has ended
+
+
+class NotOurs(Exception):
+    """A tool's result may name anything, and we fetch only what lies in the app's project and location."""
+
+
+class _Operation(Wire):
+    done: bool = False
+    error: Status | None = None
+    metadata: dict[str, Any] | None = None
+    response: dict[str, Any] | None = None
+
+
+class _Progress(Wire):
+    total_count: int = 0
+    completed_count: int = 0
+    passed_count: int = 0
+    failed_count: int = 0
+    error_count: int = 0
+
+
+class _Run(Wire):
+    state: str = ""
+    progress: _Progress = _Progress()
+
+
+def report(pending: Pending, status: str, target: object = "", **details: object) -> Json:
+    event = {
+        "operationName": pending.name,
+        "operationType": pending.type or "operation",
+        "status": status,
+        "targetResourceName": target if target and isinstance(target, str) else pending.target,
+        **details,
+    }
+    return {key: value for key, value in event.items() if value}
+
+
+def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
+    if pending.type == DETACHED:
+        job = assistant.read(session).job_status(pending.name)
+        status = _JOB_ENDS.get(str(job.get("status")).strip().upper())  # under any other, it runs on
+        return WorkState(
+            report=report(pending, status, job.get("memo_path"), metadata=job) if status else None
+        )
+    if is_run(pending.name):
+        return _run_standing(assistant, _ours(pending.name, session), pending)
+    try:
+        operation = assistant.get(_ours(pending.name, session), _Operation)
+    except (GoogleError, NotOurs) as error:
+        if _passing(error) or not is_run(pending.target):
+            raise
+        return _run_standing(assistant, _ours(pending.target, session), pending)
+    if operation.done and operation.error:
+        status = "CANCELLED" if operation.error.code == 1 else "FAILED"
+        return WorkState(report=report(pending, status, error=operation.error.model_dump()))
+    run = (operation.metadata or {}).get("evaluationRun") or (operation.response or {}).get("evaluationRun")
+    if is_run(run := str(run or pending.target)):
+        try:
+            return _run_standing(assistant, _ours(run, session), pending)
+        except (GoogleError, NotOurs) as error:
+            if _passing(error):  # otherwise the operation alone has to do
+                raise
+    if not operation.done:
+        return WorkState()
+    result = operation.response or {}
+    small = {k: v for k, v in result.items() if isinstance(v, str | int | float) and len(str(v)) < 1000}
+    return WorkState(report=report(pending, "SUCCEEDED", small.get("name"), metadata=small))
+
+
+def _passing(error: Exception) -> bool:
+    return isinstance(error, GoogleError) and error.passing
+
+
+def _run_standing(assistant: Assistant, name: str, pending: Pending) -> WorkState:
+    run = assistant.get(name, _Run)
+    counts, total = run.progress, run.progress.total_count
+    if run.state not in _RUN_ENDS:
+        done = max(counts.completed_count, counts.passed_count + counts.failed_count + counts.error_count)
+        return WorkState(f"{done} of {total} done" if total else "")
+    metadata = {
+        "pass_rate": round(100 * counts.passed_count / total, 1) if total else 0.0,
+        **counts.model_dump(exclude={"completed_count"}),
+    }
+    ended = report(
+        replace(pending, type=pending.type or EVALUATION), _RUN_ENDS[run.state], name, metadata=metadata
+    )
+    return WorkState(f"{counts.passed_count} of {total} passed" if total else "", ended)
+
+
+def _ours(name: str, session: str) -> str:
+    _, project, _, location, *_ = app_of(session).split("/")
+    match = _NAME.fullmatch(name)
+    if not match or match["location"] != location:
+        raise NotOurs
+    # One of the two may be the project's number and the other its id. Either way, only ours is asked.
+    if match["project"] != project and match["project"].isdecimal() == project.isdecimal():
+        raise NotOurs
+    return f"projects/{project}/{match['rest']}"

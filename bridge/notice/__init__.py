@@ -1,1 +1,0 @@
-"""Messages that outlive their turn, such as approval cards. Pure, like bridge.turn."""

@@ -1,0 +1,1 @@
+"""What the handler of a message, a command or a click works with."""

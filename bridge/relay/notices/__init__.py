@@ -1,0 +1,1 @@
+"""The job of a notice: something that a turn leaves behind, and that changes later."""

@@ -1,0 +1,1 @@
+"""The job of a session: its turns. Start at run.py."""

@@ -1,0 +1,77 @@
+"""Cancels the assistant's turn. A cancel names no turn, so the next one waits until this is over."""
+
+import threading
+from functools import partial
+
+from bridge.base.deadline import CALL_SECONDS, LANDING_SECONDS
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.relay.leased_job import LeasedJob
+from bridge.relay.services import Services
+from bridge.relay.turns.channel import Channel, Phase
+from bridge.store import sessions
+from bridge.store.jobs import LeaseLost
+from bridge.store.turns import Turn
+
+ATTEMPTS = 4
+
+
+class Canceller:
+    def __init__(self, services: Services, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
+        self._assistant, self._runtime = services.assistant, services.runtime
+        self._leased, self._turn, self._channel, self._log = leased, turn, channel, channel.log
+        self._once = threading.Lock()
+        self._over = False
+        self.sure = False  # the assistant is not working on this turn, or has been told to stop
+
+    def start(self) -> None:
+        """May be called from any thread, and again."""
+        if self._once.acquire(blocking=False):
+            self._channel.hold_back()
+            self._runtime.spawn(f"cancel-{self._turn.id}", self._run)
+
+    @property
+    def pending(self) -> bool:
+        return self._once.locked() and not self._over
+
+    def _run(self) -> None:
+        try:
+            self.sure = self._cancel()
+        except SignInNeeded:
+            self._log.warning("cancel_failed", "Its person has signed out, so the assistant works on.")
+        except LeaseLost:
+            self._leased.lose()
+        except Exception:
+            self._log.bug("Cancelling the assistant's turn failed.")
+        finally:
+            self._over = True
+            self._leased.wake.set()
+
+    def _cancel(self) -> bool:
+        channel = self._channel
+        if channel.sent:  # a cancel that overtook the message would stop nothing
+            channel.settled.wait(CALL_SECONDS)
+        if (phase := channel.phase) in (Phase.UNSENT, Phase.ENDED):
+            return True
+        in_flight, sure = phase is Phase.IN_FLIGHT, False
+        session = self._leased.transact(partial(sessions.find, session=self._turn.session))
+        earlier_hold = session.hold_until if session else 0
+        for attempt in range(ATTEMPTS):
+            self._hold_next(self._runtime.now() + LANDING_SECONDS)
+            try:
+                self._assistant.cancel(self._turn.session)
+            except GoogleError as error:
+                self._log.warning("cancel_failed", "The assistant may still be working.", **error.for_log())
+                in_flight = in_flight or error.in_flight
+                if not error.passing:
+                    break
+                self._runtime.sleep(2**attempt / 4)
+            else:
+                self._log.info("turn_cancelled", "Cancelled the assistant's turn.")
+                sure = channel.arrived
+                break
+        if not in_flight:
+            self._hold_next(earlier_hold)
+        return sure
+
+    def _hold_next(self, until: float) -> None:
+        self._leased.transact(partial(sessions.change, session=self._turn.session, hold_until=until))

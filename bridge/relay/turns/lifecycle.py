@@ -1,0 +1,132 @@
+"""What a turn's start, prompts and end do to the store. Each function is safe to repeat."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from bridge.assistant.names import app_of
+from bridge.base.logs import Log
+from bridge.base.values import Json, derived_id
+from bridge.relay.feature import Role
+from bridge.relay.notices import cards
+from bridge.relay.services import Services
+from bridge.relay.turns.queue import ready_turns
+from bridge.relay.turns.resuming import resume_in
+from bridge.store import audit, grants, jobs, notices, sessions, spaces, turns
+from bridge.store.database import Transaction
+from bridge.store.notices import Delivery, State
+from bridge.store.turns import Request, Turn, TurnKind
+from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
+from bridge.turn.shown import Shown
+
+SIGN_IN_SECONDS = 10  # from a grant's time until others can surely see it
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    ending: Ending
+    title: str
+    witnessed: bool  # no event can have gone unseen
+    shown: Shown
+    figures: Json
+    notices: tuple[str, ...] = ()  # that follow the answer
+
+
+def next_turn(services: Services, tx: Transaction, session: str) -> tuple[Turn, Shown] | None:
+    """The turn to run, with what Chat shows of it: nothing, or whatever an earlier worker left."""
+    if (turn := next(iter(ready_turns(services, tx, session)), None)) is None:
+        return None
+    if turn.started_at is None:
+        turns.start(tx, turn.id)
+        for feature in services.features:
+            feature.on_start(tx, turn)
+    if turn.shown:
+        return turn, Shown.from_json(turn.shown)
+    streams = services.settings.streams == "auto" and bool(turn.origin.anchor)
+    if streams and (refusal := spaces.stream_refusal(tx, turn.origin.space)):
+        Log(turn=turn.id).info("fallback", "Streams were refused here a short while ago.", reason=refusal)
+        streams = False
+    return turn, Shown(thread=turn.origin.thread, streams=streams)
+
+
+def store_prompts(services: Services, tx: Transaction, turn: Turn, prompts: Mapping[str, Json]) -> None:
+    for key, content in prompts.items():
+        role = services.kinds[content["kind"]].role
+        # A later turn may mention background work that is already being followed.
+        notice = notices.new(
+            tx, turn, derived_id(turn.session if role is Role.BACKGROUND else turn.id, key), content
+        )
+        earlier = notices.find(tx, notice.id)
+        if earlier and earlier.delivery is not Delivery.WAITING:
+            continue
+        if role is Role.CARD:
+            notice = cards.opened(services, tx, turn, notice, earlier)
+        notices.save(tx, replace(notice, look_at=tx.now) if role is Role.BACKGROUND else notice)
+
+
+def stored_prompts(tx: Transaction, turn: Turn) -> dict[str, Json]:
+    return {n.id: n.content for n in notices.live(tx, turn.session) if n.turn == turn.id and n.content}
+
+
+def conclude(services: Services, tx: Transaction, turn: Turn, end: Conclusion) -> tuple[str, ...]:
+    """Returns the notices that are to be shown now."""
+    ending, stored, session = end.ending, turns.find(tx, turn.id), sessions.find(tx, turn.session)
+    if stored is None or session is None:
+        return ()
+    turns.finish(tx, turn.id, ending, retry=ending.retriable and turn.kind != TurnKind.ANSWER)
+    if stored.sent and not (end.witnessed and ending is Ending.ANSWERED):
+        # A card that we never saw may have taken one of their ids.
+        cards.overtake_cards(services, tx, turn, own_too=False)
+    if turn.request and (card := notices.find(tx, turn.request.card)) and card.state is State.DECIDED:
+        notices.change(tx, card.closed(card.outcome + _fate(ending, turn.request, sent=stored.sent)))
+    if ending is Ending.SIGNED_OUT:
+        tx.lock(session.owner)  # so does a sign-in, and the later of the two sees the other
+        grant = grants.find(tx, session.owner)
+        if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
+            resume_in(services, tx, session.owner, session.space)
+    end = replace(end, notices=_release_notices(services, tx, turn, end.shown))
+    if stored.sent:
+        sessions.change(tx, session.name, quiet_at=tx.now)
+    if stored.sent and ending.complete:
+        for feature in services.features:
+            feature.on_answer(tx, turn, end)
+        sessions.change(tx, session.name, used=True, answered=True, title=end.title or session.title)
+    _audit(tx, turn, ending, end.figures | {"notices": end.notices})
+    return end.notices
+
+
+def abandon(tx: Transaction, turn: Turn) -> None:
+    """The last resort for a turn that can't be run. It reads nothing, and a notice says so in its place."""
+    turns.finish(tx, turn.id, Ending.BUG, retry=False)
+    _audit(tx, turn, Ending.BUG, {"delivered": False})
+    apology = notices.new(tx, turn, derived_id(turn.id, "apology"), None)
+    notices.change(tx, apology.closed(f"{SENTENCES[Ending.BUG]} Reference: {turn.id}").placed(""))
+
+
+def _release_notices(services: Services, tx: Transaction, turn: Turn, shown: Shown) -> tuple[str, ...]:
+    """They follow the answer into its thread. Background work goes on the answer itself, to notify nobody."""
+    due, free_message = [], shown.last_message
+    for notice in notices.live(tx, turn.session):
+        kind = services.kinds.get(notice.kind)
+        if notice.turn == turn.id and notice.delivery is Delivery.WAITING and kind and kind.message:
+            on, free_message = (free_message, "") if kind.role is Role.BACKGROUND else ("", free_message)
+            notices.save(tx, replace(notice.placed(on), origin=replace(notice.origin, thread=shown.thread)))
+            jobs.schedule(tx, notice.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
+            due.append(notice.id)
+    return tuple(due)
+
+
+def _audit(tx: Transaction, turn: Turn, ending: Ending, figures: Json) -> None:
+    who = {"user": turn.origin.asker, "email": turn.origin.asker_email, "space": turn.origin.space}
+    what = {"turn": turn.id, "app": app_of(turn.session), "kind": turn.kind, "outcome": ending}
+    line, failed = {"audit": "turn", **who, **what, **figures}, ending.failed or not figures["delivered"]
+    audit.record(tx, turn.id, "turn_ended", SENTENCES.get(ending, "Answered."), line, failed=failed)
+
+
+def _fate(ending: Ending, answer: Request, *, sent: bool) -> str:
+    if ending is Ending.REFUSED:
+        return " The assistant refused that answer, so ask for it again."
+    if not sent:
+        return " That never reached the assistant, so ask for it again."
+    if ending is Ending.UNSURE_SENT:
+        return " I can't tell whether that reached the assistant."
+    return f" {MAYBE_CHANGED}" if answer.confirms and not ending.complete else ""

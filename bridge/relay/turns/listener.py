@@ -1,0 +1,257 @@
+"""Gets one turn's answer from the assistant, by any means.
+
+The means, in order: the stream that the request opened; attaching to the turn; the session's history. Neither
+a cursor nor a turn id names a turn, so unless this process saw the turn begin, the history must first show
+that the session's latest request is ours.
+"""
+
+from itertools import islice
+
+from bridge.assistant import events
+from bridge.assistant.client import EventStream
+from bridge.assistant.history import Exchange, History
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.memory import TooLarge
+from bridge.relay.leased_job import LeasedJob
+from bridge.relay.services import Services
+from bridge.relay.turns.channel import Channel, Dismissed, Heard, Phase, pauses
+from bridge.relay.turns.sender import Sender
+from bridge.store.jobs import LeaseLost
+from bridge.store.turns import Request, Turn, TurnKind
+from bridge.turn.answer import Aside
+from bridge.turn.endings import Ending
+
+TURN_SECONDS = 2 * 3600
+UNREACHABLE_SECONDS = 120
+STORED_LATE_SECONDS = 30  # waiting for a reply to show up in the history
+UNSEEN_SECONDS = 8  # waiting for a request that may never have arrived to show up there
+READ_ATTEMPTS = 3
+PERMISSION_DENIED = 7
+
+REFUSED_ACCOUNT = (
+    "The assistant may have refused the service account. Check its access with chat-bridge doctor. "
+    "If it takes no service accounts, set BRIDGE_IDENTITY=user so that each person signs in."
+)
+
+
+class Listener:
+    def __init__(self, services: Services, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
+        self._services, self._assistant, self._runtime = services, services.assistant, services.runtime
+        self._leased, self._turn, self._channel = leased, turn, channel
+        self._request = turn.request or Request()
+        self._baseline = turn.baseline
+        self._cursor = 0
+        self._verdict: Ending | None = None  # how the turn ended, when its text is still to be fetched
+        now = services.runtime.now()
+        self._deadline = max((turn.started_at or now) + TURN_SECONDS, now + UNREACHABLE_SECONDS)
+
+    def run(self) -> None:
+        channel = self._channel
+        try:
+            if (ending := self._listen()) is Ending.NO_ACCESS:
+                self._point_to_sign_in()
+            channel.deliver(ending)
+        except Dismissed:
+            pass
+        except TooLarge:
+            channel.deliver(Ending.EVENT_TOO_LARGE)
+        except SignInNeeded:
+            channel.deliver(Ending.SIGNED_OUT)
+        except LeaseLost:
+            self._leased.lose()
+        except Exception:
+            channel.log.bug("Listening to the assistant failed.")
+            channel.deliver(Ending.BUG)
+        finally:
+            channel.dismiss()
+            channel.settled.set()
+
+    def _listen(self) -> Ending:
+        channel = self._channel
+        self._services.learn_app_names(only_of_several=True)  # the answer will name its own
+        for aside in self._request.asides:
+            channel.deliver(Aside(aside))
+        if self._turn.kind == TurnKind.RECALL:
+            return self._recall()
+        if run := self._services.own_turns.get(self._turn.kind):
+            return run(self._services, self._request, channel)
+        if channel.sent:
+            return self._recover()
+        sender = Sender(self._services, self._leased, self._turn, channel)
+        result = sender.send()
+        if isinstance(result, Ending):
+            return result
+        self._baseline, self._deadline = sender.baseline, self._runtime.now() + TURN_SECONDS
+        return (result and self._follow(result, attached=False)) or self._recover()
+
+    def _follow(self, stream: EventStream, *, attached: bool) -> Ending | None:
+        channel, heard = self._channel, False
+        channel.close_stream = stream.close
+        try:
+            channel.pause(0)
+            for event in stream:
+                fresh = not 0 < event.number <= self._cursor
+                if attached and not heard and event.number > self._cursor + 1 and not _is_control(event):
+                    return None  # no snapshot, so what lies between would be missing
+                for content in event.contents:
+                    match content:
+                        case events.Completed():
+                            return self._completed(content, event.number, heard=heard, attached=attached)
+                        case events.Handoff():
+                            return None
+                        case events.StreamError():
+                            self._channel.log.warning(
+                                "assistant_trouble", "Its stream ended in an error.", code=content.code
+                            )
+                            self._verdict = Ending.FAILED
+                            return None
+                        case events.Status() if content.code:
+                            return self._failed(content)
+                        case events.Snapshot():
+                            self._catch_up(content)
+                            self._cursor, fresh = content.cursor, False
+                            if failure := next(filter(_is_failure, content.contents), None):
+                                return self._failed(failure)
+                        case _ if fresh:
+                            channel.deliver(content)
+                    heard = True
+                if fresh:
+                    self._cursor = event.number or self._cursor
+                channel.move_to(Phase.RUNNING)
+                channel.keep_pace()
+                if self._runtime.now() > self._deadline:
+                    return Ending.LOST
+        except GoogleError as error:
+            channel.pause(0)
+            channel.trouble("stream", error)
+        finally:
+            stream.close()
+        return None
+
+    def _failed(self, status: events.Content) -> Ending:
+        code = status.code if isinstance(status, events.Status) else 0
+        self._channel.log.warning("assistant_trouble", "The assistant reported a failure.", rpc_code=code)
+        self._channel.move_to(Phase.ENDED)
+        if code == PERMISSION_DENIED:
+            self._point_to_sign_in()
+        return Ending.FAILED
+
+    def _point_to_sign_in(self) -> None:
+        if self._services.people is None:
+            self._channel.log.warning("assistant_refused", REFUSED_ACCOUNT)
+
+    def _completed(self, end: events.Completed, number: int, *, heard: bool, attached: bool) -> Ending | None:
+        if end.reason == "RESUME_UNAVAILABLE":
+            return None
+        self._channel.move_to(Phase.ENDED)
+        if not heard and not attached and max(number, end.final_sequence_number) <= 1:
+            return Ending.NO_ACCESS
+        ending = Ending.ABANDONED if end.reason == "ABANDONED" else self._verdict or Ending.ANSWERED
+        # The end event's own number is the final one.
+        if heard and end.final_sequence_number <= self._cursor + 1:
+            return ending
+        # What we missed may have been a failure, which the history doesn't show.
+        self._verdict = ending if ending.failed else Ending.RECOVERED
+        return None
+
+    def _recover(self) -> Ending:
+        channel, message = self._channel, self._request.message
+        if channel.heard is Heard.EVERY_EVENT:
+            channel.heard = Heard.ALL_TEXT
+        waits, furthest, known = pauses(), self._cursor, channel.arrived
+        doubt_since: float | None = None  # counted from a look at the session, as attaching can take minutes
+        while self._runtime.now() <= self._deadline:
+            if channel.phase is Phase.RUNNING and self._verdict is None:
+                if ending := self._attach():
+                    return ending
+                if self._cursor > furthest:
+                    waits, doubt_since, furthest = pauses(), None, self._cursor
+                    continue
+            doubt_since = doubt_since or self._runtime.now()
+            # Without a baseline, an earlier exchange with the same words could pass for ours.
+            patience = UNREACHABLE_SECONDS if channel.arrived else 0
+            try:
+                if self._baseline:
+                    session = self._read()
+                    exchange = session.exchange(self._baseline, message)
+                    latest = exchange is None or exchange.latest
+                    known = known or exchange is not None or session.busy
+                    patience = STORED_LATE_SECONDS if known else UNSEEN_SECONDS
+                    if session.abandoned and latest:
+                        self._verdict = Ending.ABANDONED
+                    # A request without words may leave no trace but the turn that it started.
+                    if not channel.arrived and (
+                        exchange.latest if exchange else session.busy and not message
+                    ):
+                        channel.move_to(Phase.RUNNING)
+                        continue  # attach even if it has ended: a snapshot has the steps, and how it ended
+                    if session.busy and latest:
+                        doubt_since = None
+                        if channel.phase is not Phase.ENDED:  # only its stream had failed
+                            self._verdict = None
+                    elif exchange and not session.abandoned and self._took_reply(exchange):
+                        return self._verdict or Ending.RECOVERED
+            except GoogleError as error:
+                channel.trouble("read", error)
+                patience = UNREACHABLE_SECONDS if error.passing else patience
+            if doubt_since and self._runtime.now() - doubt_since >= patience:
+                break
+            channel.pause(next(waits))
+        if self._verdict and self._verdict.failed:
+            return self._verdict
+        return Ending.LOST if known else Ending.UNSURE_SENT
+
+    def _read(self) -> History:
+        for pause in islice(pauses(), READ_ATTEMPTS - 1):
+            try:
+                return self._assistant.read(self._turn.session, self._baseline)
+            except GoogleError as error:
+                if not error.passing:
+                    raise
+                self._channel.pause(pause)
+        return self._assistant.read(self._turn.session, self._baseline)
+
+    def _attach(self) -> Ending | None:
+        try:
+            stream = self._assistant.attach(self._turn.session, self._cursor, self._channel.log)
+        except GoogleError as error:
+            self._channel.trouble("attach", error)
+            return None
+        return self._follow(stream, attached=True)
+
+    def _recall(self) -> Ending:
+        waits, alive_at = pauses(), self._runtime.now()
+        while self._baseline and self._runtime.now() - alive_at < UNSEEN_SECONDS:
+            try:
+                session = self._assistant.read(self._turn.session, self._baseline)
+                exchange = session.exchange(self._baseline)
+                if session.busy and (not exchange or exchange.latest):  # after a sign-in, it may still run
+                    alive_at = min(self._runtime.now(), self._deadline)
+                elif exchange and exchange.reply:
+                    self._channel.deliver(
+                        exchange.reply[0]
+                    )  # only the text: its cards may have been answered
+                    return Ending.ANSWERED
+            except GoogleError as error:
+                self._channel.trouble("read", error)
+            self._channel.pause(next(waits))
+        return Ending.NOT_IN_HISTORY
+
+    def _took_reply(self, exchange: Exchange) -> bool:
+        if exchange.reply:
+            self._catch_up(events.Snapshot(0, exchange.reply))
+            self._channel.move_to(Phase.ENDED)
+        return bool(exchange.reply)
+
+    def _catch_up(self, snapshot: events.Snapshot) -> None:
+        self._channel.deliver(snapshot)
+        if self._channel.heard is Heard.NOT_ALL:
+            self._channel.heard = Heard.ALL_TEXT
+
+
+def _is_failure(content: events.Content) -> bool:
+    return isinstance(content, events.Status) and content.code != 0
+
+
+def _is_control(event: events.StreamEvent) -> bool:
+    return any(isinstance(c, events.Snapshot | events.Handoff | events.Completed) for c in event.contents)

@@ -1,0 +1,66 @@
+"""Estimates the memory that a turn's answer takes, from what it is handed and before it is rendered."""
+
+import sys
+from collections import Counter
+from collections.abc import Hashable
+
+from bridge.assistant import events
+from bridge.assistant.reader import CONTAINER_BYTES
+from bridge.base.memory import Claim
+from bridge.base.wire import Wire
+from bridge.turn import answer
+
+CHARACTER_BYTES = 16  # measured for prose with emoji, as source and as rendered
+
+
+def weight(value: object) -> int:
+    if isinstance(value, Wire | events.Snapshot):
+        value = vars(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return CONTAINER_BYTES + sum(map(weight, value))
+    return sys.getsizeof(value)
+
+
+class MemoryUse:
+    def __init__(self) -> None:
+        self._claim = Claim()
+        self._sizes: Counter[Hashable] = Counter()
+        self.close = self._claim.close
+
+    def add(self, content: object) -> None:
+        """Raises TooLarge if the process has no room for it."""
+        if isinstance(content, events.Snapshot):
+            afresh: Counter[Hashable] = Counter()
+            for inner in content.contents:
+                _count(inner, afresh)
+            self._sizes |= afresh  # it mostly repeats what is held
+            self._claim.resize(self._sizes.total())
+        else:
+            self._claim.add(_count(content, self._sizes))
+
+
+def _count(content: object, sizes: Counter[Hashable]) -> int:
+    """Returns the growth."""
+
+    def longer(key: Hashable, text: str, most: int) -> tuple[Hashable, int]:
+        return key, min(sizes[key] + len(text) * CHARACTER_BYTES, most * CHARACTER_BYTES)
+
+    match content:
+        case events.Text():
+            key, size = longer("text", content.text, answer.MOST_CHARACTERS)
+        case events.Artifact():
+            key, size = longer(
+                ("file", content.artifact_id), content.content_delta, events.DOCUMENT_CHARACTERS
+            )
+        case events.ToolCall():
+            key, size = ("call", content.id or object()), weight(content)
+        case events.ToolResponse():  # its call's arguments are let go
+            key, size = ("call", content.id), 0
+        case events.Questions() | events.UiEvent():
+            key, size = hash(content), weight(content)
+        case _:
+            return 0
+    growth, sizes[key] = size - sizes[key], size
+    return growth

@@ -1,0 +1,78 @@
+"""Taking up what was waiting for a person to sign in. A request that had been sent is not sent again."""
+
+from dataclasses import replace
+from functools import partial
+
+from bridge.base.logs import Log
+from bridge.base.values import derived_id
+from bridge.relay.feature import Role
+from bridge.relay.leased_job import LeasedJob
+from bridge.relay.services import Services
+from bridge.store import grants, jobs, notices, sessions, turns
+from bridge.store.database import Transaction
+from bridge.store.notices import State
+from bridge.store.turns import Request, TurnKind
+from bridge.turn.endings import Ending
+
+JOB = "sign-in:"  # followed by the person
+WITHOUT_CARDS = (
+    "This comes from the assistant's history, without its cards. "
+    "If you asked for a change and got no card to approve, ask for it again."
+)
+
+
+def after_sign_in(services: Services, tx: Transaction, person: str, space: str, *, asked_again: str) -> None:
+    """With the locks of both. Chat will deliver `asked_again` itself. A job visits their other spaces."""
+    resume_in(services, tx, person, space, asked_again=asked_again)
+    if set(sessions.with_work_left(tx, person).values()) - {space}:
+        jobs.schedule(tx, JOB + person)
+
+
+class SignInJob:
+    def __init__(self, leased: LeasedJob) -> None:
+        self._leased, self._person = leased, leased.home
+
+    def run(self) -> None:
+        leased = self._leased
+        while not leased.leaving:
+            grant, spaces = leased.transact(self._survey)
+            for space in sorted(spaces):
+                leased.transact(
+                    partial(resume_in, leased.services, person=self._person, space=space), space=space
+                )
+            if leased.transact(partial(self._rest, since=grant)):
+                return
+
+    def give_up(self, tx: Transaction) -> None:
+        """Each waiting answer still has its Sign in button."""
+        jobs.release(tx, self._leased.lease, due_at=None)
+
+    def _survey(self, tx: Transaction) -> tuple[grants.Grant | None, set[str]]:
+        return grants.find(tx, self._person), set(sessions.with_work_left(tx, self._person).values())
+
+    def _rest(self, tx: Transaction, since: grants.Grant | None) -> bool:
+        if unchanged := grants.find(tx, self._person) == since:  # otherwise they have signed in once more
+            jobs.release(tx, self._leased.lease, due_at=None)
+        return unchanged
+
+
+def resume_in(services: Services, tx: Transaction, person: str, space: str, *, asked_again: str = "") -> None:
+    if (grant := grants.find(tx, person)) is None:
+        return
+    for session in [name for name, home in sessions.with_work_left(tx, person).items() if home == space]:
+        for turn in turns.awaiting(tx, session, Ending.SIGNED_OUT):
+            request = turn.request or Request()
+            if request.uses_storage and not turn.sent and not grant.files:
+                continue  # its own button asks for the wider scope
+            turns.spend_repeat(tx, turn)
+            if request.digest(turn.origin.place) == asked_again:
+                continue
+            again = turn.again(derived_id(turn.id), turn.kind, request, 0)
+            if turn.sent:
+                again = replace(again, kind=TurnKind.RECALL, request=Request(asides=(WITHOUT_CARDS,)))
+            turns.add(tx, again)
+            jobs.schedule(tx, session)
+            tx.then(partial(Log(turn=again.id).info, "turn_stored", "Its person has signed in again."))
+        for notice in notices.live(tx, session):
+            if services.role_of(notice) is Role.BACKGROUND and notice.state is State.OPEN:
+                notices.change(tx, replace(notice, look_at=tx.now))

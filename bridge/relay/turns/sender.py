@@ -1,0 +1,147 @@
+"""Sends a turn's request to an idle session, at most once."""
+
+from dataclasses import replace
+from functools import partial
+
+from bridge.assistant import events
+from bridge.assistant.client import EventStream
+from bridge.assistant.history import Baseline
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.values import Json
+from bridge.relay.leased_job import LeasedJob
+from bridge.relay.notices.cards import overtake_cards
+from bridge.relay.services import Services
+from bridge.relay.turns.channel import Channel, Phase, pauses
+from bridge.relay.turns.uploads import upload_files
+from bridge.store import notices, sessions, turns
+from bridge.store.database import Transaction
+from bridge.store.jobs import LeaseLost
+from bridge.store.notices import State
+from bridge.store.turns import Request, Turn, TurnKind
+from bridge.turn.answer import Aside
+from bridge.turn.endings import Ending
+
+BUSY_SECONDS = 3600  # waiting for an earlier request to end
+REFUSED_SECONDS = 30  # sending again while the refusals are certain and passing
+STRANGER_SECONDS = 30  # a reply stored this long after our turn ended is somebody else's
+
+WAITING = events.Status(message="Waiting for the assistant to finish an earlier request")
+AFRESH = "The assistant no longer has this conversation's history, so it started afresh."
+FILES_ALONE = "Please look at the attached files."
+
+
+class Sender:
+    def __init__(self, services: Services, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
+        self._services, self._runtime = services, services.runtime
+        self._leased, self._turn, self._channel = leased, turn, channel
+        self._request = turn.request or Request()
+        self._moved_on = False  # the session isn't as our last request left it
+        self.baseline: Baseline | None = None
+
+    def send(self) -> EventStream | Ending | None:
+        """Returns None if the request may have arrived and there is no stream to say so."""
+        uris, skipped = upload_files(self._services, self._turn, self._request.files, self._channel)
+        for aside in skipped:
+            self._remark(aside)
+        body = {"message": self._request.message, **(self._request.fields or {})}
+        if uris:
+            body |= {"message": self._request.message or FILES_ALONE, "attachedGcsUris": uris}
+        elif self._request.files and not self._request.message:
+            return Ending.NO_FILES
+        ours = self._leased.transact(partial(sessions.find, session=self._turn.session))
+        if ours is None:
+            raise LeaseLost
+        if self._request.context_token and not ours.used:
+            body["contextToken"] = self._request.context_token
+        return self._wait_until_idle(ours) or self._send(body)
+
+    def _wait_until_idle(self, ours: sessions.Session) -> Ending | None:
+        """Also notes where the history stands, so that our exchange can be told from earlier ones."""
+        channel, began, failures = self._channel, self._turn.started_at or self._runtime.now(), 0
+        if not ours.used:
+            self.baseline = Baseline()
+            return None
+        for pause in pauses():
+            if self._runtime.now() >= ours.hold_until:
+                try:
+                    history = self._services.assistant.read(ours.name)
+                except GoogleError as error:
+                    channel.trouble("read", error)
+                    if not error.passing:
+                        break  # a turn can run without the history, though it can't be recovered from it
+                    if (failures := failures + 1) > 10:
+                        return Ending.UNAVAILABLE
+                    channel.pause(pause)
+                    continue
+                if not history.busy:
+                    self.baseline = history.baseline
+                    expired = ours.answered and history.update_time is None and not history.messages
+                    last = ours.baseline and history.exchange(ours.baseline)
+                    # A request without words may leave nothing but its reply.
+                    later = ours.quiet_at and history.has_reply_after(ours.quiet_at + STRANGER_SECONDS)
+                    self._moved_on = bool(expired or later or (last and not last.latest))
+                    if expired and self._turn.kind != TurnKind.ANSWER:
+                        self._remark(Aside(AFRESH))
+                    break
+            if self._runtime.now() - began > BUSY_SECONDS:
+                return Ending.STILL_BUSY
+            channel.deliver(WAITING)
+            channel.pause(pause)
+        return None
+
+    def _send(self, body: Json) -> EventStream | Ending | None:
+        channel, give_up_at, waits = self._channel, self._runtime.now() + REFUSED_SECONDS, pauses()
+        while True:
+            channel.pause(0)
+            channel.move_to(Phase.IN_FLIGHT)
+            if refusal := self._leased.transact(self._store_intent):
+                channel.move_to(Phase.UNSENT)
+                return refusal
+            try:
+                return self._services.assistant.ask(self._turn.session, body, channel.log)
+            except SignInNeeded:
+                self._undo()
+                raise
+            except GoogleError as error:
+                channel.trouble("send", error)
+                if not error.certain:
+                    if not error.in_flight:
+                        channel.move_to(Phase.UNCERTAIN)
+                    return None
+                self._undo()
+                if not error.passing:
+                    return Ending.NO_ACCESS if error.code in (403, 404) else Ending.REFUSED
+                if self._runtime.now() > give_up_at:
+                    return Ending.NO_ACCESS if error.code == 401 else Ending.UNAVAILABLE
+                channel.pause(next(waits))
+
+    def _undo(self) -> None:
+        self._leased.transact(partial(turns.undo_sending, turn=self._turn.id))
+        self._channel.move_to(Phase.UNSENT)
+
+    def _store_intent(self, tx: Transaction) -> Ending | None:
+        turn = self._turn
+        if self._moved_on:
+            overtake_cards(self._services, tx, turn)
+        if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_stands(tx)):
+            turns.undo_sending(tx, turn.id)  # this transaction may be a repeat
+            return Ending.OVERTAKEN
+        if not turns.begin_sending(tx, turn.id, self._request, self.baseline):
+            turns.undo_sending(tx, turn.id)
+            return Ending.STOPPED
+        for feature in self._services.features:
+            feature.on_send(tx, turn)
+        sessions.note_request(tx, turn.session, self.baseline)
+        if turn.kind != TurnKind.ANSWER:  # the assistant takes it as the reply to every open card
+            overtake_cards(self._services, tx, turn)
+        return None
+
+    def _card_stands(self, tx: Transaction) -> bool:
+        """Confirmation ids repeat, so an answer to a card that has closed could approve another change."""
+        card = notices.find(tx, self._request.card)
+        return card is not None and card.state is State.DECIDED and tx.now < (card.look_at or 0)
+
+    def _remark(self, aside: Aside) -> None:
+        """It is stored with the intent, so that a successor can make it too."""
+        self._request = replace(self._request, asides=(*self._request.asides, aside.text))
+        self._channel.deliver(aside)

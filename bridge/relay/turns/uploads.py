@@ -1,0 +1,97 @@
+"""Files from Chat to the assistant's bucket. None is ever held whole."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from bridge.assistant import events, files
+from bridge.assistant.names import app_of
+from bridge.base.errors import GoogleError
+from bridge.chat.cards import clip
+from bridge.relay.services import Services
+from bridge.relay.turns.channel import Channel, pauses
+from bridge.store.turns import StoredFile, Turn
+from bridge.turn.answer import Aside
+
+ATTEMPTS = 3
+MOST_NAMED = 20
+
+
+class _Skip(Exception):
+    """Its message completes "I couldn't pass on FILE: "."""
+
+
+class _Setback(_Skip):
+    """The fault is not the file's, so another try may work."""
+
+
+def upload_files(
+    services: Services, turn: Turn, attachments: Sequence[StoredFile], channel: Channel
+) -> tuple[list[str], list[Aside]]:
+    """Returns the URIs of the files that got there, and a sentence on each that didn't."""
+    uris: list[str] = []
+    skipped = []
+    names = [clip(attachment.content_name, 80) or "a file" for attachment in attachments]
+    counts = Counter(names)
+    for number, attachment in enumerate(attachments):
+        try:
+            if len(uris) == files.MOST_FILES:
+                raise _Skip(f"the assistant takes {files.MOST_FILES} files a message")
+            uris.append(_upload(services, turn, number, attachment, channel))
+        except _Skip as reason:
+            name = names[number] + f" (attachment {number + 1})" * (counts[names[number]] > 1)
+            skipped.append(Aside(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _Setback)))
+    if rest := skipped[MOST_NAMED:]:
+        more = f"{len(rest)} more files weren't passed on."
+        skipped[MOST_NAMED:] = [Aside(more, any(aside.passing for aside in rest))]
+    return uris, skipped
+
+
+def _upload(services: Services, turn: Turn, number: int, attachment: StoredFile, channel: Channel) -> str:
+    name, resource = attachment.content_name.strip(), attachment.attachment_data_ref["resource_name"]
+    if attachment.source == "DRIVE_FILE":
+        raise _Skip("I can't open Drive files, so download it and attach the copy")
+    if not (file := files.as_readable(name, attachment.content_type)):
+        raise _Skip(f"the assistant reads only {files.KINDS}")
+    if not resource:
+        raise _Skip("Chat offers no way to fetch it")
+    bucket = services.settings.bucket or files.default_bucket(app_of(turn.session))
+    if not bucket:
+        raise _Setback("I have no place to put it until whoever runs this Chat app sets BRIDGE_BUCKET")
+    path = f"agent-assist-uploads/{turn.id}/{number}/" + re.sub(r"[^\w.-]+", "_", file.name)[-120:]
+
+    def content() -> Iterator[bytes]:
+        size = 0
+        try:
+            download = services.chat.download(resource)
+            try:
+                for chunk in download.chunks:
+                    channel.pause(0)
+                    if (size := size + len(chunk)) > file.megabytes * 1024 * 1024:
+                        raise _Skip(f"it is larger than {file.megabytes} MB")
+                    yield chunk
+            finally:
+                download.close()
+        except GoogleError as error:
+            if error.passing:
+                raise
+            channel.trouble("media", error)
+            raise _Skip("Chat wouldn't give it to me") from None
+
+    channel.deliver(events.Status(message=f"Passing on {name}"))
+    for pause in islice(pauses(), ATTEMPTS):
+        try:
+            return services.storage.upload(bucket, path, file.content_type, content)
+        except GoogleError as error:
+            if error.code == 412:  # an earlier attempt got there
+                return f"gs://{bucket}/{path}"
+            channel.log.warning(
+                "upload_failed", "Check the bucket, or set BRIDGE_BUCKET.", bucket=bucket, **error.for_log()
+            )
+            if not error.passing:
+                raise _Setback(
+                    f"the bucket for uploads is missing or closed to me (reference {turn.id})"
+                ) from None
+        channel.pause(pause)
+    raise _Setback(f"the transfer kept failing (reference {turn.id})")

@@ -1,0 +1,150 @@
+"""Makes one write to Chat: take the slot and store the intent, call, then store the outcome."""
+
+from functools import partial
+
+from bridge.base.errors import GoogleError
+from bridge.base.logs import Log
+from bridge.chat.quota import Priority
+from bridge.relay.leased_job import LeasedJob
+from bridge.relay.pacer import Pacer
+from bridge.store import spaces, stops, turns
+from bridge.store.database import Transaction
+from bridge.store.jobs import LeaseLost
+from bridge.store.tables import PROJECT
+from bridge.store.turns import Turn
+from bridge.turn import outcomes, writes
+from bridge.turn.endings import Ending
+from bridge.turn.shown import Shown
+from bridge.turn.writes import Write
+
+STALE_SECONDS = 20
+
+
+class Writer:
+    def __init__(self, leased: LeasedJob, turn: Turn, shown: Shown, log: Log) -> None:
+        self._chat, self._runtime = leased.services.chat, leased.services.runtime
+        self._leased, self._turn, self._log = leased, turn, log
+        self._space = turn.origin.space
+        self._pacer = Pacer(leased)
+        self.shown = shown
+        self.not_before = 0.0
+        self.saw_stop = turn.stop
+        self.last_failure: dict[str, object] = {}
+
+    def attempt(self, write: Write, ending: Ending | None) -> None:
+        """Writes if the slot is ours. Either way `not_before` says when to come back."""
+        begin = partial(self._begin, write=write, ending=ending, planned_at=self._runtime.now())
+        if later := self._leased.transact(begin):
+            self.not_before = later
+            return
+        before, error = self.shown, None
+        try:
+            self.shown = self._call(write)
+        except GoogleError as failure:
+            error = failure
+            self.shown = outcomes.failed(before, write, error, self._runtime.now())
+            self._report(write, before, error)
+        self.not_before = self._pacer.note(error)
+        if self._pacer.exhausted:
+            self.shown = outcomes.given_up(self.shown)
+        if not self._leased.persist(
+            partial(self._end, write=write, before=before, error=error, ending=ending)
+        ):
+            if isinstance(write.call, writes.OpenStream) and self.shown.stream:
+                self._delete_orphan(self.shown.stream.name)
+            raise LeaseLost
+
+    def _begin(self, tx: Transaction, write: Write, ending: Ending | None, planned_at: float) -> float:
+        """Returns 0 to go ahead, or the time at which to come back."""
+        slot = self._pacer.slot(tx)
+        stopped, removed = turns.interruptions(tx, self._turn.id)
+        if removed:
+            self.shown = outcomes.given_up(self.shown)
+        if removed or (stopped and not self.saw_stop):
+            self.saw_stop = True
+            return tx.now  # the write was planned without knowing that
+        if tx.now - planned_at > STALE_SECONDS:
+            return tx.now  # the database was away, and the stream may have expired meanwhile
+        if not (later := self._pacer.take(slot, write.priority)):
+            turns.save(tx, self._turn.id, write.if_unclear.to_json(), ending)
+        return later
+
+    def _end(
+        self, tx: Transaction, write: Write, before: Shown, error: GoogleError | None, ending: Ending | None
+    ) -> bool:
+        if not self._pacer.release(tx):
+            return False
+        turns.save(tx, self._turn.id, self.shown.to_json(), ending)
+        if isinstance(write.call, writes.OpenStream):
+            if self.shown.stream and stops.register_stream(tx, self.shown.stream.name, self._turn.id):
+                self.saw_stop = True
+            if error and not error.certain:
+                stops.register_stream(tx, f"{self._space}/streamMessages/lost-{self._turn.id}", "")
+            if error and not self.shown.streams:
+                if self._turn.request and self._turn.request.by_command:
+                    turns.drop_anchor(tx, self._turn.id)
+                elif scope := self._proven_scope(tx, before, error):
+                    spaces.note_stream_refusal(tx, scope, str(error))
+        return True
+
+    def _call(self, write: Write) -> Shown:
+        chat, token = self._chat, ""
+        match write.call:
+            case writes.OpenStream(progress):
+                name, token = chat.create_stream(self._space, self._turn.origin.anchor, progress)
+                return outcomes.succeeded(write, name=name, token=token)
+            case writes.Append(stream, last_token, chunks, progress):
+                token = chat.append(stream, last_token, chunks, progress)
+            case writes.PatchStream(stream, last_token, content, progress):
+                token = chat.patch_stream(stream, last_token, content, progress)
+            case writes.Commit(stream, last_token, chunks):
+                return outcomes.succeeded(write, message=chat.commit(stream, last_token, chunks))
+            case writes.DeleteStream(stream):
+                chat.delete(stream)
+            case writes.Post(message_id, message):
+                thread = chat.create_message(self._space, message_id, self.shown.thread, message)
+                return outcomes.succeeded(
+                    write, message=f"{self._space}/messages/{message_id}", thread=thread
+                )
+            case writes.Edit(message_id, message):
+                chat.edit_message(name := f"{self._space}/messages/{message_id}", message)
+                return outcomes.succeeded(write, message=name)
+            case writes.DeleteMessage(message_id):
+                chat.delete(f"{self._space}/messages/{message_id}")
+        return outcomes.succeeded(write, token=token)
+
+    def _proven_scope(self, tx: Transaction, before: Shown, error: GoogleError) -> str | None:
+        """Where else a refused create shows that streams won't work."""
+        if error.code == 501 or (error.code == 404 and error.status == "NOT_JSON"):
+            return PROJECT  # the method itself is missing
+        # The anchor may be gone. Or another stream is in the way, or has shown that streams do work.
+        about_this_turn = error.code == 404 or before.stream_faults or stops.has_streamed(tx, self._space)
+        return None if about_this_turn else self._space
+
+    def _report(self, write: Write, before: Shown, error: GoogleError) -> None:
+        event, message = "write_failed", "A write to Chat failed."
+        if before.streams and not self.shown.streams:
+            event, message = (
+                "fallback",
+                "Streams don't work here, so the answer goes on in ordinary messages.",
+            )
+        self.last_failure = {"write": type(write.call).__name__, **error.for_log()}
+        self._log.warning(event, message, **self.last_failure)
+
+    def _delete_orphan(self, stream: str) -> None:
+        """If our successor never learned of this stream, nobody else can remove it."""
+        if self._leased.persist(partial(stops.is_registered, stream=stream)):
+            return  # a commit that seemed to fail had stored it
+        pacer = self._pacer
+        for _ in range(5):
+            while later := self._leased.persist(lambda tx: pacer.take(pacer.slot(tx), Priority.URGENT)):
+                self._runtime.sleep(max(0, later - self._runtime.now()))
+            error = None
+            try:
+                self._chat.delete(stream)
+            except GoogleError as failure:
+                error = failure
+            pacer.note(error)
+            self._leased.persist(pacer.release)
+            if error is None or not error.passing:
+                return
