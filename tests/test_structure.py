@@ -89,7 +89,7 @@ def test_a_bridge_without_one_feature_starts_and_answers(feature, tmp_path):
     shutil.copytree(ROOT / "bridge", tmp_path / "bridge")
     shutil.rmtree(tmp_path / "bridge" / "features" / feature)
     listing = tmp_path / "bridge" / "features" / "__init__.py"
-    listing.write_text(re.sub(rf"\b{feature}\b(\.FEATURE)?,?", "", listing.read_text()))
+    listing.write_text(re.sub(rf"{feature}\.FEATURE,|{feature}, |, {feature}", "", listing.read_text()))
     program = f"""
 import sys; sys.path.append({str(ROOT)!r})
 import bridge.cli.main, bridge.web.application

@@ -106,6 +106,6 @@ def test_only_the_assistants_own_bucket_is_read(world):
     assert labels(world.answers[0]) == ["Open in browser", "Open in CX Agent Studio"]
     [notice] = world.rows("SELECT id FROM notices WHERE body LIKE '%other-teams%'")
     converse(world, Script().artifact("plan.md", "A plan"))
-    event = forged(world, saved(world), "Post it here", id=notice["id"])
+    event = forged(world, with_button(world, "Post it here")[0], "Post it here", id=notice["id"])
     assert "no longer works" in reply_to(world, event).readable
     assert calls(world.storage, "objects.get") == []
