@@ -42,9 +42,8 @@ _PROJECT = re.compile(
     re.ASCII,
 )
 _CHAT_NAME = re.compile(r"spaces/[\w-]+(?:/(?:messages|threads|streamMessages|attachments)/[\w.=-]+)*")
-_CHAT_NAME_IN_TEXT = re.compile(
-    rf"\b(?=spaces/[a-z_-]*[A-Z0-9]){_CHAT_NAME.pattern}(?<!\.)"
-)  # not spaces/tabs
+# The look-ahead leaves words such as spaces/tabs alone.
+_CHAT_NAME_IN_TEXT = re.compile(rf"\b(?=spaces/[a-z_-]*[A-Z0-9]){_CHAT_NAME.pattern}(?<!\.)")
 # What a smart chip leads to. Whoever has such an address may be able to open it.
 _WORKSPACE_URL = re.compile(r"(?<=://)((?:docs|drive|chat|meet|calendar|mail)\.google\.com/)([^\s<>|()\"]+)")
 _ID_IN_URL = re.compile(r"(?<![\w-])(?![a-z]+(?![\w-]))[\w-]{8,}", re.ASCII)
@@ -90,7 +89,7 @@ class Disguise:
         text = _PROJECT.sub(lambda match: self._project(match[0]), text)
         for name in sorted(self._names, key=len, reverse=True):
             if name in text:
-                text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", self._person(name), text)
+                text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", f"Person {self._digest(name)}", text)
         return text
 
     def address(self, email_or_domain: str) -> str:
@@ -127,9 +126,6 @@ class Disguise:
         # A message's id is its thread's and its own, with a dot between.
         parts[1::2] = [".".join(self._digest(half, 10) for half in each.split(".")) for each in parts[1::2]]
         return "/".join(parts)
-
-    def _person(self, name: str) -> str:
-        return f"Person {self._digest(name)}"
 
     def _project(self, project: str) -> str:
         return self._number(project) if project.isdecimal() else f"project-{self._digest(project)}"

@@ -34,15 +34,10 @@ def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Jso
         pieces = _pieces([content.text[start:end] for start, end in pairwise(edges)] or [""], disguise)
         units = (len(piece.encode("utf-16-le", "replace")) // 2 for piece in pieces)
         moved = dict(zip(edges, accumulate(units, initial=0), strict=False))
-        notes = [
-            note
-            | {
-                key: n
-                for key, n in (("startIndex", moved[start]), ("length", moved[end] - moved[start]))
-                if key in note
-            }
-            for note, (start, end, _) in zip(message["annotations"], content.placed, strict=True)
-        ]
+        notes = []
+        for note, (start, end, _) in zip(message["annotations"], content.placed, strict=True):
+            place = {"startIndex": moved[start], "length": moved[end] - moved[start]}
+            notes.append(note | {key: place[key] for key in place if key in note})
         return message | {"annotations": notes}
     return message
 

@@ -110,9 +110,8 @@ class Recorder:
             lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in entries)
             data = lines.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
             if size + len(data) + len(FULL) > MOST_BYTES:
-                Log().warning(
-                    "recording_full", "A recording is full. Move it away to begin another.", file=path
-                )
+                advice = "A recording is full. Move it away to begin another."
+                Log().warning("recording_full", advice, file=path)
                 data = FULL
             file.write(data)  # in one write, so that instances which share the folder don't interleave
             self._begun.add(path)
