@@ -1,7 +1,6 @@
 """chat-bridge deploy: from nothing to a registered Chat app."""
 
 import argparse
-import sys
 
 from bridge.cli.deploying.options import PLATFORMS, add_place, bare, platform, word
 
@@ -46,13 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bridge.cli.deploying.procedure import deploy
-    from bridge.cli.deploying.step import Problem
 
-    try:
-        return deploy(arguments)
-    except Problem as problem:
-        print(f"chat-bridge deploy: {problem}", file=sys.stderr)
-        return 1
+    return deploy(arguments)
 
 
 class _Joined(argparse.Action):

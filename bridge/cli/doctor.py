@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import sys
 from pathlib import Path
 
 from bridge.cli.deploying.options import PLATFORMS, add_place, bare, platform
@@ -39,13 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bridge.cli.checkup.procedure import examine
-    from bridge.cli.deploying.step import Problem
 
-    try:
-        return examine(arguments)
-    except Problem as problem:
-        print(f"chat-bridge doctor: {problem}", file=sys.stderr)
-        return 1
+    return examine(arguments)
 
 
 def _space_and_message(typed: str) -> tuple[str, str]:

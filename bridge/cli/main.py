@@ -1,9 +1,11 @@
 """The chat-bridge command."""
 
 import argparse
+import sys
 
 from bridge import __version__
 from bridge.cli import demo, deploy, doctor, replay, serve
+from bridge.cli.deploying.step import Problem
 
 COMMANDS = {
     "serve": (serve, "serve the webhook on $PORT"),
@@ -15,17 +17,19 @@ COMMANDS = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        prog="chat-bridge", description="CX Agent Studio's assistant in Google Chat."
-    )
+    description = "CX Agent Studio's assistant in Google Chat."
+    parser = argparse.ArgumentParser(prog="chat-bridge", description=description)
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, (module, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, command=name)
     arguments = parser.parse_args()
     try:
         return int(arguments.run(arguments))
+    except Problem as problem:
+        print(f"chat-bridge {arguments.command}: {problem}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130

@@ -220,4 +220,5 @@ def test_a_report_drops_what_googles_errors_quote():
     report.note(
         "Q", "a@b.com | denied on projects/p1/locations/us in shop (123456789), see https://x.test/?p=1"
     )
-    assert report.observations[0].seen == "EMAIL / denied on projects/ID/locations/us in ID (ID), see URL"
+    row = report.markdown().splitlines()[-1]
+    assert row == "| Q | EMAIL / denied on projects/ID/locations/us in ID (ID), see URL |"

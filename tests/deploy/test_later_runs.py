@@ -20,9 +20,9 @@ def upgrade(monkeypatch):
     """Stands for checking out a later version."""
 
     def to_later_version(*, migrates):
-        revisions = ["later"] * migrates + plan.schema_revisions()
         monkeypatch.setattr(plan, "source_digest", lambda: f"later-{migrates}")
-        monkeypatch.setattr(plan, "schema_revisions", lambda: revisions)
+        if migrates:
+            monkeypatch.setattr(plan, "REVISION", "later")
 
     return to_later_version
 

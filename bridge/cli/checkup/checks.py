@@ -56,9 +56,7 @@ def _settings(setup: Setup) -> list[Finding]:
         if not deployment and not setup.value("BRIDGE_APP") and not setup.value("BRIDGE_URL"):
             fix = "for a deployed service, run chat-bridge doctor cloud-run (or app-engine)"
             return [bad("This shell has no BRIDGE_APP or BRIDGE_URL.", fix)]
-        return [
-            bad(problem, _setting_fix(setup, problem) if deployment else "") for problem in error.problems
-        ]
+        return [bad(each, _setting_fix(setup, each) if deployment else "") for each in error.problems]
     if not deployment:
         return [good("This shell's are valid.")]
     service = deployment.service
@@ -120,9 +118,8 @@ def _allowed(bridge: Transport, resource_url: str, permission: str) -> bool:
 def _queue(setup: Setup) -> Finding:
     queue, deployment = setup.value("BRIDGE_TASKS_QUEUE"), setup.deployment
     if not queue:
-        if deployment and not (
-            deployment.service.shape.always_on and is_true(setup.value("BRIDGE_ALWAYS_ON"))
-        ):
+        always_on = is_true(setup.value("BRIDGE_ALWAYS_ON"))
+        if deployment and not (deployment.service.shape.always_on and always_on):
             return bad("There is none, and no always-on CPU either.", setup.redeploy("--no-always-on"))
         return good("None is needed: turns run on threads.")
     if queue.count("/") != 5:
@@ -144,16 +141,10 @@ def _queue(setup: Setup) -> Finding:
     signer = setup.value("BRIDGE_TASKS_ACCOUNT")
     signer_url = f"https://iam.googleapis.com/v1/projects/{owner}/serviceAccounts/{signer}"
     if signer and not _allowed(setup.bridge, signer_url, "iam.serviceAccounts.actAs"):
-        grant = setup.grant(
-            "iam service-accounts", f"{signer} --project={owner}", "roles/iam.serviceAccountUser"
-        )
+        account = f"{signer} --project={owner}"
+        grant = setup.grant("iam service-accounts", account, "roles/iam.serviceAccountUser")
         return bad(f"The bridge may not give tasks the token of {signer}.", grant)
     return good(f"The bridge can add tasks to {queue}.")
-
-
-def asker(setup: Setup) -> Transport | None:
-    """Who calls the assistant. When people sign in, the person at the keyboard stands for them."""
-    return setup.operator if setup.signs_in else setup.bridge
 
 
 def _role_fix(setup: Setup, app: str, error: GoogleError) -> str:
@@ -163,7 +154,7 @@ def _role_fix(setup: Setup, app: str, error: GoogleError) -> str:
 
 
 def _app(setup: Setup, app: str) -> Finding:
-    if (caller := asker(setup)) is None:
+    if (caller := setup.asker) is None:
         return _NO_CREDENTIALS
     who = "You" if setup.signs_in else "The bridge"
     try:
@@ -179,7 +170,7 @@ def _app(setup: Setup, app: str) -> Finding:
 
 
 def _assistant(setup: Setup, app: str) -> Finding:
-    if (caller := asker(setup)) is None:
+    if (caller := setup.asker) is None:
         return _NO_CREDENTIALS
     try:
         TrialSession(caller, app).call("GET")  # reading a session takes the same permission as a turn
@@ -193,7 +184,7 @@ def _assistant(setup: Setup, app: str) -> Finding:
 
 
 def _bucket(setup: Setup) -> Finding:
-    if (caller := asker(setup)) is None:
+    if (caller := setup.asker) is None:
         return _NO_CREDENTIALS
     name = setup.value("BRIDGE_BUCKET").removeprefix("gs://").rstrip("/") or default_bucket(setup.core.app[0])
     if not name:

@@ -76,10 +76,8 @@ def _postgresql(setup: Setup, url: URL) -> Finding:
 
 def _schema(name: str, revision: str | None) -> Finding:
     if revision and not is_ours(revision):
-        return bad(
-            f"{name} has schema {revision}, which this version doesn't know.",
-            "upgrade chat-bridge, or name another database",
-        )
+        fix = "upgrade chat-bridge, or name another database"
+        return bad(f"{name} has schema {revision}, which this version doesn't know.", fix)
     is_current = (revision or "") >= REVISION
     return good(f"{name} is up to date." if is_current else f"{name} is migrated at the next start.")
 
@@ -87,28 +85,21 @@ def _schema(name: str, revision: str | None) -> Finding:
 def _cloud_sql(setup: Setup, bridge: Transport, instance: str) -> Finding:
     """Its socket exists only inside the platform, so this asks Cloud SQL about it instead."""
     owner, _, name = instance.rsplit(":", 2)
+    url = f"https://sqladmin.googleapis.com/v1/projects/{owner}/instances/{name}"
     try:
-        found = bridge.call(
-            Call("GET", f"https://sqladmin.googleapis.com/v1/projects/{owner}/instances/{name}")
-        )
+        found = bridge.call(Call("GET", url))
     except GoogleError as error:
         if error.code != 403 or "disabled" in error.reason:
             raise
-        return bad(
-            f"The bridge may not use {instance}.", setup.grant("projects", owner, "roles/cloudsql.client")
-        )
+        grant = setup.grant("projects", owner, "roles/cloudsql.client")
+        return bad(f"The bridge may not use {instance}.", grant)
     where = f"{name} --project={owner}"
     if found.get("settings", {}).get("activationPolicy") == "NEVER":
-        return bad(
-            f"{instance} is stopped.", f"gcloud sql instances patch {where} --activation-policy=always"
-        )
+        start = f"gcloud sql instances patch {where} --activation-policy=always"
+        return bad(f"{instance} is stopped.", start)
     if found.get("state") != "RUNNABLE":
         return bad(f"{instance} is {found.get('state')}.", f"gcloud sql operations list --instance={where}")
-    deployment = setup.deployment
-    if (
-        deployment
-        and deployment.platform.mounts_sql
-        and instance not in deployment.service.shape.sql_instances
-    ):
+    deployed = setup.deployment
+    if deployed and deployed.platform.mounts_sql and instance not in deployed.service.shape.sql_instances:
         return bad(f"The service has no socket for {instance}.", setup.redeploy())
     return good(f"{instance} is running, and the bridge may connect.")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+TRY_AGAIN = "try again; if it repeats, report it"
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -1,12 +1,13 @@
 """Each kind of write that the bridge makes, tried in one real space and then removed."""
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
+from bridge.base.runtime import Runtime
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
 from bridge.chat.client import API, MARKDOWN
-from bridge.cli.checkup.finding import Finding, bad, good
+from bridge.cli.checkup.finding import TRY_AGAIN, Finding, bad, good
 from bridge.cli.checkup.report import Report
 
 ENROL = (
@@ -17,11 +18,10 @@ _PAUSE_SECONDS = 1.1  # a space takes one write a second
 
 
 class ChatTrial:
-    def __init__(self, bridge: Transport, space: str, report: Report, sleep: Callable[[float], None]) -> None:
+    def __init__(self, bridge: Transport, space: str, report: Report) -> None:
         self._bridge = bridge
         self._space = space
         self._report = report
-        self._sleep = sleep
         self._ours: list[str] = []  # messages and streams that are still there
 
     def run(self, anchor: str) -> Iterator[tuple[str, Finding]]:
@@ -41,20 +41,17 @@ class ChatTrial:
             for name in reversed(self._ours[:]):
                 self._delete(name)
         if self._ours:
-            yield (
-                "clean-up",
-                bad(f"Left behind: {', '.join(self._ours)}.", "delete the test messages in Chat"),
-            )
+            left = ", ".join(self._ours)
+            yield "clean-up", bad(f"Left behind: {left}.", "delete the test messages in Chat")
 
     def _messages(self) -> tuple[str, Finding]:
         body = {"text": "chat-bridge doctor is testing this space. This message will disappear.", **MARKDOWN}
         message_id = f"client-doctor-{uuid.uuid4().hex}"
-        created = self._call(
-            "create a message", "POST", f"{self._space}/messages", body, messageId=message_id
-        )
+        messages = f"{self._space}/messages"
+        created = self._call("create a message", "POST", messages, body, messageId=message_id)
         if created is None:
             if (error := self._report.last_error) and not error.certain:
-                self._ours.append(f"{self._space}/messages/{message_id}")
+                self._ours.append(f"{messages}/{message_id}")
             return "", self._failed("create a message")
         self._ours.append(name := created["name"])
         if self._call("patch a message", "PATCH", name, body, updateMask="text") is None:
@@ -118,11 +115,9 @@ class ChatTrial:
         self, question: str, method: str, path: str, body: Json | None = None, **query: str
     ) -> Json | None:
         if method != "GET":
-            self._sleep(_PAUSE_SECONDS)
+            Runtime().sleep(_PAUSE_SECONDS)
         call = Call(method, f"{API}/{path}", body, query)
         return self._report.attempt(f"Chat: {question}", lambda: self._bridge.call(call))
 
     def _failed(self, action: str) -> Finding:
-        return bad(
-            f"The app could not {action}: {self._report.last_error}", "try again; if it repeats, report it"
-        )
+        return bad(f"The app could not {action}: {self._report.last_error}", TRY_AGAIN)

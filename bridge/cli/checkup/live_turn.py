@@ -3,12 +3,13 @@
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Transport
 from bridge.base.values import Json
-from bridge.cli.checkup.finding import Finding, bad, good
+from bridge.cli.checkup.finding import TRY_AGAIN, Finding, bad, good
 from bridge.cli.checkup.report import Report
 from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession, failure_in
 
 # Long enough to answer that the cancel finds it running.
 QUESTION = "This is a connection test. Use no tools and change nothing. Count from 1 to 100, in words."
+_CANCEL = ":cancelAssistantTurn"
 _CANCELLED = 499
 
 
@@ -23,9 +24,7 @@ def try_turn(caller: Transport, app: str, report: Report, *, signs_in: bool) -> 
             events.append(event)
             if not asked_to_cancel and "turnCompleted" not in event and not failure_in(event):
                 asked_to_cancel = True
-                cancel = report.attempt(
-                    "Assistant: cancel", lambda: session.call("POST", ":cancelAssistantTurn", {})
-                )
+                cancel = report.attempt("Assistant: cancel", lambda: session.call("POST", _CANCEL, {}))
     except GoogleError as error:
         broken = error
     failure = broken or next(filter(None, map(failure_in, events)), None)
@@ -34,16 +33,16 @@ def try_turn(caller: Transport, app: str, report: Report, *, signs_in: bool) -> 
         report.note(subject, reason)
         return bad(f"The assistant answered with {reason}", fix)
 
-    ending = next((event["turnCompleted"] for event in events if "turnCompleted" in event), None)
+    ending = next((event["turnCompleted"] or {} for event in events if "turnCompleted" in event), {})
     report.note(subject, "accepted")
     report.note("Assistant: framing", session.content_type)
     report.note("Assistant: fields of events", _fields(events))
     report.note("Assistant: failure within the stream", failure or "none")
-    report.note("Assistant: how the turn ended", (ending or {}).get("reason", "no reason, or no end event"))
-    report.note("Assistant: turnId is 0", (ending or {}).get("turnId") == "0")
+    report.note("Assistant: how the turn ended", ending.get("reason", "no reason, or no end event"))
+    report.note("Assistant: turnId is 0", ending.get("turnId") == "0")
     _look_back(session, report)
     if failure and failure.code != _CANCELLED:
-        return bad(f"The turn began and then failed: {failure}", "try again; if it repeats, report it")
+        return bad(f"The turn began and then failed: {failure}", TRY_AGAIN)
     if cancel is None:
         return bad("A turn ran, but its cancel was refused, so Stop can't end the work.", "report it")
     if not cancel.get("cancelled"):

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bridge.cli.checkup.checks import asker, findings
+from bridge.cli.checkup.checks import findings
 from bridge.cli.checkup.finding import Finding, bad, good, unchecked
 from bridge.cli.checkup.live_chat import ChatTrial
 from bridge.cli.checkup.live_turn import try_turn
@@ -37,11 +37,11 @@ def _live(setup: Setup, place: tuple[str, str], path: Path) -> Iterator[tuple[st
     private = [*app.split("/")[1::4], space.split("/")[1], urlsplit(setup.core.url).hostname or ""]
     report = Report([*private, setup.deployment.project.id if setup.deployment else ""])
     report.note("Platform", setup.deployment.platform.title if setup.deployment else "not deployed")
-    if caller := asker(setup):
-        yield "turn", try_turn(caller, app, report, signs_in=setup.signs_in)
+    if setup.asker:
+        yield "turn", try_turn(setup.asker, app, report, signs_in=setup.signs_in)
     else:
         yield "turn", unchecked("When people sign in, the turn is run as you, which takes gcloud.")
-    yield from ChatTrial(setup.bridge, space, report, setup.runtime.sleep).run(anchor)
+    yield from ChatTrial(setup.bridge, space, report).run(anchor)
     try:
         path.write_text(report.markdown(), encoding="utf-8")
     except OSError as error:

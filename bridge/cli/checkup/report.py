@@ -2,39 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from importlib.metadata import version
 
 from bridge.base.errors import GoogleError
 from bridge.base.values import Json
 
+_COLLECTIONS = "projects|apps|spaces|users|threads|messages|streamMessages|assistantSessions"
 _IDENTIFYING = (
     (re.compile(r"https?://\S+"), "URL"),
     (re.compile(r"[\w.+-]+@[\w.-]+"), "EMAIL"),
-    (
-        re.compile(
-            r"\b(projects|apps|spaces|users|threads|messages|streamMessages|assistantSessions)/[\w.:-]+"
-        ),
-        r"\1/ID",
-    ),
+    (re.compile(rf"\b({_COLLECTIONS})/[\w.:-]+"), r"\1/ID"),
     (re.compile(r"\d{6,}|(?=[\w.-]*\d)[\w.-]{20,}"), "ID"),
 )
 
 
-@dataclass(frozen=True)
-class Observation:
-    question: str
-    seen: str
-
-
 class Report:
     def __init__(self, private: Iterable[str]) -> None:
-        self.observations: list[Observation] = []
+        self._rows: list[str] = []
         self.last_error: GoogleError | None = None
         self._private = sorted(filter(None, private), key=len, reverse=True)
 
     def note(self, question: str, seen: object) -> None:
-        self.observations.append(Observation(question, self._redact(str(seen))))
+        self._rows.append(f"| {question} | {self._redact(str(seen))} |")
 
     def attempt(self, question: str, call: Callable[[], Json]) -> Json | None:
         """Notes the call's outcome, and returns its reply unless it failed."""
@@ -48,9 +37,8 @@ class Report:
         return reply
 
     def markdown(self) -> str:
-        rows = [f"| {each.question} | {each.seen} |" for each in self.observations]
         heading = f"# What Google did for chat-bridge {version('chat-bridge')}"
-        return "\n".join([heading, "", "| Question | Observed |", "|---|---|", *rows, ""])
+        return "\n".join([heading, "", "| Question | Observed |", "|---|---|", *self._rows, ""])
 
     def _redact(self, text: str) -> str:
         for pattern, replacement in _IDENTIFYING:

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bridge.base.credentials import AccessTokens, default_credentials
-from bridge.base.runtime import Runtime
 from bridge.base.settings import Settings
 from bridge.base.transport import Call, HttpTransport, Transport
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.environment import REQUIRED, SECRET_VERSION, is_true, own_variables, settings_from
-from bridge.cli.deploying.gcloud import Gcloud
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.procedure import PLATFORMS
 from bridge.cli.deploying.project import Project
@@ -30,9 +28,8 @@ class Deployment:
 class Setup:
     def __init__(self, given: argparse.Namespace) -> None:
         self.callers = Callers()
-        self.runtime = Runtime()
         named = given.platform or given.service or given.project or given.region
-        self.deployment = _find(given, self.runtime) if named else None
+        self.deployment = _find(given) if named else None
         variables = self.deployment.service.variables if self.deployment else own_variables()
         self.variables = {name.upper(): value for name, value in variables.items()}
         self.account = self.deployment.service.shape.account if self.deployment else ""
@@ -54,13 +51,18 @@ class Setup:
     def callback_under_path(self) -> bool:
         return is_true(self.value("BRIDGE_CALLBACK_UNDER_PATH"))
 
-    @cached_property
+    @property
     def operator(self) -> Transport | None:
-        return self.callers.operator(Gcloud()) if shutil.which("gcloud") else None
+        return self.callers.operator if shutil.which("gcloud") else None
+
+    @property
+    def asker(self) -> Transport | None:
+        """Who calls the assistant. When people sign in, the person at the keyboard stands for them."""
+        return self.operator if self.signs_in else self.bridge
 
     def sign_in_as_bridge(self) -> None:
-        if self.deployment and self.operator:
-            self.bridge = self.callers.as_account(self.account, self.operator)
+        if self.deployment:
+            self.bridge = self.callers.as_account(self.account)
             return
         credentials = default_credentials(sandboxed=self.callers.sandboxed)
         tokens = AccessTokens(credentials, self.callers.session)
@@ -90,8 +92,8 @@ class Setup:
         return f"gcloud {group} add-iam-policy-binding {resource} --member={member} --role={role}"
 
 
-def _find(given: argparse.Namespace, runtime: Runtime) -> Deployment:
-    project = Project(Gcloud(), runtime, given.project)
+def _find(given: argparse.Namespace) -> Deployment:
+    project = Project(given.project)
     found = []
     for command in [given.platform] if given.platform else PLATFORMS:
         platform = PLATFORMS[command](project)

@@ -22,18 +22,11 @@ class Policy:
     """Who holds which role on one resource. One that is yet to be created has no holders."""
 
     def __init__(
-        self,
-        project: Project,
-        title: str,
-        group: str,
-        *resource: str,
-        exists: bool = True,
-        within: str = "",
+        self, project: Project, title: str, group: str, *resource: str, exists: bool = True, within: str = ""
     ) -> None:
         self._run = partial(project.run, within=within)
-        self._sleep = project.runtime.sleep
+        self._project = project
         self._title = title
-        self._bridge = project.account()
         self._group = group.split()
         self._resource = resource
         self._exists = exists
@@ -41,11 +34,6 @@ class Policy:
     @classmethod
     def of_project(cls, project: Project, project_id: str) -> Self:
         return cls(project, f"project {project_id}", "projects", project_id)
-
-    @classmethod
-    def of_account(cls, project: Project, *, exists: bool) -> Self:
-        account = project.account()
-        return cls(project, "the bridge's account", "iam service-accounts", account, exists=exists)
 
     @cached_property
     def _held(self) -> set[tuple[str, str]]:
@@ -57,7 +45,7 @@ class Policy:
         return {role for who, role in self._held if who == member(email).lower()}
 
     def grant(self, email: str, *roles: str) -> list[DeployStep]:
-        who = "the bridge" if email == self._bridge else email
+        who = "the bridge" if email == self._project.account() else email
         return [
             DeployStep(f"Give {who} {role} on {self._title}", partial(self._change, "add", email, role))
             for role in roles
@@ -85,7 +73,7 @@ class Policy:
                 passing = ("does not exist", "NOT_FOUND", "concurrent policy changes")
                 if not tries_left or not any(words in failure.said for words in passing):
                     raise
-                self._sleep(10)
+                self._project.sleep(10)
 
 
 def account_steps(project: Project, name: str) -> list[DeployStep]:
@@ -99,9 +87,8 @@ def account_steps(project: Project, name: str) -> list[DeployStep]:
 def assistant_steps(project: Project, app_project: str, role: str) -> list[DeployStep]:
     policy = Policy.of_project(project, app_project)
     steps = policy.grant(project.account(), role, CONSUMER_ROLE)
-    custom = f"projects/{app_project}/roles/{SESSIONS_ROLE}"
-    if grants := policy.grant(project.account(), custom):
-        steps += _sessions_role_steps(project, app_project, custom, grants[0])
+    if grants := policy.grant(project.account(), _sessions_role(app_project)):
+        steps += _sessions_role_steps(project, app_project, grants[0])
     return steps
 
 
@@ -111,15 +98,17 @@ def surplus_steps(project: Project, app_project: str, role: str | None) -> list[
     held = sorted(policy.roles_of(project.account()))
     surplus = [each for each in held if each.startswith("roles/ces.") and each != role]
     if role is None:
-        surplus += [CONSUMER_ROLE, f"projects/{app_project}/roles/{SESSIONS_ROLE}"]
+        surplus += [CONSUMER_ROLE, _sessions_role(app_project)]
     return policy.revoke(project.account(), *surplus)
 
 
-def _sessions_role_steps(
-    project: Project, app_project: str, name: str, grant: DeployStep
-) -> list[DeployStep]:
+def _sessions_role(app_project: str) -> str:
+    return f"projects/{app_project}/roles/{SESSIONS_ROLE}"
+
+
+def _sessions_role_steps(project: Project, app_project: str, grant: DeployStep) -> list[DeployStep]:
     """The viewer's role can't create or delete a session. The bridge answers without this, so it may fail."""
-    run = partial(project.run, within=app_project)
+    name, run = _sessions_role(app_project), partial(project.run, within=app_project)
     try:
         known = next((r for r in run("iam", "roles", "list", "--show-deleted") if r["name"] == name), None)
         permissions = _SESSION_PERMISSIONS if known else _allowed_in_custom_roles(project, app_project)
@@ -142,16 +131,12 @@ def _sessions_role_steps(
         else:
             grant.take()
 
-    return [
-        DeployStep(
-            f"Let the bridge create and delete sessions, with the custom role {name}", create_and_grant
-        )
-    ]
+    text = f"Let the bridge create and delete sessions, with the custom role {name}"
+    return [DeployStep(text, create_and_grant)]
 
 
 def _allowed_in_custom_roles(project: Project, app_project: str) -> set[str]:
     resource = f"//cloudresourcemanager.googleapis.com/projects/{app_project}"
     found = project.run("iam", "list-testable-permissions", resource, "--filter=name:ces.assistantSessions")
-    return _SESSION_PERMISSIONS & {
-        each["name"] for each in found if each.get("customRolesSupportLevel") != "NOT_SUPPORTED"
-    }
+    allowed = {each["name"] for each in found if each.get("customRolesSupportLevel") != "NOT_SUPPORTED"}
+    return _SESSION_PERMISSIONS & allowed

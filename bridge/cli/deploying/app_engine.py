@@ -110,14 +110,10 @@ class AppEngine:
 def app_yaml(service: Service) -> str:
     """Written as JSON, which is YAML in which no value can be read as anything but text."""
     count = service.shape.max_instances
-    scaling = (
-        {"instance_class": "B1", "manual_scaling": {"instances": count}}
-        if service.shape.always_on
-        else {
-            "instance_class": "F1",
-            "automatic_scaling": {"max_concurrent_requests": REQUESTS_PER_INSTANCE, "max_instances": count},
-        }
-    )
+    automatic = {"max_concurrent_requests": REQUESTS_PER_INSTANCE, "max_instances": count}
+    scaling: Json = {"instance_class": "F1", "automatic_scaling": automatic}
+    if service.shape.always_on:
+        scaling = {"instance_class": "B1", "manual_scaling": {"instances": count}}
     content = {
         "runtime": "python313",
         "entrypoint": "gunicorn app:app",

@@ -1,26 +1,14 @@
 """Calls to Google as the person at the keyboard, or as a service account that they may act as."""
 
-from collections.abc import Callable
+from functools import cached_property
 
 import requests
-from google.auth.credentials import Credentials
 
 from bridge.base.addresses import address
-from bridge.base.credentials import SCOPES, AccessTokens
+from bridge.base.credentials import SCOPES
 from bridge.base.transport import Call, HttpTransport, Transport, google_session
 from bridge.cli.deploying.environment import google_endpoint
 from bridge.cli.deploying.gcloud import Gcloud
-
-
-class _Fetched(Credentials):
-    """It has no expiry: the transport asks for another token when one is refused."""
-
-    def __init__(self, fetch: Callable[[], str]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self._fetch = fetch
-
-    def refresh(self, request: object) -> None:
-        self.token = self._fetch()
 
 
 class Callers:
@@ -29,17 +17,24 @@ class Callers:
         self.sandboxed = endpoint is not None
         self.session = google_session(endpoint)
 
-    def _with_token(self, fetch: Callable[[], str]) -> Transport:
-        return HttpTransport(self.session, AccessTokens(_Fetched(fetch), self.session).get)
+    @cached_property
+    def operator(self) -> Transport:
+        gcloud, token = Gcloud(), None
 
-    def operator(self, gcloud: Gcloud) -> Transport:
-        return self._with_token(lambda: gcloud.text("auth", "print-access-token"))
+        def token_other_than(refused: str | None) -> str:
+            """It knows no expiry: the transport asks for another token when one is refused."""
+            nonlocal token
+            if token is None or token == refused:
+                token = gcloud.text("auth", "print-access-token")
+            return token
 
-    def as_account(self, account: str, operator: Transport) -> Transport:
+        return HttpTransport(self.session, token_other_than)
+
+    def as_account(self, account: str) -> Transport:
         """Fails at once if the operator may not. gcloud's own impersonation can't ask for Chat's scope."""
         url = f"https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/{account}"
-        reply = operator.call(Call("POST", f"{url}:generateAccessToken", {"scope": list(SCOPES)}))
-        return self._with_token(lambda: str(reply["accessToken"]))
+        reply = self.operator.call(Call("POST", f"{url}:generateAccessToken", {"scope": list(SCOPES)}))
+        return HttpTransport(self.session, lambda _refused: str(reply["accessToken"]))
 
     def health_problem(self, url: str) -> str:
         """Why the bridge at this URL can't be reached by a stranger, as Chat is. Empty if it can."""

@@ -29,9 +29,8 @@ def visible_to(config: Json) -> set[str]:
 
 
 def missing_commands(config: Json) -> list[str]:
-    present = {
-        (int(c["commandId"]), c.get("command")) for c in config.get(FEATURES, {}).get("appCommands", [])
-    }
+    listed = config.get(FEATURES, {}).get("appCommands", [])
+    present = {(int(each["commandId"]), each.get("command")) for each in listed}
     return [command.slash for command in COMMANDS if (command.id, command.slash) not in present]
 
 
@@ -65,6 +64,7 @@ class Registration:
     def __init__(self, app: ChatApp | None, url: str, *, replace: bool) -> None:
         self._app = app
         self.refusal: GoogleError | None = None
+        self.replaces = ""
         self._present: Json = {}
         try:
             self._present = app.read() if app else {}
@@ -78,8 +78,6 @@ class Registration:
                     "Pass another --project, or --replace-chat-app to overwrite it."
                 )
             self.replaces, self._present = str(self._present.get("displayName")), {}
-        else:
-            self.replaces = ""
 
     def wanted(self, url: str, name: str | None, add: set[str], remove: set[str]) -> Json:
         """What was set in the console stays: the looks, and groups on the visibility list."""
@@ -147,6 +145,7 @@ class Registration:
 
 def console_values(project: str, config: Json) -> str:
     features = config[FEATURES]
+    commands = features["appCommands"]
     rows = {
         "Build this Chat app as a Workspace add-on": "ticked",
         "App name": config["displayName"],
@@ -156,10 +155,7 @@ def console_values(project: str, config: Json) -> str:
         "Functionality": "Join spaces and group conversations",
         "Connection settings": "HTTP endpoint URL, one common URL for all triggers",
         "HTTP endpoint URL": endpoint_of(config),
-        **{
-            f"Slash command, id {each['commandId']}": f"{each['command']}   {each['description']}"
-            for each in features["appCommands"]
-        },
+        **{f"Slash command, id {c['commandId']}": f"{c['command']}   {c['description']}" for c in commands},
         "Visibility": ", ".join(features["allowlistedTestingPrincipals"]) or "a group of those who may ask",
         "Logs": "Log errors to Logging",
     }

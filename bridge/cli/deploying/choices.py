@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bridge.assistant.files import continent, default_bucket
 from bridge.base.audience import Audience
 from bridge.base.settings import Settings
+from bridge.cli.deploying.database import own_instance
 from bridge.cli.deploying.environment import REQUIRED, ROLE, is_true, read_as
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import NAME, Project
@@ -66,13 +67,12 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
     if app is None:
         raise Problem("Pass --app, with the CX Agent Studio app's console URL or resource name.")
     apps = read_as("BRIDGE_APP", app, "--app").app
-    allow, approvers = _people(
-        pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS"), project.operator
-    )
+    people = pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS")
+    allow, approvers = _people(*people, project.operator)
     always_on = given.always_on
     if always_on is None:
         always_on = is_true(pick(None, "BRIDGE_ALWAYS_ON") or "")
-    same_mode = kept and kept.shape.always_on == always_on
+    kept_instances = kept.shape.max_instances if kept and kept.shape.always_on == always_on else 0
     signs_in = (pick(given.identity, "BRIDGE_IDENTITY") or "").lower() == "user"
     if signs_in and given.role:
         raise Problem("--role has no effect when people sign in: each has their own roles. Leave it out.")
@@ -93,9 +93,7 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
         oauth_client_id=pick(given.oauth_client_id, "BRIDGE_OAUTH_CLIENT_ID") or "",
         role=_role(pick(given.role, ROLE) or VIEWER),
         always_on=always_on,
-        max_instances=given.max_instances
-        or (kept.shape.max_instances if kept and same_mode else 0)
-        or (1 if always_on else 3),
+        max_instances=given.max_instances or kept_instances or (1 if always_on else 3),
         bucket=_bucket(bucket or default_bucket(apps[0], project.id_of)),
         other_settings=dict(map(_other_setting, given.set)),
     )
@@ -109,8 +107,7 @@ def _people(allow: str | None, approvers: str | None, operator: str) -> tuple[Au
     if approvers is None or bare(approvers).lower() in ("", "none", "nobody"):
         return askers, Audience()
     deciders = read_as("BRIDGE_APPROVERS", approvers, "--approvers").approvers
-    shut_out = sorted(email for email in emails(deciders) if email not in askers)
-    if shut_out:
+    if shut_out := sorted(email for email in emails(deciders) if email not in askers):
         raise Problem(
             f"{', '.join(shut_out)} could approve nothing, since only those who may ask can press a button. "
             "Add them to --allow, or pass --approvers without them."
@@ -157,7 +154,6 @@ def _region(
         raise Problem(f"{platform.title} already runs in {fixed} here, and can't move. Leave --region out.")
     if region := fixed or given:
         return region
-    for instance in project.listing("sqladmin", "sql", "instances", "list"):
-        if instance["name"] == NAME:  # an earlier run got this far
-            return str(instance["region"])
+    if instance := own_instance(project):  # an earlier run got this far
+        return str(instance["region"])
     return "europe-west1" if continent(app.split("/")[3]) == "eu" else "us-central1"

@@ -42,11 +42,8 @@ class CloudRun:
 
     def prepare(self, region: str) -> list[DeployStep]:
         """Builds get an account of their own: the default one has either no rights or far too many."""
-        project = self._project
-        return [
-            *account_steps(project, BUILDER),
-            *Policy.of_project(project, project.id).grant(project.account(BUILDER), "roles/run.builder"),
-        ]
+        project, policy = self._project, Policy.of_project(self._project, self._project.id)
+        return account_steps(project, BUILDER) + policy.grant(project.account(BUILDER), "roles/run.builder")
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
         return 45 if always_on else 0
@@ -68,9 +65,8 @@ class CloudRun:
             # Set once, so that an administrator's later changes stay. The bridge verifies each caller itself.
             options += ["--no-invoker-iam-check", "--cpu=1", "--memory=512Mi"]
         if deployed is None or deployed.shape.always_on != shape.always_on:
-            options += (
-                ["--no-cpu-throttling", "--min=1"] if shape.always_on else ["--cpu-throttling", "--min=0"]
-            )
+            options.append("--no-cpu-throttling" if shape.always_on else "--cpu-throttling")
+            options.append("--min=1" if shape.always_on else "--min=0")
         if shape.sql_instances:
             options.append(f"--add-cloudsql-instances={','.join(sorted(shape.sql_instances))}")
         flags: dict[str, object] = {}

@@ -73,16 +73,15 @@ def _own(project: Project, region: str, max_instances: int) -> DatabasePlan:
             "Pass --max-instances 16 or fewer, or --database-url with a larger database."
         )
     tier, _, dollars = fitting[0]
-    instance = _instance(project)
+    instance = own_instance(project)
     steps = []
     if instance is None:
         create = partial(_create_instance, project, region, tier)
         steps.append(DeployStep(f"Create the Cloud SQL instance {NAME} ({tier}; about ten minutes)", create))
     else:
         if instance["state"] != "RUNNABLE":
-            steps.append(
-                DeployStep(f"Wait for the Cloud SQL instance {NAME}", partial(_await_instance, project))
-            )
+            wait = partial(_await_instance, project)
+            steps.append(DeployStep(f"Wait for the Cloud SQL instance {NAME}", wait))
         present = instance["settings"]["tier"]
         if present in [each[0] for each in _TIERS if each not in fitting]:
             enlarge = partial(project.run, "sql", "instances", "patch", NAME, f"--tier={tier}")
@@ -92,14 +91,12 @@ def _own(project: Project, region: str, max_instances: int) -> DatabasePlan:
     connection = instance["connectionName"] if instance else f"{project.id}:{region}:{NAME}"
     secret = Secret(project, OWN_SECRET)
     if steps or not (secret.version and _has(project, "databases") and _has(project, "users")):
-        furnish = partial(_furnish, project, secret, connection)
-        steps.append(
-            DeployStep(f"Set up the database and its user, with the password in {OWN_SECRET}", furnish)
-        )
+        text = f"Set up the database and its user, with the password in {OWN_SECRET}"
+        steps.append(DeployStep(text, partial(_furnish, project, secret, connection)))
     return DatabasePlan(secret, connection, dollars, steps)
 
 
-def _instance(project: Project) -> Json | None:
+def own_instance(project: Project) -> Json | None:
     instances = project.listing("sqladmin", "sql", "instances", "list")
     return next((each for each in instances if each["name"] == NAME), None)
 
@@ -123,12 +120,12 @@ def _create_instance(project: Project, region: str, tier: str) -> None:
 
 def _await_instance(project: Project) -> None:
     for _ in range(120):
-        state = (_instance(project) or {}).get("state", "PENDING_CREATE")
+        state = (own_instance(project) or {}).get("state", "PENDING_CREATE")
         if state == "RUNNABLE":
             return
         if state not in ("PENDING_CREATE", "MAINTENANCE"):
             break
-        project.runtime.sleep(15)
+        project.sleep(15)
     raise Problem(
         f"The Cloud SQL instance {NAME} is {state}. "
         f"See why with: gcloud sql operations list --instance={NAME} --project={project.id}"

@@ -5,9 +5,9 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping
 from typing import Any
 
+from bridge.base.values import Json
 from bridge.cli.deploying.step import Problem
 
 # gcloud copies its flags and its output into a log file, and prints whole requests if so configured.
@@ -36,7 +36,7 @@ class Gcloud:
         if secret:
             self._secrets.add(secret)
 
-    def json(self, *arguments: str, flags: Mapping[str, object] | None = None, stdin: str = "") -> Any:
+    def json(self, *arguments: str, flags: Json | None = None, stdin: str = "") -> Any:
         if flags:
             arguments, stdin = (*arguments, "--flags-file=-"), json.dumps(flags, ensure_ascii=False)
         output = self.text(*arguments, "--format=json", stdin=stdin)

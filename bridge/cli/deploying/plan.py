@@ -15,12 +15,13 @@ from bridge.cli.deploying.environment import ROLE, SCHEMA, SOURCE, read_as
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.queue import queue_name, queue_steps
-from bridge.cli.deploying.secret import Prompter
+from bridge.cli.deploying.secret import Ask
 from bridge.cli.deploying.service import Platform, Service, Shape
 from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS, sign_in_secrets
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.trial import try_assistant
-from bridge.cli.deploying.upload import schema_revisions, source_digest, staged_upload
+from bridge.cli.deploying.upload import source_digest, staged_upload
+from bridge.store.tables import REVISION
 
 _APIS = (
     *("artifactregistry", "ces", "chat", "cloudbuild", "gsuiteaddons", "iam", "iamcredentials"),
@@ -32,12 +33,7 @@ class Plan:
     """Making one only reads. Some values, like a secret's version, are known only as its steps are taken."""
 
     def __init__(
-        self,
-        given: argparse.Namespace,
-        project: Project,
-        platform: Platform,
-        callers: Callers,
-        prompter: Prompter,
+        self, given: argparse.Namespace, project: Project, platform: Platform, callers: Callers, ask: Ask
     ) -> None:
         self.project, self.platform = project, platform
         self._given, self._callers = given, callers
@@ -45,25 +41,21 @@ class Plan:
         self._before = dict(deployed.variables) if deployed and deployed.is_bridge else {}
         needed = {*_APIS, platform.api, *([] if choices.always_on else ["cloudtasks"])}
         self.apis = [f"{api}.googleapis.com" for api in sorted(needed - project.apis)]
-        chat = ChatApp(callers.operator(project.gcloud), project.number)
-        self.registration = Registration(
-            chat if "gsuiteaddons" in project.apis else None, self.url, replace=given.replace_chat_app
-        )
-        url = given.database_url
+        chat = ChatApp(callers.operator, project.number) if "gsuiteaddons" in project.apis else None
+        self.registration = Registration(chat, self.url, replace=given.replace_chat_app)
+        url, earlier_url = given.database_url, self._before.get("BRIDGE_DATABASE_URL", "")
         if url == "":
-            url = prompter.ask("the database's URL", "BRIDGE_DATABASE_URL")
-        self.database = database_plan(
-            project, choices.region, choices.max_instances, url, self._before.get("BRIDGE_DATABASE_URL", "")
-        )
+            url = ask("the database's URL", "BRIDGE_DATABASE_URL")
+        self.database = database_plan(project, choices.region, choices.max_instances, url, earlier_url)
         self._secrets = {"BRIDGE_DATABASE_URL": self.database.secret}
         self._secret_steps = list(self.database.steps)
         if choices.signs_in:
             secrets, steps = sign_in_secrets(
-                project, choices.oauth_client_id, self.url, self._before, None if given.dry_run else prompter
+                project, choices.oauth_client_id, self.url, self._before, None if given.dry_run else ask
             )
             self._secrets |= secrets
             self._secret_steps += steps
-        self._source, self._schemas = source_digest(), schema_revisions()
+        self._source = source_digest()
         self.steps = self._list_steps()
 
     @property
@@ -89,14 +81,15 @@ class Plan:
             if not (problem := self._callers.health_problem(self.url)):
                 return
             if tries_left:
-                self.project.runtime.sleep(10)
+                self.project.sleep(10)
         logs = self.platform.logs_command(self.choices.service, self.choices.region)
         raise Problem(f"{problem}. See why with: {logs}")
 
     def _list_steps(self) -> list[DeployStep]:
         project, choices = self.project, self.choices
         new_account = account_steps(project, NAME)
-        account_policy = Policy.of_account(project, exists=not new_account)
+        account = ("iam service-accounts", project.account())
+        account_policy = Policy(project, "the bridge's account", *account, exists=not new_account)
         app_projects = self._projects_of(choices.apps)
         roles = account_policy.grant(project.operator, "roles/iam.serviceAccountTokenCreator")
         for owner in [] if choices.signs_in else app_projects:
@@ -168,7 +161,7 @@ class Plan:
             "PYTHONUNBUFFERED": "1",
             ROLE: "" if choices.signs_in else choices.role,
             SOURCE: self._source,
-            SCHEMA: self._schemas[0],
+            SCHEMA: REVISION,
         }
         variables = {k: v for k, v in (self._before | ours).items() if v or k not in ours}
         mounted = self._deployed.shape.sql_instances if self._deployed else frozenset()
@@ -200,13 +193,12 @@ class Plan:
         return [*self._backup_steps(), DeployStep(text, release)]
 
     def _backup_steps(self) -> list[DeployStep]:
-        earlier, newest = self._before.get(SCHEMA), self._schemas[0]
         # With no service to say otherwise, a database that is already there may hold an older schema.
         unused = bool(self.database.steps) and self.database.dollars is not None and not self._before
-        if (earlier or "") >= newest or unused or self._given.backed_up:
+        if self._before.get(SCHEMA, "") >= REVISION or unused or self._given.backed_up:
             return []
         if self.database.sql_instance:
-            return [backup_step(self.project, self.database.sql_instance, newest)]
+            return [backup_step(self.project, self.database.sql_instance, REVISION)]
         if not self._before:
             return []
         raise Problem(

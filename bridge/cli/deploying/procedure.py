@@ -3,15 +3,14 @@
 import argparse
 import re
 from collections.abc import Callable
+from functools import cache
 
-from bridge.base.runtime import Runtime
 from bridge.cli.deploying.app_engine import AppEngine, full_region
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.cloud_run import CloudRun
-from bridge.cli.deploying.gcloud import Gcloud
 from bridge.cli.deploying.plan import Plan
 from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.secret import Prompter
+from bridge.cli.deploying.secret import ask_secret
 from bridge.cli.deploying.service import Platform
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.summary import conclusion, proposal
@@ -24,11 +23,11 @@ def deploy(given: argparse.Namespace) -> int:
     if re.match(r"[^/]*//[^/@]*:[^@]+@|.*[?&]password=", given.database_url or ""):
         print("That password may now be in your shell's history. With no value, --database-url asks for it.")
     print("Reading the project...", flush=True)
-    callers, prompter = Callers(), Prompter()
-    project = Project(Gcloud(), Runtime(), given.project)
+    callers, project = Callers(), Project(given.project)
+    ask = cache(ask_secret)  # the plan may be made twice
 
     def make_plan() -> Plan:
-        return Plan(given, project, PLATFORMS[given.platform](project), callers, prompter)
+        return Plan(given, project, PLATFORMS[given.platform](project), callers, ask)
 
     plan = make_plan()
     if not plan.apis and not plan.steps:
@@ -74,6 +73,5 @@ def _resumably(work: Callable[[], object]) -> None:
     try:
         work()
     except Problem as problem:
-        raise Problem(
-            f"{problem}\nOnce that is mended, run the same command: it goes on from here."
-        ) from None
+        advice = "Once that is mended, run the same command: it goes on from here."
+        raise Problem(f"{problem}\n{advice}") from None

@@ -1,7 +1,6 @@
 """The Cloud project that holds the Chat app, and the person who works on it."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from bridge.base.runtime import Runtime
@@ -13,10 +12,10 @@ NAME = "chat-bridge"  # of each resource. A project has one Chat app, so one set
 
 
 class Project:
-    def __init__(self, gcloud: Gcloud, runtime: Runtime, given: str | None) -> None:
-        self.gcloud = gcloud
-        self.runtime = runtime
-        config = gcloud.json("config", "list")
+    def __init__(self, given: str | None) -> None:
+        self.gcloud = Gcloud()
+        self.sleep = Runtime().sleep
+        config = self.gcloud.json("config", "list")
         core = config.get("core", {})
         acting_as = config.get("auth", {}).get("impersonate_service_account", "").split(",")[-1]
         self.operator: str = (acting_as or core.get("account", "")).lower()
@@ -44,9 +43,7 @@ class Project:
         domain, _, project = self.id.rpartition(":")
         return f"{name}@{project}{'.' + domain if domain else ''}.iam.gserviceaccount.com"
 
-    def run(
-        self, *arguments: str, within: str = "", flags: Mapping[str, object] | None = None, stdin: str = ""
-    ) -> Any:
+    def run(self, *arguments: str, within: str = "", flags: Json | None = None, stdin: str = "") -> Any:
         return self.gcloud.json(*arguments, f"--project={within or self.id}", flags=flags, stdin=stdin)
 
     def listing(self, api: str, *arguments: str) -> list[Json]:

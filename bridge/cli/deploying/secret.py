@@ -3,13 +3,16 @@
 import getpass
 import os
 import sys
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
 
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.environment import SECRET_VERSION
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import DeployStep, Problem
+
+Ask = Callable[[str, str], str]
 
 
 class Secret:
@@ -29,10 +32,8 @@ class Secret:
             self.version = self._version_name(max(enabled)) if enabled else ""
 
     def read(self) -> str:
-        number = self.version.split("/")[-1]
-        value = self._project.gcloud.text(
-            "secrets", "versions", "access", number, f"--secret={self.name}", f"--project={self._owner}"
-        )
+        which = (self.version.split("/")[-1], f"--secret={self.name}", f"--project={self._owner}")
+        value = self._project.gcloud.text("secrets", "versions", "access", *which)
         self._project.gcloud.conceal(value)
         return value
 
@@ -69,17 +70,11 @@ def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[
     return secret, secret.holding(deployed, what) if deployed and not named else []
 
 
-class Prompter:
-    """Takes a secret from the environment, a hidden prompt or standard input, and asks only once."""
-
-    def __init__(self) -> None:
-        self.ask = cache(self._ask)
-
-    @staticmethod
-    def _ask(what: str, variable: str) -> str:
-        value = bare(os.environ.get(variable, ""))
-        if not value:
-            value = bare(getpass.getpass(f"Enter {what}: ") if sys.stdin.isatty() else sys.stdin.readline())
-        if not value:
-            raise Problem(f"Nothing was given for {what}. Set {variable}, or run this in a terminal.")
-        return value
+def ask_secret(what: str, variable: str) -> str:
+    """Takes a secret from the environment, a hidden prompt or standard input."""
+    value = bare(os.environ.get(variable, ""))
+    if not value:
+        value = bare(getpass.getpass(f"Enter {what}: ") if sys.stdin.isatty() else sys.stdin.readline())
+    if not value:
+        raise Problem(f"Nothing was given for {what}. Set {variable}, or run this in a terminal.")
+    return value

@@ -7,7 +7,7 @@ from cryptography.fernet import Fernet
 
 from bridge.base.addresses import address
 from bridge.cli.deploying.project import NAME, Project
-from bridge.cli.deploying.secret import Prompter, Secret, kept_secret
+from bridge.cli.deploying.secret import Ask, Secret, kept_secret
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.identity.oauth import ASSISTANT_SCOPE, CALLBACK, FILES_SCOPE
 
@@ -22,28 +22,20 @@ def redirect_uri(url: str, *, under_path: bool = False) -> str:
 
 def client_instructions(project: str, url: str, *, under_path: bool = False) -> str:
     console = "https://console.cloud.google.com/auth"
-    redirect = (
-        redirect_uri(url, under_path=under_path)
-        if url
-        else "none yet. Add the one that deploy prints when it ends."
-    )
-    return "\n".join(
-        [
-            "To make the OAuth client:",
-            f"  1. At {console}/overview?project={project}, set the app up with the audience Internal.",
-            f"  2. Under Data Access, add the scopes {' '.join(SCOPES)}",
-            f"  3. At {console}/clients/create?project={project}, choose the type Web application.",
-            f"     Authorized redirect URI: {redirect}",
-            "  4. Run deploy with --identity user --oauth-client-id CLIENT_ID. It asks for the client's",
-            f"     secret, or reads {CLIENT_SECRET}.",
-        ]
-    )
+    later = "none yet. Add the one that deploy prints when it ends."
+    return f"""To make the OAuth client:
+  1. At {console}/overview?project={project}, set the app up with the audience Internal.
+  2. Under Data Access, add the scopes {" ".join(SCOPES)}
+  3. At {console}/clients/create?project={project}, choose the type Web application.
+     Authorized redirect URI: {redirect_uri(url, under_path=under_path) if url else later}
+  4. Run deploy with --identity user --oauth-client-id CLIENT_ID. It asks for the client's
+     secret, or reads {CLIENT_SECRET}."""
 
 
 def sign_in_secrets(
-    project: Project, client_id: str, url: str, before: Mapping[str, str], prompter: Prompter | None
+    project: Project, client_id: str, url: str, before: Mapping[str, str], ask: Ask | None
 ) -> tuple[dict[str, Secret], list[DeployStep]]:
-    """A dry run has no prompter."""
+    """A dry run asks for nothing."""
     if not client_id.endswith(".apps.googleusercontent.com"):
         raise Problem(
             "--identity user needs --oauth-client-id, which ends in .apps.googleusercontent.com.\n"
@@ -55,7 +47,7 @@ def sign_in_secrets(
         client, steps = kept_secret(project, name, before[CLIENT_SECRET], what)
     else:
         client = Secret(project, name)
-        steps = client.holding(prompter.ask(what, CLIENT_SECRET) if prompter else "", what)
+        steps = client.holding(ask(what, CLIENT_SECRET) if ask else "", what)
     keys, key_steps = kept_secret(project, f"{NAME}-token-keys", before.get(TOKEN_KEYS, ""), "the token keys")
     if not keys.version and not key_steps:
         key_steps = keys.holding(Fernet.generate_key().decode(), "a new key for people's tokens")

@@ -46,11 +46,9 @@ def _cost(plan: Plan) -> list[str]:
     choices, database = plan.choices, plan.database.dollars
     compute = plan.platform.monthly_dollars(choices.always_on, choices.max_instances)
     total = compute + (database or 0) + 1
-    parts = f"service ${compute}, " + (
-        f"database ${database}" if database else "your own database not counted"
-    )
+    storage = f"database ${database}" if database else "your own database not counted"
     lines = [
-        f"Cost at rest: about ${total} a month ({parts}, the rest under $1).",
+        f"Cost at rest: about ${total} a month (service ${compute}, {storage}, the rest under $1).",
         f"Use adds more, up to --max-instances {choices.max_instances}. The assistant's charges are extra.",
     ]
     if database is None:

@@ -53,11 +53,11 @@ def failure_in(event: Json) -> GoogleError | None:
 
 
 def try_assistant(project: Project, callers: Callers, app: str, *, new_roles: bool) -> None:
-    account, operator = project.account(), callers.operator(project.gcloud)
+    account = project.account()
     for tries_left in reversed(range(_TRIES if new_roles else 3)):
         advice = f"You need roles/iam.serviceAccountTokenCreator on {account}."
         try:
-            bridge = callers.as_account(account, operator)
+            bridge = callers.as_account(account)
             advice = SIGN_IN_INSTEAD
             _one_turn(TrialSession(bridge, app))
             return
@@ -67,7 +67,7 @@ def try_assistant(project: Project, callers: Callers, app: str, *, new_roles: bo
             if not tries_left or not (error.passing or error.code in (403, 404)):
                 raise Problem(f"The test turn as {account} on {app} failed: {error}\n{advice}") from None
             print(f"  Not yet ({error.status}). New roles take minutes to apply; trying again.", flush=True)
-            project.runtime.sleep(_PAUSE_SECONDS)
+            project.sleep(_PAUSE_SECONDS)
 
 
 def _one_turn(session: TrialSession) -> None:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from alembic.script import ScriptDirectory
-
 PACKAGE = Path(__file__).resolve().parents[2]
 _NOT_SERVED = ("cli", "sandbox")
 _BESIDE_THE_PACKAGE = ("app.py", "gunicorn.conf.py", "requirements.txt", "deploy/Dockerfile")
@@ -32,11 +30,6 @@ def source_digest() -> str:
     for name, content in sorted(upload_files().items()):
         digest.update(f"{name}\0{len(content)}\0".encode() + content)
     return digest.hexdigest()[:16]
-
-
-def schema_revisions() -> list[str]:
-    """Newest first."""
-    return [each.revision for each in ScriptDirectory(str(PACKAGE / "store/migrations")).walk_revisions()]
 
 
 @contextmanager
