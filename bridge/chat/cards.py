@@ -3,6 +3,7 @@
 import html
 import json
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -13,6 +14,8 @@ MESSAGE_BYTES = 32_000
 PROGRESS_UNITS = 250
 
 T = TypeVar("T")
+
+_as_html = partial(html.escape, quote=False)
 
 
 def clip(text: str, limit: int) -> str:
@@ -40,12 +43,11 @@ def fitting(items: Iterable[T], room: int, measure: Callable[[T], int] = size) -
 
 
 def paragraph(*lines: str) -> Json:
-    return {"textParagraph": {"text": "<br>".join(html.escape(line, quote=False) for line in lines)}}
+    return markup("<br>".join(map(_as_html, lines)))
 
 
 def heading(text: str, *lines: str) -> Json:
-    rest = "".join(f"<br>{html.escape(line, quote=False)}" for line in lines)
-    return {"textParagraph": {"text": f"<b>{html.escape(text, quote=False)}</b>{rest}"}}
+    return markup("<br>".join([f"<b>{_as_html(text)}</b>", *map(_as_html, lines)]))
 
 
 def markup(text: str) -> Json:
@@ -55,7 +57,7 @@ def markup(text: str) -> Json:
 
 def _anchor(text: str, url: str) -> str:
     href = html.escape(quote(url, safe="%/:?#[]@!$&'()*+,;=", errors="replace"))
-    return f'<a href="{href}">{html.escape(text, quote=False)}</a>'
+    return f'<a href="{href}">{_as_html(text)}</a>'
 
 
 def link(text: str, url: str) -> Json:
@@ -64,7 +66,7 @@ def link(text: str, url: str) -> Json:
 
 def source_line(cited: Json) -> str:
     """What `source` made, as HTML."""
-    snippet = html.escape(cited.get("snippet", {}).get("text", ""), quote=False)
+    snippet = _as_html(cited.get("snippet", {}).get("text", ""))
     return ": ".join(filter(None, (_anchor(cited["title"], cited["uri"]), snippet)))
 
 
@@ -75,14 +77,8 @@ def lines_of(text: str, limit: int) -> list[str]:
 
 
 def text_input(name: str, label: str, value: str = "") -> Json:
-    return {
-        "textInput": {
-            "name": name,
-            "label": label,
-            "type": "MULTIPLE_LINE",
-            **({"value": value} if value else {}),
-        }
-    }
+    box = {"name": name, "label": label, "type": "MULTIPLE_LINE"}
+    return {"textInput": box | ({"value": value} if value else {})}
 
 
 def more(count: int, thing: str) -> str:
@@ -100,8 +96,8 @@ def radio_buttons(name: str, choices: Sequence[str]) -> Json:
 
 
 def labelled(label: str, value: str) -> Json:
-    text = f"<b>{html.escape(value, quote=False)}</b>"
-    return {"decoratedText": {"topLabel": html.escape(label, quote=False), "text": text, "wrapText": True}}
+    text = f"<b>{_as_html(value)}</b>"
+    return {"decoratedText": {"topLabel": _as_html(label), "text": text, "wrapText": True}}
 
 
 def section(widgets: Sequence[Json]) -> Json:
@@ -109,7 +105,7 @@ def section(widgets: Sequence[Json]) -> Json:
 
 
 def collapsed(header: str, widgets: Sequence[Json]) -> Json:
-    return {"header": html.escape(header, quote=False), "collapsible": True, "widgets": list(widgets)}
+    return {"header": _as_html(header), "collapsible": True, "widgets": list(widgets)}
 
 
 def card(card_id: str, sections: Sequence[Json]) -> Json:

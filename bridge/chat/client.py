@@ -35,10 +35,8 @@ class Chat:
         changes: Json = {"progressText": progress}
         if chunks is not None:
             changes["streamContentChunks"] = list(chunks)
-        reply = self._call(
-            "PATCH", stream, {"nextChunkToken": token, **changes}, updateMask=",".join(changes)
-        )
-        return _required(reply, "nextChunkToken")
+        body = {"nextChunkToken": token, **changes}
+        return _required(self._call("PATCH", stream, body, updateMask=",".join(changes)), "nextChunkToken")
 
     def commit(self, stream: str, token: str, chunks: Sequence[Json]) -> str:
         """Returns the name of the message that the stream has become."""
@@ -77,9 +75,8 @@ class Chat:
         self._call("PATCH", thread, {"threadMetadata": {"title": title}}, updateMask="thread_metadata.title")
 
     def download(self, resource: str) -> Download:
-        return self._transport.download(
-            Call("GET", f"{API}/media/{quote(resource, safe='/=')}", query={"alt": "media"})
-        )
+        url = f"{API}/media/{quote(resource, safe='/=')}"
+        return self._transport.download(Call("GET", url, query={"alt": "media"}))
 
     def delete(self, name: str) -> None:
         """Deletes a stream or a message."""

@@ -15,6 +15,7 @@ from bridge.chat.writing import PLACEHOLDERS, ChatStyle, Passage, StyledRange, W
 FORMATTED = "The same message, as Chat formatted it:"
 
 _USER = re.compile(r"<(users/[^\s<>]++)>")
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 _WORDS = re.compile(rf"[^\W_]+|[^\s•{PLACEHOLDERS}]")
 _MEANINGFUL = {ChatStyle.STRUCK, ChatStyle.LINK, ChatStyle.CODE, ChatStyle.BLOCK}
 
@@ -71,17 +72,13 @@ class Content(Wire):
     @cached_property
     def placed(self) -> list[Placed]:
         """Offsets may count UTF-16 units or code points. The reading that fits the text better is taken."""
-        wide = [
-            match.start() + n for n, match in enumerate(re.finditer("[\U00010000-\U0010ffff]", self.text))
-        ]
+        pairs = [match.start() + n for n, match in enumerate(_TWO_UNITS.finditer(self.text))]
 
-        def reading(pairs: list[int]) -> list[Placed]:
+        def reading(wide: list[int]) -> list[Placed]:
             edges = ((note.start_index, note.start_index + note.length, note) for note in self.annotations)
-            return [
-                Placed(a - bisect_left(pairs, a), b - bisect_left(pairs, b), note) for a, b, note in edges
-            ]
+            return [Placed(a - bisect_left(wide, a), b - bisect_left(wide, b), note) for a, b, note in edges]
 
-        best = max(reading(wide), reading([]), key=lambda notes: sum(map(self._fit, notes)))
+        best = max(reading(pairs), reading([]), key=lambda notes: sum(map(self._fit, notes)))
         return [Placed(min(a, len(self.text)), min(b, len(self.text)), note) for a, b, note in best]
 
     def _fit(self, placed: Placed) -> int:
@@ -109,11 +106,7 @@ class Content(Wire):
 
     def addressed_to_us(self) -> tuple[str, Writing]:
         """Without the app's mention or command: as plain text, and with its styles."""
-        calls = [
-            StyledRange(start, end, ChatStyle.OMITTED)
-            for start, end, note in self.placed
-            if note.calls_an_app
-        ]
+        calls = [StyledRange(a, b, ChatStyle.OMITTED) for a, b, note in self.placed if note.calls_an_app]
         plain, arguments = Writing.of(self.text, calls).plain.strip(), self.argument_text
         if arguments is None or arguments.split() == plain.split():
             return plain, self._read(calls)
@@ -170,7 +163,6 @@ class Content(Wire):
                 chips.append(StyledRange(start, end, ChatStyle.LINK, address))
                 if 0 < start == end and address not in known:
                     before, after = self.text[start - 1].strip(), self.text[start : start + 1].strip()
-                    chips.append(
-                        StyledRange(start, end, ChatStyle.ADDED, f"{before and ' '}{address}{after and ' '}")
-                    )
+                    spaced = f"{before and ' '}{address}{after and ' '}"
+                    chips.append(StyledRange(start, end, ChatStyle.ADDED, spaced))
         return chips

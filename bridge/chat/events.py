@@ -119,10 +119,6 @@ class _QuoteMetadata(Wire):
     quote_type: str = ""
     quoted_message_snapshot: Quote = Quote()
 
-    @property
-    def quote(self) -> Quote:
-        return self.quoted_message_snapshot.model_copy(update={"forwarded": self.quote_type == "FORWARD"})
-
 
 class _Message(Content):
     name: Annotated[str, Field(pattern=f"^{_SPACE}/messages/{_ID}$")]
@@ -133,15 +129,21 @@ class _Message(Content):
     quoted_message_metadata: _QuoteMetadata | None = None
 
     @property
+    def quote(self) -> Quote | None:
+        if not (quoted := self.quoted_message_metadata):
+            return None
+        return quoted.quoted_message_snapshot.model_copy(update={"forwarded": quoted.quote_type == "FORWARD"})
+
+    @property
     def files(self) -> tuple[Attachment, ...]:
-        forwarded = self.quoted_message_metadata.quote.attachments if self.quoted_message_metadata else ()
+        forwarded = quote.attachments if (quote := self.quote) else ()
         gifs = (Attachment(content_name="GIF", content_type="image/gif") for _ in self.attached_gifs)
         return (*self.attachment, *forwarded, *gifs)
 
     @property
     def unattached_drive_links(self) -> tuple[str, ...]:
         """Chat may also list a chip's file as an attachment, and the person is told of those anyway."""
-        quoted = self.quoted_message_metadata.quote.drive_links if self.quoted_message_metadata else {}
+        quoted = quote.drive_links if (quote := self.quote) else {}
         attached = {file.drive_data_ref.drive_file_id for file in self.files}
         return tuple(title for file, title in (self.drive_links | quoted).items() if file not in attached)
 
@@ -241,19 +243,16 @@ def _event(body: _Body) -> Event:
     message, cancel = payload.message, payload.system_command_metadata.cancel_stream
     if kind is EventKind.MESSAGE and message is None:
         raise NotAnEvent("a message event has no message")
-    if (
-        kind in (EventKind.MESSAGE, EventKind.ADDED, EventKind.REMOVED, EventKind.COMMAND)
-        and not payload.space.name
-    ):
+    may_have_words = kind in (EventKind.MESSAGE, EventKind.ADDED, EventKind.COMMAND)
+    if (may_have_words or kind is EventKind.REMOVED) and not payload.space.name:
         raise NotAnEvent("it names no space")
     if kind is EventKind.STOP and cancel is None:
         kind = EventKind.UNKNOWN
     if kind is EventKind.CLICK and payload.dialog_event_type == "SUBMIT_DIALOG":
         kind = EventKind.DIALOG_SUBMIT
     # The message of a click is our own, and none of it is the person's input.
-    theirs = message if kind in (EventKind.MESSAGE, EventKind.ADDED, EventKind.COMMAND) else None
+    theirs = message if may_have_words else None
     slash = theirs.slash_command if theirs else None
-    quoted = theirs.quoted_message_metadata if theirs else None
     common = body.common or body.common_event_object
     actor = body.chat or body
     text, writing = theirs.addressed_to_us() if theirs else (None, Writing())
@@ -268,7 +267,7 @@ def _event(body: _Body) -> Event:
         text=text,
         writing=writing,
         drive_links=theirs.unattached_drive_links if theirs else (),
-        quote=quoted.quote if quoted else None,
+        quote=theirs.quote if theirs else None,
         files=theirs.files if theirs else (),
         message_follows=payload.interaction_add and theirs is None,
         command_id=slash.command_id if slash else payload.app_command_metadata.app_command_id,

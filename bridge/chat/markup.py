@@ -38,8 +38,7 @@ def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0)
     walk = _Walk(text, gaps, start)
     if not all(map(walk.step, _TOKEN.finditer(formatted))):
         return None
-    if ChatStyle.LINK in walk.open:
-        walk.close(ChatStyle.LINK)
+    walk.close(ChatStyle.LINK)
     return walk.spans
 
 
@@ -66,17 +65,16 @@ class _Walk:
         elif token["markers"]:
             self._markers(piece)
         elif token["address"]:
-            if ChatStyle.LINK in self.open:
-                self.close(ChatStyle.LINK)
+            self.close(ChatStyle.LINK)
             self.open[ChatStyle.LINK] = token["address"]
-        elif piece == ">" and ChatStyle.LINK in self.open:
+        elif piece == ">":
             self.close(ChatStyle.LINK)
         return True
 
     def close(self, style: ChatStyle) -> None:
-        self.spans.append(
-            StyledRange(self._starts.pop(style, self._at), self._at, style, self.open.pop(style))
-        )
+        if style in self.open:
+            start = self._starts.pop(style, self._at)
+            self.spans.append(StyledRange(start, self._at, style, self.open.pop(style)))
 
     def _take(self, piece: str, at: int) -> bool:
         if not self._text.startswith(piece, at):

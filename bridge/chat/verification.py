@@ -136,10 +136,8 @@ def _bearer(authorization: str) -> str:
     if scheme.lower() != "bearer" or not token:
         raise BadToken("token", "The request has no bearer token, so it is not from Chat.")
     if token.endswith(".SIGNATURE_REMOVED_BY_GOOGLE"):
-        raise BadToken(
-            "signature",
-            "Cloud Run's invoker check removed the signature. Deploy with --no-invoker-iam-check.",
-        )
+        advice = "Cloud Run's invoker check removed the signature. Deploy with --no-invoker-iam-check."
+        raise BadToken("signature", advice)
     return token
 
 

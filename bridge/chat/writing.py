@@ -88,13 +88,11 @@ def _runs(text: str, spans: Sequence[StyledRange]) -> Iterator[Passage]:
                 active.setdefault(span.style, span)
         if start == end or ChatStyle.OMITTED in active:
             continue
-        if (
-            ChatStyle.BLOCK in active or text[start] == "\n"
-        ):  # no other style holds in a block or across lines
+        # No other style holds in a block or across lines.
+        if ChatStyle.BLOCK in active or text[start] == "\n":
             active.pop(ChatStyle.LINK, None)  # or its address would be repeated for every piece
-            yield Passage(
-                text[start:end], {style: span for style, span in active.items() if style is ChatStyle.BLOCK}
-            )
+            block = active.get(ChatStyle.BLOCK)
+            yield Passage(text[start:end], {ChatStyle.BLOCK: block} if block else {})
         else:
             yield Passage(text[start:end], active)
 

@@ -51,8 +51,5 @@ def _continues_cluster(text: str, index: int) -> bool:
     character = text[index]
     if character in _FLAG_LETTERS:
         return (index - len(text[:index].rstrip(_FLAG_LETTERS))) % 2 == 1
-    return (
-        text[index - 1] == _JOINER
-        or unicodedata.category(character).startswith("M")
-        or _EXTENDER.match(character) is not None
-    )
+    is_mark = unicodedata.category(character).startswith("M")
+    return text[index - 1] == _JOINER or is_mark or _EXTENDER.match(character) is not None

@@ -7,7 +7,7 @@ import re
 
 from bridge.chat.markdown.characters import ZERO_WIDTH_SPACE, cluster_start
 from bridge.chat.markdown.escaping import TAG_LENGTH, defuse, may_be_tag
-from bridge.chat.markdown.layout import Block, Container, Layout
+from bridge.chat.markdown.layout import Block, Layout, Nesting
 
 FENCE = "```"
 
@@ -28,9 +28,7 @@ def unable_to_close(fence: str, code: str) -> str:
 
 
 class Code:
-    def __init__(
-        self, layout: Layout, containers: tuple[Container, ...], fence: str = FENCE, language: str = ""
-    ) -> None:
+    def __init__(self, layout: Layout, containers: Nesting, fence: str = FENCE, language: str = "") -> None:
         self._layout = layout
         self._block = Block(containers, fence=fence, language=language)
         self._line = ""
@@ -70,6 +68,5 @@ class Code:
         return not self._line
 
     def _add(self, layout: Layout, code: str) -> None:
-        layout.add_code(
-            self._block, unable_to_close(self._block.fence, defuse(code)), newlines=self._newlines
-        )
+        inert = unable_to_close(self._block.fence, defuse(code))
+        layout.add_code(self._block, inert, newlines=self._newlines)

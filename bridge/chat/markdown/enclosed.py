@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from bridge.chat.markdown.code import FENCE, Code
 from bridge.chat.markdown.escaping import may_be_tag
-from bridge.chat.markdown.layout import Container, Layout
+from bridge.chat.markdown.layout import Layout, Nesting
 from bridge.chat.markdown.lines import WORDS, read_line
 
 LOOKAHEAD = 4000  # the longest wait for a sign that a tag begins an element
@@ -68,18 +68,12 @@ def _closer(opening: re.Match[str]) -> str:
 
 class Enclosed(Code):
     def __init__(
-        self,
-        layout: Layout,
-        containers: tuple[Container, ...],
-        widths: tuple[int, ...],
-        indent: int,
-        fence: str,
-        language: str = "",
+        self, layout: Layout, containers: Nesting, widths: tuple[int, ...], fence: str, language: str = ""
     ) -> None:
         super().__init__(layout, containers, fence, language)
         self.depth = 1  # how many closing lines are still to come
         self._widths = widths  # of the source's items and quotes around it
-        self._indent = indent  # of its first line, within them
+        self._indent = 0  # of its first line, within them
         self._previous: str | None = None  # how the line before began
 
     def takes(self, head: str, rest: str) -> bool:
@@ -105,17 +99,13 @@ class Enclosed(Code):
 
 class Fenced(Enclosed):
     def __init__(
-        self,
-        layout: Layout,
-        containers: tuple[Container, ...],
-        widths: tuple[int, ...],
-        opening: str,
-        language: str = "",
+        self, layout: Layout, containers: Nesting, widths: tuple[int, ...], opening: str, language: str = ""
     ) -> None:
         self._fence, self._language = opening.lstrip(), language.lower()
         least = _ROOMY_FENCE if self._language in _MARKDOWN else FENCE
         fence = least.ljust(min(opening.count("`"), _LONGEST_FENCE), "`")
-        super().__init__(layout, containers, widths, opening.count(" "), fence, language)
+        super().__init__(layout, containers, widths, fence, language)
+        self._indent = opening.count(" ")
         self._announced = False  # the line before ended with a colon
 
     def takes(self, head: str, rest: str) -> bool:
@@ -145,8 +135,8 @@ class Fenced(Enclosed):
 class Element(Enclosed):
     """Only a code block keeps indentation, and lets tags be copied as they were written."""
 
-    def __init__(self, layout: Layout, containers: tuple[Container, ...], widths: tuple[int, ...]) -> None:
-        super().__init__(layout, containers, widths, 0, _ROOMY_FENCE)
+    def __init__(self, layout: Layout, containers: Nesting, widths: tuple[int, ...]) -> None:
+        super().__init__(layout, containers, widths, _ROOMY_FENCE)
         self.depth = 0
         self._closer = ""
         self._parts: list[str] = []  # of the current line

@@ -84,13 +84,10 @@ def code_span(code: str) -> str:
 
 def separator(left: str, right: str) -> str:
     """What must stand between two escaped texts so that they make no new markup where they touch."""
-    if (
-        left[-1:] + right[:1] in ("](", "]:", "![")
-        or (_ENTITY_END.match(right) and _OPEN_ENTITY.search(left))
-        or (len(left) <= 9 and left.isdigit() and right.startswith((".", ")")))
-    ):
-        return ZERO_WIDTH_SPACE
-    return ""
+    makes_link = left[-1:] + right[:1] in ("](", "]:", "![")
+    makes_entity = _ENTITY_END.match(right) and _OPEN_ENTITY.search(left)
+    makes_item = len(left) <= 9 and left.isdigit() and right.startswith((".", ")"))
+    return ZERO_WIDTH_SPACE if makes_link or makes_entity or makes_item else ""
 
 
 def piece_separator(left: str, right: str) -> str:

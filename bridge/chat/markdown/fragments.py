@@ -6,15 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from bridge.chat.markdown import escaping
 from bridge.chat.markdown.characters import HAIR_SPACE, ZERO_WIDTH_SPACE, cluster_start
-from bridge.chat.markdown.escaping import (
-    ENTITY_START,
-    code_span,
-    defuse,
-    escape_inline,
-    escape_line_start,
-    separator,
-)
 from bridge.chat.markdown.inline import EMPHASIS, STRONG, STRUCK, Run
 from bridge.chat.markdown.pieces import Link, Seam, Span, Style
 
@@ -63,9 +56,8 @@ def _merged(runs: list[Run]) -> list[Run]:
     """Escaping must see neighbouring text together: `&lt;` and `chat-user` arrive as two runs."""
     if len(runs) < 2:
         return runs
-    return [
-        Run("".join(run.text for run in group), *look) for look, group in groupby(runs, lambda run: run[1:])
-    ]
+    alike = groupby(runs, lambda run: run[1:])
+    return [Run("".join(run.text for run in group), *look) for look, group in alike]
 
 
 def _fitted(runs: list[Run], seam: Seam) -> Iterator[Fragment]:
@@ -113,8 +105,8 @@ class _Writer:
             before, body, after = self._escaped(run)
             opening = self._rewrap(staying, gap + before, wrappers, number, body)
             if not self._text and not run.code:
-                body = escape_line_start(body)
-            self._text += "" if opening else separator(self._text, body)
+                body = escaping.escape_line_start(body)
+            self._text += "" if opening else escaping.separator(self._text, body)
             self._note_spans(run, body)
             self._text += body
             gap, staying = after, wrappers[number]
@@ -125,9 +117,9 @@ class _Writer:
     def _escaped(run: Run) -> tuple[str, str, str]:
         """A run's leading space, its escaped body and its trailing space."""
         if run.code:
-            return "", code_span(run.text), ""
+            return "", escaping.code_span(run.text), ""
         start, end = len(run.text) - len(run.text.lstrip()), len(run.text.rstrip())
-        body = escape_inline(run.text[start:end], in_link=bool(run.url))
+        body = escaping.escape_inline(run.text[start:end], in_link=bool(run.url))
         return run.text[:start], body, run.text[end:]
 
     def _rewrap(
@@ -142,18 +134,13 @@ class _Writer:
             self._text += gap or (HAIR_SPACE if ambiguous else "")
         if not new:
             return False
-        ordered = sorted(
-            new, key=lambda wrapper: (-_extent(wrapper, wrappers, number), len(wrapper), wrapper)
-        )
+        ordered = sorted(new, key=lambda each: (-_extent(each, wrappers, number), len(each), each))
         markup = "".join(wrapper if wrapper in _MARKERS else "[" for wrapper in ordered)
         # Before punctuation, a marker opens only if no letter precedes it.
-        if (
-            markup[0] != "["
-            and _is_word(self._text[-1:])
-            and not _is_word((markup.lstrip(markup[0]) + body)[0])
-        ):
+        after_letter = markup[0] != "[" and _is_word(self._text[-1:])
+        if after_letter and not _is_word((markup.lstrip(markup[0]) + body)[0]):
             self._text += HAIR_SPACE
-        self._text += separator(self._text, markup) + markup
+        self._text += escaping.separator(self._text, markup) + markup
         self._tangled |= {STRONG, EMPHASIS} <= new
         self._open += ordered
         return True
@@ -189,7 +176,7 @@ class _Writer:
 
 def _wrappers(run: Run) -> frozenset[str]:
     # A bare URL that needs escapes would be broken by them, so it becomes a link.
-    if not run.url or (run.bare and escape_inline(run.text, in_link=True) == run.text):
+    if not run.url or (run.bare and escaping.escape_inline(run.text, in_link=True) == run.text):
         return run.styles
     return run.styles | {run.url}
 
@@ -206,12 +193,12 @@ def _is_word(character: str) -> bool:
 def _target(url: str) -> str:
     if not _PAIRED_BRACKETS.fullmatch(url):
         url = url.replace("(", "%28").replace(")", "%29")
-    return ENTITY_START.sub("&amp;", url)
+    return escaping.ENTITY_START.sub("&amp;", url)
 
 
 def _links(runs: list[Run]) -> tuple[Link, ...]:
     return tuple(
-        Link(defuse("".join(run.text for run in group).strip()) or url, url)
+        Link(escaping.defuse("".join(run.text for run in group).strip()) or url, url)
         for url, group in groupby(runs, lambda run: run.url)
         if url[:4].lower() == "http"
     )

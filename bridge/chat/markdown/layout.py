@@ -26,13 +26,16 @@ class Container:
         return QUOTE_MARKER if self.marker == QUOTE_MARKER else " " * len(self.marker)
 
 
+Nesting = tuple[Container, ...]  # outermost first
+
+
 class Block:
     """One paragraph, heading or code block of the output."""
 
     __slots__ = ("containers", "fence", "heading", "indent", "language", "markers")
 
     def __init__(
-        self, containers: tuple[Container, ...], *, heading: bool = False, fence: str = "", language: str = ""
+        self, containers: Nesting, *, heading: bool = False, fence: str = "", language: str = ""
     ) -> None:
         self.containers = containers
         self.heading = heading

@@ -10,7 +10,7 @@ import re
 from bridge.chat.markdown.characters import FULL_WIDTH_STOPS, cluster_start
 from bridge.chat.markdown.fragments import emboldened, fragments
 from bridge.chat.markdown.inline import DELIMITERS, Run, parse, parse_cut_off
-from bridge.chat.markdown.layout import Block, Container, Layout
+from bridge.chat.markdown.layout import Block, Layout, Nesting
 from bridge.chat.markdown.literals import decided_length
 from bridge.chat.markdown.pieces import Seam
 from bridge.chat.markdown.work import text_work
@@ -37,7 +37,7 @@ _ESCAPED_BY_CONTEXT = " \t*_~<\\"
 
 
 class Prose:
-    def __init__(self, layout: Layout, containers: tuple[Container, ...], *, heading: bool = False) -> None:
+    def __init__(self, layout: Layout, containers: Nesting, *, heading: bool = False) -> None:
         self._layout = layout
         self._block = Block(containers, heading=heading)
         self._source = ""  # what is not settled yet

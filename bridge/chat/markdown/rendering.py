@@ -10,22 +10,13 @@ The work on one answer is bounded too (see `work`). What comes after the bound i
 import re
 from typing import NamedTuple
 
+from bridge.chat.markdown import lines
 from bridge.chat.markdown.characters import ZERO_WIDTH_SPACE, Cleaner, clean
 from bridge.chat.markdown.code import FENCE, Code, split_info
 from bridge.chat.markdown.enclosed import LOOKAHEAD, Element, Enclosed, Fenced, Tag, read_tag
 from bridge.chat.markdown.fragments import Fragment
-from bridge.chat.markdown.layout import BULLET, QUOTE_MARKER, Block, Container, Layout
-from bridge.chat.markdown.lines import (
-    LONGEST_HEAD,
-    MARKUP,
-    QUOTE,
-    WORDS,
-    Line,
-    LineKind,
-    Opening,
-    head_length,
-    read_line,
-)
+from bridge.chat.markdown.layout import BULLET, QUOTE_MARKER, Block, Container, Layout, Nesting
+from bridge.chat.markdown.lines import QUOTE, WORDS, Line, LineKind, Opening, read_line
 from bridge.chat.markdown.pieces import Piece, Seam
 from bridge.chat.markdown.prose import Prose
 from bridge.chat.markdown.tables import Table, column_alignments
@@ -42,10 +33,6 @@ class _Level(NamedTuple):
 
     source: Opening
     output: Container
-
-    @property
-    def numbered(self) -> bool:
-        return self.source.number is not None
 
 
 class Rendering:
@@ -99,7 +86,7 @@ class Rendering:
         if not cut_short:
             self._unread += clean(self._cleaner.half_pair)
         self._read(ended=True)
-        markup = " \t`" if isinstance(self._leaf, Code) else MARKUP
+        markup = " \t`" if isinstance(self._leaf, Code) else lines.MARKUP
         if self._unread.strip(markup if cut_short else ""):
             self._begin_line(self._unread, "", Tag.TEXT)
         self._close_leaf(cut_short=cut_short)
@@ -149,9 +136,9 @@ class Rendering:
         return at
 
     def _read_head(self, text: str, at: int, ended: bool) -> int:
-        newline = text.find("\n", at, at + LONGEST_HEAD + 1)
-        start = text[at : newline if newline >= 0 else at + LONGEST_HEAD + 1]
-        length = head_length(start)
+        newline = text.find("\n", at, at + lines.LONGEST_HEAD + 1)
+        start = text[at : newline if newline >= 0 else at + lines.LONGEST_HEAD + 1]
+        length = lines.head_length(start)
         if length is None and newline < 0:
             return at
         head, rest = (start, "") if length is None else (start[:length], start[length])
@@ -226,11 +213,8 @@ class Rendering:
             self._leaf.write(text)
         elif line.kind is LineKind.FENCE:
             self._open_fence(line.fence, line.text, text)
-        elif line.kind in (
-            LineKind.RULE,
-            LineKind.UNDERLINE,
-        ):  # an underline that came too late to make a heading
-            self._add_line(_RULE)
+        elif line.kind in (LineKind.RULE, LineKind.UNDERLINE):
+            self._add_line(_RULE)  # also for an underline that came too late to make a heading
         elif any(opening.markup != QUOTE for opening in line.opened):
             self._add_line(ZERO_WIDTH_SPACE)  # an empty item keeps its number, as in the answer "42."
 
@@ -254,10 +238,8 @@ class Rendering:
         if not isinstance(self._leaf, Element):
             self._close_leaf()
             self._leaf = Element(self._layout, self._containers(), self._widths())
-        indent = (
-            "" if line.opened else read_line(self._widths(), FENCE, head + WORDS).text.removesuffix(WORDS)
-        )
-        self._leaf.begin(indent + "<")
+        indent = "" if line.opened else read_line(self._widths(), FENCE, head + WORDS).text
+        self._leaf.begin(indent.removesuffix(WORDS) + "<")
 
     def _add_line(self, text: str) -> None:
         self._layout.add_text(Block(self._containers()), Fragment(text, Seam.LINE))
@@ -267,7 +249,7 @@ class Rendering:
             self._leaf.close(cut_short=cut_short)
         self._leaf, self._in_heading = None, False
 
-    def _containers(self) -> tuple[Container, ...]:
+    def _containers(self) -> Nesting:
         return tuple([level.output for level in self._levels])
 
     def _widths(self) -> tuple[int, ...]:
@@ -284,9 +266,10 @@ class Rendering:
 def _container(opening: Opening, sibling: _Level | None) -> Container:
     if opening.markup == QUOTE:
         return Container(QUOTE_MARKER)
-    if sibling and (sibling.source.markup == QUOTE or sibling.numbered != (opening.number is not None)):
+    numbered = opening.number is not None
+    if sibling and (sibling.source.markup == QUOTE or numbered != (sibling.source.number is not None)):
         sibling = None
-    if opening.number is None:
+    if not numbered:
         return Container(BULLET, follows=sibling is not None)
     if sibling is None:
         return Container(f"{opening.number}. ")

@@ -12,7 +12,7 @@ from bridge.chat.markdown.code import FENCE, unable_to_close
 from bridge.chat.markdown.escaping import defuse
 from bridge.chat.markdown.fragments import emboldened, fragments, split_runs
 from bridge.chat.markdown.inline import Run, parse, parse_cut_off
-from bridge.chat.markdown.layout import BULLET, Block, Container, Layout
+from bridge.chat.markdown.layout import BULLET, Block, Container, Layout, Nesting
 from bridge.chat.markdown.pieces import Seam
 from bridge.chat.markdown.work import text_work
 
@@ -44,9 +44,7 @@ def column_alignments(header: str, delimiter: str) -> list[str]:
 
 
 class Table:
-    def __init__(
-        self, layout: Layout, containers: tuple[Container, ...], header: str, alignments: list[str]
-    ) -> None:
+    def __init__(self, layout: Layout, containers: Nesting, header: str, alignments: list[str]) -> None:
         self._layout = layout
         self._containers = containers
         self._alignments = alignments
@@ -179,7 +177,7 @@ class Table:
 class _Items:
     """The wide form: a bullet for each row, its first cell in bold, and a labelled line for each other."""
 
-    def __init__(self, layout: Layout, containers: tuple[Container, ...], header: list[Cell]) -> None:
+    def __init__(self, layout: Layout, containers: Nesting, header: list[Cell]) -> None:
         self.begun = False
         self._layout = layout
         self._containers = containers
