@@ -24,16 +24,8 @@ _DONE = {
 }
 _SUCCESS = {"success", "successful", "succeeded", "ok", "done", "completed", *map(str.lower, _DONE.values())}
 _FAILURE = re.compile("error|fail|denied|invalid|not.found|abort|cancel|reject|declin|unauth|already.exists")
-_ERRORS = (
-    "error",
-    "errors",
-    "error_message",
-    "errorMessage",
-    "exception",
-    "traceback",
-    "isError",
-    "is_error",
-)
+_ERRORS = ("error", "errors", "error_message", "errorMessage", "exception", "traceback")
+_ERROR_FLAGS = ("isError", "is_error")
 _REMARKS = ("message", "reason", "detail", "details", "stderr")
 _ENVELOPES = ("result", "output", "response")
 
@@ -98,7 +90,7 @@ def _status(layer: Mapping[str, Any]) -> str:
 def _failed(layer: Mapping[str, Any]) -> bool:
     code = layer.get("code") or layer.get("status_code")  # a google.rpc.Code, or HTTP's
     return (
-        any(layer.get(key) for key in _ERRORS)
+        any(layer.get(key) for key in _ERRORS + _ERROR_FLAGS)
         or any(layer.get(key) is False for key in ("success", "ok"))
         or (isinstance(code, int) and not 200 <= code < 300)
         or (isinstance(layer.get("status"), str) and bool(_FAILURE.search(_status(layer))))

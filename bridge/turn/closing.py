@@ -10,7 +10,7 @@ from bridge.chat import cards
 from bridge.chat.markdown import escape
 from bridge.turn.answer import Answer
 from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
-from bridge.turn.frame import Frame
+from bridge.turn.resources import readable_id
 
 CARD_BYTES = 14_000
 MOST_WIDGETS = 97  # a card has 100, and the fallback adds its steps and sources
@@ -32,24 +32,26 @@ class Closing:
         return cards.size([self.notes, self.sections, self.buttons, self.sources]) + 200
 
 
-def closing_for(answer: Answer, ending: Ending, frame: Frame, app_source: Json) -> Closing:
+def closing_for(answer: Answer, ending: Ending) -> Closing:
+    frame = answer.frame
     buttons = [cards.link_button("Open in CX Agent Studio", console_url(frame.app))]
     if ending is Ending.SIGNED_OUT:
         buttons.insert(0, frame.button("Sign in", "sign_in"))
     elif ending.retriable and frame.retriable and not _hopeless(answer, ending):
         buttons.insert(0, frame.button("Retry", "retry"))
+    return Closing(_notes(answer, ending), _sections(answer), buttons, _sources(answer))
+
+
+def _sources(answer: Answer) -> list[Json]:
+    app = answer.frame.app
+    name = answer.resources[app].title if app in answer.resources else readable_id(app) or "The app"
+    app_source = cards.source(name, console_url(app), footer="CX Agent Studio")
     sources = {source["uri"]: source for source in (app_source, *answer.sources)}
     for link in answer.manuscript.links:
         if link.url not in sources and len(link.url) <= 500:
-            sources[link.url] = cards.source(
-                cards.clip(link.title, 100) or cards.clip(link.url, 100), link.url
-            )
-    notes = _notes(answer, ending, frame)
-    if frame.app_name:
-        notes.append(f"*App: {escape(frame.app_name)}*")
-    return Closing(
-        "\n\n".join(notes), _sections(answer), buttons, cards.fitting(sources.values(), SOURCE_BYTES)
-    )
+            title = cards.clip(link.title, 100) or cards.clip(link.url, 100)
+            sources[link.url] = cards.source(title, link.url)
+    return cards.fitting(sources.values(), SOURCE_BYTES)
 
 
 def _hopeless(answer: Answer, ending: Ending) -> bool:
@@ -58,7 +60,8 @@ def _hopeless(answer: Answer, ending: Ending) -> bool:
     return lasting and ending in (Ending.NO_FILES, Ending.NO_DOCUMENT)
 
 
-def _notes(answer: Answer, ending: Ending, frame: Frame) -> list[str]:
+def _notes(answer: Answer, ending: Ending) -> str:
+    frame = answer.frame
     notes = [f"*{escape(aside)}*" for aside in answer.asides]
     if ending is Ending.SIGNED_OUT and not frame.retriable:  # an approval is never sent on a later occasion
         words = "⚠️ Your sign-in has ended. Sign in again, then ask how the change stands."
@@ -76,7 +79,9 @@ def _notes(answer: Answer, ending: Ending, frame: Frame) -> list[str]:
             notes.append("*The assistant finished without writing any text.*")
     if frame.approval_sent and not ending.complete:
         notes.append(f"*{MAYBE_CHANGED}*")
-    return notes
+    if frame.app_name:
+        notes.append(f"*App: {escape(frame.app_name)}*")
+    return "\n\n".join(notes)
 
 
 def _sections(answer: Answer) -> list[Json]:
@@ -93,13 +98,11 @@ def _sections(answer: Answer) -> list[Json]:
 
 
 def _changes(answer: Answer) -> list[Json]:
-    attempts = dict.fromkeys(change.attempt for change in answer.unconfirmed.values())
-    widgets = [
-        cards.heading(title, *remark, *cards.first(list(lines), MOST_CHANGES))
-        for title, remark, lines in (
-            ("Changes made", (), answer.changes),
-            ("Unconfirmed", (UNCONFIRMED,), attempts),
-        )
-        if lines
-    ]
-    return widgets + ([cards.labelled("Agent contract", answer.contract)] if answer.contract else [])
+    widgets = []
+    if made := list(answer.changes):
+        widgets.append(cards.heading("Changes made", *cards.first(made, MOST_CHANGES)))
+    if attempts := list(dict.fromkeys(change.attempt for change in answer.unconfirmed.values())):
+        widgets.append(cards.heading("Unconfirmed", UNCONFIRMED, *cards.first(attempts, MOST_CHANGES)))
+    if answer.contract:
+        widgets.append(cards.labelled("Agent contract", answer.contract))
+    return widgets

@@ -14,7 +14,7 @@ from bridge.chat import cards
 from bridge.chat.markdown import escape
 from bridge.chat.quota import Priority
 from bridge.turn.manuscript import digest
-from bridge.turn.pages import Page, as_middle, is_behind, lay_out
+from bridge.turn.pages import Page, is_behind, lay_out
 from bridge.turn.resources import Resource
 from bridge.turn.shown import Draft, Mark, Part, Richness, Shown
 from bridge.turn.wanted import Wanted
@@ -34,7 +34,7 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
             return None
         if draft.confirmed and draft.has_text:
             # No better text is to be had, so keep this and take only the progress line and Stop away.
-            return _edit(shown, draft, {}, Priority.URGENT, now, seals=as_middle(showing))
+            return _edit(shown, draft, {}, Priority.URGENT, now, seals=replace(showing, last=False))
         if draft.confirmed:
             return fallback_write(wanted, replace(shown.with_draft_retired(), mark=Mark.LOST), now)
 
@@ -47,7 +47,7 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     if unanchored := [cited for cited in page.citations if cited.citation_id not in draft.citations]:
         held = [resource for resource in wanted.resources if resource.citation_id in draft.citations]
         page = lay_out(wanted, shown, showing=showing, citable=held)
-    message = _message(wanted, shown, page, unanchored, held_sources=draft.sources)
+    message = _message(wanted, shown, page, unanchored, draft)
     if page.ends:
         return _edit(shown, draft, message, Priority.URGENT, now, seals=page.part)
     if digest(repr(message)) == draft.body:
@@ -117,20 +117,16 @@ def _stop_button(wanted: Wanted) -> Json:
 
 
 def _message(
-    wanted: Wanted,
-    shown: Shown,
-    page: Page,
-    unanchored: Sequence[Resource] = (),
-    held_sources: Sequence[str] | None = None,
+    wanted: Wanted, shown: Shown, page: Page, unanchored: Sequence[Resource] = (), draft: Draft | None = None
 ) -> Json:
-    """For an edit, `unanchored` has the citations that it can't add, and `held_sources` the draft's own."""
+    """For an edit of `draft`, `unanchored` has the citations that it can't add."""
     sections = list(page.closing.sections) if page.closing else []
     if page.steps:
         lines = [": ".join(filter(None, (step.title, step.description))) for step in page.steps]
         sections.append(cards.collapsed("Steps", [cards.paragraph(*lines)]))
     sources = list(page.closing.sources) if page.closing else []
-    if page.ends and held_sources is not None:
-        missing = [source for source in sources if digest(source["uri"]) not in held_sources]
+    if page.ends and draft:
+        missing = [source for source in sources if digest(source["uri"]) not in draft.sources]
         sources = [source for source in sources if source not in missing]
         links = [each for each in missing if each["uri"] != console_url(wanted.frame.app)]  # it has a button
         if listed := _sources_widgets(unanchored, links):
@@ -155,26 +151,19 @@ def _message(
 
 
 def _post_page(wanted: Wanted, shown: Shown, page: Page, now: float) -> Write:
-    shows = page.part if page.text or page.ends else None
-    return _post(wanted, shown, _message(wanted, shown, page), now, shows=shows, ends=page.ends)
+    return _post(wanted, shown, _message(wanted, shown, page), now, page)
 
 
-def _post(
-    wanted: Wanted,
-    shown: Shown,
-    message: Json,
-    now: float,
-    *,
-    shows: Part | None = None,
-    ends: bool = False,
-) -> Write:
+def _post(wanted: Wanted, shown: Shown, message: Json, now: float, page: Page | None = None) -> Write:
+    shows = page.part if page and (page.text or page.ends) else None
+    seals = page.part if page and page.ends else None
     elements = message.get("elements", {})
     draft = Draft(
         id=f"client-{wanted.frame.turn}-{shown.messages}",
         part=len(shown.parts),
         citations=tuple(citation["id"] for citation in elements.get("citations", ())),
         sources=tuple(digest(source["uri"]) for source in elements.get("citedSources", ())),
-        notified=bool(ends and shows and shows.last),
+        notified=bool(seals and seals.last),
         shows=shows,
         has_text=bool(shows),
         edited_at=now,
@@ -193,7 +182,7 @@ def _post(
     else:
         shown = replace(shown, messages=shown.messages + 1)
         confirmed = replace(shown, draft=replace(draft, confirmed=True, body=digest(repr(message))))
-        done = shown.with_part(shows) if ends and shows else confirmed
+        done = shown.with_part(seals) if seals else confirmed
     return Write(Post(draft.id, message), Priority.URGENT, done, replace(shown, draft=draft))
 
 

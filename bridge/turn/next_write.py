@@ -25,11 +25,8 @@ MOST_STREAM_FAULTS = 3
 def reconcile(wanted: Wanted, shown: Shown) -> Shown:
     """The conclusions that need no write. Call it before `next_write`."""
     unsure_of_commit = shown.stream is not None and shown.stream.maybe_committed
-    if (
-        not shown.sealed.last
-        and not unsure_of_commit
-        and (wrong := _first_wrong_part(wanted, shown)) is not None
-    ):
+    may_correct = not shown.sealed.last and not unsure_of_commit
+    if may_correct and (wrong := _first_wrong_part(wanted, shown)) is not None:
         shown = replace(shown.with_draft_retired(), parts=shown.parts[:wrong], mark=Mark.CORRECTION)
         if shown.stream and shown.stream.shows:
             shown = replace(shown, stream=replace(shown.stream, spoilt=True))
@@ -46,20 +43,17 @@ def next_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     if shown.done:
         return None
     if shown.stream:
-        return _with_phone_note(stream_write(wanted, shown, shown.stream, now), wanted, shown, now)
+        write = stream_write(wanted, shown, shown.stream, now)
+        if write and write.priority is Priority.URGENT:
+            return write
+        # The note comes seldom, and behind steady text it would never get a slot.
+        return (tidy_up(shown) if shown.leftovers else phone_note(wanted, shown, now)) or write
     # What replaces a leftover must be in Chat before the leftover goes.
     if shown.leftovers and (shown.draft is None or shown.draft.confirmed):
         return tidy_up(shown)
     if shown.sealed.last:
         return offer_show_again(wanted, shown)
     return open_stream(wanted, shown, now) if shown.streams else fallback_write(wanted, shown, now)
-
-
-def _with_phone_note(write: Write | None, wanted: Wanted, shown: Shown, now: float) -> Write | None:
-    # The note comes seldom, and behind steady text it would never get a slot.
-    if write and write.priority is Priority.URGENT:
-        return write
-    return (tidy_up(shown) if shown.leftovers else phone_note(wanted, shown, now)) or write
 
 
 def _first_wrong_part(wanted: Wanted, shown: Shown) -> int | None:

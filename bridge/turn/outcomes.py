@@ -5,7 +5,7 @@ from dataclasses import replace
 from bridge.base.errors import GoogleError
 from bridge.turn.next_write import MOST_STREAM_FAULTS
 from bridge.turn.shown import Mark, Richness, Shown, Stream
-from bridge.turn.writes import Commit, DeleteMessage, DeleteStream, Edit, OpenStream, Post, Write
+from bridge.turn.writes import Commit, DeleteMessage, DeleteStream, Edit, MessageCall, OpenStream, Post, Write
 
 # Younger than this, a stream can't have expired by itself.
 YOUNG_SECONDS = 290
@@ -27,7 +27,7 @@ def failed(shown: Shown, write: Write, error: GoogleError, now: float) -> Shown:
     call, stream = write.call, shown.stream
     if not error.certain:
         return _unclear(shown, write, error)
-    if isinstance(call, Post | Edit | DeleteMessage):
+    if isinstance(call, MessageCall):
         return shown if error.passing else _message_refused(shown, write, call, error)
     if isinstance(call, OpenStream) or stream is None:
         return shown if error.passing else _stream_refused(shown, error)
@@ -72,20 +72,14 @@ def _stream_gone(shown: Shown, stream: Stream, error: GoogleError, now: float) -
     return replace(shown, mark=shown.mark or Mark.REPEAT)
 
 
-def _message_refused(
-    shown: Shown, write: Write, call: Post | Edit | DeleteMessage, error: GoogleError
-) -> Shown:
+def _message_refused(shown: Shown, write: Write, call: MessageCall, error: GoogleError) -> Shown:
     if shown.leftovers and shown.leftovers[0].id == call.id:
         leftover, rest = shown.leftovers[0], shown.leftovers[1:]
         if error.code == 404 or isinstance(call, DeleteMessage):
             return replace(shown, leftovers=rest)
         return replace(shown, leftovers=(replace(leftover, confirmed=True, tainted=True), *rest))
-    if (
-        isinstance(call, Post)
-        and error.code == 409
-        and (draft := write.if_unclear.draft)
-        and draft.id == call.id
-    ):
+    draft = write.if_unclear.draft
+    if isinstance(call, Post) and error.code == 409 and draft and draft.id == call.id:
         return replace(write.if_unclear, draft=replace(draft, confirmed=True))
     if shown.sealed.last:  # only the offer of Show again comes after the last part
         return replace(shown, presumed_commit=False)
@@ -97,14 +91,9 @@ def _message_refused(
         return replace(shown, thread=THREAD_GONE)
     if isinstance(call, Post) and (shown.form is Richness.APOLOGY or error.code in (403, 404)):
         return given_up(shown)
-    if (
-        shown.form is Richness.APOLOGY
-    ):  # the draft can't even be edited, so the apology gets a message of its own
+    if shown.form is Richness.APOLOGY:  # the draft can't even be edited, so the apology gets its own message
         return replace(shown, draft=None)
-    if (
-        shown.form is Richness.TEXT_ONLY
-        and shown.halvings < MOST_HALVINGS
-        and not (shown.draft and shown.draft.shows)
-    ):
+    showing = shown.draft and shown.draft.shows
+    if shown.form is Richness.TEXT_ONLY and shown.halvings < MOST_HALVINGS and not showing:
         return replace(shown, halvings=shown.halvings + 1)
     return replace(shown, form=Richness(shown.form + 1))

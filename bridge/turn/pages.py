@@ -1,7 +1,7 @@
 """Lays out the current part: what it should hold now, and whether it should end there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from bridge.chat import cards
@@ -77,16 +77,11 @@ def lay_out(
     steps = _steps(wanted.steps[shown.sealed.steps :])
     if shown.form is Richness.APOLOGY:
         apology = Closing(wanted.frame.with_reference(f"⚠️ {SENTENCES[Ending.UNDELIVERED]}"))
-        return Page(
-            "", "", (), (), Part(start, wanted.manuscript.digest(start, start), last=True), True, apology
-        )
+        empty = Part(start, wanted.manuscript.digest(start, start), last=True)
+        return Page("", "", (), (), empty, ends=True, closing=apology)
     if shown.form is Richness.TEXT_ONLY:
-        room, steps, citable, closing = (
-            TEXT_ONLY_BYTES >> shown.halvings,
-            [],
-            (),
-            closing and Closing(closing.notes),
-        )
+        room = TEXT_ONLY_BYTES >> shown.halvings
+        steps, citable, closing = [], (), closing and Closing(closing.notes)
     else:
         room = (cards.MESSAGE_BYTES >> shown.form) - MARGIN_BYTES - sum(map(_step_size, steps))
         room -= min(CITATION_BYTES, sum(resource.citation_size for resource in wanted.resources))
@@ -101,15 +96,14 @@ def lay_out(
     last = closing is not None and overflow is None and cut is None
     end = kept[-1].end if kept else start
     text = "".join(line.text for line in kept)
+    steps_so_far = max(len(wanted.steps), shown.sealed.steps)
     mark_alone = _MARKS[shown.mark].strip() if last else ""
     return Page(
         text=_heading(wanted, shown) + text if text.strip() else mark_alone,
         closer=kept[-1].closer if text.strip() else "",
         citations=citer.cited[: kept[-1].citations if kept else 0],
         steps=steps,
-        part=Part(
-            end, wanted.manuscript.digest(start, end), max(len(wanted.steps), shown.sealed.steps), last
-        ),
+        part=Part(end, wanted.manuscript.digest(start, end), steps_so_far, last),
         ends=last or cut is not None,
         closing=closing if last else None,
     )
@@ -181,7 +175,3 @@ def has_backlog(manuscript: Manuscript, shown: Shown) -> bool:
 def is_behind(wanted: Wanted, showing: Part | None) -> bool:
     """Chat shows more than we hold, as after a takeover. What it shows must not be written over."""
     return showing is not None and showing.end > wanted.manuscript.length and not wanted.complete
-
-
-def as_middle(part: Part) -> Part:
-    return replace(part, last=False)

@@ -28,9 +28,8 @@ def console_card(arguments: dict[str, Any], text: str = "") -> list[Json]:
         widgets.append(cards.heading(title))
     if summary := _text(arguments.get("summary"), 600):
         widgets.append(cards.paragraph(summary))
-    metrics = [
-        m if isinstance(m, dict) and "value" in m else {"value": m} for m in _listed(arguments.get("metrics"))
-    ]
+    listed = _listed(arguments.get("metrics"))
+    metrics = [m if isinstance(m, dict) and "value" in m else {"value": m} for m in listed]
     widgets += (
         cards.labelled(_text(metric.get("label"), 60), _text(metric.get("value"), 80) or "none")
         for metric in metrics[:MOST_METRICS]
@@ -124,10 +123,9 @@ def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], 
     if not channels:
         fields = list(sample)[:MOST_COLUMNS]
         return fields, fields[::-1]  # labels usually come first
-    ranked = sorted(
-        channels, key=lambda c: (channels[c].get("type") != "quantitative", c not in ("y", "theta"))
-    )
-    measures = [c for c in ranked if channels[c].get("type") not in ("nominal", "ordinal", "temporal")]
+    types = {name: channel.get("type") for name, channel in channels.items()}
+    ranked = sorted(channels, key=lambda c: (types[c] != "quantitative", c not in ("y", "theta")))
+    measures = [c for c in ranked if types[c] not in ("nominal", "ordinal", "temporal")]
     fields = list(dict.fromkeys(channel["field"] for channel in channels.values()))
     return fields[:MOST_COLUMNS], [channels[c]["field"] for c in measures[:MOST_COLUMNS]]
 

@@ -8,7 +8,7 @@ from bridge.chat import cards
 from bridge.chat.quota import Priority
 from bridge.turn.closing import Closing
 from bridge.turn.manuscript import digest
-from bridge.turn.pages import Page, Pressure, as_middle, is_behind, lay_out
+from bridge.turn.pages import Page, Pressure, is_behind, lay_out
 from bridge.turn.shown import Mark, Part, Shown, Stream, Written
 from bridge.turn.steps import Step
 from bridge.turn.wanted import Wanted
@@ -22,12 +22,8 @@ EXPIRED_SECONDS = 299
 
 def open_stream(wanted: Wanted, shown: Shown, now: float) -> Write:
     stream = Stream(name="", token="", opened_at=now, progress=digest(wanted.progress))
-    return Write(
-        OpenStream(wanted.progress),
-        Priority.URGENT,
-        if_done=replace(shown, stream=stream),
-        if_unclear=replace(shown, stream_faults=shown.stream_faults + 1),
-    )
+    unclear = replace(shown, stream_faults=shown.stream_faults + 1)
+    return Write(OpenStream(wanted.progress), Priority.URGENT, replace(shown, stream=stream), unclear)
 
 
 def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Write | None:
@@ -39,15 +35,14 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
         if wanted.closing is None and not overdue:
             return None if stream.spoilt else _progress(wanted, shown, stream)
         if not stream.spoilt:  # the text is not to be had again, so keep what Chat has
-            return _commit(shown, stream, _text(stream.written.closer), as_middle(stream.shows))
+            return _commit(shown, stream, _text(stream.written.closer), replace(stream.shows, last=False))
         if wanted.closing and not stream.maybe_committed:
             shown = replace(shown, mark=Mark.LOST)
     if stream.spoilt:
         return _delete(shown, stream)
 
-    pressure = (
-        Pressure.END_NOW if overdue else Pressure.END_AT_A_BLOCK if age >= OLD_SECONDS else Pressure.NONE
-    )
+    unhurried = Pressure.END_AT_A_BLOCK if age >= OLD_SECONDS else Pressure.NONE
+    pressure = Pressure.END_NOW if overdue else unhurried
     page = lay_out(wanted, shown, showing=stream.shows, citable=wanted.resources, pressure=pressure)
     if overdue and not page.ends:
         return _delete(shown, stream)
@@ -76,11 +71,9 @@ def _text(text: str) -> list[Json]:
 
 def _chunks(page: Page, text: str, steps: Sequence[Step]) -> list[Json]:
     """A citation travels with its tag, and ahead of it."""
+    entries = ({"title": s.title} | ({"description": s.description} if s.description else {}) for s in steps)
     return [
-        *(
-            {"step": {"title": s.title} | ({"description": s.description} if s.description else {})}
-            for s in steps
-        ),
+        *({"step": step} for step in entries),
         *({"citation": cited.citation} for cited in page.citations if f'"{cited.citation_id}">' in text),
         *_text(text),
     ]
@@ -117,27 +110,17 @@ def _update(
 def _progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | None:
     if digest(wanted.progress) == stream.progress:
         return None
-    return Write(
-        PatchStream(stream.name, stream.token, None, wanted.progress),
-        Priority.PROGRESS,
-        if_done=replace(shown, stream=replace(stream, progress=digest(wanted.progress), throttled=False)),
-        if_unclear=_spoilt(shown, stream),
-    )
+    call = PatchStream(stream.name, stream.token, None, wanted.progress)
+    done = replace(shown, stream=replace(stream, progress=digest(wanted.progress), throttled=False))
+    return Write(call, Priority.PROGRESS, done, _spoilt(shown, stream))
 
 
 def _commit(shown: Shown, stream: Stream, chunks: list[Json], part: Part) -> Write:
-    return Write(
-        Commit(stream.name, stream.token, chunks),
-        Priority.URGENT,
-        if_done=replace(shown.with_part(part), stream=None, stream_faults=0),
-        if_unclear=_spoilt(shown, replace(stream, shows=part, maybe_committed=True)),
-    )
+    done = replace(shown.with_part(part), stream=None, stream_faults=0)
+    unclear = _spoilt(shown, replace(stream, shows=part, maybe_committed=True))
+    return Write(Commit(stream.name, stream.token, chunks), Priority.URGENT, done, unclear)
 
 
 def _delete(shown: Shown, stream: Stream) -> Write:
-    return Write(
-        DeleteStream(stream.name),
-        Priority.URGENT,
-        if_done=replace(shown, stream=None),
-        if_unclear=replace(shown, stream=replace(stream, spoilt=True, maybe_deleted=True)),
-    )
+    unclear = replace(shown, stream=replace(stream, spoilt=True, maybe_deleted=True))
+    return Write(DeleteStream(stream.name), Priority.URGENT, replace(shown, stream=None), unclear)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bridge.assistant.names import console_url
 from bridge.chat import cards
 from bridge.turn.answer import Answer
 from bridge.turn.closing import Closing, closing_for
 from bridge.turn.frame import Frame
 from bridge.turn.manuscript import Manuscript
-from bridge.turn.resources import Resource, readable_id
+from bridge.turn.resources import Resource
 from bridge.turn.steps import Step
 
 # Text that has paused this long at a sentence's end may close a part, though its paragraph could go on.
@@ -30,21 +29,14 @@ class Wanted:
 
 
 def render(answer: Answer, now: float) -> Wanted:
-    frame = answer.frame
-    app = answer.resources.get(frame.app)
-    app_source = cards.source(
-        app.title if app else readable_id(frame.app) or "The app",
-        console_url(frame.app),
-        footer="CX Agent Studio",
-    )
     return Wanted(
-        frame=frame,
+        frame=answer.frame,
         manuscript=answer.manuscript,
         resting=now - answer.last_text_at >= REST_SECONDS and answer.manuscript.at_rest,
         progress=cards.clip(answer.progress, cards.PROGRESS_UNITS) or "Thinking",
         steps=answer.steps,
         resources=list(answer.resources.values()),
-        closing=closing_for(answer, answer.ending, frame, app_source) if answer.ending else None,
+        closing=closing_for(answer, answer.ending) if answer.ending else None,
         complete=bool(answer.ending and answer.ending.complete),
         stopped=bool(answer.ending and answer.ending.stopped),
     )

@@ -60,7 +60,8 @@ class DeleteMessage:
     id: str
 
 
-ChatCall = OpenStream | Append | PatchStream | Commit | DeleteStream | Post | Edit | DeleteMessage
+MessageCall = Post | Edit | DeleteMessage
+ChatCall = OpenStream | Append | PatchStream | Commit | DeleteStream | MessageCall
 
 
 @dataclass(frozen=True)
