@@ -107,6 +107,5 @@ class Storage:
 
     def download(self, uri: str) -> Download:
         bucket, _, name = (quote(part, safe="") for part in uri.removeprefix("gs://").partition("/"))
-        return self._transport.download(
-            Call("GET", f"{STORAGE}/storage/v1/b/{bucket}/o/{name}", query={"alt": "media"})
-        )
+        url = f"{STORAGE}/storage/v1/b/{bucket}/o/{name}"
+        return self._transport.download(Call("GET", url, query={"alt": "media"}))

@@ -50,15 +50,10 @@ class _HistoryEntry(Wire):
     chunks: tuple[_Chunk, ...] = ()
 
     @property
-    def text(self) -> str:
-        return _text_of([self])
-
-    @property
     def is_job_status(self) -> bool:
         """A detached job writes these between turns, and they belong to none."""
-        return bool(self.chunks) and all(
-            c.typed_payload.type == JOB_STATUS and not c.text for c in self.chunks
-        )
+        statuses = (chunk.typed_payload.type == JOB_STATUS and not chunk.text for chunk in self.chunks)
+        return bool(self.chunks) and all(statuses)
 
 
 def _text_of(messages: Iterable[_HistoryEntry]) -> str:
@@ -116,13 +111,10 @@ class History(Wire):
         for chunk in (chunk for reply in replies for chunk in reply.chunks if chunk.payload):
             with suppress(ValidationError):
                 contents.append(Confirmation.model_validate((chunk.payload or {}).get("confirmationRequest")))
-        contents += (
-            Artifact(
-                artifact_id=saved.id, **saved.model_dump(include={"display_name", "mime_type", "gcs_uri"})
-            )
-            for saved in self.artifacts
-            if start <= saved.turn_index < end
-        )
+        for saved in self.artifacts:
+            if start <= saved.turn_index < end:
+                described = saved.model_dump(include={"display_name", "mime_type", "gcs_uri"})
+                contents.append(Artifact(artifact_id=saved.id, **described))
         return Exchange(tuple(contents) if replies else None, latest=end == len(self.messages))
 
     def has_reply_after(self, time: float) -> bool:
@@ -131,10 +123,8 @@ class History(Wire):
 
     def job_status(self, job: str) -> dict[str, Any]:
         """The latest word on a detached job."""
-        payloads = (
-            chunk.typed_payload for stored in reversed(self.messages) for chunk in reversed(stored.chunks)
-        )
-        for payload in payloads:
+        chunks = (chunk for stored in reversed(self.messages) for chunk in reversed(stored.chunks))
+        for payload in (chunk.typed_payload for chunk in chunks):
             value = payload.value or {}
             ids = re.findall(r"[\w-]+(?:\.[\w-]+)*", str(value.get("job_id") or payload.display_name))
             if payload.type == JOB_STATUS and job in ids:
@@ -144,7 +134,7 @@ class History(Wire):
     @staticmethod
     def _opens(stored: _HistoryEntry, since: Baseline, message: str) -> bool:
         if stored.role == "user":
-            return message in stored.text
+            return message in _text_of([stored])
         # A request without words may leave no message of its own. Its reply is then told by its time
         # from the previous turn's, which may be stored late.
         return not message and stored.event_time is not None and stored.event_time.timestamp() > since.time

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 DETACHED = "detached_assistant"
@@ -33,9 +33,7 @@ def pending_in(result: object, tool: str = "") -> list[Pending]:
     targets = {each.target for each in found.values()}
     fallback = "" if tool in _WRAPPERS else tool[:80]
     return [
-        Pending(
-            name, each.type or (EVALUATION if is_run(name) or is_run(each.target) else fallback), each.target
-        )
+        replace(each, type=each.type or (EVALUATION if is_run(name) or is_run(each.target) else fallback))
         for name, each in found.items()
         if name not in targets
     ]

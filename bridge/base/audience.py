@@ -33,9 +33,8 @@ def read_people(typed: str) -> Audience:
     """Raises ValueError, naming each entry that can match nobody."""
     text = _LINKED.sub(r"\1", typed.lower().translate(_LOOK_ALIKES))
     text = _LABEL.sub(r"\1:", _NAMED.sub(_without_name, text))
-    items = [
-        item for word in re.split(r"[,;\s]+", text) if (item := word.strip("\"'`[](){}")) not in ("", "-")
-    ]
+    words = (word.strip("\"'`[](){}") for word in re.split(r"[,;\s]+", text))
+    items = [word for word in words if word not in ("", "-")]
     entries, problems = set(), []
     for item in items:
         label, _, entry = item.rpartition(":")
@@ -52,9 +51,8 @@ def read_people(typed: str) -> Audience:
 def _without_name(named: re.Match[str]) -> str:
     """A name that could be an entry is left to be refused: it may neither vanish nor let a domain in."""
     name, address = named.groups()
-    is_unclear = re.search(r"@|\w\.\w\w|group:", name) and name.strip(" \"'") != address.removeprefix(
-        "mailto:"
-    )
+    repeats_it = name.strip(" \"'") == address.removeprefix("mailto:")
+    is_unclear = re.search(r"@|\w\.\w\w|group:", name) and not repeats_it
     return named[0] if is_unclear else f",{address},"
 
 

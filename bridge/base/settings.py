@@ -30,6 +30,7 @@ _SPACE = re.compile(
 _WRAPPING = " \t\r\n\xa0\ufeff\"'\u2018\u2019\u201c\u201d"
 _OFF = ("", "0", "false", "f", "no", "n", "off")
 _ON = ("1", "true", "t", "yes", "y", "on")
+_NO_FOLDER = (*_OFF, "none", "null", "nil", "never", "unset", "disable", "disabled")
 
 _WHEN_MISSING = {
     "app": "the CX Agent Studio app: its console URL, or projects/PROJECT/locations/LOCATION/apps/APP",
@@ -117,9 +118,8 @@ class Settings(StoreSettings):
     @classmethod
     def _endpoint(cls, value: str) -> str:
         url = urlsplit(value)
-        if not (
-            url.hostname if url.scheme == "https" else url.scheme == "http" and _is_loopback(url.hostname)
-        ):
+        is_local = url.scheme == "http" and _is_loopback(url.hostname)
+        if not (is_local or (url.scheme == "https" and url.hostname)):
             raise ValueError(f"{value!r} must start with https:// and be {_WHEN_MISSING['url']}")
         if re.search("[<>]|//", unquote(url.path)) or re.search(r"[\s#]", value):
             raise ValueError(
@@ -136,16 +136,7 @@ class Settings(StoreSettings):
     @classmethod
     def _folder(cls, value: str | None) -> str | None:
         """People take it for a switch, and a folder named `false` would record all the same."""
-        if value is None or value.lower() in (
-            *_OFF,
-            "none",
-            "null",
-            "nil",
-            "never",
-            "unset",
-            "disable",
-            "disabled",
-        ):
+        if value is None or value.lower() in _NO_FOLDER:
             return None
         if value.lower() in (*_ON, "always", "enable", "enabled"):
             raise ValueError(
@@ -165,9 +156,8 @@ class Settings(StoreSettings):
     @classmethod
     def _keys(cls, value: str) -> str:
         keys = _items(value)
-        if not SECRET_VERSION.fullmatch(value) and not all(
-            re.fullmatch(r"[\w-]{43}=", key, re.ASCII) for key in keys
-        ):
+        are_keys = all(re.fullmatch(r"[\w-]{43}=", key, re.ASCII) for key in keys)
+        if not (are_keys or SECRET_VERSION.fullmatch(value)):
             raise ValueError(f"each must be a Fernet key. Make one with: {NEW_KEY}")
         return ",".join(keys)
 
@@ -218,24 +208,15 @@ def load_settings(**secrets: Any) -> Settings:
 
 def _unsafe_combinations(secrets: dict[str, Any]) -> list[str]:
     """From the raw values, so that these are listed even when a setting is wrong in itself."""
-    given = {
-        name.lower().removeprefix("bridge_"): value
-        for name, value in os.environ.items()
-        if name.lower().startswith("bridge_")
-    }
+    environment = ((name.lower(), value) for name, value in os.environ.items())
+    given = {name.removeprefix("bridge_"): value for name, value in environment if name.startswith("bridge_")}
     given = {name: value.strip(_WRAPPING).lower() for name, value in (given | secrets).items()}
     problems = []
     if given.get("identity") == "user":
-        hints = {
-            "oauth_client_id": "",
-            "oauth_client_secret": "",
-            "token_keys": f" Make a key with: {NEW_KEY}",
-        }
-        problems += [
-            f"BRIDGE_{name.upper()} is not set, and BRIDGE_IDENTITY=user needs it.{hint}"
-            for name, hint in hints.items()
-            if not given.get(name)
-        ]
+        for name in ("oauth_client_id", "oauth_client_secret", "token_keys"):
+            if not given.get(name):
+                hint = f" Make a key with: {NEW_KEY}" if name == "token_keys" else ""
+                problems.append(f"BRIDGE_{name.upper()} is not set, and BRIDGE_IDENTITY=user needs it.{hint}")
     if given.get("tasks_queue") and "@" not in given.get("tasks_account", ""):
         problems.append(
             "BRIDGE_TASKS_ACCOUNT must be the email of the service account that the queue's tasks run as."

@@ -148,9 +148,8 @@ def refusal(code: int, text: str, sent: Json | None) -> GoogleError:
     # Google's errors can quote the request, and the reason goes to the log.
     ours = set(re.findall(r"\w+", " ".join(_strings(sent))))
     unescaped = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", " ", message[:300])
-    return GoogleError(
-        code, status, re.sub(r"\w+", lambda word: "…" if word[0] in ours else word[0], unescaped)
-    )
+    reason = re.sub(r"\w+", lambda word: "…" if word[0] in ours else word[0], unescaped)
+    return GoogleError(code, status, reason)
 
 
 def _strings(value: object) -> Iterator[str]:

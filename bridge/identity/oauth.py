@@ -58,11 +58,8 @@ class OAuth:
             code, self._redirect, code_verifier=verifier, client_secret=self._secret
         )
         reply = self._post(TOKEN_URL, form)
-        return Tokens(
-            reply.get("refresh_token", ""),
-            reply.get("id_token", ""),
-            frozenset(reply.get("scope", "").split()),
-        )
+        scopes = frozenset(reply.get("scope", "").split())
+        return Tokens(reply.get("refresh_token", ""), reply.get("id_token", ""), scopes)
 
     def revoke(self, refresh_token: str) -> None:
         self._post(REVOKE_URL, {"token": refresh_token})

@@ -117,18 +117,18 @@ class People:
     def access_token(self, user: str, other_than: str | None = None) -> str:
         # The store is asked every time, since they may have signed out on another instance.
         try:
-            refresh_token = self._refresh_token(user)
+            with self._database.reading() as tx:
+                grant = grants.find(tx, user)
         except StoreUnavailable:
             raise GoogleError(None, "NO_ACCESS_TOKEN", "the database is unavailable", sent=False) from None
-        if refresh_token is None:
+        if grant is None or (refresh_token := self._open(grant.sealed)) is None:
             self._tokens.pop(user, None)
             raise SignInNeeded
         cached = self._tokens.get(user)
         if cached is None or cached[0] != refresh_token:
-            cached = self._tokens[user] = (
-                refresh_token,
-                AccessTokens(self.oauth.credentials(refresh_token), self._session, self._database.runtime),
-            )
+            credentials = self.oauth.credentials(refresh_token)
+            tokens = AccessTokens(credentials, self._session, self._database.runtime)
+            cached = self._tokens[user] = (refresh_token, tokens)
         try:
             return cached[1].get(other_than)
         except GoogleError as error:
@@ -138,11 +138,6 @@ class People:
             if (grant := grants.find(tx, user)) and self._open(grant.sealed) == refresh_token:
                 grants.drop(tx, user)
         raise SignInNeeded
-
-    def _refresh_token(self, user: str) -> str | None:
-        with self._database.reading() as tx:
-            grant = grants.find(tx, user)
-        return self._open(grant.sealed) if grant else None
 
     def _seal(self, text: str) -> str:
         return self._keys.encrypt(text.encode()).decode()
