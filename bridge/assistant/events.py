@@ -50,7 +50,6 @@ class StreamError(Wire):
     """The `error` element that can end a Google stream. It doesn't say whether the turn ended too."""
 
     code: int = 0
-    status: str = ""
 
 
 class Option(Wire):

@@ -73,9 +73,8 @@ class LeasedJob:
             except StoreUnavailable as error:
                 if failing_since is None:
                     failing_since = self._now()
-                    Log(job=self.lease.job).warning(
-                        "store_unavailable", "Waiting for the database.", reason=str(error)
-                    )
+                    log = Log(job=self.lease.job)
+                    log.warning("store_unavailable", "Waiting for the database.", reason=str(error))
                 if self._now() - failing_since > OUTAGE_SECONDS or deadline.left() < RETRY_SECONDS:
                     raise LeaseLost from None
                 self.services.runtime.sleep(RETRY_SECONDS)

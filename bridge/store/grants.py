@@ -63,9 +63,8 @@ def drop(tx: Transaction, user: str) -> None:
 
 
 def add_attempt(tx: Transaction, state: str, sealed: str) -> None:
-    tx.run(
-        insert(sign_ins), digest=derived_id(state, length=64), sealed=sealed, until=tx.now + ATTEMPT_SECONDS
-    )
+    digest = derived_id(state, length=64)
+    tx.run(insert(sign_ins), digest=digest, sealed=sealed, until=tx.now + ATTEMPT_SECONDS)
 
 
 def take_attempt(tx: Transaction, state: str) -> str | None:

@@ -49,11 +49,12 @@ def enqueue(tx: Transaction, turn: Turn) -> None:
             raise ConversationFull
         if recent.scalar() >= MOST_PER_MINUTE:
             raise TooFast
-    log = Log(user=turn.origin.asker, email=turn.origin.asker_email, space=turn.origin.space)
     turns.add(tx, turn)
     sessions.change(tx, turn.session, active_at=tx.now)
     jobs.schedule(tx, turn.session)
-    tx.then(lambda: log.info("turn_stored", "Stored a turn.", turn=turn.id, kind=turn.kind))
+    tx.then(
+        lambda: Log(**turn.origin.who).info("turn_stored", "Stored a turn.", turn=turn.id, kind=turn.kind)
+    )
 
 
 def anchored(tx: Transaction, origin: Origin, *people: str) -> Origin:

@@ -30,10 +30,8 @@ def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Da
             path.touch(mode=0o600)  # it holds people's questions while they wait
             with closing(sqlite3.connect(path)) as connection:
                 if is_damaged(connection):
-                    raise SetupError(
-                        f"BRIDGE_DATABASE_URL: {place} is damaged, or is not a SQLite database. "
-                        f"To go on, {DAMAGED}."
-                    )
+                    problem = f"{place} is damaged, or is not a SQLite database"
+                    raise SetupError(f"BRIDGE_DATABASE_URL: {problem}. To go on, {DAMAGED}.")
             migrate(engine_for(url), "BEGIN IMMEDIATE")
         return Database(partial(sqlite.SqliteConnection, str(path)), sqlite.POOL_SIZE, runtime)
     except (OSError, sqlite3.Error, exc.DBAPIError) as error:
@@ -53,9 +51,8 @@ def engine_for(url: str) -> Engine:
         return create_engine("sqlite://", creator=connect, poolclass=NullPool)
     from bridge.store import postgresql  # slow to import, and SQLite's users never need it
 
-    return create_engine(
-        "postgresql+psycopg://", creator=partial(postgresql.connect, url), poolclass=NullPool
-    )
+    creator = partial(postgresql.connect, url)
+    return create_engine("postgresql+psycopg://", creator=creator, poolclass=NullPool)
 
 
 def is_damaged(connection: sqlite3.Connection) -> bool:

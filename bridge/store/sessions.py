@@ -55,9 +55,8 @@ _WITH_WORK_LEFT = (
 
 
 def _session(row: Any) -> Session:
-    return replace(
-        Session(**row._asdict()), baseline=BASELINE.validate_json(row.baseline) if row.baseline else None
-    )
+    baseline = BASELINE.validate_json(row.baseline) if row.baseline else None
+    return replace(Session(**row._asdict()), baseline=baseline)
 
 
 def find(tx: Transaction, session: str) -> Session | None:
@@ -82,9 +81,8 @@ def with_work_left(tx: Transaction, owner: str) -> dict[str, str]:
 
 def begun_in(tx: Transaction, space: str, owner: str) -> list[Session]:
     """Most recently used first."""
-    here = select(sessions).where(
-        sessions.c.space == space, sessions.c.owner == owner, sessions.c.used, ~sessions.c.removed
-    )
+    theirs = (sessions.c.space == space) & (sessions.c.owner == owner)
+    here = select(sessions).where(theirs, sessions.c.used, ~sessions.c.removed)
     return [_session(row) for row in tx.run(here.order_by(sessions.c.active_at.desc()).limit(100))]
 
 

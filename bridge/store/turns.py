@@ -28,11 +28,20 @@ class Origin:
 
     space: str
     thread: str
-    place: str  # the conversation
+    place: str
     anchor: str  # the message that a stream replies to; empty where streams can't work
     asker: str
     asker_name: str
     asker_email: str
+
+    @property
+    def conversation(self) -> str:
+        return self.place.partition(" ")[0]  # with sign-in, a place also names its person
+
+    @property
+    def who(self) -> Json:
+        """For an audit line."""
+        return {"user": self.asker, "email": self.asker_email, "space": self.space}
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,7 @@ class Turn:
 
 _REQUEST, BASELINE = TypeAdapter(Request), TypeAdapter(Baseline)
 _ORIGIN = [field.name for field in fields(Origin)]
+_PLAIN = {field.name for field in fields(Turn)} - {"origin", "request", "finished", "baseline"}
 
 _OPEN = turns.c.finished_at.is_(None)
 _THIS = turns.c.id == bindparam("turn")
@@ -119,21 +129,11 @@ _FINISH = _UPDATE.values(
 
 def _turn(row: Any) -> Turn:
     return Turn(
-        id=row.id,
-        session=row.session,
-        kind=row.kind,
         origin=Origin(*(getattr(row, name) for name in _ORIGIN)),
         request=_REQUEST.validate_json(row.request) if row.request else None,
-        asked_at=row.asked_at,
-        received_at=row.received_at,
-        started_at=row.started_at,
         finished=row.finished_at is not None,
-        sent=row.sent,
         baseline=BASELINE.validate_json(row.baseline) if row.baseline else None,
-        stop=row.stop,
-        repeated=row.repeated,
-        shown=row.shown,
-        ending=row.ending,
+        **{name: getattr(row, name) for name in _PLAIN},
     )
 
 
@@ -146,15 +146,8 @@ def _stored(request: Request | None, baseline: Baseline | None) -> dict[str, str
 
 def add(tx: Transaction, turn: Turn) -> None:
     details = asdict(turn.origin) | _stored(turn.request, turn.baseline)
-    tx.run(
-        _INSERT,
-        id=turn.id,
-        session=turn.session,
-        kind=turn.kind,
-        asked_at=turn.asked_at,
-        received_at=tx.now,
-        **details,
-    )
+    keys = {"id": turn.id, "session": turn.session, "kind": turn.kind}
+    tx.run(_INSERT, **keys, asked_at=turn.asked_at, received_at=tx.now, **details)
 
 
 def find(tx: Transaction, turn: str) -> Turn | None:

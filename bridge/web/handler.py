@@ -136,9 +136,8 @@ def _wake_again(interaction: Interaction) -> None:
 def _leave(interaction: Interaction) -> Json:
     with interaction.transaction() as tx:
         running = retention.forget_space(tx, interaction.event.space.name)
-        interaction.audit(
-            tx, "deletion", "removed", outcome="the app left the space, and its rows were deleted"
-        )
+        outcome = "the app left the space, and its rows were deleted"
+        interaction.audit(tx, "deletion", "removed", outcome=outcome)
     interaction.waker.worker.notice_stops(running)
     return NOTHING
 

@@ -55,11 +55,7 @@ def routes(verifier: Verifier, handler: Handler) -> Flask:
     @app.errorhandler(BadToken)
     def bad_token(error: BadToken) -> ResponseReturnValue:
         log.warning("token_refused", str(error), claim=error.claim)
-        return (
-            {"error": "The request has no valid token."},
-            401,
-            {"WWW-Authenticate": "Bearer"},
-        )
+        return {"error": "The request has no valid token."}, 401, {"WWW-Authenticate": "Bearer"}
 
     @app.errorhandler(NotAnEvent)
     def not_an_event(error: NotAnEvent) -> ResponseReturnValue:
@@ -97,9 +93,8 @@ def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services:
 def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: Services) -> None:
     @app.get(CALLBACK)
     def callback() -> ResponseReturnValue:
-        outcome = come_back(
-            services, people, verifier, request.args.get("state", ""), request.args.get("code", "")
-        )
+        state, code = request.args.get("state", ""), request.args.get("code", "")
+        outcome = come_back(services, people, verifier, state, code)
         if outcome.return_url:
             return redirect(outcome.return_url), 302, _PRIVATE
         return render_template_string(_PAGE, outcome=outcome), outcome.status, _PRIVATE

@@ -53,9 +53,8 @@ def prompt(interaction: Interaction, *, files: bool) -> Json:
     return_url = event.return_url if event.return_url.startswith("https://chat.google.com/") else ""
     request = request_in(event) if return_url else None
     question = request.digest(interaction.place) if request else ""
-    url = people.offer(
-        Attempt(event.user.name, event.user.email, files, return_url, event.space.name, question)
-    )
+    attempt = Attempt(interaction.user, event.user.email, files, return_url, interaction.space, question)
+    url = people.offer(attempt)
     if return_url:
         return replies.sign_in_prompt(event, url)
     return interaction.private(SIGN_IN, cards.button_row([cards.link_button("Sign in with Google", url)]))

@@ -4,7 +4,7 @@ from bridge.base.values import Json
 from bridge.chat.replies import NOTHING
 from bridge.relay.interactions.asking import clicked_turn
 from bridge.relay.interactions.interaction import NOT_YOURS, Interaction, Refusal
-from bridge.relay.turns.queue import ready_turns
+from bridge.relay.turns.lifecycle import ready_turns
 from bridge.store import jobs, notices, sessions, stops, turns
 from bridge.store.database import Transaction
 from bridge.store.notices import Notice
@@ -44,13 +44,11 @@ def by_typing(interaction: Interaction, *, command: bool = True) -> Json | None:
         ready = ready_turns(interaction.services, tx, session.name) if session else []
         running = turns.running_in(tx, event.space.name)
         # After /new, the conversation no longer points to the session that is still answering in it.
-        candidates = ready or [
-            turn for turn in running if turn.origin.place.partition(" ")[0] == event.conversation
-        ]
+        candidates = ready or [turn for turn in running if turn.origin.conversation == event.conversation]
         if not candidates and session and (waiting := turns.awaiting(tx, session.name, Ending.SIGNED_OUT)):
             return _withdraw(interaction, tx, waiting)
         in_space = [each for each in interaction.background_work(tx) if each.created_at <= interaction.time]
-        followed = [each for each in in_space if each.origin.place.partition(" ")[0] == event.conversation]
+        followed = [each for each in in_space if each.origin.conversation == event.conversation]
         if not candidates and followed:
             return _unfollow(interaction, tx, followed)
         if not candidates and not command:
@@ -79,9 +77,8 @@ def _unfollow(interaction: Interaction, tx: Transaction, followed: list[Notice])
     for each in controlled:
         outcome = f"goes on, but {interaction.name} told me to stop following it. Ask me for the result later"
         notices.change(tx, each.closed(outcome))
-        interaction.audit(
-            tx, "stop", "stop_stored", outcome="unfollowed", session=each.session, notice=each.id
-        )
+        details: Json = {"session": each.session, "notice": each.id}
+        interaction.audit(tx, "stop", "stop_stored", outcome="unfollowed", **details)
     return interaction.private(UNFOLLOWED if controlled else NOT_YOURS)
 
 
@@ -105,10 +102,6 @@ def _announce(interaction: Interaction, tx: Transaction, turn: str) -> None:
     tx.then(lambda: interaction.waker.worker.notice_stops([turn]))
     if stopped := turns.find(tx, turn):
         jobs.schedule(tx, stopped.session)  # its task may be late
-        who = (
-            {}
-            if interaction.event.user.name
-            else {"user": stopped.origin.asker, "email": stopped.origin.asker_email}
-        )
+        who = {} if interaction.user else stopped.origin.who
         details: Json = {"turn": turn, "space": stopped.origin.space, **who}
         interaction.audit(tx, "stop", "stop_stored", outcome="stopped", session=stopped.session, **details)

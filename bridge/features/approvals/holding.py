@@ -27,9 +27,8 @@ class Held:
 
 
 def hold(services: Services, tx: Transaction, waiting: list[Turn]) -> list[Turn]:
-    spending = [
-        t for t in waiting if t.kind in (TurnKind.MESSAGE, TurnKind.REPORT) and not (t.started_at or t.stop)
-    ]
+    kinds = TurnKind.MESSAGE, TurnKind.REPORT
+    spending = [turn for turn in waiting if turn.kind in kinds and not (turn.started_at or turn.stop)]
     held = spending if spending and _awaited(services, tx, waiting[0].session) else []
     for turn in held:
         tx.then(partial(Log(turn=turn.id).info, "turn_held", "The turn waits for an approval to be decided."))

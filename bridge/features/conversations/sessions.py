@@ -6,12 +6,13 @@ from functools import partial
 
 from bridge.assistant.names import app_of
 from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
 from bridge.relay.feature import Role
 from bridge.relay.interactions.asking import ask, begin_session, new_session_name, request_in
 from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.relay.turns.queue import ready_turns
+from bridge.relay.turns.lifecycle import ready_turns
 from bridge.store import notices, retention, sessions
 from bridge.store.database import Transaction
 from bridge.store.notices import Delivery, State
@@ -36,11 +37,8 @@ def new(interaction: Interaction) -> Json:
     if request := request_in(interaction.event):
         reply = ask(interaction, replace(request, by_command=bool(interaction.event.command)), afresh=True)
         question = interaction.quoted(request.message)  # in a space, only its sender sees a slash command
-        return (
-            reply
-            if interaction.is_direct
-            else interaction.public("Starting a new conversation with:", question)
-        )
+        told = interaction.public("Starting a new conversation with:", question)
+        return reply if interaction.is_direct else told
     with interaction.transaction() as tx:
         interaction.once(tx)
         sessions.point(tx, interaction.place, None)
@@ -153,13 +151,11 @@ def _clicked_session(interaction: Interaction, tx: Transaction, *, or_removed: b
 def _described(interaction: Interaction, session: Session, *remarks: str) -> Json:
     when = f"Last used {datetime.fromtimestamp(session.active_at, UTC):%Y-%m-%d %H:%M} UTC"
     app = interaction.services.app_names.if_several(app_of(session.name))
-    return cards.heading(
-        session.title or "Untitled conversation", when + (app and f", about {app}"), *remarks
-    )
+    title = session.title or "Untitled conversation"
+    return cards.heading(title, when + (app and f", about {app}"), *remarks)
 
 
 def _logged(interaction: Interaction, event: str, error: GoogleError) -> str:
     reference = derived_id(interaction.event.message, interaction.time)
-    details = {"reference": reference, **error.for_log()}
-    interaction.log.warning(event, "Google refused a change to a session.", **details)
+    Log(reference=reference).warning(event, "Google refused a change to a session.", **error.for_log())
     return reference

@@ -20,9 +20,8 @@ class Title:
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     session = sessions.find(tx, turn.session) if end.title else None
     if session and session.names_thread and end.title != session.title:
-        notices.follow_up(
-            tx, notices.new(tx, turn, derived_id(turn.id, Title.kind), Title(end.title)).closed("")
-        )
+        notice = notices.new(tx, turn, derived_id(turn.id, Title.kind), Title(end.title))
+        notices.follow_up(tx, notice.closed(""))
 
 
 def write(services: Services, notice: Notice) -> None:

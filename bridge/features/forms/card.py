@@ -66,9 +66,8 @@ def message(services: Services, card: Notice) -> Json:
     form = card.read(Form)
     context = cards.lines_of(form.request.context, 1000) if form.request and form.request.context else []
     row = buttons(services, card, answer="Send answers", skip="Skip", skip_all="Skip all and use defaults")
-    return with_card(
-        "**The assistant asks:**", *([cards.paragraph(*context)] if context else []), *_widgets(form), row
-    )
+    lead = [cards.paragraph(*context)] if context else []
+    return with_card("**The assistant asks:**", *lead, *_widgets(form), row)
 
 
 def submit(interaction: Interaction, tx: Transaction, skip: str = "") -> Json:
@@ -87,9 +86,8 @@ def _stored(questions: Iterable[events.Question]) -> tuple[StoredQuestion, ...]:
 
 
 def _widgets(form: Form) -> list[Json]:
-    asked = cards.fitting(
-        (_question(n, q) for n, q in enumerate(form.questions[:MOST_QUESTIONS])), FORM_BYTES
-    )
+    groups = (_question(number, each) for number, each in enumerate(form.questions[:MOST_QUESTIONS]))
+    asked = cards.fitting(groups, FORM_BYTES)
     drawn = [widget for group in asked for widget in group]
     if left := len(form.questions) - len(asked):
         drawn.append(cards.paragraph(f"{cards.more(left, 'question')}, skipped for lack of room"))
@@ -105,9 +103,8 @@ def _reply(form: Form, values: Mapping[str, tuple[str, ...]]) -> str:
     answers = []
     for number, question in enumerate(form.questions):
         offered = {str(n): option.submit_text or option.title for n, option in enumerate(question.options)}
-        answers.append(
-            "\n".join(filter(None, (offered.get(value(f"choice{number}")), value(f"text{number}"))))
-        )
+        given = offered.get(value(f"choice{number}")), value(f"text{number}")
+        answers.append("\n".join(filter(None, given)))
     if not any(answers):
         return "" if form.questions else value("text0")
     pairs = zip(form.questions, answers, strict=True)

@@ -86,9 +86,8 @@ def _store(tx: Transaction, notice: Notice, pending: Pending, state: WorkState |
         return
     notices.save(tx, notice.closed(_OUTCOMES.get(state.report["status"], "failed")))
     if (session := sessions.find(tx, notice.session)) and not session.removed:
-        request = Request(
-            fields={"operationCompletedEvent": state.report | {"deduplicationToken": notice.id}}
-        )
+        event = state.report | {"deduplicationToken": notice.id}
+        request = Request(fields={"operationCompletedEvent": event})
         origin = intake.anchored(tx, notice.origin)
         intake.enqueue(tx, Turn(derived_id(notice.id), notice.session, TurnKind.REPORT, origin, request, 0))
 

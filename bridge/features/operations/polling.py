@@ -66,9 +66,8 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
     if pending.type == DETACHED:
         job = assistant.read(session).job_status(pending.name)
         status = _JOB_ENDS.get(str(job.get("status")).strip().upper())  # under any other, it runs on
-        return WorkState(
-            report=report(pending, status, job.get("memo_path"), metadata=job) if status else None
-        )
+        ended = report(pending, status, job.get("memo_path"), metadata=job) if status else None
+        return WorkState(report=ended)
     if is_run(pending.name):
         return _run_standing(assistant, _ours(pending.name, session), pending)
     try:
@@ -108,9 +107,8 @@ def _run_standing(assistant: Assistant, name: str, pending: Pending) -> WorkStat
         "pass_rate": round(100 * counts.passed_count / total, 1) if total else 0.0,
         **counts.model_dump(exclude={"completed_count"}),
     }
-    ended = report(
-        replace(pending, type=pending.type or EVALUATION), _RUN_ENDS[run.state], name, metadata=metadata
-    )
+    typed = replace(pending, type=pending.type or EVALUATION)
+    ended = report(typed, _RUN_ENDS[run.state], name, metadata=metadata)
     return WorkState(f"{counts.passed_count} of {total} passed" if total else "", ended)
 
 

@@ -57,9 +57,8 @@ def choose(interaction: Interaction, tx: Transaction) -> Json:
         return interaction.private("Finish this message, then send it:", box, send)
     interaction.once(tx)
     session, starters = session_here(interaction, tx), notice.read(Starters)
-    request = Request(
-        message, context_token=starters.context_token if app_of(session) == starters.app else ""
-    )
+    token = starters.context_token if app_of(session) == starters.app else ""
+    request = Request(message, context_token=token)
     origin = replace(interaction.origin, anchor=notice.origin.anchor)
     queue(interaction, tx, session, TurnKind.MESSAGE, origin, request)
     return interaction.public("Asking the assistant:", interaction.quoted(message))

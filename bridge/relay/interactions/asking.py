@@ -6,7 +6,7 @@ from bridge.chat import cards
 from bridge.chat.events import Event
 from bridge.chat.replies import NOTHING
 from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.relay.turns.queue import ready_turns
+from bridge.relay.turns.lifecycle import ready_turns
 from bridge.store import intake, sessions, turns
 from bridge.store.database import Transaction
 from bridge.store.turns import Origin, Request, StoredFile, Turn, TurnKind

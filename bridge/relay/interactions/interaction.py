@@ -65,10 +65,6 @@ class Interaction:
         return self.event.space.single_user_bot_dm
 
     @property
-    def log(self) -> Log:
-        return Log(user=self.user, email=self.event.user.email, space=self.space)
-
-    @property
     def time(self) -> float:
         return self.event.time or self.services.runtime.now()
 
@@ -165,12 +161,8 @@ class Interaction:
     def once(self, tx: Transaction) -> None:
         """Events have no id: a message has its name, and anything else its sender and time."""
         event = self.event
-        key = (
-            event.message
-            if event.text is not None
-            else f"{event.message} {event.user.name} {self.time} {self.target}"
-        )
-        intake.take_once(tx, key)
+        click = f"{event.message} {self.user} {self.time} {self.target}"
+        intake.take_once(tx, click if event.text is None else event.message)
 
     def require_allowed(self) -> None:
         if self.event.user.email not in self.settings.allow:

@@ -116,9 +116,8 @@ class NoticeJob:
                 self._call(notice, message)
         except GoogleError as failure:
             error = failure
-            Log(turn=notice.turn, notice=notice.id).warning(
-                "write_failed", "A write to Chat failed.", **error.for_log()
-            )
+            log = Log(turn=notice.turn, notice=notice.id)
+            log.warning("write_failed", "A write to Chat failed.", **error.for_log())
         pacer.note(error)
         self._wrote = True
 
@@ -168,9 +167,8 @@ class NoticeJob:
             notices.save(tx, replace(stored, origin=replace(stored.origin, thread="")))
         elif role is Role.CARD and stored.state is State.OPEN:
             # Nobody can answer it, so it must not hold messages back.
-            stored = replace(
-                stored, delivery=Delivery.REFUSED if error.code == 400 and posting else Delivery.OVER
-            )
+            sayable = error.code == 400 and posting
+            stored = replace(stored, delivery=Delivery.REFUSED if sayable else Delivery.OVER)
             close_card(tx, stored, UNSHOWABLE.format(stored.turn))
         elif stored.on and role is not Role.EXTRA:  # it gets a message of its own
             notices.save(tx, stored.placed(""))
@@ -190,8 +188,5 @@ def _after_write(
     if error and error.code != 409:
         return stored
     # Chat ignores the body of a repeated create, so an edit has to follow it.
-    return replace(
-        stored,
-        delivery=Delivery.POSTED,
-        shown="?" if error or before.delivery is Delivery.ATTEMPTED else wrote,
-    )
+    shown = "?" if error or before.delivery is Delivery.ATTEMPTED else wrote
+    return replace(stored, delivery=Delivery.POSTED, shown=shown)

@@ -9,7 +9,6 @@ from bridge.base.values import Json, derived_id
 from bridge.relay.feature import Role
 from bridge.relay.notices import cards
 from bridge.relay.services import Services
-from bridge.relay.turns.queue import ready_turns
 from bridge.relay.turns.resuming import resume_in
 from bridge.store import audit, grants, jobs, notices, sessions, spaces, turns
 from bridge.store.database import Transaction
@@ -29,6 +28,15 @@ class Conclusion:
     shown: Shown
     figures: Json
     notices: tuple[str, ...] = ()  # that follow the answer
+
+
+def ready_turns(services: Services, tx: Transaction, session: str) -> list[Turn]:
+    """In the order in which they run. A feature may hold one, and one may be a newer version's."""
+    known = {*TurnKind, *services.own_turns}
+    waiting = [turn for turn in turns.unfinished(tx, session) if turn.kind in known]
+    held = [turn for feature in services.features if waiting for turn in feature.hold(services, tx, waiting)]
+    ready = (turn for turn in waiting if turn not in held)
+    return sorted(ready, key=lambda turn: (turn.started_at is None, turn.kind != TurnKind.ANSWER))
 
 
 def next_turn(services: Services, tx: Transaction, session: str) -> tuple[Turn, Shown] | None:
@@ -52,9 +60,8 @@ def store_prompts(services: Services, tx: Transaction, turn: Turn, prompts: Mapp
     for key, content in prompts.items():
         role = services.kinds[content["kind"]].role
         # A later turn may mention background work that is already being followed.
-        notice = notices.new(
-            tx, turn, derived_id(turn.session if role is Role.BACKGROUND else turn.id, key), content
-        )
+        scope = turn.session if role is Role.BACKGROUND else turn.id
+        notice = notices.new(tx, turn, derived_id(scope, key), content)
         earlier = notices.find(tx, notice.id)
         if earlier and earlier.delivery is not Delivery.WAITING:
             continue
@@ -116,9 +123,9 @@ def _release_notices(services: Services, tx: Transaction, turn: Turn, shown: Sho
 
 
 def _audit(tx: Transaction, turn: Turn, ending: Ending, figures: Json) -> None:
-    who = {"user": turn.origin.asker, "email": turn.origin.asker_email, "space": turn.origin.space}
     what = {"turn": turn.id, "app": app_of(turn.session), "kind": turn.kind, "outcome": ending}
-    line, failed = {"audit": "turn", **who, **what, **figures}, ending.failed or not figures["delivered"]
+    line = {"audit": "turn", **turn.origin.who, **what, **figures}
+    failed = ending.failed or not figures["delivered"]
     audit.record(tx, turn.id, "turn_ended", SENTENCES.get(ending, "Answered."), line, failed=failed)
 
 

@@ -100,9 +100,7 @@ class Listener:
                         case events.Handoff():
                             return None
                         case events.StreamError():
-                            self._channel.log.warning(
-                                "assistant_trouble", "Its stream ended in an error.", code=content.code
-                            )
+                            channel.log.warning("assistant_trouble", "Its stream failed.", code=content.code)
                             self._verdict = Ending.FAILED
                             return None
                         case events.Status() if content.code:
@@ -228,9 +226,7 @@ class Listener:
                 if session.busy and (not exchange or exchange.latest):  # after a sign-in, it may still run
                     alive_at = min(self._runtime.now(), self._deadline)
                 elif exchange and exchange.reply:
-                    self._channel.deliver(
-                        exchange.reply[0]
-                    )  # only the text: its cards may have been answered
+                    self._channel.deliver(exchange.reply[0])  # only the text: its cards may be settled
                     return Ending.ANSWERED
             except GoogleError as error:
                 self._channel.trouble("read", error)

@@ -51,9 +51,8 @@ def _count(content: object, sizes: Counter[Hashable]) -> int:
         case events.Text():
             key, size = longer("text", content.text, answer.MOST_CHARACTERS)
         case events.Artifact():
-            key, size = longer(
-                ("file", content.artifact_id), content.content_delta, events.DOCUMENT_CHARACTERS
-            )
+            document = "document", content.artifact_id
+            key, size = longer(document, content.content_delta, events.DOCUMENT_CHARACTERS)
         case events.ToolCall():
             key, size = ("call", content.id or object()), weight(content)
         case events.ToolResponse():  # its call's arguments are let go

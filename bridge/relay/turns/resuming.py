@@ -37,9 +37,8 @@ class SignInJob:
         while not leased.leaving:
             grant, spaces = leased.transact(self._survey)
             for space in sorted(spaces):
-                leased.transact(
-                    partial(resume_in, leased.services, person=self._person, space=space), space=space
-                )
+                resume = partial(resume_in, leased.services, person=self._person, space=space)
+                leased.transact(resume, space=space)
             if leased.transact(partial(self._rest, since=grant)):
                 return
 

@@ -86,12 +86,10 @@ def _upload(services: Services, turn: Turn, number: int, attachment: StoredFile,
         except GoogleError as error:
             if error.code == 412:  # an earlier attempt got there
                 return f"gs://{bucket}/{path}"
-            channel.log.warning(
-                "upload_failed", "Check the bucket, or set BRIDGE_BUCKET.", bucket=bucket, **error.for_log()
-            )
+            advice = "Check the bucket, or set BRIDGE_BUCKET."
+            channel.log.warning("upload_failed", advice, bucket=bucket, **error.for_log())
             if not error.passing:
-                raise _Setback(
-                    f"the bucket for uploads is missing or closed to me (reference {turn.id})"
-                ) from None
+                reason = f"the bucket for uploads is missing or closed to me (reference {turn.id})"
+                raise _Setback(reason) from None
         channel.pause(pause)
     raise _Setback(f"the transfer kept failing (reference {turn.id})")

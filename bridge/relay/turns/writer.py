@@ -103,9 +103,8 @@ class Writer:
                 chat.delete(stream)
             case writes.Post(message_id, message):
                 thread = chat.create_message(self._space, message_id, self.shown.thread, message)
-                return outcomes.succeeded(
-                    write, message=f"{self._space}/messages/{message_id}", thread=thread
-                )
+                name = f"{self._space}/messages/{message_id}"
+                return outcomes.succeeded(write, message=name, thread=thread)
             case writes.Edit(message_id, message):
                 chat.edit_message(name := f"{self._space}/messages/{message_id}", message)
                 return outcomes.succeeded(write, message=name)
@@ -124,10 +123,8 @@ class Writer:
     def _report(self, write: Write, before: Shown, error: GoogleError) -> None:
         event, message = "write_failed", "A write to Chat failed."
         if before.streams and not self.shown.streams:
-            event, message = (
-                "fallback",
-                "Streams don't work here, so the answer goes on in ordinary messages.",
-            )
+            event = "fallback"
+            message = "Streams don't work here, so the answer goes on in ordinary messages."
         self.last_failure = {"write": type(write.call).__name__, **error.for_log()}
         self._log.warning(event, message, **self.last_failure)
 

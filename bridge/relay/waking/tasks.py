@@ -125,9 +125,8 @@ class Tasks(Waker):
         """With no task, this request does the work. For what is left, Chat is asked to deliver again."""
 
         def due() -> list[Job]:
-            return [
-                job for key in wakeups if (job := self.worker.find(key)) and job.due_at <= self._runtime.now()
-            ]
+            found = filter(None, map(self.worker.find, wakeups))
+            return [job for job in found if job.due_at <= self._runtime.now()]
 
         until = began + min(STAND_IN_SECONDS, deadline.left() - CREATE_SECONDS)
         for job in due():
@@ -171,12 +170,8 @@ class Tasks(Waker):
                     if error.passing and attempts_left:
                         continue
                     self._failed_at = self._runtime.now()
-                    log.error(
-                        "task_failed",
-                        "Couldn't create a task. Run chat-bridge doctor.",
-                        job=job,
-                        **error.for_log(),
-                    )
+                    advice = "Couldn't create a task. Run chat-bridge doctor."
+                    log.error("task_failed", advice, job=job, **error.for_log())
                     return 0
             break
         return at
