@@ -35,6 +35,9 @@ class Schemas:
             self._checks[name] = self._compile(self._schemas[name])
         self._checks[name](value, where)
 
+    def fields(self, name: str) -> dict[str, Json]:
+        return dict(self._schemas[name].get("properties", {}))
+
     def extended(self, schemas: dict[str, Json]) -> "Schemas":
         return Schemas(self._schemas | schemas)
 

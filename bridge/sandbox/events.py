@@ -44,6 +44,11 @@ def direct_message(space_id: str, session_state: str = "") -> Json:
     }
 
 
+def direct_chat(user: Json) -> Json:
+    """That person's own. Chat knows of it from its first event, or from `FakeChat.install`."""
+    return direct_message(f"Direct{user['displayName'].split()[0]}")
+
+
 ALEX = person("Alex")
 SAM = person("Sam")
 SPACE = named_space("Team")
@@ -182,6 +187,8 @@ class Events:
 
     def dm(self, text: str, *, thread: str = "", user: Json = ALEX) -> Json:
         return self.message(text, space=DM, thread=thread, user=user)
+
+    direct_chat = staticmethod(direct_chat)
 
     def slash_command(
         self,

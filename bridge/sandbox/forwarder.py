@@ -17,6 +17,7 @@ from google.auth.transport.requests import Request as AuthRequest
 from bridge.sandbox.assistant import FakeAssistant
 from bridge.sandbox.service import CLOUD_SCOPE, Call, Service, TokenCheck
 from bridge.sandbox.storage import Blob, FakeStorage
+from bridge.sandbox.studio import FakeStudio
 from bridge.sandbox.wire import Clock, Refusal, Reply
 
 _SECONDS = (30, 200)  # to connect, and of silence; the bridge gives up first
@@ -42,7 +43,7 @@ def own_credentials(session: requests.Session) -> Credentials:
 
 class Forwarder(Service[Callable[[], Reply]]):
     scopes = frozenset({CLOUD_SCOPE})
-    routes = (*FakeAssistant.routes, *FakeStorage.routes)
+    routes = (*FakeAssistant.routes, *FakeStudio.routes, *FakeStorage.routes)
 
     def __init__(
         self,

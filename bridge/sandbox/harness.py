@@ -59,6 +59,7 @@ class Harness:
         self.chat = self.sandbox.chat
         self.assistant = self.sandbox.assistant
         self.assistant.saves_documents = True
+        self.studio = self.sandbox.studio
         self.storage = self.sandbox.storage
         self.tasks = self.sandbox.tasks
         self.secrets = self.sandbox.secrets

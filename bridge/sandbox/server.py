@@ -48,6 +48,7 @@ class Sandbox:
         self.signer = Signer(PROJECT_NUMBER, ENDPOINT_URL, clock)
         self.chat = FakeChat(clock, chat_switches, self.tokens.check)
         self.assistant = FakeAssistant(clock, assistant_switches, self.tokens.check)
+        self.studio = self.assistant.studio
         self.storage = self.assistant.storage = FakeStorage(clock, None, self.tokens.check)
         self.tasks = FakeTasks(clock, None, self.tokens.check, self.signer)
         self.secrets = FakeSecrets(clock, self.tokens.check)
@@ -87,7 +88,7 @@ class Sandbox:
 
     @property
     def services(self) -> list[Service[Any]]:
-        return list(dict.fromkeys(self._services.values()))
+        return list(dict.fromkeys([*self._services.values(), self.studio]))
 
     @property
     def refusals(self) -> list[Call]:
@@ -103,7 +104,10 @@ class Sandbox:
             if request.method == "POST" and request.path == TOKEN_PATH and "assertion" in form_of(request):
                 return self.tokens.exchange(form_of(request))
             prefix = next(prefix for prefix in self._services if request.path.startswith(prefix))
-            result: Reply | EventStream | Callable[[], Reply] = self._services[prefix].handle(request)
+            service = self._services[prefix]
+            if service is self.assistant and self.studio.serves(request):
+                service = self.studio
+            result: Reply | EventStream | Callable[[], Reply] = service.handle(request)
         return result() if callable(result) else result  # a forwarded call waits outside the lock
 
 

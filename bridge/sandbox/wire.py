@@ -1,5 +1,6 @@
 """Requests and replies as plain values, so that the fakes need no socket."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -71,3 +72,12 @@ class Refusal(Exception):
 
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def parse_time(text: str) -> datetime:
+    try:
+        if re.fullmatch(r"[\d-]{10}T[\d:]{8}(\.\d{1,9})?(Z|[+-]\d\d:\d\d)", text):
+            return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    raise Refusal(400, f"{text!r} is not a time as in RFC 3339.")

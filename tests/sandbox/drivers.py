@@ -173,3 +173,40 @@ def authorization(**changes):
         "access_type": "offline",
     }
     return {key: value for key, value in (query | changes).items() if value}
+
+
+APP = "projects/p/locations/us/apps/a"
+AGENT, TOOL = f"{APP}/agents/desk", f"{APP}/tools/find"
+
+
+class Studio(Assistant):
+    """An app with one agent and its tool, and the assistant that can change it."""
+
+    def __init__(self, *scripts, **switches):
+        super().__init__(*scripts)
+        self.studio = self.fake.studio
+        self.studio.project_numbers["p"] = "42"
+        for name, value in switches.items():
+            getattr(self.studio.switches, name)
+            setattr(self.studio.switches, name, value)
+        self.studio.seed(
+            {"name": AGENT, "displayName": "Desk", "instruction": "Old", "tools": [TOOL]},
+            {"name": TOOL, "pythonFunction": {"name": "find_order", "pythonCode": "..."}},
+        )
+
+    def call(self, verb, name, body=None, **query):
+        request = Request(verb, f"/v1beta/{name}", query, {}, body)
+        return (self.studio if self.studio.serves(request) else self.fake).handle(request)
+
+    def patch(self, target, mask, **body):
+        return self.call("PATCH", target, body, updateMask=mask)
+
+    def listed(self, collection="changelogs", **query):
+        reply = self.call("GET", f"{APP}/{collection}", **query).body
+        token = reply.get("nextPageToken")
+        rest = self.listed(collection, **query | {"pageToken": token}) if token else []
+        return reply.get(collection, []) + rest
+
+    @property
+    def instruction(self):
+        return self.studio.resource(AGENT).get("instruction")

@@ -1,4 +1,4 @@
-"""Bridge processes, one real SQLite database and the two fakes, joined by a network that can misbehave.
+"""Bridge processes, one real SQLite database and the fakes, joined by a network that can misbehave.
 
 Everything from the event's parser to the clients is production code. Only threads, time and sockets are not.
 """
@@ -61,6 +61,8 @@ class World:
         self.chat = FakeChat(self.now, chat_switches)
         self.sign_in = sign_in.SignIn(self)
         self.assistant = FakeAssistant(self.now, assistant_switches, self.sign_in.check)
+        self.studio = self.assistant.studio
+        self.studio.project_numbers["demo"] = "123"
         self.storage = self.assistant.storage = FakeStorage(self.now)
         self.played_by = {}  # each of the assistant's turns, with the id of the stored turn that sent it
         self.events = Events(clock=self.now)
@@ -314,6 +316,8 @@ class _Network:
         headers = {name.lower(): value for name, value in call.headers.items()}
         body = Blob.of(call.upload()) if call.upload else call.body
         request = Request(call.method, unquote(url.path), dict(call.query), headers, body)
+        if service is world.assistant and world.studio.serves(request):
+            service = world.studio
         sender, played = getcurrent().name.removeprefix("listen-"), world.assistant.turns
         was_frozen = self._process.point(f"before {call.method} {url.path}")
         if not timeout or (delay := world.delay(call)) is None:

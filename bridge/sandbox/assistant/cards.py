@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from bridge.sandbox.assistant.script import Script
 from bridge.sandbox.assistant.turn import Turn
 from bridge.sandbox.envelope import string_at
 from bridge.sandbox.wire import Clock, Json
@@ -42,6 +43,10 @@ class Card:
     @property
     def id(self) -> str:
         return string_at(self.request, "confirmationId")
+
+    @property
+    def if_approved(self) -> Script | None:
+        return self.turn.script.approved.get(self.id)
 
     @property
     def outcome(self) -> AnswerKind | Literal["open", "expired"]:

@@ -15,9 +15,11 @@ from bridge.sandbox.assistant.starters import Starters
 from bridge.sandbox.assistant.stream import EventStream, attach
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Turn
+from bridge.sandbox.assistant.writes import Writes
 from bridge.sandbox.discovery import schemas
 from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
 from bridge.sandbox.storage import FakeStorage
+from bridge.sandbox.studio import FakeStudio
 from bridge.sandbox.wire import Cause, Clock, Json, Refusal, Reply
 
 ALREADY_PROCESSED = "This operation has already been processed for this session."
@@ -67,7 +69,9 @@ class FakeAssistant(Service[EventStream]):
         self._sessions = SessionMethods()
         self.sessions = self._sessions.live
         self.starters = Starters()
-        self.titles: dict[str, str] = {}  # of apps; any other goes by its id
+        self.studio = FakeStudio(clock, None, check_token)
+        self._writes = Writes(self.studio)
+        self.studio.catch_up, self.studio.check_access = self._writes.catch_up, self._check_app_access
         self.storage: FakeStorage | None = None  # once set, attachments must be in it
         self.saves_documents = False  # in `storage`, as the real one does
         self.answers: list[Answer] = []  # every confirmationResponse, stale ones included
@@ -83,6 +87,15 @@ class FakeAssistant(Service[EventStream]):
     def queue(self, *scripts: Script) -> None:
         """Each new turn, in any session, plays the next of these."""
         self._scripts.extend(scripts)
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Of apps that the studio has no displayName for. Any other goes by its id."""
+        return self.studio.resources.titles
+
+    @titles.setter
+    def titles(self, titles: dict[str, str]) -> None:
+        self.studio.resources.titles = titles
 
     @property
     def cards(self) -> list[Card]:
@@ -123,8 +136,7 @@ class FakeAssistant(Service[EventStream]):
         if resource in ("operations", "evaluationRuns"):
             return Reply(200, self._poll(call))
         if call.method == "apps.get":
-            title = self.titles.get(call.space, call.space.rpartition("/")[2])
-            return Reply(200, {"name": call.space, "displayName": title})
+            return Reply(200, self.studio.answer(call))
         if call.method == "starters":
             return Reply(200, self._offer_starters(call))
         if call.method == "cancel":
@@ -145,12 +157,17 @@ class FakeAssistant(Service[EventStream]):
 
     def _check_access(self, call: Call) -> None:
         caller, session = self.switches.caller, self.sessions.get(call.space)
-        if caller == "needs_user_project" and not call.request.headers.get("x-goog-user-project"):
-            raise Refusal(403, "The header x-goog-user-project is required.")
         if caller == "no_service_accounts" and call.caller.endswith(".gserviceaccount.com"):
             raise Refusal(403, "Service accounts cannot use the assistant.", cause="circumstance")
         if caller == "own_sessions_only" and session and session.requestor != call.caller:
             raise Refusal(404, f"No session {call.space}.", cause="circumstance")
+        self._check_app_access(call)
+
+    def _check_app_access(self, call: Call) -> None:
+        if self.switches.caller == "needs_user_project" and not call.request.headers.get(
+            "x-goog-user-project"
+        ):
+            raise Refusal(403, "The header x-goog-user-project is required.")
         if self.switches.app in ("403", "404"):
             raise Refusal(int(self.switches.app), "The app is missing or unreadable.", cause="circumstance")
 
@@ -186,6 +203,8 @@ class FakeAssistant(Service[EventStream]):
         repeat = bool(report) and self._is_repeat(body["operationCompletedEvent"], session)
         if answer and answer.stale:
             script = Script().say(NOTHING_TO_CONFIRM if switches.stale_answer == "text" else "")
+        elif answer and answer.kind == "approved" and answer.card and answer.card.if_approved:
+            script = answer.card.if_approved
         else:
             script = Script().say(ALREADY_PROCESSED) if repeat else self._script(body, session)
         running, during = session.running, switches.message_during_turn
@@ -194,6 +213,7 @@ class FakeAssistant(Service[EventStream]):
         waits_for = session.turns[-1] if running and during == "waits" else None
         turn = Turn(call, script, len(self.turns) + 1, self.clock, switches, waits_for)
         turn.overlapped = running is not None
+        self._writes.expect(turn)
         if answer:
             answer.turn = turn
             self._record(answer)

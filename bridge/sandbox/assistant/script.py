@@ -1,6 +1,7 @@
 """What a turn will produce, and when."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,6 +9,7 @@ from typing import Literal, NamedTuple, Self
 
 from bridge.sandbox.assistant.announcements import JOB_PREFIX, SHAPES
 from bridge.sandbox.assistant.switches import FailureForm
+from bridge.sandbox.studio.kinds import app_of, check_given, kind_of
 from bridge.sandbox.wire import Json, timestamp
 
 
@@ -34,6 +36,15 @@ class Occasion(NamedTuple):
     serial: str  # unique among the fake's events
     time: float
     capabilities: Sequence[str]
+
+
+class Write(NamedTuple):
+    """What a tool call does to an app."""
+
+    verb: Literal["create", "update", "delete"]
+    name: str
+    fields: Json
+    takes: float
 
 
 class Beat(NamedTuple):
@@ -67,6 +78,8 @@ class Script:
     beats: list[Beat] = field(default_factory=list)
     duration: float = 0.0
     plans: dict[str, Plan] = field(default_factory=dict)  # by the id of the tool call that starts the work
+    writes: dict[str, Write] = field(default_factory=dict)  # likewise
+    approved: dict[str, "Script"] = field(default_factory=dict)  # by the id of the card
     suggestions: Sequence[str] = ()
     suggestions_after: float = 0.0
 
@@ -116,6 +129,33 @@ class Script:
         self.event({"toolCall": call | {"args": args or {}}}).wait(takes)
         return self.event({"toolResponse": call | {"response": response or {}}})
 
+    def update(self, name: str, fields: Json, *, takes: float = 0.0) -> Self:
+        """Really replaces top-level fields of a resource in the studio. None clears one."""
+        sent = {"name": name} | {key: value for key, value in fields.items() if value is not None}
+        mask = ",".join(re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", key) for key in fields)
+        arguments = {kind_of(name).lower(): sent, "update_mask": mask}
+        return self._write(Write("update", name, fields, takes), arguments)
+
+    def create(self, resource: Json, *, takes: float = 0.0, named: bool = True) -> Self:
+        """Unless it is `named`, the server picks the name, which then shows only in the response."""
+        name, kind = resource["name"], kind_of(resource["name"]).lower()
+        sent = {key: value for key, value in resource.items() if named or key != "name"}
+        chosen = {f"{kind}_id": name.rpartition("/")[2]} if named else {}
+        arguments = {"parent": app_of(name), kind: sent, **chosen}
+        return self._write(Write("create", name, resource, takes), arguments)
+
+    def delete(self, name: str, *, takes: float = 0.0) -> Self:
+        return self._write(Write("delete", name, {}, takes), {"name": name})
+
+    def _write(self, write: Write, arguments: Json) -> Self:
+        check_given(write.name, write.fields)
+        call = {"id": f"call_{len(self.beats)}", "tool": "call_kestrel_tool", "agentName": "ces_coding_agent"}
+        self.writes[call["id"]] = write
+        tool = f"{write.verb}_{kind_of(write.name).lower()}"
+        self.event({"toolCall": call | {"args": {"tool_name": tool, "arguments": arguments}}})
+        # Each turn gets a response of its own, which is filled in when the write lands.
+        return self.wait(write.takes).event(lambda _: {"toolResponse": dict(call)})
+
     def confirm(
         self,
         confirmation_id: str = "step-idx-12",
@@ -126,8 +166,14 @@ class Script:
         targets: Sequence[Json] = (),
         questions: Sequence[Json] = (),
         expires_in: float | None = None,
+        approved: "Script | None" = None,
     ) -> Self:
-        """A bare card by default. Its targets reach only a client that declares PROJECT_SCOPE."""
+        """A bare card by default. Its targets reach only a client that declares PROJECT_SCOPE.
+
+        An approval plays `approved`, if given. Any other answer plays the next queued script.
+        """
+        if approved:
+            self.approved[confirmation_id] = approved
 
         def card(occasion: Occasion) -> Json:
             fields = {

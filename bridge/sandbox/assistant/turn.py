@@ -5,6 +5,7 @@ whatever lies before now. A cancel or an abandonment rewrites the part that is s
 """
 
 from bisect import bisect_right
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from bridge.sandbox.assistant.script import Break, Failure, Occasion, Script
@@ -45,6 +46,7 @@ class Turn:
         self.clients = 0
         self.left_alone = self.received  # when its last client went
         self.clock = clock
+        self.catch_up: Callable[[], None] = lambda: None  # lands its writes, and fills in their responses
         self._switches = switches
         self._waits_for = waits_for
         self._ending: Ending = "completed"
@@ -86,8 +88,9 @@ class Turn:
 
     def position(self) -> int:
         """How much of the timeline is past."""
-        started = self.started
-        return bisect_right(self.timeline, self.clock(), key=lambda moment: started + moment.at)
+        started, now = self.started, self.clock()
+        self.catch_up()
+        return bisect_right(self.timeline, now, key=lambda moment: started + moment.at)
 
     def stop(self, when: float, ending: Ending, reason: str, status: Json | None = None) -> None:
         """Ends the turn at that time, unless it is over by then."""

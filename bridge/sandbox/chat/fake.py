@@ -43,6 +43,12 @@ class FakeChat(Service[Never]):
         _route("messages.delete", "DELETE", "(/messages/[^/:]+)", "force"),
         _route("messages.get", "GET", "(/messages/[^/:]+)", "markupSyntax"),
         _route("spaces.get", "GET", "()"),
+        Route(
+            "spaces.findDirectMessage",
+            "GET",
+            re.compile("/v1/(spaces):findDirectMessage()"),
+            frozenset({"name"}),
+        ),
         _route("threads.patch", "PATCH", "(/threads/[^/:]+)", "updateMask"),
         Route("media.download", "GET", re.compile("/v1/media/(.+)()")),
         Route("prompts.complete", "GET", re.compile(f"({RETURN_PATH})()"), frozenset({"token"})),
@@ -76,6 +82,8 @@ class FakeChat(Service[Never]):
             return
         space = self._space(name)
         space.resource |= heard.space
+        if space.resource.get("singleUserBotDm"):
+            space.person = space.person or string_at(heard.user, "name")
         message_name = string_at(heard.message, "name")
         is_new = bool(message_name) and message_name not in space.by_name
         if heard.kind == "removed":
@@ -167,6 +175,11 @@ class FakeChat(Service[Never]):
         for message in space.messages:
             message.deleted |= message.thread == name
 
+    def install(self, space: Json, user: Json) -> None:
+        """Gives the person that direct chat with the app, of which no event tells."""
+        made = self._space(space["name"])
+        made.resource, made.person, made.member = made.resource | space, user["name"], True
+
     def open_to_outsiders(self, space: str) -> None:
         """Shows in spaces.get only, since events may leave the flag out."""
         self._space(space).resource["externalUserAllowed"] = True
@@ -196,6 +209,16 @@ class FakeChat(Service[Never]):
             prompt.completed = True
         return Reply(200, "<!DOCTYPE html><title>Done</title><p>You may close this page.")
 
+    def _find_direct_chat(self, user: str) -> Space:
+        if re.fullmatch("users/.+@.+", user):
+            raise Refusal(403, "An email stands for a user only under user authentication.")
+        if not re.fullmatch("users/[0-9]+", user):
+            raise Refusal(400, f"name must be users/{{id}}, not {user!r}.")
+        for space in reversed(self.spaces.values()):
+            if space.person == user and space.member:
+                return space
+        raise Refusal(404, f"The app has no direct message with {user}.", cause="circumstance")
+
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
         self._streams.expire_due(call.time)
         resource, _, action = call.method.partition(".")
@@ -204,6 +227,8 @@ class FakeChat(Service[Never]):
             return self._complete_prompt(call.request)
         if resource == "media":
             return self._media.download(name, call.request)
+        if action == "findDirectMessage":
+            return Reply(200, _space_resource(self._find_direct_chat(call.request.query.get("name", ""))))
         if resource == "streams" and (preview := self._switches.preview) != "enrolled":
             reason = "The project is not enrolled in the Developer Preview."
             raise Refusal(int(preview[:3]), reason, cause="circumstance", html=preview == "404_html")

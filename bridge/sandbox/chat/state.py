@@ -144,6 +144,7 @@ class Space:
     name: str
     resource: Json
     member: bool = True
+    person: str = ""  # whose direct chat with the app it is
     threads: set[str] = field(default_factory=set)
     thread_keys: dict[str, str] = field(default_factory=dict)
     titles: dict[str, str] = field(default_factory=dict)  # by thread

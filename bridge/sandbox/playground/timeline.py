@@ -11,7 +11,13 @@ from bridge.sandbox.wire import Json
 
 MOST_ROWS = 300
 
-_TARGETS = {"FakeChat": "Chat", "FakeAssistant": "Assistant", "FakeStorage": "Storage", "FakeSignIn": "OAuth"}
+_TARGETS = {
+    "FakeChat": "Chat",
+    "FakeAssistant": "Assistant",
+    "FakeStudio": "Studio",
+    "FakeStorage": "Storage",
+    "FakeSignIn": "OAuth",
+}
 
 
 @dataclass(frozen=True)

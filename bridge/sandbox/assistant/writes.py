@@ -1,0 +1,75 @@
+"""The tool calls of a script that really change an app, and when they land."""
+
+from dataclasses import dataclass
+
+from bridge.sandbox.assistant.script import Write
+from bridge.sandbox.assistant.turn import Turn
+from bridge.sandbox.envelope import object_at, string_at
+from bridge.sandbox.oauth import PROJECT_NUMBER
+from bridge.sandbox.studio import Entry, FakeStudio
+from bridge.sandbox.wire import Json, Refusal
+
+SERVICE_AGENT = f"service-{PROJECT_NUMBER}@gcp-sa-ces.iam.gserviceaccount.com"
+
+
+@dataclass(eq=False)
+class _Pending:
+    turn: Turn
+    call_id: str
+    write: Write
+
+    def event(self, kind: str) -> tuple[float, Json] | None:
+        """Its toolCall or toolResponse, with the time, unless the turn ends before that."""
+        for at, _, what in self.turn.timeline:
+            if string_at(what, kind, "id") == self.call_id:
+                return self.turn.started + at, object_at(what, kind)
+        return None
+
+
+class Writes:
+    def __init__(self, studio: FakeStudio) -> None:
+        self._studio = studio
+        self._pending: list[_Pending] = []
+
+    def expect(self, turn: Turn) -> None:
+        if turn.script.writes:
+            self._pending += [_Pending(turn, *each) for each in turn.script.writes.items()]
+            turn.catch_up = self.catch_up
+
+    def catch_up(self) -> None:
+        """Makes the writes that are due, in order, each dated when it was due."""
+        times = {each: time for each in self._pending if (time := self._due(each)) is not None}
+        now = self._studio.clock()
+        self._pending = [each for each, time in times.items() if time > now]
+        for each in sorted((each for each, time in times.items() if time <= now), key=times.__getitem__):
+            response = self._land(each, times[each])
+            if answered := each.event("toolResponse"):
+                answered[1]["response"] = response
+
+    def _due(self, pending: _Pending) -> float | None:
+        """Once the call is out, nothing stops the write."""
+        if (called := pending.event("toolCall")) is None:
+            return None
+        if self._studio.switches.write_lands == "with_call":
+            return called[0]
+        answered = pending.event("toolResponse")
+        return answered[0] if answered else called[0] + pending.write.takes
+
+    def _land(self, pending: _Pending, time: float) -> Json:
+        try:
+            entry = self._make(pending.write, pending.turn.caller, time)
+        except Refusal as refusal:
+            return {"status": "error", "error": f"{refusal.code} {refusal.message}"}
+        named = {key: value for key, value in (entry.after or {}).items() if key in ("name", "displayName")}
+        return {"status": "success"} | self._studio.spelt(named)
+
+    def _make(self, write: Write, caller: str, time: float) -> Entry:
+        resources, switches = self._studio.resources, self._studio.switches
+        if switches.assistant_rights == "callers":
+            self._studio.check_right(caller, f"{write.name.split('/')[-2]}.patch", write.name)
+        author = {"caller": caller, "service_agent": SERVICE_AGENT, "nobody": ""}[switches.assistant_author]
+        if write.verb == "create":
+            return resources.create(write.fields, author, time)
+        if write.verb == "update":
+            return resources.update(resources.require(write.name) | write.fields, author, time)
+        return resources.delete(write.name, author, time)

@@ -1,0 +1,28 @@
+"""Pages of a list. A token is an offset, so an item that arrives between two pages shifts the rest."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+from zlib import crc32
+
+from bridge.sandbox.wire import Json, Refusal, Request
+
+Item = TypeVar("Item")
+
+
+def page(
+    items: Sequence[Item], request: Request, usual: int, most: int, empty_first: bool = False
+) -> tuple[Sequence[Item], Json]:
+    """The items that were asked for, and the reply's `nextPageToken` if more may follow."""
+    query = request.query
+    size, token = query.get("pageSize", "0"), query.get("pageToken", "")
+    if not size.isdecimal():
+        raise Refusal(400, f"pageSize is a number that is not negative, unlike {size!r}.")
+    rest = sorted(pair for pair in query.items() if pair[0] not in ("pageSize", "pageToken"))
+    prefix = f"page-{crc32(repr((request.path, rest)).encode()):x}-"
+    if token and not (token.startswith(prefix) and token.removeprefix(prefix).isdecimal()):
+        raise Refusal(400, "pageToken must come from a call with the same other parameters.")
+    if empty_first and not token:
+        return [], {"nextPageToken": f"{prefix}0"}
+    start = int(token.removeprefix(prefix) or 0)
+    end = start + min(int(size) or usual, most)
+    return items[start:end], {"nextPageToken": f"{prefix}{end}"} if end < len(items) else {}

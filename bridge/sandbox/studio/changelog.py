@@ -1,0 +1,84 @@
+"""The entry that each write leaves, and the ways in which Google might show it."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from uuid import UUID
+
+from bridge.sandbox.studio.kinds import app_of, kind_of, without_defaults
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Json, timestamp
+
+_STAMPS = ("etag", "updateTime")
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str
+    number: int  # its sequenceNumber
+    time: float
+    author: str
+    resource: str
+    before: Json | None
+    after: Json | None
+    dependents: list[Json]
+    appears: float = 0.0  # when the API first shows it
+
+    @property
+    def action(self) -> str:
+        return "Create" if self.before is None else "Delete" if self.after is None else "Update"
+
+    @property
+    def fields(self) -> list[str]:
+        """The top-level fields that differ."""
+        old, new = self.before or {}, self.after or {}
+        return [key for key in old | new if old.get(key) != new.get(key) and key not in _STAMPS]
+
+
+class Changelog:
+    def __init__(self, switches: StudioSwitches) -> None:
+        self.entries: list[Entry] = []
+        self._switches = switches
+
+    def add(
+        self, time: float, author: str, name: str, old: Json | None, new: Json | None, dependents: list[Json]
+    ) -> Entry:
+        number, lag = len(self.entries) + 1, self._switches.changelog_lag
+        own_id = UUID(bytes=sha256(b"%d" % number).digest()[:16])  # so that names tell nothing of the order
+        entry = Entry(f"{app_of(name)}/changelogs/{own_id}", number, time, author, name, old, new, dependents)
+        entry.appears = time + (lag(entry) if callable(lag) else lag)
+        self.entries.append(entry)
+        return entry
+
+    def readable(self, app: str, now: float) -> list[Json]:
+        """Oldest first."""
+        return [self._shown(e) for e in self.entries if e.appears <= now and e.name.startswith(f"{app}/")]
+
+    def _shown(self, entry: Entry) -> Json:
+        kind = kind_of(entry.resource)
+        head = {
+            "name": entry.name,
+            "author": entry.author,
+            "resource": entry.resource,
+            "resourceType": kind,
+            "displayName": (entry.after or entry.before or {}).get("displayName"),
+            "action": entry.action,
+            "description": entry.action == "Update" and ", ".join(entry.fields),
+            "createTime": timestamp(entry.time),
+            "sequenceNumber": str(entry.number),
+        }
+        typed = {"@type": f"type.googleapis.com/google.cloud.ces.v1beta.{kind}"}
+        sides = zip(("originalResource", "newResource"), self._sides(entry), strict=True)
+        shown: Json = without_defaults(head)
+        shown |= {key: typed | side if self._switches.type_in_sides else side for key, side in sides if side}
+        return shown | ({"dependentResources": entry.dependents} if entry.dependents else {})
+
+    def _sides(self, entry: Entry) -> tuple[Json | None, Json | None]:
+        old, new, choice = entry.before, entry.after, self._switches.sides
+        if old and new and choice == "changed_fields":
+            old, new = ({key: side[key] for key in entry.fields if key in side} for side in (old, new))
+        if old and new and choice == "equal":
+            old = new
+        return (
+            None if choice in ("no_original", "neither") else old,
+            None if choice in ("no_new", "neither") else new,
+        )

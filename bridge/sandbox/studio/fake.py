@@ -1,0 +1,210 @@
+"""The fake studio's front: its routes, who may call them, and what tests can see and do."""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Never
+
+from bridge.sandbox.discovery import schemas
+from bridge.sandbox.oauth import PROJECT_ID, PROJECT_NUMBER
+from bridge.sandbox.paging import page
+from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.studio import masks
+from bridge.sandbox.studio.changelog import Changelog, Entry
+from bridge.sandbox.studio.kinds import APP, COLLECTIONS, app_of, check_given, fields_of, kind_of, respelt
+from bridge.sandbox.studio.queries import changelog_filter, ordered
+from bridge.sandbox.studio.resources import Resources
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
+
+COLLEAGUE = "colleague@example.com"
+
+_RIGHTS = {  # by a method's verb, or else its collection
+    "patch": "may_patch",
+    "changelogs": "may_read_changelogs",
+    "deployments": "may_read_deployments",
+    **dict.fromkeys(("tools", "toolsets"), "may_read_tools"),
+    **dict.fromkeys(("evaluations", "evaluationRuns"), "may_read_runs"),
+}
+_CHANGELOG_ORDERS = {"newest_first": "create_time desc", "oldest_first": "create_time", "by_name": "name"}
+
+
+@dataclass(frozen=True)
+class Patch:
+    time: float
+    caller: str
+    name: str
+    mask: list[str]  # in camelCase
+    before: Json
+    after: Json
+    etag: str  # the one that was sent
+
+
+def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
+    return Route(name, verb, re.compile(f"/v1beta/{path}"), frozenset(parameters))
+
+
+def _list_route(collection: str) -> Route:
+    parameters = ["pageSize", "pageToken", "orderBy"] + ["filter"] * (collection != "deployments")
+    return _route(f"{collection}.list", "GET", f"({APP})/{collection}", *parameters)
+
+
+class FakeStudio(Service[Never]):
+    """`apps.get` and `evaluationRuns.get` are routes of the assistant's fake, which asks `answer`."""
+
+    scopes = frozenset({"https://www.googleapis.com/auth/ces", CLOUD_SCOPE})
+    routes = (
+        _route("apps.patch", "PATCH", f"({APP})", "updateMask"),
+        *(_route(f"{c}.patch", "PATCH", f"({APP}/{c}/[^/:]+)", "updateMask") for c in COLLECTIONS),
+        *(_route(f"{c}.get", "GET", f"({APP}/{c}/[^/:]+)") for c in (*COLLECTIONS, "changelogs")),
+        *(_list_route(c) for c in (*COLLECTIONS, "changelogs")),
+    )
+
+    def __init__(
+        self, clock: Clock, switches: StudioSwitches | None = None, check_token: TokenCheck | None = None
+    ) -> None:
+        super().__init__(clock, check_token)
+        self._switches = switches or StudioSwitches()
+        self._changelog = Changelog(self._switches)
+        self._recent: dict[bool, deque[float]] = {True: deque(), False: deque()}  # writes, and reads
+        self.resources = Resources(self._changelog, self._switches)
+        self.patches: list[Patch] = []  # those through the API that took effect
+        self.project_numbers = {PROJECT_ID: PROJECT_NUMBER}
+        # The assistant's fake sets these two. Nothing runs by itself, so its writes land when someone looks.
+        self.catch_up: Callable[[], None] = lambda: None
+        self.check_access: Callable[[Call], None] = lambda call: None
+
+    @property
+    def switches(self) -> StudioSwitches:
+        """Its fields may be changed at any time."""
+        return self._switches
+
+    def serves(self, request: Request) -> bool:
+        return any(each.verb == request.method and each.path.fullmatch(request.path) for each in self.routes)
+
+    # What tests see
+
+    def resource(self, name: str) -> Json | None:
+        self.catch_up()
+        return deepcopy(self.resources.find(name))
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Oldest first, with those that the API doesn't show yet."""
+        self.catch_up()
+        return self._changelog.entries
+
+    # What people do in the console. Where it would refuse, these raise a Refusal.
+
+    def seed(self, *resources: Json) -> None:
+        """As if they had always been there: no entry is made."""
+        for resource in resources:
+            self._prepare(resource["name"], resource)
+            self.resources.put(resource, self.clock())
+
+    def create(self, resource: Json, author: str = COLLEAGUE) -> Entry:
+        self._prepare(resource["name"], resource)
+        return self.resources.create(resource, author, self.clock())
+
+    def edit(self, name: str, fields: Json, author: str = COLLEAGUE) -> Entry:
+        """Replaces top-level fields. None clears one."""
+        self._prepare(name, fields)
+        return self.resources.update(self.resources.require(name) | fields, author, self.clock())
+
+    def delete(self, name: str, author: str = COLLEAGUE) -> Entry:
+        self._prepare(name, {})
+        return self.resources.delete(name, author, self.clock())
+
+    def _prepare(self, name: str, fields: Json) -> None:
+        check_given(name, fields)
+        self.catch_up()
+
+    # Calls
+
+    def answer(self, call: Call) -> Json:
+        self.catch_up()
+        collection, _, verb = call.method.partition(".")
+        ids = {number: project for project, number in self.project_numbers.items()}
+        name: str = respelt(call.space, ids)
+        self.check_right(call.caller, call.method, name)
+        self._charge_quota(call, is_write=verb == "patch")
+        if verb == "patch":
+            body = self._patch(call, name, respelt(call.request.body, ids))
+        elif verb == "list":
+            body = self._list(call, name, collection)
+        else:
+            body = self._get(call, name, collection)
+        return self.spelt(body, in_changelog=collection == "changelogs")
+
+    def check_right(self, caller: str, method: str, name: str) -> None:
+        collection, _, verb = method.partition(".")
+        callers = getattr(self._switches, _RIGHTS.get(verb) or _RIGHTS.get(collection, "may_read_resources"))
+        kept_off = verb == "patch" and app_of(name) in self._switches.read_only_apps
+        if kept_off or (callers is not None and caller not in callers):
+            permission = f"ces.{collection}.{verb.replace('patch', 'update')}"
+            raise Refusal(403, f"Permission '{permission}' denied on {name}.", cause="circumstance")
+
+    def spelt(self, body: Json, in_changelog: bool = False) -> Json:
+        """A copy, with the project as Google's replies name it."""
+        choice = self._switches.project_in_names
+        by_number = choice == "number" or (in_changelog and choice == "number_in_changelogs")
+        copy: Json = respelt(body, self.project_numbers if by_number else {})
+        return copy
+
+    def _apply(self, call: Call, path: re.Match[str]) -> Reply:
+        self.check_access(call)
+        return Reply(200, self.answer(call))
+
+    def _charge_quota(self, call: Call, is_write: bool) -> None:
+        recent = self._recent[is_write]
+        limit = self._switches.writes_per_minute if is_write else self._switches.reads_per_minute
+        while recent and recent[0] <= call.time - 60:
+            recent.popleft()
+        if len(recent) >= limit:
+            raise Refusal(429, f"Quota exceeded: {limit} such calls a minute.", cause="circumstance")
+        recent.append(call.time)
+
+    def _all(self, app: str, collection: str, now: float) -> list[Json]:
+        if collection == "changelogs":
+            return self._changelog.readable(app, now)
+        return [_as_read(each) for each in self.resources.under(f"{app}/{collection}")]
+
+    def _get(self, call: Call, name: str, collection: str) -> Json:
+        found = (each for each in self._all(app_of(name), collection, call.time) if each["name"] == name)
+        return next(found, None) or self.resources.require(name)
+
+    def _list(self, call: Call, app: str, collection: str) -> Json:
+        switches, query = self._switches, call.request.query
+        items, of_evaluations = self._all(app, collection, call.time), collection.startswith("evaluation")
+        order = "update_time" if of_evaluations else "name"
+        if collection == "changelogs":
+            items = list(filter(changelog_filter(query.get("filter", ""), switches), items))
+            order = _CHANGELOG_ORDERS[switches.changelog_order]
+        elif query.get("filter"):
+            raise Refusal(501, "The sandbox imitates only the filters of changelogs.")
+        items = ordered(items, query.get("orderBy") or order, of_evaluations)
+        size = switches.page_size
+        found, more = page(items, call.request, size, size, switches.empty_first_page)
+        return ({collection: found} if found else {}) | more
+
+    def _patch(self, call: Call, name: str, body: Json) -> Json:
+        kind = kind_of(name)
+        schemas("ces.v1beta").check(kind, body)
+        paths = masks.paths_in(call.request.query.get("updateMask", ""), kind, self._switches)
+        before, etag = self.resources.require(name), body.get("etag", "")
+        stale = self._switches.stale_app_etag if fields_of(kind)["etag"].get("readOnly") else "409"
+        if etag not in ("", before["etag"]) and stale != "ignored":
+            status = "ABORTED" if stale == "409" else "FAILED_PRECONDITION"
+            raise Refusal(int(stale), "The etag is not the resource's.", status, cause="circumstance")
+        self.resources.update(masks.patched(before, body, paths, kind), call.caller, call.time)
+        after = self.resources.require(name)
+        self.patches.append(Patch(call.time, call.caller, name, paths, before, after, etag))
+        return after
+
+
+def _as_read(resource: Json) -> Json:
+    """As recorded, a deployment has an etag only in the reply to a patch."""
+    hidden = "etag" if kind_of(resource["name"]) == "Deployment" else ""
+    return {key: value for key, value in resource.items() if key != hidden}

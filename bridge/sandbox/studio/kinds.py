@@ -1,0 +1,58 @@
+"""The kinds of resource, their names, and what the discovery document says of their fields."""
+
+import re
+from typing import Any
+
+from bridge.sandbox.discovery import schemas
+from bridge.sandbox.wire import Json, Refusal
+
+APP = r"projects/[^/]+/locations/[^/]+/apps/[^/:]+"
+COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples", "deployments", "evaluations")
+
+_NAME = re.compile(rf"{APP}(/({'|'.join(COLLECTIONS)})/[^/:]+)?")
+
+
+def app_of(name: str) -> str:
+    return "/".join(name.split("/")[:6])
+
+
+def kind_of(name: str) -> str:
+    """Its schema's name, which is also a changelog's `resourceType`."""
+    collection = name.split("/")[-2]
+    return collection[0].upper() + collection[1:-1]
+
+
+def fields_of(kind: str) -> dict[str, Json]:
+    return schemas("ces.v1beta").fields(kind)
+
+
+def check_given(name: str, fields: Json) -> None:
+    """Keeps a test from making a resource that Google could not hold."""
+    if not _NAME.fullmatch(name):
+        raise ValueError(f"{name} is not an app, nor one of its {', '.join(COLLECTIONS)}")
+    given = {key: value for key, value in fields.items() if value is not None}
+    try:
+        schemas("ces.v1beta").check(kind_of(name), given, kind_of(name))
+    except Refusal as refusal:
+        raise ValueError(refusal.message) from None
+
+
+def without_defaults(value: Any) -> Any:
+    """A copy as Google would send it, with no false flag, empty text or empty list."""
+    if isinstance(value, list):
+        return [without_defaults(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = (key for key, inner in value.items() if inner is not False and inner not in (None, "", []))
+    return {key: without_defaults(value[key]) for key in kept}
+
+
+def respelt(value: Any, projects: dict[str, str]) -> Any:
+    """A copy in which each resource name has its project's other spelling."""
+    if isinstance(value, list):
+        return [respelt(item, projects) for item in value]
+    if isinstance(value, dict):
+        return {respelt(key, projects): respelt(inner, projects) for key, inner in value.items()}
+    if isinstance(value, str) and (name := re.fullmatch(r"projects/([^/]+)(/locations/\S+)", value)):
+        return f"projects/{projects.get(name[1], name[1])}{name[2]}"
+    return value

@@ -1,0 +1,48 @@
+"""What a patch's update mask makes of a resource."""
+
+import re
+from copy import deepcopy
+
+from bridge.sandbox.envelope import object_at
+from bridge.sandbox.studio.kinds import fields_of
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Json, Refusal
+
+
+def paths_in(mask: str, kind: str, switches: StudioSwitches) -> list[str]:
+    """The writable paths, in camelCase. With no mask, that is every field."""
+    if mask in ("", "*"):
+        return [key for key, field in fields_of(kind).items() if not _is_fixed(key, field)]
+    paths = re.sub(r"_(.)", lambda match: match[1].upper(), mask).split(",")
+    fixed = [path for path in paths if _is_fixed(path, _field_at(path, kind))]
+    if fixed and switches.output_only_in_mask == "refused":
+        raise Refusal(400, f"updateMask names {fixed[0]}, which cannot be written.")
+    return [path for path in paths if path not in fixed]
+
+
+def patched(resource: Json, body: Json, paths: list[str], kind: str) -> Json:
+    """What a path names is replaced whole, and cleared if the body leaves it out."""
+    result = deepcopy(resource)
+    for path in paths:
+        *parents, last = path.split(".")
+        holder, value = result, object_at(body, *parents).get(last)
+        if not value and _field_at(path, kind).get("description", "").startswith("Required."):
+            raise Refusal(400, f"{path} is required.")
+        if value is not None or object_at(result, *parents):
+            for parent in parents:
+                holder = holder.setdefault(parent, {})
+            holder[last] = value
+    return result
+
+
+def _is_fixed(path: str, field: Json) -> bool:
+    return path in ("name", "etag") or bool(field.get("readOnly"))
+
+
+def _field_at(path: str, kind: str) -> Json:
+    field: Json = {"$ref": kind}
+    for step in path.split("."):
+        if "$ref" not in field or step not in fields_of(field["$ref"]):
+            raise Refusal(400, f"updateMask names {path!r}, which is no field of {kind}.")
+        field = fields_of(field["$ref"])[step]
+    return field

@@ -1,0 +1,53 @@
+"""A list's `filter` and `orderBy`."""
+
+import operator
+import re
+from collections.abc import Callable
+from datetime import datetime
+
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Json, Refusal, parse_time
+
+_TERM = re.compile(r'(\w+) *(<=|>=|!=|[<>=:]) *("[^"]*"|[^\s"():]+)')
+_COMPARISONS: dict[str, Callable[[datetime, datetime], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+}
+_SORT_KEYS = {"name": "name", "create_time": "createTime", "update_time": "updateTime"}
+
+
+def changelog_filter(text: str, switches: StudioSwitches) -> Callable[[Json], bool]:
+    """As in AIP-160, OR binds tighter than AND."""
+    groups = [
+        [_term(term, switches) for term in re.sub(r"^\((.*)\)$", r"\1", group.strip()).split(" OR ")]
+        for group in (text.split(" AND ") if text else ())
+    ]
+    return lambda entry: all(any(test(entry) for test in group) for group in groups)
+
+
+def _term(text: str, switches: StudioSwitches) -> Callable[[Json], bool]:
+    named = "resource" if switches.resource_name_filter == "name" else "displayName"
+    keys = {"action": "action", "resource_type": "resourceType", "resource_name": named, "author": "author"}
+    if term := _TERM.fullmatch(text.strip()):
+        field, sign, value = term[1], term[2], term[3].strip('"')
+        if field == "create_time" and sign in _COMPARISONS:
+            time = parse_time(value)
+            return lambda entry: _COMPARISONS[sign](parse_time(entry["createTime"]), time)
+        if field in keys and sign == ":":
+            return lambda entry: value.lower() in entry.get(keys[field], "").lower()
+        if field in keys and sign in ("=", "!="):
+            return lambda entry: (entry.get(keys[field], "") == value) == (sign == "=")
+    raise Refusal(400, f"A filter compares {', '.join(keys)} or create_time, unlike {text!r}.")
+
+
+def ordered(items: list[Json], order: str, of_evaluations: bool = False) -> list[Json]:
+    """`items` come oldest first. Evaluations and their runs always have the latest time first."""
+    field, _, direction = order.strip().partition(" ")
+    known = [key for key in _SORT_KEYS if of_evaluations or key != "update_time"]
+    if field not in known or direction.strip() not in ("", "desc"):
+        raise Refusal(400, f"orderBy is one of {', '.join(known)}, with or without desc, unlike {order!r}.")
+    rising = sorted(items, key=lambda item: item[_SORT_KEYS[field]])
+    return rising[::-1] if direction or (of_evaluations and field != "name") else rising

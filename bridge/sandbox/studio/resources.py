@@ -1,0 +1,96 @@
+"""Every app's resources. A stored one is replaced and never changed in place, so entries can share it."""
+
+import json
+from base64 import b64encode
+from itertools import count
+
+from bridge.sandbox.envelope import string_at
+from bridge.sandbox.studio.changelog import Changelog, Entry
+from bridge.sandbox.studio.kinds import app_of, kind_of, without_defaults
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Json, Refusal, timestamp
+
+
+class Resources:
+    def __init__(self, changelog: Changelog, switches: StudioSwitches) -> None:
+        self.titles: dict[str, str] = {}  # of apps that were given no displayName
+        self._stored: dict[str, Json] = {}
+        self._changelog, self._switches = changelog, switches
+        self._versions = count(1)
+
+    def find(self, name: str) -> Json | None:
+        if name != app_of(name):
+            return self._stored.get(name)
+        title = self.titles.get(name, name.rpartition("/")[2])
+        return {"name": name, "displayName": title, "etag": _etag(0)} | self._stored.get(name, {})
+
+    def require(self, name: str) -> Json:
+        if found := self.find(name):
+            return found
+        # As recorded, the message is not fit to show.
+        reason = f"com.google.apps.framework.request.NotFoundException: {name} does not exist in the app."
+        raise Refusal(404, reason, cause="circumstance")
+
+    def under(self, parent: str) -> list[Json]:
+        return [resource for name, resource in self._stored.items() if name.startswith(f"{parent}/")]
+
+    def put(self, resource: Json, time: float) -> Json:
+        name, now = resource["name"], timestamp(time)
+        stamps = {"updateTime": now, "etag": _etag(next(self._versions))}
+        stored: Json = {"createTime": now} | without_defaults(resource) | stamps
+        if kind_of(name) == "Tool":  # it goes by the name of its function, or the like
+            for title in filter(None, [string_at(stored, key, "name") for key in stored]):
+                stored["displayName"] = title
+        self._stored[name] = stored
+        return stored
+
+    def create(self, resource: Json, author: str, time: float) -> Entry:
+        name = resource["name"]
+        self._check_unlocked(name)
+        if name in self._stored:
+            raise Refusal(409, f"{name} already exists.", "ALREADY_EXISTS", cause="circumstance")
+        return self._log(name, None, self.put(resource, time), author, time)
+
+    def update(self, resource: Json, author: str, time: float) -> Entry:
+        name = resource["name"]
+        before = self.require(name)
+        if name != app_of(name) or resource.get("locked"):  # an app can always be unlocked
+            self._check_unlocked(name)
+        return self._log(name, before, self.put(resource, time), author, time)
+
+    def delete(self, name: str, author: str, time: float) -> Entry:
+        """As with `force`, the lists that name it lose that item."""
+        before, changed = self.require(name), []
+        self._check_unlocked(name)
+        self._stored.pop(name, None)
+        for other in self._referring_to(name):
+            lists = {key: value for key, value in other.items() if isinstance(value, list) and name in value}
+            if stripped := {key: [item for item in value if item != name] for key, value in lists.items()}:
+                changed.append(self.put(other | stripped, time))
+        return self._log(name, before, None, author, time, changed)
+
+    def _check_unlocked(self, name: str) -> None:
+        if self.require(app_of(name)).get("locked"):
+            raise Refusal(400, "The app is locked for changes.", "FAILED_PRECONDITION", cause="circumstance")
+
+    def _referring_to(self, name: str) -> list[Json]:
+        others = [self.require(app_of(name)), *self.under(app_of(name))]
+        return [other for other in others if other["name"] != name and f'"{name}"' in json.dumps(other)]
+
+    def _log(
+        self,
+        name: str,
+        before: Json | None,
+        after: Json | None,
+        author: str,
+        time: float,
+        changed: list[Json] | None = None,
+    ) -> Entry:
+        dependents = changed if changed and self._switches.dependents != "never" else []
+        if self._switches.dependents == "always" and not dependents:
+            dependents = self._referring_to(name) or [self.require(app_of(name))]
+        return self._changelog.add(time, author, name, before, after, dependents)
+
+
+def _etag(version: int) -> str:
+    return b64encode(version.to_bytes(8)).decode()

@@ -1,0 +1,46 @@
+"""What Google's documents leave open about an app's resources. A switch's first choice is its default."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Callers = Collection[str] | None  # their emails; None is everyone
+
+
+@dataclass
+class StudioSwitches:
+    # Documented limits, which the bridge shares with the rest of the project.
+    reads_per_minute: int = 600
+    writes_per_minute: int = 200
+
+    # Rights. Anyone else gets a 403.
+    may_read_changelogs: Callers = None
+    may_read_deployments: Callers = None
+    may_read_tools: Callers = None  # and toolsets
+    may_read_runs: Callers = None  # and evaluations
+    may_read_resources: Callers = None  # the app, its agents, guardrails and examples
+    may_patch: Callers = None
+    may_run_sessions: Callers = None
+    read_only_apps: Collection[str] = ()  # kept from `may_patch` by an IAM condition
+
+    page_size: int = 50  # the most that a page holds, whatever was asked for
+    empty_first_page: Literal[False, True] = False
+    project_in_names: Literal["id", "number", "number_in_changelogs"] = "id"
+    # Also for deployments and evaluations, whose etags are output-only too.
+    stale_app_etag: Literal["ignored", "409", "400"] = "ignored"
+    output_only_in_mask: Literal["refused", "ignored"] = "refused"
+
+    # Seconds until an entry can be read, or a function of the Entry. It is asked once, at the write.
+    changelog_lag: float | Callable[[Any], float] = 0.0
+    changelog_order: Literal["newest_first", "oldest_first", "by_name"] = "newest_first"
+    # What an update's entry holds. "equal": the new resource twice.
+    sides: Literal["both", "no_original", "no_new", "neither", "equal", "changed_fields"] = "both"
+    type_in_sides: Literal[False, True] = False
+    # "when_changed": those that lost a reference in a delete. "always": any that refer to it, or the app.
+    dependents: Literal["when_changed", "always", "never"] = "when_changed"
+    resource_name_filter: Literal["name", "display_name"] = "name"
+
+    # The assistant's edits: their author, whether `may_patch` binds them, and when in a tool call they land.
+    assistant_author: Literal["caller", "service_agent", "nobody"] = "caller"
+    assistant_rights: Literal["own", "callers"] = "own"
+    write_lands: Literal["with_call", "with_response"] = "with_call"
