@@ -66,6 +66,11 @@ class Envelope:
         return string_at(self.message, "thread", "name") or string_at(self.payload, "thread", "name")
 
     @property
+    def dialog(self) -> str:
+        """Its dialogEventType, if it has one."""
+        return string_at(self.payload, "dialogEventType")
+
+    @property
     def return_url(self) -> str:
         return string_at(self.payload, RETURN_URL_KEYS[self.format])
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from bridge.sandbox.chat.dialogs import Dialog
 from bridge.sandbox.chat.forms import Form, form_inputs
 from bridge.sandbox.chat.prompts import RETURN_PATH
-from bridge.sandbox.chat.state import APP_USER, Message, Stream, buttons_in
+from bridge.sandbox.chat.state import APP_USER, Content, Message, Stream, buttons_in
 from bridge.sandbox.envelope import RETURN_URL_KEYS, Envelope, Format
 from bridge.sandbox.wire import Clock, Json, timestamp
 
@@ -129,6 +130,15 @@ def forwarded(
     }
 
 
+def _in_dialog(kind: str) -> Json:
+    return {"isDialogEvent": True, "dialogEventType": kind}
+
+
+def _check_visible(message: Message, user: Json) -> None:
+    if message.deleted or message.private_viewer not in ("", user["name"]):
+        raise ValueError(f"{user['name']} cannot see {message.name}")
+
+
 @dataclass
 class Events:
     """Each message gets a new name. To redeliver an event, deliver the same one again."""
@@ -139,6 +149,8 @@ class Events:
     offset_unit: Literal["utf16", "code_points"] = "utf16"
     formatted_mention: Literal["name", "id"] = "name"  # in recordings, and in the reference
     quote_snapshot: Literal[False, True] = False
+    chosen_sender_email: Literal[False, True] = False  # of the message that an action is used on
+    submit_has_message: Literal[False, True] = False  # where a message action opened the dialog
     _count: int = field(default=0, init=False)
     _returns: int = field(default=0, init=False)
     _spaces: dict[str, Json] = field(default_factory=dict, init=False)
@@ -218,6 +230,23 @@ class Events:
         payload = {"space": space, "appCommandMetadata": metadata}
         return self._event("APP_COMMAND", user, payload | ({"thread": {"name": thread}} if thread else {}))
 
+    def message_action(
+        self, command_id: int, message: Message, *, user: Json = ALEX, dialog: bool = True
+    ) -> Json:
+        """Chosen from the menu of anyone's message. `dialog` is the command's `dialogEnabled`."""
+        _check_visible(message, user)
+        space = self._space(message.space)
+        chosen = message.in_full() | {"space": space}
+        chosen |= {"sender": message.sender} if self.chosen_sender_email else {}
+        metadata = {"appCommandId": self._number(command_id), "appCommandType": "MESSAGE_ACTION"}
+        payload = {
+            "space": space,
+            "message": chosen,
+            "thread": chosen["thread"],
+            "appCommandMetadata": metadata,
+        }
+        return self._event("APP_COMMAND", user, payload | (_in_dialog("REQUEST_DIALOG") if dialog else {}))
+
     def added(self, *, space: Json = SPACE, user: Json = ALEX) -> Json:
         return self._event("ADDED_TO_SPACE", user, {"space": space})
 
@@ -248,21 +277,40 @@ class Events:
 
         Raises ValueError where a person could not do that, or the click would not reach the app.
         """
-        card, action = self._action(message, label, user, nth)
+        _check_visible(message, user)
+        card, action = self._action(message, label, nth)
+        space = self._space(message.space)
+        payload = {"space": space, "message": message.resource() | {"space": space}}
+        payload |= _in_dialog("REQUEST_DIALOG") if action.get("interaction") == "OPEN_DIALOG" else {}
+        return self._click(card, action, form, user, payload)
+
+    def submit(self, dialog: Dialog, label: str, *, form: Form | None = None, nth: int = 0) -> Json:
+        """Like `click`, by the person who has that dialog open."""
+        payload = self._about(dialog, "SUBMIT_DIALOG")
+        return self._click(*self._action(dialog, label, nth), form, dialog.user, payload)
+
+    def dismiss(self, dialog: Dialog) -> Json:
+        """Its close icon."""
+        return self._event("CARD_CLICKED", dialog.user, self._about(dialog, "CANCEL_DIALOG"))
+
+    def _about(self, dialog: Dialog, kind: str) -> Json:
+        if not dialog.open:
+            raise ValueError("The dialog is closed")
+        opener = dialog.opened_by
+        message = {"message": opener.message} if opener.kind == "click" or self.submit_has_message else {}
+        return {"space": opener.space, **message, **_in_dialog(kind)}
+
+    def _click(self, card: Json, action: Json, form: Form | None, user: Json, payload: Json) -> Json:
         pairs = action.get("parameters", [])
         common: Json = {"parameters": {pair["key"]: pair.get("value", "") for pair in pairs}} if pairs else {}
         if inputs := form_inputs(card, action, form or {}):
             common["formInputs"] = inputs
-        space = self._space(message.space)
-        payload = {"space": space, "message": message.resource() | {"space": space}}
         if self.format == "classic":
             common["invokedFunction"] = action["function"]
             payload["action"] = {"actionMethodName": action["function"], "parameters": pairs}
         return self._event("CARD_CLICKED", user, payload, common)
 
-    def _action(self, message: Message, label: str, user: Json, nth: int) -> tuple[Json, Json]:
-        if message.deleted or message.private_viewer not in ("", user["name"]):
-            raise ValueError(f"{user['name']} cannot see {message.name}")
+    def _action(self, message: Content, label: str, nth: int) -> tuple[Json, Json]:
         holders = [*message.cards, *message.accessory_widgets]
         found = [(card, each) for card in holders for each in buttons_in(card) if each.get("text") == label]
         if len(found) <= nth:

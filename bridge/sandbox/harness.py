@@ -63,6 +63,7 @@ class Harness:
         self.storage = self.sandbox.storage
         self.tasks = self.sandbox.tasks
         self.secrets = self.sandbox.secrets
+        self.groups = self.sandbox.groups
         self.sign_in = self.sandbox.sign_in
         self.signer = self.sandbox.signer
         self.events = Events()  # set its format to "classic" for the other kind

@@ -17,6 +17,7 @@ from bridge.sandbox.chat import ChatSwitches, FakeChat
 from bridge.sandbox.events import ENDPOINT_URL
 from bridge.sandbox.forwarder import Forwarder
 from bridge.sandbox.framing import Framer
+from bridge.sandbox.groups import FakeGroups
 from bridge.sandbox.oauth import PROJECT_NUMBER, TOKEN_PATH, TokenEndpoint
 from bridge.sandbox.secret_manager import FakeSecrets
 from bridge.sandbox.service import Call, Service
@@ -52,12 +53,14 @@ class Sandbox:
         self.storage = self.assistant.storage = FakeStorage(clock, None, self.tokens.check)
         self.tasks = FakeTasks(clock, None, self.tokens.check, self.signer)
         self.secrets = FakeSecrets(clock, self.tokens.check)
+        self.groups = FakeGroups(clock, self.tokens.check)
         self.sign_in = FakeSignIn(clock, self.tokens, self.signer)
         self._services: dict[str, Service[Any]] = {  # by path; the first match wins
             "/v1beta/": self.assistant,
             "/storage/": self.storage,
             UPLOAD_PREFIX: self.storage,
             "/v2/": self.tasks,
+            "/v1/groups": self.groups,
             "/v1/projects/": self.secrets,
             **dict.fromkeys((AUTHORIZE_PATH, TOKEN_PATH, REVOKE_PATH), self.sign_in),
             "": self.chat,

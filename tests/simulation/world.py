@@ -23,6 +23,7 @@ from bridge.relay.waking.waker import NotWoken
 from bridge.sandbox.assistant import EventStream, FakeAssistant
 from bridge.sandbox.chat import FakeChat
 from bridge.sandbox.events import ENDPOINT_URL, Events
+from bridge.sandbox.groups import FakeGroups
 from bridge.sandbox.oauth import ACCOUNT
 from bridge.sandbox.storage import Blob, FakeStorage
 from bridge.sandbox.tasks import QUEUE, FakeTasks
@@ -63,6 +64,7 @@ class World:
         self.assistant = FakeAssistant(self.now, assistant_switches, self.sign_in.check)
         self.studio = self.assistant.studio
         self.studio.project_numbers["demo"] = "123"
+        self.groups = FakeGroups(self.now, self.sign_in.check)
         self.storage = self.assistant.storage = FakeStorage(self.now)
         self.played_by = {}  # each of the assistant's turns, with the id of the stored turn that sent it
         self.events = Events(clock=self.now)
@@ -311,6 +313,7 @@ class _Network:
             "ces": world.assistant,
             "storage": world.storage,
             "cloudtasks": world.tasks,
+            "cloudidentity": world.groups,
             "oauth2": world.sign_in.google,
         }[url.hostname.split(".")[0]]
         headers = {name.lower(): value for name, value in call.headers.items()}

@@ -72,6 +72,7 @@ class FakeAssistant(Service[EventStream]):
         self.studio = FakeStudio(clock, None, check_token)
         self._writes = Writes(self.studio)
         self.studio.catch_up, self.studio.check_access = self._writes.catch_up, self._check_app_access
+        self.studio.runs.scripted = lambda: [each.as_run() for each in self.operations if each.run]
         self.storage: FakeStorage | None = None  # once set, attachments must be in it
         self.saves_documents = False  # in `storage`, as the real one does
         self.answers: list[Answer] = []  # every confirmationResponse, stale ones included
@@ -175,9 +176,11 @@ class FakeAssistant(Service[EventStream]):
         of_run = call.method == "evaluationRuns.get"
         if self.switches.poll == "403" or (of_run and self.switches.poll == "run_403"):
             raise Refusal(403, f"Permission ces.{call.method} is denied.", cause="circumstance")
+        if of_run:
+            return self.studio.answer(call)
         for operation in reversed(self.operations):
-            if call.space in (operation.name, operation.run):
-                return operation.run_resource() if of_run else operation.resource(self.switches)
+            if call.space == operation.name:
+                return operation.resource(self.switches)
         raise Refusal(404, f"Nothing is named {call.space}.", cause="circumstance")
 
     def _offer_starters(self, call: Call) -> Json:

@@ -6,6 +6,7 @@ from bridge.sandbox.assistant.announcements import JOB_PREFIX
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Turn
+from bridge.sandbox.studio import Run
 from bridge.sandbox.wire import Clock, Json, timestamp
 
 _FAILURE = {"code": 13, "message": "The scripted operation failed."}
@@ -67,7 +68,7 @@ class Operation:
         error = _FAILURE if self.plan.ending == "failed" else {"code": 1, "message": "Cancelled."}
         return resource | {"done": True, "error": error}
 
-    def run_resource(self) -> Json:
+    def as_run(self) -> Run:
         plan, completed = self.plan, self.completed
         state = "RUNNING" if self.clock() > self.started else "QUEUED"
         if self.done:
@@ -78,7 +79,9 @@ class Operation:
             counts = {"errorCount" if state == "ERROR" else "cancelledCount": plan.total}
         progress = {key: count for key, count in ({"totalCount": plan.total} | counts).items() if count}
         run = {"name": self.run, "operation": self.name, "state": state, "progress": progress}
-        return run | {"error": _FAILURE} if state == "ERROR" else run
+        run |= {"createTime": timestamp(self.started), "initiatedBy": self.turn.caller}
+        run |= {"error": _FAILURE} if state == "ERROR" else {}
+        return Run(run, min(self.clock(), self.ends), plan.results if state == "COMPLETED" else {})
 
     def status_messages(self, switches: AssistantSwitches) -> list[Json]:
         """What a detached job has written into its session."""

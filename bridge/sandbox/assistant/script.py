@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple, Self
@@ -60,6 +60,12 @@ class Plan:
     total: int = 5
     passed: int = 4
     ending: Literal["succeeded", "failed", "cancelled"] = "succeeded"
+    results: Mapping[str, bool] = field(default_factory=dict)  # by the test's display name
+
+    @classmethod
+    def of(cls, results: Mapping[str, bool], seconds: float = 60.0) -> Self:
+        """A run that names its tests."""
+        return cls(seconds, len(results), sum(results.values()), results=results)
 
 
 def question(text: str, *options: str | Json) -> Json:

@@ -4,18 +4,23 @@ import re
 from typing import Any, Never
 from urllib.parse import parse_qs, urlsplit
 
+from bridge.sandbox.chat.dialogs import Dialog, Dialogs
+from bridge.sandbox.chat.listing import list_messages
 from bridge.sandbox.chat.media import BROWSER_PATH, Media, Upload
 from bridge.sandbox.chat.messages import NOTIFICATION, MessageMethods
 from bridge.sandbox.chat.prompts import RETURN_PATH, Prompt, read_prompt
 from bridge.sandbox.chat.quota import Quota
 from bridge.sandbox.chat.replies import apply_reply
-from bridge.sandbox.chat.state import Message, Space, Stream
+from bridge.sandbox.chat.state import Content, Message, Space, Stream
 from bridge.sandbox.chat.streams import StreamMethods
 from bridge.sandbox.chat.switches import ChatSwitches
 from bridge.sandbox.chat.threads import set_title
 from bridge.sandbox.envelope import Envelope, object_at, string_at
 from bridge.sandbox.service import Call, Fault, Route, Service, TokenCheck
 from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
+
+BOT_SCOPE = "https://www.googleapis.com/auth/chat.bot"
+READ_SCOPE = "https://www.googleapis.com/auth/chat.app.messages.readonly"
 
 _TOKEN_METHODS = ("streams.append", "streams.patch", "streams.commit")
 
@@ -25,7 +30,7 @@ def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
 
 
 class FakeChat(Service[Never]):
-    scopes = frozenset({"https://www.googleapis.com/auth/chat.bot"})
+    scopes = frozenset({BOT_SCOPE, READ_SCOPE})
     routes = (
         _route("streams.append", "POST", "(/streamMessages/[^/:]+):appendStreamMessageContent"),
         _route("streams.create", "POST", "()/streamMessages"),
@@ -42,6 +47,16 @@ class FakeChat(Service[Never]):
         _route("messages.patch", "PUT", "(/messages/[^/:]+)", "updateMask", "allowMissing"),  # its `update`
         _route("messages.delete", "DELETE", "(/messages/[^/:]+)", "force"),
         _route("messages.get", "GET", "(/messages/[^/:]+)", "markupSyntax"),
+        _route(
+            "messages.list",
+            "GET",
+            "()/messages",
+            "filter",
+            "orderBy",
+            "pageSize",
+            "pageToken",
+            "markupSyntax",
+        ),
         _route("spaces.get", "GET", "()"),
         Route(
             "spaces.findDirectMessage",
@@ -62,6 +77,8 @@ class FakeChat(Service[Never]):
         self.spaces: dict[str, Space] = {}
         self.prompts: list[Prompt] = []
         self.redeliveries: list[Json] = []  # events to send again after a sign-in; their deliverer takes them
+        self._dialogs = Dialogs()
+        self.dialogs = self._dialogs.all  # oldest first, closed ones included
         self._quota = Quota()
         self._streams = StreamMethods(self._switches, self.spaces)
         self._messages = MessageMethods(self._switches)
@@ -77,6 +94,8 @@ class FakeChat(Service[Never]):
     def hear(self, event: Json) -> None:
         """Learns the space, thread and message of an event that is about to be delivered."""
         heard = Envelope.of(event)
+        if heard.dialog == "CANCEL_DIALOG":
+            self._dialogs.close(heard.user)
         name = string_at(heard.space, "name")
         if not name:
             return
@@ -102,6 +121,7 @@ class FakeChat(Service[Never]):
                 sender=object_at(heard.message, "sender") or heard.user,
                 from_app=heard.kind == "click",
                 slash_command="slashCommand" in heard.message,
+                as_sent={} if heard.kind == "click" else heard.message,
             )
             space.add(message)
         elif heard.thread and not message_name:
@@ -109,18 +129,20 @@ class FakeChat(Service[Never]):
 
     def accept_reply(self, event: Json, reply: Any) -> None:
         """Takes the body of the webhook's 200. As in Chat, a bad one raises nothing: see `refusals`."""
-        if reply == {}:
-            return
         heard = Envelope.of(event)
+        if reply == {} and heard.dialog in ("", "CANCEL_DIALOG"):
+            return
         call = Call(self.clock(), "reply", string_at(heard.space, "name"), Request("REPLY", "/", body=reply))
         self.calls.append(call)
         try:
             if prompt := read_prompt(event, reply, self._switches):
                 self.prompts.append(prompt)
-            else:
+            elif not self._dialogs.accept(heard, reply):
                 apply_reply(
                     heard, reply, self.spaces.get(call.space), self._messages, self._switches, call.time
                 )
+                if heard.dialog:
+                    self._dialogs.close(heard.user)
             call.applied = True
         except Refusal as refusal:
             self._refuse(call, refusal)
@@ -136,6 +158,11 @@ class FakeChat(Service[Never]):
         """The app's messages that a person can still read."""
         return [message for message in self.messages(space) if message.from_app and not message.deleted]
 
+    def dialog(self, user: Json) -> Dialog | None:
+        """The one that this person has open."""
+        latest = self._dialogs.latest(user)
+        return latest if latest and latest.open else None
+
     @property
     def streams(self) -> list[Stream]:
         self._streams.expire_due(self.clock())
@@ -147,6 +174,14 @@ class FakeChat(Service[Never]):
         return list(self._streams.open.values())
 
     # What people and Google do behind the app's back
+
+    def post_as(self, user: Json, text: str, where: Json | str, **fields: Any) -> Message:
+        """A message that doesn't mention the app, so no event tells of it. `where` is a space or a thread."""
+        thread = where if isinstance(where, str) else ""
+        space = self._space(thread.partition("/threads/")[0] if isinstance(where, str) else where["name"])
+        space.resource |= {} if isinstance(where, str) else where
+        details = {"sender": user, "from_app": False, "overheard": True, "as_sent": fields}
+        return space.post(Content(text=text), thread, self.clock(), **details)
 
     def upload(
         self, filename: str, content: bytes | int, content_type: str = "", *, cut_after: int | None = None
@@ -195,8 +230,21 @@ class FakeChat(Service[Never]):
         return super()._route(request)
 
     def _authorise(self, call: Call) -> None:
-        if call.method != "prompts.complete":  # a browser comes there, without a token
-            super()._authorise(call)
+        if call.method == "prompts.complete":  # a browser comes there, without a token
+            return
+        super()._authorise(call)
+        needed = READ_SCOPE if call.method == "messages.list" else BOT_SCOPE
+        if self._check_token and needed not in call.scopes and call.method != "messages.get":
+            raise Refusal(403, f"ACCESS_TOKEN_SCOPE_INSUFFICIENT: needs {needed}.")
+
+    def _check_may_read(self, call: Call, message: Message | None) -> None:
+        """With chat.bot, an app reads only its own messages and those that invoked it."""
+        if message and message.overheard and READ_SCOPE not in call.scopes:
+            raise Refusal(403, "This message did not invoke the app.", cause="circumstance")
+        reads_more = call.method == "messages.list" or (message and message.overheard)
+        if reads_more and not self._switches.reading_approved:
+            reason = "The administrator must grant the app the required OAuth authorization scope."
+            raise Refusal(403, reason, cause="circumstance")
 
     def _complete_prompt(self, request: Request) -> Reply:
         token = request.values("token")
@@ -238,6 +286,10 @@ class FakeChat(Service[Never]):
         if not space.member:
             raise Refusal(403, "This Chat app is not a member of this space.", cause="circumstance")
         self._charge_quota(call, name)
+        if call.request.method == "GET":
+            self._check_may_read(call, space.by_name.get(name))
+        if action == "list":
+            return Reply(200, list_messages(space, call.request, self._switches))
         if resource == "spaces":
             return Reply(200, _space_resource(space))
         if resource == "threads":

@@ -26,10 +26,13 @@ def _object(**properties: Json) -> Json:
 
 @cache
 def schemas() -> discovery.Schemas:
-    """Chat's discovery document, plus the stream methods, which only its reference pages describe."""
+    """Chat's discovery document, plus what only reference pages describe: streams, and add-ons' dialogs."""
     string = {"type": "string"}
     chunks = {"type": "array", "items": {"$ref": "StreamContentChunk"}}
     syntaxes = ["MARKUP_SYNTAX_UNSPECIFIED", "MARKUP_SYNTAX_CHAT", "MARKUP_SYNTAX_MARKDOWN"]
+    card, closes = {"$ref": "GoogleAppsCardV1Card"}, ["CLOSE_DIALOG", "CLOSE_DIALOG_AND_EXECUTE"]
+    ending = _object(action={"type": "string", "enum": closes})
+    navigation = _object(pushCard=card, updateCard=card, endNavigation=ending)
     return discovery.schemas("chat.v1").extended(
         {
             "StreamContentChunk": _object(
@@ -50,6 +53,11 @@ def schemas() -> discovery.Schemas:
             ),
             "AppendRequest": _object(chunkToken=string, progressText=string, streamContentChunks=chunks),
             "CommitRequest": _object(chunkToken=string, streamContentChunks=chunks),
+            "RenderActions": _object(
+                action=_object(
+                    navigations={"type": "array", "items": navigation}, notification=_object(text=string)
+                )
+            ),
         }
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from bridge.sandbox.chat import markup
-from bridge.sandbox.wire import Json
+from bridge.sandbox.wire import Json, timestamp
 
 APP_USER = {"name": "users/100000000000000000002", "displayName": "Example App", "type": "BOT"}
 
@@ -81,6 +81,8 @@ class Message(Content):
     sender: Json = field(default_factory=APP_USER.copy)
     from_app: bool = True
     slash_command: bool = False
+    overheard: bool = False  # a person's, which didn't invoke the app
+    as_sent: Json = field(default_factory=dict, repr=False)  # a person's, as its event had it
     client_id: str = ""
     private_viewer: str = ""
     silent: bool = False
@@ -113,6 +115,14 @@ class Message(Content):
             "privateMessageViewer": self.private_viewer and {"name": self.private_viewer},
         }
         return {key: value for key, value in resource.items() if value}
+
+    def in_full(self) -> Json:
+        """As a list or a message action has it, where the sender has no address."""
+        reply = self.name.rpartition(".")[2] != self.thread.rpartition("/")[2]
+        usual = {"createTime": timestamp(self.created), "formattedText": self.text, "threadReply": reply}
+        sender = {key: value for key, value in self.sender.items() if key != "email"}
+        full = usual | self.as_sent | self.resource() | {"sender": sender}
+        return {key: value for key, value in full.items() if value}
 
 
 @dataclass(kw_only=True)
@@ -168,7 +178,7 @@ class Space:
         return message
 
     def post(self, content: Content, thread: str, now: float, **details: Any) -> Message:
-        """Adds a message of the app's. If the thread is not there, it starts a new one."""
+        """Adds a message, by default the app's. If the thread is not there, it starts a new one."""
         own_id = f"App{len(self.messages) + 1}"
         if thread not in self.threads:
             thread = f"{self.name}/threads/{own_id}"

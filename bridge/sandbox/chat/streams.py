@@ -169,7 +169,8 @@ class StreamMethods:
             raise Refusal(404, f"No message {name}.")
         if switches.anchor_readable == "late" and now < anchor.created + ANCHOR_LAG_SECONDS:
             raise Refusal(404, f"No message {name}.", cause="circumstance")
-        if (anchor.slash_command or anchor.from_app or anchor.deleted) and switches.odd_anchor != "works":
+        odd = anchor.slash_command or anchor.from_app or anchor.deleted or anchor.overheard
+        if odd and switches.odd_anchor != "works":
             raise Refusal(
                 int(switches.odd_anchor), "A stream cannot reply to this message.", cause="circumstance"
             )

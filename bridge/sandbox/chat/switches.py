@@ -10,6 +10,8 @@ class ChatSwitches:
     writes_per_second: float = 1.0
     project_writes_per_minute: int = 3000
     stream_seconds: float = 300.0
+    page_size: int = 1000  # the most messages in a page, whatever was asked for
+    reading_approved: bool = True  # by an administrator, for chat.app.messages.readonly
 
     # How stream calls are refused when the project is not in the Developer Preview.
     preview: Literal["enrolled", "403", "404", "404_html", "400", "501"] = "enrolled"
@@ -37,7 +39,7 @@ class ChatSwitches:
     one_stream_per: Literal["space", "thread", "message", "unlimited"] = "space"
     # A stream in an unthreaded space, a group chat or a GROUPED_MESSAGES space.
     unthreaded_stream: Literal["FAILED_PRECONDITION", "INVALID_ARGUMENT", "works"] = "FAILED_PRECONDITION"
-    # A stream anchored on a slash command, the app's own message or a deleted one.
+    # A stream anchored on a slash command, the app's own message, a deleted one, or one not meant for it.
     odd_anchor: Literal["400", "403", "404", "works"] = "400"
     # "late": 404 for the first second after the event.
     anchor_readable: Literal["at_once", "late"] = "at_once"

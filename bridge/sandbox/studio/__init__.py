@@ -1,7 +1,9 @@
-"""A fake of CX Agent Studio beyond its assistant: an app's resources, and what happens to them."""
+"""A fake of CX Agent Studio beyond its assistant: an app's resources, changelogs, agent and runs."""
 
+from bridge.sandbox.studio.agent import AgentReply, Said
 from bridge.sandbox.studio.changelog import Entry
 from bridge.sandbox.studio.fake import FakeStudio, Patch
+from bridge.sandbox.studio.runs import Run
 from bridge.sandbox.studio.switches import StudioSwitches
 
-__all__ = ["Entry", "FakeStudio", "Patch", "StudioSwitches"]
+__all__ = ["AgentReply", "Entry", "FakeStudio", "Patch", "Run", "Said", "StudioSwitches"]

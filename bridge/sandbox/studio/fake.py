@@ -12,10 +12,12 @@ from bridge.sandbox.oauth import PROJECT_ID, PROJECT_NUMBER
 from bridge.sandbox.paging import page
 from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
 from bridge.sandbox.studio import masks
+from bridge.sandbox.studio.agent import Agent, AgentReply, Sessions
 from bridge.sandbox.studio.changelog import Changelog, Entry
 from bridge.sandbox.studio.kinds import APP, COLLECTIONS, app_of, check_given, fields_of, kind_of, respelt
 from bridge.sandbox.studio.queries import changelog_filter, ordered
 from bridge.sandbox.studio.resources import Resources
+from bridge.sandbox.studio.runs import Ending, Results, Run, Runs
 from bridge.sandbox.studio.switches import StudioSwitches
 from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
 
@@ -23,6 +25,7 @@ COLLEAGUE = "colleague@example.com"
 
 _RIGHTS = {  # by a method's verb, or else its collection
     "patch": "may_patch",
+    "runSession": "may_run_sessions",
     "changelogs": "may_read_changelogs",
     "deployments": "may_read_deployments",
     **dict.fromkeys(("tools", "toolsets"), "may_read_tools"),
@@ -59,7 +62,8 @@ class FakeStudio(Service[Never]):
         _route("apps.patch", "PATCH", f"({APP})", "updateMask"),
         *(_route(f"{c}.patch", "PATCH", f"({APP}/{c}/[^/:]+)", "updateMask") for c in COLLECTIONS),
         *(_route(f"{c}.get", "GET", f"({APP}/{c}/[^/:]+)") for c in (*COLLECTIONS, "changelogs")),
-        *(_list_route(c) for c in (*COLLECTIONS, "changelogs")),
+        *(_list_route(c) for c in (*COLLECTIONS, "changelogs", "evaluationRuns")),
+        _route("sessions.runSession", "POST", f"({APP}/sessions/[^/:]+):runSession"),
     )
 
     def __init__(
@@ -71,6 +75,10 @@ class FakeStudio(Service[Never]):
         self._recent: dict[bool, deque[float]] = {True: deque(), False: deque()}  # writes, and reads
         self.resources = Resources(self._changelog, self._switches)
         self.patches: list[Patch] = []  # those through the API that took effect
+        self.runs = Runs(self.resources, self._changelog, self._switches)
+        self._sessions = Sessions(self.resources, self._switches)
+        self.said = self._sessions.said
+        self.agent: Agent = lambda app, session, text: AgentReply(f"You said: {text}")
         self.project_numbers = {PROJECT_ID: PROJECT_NUMBER}
         # The assistant's fake sets these two. Nothing runs by itself, so its writes land when someone looks.
         self.catch_up: Callable[[], None] = lambda: None
@@ -117,6 +125,26 @@ class FakeStudio(Service[Never]):
         self._prepare(name, {})
         return self.resources.delete(name, author, self.clock())
 
+    def start_run(self, app: str, *, by: str = COLLEAGUE, title: str = "", ago: float = 0.0) -> Run:
+        self.catch_up()
+        return self.runs.start(app, by, title, self.clock() - ago)
+
+    def finish_run(
+        self,
+        app: str,
+        results: Results,
+        *,
+        run: Run | None = None,
+        state: Ending = "COMPLETED",
+        by: str = COLLEAGUE,
+        title: str = "",
+        ago: float = 0.0,
+    ) -> Run:
+        """Ends that run, or the app's oldest that is running, or else one that starts now."""
+        run = run or self.runs.running(app) or self.start_run(app, by=by, title=title, ago=ago)
+        self.runs.finish(run, results, state, self.clock() - ago)
+        return run
+
     def _prepare(self, name: str, fields: Json) -> None:
         check_given(name, fields)
         self.catch_up()
@@ -129,6 +157,8 @@ class FakeStudio(Service[Never]):
         ids = {number: project for project, number in self.project_numbers.items()}
         name: str = respelt(call.space, ids)
         self.check_right(call.caller, call.method, name)
+        if verb == "runSession":
+            return self.spelt(self._sessions.run(call, name, respelt(call.request.body, ids), self.agent))
         self._charge_quota(call, is_write=verb == "patch")
         if verb == "patch":
             body = self._patch(call, name, respelt(call.request.body, ids))
@@ -166,18 +196,20 @@ class FakeStudio(Service[Never]):
             raise Refusal(429, f"Quota exceeded: {limit} such calls a minute.", cause="circumstance")
         recent.append(call.time)
 
-    def _all(self, app: str, collection: str, now: float) -> list[Json]:
+    def _all(self, call: Call, app: str, collection: str) -> list[Json]:
         if collection == "changelogs":
-            return self._changelog.readable(app, now)
-        return [_as_read(each) for each in self.resources.under(f"{app}/{collection}")]
+            return self._changelog.readable(app, call.time)
+        if collection == "evaluationRuns":
+            return self.runs.of(app, in_list=call.method.endswith(".list"))
+        return self.resources.under(f"{app}/{collection}")
 
     def _get(self, call: Call, name: str, collection: str) -> Json:
-        found = (each for each in self._all(app_of(name), collection, call.time) if each["name"] == name)
-        return next(found, None) or self.resources.require(name)
+        found = (each for each in self._all(call, app_of(name), collection) if each["name"] == name)
+        return _as_read(next(found, {}) or self.resources.require(name))
 
     def _list(self, call: Call, app: str, collection: str) -> Json:
         switches, query = self._switches, call.request.query
-        items, of_evaluations = self._all(app, collection, call.time), collection.startswith("evaluation")
+        items, of_evaluations = self._all(call, app, collection), collection.startswith("evaluation")
         order = "update_time" if of_evaluations else "name"
         if collection == "changelogs":
             items = list(filter(changelog_filter(query.get("filter", ""), switches), items))
@@ -187,7 +219,7 @@ class FakeStudio(Service[Never]):
         items = ordered(items, query.get("orderBy") or order, of_evaluations)
         size = switches.page_size
         found, more = page(items, call.request, size, size, switches.empty_first_page)
-        return ({collection: found} if found else {}) | more
+        return ({collection: list(map(_as_read, found))} if found else {}) | more
 
     def _patch(self, call: Call, name: str, body: Json) -> Json:
         kind = kind_of(name)
@@ -205,6 +237,6 @@ class FakeStudio(Service[Never]):
 
 
 def _as_read(resource: Json) -> Json:
-    """As recorded, a deployment has an etag only in the reply to a patch."""
-    hidden = "etag" if kind_of(resource["name"]) == "Deployment" else ""
+    # As recorded, a deployment has an etag only in the reply to a patch.
+    hidden = {"Deployment": "etag", "EvaluationRun": "updateTime"}.get(kind_of(resource["name"]))
     return {key: value for key, value in resource.items() if key != hidden}

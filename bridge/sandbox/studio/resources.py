@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from itertools import count
+from zlib import crc32
 
 from bridge.sandbox.envelope import string_at
 from bridge.sandbox.studio.changelog import Changelog, Entry
@@ -33,6 +34,11 @@ class Resources:
 
     def under(self, parent: str) -> list[Json]:
         return [resource for name, resource in self._stored.items() if name.startswith(f"{parent}/")]
+
+    def titled(self, app: str, collection: str, title: str) -> Json:
+        """The one with that display name, or else one that is made up and not stored."""
+        found = (each for each in self.under(f"{app}/{collection}") if each.get("displayName") == title)
+        return next(found, {"name": f"{app}/{collection}/{crc32(title.encode()):x}", "displayName": title})
 
     def put(self, resource: Json, time: float) -> Json:
         name, now = resource["name"], timestamp(time)

@@ -44,3 +44,13 @@ class StudioSwitches:
     assistant_author: Literal["caller", "service_agent", "nobody"] = "caller"
     assistant_rights: Literal["own", "callers"] = "own"
     write_lands: Literal["with_call", "with_response"] = "with_call"
+
+    lines_per_minute: int | None = None  # runSession gets a 429 beyond it
+    ended_session: Literal["400", "restarts", "empty"] = "400"
+    idle_session: Literal["restarts", "continues"] = "restarts"  # after 30 minutes
+    unanswered_tool: Literal["400", "answered"] = "400"  # text while the client owes a tool's response
+    diagnostics: Literal[True, False] = True
+
+    runs_in_changelog: Literal[True, False] = True  # those of `start_run`
+    summary_keys: Literal["name", "displayName"] = "name"
+    summaries_in_list: Literal[True, False] = True

@@ -1,0 +1,87 @@
+"""Dialogs, which only a synchronous reply can open, change or close."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from bridge.sandbox.chat import rules
+from bridge.sandbox.chat.state import Content
+from bridge.sandbox.envelope import Envelope, object_at, string_at
+from bridge.sandbox.wire import Json, Refusal
+
+
+@dataclass(kw_only=True)
+class Dialog(Content):
+    """It has one card, or none if the app would not open it."""
+
+    opened_by: Envelope = field(repr=False)
+    open: bool = True
+    notice: str = ""  # the latest error or notification
+
+    @property
+    def user(self) -> Json:
+        return self.opened_by.user
+
+
+class _Step(NamedTuple):
+    card: Json | None
+    closes: bool
+    notice: str
+
+
+class Dialogs:
+    def __init__(self) -> None:
+        self.all: list[Dialog] = []
+
+    def latest(self, user: Json) -> Dialog | None:
+        return next((each for each in reversed(self.all) if each.user["name"] == user.get("name")), None)
+
+    def close(self, user: Json) -> None:
+        if dialog := self.latest(user):
+            dialog.open = False
+
+    def accept(self, event: Envelope, reply: Any) -> bool:
+        """False for a reply of another kind, which is still to be applied."""
+        step = _read_classic(reply) if event.format == "classic" else _read_addon(reply)
+        if step is None:
+            if event.dialog == "REQUEST_DIALOG":
+                raise Refusal(400, "A request for a dialog is answered with a dialog, or with why not.")
+            if event.dialog == "SUBMIT_DIALOG" and reply == {}:
+                raise Refusal(400, "A submitted dialog is answered with a step, a close or a message.")
+            return False
+        if not event.dialog or (event.dialog == "CANCEL_DIALOG" and step.card is not None):
+            raise Refusal(400, "Only a request for a dialog, or its submit, can be answered with one.")
+        content = Content(cards=[] if step.card is None else [{"card": step.card}])
+        rules.check_cards(content)
+        rules.drop_excess_widgets(content)
+        dialog = self.latest(event.user)
+        if dialog is None or event.dialog == "REQUEST_DIALOG":
+            self.close(event.user)
+            self.all.append(dialog := Dialog(opened_by=event, open=bool(content.cards)))
+        if content.cards:
+            dialog.show(content)
+        dialog.open, dialog.notice = dialog.open and not step.closes, step.notice
+        return True
+
+
+def _read_classic(reply: Any) -> _Step | None:
+    response = object_at(reply, "actionResponse")
+    if response.get("type") != "DIALOG" and "dialogAction" not in response:
+        return None
+    rules.schemas().check("Message", reply, "the reply to a classic event")
+    action = response.get("dialogAction", {})
+    if reply != {"actionResponse": {"type": "DIALOG", "dialogAction": action}} or not action:
+        raise Refusal(400, "A dialogAction has the type DIALOG, comes alone, and has a dialog or a status.")
+    card = object_at(action, "dialog", "body") if "dialog" in action else None
+    succeeded = object_at(action, "actionStatus").get("statusCode", "OK") == "OK"
+    return _Step(card, card is None and succeeded, string_at(action, "actionStatus", "userFacingMessage"))
+
+
+def _read_addon(reply: Any) -> _Step | None:
+    if "action" not in object_at(reply):
+        return None
+    rules.schemas().check("RenderActions", reply, "the reply to an add-on event")
+    steps, notice = reply["action"].get("navigations", []), string_at(reply, "action", "notification", "text")
+    if len(steps) > 1 or not (steps or notice) or any(len(step) != 1 for step in steps):
+        raise Refusal(400, "An action has one navigation of one kind, or a notification, or both.")
+    step = steps[0] if steps else {}
+    return _Step(step.get("pushCard", step.get("updateCard")), "endNavigation" in step, notice)

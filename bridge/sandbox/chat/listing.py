@@ -1,0 +1,42 @@
+"""spaces.messages.list, as an app with an administrator's approval sees it."""
+
+import json
+import re
+from collections.abc import Callable
+
+from bridge.sandbox.chat.state import Space
+from bridge.sandbox.chat.switches import ChatSwitches
+from bridge.sandbox.paging import page
+from bridge.sandbox.wire import Json, Refusal, Request, parse_time
+
+USUAL_PAGE = 25
+
+
+def list_messages(space: Space, request: Request, switches: ChatSwitches) -> Json:
+    query = request.query
+    order = query.get("orderBy", "create_time ASC")
+    if not re.fullmatch("create_time (asc|desc)", order, re.IGNORECASE):
+        raise Refusal(400, f"orderBy is create_time ASC or create_time DESC, not {order!r}.")
+    terms = re.split(r"\s+AND\s+", query["filter"].strip()) if query.get("filter") else []
+    if sum(term.startswith("thread.name") for term in terms) > 1:
+        raise Refusal(400, "A filter names one thread at most.")
+    tests = [_test(term, space) for term in terms]
+    public = (m.in_full() for m in space.messages if not (m.deleted or m.private_viewer or m.slash_command))
+    found = [message for message in public if all(test(message) for test in tests)]
+    found.sort(key=lambda message: parse_time(message["createTime"]))
+    ordered = found[::-1] if order.lower().endswith("desc") else found
+    messages, more = page(ordered, request, USUAL_PAGE, switches.page_size)
+    # Only an add-on's events write whole numbers as floats.
+    messages = json.loads(json.dumps(messages), parse_float=lambda number: int(float(number)))
+    return ({"messages": messages} if messages else {}) | more
+
+
+def _test(term: str, space: Space) -> Callable[[Json], bool]:
+    if thread := re.fullmatch(rf"thread\.name *= *({re.escape(space.name)}/threads/[^\s\"/]+)", term):
+        return lambda message: bool(message["thread"]["name"] == thread[1])
+    if bound := re.fullmatch(r'create_time *([<>]) *"([^"]*)"', term):
+        time = parse_time(bound[2])
+        if bound[1] == ">":
+            return lambda message: parse_time(message["createTime"]) > time
+        return lambda message: parse_time(message["createTime"]) < time
+    raise Refusal(400, f"A filter takes an unquoted thread of this space and quoted times, not {term!r}.")

@@ -1,0 +1,162 @@
+"""The app's own agent, as `runSession` reaches it. A test's function says what it replies."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from bridge.sandbox.discovery import schemas
+from bridge.sandbox.envelope import object_at
+from bridge.sandbox.service import Call
+from bridge.sandbox.studio.kinds import app_of
+from bridge.sandbox.studio.resources import Resources
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Json, Refusal, timestamp
+
+IDLE_SECONDS = 30 * 60
+
+_SESSION_ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_-]{4,62}")
+
+
+@dataclass(frozen=True)
+class AgentReply:
+    """Agents, tools and guardrails go by their display names, and need not exist."""
+
+    text: str | Sequence[str] = ""  # several make several outputs
+    transfers: Sequence[str] = ()
+    tools: Sequence[str] = ()  # one that has a fake uses it, if the request asks for fakes
+    fake_tools: Sequence[str] = ()  # these do in any case
+    guardrails: Sequence[str] = ()  # that triggered
+    passed_guardrails: Sequence[str] = ()
+    client_tool: str = ""  # for the caller to run
+    payload: Json | None = None
+    ends: bool = False
+    escalates: bool = False  # which also ends the session
+    seconds: float = 1.2  # as its spans tell it. The reply itself comes at once
+    args: Json = field(default_factory=lambda: {"customer": "private-argument"})  # of each tool
+    result: Json = field(default_factory=lambda: {"output": "private-result"})
+
+
+@dataclass(frozen=True)
+class Said:
+    time: float
+    session: str
+    text: str
+    config: Json
+    caller: str
+    reply: AgentReply
+    turn: int  # counted from 1
+
+
+Agent = Callable[[str, str, str], AgentReply]  # of the app, the session and the text
+
+
+class Sessions:
+    def __init__(self, resources: Resources, switches: StudioSwitches) -> None:
+        self.said: list[Said] = []
+        self._resources, self._switches = resources, switches
+
+    def run(self, call: Call, session: str, body: Json, agent: Agent) -> Json:
+        self._check(session, body)
+        limit = self._switches.lines_per_minute
+        if limit is not None and sum(each.time > call.time - 60 for each in self.said) >= limit:
+            raise Refusal(429, "Quota exceeded: session tokens a minute.", cause="circumstance")
+        turn = self._next_turn(session, body["inputs"], call.time)
+        if turn is None:
+            return {}
+        text = "\n".join(each["text"] for each in body["inputs"] if "text" in each)
+        reply = agent(app_of(session), session, text)
+        self.said.append(said := Said(call.time, session, text, body["config"], call.caller, reply, turn))
+        return {"outputs": self._outputs(said)}
+
+    def _check(self, session: str, body: Json) -> None:
+        schemas("ces.v1beta").check("RunSessionRequest", body)
+        if not _SESSION_ID.fullmatch(session.rpartition("/")[2]):
+            raise Refusal(400, f"A session id matches {_SESSION_ID.pattern}.")
+        if "config" not in body or not body.get("inputs"):
+            raise Refusal(400, "config and inputs are required.")
+        for each in body["inputs"]:
+            kinds = each.keys() - {"willContinue", "recordingControl"}
+            if len(kinds) > 1 or each.get("text") == "" or not each:
+                raise Refusal(400, "An input is of exactly one kind, and its text is not empty.")
+        for name in filter(None, map(body["config"].get, ("deployment", "entryAgent"))):
+            if not name.startswith(f"{app_of(session)}/"):
+                raise Refusal(400, f"{name} is not the full name of something in this app.")
+            self._resources.require(name)
+
+    def _next_turn(self, session: str, inputs: list[Json], now: float) -> int | None:
+        switches = self._switches
+        last = next((each for each in reversed(self.said) if each.session == session), None)
+        if last is None or (switches.idle_session == "restarts" and now >= last.time + IDLE_SECONDS):
+            return 1
+        # A correct client can meet both refusals, after a lost reply.
+        if last.reply.ends or last.reply.escalates:
+            if switches.ended_session == "400":
+                raise Refusal(400, "The session has ended.", "FAILED_PRECONDITION", cause="circumstance")
+            return 1 if switches.ended_session == "restarts" else None
+        unanswered = last.reply.client_tool and not any("toolResponses" in each for each in inputs)
+        if unanswered and switches.unanswered_tool == "400":
+            raise Refusal(
+                400, "A tool call awaits its response.", "FAILED_PRECONDITION", cause="circumstance"
+            )
+        return last.turn + 1
+
+    def _outputs(self, said: Said) -> list[Json]:
+        reply = said.reply
+        texts = list(filter(None, [reply.text] if isinstance(reply.text, str) else reply.text))
+        outputs: list[Json] = [{"text": text} for text in texts]
+        if reply.payload:
+            outputs.append({"payload": reply.payload})
+        if reply.client_tool:
+            call = self._tool(said, reply.client_tool, 0) | {"args": reply.args}
+            outputs.append({"toolCalls": {"toolCalls": [call]}})
+        if reply.ends or reply.escalates:
+            outputs.append(
+                {"endSession": {"metadata": {"session_escalated": True}} if reply.escalates else {}}
+            )
+        outputs = [output | {"turnIndex": said.turn} for output in outputs or [{}]]
+        outputs[-1]["turnCompleted"] = True
+        if self._switches.diagnostics and not said.config.get("excludeDiagnosticInfo"):
+            outputs[-1]["diagnosticInfo"] = self._diagnostics(said, texts)
+        return outputs
+
+    def _diagnostics(self, said: Said, texts: list[str]) -> Json:
+        reply, app = said.reply, self._resources.require(app_of(said.session))
+        root = self._resources.find(app["rootAgent"]) if "rootAgent" in app else None
+        speaker = (root or {}).get("displayName", "Root agent")
+        chunks: list[tuple[str, Json]] = [("user", {"text": said.text})]
+        spans: list[tuple[str, Json]] = [
+            ("Guardrail", {"name": name, "agent": speaker, "triggered": name in reply.guardrails})
+            for name in (*reply.passed_guardrails, *reply.guardrails)
+        ]
+        for name in reply.transfers:
+            target = self._resources.titled(app["name"], "agents", name)["name"]
+            chunks.append((speaker, {"agentTransfer": {"targetAgent": target, "displayName": name}}))
+            speaker = name
+        for number, name in enumerate((*reply.tools, *reply.fake_tools), 1):
+            call = self._tool(said, name, number)
+            chunks.append((speaker, {"toolCall": call | {"args": reply.args}}))
+            chunks.append((speaker, {"toolResponse": call | {"response": reply.result}}))
+            has_fake = object_at(self._resources.find(call["tool"]), "toolFakeConfig").get("enableFakeMode")
+            faked = name in reply.fake_tools or (has_fake and said.config.get("useToolFakes"))
+            details = {"name": name, "agent": speaker, "args": reply.args, "response": reply.result}
+            spans.append(("Fake Tool" if faked else "Tool", details))
+        chunks += [(speaker, {"text": text}) for text in texts]
+        spans.append(("LLM", {"agent": speaker, "model": "scripted", "input token count": 900}))
+        each = reply.seconds / len(spans)
+        children = [
+            _span(name, said.time + index * each, each) | {"attributes": attributes}
+            for index, (name, attributes) in enumerate(spans)
+        ]
+        return {
+            "messages": [{"role": r, "eventTime": timestamp(said.time), "chunks": [c]} for r, c in chunks],
+            "rootSpan": _span("root", said.time, reply.seconds) | {"childSpans": children},
+        }
+
+    def _tool(self, said: Said, title: str, number: int) -> Json:
+        name = self._resources.titled(app_of(said.session), "tools", title)["name"]
+        return {"id": f"call-{said.turn}-{number}", "tool": name, "displayName": title}
+
+
+def _span(name: str, start: float, seconds: float) -> Json:
+    times = {"startTime": timestamp(start), "endTime": timestamp(start + seconds)}
+    return {"name": name, **times, "duration": f"{seconds:.3f}s"}

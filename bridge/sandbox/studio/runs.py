@@ -1,0 +1,89 @@
+"""Evaluation runs: those that a test starts, and those of the assistant's scripts."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bridge.sandbox.studio.changelog import Changelog
+from bridge.sandbox.studio.kinds import app_of
+from bridge.sandbox.studio.resources import Resources
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Json, timestamp
+
+Results = Mapping[str, bool | None]  # whether each test passed, by display name. None: it couldn't run
+Ending = Literal["COMPLETED", "ERROR", "CANCELLED"]
+
+_COUNTS = {True: "passedCount", False: "failedCount", None: "errorCount"}
+
+
+@dataclass(eq=False)
+class Run:
+    resource: Json  # without its summaries
+    updated: float
+    results: Results = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return str(self.resource["name"])
+
+
+class Runs:
+    def __init__(self, resources: Resources, changelog: Changelog, switches: StudioSwitches) -> None:
+        self.scripted: Callable[[], list[Run]] = list  # the assistant's fake sets it
+        self._runs: list[Run] = []
+        self._resources, self._changelog, self._switches = resources, changelog, switches
+
+    def start(self, app: str, by: str, title: str, time: float) -> Run:
+        number = len(self._runs) + 1
+        resource = {
+            "name": f"{app}/evaluationRuns/run-{number}",
+            "displayName": title or f"Run {number}",
+            "createTime": timestamp(time),
+            "initiatedBy": by,
+            "state": "RUNNING",
+        }
+        if self._switches.runs_in_changelog:
+            self._changelog.add(time, by, resource["name"], None, resource, [])
+        self._runs.append(Run(resource, time))
+        return self._runs[-1]
+
+    def running(self, app: str) -> Run | None:
+        return next(
+            (r for r in self._runs if app_of(r.name) == app and r.resource["state"] == "RUNNING"), None
+        )
+
+    def finish(self, run: Run, results: Results, state: Ending, time: float) -> None:
+        counts = Counter(_COUNTS[passed] for passed in results.values())
+        totals = {"totalCount": len(results), "completedCount": len(results) - counts["errorCount"]}
+        progress = {key: count for key, count in {**totals, **counts}.items() if count}
+        run.resource = run.resource | {"state": state, "progress": progress}
+        if state == "ERROR":
+            problem = {"errorType": "RUNTIME_FAILURE", "userFacingErrorMessage": "The scripted run failed."}
+            run.resource["errorInfo"] = problem
+        run.updated, run.results = time, results
+        self._tests(run)
+
+    def of(self, app: str, in_list: bool) -> list[Json]:
+        """Each with an `updateTime` to sort by, which Google doesn't show."""
+        runs = {run.name: run for run in (*self._runs, *self.scripted()) if app_of(run.name) == app}
+        summarised = self._switches.summaries_in_list or not in_list
+        return [
+            run.resource
+            | {"updateTime": timestamp(run.updated)}
+            | (self._summaries(run) if summarised else {})
+            for run in runs.values()
+        ]
+
+    def _tests(self, run: Run) -> list[Json]:
+        """Its evaluations. One that was never seeded exists from now on."""
+        tests = [self._resources.titled(app_of(run.name), "evaluations", title) for title in run.results]
+        return [
+            self._resources.find(test["name"]) or self._resources.put(test, run.updated) for test in tests
+        ]
+
+    def _summaries(self, run: Run) -> Json:
+        tests, key = self._tests(run), self._switches.summary_keys
+        summaries = {test[key]: {_COUNTS[run.results[test["displayName"]]]: 1} for test in tests}
+        names = [test["name"] for test in tests]
+        return {"evaluations": names, "evaluationRunSummaries": summaries} if tests else {}
