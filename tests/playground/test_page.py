@@ -9,7 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.playground import shop
+from bridge.sandbox.events import SAM
+from bridge.sandbox.harness import Delivered
+from bridge.sandbox.playground import words
 
 pytestmark = pytest.mark.xdist_group("playground")
 
@@ -47,6 +49,7 @@ def test_only_the_approver_approves_and_only_the_other_sees_the_refusal(visitor,
     visitor.reads("Changes made")
     visitor.sees("Approved by Alex Example.")
     expect(visitor.thread).not_to_contain_text("Only an approver")
+    assert demo.harness.studio.entries[-1].fields == ["instruction"]
 
 
 def test_a_form_is_answered(visitor, demo):
@@ -139,7 +142,7 @@ def test_an_evaluation_and_a_long_answer_fit_a_phone_in_the_dark(visitor):
     visitor.button("A very long answer").click()
     visitor.reads("That is the whole plan.")
     numbers = re.findall(r"Scenario (\d+):", visitor.thread.inner_text())
-    assert numbers == re.findall(r"Scenario (\d+):", shop.long_plan())
+    assert numbers == re.findall(r"Scenario (\d+):", words.long_plan())
     expect(visitor.thread.locator("article")).to_have_count(4)  # a greeting, the question and two parts
     visitor.button("# Agent builders").click()
     visitor.reads("Evaluation scorecard")
@@ -148,3 +151,48 @@ def test_an_evaluation_and_a_long_answer_fit_a_phone_in_the_dark(visitor):
     expect(visitor.timeline).to_be_hidden()
     visitor.button("Inspector").click()
     expect(visitor.timeline).to_be_visible()
+
+
+def test_a_message_action_opens_a_dialog_whose_answer_has_a_mention_and_colours(visitor, demo, monkeypatch):
+    """The replies are the test's own, so that it can use all that the page draws."""
+    page, chat, events = visitor.page, demo.harness.chat, []
+    ask = {"text": "Ask", "onClick": {"action": {"function": demo.harness.events.url}}}
+    field = {"textInput": {"name": "question", "label": "Your question"}}
+    form = {
+        "header": {"title": "Ask"},
+        "sections": [{"widgets": [field]}],
+        "fixedFooter": {"primaryButton": ask},
+    }
+    diff = {"textParagraph": {"text": '<font color="#b3261e"><s>30</s></font> days'}}
+    message = {"text": f"<{SAM['name']}>, look.", "cardsV2": [{"card": {"sections": [{"widgets": [diff]}]}}]}
+    opening = {"action": {"navigations": [{"pushCard": form}]}}
+    replies = [
+        *(opening, {}, opening),
+        {"action": {"notification": {"text": "Type a question."}}},
+        {"hostAppDataAction": {"chatDataAction": {"createMessageAction": {"message": message}}}},
+    ]
+
+    def deliver(event):
+        with demo.harness.sandbox.lock:
+            chat.hear(event)
+            events.append(event)
+            demo.harness.deliveries.append(Delivered(demo.harness.sandbox.clock(), event, 200))
+            chat.accept_reply(event, replies.pop(0))
+
+    monkeypatch.setattr(demo.playground, "_deliver", deliver)
+    monkeypatch.setitem(demo.playground._facts.actions, "Ask about this", 99)
+    page.reload()
+    dialog = page.get_by_role("dialog")
+    visitor.button("Ask about this").click()
+    visitor.button("Close").click()
+    expect(dialog).to_be_hidden()
+    visitor.button("Ask about this").click()
+    visitor.button("Ask").click()
+    expect(dialog).to_contain_text("Type a question.")
+    dialog.get_by_label("Your question").fill("Why?")
+    visitor.button("Ask").click()
+    expect(dialog).to_be_hidden()
+    assert events[-1]["commonEventObject"]["formInputs"]["question"]["stringInputs"]["value"] == ["Why?"]
+    expect(visitor.thread.locator(".mention")).to_have_text("@Sam Example")
+    expect(visitor.thread.locator(".coloured")).to_have_css("color", "rgb(179, 38, 30)")
+    expect(page.get_by_role("status", include_hidden=True)).to_be_empty()

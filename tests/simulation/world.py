@@ -62,7 +62,6 @@ class World:
         self.chat = FakeChat(self.now, chat_switches)
         self.sign_in = sign_in.SignIn(self)
         self.assistant = FakeAssistant(self.now, assistant_switches, self.sign_in.check)
-        self.studio = self.assistant.studio
         self.studio.project_numbers["demo"] = "123"
         self.groups = FakeGroups(self.now, self.sign_in.check)
         self.storage = self.assistant.storage = FakeStorage(self.now)
@@ -100,6 +99,10 @@ class World:
     def start(self):
         self.processes.append(Process(self))
         return self.processes[-1]
+
+    @property
+    def studio(self):
+        return self.assistant.studio
 
     @property
     def serving(self):

@@ -36,8 +36,8 @@ class Dialogs:
         return next((each for each in reversed(self.all) if each.user["name"] == user.get("name")), None)
 
     def close(self, user: Json) -> None:
-        if dialog := self.latest(user):
-            dialog.open = False
+        if (dialog := self.latest(user)) and dialog.open:
+            dialog.open, dialog.notice = False, ""
 
     def accept(self, event: Envelope, reply: Any) -> bool:
         """False for a reply of another kind, which is still to be applied."""

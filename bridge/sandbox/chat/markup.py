@@ -19,6 +19,7 @@ _MENTION = re.compile(
 )
 _CHAT_MARKUP = re.compile(
     r"```\n?(?P<block>.*?)\n?```|`(?P<code>[^`\n]+)`|<(?P<url>https?://[^\s|>]+)\|(?P<label>[^>]+)>"
+    r"|<(?P<user>users/[^\s<>]+)>"
     r"|(?<![\w*])(?P<mark>[*_~])(?P<marked>[^\s*_~][^\n]*?)(?P=mark)(?![\w*])",
     re.DOTALL,
 )
@@ -32,6 +33,8 @@ class Span:
     styles: tuple[str, ...] = ()  # bold, italic, strike, code
     link: str = ""
     citation: str = ""
+    mention: str = ""  # an id or an email
+    colour: str = ""  # only in cards
 
 
 def mentions(text: str) -> list[str]:
@@ -89,7 +92,7 @@ def _inline(parent: SyntaxTreeNode, look: Span, indent: str) -> list[Span]:
         elif node.content.lower() == "</chat-citation>":
             look = replace(look, citation="")
         else:
-            found += [replace(look, text=f"@{user}") for user in mentions(node.content)]
+            found += [replace(look, text=f"@{user}", mention=user) for user in mentions(node.content)]
     return found
 
 
@@ -101,6 +104,8 @@ def _chat_markup(text: str) -> list[Span]:
         position = match.end()
         if match["url"]:
             found.append(Span(match["label"], link=match["url"]))
+        elif match["user"]:
+            found.append(Span(match[0], mention=match["user"]))
         elif match["mark"]:
             found.append(Span(match["marked"], (_STYLES[match["mark"]],)))
         else:

@@ -1,5 +1,7 @@
 """A message of the fake Chat as plain data for the page, which builds elements from it and parses nothing."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from html.parser import HTMLParser
 from typing import Any
@@ -8,12 +10,18 @@ from bridge.sandbox.chat import Content, markup
 from bridge.sandbox.chat.markup import Span
 from bridge.sandbox.wire import Json
 
-_CARD_STYLES = {"b": "bold", "i": "italic", "s": "strike", "u": "underline"}
+_CARD_STYLES = {"b": "bold", "i": "italic", "s": "strike", "u": "underline", "code": "code", "pre": "code"}
+_COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}|[a-z]+", re.IGNORECASE)
 
 
-def drawn(content: Content) -> Json:
+def drawn(content: Content, names: Mapping[str, str]) -> Json:
+    """`names` has those who can be mentioned, by id and by email."""
+    spans = [
+        replace(span, text=f"@{names.get(span.mention, span.mention)}") if span.mention else span
+        for span in content.spans
+    ]
     return {
-        "spans": _plain(content.spans),
+        "spans": _plain(spans),
         "steps": content.steps,
         "citations": content.citations,
         "sources": content.footer,
@@ -52,6 +60,7 @@ class _CardText(HTMLParser):
         super().__init__()
         self.spans: list[Span] = []
         self._look = Span("")
+        self._outer_colours: list[str] = []
         self.feed(text)
         self.close()
 
@@ -60,10 +69,16 @@ class _CardText(HTMLParser):
             self.spans.append(Span("\n"))
         elif tag == "a":
             self._look = replace(self._look, link=dict(attrs).get("href") or "")
+        elif tag == "font":
+            self._outer_colours.append(self._look.colour)
+            if colour := _COLOUR.fullmatch(dict(attrs).get("color") or ""):
+                self._look = replace(self._look, colour=colour[0])
         elif tag in _CARD_STYLES:
             self._look = replace(self._look, styles=(*self._look.styles, _CARD_STYLES[tag]))
 
     def handle_endtag(self, tag: str) -> None:
+        if tag == "font" and self._outer_colours:
+            self._look = replace(self._look, colour=self._outer_colours.pop())
         styles = tuple(style for style in self._look.styles if style != _CARD_STYLES.get(tag))
         self._look = replace(self._look, styles=styles, link="" if tag == "a" else self._look.link)
 

@@ -4,17 +4,19 @@ import html
 import re
 import secrets
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import requests
 
+from bridge.sandbox.chat import Dialog
 from bridge.sandbox.chat.forms import Form
 from bridge.sandbox.envelope import Envelope
-from bridge.sandbox.events import ALEX, SAM, direct_message, named_space
+from bridge.sandbox.events import ALEX, SAM, direct_chat, named_space
 from bridge.sandbox.files import read_values
 from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground import scripted, shop
@@ -36,6 +38,14 @@ class Impossible(Exception):
     """Its message tells the person why."""
 
 
+@contextmanager
+def _as_impossible() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise Impossible(f"{error}.") from None
+
+
 @dataclass(frozen=True)
 class BridgeFacts:
     """What the playground must know of the bridge, whose code it doesn't import."""
@@ -44,6 +54,7 @@ class BridgeFacts:
     callback_path: str
     recordings: Path
     disguise: Callable[[Any], Any]  # as the bridge's recorder does it
+    actions: Mapping[str, int] = field(default_factory=dict)  # each message action's id, by its label
 
 
 @dataclass(frozen=True)
@@ -55,21 +66,22 @@ class Seat:
 
     @classmethod
     def of(cls, person: str, place: str) -> "Seat":
-        return cls(PEOPLE[person], {"space": TEAM, "dm": direct_message(f"Direct{person.title()}")}[place])
+        return cls(PEOPLE[person], {"space": TEAM, "dm": direct_chat(PEOPLE[person])}[place])
 
 
 class Playground:
     def __init__(self, harness: Harness, facts: BridgeFacts, speed: float = 1.0, real_app: str = "") -> None:
         self._harness, self._facts, self._real_app = harness, facts, real_app
         self._lock = harness.sandbox.lock
-        self._view, self._timeline = View(harness), Timeline(harness)
+        self._view, self._timeline = View(harness, PEOPLE.values()), Timeline(harness)
         self._mischief = Mischief(harness.sandbox, self._timeline.note)
         self._modes = {"classic": False, "noStreams": False, "signIn": False}
         self._up = False
         self._bridge_lock = threading.RLock()  # an event waits for a restart, as Chat's redelivery would
         harness.chat.switches.writes_per_second = min(max(1.0, speed), FASTEST_WRITES_PER_SECOND)
-        harness.assistant.responder = partial(scripted.respond, speed=speed)
-        harness.assistant.titles[shop.APP] = shop.SHOP["displayName"]
+        self.shop = shop.Shop(harness.studio)
+        self.shop.open()
+        harness.assistant.responder = partial(scripted.respond, shop=self.shop, speed=speed)
         harness.assistant.starters.suggestions = []  # the page offers the scripted ones
         # With the published secret, any user of this machine could get a token that the forwarder accepts.
         harness.sign_in.client_secret = secrets.token_urlsafe(16)
@@ -79,6 +91,8 @@ class Playground:
             "BRIDGE_APPROVERS": ALEX["email"],
             "BRIDGE_RECORD": str(facts.recordings),
         }
+        if not real_app:  # a real agent's tools would fire
+            harness.settings["BRIDGE_TRY"] = shop.APP
 
     def start(self) -> None:
         self._start_bridge()
@@ -96,6 +110,7 @@ class Playground:
         return {
             "realApp": self._real_app,
             "space": TEAM["displayName"],
+            "actions": list(self._facts.actions),
             "starters": [{"label": each.label, "message": each.message} for each in starters],
         }
 
@@ -116,6 +131,7 @@ class Playground:
             return {
                 "version": self.version,
                 "items": self._view.items(seat.space["name"], seat.user),
+                "dialog": self._view.dialog(seat.user),
                 "timeline": self._timeline.rows(),
                 "switches": self._modes | self._mischief.armed,
                 "bridgeUp": self._up,
@@ -158,11 +174,39 @@ class Playground:
     def click(self, seat: Seat, name: str, label: str, nth: int, form: Form) -> None:
         with self._lock:
             message = self._harness.chat.spaces[seat.space["name"]].by_name[name]
-            try:
+            with _as_impossible():
                 event = self._harness.events.click(message, label, user=seat.user, form=form, nth=nth)
-            except ValueError as error:
-                raise Impossible(f"{error}.") from None
         self._deliver(event)
+
+    def use_action(self, seat: Seat, name: str, label: str) -> str:
+        """Like `submit`, it returns what the app had to say in closing a dialog, or in not opening one."""
+        with self._lock:
+            message = self._harness.chat.spaces[seat.space["name"]].by_name[name]
+            with _as_impossible():
+                event = self._harness.events.message_action(
+                    self._facts.actions[label], message, user=seat.user
+                )
+            earlier = len(self._harness.chat.dialogs)
+        self._deliver(event)
+        with self._lock:
+            return "".join(each.notice for each in self._harness.chat.dialogs[earlier:] if not each.open)
+
+    def submit(self, seat: Seat, label: str, nth: int, form: Form) -> str:
+        with self._lock, _as_impossible():
+            dialog = self._dialog(seat)
+            event = self._harness.events.submit(dialog, label, form=form, nth=nth)
+        self._deliver(event)
+        return "" if dialog.open else dialog.notice
+
+    def dismiss(self, seat: Seat) -> None:
+        with self._lock:
+            event = self._harness.events.dismiss(self._dialog(seat))
+        self._deliver(event)
+
+    def _dialog(self, seat: Seat) -> Dialog:
+        if dialog := self._harness.chat.dialog(seat.user):
+            return dialog
+        raise Impossible("That dialog is closed.")
 
     def stop(self, seat: Seat, name: str) -> None:
         with self._lock:

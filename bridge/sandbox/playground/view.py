@@ -1,5 +1,7 @@
 """One space of the fake Chat, as one person sees it."""
 
+from collections.abc import Iterable, Mapping
+
 from bridge.sandbox.chat import Message, Prompt, Stream
 from bridge.sandbox.chat.state import APP_USER
 from bridge.sandbox.envelope import Envelope, string_at
@@ -11,8 +13,9 @@ from bridge.sandbox.wire import Json
 class View:
     """Use it under the sandbox's lock."""
 
-    def __init__(self, harness: Harness) -> None:
+    def __init__(self, harness: Harness, people: Iterable[Json]) -> None:
         self._harness = harness
+        self._names = {user[key]: user["displayName"] for user in people for key in ("name", "email")}
         self._drawn: dict[str, tuple[int, Json]] = {}  # parsing a long message for every look is slow
 
     def items(self, space: str, user: Json) -> list[Json]:
@@ -24,7 +27,7 @@ class View:
             for message in chat.messages(space)
             if not message.deleted and _only_for(message) in ("", user["name"])
         ]
-        items += [_stream(stream, user) for stream in chat.open_streams if stream.space == space]
+        items += [_stream(stream, user, self._names) for stream in chat.open_streams if stream.space == space]
         return items + [
             _prompt(number, prompt)
             for number, prompt in enumerate(chat.prompts)
@@ -33,9 +36,14 @@ class View:
             and string_at(Envelope.of(prompt.event).space, "name") == space
         ]
 
+    def dialog(self, user: Json) -> Json | None:
+        if (dialog := self._harness.chat.dialog(user)) is None:
+            return None
+        return {"card": drawn(dialog, self._names)["cards"][0], "notice": dialog.notice}
+
     def _message(self, message: Message) -> Json:
         if self._drawn.get(message.name, (None,))[0] != message.edits:
-            content = drawn(message) if message.from_app else {"spans": [{"text": message.text}]}
+            content = drawn(message, self._names) if message.from_app else {"spans": [{"text": message.text}]}
             self._drawn[message.name] = message.edits, content
         return self._drawn[message.name][1] | {
             "id": message.stream or message.name,  # so that it takes its stream's place on the page
@@ -53,8 +61,8 @@ def _only_for(message: Message) -> str:
     return str(message.sender["name"]) if message.slash_command else message.private_viewer
 
 
-def _stream(stream: Stream, user: Json) -> Json:
-    return drawn(stream) | {
+def _stream(stream: Stream, user: Json, names: Mapping[str, str]) -> Json:
+    return drawn(stream, names) | {
         "id": stream.name,
         "thread": stream.thread,
         "time": stream.created,

@@ -30,11 +30,19 @@ _HEADERS = {
 }
 
 
-class _Click(BaseModel):
-    message: str
+class _Submit(BaseModel):
     label: str
     nth: int = 0
     form: dict[str, str | list[str]] = {}
+
+
+class _Click(_Submit):
+    message: str
+
+
+class _Action(BaseModel):
+    message: str
+    label: str
 
 
 class _Stop(BaseModel):
@@ -118,6 +126,21 @@ def _add_api(app: Flask, playground: Playground) -> None:
     def click() -> ResponseReturnValue:
         body = _Click.model_validate_json(request.data)
         playground.click(seat(), body.message, body.label, body.nth, body.form)
+        return {}
+
+    @app.post("/api/action")
+    def action() -> ResponseReturnValue:
+        body = _Action.model_validate_json(request.data)
+        return {"notice": playground.use_action(seat(), body.message, body.label)}
+
+    @app.post("/api/submit")
+    def submit() -> ResponseReturnValue:
+        body = _Submit.model_validate_json(request.data)
+        return {"notice": playground.submit(seat(), body.label, body.nth, body.form)}
+
+    @app.post("/api/dismiss")
+    def dismiss() -> ResponseReturnValue:
+        playground.dismiss(seat())
         return {}
 
     @app.post("/api/stop")

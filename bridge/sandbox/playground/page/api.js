@@ -19,13 +19,16 @@ export async function call(path, { body, query, signal } = {}) {
 
 export function tell(text) {
   byId("notice").textContent = text;
+  if (text && byId("dialog").open) byId("dialog-notice").textContent = text; // the other is behind it
 }
 
 // Returns the reply, or tells the person what went wrong and returns nothing.
 export async function act(path, body) {
   tell("");
   try {
-    return await (await call(path, { body })).json();
+    const reply = await (await call(path, { body })).json();
+    if (reply.notice) tell(reply.notice);
+    return reply;
   } catch (error) {
     tell(error.message);
   }

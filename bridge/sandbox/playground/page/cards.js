@@ -5,10 +5,13 @@ import { element, link } from "./dom.js";
 import { isSignIn, signIn } from "./sign-in.js";
 import { inline } from "./text.js";
 
-export function card({ header, sections = [] }, message) {
+// `message` names the message that holds it. A dialog's card has none.
+export function card({ header, sections = [], fixedFooter }, message) {
   const title = header && element("section", {}, element("b", {}, header.title), element("small", {}, header.subtitle));
   // A form keeps its radio buttons apart from those of other cards.
   const form = element("form", { className: "card" }, title, sections.map((each) => section(each, message)));
+  const footer = [fixedFooter?.primaryButton, fixedFooter?.secondaryButton].filter(Boolean);
+  if (footer.length) form.append(element("section", {}, WIDGETS.buttonList({ buttons: footer }, message)));
   form.onsubmit = (event) => event.preventDefault();
   return form;
 }
@@ -68,7 +71,7 @@ function button({ text, disabled, onClick }, message) {
 
 function click(pressed, message) {
   const label = pressed.textContent;
-  const namesakes = [...pressed.closest("article").querySelectorAll("button, .button")].filter(
+  const namesakes = [...pressed.closest("article, form:is(dialog *)").querySelectorAll("button, .button")].filter(
     (each) => each.textContent === label,
   );
   const form = {};
@@ -76,5 +79,5 @@ function click(pressed, message) {
     if (!["radio", "checkbox"].includes(input.type)) form[input.name] = input.value;
     else form[input.name] = [...(form[input.name] ?? []), ...(input.checked ? [input.value] : [])];
   }
-  act("click", { message, label, nth: namesakes.indexOf(pressed), form });
+  act(message ? "click" : "submit", { message, label, nth: namesakes.indexOf(pressed), form });
 }

@@ -2,9 +2,10 @@
 
 import { act, call, seat, tell } from "./api.js";
 import { offerStarters, replyIn } from "./composer.js";
+import { drawDialog } from "./dialog.js";
 import { byId, followEnd } from "./dom.js";
 import { drawInspector } from "./inspector.js";
-import { drawMessages } from "./messages.js";
+import { actions, drawMessages } from "./messages.js";
 
 const scrollToEnd = followEnd(byId("scroller"));
 let watching;
@@ -18,6 +19,7 @@ async function watch(signal) {
       if (failed) return location.reload(); // it may be another run of the demo
       after = state.version;
       drawMessages(state.items);
+      drawDialog(state.dialog);
       drawInspector(state);
     } catch (error) {
       if (signal.aborted) return;
@@ -58,6 +60,7 @@ const about = await act("about");
 if (about) {
   byId("space-name").textContent = about.space;
   offerStarters(about.starters);
+  actions.push(...about.actions);
   if (about.realApp) {
     byId("mode").textContent = "Real assistant: approved changes are made";
     byId("mode").title = about.realApp;

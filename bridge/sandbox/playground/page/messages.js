@@ -6,6 +6,8 @@ import { replyIn } from "./composer.js";
 import { byId, element, link, reconcile } from "./dom.js";
 import { lines } from "./text.js";
 
+export const actions = []; // the labels of the app's message actions
+
 export function drawMessages(items) {
   // A DM is one running conversation, although Chat starts a thread for each message in it.
   const threads = Map.groupBy(items, (item) => (seat.place === "dm" ? "dm" : item.thread || item.id));
@@ -26,7 +28,7 @@ function message(item, old) {
   made.className = `message${item.private ? " private" : ""}${item.progress ? " live" : ""}`;
   const { sender, fromApp, time, edited, steps, spans, citations, files, cards, sources, name, progress } = item;
   const parts = [
-    { id: "head", sender, fromApp, time, edited, isPrivate: item.private },
+    { id: "head", sender, fromApp, time, edited, isPrivate: item.private, name },
     steps?.length && { id: "steps", steps, live: Boolean(progress) },
     spans.length && { id: "text", spans, citations, fromApp },
     files?.length && { id: "files", files },
@@ -53,13 +55,14 @@ function avatar({ fromApp, sender }) {
 const clock = (time) => new Date(time * 1000).toLocaleTimeString([], { timeStyle: "short" });
 
 const PARTS = {
-  head: ({ sender, fromApp, time, edited, isPrivate }) =>
+  head: ({ sender, fromApp, time, edited, isPrivate, name }) =>
     element(
       "header",
       {},
       element("b", {}, sender),
       fromApp && element("span", { className: "badge" }, "App"),
       element("small", {}, [time && clock(time), edited && "edited", isPrivate && "only you see this"].filter(Boolean).join(" · ")),
+      name && actions.map((label) => element("button", { className: "quiet action", onclick: () => act("action", { message: name, label }) }, label)),
     ),
   steps({ steps, live }, old) {
     const made = old ?? element("details", { className: "steps" }, element("summary"), element("ol"));

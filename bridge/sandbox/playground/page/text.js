@@ -1,4 +1,4 @@
-// Draws spans: styled text, links and citations, laid out as lines.
+// Draws spans: styled text, mentions, links and citations, laid out as lines.
 
 import { citation } from "./citations.js";
 import { element, link } from "./dom.js";
@@ -10,9 +10,18 @@ const LEAD = /^(?: |│ )*(?:• |\d+\. )?$/;
 export function inline(spans = [], citations = {}) {
   return spans.map((span) => {
     const styled = (span.styles ?? []).reduce((inner, style) => element(TAGS[style], {}, inner), span.text);
+    if (span.mention) return element("span", { className: "mention" }, styled);
+    if (span.colour) return coloured(span.colour, span.link ? link(span.link, {}, styled) : styled);
     if (citations[span.citation]?.length) return citation(citations[span.citation], styled);
     return span.link ? link(span.link, {}, styled) : styled;
   });
+}
+
+// A card names one colour for both themes, so on a dark page it is lightened.
+function coloured(colour, content) {
+  const made = element("span", { className: "coloured" }, content);
+  made.style.color = `light-dark(${colour}, color-mix(in oklab, ${colour} 55%, white))`;
+  return made;
 }
 
 export function lines(spans, citations) {
