@@ -59,9 +59,11 @@ class Harness:
         self.chat = self.sandbox.chat
         self.assistant = self.sandbox.assistant
         self.assistant.saves_documents = True
+        self.studio = self.sandbox.studio
         self.storage = self.sandbox.storage
         self.tasks = self.sandbox.tasks
         self.secrets = self.sandbox.secrets
+        self.groups = self.sandbox.groups
         self.sign_in = self.sandbox.sign_in
         self.signer = self.sandbox.signer
         self.events = Events()  # set its format to "classic" for the other kind

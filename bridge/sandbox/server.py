@@ -17,6 +17,7 @@ from bridge.sandbox.chat import ChatSwitches, FakeChat
 from bridge.sandbox.events import ENDPOINT_URL
 from bridge.sandbox.forwarder import Forwarder
 from bridge.sandbox.framing import Framer
+from bridge.sandbox.groups import FakeGroups
 from bridge.sandbox.oauth import PROJECT_NUMBER, TOKEN_PATH, TokenEndpoint
 from bridge.sandbox.secret_manager import FakeSecrets
 from bridge.sandbox.service import Call, Service
@@ -48,15 +49,18 @@ class Sandbox:
         self.signer = Signer(PROJECT_NUMBER, ENDPOINT_URL, clock)
         self.chat = FakeChat(clock, chat_switches, self.tokens.check)
         self.assistant = FakeAssistant(clock, assistant_switches, self.tokens.check)
+        self.studio = self.assistant.studio
         self.storage = self.assistant.storage = FakeStorage(clock, None, self.tokens.check)
         self.tasks = FakeTasks(clock, None, self.tokens.check, self.signer)
         self.secrets = FakeSecrets(clock, self.tokens.check)
+        self.groups = FakeGroups(clock, self.tokens.check)
         self.sign_in = FakeSignIn(clock, self.tokens, self.signer)
         self._services: dict[str, Service[Any]] = {  # by path; the first match wins
             "/v1beta/": self.assistant,
             "/storage/": self.storage,
             UPLOAD_PREFIX: self.storage,
             "/v2/": self.tasks,
+            "/v1/groups": self.groups,
             "/v1/projects/": self.secrets,
             **dict.fromkeys((AUTHORIZE_PATH, TOKEN_PATH, REVOKE_PATH), self.sign_in),
             "": self.chat,
@@ -87,7 +91,7 @@ class Sandbox:
 
     @property
     def services(self) -> list[Service[Any]]:
-        return list(dict.fromkeys(self._services.values()))
+        return list(dict.fromkeys([*self._services.values(), self.studio]))
 
     @property
     def refusals(self) -> list[Call]:
@@ -103,7 +107,10 @@ class Sandbox:
             if request.method == "POST" and request.path == TOKEN_PATH and "assertion" in form_of(request):
                 return self.tokens.exchange(form_of(request))
             prefix = next(prefix for prefix in self._services if request.path.startswith(prefix))
-            result: Reply | EventStream | Callable[[], Reply] = self._services[prefix].handle(request)
+            service = self._services[prefix]
+            if service is self.assistant and self.studio.serves(request):
+                service = self.studio
+            result: Reply | EventStream | Callable[[], Reply] = service.handle(request)
         return result() if callable(result) else result  # a forwarded call waits outside the lock
 
 
