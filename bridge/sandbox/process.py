@@ -52,6 +52,13 @@ class BridgeProcess:
         return process is not None and process.poll() is None
 
     @property
+    def pid(self) -> int:
+        """Of its main process, which also names the group."""
+        if self._process is None:
+            raise HarnessError("The bridge is not running.")
+        return self._process.pid
+
+    @property
     def output(self) -> str:
         """All that it has printed, in this run and earlier ones."""
         return "".join(path.read_text("utf-8", "replace") for path in (self._stdout, self._stderr))

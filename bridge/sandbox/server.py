@@ -64,7 +64,10 @@ class Sandbox:
         self.kept_bytes: float = KEPT_BYTES  # of an upload
         self.certificate_fetches: Counter[str] = Counter()  # by key set: "oidc" or "chat"
         self.certificate_max_age = 3600
-        self.latency = 0.0  # seconds for each request, half before it is applied and half after
+        # Seconds for each request, half before it is applied and half after. A function gives the two parts.
+        self.latency: float | Callable[[Request], tuple[float, float]] = 0.0
+        # How soon an event stream notices a cancel. Many streams that look often can fill a core.
+        self.glance_seconds = _GLANCE_SECONDS
         # Runs outside the lock, after a request has been applied and before its reply is sent.
         self.before_reply: Callable[[Request], None] | None = None
         threading.Thread(target=self._server.serve_forever, args=(_GLANCE_SECONDS,), daemon=True).start()
@@ -129,13 +132,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         sandbox, request = self.server.sandbox, self._read_request()
-        if sandbox.closed.wait(sandbox.latency / 2):
+        latency = sandbox.latency
+        there, back = latency(request) if callable(latency) else (latency / 2, latency / 2)
+        if sandbox.closed.wait(there):
             self.close_connection = True
             return
         result = sandbox.handle(request)
         if sandbox.before_reply:
             sandbox.before_reply(request)
-        sandbox.closed.wait(sandbox.latency / 2)
+        sandbox.closed.wait(back)
         framing = sandbox.assistant.switches.framing if request.query.get("alt") == "sse" else "json_array"
         if isinstance(result, EventStream):
             try:
@@ -236,7 +241,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send_chunks(framer.end())
                 self.wfile.write(b"0\r\n\r\n")
                 return
-            wait = _GLANCE_SECONDS if due is None else min(_GLANCE_SECONDS, max(0, due - sandbox.clock()))
+            wait = min(sandbox.glance_seconds, math.inf if due is None else max(0, due - sandbox.clock()))
             if stream.state == "cut" or self._client_left(wait):
                 break
         self.close_connection = True

@@ -189,6 +189,14 @@ def test_latency_holds_a_request_back(sandbox, http):
     assert sandbox.chat.calls == []
 
 
+def test_a_latency_function_can_hold_back_the_reply_alone(sandbox, http):
+    applied = threading.Event()
+    sandbox.latency, sandbox.before_reply = lambda request: (0, 3600), lambda request: applied.set()
+    with pytest.raises(requests.Timeout):
+        http.get(f"{sandbox.url}/v1/spaces/Team", timeout=0.05)
+    assert applied.wait(30)
+
+
 def test_a_hook_runs_between_a_write_and_its_reply(sandbox, http):
     applied = threading.Event()
     sandbox.before_reply = lambda request: applied.set() if sandbox.chat.app_messages() else None
