@@ -1,1 +1,1 @@
-"""`make bench`: the bridge, two peers and an ideal writer, measured in the sandbox."""
+"""`make bench`: the deployed set-up, two peers and an ideal writer, measured in the sandbox."""

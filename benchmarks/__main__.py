@@ -1,55 +1,59 @@
-"""Measures the bridge, its peers and the floor in the sandbox. A whole run writes docs/performance.md."""
+"""Measures the deployed set-up in the sandbox. A whole run of this checkout writes docs/performance.md."""
 
 import argparse
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import report
-from benchmarks.programme import PARTS, Programme
-from benchmarks.results import FALLBACK, STREAMS, TASKS
+from benchmarks import distance, race, reactions, report, scaling
+from benchmarks.deployed import Site
+from tests import postgres
+from tests.instances import ROOT
 
-ROOT = Path(__file__).resolve().parents[1]
-_SET_UPS = {"streams": STREAMS, "fallback": FALLBACK, "tasks": TASKS}
+PARTS = ("race", "distance", "scaling", "reactions")
+PAGE = ROOT / "docs" / "performance.md"
+PICTURE = ROOT / "docs" / "images" / "visible-text.png"
 
 
 def arguments() -> argparse.Namespace:
-    parser, everyone = (
-        argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__),
-        [*_SET_UPS, "peers"],
-    )
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
-    parser.add_argument("--who", nargs="+", choices=everyone, default=everyone, help="the contenders")
-    parser.add_argument("--runs", type=int, choices=range(1, 6), default=5)
-    parser.add_argument("--crowd-runs", type=int, choices=range(1, 6), help="default: --runs, but at most 3")
+    parser.add_argument("--checkout", type=Path, default=ROOT, help="measure the bridge that lies there")
     parser.add_argument(
         "--recordings",
         type=Path,
         default=ROOT.parent / "shared" / "streams",
         help="a folder of recorded turns, each a JSON array of events",
     )
-    parser.add_argument(
-        "--write", action="store_true", help="replace the page's figures with a partial run's"
-    )
+    parser.add_argument("--write", action="store_true", help="put a partial run's figures on the page")
     options = parser.parse_args()
-    options.write |= all(
-        getattr(options, name) == parser.get_default(name) for name in ("only", "who", "runs")
-    )
+    if not postgres.programs():
+        parser.error("PostgreSQL's initdb is not installed")
+    if not (options.checkout / "app.py").is_file():
+        parser.error(f"{options.checkout} is not a checkout of chat-bridge")
+    options.write |= (options.only, options.checkout) == (PARTS, ROOT)
     return options
 
 
 def main() -> None:
-    options, began = arguments(), time.monotonic()
-    with ExitStack() as stack:
-        set_ups = [set_up for who, set_up in _SET_UPS.items() if who in options.who]
-        programme = Programme(stack, options.only, set_ups, options.runs, options.recordings)
-        if "peers" in options.who:
-            programme.add_peers()
-        programme.run(crowd_runs=options.crowd_runs or min(options.runs, 3))
-    print(report.tables(programme.results))
+    options, regions = arguments(), {"machine": report.machine()}
+    with postgres.server() as new_database:
+        site = Site(options.checkout, new_database)
+        parts = {
+            "race": lambda: race.measure(site, options.recordings, PICTURE if options.write else None),
+            "distance": lambda: distance.measure(site),
+            "scaling": lambda: scaling.measure(site),
+            "reactions": lambda: reactions.measure(site),
+        }
+        for part in options.only:
+            began = time.monotonic()
+            regions[part] = parts[part]()
+            print(f"{part}, in {time.monotonic() - began:.0f} s:\n\n{regions[part]}\n", flush=True)
     if options.write:
-        report.write_page(ROOT / "docs" / "performance.md", programme.results, options.runs)
-    print(f"\nAll in {time.monotonic() - began:.0f} s.")
+        page = PAGE.read_text("utf-8")
+        for name, region in regions.items():
+            page = report.with_region(page, name, region)
+        PAGE.write_text(page, "utf-8")
+    print(f"Targets missed: {sum(region.count(report.MISSED) for region in regions.values())}")
 
 
 if __name__ == "__main__":

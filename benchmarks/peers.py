@@ -1,4 +1,4 @@
-"""Installs the two peers outside the checkout, and runs them in processes of their own."""
+"""Installs the two peers outside the checkout, and runs each at its defaults in a process of its own."""
 
 import json
 import os
@@ -6,117 +6,104 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks.results import Results
-from bridge.sandbox.wire import Json
+from benchmarks.stage import Stage, Turn
+from bridge.sandbox.events import thread_of
 
 VERCEL, GOOGLECHATAI = "Vercel Chat SDK", "googlechatai"
 
 _DRIVERS = Path(__file__).parent / "drivers"
 _NPM_PACKAGES = ("chat", "@chat-adapter/gchat", "@chat-adapter/state-memory")
 _INSTALL_SECONDS = 180
+_NOTICE_SECONDS = 0.5  # a peer gets its job this much ahead
 
 
 @dataclass(frozen=True)
-class Peer:
-    library: str
-    command: tuple[str, ...]
+class Library:
+    name: str
+    version: str
     folder: Path
-    best: bool
+    command: tuple[str, ...]
+    sources: str  # a pattern within the folder
 
     @property
-    def name(self) -> str:
-        return f"{self.library}, {'best pace' if self.best else 'defaults'}"
+    def names_streams(self) -> bool:
+        """If so, its driver may no longer show it at its best."""
+        return any(b"streamMessages" in path.read_bytes() for path in self.folder.glob(self.sources))
 
 
-class Driver:
-    """One process of a peer. It inherits no variable that could lead it to credentials or a proxy."""
+class Peer(Stage):
+    """Its process inherits no variable that could lead it to credentials or a proxy."""
 
-    def __init__(self, peer: Peer) -> None:
-        self.peer = peer
-        self.done: set[str] = set()  # threads
-        self.ready = threading.Event()
-        environment = {"PATH": os.environ["PATH"], "HOME": str(peer.folder), "PYTHONPATH": str(peer.folder)}
-        with (peer.folder / "errors.log").open("ab") as errors:
-            self._process = subprocess.Popen(
-                peer.command,
-                cwd=peer.folder,
-                env=environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                text=True,
-            )
+    def __init__(self, library: Library) -> None:
+        super().__init__(library.name)
+        folder, sandbox = str(library.folder), self.harness.sandbox
+        self._token = sandbox.tokens.issue(*sandbox.chat.scopes)
+        self._finished: set[str] = set()
+        self._process = subprocess.Popen(
+            library.command,
+            cwd=folder,
+            env={"PATH": os.environ["PATH"], "HOME": folder, "PYTHONPATH": folder},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.stack.callback(self._process.wait)
+        self.stack.callback(self._process.kill)
+        if self._process.stdout.readline() != "ready\n":
+            raise RuntimeError(f"The driver of {library.name} did not start.")
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def give(self, job: Json) -> None:
+    def deliver(self, turn: Turn) -> None:
+        with self.harness.sandbox.lock:
+            self.harness.chat.hear(turn.event)
+        turn.start = time.time() + _NOTICE_SECONDS
+        job = {
+            "origin": self.harness.sandbox.url,
+            "token": self._token,
+            "space": turn.space,
+            "thread": thread_of(turn.event),
+            "start": turn.start,
+            "chunks": turn.speech.chunks,
+            "ends": turn.speech.seconds,
+        }
         print(json.dumps(job), file=self._process.stdin, flush=True)
 
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
+    def finished(self) -> set[str]:
+        return set(self._finished)
 
     def _listen(self) -> None:
-        for line in self._process.stdout or ():
-            self.ready.set()
-            if line.startswith("done "):
-                self.done.add(line.split()[1])
+        for line in self._process.stdout:
+            self._finished.add(line.removeprefix("done ").strip())
 
 
-def install(scratch: Path, results: Results) -> list[Peer]:
-    installers = {VERCEL: _install_vercel, GOOGLECHATAI: _install_googlechatai}
-    peers = []
-    for library, installer in installers.items():
-        folder = scratch / library.split()[0].lower()
-        folder.mkdir()
-        try:
-            command, versions, sources = installer(folder)
-        except (OSError, subprocess.SubprocessError) as error:
-            results.note(f"{library} could not be installed ({type(error).__name__}), so it is left out.")
-            continue
-        native = any(b"streamMessages" in path.read_bytes() for path in sources)
-        streams = (
-            "names Chat's stream methods: **check its driver**" if native else "does not use Chat's streams"
-        )
-        results.note(f"{library} ({versions}) {streams}.")
-        peers += [Peer(library, command, folder, best) for best in (False, True)]
-    return peers
+def install(scratch: Path) -> list[Library]:
+    return [_install_vercel(scratch / "node"), _install_googlechatai(scratch / "python")]
 
 
-def _install_vercel(folder: Path) -> tuple[tuple[str, ...], str, list[Path]]:
+def _install_vercel(folder: Path) -> Library:
+    folder.mkdir()
     _run(
-        "npm",
-        "install",
-        "--prefix",
-        str(folder),
-        "--ignore-scripts",
-        "--no-audit",
-        "--no-fund",
-        *_NPM_PACKAGES,
+        "npm", "install", f"--prefix={folder}", "--ignore-scripts", "--no-audit", "--no-fund", *_NPM_PACKAGES
     )
-    modules = folder / "node_modules"
-    versions = ", ".join(
-        f"`{name}` {json.loads((modules / name / 'package.json').read_bytes())['version']}"
-        for name in _NPM_PACKAGES[:2]
-    )
-    node = subprocess.run(["node", "--version"], check=True, capture_output=True, text=True).stdout.strip()
+    adapter = f"node_modules/{_NPM_PACKAGES[1]}"
+    version = json.loads((folder / adapter / "package.json").read_bytes())["version"]
     driver = shutil.copy(_DRIVERS / "vercel.mjs", folder)  # Node looks for packages beside the script
-    return (
-        ("node", str(driver)),
-        f"{versions}, Node {node}",
-        list((modules / _NPM_PACKAGES[1]).glob("dist/**/*.js")),
-    )
+    return Library(VERCEL, version, folder, ("node", str(driver)), f"{adapter}/dist/**/*.js")
 
 
-def _install_googlechatai(folder: Path) -> tuple[tuple[str, ...], str, list[Path]]:
+def _install_googlechatai(folder: Path) -> Library:
     _run(sys.executable, "-m", "pip", "install", "--target", str(folder), GOOGLECHATAI)
     [package] = distributions(name=GOOGLECHATAI, path=[str(folder)])
     command = (sys.executable, "-u", str(_DRIVERS / "google_chat_ai.py"))
-    return command, package.version, list(folder.glob("**/*.py"))
+    return Library(GOOGLECHATAI, package.version, folder, command, "**/*.py")
 
 
 def _run(*command: str) -> None:
-    subprocess.run(command, check=True, capture_output=True, timeout=_INSTALL_SECONDS)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=_INSTALL_SECONDS)
+    if done.returncode:
+        raise RuntimeError(f"Couldn't install a peer:\n{done.stderr}")

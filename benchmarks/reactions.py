@@ -1,72 +1,64 @@
-"""How fast a bridge reacts to being started, asked and stopped. One thing happens at a time."""
+"""One instance: how fast it reacts to being started, asked and stopped, and how much memory it takes."""
 
+import math
 import time
+from statistics import median
 
-from benchmarks.results import FALLBACK, Results
-from benchmarks.stage import Stage
-from benchmarks.workloads import LATENCY, SLOT
-from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import thread_of
-from bridge.sandbox.wire import Json
+from benchmarks.deployed import Deployed, Site
+from benchmarks.latency import STEADY
+from benchmarks.report import Figure, table
+from benchmarks.stage import wait
+from benchmarks.workloads import LONG, SHORT, brief, prose
+from bridge.relay.tasks import MOST_HELD
 
-_PATIENCE = 10
-_APART = 0.3
+_RUNS = 5
+_PATIENCE = 60
 
 
-def start_up(stage: Stage, set_up: str, runs: int, results: Results) -> None:
-    """On a database that is already there, as when a platform adds an instance."""
-    bridge = stage.bridges[set_up] = stage.harness.start_bridge(stage.settings(set_up))
-    for _ in range(runs):
-        bridge.kill()
-        space = stage.new_space()
-        event, began = stage.question(space, Script().say("Ready.")), time.time()
+def measure(site: Site) -> str:
+    with Deployed(site) as bridge:
         bridge.start()
-        _, answered = stage.post(set_up, event)
-        results.add("start", set_up, answered=answered - began)
-        _await_end(stage, set_up, space)  # or the next process would take the turn over
-    bridge.kill()
+        asking, stopping = zip(*(_ask_and_stop(bridge) for _ in range(_RUNS)), strict=True)
+        memory = _peak_memory(bridge)
+        starting = [_start_up(bridge) for _ in range(_RUNS)]
+    figures = {
+        "Start → first webhook answered, ms": Figure(1000 * median(starting), most=1500),
+        "Question → assistant has it, ms": Figure(1000 * median(asking)),
+        "Stop → cancel sent, ms": Figure(1000 * median(stopping), most=50),
+        f"Peak memory with {MOST_HELD} turns at once, MB": Figure(memory / 1e6, most=300),
+    }
+    return table([{"Measure": name, "Figure": figure} for name, figure in figures.items()])
 
 
-def _await_end(stage: Stage, set_up: str, space: Json) -> None:
-    stage.wait(lambda: stage.ended(set_up)[space["name"]], _PATIENCE)
+def _ask_and_stop(bridge: Deployed) -> tuple[float, float]:
+    harness, turn = bridge.harness, bridge.ask(prose(LONG))
+    stream = harness.wait_for(lambda: next((s for s in harness.chat.open_streams if s.text), None))
+    event, token, earlier = harness.events.stop(stream), harness.signer.token(), len(harness.assistant.calls)
+    pressed = time.time()
+    harness.deliver(event, token=token)
+    bridge.await_end([turn], _PATIENCE)
+    cancels = (
+        c for c in harness.assistant.calls[earlier:] if c.request.path.endswith(":cancelAssistantTurn")
+    )
+    return turn.start - turn.asked, next((call.time - STEADY / 2 - pressed for call in cancels), math.inf)
 
 
-def ask_and_stop(stage: Stage, runs: int, results: Results) -> None:
-    asked = []
-    for set_up in stage.bridges:
-        spaces = [stage.new_space() for _ in range(runs)]
-        stage.introduce(set_up, spaces)
-        for space in spaces:
-            event, seconds = _ask(stage, set_up, space)
-            asked.append((set_up, event))
-            results.add("reactions", set_up, create=seconds)
-    time.sleep(2 * SLOT + LATENCY)
-    for set_up, event in asked:
-        results.add("reactions", set_up, cancel=_stop(stage, set_up, event))
-    time.sleep(SLOT + 2 * LATENCY)  # for the last closing write
-    for set_up, event in asked:
-        writes = stage.recorder.writes[event["chat"]["messagePayload"]["space"]["name"]]
-        results.add("reactions", set_up, **{"429s": sum(write.status == 429 for write in writes)})
+def _peak_memory(bridge: Deployed) -> float:
+    spaces, samples = {bridge.ask(prose(SHORT, seed=seed)).space for seed in range(MOST_HELD)}, []
+
+    def sample() -> bool:
+        samples.append(bridge.resident_bytes())
+        return bridge.finished() >= spaces
+
+    return max(samples) if wait(sample, _PATIENCE) else math.inf
 
 
-def _ask(stage: Stage, set_up: str, space: Json) -> tuple[Json, float]:
-    event = stage.question(space, Script().say("Still going. " * 120, chunk=13, every=0.5))
-    writes = stage.recorder.writes[space["name"]]
-    sent, _ = stage.post(set_up, event)
-    time.sleep(_APART)
-    return event, writes[0].sent - sent if stage.wait(lambda: writes, _PATIENCE) else float("inf")
-
-
-def _stop(stage: Stage, set_up: str, question: Json) -> float:
-    chat, events, thread = stage.sandbox.chat, stage.harness.events, thread_of(question)
-    with stage.sandbox.lock:
-        if set_up == FALLBACK:
-            draft = next(message for message in chat.app_messages() if message.thread == thread)
-            event = events.click(draft, "Stop", user=question["chat"]["user"])
-        else:
-            event = events.stop(next(stream for stream in chat.open_streams if stream.thread == thread))
-    cancels = stage.recorder.cancels
-    cancels.clear()
-    sent, _ = stage.post(set_up, event)
-    time.sleep(_APART)
-    return cancels[0] - sent if stage.wait(lambda: cancels, _PATIENCE) else float("inf")
+def _start_up(bridge: Deployed) -> float:
+    """On a database that is already there, as when a platform adds an instance."""
+    instance = bridge.harness.bridge
+    bridge.await_rest()  # or the new process would take work over
+    instance.kill()
+    turn, began = bridge.new_turn(brief()), time.time()
+    instance.start()
+    bridge.post(turn, instance)
+    return math.inf if turn.refused else time.time() - began

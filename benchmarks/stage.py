@@ -1,136 +1,125 @@
-"""One sandbox, with a real bridge for each set-up that is asked for."""
+"""A sandbox for one contender. Each turn has a space of its own, and a record of what Chat showed there."""
 
-import http.client
 import itertools
-import json
+import math
 import time
-from collections import Counter
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from typing import Self
 
-from benchmarks.recorder import Recorder
-from benchmarks.results import FALLBACK, STREAMS, TASKS
-from benchmarks.workloads import LATENCY
+from benchmarks.latency import STEADY, Latency, steady
+from benchmarks.workloads import Speech
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.chat import ChatSwitches
 from bridge.sandbox.events import named_space, person
-from bridge.sandbox.harness import REPLY_SECONDS, Harness
-from bridge.sandbox.oauth import ACCOUNT
-from bridge.sandbox.process import BridgeProcess
-from bridge.sandbox.tasks import QUEUE
-from bridge.sandbox.wire import Json
+from bridge.sandbox.harness import Harness
+from bridge.sandbox.wire import Json, Request
 
-NewDatabase = Callable[[], str]
+_TAIL = 800  # characters kept of a screen: enough to find its place in the answer
 
 
-def sleep_until(moment: float) -> None:
-    time.sleep(max(0, moment - time.time()))
+@dataclass(frozen=True)
+class Write:
+    status: int
+    size: int  # of the body
+    applied: float
+    returned: float
+    tail: str  # of the app's text in the space, after this write
 
 
-class Stage:
-    def __init__(self, new_database: NewDatabase | None = None, switches: ChatSwitches | None = None) -> None:
-        self.harness = Harness(switches)
-        self.sandbox = self.harness.sandbox
-        self.sandbox.latency = LATENCY
-        self.recorder = Recorder(self.sandbox)
-        self.bridges: dict[str, BridgeProcess] = {}
-        self._new_database = new_database
-        self._numbers = itertools.count()
-        self._scripts: dict[str, Script] = {}
-        self._token = self.sandbox.signer.token("addon")
-        self.sandbox.assistant.responder = lambda body, _: self._scripts.get(
-            body.get("message", ""), Script().say("Done.")
-        )
+@dataclass
+class Turn:
+    speech: Speech
+    latency: Latency
+    space: str
+    event: Json
+    asked: float = field(default_factory=time.time)
+    webhook_seconds: float = 0
+    refused: bool = False
+    start: float = math.inf  # at the assistant
+    writes: list[Write] = field(default_factory=list)
+    kept: str = ""  # the text of its ordinary messages
+    _early: itertools.count = field(default_factory=lambda: itertools.count(-1, -1))
+    _late: itertools.count = field(default_factory=itertools.count)
+
+    def next_latency(self, now: float) -> tuple[float, float]:
+        has_text = now >= self.start + self.speech.chunks[0][0]
+        return self.latency(next(self._late if has_text else self._early))
+
+
+class Stage(ABC):
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.stack = ExitStack()
+        self.harness = self.stack.enter_context(Harness())
+        self._turns: dict[str, Turn] = {}  # by space
+        self._ways_back: dict[int, float] = {}  # of the writes under way, by request
+        sandbox = self.harness.sandbox
+        sandbox.latency, sandbox.before_reply, sandbox.glance_seconds = self._latency, self._record, 0.5
+        sandbox.assistant.responder = self._respond
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for bridge in self.bridges.values():
-            bridge.kill()
-        self.harness.__exit__()
+        self.stack.close()
 
-    def settings(self, set_up: str) -> dict[str, str]:
-        """With a database of its own."""
-        if set_up == TASKS:
-            assert self._new_database
-            queue = {"BRIDGE_TASKS_QUEUE": QUEUE, "BRIDGE_TASKS_ACCOUNT": ACCOUNT}
-            return queue | {"BRIDGE_DATABASE_URL": self._new_database()}
-        return {
-            "BRIDGE_STREAMS": {STREAMS: "auto", FALLBACK: "off"}[set_up],
-            "BRIDGE_DATABASE_URL": f"sqlite:///{self.harness.folder}/{next(self._numbers)}.db",
-        }
+    @abstractmethod
+    def deliver(self, turn: Turn) -> None:
+        """Hands it to the contender, and returns at once."""
 
-    def start(self, set_ups: Sequence[str]) -> None:
-        """Each bridge answers one question, so that it has its keys, its token and its late imports."""
-        for set_up in set_ups:
-            self.bridges[set_up] = self.harness.start_bridge(self.settings(set_up))
-        # The harness hands tasks to any bridge in this list.
-        self.harness.bridges[:] = [bridge for set_up, bridge in self.bridges.items() if set_up == TASKS]
-        spaces = {set_up: self.new_space() for set_up in set_ups}
-        for set_up, space in spaces.items():
-            self.post(set_up, self.question(space, Script().say("Ready.")))
-        self.wait(lambda: all(self.ended(set_up) for set_up in set_ups), 30)
+    @abstractmethod
+    def finished(self) -> set[str]:
+        """The spaces of the turns that have had their last write."""
 
-    def new_space(self) -> Json:
-        return named_space(f"Room{next(self._numbers)}")
-
-    def question(self, space: Json, script: Script) -> Json:
+    def new_turn(self, speech: Speech, latency: Latency = steady) -> Turn:
         """Each comes from another person, since the bridge limits how often one may ask."""
-        number = next(self._numbers)
-        self._scripts[f"Q{number}"] = script
-        with self.sandbox.lock:
-            return self.harness.events.message(f"Q{number}", space=space, user=person(f"P{number}"))
+        name = f"Room{len(self._turns)}"
+        space = named_space(name)
+        with self.harness.sandbox.lock:
+            event = self.harness.events.message(space["name"], space=space, user=person(name))
+        self._turns[space["name"]] = turn = Turn(speech, latency, space["name"], event)
+        return turn
 
-    def introduce(self, set_up: str, spaces: Sequence[Json]) -> None:
-        """Adds the app to the spaces, as happens some time before anyone asks there."""
-        events = [
-            self.harness.events.added(space=space, user=person(space["displayName"])) for space in spaces
-        ]
-        with ThreadPoolExecutor(32) as pool:
-            list(pool.map(lambda event: self.post(set_up, event), events))
+    def ask(self, speech: Speech, latency: Latency = steady) -> Turn:
+        self.deliver(turn := self.new_turn(speech, latency))
+        return turn
 
-    def post(self, set_up: str, event: Json) -> tuple[float, float]:
-        """Returns when the event was sent and answered. It is leaner than the harness, being on the clock."""
-        with self.sandbox.lock:
-            self.sandbox.chat.hear(event)
-        body = json.dumps(event).encode()
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
-        address = self.bridges[set_up].url.removeprefix("http://")
-        connection, sent = http.client.HTTPConnection(address, timeout=REPLY_SECONDS), time.time()
-        try:
-            connection.request("POST", "/", body, headers)
-            response = connection.getresponse()
-            response.read()
-            return sent, time.time() if response.status == 200 else float("inf")
-        except OSError:
-            return sent, float("inf")
-        finally:
-            connection.close()
+    def await_end(self, turns: Sequence[Turn], seconds: float) -> bool:
+        return wait(lambda: self.finished() >= {turn.space for turn in turns if not turn.refused}, seconds)
 
-    def ended(self, set_up: str) -> Counter[str]:
-        """How many turns have had their last write, by space."""
-        return Counter(
-            line["space"] for line in self.bridges[set_up].logs if line.get("event") == "turn_ended"
-        )
+    def _respond(self, body: Json, _session: object) -> Script:
+        if turn := self._turns.get(body.get("message", "")):
+            turn.start = time.time()
+            return turn.speech.script
+        return Script().say("Done.")  # to the report of a recorded operation
 
-    def open_turns(self, set_up: str) -> int:
-        events = Counter(line.get("event") for line in self.bridges[set_up].logs)
-        return events["turn_stored"] - events["turn_ended"]
+    def _writer(self, request: Request) -> Turn | None:
+        space = "/".join(request.path.split("/")[2:4])
+        return None if request.method == "GET" else self._turns.get(space)
 
-    def memory_gauge(self, set_up: str) -> Callable[[], int]:
-        """Reads the resident bytes of gunicorn's arbiter and its worker together."""
-        import psutil  # the tests of the scoring run without it
+    def _latency(self, request: Request) -> tuple[float, float]:
+        if not (turn := self._writer(request)):
+            return STEADY / 2, STEADY / 2
+        there, back = turn.next_latency(time.time())
+        self._ways_back[id(request)] = back
+        return there, back
 
-        process = self.bridges[set_up]._process
-        assert process
-        arbiter = psutil.Process(process.pid)
-        family = [arbiter, *arbiter.children()]
-        return lambda: sum(member.memory_info().rss for member in family)
+    def _record(self, request: Request) -> None:
+        if not (turn := self._writer(request)):
+            return
+        chat, size = self.harness.chat, int(request.headers.get("content-length", 0))
+        with self.harness.sandbox.lock:
+            call = next(call for call in reversed(chat.calls) if call.request is request)
+            turn.kept = "\n".join(message.text for message in chat.app_messages(turn.space))
+            screen = "\n".join([turn.kept, *(s.text for s in chat.open_streams if s.space == turn.space)])
+        returned = time.time() + self._ways_back.pop(id(request))
+        turn.writes.append(Write(call.status, size, call.time, returned, screen[-_TAIL:]))
 
-    def wait(self, condition: Callable[[], object], seconds: float) -> bool:
-        deadline = time.time() + seconds
-        while not (met := condition()) and time.time() < deadline:
-            time.sleep(0.25)
-        return bool(met)
+
+def wait(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.time() + seconds
+    while not (met := condition()) and time.time() < deadline:
+        time.sleep(0.1)
+    return bool(met)

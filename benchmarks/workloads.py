@@ -1,22 +1,16 @@
 """What the assistant says, and when. Every contender gets the same chunks on the same timetable."""
 
-import itertools
 import json
 import random
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from bridge.sandbox.assistant import Script
 
-LATENCY = 0.1  # of each call to the sandbox
-SLOT = 1.0  # between two writes in a space
-THINKING_SECONDS = 3.0
+GAP = 1.0  # that Chat demands between two writes in a space
 CHARACTERS_PER_SECOND = 300
 SHORT, LONG = 3_000, 30_000
-TURNS_IN_A_ROW, WARM_TURNS = 5_000, 500
-BRIEF_ANSWER = "The **refund** tool is ready. "
-SHAPES = ("prose", "list", "table", "code")
 
 _VOCABULARY = (
     "agent answer app billing callback caller change check customer default detail error evaluation example "
@@ -33,7 +27,7 @@ class Speech:
 
     script: Script
 
-    @property
+    @cached_property
     def chunks(self) -> list[tuple[float, str]]:
         events = ((at, event) for at, event in self.script.beats if isinstance(event, dict))
         return [(at, event["textChunk"]) for at, event in events if event.get("textChunk")]
@@ -43,13 +37,11 @@ class Speech:
         return self.script.duration
 
 
-def synthetic(characters: int, *, shape: str = "prose", seed: int = 0, phase: float = 0.5) -> Speech:
-    """`phase`, from 0 to 1, moves the first and the last chunk against the write slots."""
+def prose(characters: int, *, seed: int = 0, thinking: float = 0) -> Speech:
     chance = random.Random(seed)
     text, chunks = "", []
-    lines = _lines(shape, chance)
     while len(text) < characters:
-        text += next(lines)
+        text += " ".join(_sentence(chance) for _ in range(chance.randint(2, 5))) + "\n\n"
     text = text[: characters - 1] + "."
     while text:
         size = chance.randint(15, 45)
@@ -57,34 +49,26 @@ def synthetic(characters: int, *, shape: str = "prose", seed: int = 0, phase: fl
         text = text[size:]
     # Uneven gaps, so that no pace is in step with the chunks by luck.
     gaps = [chance.uniform(0.5, 1.5) for _ in chunks[1:]]
-    scale = (characters / CHARACTERS_PER_SECOND + (phase - 0.5) * SLOT) / sum(gaps)
-    script = Script().think("Reading the app").wait(THINKING_SECONDS + phase * SLOT)
+    scale = characters / CHARACTERS_PER_SECOND / sum(gaps)
+    script = Script().think("Reading the app").wait(thinking)
     for chunk, gap in zip(chunks, [*gaps, 0], strict=True):
         script.say(chunk).wait(gap * scale)
     return Speech(script)
 
 
-def recorded(folder: Path, *, phase: float) -> list[Speech]:
-    """The recordings in the folder that have any text, longest first."""
+def recorded(folder: Path, *, delay: float) -> list[Speech]:
+    """The recordings in the folder that have any text."""
     speeches = []
     for path in sorted(folder.glob("*.json")):
-        script, delay = Script.from_events(json.loads(path.read_bytes())), phase * SLOT
+        script = Script.from_events(json.loads(path.read_bytes()))
         beats = [beat._replace(at=beat.at + delay) for beat in script.beats]
         speeches.append(Speech(replace(script, beats=beats, duration=script.duration + delay)))
-    return sorted((speech for speech in speeches if speech.chunks), key=lambda speech: -speech.seconds)
+    return [speech for speech in speeches if speech.chunks]
 
 
-def _lines(shape: str, chance: random.Random) -> Iterator[str]:
-    def words(least: int, most: int) -> str:
-        return " ".join(chance.choices(_WORDS, k=chance.randint(least, most)))
+def brief() -> Speech:
+    return Speech(Script().say("The refund tool is ready."))
 
-    yield {"table": "| Row | Tool | Note |\n|---|---|---|\n", "code": "```python\n"}.get(shape, "")
-    for number in itertools.count(1):
-        if shape == "prose":
-            yield " ".join(f"{words(8, 18).capitalize()}." for _ in range(chance.randint(2, 5))) + "\n\n"
-        elif shape == "list":
-            yield f"{number}. **{words(1, 2)}** {words(5, 10)}\n"
-        elif shape == "table":
-            yield f"| {number} | {words(1, 1)} | {words(1, 1)} |\n"
-        else:
-            yield f"value_{number} = lookup({words(3, 6)!r})\n"
+
+def _sentence(chance: random.Random) -> str:
+    return " ".join(chance.choices(_WORDS, k=chance.randint(8, 18))).capitalize() + "."

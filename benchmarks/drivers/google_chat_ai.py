@@ -1,4 +1,4 @@
-"""Streams answers with googlechatai. Reads one job a line, and prints its thread when it is over."""
+"""Streams answers with googlechatai. Reads one job a line, and prints its space when it is over."""
 
 import http.client
 import json
@@ -46,7 +46,7 @@ def answer(job: Json) -> None:
             send=send,
             base_url=job["origin"],
         )
-        until(job, job["opens"])
+        until(job, 0)
         placeholder = apply(
             {
                 "method": "POST",
@@ -57,9 +57,9 @@ def answer(job: Json) -> None:
         )
         if placeholder["ok"]:
             target = {"messageName": placeholder["json"]["name"], "space": job["space"]}
-            stream_chat_reply(target, chunks(job), apply=apply, **job["options"])
+            stream_chat_reply(target, chunks(job), apply=apply)
     finally:
-        sys.stdout.write(f"done {job['thread']}\n")
+        sys.stdout.write(f"done {job['space']}\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-// Streams answers with Vercel's Chat SDK. Reads one job a line, and prints its thread when it is over.
+// Streams answers with Vercel's Chat SDK. Reads one job a line, and prints its space when it is over.
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGoogleChatAdapter } from "@chat-adapter/gchat";
@@ -25,19 +25,17 @@ async function connect(job) {
   client.setCredentials({ access_token: job.token });
   const gchat = createGoogleChatAdapter({ auth: client, apiUrl: job.origin, googleChatProjectNumber: "1" });
   const state = createMemoryState();
-  const chat = new Chat({ userName: "peer", adapters: { gchat }, state, logger: "silent", ...job.options });
+  const chat = new Chat({ userName: "peer", adapters: { gchat }, state, logger: "silent" });
   await chat.initialize();
   return { chat, gchat };
 }
 
-const connections = new Map();
+let connection;
 
 async function answer(job) {
-  const key = JSON.stringify([job.origin, job.token, job.options]);
-  if (!connections.has(key)) connections.set(key, connect(job));
-  const { chat, gchat } = await connections.get(key);
+  const { chat, gchat } = await (connection ??= connect(job));
   const thread = chat.thread(gchat.encodeThreadId({ spaceName: job.space, threadName: job.thread }));
-  await until(job, job.opens);
+  await until(job, 0);
   await thread.post(chunks(job));
 }
 
@@ -46,5 +44,5 @@ for await (const line of createInterface({ input: process.stdin })) {
   const job = JSON.parse(line);
   answer(job)
     .catch((error) => console.error(String(error)))
-    .finally(() => console.log(`done ${job.thread}`));
+    .finally(() => console.log(`done ${job.space}`));
 }

@@ -1,0 +1,84 @@
+"""30 turns at once in 30 spaces on one instance, with the database further and further away."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean
+
+from benchmarks import scoring
+from benchmarks.deployed import PATHS, Deployed, Site
+from benchmarks.report import Figure, table
+from benchmarks.stage import wait
+from benchmarks.workloads import SHORT, prose
+
+TURNS = 30
+MOST_ROUND_TRIPS = 12
+_PATIENCE = 60
+_LIVE = 0.8  # writes a second. The gap and a call of 100 ms allow 0.91
+
+
+@dataclass(frozen=True)
+class Distance:
+    milliseconds: int
+    most_ratio: float | None = None
+    most_webhook: float | None = None
+    least_pace: float | None = None
+
+
+DISTANCES = (Distance(0, least_pace=_LIVE), Distance(3, 1.2, 3, _LIVE), Distance(20, 2.5))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float  # from the first question to the last write
+    round_trips: float  # for each write to Chat
+    slowest_webhook: float
+    pace: float
+    refused: int  # questions, and writes with a 429
+    unfinished: int
+
+
+def measure(site: Site) -> str:
+    rows = []
+    for path in PATHS:
+        outcomes = [_play(site, path, distance) for distance in DISTANCES]
+        rows += [row(path, *pair, outcomes[0]) for pair in zip(DISTANCES, outcomes, strict=True)]
+    return table(rows)
+
+
+def row(path: str, distance: Distance, outcome: Outcome, nearest: Outcome) -> dict[str, object]:
+    return {
+        "Round trip": f"{path}, {distance.milliseconds} ms",
+        "Seconds": Figure(outcome.seconds, ".1f"),
+        "Ratio": Figure(outcome.seconds / nearest.seconds, ".2f", most=distance.most_ratio),
+        "Trips a write": Figure(
+            outcome.round_trips, ".1f", most=None if distance.milliseconds else MOST_ROUND_TRIPS
+        ),
+        "Slowest webhook, s": Figure(outcome.slowest_webhook, ".1f", most=distance.most_webhook),
+        "Writes a second": Figure(outcome.pace, ".2f", least=distance.least_pace),
+        "Refused": Figure(outcome.refused, most=0),
+        "Unfinished": Figure(outcome.unfinished, most=0),
+    }
+
+
+def _play(site: Site, path: str, distance: Distance) -> Outcome:
+    speeches = [prose(SHORT, seed=seed) for seed in range(TURNS)]
+    with Deployed(site, path, distance.milliseconds / 1000) as bridge:
+        bridge.start()
+        before = bridge.network.round_trips
+        turns = [bridge.ask(speech) for speech in speeches]
+        in_time = bridge.await_end(turns, _PATIENCE)
+        finished = bridge.finished()
+        if in_time:
+            bridge.await_rest()
+        round_trips = bridge.network.round_trips - before
+        wait(lambda: all(turn.webhook_seconds for turn in turns), _PATIENCE)
+    writes = [write for turn in turns for write in turn.writes]
+    whole = sum(turn.space in finished and scoring.showing_of(turn).whole for turn in turns)
+    return Outcome(
+        seconds=max(write.returned for write in writes) - turns[0].asked if whole == TURNS else math.inf,
+        round_trips=round_trips / len(writes) if writes else math.inf,
+        slowest_webhook=max(turn.webhook_seconds for turn in turns),
+        pace=fmean(map(scoring.writes_a_second, turns)),
+        refused=sum(turn.refused for turn in turns) + scoring.count_429s(turns),
+        unfinished=TURNS - whole,
+    )
