@@ -1,38 +1,43 @@
 """Three gunicorn instances on one PostgreSQL behind Cloud Tasks, killed and replaced as they work.
 
-python -m tests.fleet [--turns 300] [--spaces 60] [--kills 12] [--throttled]
+python -m tests.fleet [--round-trip MS] [--pgbouncer] [--from CHECKOUT] [--throttled]
 """
 
 import argparse
 import random
 import re
+import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from pathlib import Path
 
 import psycopg
 import requests
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.chat import ChatSwitches
 from bridge.sandbox.events import named_space, person
 from bridge.sandbox.harness import Harness
 from tests import postgres
+from tests.instances import ROOT, checkout_of, start_instance
+from tests.network import Network
 
-WORDS = 30
+INSTANCES, WORDS = 3, 30
 
 
 class Fleet:
-    def __init__(self, harness, database, *, throttled, seed=0):
+    def __init__(self, harness, database, *, throttled, earlier=None, seed=0):
+        """With `earlier`, that checkout's instances start first, and this one's replace them in the run."""
         self.harness, self._throttled, self._random = harness, throttled, random.Random(seed)
-        self._stopped = set()
+        self._stopped, self._replacing = set(), threading.Lock()
         harness.use_tasks()
         harness.tasks.switches.min_backoff, harness.tasks.switches.max_backoff = 0.5, 2
         harness.chat.switches.one_stream_per = "message"
         harness.settings["BRIDGE_DATABASE_URL"] = database
         harness.assistant.responder = self._answer
-        for _ in range(3):
-            self._start()
+        first = [self._start(earlier or ROOT) for _ in range(INSTANCES)]
+        self._outdated = first if earlier else []
 
     def run(self, turns, spaces, kills, seconds):
         """Returns how the turns ended. Raises AssertionError if a promise was broken."""
@@ -44,7 +49,13 @@ class Fleet:
         ]
         plan = [(self._random.uniform(0, seconds), self._deliver, event) for event in asked]
         plan += [(self._random.uniform(1, seconds), self._stop, None) for _ in range(max(1, turns // 15))]
-        plan += [((n + 1) * seconds / (kills + 1), self._replace, n % 2) for n in range(kills)]
+        upgrades = [(n + 1) * seconds / (INSTANCES + 1) for n in range(len(self._outdated))]
+        plan += [(at, self._upgrade, bridge) for at, bridge in zip(upgrades, self._outdated, strict=True)]
+        # Only this version's instances are killed, since an earlier one may not start on the newer schema.
+        calm = min(upgrades, default=0)
+        plan += [
+            (calm + (n + 1) * (seconds - calm) / (kills + 1), self._replace, n % 2) for n in range(kills)
+        ]
         began, pending = time.monotonic(), []
         with ThreadPoolExecutor(64) as pool:
             for at, action, argument in sorted(plan, key=lambda step: step[0]):
@@ -52,11 +63,23 @@ class Fleet:
                 pending.append(pool.submit(action, argument))
         for future in pending:
             future.result()
-        with psycopg.connect(harness.settings["BRIDGE_DATABASE_URL"], autocommit=True) as database:
-            unfinished = "SELECT count(*) FROM turns WHERE finished_at IS NULL"
-            harness.wait_for(lambda: database.execute(unfinished).fetchone() == (0,), timeout=300)
+        self._await_end()
         with harness.sandbox.lock:
             return self._check(asked)
+
+    def events_by_checkout(self):
+        counts = defaultdict(Counter)
+        for bridge in self.harness.bridges:
+            counts[checkout_of(bridge)].update(line.get("event") for line in bridge.logs)
+        return counts
+
+    def _await_end(self):
+        """Not by the harness's wait, which would hold the sandbox still for each round trip."""
+        url, give_up_at = self.harness.settings["BRIDGE_DATABASE_URL"], time.monotonic() + 300
+        with psycopg.connect(url, autocommit=True, prepare_threshold=None) as database:
+            while left := database.execute("SELECT id FROM turns WHERE finished_at IS NULL").fetchall():
+                assert time.monotonic() < give_up_at, f"these turns never ended: {left}"
+                time.sleep(0.1)
 
     def _answer(self, body, session):
         script = Script().think("Thinking").wait(1)
@@ -66,15 +89,24 @@ class Fleet:
             )
         return script
 
-    def _start(self):
-        bridge = self.harness.start_bridge()
+    def _start(self, checkout=ROOT):
+        bridge = start_instance(self.harness, checkout)
         if self._throttled:
             bridge.throttle()
+        return bridge
+
+    def _upgrade(self, outdated):
+        """As a platform does it: the new instance serves before the old one is told to go."""
+        with self._replacing:
+            self._start()
+            outdated.terminate()
 
     def _replace(self, gently):
-        victim = self._random.choice([bridge for bridge in self.harness.bridges if bridge.alive])
-        victim.terminate() if gently else victim.kill()
-        self._start()
+        with self._replacing:
+            current = [bridge for bridge in self.harness.bridges if bridge not in self._outdated]
+            victim = self._random.choice([bridge for bridge in current if bridge.alive])
+            victim.terminate() if gently else victim.kill()
+            self._start()
 
     def _deliver(self, event):
         """Again until it gets a 200, as Chat may."""
@@ -101,6 +133,9 @@ class Fleet:
         assert [str(call) for call in self.harness.refusals] == []
         assert self.harness.logs("bug") == []
         assert not [stream for stream in chat.open_streams if stream.text]
+        ended = [events["turn_ended"] for events in self.events_by_checkout().values()]
+        assert len(ended) == 1 + bool(self._outdated), "the instances ran other code than was meant"
+        assert all(ended), "a version ended no turn, so the run says nothing about it"
         messages = chat.app_messages()
         for number, event in enumerate(asked):
             thread = event["chat"]["messagePayload"]["message"]["thread"]["name"]
@@ -126,11 +161,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("turns", 300), ("spaces", 60), ("kills", 12), ("seconds", 90)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--round-trip", type=float, default=3, metavar="MS", help="to the database")
+    parser.add_argument("--pgbouncer", action="store_true", help="in transaction mode, beside the database")
+    parser.add_argument("--from", dest="earlier", type=Path, metavar="CHECKOUT", help="a rolling upgrade")
     parser.add_argument("--throttled", action="store_true", help="CPU only while a request is open")
-    options = vars(parser.parse_args())
-    with postgres.server() as new_database, Harness(ChatSwitches()) as harness:
-        endings = Fleet(harness, new_database(), throttled=options.pop("throttled")).run(**options)
-        print(dict(endings), f"{len(harness.logs('turn_resumed'))} takeovers, no call refused")
+    options = parser.parse_args()
+    if options.earlier and (options.earlier.resolve() == ROOT or not (options.earlier / "app.py").is_file()):
+        parser.error("--from takes another checkout of chat-bridge")
+    with (
+        postgres.server() as new_database,
+        (postgres.pgbouncer if options.pgbouncer else nullcontext)(new_database()) as database,
+        Network(database, options.round_trip / 1000) as network,
+        Harness() as harness,
+    ):
+        fleet = Fleet(harness, network.url, throttled=options.throttled, earlier=options.earlier)
+        print(
+            dict(fleet.run(options.turns, options.spaces, options.kills, options.seconds)), "no call refused"
+        )
+        for checkout, events in fleet.events_by_checkout().items():
+            counts = f"{events['turn_ended']} turns ended, {events['turn_resumed']} taken over"
+            print(f"{checkout}: {counts}, {events['stop_stored']} Stops stored")
 
 
 if __name__ == "__main__":

@@ -9,11 +9,13 @@ from bridge.sandbox.events import SAM, named_space
 from bridge.sandbox.oauth import ACCOUNT
 from bridge.sandbox.process import HarnessError
 from tests.fleet import Fleet
+from tests.network import Network
 from tests.story import labels, numbers, prose, upto
 
 
-def test_instances_with_cpu_only_in_requests_answer_once_while_being_replaced(harness, postgresql):
-    endings = Fleet(harness, postgresql, throttled=True).run(turns=12, spaces=4, kills=2, seconds=4)
+def test_instances_with_cpu_only_in_requests_answer_once_while_being_replaced(harness, pooled):
+    with Network(pooled, 0.003) as network:
+        endings = Fleet(harness, network.url, throttled=True).run(turns=12, spaces=4, kills=2, seconds=4)
     assert endings["whole and once"] >= 8
 
 
