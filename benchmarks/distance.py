@@ -33,7 +33,7 @@ class Outcome:
     round_trips: float  # for each write to Chat
     slowest_webhook: float
     pace: float
-    refused: int  # questions, and writes with a 429
+    refused: int  # questions by the bridge, and writes by Chat
     unfinished: int
 
 
@@ -79,6 +79,6 @@ def _play(site: Site, path: str, distance: Distance) -> Outcome:
         round_trips=round_trips / len(writes) if writes else math.inf,
         slowest_webhook=max(turn.webhook_seconds for turn in turns),
         pace=fmean(map(scoring.writes_a_second, turns)),
-        refused=sum(turn.refused for turn in turns) + scoring.count_429s(turns),
+        refused=sum(turn.refused for turn in turns) + sum(write.status != 200 for write in writes),
         unfinished=TURNS - whole,
     )

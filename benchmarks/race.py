@@ -54,15 +54,15 @@ def rows(title: str, played: Mapping[str, Sequence[Turn]]) -> list[dict[str, obj
         def held_to(target: float) -> float | None:
             return target if name in PATHS else None
 
-        own = showings[name]
+        own, writes = showings[name], [write for turn in turns for write in turn.writes]
         return {
             title: name,
             "Whole": Figure(sum(each.whole for each in own) / len(own), ".0%", least=held_to(1)),
             "First text": Figure(1000 * scoring.first_wait(own), most=held_to(1000 * soonest_peer)),
             "Mean wait": Figure(1000 * scoring.mean_wait(own)),
             "÷ ideal": Figure(scoring.mean_wait(own) / ideal, ".2f", most=held_to(MOST_OVER_IDEAL)),
-            "kB": Figure(sum(write.size for turn in turns for write in turn.writes) / len(turns) / 1000),
-            "429s": Figure(scoring.count_429s(turns), most=held_to(0)),
+            "kB": Figure(sum(write.size for write in writes) / len(turns) / 1000),
+            "429s": Figure(sum(write.status == 429 for write in writes), most=held_to(0)),
         }
 
     return [row(name, turns) for name, turns in played.items()]

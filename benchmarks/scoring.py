@@ -44,10 +44,6 @@ def first_wait(showings: Sequence[Showing]) -> float:
     return fmean([each.seen[0] - each.came[0] for each in showings if each.seen] or [math.inf])
 
 
-def count_429s(turns: Sequence[Turn]) -> int:
-    return sum(write.status == 429 for turn in turns for write in turn.writes)
-
-
 def writes_a_second(turn: Turn) -> float:
     """From its first write to its last."""
     times = [write.applied for write in turn.writes if write.status == 200]

@@ -68,10 +68,11 @@ class Fleet:
             return self._check(asked)
 
     def events_by_checkout(self):
-        counts = defaultdict(Counter)
+        """For how many turns each was logged. A crash can repeat a line."""
+        logged = defaultdict(set)
         for bridge in self.harness.bridges:
-            counts[checkout_of(bridge)].update(line.get("event") for line in bridge.logs)
-        return counts
+            logged[checkout_of(bridge)] |= {(line.get("event"), line.get("turn")) for line in bridge.logs}
+        return {checkout: Counter(event for event, _ in pairs) for checkout, pairs in logged.items()}
 
     def _await_end(self):
         """Not by the harness's wait, which would hold the sandbox still for each round trip."""
@@ -180,7 +181,7 @@ def main():
         )
         for checkout, events in fleet.events_by_checkout().items():
             counts = f"{events['turn_ended']} turns ended, {events['turn_resumed']} taken over"
-            print(f"{checkout}: {counts}, {events['stop_stored']} Stops stored")
+            print(f"{checkout}: {counts}, {events['stop_stored']} told to stop")
 
 
 if __name__ == "__main__":
