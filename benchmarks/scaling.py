@@ -13,9 +13,9 @@ from benchmarks.stage import Turn, wait
 from benchmarks.workloads import brief
 from bridge.store.postgresql import POOL_SIZE
 
-ROUND_TRIP = 0.03
+ROUND_TRIP = 0.04
 TURNS, AT_ONCE = 180, 40
-LEAST_GAIN = 2.5  # of three instances over one
+LEAST_GAIN = 2.7  # of three instances over one
 _PATIENCE = 60  # for the next turn to end
 
 
