@@ -9,7 +9,7 @@ from benchmarks.latency import STEADY
 from benchmarks.report import Figure, table
 from benchmarks.stage import wait
 from benchmarks.workloads import LONG, SHORT, brief, prose
-from bridge.relay.tasks import MOST_HELD
+from bridge.relay.waking.tasks import MOST_HELD
 
 _RUNS = 5
 _PATIENCE = 60

@@ -44,24 +44,19 @@ class _Chunk(Wire):
     typed_payload: _TypedPayload = _TypedPayload()
 
 
-class _Message(Wire):
+class _HistoryEntry(Wire):
     role: str = ""
     event_time: datetime | None = None
     chunks: tuple[_Chunk, ...] = ()
 
     @property
-    def text(self) -> str:
-        return _text_of([self])
-
-    @property
     def is_job_status(self) -> bool:
         """A detached job writes these between turns, and they belong to none."""
-        return bool(self.chunks) and all(
-            c.typed_payload.type == JOB_STATUS and not c.text for c in self.chunks
-        )
+        statuses = (chunk.typed_payload.type == JOB_STATUS and not chunk.text for chunk in self.chunks)
+        return bool(self.chunks) and all(statuses)
 
 
-def _text_of(messages: Iterable[_Message]) -> str:
+def _text_of(messages: Iterable[_HistoryEntry]) -> str:
     texts, room = [], WORDS
     for chunk in (chunk for message in messages for chunk in message.chunks):
         texts.append(chunk.text[:room])
@@ -85,8 +80,8 @@ class _SavedArtifact(Wire):
     turn_index: int = 0
 
 
-class Session(Wire):
-    messages: tuple[_Message, ...] = ()
+class History(Wire):
+    messages: tuple[_HistoryEntry, ...] = ()
     update_time: datetime | None = None
     active_turn: _ActiveTurn | None = None
     artifacts: tuple[_SavedArtifact, ...] = ()
@@ -116,13 +111,10 @@ class Session(Wire):
         for chunk in (chunk for reply in replies for chunk in reply.chunks if chunk.payload):
             with suppress(ValidationError):
                 contents.append(Confirmation.model_validate((chunk.payload or {}).get("confirmationRequest")))
-        contents += (
-            Artifact(
-                artifact_id=saved.id, **saved.model_dump(include={"display_name", "mime_type", "gcs_uri"})
-            )
-            for saved in self.artifacts
-            if start <= saved.turn_index < end
-        )
+        for saved in self.artifacts:
+            if start <= saved.turn_index < end:
+                described = saved.model_dump(include={"display_name", "mime_type", "gcs_uri"})
+                contents.append(Artifact(artifact_id=saved.id, **described))
         return Exchange(tuple(contents) if replies else None, latest=end == len(self.messages))
 
     def has_reply_after(self, time: float) -> bool:
@@ -131,10 +123,8 @@ class Session(Wire):
 
     def job_status(self, job: str) -> dict[str, Any]:
         """The latest word on a detached job."""
-        payloads = (
-            chunk.typed_payload for stored in reversed(self.messages) for chunk in reversed(stored.chunks)
-        )
-        for payload in payloads:
+        chunks = (chunk for stored in reversed(self.messages) for chunk in reversed(stored.chunks))
+        for payload in (chunk.typed_payload for chunk in chunks):
             value = payload.value or {}
             ids = re.findall(r"[\w-]+(?:\.[\w-]+)*", str(value.get("job_id") or payload.display_name))
             if payload.type == JOB_STATUS and job in ids:
@@ -142,9 +132,9 @@ class Session(Wire):
         return {}
 
     @staticmethod
-    def _opens(stored: _Message, since: Baseline, message: str) -> bool:
+    def _opens(stored: _HistoryEntry, since: Baseline, message: str) -> bool:
         if stored.role == "user":
-            return message in stored.text
+            return message in _text_of([stored])
         # A request without words may leave no message of its own. Its reply is then told by its time
         # from the previous turn's, which may be stored late.
         return not message and stored.event_time is not None and stored.event_time.timestamp() > since.time
@@ -154,7 +144,7 @@ _TYPED = fields(members_of(_TypedPayload, Reader.gist))
 _PAYLOAD = fields({"confirmationRequest": Reader.whole})
 _CHUNK = fields({"text": words, "payload": _PAYLOAD, "typedPayload": _TYPED})
 _OUTLINE = fields({"text": lambda reader: reader.whole(1), "typedPayload": _TYPED})
-_ENVELOPE = members_of(_Message, Reader.whole)
+_ENVELOPE = members_of(_HistoryEntry, Reader.whole)
 
 
 def session_shape(words_since: Baseline | None) -> Shape:
@@ -166,7 +156,7 @@ def session_shape(words_since: Baseline | None) -> Shape:
         return fields(_ENVELOPE | {"chunks": partial(_chunks, in_full=in_full)})(reader)
 
     artifacts = each(fields(members_of(_SavedArtifact, Reader.whole)))
-    return fields(members_of(Session, Reader.whole) | {"messages": each(message), "artifacts": artifacts})
+    return fields(members_of(History, Reader.whole) | {"messages": each(message), "artifacts": artifacts})
 
 
 def _chunks(reader: Reader, *, in_full: bool) -> Any:

@@ -8,9 +8,9 @@ from oauthlib.oauth2 import WebApplicationClient
 
 from bridge.base.addresses import address
 from bridge.base.connections import no_reply
+from bridge.base.deadline import CALL_SECONDS
 from bridge.base.errors import GoogleError
 from bridge.base.settings import Settings
-from bridge.base.transport import CALL_SECONDS
 
 CALLBACK = "/oauth/callback"
 AUTHORIZE_URL = "https://accounts.google.com/o/oauth2/v2/auth"
@@ -58,11 +58,8 @@ class OAuth:
             code, self._redirect, code_verifier=verifier, client_secret=self._secret
         )
         reply = self._post(TOKEN_URL, form)
-        return Tokens(
-            reply.get("refresh_token", ""),
-            reply.get("id_token", ""),
-            frozenset(reply.get("scope", "").split()),
-        )
+        scopes = frozenset(reply.get("scope", "").split())
+        return Tokens(reply.get("refresh_token", ""), reply.get("id_token", ""), scopes)
 
     def revoke(self, refresh_token: str) -> None:
         self._post(REVOKE_URL, {"token": refresh_token})

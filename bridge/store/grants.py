@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from bridge.notice.model import derived_id
+from bridge.base.values import derived_id
 from bridge.store.database import Transaction
 from bridge.store.statements import upsert
 from bridge.store.tables import grants, sign_ins
@@ -63,9 +63,8 @@ def drop(tx: Transaction, user: str) -> None:
 
 
 def add_attempt(tx: Transaction, state: str, sealed: str) -> None:
-    tx.run(
-        insert(sign_ins), digest=derived_id(state, length=64), sealed=sealed, until=tx.now + ATTEMPT_SECONDS
-    )
+    digest = derived_id(state, length=64)
+    tx.run(insert(sign_ins), digest=digest, sealed=sealed, until=tx.now + ATTEMPT_SECONDS)
 
 
 def take_attempt(tx: Transaction, state: str) -> str | None:

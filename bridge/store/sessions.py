@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from bridge.assistant.history import Baseline
-from bridge.notice.model import derived_id
+from bridge.base.values import derived_id
 from bridge.store.database import Transaction
 from bridge.store.statements import Query
 from bridge.store.tables import conversations, notices, sessions, turns
@@ -55,9 +55,8 @@ _WITH_WORK_LEFT = (
 
 
 def _session(row: Any) -> Session:
-    return replace(
-        Session(**row._asdict()), baseline=BASELINE.validate_json(row.baseline) if row.baseline else None
-    )
+    baseline = BASELINE.validate_json(row.baseline) if row.baseline else None
+    return replace(Session(**row._asdict()), baseline=baseline)
 
 
 def find(tx: Transaction, session: str) -> Session | None:
@@ -82,9 +81,8 @@ def with_work_left(tx: Transaction, owner: str) -> dict[str, str]:
 
 def begun_in(tx: Transaction, space: str, owner: str) -> list[Session]:
     """Most recently used first."""
-    here = select(sessions).where(
-        sessions.c.space == space, sessions.c.owner == owner, sessions.c.used, ~sessions.c.removed
-    )
+    theirs = (sessions.c.space == space) & (sessions.c.owner == owner)
+    here = select(sessions).where(theirs, sessions.c.used, ~sessions.c.removed)
     return [_session(row) for row in tx.run(here.order_by(sessions.c.active_at.desc()).limit(100))]
 
 
@@ -93,15 +91,8 @@ def new_name(app: str, *seed: object) -> str:
 
 
 def add(tx: Transaction, name: str, *, space: str, starter: str, owner: str, names_thread: bool) -> None:
-    tx.run(
-        _INSERT,
-        name=name,
-        space=space,
-        starter=starter,
-        owner=owner,
-        names_thread=names_thread,
-        active_at=tx.now,
-    )
+    who = {"starter": starter, "owner": owner}
+    tx.run(_INSERT, name=name, space=space, **who, names_thread=names_thread, active_at=tx.now)
 
 
 def point(tx: Transaction, place: str, session: str | None) -> None:
@@ -110,37 +101,13 @@ def point(tx: Transaction, place: str, session: str | None) -> None:
         tx.run(_POINT, place=place, session=session)
 
 
-def touch(tx: Transaction, session: str) -> None:
-    tx.run(_UPDATE, session=session, active_at=tx.now)
+def change(tx: Transaction, session: str, **values: str | float) -> None:
+    tx.run(_UPDATE, session=session, **values)
 
 
 def note_request(tx: Transaction, session: str, baseline: Baseline | None) -> None:
-    tx.run(
-        _UPDATE,
-        session=session,
-        used=True,
-        baseline=BASELINE.dump_json(baseline).decode() if baseline else None,
-    )
-
-
-def note_answer(tx: Transaction, session: str, title: str) -> None:
-    tx.run(_UPDATE, session=session, used=True, answered=True, title=title)
-
-
-def note_end(tx: Transaction, session: str) -> None:
-    tx.run(_UPDATE, session=session, quiet_at=tx.now)
-
-
-def note_suggestions(tx: Transaction, session: str, digest: str) -> None:
-    tx.run(_UPDATE, session=session, suggested=digest)
-
-
-def hold_next(tx: Transaction, session: str, until: float) -> None:
-    tx.run(_UPDATE, session=session, hold_until=until)
-
-
-def set_removed(tx: Transaction, session: str, removed: bool) -> None:
-    tx.run(_UPDATE, session=session, removed=removed)
+    stored = BASELINE.dump_json(baseline).decode() if baseline else None
+    tx.run(_UPDATE, session=session, used=True, baseline=stored)
 
 
 def drop_if_removed(tx: Transaction, session: str) -> None:

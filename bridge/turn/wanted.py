@@ -8,7 +8,7 @@ from bridge.turn.answer import Answer
 from bridge.turn.closing import Closing, closing_for
 from bridge.turn.frame import Frame
 from bridge.turn.manuscript import Manuscript
-from bridge.turn.resources import Resource, console_url, readable_id
+from bridge.turn.resources import Resource
 from bridge.turn.steps import Step
 
 # Text that has paused this long at a sentence's end may close a part, though its paragraph could go on.
@@ -28,21 +28,15 @@ class Wanted:
     stopped: bool
 
 
-def render(answer: Answer, frame: Frame, now: float) -> Wanted:
-    app = answer.resources.get(frame.app)
-    app_source = cards.source(
-        app.title if app else readable_id(frame.app) or "The app",
-        console_url(frame.app),
-        footer="CX Agent Studio",
-    )
+def render(answer: Answer, now: float) -> Wanted:
     return Wanted(
-        frame=frame,
+        frame=answer.frame,
         manuscript=answer.manuscript,
         resting=now - answer.last_text_at >= REST_SECONDS and answer.manuscript.at_rest,
         progress=cards.clip(answer.progress, cards.PROGRESS_UNITS) or "Thinking",
         steps=answer.steps,
         resources=list(answer.resources.values()),
-        closing=closing_for(answer, answer.ending, frame, app_source) if answer.ending else None,
+        closing=closing_for(answer, answer.ending) if answer.ending else None,
         complete=bool(answer.ending and answer.ending.complete),
         stopped=bool(answer.ending and answer.ending.stopped),
     )

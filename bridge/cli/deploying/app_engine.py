@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from bridge.base.transport import Json
+from bridge.base.values import Json
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Service, Shape
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
 
 _SHORT_REGIONS = ("us-central", "europe-west")  # App Engine alone writes these without their 1
 _BUILDER_ROLE = "roles/cloudbuild.builds.builder"
@@ -54,7 +54,7 @@ class AppEngine:
             return ""
         return f"https://{'' if name == 'default' else name + '-dot-'}{self._application['defaultHostname']}/"
 
-    def prepare(self, region: str) -> list[Step]:
+    def prepare(self, region: str) -> list[DeployStep]:
         if self._application:
             return self._builder_steps()
 
@@ -66,7 +66,7 @@ class AppEngine:
                 step.take()
 
         what = f"Create the App Engine application in {region} (for good: it can't be moved or deleted)"
-        return [Step(f"{what}, and let its default account build", create)]
+        return [DeployStep(f"{what}, and let its default account build", create)]
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
         return 23 + 36 * (max_instances - 1) if always_on else 0  # all run, and one gets the free hours
@@ -80,7 +80,7 @@ class AppEngine:
         (upload / "app.yaml").write_text(app_yaml(wanted), encoding="utf-8")
         self._project.run("app", "deploy", str(upload / "app.yaml"), "--promote", "--stop-previous-version")
 
-    def _builder_steps(self) -> list[Step]:
+    def _builder_steps(self) -> list[DeployStep]:
         """Builds run as the application's default account, which newer organisations give no role."""
         builder = self._application["serviceAccount"]
         policy = Policy.of_project(self._project, self._project.id)
@@ -110,14 +110,10 @@ class AppEngine:
 def app_yaml(service: Service) -> str:
     """Written as JSON, which is YAML in which no value can be read as anything but text."""
     count = service.shape.max_instances
-    scaling = (
-        {"instance_class": "B1", "manual_scaling": {"instances": count}}
-        if service.shape.always_on
-        else {
-            "instance_class": "F1",
-            "automatic_scaling": {"max_concurrent_requests": REQUESTS_PER_INSTANCE, "max_instances": count},
-        }
-    )
+    automatic = {"max_concurrent_requests": REQUESTS_PER_INSTANCE, "max_instances": count}
+    scaling: Json = {"instance_class": "F1", "automatic_scaling": automatic}
+    if service.shape.always_on:
+        scaling = {"instance_class": "B1", "manual_scaling": {"instances": count}}
     content = {
         "runtime": "python313",
         "entrypoint": "gunicorn app:app",

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from bridge.base.errors import GoogleError
-from bridge.base.transport import Call, Json, Transport
-from bridge.cli.deploying.step import Problem, Step
-from bridge.web.command_list import Command
+from bridge.base.transport import Call, Transport
+from bridge.base.values import Json
+from bridge.cli.deploying.step import DeployStep, Problem
+from bridge.web.commands import COMMANDS
 
 DEFAULT_NAME = "CX Agent Studio"
 DESCRIPTION = "Ask the CX Agent Studio assistant"
@@ -28,10 +29,9 @@ def visible_to(config: Json) -> set[str]:
 
 
 def missing_commands(config: Json) -> list[str]:
-    present = {
-        (int(c["commandId"]), c.get("command")) for c in config.get(FEATURES, {}).get("appCommands", [])
-    }
-    return [command.slash for command in Command if (command.command_id, command.slash) not in present]
+    listed = config.get(FEATURES, {}).get("appCommands", [])
+    present = {(int(each["commandId"]), each.get("command")) for each in listed}
+    return [command.slash for command in COMMANDS if (command.id, command.slash) not in present]
 
 
 class ChatApp:
@@ -64,6 +64,7 @@ class Registration:
     def __init__(self, app: ChatApp | None, url: str, *, replace: bool) -> None:
         self._app = app
         self.refusal: GoogleError | None = None
+        self.replaces = ""
         self._present: Json = {}
         try:
             self._present = app.read() if app else {}
@@ -77,19 +78,17 @@ class Registration:
                     "Pass another --project, or --replace-chat-app to overwrite it."
                 )
             self.replaces, self._present = str(self._present.get("displayName")), {}
-        else:
-            self.replaces = ""
 
     def wanted(self, url: str, name: str | None, add: set[str], remove: set[str]) -> Json:
         """What was set in the console stays: the looks, and groups on the visibility list."""
         commands = [
             {
-                "commandId": command.command_id,
+                "commandId": command.id,
                 "commandType": "SLASH_COMMAND",
                 "command": command.slash,
                 "description": command.description,
             }
-            for command in Command
+            for command in COMMANDS
         ]
         return {
             "displayName": name or self._present.get("displayName", DEFAULT_NAME),
@@ -108,7 +107,7 @@ class Registration:
             },
         }
 
-    def steps(self, wanted: Callable[[], Json]) -> list[Step]:
+    def steps(self, wanted: Callable[[], Json]) -> list[DeployStep]:
         if self.refusal or not (paths := self._differences(wanted())):
             return []
 
@@ -120,10 +119,10 @@ class Registration:
                 self._note_refusal(error)
 
         if self.replaces:
-            return [Step(f"Overwrite the Chat app {self.replaces!r} with this one", write)]
+            return [DeployStep(f"Overwrite the Chat app {self.replaces!r} with this one", write)]
         if self._present:
-            return [Step(f"Update the Chat app: {', '.join(p.split('.')[-1] for p in paths)}", write)]
-        return [Step("Register the Chat app and its commands", write)]
+            return [DeployStep(f"Update the Chat app: {', '.join(p.split('.')[-1] for p in paths)}", write)]
+        return [DeployStep("Register the Chat app and its commands", write)]
 
     def _differences(self, wanted: Json) -> list[str]:
         present = self._present
@@ -146,6 +145,7 @@ class Registration:
 
 def console_values(project: str, config: Json) -> str:
     features = config[FEATURES]
+    commands = features["appCommands"]
     rows = {
         "Build this Chat app as a Workspace add-on": "ticked",
         "App name": config["displayName"],
@@ -155,10 +155,7 @@ def console_values(project: str, config: Json) -> str:
         "Functionality": "Join spaces and group conversations",
         "Connection settings": "HTTP endpoint URL, one common URL for all triggers",
         "HTTP endpoint URL": endpoint_of(config),
-        **{
-            f"Slash command, id {each['commandId']}": f"{each['command']}   {each['description']}"
-            for each in features["appCommands"]
-        },
+        **{f"Slash command, id {c['commandId']}": f"{c['command']}   {c['description']}" for c in commands},
         "Visibility": ", ".join(features["allowlistedTestingPrincipals"]) or "a group of those who may ask",
         "Logs": "Log errors to Logging",
     }

@@ -3,13 +3,16 @@
 import getpass
 import os
 import sys
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
 
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.environment import SECRET_VERSION
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.step import Problem, Step
+from bridge.cli.deploying.step import DeployStep, Problem
+
+Ask = Callable[[str, str], str]
 
 
 class Secret:
@@ -29,10 +32,8 @@ class Secret:
             self.version = self._version_name(max(enabled)) if enabled else ""
 
     def read(self) -> str:
-        number = self.version.split("/")[-1]
-        value = self._project.gcloud.text(
-            "secrets", "versions", "access", number, f"--secret={self.name}", f"--project={self._owner}"
-        )
+        which = (self.version.split("/")[-1], f"--secret={self.name}", f"--project={self._owner}")
+        value = self._project.gcloud.text("secrets", "versions", "access", *which)
         self._project.gcloud.conceal(value)
         return value
 
@@ -45,13 +46,13 @@ class Secret:
         added = project.run("secrets", "versions", "add", self.name, "--data-file=-", stdin=value)
         self.version = self._version_name(added["name"].split("/")[-1])
 
-    def holding(self, value: str, what: str) -> list[Step]:
+    def holding(self, value: str, what: str) -> list[DeployStep]:
         if self.version and self.read() == value:
             return []
         self.version = ""
-        return [Step(f"Store {what} in the secret {self.name}", partial(self.store, value))]
+        return [DeployStep(f"Store {what} in the secret {self.name}", partial(self.store, value))]
 
-    def access_steps(self) -> list[Step]:
+    def access_steps(self) -> list[DeployStep]:
         title = f"secret {self.name}"
         policy = Policy(self._project, title, "secrets", self.name, exists=self._exists, within=self._owner)
         return policy.grant(self._project.account(), "roles/secretmanager.secretAccessor")
@@ -60,7 +61,7 @@ class Secret:
         return f"projects/{self._owner}/secrets/{self.name}/versions/{number}"
 
 
-def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[Secret, list[Step]]:
+def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[Secret, list[DeployStep]]:
     """The secret behind a deployed setting. Someone else's stays pinned, and a plain value moves to ours."""
     named = SECRET_VERSION.fullmatch(deployed)
     if named and (named[1], named[2]) != (project.id, name):
@@ -69,17 +70,11 @@ def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[
     return secret, secret.holding(deployed, what) if deployed and not named else []
 
 
-class Prompter:
-    """Takes a secret from the environment, a hidden prompt or standard input, and asks only once."""
-
-    def __init__(self) -> None:
-        self.ask = cache(self._ask)
-
-    @staticmethod
-    def _ask(what: str, variable: str) -> str:
-        value = bare(os.environ.get(variable, ""))
-        if not value:
-            value = bare(getpass.getpass(f"Enter {what}: ") if sys.stdin.isatty() else sys.stdin.readline())
-        if not value:
-            raise Problem(f"Nothing was given for {what}. Set {variable}, or run this in a terminal.")
-        return value
+def ask_secret(what: str, variable: str) -> str:
+    """Takes a secret from the environment, a hidden prompt or standard input."""
+    value = bare(os.environ.get(variable, ""))
+    if not value:
+        value = bare(getpass.getpass(f"Enter {what}: ") if sys.stdin.isatty() else sys.stdin.readline())
+    if not value:
+        raise Problem(f"Nothing was given for {what}. Set {variable}, or run this in a terminal.")
+    return value

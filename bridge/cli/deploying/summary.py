@@ -1,6 +1,6 @@
 """What the administrator reads before agreeing, and at the end."""
 
-from bridge.base.audience import People
+from bridge.base.audience import Audience
 from bridge.cli.deploying.access import CONSUMER_ROLE
 from bridge.cli.deploying.chat_app import console_values, visible_to
 from bridge.cli.deploying.choices import VIEWER, emails
@@ -46,11 +46,9 @@ def _cost(plan: Plan) -> list[str]:
     choices, database = plan.choices, plan.database.dollars
     compute = plan.platform.monthly_dollars(choices.always_on, choices.max_instances)
     total = compute + (database or 0) + 1
-    parts = f"service ${compute}, " + (
-        f"database ${database}" if database else "your own database not counted"
-    )
+    storage = f"database ${database}" if database else "your own database not counted"
     lines = [
-        f"Cost at rest: about ${total} a month ({parts}, the rest under $1).",
+        f"Cost at rest: about ${total} a month (service ${compute}, {storage}, the rest under $1).",
         f"Use adds more, up to --max-instances {choices.max_instances}. The assistant's charges are extra.",
     ]
     if database is None:
@@ -74,5 +72,5 @@ def _access(plan: Plan) -> list[str]:
     ]
 
 
-def _named(people: People) -> str:
+def _named(people: Audience) -> str:
     return ", ".join(entry if "@" in entry else f"everyone at {entry}" for entry in sorted(people.entries))
