@@ -90,7 +90,8 @@ def world(logs, queue, request):
     postgresql = request.getfixturevalue("shared_postgresql") if on_postgresql else None
     with World(tasks=queue, postgresql=postgresql) as world:
         yield world
-    refused = world.chat.refusals + world.assistant.refusals + (world.tasks.refusals if queue else [])
+    fakes = [world.chat, world.assistant, world.studio, world.groups, *([world.tasks] if queue else [])]
+    refused = [call for fake in fakes for call in fake.refusals]
     assert [str(call) for call in refused if call not in world.late_calls] == []
     assert logs("bug") == []
 

@@ -12,11 +12,15 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 FEATURES = sorted(path.parent.name for path in ROOT.glob("bridge/features/*/__init__.py"))
+BUILT_ON = {
+    "approvals": ["changes", "watching"],
+    "changes": ["watching"],
+}  # each feature that others import, with those
 # Each may import only those of a lower rank.
 LAYERS = [
     "__version__",
     "base",
-    "chat assistant",
+    "chat assistant studio",
     "turn store",
     "identity",
     "relay",
@@ -61,7 +65,7 @@ def test_only_the_list_imports_a_feature():
         (m, name[2]) for m, name in imports() if name[:2] == ["bridge", "features"] and name[2] in FEATURES
     ]
     assert named
-    outside = {module for module, name in named if module[1:3] != ("features", name)}
+    outside = {module for module, name in named if module[2] not in (name, *BUILT_ON.get(name, ()))}
     assert outside == {("bridge", "features", "__init__")}
 
 
@@ -87,9 +91,10 @@ def test_nothing_below_the_features_spells_out_one_of_their_kinds_or_commands():
 @pytest.mark.parametrize("feature", FEATURES)
 def test_a_bridge_without_one_feature_starts_and_answers(feature, tmp_path):
     shutil.copytree(ROOT / "bridge", tmp_path / "bridge")
-    shutil.rmtree(tmp_path / "bridge" / "features" / feature)
-    listing = tmp_path / "bridge" / "features" / "__init__.py"
-    listing.write_text(re.sub(rf"{feature}\.FEATURE,|{feature}, |, {feature}", "", listing.read_text()))
+    listing, removed = tmp_path / "bridge" / "features" / "__init__.py", [feature, *BUILT_ON.get(feature, ())]
+    for name in removed:
+        shutil.rmtree(listing.with_name(name))
+        listing.write_text(re.sub(rf"{name}\.FEATURE,|{name},|, {name}", "", listing.read_text()))
     program = f"""
 import sys; sys.path.append({str(ROOT)!r})
 import bridge.cli.main, bridge.web.application
@@ -102,7 +107,7 @@ with World() as world:
     print(len(FEATURES), world.answers[0].readable, world.answer_to(Script().say("Two."))[-1].readable)
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == (f"{len(FEATURES) - 1} One. Two.\n", "")
+    assert (done.stdout, done.stderr) == (f"{len(FEATURES) - len(removed)} One. Two.\n", "")
 
 
 def test_no_two_public_classes_share_a_name():

@@ -4,9 +4,6 @@ import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TypeVar
-
-from pydantic import ValidationError
 
 from bridge.assistant.events import StreamEvent, parse_event
 from bridge.assistant.framing import read_objects
@@ -17,7 +14,7 @@ from bridge.base.logs import Log
 from bridge.base.memory import Claim, TooLarge
 from bridge.base.transport import Call, Download, Transport
 from bridge.base.values import Json
-from bridge.base.wire import Wire
+from bridge.base.wire import Model, Wire, read_as
 
 API = "https://ces.googleapis.com/v1beta"
 # Not PROJECT_SCOPE: a conversation is about one configured app, and it would open the project's others.
@@ -25,8 +22,6 @@ CAPABILITIES = {"clientCapabilities": ["CONFIRMATION_CARDS", "CLIENT_MANAGED_LRO
 BRIEF_SECONDS = 3  # for what a reply waits for, and can do without
 REPLY_BYTES = 64_000_000
 COPY_BYTES = 8_000_000  # in memory, where a history must be whole to be copied
-
-Model = TypeVar("Model", bound=Wire)
 
 
 class App(Wire):
@@ -115,10 +110,7 @@ class Assistant:
         with ExitStack() as unless_read:
             claim = unless_read.enter_context(Claim())
             reply = self._shaped(call, shape or fields(members_of(model, Reader.gist)), claim)
-            try:
-                result = model.model_validate(reply)
-            except ValidationError:
-                raise GoogleError(None, "UNREADABLE_REPLY") from None
+            result = read_as(model, reply)
             weakref.finalize(result, unless_read.pop_all().close)  # it counts for as long as it is held
         return result
 

@@ -14,16 +14,17 @@ from bridge.base.runtime import Runtime
 
 REFRESH_SECONDS = 10
 SCOPES = ["https://www.googleapis.com/auth/chat.bot", "https://www.googleapis.com/auth/cloud-platform"]
+READ_SCOPES = ["https://www.googleapis.com/auth/chat.app.messages.readonly"]
 
 
-def default_credentials(*, sandboxed: bool) -> Credentials:
+def default_credentials(*, sandboxed: bool, scopes: list[str] = SCOPES) -> Credentials:
     if sandboxed and not os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
         # Otherwise the search would find someone's real credentials and hand them to the sandbox.
         raise SetupError(
             "BRIDGE_GOOGLE_ENDPOINT is set, so GOOGLE_APPLICATION_CREDENTIALS must name a throwaway key file."
         )
     try:
-        credentials: Credentials = google.auth.default(scopes=SCOPES)[0]
+        credentials: Credentials = google.auth.default(scopes=scopes)[0]
     except (GoogleAuthError, OSError, AttributeError) as error:  # the last for JSON that isn't an object
         raise SetupError(
             f"No usable Google credentials ({error.args[0]}) Run the bridge as a service account of the Chat "

@@ -1,7 +1,12 @@
 """The base of the models that read Google's JSON."""
 
-from pydantic import BaseModel, ConfigDict
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
+
+from bridge.base.errors import GoogleError
 
 
 class Wire(BaseModel):
@@ -10,3 +15,17 @@ class Wire(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel, validate_by_name=True, frozen=True, hide_input_in_errors=True
     )
+
+
+Model = TypeVar("Model", bound=Wire)
+
+
+def read_as(model: type[Model], reply: object) -> Model:
+    try:
+        return model.model_validate(reply)
+    except ValidationError:
+        raise GoogleError(None, "UNREADABLE_REPLY") from None
+
+
+def timestamp(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"

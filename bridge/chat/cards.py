@@ -2,8 +2,11 @@
 
 import html
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
 from functools import partial
+from itertools import starmap
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -50,6 +53,16 @@ def heading(text: str, *lines: str) -> Json:
     return markup("<br>".join([f"<b>{_as_html(text)}</b>", *map(_as_html, lines)]))
 
 
+def coloured(title: str, lines: Iterable[tuple[str, str]]) -> Json:
+    """Each line comes after its colour, and keeps its spaces."""
+
+    def drawn(colour: str, line: str) -> str:
+        text = re.sub(" (?= )|(?<= ) ", "\xa0", _as_html(defuse(line)))
+        return f'<br><font color="{colour}">{text}</font>'
+
+    return markup(f"<i>{_as_html(title)}</i>" + "".join(starmap(drawn, lines)))
+
+
 def markup(text: str) -> Json:
     """For text that is HTML already."""
     return {"textParagraph": {"text": text}}
@@ -79,6 +92,10 @@ def lines_of(text: str, limit: int) -> list[str]:
 def text_input(name: str, label: str, value: str = "") -> Json:
     box = {"name": name, "label": label, "type": "MULTIPLE_LINE"}
     return {"textInput": box | ({"value": value} if value else {})}
+
+
+def when(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def more(count: int, thing: str) -> str:

@@ -1,12 +1,14 @@
 """Calls to Chat. Each fails with GoogleError, and none repeats itself."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Download, Transport
 from bridge.base.values import Json
+from bridge.base.wire import read_as, timestamp
+from bridge.chat.events import ChatMessage
 
 API = "https://chat.googleapis.com/v1"
 MARKDOWN = {"markupSyntax": "MARKUP_SYNTAX_MARKDOWN"}
@@ -18,6 +20,25 @@ class Chat:
 
     def allows_outsiders(self, space: str) -> bool:
         return bool(self._call("GET", space).get("externalUserAllowed"))
+
+    def direct_chat_with(self, person: str) -> str:
+        """Fails with 404 if they have none with the app, which can't start one."""
+        return _required(self._call("GET", "spaces:findDirectMessage", name=person), "name")
+
+    def messages_in(self, thread: str, since: float) -> Iterator[ChatMessage]:
+        """Newest first."""
+        after = f'create_time > "{timestamp(since)}"'
+        query = {
+            "filter": f"thread.name = {thread} AND {after}",
+            "orderBy": "create_time DESC",
+            "pageSize": "100",
+        }
+        while True:
+            page = self._call("GET", f"{thread.partition('/threads/')[0]}/messages", None, **query)
+            yield from (read_as(ChatMessage, each) for each in page.get("messages", ()))
+            if not page.get("nextPageToken"):
+                return
+            query["pageToken"] = page["nextPageToken"]
 
     def create_stream(self, space: str, anchor: str, progress: str) -> tuple[str, str]:
         """Returns the stream's name and its first token."""

@@ -27,7 +27,9 @@ class EventKind(Enum):
     REMOVED = "removed"
     COMMAND = "command"
     CLICK = "click"
+    ACTION = "message action"
     DIALOG_SUBMIT = "dialog submit"
+    DIALOG_CANCEL = "dialog cancel"
     STOP = "stop"
     APP_HOME = "app home"
     UNKNOWN = "unknown"
@@ -84,6 +86,9 @@ class Event:
     drive_links: tuple[str, ...] = ()  # the titles of chips that lead to Drive
     quote: Quote | None = None
     files: tuple[Attachment, ...] = ()
+    in_reply: bool = False  # the message is not the first of its thread
+    chosen: "ChatMessage | None" = None  # by a message action. It may be anyone's.
+    opens_dialog: bool = False
     message_follows: bool = False  # an add-on that is added by a mention gets that mention separately
     command_id: int | None = None
     command: str = ""
@@ -120,9 +125,12 @@ class _QuoteMetadata(Wire):
     quoted_message_snapshot: Quote = Quote()
 
 
-class _Message(Content):
+class ChatMessage(Content):
     name: Annotated[str, Field(pattern=f"^{_SPACE}/messages/{_ID}$")]
     thread: _Thread = _Thread()
+    thread_reply: bool = False
+    sender: User = User()
+    create_time: datetime | None = None
     slash_command: _SlashCommand | None = None
     attachment: tuple[Attachment, ...] = ()
     attached_gifs: tuple[Wire, ...] = ()
@@ -150,6 +158,7 @@ class _Message(Content):
 
 class _AppCommand(Wire):
     app_command_id: int | None = None
+    app_command_type: str = ""
 
 
 class _CancelStream(Wire):
@@ -168,7 +177,7 @@ class _Payload(Wire):
     user: User = User()
     space: Space = Space()
     thread: _Thread = _Thread()
-    message: _Message | None = None
+    message: ChatMessage | None = None
     interaction_add: bool = False
     config_complete_redirect_url: str = ""
     config_complete_redirect_uri: str = ""
@@ -213,6 +222,7 @@ _KINDS = [
     (EventKind.STOP, "SYSTEM_COMMAND", "systemCommandPayload"),
 ]
 _CLASSIC = {classic: kind for kind, classic, _ in _KINDS} | {"APP_HOME": EventKind.APP_HOME}
+_IN_DIALOG = {"SUBMIT_DIALOG": EventKind.DIALOG_SUBMIT, "CANCEL_DIALOG": EventKind.DIALOG_CANCEL}
 _ADDON = {key: kind for kind, _, key in _KINDS}
 
 
@@ -248,8 +258,10 @@ def _event(body: _Body) -> Event:
         raise NotAnEvent("it names no space")
     if kind is EventKind.STOP and cancel is None:
         kind = EventKind.UNKNOWN
-    if kind is EventKind.CLICK and payload.dialog_event_type == "SUBMIT_DIALOG":
-        kind = EventKind.DIALOG_SUBMIT
+    if kind is EventKind.CLICK:
+        kind = _IN_DIALOG.get(payload.dialog_event_type, kind)
+    if kind is EventKind.COMMAND and payload.app_command_metadata.app_command_type == "MESSAGE_ACTION":
+        kind, may_have_words = EventKind.ACTION, False
     # The message of a click is our own, and none of it is the person's input.
     theirs = message if may_have_words else None
     slash = theirs.slash_command if theirs else None
@@ -269,6 +281,9 @@ def _event(body: _Body) -> Event:
         drive_links=theirs.unattached_drive_links if theirs else (),
         quote=theirs.quote if theirs else None,
         files=theirs.files if theirs else (),
+        in_reply=bool(theirs and theirs.thread_reply),
+        chosen=message if kind is EventKind.ACTION else None,
+        opens_dialog=payload.dialog_event_type == "REQUEST_DIALOG",
         message_follows=payload.interaction_add and theirs is None,
         command_id=slash.command_id if slash else payload.app_command_metadata.app_command_id,
         command=theirs.text.split()[0].lower() if theirs and slash and theirs.text.strip() else "",

@@ -16,9 +16,24 @@ def public(event: Event, text: str, *widgets: Json) -> Json:
 
 
 def private(event: Event, text: str, *widgets: Json) -> Json:
+    if event.opens_dialog:
+        return dialog(event, cards.paragraph(text), *widgets)
     if not event.user.name:
         return NOTHING
     return _in_format(event, _message(text, widgets) | {"privateMessageViewer": {"name": event.user.name}})
+
+
+def dialog(event: Event, *widgets: Json) -> Json:
+    card = {"sections": [cards.section(widgets)]}
+    if event.addon:
+        return {"action": {"navigations": [{"pushCard": card}]}}
+    return {"actionResponse": {"type": "DIALOG", "dialogAction": {"dialog": {"body": card}}}}
+
+
+def close_dialog(event: Event) -> Json:
+    if event.addon:
+        return {"action": {"navigations": [{"endNavigation": {"action": "CLOSE_DIALOG"}}]}}
+    return {"actionResponse": {"type": "DIALOG", "dialogAction": {"actionStatus": {"statusCode": "OK"}}}}
 
 
 def sign_in_prompt(event: Event, url: str) -> Json:

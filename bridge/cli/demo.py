@@ -66,8 +66,9 @@ def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Play
     from bridge.web.recorder import Disguise, folder_key
 
     recordings = harness.folder / "recordings"
-    commands = {command.slash: command.id for command in COMMANDS}
-    facts = BridgeFacts(commands, CALLBACK, recordings, Disguise(folder_key(recordings)))
+    commands = {command.slash: command.id for command in COMMANDS if not command.is_action}
+    actions = {command.slash: command.id for command in COMMANDS if command.is_action}
+    facts = BridgeFacts(commands, CALLBACK, recordings, Disguise(folder_key(recordings)), actions=actions)
     return Playground(harness, facts, speed, real_app)
 
 

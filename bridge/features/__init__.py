@@ -1,6 +1,17 @@
 """One folder a feature. Each declares itself in one value, and this list is all that names them."""
 
-from bridge.features import approvals, conversations, documents, forms, operations, suggestions
+from bridge.features import (
+    approvals,
+    changes,
+    conversations,
+    documents,
+    forms,
+    operations,
+    suggestions,
+    threads,
+    trying,
+    watching,
+)
 
 FEATURES = (
     approvals.FEATURE,
@@ -9,4 +20,8 @@ FEATURES = (
     suggestions.FEATURE,
     documents.FEATURE,
     conversations.FEATURE,
+    changes.FEATURE,
+    trying.FEATURE,
+    watching.FEATURE,
+    threads.FEATURE,
 )

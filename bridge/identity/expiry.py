@@ -1,7 +1,7 @@
 """Revoking and deleting the grants that nobody has a use for."""
 
-from bridge.base.settings import Settings
 from bridge.base.values import derived_id
+from bridge.identity.directory import Directory
 from bridge.identity.people import People
 from bridge.store import audit, grants
 from bridge.store.database import Database
@@ -11,12 +11,16 @@ BARRED_SECONDS = 7 * DAY  # long enough to mend a mistake in BRIDGE_ALLOW
 UNUSED_SECONDS = 90 * DAY
 
 
-def expire_grants(database: Database, settings: Settings, people: People | None) -> None:
+def expire_grants(database: Database, directory: Directory, people: People | None) -> None:
     """Once sign-in is off there is no key to open a grant with, so it is only deleted."""
     with database.reading() as tx:
         everyones, now = grants.everyones(tx), tx.now
     for grant in everyones:
-        barred = grant.email is not None and grant.email not in settings.allow
+        email = grant.email or ""
+        directory.learn(email)
+        barred = bool(email) and not directory.allows(email)
+        if barred and directory.doubts(email):
+            continue  # an outage of the lookup says nothing about them
         if barred != (grant.barred_at is not None):
             with database.transaction(grant.person) as tx:
                 grants.note_barred(tx, grant.person, now if barred else None)

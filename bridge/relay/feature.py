@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from bridge.relay.turns.channel import Channel
     from bridge.relay.turns.lifecycle import Conclusion
 
-Change = Callable[[Transaction, Notice], None]  # given the notice as it is stored by then
+# A look may call Google. Its change gets the notice as it is stored by then, and may return a further look:
+# that is how an intent is stored before a call that must not be repeated.
+Look = Callable[["Services", Notice], "Change"]
+Change = Callable[[Transaction, Notice], Look | None]
 OwnTurn = Callable[["Services", Request, "Channel"], Ending]
 
 
@@ -36,7 +39,9 @@ class NoticeKind:
     shape: type[Any]  # the dataclass of its content, whose `kind` names it
     role: Role
     message: Callable[[Services, Notice], Json | None] | None = None  # what Chat should show of it now
-    when_due: Callable[[Services, Notice], Change] | None = None  # at its `look_at`; it may call Google
+    when_due: Look | None = None  # at its `look_at`
+    # The message with what isn't stored, read from Google. It is written whenever `message` changes.
+    in_full: Callable[[Services, Notice], Json] | None = None
     write: Callable[[Services, Notice], None] | None = None  # in place of posting the message
     summary: Callable[[Notice], str] = lambda notice: ""  # of background work, for /status
     typed_over: str = ""  # a card's outcome when a message spends it, if that is a way to answer it
@@ -45,9 +50,13 @@ class NoticeKind:
 @dataclass(frozen=True)
 class Command:
     id: int  # it is part of the Chat app's configuration, so it never changes
-    slash: str
+    slash: str  # or the name of a message action, which opens a dialog
     description: str
     run: Callable[[Interaction], Json | None]
+
+    @property
+    def is_action(self) -> bool:
+        return not self.slash.startswith("/")
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,11 @@ class Feature:
     commands: tuple[Command, ...] = ()
     buttons: Mapping[str, Button] = field(default_factory=dict)  # by their `action`
     welcome: Callable[[Interaction], list[Json]] = lambda interaction: []  # widgets
+    about: Callable[[Interaction, str], list[Json]] = (
+        lambda interaction, app: []
+    )  # also for /help and /status
+    # Before a person's message is stored. The flag says that it begins a new conversation.
+    prepare: Callable[[Interaction, Request, bool], Request] = lambda interaction, request, afresh: request
     # Kinds of turn that ask the assistant nothing, and get their text elsewhere.
     turns: Mapping[str, OwnTurn] = field(default_factory=dict)
     # In the pure core: with each thing that arrives, before the answer takes it, and at the end.
@@ -84,6 +98,7 @@ class Feature:
     finish: Callable[[Answer, Ending], None] = _nothing
     # In the transactions of a turn's life, which may be repeated. `hold` picks the turns that must wait.
     hold: Callable[[Services, Transaction, list[Turn]], list[Turn]] = lambda services, tx, turns: []
+    forbids: Callable[[Services, Transaction, Turn], bool] = lambda services, tx, turn: False  # its sending
     on_start: Callable[[Transaction, Turn], None] = _nothing
     on_send: Callable[[Transaction, Turn], None] = _nothing
-    on_answer: Callable[[Transaction, Turn, Conclusion], None] = _nothing
+    on_end: Callable[[Transaction, Turn, Conclusion], None] = _nothing  # of one that was sent

@@ -47,11 +47,9 @@ class LeasedJob:
         self.wake.set()
 
     def transact(self, work: Callable[[Transaction], T], *, space: str = "") -> T:
-        """Runs `work` only while the lease is ours, or raises LeaseLost. A person's job can visit a space."""
+        """Runs `work` only while the lease is ours, or raises LeaseLost. It can lock a `space` too."""
 
         def fenced(tx: Transaction) -> tuple[float, T]:
-            if space:
-                tx.lock(self.home)
             jobs.hold(tx, self.lease)
             return tx.now, work(tx)
 
@@ -65,10 +63,13 @@ class LeasedJob:
     def persist(self, work: Callable[[Transaction], T], *, space: str = "") -> T:
         """Outlasts an outage. `work` must be safe to repeat, since a failed commit may have happened."""
         failing_since = None
+        first, *others = sorted({self.home, space or self.home})  # one order for all, so none waits in a ring
         while True:
             self._stirred_at = self._now()
             try:
-                with self.services.database.transaction(space or self.home) as tx:
+                with self.services.database.transaction(first) as tx:
+                    for name in others:
+                        tx.lock(name)
                     result = work(tx)
             except StoreUnavailable as error:
                 if failing_since is None:

@@ -16,6 +16,7 @@ GIVE_UP_FAILURES = 5  # seen by this worker, since the job may have had none for
 class Pacer:
     def __init__(self, leased: LeasedJob) -> None:
         self._runtime, self._leased = leased.services.runtime, leased
+        self.space = leased.home
         self._name = derived_id(leased.lease.job, leased.lease.number)
         self._gap = 1 / leased.services.settings.writes_per_second
         self._failures = 0
@@ -23,7 +24,7 @@ class Pacer:
         self._free_at = 0.0
 
     def slot(self, tx: Transaction) -> Slot:
-        return Slot(tx, self._leased.home)
+        return Slot(tx, self.space)
 
     def take(self, slot: Slot, priority: Priority) -> float:
         """Takes the slot and returns 0, or returns the time at which to ask again."""

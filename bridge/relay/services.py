@@ -13,10 +13,12 @@ from bridge.base.runtime import Runtime
 from bridge.base.settings import Settings
 from bridge.base.transport import Call, Transport
 from bridge.chat.client import Chat
+from bridge.identity.directory import Directory
 from bridge.identity.people import People
 from bridge.relay.feature import Feature, NoticeKind, OwnTurn, Role
 from bridge.store.database import Database
 from bridge.store.notices import Notice
+from bridge.studio.client import Studio
 
 
 class _NoRights:
@@ -35,8 +37,11 @@ class Services:
     database: Database
     chat: Chat
     assistant: Assistant
+    studio: Studio
     storage: Storage
     people: People | None  # only when each person signs in
+    directory: Directory
+    reader: Chat  # with the scope that a thread's messages take
     app_names: AppNames
     features: Sequence[Feature]
 
@@ -52,16 +57,17 @@ class Services:
         """None once it is wiped, and for a kind that only another version knows."""
         return kind.role if (kind := self.kinds.get(notice.kind)) else None
 
-    def learn_app_names(self, *, only_of_several: bool = False) -> None:
-        if len(self.settings.app) > 1 or not only_of_several:
-            self.app_names.learn(self.assistant, self.runtime.now())
+    def learn_app_names(self) -> None:
+        self.app_names.learn(self.assistant, self.runtime.now())
 
     def acting_as(self, owner: str) -> "Services":
         """The owner is a Chat user, or empty for the service account."""
         if not owner:
             return self
         transport = self.people.transport(owner) if self.people else _NoRights()
-        return replace(self, assistant=Assistant(transport), storage=Storage(transport))
+        return replace(
+            self, assistant=Assistant(transport), studio=Studio(transport), storage=Storage(transport)
+        )
 
 
 def services_over(
@@ -71,8 +77,10 @@ def services_over(
     database: Database,
     features: Sequence[Feature],
     people: People | None = None,
+    reading: Transport | None = None,
 ) -> Services:
     """When people sign in, the service account speaks only to Chat."""
     own: Transport = _NoRights() if people else transport
-    clients = Chat(transport), Assistant(own), Storage(own)
-    return Services(settings, runtime, database, *clients, people, AppNames(settings.app), features)
+    clients = Chat(transport), Assistant(own), Studio(own), Storage(own)
+    rest = Directory(settings, transport, runtime.now), Chat(reading or transport), AppNames(settings.app)
+    return Services(settings, runtime, database, *clients, people, *rest, features)

@@ -1,7 +1,8 @@
 """Transactions. None is ever held across a call to Google.
 
-A transaction locks one space, so spaces proceed side by side, and within one there is no race. After that it
-may lock one person. A row that spaces share is changed by a single statement.
+A transaction locks one space, so spaces proceed side by side, and within one there is no race. Further locks,
+a person's or a second space's, are taken in the order of their names. A row that spaces share is changed by a
+single statement.
 
 Statements wait until a result is looked at, or until the commit, and then travel together.
 """

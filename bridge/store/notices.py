@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import bindparam, delete, select
 
-from bridge.base.values import Json, from_json, to_json
+from bridge.base.values import Json, derived_id, from_json, to_json
 from bridge.store import jobs
 from bridge.store.database import Transaction
 from bridge.store.statements import Query, upsert
@@ -39,7 +39,7 @@ class Delivery(StrEnum):
 @dataclass(frozen=True)
 class Notice:
     id: str
-    session: str
+    session: str  # or, for one that no turn left, a place or another name by which it is found
     turn: str
     origin: Origin
     created_at: float
@@ -53,10 +53,17 @@ class Notice:
     shown: str = ""  # a digest
     unsure_until: float = 0  # an edit may still land until then, and undo a later one
     on: str = ""  # the answer's message, if it is a card on that and has no message of its own
+    # A mirror shows a notice in another space too. It is stored with that notice, and follows it.
+    mirrors: tuple[str, ...] = ()
+    mirror_of: str = ""
+    shown_in: str = ""
 
     @property
     def kind(self) -> str:
         return str(self.content["kind"]) if self.content else ""
+
+    def shows_in(self, space: str) -> bool:
+        return space == self.origin.space or derived_id(self.id, space) in self.mirrors
 
     def read(self, shape: type[T]) -> T:
         return from_json(shape, self.content)
@@ -87,7 +94,8 @@ _HOME = (
 _ALL_LIVE = select(notices.c.body).where(notices.c.live).order_by(notices.c.created_at, notices.c.id)
 _LIVE = _ALL_LIVE.where(notices.c.session == bindparam("session"))
 _LIVE_IN_SPACE = _ALL_LIVE.where(notices.c.space == bindparam("space"))
-_SAVE, _DELETE = upsert(notices, "live", "body"), delete(notices).where(_THIS)
+_LIVE_SINCE = _ALL_LIVE.where(notices.c.created_at > bindparam("since"))
+_SAVE, _DELETE = upsert(notices, "live", "body", "created_at"), delete(notices).where(_THIS)
 
 
 def parse(body: str) -> Notice | None:
@@ -109,13 +117,22 @@ def home(tx: Transaction, notice: str) -> Query:
 
 
 def live(tx: Transaction, session: str) -> list[Notice]:
-    return list(filter(None, map(parse, tx.run(_LIVE, session=session).scalars())))
+    return _originals(tx.run(_LIVE, session=session))
 
 
 def open_in(tx: Transaction, space: str) -> list[Notice]:
     """Oldest first."""
-    here = map(parse, tx.run(_LIVE_IN_SPACE, space=space).scalars())
-    return [notice for notice in here if notice and notice.state is State.OPEN]
+    return [
+        notice for notice in _originals(tx.run(_LIVE_IN_SPACE, space=space)) if notice.state is State.OPEN
+    ]
+
+
+def open_anywhere(tx: Transaction, since: float) -> list[Notice]:
+    return [notice for notice in _originals(tx.run(_LIVE_SINCE, since=since)) if notice.state is State.OPEN]
+
+
+def _originals(bodies: Query) -> list[Notice]:
+    return [notice for notice in map(parse, bodies.scalars()) if notice and not notice.mirror_of]
 
 
 def open_of(tx: Transaction, session: str, kind: str) -> list[Notice]:
@@ -145,6 +162,23 @@ def change(tx: Transaction, notice: Notice) -> None:
     save(tx, notice)
     if notice.delivery is not Delivery.WAITING:
         jobs.schedule(tx, notice.id)
+    for each in filter(None, (find(tx, name) for name in notice.mirrors)):
+        shared = {name: getattr(notice, name) for name in ("content", "quote", "state", "outcome", "reply")}
+        change(tx, replace(each, **shared))
+
+
+def mirror(tx: Transaction, notice: Notice, spaces: list[str]) -> None:
+    """Saves it, and has it shown in those spaces too."""
+    ids = {derived_id(notice.id, space): space for space in spaces}
+    for name, space in ids.items():
+        follow_up(tx, replace(notice, id=name, mirror_of=notice.id, shown_in=space, mirrors=(), look_at=None))
+    change(tx, replace(notice, mirrors=tuple(sorted({*notice.mirrors, *ids}))))
+
+
+def tell(tx: Transaction, beside: Notice, sentence: str) -> None:
+    """In a message of its own, which notifies."""
+    told = Notice(derived_id(beside.id, sentence), beside.session, beside.turn, beside.origin, tx.now, None)
+    follow_up(tx, told.closed(sentence))
 
 
 def drop(tx: Transaction, notice: str) -> None:

@@ -10,6 +10,7 @@ from bridge.store.tables import (
     grants,
     jobs,
     notices,
+    people,
     receipts,
     sessions,
     sign_ins,
@@ -49,6 +50,7 @@ _IN_A_SPACE = (
 _IN_NO_SPACE = (
     delete(receipts).where(receipts.c.created_at < _NOW - TURN_SECONDS),
     delete(sign_ins).where(sign_ins.c.until < _NOW),
+    delete(people).where(people.c.seen_at < _NOW - SESSION_SECONDS),
 )
 # It has no space left to lock. If it becomes due meanwhile, the deletion sees that and spares it.
 _ORPHANED = (
@@ -84,7 +86,8 @@ def next_sweep(tx: Transaction) -> float | None:
     due = select(jobs.c.key).where(jobs.c.due_at.is_not(None))
     requests = select(turns.c.id).where(turns.c.request.is_not(None))
     soon = [tx.run(query.limit(1)) for query in (due, requests, select(audit_lines))]
-    stored = [tx.run(select(table).limit(1)) for table in (sessions, notices, receipts, sign_ins, grants)]
+    tables = (sessions, notices, receipts, sign_ins, grants, people)
+    stored = [tx.run(select(table).limit(1)) for table in tables]
     barred = tx.run(select(grants.c.person).where(grants.c.barred_at.is_not(None)).limit(1))
     if any(query.first() for query in soon):
         return 0
@@ -122,6 +125,7 @@ def forget_space(tx: Transaction, space: str) -> list[str]:
         update(sessions).where(sessions.c.space == space).values(removed=True),
         *(delete(table).where(table.c.space == space) for table in (notices, streams, spaces)),
         delete(stream_refusals).where(stream_refusals.c.scope == space),
+        delete(people).where(people.c.direct == space),
         delete(slots).where(slots.c.scope == space, slots.c.free_at <= tx.now),  # the app may be back at once
     ):
         tx.run(statement)

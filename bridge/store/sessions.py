@@ -1,9 +1,10 @@
 """Sessions, and the conversations that point to them."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import bindparam, delete, exists, insert, select, update
+from sqlalchemy import Text, bindparam, delete, exists, func, insert, select, update
 
 from bridge.assistant.history import Baseline
 from bridge.base.values import derived_id
@@ -29,10 +30,15 @@ class Session:
     removed: bool
     hold_until: float
     active_at: float
+    voices: str
 
     @property
     def id(self) -> str:
         return self.name.rpartition("/")[2]
+
+    @property
+    def speakers(self) -> set[str]:
+        return set(re.findall("<(.*?)>", self.voices))
 
 
 _THIS = sessions.c.name == bindparam("session")
@@ -41,6 +47,8 @@ _FIND = select(sessions).where(_THIS)
 _AT = select(sessions).join_from(conversations, sessions).where(_HERE, ~sessions.c.removed)
 _UPDATE = update(sessions).where(_THIS)
 _INSERT, _POINT, _LEAVE = insert(sessions), insert(conversations), delete(conversations).where(_HERE)
+_VOICE = bindparam("voice", type_=Text)
+_ADD_VOICE = _UPDATE.values(voices=func.replace(sessions.c.voices, _VOICE, "", type_=Text) + _VOICE)
 _DROP_IF_REMOVED = delete(sessions).where(_THIS, sessions.c.removed)
 _WITH_WORK_LEFT = (
     select(sessions.c.name, sessions.c.space)
@@ -108,6 +116,10 @@ def change(tx: Transaction, session: str, **values: str | float) -> None:
 def note_request(tx: Transaction, session: str, baseline: Baseline | None) -> None:
     stored = BASELINE.dump_json(baseline).decode() if baseline else None
     tx.run(_UPDATE, session=session, used=True, baseline=stored)
+
+
+def add_speaker(tx: Transaction, session: str, email: str) -> None:
+    tx.run(_ADD_VOICE, session=session, voice=f"<{email.lower()}>")
 
 
 def drop_if_removed(tx: Transaction, session: str) -> None:

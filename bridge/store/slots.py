@@ -49,3 +49,13 @@ class Slot:
     def _write(self, slot: SpaceSlot) -> None:
         queue = _QUEUE.dump_json(slot.queue).decode()
         self._tx.run(_WRITE, scope=self._space, free_at=slot.free_at, holder=slot.holder, queue=queue)
+
+
+def spend(tx: Transaction, scope: str, count: int, *, most: int, seconds_each: float) -> bool:
+    """From an allowance of `most`, which grows back by one in so many seconds. False if it has too few."""
+    tx.lock(scope)
+    row = next((row for row in tx.run(_READ, space=scope) if row.scope == scope), None)
+    full_at = max(row.free_at if row else 0, tx.now) + count * seconds_each
+    if enough := full_at <= tx.now + most * seconds_each:
+        tx.run(_WRITE, scope=scope, free_at=full_at, holder="", queue="{}")
+    return enough

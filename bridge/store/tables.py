@@ -1,8 +1,8 @@
 """The current schema. A change here needs a migration, which may only add. Times are Unix seconds."""
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
-REVISION = "0002"  # the latest migration
+REVISION = "0003"  # the latest migration
 
 metadata = MetaData()
 
@@ -25,6 +25,9 @@ sessions = Table(
     Column("removed", Boolean, nullable=False, default=False),  # by /forget, or with the app
     Column("hold_until", Double, nullable=False, default=0),  # a request or a cancel may still land
     Column("active_at", Double, nullable=False),
+    Column(
+        "voices", Text, nullable=False, server_default=text("''")
+    ),  # <email> of each who spoke since an approval
 )
 
 # Work to be done, under a lease.
@@ -124,6 +127,17 @@ grants = Table(
     Column("email", Text),
     Column("used_at", Double),
     Column("barred_at", Double),  # since when BRIDGE_ALLOW has left its person out
+)
+
+# Those who have used the app. Chat finds a direct chat by a person's id, and lists senders without emails.
+people = Table(
+    "people",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("email", Text, nullable=False, index=True),
+    Column("name", Text, nullable=False),
+    Column("direct", Text),  # their direct chat with the app
+    Column("seen_at", Double, nullable=False),
 )
 
 audit_lines = Table(

@@ -63,18 +63,26 @@ class Request:
     document: Json | None = None  # an object in Cloud Storage that the turn reads
     by_command: bool = False  # Chat may refuse a stream in reply to that
     asides: tuple[str, ...] = ()  # what the person must be told about how it was sent
+    app: str = ""  # if it must be about that one
+    voices: tuple[str, ...] = ()  # whose words it carries, besides those of a message's asker
+    decider: str = ""  # who answered the card. Both are emails.
 
     @property
     def uses_storage(self) -> bool:
         return bool(self.files or self.document)
 
     @property
+    def answer(self) -> Json:
+        """To a card."""
+        return dict((self.fields or {}).get("confirmationResponse", {}))
+
+    @property
     def confirms(self) -> bool:
-        return (self.fields or {}).get("confirmationResponse", {}).get("confirmed") is True
+        return self.answer.get("confirmed") is True
 
     def digest(self, place: str) -> str:
         """The same for a question that is typed again there."""
-        return derived_id(place, self.message, [file.content_name for file in self.files])
+        return derived_id(place, self.quote or self.message, [file.content_name for file in self.files])
 
 
 @dataclass(frozen=True)
@@ -185,6 +193,13 @@ def last_message(tx: Transaction, asker: str, place: str) -> tuple[str, str] | N
     """Its anchor and its thread."""
     row = tx.run(_LAST_MESSAGE, asker=asker, place=place).first()
     return (row.anchor, row.thread) if row else None
+
+
+def last_asked(tx: Transaction, session: str) -> float | None:
+    """When its latest message was written, by Chat's clock."""
+    messages = (turns.c.session == session) & (turns.c.kind == TurnKind.MESSAGE) & (turns.c.anchor != "")
+    latest: float | None = tx.run(select(func.max(turns.c.asked_at)).where(messages)).scalar()
+    return latest
 
 
 def tally(tx: Transaction, failures: list[str], *, seconds: float) -> list[int]:

@@ -44,7 +44,8 @@ def closing_for(answer: Answer, ending: Ending) -> Closing:
 
 def _sources(answer: Answer) -> list[Json]:
     app = answer.frame.app
-    name = answer.resources[app].title if app in answer.resources else readable_id(app) or "The app"
+    known = answer.resources[app].title if app in answer.resources else answer.frame.app_title
+    name = "The app" if answer.frame.app_name else known or readable_id(app) or "The app"  # named once
     app_source = cards.source(name, console_url(app), footer="CX Agent Studio")
     sources = {source["uri"]: source for source in (app_source, *answer.sources)}
     for link in answer.manuscript.links:

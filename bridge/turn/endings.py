@@ -17,6 +17,7 @@ class Ending(StrEnum):
     UNSURE_SENT = "unsure_sent"
     SIGNED_OUT = "signed_out"
     OVERTAKEN = "overtaken"
+    FORBIDDEN = "forbidden"
     NO_FILES = "no_files"
     NO_DOCUMENT = "no_document"
     DISCARDED = "discarded"
@@ -71,6 +72,7 @@ SENTENCES = {
         "I couldn't be sure that the card was still open, so I didn't send that answer: it could have "
         "reached another change. Ask for the change again."
     ),
+    Ending.FORBIDDEN: "This app's rules no longer allow that, so I didn't send it. Nothing was changed.",
     Ending.NO_FILES: "There was no text and no file that I could pass on, so I sent nothing.",
     Ending.NO_DOCUMENT: "I couldn't read that document from its bucket.",
     Ending.DISCARDED: "Discarded.",

@@ -18,6 +18,7 @@ class Frame:
     approval_sent: bool = False  # the turn carries one, which may have reached the assistant
     again: bool = False  # it shows an earlier answer again
     app_name: str = ""  # only when there are several
+    app_title: str = ""
 
     def button(self, label: str, action: str, target: str = "") -> Json:
         return cards.action_button(label, self.endpoint, action, target or self.turn)

@@ -23,7 +23,7 @@ WELCOME_IN_DM = (
 HELP = (
     "Ask me to explain, change or evaluate your agent. In a space I see only messages that mention me, with "
     "their files and the message that they quote, and everyone there sees my answers. Each thread is one "
-    "conversation. A change waits for an approver."
+    "conversation."
 )
 
 
@@ -31,14 +31,17 @@ def welcome(interaction: Interaction) -> Json:
     try:
         interaction.require_allowed()
         interaction.require_closed_space()
-        widgets = [each for feature in interaction.services.features for each in feature.welcome(interaction)]
+        widgets = _about_the_app(interaction)
+        widgets += [
+            each for feature in interaction.services.features for each in feature.welcome(interaction)
+        ]
     except (Refusal, GoogleError, StoreUnavailable):  # the welcome is whole without them
         widgets = []
     return interaction.public(WELCOME_IN_DM if interaction.is_direct else WELCOME_IN_SPACE, *widgets)
 
 
 def show_help(interaction: Interaction, commands: list[str]) -> Json:
-    return interaction.private(HELP, cards.paragraph(*commands))
+    return interaction.private(HELP, cards.paragraph(*commands), *_about_the_app(interaction))
 
 
 def status(interaction: Interaction) -> Json:
@@ -55,9 +58,18 @@ def status(interaction: Interaction) -> Json:
     else:
         streams = "On, with no recent refusal here"
     widgets = [cards.labelled("Version", __version__), cards.labelled("Streams", streams)]
+    widgets += _about_the_app(interaction)
     if running:
         widgets.append(cards.heading("In this space", *cards.first(running, MOST_LISTED)))
     if interaction.is_approver:
         tally = "{} running, {} waiting, {} failed in the last day".format(*counts)
         widgets.append(cards.labelled("Turns", tally))
     return interaction.private("Status:", *widgets)
+
+
+def _about_the_app(interaction: Interaction) -> list[Json]:
+    interaction.acting.learn_app_names()
+    with interaction.transaction() as tx:
+        app = interaction.app_here(tx)
+    more = [each for feature in interaction.services.features for each in feature.about(interaction, app)]
+    return [cards.labelled("App", interaction.services.app_names.of(app)), *more]

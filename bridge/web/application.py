@@ -10,7 +10,7 @@ import requests
 from flask import Flask
 from pydantic import ValidationError
 
-from bridge.base.credentials import AccessTokens, default_credentials
+from bridge.base.credentials import READ_SCOPES, AccessTokens, default_credentials
 from bridge.base.errors import SetupError
 from bridge.base.logs import Log, log_to_stdout
 from bridge.base.runtime import Runtime
@@ -76,7 +76,13 @@ def create_app() -> Flask:
     setup = prepare(runtime)
     settings, transport = setup.settings, setup.transport
     people = People(settings, setup.database, setup.session) if settings.identity == "user" else None
-    services = services_over(transport, settings, runtime, setup.database, FEATURES, people)
+    reading = None
+    if (
+        settings.read_threads
+    ):  # a token of its own, so that a scope which isn't approved yet harms nothing else
+        credentials = default_credentials(sandboxed=bool(settings.google_endpoint), scopes=READ_SCOPES)
+        reading = HttpTransport(setup.session, AccessTokens(credentials, setup.session).get)
+    services = services_over(transport, settings, runtime, setup.database, FEATURES, people, reading)
     waker = Tasks(services, transport) if settings.tasks_queue else Threads(services)
     verifier = Verifier(settings.url, settings.project_number, setup.session, runtime.now)
     app = routes(verifier, Handler(services, waker))

@@ -8,7 +8,7 @@ from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
 from bridge.chat.events import Event, EventKind
-from bridge.chat.replies import NOTHING
+from bridge.chat.replies import NOTHING, close_dialog
 from bridge.relay.interactions import asking
 from bridge.relay.interactions.deciding import ALREADY_SETTLED
 from bridge.relay.interactions.interaction import Interaction, NotSignedIn, Refusal
@@ -48,6 +48,8 @@ class Handler:
             self._waker.before_event()
         reply = _reply_to(interaction)
         seen = self._waker.after_event(interaction.wakeups)
+        if not reply and event.kind in (EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
+            return close_dialog(event)
         return interaction.private(RECEIVED) if interaction.queued and not (seen or reply) else reply
 
 
@@ -63,7 +65,7 @@ def _reply_to(interaction: Interaction) -> Json:
     if event.kind is EventKind.REMOVED:
         return _leave(interaction)
     if (
-        event.kind in (EventKind.UNKNOWN, EventKind.APP_HOME)
+        event.kind in (EventKind.UNKNOWN, EventKind.APP_HOME, EventKind.DIALOG_CANCEL)
         or event.user.type == "BOT"
         or event.message_follows
     ):
@@ -97,6 +99,8 @@ def _from_a_person(interaction: Interaction) -> Json:
     event = interaction.event
     said = (event.command or event.text or "").lower().rstrip(".! ")
     command = command_in(said, event.command_id)
+    if command and command.is_action != (event.kind is EventKind.ACTION):
+        command = None
     if command is not SIGN_OUT:  # someone who has been taken off the list must still get out
         interaction.require_allowed()
     if event.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT):
@@ -112,7 +116,7 @@ def _from_a_person(interaction: Interaction) -> Json:
         if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
             interaction = replace(interaction, event=event.after(command.slash))
         return command.run(interaction) or NOTHING
-    if event.kind is EventKind.COMMAND or (
+    if event.kind in (EventKind.COMMAND, EventKind.ACTION) or (
         _LONE_COMMAND.fullmatch(said) and not (event.files or event.quote)
     ):
         raise Refusal(UNKNOWN_COMMAND, "an unknown command", cards.paragraph(*offered_to(interaction.owner)))

@@ -50,7 +50,8 @@ def prompt(interaction: Interaction, *, files: bool) -> Json:
     event, people = interaction.event, interaction.services.people
     if people is None:
         return interaction.private(NO_SIGN_IN)
-    return_url = event.return_url if event.return_url.startswith("https://chat.google.com/") else ""
+    resumable = event.return_url.startswith("https://chat.google.com/") and not event.opens_dialog
+    return_url = event.return_url if resumable else ""
     request = request_in(event) if return_url else None
     question = request.digest(interaction.place) if request else ""
     attempt = Attempt(interaction.user, event.user.email, files, return_url, interaction.space, question)

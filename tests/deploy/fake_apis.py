@@ -129,6 +129,9 @@ class FakeApis:
         require(len({each["commandId"] for each in commands}) == len(commands), 400, "Repeated id.")
         for each in commands:
             require(1 <= each["commandId"] <= 1000 and 1 <= len(each["description"]) <= 50, 400, "Command.")
+            if each["commandType"] == "MESSAGE_ACTION":
+                require(each["displayName"] and "command" not in each, 400, "Command.")
+                continue
             require(
                 re.fullmatch(r"/\S{2,49}", each["command"]) and "displayName" not in each, 400, "Command."
             )

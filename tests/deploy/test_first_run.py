@@ -53,7 +53,7 @@ def test_one_command_ends_with_a_registered_app(terminal, platform):
     features = cloud.chat_app["interactiveFeatureConfig"]
     assert features["connectionConfig"] == {"httpEndpointConfig": {"commonUrl": url}}
     assert features["allowlistedTestingPrincipals"] == [OPERATOR]
-    assert [(c["commandId"], c["command"]) for c in features["appCommands"]] == [
+    assert [(c["commandId"], c.get("command") or c["displayName"]) for c in features["appCommands"]] == [
         (command.id, command.slash) for command in COMMANDS
     ]
     assert cloud.roles_of(ACCOUNT) == {
@@ -262,7 +262,7 @@ def test_a_refused_registration_prints_the_console_values(terminal, route):
     lines = [" ".join(line.split()) for line in outcome.text.splitlines()]
     assert f"HTTP endpoint URL: {RUN_URL}" in lines
     assert f"Visibility: {OPERATOR}" in lines
-    assert all(f"Slash command, id {c.id}: {c.slash} {c.description}" in lines for c in COMMANDS)
+    assert all(any(f", id {c.id}: {c.slash} {c.description}" in line for line in lines) for c in COMMANDS)
 
 
 def test_an_existing_app_engine_service_is_left_alone(terminal):

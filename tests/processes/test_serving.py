@@ -31,7 +31,8 @@ def test_each_recorded_turn_ends_as_one_committed_message(harness, gunicorn, sha
     messages = {}
     for (name, text), framing in zip(texts.items(), ("sse", "sse_crlf", "json_array"), strict=True):
         events, harness.assistant.switches.framing = json.loads(text), framing
-        [message] = messages[name] = harness.ask("Tell me.", Script.from_events(events, speed=40))
+        shown = harness.ask("Tell me.", Script.from_events(events, speed=40))
+        [message] = messages[name] = [each for each in shown if "What changed in" not in each.text]
         assert_every_word_once("".join(event.get("textChunk", "") for event in events), message.readable)
         assert not re.search(r"###|\*\*|^---$", message.readable, re.MULTILINE)
         assert (bool(message.stream), bool(message.steps)) == (True, True)

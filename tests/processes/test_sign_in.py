@@ -130,7 +130,7 @@ def test_each_has_their_own_session_in_a_thread_and_approves_only_their_own_chan
     fleet.settle()
     assert other.turns[0].session != visitor.turns[0].session
     fleet.deliver(fleet.events.click(card, "Approve", user=other.user))
-    assert "someone else's rights" in visitor.messages[-1].text
+    assert "needs an approver" in visitor.messages[-1].text
     fleet.deliver(fleet.events.click(card, "Approve", user=visitor.user))
     fleet.settle()
     assert (fleet.assistant.answers[-1].kind, fleet.assistant.answers[-1].caller) == (

@@ -132,6 +132,8 @@ def test_an_app_that_is_added_back_starts_afresh(world):
     wait_for_text(world)
     world.deliver(world.events.removed())
     world.deliver(world.events.added())
-    assert world.answer_to(Script().say("Back."), thread=thread)[-1].readable == "Back."
+    assert world.answer_to(Script().say("Back."), thread=thread)[-1].readable.startswith(
+        "Back.\n\nI can't see"
+    )
     first, second = world.assistant.turns
     assert (first.ending, first.session == second.session) == ("cancelled", False)

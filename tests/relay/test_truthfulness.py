@@ -22,7 +22,8 @@ def test_an_approved_change_that_is_cut_short_may_have_been_made(world, either_p
     if end == "stop":
         world.deliver(world.events.message("stop", thread=card.thread))
     world.rest()
-    assert [MAYBE in message.readable for message in (card, world.answers[-1])] == [end != "whole"] * 2
+    [answer] = [message for message in world.answers if "w0x" in message.text]
+    assert [MAYBE in message.readable for message in (card, answer)] == [end != "whole"] * 2
 
 
 @pytest.mark.parametrize("label", ["Approve", "Decline"])
@@ -108,4 +109,4 @@ def test_the_service_accounts_history_is_nobodys_starters(world, space):
     world.assistant.starters.suggestions = [{"label": "Go on with salaries", "sendMessage": "Salaries"}]
     welcome = reply_to(world, world.events.added(space=space))
     assert labels(welcome) == ["Explain this app", "Run the evaluations", "Add a tool"]
-    assert world.assistant.calls == []
+    assert [call.method for call in world.assistant.calls] == ["apps.get"]

@@ -9,6 +9,7 @@ import traceback
 from collections import Counter
 
 from bridge.base.logs import log_to_stdout
+from tests.scenes import read
 from tests.simulation import promises
 from tests.simulation.scheduler import EPOCH
 
@@ -21,7 +22,7 @@ def tally(seed):
     except promises.Violation as violation:
         return str(violation), Counter()
     world = schedule.world
-    calls = world.chat.calls + world.assistant.calls
+    calls = world.chat.calls + world.assistant.calls + world.studio.calls
     return None, Counter(schedule.mishaps) + Counter(
         {
             "turns": len(world.assistant.turns),
@@ -29,6 +30,8 @@ def tally(seed):
             "injected faults": sum(call.cause == "injected" for call in calls),
             "Stops": len(schedule.stops),
             "sign-ins": len(world.sign_in.google.grants),
+            "Undos": len(world.studio.patches),
+            "tried lines": len(world.studio.said),
             "card answers": len(world.assistant.answers),
             "operation reports": len(world.assistant.reports),
         }
@@ -45,14 +48,17 @@ def show(seed):
         schedule, failure = violation.schedule, violation
     world = schedule.world
     for call in sorted(
-        world.chat.calls + world.assistant.calls + (world.tasks.calls if world.tasks else []),
+        world.chat.calls
+        + world.assistant.calls
+        + world.studio.calls
+        + (world.tasks.calls if world.tasks else []),
         key=lambda call: call.time,
     ):
         request = call.request
         outcome = f"{call.status} {call.cause or ''} {'applied' if call.applied else ''} {call.reason}"
         print(f"{call.time - EPOCH:8.2f} {call.method}", request.path[-34:], outcome, str(request.body)[:160])
     for message in world.chat.messages():
-        print(message.name, "(deleted)" if message.deleted else "", repr(message.text[:400]))
+        print(message.name, "(deleted)" if message.deleted else "", repr(read(message)[:400]))
     print(
         world.chat.switches, world.assistant.switches, schedule.mishaps, failure or "No violation.", sep="\n"
     )

@@ -4,23 +4,14 @@ import logging
 import re
 
 from bridge.sandbox.events import ALEX
+from tests.simulation import studio_promises
 from tests.simulation.answers import WORD
-from tests.simulation.schedule import Schedule
+from tests.simulation.schedule import Schedule, Violation, require
+from tests.simulation.studio_schedule import StudioSchedule
 
 REPEAT, AGAIN, OFFER = "may repeat", "Shown again", "didn't confirm"
 STOPPED, FAILED, UNSURE, RECOVERED = "Stopped", "Reference:", "can't tell whether", "assistant's history"
 NOT_RECEIVED, SIGNED_OUT = "was not received", "sign-in has ended"
-
-
-class Violation(Exception):
-    def __init__(self, problem, schedule=None):
-        super().__init__(problem)
-        self.schedule = schedule
-
-
-def require(condition, problem):
-    if not condition:
-        raise Violation(problem)
 
 
 class _Bugs(logging.Handler):
@@ -33,11 +24,15 @@ class _Bugs(logging.Handler):
             self.errors.append(record.exc_info[1])
 
 
+def is_studio(seed):
+    return seed % 5 == 4
+
+
 def run_and_check(seed, **store):
     """Returns the schedule, or raises Violation with its seed."""
     bugs, logger = _Bugs(), logging.getLogger("bridge")
     logger.addHandler(bugs)
-    schedule = Schedule(seed, **store)
+    schedule = (StudioSchedule if is_studio(seed) else Schedule)(seed, **store)
     try:
         with schedule.world:
             try:
@@ -45,7 +40,7 @@ def run_and_check(seed, **store):
             finally:
                 if bugs.errors:
                     raise bugs.errors[0]
-            _check(schedule)
+            (studio_promises.check if is_studio(seed) else _check)(schedule)
     except Exception as error:
         raise Violation(f"seed {seed}: {type(error).__name__}: {error}", schedule) from error
     finally:

@@ -20,6 +20,17 @@ _SPACES = [SPACE, SPACE, SPACE, DM, named_space("Flat", "UNTHREADED_MESSAGES")]
 _FAULTS = [Fault(429), Fault(503), Fault(500, True), Fault(504, True), Fault(None), Fault(None, True)]
 
 
+class Violation(Exception):
+    def __init__(self, problem, schedule=None):
+        super().__init__(problem)
+        self.schedule = schedule
+
+
+def require(condition, problem):
+    if not condition:
+        raise Violation(problem)
+
+
 @dataclass
 class Asked:
     text: str
@@ -210,8 +221,10 @@ class Schedule:
         if self.asked and self.random.random() < 0.7:
             space = self.asked[-1].space
             thread = self.random.choice([self.asked[-1].thread, self.asked[-1].thread, ""])
-        text = f"Question {len(self.asked)}?"
-        event = self.world.events.message(text, space=space, thread=thread)
+        self._post_question(f"Question {len(self.asked)}?", space, thread, ALEX)
+
+    def _post_question(self, text, space, thread, user):
+        event = self.world.events.message(text, space=space, thread=thread, user=user)
         heard = Envelope.of(event)
         self.asked.append(Asked(text, self.world.now(), space, heard.thread, event))
         self._deliver(event)

@@ -23,6 +23,10 @@ class Scheduler:
     def after(self, seconds, action):
         heapq.heappush(self._due, (self.time + seconds, next(self._order), action))
 
+    def skip(self, seconds):
+        """As if everything had slept that long."""
+        self.time += seconds
+
     def run(self, seconds):
         end, spins = self.time + seconds, 0
         while self._due and self._due[0][0] <= end:

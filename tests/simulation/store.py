@@ -134,7 +134,7 @@ class SimulatedConnection(Connection):
     def _lock(self, name):
         locks, give_up_at = self._server.locks, self._world.now() + LOCK_SECONDS
         held = [other for other, holder in locks.items() if holder is self and other != name]
-        assert not (held and name.startswith("spaces/")), f"{name} is locked after {held}"
+        assert all(other < name for other in held), f"{name} is locked after {held}"
         while (holder := locks.setdefault(name, self)) is not self:
             if holder._is_abandoned():
                 holder._ended_by_server = True

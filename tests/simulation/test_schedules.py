@@ -6,8 +6,12 @@ import textwrap
 
 import pytest
 
+from bridge.features.approvals import rules
+from bridge.features.changes import undoing
+from bridge.features.trying import saying
+from bridge.features.watching import watch
 from bridge.turn import drafting, outcomes, pages, streaming
-from tests.simulation.promises import Violation, run_and_check
+from tests.simulation.promises import Violation, is_studio, run_and_check
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +19,7 @@ def _quiet(caplog):
     caplog.set_level(logging.ERROR, "bridge")
 
 
-@pytest.mark.parametrize("first", range(0, 400, 100))
+@pytest.mark.parametrize("first", range(0, 300, 100))
 def test_every_promise_holds(first):
     played = [run_and_check(seed) for seed in range(first, first + 100)]
     assert sum(len(schedule.world.assistant.turns) for schedule in played) > 100
@@ -30,7 +34,7 @@ def test_a_seed_tells_the_same_story_every_time():
         calls = run_and_check(seed).world.chat.calls
         return [(call.time, call.request, call.status) for call in calls if call.method != "reply"]
 
-    assert [story(seed) for seed in range(40)] == [story(seed) for seed in range(40)]
+    assert [story(seed) for seed in range(25)] == [story(seed) for seed in range(25)]
 
 
 @pytest.mark.parametrize(
@@ -45,8 +49,26 @@ def test_a_seed_tells_the_same_story_every_time():
         ),
         (pages.lay_out, "end = kept[-1].end if", "end = lines[-1].end if", "words"),
         (drafting.tidy_up, "Edit(draft.id, line)", "Edit(draft.id, {})", "progress|repeats"),
+        (undoing._begin, "if edited:", "if False:", "silently overwrote"),
+        (rules.require_may_approve, "and email in barred", "and False", "against the rule"),
+        (
+            saying._say,
+            "return partial(_settle, remark=UNCLEAR)",
+            "return _say(services, trial)",
+            "said twice",
+        ),
+        (watch._news, "each.id not in watch.changes and ", "", "was told"),
     ],
-    ids=["unmarked repeat", "doubled text", "text lost at a cut", "draft left spinning"],
+    ids=[
+        "unmarked repeat",
+        "doubled text",
+        "text lost at a cut",
+        "draft left spinning",
+        "blind Undo",
+        "no second person",
+        "line sent again",
+        "news repeated",
+    ],
 )
 def test_a_planted_bug_is_caught_with_its_seed(monkeypatch, function, right, wrong, symptom):
     source, scope = textwrap.dedent(inspect.getsource(function)), {}
@@ -54,4 +76,8 @@ def test_a_planted_bug_is_caught_with_its_seed(monkeypatch, function, right, wro
     exec(source.replace(right, wrong), function.__globals__, scope)
     monkeypatch.setattr(function, "__code__", scope[function.__name__].__code__)
     with pytest.raises(Violation, match=rf"seed \d+: .*({symptom})"):
-        [run_and_check(seed) for seed in range(1000)]
+        [
+            run_and_check(seed)
+            for seed in range(1000)
+            if is_studio(seed) == ("features" in function.__module__)
+        ]

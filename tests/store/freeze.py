@@ -8,6 +8,7 @@ from pathlib import Path
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan, question
 from bridge.sandbox.events import DM, named_space
+from tests.features.changes.shop import change
 from tests.scenes import PAT, converse, gate, reply_to, say
 from tests.simulation.world import World
 from tests.story import flowing, wait_for_text
@@ -17,6 +18,10 @@ RELEASED = Path(__file__).with_name("released")
 
 def fill(world):
     world.settings["approvers"] = PAT["email"]
+    world.settings["BRIDGE_TRY"] = "support"
+    change(world)
+    say(world, "/try Hello")
+    say(world, "/watch", user=PAT)
     reply_to(world, world.events.added())
     card = gate(world, Script().confirm(context="Adds a variable."))
     say(world, "Held for the approval", thread=card.thread)

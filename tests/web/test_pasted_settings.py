@@ -36,9 +36,9 @@ def test_pasted_people_are_read_as_meant(name, value):
 @pytest.mark.parametrize(
     ("entry", "cause"),
     [
-        ("group:team@example.com", "groups are not supported yet"),
-        ("group:<team@example.com>", "groups are not supported yet"),
-        ("team@googlegroups.com", "groups are not supported yet"),
+        ("group:example.com", "names no group"),
+        ("group:<team@example.com>", "group"),
+        ("team@googlegroups.com", "Give it as group:team@googlegroups.com"),
         ("serviceAccount:ci@p.iam.gserviceaccount.com", "service account"),
         ("deleted:user:kim@example.com?uid=1", "deleted account"),
         ("user:example.com", "names no person"),

@@ -194,3 +194,46 @@ def test_mistakes_in_the_settings_the_key_file_and_the_database_are_listed_at_on
     said = problems(ALLOW="alex", DATABASE_URL="sqlite:///missing/bridge.db")
     names = ("BRIDGE_ALLOW", "GOOGLE_APPLICATION_CREDENTIALS", "BRIDGE_DATABASE_URL")
     assert [name for name in names if name not in said] == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "support=read-only",
+        '\ufeff"Support = Read-Only"\r\n',
+        "'support'='read only';",
+        "support=READ_ONLY, support=readonly",
+        f"{APP}=read-only",
+        f"https://ces.cloud.google.com/{APP}?panel=agents=read-only",
+    ],
+)
+def test_a_rule_as_people_type_it(load, typed):
+    assert load(RULES=typed).rules == {APP: "read-only"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"RULES": "Help Desk=read-only"}, "BRIDGE_RULES: 'Help' is not APP=RULE"),
+        (
+            {"RULES": "shop=read-only"},
+            "'shop' is not an app in BRIDGE_APP. Give the id of one, not its title: support",
+        ),
+        ({"RULES": "support=two-people"}, "one of approver, second-person, read-only"),
+        ({"RULES": "support=approver,support=read-only"}, "has two rules"),
+        ({"RULES": "support=read-only", "APP": f"{APP},{APP.replace('demo', 'live')}"}, "several apps"),
+        ({"RULES": "support=approver"}, "who is also in BRIDGE_ALLOW"),
+        ({"RULES": "support=second-person", "APPROVERS": ""}, "needs someone in BRIDGE_APPROVERS"),
+        ({"RULES": "support=second-person", "ALLOW": "sam@example.com"}, "at least two people"),
+        ({"TRY": "true"}, "BRIDGE_TRY: 'true' is not an app"),
+    ],
+)
+def test_a_rule_that_cannot_work_stops_the_start(problems, changes, words):
+    assert words in problems(**changes)
+
+
+@pytest.mark.parametrize(
+    ("typed", "apps"), [(' "Support" ', {APP}), (APP, {APP}), ("", set()), ("None", set())]
+)
+def test_the_apps_that_may_be_tried(load, typed, apps):
+    assert load(TRY=typed).triable == apps

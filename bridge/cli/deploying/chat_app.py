@@ -12,6 +12,7 @@ DEFAULT_NAME = "CX Agent Studio"
 DESCRIPTION = "Ask the CX Agent Studio assistant"
 AVATAR = "https://developers.google.com/workspace/add-ons/images/quickstart-app-avatar.png"
 FEATURES = "interactiveFeatureConfig"
+_KINDS = ("Slash command", "Message action with a dialog")
 
 
 def console_url(project: str) -> str:
@@ -30,7 +31,7 @@ def visible_to(config: Json) -> set[str]:
 
 def missing_commands(config: Json) -> list[str]:
     listed = config.get(FEATURES, {}).get("appCommands", [])
-    present = {(int(each["commandId"]), each.get("command")) for each in listed}
+    present = {(int(each["commandId"]), each.get("command") or each.get("displayName")) for each in listed}
     return [command.slash for command in COMMANDS if (command.id, command.slash) not in present]
 
 
@@ -84,10 +85,13 @@ class Registration:
         commands = [
             {
                 "commandId": command.id,
-                "commandType": "SLASH_COMMAND",
-                "command": command.slash,
                 "description": command.description,
             }
+            | (
+                {"commandType": "MESSAGE_ACTION", "displayName": command.slash, "dialogEnabled": True}
+                if command.is_action
+                else {"commandType": "SLASH_COMMAND", "command": command.slash}
+            )
             for command in COMMANDS
         ]
         return {
@@ -145,7 +149,7 @@ class Registration:
 
 def console_values(project: str, config: Json) -> str:
     features = config[FEATURES]
-    commands = features["appCommands"]
+    features["appCommands"]
     rows = {
         "Build this Chat app as a Workspace add-on": "ticked",
         "App name": config["displayName"],
@@ -155,7 +159,7 @@ def console_values(project: str, config: Json) -> str:
         "Functionality": "Join spaces and group conversations",
         "Connection settings": "HTTP endpoint URL, one common URL for all triggers",
         "HTTP endpoint URL": endpoint_of(config),
-        **{f"Slash command, id {c['commandId']}": f"{c['command']}   {c['description']}" for c in commands},
+        **{f"{_KINDS[c.is_action]}, id {c.id}": f"{c.slash}   {c.description}" for c in COMMANDS},
         "Visibility": ", ".join(features["allowlistedTestingPrincipals"]) or "a group of those who may ask",
         "Logs": "Log errors to Logging",
     }

@@ -1,11 +1,22 @@
-"""Who may approve or decline a change, and what their click sends."""
+"""What each click on an approval card sends, and what the next card inherits."""
 
+from dataclasses import replace
+
+from bridge.assistant.names import app_of
 from bridge.base.values import Json
 from bridge.features.approvals.card import Approval
+from bridge.features.approvals.rules import barred_in, require_may_approve
 from bridge.relay.interactions.deciding import answer_card, clicked_card
 from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.relay.turns.lifecycle import Conclusion
+from bridge.store import notices, sessions
 from bridge.store.database import Transaction
+from bridge.store.turns import Request, Turn
 
+SHOW = (
+    "Show me the exact edit that you were about to make: each resource and field, with its present value and "
+    "its new one. Leave out any credential. Change nothing yet. Then ask for approval of that edit again."
+)
 INSTRUCTION_WITH_APPROVAL = (
     "An approval can't carry an instruction, so I sent nothing. Empty the box to approve as it is, "
     "or choose Send instruction."
@@ -14,8 +25,9 @@ INSTRUCTION_WITH_APPROVAL = (
 
 def approve(interaction: Interaction, tx: Transaction) -> Json:
     card = clicked_card(interaction, tx, Approval.kind)
-    if interaction.settings.approvers or not interaction.owner:  # those who sign in approve their own changes
-        interaction.require_approver()
+    asker = card.origin.asker_email
+    barred = barred_in(tx, card.session, asker)
+    require_may_approve(interaction.services, app_of(card.session), interaction.email, asker, barred)
     if interaction.typed("instruction"):  # the assistant would never see that condition
         raise Refusal(INSTRUCTION_WITH_APPROVAL, "an approval with an instruction")
     return answer_card(interaction, tx, card, "Approved", {"confirmed": True})
@@ -33,3 +45,32 @@ def decline(interaction: Interaction, tx: Transaction, *, needs_instruction: boo
 
 def instruct(interaction: Interaction, tx: Transaction) -> Json:
     return decline(interaction, tx, needs_instruction=True)
+
+
+def show(interaction: Interaction, tx: Transaction) -> Json:
+    card = clicked_card(interaction, tx, Approval.kind)
+    interaction.require_control(card.origin.asker)
+    if interaction.typed("instruction"):
+        raise Refusal(
+            "Empty the box first, or choose Send instruction.", "Show the change with an instruction"
+        )
+    return answer_card(interaction, tx, card, "Sent back for details", {"answerText": SHOW}, own_words=False)
+
+
+def prepare_cards(tx: Transaction, turn: Turn, end: Conclusion) -> None:
+    request = turn.request or Request()
+    if request.confirms and end.ending.complete:
+        sessions.change(tx, turn.session, voices="")
+    if not end.notices:
+        return
+    earlier = notices.find(tx, request.card) if request.answer.get("answerText") == SHOW else None
+    for card in notices.open_of(tx, turn.session, Approval.kind):
+        if card.id not in end.notices:
+            continue
+        approval = replace(card.read(Approval), barred=barred_in(tx, turn.session, turn.origin.asker_email))
+        if earlier and earlier.content:
+            approval = replace(approval, spelt_out=True, reviewers=earlier.read(Approval).reviewers)
+        mirrors = filter(None, (notices.find(tx, name) for name in earlier.mirrors)) if earlier else ()
+        notices.save(tx, card := card.holding(approval))
+        if spaces := [mirror.shown_in for mirror in mirrors]:
+            notices.mirror(tx, card, spaces)

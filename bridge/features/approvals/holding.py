@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 
+from bridge.assistant.names import app_of
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.chat.markdown import escape
 from bridge.chat.replies import NOTHING
-from bridge.features.approvals.card import Approval, anyone_may_approve
+from bridge.features.approvals.card import Approval
+from bridge.features.approvals.rules import obstacle
+from bridge.relay.interactions.asking import require_session
 from bridge.relay.interactions.deciding import clicked_card
 from bridge.relay.interactions.interaction import Interaction
 from bridge.relay.notices.cards import close_card
@@ -57,6 +60,7 @@ def message(services: Services, note: Notice) -> Json:
 
 def send_anyway(interaction: Interaction, tx: Transaction) -> Json:
     note = clicked_card(interaction, tx, Held.kind)
+    require_session(interaction, tx, note.session, own=True)
     if not (awaited := _awaited(interaction.services, tx, note.session)):
         jobs.schedule(tx, note.session)
         return interaction.private("The approval has been settled, so that message is next in line.")
@@ -78,4 +82,4 @@ def discard(interaction: Interaction, tx: Transaction) -> Json:
 
 def _awaited(services: Services, tx: Transaction, session: str) -> list[Notice]:
     """With nobody who may approve, an open card is nothing to wait for."""
-    return notices.open_of(tx, session, Approval.kind) if anyone_may_approve(services) else []
+    return [] if obstacle(services, app_of(session)) else notices.open_of(tx, session, Approval.kind)

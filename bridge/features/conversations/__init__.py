@@ -9,7 +9,7 @@ FEATURE = Feature(
         Command(2, "/new", "Start a new conversation here", sessions.new),
         Command(4, "/sessions", "Go back to an earlier conversation", sessions.list_sessions),
         Command(5, "/forget", "Delete this conversation", sessions.offer_to_forget),
-        Command(6, "/app", "Choose the app for new conversations", apps.list_apps),
+        Command(6, "/app", "Choose the app, or talk about one: /app NAME", apps.list_apps),
     ),
     buttons={
         "resume": Button(in_transaction(sessions.resume)),
@@ -17,5 +17,6 @@ FEATURE = Feature(
         "forget": Button(sessions.forget),
         "app": Button(apps.choose_app, signed_in=False),
     },
-    on_answer=titles.plan,
+    prepare=apps.follow_link,
+    on_end=titles.plan,
 )

@@ -1,7 +1,6 @@
 """/new, /sessions and /forget, and their buttons."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 
 from bridge.assistant.names import app_of
@@ -19,6 +18,7 @@ from bridge.store.notices import Delivery, State
 from bridge.store.sessions import Session
 
 MOST_LISTED = 15
+HERE = "here"  # in place of a session's id, where there are only notices
 
 COPY_REFUSED = "Google refused to copy that conversation. You can still go back to it. Reference: {}"
 COPY_EXPIRED = "The assistant no longer has that conversation, so there is nothing to copy."
@@ -48,7 +48,7 @@ def new(interaction: Interaction) -> Json:
 def list_sessions(interaction: Interaction) -> Json:
     """From our own records: at Google, one service account owns everybody's."""
     interaction.require_closed_space()
-    interaction.acting.learn_app_names(only_of_several=True)
+    interaction.acting.learn_app_names()
     with interaction.transaction() as tx:
         begun = sessions.begun_in(tx, interaction.space, interaction.owner)
         current = sessions.at(tx, interaction.place)
@@ -89,14 +89,17 @@ def copy(interaction: Interaction) -> Json:
         return interaction.private(COPY_REFUSED.format(_logged(interaction, "copy_refused", error)))
     with interaction.transaction() as tx:
         begin_session(interaction, tx, name)
-        sessions.change(tx, name, used=True, answered=True, title=original.title)
+        sessions.change(tx, name, used=True, answered=True, title=original.title, voices=original.voices)
     described = _described(interaction, original)
     return interaction.public("The next message here continues a copy of this conversation:", described)
 
 
 def offer_to_forget(interaction: Interaction) -> Json:
     with interaction.transaction() as tx:
-        session = sessions.at(tx, interaction.place)
+        session, others = sessions.at(tx, interaction.place), notices.live(tx, interaction.place)
+    if session is None and others:
+        delete = cards.button_row([interaction.button("Delete", "forget", HERE)])
+        return interaction.private("Delete what I keep of this conversation? Messages in Chat stay.", delete)
     if session is None:
         return interaction.private("There is no conversation to delete here.")
     interaction.require_control(session.starter)
@@ -105,6 +108,13 @@ def offer_to_forget(interaction: Interaction) -> Json:
 
 
 def forget(interaction: Interaction) -> Json:
+    if interaction.target == HERE:
+        with interaction.transaction() as tx:
+            for notice in notices.live(tx, interaction.place):
+                interaction.require_control(notice.origin.asker)
+            retention.forget_session(tx, interaction.place, keep_notices=[])
+            interaction.audit(tx, "deletion", "session_deleted", outcome="deleted")
+        return interaction.public("The conversation has been deleted.")
     with interaction.transaction() as tx:
         session = _clicked_session(interaction, tx, or_removed=True)  # an earlier delivery may have died
         interaction.require_control(session.starter)
@@ -132,7 +142,9 @@ def forget(interaction: Interaction) -> Json:
             if (role := interaction.services.role_of(notice)) in _WITHDRAWN
             if role and notice.delivery is not Delivery.WAITING
         ]
-        retention.forget_session(tx, session.name, keep_notices=[notice.id for notice in withdrawn])
+        kept = [name for notice in withdrawn for name in (notice.id, *notice.mirrors)]
+        retention.forget_session(tx, session.name, keep_notices=kept)
+        retention.forget_session(tx, interaction.place, keep_notices=[])
         for notice in withdrawn:
             notices.change(tx, notice)
         audit(tx, outcome=outcome)
@@ -149,7 +161,7 @@ def _clicked_session(interaction: Interaction, tx: Transaction, *, or_removed: b
 
 
 def _described(interaction: Interaction, session: Session, *remarks: str) -> Json:
-    when = f"Last used {datetime.fromtimestamp(session.active_at, UTC):%Y-%m-%d %H:%M} UTC"
+    when = f"Last used {cards.when(session.active_at)}"
     app = interaction.services.app_names.if_several(app_of(session.name))
     title = session.title or "Untitled conversation"
     return cards.heading(title, when + (app and f", about {app}"), *remarks)

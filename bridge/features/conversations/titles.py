@@ -18,7 +18,7 @@ class Title:
 
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    session = sessions.find(tx, turn.session) if end.title else None
+    session = sessions.find(tx, turn.session) if end.title and end.ending.complete else None
     if session and session.names_thread and end.title != session.title:
         notice = notices.new(tx, turn, derived_id(turn.id, Title.kind), Title(end.title))
         notices.follow_up(tx, notice.closed(""))

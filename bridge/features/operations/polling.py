@@ -11,6 +11,7 @@ from bridge.assistant.pending import DETACHED, EVALUATION, Pending, is_run
 from bridge.base.errors import GoogleError
 from bridge.base.values import Json
 from bridge.base.wire import Wire
+from bridge.studio.resources import EvaluationRun
 
 _NAME = re.compile(
     r"projects/(?P<project>[\w.:-]+)/(?P<rest>locations/(?P<location>[\w-]+)/"
@@ -36,19 +37,6 @@ class _Operation(Wire):
     error: Status | None = None
     metadata: dict[str, Any] | None = None
     response: dict[str, Any] | None = None
-
-
-class _Progress(Wire):
-    total_count: int = 0
-    completed_count: int = 0
-    passed_count: int = 0
-    failed_count: int = 0
-    error_count: int = 0
-
-
-class _Run(Wire):
-    state: str = ""
-    progress: _Progress = _Progress()
 
 
 def report(pending: Pending, status: str, target: object = "", **details: object) -> Json:
@@ -98,7 +86,7 @@ def _passing(error: Exception) -> bool:
 
 
 def _run_standing(assistant: Assistant, name: str, pending: Pending) -> WorkState:
-    run = assistant.get(name, _Run)
+    run = assistant.get(name, EvaluationRun)
     counts, total = run.progress, run.progress.total_count
     if run.state not in _RUN_ENDS:
         done = max(counts.completed_count, counts.passed_count + counts.failed_count + counts.error_count)

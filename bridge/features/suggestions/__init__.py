@@ -11,5 +11,5 @@ FEATURE = Feature(
     buttons={"choose": Button(in_transaction(choosing.choose))},
     welcome=starters.offer,
     on_send=replies.withdraw,
-    on_answer=replies.plan,
+    on_end=replies.plan,
 )

@@ -21,7 +21,12 @@ CHOICE_BYTES = 1400  # an answer leaves this much room
 
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    if end.shown.last_message and not end.notices and not turns.unfinished(tx, turn.session):
+    if (
+        end.ending.complete
+        and end.shown.last_message
+        and not end.goes_on
+        and not turns.unfinished(tx, turn.session)
+    ):
         notice = notices.new(tx, turn, derived_id(turn.id, Suggestions.kind), Suggestions())
         notices.follow_up(tx, replace(notice, look_at=tx.now + FIRST_LOOK_SECONDS), on=end.shown.last_message)
 

@@ -1,9 +1,11 @@
 """Queues a turn, in the session that its place points to."""
 
+from collections.abc import Iterable
+
 from bridge.assistant.names import app_of
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
-from bridge.chat.events import Event
+from bridge.chat.events import Attachment, Event
 from bridge.chat.replies import NOTHING
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.relay.turns.lifecycle import ready_turns
@@ -20,15 +22,19 @@ DRIVE_LINKS = (
 )
 
 
+def stored_files(files: Iterable[Attachment]) -> tuple[StoredFile, ...]:
+    refs = ((f, {"resource_name": f.attachment_data_ref.resource_name}) for f in files)
+    return tuple(StoredFile(f.content_name, f.content_type, f.source, ref) for f, ref in refs)
+
+
+def as_quote(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
 def request_in(event: Event) -> Request | None:
     """The person's words and files, after the message that they quote."""
     words, quote = event.writing.markdown, event.quote
-    files = tuple(
-        StoredFile(
-            f.content_name, f.content_type, f.source, {"resource_name": f.attachment_data_ref.resource_name}
-        )
-        for f in event.files
-    )
+    files = stored_files(event.files)
     titles = cards.clip(", ".join(event.drive_links), 600)
     asides = (DRIVE_LINKS.format(titles),) if titles else ()
     if quote is None or not (theirs := quote.whole().markdown):
@@ -36,8 +42,7 @@ def request_in(event: Event) -> Request | None:
         return Request(words, files, asides=asides + unseen) if words or files else None
     named = quote.sender and not quote.sender.startswith("users/")
     by = f" from {cards.clip(quote.sender, 80)}" if named else ""
-    lines = "\n".join(f"> {line}" for line in theirs.splitlines())
-    quoted = f"{'Forwarded' if quote.forwarded else 'Quoted'} message{by}:\n{lines}"
+    quoted = f"{'Forwarded' if quote.forwarded else 'Quoted'} message{by}:\n{as_quote(theirs)}"
     # A card has room for only the start of a request, and that must be the person's own words.
     shown = f"{words}\n\n{quoted}".strip()
     return Request(f"{quoted}\n\n{words}".strip(), files, quote=shown, asides=asides)
@@ -46,19 +51,33 @@ def request_in(event: Event) -> Request | None:
 def ask(interaction: Interaction, request: Request, *, afresh: bool = False) -> Json:
     interaction.require_closed_space()
     interaction.require_signed_in(files=bool(request.files))
+    request = prepared(interaction, request, afresh)
     with interaction.transaction() as tx:
         interaction.once(tx)
         if afresh:
             sessions.point(tx, interaction.place, None)
-        session = session_here(interaction, tx)
+        session = session_here(interaction, tx, request.app)
         return queue(interaction, tx, session, TurnKind.MESSAGE, interaction.origin, request)
 
 
-def session_here(interaction: Interaction, tx: Transaction) -> str:
+def prepared(interaction: Interaction, request: Request, afresh: bool = False) -> Request:
+    for feature in interaction.services.features:
+        request = feature.prepare(interaction, request, afresh)
+    return request
+
+
+def ask_on_click(interaction: Interaction, tx: Transaction, request: Request) -> Json:
+    """The clicker's message, in the conversation where they clicked."""
+    session = session_here(interaction, tx, request.app)
+    origin = intake.anchored(tx, interaction.origin)
+    return queue(interaction, tx, session, TurnKind.MESSAGE, origin, request)
+
+
+def session_here(interaction: Interaction, tx: Transaction, app: str = "") -> str:
     session = sessions.at(tx, interaction.place)
-    if session and app_of(session.name) in interaction.settings.app:
+    if session and app_of(session.name) in ((app,) if app else interaction.settings.app):
         return session.name
-    name = new_session_name(interaction, interaction.default_app(tx))
+    name = new_session_name(interaction, app or interaction.default_app(tx))
     begin_session(interaction, tx, name)
     return name
 
@@ -85,7 +104,8 @@ def queue(
 
 def enqueue(interaction: Interaction, tx: Transaction, turn: Turn) -> Json:
     """Returns the reply that says why the turn has to wait. A feature that holds it says so itself."""
-    require_own_session(interaction, tx, turn.session)
+    wordless = turn.kind == TurnKind.ANSWER and not (turn.request and turn.request.voices)
+    require_session(interaction, tx, turn.session, own=not wordless)
     intake.enqueue(tx, turn)
     ready = [other.id for other in ready_turns(interaction.services, tx, turn.session)]
     if turn.id in ready[1:]:
@@ -97,11 +117,12 @@ def enqueue(interaction: Interaction, tx: Transaction, turn: Turn) -> Json:
     return NOTHING
 
 
-def require_own_session(interaction: Interaction, tx: Transaction, name: str) -> None:
+def require_session(interaction: Interaction, tx: Transaction, name: str, *, own: bool) -> None:
+    """Nobody's words travel with another's rights."""
     session = sessions.find(tx, name)
     if session is None or session.removed or app_of(name) not in interaction.settings.app:
         raise Refusal(STALE_BUTTON, "its session or its app is gone")
-    if session.owner != interaction.owner:
+    if session.owner != interaction.owner and (own or not (session.owner and interaction.owner)):
         raise Refusal(NOT_YOUR_SESSION, "a session that uses another's rights")
 
 

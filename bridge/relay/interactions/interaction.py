@@ -14,12 +14,17 @@ from bridge.chat.events import Event, EventKind
 from bridge.relay.feature import Role
 from bridge.relay.services import Services
 from bridge.relay.waking.waker import Waker
-from bridge.store import audit, intake, notices, spaces, stops
+from bridge.store import audit, intake, notices, people, sessions, spaces, stops
 from bridge.store.database import Transaction
 from bridge.store.notices import Notice
+from bridge.store.people import Person
 from bridge.store.turns import Origin
 
 NOT_ALLOWED = "You aren't on the list of people who may use this app. Whoever runs it can add you."
+GROUP_UNREAD = (
+    "I couldn't check whether you are in a group that may do this, so I have to refuse. Try again shortly. "
+    "If it lasts, whoever runs this app can find the cause with chat-bridge doctor."
+)
 NOT_YOURS = "Only the person who asked, or an approver, can do that."
 NO_APPROVERS = "That needs an approver, and there are none. Whoever runs this app can name some."
 OPEN_TO_OUTSIDERS = (
@@ -35,6 +40,26 @@ class Refusal(Exception):
         self.phrase, self.reason, self.widgets = phrase, reason, widgets
 
 
+def _require_certainty(services: Services, email: str) -> None:
+    if groups := services.directory.doubts(email):
+        raise Refusal(GROUP_UNREAD, "a group couldn't be read", cards.paragraph(*groups))
+
+
+def require_allowed(services: Services, email: str) -> None:
+    if not services.directory.allows(email):
+        _require_certainty(services, email)
+        raise Refusal(NOT_ALLOWED, "the sender is not in BRIDGE_ALLOW, or has no email")
+
+
+def require_approver(services: Services, email: str) -> None:
+    if not (approvers := services.settings.approvers):
+        raise Refusal(NO_APPROVERS, "BRIDGE_APPROVERS is not set")
+    if not services.directory.approves(email):
+        _require_certainty(services, email)
+        who = cards.paragraph(cards.clip(", ".join(sorted(approvers.entries)), 2000))
+        raise Refusal("Only an approver can do that. The approvers are:", "not in BRIDGE_APPROVERS", who)
+
+
 class NotSignedIn(Exception):
     def __init__(self, *, files: bool) -> None:
         self.files = files
@@ -46,7 +71,7 @@ class Interaction:
     services: Services
     waker: Waker
     wakeups: dict[str, float] = field(default_factory=dict)  # woken once the event has been handled
-    queued: list[str] = field(default_factory=list)  # turns
+    queued: list[str] = field(default_factory=list)  # turns and notices that the person awaits
 
     @property
     def settings(self) -> Settings:
@@ -59,6 +84,10 @@ class Interaction:
     @property
     def user(self) -> str:
         return self.event.user.name
+
+    @property
+    def email(self) -> str:
+        return self.event.user.email.lower()
 
     @property
     def is_direct(self) -> bool:
@@ -89,7 +118,7 @@ class Interaction:
 
     @property
     def is_approver(self) -> bool:
-        return self.event.user.email in self.settings.approvers
+        return self.services.directory.approves(self.email)
 
     @property
     def owner(self) -> str:
@@ -108,15 +137,25 @@ class Interaction:
     def default_app(self, tx: Transaction) -> str:
         return spaces.app_for(tx, self.space, self.settings.app)
 
+    def app_here(self, tx: Transaction) -> str:
+        """This conversation's, or else the one that it would get."""
+        session = sessions.at(tx, self.place)
+        app = app_of(session.name) if session else ""
+        return app if app in self.settings.app else self.default_app(tx)
+
     def background_work(self, tx: Transaction) -> list[Notice]:
         here = notices.open_in(tx, self.space)
         return [notice for notice in here if self.services.role_of(notice) is Role.BACKGROUND]
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
-        space = stops.space_of(self.event.stream) or self.space
+    def transaction(self, space: str = "") -> Iterator[Transaction]:
+        space = space or stops.space_of(self.event.stream) or self.space
         with self.services.database.transaction(space) as tx:
             yield tx
+            if self.event.kind is not EventKind.REMOVED and self.services.directory.allows(self.email):
+                people.note(
+                    tx, Person(self.user, self.email, self.name, self.space if self.is_direct else None)
+                )
             wakeups, tx.wakeups = tx.wakeups, {}
             tx.then(lambda: self.wakeups.update(wakeups))
 
@@ -165,8 +204,8 @@ class Interaction:
         intake.take_once(tx, click if event.text is None else event.message)
 
     def require_allowed(self) -> None:
-        if self.event.user.email not in self.settings.allow:
-            raise Refusal(NOT_ALLOWED, "the sender is not in BRIDGE_ALLOW, or has no email")
+        self.services.directory.learn(self.email)
+        require_allowed(self.services, self.email)
 
     def controls(self, owner: str) -> bool:
         return self.user == owner or self.is_approver
@@ -176,23 +215,16 @@ class Interaction:
             raise Refusal(NOT_YOURS, "neither its owner nor an approver")
 
     def require_signed_in(self, *, files: bool = False) -> None:
-        if people := self.services.people:
-            if not people.admit(self.owner, self.event.user.email, files=files):
+        if grants := self.services.people:
+            if not grants.admit(self.owner, self.event.user.email, files=files):
                 raise NotSignedIn(files=files)
             # Finding out now that the grant has ended lets Chat hold the question for us.
             try:
-                people.access_token(self.owner)
+                grants.access_token(self.owner)
             except SignInNeeded:
                 raise NotSignedIn(files=files) from None
             except GoogleError:
                 return  # the turn tries again
-
-    def require_approver(self) -> None:
-        if not self.settings.approvers:
-            raise Refusal(NO_APPROVERS, "BRIDGE_APPROVERS is not set")
-        if not self.is_approver:
-            who = cards.paragraph(cards.clip(", ".join(sorted(self.settings.approvers.entries)), 2000))
-            raise Refusal("Only an approver can do that. The approvers are:", "not in BRIDGE_APPROVERS", who)
 
     def require_closed_space(self) -> None:
         """BRIDGE_ALLOW limits who asks. This limits who reads."""

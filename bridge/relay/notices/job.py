@@ -11,7 +11,7 @@ from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.base.values import Json
 from bridge.chat.quota import Priority
-from bridge.relay.feature import Role
+from bridge.relay.feature import Change, Look, Role
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.notices.cards import EXPIRED, close_card
 from bridge.relay.notices.messages import NOTICE_CARD, remark
@@ -23,7 +23,11 @@ from bridge.store.jobs import LeaseLost
 from bridge.store.notices import Delivery, Notice, State
 from bridge.turn.manuscript import digest
 
+LOOK_SECONDS = 40  # less than it takes a worker to count as stalled
+
 UNSHOWABLE = "Chat refused to show a card from the assistant, so it can't be answered here. Reference: {}"
+UNSAYABLE = "Chat refused to show a message that belongs here. Reference: {}"
+NOT_MIRRORED = "Chat refused to deliver that card to one of the people that I sent it to."
 CRASHED = "Something went wrong in this Chat app, so I can't go on with this. Ask again. Reference: {}"
 
 
@@ -34,19 +38,26 @@ class NoticeJob:
         self._id = leased.lease.job
         self._pacer = Pacer(leased)
         self._wrote = False
+        self._expanded: tuple[Json, Json] = {}, {}
         self._answers_cards: list[Json] | None = None
 
-    def run(self) -> None:
+    def greet(self) -> bool:
+        """Within a webhook, whose time is too short for a look. Returns whether nothing is left to see."""
+        return self.run(looking=False)
+
+    def run(self, *, looking: bool = True) -> bool:
         while not self._leased.leaving and (notice := self._leased.transact(self._next)):
-            role = self._services.role_of(notice)
-            if role is Role.CARD:  # it may name its app
-                self._services.learn_app_names()
-            message = self._change(notice)
+            role, message = self._services.role_of(notice), self._change(notice)
             # Background work is announced before its first poll. A card that has expired is never offered.
-            if self._must_look(notice) and not (message and role is Role.BACKGROUND):
+            announces = role is Role.BACKGROUND or (role is Role.NOTE and not looking)
+            if self._must_look(notice) and not (message and announces):
+                if not looking:
+                    self._leased.until = 0
+                    return self._wrote
                 self._look(notice)
             elif message:
                 self._write(notice, message)
+        return True
 
     def give_up(self, tx: Transaction) -> None:
         """Only a sentence is left to show, which even a notice that crashed its job can."""
@@ -62,17 +73,24 @@ class NoticeJob:
         return notice.state is State.OPEN and (notice.look_at or math.inf) <= self._runtime.now()
 
     def _look(self, notice: Notice) -> None:
-        when_due = self._services.kinds[notice.kind].when_due
-        change = when_due(self._services, notice) if when_due else partial(close_card, outcome=EXPIRED)
+        step: tuple[Look, Notice] | None = self._services.kinds[notice.kind].when_due or _expire, notice
+        while step:
+            look, notice = step
+            with deadline.within(LOOK_SECONDS, self._runtime.now):
+                change = look(self._services, notice)
+            step = self._leased.transact(partial(self._apply, change=change, looked_at=notice, tried=[]))
 
-        def store(tx: Transaction) -> None:
-            stored = notices.find(tx, self._id)
-            if (
-                stored and stored.state is State.OPEN and stored.look_at == notice.look_at
-            ):  # nothing came first
-                change(tx, stored)
-
-        self._leased.transact(store)
+    def _apply(
+        self, tx: Transaction, change: Change, looked_at: Notice, tried: list[Notice]
+    ) -> tuple[Look, Notice] | None:
+        stored = notices.find(tx, self._id)
+        if not stored or stored.state is not State.OPEN or stored.look_at != looked_at.look_at:
+            return None  # something came first
+        if tried and tried[0] != stored:
+            return None  # a commit that seemed to fail may have made the change
+        tried.append(stored)
+        further = change(tx, stored)
+        return (further, notices.find(tx, self._id) or stored) if further else None
 
     def _change(self, notice: Notice) -> Json | None:
         """The message to write, if Chat may be showing another."""
@@ -106,14 +124,15 @@ class NoticeJob:
         return None
 
     def _write(self, notice: Notice, message: Json) -> None:
-        pacer = self._pacer
-        if later := self._leased.transact(partial(self._begin, notice=notice)):
+        pacer, body = self._pacer, self._in_full(notice, message)
+        pacer.space = notice.shown_in or notice.origin.space
+        if later := self._leased.transact(partial(self._begin, notice=notice), space=pacer.space):
             self._leased.wait(later - self._runtime.now())
             return
         began, error = self._runtime.now(), None
         try:
             with deadline.within(CALL_SECONDS, self._runtime.now):  # the slot is ours for no longer
-                self._call(notice, message)
+                self._call(notice, body)
         except GoogleError as failure:
             error = failure
             log = Log(turn=notice.turn, notice=notice.id)
@@ -131,8 +150,17 @@ class NoticeJob:
                     self._refused(tx, notice, stored, error)
             return True
 
-        if not self._leased.persist(end):
+        if not self._leased.persist(end, space=pacer.space):
             raise LeaseLost
+
+    def _in_full(self, notice: Notice, message: Json) -> Json:
+        kind = self._services.kinds.get(notice.kind)
+        if not (kind and kind.in_full) or notice.delivery is Delivery.REFUSED:
+            return message
+        if self._expanded[0] != message:  # it is kept while waiting for the slot
+            with deadline.within(2 * CALL_SECONDS, self._runtime.now):
+                self._expanded = message, kind.in_full(self._services, notice)
+        return self._expanded[1]
 
     def _begin(self, tx: Transaction, notice: Notice) -> float:
         asks = self._services.role_of(notice) in (Role.CARD, Role.NOTE)
@@ -146,7 +174,7 @@ class NoticeJob:
         return later
 
     def _call(self, notice: Notice, message: Json) -> None:
-        chat, origin, message_id = self._services.chat, notice.origin, f"client-{notice.id}"
+        chat, space, message_id = self._services.chat, self._pacer.space, f"client-{notice.id}"
         if write := self._own_write(notice):
             write(self._services, notice)
         elif notice.on:
@@ -154,26 +182,37 @@ class NoticeJob:
                 self._answers_cards = [c for c in chat.cards_of(notice.on) if c.get("cardId") != NOTICE_CARD]
             chat.set_cards(notice.on, self._answers_cards + message["cardsV2"])
         elif notice.delivery is Delivery.POSTED:
-            chat.edit_message(f"{origin.space}/messages/{message_id}", message)
+            chat.edit_message(f"{space}/messages/{message_id}", message)
         else:
-            chat.create_message(origin.space, message_id, origin.thread, message)
+            chat.create_message(space, message_id, notice.origin.thread, message)
 
     def _own_write(self, notice: Notice) -> Callable[[Services, Notice], None] | None:
         return self._services.kinds[notice.kind].write if notice.content else None
 
     def _refused(self, tx: Transaction, before: Notice, stored: Notice, error: GoogleError) -> None:
         role, posting = self._services.role_of(stored), before.delivery is not Delivery.POSTED
-        if error.code == 404 and posting and stored.origin.thread and not self._own_write(stored):
+        if stored.mirror_of:
+            notices.save(tx, replace(stored, delivery=Delivery.OVER))
+            if posting:
+                notices.tell(tx, stored, NOT_MIRRORED)
+        elif error.code == 404 and posting and stored.origin.thread and not self._own_write(stored):
             notices.save(tx, replace(stored, origin=replace(stored.origin, thread="")))
         elif role is Role.CARD and stored.state is State.OPEN:
             # Nobody can answer it, so it must not hold messages back.
             sayable = error.code == 400 and posting
             stored = replace(stored, delivery=Delivery.REFUSED if sayable else Delivery.OVER)
             close_card(tx, stored, UNSHOWABLE.format(stored.turn))
+        elif role is Role.NOTE and error.code == 400 and posting and stored.delivery is not Delivery.REFUSED:
+            refused = replace(stored, delivery=Delivery.REFUSED)
+            notices.save(tx, replace(refused, outcome=stored.outcome or UNSAYABLE.format(stored.turn)))
         elif stored.on and role is not Role.EXTRA:  # it gets a message of its own
             notices.save(tx, stored.placed(""))
         else:
             notices.save(tx, replace(stored, delivery=Delivery.OVER))
+
+
+def _expire(services: Services, card: Notice) -> Change:
+    return partial(close_card, outcome=EXPIRED)
 
 
 def _after_write(

@@ -19,7 +19,7 @@ def remark(notice: Notice, text: str, *widgets: Json) -> Json:
     return with_card("", cards.paragraph(text), *widgets) if notice.on else with_card(escape(text), *widgets)
 
 
-def buttons(services: Services, notice: Notice, **labels: str) -> Json:
+def buttons(services: Services, notice: Notice | str, **labels: str) -> Json:
     """A row of them. Each keyword is an action."""
-    url = services.settings.url
-    return cards.button_row([cards.action_button(label, url, do, notice.id) for do, label in labels.items()])
+    url, target = services.settings.url, notice if isinstance(notice, str) else notice.mirror_of or notice.id
+    return cards.button_row([cards.action_button(label, url, do, target) for do, label in labels.items()])

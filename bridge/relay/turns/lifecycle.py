@@ -28,6 +28,7 @@ class Conclusion:
     shown: Shown
     figures: Json
     notices: tuple[str, ...] = ()  # that follow the answer
+    goes_on: bool = False  # one of them is a card, or background work
 
 
 def ready_turns(services: Services, tx: Transaction, session: str) -> list[Turn]:
@@ -90,14 +91,16 @@ def conclude(services: Services, tx: Transaction, turn: Turn, end: Conclusion) -
         grant = grants.find(tx, session.owner)
         if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
             resume_in(services, tx, session.owner, session.space)
-    end = replace(end, notices=_release_notices(services, tx, turn, end.shown))
+    due = _release_notices(services, tx, turn, end.shown)
+    awaited = [notice for notice, role in due.items() if role in (Role.CARD, Role.BACKGROUND)]
+    end = replace(end, notices=tuple(due), goes_on=bool(awaited))
     if stored.sent:
         sessions.change(tx, session.name, quiet_at=tx.now)
-    if stored.sent and ending.complete:
         for feature in services.features:
-            feature.on_answer(tx, turn, end)
+            feature.on_end(tx, turn, end)
+    if stored.sent and ending.complete:
         sessions.change(tx, session.name, used=True, answered=True, title=end.title or session.title)
-    _audit(tx, turn, ending, end.figures | {"notices": end.notices})
+    _audit(tx, turn, ending, end.figures | {"notices": awaited})
     return end.notices
 
 
@@ -109,17 +112,17 @@ def abandon(tx: Transaction, turn: Turn) -> None:
     notices.change(tx, apology.closed(f"{SENTENCES[Ending.BUG]} Reference: {turn.id}").placed(""))
 
 
-def _release_notices(services: Services, tx: Transaction, turn: Turn, shown: Shown) -> tuple[str, ...]:
+def _release_notices(services: Services, tx: Transaction, turn: Turn, shown: Shown) -> dict[str, Role]:
     """They follow the answer into its thread. Background work goes on the answer itself, to notify nobody."""
-    due, free_message = [], shown.last_message
+    due, free_message = {}, shown.last_message
     for notice in notices.live(tx, turn.session):
         kind = services.kinds.get(notice.kind)
         if notice.turn == turn.id and notice.delivery is Delivery.WAITING and kind and kind.message:
             on, free_message = (free_message, "") if kind.role is Role.BACKGROUND else ("", free_message)
             notices.save(tx, replace(notice.placed(on), origin=replace(notice.origin, thread=shown.thread)))
             jobs.schedule(tx, notice.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
-            due.append(notice.id)
-    return tuple(due)
+            due[notice.id] = kind.role
+    return due
 
 
 def _audit(tx: Transaction, turn: Turn, ending: Ending, figures: Json) -> None:

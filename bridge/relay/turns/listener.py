@@ -50,6 +50,8 @@ class Listener:
         try:
             if (ending := self._listen()) is Ending.NO_ACCESS:
                 self._point_to_sign_in()
+            if ending.complete:  # its end names its app. A failure is told without that wait.
+                self._services.learn_app_names()
             channel.deliver(ending)
         except Dismissed:
             pass
@@ -68,7 +70,6 @@ class Listener:
 
     def _listen(self) -> Ending:
         channel = self._channel
-        self._services.learn_app_names(only_of_several=True)  # the answer will name its own
         for aside in self._request.asides:
             channel.deliver(Aside(aside))
         if self._turn.kind == TurnKind.RECALL:

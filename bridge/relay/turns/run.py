@@ -145,7 +145,10 @@ class TurnRun:
         ):
             return 0.25
 
-        answer.frame = replace(answer.frame, app_name=self._services.app_names.if_several(answer.frame.app))
+        names, app = self._services.app_names, answer.frame.app
+        answer.frame = replace(
+            answer.frame, app_name=names.if_several(app), app_title=names.titles.get(app, "")
+        )
         wanted = render(answer, now)
         streams, writer.shown = writer.shown.streams, reconcile(wanted, writer.shown)
         if streams and not writer.shown.streams:

@@ -92,6 +92,7 @@ class Sender:
     def _send(self, body: Json) -> EventStream | Ending | None:
         channel, give_up_at, waits = self._channel, self._runtime.now() + REFUSED_SECONDS, pauses()
         while True:
+            self._services.directory.learn(self._request.decider)
             channel.pause(0)
             channel.move_to(Phase.IN_FLIGHT)
             if refusal := self._leased.transact(self._store_intent):
@@ -126,6 +127,9 @@ class Sender:
         if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_stands(tx)):
             turns.undo_sending(tx, turn.id)  # this transaction may be a repeat
             return Ending.OVERTAKEN
+        if any(feature.forbids(self._services, tx, turn) for feature in self._services.features):
+            turns.undo_sending(tx, turn.id)
+            return Ending.FORBIDDEN
         if not turns.begin_sending(tx, turn.id, self._request, self.baseline):
             turns.undo_sending(tx, turn.id)
             return Ending.STOPPED

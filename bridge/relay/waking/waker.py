@@ -55,7 +55,7 @@ class Waker(ABC):
     def _tidy(self) -> None:
         services = self._services
         retention.delete_old_rows(services.database)
-        expire_grants(services.database, services.settings, services.people)
+        expire_grants(services.database, services.directory, services.people)
 
     @contextmanager
     def _keepers_round(self) -> Iterator[Transaction]:

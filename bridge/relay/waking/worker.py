@@ -108,7 +108,7 @@ class Worker:
         if lease.attempts > jobs.MOST_ATTEMPTS:
             Log(job=lease.job).error("job_given_up", "A job kept crashing.", attempts=lease.attempts - 1)
             leased.transact(task.give_up)
-        elif greeting and isinstance(task, TurnJob):
+        elif greeting and not isinstance(task, SignInJob):
             return task.greet()
         else:
             task.run()

@@ -23,7 +23,7 @@ def test_a_bare_card_names_the_asker_the_app_and_the_request(world, either_path,
         "Add a variable.",
         "The assistant gave no details of the change.",
     ]
-    assert labels(card) == ["Approve", "Decline", "Send instruction"]
+    assert labels(card) == ["Approve", "Decline", "Show the change", "Request review", "Send instruction"]
     assert not card.silent
     assert live(world) == []
 

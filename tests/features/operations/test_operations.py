@@ -100,7 +100,7 @@ def test_a_detached_job(world, ending, words):
 def test_only_operations_under_the_configured_project_are_fetched(world, name):
     _, progress = start(world, name=name)
     world.rest()
-    polls = [call.request.path for call in world.assistant.calls if call.method != "stream"]
+    polls = [call.request.path for call in world.assistant.calls if call.method not in ("stream", "apps.get")]
     assert set(polls) <= {"/v1beta/projects/demo/locations/us/operations/op1"} if "999" in name else not polls
     assert "no access to its progress" in remark(progress)
 

@@ -1,0 +1,22 @@
+"""What a turn really changed, from the app's changelog; Undo; and /changes. It builds on approvals."""
+
+from bridge.features.changes import listing, report, undo, undoing, writes
+from bridge.relay.feature import Button, Command, Feature, NoticeKind, Role, in_transaction
+from bridge.relay.interactions.deciding import at_home
+
+FEATURE = Feature(
+    notices=(
+        NoticeKind(writes.ChangeReport, Role.NOTE, report.message, writes.when_due, in_full=report.in_full),
+        NoticeKind(undo.Undo, Role.NOTE, undo.message, undoing.when_due),
+    ),
+    commands=(Command(9, "/changes", "Show what waits for you, and recent changes", listing.show),),
+    buttons={
+        "show_diff": Button(listing.show_whole),
+        "undo": Button(in_transaction(undo.ask)),
+        "approve_undo": Button(at_home(undo.approve)),
+        "decline_undo": Button(at_home(undo.decline), signed_in=False),
+        "ask_to_undo": Button(in_transaction(undo.ask_the_assistant)),
+    },
+    fold=writes.fold,
+    on_end=writes.on_end,
+)

@@ -1,0 +1,225 @@
+"""Makes an Undo: one masked patch a resource, and only while its fields still hold what the change left.
+
+A patch is stored before it is sent. If its outcome is unclear, it is settled by reading and never repeated.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+from bridge.base.deadline import LANDING_SECONDS
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.logs import Log
+from bridge.base.values import Json, derived_id
+from bridge.features.approvals.rules import may_approve
+from bridge.features.changes.undo import Patch, Undo
+from bridge.features.changes.writes import CLOCK_SECONDS, LOOKS, MOST_ENTRIES, ChangeReport, Found, described
+from bridge.relay.feature import Change, Look
+from bridge.relay.notices.cards import EXPIRED
+from bridge.relay.services import Services
+from bridge.store import audit, notices
+from bridge.store.database import Transaction
+from bridge.store.notices import Notice
+from bridge.studio.client import Studio
+from bridge.studio.resources import same
+from bridge.turn.resources import words
+
+MOST_SETBACKS = 8
+
+FORBIDDEN = "The app's rules no longer allow this Undo."
+NO_RIGHT = (
+    "Google doesn't let me make this Undo. Whoever runs this Chat app can see which role it takes with "
+    "chat-bridge doctor."
+)
+UNCLEAR = (
+    "I can't tell whether my Undo of this took effect, and I didn't repeat it. Check it in CX Agent Studio."
+)
+NOT_MADE = "Google gave no clear reply to the Undo, and the old values are not back. I didn't repeat it."
+UNCHECKED = (
+    "The Undo was made. But an app has no guard against an edit in the same moment, and its changelog didn't "
+    "let me rule one out."
+)
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """Of all that a turn did to one resource."""
+
+    targets: list[Found]
+    before: Json
+    after: Json  # by the fields that changed; None for one that has no value
+    now: Json
+
+    def unlike(self, side: Json) -> list[str]:
+        return [field for field in self.after if not same(self.now.get(field), side[field])]
+
+
+def when_due(services: Services, notice: Notice) -> Change:
+    undo = notice.read(Undo)
+    if not undo.decider:
+        return partial(_finish, outcome=EXPIRED)
+    studio = services.acting_as(undo.decider_id if services.people else "").studio
+    try:
+        if undo.unsettled:
+            return _settle(studio, undo, undo.unsettled)
+        if left := [each for each in undo.targets if each.entry not in undo.done]:
+            asker = notice.origin.asker_email
+            services.directory.learn(undo.decider)
+            if not all(may_approve(services, each.app, undo.decider, asker, undo.barred) for each in left):
+                return partial(_finish, outcome=FORBIDDEN)
+            return _begin(studio, left, services.runtime.now())
+        return _check_app(studio, undo, undo.unchecked) if undo.unchecked else partial(_finish, outcome="")
+    except SignInNeeded:
+        return partial(_finish, outcome=f"The sign-in of {undo.decider_name} has ended.")
+    except GoogleError as error:
+        return _setback(notice, error)
+
+
+def _begin(studio: Studio, left: list[Found], read_at: float) -> Change:
+    """Every resource is read before any is patched, so that an edit to one of them stops the whole."""
+    reversals = [_read(studio, left, *resource) for resource in dict.fromkeys((e.app, e.path) for e in left)]
+    edited = [
+        f"{', '.join(map(words, fields))} ({each.targets[0].headline.removeprefix('Updated ')})"
+        for each in reversals
+        if each.unlike(each.before) and (fields := each.unlike(each.after))
+    ]
+    if edited:
+        return partial(_finish, outcome=f"Someone has edited this since: {'; '.join(edited[:10])}.")
+    first = reversals[-1]  # the latest change goes first
+    if not first.unlike(first.before):
+        return partial(_done, targets=first.targets, outcome="already as before")
+
+    def intend(tx: Transaction, notice: Notice) -> Look:
+        patch = Patch(first.targets[0].app, first.targets[0].path, read_at, tx.now)
+        _save(tx, notice, LANDING_SECONDS, unsettled=patch)
+        return lambda services, stored: _patch(studio, stored, first)
+
+    return intend
+
+
+def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
+    targets = [each for each in among if (each.app, each.path) == (app, path)]
+    before: Json = {}
+    after: Json = {}
+    for target in targets:
+        if not (sides := studio.entry(app, target.entry).sides):
+            raise GoogleError(404, "ONE_SIDED_ENTRY")
+        before = {field: sides[0].get(field) for field in target.fields} | before
+        after |= {field: sides[1].get(field) for field in target.fields}
+    return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")))
+
+
+def _patch(studio: Studio, notice: Notice, reversal: Reversal) -> Change:
+    target = reversal.targets[0]
+    values = {field: value for field, value in reversal.before.items() if value is not None}
+    etag = {"etag": reversal.now["etag"]} if target.path and reversal.now.get("etag") else {}
+    try:
+        studio.patch(described(target)["resource"], values | etag, list(reversal.before))
+    except SignInNeeded:
+        return lambda tx, stored: _save(tx, stored, 0, unsettled=None)
+    except GoogleError as error:
+        if not error.certain:
+            return lambda tx, stored: _save(tx, stored, 1)
+        return _setback(notice, error, unsettled=None)
+    return partial(_done, targets=reversal.targets, outcome="undone")
+
+
+def _settle(studio: Studio, undo: Undo, patch: Patch) -> Change:
+    reversal = _read(studio, list(undo.targets), patch.app, patch.path)
+    if not reversal.unlike(reversal.before):
+        return partial(_done, targets=reversal.targets, outcome="undone")
+
+    def wait_or_end(tx: Transaction, notice: Notice) -> None:
+        if (left := patch.sent_at + LANDING_SECONDS - tx.now) > 0:
+            _save(tx, notice, left)
+        else:
+            _finish(tx, notice, NOT_MADE, settled=not reversal.unlike(reversal.after))
+
+    return wait_or_end
+
+
+def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Change:
+    """Reports an edit that came between our read of the app and our patch, which overwrote it."""
+    reversal = _read(studio, list(undo.targets), patch.app, patch.path)
+    listed = islice(studio.changes_since(patch.app, patch.read_at - CLOCK_SECONDS), MOST_ENTRIES)
+    entries = sorted(
+        (e for e in listed if not e.path and e.id not in undo.done), key=lambda e: e.sequence_number
+    )
+    ours = next(
+        (e for e in entries if e.sides and not replace(reversal, now=e.sides[1]).unlike(reversal.before)),
+        None,
+    )
+    lost = replace(reversal, now=ours.sides[0]).unlike(reversal.after) if ours and ours.sides else []
+    authors = {e.author for e in entries if ours and e.sequence_number < ours.sequence_number and e.author}
+
+    def change(tx: Transaction, notice: Notice) -> None:
+        if lost:
+            whose = ", ".join(sorted(authors)) or "someone"
+            said = f"⚠️ The Undo overwrote an edit that {whose} made in the same moment"
+            notices.tell(tx, notice, f"{said}: {', '.join(map(words, lost))}. /changes shows it.")
+        later = next((at for at in LOOKS if patch.sent_at + at > tx.now), None)
+        if ours:
+            _save(tx, notice, 0, unchecked=None)
+        elif later:
+            _save(tx, notice, patch.sent_at + later - tx.now)
+        else:
+            _finish(tx, notice, "")
+
+    return change
+
+
+def _setback(notice: Notice, error: GoogleError, **changes: None) -> Change:
+    Log(turn=notice.turn, notice=notice.id).warning(
+        "undo_failed", "A call for an Undo failed.", **error.for_log()
+    )
+    words_why = {403: NO_RIGHT, 404: "What was changed, or its changelog entry, is no longer there."}
+    outcome = words_why.get(
+        error.code or 0, f"Google refused the Undo, or kept failing. Reference: {notice.turn}."
+    )
+
+    def change(tx: Transaction, stored: Notice) -> None:
+        undo = replace(stored.read(Undo), **changes)  # type: ignore[arg-type]
+        # A 409 is a stale etag: someone edited the resource, perhaps another field of it.
+        if (error.passing or error.code == 409) and undo.setbacks < MOST_SETBACKS:
+            _save(tx, stored.holding(undo), 2**undo.setbacks, setbacks=undo.setbacks + 1)
+        else:
+            _finish(tx, stored.holding(undo), outcome)
+
+    return change
+
+
+def _save(tx: Transaction, notice: Notice, seconds: float, **changes: object) -> None:
+    undo = replace(notice.read(Undo), **changes)  # type: ignore[arg-type]
+    notices.change(tx, replace(notice.holding(undo), look_at=tx.now + seconds))
+
+
+def _done(tx: Transaction, notice: Notice, targets: list[Found], outcome: str) -> None:
+    undo, entries = notice.read(Undo), tuple(each.entry for each in targets)
+    unchecked = undo.unsettled if undo.unsettled and not undo.unsettled.path else undo.unchecked
+    _save(tx, notice, 0, done=undo.done + entries, unsettled=None, unchecked=unchecked, setbacks=0)
+    if (report := notices.find(tx, undo.report)) and report.content:
+        content = report.read(ChangeReport)
+        patched = content.patched + (((patch.path, patch.sent_at),) if (patch := undo.unsettled) else ())
+        notices.change(tx, report.holding(replace(content, undone=content.undone + entries, patched=patched)))
+    for each in targets:
+        _audit(tx, notice, each.entry, outcome, described(each))
+
+
+def _finish(tx: Transaction, notice: Notice, outcome: str, *, settled: bool = False) -> None:
+    undo = notice.read(Undo)
+    if len(undo.done) == len(undo.targets):
+        outcome = f"Undone by {undo.decider_name}."
+        if undo.unchecked:
+            notices.tell(tx, notice, UNCHECKED)
+    elif undo.decider:
+        unclear = undo.unsettled is not None and not settled
+        outcome = UNCLEAR if unclear else f"{outcome} I changed nothing{' more' * bool(undo.done)}."
+        _audit(tx, notice, "", "unclear" if unclear else "not undone", {"app": undo.targets[0].app})
+    notices.change(tx, notice.closed(outcome))
+
+
+def _audit(tx: Transaction, notice: Notice, key: str, outcome: str, details: Json) -> None:
+    undo, origin = notice.read(Undo), notice.origin
+    who = {"user": undo.decider_id, "email": undo.decider, "space": origin.space, "thread": origin.thread}
+    line = {"audit": "undo", **who, "turn": notice.turn, "outcome": outcome, **details}
+    audit.record(tx, derived_id(notice.id, key), "undo_ended", f"Undo: {outcome}.", line)

@@ -1,0 +1,100 @@
+"""What a test shows. The agent's words are only ever in a card, under its name."""
+
+from dataclasses import dataclass
+
+from bridge.base.values import Json
+from bridge.chat import cards
+from bridge.chat.markdown import escape
+from bridge.features.trying.trial import Spoken
+from bridge.relay.notices.messages import buttons, with_card
+from bridge.relay.services import Services
+from bridge.store.notices import Notice, State
+
+COMPARISON_BYTES = 22_000
+FAKES = "A test asks for tool fakes, but a fake can fall through, so real tools may fire."
+
+
+@dataclass(frozen=True)
+class Caution:
+    target: str
+    app: str
+    text: str
+    risks: tuple[str, ...]
+    kind: str = "try caution"
+
+
+@dataclass(frozen=True)
+class Replies:
+    target: str
+    app: str
+    lines: tuple[Spoken, ...]
+    earlier: tuple[Spoken, ...]
+    unsent: tuple[str, ...]
+    kind: str = "try replies"
+
+
+def caution(services: Services, notice: Notice) -> Json:
+    content = notice.read(Caution)
+    title = f"**Real tools may fire in this test of {escape(services.app_names.of(content.app))}**"
+    widgets = [
+        cards.paragraph(*content.risks),
+        cards.heading("First line", *cards.lines_of(content.text, 1000)),
+    ]
+    if notice.state is not State.OPEN:
+        return with_card(title, *widgets, cards.paragraph(notice.outcome))
+    return with_card(
+        title, *widgets, buttons(services, content.target, try_anyway="Go ahead", try_afresh="Cancel")
+    )
+
+
+def replies(services: Services, notice: Notice) -> Json:
+    content = notice.read(Replies)
+    title = f"**The draft agent of {escape(services.app_names.of(content.app))}**"
+    if content.earlier:
+        pairs = list(zip(content.lines, content.earlier, strict=False))
+        differing = [(new, old) for new, old in pairs if _differs(new, old) or new.remark]
+        title += f", run again: {sum(_differs(*pair) for pair in pairs)} of {len(pairs)} replies differ"
+        groups = cards.fitting((_compared(*pair) for pair in differing), COMPARISON_BYTES)
+        widgets = [widget for group in groups for widget in group]
+        if left := len(differing) - len(groups):
+            widgets.append(cards.paragraph(cards.more(left, "line")))
+    else:
+        [line] = content.lines
+        widgets = [_customer(line, 1000), *_agent("Agent", line, 3001)]
+    if content.unsent:
+        unsent = cards.first([cards.clip(text, 80) for text in content.unsent], 5)
+        widgets.append(cards.heading("Not sent", *unsent))
+    return with_card(
+        title,
+        *widgets,
+        cards.text_input("line", "Your next line, as the customer"),
+        buttons(services, content.target, try_line="Say it"),
+        buttons(
+            services,
+            content.target,
+            try_again="Run again",
+            try_afresh="Start over",
+            try_hand_over="Hand to the assistant",
+        ),
+        cards.paragraph(FAKES),
+    )
+
+
+def _differs(new: Spoken, old: Spoken) -> bool:
+    return ((new.reply or "").split(), new.route) != ((old.reply or "").split(), old.route)
+
+
+def _compared(new: Spoken, old: Spoken) -> list[Json]:
+    before = _agent("Agent, before", old, 700) if _differs(new, old) else []
+    return [_customer(new, 300), *before, *_agent("Agent, now", new, 700)]
+
+
+def _customer(line: Spoken, limit: int) -> Json:
+    return cards.heading(f"{line.name}, as a customer", *cards.lines_of(line.text, limit))
+
+
+def _agent(title: str, line: Spoken, limit: int) -> list[Json]:
+    timed = [" · ".join((*line.route, f"{line.seconds:.1f} s"))] if line.seconds is not None else []
+    said = cards.lines_of(line.reply or "", limit)
+    notes = [f"({note})" for note in (*timed, line.remark) if note]
+    return [cards.heading(title, *said, *notes) if timed else cards.paragraph(line.remark)]

@@ -1,0 +1,55 @@
+"""A place's test of the agent. It is one notice, with no message of its own."""
+
+from dataclasses import dataclass
+
+from bridge.base.values import derived_id
+from bridge.store import notices
+from bridge.store.database import Transaction
+from bridge.store.notices import Notice
+
+SESSION_PREFIX = "chat-try-"  # Google logs these sessions among customers'
+
+
+@dataclass(frozen=True)
+class Spoken:
+    text: str
+    by: str  # an email
+    name: str
+    reply: str | None = None  # until the line is settled
+    route: tuple[str, ...] = ()
+    seconds: float | None = None  # of a reply that was heard
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Trial:
+    app: str
+    test: str  # an id, which Start over changes
+    run: str  # another, which Run again changes too
+    lines: tuple[Spoken, ...] = ()
+    earlier: tuple[Spoken, ...] = ()  # during Run again, the run to compare with
+    cleared: bool = False  # its tools have been looked at, and any risk accepted
+    in_flight: bool = False  # the first unsettled line may have reached the agent
+    over: bool = False  # its session takes no more lines
+    kind: str = "trial"
+
+    @property
+    def session(self) -> str:
+        return f"{self.app}/sessions/{SESSION_PREFIX}{self.run}"
+
+    @property
+    def settled(self) -> tuple[Spoken, ...]:
+        return tuple(line for line in self.lines if line.reply is not None)
+
+    @property
+    def waiting(self) -> tuple[Spoken, ...]:
+        return self.lines[len(self.settled) :]
+
+
+def trial_id(place: str) -> str:
+    return derived_id(place, Trial.kind)
+
+
+def trial_at(tx: Transaction, place: str) -> Notice | None:
+    notice = notices.find(tx, trial_id(place))
+    return notice if notice and notice.content else None

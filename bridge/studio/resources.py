@@ -1,0 +1,155 @@
+"""What Google says of an app's resources. It may name a project by its id or by its number."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from pydantic import Field
+
+from bridge.base.values import Json
+from bridge.base.wire import Wire
+
+_NAME = re.compile(r"projects/([^/]+)/(locations/[^/]+/apps/[^/]+)/?(.*)")
+_PROJECT = re.compile(r"projects/[\w.:-]+/(?=locations/)")
+_SET_BY_GOOGLE = {"@type", "name", "etag", "createTime", "updateTime", "generatedSummary", "validationErrors"}
+_SET_BY_GOOGLE |= {"deploymentCount", "predefinedVariableDeclarations", "readOnly", "invalid"}
+
+
+def app_among(apps: Sequence[str], name: str) -> str | None:
+    """The one that the resource belongs to. None also if that can't be told."""
+    if not (match := _NAME.fullmatch(name)):
+        return None
+    project, there = match[1], [app for app in apps if app.endswith(f"/{match[2]}")]
+    exact = [app for app in there if app.split("/")[1] == project]
+    respelt = [app for app in there if app.split("/")[1].isdecimal() != project.isdecimal()]
+    return next(iter(exact or (respelt if len(respelt) == 1 else ())), None)
+
+
+def path_of(name: str) -> str:
+    """Within its app, such as `agents/refunds`. Empty for the app itself."""
+    return match[3] if (match := _NAME.fullmatch(name)) else name
+
+
+def same(one: object, other: object) -> bool:
+    return len({_PROJECT.sub("", json.dumps(each, sort_keys=True)) for each in (one, other)}) == 1
+
+
+def differing_fields(path: str, one: Json, other: Json) -> tuple[str, ...]:
+    """At the top level, of those that can be written."""
+    ignored = _SET_BY_GOOGLE | ({"displayName"} if path.startswith("tools/") else set())
+    return tuple(key for key in one | other if key not in ignored and not same(one.get(key), other.get(key)))
+
+
+class Entry(Wire):
+    """One change in an app's changelog. Either side may be missing."""
+
+    name: str
+    author: str = ""
+    resource: str = ""
+    resource_type: str = ""
+    display_name: str = ""
+    action: str = ""
+    original_resource: Json | None = None
+    new_resource: Json | None = None
+    dependent_resources: tuple[object, ...] = ()
+    create_time: datetime = datetime.fromtimestamp(0, UTC)
+    sequence_number: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def path(self) -> str:
+        return path_of(self.resource)
+
+    @property
+    def verb(self) -> str:
+        return self.action.lower()
+
+    @property
+    def time(self) -> float:
+        return self.create_time.timestamp()
+
+    @property
+    def is_edit(self) -> bool:
+        """Running an evaluation leaves an entry too."""
+        return self.resource_type != "EvaluationRun"
+
+    @property
+    def sides(self) -> tuple[Json, Json] | None:
+        """Before and after, if both are known."""
+        old = {} if self.verb == "create" else self.original_resource or None
+        new = {} if self.verb == "delete" else self.new_resource or None
+        return None if old is None or new is None else (old, new)
+
+    @property
+    def changed_fields(self) -> tuple[str, ...]:
+        return differing_fields(self.path, *self.sides) if self.sides else ()
+
+
+class _Allocation(Wire):
+    app_version: str = ""
+
+
+class _Release(Wire):
+    traffic_allocations: tuple[_Allocation, ...] = ()
+
+
+class _Experiment(Wire):
+    version_release: _Release = _Release()
+
+
+class AppDeployment(Wire):
+    name: str = ""
+    display_name: str = ""
+    app_version: str = ""
+    experiment_config: _Experiment = _Experiment()
+
+    @property
+    def serves_draft(self) -> bool | None:
+        """None for one that names no version: Google doesn't say what it serves."""
+        shares = [each.app_version for each in self.experiment_config.version_release.traffic_allocations]
+        versions = [version for version in (self.app_version, *shares) if version]
+        return any(version.endswith("/versions/-") for version in versions) if versions else None
+
+
+class _Fake(Wire):
+    enable_fake_mode: bool = False
+
+
+class Named(Wire):
+    """A tool, a toolset, an agent or an evaluation."""
+
+    name: str = ""
+    display_name: str = ""
+    tool_fake_config: _Fake = _Fake()
+    client_function: Wire | None = None
+    system_tool: Wire | None = None
+    remote_dialogflow_agent: Wire | None = None
+    remote_a2a_agent: Wire | None = Field(default=None, alias="remoteA2aAgent")
+
+    @property
+    def title(self) -> str:
+        return self.display_name or self.name.rpartition("/")[2]
+
+
+class Counts(Wire):
+    total_count: int = 0
+    completed_count: int = 0
+    passed_count: int = 0
+    failed_count: int = 0
+    error_count: int = 0
+
+
+class EvaluationRun(Wire):
+    """Of evaluations. COMPLETED does not mean passed."""
+
+    name: str = ""
+    display_name: str = ""
+    state: str = ""
+    initiated_by: str = ""
+    create_time: datetime = datetime.fromtimestamp(0, UTC)
+    progress: Counts = Counts()
+    evaluation_run_summaries: dict[str, Counts] = Field(default_factory=dict)  # by test

@@ -1,0 +1,153 @@
+"""Before a decision: the warning, Show the change, and reaching an approver."""
+
+import pytest
+
+from bridge.sandbox.assistant import Script
+from bridge.sandbox.events import ALEX, SAM, direct_chat
+from tests.scenes import KIM, PAT, click, forged, gate, id_on, outcomes, read, reply_to, say, saying, sign_in
+from tests.simulation.world import APP
+from tests.story import labels, with_button
+
+BOTH = f"{PAT['email']},{KIM['email']}"
+DRAFT, FIXED = f"{APP}/versions/-", f"{APP}/versions/3"
+SPLIT = {"versionRelease": {"trafficAllocations": [{"appVersion": DRAFT, "trafficPercentage": 10}]}}
+
+
+@pytest.mark.parametrize(
+    ("deployment", "words"),
+    [
+        ({"appVersion": DRAFT}, "The draft is served by: Phone line."),
+        ({"appVersion": FIXED, "experimentConfig": SPLIT}, "The draft is served by: Phone line."),
+        ({}, "can't tell whether a deployment serves the draft"),
+        (None, "can't tell whether a deployment serves the draft"),
+        ({"appVersion": FIXED}, None),
+    ],
+)
+def test_the_card_warns_when_customers_would_get_the_change(world, deployment, words):
+    world.studio.switches.may_read_deployments = () if deployment is None else None
+    world.studio.seed({"name": f"{APP}/deployments/d", "displayName": "Phone line"} | (deployment or {}))
+    text = read(gate(world))
+    assert words in text if words else "ustomers" not in text
+
+
+def shown_again(world, card, user):
+    world.assistant.queue(Script().say("14 becomes 30.").confirm("second"))
+    click(world, card, "Show the change", user)
+
+
+def test_show_the_change_changes_nothing_and_the_new_card_inherits_the_review(world):
+    click(world, card := gate(world), "Request review")
+    shown_again(world, card, PAT)
+    [new] = with_button(world, "Approve")
+    assert "approved" not in outcomes(world)
+    assert ("That is its own account" in read(new), "Request\nAdd a variable." in read(new)) == (True, True)
+    assert ("Review requested from: pat@example.com" in read(new), "Request review" in labels(new)) == (
+        True,
+        False,
+    )
+    assert len([message for message in world.answers if message.mentions]) == 1
+
+
+def test_it_mentions_five_approvers_once_and_never_a_domain(world):
+    world.settings["approvers"] = "example.com," + ",".join(
+        f"{name}@example.com" for name in [*"abcdef", "pat", "alex"]
+    )
+    say(world, "/help", user=PAT)
+    again = world.events.click(card := gate(world), "Request review")
+    click(world, card, "Request review")
+    assert "requested already" in world.deliver(again)
+    [mention] = [message for message in world.answers if message.mentions]
+    assert mention.mentions == [PAT["name"], *(f"{name}@example.com" for name in "abcd")]
+    assert mention.thread == card.thread
+
+
+def test_with_only_a_domain_it_says_so(world):
+    world.settings["approvers"] = "example.com"
+    assert "whole domain or group" in click(world, gate(world), "Request review").readable
+
+
+def test_a_bystander_cannot_call_the_approvers(world):
+    assert "Only the person who asked" in click(world, gate(world), "Request review", SAM).readable
+
+
+def sent_for_review(world, *reachable):
+    world.settings["approvers"] = BOTH
+    for approver in reachable:
+        say(world, "/help", space=direct_chat(approver), user=approver)
+    card = gate(world, space=direct_chat(ALEX))
+    offer = click(world, card, "Request review")
+    assert ("They will see" in offer.readable, PAT["email"] in read(offer)) == (True, True)
+    assert with_button(world, "Approve") == [card]
+    return card, click(world, offer, "Send for review")
+
+
+def copy_for(world, approver):
+    return [each for each in with_button(world, "Approve") if each.space == direct_chat(approver)["name"]][-1]
+
+
+@pytest.mark.both_wakers
+@pytest.mark.parametrize("signing_in", [False, True])
+def test_from_a_direct_chat_one_decision_settles_every_copy(world, signing_in):
+    world.settings["approvers"] = BOTH
+    if signing_in:
+        sign_in(world)
+    card, _ = sent_for_review(world, PAT, KIM)
+    copies = [copy_for(world, PAT), copy_for(world, KIM)]
+    for copy, label, user in zip(copies, ("Approve", "Decline"), (PAT, KIM), strict=True):
+        world.post(world.events.click(copy, label, user=user), world.process)
+    world.run(1)
+    world.rest()
+    assert outcomes(world) == ["approved"]
+    assert [(each.readable, labels(each)) for each in (card, *copies)] == [
+        ("Approved by Pat Example.", [])
+    ] * 3
+    assert world.store.unguarded == []
+
+
+def test_the_asker_is_told_who_cannot_be_reached(world):
+    world.settings["approvers"] = BOTH
+    say(world, "/help", user=KIM)
+    _, reply = sent_for_review(world, PAT)
+    assert read(reply).endswith("pat@example.com\nThese have no direct chat with me\nkim@example.com")
+
+
+def test_with_nobody_in_reach_the_request_can_be_made_again(world):
+    card, reply = sent_for_review(world)
+    assert ("couldn't reach any approver" in reply.readable, "Request review" in labels(card)) == (True, True)
+
+
+def test_a_copy_that_chat_refuses_is_reported(world):
+    world.settings["approvers"] = BOTH
+    say(world, "/help", space=direct_chat(PAT), user=PAT)
+    offer = click(world, gate(world, space=direct_chat(ALEX)), "Request review")
+    world.chat.fail_next("messages.create", 403)
+    click(world, offer, "Send for review")
+    assert [each.space for each in saying(world, "refused to deliver")] == [direct_chat(ALEX)["name"]]
+
+
+def test_an_approver_elsewhere_gets_the_assistants_account_on_the_next_copy(world):
+    sent_for_review(world, PAT)
+    shown_again(world, copy_for(world, PAT), PAT)
+    assert "own account of the edit\n14 becomes 30." in read(copy_for(world, PAT))
+    assert len(with_button(world, "Approve")) == 2
+
+
+@pytest.mark.parametrize("how", ["expiry", "/forget"])
+def test_copies_close_with_their_card(world, how):
+    sent_for_review(world, PAT)
+    if how == "expiry":
+        world.scheduler.skip(25 * 3600)
+        world.run(10)
+    else:
+        click(world, say(world, how, space=direct_chat(ALEX)), "Delete")
+    assert with_button(world, "Approve") == []
+    assert "Add a variable" not in repr(world.everything_stored())
+
+
+def test_a_card_cannot_be_decided_from_a_chat_that_it_was_not_sent_to(world):
+    card, _ = sent_for_review(world, PAT)
+    other = gate(world, space=direct_chat(KIM), user=KIM)
+    assert (
+        "no longer works"
+        in reply_to(world, forged(world, other, "Approve", KIM, id=id_on(card.buttons[0]))).readable
+    )

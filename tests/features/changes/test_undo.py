@@ -1,0 +1,179 @@
+"""Undo puts back exactly what changed, once, or says why not."""
+
+import pytest
+
+from bridge.sandbox.assistant import Script
+from bridge.sandbox.events import ALEX, SAM
+from tests.features.changes.shop import AGENT, NEW, OLD, TOOL, change, edit, instruction, stock
+from tests.scenes import KIM, PAT, click, read, restart, saying, sign_in
+from tests.simulation.world import APP
+from tests.story import asked, calls, labels, with_button
+
+
+def undo(world, shown, by=PAT):
+    """Returns the last word on it."""
+    reply = click(world, shown, "Undo", by)
+    world.rest(horizon=400)
+    return reply or world.answers[-1]
+
+
+@pytest.mark.both_wakers
+def test_it_puts_back_the_changed_fields_and_no_others(world, logs):
+    shown = change(world, Script().update(AGENT, {"instruction": None, "description": "Added"}))
+    world.studio.edit(AGENT, {"displayName": "Returns"})
+    again = world.events.click(shown, "Undo", user=PAT)
+    assert undo(world, shown).readable == "Undone by Pat Example."
+    now = world.studio.resource(AGENT)
+    assert (now["instruction"], now.get("description"), now["displayName"]) == (OLD, None, "Returns")
+    assert ("(undone)" in read(shown), labels(shown), "settled" in world.deliver(again)) == (True, [], True)
+    [patch], [line] = world.studio.patches, logs("undo_ended")
+    assert patch.etag == patch.before["etag"]
+    assert (line["email"], line["resource"], line["outcome"]) == (PAT["email"], AGENT, "undone")
+
+
+def test_two_clicks_at_once_make_one_patch(world):
+    shown = change(world)
+    for _ in range(2):
+        world.post(world.events.click(shown, "Undo", user=PAT), world.process)
+        world.run(0.01)
+    world.rest()
+    assert (len(calls(world.studio, "agents.patch")), len(saying(world, "Undone by"))) == (1, 1)
+
+
+def test_two_edits_to_one_resource_are_undone_together(world):
+    undo(world, change(world, edit("Halfway.").update(AGENT, {"instruction": NEW, "description": "Added"})))
+    assert (instruction(world), len(world.studio.patches)) == (OLD, 1)
+
+
+def test_an_edit_since_stops_all_of_it_and_is_named(world):
+    shown = change(world, edit().update(TOOL, {"timeout": "5s"}))
+    world.studio.edit(AGENT, {"instruction": "Theirs."})
+    said = undo(world, shown)
+    assert (
+        said.readable == "Someone has edited this since: instruction (the agent Refunds). I changed nothing."
+    )
+    assert (world.studio.patches, labels(said)) == ([], ["Ask the assistant to undo it"])
+
+
+@pytest.mark.parametrize(("field", "left"), [("instruction", "Theirs."), ("description", OLD)])
+def test_an_edit_between_the_read_and_the_patch_is_kept(world, field, left):
+    shown, edits = change(world), [{field: "Theirs."}]
+    world.at_point = lambda _, point: (
+        edits and "before PATCH /v1beta" in point and world.studio.edit(AGENT, edits.pop())
+    )
+    undo(world, shown)
+    assert (instruction(world), world.studio.resource(AGENT)[field]) == (left, "Theirs.")
+
+
+@pytest.mark.parametrize("raced", [False, True])
+def test_an_app_has_no_etag_so_an_edit_in_between_is_reported(world, raced):
+    world.studio.switches.changelog_lag = 20
+    shown = change(world, Script().update(APP, {"globalInstruction": NEW}), "update_app")
+    edits = [{"globalInstruction": "Theirs."}] * raced
+    world.at_point = lambda _, point: (
+        edits and "before PATCH /v1beta" in point and world.studio.edit(APP, edits.pop())
+    )
+    undo(world, shown)
+    assert "globalInstruction" not in world.studio.resource(APP)
+    assert len(saying(world, "overwrote an edit that colleague@example.com made")) == raced
+    assert len(saying(world, "Undone by")) == 1
+
+
+@pytest.mark.parametrize("applied", [True, False])
+def test_an_unclear_patch_is_settled_by_reading(world, applied):
+    shown = change(world)
+    world.studio.fail_next("agents.patch", 503, applied=applied)
+    said = undo(world, shown).readable
+    assert ("Undone by" in said, "old values are not back" in said) == (applied, not applied)
+    assert (len(calls(world.studio, "agents.patch")), labels(shown)) == (1, [] if applied else ["Undo"])
+
+
+@pytest.mark.parametrize("moment", ["before PATCH /v1beta", "after PATCH /v1beta"])
+def test_a_crash_at_the_patch_never_repeats_it(world, moment):
+    shown, first = change(world), world.process
+
+    def strike(process, point):
+        if process is first and point.startswith(moment):
+            process.kill()
+            world.after(1, world.start)
+
+    world.at_point = strike
+    world.deliver(world.events.click(shown, "Undo", user=PAT))
+    world.rest(horizon=400)
+    assert len(world.studio.patches) == len(saying(world, "Undone by")) == moment.startswith("after")
+
+
+def test_without_the_right_to_patch(world):
+    world.studio.switches.may_patch = ()
+    assert "chat-bridge doctor" in undo(world, change(world)).readable
+    assert instruction(world) == NEW
+
+
+DEPLOYMENT = f"{APP}/deployments/live"
+UNSAFE = {
+    "it is a create": lambda: Script().create({"name": f"{APP}/agents/new", "displayName": "New"}),
+    "it is a delete": lambda: Script().delete(TOOL),
+    "it is a deployment": lambda: Script().update(DEPLOYMENT, {"appVersion": f"{APP}/versions/2"}),
+    "holds a credential": lambda: edit("Use the password: hunter22"),
+    "other resources changed with it": edit,
+    "lacks one side": edit,
+}
+
+
+@pytest.mark.parametrize("why", UNSAFE)
+def test_what_is_not_safe_is_left_to_the_assistant(world, why):
+    world.studio.switches.dependents = "always" if "other" in why else "never"
+    world.studio.switches.sides = "no_original" if "side" in why else "both"
+    world.studio.seed({"name": DEPLOYMENT, "displayName": "Live", "appVersion": f"{APP}/versions/1"})
+    said = undo(world, change(world, UNSAFE[why]()))
+    assert (why in read(said), calls(world.studio, "agents.patch", "deployments.patch")) == (True, [])
+    world.assistant.queue(Script().confirm())
+    click(world, said, "Ask the assistant to undo it", PAT)
+    assert (asked(world)[-1].startswith("Undo these changes"), len(with_button(world, "Approve"))) == (
+        True,
+        1,
+    )
+
+
+def test_of_a_mixed_change_it_undoes_what_it_can_and_names_the_rest(world):
+    said = undo(world, change(world, edit().create({"name": f"{APP}/agents/new", "displayName": "New"})))
+    assert (instruction(world), "Created the agent New: it is a create." in read(said)) == (OLD, True)
+
+
+@pytest.mark.parametrize("user", [ALEX, SAM], ids=["the asker", "a bystander"])
+def test_only_who_could_approve_may_undo(world, user):
+    assert "Only an approver" in undo(world, change(world), user).readable
+    assert instruction(world) == NEW
+
+
+@pytest.mark.parametrize("signing_in", [False, True])
+def test_under_second_person_it_opens_a_card_for_another(world, signing_in):
+    world.settings |= {"approvers": f"{PAT['email']},{KIM['email']}", "rules": "support=second-person"}
+    if signing_in:
+        sign_in(world, ALEX, PAT, KIM)
+    card = undo(world, change(world))
+    assert "That can be: kim@example.com." in read(card)
+    assert "needs a second person" in click(world, card, "Approve", PAT).readable
+    assert instruction(world) == NEW
+    click(world, card, "Request review", PAT)
+    assert world.answers[-1].mentions == [KIM["email"]]
+    click(world, card, "Approve", KIM)
+    assert (instruction(world), card.readable) == (OLD, "Undone by Kim Example.")
+    assert (world.studio.patches[0].caller == KIM["email"]) == signing_in
+
+
+def test_with_sign_in_and_no_approvers_the_asker_undoes(world):
+    world.settings["approvers"] = ""
+    sign_in(world, ALEX, SAM)
+    shown = change(world, by=ALEX)
+    assert "needs an approver" in undo(world, shown, SAM).readable
+    undo(world, shown, ALEX)
+    assert [patch.caller for patch in world.studio.patches] == [ALEX["email"]]
+
+
+def test_an_app_that_has_become_read_only_has_no_undo(world):
+    stock(world)
+    shown = change(world)
+    world.settings["rules"] = "support=read-only"
+    restart(world)
+    assert ("read-only" in undo(world, shown).readable, instruction(world)) == (True, NEW)
