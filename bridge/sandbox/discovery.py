@@ -38,6 +38,16 @@ class Schemas:
     def fields(self, name: str) -> dict[str, Json]:
         return dict(self._schemas[name].get("properties", {}))
 
+    def with_named_enums(self, schema: Json, value: Any) -> Any:
+        """The documents give no numbers, so one stands for the name at that position."""
+        schema = self._schemas.get(schema.get("$ref", ""), schema)
+        if isinstance(value, dict):
+            fields = schema.get("properties", {})
+            return {key: self.with_named_enums(fields.get(key, {}), item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.with_named_enums(schema.get("items", {}), item) for item in value]
+        return dict(enumerate(schema.get("enum", ()))).get(value, value) if type(value) is int else value
+
     def extended(self, schemas: dict[str, Json]) -> "Schemas":
         return Schemas(self._schemas | schemas)
 

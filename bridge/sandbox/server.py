@@ -170,10 +170,14 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         query = dict(parse_qsl(url.query, keep_blank_values=True))
         repeated = {name: values for name, values in parse_qs(url.query).items() if len(values) > 1}
+        form, _, option = query.pop("$alt", "").partition(";")  # another spelling of alt
+        query |= {"alt": form} if form else {}
         # An upload is digested here, outside the lock, since its sender may be downloading it from us.
         is_upload = url.path.startswith(UPLOAD_PREFIX)
         body = Blob.of(self._read_body(), self.server.sandbox.kept_bytes) if is_upload else self._read_json()
-        return Request(self.command, unquote(url.path), query, headers, body, repeated)
+        return Request(
+            self.command, unquote(url.path), query, headers, body, repeated, option == "enum-encoding=int"
+        )
 
     def _read_json(self) -> Any:
         data = b"".join(self._read_body())

@@ -35,6 +35,7 @@ class Request:
     headers: dict[str, str] = field(default_factory=dict)  # lower-case keys
     body: Any = None  # parsed JSON; for an upload, bytes or an iterator of them
     repeated: dict[str, list[str]] = field(default_factory=dict)  # query parameters given more than once
+    numbered_enums: bool = False  # as Google's generated clients send them
 
     def values(self, name: str) -> list[str]:
         return self.repeated.get(name, [self.query[name]] if name in self.query else [])

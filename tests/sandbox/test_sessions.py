@@ -35,7 +35,7 @@ def test_create_picks_an_id_and_refuses_one_in_use():
     [
         ("POST", SESSIONS, {"assistantSessionId": "-x"}, {}, "session id"),
         ("POST", SESSIONS, {"assistantSessionMessages": [{"role": "bot"}]}, {}, "role"),
-        ("POST", SESSIONS, {}, {"assistantSessionId": "s1"}, "Unknown query"),
+        ("POST", SESSIONS, {}, {"assistantSessionId": "s1"}, "belongs in the body"),
         ("GET", SESSIONS, None, {"pageToken": "mine"}, "pageToken"),
         ("DELETE", SESSION, {}, {}, "must be empty"),
         ("POST", f"{APP}:generateOnboardingSuggestions", {"maxSuggestions": -1}, {}, "negative"),

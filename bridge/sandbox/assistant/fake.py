@@ -48,7 +48,12 @@ class FakeAssistant(Service[EventStream]):
         Route("cancel", "POST", re.compile(_SESSION + ":cancelAssistantTurn")),
         Route("sessions.get", "GET", re.compile(_SESSION)),
         Route("sessions.delete", "DELETE", re.compile(_SESSION)),
-        Route("sessions.create", "POST", re.compile(f"/v1beta/({_APP})/assistantSessions")),
+        Route(
+            "sessions.create",
+            "POST",
+            re.compile(f"/v1beta/({_APP})/assistantSessions"),
+            frozenset({"assistantSessionId"}),
+        ),
         Route(
             "sessions.list",
             "GET",

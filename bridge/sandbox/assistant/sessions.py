@@ -40,6 +40,8 @@ class SessionMethods:
     def create(self, call: Call, switches: AssistantSwitches) -> Json:
         body = call.request.body
         schemas("ces.v1beta").check("CreateAssistantSessionRequest", body)
+        if call.request.query.get("assistantSessionId") not in (None, body.get("assistantSessionId")):
+            raise Refusal(400, "assistantSessionId belongs in the body. The query may only repeat it.")
         _refuse_if_switched(switches.session_create, "create")
         session_id = body.get("assistantSessionId") or f"created-{len(self.live) + len(self.gone) + 1}"
         rules.check_session_id(session_id)

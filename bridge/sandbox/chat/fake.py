@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 from bridge.sandbox.chat.dialogs import Dialog, Dialogs
 from bridge.sandbox.chat.listing import list_messages
 from bridge.sandbox.chat.media import BROWSER_PATH, Media, Upload
-from bridge.sandbox.chat.messages import NOTIFICATION, MessageMethods
+from bridge.sandbox.chat.messages import NOTIFICATION, MessageMethods, with_named_enums
 from bridge.sandbox.chat.prompts import RETURN_PATH, Prompt, read_prompt
 from bridge.sandbox.chat.quota import Quota
 from bridge.sandbox.chat.replies import apply_reply
@@ -223,6 +223,9 @@ class FakeChat(Service[Never]):
         return self.spaces.setdefault(name, Space(name, {"name": name}))
 
     # Calls
+
+    def handle(self, request: Request) -> Reply:
+        return super().handle(with_named_enums(request) if request.numbered_enums else request)
 
     def _route(self, request: Request) -> tuple[Route, re.Match[str]]:
         if request.path == BROWSER_PATH:

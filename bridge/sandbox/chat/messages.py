@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from bridge.sandbox.chat import rules
 from bridge.sandbox.chat.state import Content, Message, Space
@@ -16,6 +17,16 @@ _REPLY_OPTIONS = (_NO_REPLY_OPTION, "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD", "REP
 _NOTIFICATIONS = ("NOTIFICATION_TYPE_NONE", "NOTIFICATION_TYPE_FORCE_NOTIFY", "NOTIFICATION_TYPE_SILENT")
 _MASK_PATHS = ("text", "attachment", "cards", "cardsV2", "accessoryWidgets", "quotedMessageMetadata")
 _EVERYTHING = (*_MASK_PATHS, "elements")
+_NUMBERED = {
+    "messageReplyOption": dict(zip("012", _REPLY_OPTIONS, strict=True)),
+    NOTIFICATION: dict(zip("023", _NOTIFICATIONS, strict=True)),
+}
+
+
+def with_named_enums(request: Request) -> Request:
+    query = {key: _NUMBERED.get(key, {}).get(value, value) for key, value in request.query.items()}
+    body = rules.schemas().with_named_enums({"$ref": "Message"}, request.body)
+    return replace(request, query=query, body=body)
 
 
 class MessageMethods:
