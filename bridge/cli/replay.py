@@ -9,7 +9,6 @@ from pathlib import Path
 
 FAILED = 1
 BAD_FILE = 2
-CHECKING_SPEED = 20.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--speed",
         metavar="N",
         type=speed,
-        help=f"play N times as fast (default: 1, or {CHECKING_SPEED:g} with --check and --update)",
+        help="play N times as fast (default: 1, or without waiting for --check and --update)",
     )
 
 
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         cases = read_cases(args.events, args.turn)
         if args.check or args.update:
-            passed = (modes.check if args.check else modes.update)(cases, args.speed or CHECKING_SPEED)
+            passed = (modes.check if args.check else modes.update)(cases, args.speed or math.inf)
         else:
             passed = (modes.report if args.json else modes.show)(cases, args.speed or 1.0)
     except (BadFile, HarnessError) as error:

@@ -35,7 +35,7 @@ class Directory:
 
     def doubts(self, email: str) -> list[str]:
         """The groups in which they couldn't be looked up."""
-        return [group for group, answer in self._answers(email).items() if answer is None]
+        return [group for group, answer in self.answers(email).items() if answer is None]
 
     def learn(self, email: str) -> None:
         email, lists = email.lower(), (self._settings.allow, self._settings.approvers)
@@ -46,9 +46,9 @@ class Directory:
             self._known[email] = began, {group: self._look_up(group, email) for group in sorted(groups)}
 
     def _includes(self, audience: Audience, email: str) -> bool:
-        return email in audience or any(map(self._answers(email).get, audience.groups))
+        return email in audience or any(map(self.answers(email).get, audience.groups))
 
-    def _answers(self, email: str) -> dict[str, bool | None]:
+    def answers(self, email: str) -> dict[str, bool | None]:
         at, answers = self._known.get(email.lower(), (0, {}))
         return answers if self._now() - at < VALID_SECONDS else dict.fromkeys(answers)
 

@@ -1,5 +1,6 @@
 """A person in Chat, for tests: send, click, stop, and look at what Chat shows."""
 
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from bridge.sandbox.chat.forms import Form
 from bridge.sandbox.events import ALEX, SPACE, thread_of
 from bridge.sandbox.harness import Harness
 from bridge.sandbox.process import HarnessError
-from bridge.sandbox.replaying.player import FASTEST_WRITES_PER_SECOND, Player
+from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
 from bridge.sandbox.transcript import difference, transcript
 from bridge.sandbox.wire import Json
@@ -84,7 +85,7 @@ class Conversation:
         """For what comes by itself, such as an evaluation's result."""
         self._wait(lambda: text in self.text, timeout)
 
-    def replay(self, path: Path | str, speed: float = FASTEST_WRITES_PER_SECOND) -> None:
+    def replay(self, path: Path | str, speed: float = math.inf) -> None:
         """Plays a recording in place of other actions, and fails unless it gives the expected messages."""
         case, *others = read_cases([Path(path)])
         if others or self.harness.bridges:

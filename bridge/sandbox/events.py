@@ -280,7 +280,8 @@ class Events:
         _check_visible(message, user)
         card, action = self._action(message, label, nth)
         space = self._space(message.space)
-        payload = {"space": space, "message": message.resource() | {"space": space}}
+        clicked = message.resource() | {"space": space, "createTime": timestamp(message.created)}
+        payload = {"space": space, "message": clicked}
         payload |= _in_dialog("REQUEST_DIALOG") if action.get("interaction") == "OPEN_DIALOG" else {}
         return self._click(card, action, form, user, payload)
 

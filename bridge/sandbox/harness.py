@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -35,6 +35,11 @@ REPLY_SECONDS = 30.0  # Chat's deadline for the webhook
 SUGGESTION_SECONDS = 3.0  # the bridge looks for suggested replies within this time of an answer
 
 _TURN_EVENTS = ("turn_held", "turn_started", "turn_ended")
+# A card's job is due only after a lease, in case its turn's worker dies before it gets there.
+_WORK_LEFT = """
+    SELECT count(*) FROM jobs LEFT JOIN notices ON id = key
+    WHERE due_at <= ? OR (lease_number = 0 AND abs(due_at - coalesce(json_extract(body, '$.look_at'), 0)) > 1)
+"""
 
 Found = TypeVar("Found")
 
@@ -258,15 +263,15 @@ class Harness:
         return not notices and all(line.get("turn") in ended for line in self.logs("turn_stored"))
 
     def at_rest(self) -> bool:
-        """Settled, and the cards and suggested replies that follow an answer are posted too."""
-        if not self.settled:
-            return False
+        """No work is due, and the cards and suggested replies that follow an answer are posted too."""
         turns = self.assistant.turns
-        for_seconds = SUGGESTION_SECONDS if turns and turns[-1].script.suggestions else 0
-        # The logs don't tell of cards, so this reads the store, as an operator could.
+        soon = SUGGESTION_SECONDS if turns and turns[-1].script.suggestions else 0
+        return not (self.bridges and self.stored(_WORK_LEFT, self.sandbox.clock() + soon))
+
+    def stored(self, query: str, *parameters: object) -> Any:
+        """One value from the bridge's database, as an operator could read it. A kill can lose a log line."""
         with closing(sqlite3.connect(self.database)) as store:
-            due = store.execute("SELECT 1 FROM jobs WHERE due_at <= ?", [time.time() + for_seconds])
-            return due.fetchone() is None and self.settled
+            return store.execute(query, parameters).fetchone()[0]
 
     def settle(self, timeout: float = 60.0) -> None:
         self.wait_for(lambda: self.settled, timeout)

@@ -77,6 +77,14 @@ class BridgeProcess:
         return list(self._logs)
 
     def start(self) -> None:
+        try:
+            self._start()
+        except HarnessError as error:
+            if "in use" not in str(error):  # a connection can take the port while the bridge is loading
+                raise
+            self._start()
+
+    def _start(self) -> None:
         port = _free_port()
         self.url = f"http://127.0.0.1:{port}"
         inherited = {name: value for name, value in os.environ.items() if not _is_setting(name)}

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qs, parse_qsl, unquote, urlsplit
@@ -42,11 +43,14 @@ class Sandbox:
     ) -> None:
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        self.clock = clock
+        # In a replay, time stands still at this value. Tokens go on by the real clock, as their library does.
+        self.time: float | None = None
+        self.streams: list[EventStream] = []  # those opened while it does
         self.lock = threading.RLock()
         self.closed = threading.Event()
         self.tokens = TokenEndpoint(self.url, clock)
         self.signer = Signer(PROJECT_NUMBER, ENDPOINT_URL, clock)
+        clock = self.clock = partial(self._now, clock)
         self.chat = FakeChat(clock, chat_switches, self.tokens.check)
         self.assistant = FakeAssistant(clock, assistant_switches, self.tokens.check)
         self.studio = self.assistant.studio
@@ -86,6 +90,9 @@ class Sandbox:
         self.closed.set()
         self._server.shutdown()
         self._server.server_close()
+
+    def _now(self, clock: Clock) -> float:
+        return clock() if self.time is None else self.time
 
     def forward(self, forwarder: Forwarder) -> None:
         """Puts the real assistant, and its bucket, in place of the fakes."""
@@ -242,12 +249,18 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", framer.content_type)
         self.send_header("Transfer-Encoding", "chunked")
+        if sandbox.time is not None:
+            with sandbox.lock:
+                self.send_header("X-Sandbox-Stream", str(len(sandbox.streams)))
+                sandbox.streams.append(stream)
         self.end_headers()
         while not sandbox.closed.is_set():
             with sandbox.lock:
                 events, due = stream.poll(), stream.next_due
-            for event in events:
-                self._send_chunks(framer.event(event, bare=stream.bare_error and event is events[-1]))
+                frames = [framer.event(each, stream.bare_error and each is events[-1]) for each in events]
+                stream.sent += sum(map(len, frames))
+            for frame in frames:
+                self._send_chunks(frame)
             if stream.state == "closed":
                 self._send_chunks(framer.end())
                 self.wfile.write(b"0\r\n\r\n")

@@ -69,6 +69,7 @@ class Service(Generic[Streamed]):
         self.clock = clock
         self.calls: list[Call] = []
         self.fault: Callable[[str, Request], Fault | None] | None = None
+        self.recorded: Callable[[Call], Reply | None] = lambda call: None  # a replay's, in place of its own
         self._check_token = check_token
         self._queued_faults: dict[str, list[Fault]] = {}
 
@@ -130,7 +131,7 @@ class Service(Generic[Streamed]):
 
     def _attempt(self, call: Call, path: re.Match[str]) -> Reply | Streamed:
         try:
-            result = self._apply(call, path)
+            result = self.recorded(call) or self._apply(call, path)
         except Refusal as refusal:
             return self._refuse(call, refusal)
         call.applied = True

@@ -9,7 +9,9 @@ from bridge.sandbox.drawing import draw
 
 Transcript = list[list[str]]  # each message's lines
 
-_CHANGING = re.compile(r"(?<=Reference: )[0-9a-f]{12}|(?<=Version: )\S+|(?<=Expires: ).*")
+_CHANGING = re.compile(
+    r"(?<=Reference: )[0-9a-f]{12}|(?<=Version: )\S+|(?<=Expires: ).*|https://accounts\.google\.com/\S+"
+)
 _STOPPED = "Stopped."
 
 

@@ -31,3 +31,7 @@ def known(tx: Transaction, keys: Iterable[str]) -> dict[str, Person]:
     query = select(people).where(people.c.person.in_(wanted) | people.c.email.in_(wanted))
     found = [Person(*row[:4]) for row in tx.run(query.order_by(people.c.seen_at))] if wanted else []
     return {key: each for each in found for key in (each.person, each.email) if key in wanted}
+
+
+def names(tx: Transaction) -> list[str]:
+    return list(tx.run(select(people.c.name)).scalars())

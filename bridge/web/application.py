@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import requests
@@ -70,9 +70,9 @@ def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
     return Prepared(settings, session, transport, database)
 
 
-def create_app() -> Flask:
+def create_app(runtime: Runtime | None = None) -> Flask:
     log_to_stdout()
-    runtime = Runtime()
+    runtime = runtime or Runtime()
     setup = prepare(runtime)
     settings, transport = setup.settings, setup.transport
     people = People(settings, setup.database, setup.session) if settings.identity == "user" else None
@@ -83,17 +83,19 @@ def create_app() -> Flask:
         credentials = default_credentials(sandboxed=bool(settings.google_endpoint), scopes=READ_SCOPES)
         reading = HttpTransport(setup.session, AccessTokens(credentials, setup.session).get)
     services = services_over(transport, settings, runtime, setup.database, FEATURES, people, reading)
+    if recorder := settings.record and Recorder(settings.record, services, setup.session):
+        services = replace(services, features=(*FEATURES, recorder.feature))
     waker = Tasks(services, transport) if settings.tasks_queue else Threads(services)
     verifier = Verifier(settings.url, settings.project_number, setup.session, runtime.now)
     app = routes(verifier, Handler(services, waker))
-    app.extensions["waker"] = waker
+    app.extensions |= {"waker": waker, "google": setup.session}
     if isinstance(waker, Tasks):
         add_task_route(app, verifier, waker, services)
     if people:
         people.reseal()
         add_sign_in_route(app, verifier, people, services)
     serve_under_path(app, settings.url)
-    if settings.record:
-        Recorder(settings.record, services).attach(app, setup.session)
+    if recorder:
+        recorder.attach(app)
     Log().info("started", "Ready for events.", app=settings.app[0], identity=settings.identity)
     return app

@@ -8,7 +8,7 @@ from itertools import takewhile
 from operator import eq
 
 from bridge.base.values import Json
-from bridge.features.changes.secrets import FIELD, NAMED, Hider
+from bridge.studio.secrets import FIELD, NAMED, Hider
 from bridge.turn.resources import words
 
 LINE_CHARACTERS = 200

@@ -6,9 +6,9 @@ from itertools import groupby
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
 from bridge.features.changes import diff
-from bridge.features.changes.secrets import Hider
 from bridge.relay.services import Services
 from bridge.studio.resources import Entry
+from bridge.studio.secrets import Hider
 from bridge.turn.resources import readable_id, words
 
 CONTEXT_LINES = 2

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from bridge.base.logs import Log
@@ -19,6 +20,8 @@ from bridge.store.jobs import JobKind, Lease, LeaseLost
 
 RENEW_SECONDS = 2.0
 LONGEST_BACKOFF_SECONDS = 3600
+
+job_home: ContextVar[str] = ContextVar("job_home", default="")  # of the job that this thread is doing
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class Worker:
         A greeting writes only what the person is waiting to see, and returns whether they see it.
         Returns None if the job was lost or has failed: its next waking is then not seen to.
         """
-        log = Log(job=leased.lease.job)
+        log, outer = Log(job=leased.lease.job), job_home.set(leased.home)
         try:
             seen = self._dispatch(leased, greeting)
             return None if leased.leaving and not self.hand_back(leased) else seen
@@ -96,6 +99,7 @@ class Worker:
                 jobs.back_off(tx, leased.lease, min(2**leased.lease.attempts, LONGEST_BACKOFF_SECONDS))
         finally:
             del self.leased_jobs[leased]
+            job_home.reset(outer)
         return None
 
     def _dispatch(self, leased: LeasedJob, greeting: bool) -> bool:

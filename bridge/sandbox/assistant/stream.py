@@ -30,6 +30,7 @@ class EventStream:
     ) -> None:
         self.state: Literal["open", "closed", "cut"] = "open"
         self.bare_error = False  # its last event is an error object outside the framing
+        self.sent = 0  # bytes, as the server counts them
         self.turn = turn
         self._clock = clock
         self._opening = opening or []

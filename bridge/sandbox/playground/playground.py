@@ -17,21 +17,19 @@ from bridge.sandbox.chat import Dialog
 from bridge.sandbox.chat.forms import Form
 from bridge.sandbox.envelope import Envelope
 from bridge.sandbox.events import ALEX, SAM, direct_chat, named_space
-from bridge.sandbox.files import read_values
 from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground import scripted, shop
 from bridge.sandbox.playground.mischief import Mischief
+from bridge.sandbox.playground.saving import Saved, save
 from bridge.sandbox.playground.timeline import Timeline
 from bridge.sandbox.playground.view import View
 from bridge.sandbox.process import HarnessError
-from bridge.sandbox.replaying.player import FASTEST_WRITES_PER_SECOND
-from bridge.sandbox.replaying.recording import with_expected
 from bridge.sandbox.sign_in import Consent
-from bridge.sandbox.transcript import transcript
 from bridge.sandbox.wire import Json
 
 PEOPLE = {"alex": ALEX, "sam": SAM}
 TEAM = named_space("Team") | {"displayName": "Agent builders"}
+FASTEST_WRITES_PER_SECOND = 20.0  # stays well under the project's quota
 
 
 class Impossible(Exception):
@@ -141,18 +139,13 @@ class Playground:
         with self._lock:
             return self._timeline.detail(row)
 
-    def recording(self, seat: Seat) -> bytes:
-        """The bridge's own recording of the space, with what Chat shows now as the expected messages."""
-        harness, disguise, space = self._harness, self._facts.disguise, seat.space["name"]
-        try:
-            harness.wait_for(harness.at_rest, timeout=4)
-        except HarnessError:
-            raise Impossible("An answer is still being written. Save when it has ended.") from None
+    def recording(self) -> Saved:
+        """The bridge's own recording of all spaces, since they share a shop and their people."""
+        with self._bridge_lock, _as_impossible():
+            saved = save(self._harness, self._facts.recordings, self._facts.disguise, PEOPLE.values())
         with self._lock:
-            shown = transcript(harness.chat.app_messages(space))
-        _, alias, expected = disguise([list(PEOPLE.values()), space, shown])
-        path = self._facts.recordings / f"space-{alias.removeprefix('spaces/')}.jsonl"
-        return with_expected((entry for _, entry in read_values(path)), expected)
+            self._timeline.note(saved.summary)
+        return saved
 
     # Acting in Chat
 

@@ -114,7 +114,8 @@ def _add_api(app: Flask, playground: Playground) -> None:
 
     @app.get("/api/recording")
     def recording() -> ResponseReturnValue:
-        return Response(playground.recording(seat()), mimetype="application/jsonl")
+        saved = playground.recording()
+        return Response(saved.file, mimetype="application/jsonl", headers={"X-Summary": saved.summary})
 
     @app.post("/api/send")
     def send() -> ResponseReturnValue:

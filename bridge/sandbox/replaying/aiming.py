@@ -1,41 +1,75 @@
 """A saved event names streams, buttons and files of another run. This aims it at those of this run."""
 
 import copy
+from collections import defaultdict
+from collections.abc import Mapping
 
-from bridge.sandbox.chat import FakeChat, Message, Stream
+from bridge.sandbox.chat import Content, FakeChat, Message, Stream
+from bridge.sandbox.chat.prompts import RETURN_PATH
 from bridge.sandbox.chat.state import buttons_in
-from bridge.sandbox.envelope import Envelope, object_at, string_at
-from bridge.sandbox.wire import Json
+from bridge.sandbox.envelope import RETURN_URL_KEYS, Envelope, object_at, string_at
+from bridge.sandbox.wire import Json, Refusal, parse_time
 
 STAND_IN = b"A recording holds no file's content."
+
+Parameters = dict[str, str]
+Buttons = dict[tuple[str, str], list[Parameters]]  # by action and label
 
 
 class Aim:
     """Use it under the sandbox's lock."""
 
-    def __init__(self, chat: FakeChat) -> None:
-        self._chat = chat
+    def __init__(self, chat: FakeChat, begun: Mapping[str, float]) -> None:
+        self._chat, self._begun = chat, begun
         self._threads: dict[str, str] = {}  # those that the app began: from the saved name to the present
-        self._clicked: dict[str, tuple[Message, dict[str, str]]] = {}  # by the saved button's parameters
+        self._clicked: dict[str, tuple[Message, Parameters]] = {}  # by the saved message and button
+        self._seen: dict[str, tuple[int, Buttons]] = {}  # each message's edits, and all that it has offered
+
+    def look(self) -> None:
+        """A click can come just after its button has gone."""
+        for message in self._chat.app_messages():
+            edits, earlier = self._seen.get(message.name, (-1, {}))
+            if edits != message.edits:
+                self._seen[message.name] = message.edits, earlier | _offered(message)
 
     def __call__(self, saved: Json) -> tuple[Json, str]:
         """The event to deliver and, if it found no target, why."""
         event, miss = copy.deepcopy(saved), ""
         heard = Envelope.of(event)
-        if heard.thread in self._threads and (thread := object_at(heard.message, "thread")):
-            thread["name"] = self._threads[heard.thread]
         if heard.cancel_stream:
             miss = self._stop(heard)
-        elif heard.kind == "click":
-            miss = self._click(event, heard)
-        else:
+        elif heard.kind != "click":
+            self._follow_thread(heard)
             self._upload(heard.message)
+            if heard.kind in ("message", "command", "added"):  # a recording leaves it out
+                heard.payload.setdefault(
+                    RETURN_URL_KEYS[heard.format], f"https://chat.google.com{RETURN_PATH}"
+                )
+        elif heard.dialog != "CANCEL_DIALOG":
+            miss = self._click(event, heard)
         return event, miss
 
+    def _follow_thread(self, heard: Envelope) -> None:
+        if (saved := heard.thread) in self._begun and saved not in self._threads:
+            firsts = {
+                each.thread: each for each in reversed(self._chat.messages(string_at(heard.space, "name")))
+            }
+            if ours := [each for each in firsts.values() if each.from_app]:
+                self._threads[saved] = min(
+                    ours, key=lambda each: abs(each.created - self._begun[saved])
+                ).thread
+        for holder in (heard.message, heard.payload):
+            if saved in self._threads and (thread := object_at(holder, "thread")):
+                thread["name"] = self._threads[saved]
+
     def _stop(self, stop: Envelope) -> str:
-        stream = live_stream(self._chat) or next(iter(self._chat.open_streams), None)
-        if stream is None:
+        space = string_at(stop.cancel_stream, "streamMessage").partition("/streamMessages/")[0]
+        streams = [
+            each for each in self._chat.open_streams if each.space == space or space not in self._chat.spaces
+        ]
+        if not streams:
             return "no live stream was there to stop"
+        stream = max(streams, key=lambda each: bool(each.text))
         stop.cancel_stream["streamMessage"] = stream.name
         if "space" in stop.payload:
             stop.payload["space"] = dict(self._chat.spaces[stream.space].resource)
@@ -44,27 +78,45 @@ class Aim:
     def _click(self, event: Json, click: Envelope) -> str:
         common = object_at(event, "common") or object_at(event, "commonEventObject")
         parameters = object_at(common, "parameters")
-        labels = [each.get("text") for each in _buttons(click.message) if _parameters(each) == parameters]
-        visible = [m for m in self._chat.app_messages() if m.private_viewer in ("", click.user.get("name"))]
-        # The newest button that does the same, in the same thread if there is one.
-        found = [
-            (message, _parameters(button))
-            for message in sorted(visible, key=lambda message: message.thread == click.thread)
-            for button in message.buttons
-            if parameters.get("action")
-            and _parameters(button).get("action") == parameters["action"]
-            and (not labels or button.get("text") in labels)
-        ]
-        # The id is the same only on the same button, which may be gone after its first click.
-        key = repr(sorted(parameters.items()))
-        if key in self._clicked and parameters.get("id"):
-            found = [self._clicked[key]]
-        if not found:
+        if click.dialog == "SUBMIT_DIALOG":
+            dialog = self._chat.dialog(click.user)
+            if not (dialog and (same := _same(_offered(dialog), {}, parameters))):
+                return "no dialog had its button"
+            common["parameters"] = same
+            return ""
+        # The id is the same only on the same button.
+        key = repr([click.message.get("name"), sorted(parameters.items())])
+        if not (found := (parameters.get("id") and self._clicked.get(key)) or self._find(click, parameters)):
             return "no message had its button"
-        message, common["parameters"] = self._clicked[key] = found[-1]
+        message, common["parameters"] = self._clicked[key] = found
         self._threads[click.thread] = message.thread
         click.payload["message"] = message.resource()
         return ""
+
+    def _find(self, click: Envelope, parameters: Parameters) -> tuple[Message, Parameters] | None:
+        """A button that does the same, if possible in the same thread: the nearest in time, or the newest."""
+        self.look()
+        saved, space = _by_kind(_buttons(click.message)), string_at(click.space, "name")
+        thread = self._threads.get(click.thread, click.thread)
+        try:
+            time = parse_time(string_at(click.message, "createTime")).timestamp()
+        except Refusal:
+            time = None
+        found = [
+            (message, same)
+            for message in reversed(self._chat.app_messages())
+            if message.private_viewer in ("", click.user.get("name"))
+            if (same := _same(self._seen[message.name][1] if time else _offered(message), saved, parameters))
+        ]
+
+        def distance(message: Message) -> tuple[bool, bool, float]:
+            return (
+                message.space != space,
+                message.thread != thread,
+                abs(message.created - time) if time else 0,
+            )
+
+        return min(found, key=lambda pair: distance(pair[0]), default=None)
 
     def _upload(self, message: Json) -> None:
         forwarded = object_at(message, "quotedMessageMetadata", "quotedMessageSnapshot").get("attachments")
@@ -77,6 +129,29 @@ class Aim:
 
 def live_stream(chat: FakeChat) -> Stream | None:
     return next((stream for stream in chat.open_streams if stream.text), None)
+
+
+def _same(offered: Buttons, saved: Buttons, clicked: Parameters) -> Parameters | None:
+    """The button with the clicked one's action and label, and its place among those that share them."""
+    for kind, buttons in saved.items():
+        if clicked in buttons:
+            return next(iter(offered.get(kind, [])[buttons.index(clicked) :]), None)
+    alike = (
+        each for (action, _), group in offered.items() if action == clicked.get("action") for each in group
+    )
+    return next(reversed(list(alike)), None)
+
+
+def _offered(content: Content) -> Buttons:
+    return _by_kind(content.buttons)
+
+
+def _by_kind(buttons: list[Json]) -> Buttons:
+    kinds = defaultdict(list)
+    for button in buttons:
+        if action := (parameters := _parameters(button)).get("action"):
+            kinds[action, string_at(button, "text")].append(parameters)
+    return dict(kinds)
 
 
 def _buttons(message: Json) -> list[Json]:

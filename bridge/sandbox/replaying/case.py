@@ -17,8 +17,17 @@ class SavedTurn:
     status: int = 200
     began: float = math.inf
     ended: float = -math.inf
+    concluded: bool = False  # `ended` is when Chat had all of it, and not just the bridge
     cancelled: bool = False
-    suggestions: list[str] = field(default_factory=list)
+    suggestions: list[tuple[float, list[str]]] = field(default_factory=list)  # each time that they were read
+
+
+@dataclass(frozen=True)
+class SavedCall:
+    time: float
+    call: Json
+    status: int
+    answer: Json
 
 
 @dataclass(eq=False)
@@ -27,9 +36,7 @@ class SavedEvent:
     place: str
     event: Json
     time: float = 0.0
-    settings: dict[str, str] | None = None  # of the bridge that got it, where they are known
     starters: list[Json] | None = None
-    during: SavedTurn | None = None  # it arrived while this turn ran
 
     def __str__(self) -> str:
         return str(self.file) if self.place == TOP else f"{self.file}: {self.place}"
@@ -41,6 +48,15 @@ class Case:
     expected_in: Path
     events: list[SavedEvent] = field(default_factory=list)
     turns: list[SavedTurn] = field(default_factory=list)
+    calls: list[SavedCall] = field(default_factory=list)
+    starts: list[tuple[float, dict[str, str]]] = field(
+        default_factory=list
+    )  # of bridges, with their settings
+    people: list[tuple[float, Json]] = field(
+        default_factory=list
+    )  # what the bridge knew of someone, and when
+    threads: dict[str, float] = field(default_factory=dict)  # that the app began, and when
+    ends: float = 0.0  # the time of its last entry
     expected: Transcript | None = None
     titles: dict[str, str] = field(default_factory=dict)  # of apps
     notes: list[str] = field(default_factory=list)

@@ -78,7 +78,7 @@ def _show(case: Case, speed: float, *, named: bool) -> bool:
     with Harness() as harness:
         player = Player(case, harness, speed)
         with Screen(harness.chat, Console()) as screen:
-            player.play(lambda: screen.update(harness.settled))
+            player.play(lambda: screen.update(harness.at_rest()))
         if not harness.chat.app_messages():
             tell("The app posted nothing.")
         return _conclude(player)

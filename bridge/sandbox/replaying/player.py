@@ -1,8 +1,9 @@
-"""Plays a case's events, in order, to a real bridge in the sandbox."""
+"""Plays a case to a real bridge in the sandbox, at the times at which it was recorded."""
 
+import math
 import os
-import time
 from collections.abc import Callable
+from functools import partial
 
 import requests
 
@@ -15,45 +16,64 @@ from bridge.sandbox.files import app_named_in
 from bridge.sandbox.harness import Harness
 from bridge.sandbox.process import HarnessError
 from bridge.sandbox.replaying.aiming import Aim, live_stream
-from bridge.sandbox.replaying.case import Case, SavedEvent, SavedTurn
-from bridge.sandbox.replaying.scripts import HOLD_SECONDS, script_for
+from bridge.sandbox.replaying.case import Case, SavedEvent
+from bridge.sandbox.replaying.cast import Cast
+from bridge.sandbox.replaying.recording import SETTINGS
+from bridge.sandbox.replaying.scripts import script_for
+from bridge.sandbox.replaying.stepper import Stepper
+from bridge.sandbox.replaying.tape import Tape
 from bridge.sandbox.transcript import Transcript, transcript
 from bridge.sandbox.wire import Json, Refusal
 
-FASTEST_WRITES_PER_SECOND = 20.0  # stays well under the project's quota
-SPARE_SECONDS = 120.0  # allowed for settling, beyond the turns' own length
-READING_SECONDS = 0.3  # for the bridge to take in what the assistant has just sent
+BARE_START = 1_767_225_600.0  # the first of January 2026, for events that come without a recording's times
+BUTTON_SECONDS = 6.0  # for a button that is still to appear
 
 
 class Player:
-    def __init__(self, case: Case, harness: Harness, speed: float = 1.0) -> None:
+    def __init__(self, case: Case, harness: Harness, speed: float = math.inf) -> None:
         self.notes = list(case.notes)
-        self._case, self._harness, self._speed = case, harness, speed
-        self._aim = Aim(harness.chat)
-        self._scripts = {turn: script_for(turn, case, speed) for turn in case.turns}
+        self._case, self._harness = case, harness
+        self._aim, self._cast = Aim(harness.chat, case.threads), Cast(harness)
+        self._tape, self._stepper = Tape(case, harness), Stepper(harness, speed)
         self._unplayed = list(case.turns)
         self._statuses: dict[SavedEvent, int] = {}
         self._rejections: list[str] = []
-        self._settings: dict[str, str] | None = None
-        self._watch: Callable[[], None] = lambda: None
-        self._timeout = SPARE_SECONDS + sum(s.duration % HOLD_SECONDS for s in self._scripts.values())
 
     def play(self, watch: Callable[[], None] = lambda: None) -> None:
-        """Calls `watch` often, under the sandbox's lock, while it waits."""
-        harness, events, self._watch = self._harness, self._case.events, watch
-        # The quota speeds up with the recording, so that the answer arrives in the same pieces.
-        harness.chat.switches.writes_per_second = min(max(1.0, self._speed), FASTEST_WRITES_PER_SECOND)
+        """Calls `watch` after each step, under the sandbox's lock."""
+        harness, case = self._harness, self._case
+        self._stepper.watchers += [self._aim.look, watch]
         harness.assistant.responder = self._next_script
-        for index, saved in enumerate(events):
-            self._await_moment(saved)
-            self._use_settings(saved.settings or self._loose_settings())
-            self._deliver(saved)
-            if saved.during and all(later.during is not saved.during for later in events[index + 1 :]):
-                self._let_end(saved.during)
-        self._wait_until(harness.at_rest)
+        (self._play_recording if case.recorded else self._play_bare)()
+        self._stepper.run_until(harness.at_rest)
         self.notes += [
             f"{turn.origin} was not played: no event started a turn for it." for turn in self._unplayed
         ]
+
+    def _play_recording(self) -> None:
+        case, stepper = self._case, self._stepper
+        self._harness.assistant.titles = case.titles
+        (start, settings), *restarts = sorted(case.starts, key=lambda each: each[0])
+        # The sort is stable, so at one time they keep this order.
+        acts = [(time, partial(stepper.restart, self._completed(each))) for time, each in restarts]
+        acts += [(time, partial(self._cast.arrange, facts)) for time, facts in case.people]
+        acts += [(saved.time, partial(self._deliver, saved)) for saved in case.events]
+        stepper.start(start, self._completed(settings))
+        for time, act in sorted(acts, key=lambda each: each[0]):
+            stepper.run_to(time)
+            act()
+        stepper.run_to(case.ends)
+        stepper.run_until(lambda: stepper.due > self._tape.awaited_until)
+
+    def _play_bare(self) -> None:
+        harness, stepper = self._harness, self._stepper
+        stepper.start(BARE_START, self._completed(self._loose_settings()))
+        for saved in self._case.events:
+            if Envelope.of(saved.event).cancel_stream:
+                stepper.run_until(lambda: live_stream(harness.chat) is not None or harness.at_rest())
+            else:
+                stepper.run_until(harness.at_rest)
+            self._deliver(saved)
 
     @property
     def shown(self) -> Transcript:
@@ -77,53 +97,18 @@ class Player:
 
     def _next_script(self, body: Json, _session: Session) -> Script:
         if not self._unplayed:
-            script = Script().think("Writing a scripted answer").wait(1 / self._speed)
-            return script.say(SCRIPTED_ANSWER, chunk=12, every=0.25 / self._speed)
+            return (
+                Script().think("Writing a scripted answer").wait(1).say(SCRIPTED_ANSWER, chunk=12, every=0.25)
+            )
         # Turns of different threads may start in another order than they did.
-        same = (turn for turn in self._unplayed if turn.request.get("message") == body.get("message"))
-        self._unplayed.remove(turn := next(same, self._unplayed[0]))
+        now, asked = self._harness.sandbox.clock(), _gist(body)
+        turn = min(self._unplayed, key=lambda each: (_gist(each.request) != asked, abs(each.began - now)))
+        self._unplayed.remove(turn)
         if turn.status != 200:
             raise Refusal(turn.status, "The assistant refused this when it was recorded.", cause="injected")
-        return self._scripts[turn]
-
-    def _playing(self, saved: SavedTurn) -> Turn | None:
-        return next(
-            (turn for turn in self._harness.assistant.turns if turn.script is self._scripts[saved]), None
-        )
-
-    def _await_moment(self, saved: SavedEvent) -> None:
-        harness = self._harness
-        if not harness.bridges:
-            return
-        if during := saved.during:
-            self._wait_until(lambda: _has_said_all(self._playing(during)) or harness.at_rest())
-            if during.cancelled:
-                self._wait_until(lambda: _shows_something(harness) or harness.at_rest())
-            time.sleep(READING_SECONDS)
-        elif Envelope.of(saved.event).cancel_stream and not self._case.recorded:
-            self._wait_until(lambda: live_stream(harness.chat) is not None or harness.settled)
-        else:
-            self._wait_until(harness.at_rest)
-
-    def _let_end(self, saved: SavedTurn) -> None:
-        turn, sandbox = self._playing(saved), self._harness.sandbox
-        if turn is None:
-            return
-        if saved.cancelled:  # the bridge should end it. If it doesn't, the messages will differ
-            patience = time.monotonic() + 5
-            self._wait_until(lambda: turn.cancel_hit or time.monotonic() > patience)
-        reason = string_at(saved.events[-1] if saved.events else {}, "turnCompleted", "reason")
-        with sandbox.lock:
-            if not turn.cancel_hit:
-                turn.stop(sandbox.clock(), "completed", reason or "COMPLETED")
-
-    def _wait_until(self, done: Callable[[], bool]) -> None:
-        def look() -> bool:
-            finished = done()
-            self._watch()
-            return finished
-
-        self._harness.wait_for(look, self._timeout)
+        script = script_for(turn, self._case, now)
+        self._tape.played.append((script, turn))
+        return script
 
     def _loose_settings(self) -> dict[str, str]:
         senders = {string_at(Envelope.of(saved.event).user, "email") for saved in self._case.events} - {""}
@@ -133,23 +118,18 @@ class Player:
         app = next(filter(None, (app_named_in(turn.events) for turn in self._case.turns)), None)
         return settings | ({"BRIDGE_APP": app} if app else {})
 
-    def _use_settings(self, settings: dict[str, str]) -> None:
-        if settings == self._settings:
-            return
-        self._settings = settings
-        for bridge in self._harness.bridges:
-            if bridge.alive:
-                bridge.terminate()
+    def _completed(self, settings: dict[str, str]) -> dict[str, str]:
         streams = {name: os.environ[name] for name in ["BRIDGE_STREAMS"] if name in os.environ}
-        self._harness.start_bridge(settings | streams)
+        return {name: self._harness.settings.get(name, "") for name in SETTINGS} | settings | streams
 
     def _deliver(self, saved: SavedEvent) -> None:
-        harness = self._harness
+        harness, patience = self._harness, self._harness.sandbox.clock() + BUTTON_SECONDS
+        if self._case.recorded and Envelope.of(saved.event).kind == "click":
+            self._stepper.run_until(lambda: not self._aim(saved.event)[1] or self._stepper.due > patience)
         with harness.sandbox.lock:
             event, miss = self._aim(saved.event)
             if self._case.recorded:
                 harness.assistant.starters.suggestions = saved.starters or []
-                harness.assistant.titles = self._case.titles
         if miss:
             self.notes.append(f"{saved} was sent as it is: {miss}.")
         try:
@@ -160,16 +140,11 @@ class Player:
         if status != 200:
             detail = " ".join(response.text.split())[:300]
             self._rejections.append(f"{saved}: the bridge rejected this event with {status}: {detail}")
+        self._stepper.step()
 
 
-def _has_said_all(turn: Turn | None) -> bool:
-    return turn is not None and turn.position() >= len(turn.timeline) - 1
-
-
-def _shows_something(harness: Harness) -> bool:
-    """A Stop needs a stream, or in the fallback a button."""
-    buttons = (button for message in harness.chat.app_messages() for button in message.buttons)
-    return bool(harness.chat.open_streams) or any(button.get("text") == "Stop" for button in buttons)
+def _gist(request: Json) -> tuple[object, ...]:
+    return request.get("message"), request.get("confirmationResponse"), "operationCompletedEvent" in request
 
 
 def _ending(turn: Turn) -> str:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bridge.base.errors import SetupError
+from bridge.web.recorder.hiding import IN_RESOURCES, IN_TOOL_CALLS, STAND_IN, Hiding
 from bridge.web.recorder.messages import formatted_text, with_moved_annotations
 
 REMOVED = "REMOVED"
@@ -27,7 +28,8 @@ _SECRET_KEY = re.compile(
 )
 _SECRET_VALUE = re.compile(
     r"\bya29\.[\w.-]+|\b1//[\w-]{20,}|\bAIza[\w-]{30,}|\bGOCSPX-[\w-]+|(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*"
-    r"|(?<=Bearer )[\w.~+/=-]{16,}|(?:(?<=token=)|(?<=Signature=))[\w.%~+/=-]+"
+    rf"|(?!{STAND_IN})(?:(?<=Bearer )[\w.~+/=-]{{16,}}|(?:(?<=token=)|(?<=Signature=))[\w.%~+/=-]+)"
+    r"|https://accounts\.google\.com/[\w/.]+\?[^\s<>|()\"]+"  # a sign-in's address
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{20,})*"  # it may be cut off
     r"(?:(?:\s|\\n)*+[A-Za-z0-9+/=]*(?:\s|\\n)*+-----END [A-Z ]*-----)?",
     re.ASCII,
@@ -74,6 +76,9 @@ class Disguise:
     def __call__(self, value: Any) -> Any:
         """A copy of any JSON value. The people in it are recognised in all text from now on."""
         self._names |= set(_people_in(value))
+        if isinstance(value, dict) and value.get("call", {}).get("path", "").startswith("/v1beta/"):
+            hidden = Hiding(IN_RESOURCES, self._digest)(value)
+            return self._copy(hidden, "", keep=IN_RESOURCES)
         return self._copy(value, "")
 
     def text(self, text: str) -> str:
@@ -97,21 +102,26 @@ class Disguise:
         local, at, domain = email_or_domain.lower().rpartition("@")
         return f"{at and f'person-{self._digest(local)}@'}domain-{self._digest(domain)}.example"
 
-    def _copy(self, value: Any, key: str) -> Any:
+    def _copy(self, value: Any, key: str, keep: re.Pattern[str] | None = None) -> Any:
+        """`keep` matches the secret fields that hold only stand-ins by now."""
+        if key in ("toolCall", "toolResponse"):  # they carry resources too
+            value = Hiding(IN_TOOL_CALLS, self._digest)(value)
         if isinstance(value, list):
-            return [self._copy(item, key) for item in value]
+            return [self._copy(item, key, keep) for item in value]
         if isinstance(value, dict):
             if str(value.get("name")).startswith("spaces/") and isinstance(value.get("displayName"), str):
                 value = value | {"displayName": f"Space {self._digest(value['displayName'])}"}
             if isinstance(value.get("annotations"), list):
                 value = with_moved_annotations(value, self.text)
             return {
-                self.text(name): self._copy(inner, name)
+                self.text(name): self._copy(inner, name, keep)
                 for name, inner in value.items()
-                if not _SECRET_KEY.search(name)
+                if not _SECRET_KEY.search(name) or (keep and keep.search(name))
             }
         if not isinstance(value, str):
             return value
+        if key == "function" and value.startswith("http"):  # a button's, which is the endpoint's address
+            return REMOVED
         if key == "spaceDisplayName":
             return f"Space {self._digest(value)}"
         if key == "formattedText":

@@ -1,14 +1,14 @@
-"""Writes what Chat and the assistant send to one file a space. docs/testing.md describes the format."""
+"""Finds all that reaches the bridge from Chat and from Google, and the space that it belongs to."""
 
 import json
 import re
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import requests
 from flask import Flask, Response, g, has_request_context, request
@@ -16,53 +16,112 @@ from flask import Flask, Response, g, has_request_context, request
 from bridge.base.logs import Log
 from bridge.base.values import Json
 from bridge.chat.events import EventKind, parse_event
+from bridge.relay.feature import Feature
 from bridge.relay.services import Services
-from bridge.store import sessions
-from bridge.web.recorder.disguise import Disguise, folder_key, owner_only
+from bridge.relay.turns.lifecycle import Conclusion
+from bridge.relay.waking.worker import job_home
+from bridge.store import grants, notices, people, sessions
+from bridge.store.database import Transaction
+from bridge.store.turns import Turn
+from bridge.web.recorder import facts
+from bridge.web.recorder.disguise import Disguise, folder_key
+from bridge.web.recorder.folder import Folder
 from bridge.web.recorder.tap import Tap, mend_seams, now
 
-VERSION = 1
-MOST_BYTES = 10 * 2**20  # of one file
-FULL = b'{"full": true}\n'
-
 _SESSION_CALL = re.compile(r"/v1beta/(.+/assistantSessions/[^/:]+)(?::(\w+))?")
+# Those whose answers a replay can't work out: all about an app, and what Chat knows beyond the events.
+_KEPT_CALL = re.compile(
+    r"\w+ /v1beta/(?!.*/assistantSessions$).+|GET /v1/spaces(:findDirectMessage|/[^/]+(/messages)?)"
+)
 
 
 class Recorder:
-    def __init__(self, folder: Path, services: Services) -> None:
-        self._folder, self._services = folder, services
-        self._disguise = Disguise(folder_key(folder))
-        self._begun: set[Path] = set()
-        self._titles: dict[Path, dict[str, str]] = {}  # as last written
-        self._writing = threading.Lock()
+    def __init__(self, folder: Path, services: Services, google: requests.Session) -> None:
+        self._services, self._disguise = services, Disguise(folder_key(folder))
+        self._folder = Folder(folder, self._disguise, facts.settings_of(services.settings, self._disguise))
+        self.feature = Feature(on_end=self._on_end)
+        with _harmless(), services.database.reading() as tx:  # an answer may name someone from before
+            self._disguise([{"name": "users/0", "displayName": name} for name in people.names(tx)])
+        with _harmless():
+            self._folder.announce()
+        google.hooks["response"].append(self._after_call)
+        Log().warning("recording", "Saving conversations, with their text.", folder=folder)
 
-    def attach(self, app: Flask, google: requests.Session) -> None:
+    def attach(self, app: Flask) -> None:
         app.before_request(self._note_arrival)
         app.after_request(self._after_request)
-        google.hooks["response"].append(self._after_call)
-        Log().warning("recording", "Saving conversations, with their text.", folder=self._folder)
 
     def _note_arrival(self) -> None:
-        g.recorded = {"time": now()}
+        g.arrival, g.recorded, g.calls, g.signed_out = time.time(), {"time": now()}, [], False
 
     def _after_request(self, response: Response) -> Response:
-        # Only a verified event gets a 200. One that got a sign-in prompt will be delivered again.
-        if request.endpoint == "webhook" and response.status_code == 200 and not _is_prompt(response.json):
-            with _harmless():
-                parsed, event = parse_event(request.get_data()), json.loads(request.get_data())
-                if parsed.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT):
-                    event = _with_only_buttons(event)
-                space = parsed.space.name or parsed.stream.partition("/streamMessages/")[0]
-                self._write(space, g.recorded | {"event": event})
+        with _harmless():
+            if request.endpoint == "webhook" and response.status_code == 200:  # only a verified event gets it
+                self._after_event()
+            elif request.endpoint == "callback" and response.status_code < 400:
+                with self._services.database.reading() as tx:
+                    fresh = [each for each in grants.everyones(tx) if each.created_at >= g.arrival]
+                for grant in fresh:
+                    self._after_grant(grant.person)
         return response
 
+    def _after_event(self) -> None:
+        services = self._services
+        parsed, event = parse_event(request.get_data()), json.loads(request.get_data())
+        space = parsed.space.name or parsed.stream.partition("/streamMessages/")[0]
+        others = {each["sender"]["name"] for call in g.calls for each in call["answer"].get("messages", ())}
+        spaces = {space}
+        if parsed.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
+            event = _with_only_buttons(event)
+            others |= set(services.settings.approvers.emails)
+            with services.database.reading() as tx:
+                if (notice := notices.find(tx, parsed.parameters.get("id", ""))) and notice.shows_in(space):
+                    spaces.add(notice.origin.space)  # a click on a mirror acts where the card is at home
+        user = people.Person(parsed.user.name, parsed.user.email.lower(), parsed.user.display_name)
+        sender = facts.about(services, user) | ({"signedIn": "yes"} if g.signed_out else {})
+        known = [sender] * (len(sender) > 1) + facts.about_others(
+            services, others - {user.person, user.email}
+        )
+        for each in spaces:
+            self._write(each, g.recorded | {"event": event} | ({"people": known} if known else {}))
+        for call in g.calls:
+            self._write(space, call)
+        if g.signed_out:
+            self._after_grant(user.person)
+
+    def _after_grant(self, person: str) -> None:
+        """It bears on their work in every space. Elsewhere their next event tells of it."""
+        with self._services.database.reading() as tx:
+            spaces = set(sessions.with_work_left(tx, person).values())
+        entry = {"time": now(), "people": facts.about_others(self._services, [person])}
+        for space in spaces:
+            self._write(space, entry)
+
+    def _on_end(self, tx: Transaction, turn: Turn, _end: Conclusion) -> None:
+        """Chat lags behind the assistant, and until now a message would have had to wait."""
+
+        def write() -> None:
+            with _harmless():
+                session = turn.session.rpartition("/")[2]
+                self._write(turn.origin.space, {"time": now(), "session": session, "ended": True})
+
+        tx.then(write)
+
     def _after_call(self, response: requests.Response, **_: Any) -> None:
-        path = urlsplit(response.url).path
+        path, in_request = unquote(urlsplit(response.url).path), has_request_context()
         with _harmless():
-            if path.endswith(":generateOnboardingSuggestions") and response.ok and has_request_context():
-                g.recorded["starters"] = response.json().get("suggestions", [])
+            if path.endswith(":generateOnboardingSuggestions"):
+                if response.ok and in_request:
+                    g.recorded["starters"] = response.json().get("suggestions", [])
             elif match := _SESSION_CALL.fullmatch(path):
                 self._after_session_call(response, *match.groups())
+            elif path == "/revoke" and in_request:
+                g.signed_out = True
+            elif _KEPT_CALL.fullmatch(f"{response.request.method} {path}"):
+                if home := job_home.get():
+                    self._write(home, _call(response, path))
+                elif in_request:
+                    g.calls.append(_call(response, path))
 
     def _after_session_call(self, response: requests.Response, session: str, method: str | None) -> None:
         with self._services.database.reading() as tx:
@@ -92,41 +151,8 @@ class Recorder:
             write({"suggestions": offered.get("suggestions", [])})
 
     def _write(self, space: str, entry: Json) -> None:
-        if not space:
-            return
-        path = self._folder / f"space-{self._disguise.text(space).removeprefix('spaces/')}.jsonl"
-        entries = [self._disguise(entry)]
-        with self._writing, open(path, "a+b", buffering=0, opener=owner_only) as file:
-            size = file.tell()
-            file.seek(max(0, size - len(FULL)))
-            if file.read() == FULL:  # a smaller entry might fit, but it would follow a gap
-                return
-            if path not in self._begun or not size:
-                entries.insert(0, {"chatBridgeRecording": VERSION, "settings": self._settings()})
-            if (titles := self._services.app_names.titles) != self._titles.get(path, {}):
-                self._titles[path] = titles
-                apps = [{"name": app, "displayName": title} for app, title in titles.items()]
-                entries.append(self._disguise({"time": now(), "apps": apps}))
-            lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in entries)
-            data = lines.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
-            if size + len(data) + len(FULL) > MOST_BYTES:
-                advice = "A recording is full. Move it away to begin another."
-                Log().warning("recording_full", advice, file=path)
-                data = FULL
-            file.write(data)  # in one write, so that instances which share the folder don't interleave
-            self._begun.add(path)
-
-    def _settings(self) -> dict[str, str]:
-        """Those that decide what Chat shows. A replay signs nobody in, so there every asker may approve."""
-        settings, disguise = self._services.settings, self._disguise
-        approvers = settings.approvers or (settings.allow if self._services.people else settings.approvers)
-        lists = {
-            "BRIDGE_APP": map(disguise.text, settings.app),
-            "BRIDGE_ALLOW": sorted(map(disguise.address, settings.allow.entries)),
-            "BRIDGE_APPROVERS": sorted(map(disguise.address, approvers.entries)),
-            "BRIDGE_EXTERNAL_SPACES": sorted(map(disguise.text, settings.external_spaces)),
-        }
-        return {name: ",".join(items) for name, items in lists.items()} | {"BRIDGE_STREAMS": settings.streams}
+        if space.startswith("spaces/"):
+            self._folder.append(space, entry, self._services.app_names.titles)
 
 
 @contextmanager
@@ -134,14 +160,21 @@ def _harmless() -> Iterator[None]:
     """A fault in recording must never cost anyone their answer."""
     try:
         yield
+    except requests.RequestException:
+        pass  # whoever made the call reports it
     except OSError as error:
         Log().error("recording_failed", "Couldn't write to BRIDGE_RECORD's folder.", reason=error.strerror)
     except Exception:
         Log().bug("Recording failed.")
 
 
-def _is_prompt(reply: Any) -> bool:
-    return "basicAuthorizationPrompt" in reply or "url" in reply.get("actionResponse", {})
+def _call(response: requests.Response, path: str) -> Json:
+    sent, query = response.request, dict(parse_qsl(urlsplit(response.url).query))
+    query.pop("filter", None)  # it holds a time, which a replay won't hit to the microsecond
+    call = {"method": sent.method, "path": path, "query": query}
+    call |= {"body": json.loads(sent.body or "{}")} if sent.method == "PATCH" else {}
+    answer = response.json() if response.ok else {}  # an error's words can quote anything
+    return {"time": now(), "call": call, "status": response.status_code, "answer": answer}
 
 
 def _with_only_buttons(value: Any) -> Any:
@@ -149,8 +182,10 @@ def _with_only_buttons(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if not isinstance(message := value.get("message"), dict):
-        return {key: _with_only_buttons(inner) for key, inner in value.items()}
-    kept = {key: message[key] for key in ("name", "sender", "thread") if key in message}
+        return {
+            key: inner if key == "formInputs" else _with_only_buttons(inner) for key, inner in value.items()
+        }
+    kept = {key: message[key] for key in ("name", "sender", "thread", "createTime") if key in message}
     kept["accessoryWidgets"] = [{"buttonList": {"buttons": list(_buttons_in(message))}}]
     action = {"action": {"parameters": value["action"].get("parameters", [])}} if "action" in value else {}
     return value | {"message": kept} | action

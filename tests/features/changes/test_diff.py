@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridge.features.changes import diff
-from bridge.features.changes.secrets import Hider
+from bridge.studio.secrets import Hider
 
 
 def compared(old, new, context=None):

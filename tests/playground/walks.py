@@ -1,0 +1,233 @@
+"""Random walks through the playground, saved at random moments and checked a day later.
+
+python -m tests.playground.walks --walks 20
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bridge.cli.demo import playground_on
+from bridge.sandbox.events import ALEX, SAM
+from bridge.sandbox.harness import Harness
+from bridge.sandbox.playground import scripted
+from bridge.sandbox.playground.playground import Impossible, Seat
+from bridge.sandbox.playground.saving import BUSY
+from bridge.web.commands import COMMANDS
+
+SPEED = 20
+MODES = ("classic", "noStreams", "signIn")
+FAULTS = ("throttle", "expire", "lose", "handoff")
+TEXTS = (
+    *(starter.message for starter in scripted.STARTERS),
+    *["Change the return window to 45 days.", "Fix it.", "/try I want to return my helmet"] * 2,
+    *("Hello", "yes", "stop", "/new Explain it", "/app bike-shop"),
+    *(command.slash for command in COMMANDS if not command.is_action),
+)
+PRIVATE = ("Alex", "Sam ", "example.com", "sandbox-", "state=", ALEX["name"], SAM["name"], "spaces/Team")
+# Python runs this before anything else, in the command and in the bridge that it starts.
+A_DAY_LATER = """
+import datetime, time
+real = time.time
+time.time = lambda: real() + 86400
+import google.auth._helpers
+utc = lambda: datetime.datetime.fromtimestamp(time.time(), datetime.UTC)
+google.auth._helpers.utcnow = lambda: utc().replace(tzinfo=None)
+"""
+
+
+def check_a_day_later(path):
+    """The exit status and the output of `replay --check`."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "sitecustomize.py").write_text(A_DAY_LATER)
+        paths = os.pathsep.join([folder, *filter(None, [os.environ.get("PYTHONPATH")])])
+        command = [sys.executable, "-m", "bridge", "replay", "--check", path]
+        done = subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
+
+@contextmanager
+def playing(**settings):
+    with Harness() as harness:
+        playground = playground_on(harness, SPEED)
+        harness.settings |= settings
+        harness.groups.add("leads@example.com", ALEX["email"], SAM["email"])
+        playground.start()
+        yield playground, harness
+
+
+class Walk:
+    """A calm one meets no fault and waits for each answer. A hasty one doesn't wait. A rough one has both."""
+
+    def __init__(self, seed, kind):
+        self.random, self.kind = random.Random(seed), kind
+        self.log, self.counts = [], Counter()
+        self.settings = self.random.choice(
+            [
+                {},
+                {"BRIDGE_READ_THREADS": "true"},
+                {"BRIDGE_APPROVERS": "group:leads@example.com"},
+                {
+                    "BRIDGE_APPROVERS": "alex@example.com,sam@example.com",
+                    "BRIDGE_RULES": "bike-shop=second-person",
+                },
+            ]
+        )
+
+    def files(self, steps, saves):
+        moments = {steps - 1, *self.random.sample(range(steps - 1), saves - 1)}
+        with playing(**self.settings) as (self.playground, self.harness):
+            self.seat = Seat.of("alex", "space")
+            for step in range(steps):
+                self._step()
+                if self.kind == "calm":
+                    self.harness.wait_for(self.harness.at_rest)
+                else:
+                    time.sleep(self.random.choice([0, 0.05, 0.2, 0.5, 1, 3]) * self.random.random())
+                if step in moments:
+                    yield self._save()
+
+    def _save(self):
+        for _ in range(15):
+            try:
+                return self.playground.recording()
+            except Impossible as refusal:
+                if BUSY not in str(refusal):
+                    raise
+                self.counts["refused"] += 1
+        raise AssertionError("Save's reason didn't go away.")
+
+    def _step(self):
+        rough = self.kind == "rough"
+        acts = {self._send: 8, self._click: 12, self._move: 3, self._sign_in: 6, self._stop: 3}
+        acts |= {self._ask_about: 1, self._mode: 1.5, self._fault: 2 * rough, self._kill: rough}
+        while True:
+            [act] = self.random.choices(list(acts), list(acts.values()))
+            self.items = self.playground.state(self.seat)["items"]
+            with suppress(Impossible, IndexError):  # there is nothing of the kind to act on
+                self.log.append((act.__name__, act()))
+                return
+
+    def _recent(self, options):
+        return options[-1 - min(int(self.random.expovariate(0.3)), len(options) - 1)]
+
+    def _buttons(self, kind):
+        """Each with its message, and its place among those of its label."""
+        with self.harness.sandbox.lock:
+            by_name = self.harness.chat.spaces[self.seat.space["name"]].by_name
+            messages = [by_name[item["name"]] for item in self.items if "name" in item]
+        return [
+            (message, button, sum(other["text"] == button["text"] for other in message.buttons[:number]))
+            for message in messages
+            for number, button in enumerate(message.buttons)
+            if kind in button["onClick"]
+        ]
+
+    def _move(self):
+        where = self.random.choice(["alex", "sam"]), self.random.choice(["space", "space", "dm"])
+        self.seat = Seat.of(*where)
+        return where
+
+    def _send(self):
+        text, thread = self.random.choice(TEXTS), self._recent(self.items)["thread"]
+        files = [("notes.txt", b"Notes")] * (self.random.random() < 0.1)
+        self.playground.send(self.seat, text, self.random.choice(["", thread, thread]), files)
+        return text
+
+    def _click(self):
+        message, button, nth = self._recent(self._buttons("action"))
+        if button["text"] == "Send instruction" and self.random.random() < 0.7:  # else few changes are made
+            button = message.buttons[0]
+        form = {
+            "Say it": {"line": "It came two weeks ago"},
+            "Send instruction": {"instruction": "Make it 50"},
+            "Send answers": {"choice0": "1", "choice1": "0"},
+            "Send": {"wish": "1"} if "wish" in str(message.cards) else {},
+        }.get(button["text"], {})
+        self.playground.click(self.seat, message.name, button["text"], nth, form)
+        self.counts[f"clicked {button['text']}"] += 1
+        return button["text"]
+
+    def _sign_in(self):
+        links = [button["onClick"]["openLink"]["url"] for _, button, _ in self._buttons("openLink")]
+        links += [p.url for p in self.harness.chat.prompts if p.user == self.seat.user and not p.completed]
+        used = {grant.query["state"] for grant in self.harness.sign_in.grants}
+        fresh = [url for url in links if "accounts.google" in url and not any(state in url for state in used)]
+        return self.playground.sign_in(self.seat, fresh[-1], self.random.choice(["given"] * 5 + ["refused"]))
+
+    def _stop(self):
+        self.playground.stop(self.seat, [item["id"] for item in self.items if item.get("stoppable")][0])  # noqa: RUF015
+
+    def _ask_about(self):
+        name = self._recent([item["name"] for item in self.items if "name" in item])
+        self.playground.use_action(self.seat, name, "Ask about this")
+        if self.playground.state(self.seat)["dialog"] and self.random.random() < 0.8:
+            self.playground.submit(self.seat, "Ask", 0, {"question": "Explain this"})
+        elif self.playground.state(self.seat)["dialog"]:
+            self.playground.dismiss(self.seat)
+
+    def _mode(self, names=MODES):
+        name = self.random.choice(names)
+        self.playground.switch(name, not self.playground.state(self.seat)["switches"][name])
+        return name
+
+    def _fault(self):
+        return self._mode(FAULTS)
+
+    def _kill(self):
+        self.playground.kill()
+
+
+def faults_of(saved, path):
+    path.write_bytes(saved.file)
+    status, output = check_a_day_later(path)
+    return [output] * bool(status) + [f"It holds {each}" for each in PRIVATE if each in saved.file.decode()]
+
+
+def unlike_chat(saved):
+    """But for the order of a list of emails, which their aliases don't keep."""
+    sides = ([line[1:] for line in saved.unlike[2:] if line[0] == sign] for sign in "-+")
+    shown, expected = ([sorted(line) if "@" in line else line for line in side] for side in sides)
+    return shown != expected or any("@" not in line for line in shown)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--walks", type=int, default=6)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--steps", type=int, default=30)
+    parser.add_argument("--saves", type=int, default=2)
+    parser.add_argument("--keep", type=Path, help="a folder for the files")
+    parser.add_argument("--explain", nargs="*", default=["calm"], help="the kinds whose diffs are shown")
+    args, counts = parser.parse_args(), Counter()
+    with tempfile.TemporaryDirectory() as temporary:
+        for seed in range(args.first_seed, args.first_seed + args.walks):
+            walk = Walk(seed, kind := ("calm", "hasty", "rough")[seed % 3])
+            for number, saved in enumerate(walk.files(args.steps, args.saves)):
+                faults = faults_of(saved, (args.keep or Path(temporary)) / f"walk-{seed}-{number}.jsonl")
+                counts += Counter({"saved": 1, "failed": bool(faults), f"{kind} saved": 1})
+                counts[f"{kind} as Chat showed"] += not unlike_chat(saved)
+                print(f"Seed {seed}, {kind}:", "FAILED" if faults else "ok", flush=True)
+                if faults or (unlike_chat(saved) and kind in args.explain):
+                    print(
+                        walk.settings,
+                        *walk.log * bool(faults),
+                        *faults,
+                        *saved.unlike[:60],
+                        sep="\n",
+                        flush=True,
+                    )
+            counts += walk.counts
+    print(*(f"{name}: {count}" for name, count in sorted(counts.items())), sep="\n")
+    return bool(counts["failed"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
