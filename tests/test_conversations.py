@@ -22,7 +22,7 @@ def test_a_recording_gives_its_expected_messages(chat_bridge, path):
 def test_a_recording_of_version_1_still_plays(harness):
     """The file is frozen, and the bridge's wording is not, so only what was recorded is looked for."""
     [case] = read_cases([FIXTURES / "released" / "version-1.jsonl"])
-    player = Player(case, harness, speed=20)
+    player = Player(case, harness)
     player.play()
     assert (player.problems, player.notes, len(case.expected)) == ([], [], 7)
     assert [(turn.message, turn.text, turn.cancel_hit) for turn in harness.assistant.turns] == [
@@ -33,6 +33,20 @@ def test_a_recording_of_version_1_still_plays(harness):
     assert harness.assistant.turns[1].request["confirmationResponse"]["confirmed"] is True
     labels = {button["text"] for message in harness.chat.app_messages() for button in message.buttons}
     assert {"Explain this app", "Go on", "Retry"} <= labels
+
+
+def test_a_recording_of_version_2_still_plays(harness):
+    [case] = read_cases([FIXTURES / "released" / "version-2.jsonl"])
+    player = Player(case, harness)
+    player.play()
+    assert (player.problems, player.notes) == ([], [])
+    assert [turn.message for turn in harness.assistant.turns] == [t.request["message"] for t in case.turns]
+    assert {"agents.patch", "sessions.runSession"} <= {
+        call.method for call in harness.studio.calls if call.applied
+    }
+    assert [grant.state for grant in harness.sign_in.grants] == ["active", "active", "revoked"]
+    shown = str(player.shown)
+    assert all(each in shown for each in ("Website chat", "is 60 days from delivery", "Return too late"))
 
 
 def test_a_file_a_form_and_a_stop_in_a_dm_without_streams(chat_bridge):

@@ -38,7 +38,8 @@ _TURN_EVENTS = ("turn_held", "turn_started", "turn_ended")
 # A card's job is due only after a lease, in case its turn's worker dies before it gets there.
 _WORK_LEFT = """
     SELECT count(*) FROM jobs LEFT JOIN notices ON id = key
-    WHERE due_at <= ? OR (lease_number = 0 AND abs(due_at - coalesce(json_extract(body, '$.look_at'), 0)) > 1)
+    WHERE due_at <= ? OR (due_at AND lease_until)
+    OR (lease_number = 0 AND abs(due_at - coalesce(json_extract(body, '$.look_at'), 0)) > 1)
 """
 
 Found = TypeVar("Found")

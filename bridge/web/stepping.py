@@ -76,7 +76,6 @@ class Stepped(Runtime):
             thread.go.acquire()
         else:  # a request's thread, during which no step can come
             self.run(ready)
-            self.time = self.time if ready() else until
 
     def run(self, done: Callable[[], bool] = lambda: False) -> None:
         while not done() and (
@@ -144,13 +143,13 @@ def serve(time: float, key: str) -> None:
         if not hmac.compare_digest(request.headers.get("Authorization", "").encode(), key.encode()):
             abort(403)
         order = request.get_json()
-        runtime.time, runtime.sent = max(runtime.time, order["time"]), order["sent"]
+        runtime.time, runtime.sent = order["time"], order["sent"]
         if settings := order.get("settings"):
-            bridge.extensions["waker"].shut_down()
+            runtime.spawn("shut-down", bridge.extensions["waker"].shut_down)
             os.environ.update(settings)
             bridge = start()
         runtime.run()
-        return {"time": runtime.time, "due": runtime.next_due}
+        return {"due": runtime.next_due}
 
     def route(environ: Json, respond: Any) -> Iterable[bytes]:
         return (front if environ["PATH_INFO"] == "/step" else bridge)(environ, respond)

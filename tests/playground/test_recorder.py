@@ -83,6 +83,7 @@ def test_aliases_are_consistent_under_one_key_and_unrelated_under_another(format
     [
         (f"use {TOKEN} now", "use REMOVED now"),
         ("Bearer abcdefghijklmnop0123", "Bearer REMOVED"),
+        ("at https://accounts.google.com/o/oauth2/v2/auth?client_id=1&state=abc now", "at REMOVED now"),
         ("eyJhbGci.eyJzdWIi.c2ln", "REMOVED"),
         ("https://x.example/?access_token=abc&page=2", "https://x.example/?access_token=REMOVED&page=2"),
         ("-----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY----- and", "REMOVED and"),

@@ -4,6 +4,7 @@ python -m tests.playground.walks --walks 20
 """
 
 import argparse
+import operator
 import os
 import random
 import subprocess
@@ -22,7 +23,6 @@ from bridge.sandbox.playground.playground import Impossible, Seat
 from bridge.sandbox.playground.saving import BUSY
 from bridge.web.commands import COMMANDS
 
-SPEED = 20
 MODES = ("classic", "noStreams", "signIn")
 FAULTS = ("throttle", "expire", "lose", "handoff")
 TEXTS = (
@@ -54,9 +54,9 @@ def check_a_day_later(path):
 
 
 @contextmanager
-def playing(**settings):
+def playing(speed=20, **settings):
     with Harness() as harness:
-        playground = playground_on(harness, SPEED)
+        playground = playground_on(harness, speed)
         harness.settings |= settings
         harness.groups.add("leads@example.com", ALEX["email"], SAM["email"])
         playground.start()
@@ -66,8 +66,8 @@ def playing(**settings):
 class Walk:
     """A calm one meets no fault and waits for each answer. A hasty one doesn't wait. A rough one has both."""
 
-    def __init__(self, seed, kind):
-        self.random, self.kind = random.Random(seed), kind
+    def __init__(self, seed, kind, speed=20):
+        self.random, self.kind, self.speed = random.Random(seed), kind, speed
         self.log, self.counts = [], Counter()
         self.settings = self.random.choice(
             [
@@ -83,19 +83,19 @@ class Walk:
 
     def files(self, steps, saves):
         moments = {steps - 1, *self.random.sample(range(steps - 1), saves - 1)}
-        with playing(**self.settings) as (self.playground, self.harness):
+        with playing(self.speed, **self.settings) as (self.playground, self.harness):
             self.seat = Seat.of("alex", "space")
             for step in range(steps):
                 self._step()
                 if self.kind == "calm":
                     self.harness.wait_for(self.harness.at_rest)
                 else:
-                    time.sleep(self.random.choice([0, 0.05, 0.2, 0.5, 1, 3]) * self.random.random())
+                    time.sleep(self.random.choice([0, 1, 4, 10, 20, 60]) * self.random.random() / self.speed)
                 if step in moments:
                     yield self._save()
 
     def _save(self):
-        for _ in range(15):
+        for _ in range(100):
             try:
                 return self.playground.recording()
             except Impossible as refusal:
@@ -106,7 +106,7 @@ class Walk:
 
     def _step(self):
         rough = self.kind == "rough"
-        acts = {self._send: 8, self._click: 12, self._move: 3, self._sign_in: 6, self._stop: 3}
+        acts = {self._send: 10, self._click: 12, self._move: 3, self._sign_in: 6, self._stop: 3}
         acts |= {self._ask_about: 1, self._mode: 1.5, self._fault: 2 * rough, self._kill: rough}
         while True:
             [act] = self.random.choices(list(acts), list(acts.values()))
@@ -142,9 +142,10 @@ class Walk:
         return text
 
     def _click(self):
-        message, button, nth = self._recent(self._buttons("action"))
-        if button["text"] == "Send instruction" and self.random.random() < 0.7:  # else few changes are made
-            button = message.buttons[0]
+        buttons = self._buttons("action")[-12:]
+        novelty = [1 / (1 + self.counts[f"clicked {each[1]['text']}"]) ** 2 for each in buttons]
+        eager = [5 if each[1]["text"] in ("Approve", "Undo", "Go ahead") else 1 for each in buttons]
+        [(message, button, nth)] = self.random.choices(buttons, list(map(operator.mul, novelty, eager)))
         form = {
             "Say it": {"line": "It came two weeks ago"},
             "Send instruction": {"instruction": "Make it 50"},
@@ -191,31 +192,25 @@ def faults_of(saved, path):
     return [output] * bool(status) + [f"It holds {each}" for each in PRIVATE if each in saved.file.decode()]
 
 
-def unlike_chat(saved):
-    """But for the order of a list of emails, which their aliases don't keep."""
-    sides = ([line[1:] for line in saved.unlike[2:] if line[0] == sign] for sign in "-+")
-    shown, expected = ([sorted(line) if "@" in line else line for line in side] for side in sides)
-    return shown != expected or any("@" not in line for line in shown)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--walks", type=int, default=6)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--steps", type=int, default=30)
     parser.add_argument("--saves", type=int, default=2)
+    parser.add_argument("--speed", type=float, default=20, help="of the playground, and of the walker")
     parser.add_argument("--keep", type=Path, help="a folder for the files")
     parser.add_argument("--explain", nargs="*", default=["calm"], help="the kinds whose diffs are shown")
     args, counts = parser.parse_args(), Counter()
     with tempfile.TemporaryDirectory() as temporary:
         for seed in range(args.first_seed, args.first_seed + args.walks):
-            walk = Walk(seed, kind := ("calm", "hasty", "rough")[seed % 3])
+            walk = Walk(seed, kind := ("calm", "hasty", "rough")[seed % 3], args.speed)
             for number, saved in enumerate(walk.files(args.steps, args.saves)):
                 faults = faults_of(saved, (args.keep or Path(temporary)) / f"walk-{seed}-{number}.jsonl")
                 counts += Counter({"saved": 1, "failed": bool(faults), f"{kind} saved": 1})
-                counts[f"{kind} as Chat showed"] += not unlike_chat(saved)
+                counts[f"{kind} as Chat showed"] += not saved.unlike
                 print(f"Seed {seed}, {kind}:", "FAILED" if faults else "ok", flush=True)
-                if faults or (unlike_chat(saved) and kind in args.explain):
+                if faults or (saved.unlike and kind in args.explain):
                     print(
                         walk.settings,
                         *walk.log * bool(faults),

@@ -1,17 +1,16 @@
 """A recording's size limit, and what it keeps of a message's styles and chips."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
-from bridge.base.settings import Settings
 from bridge.chat.events import parse_event
+from bridge.features.changes.diff import compare, holds_credential
 from bridge.relay.interactions.asking import request_in
 from bridge.sandbox.events import SAM, Events, chip, forwarded
 from bridge.sandbox.harness import APP
 from bridge.sandbox.replaying.reading import read_cases
-from bridge.web.recorder import Disguise, Recorder, recorder
+from bridge.web.recorder import Disguise, folder
 
 DOC = "https://docs.google.com/document/d/1Hidden_dEf-hIjKlMnOpQrStUvWxYz/edit"
 
@@ -41,22 +40,62 @@ def test_a_disguised_message_asks_what_the_real_one_did(format, unit):
 
 
 def test_a_full_recording_stays_full_and_can_be_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(recorder, "MOST_BYTES", 5000)
-    settings = Settings(app=APP, project_number="1", url="https://a.example/", allow="example.com")
-    services = SimpleNamespace(settings=settings, people=None, app_names=SimpleNamespace(titles={}))
+    monkeypatch.setattr(folder, "MOST_BYTES", 5000)
 
-    def record(instance, **entry):
-        instance._write("spaces/Team", {"time": "2026-01-01T00:00:00Z"} | entry)
+    def instance():
+        return folder.Folder(tmp_path, Disguise(b"key"), {})
 
-    first, events = Recorder(tmp_path, services), Events()
+    def record(writer, **entry):
+        writer.append("spaces/Team", {"time": "2026-01-01T00:00:00Z"} | entry, {})
+
+    first, events = instance(), Events()
     for answer in ("Short.", "Long. " * 1000):
         record(first, event=events.message("Hello"))
         record(first, request={"message": "Hello"})
         record(first, reply=[{"textChunk": answer}])
     [path] = tmp_path.glob("*.jsonl")
     size = path.stat().st_size
-    record(Recorder(tmp_path, services), cancel=True)
+    record(instance(), cancel=True)
     assert path.stat().st_size == size <= 5000
     [case] = read_cases([path])
     assert (len(case.events), [turn.events for turn in case.turns]) == (2, [[{"textChunk": "Short."}]])
     assert "size limit" in case.notes[0]
+
+
+def tool(secret):
+    return {
+        "name": f"{APP}/tools/{'a1' * 16}",
+        "openApiTool": {"apiAuthentication": {"bearerTokenConfig": {"token": secret}}},
+        "customHeaders": {"X-Shop": secret},
+        "variableDeclarations": [{"name": "db_password", "schema": {"default": secret}}],
+        "code": f'password = "{secret}"\nget("https://shop:{secret}@localhost/?token={secret}9")',
+        "instruction": f"Be kind.\nSend Bearer {secret}0123456789abcdef",
+    }
+
+
+@pytest.mark.parametrize("field", [*tool("")][1:])
+def test_a_recorded_changelog_has_no_credential_and_gives_the_same_diff(field):
+    sides = tool("hushOne"), tool("hushTwo")
+    entry = {"call": {"path": f"/v1beta/{APP}/changelogs/1"}, "response": {"sides": list(sides)}}
+    recorded = Disguise(b"key")(entry)["response"]["sides"]
+    assert "hush" not in json.dumps(recorded)
+    assert recorded[0]["name"].endswith("a1" * 16)
+    assert list(compare(*recorded, [field], None)) == list(compare(*sides, [field], None)) != []
+    assert holds_credential(recorded, [field])
+
+
+def test_a_resource_in_a_tools_result_has_no_credential_and_a_table_keeps_its_header():
+    events = [{"toolResponse": {"response": tool("hushOne")}}, {"toolCall": {"args": {"header": "Score"}}}]
+    recorded = json.dumps(Disguise(b"key")({"reply": events}))
+    assert ("hush" in recorded, "Score" in recorded) == (False, True)
+
+
+def test_an_evaluations_conversation_is_not_recorded():
+    evaluation = {"displayName": "Late return", "golden": {"turns": [{"text": "I live at 1 Elm Road"}]}}
+    recorded = json.dumps(Disguise(b"key")({"call": {"path": "/v1beta/x"}, "response": evaluation}))
+    assert ("Elm" in recorded, "Late return" in recorded) == (False, True)
+
+
+def test_the_endpoints_address_is_not_recorded():
+    event = {"action": {"actionMethodName": "https://hush.example/"}, "function": "https://hush.example/"}
+    assert "hush" not in json.dumps(Disguise(b"key")(event))

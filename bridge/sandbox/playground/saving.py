@@ -1,5 +1,6 @@
 """Save as a fixture. The file is played before it is handed over, so it is known to pass."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from bridge.sandbox.wire import Json, timestamp
 
 REST_SECONDS = 4
 BUSY = "An answer is still being written. Save when it has ended"
+
+_EMAILS = re.compile(r"\S+@\S+\w(, \S+@\S+\w)+")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ def save(harness: Harness, folder: Path, disguise: Callable[[Any], Any], people:
         # No event tells a bridge which thread its own message began.
         firsts = {each.thread: each for each in reversed(harness.chat.messages())}.values()
         begun = [{"time": timestamp(each.created), "thread": each.thread} for each in firsts if each.from_app]
-        return entries + disguise(begun), disguise(transcript(harness.chat.app_messages()))
+        entries += [*disguise(begun), {"time": timestamp(harness.sandbox.clock()), "saved": True}]
+        return entries, disguise(transcript(harness.chat.app_messages()))
 
     try:
         entries, shown = harness.wait_for(snapshot, REST_SECONDS)
@@ -56,4 +60,14 @@ def save(harness: Harness, folder: Path, disguise: Callable[[Any], Any], people:
         player.play()
         if player.problems:
             raise ValueError(f"The recording doesn't replay. {player.problems[0].rstrip('.')}")
-        return Saved(with_expected(entries, player.shown), difference(shown, player.shown, "Chat"))
+        return Saved(
+            with_expected(entries, player.shown), difference(_sorted(shown), _sorted(player.shown), "Chat")
+        )
+
+
+def _sorted(messages: Transcript) -> Transcript:
+    """The bridge lists people in the order of their emails, which aliases don't keep."""
+    return [
+        [_EMAILS.sub(lambda m: ", ".join(sorted(m[0].split(", "))), line) for line in each]
+        for each in messages
+    ]

@@ -24,7 +24,7 @@ SETTINGS = tuple(
     )
 )
 _OF_TURNS = ("request", "reply", "cancel", "suggestions", "ended")
-_KINDS = (MARK, "event", *_OF_TURNS, "call", "people", "thread", "apps", "full", "expected")
+_KINDS = (MARK, "event", *_OF_TURNS, "call", "people", "thread", "apps", "saved", "full", "expected")
 _FIELDS: dict[str, Any] = {  # an example of each field's shape
     MARK: VERSION,
     "settings": {},
@@ -36,8 +36,8 @@ _FIELDS: dict[str, Any] = {  # an example of each field's shape
     "suggestions": [""],
     "apps": [{}],
     "call": {},
-    "answer": {},
-    "digest": "",
+    "response": {},
+    "hash": "",
     "people": [{}],
     "thread": "",
     "expected": [""],
@@ -79,9 +79,9 @@ def read_case(path: Path, values: Sequence[tuple[str, Any]]) -> Case:
             saved = SavedEvent(path, place, entry["event"], time, entry.get("starters"))
             events.setdefault(json.dumps([time, saved.event]), saved)
         elif "call" in entry:
-            digest = entry.get("digest", "")
-            if (answer := entry.get("answer", answers.get(digest))) is None:
-                raise BadFile(f"{where}: this call has no answer, and no earlier one has its digest.")
+            digest = entry.get("hash", "")
+            if (answer := entry.get("response", answers.get(digest))) is None:
+                raise BadFile(f"{where}: this call has no response, and no earlier one has its hash.")
             answers[digest] = answer
             case.calls.append(SavedCall(time, entry["call"], status, answer))
         elif "thread" in entry:

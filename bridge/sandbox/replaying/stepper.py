@@ -71,7 +71,7 @@ class Stepper:
                 raise HarnessError(
                     f"The bridge has stopped. It printed:\n{self._harness.output[-4000:]}"
                 ) from None
-            sandbox.time, order = reply["time"], {}
+            order = {}
         now, job = sandbox.clock(), self._harness.stored(_NEXT_JOB) or math.inf
         with sandbox.lock:
             self._busy = reply["due"] < math.inf

@@ -23,7 +23,7 @@ REMOVED = "REMOVED"
 _SECRET_KEY = re.compile(
     r"(token|secret|password|passphrase|credentials?|(api|private|access)[_-]?key|authorization|cookie)s?$"
     r"|^(authorizationEventObject|configCompleteRedirectUr[il]|(avatar|download|thumbnail|space|temporaryImage)Ur[il])$"
-    r"|^invokedFunction$",  # the endpoint's address
+    r"|^(invokedFunction|actionMethodName)$",  # the endpoint's address
     re.IGNORECASE,
 )
 _SECRET_VALUE = re.compile(

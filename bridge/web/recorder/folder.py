@@ -57,11 +57,13 @@ class Folder:
                 written.titles = titles
                 apps = [{"name": app, "displayName": title} for app, title in titles.items()]
                 entries.append(self._disguise({"time": now(), "apps": apps}))
-            for entry in (each for each in entries if "answer" in each):  # polls mostly bring the same again
-                entry["digest"] = derived_id(entry["answer"])
-                if entry["digest"] in written.answers:
-                    del entry["answer"]
-                written.answers.add(entry["digest"])
+            for entry in (
+                each for each in entries if "response" in each
+            ):  # polls mostly bring the same again
+                entry["hash"] = derived_id(entry["response"])
+                if entry["hash"] in written.answers:
+                    del entry["response"]
+                written.answers.add(entry["hash"])
             lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in entries)
             data = lines.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
             if size + len(data) + len(FULL) > MOST_BYTES:

@@ -69,7 +69,8 @@ class Recorder:
         services = self._services
         parsed, event = parse_event(request.get_data()), json.loads(request.get_data())
         space = parsed.space.name or parsed.stream.partition("/streamMessages/")[0]
-        others = {each["sender"]["name"] for call in g.calls for each in call["answer"].get("messages", ())}
+        listed = (each for call in g.calls for each in call["response"].get("messages", ()))
+        others = {each.get("sender", {}).get("name", "") for each in listed}
         spaces = {space}
         if parsed.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
             event = _with_only_buttons(event)
@@ -174,7 +175,7 @@ def _call(response: requests.Response, path: str) -> Json:
     call = {"method": sent.method, "path": path, "query": query}
     call |= {"body": json.loads(sent.body or "{}")} if sent.method == "PATCH" else {}
     answer = response.json() if response.ok else {}  # an error's words can quote anything
-    return {"time": now(), "call": call, "status": response.status_code, "answer": answer}
+    return {"time": now(), "call": call, "status": response.status_code, "response": answer}
 
 
 def _with_only_buttons(value: Any) -> Any:

@@ -1,0 +1,180 @@
+"""Save as a fixture: the file replays to what Chat showed, whenever it is checked."""
+
+import re
+
+import pytest
+
+from bridge.sandbox.assistant import Plan, Script
+from bridge.sandbox.events import SAM
+from bridge.sandbox.harness import Harness
+from bridge.sandbox.playground.playground import Impossible, Seat
+from bridge.sandbox.replaying.player import Player
+from bridge.sandbox.replaying.reading import read_cases
+from tests.playground.walks import PRIVATE, Walk, faults_of, playing
+
+pytestmark = pytest.mark.xdist_group("saving")
+
+ALEXS, SAMS = (Seat.of(person, "dm") for person in ("alex", "sam"))
+TEAM = Seat.of("alex", "space")
+SETTINGS = {
+    "BRIDGE_ALLOW": "group:leads@example.com",
+    "BRIDGE_APPROVERS": "alex@example.com,group:leads@example.com",
+    "BRIDGE_RULES": "bike-shop=second-person",
+    "BRIDGE_READ_THREADS": "true",
+}
+
+
+class Visit:
+    def __init__(self, playground, harness):
+        self.playground, self.harness = playground, harness
+
+    def rest(self):
+        self.harness.wait_for(self.harness.at_rest)
+
+    def send(self, seat, text, thread=""):
+        thread = self.playground.send(seat, text, thread, [])
+        self.rest()
+        return thread
+
+    def click(self, seat, label):
+        messages = self.harness.chat.app_messages(seat.space["name"])
+        *_, message = (each for each in messages if label in [button["text"] for button in each.buttons])
+        self.playground.click(seat, message.name, label, 0, {})
+        self.rest()
+
+    def sign_in(self, seat, url=""):
+        self.playground.sign_in(seat, url or self.harness.chat.prompts[-1].url, "given")
+        self.rest()
+
+
+def review_and_undo(visit):
+    visit.send(SAMS, "Change the return window to 60 days.")
+    visit.click(SAMS, "Request review")
+    visit.click(SAMS, "Send for review")
+    visit.click(ALEXS, "Approve")
+    visit.click(SAMS, "Undo")
+    visit.click(SAMS, "Request review")
+    visit.click(SAMS, "Send for review")
+    visit.click(ALEXS, "Approve")
+
+
+def look_around(visit):
+    welcome = visit.harness.chat.app_messages(TEAM.space["name"])[0]
+    visit.click(TEAM, "Add a tool")
+    visit.click(TEAM, "Send")
+    aside = visit.harness.chat.post_as(SAM, "Returns look odd", welcome.thread)
+    visit.send(TEAM, "Hello", welcome.thread)
+    visit.playground.use_action(TEAM, aside.name, "Ask about this")
+    visit.playground.submit(TEAM, "Ask", 0, {"question": "Is that so?"})
+    visit.rest()
+    for command in ("/sessions", "/changes", "/watch", "/try I want to return my helmet"):
+        visit.send(TEAM, command)
+    visit.click(TEAM, "Go ahead")
+
+
+def die_at_a_card(visit):
+    """A kill can come between a card's write and its line in the log."""
+    visit.send(TEAM, "Fix the late returns.")
+    visit.harness.bridge.kill()
+    log = visit.harness.folder / "bridge-1.stdout"
+    log.write_text(log.read_text().rpartition('"notice_shown"')[0])
+
+
+def sign_in_and_out(visit):
+    harness = visit.harness
+    visit.playground.switch("signIn", True)
+    visit.click(TEAM, "Approve")
+    visit.send(ALEXS, "Draft handover notes.")
+    visit.sign_in(ALEXS)
+    visit.click(ALEXS, "Post it here")
+    [link] = harness.chat.app_messages(ALEXS.space["name"])[-1].buttons
+    visit.sign_in(ALEXS, link["onClick"]["openLink"]["url"])
+    visit.click(ALEXS, "Post it here")
+    visit.send(Seat.of("sam", "space"), "/changes")
+    visit.sign_in(SAMS)
+    visit.send(SAMS, "/signout")
+
+
+def evaluate(visit):
+    assistant = visit.harness.assistant
+    assistant.queue(Script().operation(Plan(3600)).say("Started.\n\n").wait(3600))
+    visit.playground.send(ALEXS, "Run the evaluations.", "", [])
+    [operation] = visit.harness.wait_for(lambda: assistant.operations)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Impossible, match="still being written"):  # noqa: PT012
+        patch.setattr("bridge.sandbox.playground.saving.REST_SECONDS", 0)
+        visit.playground.recording()
+    with visit.harness.sandbox.lock:
+        operation.advance(2)
+        assistant.turns[-1].hurry()
+    visit.rest()
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """One visit for all, since each start of a bridge costs seconds."""
+    folder = tmp_path_factory.mktemp("saved")
+    with playing(**SETTINGS) as (playground, harness):
+        visit = Visit(playground, harness)
+        review_and_undo(visit)
+        sams = max((harness.folder / "recordings").glob("*.jsonl"), key=lambda path: path.stat().st_size)
+        (folder / "one-space.jsonl").write_bytes(sams.read_bytes())
+        for part in (look_around, die_at_a_card, sign_in_and_out, evaluate):
+            part(visit)
+        result = playground.recording()
+    (folder / "all.jsonl").write_bytes(result.file)
+    return result, folder
+
+
+def text_of(transcript):
+    return "\n".join(line for message in transcript for line in message)
+
+
+def test_the_file_expects_what_chat_showed(saved):
+    """A webhook's reply and a worker's message may land in either order."""
+    unlike = saved[0].unlike
+    shown, expected = (sorted(line[1:] for line in unlike[2:] if line[0] == sign) for sign in "-+")
+    assert shown == expected, "\n".join(unlike)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        pytest.param(r"Approval needed\n\n.*\n┃ App: Bike Shop Support", id="a card that waits"),
+        pytest.param(r"Last used \d{4}-", id="/sessions"),
+        pytest.param(r"is running: 2 of 5 done", id="an evaluation under way"),
+        pytest.param(
+            r"\[ Approve \].*(\n┃.*)*\n── .*, private\nSign in so that", id="a click before signing in"
+        ),
+        pytest.param(r"Sign in with Google \] …\n(?s:.*)from nine to five", id="a document's second sign-in"),
+        pytest.param(r"You are signed out", id="/signout"),
+        pytest.param(r"\+ 2\. The return window is 60 days", id="a diff"),
+        pytest.param(r"Undone by Person", id="Undo"),
+        pytest.param(r"needs a second person", id="a rule"),
+        pytest.param(r"I am sending the card for review", id="a review"),
+        pytest.param(r"Newly failing: Return too late", id="a digest"),
+        pytest.param(r"a shipping label is on its way", id="a try"),
+        pytest.param(r"asks about a message from Person", id="a message action"),
+        pytest.param(r"I read 1 earlier message", id="a thread"),
+    ],
+)
+def test_the_replay_had(saved, pattern):
+    [case] = read_cases([saved[1] / "all.jsonl"])
+    assert re.search(pattern, text_of(case.expected))
+
+
+def test_the_file_names_nobody_and_has_no_sign_in_address(saved):
+    assert [each for each in (*PRIVATE, "accounts.google", "leads@") if each in saved[0].file.decode()] == []
+
+
+def test_one_spaces_file_replays_a_review_that_was_decided_in_another(saved):
+    [case] = read_cases([saved[1] / "one-space.jsonl"])
+    with Harness() as harness:
+        player = Player(case, harness)
+        player.play()
+        assert (player.problems, player.notes, "Undone by Person" in text_of(player.shown)) == ([], [], True)
+
+
+def test_a_random_walk_saves_files_that_pass_a_day_later(tmp_path):
+    """`python -m tests.playground.walks` takes many more."""
+    [saved] = Walk(seed=4, kind="hasty").files(steps=15, saves=1)
+    assert faults_of(saved, tmp_path / "walk.jsonl") == []
