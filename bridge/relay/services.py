@@ -44,6 +44,12 @@ class Services:
     reader: Chat  # with the scope that a thread's messages take
     app_names: AppNames
     features: Sequence[Feature]
+    owner: str = ""  # see `acting_as`
+
+    @property
+    def has_rights(self) -> bool:
+        """False for what was begun under the other BRIDGE_IDENTITY."""
+        return bool(self.owner) == bool(self.people)
 
     @cached_property
     def kinds(self) -> dict[str, NoticeKind]:
@@ -65,9 +71,8 @@ class Services:
         if not owner:
             return self
         transport = self.people.transport(owner) if self.people else _NoRights()
-        return replace(
-            self, assistant=Assistant(transport), studio=Studio(transport), storage=Storage(transport)
-        )
+        assistant, studio, storage = Assistant(transport), Studio(transport), Storage(transport)
+        return replace(self, assistant=assistant, studio=studio, storage=storage, owner=owner)
 
 
 def services_over(

@@ -16,6 +16,7 @@ class Ending(StrEnum):
     STILL_BUSY = "still_busy"
     UNSURE_SENT = "unsure_sent"
     SIGNED_OUT = "signed_out"
+    OTHER_IDENTITY = "other_identity"
     OVERTAKEN = "overtaken"
     FORBIDDEN = "forbidden"
     NO_FILES = "no_files"
@@ -45,7 +46,8 @@ class Ending(StrEnum):
 
     @property
     def retriable(self) -> bool:
-        return self.failed and self not in (Ending.TOO_LONG, Ending.NOT_IN_HISTORY, Ending.UNDELIVERED)
+        lasting = Ending.TOO_LONG, Ending.NOT_IN_HISTORY, Ending.UNDELIVERED, Ending.OTHER_IDENTITY
+        return self.failed and self not in lasting
 
 
 MAYBE_CHANGED = "The change may have been made, in whole or in part: check it in CX Agent Studio."
@@ -68,6 +70,10 @@ SENTENCES = {
     Ending.STILL_BUSY: "The assistant is still working on an earlier request, so your message was not sent.",
     Ending.UNSURE_SENT: "I can't tell whether this reached the assistant, so I didn't send it again.",
     Ending.SIGNED_OUT: "Your sign-in has ended. Sign in again, and I'll answer without your asking twice.",
+    Ending.OTHER_IDENTITY: (
+        "Sign-in has been turned on or off for this app, so I can no longer reach this conversation or "
+        "finish this answer. Your next message goes to another conversation."
+    ),
     Ending.OVERTAKEN: (
         "I couldn't be sure that the card was still open, so I didn't send that answer: it could have "
         "reached another change. Ask for the change again."

@@ -1,17 +1,19 @@
 """How long a person's grant is kept, and what a sign-in takes up."""
 
 import itertools
+import re
 
 import pytest
 from cryptography.fernet import Fernet
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import ALEX, DM, SAM, SPACE, named_space
+from bridge.sandbox.events import ALEX, DM, SAM, SPACE, named_space, thread_of
 from bridge.store.retention import DAY
-from tests.scenes import click, reply_to, restart, say, sign_in
+from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
+from tests.scenes import PAT, click, gate, read, reply_to, restart, say, sign_in
 from tests.simulation import sign_in as simulated
 from tests.simulation.world import World
-from tests.story import asked, labels, text_of, with_button
+from tests.story import asked, flowing, labels, live, numbers, text_of, wait_for_text, with_button
 
 pytestmark = pytest.mark.both_wakers
 
@@ -144,3 +146,38 @@ def test_a_sign_in_takes_up_the_questions_of_every_space_wherever_its_process_is
             assert len(set(asked(world))) == len(asked(world)) == (3 - told if signed_in(world) else 0), (
                 target
             )
+
+
+@pytest.mark.parametrize("turned", ["on", "off"])
+def test_turning_sign_in_on_or_off_in_mid_answer_says_so_and_keeps_the_text(world, either_path, turned):
+    if turned == "off":
+        sign_in(world)
+    world.assistant.queue(flowing(100, 60))
+    world.deliver(first := world.events.message("First"))
+    thread = thread_of(first)
+    shown = numbers(wait_for_text(world, 10))
+    world.deliver(world.events.message("Waiting", thread=thread))
+    world.run(2)  # so that no write is in doubt
+    world.settings |= simulated.SETTINGS if turned == "on" else {"identity": "service"}
+    restart(world)
+    world.rest()
+    warnings = re.findall("⚠️ (.*) Reference", text_of(world.answers))
+    assert warnings == [SENTENCES[Ending.OTHER_IDENTITY]] * 2
+    assert numbers(*world.answers)[: len(shown)] == shown
+    assert (asked(world), with_button(world, "Retry"), live(world)) == (["First"], [], [])
+    if turned == "on":
+        sign_in(world)
+    say(world, "Again", thread=thread)
+    assert asked(world)[-1] == "Again"
+
+
+def test_an_approved_change_that_a_switch_of_identity_cuts_off_may_have_been_made(world):
+    card = gate(world)
+    world.assistant.queue(flowing(100, 60))
+    world.deliver(world.events.click(card, "Approve", user=PAT))
+    wait_for_text(world, 10)
+    world.settings |= simulated.SETTINGS
+    restart(world)
+    world.rest(horizon=400)
+    assert MAYBE_CHANGED in card.readable
+    assert "can't tell whether" not in read(*world.answers)

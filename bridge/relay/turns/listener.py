@@ -72,6 +72,8 @@ class Listener:
         channel = self._channel
         for aside in self._request.asides:
             channel.deliver(Aside(aside))
+        if not self._services.has_rights:
+            return Ending.OTHER_IDENTITY
         if self._turn.kind == TurnKind.RECALL:
             return self._recall()
         if run := self._services.own_turns.get(self._turn.kind):
