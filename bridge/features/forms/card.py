@@ -23,6 +23,7 @@ SKIP_ALL = "Skip all remaining questions and draft the plan now using your best-
 FORM_BYTES = 20_000
 MOST_QUESTIONS = 25  # of three widgets each, under a card's 100
 MOST_OPTIONS = 12
+ANSWERS_CHARACTERS = 2000  # shown afterwards, and as many of the questions
 
 
 @dataclass(frozen=True)
@@ -113,11 +114,13 @@ def _reply(form: Form, values: Mapping[str, tuple[str, ...]]) -> str:
 
 def _answered(sent: str) -> list[Json]:
     """A reply for people: the questions are headings there, and not quotes in Markdown."""
-    lines = cards.lines_of(sent, 1500)
     if not sent.startswith("> "):
-        return [cards.paragraph(*lines)] if sent else []
-    pairs = "\n".join(lines).removeprefix("> ").split("\n\n> ", MOST_QUESTIONS)
-    return [cards.heading(*pair.split("\n")) for pair in pairs]
+        return [cards.paragraph(*cards.lines_of(sent, ANSWERS_CHARACTERS))] if sent else []
+    pairs = [pair.partition("\n") for pair in sent.removeprefix("> ").split("\n\n> ", MOST_QUESTIONS)]
+    share = ANSWERS_CHARACTERS // len(pairs)  # so that a long one hides no other
+    return [
+        cards.heading(cards.clip(asked, share), *cards.lines_of(given, share)) for asked, _, given in pairs
+    ]
 
 
 def _question(number: int, question: StoredQuestion) -> list[Json]:

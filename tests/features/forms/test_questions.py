@@ -50,6 +50,19 @@ def test_choices_free_text_and_gaps_are_sent_once(world, either_format, form):
     assert "\nWhich channel?\nUse voice\nWhich language?\n(skipped)\n" in read(form)
 
 
+def test_a_long_answer_is_sent_whole_and_hides_no_other(world, form):
+    long = "Very long. " * 500 + "End."
+    click(world, form, "Send answers", form={"text0": long, "choice1": "0", "text2": "Be brief."})
+    assert long in answers(world)[0]
+    assert read(form).endswith("…\nWhich language?\nEnglish\nAnything else?\nBe brief.")
+
+
+def test_the_longest_answers_to_the_most_questions_fit_one_message(world):
+    form = form_for(world, Script().ask(*(question(f"Q{n} {'&' * 80}") for n in range(25))))
+    click(world, form, "Send answers", form={f"text{n}": f"A{n} {'&' * 2000}" for n in range(25)})
+    assert [n for n in range(25) if f"Q{n} " not in read(form) or f"A{n} " not in read(form)] == []
+
+
 @pytest.mark.parametrize(
     ("label", "start"),
     [("Skip", "Skip these questions"), ("Skip all and use defaults", "Skip all remaining questions")],
