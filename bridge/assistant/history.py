@@ -99,6 +99,11 @@ class History(Wire):
     def baseline(self) -> Baseline:
         return Baseline(len(self.messages), self.update_time.timestamp() if self.update_time else 0)
 
+    @property
+    def last_request(self) -> str:
+        texts = (_text_of([stored]).strip() for stored in reversed(self.messages) if stored.role == "user")
+        return next(filter(None, texts), "")
+
     def exchange(self, since: Baseline, message: str = "") -> Exchange | None:
         """The first request after the baseline, or the first with this message."""
         later = [n for n in range(since.count, len(self.messages)) if not self.messages[n].is_job_status]

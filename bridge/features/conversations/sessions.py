@@ -1,15 +1,19 @@
 """/new, /sessions and /forget, and their buttons."""
 
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from bridge.assistant.history import Baseline
 from bridge.assistant.names import app_of
+from bridge.base import deadline
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
 from bridge.relay.feature import Role
-from bridge.relay.interactions.asking import ask, begin_session, new_session_name, request_in
+from bridge.relay.interactions.asking import ask, begin_session, request_in
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.relay.turns.lifecycle import ready_turns
 from bridge.store import notices, retention, sessions
@@ -18,10 +22,13 @@ from bridge.store.notices import Delivery, State
 from bridge.store.sessions import Session
 
 MOST_LISTED = 15
+READING_SECONDS = 4  # for all the last questions of one list
+UNTITLED = "Untitled conversation"
 HERE = "here"  # in place of a session's id, where there are only notices
 
 COPY_REFUSED = "Google refused to copy that conversation. You can still go back to it. Reference: {}"
 COPY_EXPIRED = "The assistant no longer has that conversation, so there is nothing to copy."
+ALREADY_COPIED = "You have already made a copy with that button. For another, type /sessions again."
 CONFIRM_FORGET = "Delete this conversation from the assistant and from this app? Messages in Chat stay."
 STILL_RUNNING = "That conversation is still being answered. Stop it or let it finish, then try again."
 FORGET_REFUSED = (
@@ -54,16 +61,33 @@ def list_sessions(interaction: Interaction) -> Json:
         current = sessions.at(tx, interaction.place)
     if not (listed := [session for session in begun if app_of(session.name) in interaction.settings.app]):
         return interaction.private("No conversation has been started here yet.")
-    widgets = []
+    widgets, asked = [], _last_questions(interaction, listed[:MOST_LISTED])
     for session in listed[:MOST_LISTED]:
         back = [] if session == current else [interaction.button("Go back", "resume", session.id)]
         widgets += [
-            _described(interaction, session, *([] if back else ["The current one here"])),
+            _described(
+                interaction, session, asked.get(session.name, ""), "" if back else "The current one here"
+            ),
             cards.button_row([*back, interaction.button("Continue a copy", "copy", session.id)]),
         ]
     if len(listed) > MOST_LISTED:
         widgets.append(cards.paragraph("Older ones are not listed."))
     return interaction.private("Conversations started here, latest first:", *widgets)
+
+
+def _last_questions(interaction: Interaction, listed: list[Session]) -> dict[str, str]:
+    """Of those that their titles don't tell apart. Only the assistant keeps anyone's words."""
+    titles, found = Counter(session.title for session in listed), {}
+    unclear = [session.name for session in listed if not session.title or titles[session.title] > 1]
+    with (
+        deadline.within(READING_SECONDS, interaction.services.runtime.now),
+        suppress(GoogleError, SignInNeeded),
+    ):
+        for name in unclear:
+            if request := interaction.acting.assistant.read(name, Baseline()).last_request:
+                own_words = request.rpartition("\n\n")[2]  # they follow whatever is quoted
+                found[name] = f"Last asked: {cards.clip(own_words, 100)}"
+    return found
 
 
 def resume(interaction: Interaction, tx: Transaction) -> Json:
@@ -78,7 +102,9 @@ def copy(interaction: Interaction) -> Json:
     with interaction.transaction() as tx:
         original = _clicked_session(interaction, tx)
         interaction.once(tx)
-    name = new_session_name(interaction, app_of(original.name))
+        # Every click on one button gives the same name, so a double click makes one copy.
+        name = sessions.new_name(app_of(original.name), original.name, interaction.event.message)
+        _require_uncopied(tx, name)
     try:
         interaction.acting.assistant.copy(original.name, name)
     except GoogleError as error:
@@ -86,12 +112,20 @@ def copy(interaction: Interaction) -> Json:
             raise
         if error.code == 404:
             return interaction.private(COPY_EXPIRED)
-        return interaction.private(COPY_REFUSED.format(_logged(interaction, "copy_refused", error)))
+        if error.status != "ALREADY_EXISTS":  # the other click made it, or one whose reply was lost
+            return interaction.private(COPY_REFUSED.format(_logged(interaction, "copy_refused", error)))
     with interaction.transaction() as tx:
+        _require_uncopied(tx, name)
         begin_session(interaction, tx, name)
-        sessions.change(tx, name, used=True, answered=True, title=original.title, voices=original.voices)
+        title = cards.clip(f"Copy of: {original.title or UNTITLED}", 100)
+        sessions.change(tx, name, used=True, answered=True, title=title, voices=original.voices)
     described = _described(interaction, original)
     return interaction.public("The next message here continues a copy of this conversation:", described)
+
+
+def _require_uncopied(tx: Transaction, name: str) -> None:
+    if sessions.find(tx, name):
+        raise Refusal(ALREADY_COPIED, "a second click")
 
 
 def offer_to_forget(interaction: Interaction) -> Json:
@@ -163,8 +197,7 @@ def _clicked_session(interaction: Interaction, tx: Transaction, *, or_removed: b
 def _described(interaction: Interaction, session: Session, *remarks: str) -> Json:
     when = f"Last used {cards.when(session.active_at)}"
     app = interaction.services.app_names.if_several(app_of(session.name))
-    title = session.title or "Untitled conversation"
-    return cards.heading(title, when + (app and f", about {app}"), *remarks)
+    return cards.heading(session.title or UNTITLED, when + (app and f", about {app}"), *filter(None, remarks))
 
 
 def _logged(interaction: Interaction, event: str, error: GoogleError) -> str:

@@ -37,6 +37,47 @@ def test_sessions_lists_only_this_spaces_latest_first(world):
     assert listing.private_viewer == ALEX["name"]
 
 
+def test_conversations_that_their_titles_do_not_tell_apart_show_their_last_question(world):
+    titled(world, "Refunds", text="Who gets one?")
+    titled(world, "Refunds", text="A quote.\n\nHow <b>fast</b>?")
+    titled(world, "Greetings", text="Not shown")
+    say(world, "Are you there?", thread=titled(world, "", text="Hello"))
+    lines = [line for line in read(say(world, "/sessions")).splitlines() if not line.startswith("Last used")]
+    assert lines[1:] == [
+        *("Untitled conversation", "Last asked: Are you there?"),
+        "Greetings",
+        *("Refunds", "Last asked: How <b>fast</b>?"),
+        *("Refunds", "Last asked: Who gets one?"),
+    ]
+    world.assistant.fail_next("sessions.get", 503, times=100)
+    assert labels(say(world, "/sessions")).count("Go back") == 4
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_double_click_makes_one_copy_which_is_listed_as_one(world, at_once):
+    titled(world)
+    listing = say(world, "/sessions")
+    for _ in range(2):
+        world.post(world.events.click(listing, "Continue a copy"), world.process)
+        world.run(0.001 if at_once else 1)
+    world.run(3)
+    assert len(calls(world.assistant, "sessions.create")) == 1 + at_once
+    assert read(*world.chat.app_messages()).count("continues a copy") == 1
+    assert "already made a copy" in read(*world.chat.app_messages())
+    listing = say(world, "/sessions")
+    assert read(listing).splitlines()[1::2] == ["Copy of: Refund rules", "Refund rules"]
+    assert "continues a copy" in click(world, listing, "Continue a copy", nth=1).readable
+
+
+@pytest.mark.parametrize("applied", [False, True])
+def test_a_copy_that_failed_can_be_tried_again(world, applied):
+    titled(world)
+    listing = say(world, "/sessions")
+    world.assistant.fail_next("sessions.create", 503, applied)
+    assert "try again" in click(world, listing, "Continue a copy").readable
+    assert "continues a copy" in click(world, listing, "Continue a copy").readable
+
+
 def test_going_back_continues_the_session_here(world, either_format):
     titled(world)
     resumed = click(world, say(world, "/sessions"), "Go back")
