@@ -66,21 +66,18 @@ def test_a_form_is_answered(visitor, demo):
 def test_a_file_is_uploaded_and_markup_stays_text(visitor, demo):
     script = Script().think(MARKUP).tool("render_console_card", {"title": f"Card {MARKUP}"}, wrapped=True)
     demo.harness.assistant.queue(script.say(f"Answer `{MARKUP}` [link](javascript:alert(1)) {MARKUP}"))
-    file = {"name": "<img src=x onerror=alert(1)>.txt", "mimeType": "text/plain", "buffer": b"Notes"}
-    visitor.page.locator("input[type=file]").set_input_files(file)
+    visitor.attach(name := "<img src=x onerror=alert(1)>.txt")
     visitor.ask(f"Question {MARKUP}")
     visitor.reads("Card")
     shown = visitor.thread.inner_text().replace("\u200b", "")
-    assert [
-        text for text in (file["name"], f"Question {MARKUP}", f"Answer {MARKUP}") if text not in shown
-    ] == []
+    assert [text for text in (name, f"Question {MARKUP}", f"Answer {MARKUP}") if text not in shown] == []
     assert shown.count(MARKUP) == 4
     expect(visitor.page.locator("img:not([src='icon.svg']), u, [href^=javascript]")).to_have_count(0)
     [uri] = demo.harness.assistant.turns[-1].request["attachedGcsUris"]
     assert demo.harness.storage.objects[uri].data == b"Notes"
 
 
-def test_text_shows_live_and_only_the_asker_can_stop_it(visitor, demo):
+def test_text_shows_live_and_only_the_asker_gets_chats_stop(visitor, demo):
     demo.answer_in_stages("Early words.", "Late words.")
     visitor.ask("Go on and on")
     visitor.sees("Early words.")
@@ -105,6 +102,7 @@ def test_the_keyboard_alone_asks_follows_up_and_reads_a_citation(visitor, demo):
     expect(page.get_by_role("tooltip")).to_contain_text("Decides whether an item can be returned.")
     keys.press("Escape")
     expect(page.get_by_role("tooltip")).to_be_hidden()
+    page.reload()
     visitor.button("Reply in thread").press("Enter")
     keys.type("Thanks\n")
     visitor.reads("has no script for")
@@ -195,4 +193,4 @@ def test_a_message_action_opens_a_dialog_whose_answer_has_a_mention_and_colours(
     assert events[-1]["commonEventObject"]["formInputs"]["question"]["stringInputs"]["value"] == ["Why?"]
     expect(visitor.thread.locator(".mention")).to_have_text("@Sam Example")
     expect(visitor.thread.locator(".coloured")).to_have_css("color", "rgb(179, 38, 30)")
-    expect(page.get_by_role("status", include_hidden=True)).to_be_empty()
+    expect(visitor.notice).to_be_empty()

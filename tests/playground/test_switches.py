@@ -5,6 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from bridge.sandbox.assistant import Script
+from bridge.sandbox.events import SAM
+
 pytestmark = pytest.mark.xdist_group("playground")
 
 
@@ -58,14 +61,62 @@ def test_an_answer_is_finished_after_the_bridge_is_killed(visitor, demo):
     assert len(demo.harness.assistant.turns) == asked + 1
 
 
-def test_a_second_person_signs_in_and_is_answered_without_streams(visitor, demo):
-    streams = len(demo.harness.chat.streams)
+def test_sign_in_is_turned_on_refused_given_revoked_and_turned_off(visitor, demo):
+    """One test, since each of these switches costs a restart."""
+    page, harness = visitor.page, demo.harness
+    prompts = page.locator("article", has_text="This app needs you to sign in.")
+    turns = harness.assistant.turns
+
+    def consent(button, answer, outcome):
+        visitor.button(button).click()
+        visitor.button(answer).click()
+        expect(visitor.notice).to_contain_text(outcome)
+
+    visitor.turn_on("Early expiry")
     visitor.turn_on("No streams")
-    visitor.turn_on("People sign in")
+    expect(visitor.switch("Early expiry Needs streams")).to_be_disabled()
+    expect(visitor.switch("Early expiry")).not_to_be_checked()
+    streams = len(harness.chat.streams)
     visitor.become("sam")
-    visitor.ask("Explain it to Sam")
+    demo.answer_in_stages("Stage 1.", "Stage 2.")
+    visitor.ask("Cut off")
+    visitor.sees("Cut off")
+    visitor.sees("Stage 1.")
+    visitor.turn_on("People sign in")
+    visitor.reads("Sign-in has been turned on or off")
+    demo.go_on()
+
+    asked = len(turns)
+    visitor.ask("Never sent")
+    visitor.ask("A second try")
+    expect(prompts).to_have_count(2)
+    for _ in range(2):
+        consent("Sign in", "Refuse", "You didn't give access")
+        visitor.button("Close the notice").click()
+        expect(visitor.notice).to_be_empty()
+    assert (len(turns), harness.sign_in.grants) == (asked, [])
+    consent("Sign in", "Allow", "Signed in.")
+    visitor.reads("has no script for")
+    expect(prompts).to_have_count(0)
+    assert [(turn.message, turn.caller) for turn in turns[asked:]] == [("A second try", SAM["email"])]
+
+    with harness.sandbox.lock:
+        harness.sign_in.revoke(SAM)
+        harness.assistant.queue(Script().say("Welcome back."))
+    visitor.ask("After revoking it at Google")
+    visitor.reads("Your sign-in has ended")
     visitor.button("Sign in").click()
-    visitor.button("Allow").click()
-    visitor.reads("Worth fixing")
-    assert demo.harness.assistant.turns[-1].caller == "sam@example.com"
-    assert len(demo.harness.chat.streams) == streams
+    consent("Sign in with Google", "Allow", "You are signed in.")
+    visitor.reads("Welcome back.")
+
+    visitor.ask("/signout")
+    visitor.sees("my access to your account is revoked")
+    assert [grant.state for grant in harness.sign_in.grants] == ["revoked"] * 2
+    visitor.ask("/signout")
+    visitor.sees("You aren't signed in")
+    visitor.ask("Signed out")
+    expect(prompts).to_have_count(1)
+    visitor.turn_on("People sign in", False)
+    expect(prompts).to_have_count(0)
+    consent("Sign in with Google", "Allow", "People sign in is off")
+    assert len(harness.chat.streams) == streams

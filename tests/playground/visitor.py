@@ -44,22 +44,34 @@ class Visitor:
     def timeline(self):
         return self.page.get_by_role("region", name="Timeline")
 
+    @property
+    def box(self):
+        return self.page.get_by_role("textbox", name="Message", exact=True)
+
+    @property
+    def notice(self):
+        return self.page.get_by_role("status", include_hidden=True)
+
     def button(self, label):
         return self.page.get_by_role("button", name=label, exact=True).last
 
     def switch(self, label):
         return self.page.get_by_role("switch", name=label)
 
-    def turn_on(self, label):
+    def turn_on(self, label, on=True):
         with self.page.expect_response("**/api/switch?*"):
-            self.switch(label).check()
+            self.switch(label).set_checked(on)
 
     def become(self, person):
         self.page.get_by_label("You are").select_option(person)
 
     def ask(self, text):
-        self.page.get_by_role("textbox", name="Message", exact=True).fill(text)
+        self.box.fill(text)
         self.page.keyboard.press("Enter")
+
+    def attach(self, name, content=b"Notes"):
+        file = {"name": name, "mimeType": "text/plain", "buffer": content}
+        self.page.locator("input[type=file]").set_input_files(file)
 
     def sees(self, text):
         expect(self.thread).to_contain_text(text)

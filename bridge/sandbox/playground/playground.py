@@ -77,6 +77,7 @@ class Playground:
         self._mischief = Mischief(harness.sandbox, self._timeline.note)
         self._modes = {"classic": False, "noStreams": False, "signIn": False}
         self._up = False
+        self._next_tries: dict[str, str] = {}  # a sign-in link works once, so its button takes the next
         self._bridge_lock = threading.RLock()  # an event waits for a restart, as Chat's redelivery would
         harness.chat.switches.writes_per_second = min(max(1.0, speed), FASTEST_WRITES_PER_SECOND)
         self.shop = shop.Shop(harness.studio)
@@ -123,7 +124,12 @@ class Playground:
                 (len(each.calls), each.calls and each.calls[-1].status) for each in harness.sandbox.services
             ]
             events = [each.status for each in harness.deliveries[-20:]]
-            counts = len(harness.deliveries), len(harness.chat.open_streams)
+            counts = (
+                len(harness.deliveries),
+                len(harness.chat.open_streams),
+                len(self._view.outdated),
+                len(self._timeline.notes),
+            )
             return str(hash(repr((calls, events, counts, self._modes, self._mischief.armed, self._up))))
 
     def state(self, seat: Seat) -> Json:
@@ -134,6 +140,7 @@ class Playground:
                 "dialog": self._view.dialog(seat.user),
                 "timeline": self._timeline.rows(),
                 "switches": self._modes | self._mischief.armed,
+                "idle": self._idle_switches,
                 "bridgeUp": self._up,
             }
 
@@ -174,6 +181,8 @@ class Playground:
     def click(self, seat: Seat, name: str, label: str, nth: int, form: Form) -> None:
         with self._lock:
             message = self._harness.chat.spaces[seat.space["name"]].by_name[name]
+            if all(button.get("text") != label for button in message.buttons):
+                raise Impossible(f"That message has changed, and no longer has the button “{label}”.")
             with _as_impossible():
                 event = self._harness.events.click(message, label, user=seat.user, form=form, nth=nth)
         self._deliver(event)
@@ -218,10 +227,19 @@ class Playground:
     def sign_in(self, seat: Seat, url: str, consent: Consent) -> str:
         """Goes through the sandbox's OAuth server as that person, and returns what the last page says."""
         with self._bridge_lock:
+            if not self._modes["signIn"]:
+                raise Impossible("People sign in is off, so nobody needs to. Send your message again.")
+            earlier = list(self._harness.chat.prompts)
             try:
-                last = self._harness.browse(url, user=seat.user, consent=consent)[-1]
+                pages = self._harness.browse(self._next_tries.get(url, url), user=seat.user, consent=consent)
             except (HarnessError, requests.RequestException) as error:
                 raise Impossible(str(error)) from None
+        last = pages[-1]
+        if again := re.search('<a href="([^"]*)"', last.text):
+            self._next_tries[url] = html.unescape(again[1])
+        if last.status == 200:
+            with self._lock:
+                self._view.outdated |= {each for each in earlier if each.user == seat.user}
         if last.url.startswith("https://chat.google.com/") and last.status == 200:
             return "Signed in. Chat has sent your message again."
         paragraph = re.search("<p>([^<]*)", last.text)
@@ -229,10 +247,19 @@ class Playground:
 
     # Breaking things
 
+    @property
+    def _idle_switches(self) -> dict[str, str]:
+        """Those that could do nothing now, and why."""
+        idle = {"expire": "Needs streams"} if self._modes["noStreams"] else {}
+        return idle | ({"handoff": "Needs the scripted assistant"} if self._real_app else {})
+
     def switch(self, name: str, on: bool) -> None:
         with self._lock:
             switches = self._modes if name in self._modes else self._mischief.armed
             changed, switches[name] = switches[name] != on, on
+            self._mischief.armed |= dict.fromkeys(self._idle_switches, False)
+            if not self._modes["signIn"]:
+                self._view.outdated.update(self._harness.chat.prompts)
             self._harness.events.format = "classic" if self._modes["classic"] else "addon"
         if changed and name in ("noStreams", "signIn"):
             with self._bridge_lock:

@@ -31,14 +31,15 @@ class Timeline:
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
-        self._notes: list[Note] = []
+        self.notes: list[Note] = []
+        self._began = harness.sandbox.clock()
 
     def note(self, text: str) -> None:
-        self._notes.append(Note(self._harness.sandbox.clock(), text))
+        self.notes.append(Note(self._harness.sandbox.clock(), text))
 
     def rows(self) -> list[Json]:
         rows = [
-            {"id": f"{source}-{number}", "time": entries[number].time, "source": source}
+            {"id": f"{source}-{number}", "time": entries[number].time - self._began, "source": source}
             | _row(entries[number])
             for source, entries in self._sources().items()
             for number in range(len(entries))[-MOST_ROWS:]
@@ -72,7 +73,7 @@ class Timeline:
             for s in self._harness.sandbox.services
             if s.calls
         }
-        return {"Event": self._harness.deliveries, "Note": self._notes, **calls}
+        return {"Event": self._harness.deliveries, "Note": self.notes, **calls}
 
 
 def _row(entry: Delivered | Note | Call) -> Json:

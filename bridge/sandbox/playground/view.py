@@ -17,6 +17,7 @@ class View:
         self._harness = harness
         self._names = {user[key]: user["displayName"] for user in people for key in ("name", "email")}
         self._drawn: dict[str, tuple[int, Json]] = {}  # parsing a long message for every look is slow
+        self.outdated: set[Prompt] = set()  # their person no longer needs to sign in
 
     def items(self, space: str, user: Json) -> list[Json]:
         chat = self._harness.chat
@@ -28,13 +29,19 @@ class View:
             if not message.deleted and _only_for(message) in ("", user["name"])
         ]
         items += [_stream(stream, user, self._names) for stream in chat.open_streams if stream.space == space]
-        return items + [
-            _prompt(number, prompt)
+        items += [
+            _prompt(number, prompt) | {"time": self._heard_at(prompt.event)}
             for number, prompt in enumerate(chat.prompts)
-            if not prompt.completed
+            if not (prompt.completed or prompt in self.outdated)
             and prompt.user["name"] == user["name"]
             and string_at(Envelope.of(prompt.event).space, "name") == space
         ]
+        # An answer keeps the place where it began, above whatever is sent meanwhile.
+        began = {stream.name: stream.created for stream in chat.streams}
+        return sorted(items, key=lambda item: began.get(item["id"], item["time"]))
+
+    def _heard_at(self, event: Json) -> float:
+        return max(each.time for each in self._harness.deliveries if each.event is event)
 
     def dialog(self, user: Json) -> Json | None:
         if (dialog := self._harness.chat.dialog(user)) is None:

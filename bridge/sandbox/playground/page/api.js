@@ -22,11 +22,13 @@ export function tell(text) {
   if (text && byId("dialog").open) byId("dialog-notice").textContent = text; // the other is behind it
 }
 
+byId("close-notice").onclick = () => tell("");
+
 // Returns the reply, or tells the person what went wrong and returns nothing.
-export async function act(path, body) {
+export async function act(path, body, query) {
   tell("");
   try {
-    const reply = await (await call(path, { body })).json();
+    const reply = await (await call(path, { body, query })).json();
     if (reply.notice) tell(reply.notice);
     return reply;
   } catch (error) {

@@ -3,25 +3,33 @@
 import { byId, element, link } from "./dom.js";
 
 const MARGIN = 8;
+const CROSSING_MILLISECONDS = 200; // for the pointer to get from the text to the card
 const card = byId("citation");
-let leaving;
+let frame;
 
 export function citation(sources, content) {
   const anchor = element("span", { className: "cited", tabIndex: 0 }, content);
   anchor.setAttribute("aria-describedby", card.id);
-  anchor.onmouseenter = anchor.onfocus = () => show(anchor, sources);
-  anchor.onmouseleave = anchor.onblur = hideSoon;
+  anchor.onmouseenter = anchor.onfocus = anchor.onclick = () => {
+    card.replaceChildren(...sources.map(describe));
+    card.hidden = false;
+    attend(anchor, performance.now());
+  };
   return anchor;
 }
 
-function show(anchor, sources) {
-  clearTimeout(leaving);
-  card.replaceChildren(...sources.map(describe));
-  card.hidden = false;
-  const box = anchor.getBoundingClientRect();
-  const below = box.bottom + MARGIN + card.offsetHeight < innerHeight;
-  card.style.top = `${below ? box.bottom + MARGIN : box.top - MARGIN - card.offsetHeight}px`;
-  card.style.left = `${Math.max(MARGIN, Math.min(box.left, innerWidth - card.offsetWidth - MARGIN))}px`;
+// It looks in every frame, since no event says that the text was redrawn or has scrolled away.
+function attend(anchor, wantedAt) {
+  cancelAnimationFrame(frame);
+  const [box, view, now] = [anchor.getBoundingClientRect(), byId("scroller").getBoundingClientRect(), performance.now()];
+  if (box.bottom > view.top && box.top < view.bottom) {
+    if (anchor.matches(":hover, :focus-visible") || card.matches(":hover")) wantedAt = now;
+    const below = box.bottom + MARGIN + card.offsetHeight < innerHeight;
+    card.style.top = `${below ? box.bottom + MARGIN : box.top - MARGIN - card.offsetHeight}px`;
+    card.style.left = `${Math.max(MARGIN, Math.min(box.left, innerWidth - card.offsetWidth - MARGIN))}px`;
+  }
+  card.hidden ||= now - wantedAt > CROSSING_MILLISECONDS;
+  if (!card.hidden) frame = requestAnimationFrame(() => attend(anchor, wantedAt));
 }
 
 function describe({ title, uri, snippet, footer }) {
@@ -34,13 +42,4 @@ function describe({ title, uri, snippet, footer }) {
   );
 }
 
-// The pointer needs a moment to cross from the text to the card.
-function hideSoon() {
-  clearTimeout(leaving);
-  leaving = setTimeout(() => (card.hidden = true), 200);
-}
-
-card.onmouseenter = () => clearTimeout(leaving);
-card.onmouseleave = hideSoon;
 addEventListener("keydown", (event) => event.key === "Escape" && (card.hidden = true));
-addEventListener("pointerdown", (event) => event.target.closest(".cited, #citation") || hideSoon());

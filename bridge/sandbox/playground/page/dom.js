@@ -31,23 +31,3 @@ export function reconcile(parent, items, build) {
   });
   drawn.set(parent, after);
 }
-
-// Keeps the end in view as the content grows, until the reader scrolls away from it.
-export function followEnd(scroller) {
-  let following = true;
-  let top = 0;
-  const follow = () => {
-    if (following) scroller.scrollTop = scroller.scrollHeight;
-  };
-  scroller.addEventListener("scroll", () => {
-    const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-    following = atEnd || (following && scroller.scrollTop >= top);
-    top = scroller.scrollTop;
-  });
-  const observer = new ResizeObserver(follow);
-  for (const watched of [scroller, scroller.firstElementChild]) observer.observe(watched);
-  return () => {
-    following = true;
-    follow();
-  };
-}

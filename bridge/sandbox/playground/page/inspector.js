@@ -1,25 +1,31 @@
 // The timeline, the switches, and saving a fixture.
 
 import { act, call, tell } from "./api.js";
-import { byId, element, followEnd, reconcile } from "./dom.js";
+import { byId, element, reconcile } from "./dom.js";
+import { follower } from "./following.js";
 
 const CAUSES = { earned: "Broke a rule: ", injected: "", circumstance: "Refused: " };
 const switches = [...document.querySelectorAll("[role=switch]")];
 const changing = new Set();
-let start;
+const view = follower(byId("timeline-scroller"));
 let hadFault = false;
 
-export function drawInspector({ timeline, switches: positions, bridgeUp }) {
-  start ??= timeline[0]?.time;
+export function drawInspector({ timeline, switches: positions, idle, bridgeUp }) {
   hadFault ||= timeline.some((each) => each.refused || each.title.includes("SIGKILL"));
-  reconcile(byId("timeline"), timeline, row);
-  for (const input of switches) if (!changing.has(input)) input.checked = positions[input.name];
+  view.redraw(() => reconcile(byId("timeline"), timeline, row));
+  for (const input of switches) {
+    const about = input.parentNode.querySelector("small");
+    about.dataset.usual ??= about.textContent;
+    about.textContent = idle[input.name] ?? about.dataset.usual;
+    input.disabled = input.name in idle;
+    if (!changing.has(input)) input.checked = positions[input.name];
+  }
   byId("bridge-state").textContent = bridgeUp ? "Bridge running" : "Bridge starting…";
   byId("bridge-state").classList.toggle("down", !bridgeUp);
 }
 
-function row({ id, time, source, title, about, status, tokenSent, tokenGot, refused, cause }) {
-  const when = element("time", {}, `${(time - start).toFixed(1)}s`);
+function row({ id, time, source, title, about, status, tokenSent, tokenGot, refused, cause }, old) {
+  const when = element("time", {}, `${time.toFixed(1)}s`);
   if (source === "Note") return element("li", { className: "note" }, when, title);
   const tokens = (tokenSent || tokenGot) && `${tokenSent ?? ""} → ${tokenGot || "end"}`.replaceAll("token-", "t");
   const summary = element(
@@ -33,7 +39,7 @@ function row({ id, time, source, title, about, status, tokenSent, tokenGot, refu
     about && element("small", {}, (CAUSES[cause] ?? "") + about),
   );
   const body = element("pre");
-  const details = element("details", {}, summary, body);
+  const details = element("details", { open: old?.firstChild.open }, summary, body);
   details.ontoggle = async () => {
     if (details.open) body.textContent = JSON.stringify(await act(`timeline/${id}`), null, 2);
   };
@@ -62,5 +68,3 @@ byId("save").onclick = async () => {
     tell(error.message);
   }
 };
-
-followEnd(byId("timeline-scroller"));

@@ -2,7 +2,7 @@
 
 import { act, seat } from "./api.js";
 import { card, widgets } from "./cards.js";
-import { replyIn } from "./composer.js";
+import { awaitAnswer, replyIn } from "./composer.js";
 import { byId, element, link, reconcile } from "./dom.js";
 import { lines } from "./text.js";
 
@@ -15,9 +15,15 @@ export function drawMessages(items) {
 }
 
 function thread({ id, inside }, old) {
-  const reply = element("button", { className: "quiet reply", onclick: () => replyIn(id) }, "Reply in thread");
-  const made = old ?? element("section", { className: "thread" }, element("div"), id.includes("/threads/") && reply);
+  const isThread = id.includes("/threads/");
+  const reply = element("button", { className: "quiet reply", onclick: () => byId("text").focus() }, "Reply in thread");
+  const made = old ?? element("section", { className: "thread" }, element("div"), isThread && reply);
   made.dataset.thread = id;
+  made.onclick = ({ target }) => {
+    if (!target.closest("button")) return;
+    replyIn(isThread ? id : ""); // the next message belongs where the person last acted
+    awaitAnswer();
+  };
   reconcile(made.firstChild, inside, message);
   return made;
 }

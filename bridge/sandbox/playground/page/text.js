@@ -20,7 +20,7 @@ export function inline(spans = [], citations = {}) {
 // A card names one colour for both themes, so on a dark page it is lightened.
 function coloured(colour, content) {
   const made = element("span", { className: "coloured" }, content);
-  made.style.color = `light-dark(${colour}, color-mix(in oklab, ${colour} 55%, white))`;
+  made.style.color = `light-dark(${colour}, oklch(from ${colour} 0.78 c h))`;
   return made;
 }
 

@@ -1,0 +1,49 @@
+"""The story that the README opens with, as a newcomer follows it."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.xdist_group("playground")
+
+# As WCAG defines it. A canvas turns any CSS colour into sRGB.
+CONTRAST_WITH_CARD = """text => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+    const luminance = (colour) => {
+        canvas.fillStyle = colour;
+        canvas.fillRect(0, 0, 1, 1);
+        const pixel = [...canvas.getImageData(0, 0, 1, 1).data];
+        const [r, g, b] = pixel.map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+    };
+    const card = getComputedStyle(text.closest(".card")).backgroundColor;
+    return luminance(getComputedStyle(text).color) / luminance(card);
+}"""
+
+
+def test_a_fault_is_noticed_tried_mended_tried_again_and_put_back(visitor, demo):
+    shop, faulty = demo.playground.shop, demo.playground.shop.instruction
+    visitor.page.emulate_media(color_scheme="dark")
+    visitor.ask("/watch")
+    visitor.sees("Newly failing: Return too late")
+    visitor.button("Investigate").click()
+    visitor.reads("Approval needed")
+    visitor.ask("/try I want to return my helmet")
+    visitor.button("Go ahead").click()
+    visitor.sees("I've started the return")
+
+    visitor.button("Approve").click()
+    for line in ("− 3. To keep customers happy", "+ 3. Inside the window", "4. Never promise"):  # noqa: RUF001
+        drawn = visitor.thread.locator(".coloured", has_text=line)
+        expect(drawn).to_be_in_viewport()
+        assert drawn.evaluate(CONTRAST_WITH_CARD) > 4.5
+    assert not shop.faulty
+
+    visitor.button("Run again").click()
+    visitor.button("Go ahead").click()
+    visitor.sees("1 of 1 replies differ")
+    visitor.sees("I've asked our staff to contact you.")
+    visitor.button("Undo").click()
+    visitor.sees("Undone by Alex Example.")
+    assert shop.instruction == faulty
+    visitor.ask("/unwatch")
+    visitor.sees("no longer follows")
