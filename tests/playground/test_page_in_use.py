@@ -178,3 +178,6 @@ def test_all_is_within_reach_on_a_small_phone_and_on_its_side(visitor):
         expect(visitor.button("Save as a fixture")).to_be_in_viewport()
         assert page.evaluate("document.documentElement.scrollWidth") == width
         visitor.button("# Agent builders").click()
+    page.reload()
+    expect(page.get_by_text("Scripted turns", exact=True)).to_be_visible()
+    expect(visitor.button("Explain an agent")).to_be_hidden()  # folded, to leave room for messages
