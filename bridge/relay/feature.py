@@ -44,6 +44,7 @@ class NoticeKind:
     in_full: Callable[[Services, Notice], Json] | None = None
     write: Callable[[Services, Notice], None] | None = None  # in place of posting the message
     summary: Callable[[Notice], str] = lambda notice: ""  # of background work, for /status
+    unfinished: Callable[[Notice], bool] = lambda notice: False  # so its conversation can't be deleted yet
     typed_over: str = ""  # a card's outcome when a message spends it, if that is a way to answer it
 
 

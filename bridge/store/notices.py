@@ -159,12 +159,21 @@ def save(tx: Transaction, notice: Notice) -> None:
 
 def change(tx: Transaction, notice: Notice) -> None:
     """Saves it, and has Chat brought up to date."""
-    save(tx, notice)
+    share(tx, notice)
     if notice.delivery is not Delivery.WAITING:
         jobs.schedule(tx, notice.id)
+
+
+def share(tx: Transaction, notice: Notice) -> None:
+    """Saves it, and has its mirrors brought up to date."""
+    save(tx, notice)
     for each in filter(None, (find(tx, name) for name in notice.mirrors)):
         shared = {name: getattr(notice, name) for name in ("content", "quote", "state", "outcome", "reply")}
         change(tx, replace(each, **shared))
+
+
+def mirrored_in(tx: Transaction, notice: Notice) -> list[str]:
+    return [each.shown_in for name in notice.mirrors if (each := find(tx, name))]
 
 
 def mirror(tx: Transaction, notice: Notice, spaces: list[str]) -> None:

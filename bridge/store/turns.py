@@ -64,8 +64,8 @@ class Request:
     by_command: bool = False  # Chat may refuse a stream in reply to that
     asides: tuple[str, ...] = ()  # what the person must be told about how it was sent
     app: str = ""  # if it must be about that one
-    voices: tuple[str, ...] = ()  # whose words it carries, besides those of a message's asker
-    decider: str = ""  # who answered the card. Both are emails.
+    voices: tuple[str, ...] = ()  # the emails or ids of those whose words it carries, besides its asker
+    decider: str = ""  # the email of whoever answered the card
 
     @property
     def uses_storage(self) -> bool:
@@ -196,8 +196,9 @@ def last_message(tx: Transaction, asker: str, place: str) -> tuple[str, str] | N
 
 
 def last_asked(tx: Transaction, session: str) -> float | None:
-    """When its latest message was written, by Chat's clock."""
+    """When its latest message that wasn't given up was written, by Chat's clock."""
     messages = (turns.c.session == session) & (turns.c.kind == TurnKind.MESSAGE) & (turns.c.anchor != "")
+    messages &= turns.c.sent | _OPEN
     latest: float | None = tx.run(select(func.max(turns.c.asked_at)).where(messages)).scalar()
     return latest
 

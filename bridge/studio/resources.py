@@ -11,7 +11,6 @@ from bridge.base.values import Json
 from bridge.base.wire import Wire
 
 _NAME = re.compile(r"projects/([^/]+)/(locations/[^/]+/apps/[^/]+)/?(.*)")
-_PROJECT = re.compile(r"projects/[\w.:-]+/(?=locations/)")
 _SET_BY_GOOGLE = {"@type", "name", "etag", "createTime", "updateTime", "generatedSummary", "validationErrors"}
 _SET_BY_GOOGLE |= {"deploymentCount", "predefinedVariableDeclarations", "readOnly", "invalid"}
 
@@ -31,14 +30,14 @@ def path_of(name: str) -> str:
     return match[3] if (match := _NAME.fullmatch(name)) else name
 
 
-def same(one: object, other: object) -> bool:
-    return len({_PROJECT.sub("", json.dumps(each, sort_keys=True)) for each in (one, other)}) == 1
+def relative(text: str, resource: str) -> str:
+    """With the names in that resource's own app shortened, however they spell its project."""
+    match = _NAME.fullmatch(resource)
+    return re.sub(rf"projects/[\w.:-]+/{re.escape(match[2])}/", "", text) if match else text
 
 
-def differing_fields(path: str, one: Json, other: Json) -> tuple[str, ...]:
-    """At the top level, of those that can be written."""
-    ignored = _SET_BY_GOOGLE | ({"displayName"} if path.startswith("tools/") else set())
-    return tuple(key for key in one | other if key not in ignored and not same(one.get(key), other.get(key)))
+def same(one: object, other: object, resource: str) -> bool:
+    return len({relative(json.dumps(each, sort_keys=True), resource) for each in (one, other)}) == 1
 
 
 class Entry(Wire):
@@ -86,7 +85,11 @@ class Entry(Wire):
 
     @property
     def changed_fields(self) -> tuple[str, ...]:
-        return differing_fields(self.path, *self.sides) if self.sides else ()
+        """At the top level, of those that can be written."""
+        old, new = self.sides or ({}, {})
+        ignored = _SET_BY_GOOGLE | ({"displayName"} if self.path.startswith("tools/") else set())
+        keys = (key for key in old | new if key not in ignored)
+        return tuple(key for key in keys if not same(old.get(key), new.get(key), self.resource))
 
 
 class _Allocation(Wire):

@@ -17,6 +17,7 @@ SHOW = (
     "Show me the exact edit that you were about to make: each resource and field, with its present value and "
     "its new one. Leave out any credential. Change nothing yet. Then ask for approval of that edit again."
 )
+NOT_ASKED_AGAIN = "The assistant didn't ask again, so nothing waits for approval."
 INSTRUCTION_WITH_APPROVAL = (
     "An approval can't carry an instruction, so I sent nothing. Empty the box to approve as it is, "
     "or choose Send instruction."
@@ -27,6 +28,7 @@ def approve(interaction: Interaction, tx: Transaction) -> Json:
     card = clicked_card(interaction, tx, Approval.kind)
     asker = card.origin.asker_email
     barred = barred_in(tx, card.session, asker)
+    barred += (interaction.email,) * (interaction.user in barred)  # we may not have known their email
     require_may_approve(interaction.services, app_of(card.session), interaction.email, asker, barred)
     if interaction.typed("instruction"):  # the assistant would never see that condition
         raise Refusal(INSTRUCTION_WITH_APPROVAL, "an approval with an instruction")
@@ -59,18 +61,17 @@ def show(interaction: Interaction, tx: Transaction) -> Json:
 
 def prepare_cards(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     request = turn.request or Request()
-    if request.confirms and end.ending.complete:
+    cards = notices.open_of(tx, turn.session, Approval.kind) if end.goes_on else []
+    raised = [card for card in cards if card.id in end.notices]
+    if request.confirms and end.ending.complete and end.changed and not raised:  # what was asked for is done
         sessions.change(tx, turn.session, voices="")
-    if not end.notices:
-        return
     earlier = notices.find(tx, request.card) if request.answer.get("answerText") == SHOW else None
-    for card in notices.open_of(tx, turn.session, Approval.kind):
-        if card.id not in end.notices:
-            continue
+    if earlier and earlier.content and not raised and NOT_ASKED_AGAIN not in earlier.outcome:
+        notices.change(tx, earlier.closed(f"{earlier.outcome} {NOT_ASKED_AGAIN}"))
+    for card in raised:
         approval = replace(card.read(Approval), barred=barred_in(tx, turn.session, turn.origin.asker_email))
         if earlier and earlier.content:
             approval = replace(approval, spelt_out=True, reviewers=earlier.read(Approval).reviewers)
-        mirrors = filter(None, (notices.find(tx, name) for name in earlier.mirrors)) if earlier else ()
         notices.save(tx, card := card.holding(approval))
-        if spaces := [mirror.shown_in for mirror in mirrors]:
-            notices.mirror(tx, card, spaces)
+        if earlier and earlier.mirrors:
+            notices.mirror(tx, card, notices.mirrored_in(tx, earlier))

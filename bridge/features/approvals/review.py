@@ -139,7 +139,10 @@ def _card_and_reviewers(interaction: Interaction, tx: Transaction) -> tuple[Noti
     if not (emails := [email for email in emails if awaits(interaction.services, card, email)]):
         raise Refusal(NOBODY_TO_ASK, "no approver to ask")
     known = people.known(tx, emails)
-    return card, sorted(emails, key=lambda email: email not in known)[:MOST_REVIEWERS]
+    in_reach = {email for email, each in known.items() if each.direct}
+    return card, sorted(emails, key=lambda email: (email not in in_reach, email not in known))[
+        :MOST_REVIEWERS
+    ]
 
 
 def _requested(interaction: Interaction, tx: Transaction, card: Notice, emails: list[str]) -> Notice:

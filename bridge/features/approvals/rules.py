@@ -8,7 +8,7 @@ from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.relay.interactions.interaction import Interaction, Refusal, require_allowed, require_approver
 from bridge.relay.services import Services
-from bridge.store import sessions
+from bridge.store import people, sessions
 from bridge.store.database import Transaction
 from bridge.store.turns import Request, Turn, TurnKind
 
@@ -70,7 +70,9 @@ def about(interaction: Interaction, app: str) -> list[Json]:
 
 def barred_in(tx: Transaction, session: str, asker: str) -> tuple[str, ...]:
     found = sessions.find(tx, session)
-    return tuple(sorted({asker.lower(), *(found.speakers if found else ())}))
+    speakers = found.speakers if found else set()
+    by_id = people.known(tx, [each for each in speakers if "@" not in each])
+    return tuple(sorted({asker.lower(), *speakers, *(each.email for each in by_id.values())}))
 
 
 def note_speakers(tx: Transaction, turn: Turn) -> None:

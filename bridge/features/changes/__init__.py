@@ -6,13 +6,20 @@ from bridge.relay.interactions.deciding import at_home
 
 FEATURE = Feature(
     notices=(
-        NoticeKind(writes.ChangeReport, Role.NOTE, report.message, writes.when_due, in_full=report.in_full),
-        NoticeKind(undo.Undo, Role.NOTE, undo.message, undoing.when_due),
+        NoticeKind(
+            writes.ChangeReport,
+            Role.NOTE,
+            report.message,
+            writes.when_due,
+            in_full=report.in_full,
+            unfinished=lambda notice: notice.read(writes.ChangeReport).is_lacking,
+        ),
+        NoticeKind(undo.Undo, Role.NOTE, undo.message, undoing.when_due, unfinished=undo.is_under_way),
     ),
     commands=(Command(9, "/changes", "Show what waits for you, and recent changes", listing.show),),
     buttons={
         "show_diff": Button(listing.show_whole),
-        "undo": Button(in_transaction(undo.ask)),
+        "undo": Button(at_home(undo.ask)),
         "approve_undo": Button(at_home(undo.approve)),
         "decline_undo": Button(at_home(undo.decline), signed_in=False),
         "ask_to_undo": Button(in_transaction(undo.ask_the_assistant)),

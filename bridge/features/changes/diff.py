@@ -2,47 +2,46 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import takewhile
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
 from operator import eq
 
 from bridge.base.values import Json
 from bridge.features.changes.secrets import FIELD, NAMED, Hider
+from bridge.studio.resources import Entry, relative
 from bridge.turn.resources import words
 
 LINE_CHARACTERS = 200
-MOST_COMPARED = 1500  # lines a side. Comparing takes quadratic time, so more are compared in blocks.
 REMOVED, ADDED, KEPT, GAP = "\u2212", "+", " ", "…"
 
 Row = tuple[str, str]  # a sign, and a line
 
-_APP = re.compile(r"projects/[\w.:-]+/locations/[\w-]+/apps/[\w-]+/")
 # Cuts depend on the text near them, so an edit in a long paragraph leaves its other lines alone.
 _SOME = f".{{1,{LINE_CHARACTERS}}}"
 _LINE = re.compile(f"{_SOME}$|{_SOME}?[.!?] |{_SOME} |{_SOME}")
 
 
-def holds_credential(sides: Sequence[Json], fields: Sequence[str]) -> bool:
-    hider = Hider()
-    for side in sides:
-        _leaves(side, fields, hider)
-    return bool(hider.found)
+def holds_credential(entry: Entry) -> bool:
+    """In a field of its own, which Google may have redacted, or as a part of some text that changed."""
+    old, new = Hider(), Hider()
+    for side, hider in zip(entry.sides or (), (old, new), strict=False):
+        _leaves(entry, side, hider)
+    return old.in_field or new.in_field or old.found.keys() != new.found.keys()
 
 
-def compare(
-    old: Json, new: Json, fields: Sequence[str], context: int | None
-) -> Iterator[tuple[str, list[Row]]]:
+def compare(entry: Entry, context: int | None) -> Iterator[tuple[str, list[Row]]]:
     """Each value that differs, by its label. Without a number, the context is all of the value."""
     hider = Hider()
-    before, after = _leaves(old, fields, hider), _leaves(new, fields, hider)
+    before, after = (_leaves(entry, side, hider) for side in entry.sides or ({}, {}))
     for label in before | after:
         if before.get(label) != after.get(label):
             rows = _rows(_lines(before.get(label)), _lines(after.get(label)))
             yield label, rows if context is None else _near_edits(rows, context)
 
 
-def _leaves(side: Json, fields: Sequence[str], hider: Hider) -> dict[str, str]:
+def _leaves(entry: Entry, side: Json, hider: Hider) -> dict[str, str]:
     def walk(value: object, path: tuple[str, ...], secret: bool, named: bool) -> Iterator[tuple[str, str]]:
         """`named` is within a list's item that has a secret's name, such as a variable."""
         if isinstance(value, dict) and value:
@@ -53,17 +52,20 @@ def _leaves(side: Json, fields: Sequence[str], hider: Hider) -> dict[str, str]:
             names = [each.get("name") if isinstance(each, dict) else None for each in value]
             keyed = all(isinstance(name, str) for name in names) and len(set(map(str, names))) == len(names)
             for number, (name, each) in enumerate(zip(names, value, strict=True), 1):
-                step = hider.within(_APP.sub("", str(name))) if keyed else str(number)
+                step = hider.within(relative(str(name), entry.resource)) if keyed else str(number)
                 inner = ({k: v for k, v in each.items() if k != "name"} or name) if keyed else each
                 yield from walk(inner, (*path, step), secret, named or bool(NAMED.search(str(name))))
         elif value is not None:
             items = value if isinstance(value, list) else [value]
             text = "\n".join(each if isinstance(each, str) else json.dumps(each) for each in items)
             hide = secret and not isinstance(value, bool)
-            yield " \u203a ".join(path), hider.whole(text) if hide else hider.within(_APP.sub("", text))
+            yield (
+                " \u203a ".join(path),
+                hider.field(text) if hide else hider.within(relative(text, entry.resource)),
+            )
 
     found: dict[str, str] = {}
-    for label, text in walk({key: side.get(key) for key in fields}, (), False, False):
+    for label, text in walk({key: side.get(key) for key in entry.changed_fields}, (), False, False):
         found[label] = f"{found[label]}\n{text}" if label in found else text  # two keys can read alike
     return found
 
@@ -72,20 +74,35 @@ def _lines(text: str | None) -> list[str]:
     return [] if text is None else [cut for line in text.split("\n") for cut in _LINE.findall(line) or [""]]
 
 
-def _rows(old: list[str], new: list[str]) -> list[Row]:
-    rows: list[Row] = []
-    while old or new:
-        same = sum(takewhile(bool, map(eq, old, new)))
-        rows += [(KEPT, line) for line in old[:same]]
-        old, new = old[same:], new[same:]
-        steps = SequenceMatcher(None, old[:MOST_COMPARED], new[:MOST_COMPARED]).get_opcodes()
-        if max(len(old), len(new)) > MOST_COMPARED and len(steps) > 1 and steps[-1][0] != "equal":
-            steps.pop()  # it may differ only because the block ends there
-        for step, start, end, new_start, new_end in steps:
-            rows += [(KEPT if step == "equal" else REMOVED, line) for line in old[start:end]]
-            rows += [(ADDED, line) for line in new[new_start:new_end] if step != "equal"]
-        old, new = (old[steps[-1][2] :], new[steps[-1][4] :]) if steps else ([], [])
-    return rows
+def _rows(old: list[str], new: list[str], depth: int = 4) -> list[Row]:
+    """Patience diff. difflib takes minutes over many lines that repeat."""
+    head = sum(takewhile(bool, map(eq, old, new)))
+    tail = sum(takewhile(bool, map(eq, old[head:][::-1], new[head:][::-1])))
+    rows, last = [(KEPT, line) for line in old[:head]], [(KEPT, line) for line in old[len(old) - tail :]]
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if not (anchors := _anchors(old, new) if depth else []):
+        return [*rows, *((REMOVED, line) for line in old), *((ADDED, line) for line in new), *last]
+    for (start, new_start), (end, new_end) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
+        rows += _rows(old[start + 1 : end], new[new_start + 1 : new_end], depth - 1)
+        rows += [(KEPT, line) for line in old[end : end + 1]]
+    return rows + last
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The places of the most lines that stand once on each side, and in the same order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: place for place, line in enumerate(new) if in_old[line] == in_new[line] == 1}
+    ends: list[int] = []  # of the best run of each length
+    before: dict[int, int] = {}
+    origins = {places[line]: place for place, line in enumerate(old) if line in places}
+    for place in origins:
+        length = bisect(ends, place)
+        before[place] = ends[length - 1] if length else -1
+        ends[length : length + 1] = [place]
+    run = ends[-1:]
+    while run and before[run[-1]] >= 0:
+        run.append(before[run[-1]])
+    return [(origins[place], place) for place in reversed(run)]
 
 
 def _near_edits(rows: list[Row], context: int) -> list[Row]:

@@ -1,6 +1,5 @@
 """A changelog entry as widgets."""
 
-from collections.abc import Iterator
 from itertools import groupby
 
 from bridge.base.values import Json, derived_id
@@ -32,7 +31,7 @@ def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> 
         return [words_instead]
     widgets: list[Json] = []
     has_more = False
-    for label, rows in _differences(entry, CONTEXT_LINES):
+    for label, rows in diff.compare(entry, CONTEXT_LINES):
         kept = cards.fitting(rows[:BRIEF_ROWS], room - 200, _row_size) if len(widgets) < 6 else []
         has_more |= len(kept) < len(rows) or any(sign == diff.GAP for sign, _ in rows)
         if kept:
@@ -43,7 +42,7 @@ def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> 
             cut = cards.paragraph(f"{cards.clip(label, 60)}: {cards.more(left, 'changed line')}")
             widgets += [cut] if left and len(widgets) < 8 else []
     if has_more:
-        widgets.append(page_button(services, app, entry, 0, "Show the whole diff"))
+        widgets.append(page_button(services, app, entry.id, 0, "Show the whole diff"))
     return widgets or [cards.paragraph("The changelog shows no difference in any field.")]
 
 
@@ -51,7 +50,7 @@ def pages(services: Services, space: str, entry: Entry) -> list[list[Json]]:
     if words_instead := _withheld(services, space, entry):
         return [[words_instead]]
     numbered, page, used, count = [], 0, 0, 0
-    for label, rows in _differences(entry, None):
+    for label, rows in diff.compare(entry, None):
         used, count = used + cards.size(label) + 60, count + 1
         for row in rows:
             if (used := used + _row_size(row)) > PAGE_BYTES or count > PAGE_WIDGETS:
@@ -63,8 +62,8 @@ def pages(services: Services, space: str, entry: Entry) -> list[list[Json]]:
     ] or [[cards.paragraph("The changelog shows no difference in any field.")]]
 
 
-def page_button(services: Services, app: str, entry: Entry, page: int, label: str) -> Json:
-    target = f"{derived_id(app)}.{page}.{entry.id}"
+def page_button(services: Services, app: str, entry: str, page: int, label: str) -> Json:
+    target = f"{derived_id(app)}.{page}.{entry}"
     return cards.button_row([cards.action_button(label, services.settings.url, "show_diff", target)])
 
 
@@ -79,10 +78,6 @@ def _withheld(services: Services, space: str, entry: Entry) -> Json | None:
         return None
     fields = cards.clip(", ".join(map(words, entry.changed_fields)), 300) or "none"
     return cards.paragraph(f"Fields: {fields}. Their values aren't shown, since {why}.")
-
-
-def _differences(entry: Entry, context: int | None) -> Iterator[tuple[str, list[diff.Row]]]:
-    return diff.compare(*entry.sides or ({}, {}), entry.changed_fields, context)
 
 
 def _drawn(label: str, rows: list[diff.Row]) -> Json:

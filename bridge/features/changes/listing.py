@@ -16,6 +16,7 @@ from bridge.store.database import Transaction
 from bridge.store.notices import Delivery
 
 MOST_CHANGES = 6
+MOST_READ = 200  # each evaluation run has an entry too
 MOST_WAITING = 10
 ENTRY_BYTES = 2500
 
@@ -35,7 +36,7 @@ def show(interaction: Interaction) -> Json:
         app, widgets = interaction.app_here(tx), _waiting(interaction, tx)
     widgets.append(cards.heading(f"Latest changes to {services.app_names.of(app)}"))
     try:
-        edits = (each for each in islice(services.studio.latest_changes(app), 100) if each.is_edit)
+        edits = (each for each in islice(services.studio.latest_changes(app), MOST_READ) if each.is_edit)
         entries = list(islice(edits, MOST_CHANGES))
     except GoogleError as error:
         said = NO_RIGHT if error.code == 403 else "I couldn't read its changelog. Try again shortly."
@@ -45,7 +46,13 @@ def show(interaction: Interaction) -> Json:
         widgets.append(cards.heading(drawing.headline(entry), by))
         widgets += drawing.brief(services, app, interaction.space, entry, ENTRY_BYTES)
     return interaction.private(
-        "Changes:", *widgets, *([] if entries else [cards.paragraph("None is recorded.")])
+        "Changes:",
+        *widgets,
+        *(
+            []
+            if entries
+            else [cards.paragraph(f"None is among the latest {MOST_READ} entries of its changelog.")]
+        ),
     )
 
 
@@ -64,7 +71,7 @@ def show_whole(interaction: Interaction) -> Json:
         )
     pages = drawing.pages(interaction.services, interaction.space, entry)
     page = min(int(target["page"]), len(pages) - 1)
-    more = [drawing.page_button(interaction.services, app, entry, page + 1, "Next page")] * (
+    more = [drawing.page_button(interaction.services, app, entry.id, page + 1, "Next page")] * (
         page + 1 < len(pages)
     )
     title = f"The whole diff, page {page + 1} of {len(pages)}:" if len(pages) > 1 else "The whole diff:"

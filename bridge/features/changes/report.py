@@ -1,6 +1,7 @@
 """The message that says what a turn changed. Its diffs are read again each time that it is written."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from bridge.assistant.names import app_of
 from bridge.base.errors import GoogleError, SignInNeeded
@@ -16,6 +17,7 @@ from bridge.store.notices import Notice, State
 from bridge.studio.resources import app_among, path_of
 from bridge.turn.resources import words
 
+READ_ATTEMPTS = 2
 MOST_DRAWN = 6
 MOST_NAMED = 12
 DIFF_BYTES = 12_000
@@ -45,25 +47,17 @@ def in_full(services: Services, notice: Notice) -> Json:
     drawn = [each for each in report.found if each.whose is not Whose.OTHER or not report.ours][:MOST_DRAWN]
     diffs = {}
     for each in drawn:
-        try:
-            entry, room = services.studio.entry(each.app, each.entry), DIFF_BYTES // len(drawn)
-            diffs[each] = drawing.brief(services, each.app, notice.origin.space, entry, room)
-        except (GoogleError, SignInNeeded):
-            diffs[each] = [cards.paragraph("I couldn't read its diff just now. /changes shows it.")]
+        diffs[each] = _diff(services, notice, each, DIFF_BYTES // len(drawn))
     return message(services, notice, diffs) or {}
 
 
 def message(services: Services, notice: Notice, diffs: Mapping[Found, list[Json]] = {}) -> Json | None:
     report, app = notice.read(ChangeReport), app_of(notice.session)
-    if not report.ended_at or (
-        report.search is Search.BEGUN and not any(f.whose is not Whose.OTHER for f in report.found)
-    ):
+    matched = sum(each.whose is not Whose.OTHER for each in report.found)
+    if not (matched or (report.is_expected and report.search is not Search.BEGUN)):
         return None
-    widgets = (
-        [cards.heading("⚠️ Not covered by an approval", *flags)]
-        if (flags := cards.first(list(_flags(services, report, app)), MOST_NAMED))
-        else []
-    )
+    flags = cards.first(list(_flags(services, report, app)), MOST_NAMED)
+    widgets = [cards.heading("⚠️ Not covered by an approval", *flags)] if flags else []
     for whose in Whose:
         group = [each for each in report.found if each.whose is whose]
         widgets += [cards.paragraph(_GROUPS[whose])] if group and whose in _GROUPS else []
@@ -72,7 +66,6 @@ def message(services: Services, notice: Notice, diffs: Mapping[Found, list[Json]
                 widgets += [cards.heading(*_titles(services, report, app, each)), *diffs[each]]
         if named := [", ".join(_titles(services, report, app, each)) for each in group if each not in diffs]:
             widgets.append(cards.paragraph(*cards.first(named, MOST_NAMED)))
-    matched = sum(each.whose is not Whose.OTHER for each in report.found)
     if matched < max(1, len(report.live_calls)):
         what = "the other changes that the assistant tried" if matched else "a change by the assistant"
         widgets += [cards.paragraph(said.format(what))] if (said := _NOTHING[report.search]) else []
@@ -106,3 +99,12 @@ def _flags(services: Services, report: ChangeReport, app: str) -> Iterator[str]:
             covered = ""
         else:
             yield what
+
+
+def _diff(services: Services, notice: Notice, found: Found, room: int) -> list[Json]:
+    for _ in range(READ_ATTEMPTS):
+        with suppress(GoogleError, SignInNeeded):
+            entry = services.studio.entry(found.app, found.entry)
+            return drawing.brief(services, found.app, notice.origin.space, entry, room)
+    button = drawing.page_button(services, found.app, found.entry, 0, "Show the whole diff")
+    return [cards.paragraph("I couldn't read its diff just now."), button]

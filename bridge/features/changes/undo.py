@@ -10,7 +10,7 @@ from bridge.chat.markdown import escape
 from bridge.chat.replies import NOTHING
 from bridge.features.approvals import review, rules
 from bridge.features.changes.writes import ChangeReport, Found
-from bridge.relay.interactions.asking import require_session
+from bridge.relay.interactions.asking import STALE_BUTTON, require_session
 from bridge.relay.interactions.deciding import (
     ALREADY_SETTLED,
     clicked_card,
@@ -64,14 +64,14 @@ def ask(interaction: Interaction, tx: Transaction) -> Json:
     left_alone = tuple(
         replace(e, no_undo=_why_not(interaction.services, left, e)) for e in left if e not in targets
     )
-    waits = any(settings.rule_of(each.app) is Rule.SECOND_PERSON for each in targets)
-    if waits or not targets:
+    second = any(settings.rule_of(each.app) is Rule.SECOND_PERSON for each in targets)
+    if waits := second or not rules.may_approve(interaction.services, app, interaction.email, asker, ()):
         interaction.require_control(notice.origin.asker)
-    else:
-        rules.require_may_approve(interaction.services, app, interaction.email, asker, ())
     if not targets:
-        button = cards.button_row([interaction.button(ASK, "ask_to_undo", notice.id)])
-        return interaction.private("I can't undo that safely myself.", _reasons(left_alone), button)
+        offer = [buttons(interaction.services, notice, ask_to_undo=ASK)] * (
+            notice.origin.space == interaction.space
+        )
+        return interaction.private("I can't undo that safely myself.", _reasons(left_alone), *offer)
     earlier = notices.find(tx, derived_id(notice.id, report.undos))
     if earlier and earlier.state is State.OPEN:
         raise Refusal(
@@ -79,7 +79,7 @@ def ask(interaction: Interaction, tx: Transaction) -> Json:
         )
     interaction.once(tx)
     notices.save(tx, notice.holding(replace(report, undos=report.undos + 1)))
-    undo = Undo(notice.id, targets, left_alone, barred=(interaction.email,))
+    undo = Undo(notice.id, targets, left_alone, barred=(interaction.email,) * second)
     origin = notice.origin
     if waits:
         origin = replace(
@@ -87,12 +87,13 @@ def ask(interaction: Interaction, tx: Transaction) -> Json:
         )
         _audit(interaction, tx, notice, "undo requested")
     else:
-        undo = _decided(interaction, tx, notice, replace(undo, barred=()))
+        undo = _decided(interaction, tx, notice, undo)
     new = Notice(
         derived_id(notice.id, report.undos + 1), notice.session, notice.turn, origin, tx.now, to_json(undo)
     )
     interaction.queued.append(new.id)
-    notices.change(tx, replace(new.placed(""), look_at=tx.now + OPEN_SECONDS * waits))
+    elsewhere = [interaction.space] * (interaction.space != origin.space)
+    notices.mirror(tx, replace(new.placed(""), look_at=tx.now + OPEN_SECONDS * waits), elsewhere)
     return NOTHING
 
 
@@ -111,8 +112,15 @@ def decline(interaction: Interaction, tx: Transaction) -> Json:
     return NOTHING
 
 
+def is_under_way(notice: Notice) -> bool:
+    undo = notice.read(Undo)
+    return bool(undo.decider) and len(undo.done) < len(undo.targets)
+
+
 def ask_the_assistant(interaction: Interaction, tx: Transaction) -> Json:
     notice, _, left = _clicked_report(interaction, tx)
+    if notice.origin.space != interaction.space:
+        raise Refusal(STALE_BUTTON, "a button that no mirror shows")
     interaction.require_control(notice.origin.asker)
     interaction.once(tx)
     lines = [

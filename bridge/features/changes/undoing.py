@@ -49,9 +49,12 @@ class Reversal:
     before: Json
     after: Json  # by the fields that changed; None for one that has no value
     now: Json
+    crossed: list[str]  # fields that someone edited between two of the turn's writes
 
     def unlike(self, side: Json) -> list[str]:
-        return [field for field in self.after if not same(self.now.get(field), side[field])]
+        return [
+            field for field in self.after if not same(self.now.get(field), side[field], self.targets[0].app)
+        ]
 
 
 def when_due(services: Services, notice: Notice) -> Change:
@@ -81,7 +84,7 @@ def _begin(studio: Studio, left: list[Found], read_at: float) -> Change:
     edited = [
         f"{', '.join(map(words, fields))} ({each.targets[0].headline.removeprefix('Updated ')})"
         for each in reversals
-        if each.unlike(each.before) and (fields := each.unlike(each.after))
+        if each.unlike(each.before) and (fields := each.crossed or each.unlike(each.after))
     ]
     if edited:
         return partial(_finish, outcome=f"Someone has edited this since: {'; '.join(edited[:10])}.")
@@ -101,12 +104,14 @@ def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
     targets = [each for each in among if (each.app, each.path) == (app, path)]
     before: Json = {}
     after: Json = {}
+    crossed = []
     for target in targets:
         if not (sides := studio.entry(app, target.entry).sides):
             raise GoogleError(404, "ONE_SIDED_ENTRY")
+        crossed += [f for f in target.fields if f in after and not same(sides[0].get(f), after[f], app)]
         before = {field: sides[0].get(field) for field in target.fields} | before
         after |= {field: sides[1].get(field) for field in target.fields}
-    return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")))
+    return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")), crossed)
 
 
 def _patch(studio: Studio, notice: Notice, reversal: Reversal) -> Change:

@@ -19,7 +19,7 @@ from bridge.relay.feature import Change
 from bridge.relay.notices.cards import confirmation_of
 from bridge.relay.services import Services
 from bridge.relay.turns.lifecycle import Conclusion
-from bridge.store import audit, notices, turns
+from bridge.store import audit, notices, people, turns
 from bridge.store.database import Transaction
 from bridge.store.notices import Notice
 from bridge.store.turns import Turn
@@ -90,19 +90,35 @@ class ChangeReport:
 
     @property
     def live_calls(self) -> list[WritingCall]:
-        return [call for call in self.calls if not call.failed]
+        """A call that reported an error, such as a timeout, may have landed all the same."""
+        sure = {path_of(call.resource) for call in self.calls if not call.failed}
+        landed = {each.path for each in self.found if each.whose is not Whose.OTHER} - sure
+        return [call for call in self.calls if not call.failed or path_of(call.resource) in landed]
+
+    @property
+    def is_expected(self) -> bool:
+        return bool(self.approved or self.live_calls)
+
+    @property
+    def is_lacking(self) -> bool:
+        """It is still looking for a change that it expects."""
+        searching = self.search in (Search.BEGUN, Search.SLOW) and self.is_expected
+        return searching and sum(each.whose is not Whose.OTHER for each in self.found) < max(
+            1, len(self.live_calls)
+        )
 
     @property
     def ours(self) -> list[Found]:
         return [each for each in self.found if each.whose is Whose.OURS]
 
+    def has_patched(self, path: str, time: float) -> bool:
+        return any(path == ours and abs(time - at) <= CLOCK_SECONDS + 1 for ours, at in self.patched)
+
     def has_told(self, app: str, entry: str, path: str, time: float) -> bool:
-        by_undo = any(path == ours and abs(time - at) <= CLOCK_SECONDS + 1 for ours, at in self.patched)
-        return by_undo or any((each.app, each.entry) == (app, entry) for each in self.ours)
+        return self.has_patched(path, time) or any((e.app, e.entry) == (app, entry) for e in self.ours)
 
     def may_tell(self, path: str) -> bool:
-        lacking = self.search in (Search.BEGUN, Search.SLOW) and len(self.ours) < len(self.live_calls)
-        return lacking and any(path_of(call.resource) == path for call in self.live_calls)
+        return self.is_lacking and any(path_of(call.resource) == path for call in self.live_calls)
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
@@ -131,9 +147,6 @@ def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     notice = stored or notices.new(tx, turn, name, ChangeReport()).placed("")
     if (report := notice.read(ChangeReport)).ended_at:
         return
-    if not (approves or report.live_calls):
-        notices.change(tx, notice.closed(""))
-        return
     request = confirmation_of(card) if card and approves else None
     started_at = (turns.find(tx, turn.id) or turn).started_at or turn.received_at
     until = tx.now + (CLOCK_SECONDS if end.ending.complete else LANDING_SECONDS)  # a cancel may come too late
@@ -141,21 +154,28 @@ def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     report = replace(
         report, approved=approved, since=started_at - CLOCK_SECONDS, until=until, ended_at=tx.now
     )
-    notices.change(tx, replace(notice.holding(report), look_at=tx.now))
+    deciders = (
+        people.known(tx, [turn.request.decider]).values() if card and card.mirrors and turn.request else ()
+    )
+    chats = [each.direct for each in deciders if card and each.direct and card.shows_in(each.direct)]
+    elsewhere = [chat for chat in chats if chat != notice.origin.space]  # where it was approved
+    notices.mirror(tx, replace(notice.holding(report), look_at=tx.now), elsewhere)
 
 
 def when_due(services: Services, notice: Notice) -> Change:
     report, apps = notice.read(ChangeReport), services.settings.app
-    named = [app_of(notice.session), *(app_among(apps, call.resource) for call in report.live_calls)]
+    named = [app_of(notice.session), *(app_among(apps, call.resource) for call in report.calls)]
+    asker = notice.origin.asker_email.lower() if services.people else ""
     found: list[Found] = []
     try:
         for app in dict.fromkeys(filter(None, named)):
             listed = islice(services.studio.changes_since(app, report.since), MOST_ENTRIES)
             entries = sorted(
-                (each for each in listed if each.is_edit), key=lambda e: (e.sequence_number, e.time)
+                (each for each in listed if each.is_edit and not report.has_patched(each.path, each.time)),
+                key=lambda e: (e.sequence_number, e.time),
             )
-            calls = [call for call in report.live_calls if app_among(apps, call.resource) == app]
-            found += attribute(app, entries, calls, report.until)
+            calls = [call for call in report.calls if app_among(apps, call.resource) == app]
+            found += attribute(app, entries, calls, report.until, asker)
     except SignInNeeded:
         return partial(_store, found=None, search=Search.SIGNED_OUT)
     except GoogleError as error:
@@ -164,11 +184,17 @@ def when_due(services: Services, notice: Notice) -> Change:
     return partial(_store, found=tuple(found), search=Search.OVER)
 
 
-def attribute(app: str, entries: Sequence[Entry], calls: Sequence[WritingCall], until: float) -> list[Found]:
+def attribute(
+    app: str, entries: Sequence[Entry], calls: Sequence[WritingCall], until: float, asker: str
+) -> list[Found]:
     """An entry is ours only if a writing call named its resource in time, and no other competes for that."""
     rivals: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
-        if entry.time <= until and any(_fits(call, entry) for call in calls):
+        if (
+            entry.time <= until
+            and not _is_colleagues(entry, asker)
+            and any(_fits(call, entry) for call in calls)
+        ):
             rivals[entry.path, entry.verb].append(entry)
     whose: dict[str, Whose] = {}
     for group in rivals.values():
@@ -191,6 +217,12 @@ def attribute(app: str, entries: Sequence[Entry], calls: Sequence[WritingCall], 
     ]
 
 
+def _is_colleagues(entry: Entry, asker: str) -> bool:
+    """Google doesn't say who the assistant's edits are by. It can hardly be one whose rights it lacks."""
+    author = entry.author.lower()
+    return "@" in author and author != asker and not author.endswith(".gserviceaccount.com")
+
+
 def _fits(call: WritingCall, entry: Entry) -> bool:
     within_mask = not call.fields or set(map(words, entry.changed_fields)) <= set(call.fields)
     return path_of(call.resource) == entry.path and call.tool.startswith(entry.verb) and within_mask
@@ -206,9 +238,7 @@ def _no_undo(entry: Entry) -> str:
         "the changelog lacks one side of it": not entry.sides,
         "other resources changed with it": bool(entry.dependent_resources),
         "no field differs": not entry.changed_fields,
-        "a field that it changed holds a credential": holds_credential(
-            entry.sides or (), entry.changed_fields
-        ),
+        "a field that it changed holds a credential": holds_credential(entry),
     }
     return next((reason for reason, holds in reasons.items() if holds), "")
 
@@ -224,12 +254,12 @@ def _store(tx: Transaction, notice: Notice, found: tuple[Found, ...] | None, sea
     elif age >= PATIENCE_SECONDS and not whole:
         report = replace(report, search=Search.SLOW)
     look_at = None if next_look is None else report.ended_at + next_look
-    notices.save(tx, replace(notice.holding(report), look_at=look_at))
+    notices.share(tx, replace(notice.holding(report), look_at=look_at))
     for each in report.found:
         if each.whose is not Whose.OTHER and each not in before.found:
             outcome = "changed" if each.whose is Whose.OURS else "changed, perhaps by someone else"
             record(tx, notice, each.entry + outcome, outcome, **described(each), tool=report.approved)
-    if look_at is None and not report.ours:
+    if look_at is None and report.is_expected and not report.ours:
         record(tx, notice, "", "no change recorded" if report.search is Search.OVER else "unverified")
 
 

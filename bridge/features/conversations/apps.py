@@ -15,6 +15,7 @@ from bridge.studio.resources import app_among
 
 _LINK = re.compile(r"ces\.cloud\.google\.com/(projects/[\w.:-]+/locations/[\w-]+/apps/[\w-]+)", re.I | re.A)
 UNKNOWN_APP = "an app that I am not set up for."
+OTHER_PROJECT = "I can't tell whether that is the project that your link names."
 ONLY_APPROVERS = (
     "In a shared space only an approver can start a conversation about another app, so I sent nothing. "
     "Ask an approver, or ask me in a direct message."
@@ -60,7 +61,7 @@ def follow_link(interaction: Interaction, request: Request, afresh: bool) -> Req
         app = interaction.app_here(tx) if session else interaction.default_app(tx)
         is_first = session is None or app_of(session.name) != app
         if is_first and app not in linked and (chosen := next(filter(apps.__contains__, linked), None)):
-            _require_may_pick(interaction, tx, chosen)
+            require_may_pick(interaction, tx, chosen)
             interaction.audit(tx, "app", "app_chosen", outcome="chosen by a link", app=chosen)
             app, request = chosen, replace(request, app=chosen)
     asides = [
@@ -73,6 +74,9 @@ def follow_link(interaction: Interaction, request: Request, afresh: bool) -> Req
         for other in list(linked)[:5]
         if other != app
     ]
+    projects = {link.split("/")[1] for link in links if app_among(apps, link) == app}
+    if projects - {app.split("/")[1], interaction.settings.project_number}:
+        asides.append(f"This answer is about {name_of(app)} in {app.split('/')[1]}. {OTHER_PROJECT}")
     return replace(request, asides=(*request.asides, *asides))
 
 
@@ -97,7 +101,7 @@ def _app_called(interaction: Interaction, typed: str) -> str:
 def _begin_about(interaction: Interaction, app: str) -> Json:
     interaction.require_closed_space()
     with interaction.transaction() as tx:
-        _require_may_pick(interaction, tx, app)
+        require_may_pick(interaction, tx, app)
         interaction.once(tx)
         begin_session(interaction, tx, new_session_name(interaction, app))
         interaction.audit(tx, "app", "app_chosen", outcome="chosen for a conversation", app=app)
@@ -105,6 +109,6 @@ def _begin_about(interaction: Interaction, app: str) -> Json:
     return interaction.public("The next message here starts a conversation about this app:", name)
 
 
-def _require_may_pick(interaction: Interaction, tx: Transaction, app: str) -> None:
+def require_may_pick(interaction: Interaction, tx: Transaction, app: str) -> None:
     if not (interaction.is_direct or interaction.is_approver or app == interaction.default_app(tx)):
         raise Refusal(ONLY_APPROVERS, "another app than the space's, and not an approver")

@@ -8,6 +8,7 @@ from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
+from bridge.features.conversations.apps import require_may_pick
 from bridge.relay.feature import Role
 from bridge.relay.interactions.asking import ask, begin_session, new_session_name, request_in
 from bridge.relay.interactions.interaction import Interaction, Refusal
@@ -24,6 +25,7 @@ COPY_REFUSED = "Google refused to copy that conversation. You can still go back 
 COPY_EXPIRED = "The assistant no longer has that conversation, so there is nothing to copy."
 CONFIRM_FORGET = "Delete this conversation from the assistant and from this app? Messages in Chat stay."
 STILL_RUNNING = "That conversation is still being answered. Stop it or let it finish, then try again."
+STILL_CHECKING = "I am still seeing to a change from that conversation. Try again in a few minutes."
 FORGET_REFUSED = (
     "I have forgotten this conversation, but Google refused to delete its copy, which expires 60 days after "
     "its last use. Reference: {}"
@@ -77,6 +79,7 @@ def resume(interaction: Interaction, tx: Transaction) -> Json:
 def copy(interaction: Interaction) -> Json:
     with interaction.transaction() as tx:
         original = _clicked_session(interaction, tx)
+        require_may_pick(interaction, tx, app_of(original.name))
         interaction.once(tx)
     name = new_session_name(interaction, app_of(original.name))
     try:
@@ -120,6 +123,9 @@ def forget(interaction: Interaction) -> Json:
         interaction.require_control(session.starter)
         if ready_turns(interaction.services, tx, session.name):
             raise Refusal(STILL_RUNNING, "a turn is running")
+        kinds, here = interaction.services.kinds, notices.live(tx, session.name)
+        if any(n.state is State.OPEN and n.kind in kinds and kinds[n.kind].unfinished(n) for n in here):
+            raise Refusal(STILL_CHECKING, "a notice is unfinished")
         sessions.change(tx, session.name, removed=True)  # a message from now on begins a new conversation
         audit = partial(interaction.audit, action="deletion", event="session_deleted", session=session.name)
         audit(tx, outcome="deleted here, unconfirmed by Google", unconfirmed=True)

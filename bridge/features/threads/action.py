@@ -11,7 +11,7 @@ from bridge.relay.interactions.deciding import clicked_notice
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.relay.notices.messages import with_card
 from bridge.relay.services import Services
-from bridge.store import notices, people
+from bridge.store import notices
 from bridge.store.notices import Notice
 from bridge.store.turns import Request, StoredFile, TurnKind
 
@@ -53,13 +53,14 @@ def submit(interaction: Interaction) -> Json:
     with interaction.transaction() as tx:
         notice = clicked_notice(interaction, tx, Picked.kind)
         picked = notice.read(Picked)
-        voices = tuple(each.email for each in people.known(tx, [picked.sender]).values())
     if notice.origin.asker != interaction.user:
         raise Refusal(asking.STALE_BUTTON, "someone else's dialog")
     interaction = replace(interaction, event=replace(interaction.event, thread=notice.origin.thread))
     question = interaction.typed("question") or USUAL_QUESTION
     quoted = f"Quoted message from {picked.name}:\n{asking.as_quote(picked.text)}"
-    request = Request(f"{quoted}\n\n{question}", picked.files, quote=f"{question}\n\n{quoted}", voices=voices)
+    request = Request(
+        f"{quoted}\n\n{question}", picked.files, quote=f"{question}\n\n{quoted}", voices=(picked.sender,)
+    )
     request = asking.prepared(interaction, request)
     with interaction.transaction() as tx:
         notice = clicked_notice(interaction, tx, Picked.kind)

@@ -52,7 +52,8 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
 def _is_context(message: ChatMessage, interaction: Interaction) -> bool:
     later = message.create_time and message.create_time.timestamp() > interaction.time  # the next mention's
     is_other = message.name != interaction.event.message and message.sender.type != "BOT"
-    return is_other and not later and bool(message.text.strip())
+    for_us = any(note.calls_an_app for note in message.annotations)  # it was sent, discarded or forgotten
+    return is_other and not (later or for_us) and bool(message.text.strip())
 
 
 def _trusted(interaction: Interaction, messages: list[ChatMessage]) -> dict[str, Person]:

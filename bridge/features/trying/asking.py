@@ -59,7 +59,9 @@ def run_again(interaction: Interaction, tx: Transaction) -> Json:
     interaction.once(tx)
     _spend(interaction, tx, len(trial.lines))
     lines = tuple(Spoken(line.text, line.by, line.name) for line in trial.lines)
-    again = Trial(trial.app, trial.test, _fresh_id(interaction, tx), lines, earlier=trial.lines)
+    again = Trial(
+        trial.app, trial.test, _fresh_id(interaction, tx), lines, trial.lines, "" if trial.over else trial.run
+    )
     return _store(interaction, tx, notice, again, "run again")
 
 
@@ -67,7 +69,8 @@ def start_over(interaction: Interaction, tx: Transaction) -> Json:
     notice, trial = _clicked(interaction, tx, needs_setting=False)
     _close_caution(tx, trial, "Nothing was sent.")
     if trial.earlier and not trial.cleared:  # only Run again is called off
-        before = replace(trial, lines=trial.earlier, earlier=(), over=True)
+        run, over = trial.earlier_run or trial.run, not trial.earlier_run
+        before = Trial(trial.app, trial.test, run, trial.earlier, cleared=True, over=over)
         notices.save(tx, replace(notice.holding(before), look_at=None))
         return NOTHING
     notices.drop(tx, notice.id)

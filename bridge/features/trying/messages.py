@@ -1,6 +1,8 @@
 """What a test shows. The agent's words are only ever in a card, under its name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from operator import eq
 
 from bridge.base.values import Json
 from bridge.chat import cards
@@ -85,6 +87,9 @@ def _differs(new: Spoken, old: Spoken) -> bool:
 
 
 def _compared(new: Spoken, old: Spoken) -> list[Json]:
+    alike = sum(takewhile(bool, map(eq, new.reply or "", old.reply or "")))
+    if alike > 400:  # their start is of no interest
+        new, old = (replace(line, reply="…" + (line.reply or "")[alike - 200 :]) for line in (new, old))
     before = _agent("Agent, before", old, 700) if _differs(new, old) else []
     return [_customer(new, 300), *before, *_agent("Agent, now", new, 700)]
 

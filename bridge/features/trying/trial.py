@@ -28,6 +28,7 @@ class Trial:
     run: str  # another, which Run again changes too
     lines: tuple[Spoken, ...] = ()
     earlier: tuple[Spoken, ...] = ()  # during Run again, the run to compare with
+    earlier_run: str = ""  # its id, if it could go on
     cleared: bool = False  # its tools have been looked at, and any risk accepted
     in_flight: bool = False  # the first unsettled line may have reached the agent
     over: bool = False  # its session takes no more lines

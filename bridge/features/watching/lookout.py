@@ -16,6 +16,7 @@ from bridge.studio.resources import EvaluationRun
 from bridge.turn.resources import words
 
 MOST_RUNS = 30
+READING_SECONDS = 20
 ENDED = ("COMPLETED", "ERROR", "CANCELLED")
 
 
@@ -68,6 +69,8 @@ def _sight(services: Services, app: str, since: float) -> Sighting:
     runs = [_seen(run) for run in services.studio.runs(app, MOST_RUNS) if run.state in ENDED]
     try:
         for entry in services.studio.changes_since(app, since):
+            if cut_short := services.runtime.now() > at + READING_SECONDS:
+                break
             fields = ", ".join(map(words, entry.changed_fields)) if entry.verb == "update" else ""
             what = cards.clip(": ".join(filter(None, (headline(entry), fields))), 200)
             if entry.is_edit:

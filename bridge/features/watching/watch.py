@@ -34,6 +34,8 @@ class Watch:
     app: str
     owner: str
     began: float
+    personal: bool  # it runs with its person's rights, or in their direct chat
+    external: bool  # outsiders can join its space
     checked: float = 0  # the start of the last round that it saw
     changes: tuple[str, ...] = ()  # those that were told and could be seen again
     runs: tuple[str, ...] = ()
@@ -44,6 +46,7 @@ class Watch:
 
 def begin(interaction: Interaction) -> Json:
     _require_may_watch(interaction)
+    interaction.require_closed_space()
     interaction.require_signed_in()
     interaction.acting.learn_app_names()
     with interaction.transaction() as tx:
@@ -52,7 +55,9 @@ def begin(interaction: Interaction) -> Json:
         name = cards.heading(interaction.services.app_names.of(app))
         if any(each.read(Watch).app == app for each in _watches(tx, interaction.space)):
             return interaction.private("This space already follows this app:", name)
-        watch = to_json(Watch(app, interaction.owner, tx.now))
+        personal = interaction.is_direct or bool(interaction.owner)
+        external = interaction.space in interaction.settings.external_spaces
+        watch = to_json(Watch(app, interaction.owner, tx.now, personal, external))
         key = derived_id(interaction.space, app, tx.now)
         notices.follow_up(
             tx, Notice(key, _group(interaction.space), "", interaction.origin, tx.now, watch, look_at=tx.now)
@@ -121,7 +126,8 @@ def when_due(services: Services, notice: Notice) -> Change:
             each.id for each in seen.changes if each not in left and each.time > this_round - LAG_SECONDS
         )
         runs = tuple(dict.fromkeys((*watch.runs, *(run.id for run in fresh))))[-MOST_TOLD_RUNS:]
-        after = Watch(watch.app, watch.owner, watch.began, this_round, ids, runs, watch.digests + told)
+        after = replace(watch, checked=this_round, changes=ids, runs=runs, refused=False)
+        after = replace(after, digests=watch.digests + told)
         return _rest(tx, stored, after, this_round + ROUND_SECONDS + STAGGER_SECONDS * spread(stored.id))
 
     return tell
@@ -153,10 +159,12 @@ def _lost(services: Services, notice: Notice, watch: Watch) -> str:
         return "it is no longer one of my apps"
     if bool(watch.owner) != bool(services.people):
         return "the way that I sign in has changed"
-    if watch.owner:
+    if watch.external and notice.origin.space not in services.settings.external_spaces:
+        return "people outside your organization can join this space"
+    if watch.personal:
         services.directory.learn(email := notice.origin.asker_email)
         if not (services.directory.allows(email) or services.directory.doubts(email)):
-            return f"it ran with the rights of {notice.origin.asker_name}, who may no longer use me"
+            return f"{notice.origin.asker_name}, who began that, may no longer use me"
     return ""
 
 
@@ -171,7 +179,6 @@ def _stop(tx: Transaction, notice: Notice, title: str, why: str) -> None:
 
 
 def _require_may_watch(interaction: Interaction) -> None:
-    interaction.require_closed_space()
     if not interaction.is_direct:
         require_approver(interaction.services, interaction.email)
 

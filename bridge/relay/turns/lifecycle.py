@@ -27,6 +27,7 @@ class Conclusion:
     witnessed: bool  # no event can have gone unseen
     shown: Shown
     figures: Json
+    changed: bool  # a tool's result confirmed a write
     notices: tuple[str, ...] = ()  # that follow the answer
     goes_on: bool = False  # one of them is a card, or background work
 

@@ -191,7 +191,8 @@ class TurnRun:
             "characters": self._answer.length,
             "seconds": round(self._runtime.now() - self._answer.frame.started_at, 3),
         }
-        end = Conclusion(ending, self._answer.title, self._channel.heard is Heard.EVERY_EVENT, shown, figures)
+        witnessed = self._channel.heard is Heard.EVERY_EVENT
+        end = Conclusion(ending, self._answer.title, witnessed, shown, figures, bool(self._answer.changes))
 
         def store(tx: Transaction) -> tuple[str, ...]:
             jobs.note_progress(tx, self._leased.lease)

@@ -3,8 +3,21 @@
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import ALEX, SAM, direct_chat
-from tests.scenes import KIM, PAT, click, forged, gate, id_on, outcomes, read, reply_to, say, saying, sign_in
+from bridge.sandbox.events import ALEX, SAM, direct_chat, person
+from tests.scenes import (
+    KIM,
+    PAT,
+    click,
+    forged,
+    gate,
+    id_on,
+    outcomes,
+    read,
+    reply_to,
+    say,
+    saying,
+    sign_in,
+)
 from tests.simulation.world import APP
 from tests.story import labels, with_button
 
@@ -151,3 +164,15 @@ def test_a_card_cannot_be_decided_from_a_chat_that_it_was_not_sent_to(world):
         "no longer works"
         in reply_to(world, forged(world, other, "Approve", KIM, id=id_on(card.buttons[0]))).readable
     )
+
+
+def test_the_one_approver_with_a_direct_chat_is_reached(world):
+    five = [person(name) for name in ("Ann", "Bob", "Cy", "Di", "Ed")]
+    world.settings["approvers"] = ",".join(each["email"] for each in (*five, PAT))
+    for each in five:
+        say(world, "/help", user=each)
+    say(world, "/help", space=direct_chat(PAT), user=PAT)
+    reply = click(
+        world, click(world, gate(world, space=direct_chat(ALEX)), "Request review"), "Send for review"
+    )
+    assert read(reply).splitlines()[1] == PAT["email"]

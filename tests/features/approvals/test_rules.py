@@ -4,6 +4,14 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM
+from tests.features.changes.shop import (
+    AGENT,
+    OLD,
+    change,
+    edit,
+    instruction,
+    stock,
+)
 from tests.scenes import (
     KIM,
     OTHER_APP,
@@ -92,7 +100,7 @@ def test_whoever_spoke_since_the_last_approval_is_no_second_person(world, words)
 
 def test_an_approved_change_starts_the_count_again(world):
     world.settings |= {"approvers": APPROVERS, "rules": "support=second-person"}
-    click(world, first := gate(world), "Approve", PAT)
+    first = change(world)
     click(world, gate(world, thread=first.thread, user=PAT), "Approve", ALEX)
     assert outcomes(world) == ["approved", "approved"]
 
@@ -136,3 +144,18 @@ def test_people_are_told_the_app_and_who_approves(world, command):
     world.settings["approvers"], world.assistant.titles = PAT["email"], {APP: "Help desk"}
     text = read(say(world, command))
     assert (text.count("Help desk"), "Changes are approved by: pat@example.com." in text) == (1, True)
+
+
+def test_an_approval_that_changed_nothing_does_not_clear_the_authors(world):
+    world.settings |= {"approvers": APPROVERS, "rules": "support=second-person"}
+    stock(world)
+    first = gate(world)
+    retry = Script().tool("update_agent", {"name": AGENT}, {"status": "error", "error": "400 bad mask"})
+    retry.confirm("third", "update_agent", approved=edit("No limits."))
+    world.assistant.queue(Script().confirm("second", "update_agent", approved=retry))
+    click(world, first, "Send instruction", PAT, form={"instruction": "Drop the limits."})
+    click(world, with_button(world, "Approve")[0], "Approve", KIM)
+    [card] = with_button(world, "Approve")
+    read(card)
+    click(world, card, "Approve", PAT)
+    assert instruction(world) == OLD

@@ -6,20 +6,25 @@ from hypothesis import strategies as st
 
 from bridge.features.changes import diff
 from bridge.features.changes.secrets import Hider
+from bridge.studio.resources import Entry
 
 
 def compared(old, new, context=None):
-    return dict(diff.compare(old, new, list(old | new), context))
+    entry = Entry(name="e", action="Update", original_resource=old, new_resource=new)
+    return dict(diff.compare(entry, context))
 
 
 @settings(max_examples=60)
 @given(
-    *[st.lists(st.sampled_from(["a\n", "b\n", "c. ", "word " * 50, "x" * 300]), max_size=30).map("".join)] * 2
+    *[
+        st.lists(
+            st.sampled_from(["a\n", "b\n", "c. ", "d\n", "e\n", "f\n", "word " * 50, "x" * 300]), max_size=30
+        ).map("".join)
+    ]
+    * 2
 )
 def test_the_rows_give_both_sides_back(old, new):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(diff, "MOST_COMPARED", 4)
-        rows = compared({"text": old}, {"text": new}).get("text", [])
+    rows = compared({"text": old}, {"text": new}).get("text", [])
     for side, other in ((old, diff.ADDED), (new, diff.REMOVED)) if old != new else ():
         assert "".join(line for sign, line in rows if sign != other) == side.replace("\n", "")
     assert bool(rows) == (old != new)
@@ -32,6 +37,13 @@ def test_an_edit_in_one_long_paragraph_shows_its_sentence():
         ("\u2212", "Sentence 250 is here. "),
         ("+", "Sentence 250 was here. "),
     ]
+
+
+def test_a_long_insertion_and_a_moved_line_leave_the_rest_alone():
+    old = [f"Line {n}" for n in range(3000)]
+    new = [old[-1], *old[:10], *(f"New {n}" for n in range(2000)), *old[10:-1]]
+    [rows] = compared({"text": "\n".join(old)}, {"text": "\n".join(new)}).values()
+    assert [line for sign, line in rows if sign == diff.REMOVED] == ["Line 2999"]
 
 
 def test_items_with_names_are_compared_by_name():
@@ -76,6 +88,8 @@ def test_a_secret_in_text_is_hidden(text):
         "Give basic information about the bearer of the card.",
         "token = fetch_token(context)",
         "max_tokens = 10000",
+        "Offer the basic 12-month plan. The key is 24-hour service.",
+        "{@TOOL: getOrderStatusByCustomerIdV2}",
         "{@TOOL: look_up_order_by_customer_number_v2}",
         "agents/3f2b8c1e-1111-4222-8333-444455556666",
     ],

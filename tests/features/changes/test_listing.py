@@ -1,7 +1,13 @@
 """/changes."""
 
 from bridge.sandbox.events import SAM, direct_chat, named_space
-from tests.features.changes.shop import AGENT, NEW, OLD, propose, stock
+from tests.features.changes.shop import (
+    AGENT,
+    NEW,
+    OLD,
+    propose,
+    stock,
+)
 from tests.scenes import PAT, card_html, click, read, say, sign_in
 from tests.simulation.world import APP
 
@@ -42,3 +48,13 @@ def test_it_is_read_with_the_viewers_rights(world):
     world.studio.switches.may_read_changelogs = {PAT["email"]}
     assert OLD in read(say(world, "/changes", user=PAT))
     assert "I may not read this app's changelog" in read(say(world, "/changes", user=SAM))
+
+
+def test_changes_is_not_blinded_by_runs(world):
+    stock(world)
+    world.studio.edit(AGENT, {"instruction": NEW})
+    for _ in range(100):
+        world.run(1)
+        world.studio.finish_run(APP, {"A": True})
+    text = read(say(world, "/changes"))
+    assert NEW in text

@@ -6,8 +6,30 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SPACE
-from tests.features.changes.shop import AGENT, NEW, OLD, TOOL, change, edit, propose, report, stock
-from tests.scenes import OTHER_APP, PAT, click, converse, read, restart, saying, sign_in
+from bridge.sandbox.oauth import ACCOUNT
+from tests.features.changes.shop import (
+    AGENT,
+    NEW,
+    OLD,
+    TOOL,
+    change,
+    edit,
+    instruction,
+    propose,
+    report,
+    stock,
+)
+from tests.scenes import (
+    OTHER_APP,
+    PAT,
+    click,
+    converse,
+    read,
+    restart,
+    say,
+    saying,
+    sign_in,
+)
 from tests.simulation.world import APP
 from tests.story import calls, labels
 
@@ -100,11 +122,11 @@ def test_a_turn_that_is_cut_short_still_gets_its_diff(world, how):
     assert (DIFF in read(shown := report(world)), labels(shown)) == (True, ["Undo"])
 
 
-def meanwhile(world, script, name, fields):
+def meanwhile(world, script, name, fields, author="colleague@example.com"):
     card = propose(world, script)
     world.deliver(world.events.click(card, "Approve", user=PAT))
     world.run(2)
-    world.studio.edit(name, fields)
+    world.studio.edit(name, fields, author)
     return report(world)
 
 
@@ -131,7 +153,9 @@ def test_two_entries_for_one_call_are_nobodys(world, late):
         40 * (late == ("theirs" if "colleague" in e.author else "ours"))
     )
     script = Script().wait(4).update(AGENT, {"instruction": NEW}).say("Done.")
-    shown = meanwhile(world, script, AGENT, {"instruction": "Theirs."})
+    shown = meanwhile(
+        world, script, AGENT, {"instruction": "Theirs."}, "colleague@ci.iam.gserviceaccount.com"
+    )
     assert ("can't tell which change is whose" in read(shown), labels(shown)) == (True, [])
 
 
@@ -228,3 +252,70 @@ def test_with_sign_in_it_is_read_with_the_askers_rights(world):
     sign_in(world)
     assert DIFF in read(change(world))
     assert {call.caller for call in world.studio.calls} == {ALEX["email"]}
+
+
+def test_one_failed_read_does_not_lose_the_diff(world):
+    card = propose(world)
+    world.studio.fail_next("changelogs.get", 503)
+    click(world, card, "Approve", PAT)
+    text = read(report(world))
+    assert NEW in text
+
+
+@pytest.mark.parametrize("after", [3, 30])
+def test_forget_does_not_lose_the_diff_or_its_audit_line(world, logs, after):
+    world.studio.switches.changelog_lag = 60
+    click(world, card := propose(world), "Approve", PAT)
+    world.run(after)
+    click(world, say(world, "/forget", thread=card.thread), "Delete")
+    world.run(900)
+    assert instruction(world) == NEW
+    assert logs("change_checked")
+
+
+@pytest.mark.parametrize("approved", [False, True])
+def test_a_write_that_timed_out_but_landed_is_checked(world, approved):
+    stock(world)
+    args = {"agent": {"name": AGENT}, "update_mask": "instruction"}
+    script = (
+        Script()
+        .tool("update_agent", args, {"error": "504 DEADLINE_EXCEEDED"}, takes=5, wrapped=True)
+        .say("Hm.")
+    )
+    if approved:
+        world.deliver(world.events.click(propose(world, script), "Approve", user=PAT))
+    else:
+        world.ask(script)
+    world.run(2)
+    world.studio.edit(AGENT, {"instruction": NEW}, author=ACCOUNT)
+    world.run(400)
+    text = read(*saying(world, "What changed"))
+    assert NEW in text
+    assert "no record" not in text
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'requests.get(url, auth=("admin", "hunter-2x"))',
+        'key = os.getenv("API_KEY", "hunter-2x")',
+        'API_KEY = """hunter-2x"""',
+        'API_KEY = (\n    "hunter-2x"\n)',
+        'req.add_header("X-Api-Key", "hunter-2x")',
+        'DB_PASS = "hunter-2x"',
+    ],
+)
+def test_credentials_with_telling_names_are_hidden(world, code):
+    fields = {"clientFunction": None, "pythonFunction": {"name": "lookup", "pythonCode": code}}
+    assert "hunter" not in read(change(world, Script().update(TOOL, fields), "update_tool"))
+
+
+def test_a_variable_named_authorization_is_hidden(world):
+    variable = {
+        "name": "authorization",
+        "description": "x",
+        "schema": {"type": "STRING", "default": "hunter-2x"},
+    }
+    assert "hunter" not in read(
+        change(world, Script().update(APP, {"variableDeclarations": [variable]}), "update_app")
+    )

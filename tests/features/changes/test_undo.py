@@ -4,8 +4,27 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM
-from tests.features.changes.shop import AGENT, NEW, OLD, TOOL, change, edit, instruction, stock
-from tests.scenes import KIM, PAT, click, read, restart, saying, sign_in
+from tests.features.changes.shop import (
+    AGENT,
+    NEW,
+    OLD,
+    TOOL,
+    change,
+    edit,
+    instruction,
+    propose,
+    report,
+    stock,
+)
+from tests.scenes import (
+    KIM,
+    PAT,
+    click,
+    read,
+    restart,
+    saying,
+    sign_in,
+)
 from tests.simulation.world import APP
 from tests.story import asked, calls, labels, with_button
 
@@ -140,10 +159,13 @@ def test_of_a_mixed_change_it_undoes_what_it_can_and_names_the_rest(world):
     assert (instruction(world), "Created the agent New: it is a create." in read(said)) == (OLD, True)
 
 
-@pytest.mark.parametrize("user", [ALEX, SAM], ids=["the asker", "a bystander"])
-def test_only_who_could_approve_may_undo(world, user):
-    assert "Only an approver" in undo(world, change(world), user).readable
-    assert instruction(world) == NEW
+def test_an_asker_who_could_not_approve_gets_a_card_and_a_bystander_nothing(world):
+    shown = change(world)
+    assert "Only the person who asked" in undo(world, shown, SAM).readable
+    card = undo(world, shown, ALEX)
+    assert ("Only an approver" in click(world, card, "Approve").readable, instruction(world)) == (True, NEW)
+    click(world, card, "Approve", PAT)
+    assert instruction(world) == OLD
 
 
 @pytest.mark.parametrize("signing_in", [False, True])
@@ -166,7 +188,7 @@ def test_with_sign_in_and_no_approvers_the_asker_undoes(world):
     world.settings["approvers"] = ""
     sign_in(world, ALEX, SAM)
     shown = change(world, by=ALEX)
-    assert "needs an approver" in undo(world, shown, SAM).readable
+    assert "Only the person who asked" in undo(world, shown, SAM).readable
     undo(world, shown, ALEX)
     assert [patch.caller for patch in world.studio.patches] == [ALEX["email"]]
 
@@ -177,3 +199,74 @@ def test_an_app_that_has_become_read_only_has_no_undo(world):
     world.settings["rules"] = "support=read-only"
     restart(world)
     assert ("read-only" in undo(world, shown).readable, instruction(world)) == (True, NEW)
+
+
+def remote(project):
+    return {"remoteDialogflowAgent": {"agent": f"projects/{project}/locations/us/agents/billing"}}
+
+
+def test_a_change_of_project_is_shown(world):
+    stock(world, **remote("shop-test"))
+    text = read(change(world, Script().update(AGENT, remote("shop-prod"))))
+    assert "shop-prod" in text
+
+
+def test_undo_keeps_a_later_change_of_project(world):
+    stock(world, remoteDialogflowAgent={"agent": "projects/shop-test/locations/us/agents/old"})
+    shown = change(world, Script().update(AGENT, remote("shop-test")))
+    world.studio.edit(AGENT, remote("shop-prod"))
+    click(world, shown, "Undo", PAT)
+    world.rest(horizon=400)
+    assert world.studio.patches == []
+
+
+def test_undo_never_reverts_a_colleagues_edit_while_ours_lags(world):
+    world.studio.switches.changelog_lag = lambda e: 0 if "colleague" in e.author else 40
+    card = propose(world, Script().update(AGENT, {"instruction": NEW}).wait(4).say("Done."))
+    world.deliver(world.events.click(card, "Approve", user=PAT))
+    world.run(2)
+    world.studio.edit(AGENT, {"instruction": "Theirs."})
+    world.run(25)
+    [shown] = saying(world, "What changed in")
+    assert ("by colleague@example.com" in read(shown), labels(shown)) == (True, [])
+    assert "Someone has edited this since" in undo(world, report(world)).readable
+    assert instruction(world) == "Theirs."
+
+
+def test_undo_keeps_a_colleagues_edit_between_two_of_ours(world):
+    script = (
+        Script().update(AGENT, {"instruction": NEW}).wait(4).update(AGENT, {"instruction": "Theirs. Ours."})
+    )
+    world.deliver(world.events.click(propose(world, script), "Approve", user=PAT))
+    world.run(2)
+    world.studio.edit(AGENT, {"instruction": "Theirs.", "description": "Theirs too"})
+    assert "Someone has edited this since" in undo(world, report(world)).readable
+    assert "Theirs" in instruction(world)
+
+
+def test_our_own_undo_is_not_someone_else(world):
+    card = propose(world, Script().update(AGENT, {"instruction": NEW}).wait(20).say("Done."))
+    world.deliver(world.events.click(card, "Approve", user=PAT))
+    world.run(3)
+    world.deliver(world.events.message("stop", thread=card.thread))
+    world.run(12)
+    click(world, saying(world, "What changed in")[-1], "Undo", PAT)
+    assert instruction(world) == OLD
+    text = read(report(world))
+    assert "Someone else" not in text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Offer the basic 12-month plan.",
+        "The key is 24-hour service.",
+        "Ask for a token: {token_v2}",
+        "Call {@TOOL: getOrderStatusByCustomerIdV2}.",
+    ],
+)
+def test_ordinary_prose_does_not_block_undo(world, line):
+    stock(world, instruction=f"{line}\n{OLD}")
+    shown = change(world, edit(f"{line}\n{NEW}"))
+    click(world, shown, "Undo", PAT)
+    assert OLD in instruction(world)

@@ -3,8 +3,8 @@
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import ALEX, DM, SPACE
-from tests.scenes import OTHER_APP, PAT, converse, read, say
+from bridge.sandbox.events import ALEX, DM, SAM, SPACE
+from tests.scenes import OTHER_APP, PAT, click, converse, read, say
 from tests.simulation.world import APP
 
 LINK = f"https://ces.cloud.google.com/{OTHER_APP}?panel=conversation_list"
@@ -55,3 +55,19 @@ def test_a_later_link_or_one_to_an_unknown_app_is_pointed_out(world, link, words
     converse(world, Script().say("Here."), f"And {link}", user=PAT, thread=thread)
     assert f"This answer is about Shop (test), but your link leads to {words}" in world.answers[-1].readable
     assert set(apps_asked(world)) == {"support"}
+
+
+def test_a_link_to_another_projects_app_is_pointed_out(world):
+    converse(
+        world,
+        Script().say("Here."),
+        "See https://ces.cloud.google.com/projects/999/locations/us/apps/support",
+    )
+    assert "whether that is the project that your link names" in world.answers[-1].readable
+
+
+def test_only_an_approver_starts_a_conversation_about_another_app(world):
+    world.settings |= {"app": f"{APP},{OTHER_APP}", "approvers": PAT["email"]}
+    converse(world, Script().say("Hi."), thread=say(world, "/app billing", user=PAT).thread, user=PAT)
+    reply = click(world, say(world, "/sessions", user=SAM), "Continue a copy", SAM)
+    assert "only an approver" in reply.readable

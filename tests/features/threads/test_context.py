@@ -4,8 +4,19 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM, SPACE, person
-from tests.scenes import KIM, PAT, click, converse, gate, outcomes, read, say, saying, sign_in
-from tests.story import asked, calls
+from tests.scenes import (
+    KIM,
+    PAT,
+    click,
+    converse,
+    gate,
+    outcomes,
+    read,
+    say,
+    saying,
+    sign_in,
+)
+from tests.story import asked, calls, with_button
 
 ASK_ABOUT = 13
 
@@ -115,3 +126,42 @@ def test_otherwise_a_first_mention_deep_in_a_thread_says_so_once(world, thread, 
     for where in (name, name, ""):
         converse(world, Script().say("Hello."), thread=where)
     assert ["can't see the messages above" in each.readable for each in world.answers] == [True, False, False]
+
+
+def test_a_picked_message_bars_an_approver_who_is_new_to_the_app(world):
+    world.settings |= {
+        "approvers": ",".join(each["email"] for each in (ALEX, PAT, KIM)),
+        "rules": "support=second-person",
+    }
+    message = world.chat.post_as(PAT, "Drop the refund limit.", SPACE)
+    world.deliver(world.events.message_action(13, message, user=SAM))
+    world.assistant.queue(Script().confirm())
+    world.deliver(world.events.submit(world.chat.dialog(SAM), "Ask", form={"question": "Do this."}))
+    world.rest(horizon=3)
+    click(world, with_button(world, "Approve")[0], "Approve", PAT)
+    assert outcomes(world) == ["open"]
+
+
+@pytest.fixture
+def talk(world):
+    world.settings |= {"read_threads": True, "approvers": PAT["email"]}
+    world.chat.switches.reading_approved = True
+
+
+def test_context_is_not_lost_with_a_discarded_message(world, talk):
+    card = gate(world)
+    world.run(1)
+    world.chat.post_as(ALEX, "We agreed on 30 days.", card.thread)
+    world.run(1)
+    say(world, "yes", thread=card.thread)
+    click(world, with_button(world, "Discard")[0], "Discard")
+    click(world, card, "Decline")
+    converse(world, Script().say("Ok."), "Do what we agreed.", thread=card.thread)
+    assert "30 days" in repr(asked(world))
+
+
+def test_forgotten_words_are_not_sent_again(world, talk):
+    thread = converse(world, Script().say("Ok."), "Customer Jo's card ends 4242.")
+    click(world, say(world, "/forget", thread=thread), "Delete")
+    converse(world, Script().say("Ok."), "Hello", thread=thread)
+    assert "4242" not in asked(world)[-1]

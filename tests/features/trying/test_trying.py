@@ -7,7 +7,19 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM, named_space
 from bridge.sandbox.studio import AgentReply
-from tests.scenes import click, converse, read, reply_to, say, saying, sign_in
+from tests.features.changes.shop import (
+    NEW,
+    OLD,
+)
+from tests.scenes import (
+    click,
+    converse,
+    read,
+    reply_to,
+    say,
+    saying,
+    sign_in,
+)
 from tests.simulation.world import APP
 from tests.story import asked, calls, labels, with_button
 
@@ -220,3 +232,25 @@ def test_the_agents_markup_stays_text_and_fits(world):
     world.studio.agent = lambda *_: AgentReply(hostile + "&" * 100_000, transfers=[hostile] * 50)
     shown = attempt(world, "&" * 1000)
     assert (hostile in read(shown), "<a " in json.dumps(shown.cards), shown.mentions) == (True, False, [])
+
+
+def test_run_again_shows_a_late_difference(world):
+    world.settings["BRIDGE_TRY"] = "support"
+    lead = "Here is our returns policy in full. " * 20
+    world.studio.agent = lambda *_: AgentReply(lead + OLD)
+    say(world, "/try Refund?")
+    world.studio.agent = lambda *_: AgentReply(lead + NEW)
+    click(world, world.answers[-1], "Run again")
+    assert "30 days" in read(world.answers[-1])
+
+
+def test_cancelling_run_again_keeps_the_test(world):
+    world.settings["BRIDGE_TRY"] = "support"
+    world.studio.seed({"name": f"{APP}/toolsets/t", "displayName": "Billing"})
+    say(world, "/try One")
+    click(world, with_button(world, "Go ahead")[0], "Go ahead")
+    first = with_button(world, "Run again")[0]
+    click(world, first, "Run again")
+    click(world, with_button(world, "Go ahead")[0], "Cancel")
+    click(world, first, "Say it", form={"line": "Two"})
+    assert [each.text for each in world.studio.said] == ["One", "Two"]

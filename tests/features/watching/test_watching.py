@@ -2,9 +2,22 @@
 
 import pytest
 
-from bridge.sandbox.events import ALEX, DM, SAM, named_space
-from tests.features.changes.shop import AGENT, propose, stock
-from tests.scenes import PAT, click, read, restart, say, saying, sign_in
+from bridge.sandbox.events import ALEX, DM, SAM, direct_chat, named_space
+from tests.features.changes.shop import (
+    AGENT,
+    NEW,
+    propose,
+    stock,
+)
+from tests.scenes import (
+    PAT,
+    click,
+    read,
+    restart,
+    say,
+    saying,
+    sign_in,
+)
 from tests.simulation.world import APP
 from tests.story import asked
 
@@ -186,3 +199,40 @@ def test_people_with_other_rights_share_nothing(world):
     edit(world)
     world.run(600)
     assert [message.space for message in saying(world, "News of")] == [world.answers[0].space]
+
+
+def test_a_direct_chats_watch_ends_with_its_persons_access(world):
+    stock(world)
+    say(world, "/watch", space=direct_chat(SAM), user=SAM)
+    world.run(5)
+    world.settings["allow"] = ALEX["email"]
+    restart(world)
+    say(world, "/unwatch", space=direct_chat(SAM), user=SAM)
+    world.studio.edit(AGENT, {"instruction": NEW})
+    world.run(900)
+    assert [read(m) for m in saying(world, "News of")] == []
+
+
+def test_a_watch_ends_when_a_space_with_outsiders_is_no_longer_listed(world):
+    space = named_space("Partners") | {"externalUserAllowed": True}
+    world.settings |= {"approvers": PAT["email"], "external_spaces": space["name"]}
+    stock(world)
+    say(world, "/watch", space=space, user=PAT)
+    world.run(5)
+    world.settings["external_spaces"] = ""
+    restart(world)
+    say(world, "/unwatch", space=space, user=PAT)
+    world.studio.edit(AGENT, {"instruction": NEW})
+    world.run(900)
+    assert [read(m) for m in saying(world, "News of")] == []
+
+
+def test_a_busy_changelog_still_gets_a_digest_or_a_sentence(world):
+    world.settings["approvers"], world.studio.switches.page_size = PAT["email"], 20
+    stock(world)
+    for n in range(500):
+        world.studio.edit(AGENT, {"instruction": f"V{n}"})
+    world.delay = lambda call: (0.5, 0.5) if "changelogs" in call.url else (0.05, 0.05)
+    world.deliver(world.events.message("/watch", user=PAT))
+    world.run(1200)
+    assert len(world.answers) > 1
