@@ -19,10 +19,12 @@ simulate: .venv/installed-dev
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(BENCH)
 
+# What the service installs. Only the sandbox uses the two that are left out.
 requirements: .venv/installed
 	$(BIN)/pip install --quiet uv
+	printf '%s\n' google-api-python-client rich > .venv/unserved.txt
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
-		--custom-compile-command "make requirements" pyproject.toml -o requirements.txt
+		--excludes .venv/unserved.txt --custom-compile-command "make requirements" pyproject.toml -o requirements.txt
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -9,6 +9,8 @@ RUN pip install --no-cache-dir -r requirements.txt
 
 COPY app.py gunicorn.conf.py ./
 COPY bridge bridge
+# COPY keeps the modes of a checkout, which may be closed to other users.
+RUN chmod -R a+rX .
 
 USER 10001:10001
 # With no shell in between, gunicorn gets SIGTERM and can hand its turns over.

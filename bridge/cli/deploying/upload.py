@@ -4,25 +4,26 @@ import hashlib
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[2]
 _NOT_SERVED = ("cli", "sandbox")
 _BESIDE_THE_PACKAGE = ("app.py", "gunicorn.conf.py", "requirements.txt", "deploy/Dockerfile")
+_PACKAGED = Path(__file__).with_name("packaged")  # where pyproject.toml has a wheel keep them
 
 
+@cache
 def upload_files() -> dict[str, bytes]:
-    files = {
-        f"bridge/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
+    paths = {
+        f"bridge/{path.relative_to(PACKAGE).as_posix()}": path
         for path in PACKAGE.rglob("*.py")
         if path.relative_to(PACKAGE).parts[0] not in _NOT_SERVED
     }
-    in_clone = (PACKAGE.parent / "deploy/Dockerfile").exists()
-    for name in _BESIDE_THE_PACKAGE:
-        # The links in `packaged` become copies in a wheel. A clone on Windows has no real links.
-        packaged = Path(__file__).with_name("packaged") / f"{Path(name).name}.link"
-        files[Path(name).name] = (PACKAGE.parent / name if in_clone else packaged).read_bytes()
-    return files
+    root = _PACKAGED if (_PACKAGED / "app.py").exists() else PACKAGE.parent
+    paths |= {Path(name).name: root / name for name in _BESIDE_THE_PACKAGE}
+    # Git on Windows changes the line endings.
+    return {name: path.read_bytes().replace(b"\r\n", b"\n") for name, path in paths.items()}
 
 
 def source_digest() -> str:
@@ -39,4 +40,7 @@ def staged_upload() -> Iterator[Path]:
             path = Path(folder, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
+        # A build keeps these modes, and the service runs as another user.
+        for path in Path(folder).rglob("*"):
+            path.chmod(0o755 if path.is_dir() else 0o644)
         yield Path(folder)
