@@ -17,7 +17,10 @@ _FORM = "is not an email or a domain. List them like alex@example.com,example.or
 
 @dataclass(frozen=True)
 class Audience:
-    """A list of emails and domains. A domain doesn't include its subdomains."""
+    """A list of emails, domains and groups. A domain doesn't include its subdomains.
+
+    `in` doesn't look into the groups: identity/directory.py does.
+    """
 
     entries: frozenset[str] = frozenset()
 
@@ -27,6 +30,26 @@ class Audience:
     def __contains__(self, email: str) -> bool:
         name, _, domain = email.lower().rpartition("@")
         return bool(name) and (email.lower() in self.entries or domain in self.entries)
+
+    @property
+    def emails(self) -> list[str]:
+        """Of those who are listed one by one."""
+        return sorted(entry for entry in self.entries if "@" in entry and not entry.startswith("group:"))
+
+    @property
+    def groups(self) -> list[str]:
+        return sorted(entry.removeprefix("group:") for entry in self.entries if entry.startswith("group:"))
+
+    @property
+    def is_one_person(self) -> bool:
+        return len(self.entries) == len(self.emails) == 1
+
+    def overlaps(self, other: "Audience") -> bool:
+        """Whether it may. A group can hold anyone."""
+        if self and other and (self.groups or other.groups):
+            return True
+        pairs = ((self, other), (other, self))
+        return bool(self.entries & other.entries) or any(e in b for a, b in pairs for e in a.emails)
 
 
 def read_people(typed: str) -> Audience:
@@ -40,7 +63,7 @@ def read_people(typed: str) -> Audience:
         label, _, entry = item.rpartition(":")
         entry = entry.partition("?")[0] if label == "mailto" else entry
         entry = entry.removeprefix("*@").removeprefix("@").removesuffix(".")
-        entries.add(entry)
+        entries.add(f"group:{entry}" if label == "group" else entry)
         if problem := _problem(label, entry):
             problems.append(f"{item!r} {problem}")
     if problems or not items:
@@ -58,8 +81,10 @@ def _without_name(named: re.Match[str]) -> str:
 
 def _problem(label: str, entry: str) -> str:
     local, at, domain = entry.rpartition("@")
-    if label == "group" or domain == "googlegroups.com":
-        return "is a group, and groups are not supported yet. List its members, or their domain"
+    if label != "group" and domain == "googlegroups.com":
+        return f"is a group. Give it as group:{entry}" if at else "is the domain of groups. Give group:EMAIL"
+    if label == "group" and not at:
+        return "names no group. Give the group's whole email"
     if label == "serviceaccount" or domain.endswith(".gserviceaccount.com"):
         return "is a service account, which can't write in Chat. Take it out"
     if label.startswith("deleted:"):
@@ -74,4 +99,4 @@ def _problem(label: str, entry: str) -> str:
         return f"names no person. Give a whole email, or domain:{domain} for everyone there"
     if label == "domain" and at:
         return f"is an email, not a domain. Give {entry} for that person, or {domain} for everyone there"
-    return "" if label in ("", "user", "mailto", "domain") else _FORM
+    return "" if label in ("", "user", "mailto", "domain", "group") else _FORM

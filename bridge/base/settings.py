@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bridge.base.app_settings import APP, WRAPPING, Rule, app_named, check_satisfiable, items_in, read_rules
 from bridge.base.audience import Audience, read_people
 from bridge.base.database_url import checked_url
 from bridge.base.errors import SetupError
@@ -19,15 +20,9 @@ SECRET_FIELDS = ("database_url", "oauth_client_secret", "token_keys")
 SECRET_VERSION = re.compile(r"projects/[\w.:-]+/secrets/[\w-]+/versions/\w+", re.ASCII)
 NEW_KEY = "openssl rand -base64 32 | tr '+/' '-_'"
 
-_APP = re.compile(
-    r"(?:(?:https://)?ces\.cloud\.google\.com)?/?"
-    r"projects/([\w.:-]+)/locations/([\w-]+)/apps/([\w-]+)(?:[/?#].*)?",
-    re.IGNORECASE | re.ASCII,
-)
 _SPACE = re.compile(
     r"(?:spaces/|https://chat\.google\.com/room/)?([\w-]+)(?:\?.*)?/?", re.ASCII | re.IGNORECASE
 )
-_WRAPPING = " \t\r\n\xa0\ufeff\"'\u2018\u2019\u201c\u201d"
 _OFF = ("", "0", "false", "f", "no", "n", "off")
 _ON = ("1", "true", "t", "yes", "y", "on")
 _NO_FOLDER = (*_OFF, "none", "null", "nil", "never", "unset", "disable", "disabled")
@@ -38,10 +33,6 @@ _WHEN_MISSING = {
     "url": "the HTTP endpoint URL, exactly as entered in the Chat app's configuration",
     "allow": "the emails and domains that may ask, such as alex@example.com,example.org",
 }
-
-
-def _items(value: str) -> list[str]:
-    return [item for word in re.split(r"[,;\s]+", value) if (item := word.strip(_WRAPPING + "[]"))]
 
 
 def _is_loopback(host: str | None) -> bool:
@@ -62,7 +53,7 @@ class StoreSettings(BaseSettings):
     @classmethod
     def _unwrap(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Quotes and spaces that came along from a shell or a file mean nothing, and empty means unset."""
-        return {name: bare for name, value in values.items() if (bare := str(value).strip(_WRAPPING))}
+        return {name: bare for name, value in values.items() if (bare := str(value).strip(WRAPPING))}
 
     @field_validator("database_url")
     @classmethod
@@ -79,6 +70,9 @@ class Settings(StoreSettings):
     external_spaces: Annotated[frozenset[str], NoDecode] = frozenset()
     streams: Literal["auto", "off"] = "auto"
     identity: Literal["service", "user"] = "service"
+    rules: Annotated[dict[str, Rule], NoDecode] = {}
+    triable: Annotated[frozenset[str], NoDecode] = Field(default=frozenset(), validation_alias="BRIDGE_TRY")
+    read_threads: bool = False
     oauth_client_id: str = ""
     oauth_client_secret: str = Field(default="", repr=False)
     callback_under_path: bool = False
@@ -91,6 +85,27 @@ class Settings(StoreSettings):
     record: Path | None = None
     google_endpoint: str | None = None
 
+    def rule_of(self, app: str) -> Rule:
+        return self.rules.get(app, Rule.APPROVER)
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _rules(cls, value: str | dict[str, Rule], info: ValidationInfo) -> dict[str, Rule]:
+        known = info.data  # without the settings that are wrong themselves
+        if not isinstance(value, str) or not known.keys() >= {"app", "allow", "approvers", "identity"}:
+            return {}
+        rules = read_rules(value, known["app"])
+        for rule in rules.values():
+            check_satisfiable(rule, known["allow"], known["approvers"], known["identity"])
+        return rules
+
+    @field_validator("triable", mode="before")
+    @classmethod
+    def _triable(cls, value: str | frozenset[str], info: ValidationInfo) -> frozenset[str]:
+        if not isinstance(value, str) or "app" not in info.data or value.lower() in (*_OFF, "none"):
+            return frozenset()
+        return frozenset(app_named(item, info.data["app"]) for item in items_in(value))
+
     @field_validator("streams", "identity", "tasks_account", mode="before")
     @classmethod
     def _lower(cls, value: str) -> str:
@@ -99,7 +114,7 @@ class Settings(StoreSettings):
     @field_validator("app", mode="before")
     @classmethod
     def _apps(cls, value: str) -> tuple[str, ...]:
-        matches = [_APP.fullmatch(item) for item in _items(value)]
+        matches = [APP.fullmatch(item) for item in items_in(value)]
         if not matches or not all(matches):
             raise ValueError(f"{value!r} is not {_WHEN_MISSING['app']}")
         return tuple("projects/{}/locations/{}/apps/{}".format(*m.groups()) for m in matches if m)
@@ -147,7 +162,7 @@ class Settings(StoreSettings):
     @field_validator("external_spaces", mode="before")
     @classmethod
     def _spaces(cls, value: str | frozenset[str]) -> frozenset[str]:
-        matches = [_SPACE.fullmatch(item) for item in (_items(value) if isinstance(value, str) else value)]
+        matches = [_SPACE.fullmatch(item) for item in (items_in(value) if isinstance(value, str) else value)]
         if not all(matches):
             raise ValueError(f"{value!r} is not a list of spaces, such as spaces/AAAA1234,spaces/BBBB5678")
         return frozenset(f"spaces/{match[1]}" for match in matches if match)
@@ -155,7 +170,7 @@ class Settings(StoreSettings):
     @field_validator("token_keys")
     @classmethod
     def _keys(cls, value: str) -> str:
-        keys = _items(value)
+        keys = items_in(value)
         are_keys = all(re.fullmatch(r"[\w-]{43}=", key, re.ASCII) for key in keys)
         if not (are_keys or SECRET_VERSION.fullmatch(value)):
             raise ValueError(f"each must be a Fernet key. Make one with: {NEW_KEY}")
@@ -187,6 +202,9 @@ class Settings(StoreSettings):
         return f"{url.scheme}://{url.netloc}"
 
 
+NAMES = [name.replace("triable", "try") for name in Settings.model_fields]  # without BRIDGE_
+
+
 def load_settings(**secrets: Any) -> Settings:
     problems = _misspelt_names() + _unsafe_combinations(secrets)
     try:
@@ -194,7 +212,7 @@ def load_settings(**secrets: Any) -> Settings:
     except ValidationError as invalid:
         for error in invalid.errors():
             field = str(error["loc"][0])
-            name = f"BRIDGE_{field.upper()}"
+            name = f"BRIDGE_{field.upper().removeprefix('BRIDGE_')}"
             if error["type"] == "missing":
                 problems.append(f"{name} is not set. Set it to {_WHEN_MISSING[field]}.")
             elif error["type"] == "value_error":
@@ -210,7 +228,7 @@ def _unsafe_combinations(secrets: dict[str, Any]) -> list[str]:
     """From the raw values, so that these are listed even when a setting is wrong in itself."""
     environment = ((name.lower(), value) for name, value in os.environ.items())
     given = {name.removeprefix("bridge_"): value for name, value in environment if name.startswith("bridge_")}
-    given = {name: value.strip(_WRAPPING).lower() for name, value in (given | secrets).items()}
+    given = {name: value.strip(WRAPPING).lower() for name, value in (given | secrets).items()}
     problems = []
     if given.get("identity") == "user":
         for name in ("oauth_client_id", "oauth_client_secret", "token_keys"):
@@ -240,8 +258,8 @@ def _misspelt_names() -> list[str]:
     problems = []
     for name in sorted(os.environ):
         prefix, _, field = name.lower().partition("_")
-        if prefix != "bridge" or field in Settings.model_fields:
+        if prefix != "bridge" or field in NAMES:
             continue
-        if close := difflib.get_close_matches(field, Settings.model_fields, n=1, cutoff=0.8):
+        if close := difflib.get_close_matches(field, NAMES, n=1, cutoff=0.8):
             problems.append(f"{name} is not a setting. Did you mean BRIDGE_{close[0].upper()}?")
     return problems

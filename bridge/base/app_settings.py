@@ -1,0 +1,61 @@
+"""Settings that name apps, and the rule that each app is under."""
+
+import re
+from enum import StrEnum
+
+from bridge.base.audience import Audience
+
+APP = re.compile(
+    r"(?:(?:https://)?ces\.cloud\.google\.com)?/?"
+    r"projects/([\w.:-]+)/locations/([\w-]+)/apps/([\w-]+)(?:[/?#].*)?",
+    re.IGNORECASE | re.ASCII,
+)
+WRAPPING = " \t\r\n\xa0\ufeff\"'\u2018\u2019\u201c\u201d"
+
+
+def items_in(value: str) -> list[str]:
+    return [item for word in re.split(r"[,;\s]+", value) if (item := word.strip(WRAPPING + "[]"))]
+
+
+class Rule(StrEnum):
+    """Who can approve a change to an app."""
+
+    APPROVER = "approver"
+    SECOND_PERSON = "second-person"
+    READ_ONLY = "read-only"
+
+
+def app_named(typed: str, apps: tuple[str, ...]) -> str:
+    """By its id, its resource name or its console URL. Raises ValueError."""
+    match = APP.fullmatch(typed)
+    ending = "projects/{}/locations/{}/apps/{}".format(*match.groups()) if match else f"/apps/{typed}"
+    found = {app for app in apps if app.lower().endswith(ending.lower())}
+    if len(found) > 1:
+        raise ValueError(f"{typed!r} is the id of several apps in BRIDGE_APP. Give its whole resource name")
+    if not found:
+        ids = ", ".join(app.rpartition("/")[2] for app in apps)
+        raise ValueError(f"{typed!r} is not an app in BRIDGE_APP. Give the id of one, not its title: {ids}")
+    return found.pop()
+
+
+def read_rules(typed: str, apps: tuple[str, ...]) -> dict[str, Rule]:
+    """Raises ValueError."""
+    rules: dict[str, Rule] = {}
+    typed = re.sub(r"(?i)\b(second|read)[ _]?(person|only)\b(?![^\s,;]*\s*=)", r"\1-\2", typed)
+    for item in items_in(re.sub(rf"[{WRAPPING}]*=[{WRAPPING}]*", "=", typed)):
+        name, _, word = item.rpartition("=")
+        if not name or word.lower() not in tuple(Rule):
+            raise ValueError(f"{item!r} is not APP=RULE, where RULE is one of {', '.join(Rule)}")
+        if rules.setdefault(app_named(name, apps), Rule(word.lower())) != word.lower():
+            raise ValueError(f"{name!r} has two rules. Keep one")
+    return rules
+
+
+def check_satisfiable(rule: Rule, allow: Audience, approvers: Audience, identity: str) -> None:
+    """Raises ValueError if nobody could ever approve under that rule."""
+    if rule is Rule.READ_ONLY or (rule is Rule.APPROVER and identity == "user" and not approvers):
+        return
+    if not approvers.overlaps(allow):
+        raise ValueError(f"{rule} needs someone in BRIDGE_APPROVERS who is also in BRIDGE_ALLOW")
+    if rule is Rule.SECOND_PERSON and allow.is_one_person:
+        raise ValueError(f"{rule} needs at least two people in BRIDGE_ALLOW")
