@@ -1,5 +1,5 @@
 # For a deploy to App Engine by hand: replace the words in capitals, then run `gcloud app deploy`.
-# docs/deploy.md has the steps. `chat-bridge deploy app-engine` writes its own file instead.
+# deploy/README.md has the steps. `chat-bridge deploy app-engine` writes its own file instead.
 runtime: python313
 entrypoint: gunicorn app:app
 

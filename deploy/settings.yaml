@@ -1,5 +1,5 @@
 # Settings for a deploy to Cloud Run by hand: gcloud run deploy --env-vars-file=deploy/settings.yaml
-# Replace the words in capitals. docs/deploy.md has the steps. No secret belongs in this file.
+# Replace the words in capitals. deploy/README.md has the steps. No secret belongs in this file.
 BRIDGE_APP: "projects/PROJECT/locations/us/apps/APP"
 BRIDGE_PROJECT_NUMBER: "PROJECT_NUMBER"
 BRIDGE_URL: "https://chat-bridge-PROJECT_NUMBER.REGION.run.app/"

@@ -1,6 +1,7 @@
 """chat-bridge deploy: from nothing to a registered Chat app."""
 
 import argparse
+from functools import partial
 
 from bridge.cli.deploying.options import PLATFORMS, add_place, bare, platform, word
 
@@ -15,6 +16,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--allow", action=_Joined, metavar="WHO", help="emails and domains that may ask (default: you)")
     option("--approvers", action=_Joined, metavar="WHO", help="those who may approve changes, or none")
     option("--role", type=word, help="viewer (default), or editor or admin to let the assistant change apps")
+    switch = partial(option, action=argparse.BooleanOptionalAction)
+    switch("--conversations", help="let the assistant read customers' conversations and audio, for any asker")
+    option(
+        "--rule", action=_Joined, metavar="APP=RULE", help="approver (default), second-person or read-only"
+    )
+    option(
+        "--try", dest="triable", action=_Joined, metavar="APP", help="apps whose agent /try may run, or none"
+    )
+    switch("--read-threads", help="give the assistant a thread's earlier messages")
+    option("--alerts", action=_Joined, metavar="EMAIL", help="who is told when it breaks, or none")
     option("--identity", type=word, choices=("service", "user"), help="user: each person signs in")
     option("--oauth-client-id", type=word, metavar="ID", help="for --identity user; its secret is asked for")
     option(
@@ -25,9 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="your own PostgreSQL, or a secret version that holds its URL; with no value, it is asked for",
     )
-    option("--always-on", action=argparse.BooleanOptionalAction, help="threads in place of Cloud Tasks")
+    switch("--always-on", help="threads in place of Cloud Tasks")
     option("--max-instances", type=_count, metavar="N", help="default: 3, or 1 when always on")
-    option("--bucket", type=word, help="for attachments (default: the one that the console uses)")
+    option("--bucket", type=word, help="for every app's attachments, or none: each uses the console's")
+    option("--network", type=word, help="a VPC network, for a database with no public address")
+    option("--subnet", type=word, help="its subnet in the service's region")
+    option("--image", help="your own build of this version, or none")
     option("--name", type=_display_name, help="the app's name in Chat")
     option(
         "--set",

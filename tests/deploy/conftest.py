@@ -1,16 +1,19 @@
 import io
 import os
+import shlex
 import sys
 from dataclasses import dataclass
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 
+from bridge.base.connections import Adapter
 from bridge.base.runtime import Runtime
-from bridge.cli.deploying import gcloud
+from bridge.cli.deploying import choices, gcloud, plan
 from bridge.cli.main import main
 from bridge.sandbox.server import Sandbox
-from tests.deploy.cloud import APP, Cloud
+from tests.deploy.cloud import APP, PROJECT, Cloud
 from tests.deploy.fake_apis import FakeApis
 from tests.deploy.fake_gcloud import FakeGcloud
 
@@ -33,7 +36,18 @@ class Terminal:
         self.use(Cloud())
         monkeypatch.setenv("BRIDGE_GOOGLE_ENDPOINT", self.sandbox.url)
         monkeypatch.setattr(gcloud, "subprocess", SimpleNamespace(run=self.gcloud))
-        monkeypatch.setattr(Runtime, "sleep", lambda _, seconds: setattr(self, "slept", self.slept + seconds))
+        monkeypatch.setattr(Runtime, "sleep", lambda _, seconds: self.wait(seconds))
+        send = Adapter.send
+
+        def send_with_host(adapter, request, *arguments, **options):
+            request.headers["X-Meant-For"] = urlsplit(request.url).hostname
+            return send(adapter, request, *arguments, **options)
+
+        monkeypatch.setattr(Adapter, "send", send_with_host)
+
+    def wait(self, seconds):
+        self.slept += seconds
+        self.cloud.now += seconds
 
     def use(self, cloud):
         self.cloud = self.gcloud.cloud = self.apis.cloud = cloud
@@ -55,6 +69,20 @@ class Terminal:
         assert outcome.status == 0, outcome.text
         return outcome
 
+    def refusal(self, platform, *options):
+        """What a run says that must stop before it makes anything that costs money."""
+        outcome, cloud = self.run("deploy", platform, "--yes", "--app", APP, *options), self.cloud
+        assert outcome.status == 1, outcome.text
+        assert not any((cloud.sql, cloud.buckets, cloud.secrets, cloud.queues, cloud.builds))
+        return outcome.text.partition("chat-bridge deploy: ")[2]
+
+    def mend(self, command):
+        """Runs a gcloud command as it was printed."""
+        environment = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true"}
+        arguments = [*shlex.split(command, comments=True), "--quiet", "--format=json", f"--project={PROJECT}"]
+        result = self.gcloud(arguments, input="", env=environment)
+        assert result.returncode == 0, result.stderr
+
     def first_deploy(self, platform, *options, typed=""):
         return self.deploy(platform, "--app", APP, *options, typed=typed)
 
@@ -72,6 +100,19 @@ def terminal(monkeypatch, capsys, tmp_path):
     terminal = Terminal(monkeypatch, capsys)
     with terminal.sandbox:
         yield terminal
+
+
+@pytest.fixture
+def upgrade(monkeypatch):
+    """Stands for checking out a later version."""
+
+    def to_later_version(*, migrates):
+        for module in (plan, choices):
+            monkeypatch.setattr(module, "source_digest", lambda: f"later-{migrates}")
+        if migrates:
+            monkeypatch.setattr(plan, "REVISION", "later")
+
+    return to_later_version
 
 
 @pytest.fixture(params=["cloud-run", "app-engine"])

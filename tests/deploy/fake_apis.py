@@ -5,9 +5,13 @@ import copy
 import re
 from functools import reduce
 
+from bridge.sandbox.discovery import schemas
 from bridge.sandbox.service import Caller
 from bridge.sandbox.wire import Refusal, Reply
-from tests.deploy.cloud import NUMBER, OPERATOR, PROJECT
+from tests.deploy import fake_monitoring
+from tests.deploy.cloud import NUMBER, OPERATOR, OTHER_NUMBER, OTHER_PROJECT, PROJECT
+from tests.deploy.fake_iam import NOT_ON_A_PROJECT, PREDEFINED, TESTABLE
+from tests.deploy.fake_monitoring import paged, require
 
 CLOUD_PLATFORM = "https://www.googleapis.com/auth/cloud-platform"
 _CONFIG_FIELDS = {"name", "displayName", "description", "avatarUri", "state", "errorLoggingEnabled"}
@@ -21,17 +25,14 @@ _GRANTED_BY = {
 }
 
 
-def require(condition, code, message):
-    if not condition:
-        raise Refusal(code, message)
-
-
 class FakeApis:
     def __init__(self, cloud, sandbox):
         self.cloud = cloud
         self.writes = []  # the mask of each change to the Chat app
         self.refuse = {}  # a route's name to the status that it answers with
-        self.token_lag = 0  # how many requests for a token come before a new role applies
+        self.turns_take = {"ces.assistantSessions.get"}  # Google's guide says that they may take more
+        self.non_member = 404  # Google doesn't say
+        self.visits = []  # the host of each request for /health
         self._tokens = sandbox.tokens
         self._others, sandbox.handle = sandbox.handle, self._handle
         self._routes = [
@@ -47,7 +48,16 @@ class FakeApis:
                 self.test_permissions,
             ),
             ("GET", r"/storage/v1/b/([^/]+)/iam/testPermissions", self.test_bucket),
-            ("GET", r"/v1beta/projects/[^/]+/locations/\w+/apps/([^/]+)", self.app),
+            ("GET", r"/v1beta/projects/[^/]+/locations/\w+/apps/[^/]+(/changelogs|/deployments)?", self.app),
+            ("POST", r"/v1/projects/([^/]+):testIamPermissions", self.test_project),
+            ("POST", r"/v1/permissions:queryTestablePermissions", self.testable),
+            ("GET", r"/v1/groups(?::lookup|/([^/]+)/memberships:(\w+))", self.group),
+            ("GET", r"/v1/(roles/[^/]+)", self.predefined_role),
+            ("GET", r"/v1/projects/([^/]+)/roles", self.custom_roles),
+            *(
+                (m, rf"/v3/projects/{PROJECT}/(\w+)(/\w+)?", self.monitoring)
+                for m in ("GET", "POST", "DELETE")
+            ),
         ]
 
     def issue_token(self, email, scopes=(CLOUD_PLATFORM,)):
@@ -58,9 +68,9 @@ class FakeApis:
     def _handle(self, request):
         try:
             if request.path == "/health":
-                return self.health(request.headers.get("authorization"))
-            if project := re.match(r"/v1beta/projects/([^/]+)", request.path):
-                self._check_assistant_roles(self._caller(request), f"project/{project[1]}")
+                return self.health(request.headers["x-meant-for"], request.headers.get("authorization"))
+            if request.path.startswith("/v1beta/"):
+                self._check_assistant_roles(self._caller(request), _by_id(request.path[8:]))
             for method, pattern, route in self._routes:
                 if method == request.method and (match := re.fullmatch(pattern, request.path)):
                     status = self.refuse.get(route.__name__)
@@ -73,36 +83,50 @@ class FakeApis:
     def _caller(self, request):
         return self._tokens.check(request.headers.get("authorization", "").removeprefix("Bearer ")).email
 
-    def _check_assistant_roles(self, caller, project):
-        if caller != OPERATOR:
-            roles = {role for resource, role in self.cloud.roles_of(caller) if resource == project}
-            require(any(role.startswith("roles/ces.") for role in roles), 403, "Permission denied.")
-            require(
-                "roles/serviceusage.serviceUsageConsumer" in roles, 403, "Needs serviceusage.services.use"
-            )
+    def _require_api(self, api):
+        require(not (refusal := self.cloud.api_refusal(api)), 403, refusal)
 
-    def health(self, authorization):
+    def _check_assistant_roles(self, caller, name):
+        if caller != OPERATOR:
+            held, kind = self.cloud.permissions(caller, name), [*name.split("/")[6:7], "apps"][0]
+            takes = {"apps": {"ces.apps.get"}, "assistantSessions": self.turns_take}.get(
+                kind, {f"ces.{kind}.list"}
+            )
+            require(takes <= held, 403, "Permission denied.")
+            require("serviceusage.services.use" in held, 403, "Needs serviceusage.services.use")
+
+    def health(self, host, authorization):
         assert authorization is None, "a token was sent to the service"
+        assert len(host.split(".")[0]) <= 63, "no such host can exist"
+        self.visits.append(host)
         cloud = self.cloud
         for service in cloud.run.values():
             require(service["no_invoker_iam_check"] or "BRIDGE_APP" not in service["env"], 403, "Forbidden")
-        for *_, version in cloud.versions.values():
-            if variables := version.get("env_variables"):
-                require(not cloud.why_it_cannot_start(version["service_account"], variables), 503, "Down")
+        if host.endswith(".appspot.com"):
+            # An unknown version or service is routed to the default one.
+            *names, _ = host.split("-dot-")
+            service = names[-1] if names and names[-1] in cloud.versions else "default"
+            named = [each for each in cloud.versions[service] if [each["id"]] == names[:1]]
+            version = named[0] if named else cloud.serving(service)
+            require(not version.get("crashes") and not version.get("stopped"), 503, "Down")
+            require(
+                not cloud.why_it_cannot_start(version["service_account"], version["env_variables"]), 503, ""
+            )
         require("health" not in self.refuse, 503, "Down")
         return Reply(200, {"status": "ok"})
 
     def generate_token(self, caller, request, account):
-        self.token_lag -= 1
+        self._require_api("iamcredentials")
         may = self.cloud.holds(caller, "roles/iam.serviceAccountTokenCreator", f"account/{account}")
-        require("iamcredentials" in self.cloud.apis and may and self.token_lag < 0, 403, "Permission denied.")
+        require(may, 403, "Permission denied.")
         require(request.body.keys() <= {"scope", "lifetime", "delegates"}, 400, "Unknown field.")
         return {"accessToken": self.issue_token(account, request.body["scope"])}
 
     def _check_config_call(self, caller, request):
         require(caller == OPERATOR, 403, "This takes a user's credentials.")
         require(request.headers.get("x-goog-user-project") in (NUMBER, PROJECT), 403, "No quota project.")
-        require({"gsuiteaddons", "chat"} <= self.cloud.apis, 403, "SERVICE_DISABLED")
+        self._require_api("gsuiteaddons")
+        self._require_api("chat")
 
     def read_config(self, caller, request):
         self._check_config_call(caller, request)
@@ -129,9 +153,10 @@ class FakeApis:
         require(len({each["commandId"] for each in commands}) == len(commands), 400, "Repeated id.")
         for each in commands:
             require(1 <= each["commandId"] <= 1000 and 1 <= len(each["description"]) <= 50, 400, "Command.")
-            require(
-                re.fullmatch(r"/\S{2,49}", each["command"]) and "displayName" not in each, 400, "Command."
-            )
+            slash = each["commandType"] == "SLASH_COMMAND"
+            name, pattern = ("command", r"/\S{2,49}") if slash else ("displayName", ".{1,50}")
+            require(each.keys() & {"command", "displayName"} == {name}, 400, "Command.")
+            require(re.fullmatch(pattern, each[name]), 400, "Command.")
         self.writes.append(mask)
         self.cloud.chat_app = config
         return config
@@ -156,5 +181,61 @@ class FakeApis:
         held = [p for p in asked if caller == OPERATOR or self.cloud.holds(caller, _GRANTED_BY[p], resource)]
         return {"permissions": held} if held else {}
 
-    def app(self, caller, request, name):
-        return {"name": request.path.removeprefix("/v1beta/")}
+    def app(self, caller, request, collection):
+        return {} if collection else {"name": request.path.removeprefix("/v1beta/")}
+
+    def test_project(self, caller, request, project):
+        asked = set(request.body["permissions"])
+        require(len(asked) <= 100, 400, "Too many permissions.")
+        if caller == OPERATOR:
+            held = {each for each in asked - NOT_ON_A_PROJECT if (project, each) not in self.cloud.lacks}
+        else:
+            self._require_api("cloudresourcemanager")
+            held = asked & self.cloud.permissions(caller, _by_id(f"projects/{project}"))
+        return {"permissions": sorted(held)} if held else {}
+
+    def testable(self, caller, request):
+        schemas("iam.v1").check("QueryTestablePermissionsRequest", request.body)
+        level = {"customRolesSupportLevel": "NOT_SUPPORTED"}
+        found = [
+            {"name": each, **(level if each in self.cloud.unsupported else {})} for each in sorted(TESTABLE)
+        ]
+        return paged("permissions", found, request.body.get("pageToken"), 50)
+
+    def predefined_role(self, caller, request, name):
+        require(name in PREDEFINED, 404, f"The role named {name} was not found.")
+        return {"name": name, "includedPermissions": sorted(PREDEFINED[name])}
+
+    def custom_roles(self, caller, request, project):
+        """One that was deleted over seven days ago is not listed, although its id is still blocked."""
+        require(
+            (project, "iam.roles.list") not in self.cloud.lacks,
+            403,
+            "You don't have permission to list roles.",
+        )
+        hidden = () if request.query.get("view") == "FULL" else ("includedPermissions",)
+        shown = (None, True) if request.query.get("showDeleted") == "true" else (None,)
+        roles = [
+            {"name": name} | {key: value for key, value in role.items() if key not in hidden}
+            for name, role in self.cloud.roles.items()
+            if name.split("/")[1] == project and role.get("deleted") in shown
+        ]
+        return paged("roles", roles, request.query.get("pageToken"), 300)
+
+    def group(self, caller, request, group, question):
+        """People see every group. A service account sees those that it is in."""
+        self._require_api("cloudidentity")
+        require(caller != OPERATOR or "x-goog-user-project" in request.headers, 403, "No quota project.")
+        group = group or request.query["groupKey.id"]
+        members = self.cloud.groups.get(group)
+        require(members is not None and caller in (OPERATOR, *members), 403, "Denied (or it may not exist).")
+        if question == "lookup":
+            require(request.query["memberKey.id"] in members, self.non_member, "No such membership.")
+        return {"name": f"groups/{group}"} if question in (None, "lookup") else {}
+
+    def monitoring(self, caller, request, kind, identifier):
+        return fake_monitoring.serve(self.cloud, request, kind, identifier)
+
+
+def _by_id(name):
+    return name.replace(NUMBER, PROJECT).replace(OTHER_NUMBER, OTHER_PROJECT)

@@ -17,6 +17,7 @@ from bridge.sandbox.events import Events
 from bridge.store.opening import open_database
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, PROJECT, RUN_URL
 
+VIEWER = f"projects/{PROJECT}/roles/chatBridgeViewer"
 SHELL = {"APP": APP, "PROJECT_NUMBER": NUMBER, "URL": RUN_URL, "ALLOW": OPERATOR}
 
 
@@ -25,11 +26,12 @@ def failures(outcome):
 
 
 def test_a_fresh_deployment_is_healthy_and_stays_unchanged(terminal, platform):
-    terminal.first_deploy(platform)
+    terminal.first_deploy(platform, "--role=editor")
     before, turns = copy.deepcopy(terminal.cloud), len(terminal.sandbox.assistant.turns)
     for way in ([platform], ["--service", "chat-bridge" if platform == "cloud-run" else "default"]):
         outcome = terminal.run("doctor", *way)
-        checks = "settings credentials secret database queue app assistant bucket url chat"
+        checks = "settings credentials secret database queue app assistant changelogs deployments undo"
+        checks += " bucket people url chat"
         assert [line.split()[:2] for line in outcome.text.splitlines()] == [["ok", c] for c in checks.split()]
         assert outcome.status == 0
     assert (terminal.cloud, len(terminal.sandbox.assistant.turns)) == (before, turns)
@@ -43,7 +45,6 @@ def test_a_fresh_deployment_is_healthy_and_stays_unchanged(terminal, platform):
         ("cloudsql.client", "database"),
         ("cloudtasks.enqueuer", "queue"),
         ("iam.serviceAccountUser", "queue"),
-        ("ces.viewer", "app"),
         ("serviceusage.serviceUsageConsumer", "assistant"),
         ("storage.objectCreator", "bucket"),
     ],
@@ -53,10 +54,7 @@ def test_a_missing_role_comes_with_the_command_that_mends_it(terminal, role, che
     terminal.cloud.bindings = {each for each in terminal.cloud.bindings if each[2] != f"roles/{role}"}
     outcome = terminal.run("doctor", "cloud-run")
     assert outcome.status == 1
-    fix = shlex.split(failures(outcome)[check].split("Fix: ")[1])
-    environment = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true"}
-    mended = terminal.gcloud([*fix, "--quiet", f"--project={PROJECT}"], input="", env=environment)
-    assert mended.returncode == 0
+    terminal.mend(failures(outcome)[check].split("Fix: ")[1])
     assert terminal.run("doctor", "cloud-run").status == 0
 
 
@@ -72,6 +70,17 @@ def features(cloud):
         (lambda cloud: cloud.variables.pop("BRIDGE_DATABASE_URL"), "database"),
         (lambda cloud: cloud.run["chat-bridge"]["sockets"].clear(), "database"),
         (lambda cloud: cloud.buckets.clear(), "bucket"),
+        (lambda cloud: cloud.roles[VIEWER].update(deleted=True), "app"),
+        (
+            lambda cloud: cloud.roles[VIEWER]["includedPermissions"].remove("ces.changelogs.list"),
+            "changelogs",
+        ),
+        (
+            lambda cloud: cloud.roles[VIEWER]["includedPermissions"].remove("ces.deployments.list"),
+            "deployments",
+        ),
+        (lambda cloud: cloud.variables.update(DEPLOYED_ROLE="roles/ces.editor"), "undo"),
+        (lambda cloud: cloud.variables.update(BRIDGE_READ_THREADS="maybe"), "settings"),
         (lambda cloud: cloud.variables.update(BRIDGE_STREAMS="maybe"), "settings"),
         (lambda cloud: cloud.variables.update(BRIDGE_STREMS="off"), "settings"),
         (lambda cloud: cloud.run["chat-bridge"].update(ready=False), "settings"),
@@ -104,6 +113,36 @@ def test_other_damage_is_named(terminal, damage, check, said):
     found = failures(terminal.run("doctor", "cloud-run"))
     assert list(found) == [check]
     assert said in found[check]
+
+
+def lines_of(terminal, check):
+    lines = terminal.run("doctor", "cloud-run").text.splitlines()
+    return [" ".join(line.split()) for line in lines if line.split()[1:2] == [check]]
+
+
+def test_the_right_to_patch_is_told_without_a_write_and_with_its_role(terminal):
+    terminal.first_deploy("cloud-run", "--role=agentEditor")
+    methods = []
+    terminal.sandbox.before_reply = lambda r: r.path.startswith("/v1beta/") and methods.append(r.method)
+    [line] = lines_of(terminal, "undo")
+    assert set(methods) == {"GET"}
+    assert re.match(r"skip .* apps \(roles/ces.appEditor\), tools \(roles/ces.toolsEditor\)", line)
+    assert "agents (" not in line
+
+
+def test_a_read_only_app_that_the_bridge_could_write_to_is_a_failure(terminal):
+    terminal.first_deploy("cloud-run", "--app", f"{APP}-test", "--role=editor", "--rule=support=read-only")
+    assert [line.split()[0] for line in lines_of(terminal, "undo")] == ["ok", "skip"]
+    terminal.cloud.bindings.add((f"project/{PROJECT}", f"serviceAccount:{ACCOUNT}", "roles/ces.admin"))
+    assert [line.split()[0] for line in lines_of(terminal, "undo")] == ["FAIL", "ok"]
+
+
+def test_each_apps_bucket_is_checked_and_a_name_is_read_as_the_bridge_reads_it(terminal):
+    terminal.first_deploy("cloud-run", "--app", APP.replace("/us/", "/eu/"))
+    del terminal.cloud.buckets[f"{PROJECT}-agent-assist-artifacts-eu"]
+    assert [line.split()[0] for line in lines_of(terminal, "bucket")] == ["FAIL", "ok"]
+    terminal.cloud.variables["BRIDGE_BUCKET"] = f" 'GS://{PROJECT.upper()}-agent-assist-artifacts-US/'"
+    assert [line.split()[0] for line in lines_of(terminal, "bucket")] == ["ok"]
 
 
 def test_a_configuration_that_cannot_be_read_is_not_a_failure(terminal):
@@ -152,7 +191,7 @@ def test_this_shells_settings_and_its_sqlite_file(terminal, monkeypatch, tmp_pat
     assert "credentials" in failures(terminal.run("doctor"))
     monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", "key.json")
     outcome = terminal.run("doctor")
-    assert failures(outcome).keys() == {"app", "assistant", "bucket"}
+    assert failures(outcome).keys() == {"app", "assistant", "changelogs", "deployments", "bucket"}
     assert "will be created" in outcome.text
     assert not Path("chat-bridge.db").exists()
 

@@ -8,8 +8,9 @@ import sys
 import pytest
 from cryptography.fernet import Fernet
 
-from bridge.cli.deploying import gcloud
+from bridge.cli.deploying import chat_app, gcloud
 from bridge.cli.deploying.step import Problem
+from bridge.relay.feature import Command
 from bridge.sandbox.assistant import Script
 from bridge.web.commands import COMMANDS
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, OTHER_PROJECT, PROJECT, RUN_URL, Cloud
@@ -27,10 +28,6 @@ OTHER_CHAT_APP = {
 }
 
 
-def nothing_billable(cloud):
-    return not (cloud.sql or cloud.buckets or cloud.secrets or cloud.queues or cloud.builds)
-
-
 def nowhere_visible(secret, terminal, outcome):
     arguments = [call.arguments for call in terminal.gcloud.calls]
     return secret not in repr([arguments, outcome.text, terminal.cloud.run, terminal.cloud.versions])
@@ -45,7 +42,6 @@ def test_one_command_ends_with_a_registered_app(terminal, platform):
         "BRIDGE_PROJECT_NUMBER": NUMBER,
         "BRIDGE_URL": url,
         "BRIDGE_ALLOW": OPERATOR,
-        "BRIDGE_BUCKET": BUCKET,
         "BRIDGE_TASKS_QUEUE": f"projects/{PROJECT}/locations/us-central1/queues/chat-bridge",
         "BRIDGE_TASKS_ACCOUNT": ACCOUNT,
         "BRIDGE_DATABASE_URL": f"projects/{PROJECT}/secrets/chat-bridge-database/versions/1",
@@ -53,11 +49,11 @@ def test_one_command_ends_with_a_registered_app(terminal, platform):
     features = cloud.chat_app["interactiveFeatureConfig"]
     assert features["connectionConfig"] == {"httpEndpointConfig": {"commonUrl": url}}
     assert features["allowlistedTestingPrincipals"] == [OPERATOR]
-    assert [(c["commandId"], c["command"]) for c in features["appCommands"]] == [
+    assert [(c["commandId"], c.get("command") or c["displayName"]) for c in features["appCommands"]] == [
         (command.id, command.slash) for command in COMMANDS
     ]
     assert cloud.roles_of(ACCOUNT) == {
-        (f"project/{PROJECT}", "roles/ces.viewer"),
+        (f"project/{PROJECT}", f"projects/{PROJECT}/roles/chatBridgeViewer"),
         (f"project/{PROJECT}", "roles/serviceusage.serviceUsageConsumer"),
         (f"project/{PROJECT}", f"projects/{PROJECT}/roles/chatBridgeSessions"),
         (f"project/{PROJECT}", "roles/cloudsql.client"),
@@ -103,36 +99,14 @@ def test_a_yes_is_asked_for_once(terminal, platform):
 @pytest.mark.parametrize(("switch", "value"), [("caller", "no_service_accounts"), ("app", "empty_turn")])
 def test_a_refused_test_turn_costs_nothing_and_points_to_sign_in(terminal, platform, switch, value):
     setattr(terminal.sandbox.assistant.switches, switch, value)
-    outcome = terminal.run("deploy", platform, "--app", APP, "--yes")
-    assert outcome.status == 1
-    assert "--identity user" in outcome.text
-    assert nothing_billable(terminal.cloud)
+    assert "--identity user" in terminal.refusal(platform)
     assert terminal.cloud.application is None
 
 
-def test_new_roles_and_accounts_are_waited_for(terminal):
-    terminal.apis.token_lag = 4
+def test_a_first_turn_that_is_refused_in_its_stream_is_tried_again(terminal):
     terminal.sandbox.assistant.queue(Script().fail(7))
-    unknown = iter([("Service account does not exist.", False)] * 2)
-    terminal.gcloud.fault = lambda call: next(unknown, None) if "add-iam" in call.command else None
     terminal.first_deploy("cloud-run")
     assert len(terminal.sandbox.assistant.turns) == 2
-
-
-@pytest.mark.parametrize(
-    ("support", "expected"),
-    [("SUPPORTED", [{"permissions": ["ces.assistantSessions.create"]}]), ("NOT_SUPPORTED", [])],
-)
-def test_the_custom_role_holds_what_custom_roles_may(terminal, support, expected):
-    terminal.gcloud.custom_role_support = {"create": support, "delete": "NOT_SUPPORTED"}
-    terminal.first_deploy("cloud-run")
-    assert list(terminal.cloud.roles.values()) == expected
-    assert "Nothing to change" in terminal.deploy("cloud-run").text
-
-
-def test_a_forbidden_custom_role_is_done_without(terminal):
-    terminal.gcloud.fault = lambda call: call.command == "iam roles create" and ("PERMISSION_DENIED", False)
-    assert "Going on without it" in terminal.first_deploy("cloud-run").text
 
 
 def test_options_are_read_as_people_type_them(terminal):
@@ -166,6 +140,22 @@ def test_options_are_read_as_people_type_them(terminal):
         (["--set", "BRIDGE_STREAMS=maybe"], "'auto' or 'off'"),
         (["--set", "BRIDGE_COLOUR=red"], "is not a setting"),
         (["--set", "BRIDGE_TOKEN_KEYS=k"], "can't be given with --set"),
+        (["--set", "BRIDGE_TRY=support"], "can't be given with --set"),
+        (["--rule", "support"], "--rule: 'support' is not APP=RULE"),
+        (["--rule", "shop=read-only"], "'shop' is not an app in --app"),
+        (["--rule", "support=second-person"], "needs someone in --approvers"),
+        (["--rule", "support=read-only", "--rule", "support=approver"], "two rules"),
+        (["--rule", " "], "--rule is empty"),
+        (["--try", "Support Desk"], "--try: 'Desk' is not an app in --app"),
+        (["--try", ""], "--try is empty"),
+        (["--alerts", "example.com"], "takes email addresses"),
+        (["--alerts", ""], "--alerts is empty"),
+        (["--image", "chat bridge"], "not the address of an image"),
+        (["--image", ""], "not the address of an image"),
+        (["--network", "default"], "--network and --subnet together"),
+        (["--network=n", "--subnet=projects/p/regions/us-east1/subnetworks/s"], "runs in us-central1"),
+        (["--bucket", "my files"], "--bucket: 'my files' is not"),
+        (["--conversations", "--identity=user"], "--conversations has no effect"),
         (["--name", "ab"], "3 to 25"),
         (["--database-url", "sqlite:///x.db"], "must be a PostgreSQL URL"),
         (["--database-url"], "Set BRIDGE_DATABASE_URL"),
@@ -198,7 +188,7 @@ def test_an_app_in_another_project_and_continent(terminal):
     bucket = terminal.cloud.buckets[f"{OTHER_PROJECT}-agent-assist-artifacts-eu"]
     assert (bucket["project"], bucket["location"]) == (OTHER_PROJECT, "eu")
     assert terminal.cloud.run["chat-bridge"]["region"] == "europe-west1"
-    assert not terminal.cloud.holds(ACCOUNT, "roles/ces.viewer", f"project/{PROJECT}")
+    assert not terminal.cloud.permissions(ACCOUNT, APP)
 
 
 def test_a_strangers_bucket_is_not_used(terminal):
@@ -239,10 +229,47 @@ def test_sign_in_needs_no_role_on_the_assistant(terminal, platform):
     assert Fernet(key).encrypt(b"token")
     assert nowhere_visible("GOCSPX-s", terminal, outcome)
     assert nowhere_visible(key, terminal, outcome)
-    assert not [role for _, role in cloud.roles_of(ACCOUNT) if "ces." in role or "storage" in role]
+    assert not [role for _, role in cloud.roles_of(ACCOUNT) if "chatBridge" in role or "storage" in role]
     assert terminal.sandbox.assistant.calls == []
     assert f"{variables['BRIDGE_URL']}oauth/callback" in outcome.text
     assert "Nothing to change" in terminal.deploy(platform).text
+
+
+def test_the_redirect_uri_follows_the_setting_that_moves_it(terminal):
+    terminal.first_deploy("cloud-run", "--set=BRIDGE_CALLBACK_UNDER_PATH=yes")
+    terminal.cloud.variables["BRIDGE_URL"] = url = "https://example.com/chat"
+    sign_in = ("cloud-run", "--replace-chat-app", "--identity=user")
+    assert f"URI: {url}/oauth/callback" in terminal.run("deploy", *sign_in).text
+    assert (
+        f"URI: {url}/oauth/callback" in terminal.deploy(*sign_in, "--oauth-client-id", CLIENT, typed="s").text
+    )
+    at_root = terminal.deploy("cloud-run", "--set=BRIDGE_CALLBACK_UNDER_PATH=").text
+    assert "URI: https://example.com/oauth/callback" in at_root
+
+
+def test_a_command_that_is_a_message_action_opens_a_dialog(terminal, monkeypatch):
+    monkeypatch.setattr(chat_app, "COMMANDS", [*COMMANDS, Command(900, "Ask again", "About it", print)])
+    terminal.first_deploy("cloud-run")
+    assert terminal.cloud.chat_app["interactiveFeatureConfig"]["appCommands"][-1] == {
+        "commandId": 900,
+        "commandType": "MESSAGE_ACTION",
+        "displayName": "Ask again",
+        "description": "About it",
+        "dialogEnabled": True,
+    }
+    assert "Nothing to change" in terminal.deploy("cloud-run").text
+    terminal.apis.refuse["read_config"] = 403
+    by_hand = " ".join(terminal.deploy("cloud-run").text.split())
+    assert "Message action, id 900: Ask again About it (tick Open a dialog)" in by_hand
+
+
+def test_reading_threads_comes_with_the_administrators_steps(terminal):
+    scope = "auth/chat.app.messages.readonly"
+    assert scope in terminal.first_deploy("cloud-run", "--read-threads").text
+    assert terminal.cloud.variables["BRIDGE_READ_THREADS"] == "true"
+    assert scope in terminal.run("doctor", "cloud-run").text
+    assert scope not in terminal.deploy("cloud-run", "--no-read-threads").text
+    assert "BRIDGE_READ_THREADS" not in terminal.cloud.variables
 
 
 def test_another_chat_app_is_overwritten_only_when_asked(terminal, platform):
@@ -262,18 +289,23 @@ def test_a_refused_registration_prints_the_console_values(terminal, route):
     lines = [" ".join(line.split()) for line in outcome.text.splitlines()]
     assert f"HTTP endpoint URL: {RUN_URL}" in lines
     assert f"Visibility: {OPERATOR}" in lines
-    assert all(f"Slash command, id {c.id}: {c.slash} {c.description}" in lines for c in COMMANDS)
+    assert all(
+        f"Slash command, id {c.id}: {c.slash} {c.description}" in lines for c in COMMANDS if c.slash[0] == "/"
+    )
 
 
 def test_an_existing_app_engine_service_is_left_alone(terminal):
     cloud = terminal.cloud
-    cloud.application, cloud.versions = application("europe-west"), {"default": [{"runtime": "go122"}]}
+    cloud.application, cloud.versions = (
+        application("europe-west"),
+        {"default": [{"id": "v1", "runtime": "go122"}]},
+    )
     assert (
         "--replace-service"
         in terminal.run("deploy", "app-engine", "--app", APP, "-y", "--service=default").text
     )
     terminal.first_deploy("app-engine")
-    assert cloud.versions["default"] == [{"runtime": "go122"}]
+    assert cloud.versions["default"] == [{"id": "v1", "runtime": "go122"}]
     assert cloud.variables["BRIDGE_URL"] == f"https://chat-bridge-dot-{PROJECT}.uc.r.appspot.com/"
     assert "/europe-west1/" in cloud.variables["BRIDGE_TASKS_QUEUE"]
 

@@ -5,26 +5,13 @@ import itertools
 
 import pytest
 
-from bridge.cli.deploying import plan
-from tests.deploy.cloud import ACCOUNT, APP, OPERATOR, OTHER_PROJECT, PROJECT, Cloud
+from tests.deploy.cloud import ACCOUNT, APP, OPERATOR, Cloud
 
 RELEASES = {"run deploy", "run services update", "app deploy"}
 
 
 def visible_to(cloud):
     return cloud.chat_app["interactiveFeatureConfig"]["allowlistedTestingPrincipals"]
-
-
-@pytest.fixture
-def upgrade(monkeypatch):
-    """Stands for checking out a later version."""
-
-    def to_later_version(*, migrates):
-        monkeypatch.setattr(plan, "source_digest", lambda: f"later-{migrates}")
-        if migrates:
-            monkeypatch.setattr(plan, "REVISION", "later")
-
-    return to_later_version
 
 
 @pytest.mark.parametrize(
@@ -34,6 +21,7 @@ def upgrade(monkeypatch):
         ["--always-on", "--role=editor", "--region=asia-east1", "--max-instances=2", "--name=Ärger: {no}"],
         ["--allow=example.com", "--approvers=sam@example.com", "--bucket=my-files", "--max-instances=5"],
         ["--database-url=postgresql://u:p@db.example.com/d", "--set=BRIDGE_STREAMS=off"],
+        ["--conversations", "--role=admin", "--rule=support=read-only", "--try=support", "--read-threads"],
     ],
 )
 def test_omitted_options_stay_as_deployed(terminal, platform, options):
@@ -65,23 +53,6 @@ def test_people_change_without_a_rebuild_and_changes_by_hand_stay(terminal):
     assert cloud.run["helper"]["min"] == "1"
     terminal.deploy("cloud-run", "--approvers=None")
     assert "BRIDGE_APPROVERS" not in cloud.variables
-
-
-def test_rights_that_are_no_longer_needed_are_taken_back(terminal):
-    def on_the_assistant():
-        return {each for each in terminal.cloud.roles_of(ACCOUNT) if "roles/ces." in each[1]}
-
-    terminal.first_deploy("cloud-run", "--role=admin")
-    terminal.deploy("cloud-run", "--role=viewer")
-    assert on_the_assistant() == {(f"project/{PROJECT}", "roles/ces.viewer")}
-    terminal.deploy("cloud-run", "--app", f"projects/{OTHER_PROJECT}/locations/us/apps/b")
-    assert on_the_assistant() == {(f"project/{OTHER_PROJECT}", "roles/ces.viewer")}
-    assert len(terminal.sandbox.assistant.turns) == 2
-    assert terminal.cloud.variables["BRIDGE_BUCKET"] == f"{OTHER_PROJECT}-agent-assist-artifacts-us"
-    terminal.deploy(
-        "cloud-run", "--identity=user", "--oauth-client-id=1.apps.googleusercontent.com", typed="s"
-    )
-    assert on_the_assistant() == set()
 
 
 def test_more_instances_get_a_wider_queue_and_a_larger_database(terminal, platform):
@@ -117,8 +88,8 @@ def test_an_upgrade_backs_up_before_a_migration(terminal, platform, upgrade, mig
     terminal.first_deploy(platform)
     upgrade(migrates=migrates)
     terminal.deploy(platform)
-    release = "run deploy" if platform == "cloud-run" else "app deploy"
-    assert terminal.gcloud.changes == ["sql backups create"] * migrates + [release]
+    release = ["run deploy"] if platform == "cloud-run" else ["app deploy", "app services set-traffic"]
+    assert terminal.gcloud.changes == ["sql backups create"] * migrates + release
 
 
 def test_a_failed_backup_stops_the_upgrade(terminal, upgrade):
@@ -152,8 +123,9 @@ def test_requests_return_to_the_newest_revision_after_a_rollback(terminal):
 
 
 def test_a_revision_that_never_started_does_not_count_as_deployed(terminal):
-    terminal.gcloud.next_revision_crashes = True
+    terminal.gcloud.code_crashes = True
     assert terminal.run("deploy", "cloud-run", "--yes", "--app", APP).status == 1
+    terminal.gcloud.code_crashes = False
     terminal.deploy("cloud-run")
     assert terminal.cloud.run["chat-bridge"]["ready"]
 

@@ -13,7 +13,7 @@ import pytest
 from bridge.cli.deploying.app_engine import app_yaml
 from bridge.cli.deploying.service import Service, Shape
 from bridge.cli.deploying.upload import upload_files
-from tests.deploy.cloud import ACCOUNT, Cloud
+from tests.deploy.cloud import ACCOUNT, PROJECT, Cloud
 from tests.deploy.fake_gcloud import FakeGcloud
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -46,45 +46,66 @@ def ask(tmp_path_factory):
 
 
 def every_call(terminal):
-    calls = []
+    calls, network = [], f"projects/{PROJECT}/global/networks/main"
     terminal.gcloud.fault = calls.append  # it sees each call, and returns no fault
-    terminal.first_deploy("app-engine")
+    terminal.first_deploy("app-engine", "--always-on")
     terminal.deploy("app-engine", "--database-url=postgresql://u:p@db.example.com/d")
-    terminal.deploy("app-engine")
-    terminal.use(cloud := Cloud())
-    terminal.first_deploy("cloud-run", "--role=editor")
-    terminal.deploy("cloud-run", "--always-on")
+    terminal.gcloud.code_crashes = True
+    terminal.run("deploy", "app-engine", "--yes", "--allow=example.com")
+    terminal.gcloud.code_crashes = False
+    terminal.use(cloud := Cloud(policies={"gcp.resourceLocations": {"allowedValues": ["us-central1"]}}))
+    cloud.networks[network] = {
+        "peered": False,
+        "subnets": {f"projects/{PROJECT}/regions/us-central1/subnetworks/a": 24},
+    }
+    cloud.billing, cloud.lacks = False, {(PROJECT, "iam.roles.create")}
+    advice = terminal.refusal("cloud-run", "--network=main", "--subnet=a")
+    cloud.billing, cloud.lacks, cloud.networks[network]["peered"] = True, set(), True
+    terminal.first_deploy("cloud-run", "--role=editor", "--try=support", "--network=main", "--subnet=a")
+    terminal.deploy("cloud-run", "--always-on", "--try=none", "--image=us-docker.pkg.dev/p/r/i:1")
     cloud.variables["DEPLOYED_SCHEMA"] = ""
     cloud.run["chat-bridge"]["pinned"] = True
     cloud.secrets.clear()
-    cloud.bindings = {each for each in cloud.bindings if each[2] not in cloud.roles}
-    next(iter(cloud.roles.values()))["deleted"] = True
-    terminal.deploy("cloud-run", "--no-always-on", "--max-instances=5", "--role=viewer")
+    next(iter(cloud.roles.values()))["stage"] = "DISABLED"
+    terminal.deploy("cloud-run", "--no-always-on", "--max-instances=5", "--image=none")
     terminal.deploy(
         "cloud-run", "--identity=user", "--oauth-client-id=1.apps.googleusercontent.com", typed="s"
     )
     terminal.run("doctor", "cloud-run")
-    return calls
+    terminal.use(Cloud())
+    terminal.first_deploy("cloud-run")
+    advised = re.findall(r"(?:: |^ +)gcloud (.*)", advice, re.MULTILINE)
+    assert len(advised) == 5
+    return calls, [[shlex.split(line), ""] for line in advised]
 
 
 def documented_commands():
-    text = "".join((ROOT / "docs" / page).read_text() for page in ("deploy.md", "troubleshooting.md"))
-    values = {"$ACCOUNT": ACCOUNT, "$BUCKET": "gs://b", "$SQL": "p:r:i", "\\\n": " ", "$": ""}
+    pages = ("docs/deploy.md", "docs/troubleshooting.md", "deploy/README.md")
+    text = "".join((ROOT / page).read_text() for page in pages)
+    values = {
+        "$ACCOUNT": ACCOUNT,
+        "$BUCKET": "gs://b",
+        "$SQL": "p:r:i",
+        "\\\n": " ",
+        "$": "",
+        "APP_PROJECT": "other",
+    }
     for word, value in (values | {"PROJECT": "my-project", "REGION": "us-central1"}).items():
         text = text.replace(word, value)
-    lines = re.findall(r"(?:^|\| |`)gcloud ([^`\n]+)", text, re.MULTILINE)
+    lines = re.findall(r"(?:^|\| |`)gcloud ([^`|\n]+)", text, re.MULTILINE)
     assert len(lines) > 30
     # The beta commands are a component that may not be installed.
     return [[shlex.split(line, comments=True), ""] for line in lines if not line.startswith("beta")]
 
 
 def test_every_flag_is_in_gclouds_help_and_passes_its_parser(terminal, ask):
-    calls = every_call(terminal)
+    (calls, advised), documented = every_call(terminal), documented_commands()
     known = {name for name in vars(FakeGcloud) if not name.startswith("_")} - {"changes"}
-    assert known <= {re.sub("[ -]", "_", call.command) for call in calls}, "the runs above miss a command"
+    commands = {call.command for call in calls} | {" ".join(words[:3]) for words, _ in documented}
+    assert known <= {re.sub("[ -]", "_", each) for each in commands}, "the runs above miss a command"
     distinct = {(tuple(call.arguments), call.stdin) for call in calls}
     wrong = [["sql", "instances", "list", "--no-such-flag"], ""]
-    *complaints, last = ask(commands=[*distinct, *documented_commands(), wrong])["complaints"]
+    *complaints, last = ask(commands=[*distinct, *advised, *documented, wrong])["complaints"]
     assert not complaints, "\n".join(complaints)
     assert "--no-such-flag" in last
 

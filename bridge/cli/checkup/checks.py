@@ -3,22 +3,21 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from bridge.assistant.client import API as ASSISTANT_API
 from bridge.assistant.files import default_bucket
 from bridge.base.errors import GoogleError, SetupError
 from bridge.base.transport import Call, Transport
+from bridge.cli.checkup.apps import APP_CHECKS
 from bridge.cli.checkup.database import check_database
-from bridge.cli.checkup.finding import Finding, bad, good, unchecked
+from bridge.cli.checkup.finding import NO_CREDENTIALS, Finding, bad, good, unchecked
+from bridge.cli.checkup.people import people_checks
 from bridge.cli.checkup.setup import Setup
 from bridge.cli.deploying import chat_app
-from bridge.cli.deploying.access import CONSUMER_ROLE, member
-from bridge.cli.deploying.choices import MANAGED, VIEWER, emails
+from bridge.cli.deploying.access import member
+from bridge.cli.deploying.choices import MANAGED
 from bridge.cli.deploying.environment import SECRET_VERSION, is_true, settings_from
 from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS, redirect_uri
 from bridge.cli.deploying.step import Problem
-from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession
-
-_NO_CREDENTIALS = unchecked("It takes the bridge's credentials.")
+from bridge.cli.deploying.waiting import api_is_off
 
 
 def findings(setup: Setup) -> Iterator[tuple[str, Finding]]:
@@ -34,8 +33,12 @@ def findings(setup: Setup) -> Iterator[tuple[str, Finding]]:
             checks.append(("secret", partial(_secret, setting=setting)))
     checks += [("database", check_database), ("queue", _queue)]
     for app in apps:
-        checks += [("app", partial(_app, app=app)), ("assistant", partial(_assistant, app=app))]
-    checks += [("bucket", _bucket), ("url", _url), ("chat", _chat)]
+        checks += [(name, partial(check, app=app)) for name, check in APP_CHECKS.items()]
+    checks += [
+        ("bucket", partial(_bucket, name=name, app=app)) for name, app in sorted(_buckets(setup).items())
+    ]
+    checks += people_checks(setup)
+    checks += [("url", _url), ("chat", _chat)]
     if setup.signs_in:
         checks.append(("sign-in", _sign_in))
     for name, check in checks:
@@ -67,7 +70,18 @@ def _settings(setup: Setup) -> list[Finding]:
 
 def _setting_fix(setup: Setup, problem: str) -> str:
     name = problem.split()[0].rstrip(":")
-    if name in ("BRIDGE_APP", "BRIDGE_ALLOW", "BRIDGE_APPROVERS", "BRIDGE_BUCKET", "BRIDGE_IDENTITY"):
+    if name == "BRIDGE_RULES":
+        return setup.redeploy("--rule APP=RULE")
+    if name == "BRIDGE_READ_THREADS":
+        return setup.redeploy("--no-read-threads")
+    if name in (
+        "BRIDGE_TRY",
+        "BRIDGE_APP",
+        "BRIDGE_ALLOW",
+        "BRIDGE_APPROVERS",
+        "BRIDGE_BUCKET",
+        "BRIDGE_IDENTITY",
+    ):
         return setup.redeploy(f"--{name.removeprefix('BRIDGE_').lower()} VALUE")
     if name.startswith("BRIDGE_") and name not in MANAGED:
         return setup.redeploy(f"--set {name}=")
@@ -98,7 +112,7 @@ def _credentials(setup: Setup) -> Finding:
 
 def _secret(setup: Setup, setting: str) -> Finding:
     if setup.bridge is None:
-        return _NO_CREDENTIALS
+        return NO_CREDENTIALS
     _, owner, _, name, *_ = setup.value(setting).split("/")
     try:
         setup.reveal(setting)
@@ -134,7 +148,7 @@ def _queue(setup: Setup) -> Finding:
         if state != "RUNNING":
             return bad(f"{queue} is {state.lower()}.", f"gcloud tasks queues resume {where}")
     if setup.bridge is None:
-        return _NO_CREDENTIALS
+        return NO_CREDENTIALS
     if not _allowed(setup.bridge, f"https://cloudtasks.googleapis.com/v2/{queue}", "cloudtasks.tasks.create"):
         grant = setup.grant("tasks queues", where, "roles/cloudtasks.enqueuer")
         return bad(f"The bridge can't add tasks to {queue}.", grant)
@@ -147,55 +161,28 @@ def _queue(setup: Setup) -> Finding:
     return good(f"The bridge can add tasks to {queue}.")
 
 
-def _role_fix(setup: Setup, app: str, error: GoogleError) -> str:
-    owner = app.split("/")[1]
-    role = CONSUMER_ROLE if "serviceusage" in error.reason else VIEWER
-    return setup.grant("projects", owner, role, to_asker=True)
-
-
-def _app(setup: Setup, app: str) -> Finding:
-    if (caller := setup.asker) is None:
-        return _NO_CREDENTIALS
-    who = "You" if setup.signs_in else "The bridge"
+def _buckets(setup: Setup) -> dict[str, str]:
+    """Each with an app that uses it."""
     try:
-        caller.call(Call("GET", f"{ASSISTANT_API}/{app}", headers={"x-goog-user-project": app.split("/")[1]}))
-    except GoogleError as error:
-        if error.code == 404:
-            fix = setup.redeploy("--app APP_URL") if setup.deployment else "set BRIDGE_APP to its console URL"
-            return bad(f"{app} doesn't exist.", fix)
-        if error.code != 403:
-            raise
-        return bad(f"{who} may not read {app}: {error}", _role_fix(setup, app, error))
-    return good(f"{who} can read {app}.")
+        given = setup.read("BRIDGE_BUCKET").bucket
+    except SetupError:
+        return {}
+    return {given or default_bucket(app): app for app in reversed(setup.core.app)}
 
 
-def _assistant(setup: Setup, app: str) -> Finding:
+def _bucket(setup: Setup, name: str, app: str) -> Finding:
     if (caller := setup.asker) is None:
-        return _NO_CREDENTIALS
-    try:
-        TrialSession(caller, app).call("GET")  # reading a session takes the same permission as a turn
-    except GoogleError as error:
-        if error.code == 403:
-            advice = "" if setup.signs_in else f" {SIGN_IN_INSTEAD}"
-            return bad(f"It refused: {error}{advice}", _role_fix(setup, app, error))
-        if error.code != 404:
-            raise
-    return good("Its sessions are not refused. Only --live runs a turn.")
-
-
-def _bucket(setup: Setup) -> Finding:
-    if (caller := setup.asker) is None:
-        return _NO_CREDENTIALS
-    name = setup.value("BRIDGE_BUCKET").removeprefix("gs://").rstrip("/") or default_bucket(setup.core.app[0])
+        return NO_CREDENTIALS
     if not name:
-        return bad("BRIDGE_APP names its project by number, which gives no bucket.", "Set BRIDGE_BUCKET.")
+        fix = setup.redeploy() if setup.deployment else "name it by id, or set BRIDGE_BUCKET"
+        return bad(f"{app} names its project by number, which gives no bucket.", fix)
     url = f"https://storage.googleapis.com/storage/v1/b/{name}/iam/testPermissions"
     try:
         reply = caller.call(Call("GET", url, query={"permissions": "storage.objects.create"}))
     except GoogleError as error:
         if error.code != 404:
             raise
-        create = f"gcloud storage buckets create gs://{name} --project={setup.core.app[0].split('/')[1]}"
+        create = f"gcloud storage buckets create gs://{name} --project={app.split('/')[1]}"
         return bad(f"gs://{name} doesn't exist.", setup.redeploy() if setup.deployment else create)
     if not reply.get("permissions"):
         grant = setup.grant("storage buckets", f"gs://{name}", "roles/storage.objectCreator", to_asker=True)
@@ -228,7 +215,12 @@ def _chat(setup: Setup) -> Finding:
     except GoogleError as error:
         if error.passing:
             raise
-        return unchecked(f"The Chat App Config API refused ({error.code} {error.status}). {by_eye}")
+        why = (
+            "is off, or was only just enabled"
+            if api_is_off(error)
+            else f"refused ({error.code} {error.status})"
+        )
+        return unchecked(f"The Chat App Config API {why}. {by_eye}")
     fix = setup.redeploy() if setup.deployment else f"change it at {console}"
     if not config:
         return bad("The project has no Chat app.", fix)
@@ -238,9 +230,9 @@ def _chat(setup: Setup) -> Finding:
     if config.get("state") != "ACTIVE":
         return bad("The Chat app is disabled.", fix)
     if missing := chat_app.missing_commands(config):
-        return bad(f"These commands are missing or have the wrong id: {' '.join(missing)}.", fix)
+        return bad(f"These commands are missing or have the wrong id: {', '.join(missing)}.", fix)
     text = f"{config.get('displayName')!r} posts to the bridge, and has its commands."
-    if unlisted := sorted(emails(settings.allow) - chat_app.visible_to(config)):
+    if unlisted := sorted({*settings.allow.emails, *settings.allow.groups} - chat_app.visible_to(config)):
         text += f" Unless it is published or a listed group holds them, {', '.join(unlisted)} can't find it."
     return good(text)
 
@@ -248,5 +240,5 @@ def _chat(setup: Setup) -> Finding:
 def _sign_in(setup: Setup) -> Finding:
     if not setup.value("BRIDGE_OAUTH_CLIENT_ID").endswith(".apps.googleusercontent.com"):
         return bad("BRIDGE_OAUTH_CLIENT_ID is not an OAuth client's id.", "make one, as below")
-    redirect = redirect_uri(setup.core.url, under_path=setup.callback_under_path)
+    redirect = redirect_uri(setup.core.url, setup.variables)
     return unchecked(f"No API shows the OAuth client. It must list {redirect}")

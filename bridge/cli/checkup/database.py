@@ -1,5 +1,6 @@
 """Looks at the database without migrating or creating it."""
 
+import ipaddress
 import os
 import sqlite3
 from contextlib import closing
@@ -38,7 +39,17 @@ def check_database(setup: Setup) -> Finding:
     instance = sql_instance_in(typed)
     if instance and not Path("/cloudsql", instance).exists():
         return _cloud_sql(setup, setup.bridge, instance) if setup.bridge else unchecked("No credentials.")
+    if setup.deployment and setup.deployment.service.shape.network and _is_private(url.host or ""):
+        # From here that address is another machine, or none.
+        return unchecked(f"{url.host} is inside the service's network. The url check shows that it started.")
     return _postgresql(setup, url)
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_private
+    except ValueError:
+        return False
 
 
 def _sqlite(path: Path) -> Finding:

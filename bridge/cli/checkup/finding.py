@@ -28,3 +28,6 @@ def bad(text: str, fix: str) -> Finding:
 def unchecked(text: str) -> Finding:
     """It can't be told from here, which is not a failure."""
     return Finding("skip", text)
+
+
+NO_CREDENTIALS = unchecked("It takes the bridge's credentials.")

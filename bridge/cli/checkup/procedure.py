@@ -12,6 +12,8 @@ from bridge.cli.checkup.live_chat import ChatTrial
 from bridge.cli.checkup.live_turn import try_turn
 from bridge.cli.checkup.report import Report
 from bridge.cli.checkup.setup import Setup
+from bridge.cli.deploying.chat_app import thread_steps
+from bridge.cli.deploying.environment import is_true
 from bridge.cli.deploying.sign_in import client_instructions
 
 
@@ -22,10 +24,12 @@ def examine(given: argparse.Namespace) -> int:
     for check, finding in chain(findings(setup), live):
         print(finding.line(check), flush=True)
         failed |= finding.verdict == "FAIL"
+    project = setup.value("BRIDGE_PROJECT_NUMBER") or "PROJECT"
     if setup.signs_in:
-        project = setup.value("BRIDGE_PROJECT_NUMBER") or "PROJECT"
         url = setup.value("BRIDGE_URL") or "https://BRIDGE_HOST/"
-        print(f"\n{client_instructions(project, url, under_path=setup.callback_under_path)}")
+        print(f"\n{client_instructions(project, url, setup.variables)}")
+    if is_true(setup.value("BRIDGE_READ_THREADS")):
+        print(f"\n{thread_steps(project, setup.account or 'its service account')}")
     return int(failed)
 
 

@@ -10,7 +10,7 @@ from bridge.base.credentials import AccessTokens, default_credentials
 from bridge.base.settings import Settings
 from bridge.base.transport import Call, HttpTransport, Transport
 from bridge.cli.deploying.callers import Callers
-from bridge.cli.deploying.environment import REQUIRED, SECRET_VERSION, is_true, own_variables, settings_from
+from bridge.cli.deploying.environment import REQUIRED, SECRET_VERSION, own_variables, settings_from
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.procedure import PLATFORMS
 from bridge.cli.deploying.project import Project
@@ -41,15 +41,15 @@ class Setup:
     @cached_property
     def core(self) -> Settings:
         """The required settings alone, so that a mistake in another doesn't stop every check."""
-        return settings_from({name: self.value(name) for name in REQUIRED})
+        return self.read()
+
+    def read(self, *names: str) -> Settings:
+        """The required settings and these. It raises SetupError, which the first check has reported."""
+        return settings_from({name: self.value(name) for name in (*REQUIRED, *names)})
 
     @property
     def signs_in(self) -> bool:
         return self.value("BRIDGE_IDENTITY").lower() == "user"
-
-    @property
-    def callback_under_path(self) -> bool:
-        return is_true(self.value("BRIDGE_CALLBACK_UNDER_PATH"))
 
     @property
     def operator(self) -> Transport | None:
@@ -99,6 +99,8 @@ def _find(given: argparse.Namespace) -> Deployment:
         platform = PLATFORMS[command](project)
         if service := find_service(platform.services(), given.service, given.region):
             found.append(Deployment(project, platform, service))
+    if not found and project.survey.obstacles:
+        raise Problem(project.survey.obstacles[0])
     if not found:
         what = f"service called {given.service}" if given.service else "chat-bridge"
         where = f" on {given.platform}" if given.platform else ""

@@ -1,7 +1,8 @@
 """App Engine's standard environment."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bridge.base.values import Json
@@ -24,7 +25,7 @@ class AppEngine:
     title = "App Engine"
     api = "appengine"
     mounts_sql = False
-    updates_in_place = False  # a version's variables can't be changed
+    runs_images = False
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -33,9 +34,9 @@ class AppEngine:
     def services(self) -> list[Service]:
         if not self._application:
             return []
-        versions = self._project.run("app", "versions", "list")
+        versions = self._project.look("app", "versions", "list") or []
         busiest = {v["service"]: v["id"] for v in sorted(versions, key=lambda v: v.get("traffic_split") or 0)}
-        return [self._read(service, version) for service, version in busiest.items()]
+        return [self._read(service, version, versions) for service, version in busiest.items()]
 
     def fixed_region(self) -> str:
         return full_region(self._application.get("locationId", ""))
@@ -54,9 +55,14 @@ class AppEngine:
             return ""
         return f"https://{'' if name == 'default' else name + '-dot-'}{self._application['defaultHostname']}/"
 
-    def prepare(self, region: str) -> list[DeployStep]:
+    def prepare(self, region: str, *, is_new: bool, builds: bool) -> list[DeployStep]:
+        if builds:
+            self._project.need(
+                "appengine.versions.create", "appengine.services.update", "cloudbuild.builds.create"
+            )
         if self._application:
             return self._builder_steps()
+        self._project.need("appengine.applications.create", "resourcemanager.projects.setIamPolicy")
 
         def create() -> None:
             short = region[:-1] if region[:-1] in _SHORT_REGIONS and region.endswith("1") else region
@@ -74,27 +80,60 @@ class AppEngine:
     def logs_command(self, name: str, region: str) -> str:
         return f"gcloud app logs read --service={name} --project={self._project.id}"
 
-    def release(self, wanted: Service, deployed: Service | None, upload: Path | None) -> None:
+    def log_filter(self, name: str) -> str:
+        return f'resource.type="gae_app" AND resource.labels.module_id="{name}"'
+
+    def release(
+        self, wanted: Service, deployed: Service | None, upload: Path | None, check: Callable[[str], None]
+    ) -> None:
+        """App Engine would send requests to a version that has never started, so we try it first."""
         assert upload is not None
+        project, service = self._project, f"--service={wanted.name}"
+        versions = project.run("app", "versions", "list")
+        taken = (re.fullmatch(r"v(\d+)", v["id"]) for v in versions if v["service"] == wanted.name)
+        version = (
+            f"v{1 + max((int(each[1]) for each in taken if each), default=0)}"  # short, for its host name
+        )
         (upload / "Dockerfile").unlink()
         (upload / "app.yaml").write_text(app_yaml(wanted), encoding="utf-8")
-        self._project.run("app", "deploy", str(upload / "app.yaml"), "--promote", "--stop-previous-version")
+        options = (str(upload / "app.yaml"), f"--version={version}", "--no-promote")
+        project.run("app", "deploy", *options, new=project.has_new_rights)
+        if deployed is None:
+            return  # a service's first version gets every request anyway
+        host = f"{version}-dot-{self.url(wanted.name, wanted.region).removeprefix('https://')}"
+        try:
+            if len(host.partition(".")[0]) > 63:
+                print(
+                    "  The service's name is too long to give a version an address, so it goes live untried."
+                )
+            else:
+                check(f"https://{host}")
+        except Problem as problem:
+            project.run("app", "versions", "delete", version, service)
+            raise Problem(
+                f"{problem}\nIt got no requests and was deleted. The earlier version still serves."
+            ) from None
+        project.run("app", "services", "set-traffic", wanted.name, f"--splits={version}=1")
+        if earlier := _running(versions, wanted.name, version):
+            project.run("app", "versions", "stop", *earlier, service)
 
     def _builder_steps(self) -> list[DeployStep]:
         """Builds run as the application's default account, which newer organisations give no role."""
         builder = self._application["serviceAccount"]
         policy = Policy.of_project(self._project, self._project.id)
-        return [] if "roles/editor" in policy.roles_of(builder) else policy.grant(builder, _BUILDER_ROLE)
+        return (
+            [] if ("roles/editor", "") in policy.roles_of(builder) else policy.grant(builder, _BUILDER_ROLE)
+        )
 
     def _describe(self) -> Json:
         try:
-            return dict(self._project.run("app", "describe")) if self.api in self._project.apis else {}
+            return dict(self._project.look("app", "describe") or {}) if self.api in self._project.apis else {}
         except GcloudFailed as failure:
             if "does not contain an App Engine application" in " ".join(failure.said.split()):
                 return {}
             raise
 
-    def _read(self, name: str, version_id: str) -> Service:
+    def _read(self, name: str, version_id: str, versions: list[Json]) -> Service:
         version = self._project.run("app", "versions", "describe", version_id, f"--service={name}")
         scheduler = version.get("automaticScaling", {}).get("standardSchedulerSettings", {})
         manual = version.get("manualScaling")
@@ -103,8 +142,16 @@ class AppEngine:
             always_on=manual is not None,
             max_instances=int(manual.get("instances", 1) if manual else scheduler.get("maxInstances", 0)),
         )
-        serving = version.get("servingStatus") == "SERVING"
+        serving = version.get("servingStatus") == "SERVING" and not _running(versions, name, version_id)
         return Service(name, self.fixed_region(), version.get("envVariables", {}), shape, serving)
+
+
+def _running(versions: list[Json], service: str, but: str) -> list[str]:
+    """The other versions that are always on. They cost money and take jobs, with or without requests."""
+    others = {v["id"]: v.get("version") or {} for v in versions if v["service"] == service and v["id"] != but}
+    return [
+        name for name, v in others.items() if "manualScaling" in v and v.get("servingStatus") == "SERVING"
+    ]
 
 
 def app_yaml(service: Service) -> str:

@@ -1,14 +1,15 @@
-"""The bucket through which attachments reach the assistant."""
+"""The buckets through which attachments reach the assistant."""
 
 import json
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from bridge.assistant.files import continent
+from bridge.assistant.files import continent, default_bucket
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.choices import Choices
 from bridge.cli.deploying.gcloud import GcloudFailed
+from bridge.cli.deploying.organisation import LOCATIONS
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import DeployStep, Problem
 
@@ -18,21 +19,42 @@ LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}
 
 def bucket_steps(project: Project, choices: Choices) -> tuple[list[DeployStep], list[DeployStep]]:
     """What to add, and what to take away once the new settings are live."""
-    _, app_project, _, location, *_ = choices.apps[0].split("/")
-    owner, url = project.id_of(app_project), f"gs://{choices.bucket}"
+    apps_by_bucket: dict[str, str] = {}
+    for app in choices.apps:
+        apps_by_bucket.setdefault(choices.bucket or default_bucket(app, project.id_of), app)
     # Anyone can take a bucket's name, so only a bucket in one of our projects counts as existing.
-    exists = any(
-        bucket["name"] == choices.bucket
-        for each in dict.fromkeys([owner, project.id])
-        for bucket in project.run("storage", "buckets", "list", within=each) or []
-    )
+    ours = {
+        bucket["name"]
+        for owner in dict.fromkeys([*map(project.owner_of, choices.apps), project.id])
+        for bucket in project.look("storage", "buckets", "list", within=owner) or []
+    }
+    steps, surplus = [], []
+    for name, app in apps_by_bucket.items():
+        owner, url = project.owner_of(app), f"gs://{name}"
+        if name not in ours:
+            project.need("storage.buckets.create", within=owner)
+            location = _location(project, app, choices.region)
+            create = partial(_create, project, owner, url, location)
+            steps.append(DeployStep(f"Create the attachments bucket {url} in {location}", create))
+        policy = Policy(project, url, "storage buckets", url, exists=name in ours, within=owner)
+        if choices.signs_in:
+            surplus += policy.revoke(project.account(), *BUCKET_ROLES)
+        else:
+            steps += policy.grant(project.account(), *BUCKET_ROLES)
+    return steps, surplus
 
-    create = partial(_create, project, owner, url, continent(location))
-    steps = [] if exists else [DeployStep(f"Create the attachments bucket {url}", create)]
-    policy = Policy(project, url, "storage buckets", url, exists=exists)
-    if choices.signs_in:
-        return steps, policy.revoke(project.account(), *BUCKET_ROLES)
-    return steps + policy.grant(project.account(), *BUCKET_ROLES), []
+
+def _location(project: Project, app: str, region: str) -> str:
+    """The app's continent or, where a policy may not allow all of that, a region on it."""
+    organisation, owner, home = project.organisation, project.owner_of(app), continent(app.split("/")[3])
+    if not organisation.limits(LOCATIONS, owner) or home in organisation.locations(owner):
+        return home
+    for each in (region, *organisation.regions(owner), home):
+        if each.startswith(home) and not organisation.refuses(LOCATIONS, each, owner):
+            return each
+    way_round = "You can pass --bucket with one that exists."
+    organisation.block(LOCATIONS, f"a bucket in {home}, where {app} is", way_round, owner)
+    return home
 
 
 def _create(project: Project, owner: str, url: str, location: str) -> None:
@@ -44,6 +66,6 @@ def _create(project: Project, owner: str, url: str, location: str) -> None:
         try:
             project.run("storage", "buckets", "create", url, *options, within=owner)
         except GcloudFailed as failure:
-            if "409" in failure.said:
+            if "HTTPError 409" in failure.said:
                 raise Problem(f"{url} belongs to another project. Pass --bucket with a free name.") from None
             raise

@@ -1,5 +1,7 @@
 """Calls to Google as the person at the keyboard, or as a service account that they may act as."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import requests
@@ -7,8 +9,33 @@ import requests
 from bridge.base.addresses import address
 from bridge.base.credentials import SCOPES
 from bridge.base.transport import Call, HttpTransport, Transport, google_session
+from bridge.base.values import Json
 from bridge.cli.deploying.environment import google_endpoint
 from bridge.cli.deploying.gcloud import Gcloud
+from bridge.cli.deploying.step import Problem
+from bridge.cli.deploying.waiting import Delay, patiently
+
+
+def listed(caller: Transport, call: Call, key: str) -> list[Json]:
+    """From every page."""
+    items: list[Json] = []
+    while True:
+        page = caller.call(call)
+        items += page.get(key, [])
+        if not page.get("nextPageToken"):
+            return items
+        token = {"pageToken": page["nextPageToken"]}
+        call = (
+            replace(call, body=call.body | token)
+            if call.body
+            else replace(call, query={**call.query, **token})
+        )
+
+
+def permitted(caller: Transport, project: str, permissions: Iterable[str]) -> set[str]:
+    """Those of them that the caller has on the whole project."""
+    url = f"https://cloudresourcemanager.googleapis.com/v1/projects/{project}:testIamPermissions"
+    return set(caller.call(Call("POST", url, {"permissions": sorted(permissions)})).get("permissions", []))
 
 
 class Callers:
@@ -42,6 +69,13 @@ class Callers:
         problem = self._problem_at(health)
         # A proxy may pass on the endpoint itself and the routes at the root, and nothing else.
         return "" if problem and health != at_root and not self._problem_at(at_root) else problem
+
+    def await_health(self, url: str, delay: Delay, advice: str) -> None:
+        def check() -> None:
+            if problem := self.health_problem(url):
+                raise Problem(f"{problem}. {advice}")
+
+        patiently(check, lambda _error: delay)
 
     def _problem_at(self, health: str) -> str:
         try:

@@ -1,11 +1,14 @@
 """The Chat app's configuration, through the Chat App Config API or else by hand."""
 
 from collections.abc import Callable
+from functools import partial
 
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
 from bridge.cli.deploying.step import DeployStep, Problem
+from bridge.cli.deploying.waiting import api_is_off, once_enabled
+from bridge.relay.feature import Command
 from bridge.web.commands import COMMANDS
 
 DEFAULT_NAME = "CX Agent Studio"
@@ -30,8 +33,22 @@ def visible_to(config: Json) -> set[str]:
 
 def missing_commands(config: Json) -> list[str]:
     listed = config.get(FEATURES, {}).get("appCommands", [])
-    present = {(int(each["commandId"]), each.get("command")) for each in listed}
+    present = {(int(each["commandId"]), each.get("command") or each.get("displayName")) for each in listed}
     return [command.slash for command in COMMANDS if (command.id, command.slash) not in present]
+
+
+def _registered(command: Command) -> Json:
+    common = {"commandId": command.id, "description": command.description}
+    if command.slash.startswith("/"):
+        return {**common, "commandType": "SLASH_COMMAND", "command": command.slash}
+    return {**common, "commandType": "MESSAGE_ACTION", "displayName": command.slash, "dialogEnabled": True}
+
+
+def _console_row(command: Json) -> tuple[str, str]:
+    if "command" in command:
+        return f"Slash command, id {command['commandId']}", f"{command['command']}   {command['description']}"
+    values = f"{command['displayName']}   {command['description']}   (tick Open a dialog)"
+    return f"Message action, id {command['commandId']}", values
 
 
 class ChatApp:
@@ -67,7 +84,7 @@ class Registration:
         self.replaces = ""
         self._present: Json = {}
         try:
-            self._present = app.read() if app else {}
+            self._present = once_enabled(app.read) if app else {}
         except GoogleError as error:
             self._note_refusal(error)
         if self._present and (not url or endpoint_of(self._present).rstrip("/") != url.rstrip("/")):
@@ -81,15 +98,6 @@ class Registration:
 
     def wanted(self, url: str, name: str | None, add: set[str], remove: set[str]) -> Json:
         """What was set in the console stays: the looks, and groups on the visibility list."""
-        commands = [
-            {
-                "commandId": command.id,
-                "commandType": "SLASH_COMMAND",
-                "command": command.slash,
-                "description": command.description,
-            }
-            for command in COMMANDS
-        ]
         return {
             "displayName": name or self._present.get("displayName", DEFAULT_NAME),
             "description": self._present.get("description", DESCRIPTION),
@@ -102,7 +110,7 @@ class Registration:
                 "allowlistedTestingPrincipals": sorted((visible_to(self._present) - remove) | add),
                 # The per-event URLs have none for Stop.
                 "connectionConfig": {"httpEndpointConfig": {"commonUrl": url}},
-                "appCommands": commands,
+                "appCommands": [_registered(command) for command in COMMANDS],
                 "urlPatterns": [],
             },
         }
@@ -114,7 +122,7 @@ class Registration:
         def write() -> None:
             assert self._app is not None
             try:
-                self._app.write(wanted(), paths)
+                once_enabled(partial(self._app.write, wanted(), paths))
             except GoogleError as error:
                 self._note_refusal(error)
 
@@ -138,14 +146,13 @@ class Registration:
         return [path for path, different in differs.items() if different]
 
     def _note_refusal(self, error: GoogleError) -> None:
-        if error.passing:
+        if error.passing or api_is_off(error):
             raise Problem(f"The Chat App Config API failed, perhaps only for now: {error}") from None
         self.refusal = error
 
 
 def console_values(project: str, config: Json) -> str:
     features = config[FEATURES]
-    commands = features["appCommands"]
     rows = {
         "Build this Chat app as a Workspace add-on": "ticked",
         "App name": config["displayName"],
@@ -155,10 +162,23 @@ def console_values(project: str, config: Json) -> str:
         "Functionality": "Join spaces and group conversations",
         "Connection settings": "HTTP endpoint URL, one common URL for all triggers",
         "HTTP endpoint URL": endpoint_of(config),
-        **{f"Slash command, id {c['commandId']}": f"{c['command']}   {c['description']}" for c in commands},
+        **dict(map(_console_row, features["appCommands"])),
         "Visibility": ", ".join(features["allowlistedTestingPrincipals"]) or "a group of those who may ask",
         "Logs": "Log errors to Logging",
     }
     lines = [f"  {label + ':':<43} {value}" for label, value in rows.items()]
     heading = f"Open {console_url(project)}\nUnless it shows another app, enter these values and save:"
     return "\n".join([heading, *lines])
+
+
+def thread_steps(project: str, account: str) -> str:
+    """Google offers no API for any of them."""
+    console = "https://console.cloud.google.com"
+    return f"""Reading a thread's earlier messages takes a Workspace administrator's approval, once:
+  1. At {console}/iam-admin/serviceaccounts?project={project}, open {account}.
+     Under Advanced settings, create a Google Workspace Marketplace-compatible OAuth client.
+  2. Enable {console}/apis/api/appsmarket-component.googleapis.com?project={project}
+     In its App Configuration, choose Private visibility and the Chat app integration, add the scope
+     https://www.googleapis.com/auth/chat.app.messages.readonly (but not chat.bot), and save.
+  3. The administrator installs the app from the Admin console, under Apps, Google Workspace Marketplace
+     apps, and approves that scope: https://support.google.com/a?p=chat-app-auth"""

@@ -2,27 +2,48 @@
 
 import argparse
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bridge.assistant.files import continent, default_bucket
+from bridge.base.app_settings import Rule, items_in
 from bridge.base.audience import Audience
-from bridge.base.settings import Settings
+from bridge.base.settings import NAMES
+from bridge.cli.deploying.app_choices import choose_rules, choose_triable
+from bridge.cli.deploying.audiences import domains, read_lists
 from bridge.cli.deploying.database import own_instance
-from bridge.cli.deploying.environment import REQUIRED, ROLE, is_true, read_as
-from bridge.cli.deploying.options import bare
+from bridge.cli.deploying.environment import (
+    BUCKET_GIVEN,
+    CONVERSATIONS,
+    IMAGE,
+    REQUIRED,
+    ROLE,
+    SOURCE,
+    apps_in,
+    is_true,
+    read_as,
+)
+from bridge.cli.deploying.network import check_subnet, read_network
+from bridge.cli.deploying.options import bare, is_none
+from bridge.cli.deploying.organisation import LOCATIONS, REGION
 from bridge.cli.deploying.project import NAME, Project
-from bridge.cli.deploying.service import Platform, Service, find_service
+from bridge.cli.deploying.service import Network, Platform, Service, find_service
 from bridge.cli.deploying.step import Problem
+from bridge.cli.deploying.upload import source_digest
 
 VIEWER = "roles/ces.viewer"
 # The settings that deploy works out for itself.
 MANAGED = (
     *REQUIRED,
     *("BRIDGE_APPROVERS", "BRIDGE_BUCKET", "BRIDGE_DATABASE_URL"),
+    *("BRIDGE_RULES", "BRIDGE_TRY", "BRIDGE_READ_THREADS"),
     *("BRIDGE_ALWAYS_ON", "BRIDGE_TASKS_QUEUE", "BRIDGE_TASKS_ACCOUNT"),
     *("BRIDGE_IDENTITY", "BRIDGE_OAUTH_CLIENT_ID", "BRIDGE_OAUTH_CLIENT_SECRET", "BRIDGE_TOKEN_KEYS"),
 )
 _ROLES = ("viewer", "editor", "appEditor", "agentEditor", "toolsEditor", "admin")
+_IMAGE = re.compile(
+    r"[a-z0-9][a-z0-9.-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", re.ASCII
+)
 
 
 @dataclass(frozen=True)
@@ -32,20 +53,86 @@ class Choices:
     apps: tuple[str, ...]
     allow: Audience
     approvers: Audience
+    rules: dict[str, Rule]  # other than the default
+    triable: tuple[str, ...]
+    read_threads: bool
     signs_in: bool
     oauth_client_id: str
     role: str
+    conversations: bool
     always_on: bool
     max_instances: int
-    bucket: str
+    bucket: str  # empty when each app uses its own
+    network: Network | None
+    image: str  # empty when deploy builds one
+    alerts: tuple[str, ...] | None  # None leaves them as they are
     other_settings: dict[str, str]  # empty means unset
 
-
-def emails(people: Audience) -> set[str]:
-    return {entry for entry in people.entries if "@" in entry}
+    @property
+    def read_only(self) -> set[str]:
+        return {app for app, rule in self.rules.items() if rule is Rule.READ_ONLY}
 
 
 def choose(given: argparse.Namespace, project: Project, platform: Platform) -> tuple[Choices, Service | None]:
+    name, deployed = _service(given, platform)
+    kept = deployed if deployed and deployed.is_bridge else None
+    before = kept.variables if kept else {}
+
+    def pick(option: str | None, setting: str) -> str | None:
+        return option if option is not None else bare(before.get(setting, "")) or None
+
+    def switch(option: bool | None, setting: str) -> bool:
+        return option if option is not None else is_true(before.get(setting, ""))
+
+    app = pick(given.app, "BRIDGE_APP")
+    if app is None:
+        raise Problem("Pass --app, with the CX Agent Studio app's console URL or resource name.")
+    apps = read_as("BRIDGE_APP", app, "--app").app
+    people = pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS")
+    allow, approvers = read_lists(*people, project.operator)
+    always_on = switch(given.always_on, "BRIDGE_ALWAYS_ON")
+    kept_instances = kept.shape.max_instances if kept and kept.shape.always_on == always_on else 0
+    signs_in = (pick(given.identity, "BRIDGE_IDENTITY") or "").lower() == "user"
+    if signs_in and (given.role or given.conversations):
+        option = "--role" if given.role else "--conversations"
+        raise Problem(f"{option} has no effect when people sign in: each has their own roles. Leave it out.")
+    if given.oauth_client_id and not signs_in:
+        raise Problem("--oauth-client-id is for signing in. Add --identity user.")
+    if (given.image or given.network or given.subnet) and not platform.runs_images:
+        raise Problem(
+            "--image, --network and --subnet are for Cloud Run. Deploy to cloud-run, or leave them out."
+        )
+    region = _region(given.region, deployed, project, platform, apps[0])
+    network = kept.shape.network if kept else None
+    if given.network or given.subnet:
+        check_subnet(
+            project, network := read_network(project, region, given.network or "", given.subnet or "")
+        )
+    choices = Choices(
+        service=name,
+        region=region,
+        apps=apps,
+        allow=allow,
+        approvers=approvers,
+        rules=choose_rules(project, given.rule, before, apps, allow, approvers, signs_in=signs_in),
+        triable=choose_triable(project, given.triable, before, apps),
+        read_threads=switch(given.read_threads, "BRIDGE_READ_THREADS"),
+        signs_in=signs_in,
+        oauth_client_id=pick(given.oauth_client_id, "BRIDGE_OAUTH_CLIENT_ID") or "",
+        role=_role(pick(given.role, ROLE) or VIEWER),
+        conversations=switch(given.conversations, CONVERSATIONS) and not signs_in,
+        always_on=always_on,
+        max_instances=given.max_instances or kept_instances or (1 if always_on else 3),
+        bucket=_bucket(given.bucket, before, project, apps),
+        network=network,
+        image=_image(given.image, before),
+        alerts=None if given.alerts is None else _addresses(given.alerts),
+        other_settings=dict(map(_other_setting, given.set)),
+    )
+    return choices, deployed
+
+
+def _service(given: argparse.Namespace, platform: Platform) -> tuple[str, Service | None]:
     services = platform.services()
     deployed = find_service(services, given.service, given.region)
     name = deployed.name if deployed else given.service or platform.new_name(services)
@@ -58,61 +145,7 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
             f"The {platform.title} service {name} exists and is not a chat-bridge. "
             "Pass --service with another name, or --replace-service to overwrite it."
         )
-    kept = deployed if deployed and deployed.is_bridge else None
-
-    def pick(option: str | None, setting: str) -> str | None:
-        return option if option is not None else (kept and bare(kept.variables.get(setting, ""))) or None
-
-    app = pick(given.app, "BRIDGE_APP")
-    if app is None:
-        raise Problem("Pass --app, with the CX Agent Studio app's console URL or resource name.")
-    apps = read_as("BRIDGE_APP", app, "--app").app
-    people = pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS")
-    allow, approvers = _people(*people, project.operator)
-    always_on = given.always_on
-    if always_on is None:
-        always_on = is_true(pick(None, "BRIDGE_ALWAYS_ON") or "")
-    kept_instances = kept.shape.max_instances if kept and kept.shape.always_on == always_on else 0
-    signs_in = (pick(given.identity, "BRIDGE_IDENTITY") or "").lower() == "user"
-    if signs_in and given.role:
-        raise Problem("--role has no effect when people sign in: each has their own roles. Leave it out.")
-    if given.oauth_client_id and not signs_in:
-        raise Problem("--oauth-client-id is for signing in. Add --identity user.")
-    bucket = pick(given.bucket, "BRIDGE_BUCKET")
-    if not given.bucket and (earlier := pick(None, "BRIDGE_APP")):
-        # A bucket that was only the default follows the app.
-        first = read_as("BRIDGE_APP", earlier, "BRIDGE_APP").app[0]
-        bucket = None if bucket == default_bucket(first, project.id_of) else bucket
-    choices = Choices(
-        service=name,
-        region=_region(given.region, deployed, project, platform, apps[0]),
-        apps=apps,
-        allow=allow,
-        approvers=approvers,
-        signs_in=signs_in,
-        oauth_client_id=pick(given.oauth_client_id, "BRIDGE_OAUTH_CLIENT_ID") or "",
-        role=_role(pick(given.role, ROLE) or VIEWER),
-        always_on=always_on,
-        max_instances=given.max_instances or kept_instances or (1 if always_on else 3),
-        bucket=_bucket(bucket or default_bucket(apps[0], project.id_of)),
-        other_settings=dict(map(_other_setting, given.set)),
-    )
-    return choices, deployed
-
-
-def _people(allow: str | None, approvers: str | None, operator: str) -> tuple[Audience, Audience]:
-    if allow is None and operator.endswith(".gserviceaccount.com"):
-        raise Problem("gcloud is signed in as a service account, which can't use Chat. Pass --allow.")
-    askers = read_as("BRIDGE_ALLOW", operator if allow is None else allow, "--allow").allow
-    if approvers is None or bare(approvers).lower() in ("", "none", "nobody"):
-        return askers, Audience()
-    deciders = read_as("BRIDGE_APPROVERS", approvers, "--approvers").approvers
-    if shut_out := sorted(email for email in emails(deciders) if email not in askers):
-        raise Problem(
-            f"{', '.join(shut_out)} could approve nothing, since only those who may ask can press a button. "
-            "Add them to --allow, or pass --approvers without them."
-        )
-    return askers, deciders
+    return name, deployed
 
 
 def _other_setting(typed: str) -> tuple[str, str]:
@@ -124,7 +157,7 @@ def _other_setting(typed: str) -> tuple[str, str]:
         raise Problem(f"{name} can't be given with --set. See the other options in deploy --help.")
     if value:
         read_as(name, value, name)
-        if name.removeprefix("BRIDGE_").lower() not in Settings.model_fields:
+        if name.removeprefix("BRIDGE_").lower() not in NAMES:
             raise Problem(f"--set: {name} is not a setting.")
     return name, value
 
@@ -137,23 +170,64 @@ def _role(typed: str) -> str:
     raise Problem(f"--role: {typed!r} is not one of {', '.join(_ROLES)}.")
 
 
-def _bucket(typed: str) -> str:
-    name = typed.lower().removeprefix("gs://").rstrip("/")
-    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]", name):
-        raise Problem(f"{typed!r} can't be a bucket's name. Pass --bucket with one such as my-attachments.")
-    return name
+def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps: tuple[str, ...]) -> str:
+    typed = given or bare(before.get("BRIDGE_BUCKET", ""))
+    if is_none(typed):
+        return ""
+    name = read_as("BRIDGE_BUCKET", typed, "--bucket").bucket or ""
+    # Unless someone chose it, the first app's own bucket is only there because deploy put it there.
+    chosen = given or BUCKET_GIVEN in before or name != default_bucket(apps_in(before)[0], project.id_of)
+    return name if chosen and {name} != {default_bucket(app, project.id_of) for app in apps} else ""
+
+
+def _image(given: str | None, before: Mapping[str, str]) -> str:
+    if given is None:
+        if IMAGE in before and before.get(SOURCE) != source_digest():
+            raise Problem(
+                f"The service runs your image {before[IMAGE]}, which another version deployed. "
+                "Pass --image with one built from this version, or --image none to have deploy build it."
+            )
+        return before.get(IMAGE, "")
+    image = re.sub("^(https|docker)://", "", bare(given))
+    if image and is_none(image):
+        return ""
+    if not _IMAGE.fullmatch(image) or "/" not in image:
+        example = "us-docker.pkg.dev/PROJECT/REPOSITORY/chat-bridge:TAG"
+        raise Problem(f"--image: {given!r} is not the address of an image, such as {example}.")
+    return image
+
+
+def _addresses(typed: str) -> tuple[str, ...]:
+    if items_in(typed) and is_none(typed):
+        return ()
+    people = read_as("BRIDGE_ALLOW", typed, "--alerts").allow
+    if domains(people):
+        raise Problem(f"--alerts takes email addresses, and {min(domains(people))} is a domain.")
+    return tuple(sorted({*people.emails, *people.groups}))
 
 
 def _region(
     given: str | None, deployed: Service | None, project: Project, platform: Platform, app: str
 ) -> str:
-    if given and not re.fullmatch(r"[a-z]+-[a-z]+[0-9]+", given):
+    if given and not re.fullmatch(REGION, given):
         raise Problem(f"--region: {given!r} is not a region, such as us-central1 or europe-west1.")
-    fixed = deployed.region if deployed else platform.fixed_region()
-    if fixed and given and given != fixed:
-        raise Problem(f"{platform.title} already runs in {fixed} here, and can't move. Leave --region out.")
-    if region := fixed or given:
-        return region
-    if instance := own_instance(project):  # an earlier run got this far
-        return str(instance["region"])
-    return "europe-west1" if continent(app.split("/")[3]) == "eu" else "us-central1"
+    if fixed := deployed.region if deployed else platform.fixed_region():
+        if given and given != fixed:
+            raise Problem(
+                f"{platform.title} already runs in {fixed} here, and can't move. Leave --region out."
+            )
+        if deployed:
+            return fixed
+    organisation, home = project.organisation, continent(app.split("/")[3])
+    # A database is there if an earlier run got that far.
+    settled = fixed or given or (own_instance(project) or {}).get("region")
+    usual = "europe-west1" if home == "eu" else "us-central1"
+    near = (
+        [settled] if settled else [usual, *(each for each in organisation.regions() if each.startswith(home))]
+    )
+    region = str(next((each for each in near if not organisation.refuses(LOCATIONS, each)), near[0]))
+    if organisation.refuses(LOCATIONS, region):
+        others = organisation.regions()
+        way_round = f"You can pass --region with one of {', '.join(others)}." if others and not fixed else ""
+        organisation.block(LOCATIONS, f"new resources in {region}", way_round)
+    return region

@@ -13,6 +13,9 @@ from bridge.cli.deploying.step import Problem
 SOURCE = "DEPLOYED_SOURCE"
 SCHEMA = "DEPLOYED_SCHEMA"
 ROLE = "DEPLOYED_ROLE"
+CONVERSATIONS = "DEPLOYED_CONVERSATIONS"
+IMAGE = "DEPLOYED_IMAGE"
+BUCKET_GIVEN = "DEPLOYED_BUCKET_GIVEN"
 
 SECRET_VERSION = re.compile(r"projects/([\w.:-]+)/secrets/(\w[\w-]*)/versions/(\w+)", re.ASCII)
 
@@ -50,6 +53,11 @@ def read_as(setting: str, value: str, called: str) -> Settings:
         return settings_from(_STAND_INS | {setting: value})
     except SetupError as error:
         raise Problem("\n".join(error.problems).replace(setting, called)) from None
+
+
+def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
+    apps = variables.get("BRIDGE_APP")
+    return read_as("BRIDGE_APP", apps, "BRIDGE_APP").app if apps else ()
 
 
 def google_endpoint() -> str | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from bridge.base.values import Json
 from bridge.cli.deploying.step import Problem
+from bridge.cli.deploying.waiting import heartbeat
 
 # gcloud copies its flags and its output into a log file, and prints whole requests if so configured.
 _DISCREET = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true", "CLOUDSDK_CORE_LOG_HTTP": "false"}
@@ -46,18 +47,19 @@ class Gcloud:
             raise GcloudFailed(arguments, "Its output is not JSON. Run: gcloud components update") from None
 
     def text(self, *arguments: str, stdin: str = "") -> str:
-        result = subprocess.run(
-            [self._program, *arguments, "--quiet"],
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env={**os.environ, **_DISCREET},
-            check=False,
-        )
+        with heartbeat():
+            result = subprocess.run(
+                [self._program, *arguments, "--quiet"],
+                input=stdin,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                env={**os.environ, **_DISCREET},
+                check=False,
+            )
         if result.returncode:
             said = result.stderr
             for secret in sorted(self._secrets, key=len, reverse=True):
                 said = said.replace(secret, "***")
-            raise GcloudFailed(arguments, "\n".join(said.strip().splitlines()[-20:]))
+            raise GcloudFailed(arguments, "\n".join(said.strip().splitlines()[-40:]))
         return result.stdout.strip()

@@ -9,6 +9,10 @@ def bare(typed: str) -> str:
     return typed.strip(" \t\r\n\ufeff\"'\u2018\u2019\u201c\u201d")
 
 
+def is_none(typed: str) -> bool:
+    return bare(typed).lower() in ("", "none", "nobody", "off", "false", "no", "0")
+
+
 def word(typed: str) -> str:
     if not bare(typed):
         # Most likely an unset shell variable, and the default may be another project altogether.

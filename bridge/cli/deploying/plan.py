@@ -4,27 +4,33 @@ import argparse
 from contextlib import nullcontext
 from functools import partial
 
+from bridge.base.audience import Audience
 from bridge.base.values import Json
-from bridge.cli.deploying.access import Policy, account_steps, assistant_steps, surplus_steps
+from bridge.cli.deploying.access import Policy, account_steps
+from bridge.cli.deploying.alerts import Alerts
+from bridge.cli.deploying.audiences import deployed_list
 from bridge.cli.deploying.bucket import bucket_steps
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.chat_app import ChatApp, Registration
-from bridge.cli.deploying.choices import choose, emails
+from bridge.cli.deploying.choices import choose
 from bridge.cli.deploying.database import backup_step, database_plan
-from bridge.cli.deploying.environment import ROLE, SCHEMA, SOURCE, read_as
-from bridge.cli.deploying.options import bare
+from bridge.cli.deploying.environment import IMAGE, ROLE, SCHEMA, SOURCE, apps_in
+from bridge.cli.deploying.groups import group_step, note_mistaken_groups
 from bridge.cli.deploying.project import NAME, Project
-from bridge.cli.deploying.queue import queue_name, queue_steps
+from bridge.cli.deploying.queue import queue_steps
+from bridge.cli.deploying.rights import WITH_CONVERSATIONS, rights_plan
 from bridge.cli.deploying.secret import Ask
 from bridge.cli.deploying.service import Platform, Service, Shape
-from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS, sign_in_secrets
+from bridge.cli.deploying.sign_in import sign_in_secrets
 from bridge.cli.deploying.step import DeployStep, Problem
-from bridge.cli.deploying.trial import try_assistant
-from bridge.cli.deploying.upload import source_digest, staged_upload
+from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, try_assistant
+from bridge.cli.deploying.upload import source_digest, staged_upload, upload_files
+from bridge.cli.deploying.variables import chosen_variables
+from bridge.cli.deploying.waiting import Delay, let_rights_settle
 from bridge.store.tables import REVISION
 
 _APIS = (
-    *("artifactregistry", "ces", "chat", "cloudbuild", "gsuiteaddons", "iam", "iamcredentials"),
+    *("ces", "chat", "cloudidentity", "cloudresourcemanager", "gsuiteaddons", "iam", "iamcredentials"),
     *("secretmanager", "sqladmin", "storage"),
 )
 
@@ -39,23 +45,26 @@ class Plan:
         self._given, self._callers = given, callers
         self.choices, self._deployed = choices, deployed = choose(given, project, platform)
         self._before = dict(deployed.variables) if deployed and deployed.is_bridge else {}
-        needed = {*_APIS, platform.api, *([] if choices.always_on else ["cloudtasks"])}
-        self.apis = [f"{api}.googleapis.com" for api in sorted(needed - project.apis)]
-        chat = ChatApp(callers.operator, project.number) if "gsuiteaddons" in project.apis else None
+        self._chosen = chosen_variables(project, choices)
+        self.earlier_allow = deployed_list(self._before, "BRIDGE_ALLOW")
+        self.earlier_approvers = deployed_list(self._before, "BRIDGE_APPROVERS")
+        self.apis = self._missing_apis()
+        chat = ChatApp(callers.operator, project.number) if {"chat", "gsuiteaddons"} <= project.apis else None
         self.registration = Registration(chat, self.url, replace=given.replace_chat_app)
         url, earlier_url = given.database_url, self._before.get("BRIDGE_DATABASE_URL", "")
         if url == "":
             url = ask("the database's URL", "BRIDGE_DATABASE_URL")
-        self.database = database_plan(project, choices.region, choices.max_instances, url, earlier_url)
+        place = choices.region, choices.max_instances, choices.network
+        self.database = database_plan(project, *place, url, earlier_url)
         self._secrets = {"BRIDGE_DATABASE_URL": self.database.secret}
         self._secret_steps = list(self.database.steps)
         if choices.signs_in:
-            secrets, steps = sign_in_secrets(
-                project, choices.oauth_client_id, self.url, self._before, None if given.dry_run else ask
-            )
+            asking = None if given.dry_run else ask
+            secrets, steps = sign_in_secrets(project, choices, self.url, self._before, asking)
             self._secrets |= secrets
             self._secret_steps += steps
         self._source = source_digest()
+        self.narrows = False  # it takes customers' conversations away from a bridge that had them
         self.steps = self._list_steps()
 
     @property
@@ -64,126 +73,138 @@ class Plan:
 
     def chat_config(self) -> Json:
         choices, operator = self.choices, self.project.operator
-        listed = emails(choices.allow) | emails(choices.approvers)
-        if operator in choices.allow:
-            listed.add(operator)
-        earlier = {
-            email
-            for setting in ("BRIDGE_ALLOW", "BRIDGE_APPROVERS")
-            if bare(self._before.get(setting, ""))
-            for email in emails(read_as("BRIDGE_ALLOW", self._before[setting], setting).allow)
-        }
-        shut_out = {email for email in earlier | {operator} if email not in choices.allow}
+        listed = _addresses(choices.allow, choices.approvers) | (
+            {operator} if operator in choices.allow else set()
+        )
+        earlier = _addresses(self.earlier_allow, self.earlier_approvers) | {operator}
+        shut_out = {email for email in earlier if email not in choices.allow}
         return self.registration.wanted(self.url, self._given.name, listed, shut_out)
 
-    def check_health(self) -> None:
-        for tries_left in reversed(range(6)):
-            if not (problem := self._callers.health_problem(self.url)):
-                return
-            if tries_left:
-                self.project.sleep(10)
+    def check_health(self, url: str = "") -> None:
         logs = self.platform.logs_command(self.choices.service, self.choices.region)
-        raise Problem(f"{problem}. See why with: {logs}")
+        delay = Delay("The service doesn't answer yet", 8 if self.project.has_new_rights else 1)
+        self._callers.await_health(url or self.url, delay, f"See why with: {logs}")
+
+    def wanted(self) -> Service:
+        ours = {
+            **self._chosen,
+            "BRIDGE_URL": self.url,
+            **{setting: secret.version or "to be stored" for setting, secret in self._secrets.items()},
+            SOURCE: self._source,
+            SCHEMA: REVISION,
+        }
+        # Any other variable stays as deployed.
+        variables = {k: v for k, v in (self._before | ours).items() if v or k not in ours}
+        mounted = self._deployed.shape.sql_instances if self._deployed else frozenset()
+        if self.platform.mounts_sql and self.database.by_socket:
+            mounted |= {self.database.sql_instance}
+        choices = self.choices
+        shape = Shape(
+            self.project.account(), choices.always_on, choices.max_instances, mounted, choices.network
+        )
+        return Service(choices.service, choices.region, variables, shape)
+
+    def _missing_apis(self) -> list[str]:
+        project, choices = self.project, self.choices
+        needed = {*_APIS, self.platform.api}
+        needed |= set() if choices.always_on else {"cloudtasks"}
+        needed |= set() if choices.image else {"artifactregistry", "cloudbuild"}
+        if not self._before:
+            project.organisation.check_services(needed)
+            needed.add("orgpolicy")
+        needed |= {"logging", "monitoring"} if choices.alerts else set()
+        needed |= {"servicenetworking"} if self._given.network else set()
+        if missing := sorted(needed - project.apis):
+            project.need("serviceusage.services.enable")
+        return [f"{api}.googleapis.com" for api in missing]
 
     def _list_steps(self) -> list[DeployStep]:
-        project, choices = self.project, self.choices
-        new_account = account_steps(project, NAME)
+        project, choices, operator = self.project, self.choices, self._callers.operator
+        steps = account_steps(project, NAME)
         account = ("iam service-accounts", project.account())
-        account_policy = Policy(project, "the bridge's account", *account, exists=not new_account)
-        app_projects = self._projects_of(choices.apps)
-        roles = account_policy.grant(project.operator, "roles/iam.serviceAccountTokenCreator")
-        for owner in [] if choices.signs_in else app_projects:
-            roles += assistant_steps(project, owner, choices.role)
-        # Nothing up to and including the test turns costs money.
-        steps = [*new_account, *roles, *self._trial_steps(new_roles=bool(roles))]
+        account_policy = Policy(project, "the bridge's account", *account, exists=not steps)
+        steps += account_policy.grant(project.operator, "roles/iam.serviceAccountTokenCreator")
+        owners = dict.fromkeys(map(project.owner_of, (*choices.apps, *apps_in(self._before))))
+        rights = {owner: rights_plan(project, operator, owner, choices) for owner in owners}
+        steps += [step for each in rights.values() for step in each.grants]
+        proven = apps_in(self._before) if ROLE in self._before else ()
+        steps += self._trial_steps([app for app in choices.apps if app not in proven])
+        steps += self._group_steps()
+        # Nothing up to here costs money.
 
-        steps += self.platform.prepare(choices.region)
+        builds = self._builds()
+        steps += self.platform.prepare(choices.region, is_new=not self._before, builds=builds)
         steps += [] if choices.always_on else queue_steps(project, choices, account_policy)
         bucket, surplus = bucket_steps(project, choices)
         steps += bucket + self._secret_steps
         for secret in self._secrets.values():
             steps += secret.access_steps()
-        if instance := self.database.sql_instance:
-            policy = Policy.of_project(project, instance.rsplit(":", 2)[0])
+        if self.database.by_socket:
+            policy = Policy.of_project(project, self.database.sql_instance.rsplit(":", 2)[0])
             steps += policy.grant(project.account(), "roles/cloudsql.client")
 
         # The release forgets the earlier apps and people, so what depends on knowing them goes first.
-        for owner in self._projects_of(self._earlier_apps()):
-            steps += [] if owner in app_projects else surplus_steps(project, owner, None)
+        in_use = set(map(project.owner_of, choices.apps))
+        for owner, each in rights.items():
+            (surplus if owner in in_use else steps).extend(each.surplus)
         chat = self.registration.steps(self.chat_config)
         chat_first = bool(self._before) and not self.registration.replaces
-        steps += (chat if chat_first else []) + self._release_steps()
-        for owner in app_projects:
-            surplus += surplus_steps(project, owner, None if choices.signs_in else choices.role)
+        steps += (chat if chat_first else []) + self._release_steps(builds=builds)
         if steps or surplus or chat:
             steps.append(DeployStep("Check that the service answers", self.check_health))
-        return steps + surplus + ([] if chat_first else chat)
+        steps += surplus + ([] if chat_first else chat)
+        steps += Alerts(project, operator, self.platform, choices, lambda: self.url).steps()
+        # A turn proves nothing about the narrower role while the wider one is still held.
+        if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].narrows]:
+            self.narrows = True
+            steps.append(DeployStep("Wait two minutes, for Google to drop the wider role", let_rights_settle))
+        return steps + self._trial_steps(narrowed)
 
-    def _projects_of(self, apps: tuple[str, ...]) -> list[str]:
-        return list(dict.fromkeys(self.project.id_of(app.split("/")[1]) for app in apps))
+    def _group_steps(self) -> list[DeployStep]:
+        allow, approvers = self.choices.allow, self.choices.approvers
+        note_mistaken_groups(self.project, self._callers, {*allow.emails, *approvers.emails})
+        known = {*self.earlier_allow.groups, *self.earlier_approvers.groups}
+        return [
+            group_step(self.project, self._callers, group, is_new=group not in known)
+            for group in sorted({*allow.groups, *approvers.groups})
+            if self.wanted() != self._deployed
+        ]
 
-    def _earlier_apps(self) -> tuple[str, ...]:
-        apps = self._before.get("BRIDGE_APP")
-        return read_as("BRIDGE_APP", apps, "BRIDGE_APP").app if apps else ()
-
-    def _trial_steps(self, *, new_roles: bool) -> list[DeployStep]:
-        if self.choices.signs_in:
-            return []
-        proven = self._earlier_apps() if ROLE in self._before else ()
+    def _trial_steps(self, apps: list[str]) -> list[DeployStep]:
+        advice = SIGN_IN_INSTEAD
+        if not self.choices.conversations:
+            advice = f"If the app's name is right, the custom role may not be enough. {WITH_CONVERSATIONS}"
         return [
             DeployStep(
                 f"Run one harmless turn on {app} as the service account",
-                partial(try_assistant, self.project, self._callers, app, new_roles=new_roles),
+                partial(try_assistant, self.project, self._callers, app, advice),
             )
-            for app in self.choices.apps
-            if app not in proven
+            for app in ([] if self.choices.signs_in else apps)
         ]
 
-    def _wanted(self) -> Service:
-        project, choices = self.project, self.choices
-        # Empty means unset. Any other variable stays as deployed.
-        ours = {
-            **choices.other_settings,
-            "BRIDGE_APP": ",".join(choices.apps),
-            "BRIDGE_PROJECT_NUMBER": project.number,
-            "BRIDGE_URL": self.url,
-            "BRIDGE_ALLOW": ",".join(sorted(choices.allow.entries)),
-            "BRIDGE_APPROVERS": ",".join(sorted(choices.approvers.entries)),
-            "BRIDGE_BUCKET": choices.bucket,
-            "BRIDGE_ALWAYS_ON": "true" if choices.always_on else "",
-            "BRIDGE_TASKS_QUEUE": "" if choices.always_on else queue_name(project, choices.region),
-            "BRIDGE_TASKS_ACCOUNT": "" if choices.always_on else project.account(),
-            "BRIDGE_IDENTITY": "user" if choices.signs_in else "",
-            "BRIDGE_OAUTH_CLIENT_ID": choices.oauth_client_id if choices.signs_in else "",
-            CLIENT_SECRET: "",
-            TOKEN_KEYS: "",
-            **{setting: secret.version or "to be stored" for setting, secret in self._secrets.items()},
-            "PYTHONUNBUFFERED": "1",
-            ROLE: "" if choices.signs_in else choices.role,
-            SOURCE: self._source,
-            SCHEMA: REVISION,
-        }
-        variables = {k: v for k, v in (self._before | ours).items() if v or k not in ours}
-        mounted = self._deployed.shape.sql_instances if self._deployed else frozenset()
-        if self.platform.mounts_sql and self.database.sql_instance:
-            mounted |= {self.database.sql_instance}
-        shape = Shape(project.account(), choices.always_on, choices.max_instances, mounted)
-        return Service(choices.service, choices.region, variables, shape)
-
-    def _release_steps(self) -> list[DeployStep]:
-        wanted, deployed = self._wanted(), self._deployed
-        if wanted == deployed:
-            return []
+    def _builds(self) -> bool:
+        deployed = self._deployed
+        if self.choices.image or self.wanted() == deployed:
+            return False
         # A revision that never started may have no usable image.
         built = deployed is not None and deployed.current and self._source == self._before.get(SOURCE)
-        builds = not built or not self.platform.updates_in_place
+        return not built or IMAGE in self._before or not self.platform.runs_images
+
+    def _release_steps(self, *, builds: bool) -> list[DeployStep]:
+        wanted, deployed, image = self.wanted(), self._deployed, self.choices.image
+        # A tag that is given again may have moved.
+        if wanted == deployed and not (self._given.image and image and "@" not in image):
+            return []
 
         def release() -> None:
             with staged_upload() if builds else nullcontext() as upload:
-                self.platform.release(self._wanted(), deployed, upload)
+                self.platform.release(self.wanted(), deployed, upload, self.check_health)
 
         what = f"the {self.platform.title} service {wanted.name}"
-        text = f"Build and deploy {what} (a few minutes)" if builds else f"Update {what}, without a build"
+        text = f"Deploy {image} as {what}" if image else f"Update {what}, without a build"
+        if builds:
+            upload = f"upload {self._source} of {len(upload_files())} files"
+            text = f"Build and deploy {what} ({upload}; a few minutes)"
         if self._before:
             names = sorted(wanted.variables.keys() | self._before.keys())
             changed = [name for name in names if wanted.variables.get(name) != self._before.get(name)]
@@ -205,3 +226,8 @@ class Plan:
             "This version migrates the database, and deploy can back up only Cloud SQL. "
             "Back it up yourself, with pg_dump for one, and then pass --backed-up."
         )
+
+
+def _addresses(*lists: Audience) -> set[str]:
+    """What Chat's visibility list can take of them."""
+    return {email for people in lists for email in people.emails + people.groups}

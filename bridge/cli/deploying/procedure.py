@@ -8,6 +8,7 @@ from functools import cache
 from bridge.cli.deploying.app_engine import AppEngine, full_region
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.cloud_run import CloudRun
+from bridge.cli.deploying.obstacles import check_billing, check_gcloud, check_permissions
 from bridge.cli.deploying.plan import Plan
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.secret import ask_secret
@@ -27,11 +28,24 @@ def deploy(given: argparse.Namespace) -> int:
     ask = cache(ask_secret)  # the plan may be made twice
 
     def make_plan() -> Plan:
-        return Plan(given, project, PLATFORMS[given.platform](project), callers, ask)
+        """Raises with every obstacle that there is."""
+        check_gcloud(project)
+        check_billing(project)
+        try:
+            plan = Plan(given, project, PLATFORMS[given.platform](project), callers, ask)
+        except Problem as problem:
+            if not project.survey.obstacles:
+                raise
+            raise _obstacles([*project.survey.obstacles, str(problem)]) from None
+        check_permissions(project, callers)
+        if project.survey.obstacles:
+            print(proposal(plan))
+            raise _obstacles(project.survey.obstacles)
+        return plan
 
     plan = make_plan()
     if not plan.apis and not plan.steps:
-        print("Nothing to change.")
+        print("Nothing to change.", *project.survey.notes, sep="\n")
         if not given.dry_run:
             plan.check_health()
             print(conclusion(plan))
@@ -45,10 +59,10 @@ def deploy(given: argparse.Namespace) -> int:
         print("Enabling APIs", flush=True)
         _resumably(lambda: project.run("services", "enable", *plan.apis))
         # What lay behind a disabled API shows only now, and may call for steps that nobody agreed to.
-        project.read_apis()
-        agreed, plan = plan, make_plan()
-        news = {step.description for step in plan.steps} - {step.description for step in agreed.steps}
-        if news or plan.choices != agreed.choices:
+        agreed, seen = plan.choices, _shown(plan)
+        project.look_afresh()
+        plan = make_plan()
+        if _shown(plan) - seen or plan.choices != agreed:
             print(f"The project holds more than could be seen before.\n{proposal(plan)}")
             _agree(given)
     for step in plan.steps:
@@ -56,6 +70,15 @@ def deploy(given: argparse.Namespace) -> int:
         _resumably(step.take)
     print(f"\n{conclusion(plan)}")
     return 0
+
+
+def _shown(plan: Plan) -> set[str]:
+    return {*(step.description for step in plan.steps), *plan.project.survey.notes}
+
+
+def _obstacles(obstacles: list[str]) -> Problem:
+    items = (f"  {number}. " + text.replace("\n", "\n     ") for number, text in enumerate(obstacles, 1))
+    return Problem("\n".join(["Stopped before making anything that costs money. In the way:", *items]))
 
 
 def _agree(given: argparse.Namespace) -> None:

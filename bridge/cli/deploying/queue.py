@@ -22,6 +22,7 @@ def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> l
     limit = f"--max-concurrent-dispatches={at_once}"
     steps = []
     if queue is None:
+        project.need("cloudtasks.queues.create")
         # A short backoff resumes a cut answer soon, and this many attempts outlast hours of outage.
         retries = ("--max-attempts=1000", "--min-backoff=1s", "--max-backoff=30s")
         create = partial(run, "create", NAME, location, limit, *retries)

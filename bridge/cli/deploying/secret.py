@@ -18,8 +18,8 @@ Ask = Callable[[str, str], str]
 class Secret:
     """`version` is the newest enabled one unless one is given, and empty while there is none."""
 
-    def __init__(self, project: Project, name: str, version: str = "") -> None:
-        self._project = project
+    def __init__(self, project: Project, region: str, name: str, version: str = "") -> None:
+        self._project, self._region = project, region
         named = SECRET_VERSION.fullmatch(version)
         self._owner, self.name = (named[1], named[2]) if named else (project.id, name)
         self._exists = bool(named) or any(
@@ -27,7 +27,7 @@ class Secret:
         )
         self.version = version if named else ""
         if self._exists and not named:
-            versions = project.run("secrets", "versions", "list", name)
+            versions = project.look("secrets", "versions", "list", name) or []
             enabled = [int(each["name"].split("/")[-1]) for each in versions if each["state"] == "ENABLED"]
             self.version = self._version_name(max(enabled)) if enabled else ""
 
@@ -41,7 +41,9 @@ class Secret:
         project = self._project
         project.gcloud.conceal(value)
         if not self._exists:
-            project.run("secrets", "create", self.name, "--replication-policy=automatic")
+            # The default is to copy it anywhere, which a policy on locations refuses.
+            place = ("--replication-policy=user-managed", f"--locations={self._region}")
+            project.run("secrets", "create", self.name, *place)
             self._exists = True
         added = project.run("secrets", "versions", "add", self.name, "--data-file=-", stdin=value)
         self.version = self._version_name(added["name"].split("/")[-1])
@@ -54,6 +56,8 @@ class Secret:
 
     def access_steps(self) -> list[DeployStep]:
         title = f"secret {self.name}"
+        if not self._exists:
+            self._project.need("secretmanager.secrets.create", "secretmanager.versions.add")
         policy = Policy(self._project, title, "secrets", self.name, exists=self._exists, within=self._owner)
         return policy.grant(self._project.account(), "roles/secretmanager.secretAccessor")
 
@@ -61,12 +65,14 @@ class Secret:
         return f"projects/{self._owner}/secrets/{self.name}/versions/{number}"
 
 
-def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[Secret, list[DeployStep]]:
+def kept_secret(
+    project: Project, region: str, name: str, deployed: str, what: str
+) -> tuple[Secret, list[DeployStep]]:
     """The secret behind a deployed setting. Someone else's stays pinned, and a plain value moves to ours."""
     named = SECRET_VERSION.fullmatch(deployed)
     if named and (named[1], named[2]) != (project.id, name):
-        return Secret(project, name, deployed), []
-    secret = Secret(project, name)
+        return Secret(project, region, name, deployed), []
+    secret = Secret(project, region, name)
     return secret, secret.holding(deployed, what) if deployed and not named else []
 
 

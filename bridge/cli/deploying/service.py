@@ -1,14 +1,19 @@
 """What deploy and doctor need from a platform."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from bridge.cli.deploying.step import DeployStep, Problem
 
 REQUESTS_PER_INSTANCE = 80  # its tasks, and room for webhooks
 TASKS_PER_INSTANCE = 60  # the rest is kept for webhooks and Stop
+
+
+class Network(NamedTuple):
+    name: str
+    subnet: str
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Shape:
     always_on: bool
     max_instances: int  # 0 when it has no limit
     sql_instances: frozenset[str] = frozenset()
+    network: Network | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Platform(Protocol):
     title: str
     api: str
     mounts_sql: bool  # whether a service must name the Cloud SQL instances that it uses
-    updates_in_place: bool  # whether settings can change without a build
+    runs_images: bool  # if so, settings can change without a build, and it can join a network
 
     def services(self) -> list[Service]: ...
     def fixed_region(self) -> str: ...
@@ -49,12 +55,15 @@ class Platform(Protocol):
     def url(self, name: str, region: str) -> str:
         """Empty until the platform has been prepared."""
 
-    def prepare(self, region: str) -> list[DeployStep]: ...
+    def prepare(self, region: str, *, is_new: bool, builds: bool) -> list[DeployStep]: ...
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int: ...
     def logs_command(self, name: str, region: str) -> str: ...
+    def log_filter(self, name: str) -> str: ...
 
-    def release(self, wanted: Service, deployed: Service | None, upload: Path | None) -> None:
-        """`upload` is the folder to build from, if a build is needed."""
+    def release(
+        self, wanted: Service, deployed: Service | None, upload: Path | None, check: Callable[[str], None]
+    ) -> None:
+        """`upload` is the folder to build from, if a build is needed. `check` tries a URL's health."""
 
 
 def find_service(services: Sequence[Service], name: str | None, region: str | None) -> Service | None:

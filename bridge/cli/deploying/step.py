@@ -1,7 +1,7 @@
-"""One change to a project, and the way that a command gives up."""
+"""One change to a project, and the ways that a command gives up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -12,3 +12,18 @@ class DeployStep:
 
 class Problem(Exception):
     """Its text names the cause and the fix, and holds no secret."""
+
+
+@dataclass
+class Survey:
+    """What turns up while a plan is made, so that it can all be said at once."""
+
+    obstacles: list[str] = field(default_factory=list)  # each says who can lift it
+    notes: list[str] = field(default_factory=list)
+    needs: dict[str, dict[str, str]] = field(default_factory=dict)  # by project: permissions, and ways round
+
+    def block(self, obstacle: str) -> None:
+        self.obstacles += [obstacle] * (obstacle not in self.obstacles)
+
+    def note(self, note: str) -> None:
+        self.notes += [note] * (note not in self.notes)

@@ -12,13 +12,13 @@ from bridge.base.values import Json
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import Problem
+from bridge.cli.deploying.waiting import NEW_RIGHTS, Delay, api_is_off, patiently
 
 QUESTION = "This is a connection test. Use no tools and change nothing. Reply with the word: ready"
 SIGN_IN_INSTEAD = (
     "If the app's name is right, the assistant may not accept service accounts: "
     "deploy with --identity user, so that each person signs in."
 )
-_TRIES, _PAUSE_SECONDS = 15, 30  # a new role can take seven minutes to apply
 
 
 class TrialSession:
@@ -52,22 +52,26 @@ def failure_in(event: Json) -> GoogleError | None:
     return GoogleError(http, "IN_STREAM", failure.get("message", "")[:300])
 
 
-def try_assistant(project: Project, callers: Callers, app: str, *, new_roles: bool) -> None:
-    account = project.account()
-    for tries_left in reversed(range(_TRIES if new_roles else 3)):
+def try_assistant(project: Project, callers: Callers, app: str, if_refused: str) -> None:
+    account, advice = project.account(), ""
+
+    def attempt() -> None:
+        nonlocal advice
         advice = f"You need roles/iam.serviceAccountTokenCreator on {account}."
-        try:
-            bridge = callers.as_account(account)
-            advice = SIGN_IN_INSTEAD
-            _one_turn(TrialSession(bridge, app))
-            return
-        except GoogleError as error:
-            if error.passing:
-                advice = "That may pass."
-            if not tries_left or not (error.passing or error.code in (403, 404)):
-                raise Problem(f"The test turn as {account} on {app} failed: {error}\n{advice}") from None
-            print(f"  Not yet ({error.status}). New roles take minutes to apply; trying again.", flush=True)
-            project.sleep(_PAUSE_SECONDS)
+        bridge = callers.as_account(account)
+        advice = if_refused
+        _one_turn(TrialSession(bridge, app))
+
+    def delay_of(error: Problem | GoogleError) -> Delay | None:
+        if not isinstance(error, GoogleError) or not (error.passing or error.code in (403, 404)):
+            return None
+        return NEW_RIGHTS if project.has_new_rights else Delay(f"Google answered {error.status}", 1)
+
+    try:
+        patiently(attempt, delay_of)
+    except GoogleError as error:
+        advice = "That may pass." if error.passing else "Enable that API." if api_is_off(error) else advice
+        raise Problem(f"The test turn as {account} on {app} failed: {error}\n{advice}") from None
 
 
 def _one_turn(session: TrialSession) -> None:

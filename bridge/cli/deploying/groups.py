@@ -1,0 +1,87 @@
+"""Google Groups in the lists of people: whether the bridge can read them, and any listed as a person."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from bridge.base.errors import GoogleError
+from bridge.base.transport import Call, Transport
+from bridge.base.values import Json
+from bridge.cli.deploying.callers import Callers
+from bridge.cli.deploying.project import Project
+from bridge.cli.deploying.step import DeployStep, Problem
+from bridge.cli.deploying.waiting import NEW_RIGHTS, api_is_off, once_enabled, patiently
+
+_API = "https://cloudidentity.googleapis.com/v1"
+
+
+def how_to_open(group: str, account: str) -> str:
+    return (
+        f"check the address. Then have an owner of {group} add {account} to it, and let its members see each "
+        "other; or have a Workspace administrator give that account the role Groups Reader"
+    )
+
+
+def read_group(bridge: Transport, group: str, person: str) -> None:
+    """Asks whether the person is in it, as the bridge would. Raises GoogleError if it gets no answer."""
+    memberships = f"{_get(bridge, 'groups:lookup', {'groupKey.id': group})['name']}/memberships"
+    try:
+        _get(bridge, f"{memberships}:lookup", {"memberKey.id": person})
+    except GoogleError as error:
+        if error.code == 403:  # which may be how Google says "no member"
+            _get(
+                bridge, f"{memberships}:checkTransitiveMembership", {"query": f"member_key_id == '{person}'"}
+            )
+        elif error.code != 404:
+            raise
+
+
+def groups_among(caller: Transport, emails: Iterable[str], quota_project: str = "") -> list[str]:
+    """As far as the caller can see. Raises GoogleError if the API is off."""
+    found = []
+    for email in sorted(emails):
+        try:
+            _get(caller, "groups:lookup", {"groupKey.id": email}, quota_project)
+            found.append(email)
+        except GoogleError as error:
+            if api_is_off(error):
+                raise
+    return found
+
+
+def mistaken(group: str) -> str:
+    return f"{group} is a group, so as a plain address it lets none of its members in."
+
+
+def note_mistaken_groups(project: Project, callers: Callers, emails: Iterable[str]) -> None:
+    if "cloudidentity" not in project.apis:
+        return  # the plan is made again once it is enabled
+    try:
+        for group in once_enabled(partial(groups_among, callers.operator, emails, project.number)):
+            project.survey.note(f"{mistaken(group)} Write it as group:{group}")
+    except GoogleError as error:
+        project.survey.note(f"Not checked: whether a listed address is a group. Google answered {error}")
+
+
+def group_step(project: Project, callers: Callers, group: str, *, is_new: bool) -> DeployStep:
+    """One that is listed already stops nothing, so that an outage can't delay a removal from a list."""
+    account = project.account()
+
+    def check() -> None:
+        try:
+            bridge = patiently(
+                partial(callers.as_account, account), lambda _: NEW_RIGHTS if project.has_new_rights else None
+            )
+            once_enabled(partial(read_group, bridge, group, project.operator))
+        except GoogleError as error:
+            fix = "try again" if error.passing else how_to_open(group, account)
+            text = f"The bridge can't read {group}, so it refuses its members: {error}\nTo mend that, {fix}."
+            if is_new:
+                raise Problem(text) from None
+            print(text)
+
+    return DeployStep(f"Check that the bridge can read the group {group}", check)
+
+
+def _get(caller: Transport, path: str, query: dict[str, str], quota_project: str = "") -> Json:
+    headers = {"x-goog-user-project": quota_project} if quota_project else {}
+    return caller.call(Call("GET", f"{_API}/{path}", query=query, headers=headers))

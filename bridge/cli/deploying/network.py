@@ -1,0 +1,73 @@
+"""The VPC network over which the service reaches a database that has no public address."""
+
+import re
+
+from bridge.cli.deploying.gcloud import GcloudFailed
+from bridge.cli.deploying.project import Project
+from bridge.cli.deploying.service import Network
+from bridge.cli.deploying.step import Problem
+
+_ID = r"[a-z](?:[a-z0-9-]*[a-z0-9])?"
+_PROJECT = r"(?:.*?\bprojects/([a-z0-9][a-z0-9.:-]*)/)?"
+_NETWORK = re.compile(rf"{_PROJECT}(?:global/networks/)?({_ID})/?")
+_SUBNET = re.compile(rf"{_PROJECT}(?:regions/([a-z0-9-]+)/subnetworks/)?({_ID})/?")
+_PEERING = "servicenetworking-googleapis-com"
+
+
+def read_network(project: Project, region: str, network: str, subnet: str) -> Network:
+    """From names, resource names or URLs. A Shared VPC's host project may be given with either."""
+    named, sub = _NETWORK.fullmatch(network), _SUBNET.fullmatch(subnet)
+    if not named or not sub:
+        raise Problem(
+            "Pass --network and --subnet together, each with a name such as default, or a resource name. "
+            f"List them with: gcloud compute networks subnets list --regions={region} --project={project.id}"
+        )
+    if sub[2] not in (None, region):
+        raise Problem(f"--subnet is in {sub[2]}, but the service runs in {region}. Give one that is there.")
+    host = named[1] or sub[1] or project.id
+    subnet = f"projects/{sub[1] or host}/regions/{region}/subnetworks/{sub[3]}"
+    return Network(f"projects/{host}/global/networks/{named[2]}", subnet)
+
+
+def check_subnet(project: Project, network: Network) -> None:
+    _, host, _, region, _, name = network.subnet.split("/")
+    try:
+        subnet = project.run(
+            "compute", "networks", "subnets", "describe", name, f"--region={region}", within=host
+        )
+    except GcloudFailed as failure:
+        project.survey.block(
+            f"{failure}\nCheck --subnet. A network administrator of {host} can show it to you."
+        )
+        return
+    if not subnet["network"].endswith(network.name) or int(subnet["ipCidrRange"].partition("/")[2]) > 26:
+        project.survey.block(
+            f"Cloud Run needs a subnet of {network.name} that is /26 or larger, and {name} is not. "
+            f"Pass another --subnet. A network administrator of {host} can make one."
+        )
+    if host != project.id:
+        agent = f"service-{project.number}@serverless-robot-prod.iam.gserviceaccount.com"
+        project.survey.note(
+            f"Not checked: on a Shared VPC, {agent} needs roles/compute.networkUser in {host}."
+        )
+
+
+def check_peering(project: Project, network: Network) -> None:
+    """It takes a range of the organisation's addresses for good, so that is not ours to choose."""
+    _, host, _, _, name = network.name.split("/")
+    try:
+        peerings = project.run("compute", "networks", "describe", name, within=host).get("peerings", [])
+    except GcloudFailed:
+        project.survey.note(
+            f"Not checked: whether {name} has the private services access that Cloud SQL needs."
+        )
+        return
+    if not any(each["name"] == _PEERING for each in peerings):
+        where = f"--network={name} --project={host}"
+        project.survey.block(
+            f"Cloud SQL needs private services access in {name}. A network administrator of {host} can run:\n"
+            f"gcloud services enable servicenetworking.googleapis.com --project={host}\n"
+            f"gcloud compute addresses create google-services --global --purpose=VPC_PEERING "
+            f"--prefix-length=20 {where}\n"
+            f"gcloud services vpc-peerings connect --ranges=google-services {where}"
+        )

@@ -1,0 +1,89 @@
+"""The organisation's policies, as they apply to one project."""
+
+import re
+from typing import TYPE_CHECKING
+
+from bridge.base.values import Json
+from bridge.cli.deploying.gcloud import GcloudFailed
+
+if TYPE_CHECKING:
+    from bridge.cli.deploying.project import Project
+
+LOCATIONS = "gcp.resourceLocations"
+REGION = "[a-z]+-[a-z]+[0-9]+"
+# A list of allowed services is silent on those that the policy doesn't cover, so we ask only about these.
+_HOLD_DATA = {"artifactregistry", "run", "secretmanager", "sqladmin", "storage"}
+
+
+class Organisation:
+    """Policies bind only what is made from now on, so each is read when something new depends on it."""
+
+    def __init__(self, project: "Project") -> None:
+        self._project = project
+        self._rules: dict[tuple[str, str], Json] = {}
+
+    def enforced(self, *constraints: str) -> str:
+        """The first of them that is."""
+        return next((each for each in constraints if self._rule(each).get("enforced")), "")
+
+    def limits(self, constraint: str, within: str = "") -> bool:
+        rule = self._rule(constraint, within)
+        return bool(rule.get("allowedValues") or rule.get("deniedValues") or rule.get("allValues") == "DENY")
+
+    def refuses(self, constraint: str, value: str, within: str = "") -> bool:
+        """Only if that is certain. A group of values that Google has not spelt out may hold anything."""
+        rule = self._rule(constraint, within)
+        allowed, denied = _values(rule, "allowedValues"), _values(rule, "deniedValues")
+        unlisted = allowed and value not in allowed and not any(each.startswith("in:") for each in allowed)
+        return bool(rule.get("allValues") == "DENY" or value in denied or unlisted)
+
+    def locations(self, within: str = "") -> list[str]:
+        """Those that a policy allows by name."""
+        allowed = _values(self._rule(LOCATIONS, within), "allowedValues")
+        return sorted(each for each in allowed if not self.refuses(LOCATIONS, each, within))
+
+    def regions(self, within: str = "") -> list[str]:
+        return [each for each in self.locations(within) if re.fullmatch(REGION, each)]
+
+    def check_services(self, apis: set[str]) -> None:
+        for service in sorted(f"{api}.googleapis.com" for api in apis & _HOLD_DATA):
+            if self.refuses("gcp.restrictServiceUsage", service):
+                self.block("gcp.restrictServiceUsage", f"using {service}")
+            if self.refuses("gcp.restrictNonCmekServices", service):
+                self.block(
+                    "gcp.restrictNonCmekServices", f"using {service} with Google's keys, as deploy does"
+                )
+
+    def block(self, constraint: str, what: str, way_round: str = "", within: str = "") -> None:
+        an = f"{way_round} Or an" if way_round else "An"
+        self._project.survey.block(
+            f"The organisation policy {constraint} forbids {what}. {an}"
+            f" Organization Policy Administrator can exempt the project {within or self._project.id}."
+        )
+
+    def _rule(self, constraint: str, within: str = "") -> Json:
+        key = (constraint, within or self._project.id)
+        if key not in self._rules:
+            try:
+                self._rules[key] = self._read(*key)
+            except GcloudFailed:
+                self._rules[key] = {}
+                note = f"Not checked: some of the organisation's policies for {key[1]}, which can't be read."
+                self._project.survey.note(note)
+        return self._rules[key]
+
+    def _read(self, constraint: str, owner: str) -> Json:
+        describe = ("org-policies", "describe", constraint, "--effective")
+        if ".managed." not in constraint:  # the older command needs no API to be enabled
+            policy = self._project.run("resource-manager", *describe, within=owner) or {}
+            return dict(policy.get("booleanPolicy") or policy.get("listPolicy") or {})
+        if "orgpolicy" not in self._project.apis:
+            return {}  # the plan is made again once it is
+        rules = (self._project.run(*describe, within=owner) or {}).get("spec", {}).get("rules", [])
+        return {"enforced": any(rule.get("enforce") for rule in rules)}
+
+
+def _values(rule: Json, key: str) -> set[str]:
+    """A region's own group holds that region."""
+    typed = (value.lower().removeprefix("is:") for value in rule.get(key, []))
+    return {re.sub(f"^in:({REGION})-locations$", r"\1", value) for value in typed}

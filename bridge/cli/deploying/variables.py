@@ -1,0 +1,51 @@
+"""The variables of the service: its settings, and deploy's notes for its next run."""
+
+from collections.abc import Mapping
+
+from bridge.assistant.files import default_bucket
+from bridge.cli.deploying.choices import Choices
+from bridge.cli.deploying.environment import BUCKET_GIVEN, CONVERSATIONS, IMAGE, ROLE
+from bridge.cli.deploying.project import Project
+from bridge.cli.deploying.queue import queue_name
+from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS
+from bridge.cli.deploying.step import Problem
+
+
+def chosen_variables(project: Project, choices: Choices) -> Mapping[str, str]:
+    """Empty means unset."""
+    return {
+        **choices.other_settings,
+        "BRIDGE_APP": ",".join(choices.apps),
+        "BRIDGE_PROJECT_NUMBER": project.number,
+        "BRIDGE_ALLOW": ",".join(sorted(choices.allow.entries)),
+        "BRIDGE_APPROVERS": ",".join(sorted(choices.approvers.entries)),
+        "BRIDGE_RULES": ",".join(f"{app}={rule}" for app, rule in choices.rules.items()),
+        "BRIDGE_TRY": ",".join(choices.triable),
+        "BRIDGE_READ_THREADS": "true" * choices.read_threads,
+        "BRIDGE_BUCKET": choices.bucket or _unnamed_bucket(project, choices.apps),
+        "BRIDGE_ALWAYS_ON": "true" * choices.always_on,
+        "BRIDGE_TASKS_QUEUE": "" if choices.always_on else queue_name(project, choices.region),
+        "BRIDGE_TASKS_ACCOUNT": "" if choices.always_on else project.account(),
+        "BRIDGE_IDENTITY": "user" * choices.signs_in,
+        "BRIDGE_OAUTH_CLIENT_ID": choices.oauth_client_id * choices.signs_in,
+        CLIENT_SECRET: "",
+        TOKEN_KEYS: "",
+        "PYTHONUNBUFFERED": "1",
+        ROLE: "" if choices.signs_in else choices.role,
+        CONVERSATIONS: "true" * choices.conversations,
+        BUCKET_GIVEN: "true" * bool(choices.bucket),
+        IMAGE: choices.image,
+    }
+
+
+def _unnamed_bucket(project: Project, apps: tuple[str, ...]) -> str:
+    """The bridge finds each app's bucket by itself, unless the app names its project by number."""
+    if all(map(default_bucket, apps)):
+        return ""
+    first, *others = {default_bucket(app, project.id_of) for app in apps}
+    if others:
+        raise Problem(
+            "Each app has its own bucket, which the bridge can't find from a project's number. "
+            f"Pass --app {','.join(map(project.by_id, apps))}"
+        )
+    return first
