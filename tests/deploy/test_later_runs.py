@@ -78,6 +78,13 @@ def test_other_settings_are_set_and_unset(terminal, platform):
     assert "BRIDGE_EXTERNAL_SPACES" not in terminal.cloud.variables
 
 
+def test_a_setting_that_was_spoilt_by_hand_is_mended_by_its_option(terminal):
+    terminal.first_deploy("cloud-run", "--bucket=my-files")
+    terminal.cloud.variables.update(BRIDGE_APP="support", BRIDGE_RULES="support", BRIDGE_TRY="shop")
+    terminal.first_deploy("cloud-run", "--rule=support=read-only", "--try=none")
+    assert terminal.run("doctor", "cloud-run").status == 0
+
+
 def test_a_region_cannot_change(terminal, platform):
     terminal.first_deploy(platform)
     assert "can't move" in terminal.run("deploy", platform, "--yes", "--region=us-east1").text

@@ -131,18 +131,19 @@ def test_a_ban_on_public_addresses_is_met_over_a_network(terminal, upgrade, monk
     assert len(cloud.backups) == 1
 
 
-def test_a_database_that_lost_its_public_address_is_reached_over_a_shared_network(terminal):
-    terminal.first_deploy("cloud-run")
+@pytest.mark.parametrize("joined_before", [False, True])
+def test_a_database_that_lost_its_public_address_is_reached_over_a_shared_network(terminal, joined_before):
     network, subnet = (name.replace(PROJECT, OTHER_PROJECT) for name in (NETWORK, SUBNET))
     terminal.cloud.networks[network] = {"peered": True, "subnets": {subnet: 24}}
+    join = ("cloud-run", "--network", network, "--subnet=apps")
+    terminal.first_deploy("cloud-run")
+    if joined_before:
+        terminal.deploy(*join)
     instance = terminal.cloud.sql["chat-bridge"]
     instance["settings"]["ipConfiguration"] = {"ipv4Enabled": False, "privateNetwork": network}
     instance["ipAddresses"] = [{"type": "PRIVATE", "ipAddress": PRIVATE_ADDRESS}]
-    assert "--network and --subnet" in terminal.run("deploy", "cloud-run", "--yes").text
-    assert (
-        "roles/compute.networkUser"
-        in terminal.deploy("cloud-run", "--network", network, "--subnet=apps").text
-    )
+    assert joined_before or "--network and --subnet" in terminal.run("deploy", "cloud-run", "--yes").text
+    assert "roles/compute.networkUser" in terminal.deploy(*join).text
     assert terminal.cloud.why_it_cannot_start(ACCOUNT, terminal.cloud.variables, network=network) == ""
 
 

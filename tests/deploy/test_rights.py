@@ -97,6 +97,7 @@ def test_rights_that_are_no_longer_needed_are_taken_back(terminal):
     assert "ces.agents.update" not in may(terminal)
     terminal.deploy("cloud-run", "--app", EU_APP)
     assert (may(terminal), "BRIDGE_TRY" in terminal.cloud.variables) == (set(), False)
+    assert not terminal.cloud.holds(ACCOUNT, "roles/storage.objectViewer", f"bucket/{default_bucket(APP)}")
     assert len(terminal.sandbox.assistant.turns) == 2
     terminal.deploy(
         "cloud-run", "--identity=user", "--oauth-client-id=1.apps.googleusercontent.com", typed="s"

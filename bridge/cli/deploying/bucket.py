@@ -17,7 +17,9 @@ BUCKET_ROLES = ("roles/storage.objectCreator", "roles/storage.objectViewer")
 LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}  # as the console's own
 
 
-def bucket_steps(project: Project, choices: Choices) -> tuple[list[DeployStep], list[DeployStep]]:
+def bucket_steps(
+    project: Project, choices: Choices, earlier_apps: tuple[str, ...]
+) -> tuple[list[DeployStep], list[DeployStep]]:
     """What to add, and what to take away once the new settings are live."""
     apps_by_bucket: dict[str, str] = {}
     for app in choices.apps:
@@ -25,7 +27,7 @@ def bucket_steps(project: Project, choices: Choices) -> tuple[list[DeployStep], 
     # Anyone can take a bucket's name, so only a bucket in one of our projects counts as existing.
     ours = {
         bucket["name"]
-        for owner in dict.fromkeys([*map(project.owner_of, choices.apps), project.id])
+        for owner in dict.fromkeys([*map(project.owner_of, choices.apps + earlier_apps), project.id])
         for bucket in project.look("storage", "buckets", "list", within=owner) or []
     }
     steps, surplus = [], []
@@ -41,6 +43,10 @@ def bucket_steps(project: Project, choices: Choices) -> tuple[list[DeployStep], 
             surplus += policy.revoke(project.account(), *BUCKET_ROLES)
         else:
             steps += policy.grant(project.account(), *BUCKET_ROLES)
+    in_use = {*apps_by_bucket, *(default_bucket(app, project.id_of) for app in choices.apps)}
+    for name in sorted({default_bucket(app, project.id_of) for app in earlier_apps} & ours - in_use):
+        policy = Policy(project, f"gs://{name}", "storage buckets", f"gs://{name}")
+        surplus += policy.revoke(project.account(), *BUCKET_ROLES)
     return steps, surplus
 
 

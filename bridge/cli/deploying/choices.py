@@ -176,7 +176,8 @@ def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps
         return ""
     name = read_as("BRIDGE_BUCKET", typed, "--bucket").bucket or ""
     # Unless someone chose it, the first app's own bucket is only there because deploy put it there.
-    chosen = given or BUCKET_GIVEN in before or name != default_bucket(apps_in(before)[0], project.id_of)
+    pinned = [default_bucket(app, project.id_of) for app in apps_in(before)[:1]]
+    chosen = given or BUCKET_GIVEN in before or name not in pinned
     return name if chosen and {name} != {default_bucket(app, project.id_of) for app in apps} else ""
 
 

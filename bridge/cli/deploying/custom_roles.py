@@ -52,7 +52,7 @@ class CustomRoles:
                     step.take()
 
         self._need(role, "iam.roles.create")
-        grants = "; ".join(step.description.replace("Give", "give", 1) for step in grant("it"))
+        grants = "; ".join(step.description.replace("Give", "give", 1) for step in grant("that role"))
         text = f"Create the custom role {PREFIX}{role.name} ({role.purpose}), and {grants}"
         return [DeployStep(text, create_and_grant)]
 

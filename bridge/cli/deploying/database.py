@@ -110,7 +110,8 @@ def _own(project: Project, region: str, max_instances: int, network: Network | N
     secret = Secret(project, region, OWN_SECRET)
     furnished = not steps and secret.version and _has(project, "databases") and _has(project, "users")
     # An administrator may have taken its public address away since.
-    if not furnished or (instance and private and _place(instance) not in secret.read()):
+    secret.outdated = bool(furnished and instance and private and _place(instance) not in secret.read())
+    if not furnished or secret.outdated:
         project.need("cloudsql.databases.create", "cloudsql.users.create")
         text = f"Set up the database and its user, with the password in {OWN_SECRET}"
         steps.append(DeployStep(text, partial(_furnish, project, secret)))

@@ -56,8 +56,11 @@ def read_as(setting: str, value: str, called: str) -> Settings:
 
 
 def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
-    apps = variables.get("BRIDGE_APP")
-    return read_as("BRIDGE_APP", apps, "BRIDGE_APP").app if apps else ()
+    """None if the setting is wrong, so that --app can mend it."""
+    try:
+        return read_as("BRIDGE_APP", variables.get("BRIDGE_APP", ""), "BRIDGE_APP").app
+    except Problem:
+        return ()
 
 
 def google_endpoint() -> str | None:

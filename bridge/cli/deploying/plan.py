@@ -89,7 +89,7 @@ class Plan:
         ours = {
             **self._chosen,
             "BRIDGE_URL": self.url,
-            **{setting: secret.version or "to be stored" for setting, secret in self._secrets.items()},
+            **{setting: secret.setting for setting, secret in self._secrets.items()},
             SOURCE: self._source,
             SCHEMA: REVISION,
         }
@@ -135,7 +135,7 @@ class Plan:
         builds = self._builds()
         steps += self.platform.prepare(choices.region, is_new=not self._before, builds=builds)
         steps += [] if choices.always_on else queue_steps(project, choices, account_policy)
-        bucket, surplus = bucket_steps(project, choices)
+        bucket, surplus = bucket_steps(project, choices, apps_in(self._before))
         steps += bucket + self._secret_steps
         for secret in self._secrets.values():
             steps += secret.access_steps()
@@ -153,12 +153,12 @@ class Plan:
         if steps or surplus or chat:
             steps.append(DeployStep("Check that the service answers", self.check_health))
         steps += surplus + ([] if chat_first else chat)
-        steps += Alerts(project, operator, self.platform, choices, lambda: self.url).steps()
         # A turn proves nothing about the narrower role while the wider one is still held.
         if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].narrows]:
             self.narrows = True
             steps.append(DeployStep("Wait two minutes, for Google to drop the wider role", let_rights_settle))
-        return steps + self._trial_steps(narrowed)
+        steps += self._trial_steps(narrowed)
+        return steps + Alerts(project, operator, self.platform, choices, lambda: self.url).steps()
 
     def _group_steps(self) -> list[DeployStep]:
         allow, approvers = self.choices.allow, self.choices.approvers

@@ -26,10 +26,15 @@ class Secret:
             each["name"].endswith(f"/{name}") for each in project.listing("secretmanager", "secrets", "list")
         )
         self.version = version if named else ""
+        self.outdated = False  # a step of the plan stores a new version
         if self._exists and not named:
             versions = project.look("secrets", "versions", "list", name) or []
             enabled = [int(each["name"].split("/")[-1]) for each in versions if each["state"] == "ENABLED"]
             self.version = self._version_name(max(enabled)) if enabled else ""
+
+    @property
+    def setting(self) -> str:
+        return self.version if self.version and not self.outdated else "to be stored"
 
     def read(self) -> str:
         which = (self.version.split("/")[-1], f"--secret={self.name}", f"--project={self._owner}")
@@ -46,7 +51,7 @@ class Secret:
             project.run("secrets", "create", self.name, *place)
             self._exists = True
         added = project.run("secrets", "versions", "add", self.name, "--data-file=-", stdin=value)
-        self.version = self._version_name(added["name"].split("/")[-1])
+        self.version, self.outdated = self._version_name(added["name"].split("/")[-1]), False
 
     def holding(self, value: str, what: str) -> list[DeployStep]:
         if self.version and self.read() == value:
