@@ -200,7 +200,7 @@ class FakeApis:
         found = [
             {"name": each, **(level if each in self.cloud.unsupported else {})} for each in sorted(TESTABLE)
         ]
-        return paged("permissions", found, request.body.get("pageToken"), 50)
+        return paged("permissions", found, request.body.get("pageToken"), 80)
 
     def predefined_role(self, caller, request, name):
         require(name in PREDEFINED, 404, f"The role named {name} was not found.")

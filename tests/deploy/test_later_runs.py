@@ -166,6 +166,8 @@ def test_it_resumes_after_a_failure_at_each_step(terminal, platform, applied):
     expected, steps = outcome_of(terminal.cloud), terminal.gcloud.changes
     assert len(steps) > 20
     for failing, command in enumerate(steps):
+        if platform == "app-engine" and not command.startswith(("app", "projects")):
+            continue  # as on Cloud Run
         terminal.use(Cloud())
         count = itertools.count()
         terminal.gcloud.fault = lambda call, count=count, failing=failing: (

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from bridge.base.errors import SetupError
 from bridge.base.settings import Settings, load_settings
@@ -45,6 +46,7 @@ def settings_from(variables: Mapping[str, str]) -> Settings:
         _replace_variables(own)
 
 
+@cache
 def read_as(setting: str, value: str, called: str) -> Settings:
     """Reads one value. An error calls it by the name under which it was given."""
     if not bare(value):
