@@ -17,6 +17,7 @@ from bridge.sandbox.chat import ChatSwitches, FakeChat
 from bridge.sandbox.events import ENDPOINT_URL
 from bridge.sandbox.forwarder import Forwarder
 from bridge.sandbox.framing import Framer
+from bridge.sandbox.groups import FakeGroups
 from bridge.sandbox.oauth import PROJECT_NUMBER, TOKEN_PATH, TokenEndpoint
 from bridge.sandbox.secret_manager import FakeSecrets
 from bridge.sandbox.service import Call, Service
@@ -48,15 +49,18 @@ class Sandbox:
         self.signer = Signer(PROJECT_NUMBER, ENDPOINT_URL, clock)
         self.chat = FakeChat(clock, chat_switches, self.tokens.check)
         self.assistant = FakeAssistant(clock, assistant_switches, self.tokens.check)
+        self.studio = self.assistant.studio
         self.storage = self.assistant.storage = FakeStorage(clock, None, self.tokens.check)
         self.tasks = FakeTasks(clock, None, self.tokens.check, self.signer)
         self.secrets = FakeSecrets(clock, self.tokens.check)
+        self.groups = FakeGroups(clock, self.tokens.check)
         self.sign_in = FakeSignIn(clock, self.tokens, self.signer)
         self._services: dict[str, Service[Any]] = {  # by path; the first match wins
             "/v1beta/": self.assistant,
             "/storage/": self.storage,
             UPLOAD_PREFIX: self.storage,
             "/v2/": self.tasks,
+            "/v1/groups": self.groups,
             "/v1/projects/": self.secrets,
             **dict.fromkeys((AUTHORIZE_PATH, TOKEN_PATH, REVOKE_PATH), self.sign_in),
             "": self.chat,
@@ -64,7 +68,10 @@ class Sandbox:
         self.kept_bytes: float = KEPT_BYTES  # of an upload
         self.certificate_fetches: Counter[str] = Counter()  # by key set: "oidc" or "chat"
         self.certificate_max_age = 3600
-        self.latency = 0.0  # seconds for each request, half before it is applied and half after
+        # Seconds for each request, half before it is applied and half after. A function gives the two parts.
+        self.latency: float | Callable[[Request], tuple[float, float]] = 0.0
+        # How soon an event stream notices a cancel. Many streams that look often can fill a core.
+        self.glance_seconds = _GLANCE_SECONDS
         # Runs outside the lock, after a request has been applied and before its reply is sent.
         self.before_reply: Callable[[Request], None] | None = None
         threading.Thread(target=self._server.serve_forever, args=(_GLANCE_SECONDS,), daemon=True).start()
@@ -87,7 +94,7 @@ class Sandbox:
 
     @property
     def services(self) -> list[Service[Any]]:
-        return list(dict.fromkeys(self._services.values()))
+        return list(dict.fromkeys([*self._services.values(), self.studio]))
 
     @property
     def refusals(self) -> list[Call]:
@@ -103,7 +110,10 @@ class Sandbox:
             if request.method == "POST" and request.path == TOKEN_PATH and "assertion" in form_of(request):
                 return self.tokens.exchange(form_of(request))
             prefix = next(prefix for prefix in self._services if request.path.startswith(prefix))
-            result: Reply | EventStream | Callable[[], Reply] = self._services[prefix].handle(request)
+            service = self._services[prefix]
+            if service is self.assistant and self.studio.serves(request):
+                service = self.studio
+            result: Reply | EventStream | Callable[[], Reply] = service.handle(request)
         return result() if callable(result) else result  # a forwarded call waits outside the lock
 
 
@@ -129,13 +139,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         sandbox, request = self.server.sandbox, self._read_request()
-        if sandbox.closed.wait(sandbox.latency / 2):
+        latency = sandbox.latency
+        there, back = latency(request) if callable(latency) else (latency / 2, latency / 2)
+        if sandbox.closed.wait(there):
             self.close_connection = True
             return
         result = sandbox.handle(request)
         if sandbox.before_reply:
             sandbox.before_reply(request)
-        sandbox.closed.wait(sandbox.latency / 2)
+        sandbox.closed.wait(back)
         framing = sandbox.assistant.switches.framing if request.query.get("alt") == "sse" else "json_array"
         if isinstance(result, EventStream):
             try:
@@ -236,7 +248,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send_chunks(framer.end())
                 self.wfile.write(b"0\r\n\r\n")
                 return
-            wait = _GLANCE_SECONDS if due is None else min(_GLANCE_SECONDS, max(0, due - sandbox.clock()))
+            wait = min(sandbox.glance_seconds, math.inf if due is None else max(0, due - sandbox.clock()))
             if stream.state == "cut" or self._client_left(wait):
                 break
         self.close_connection = True

@@ -1,4 +1,4 @@
-"""Bridge processes, one real SQLite database and the two fakes, joined by a network that can misbehave.
+"""Bridge processes, one real SQLite database and the fakes, joined by a network that can misbehave.
 
 Everything from the event's parser to the clients is production code. Only threads, time and sockets are not.
 """
@@ -23,6 +23,7 @@ from bridge.relay.waking.waker import NotWoken
 from bridge.sandbox.assistant import EventStream, FakeAssistant
 from bridge.sandbox.chat import FakeChat
 from bridge.sandbox.events import ENDPOINT_URL, Events
+from bridge.sandbox.groups import FakeGroups
 from bridge.sandbox.oauth import ACCOUNT
 from bridge.sandbox.storage import Blob, FakeStorage
 from bridge.sandbox.tasks import QUEUE, FakeTasks
@@ -61,6 +62,8 @@ class World:
         self.chat = FakeChat(self.now, chat_switches)
         self.sign_in = sign_in.SignIn(self)
         self.assistant = FakeAssistant(self.now, assistant_switches, self.sign_in.check)
+        self.studio.project_numbers["demo"] = "123"
+        self.groups = FakeGroups(self.now, self.sign_in.check)
         self.storage = self.assistant.storage = FakeStorage(self.now)
         self.played_by = {}  # each of the assistant's turns, with the id of the stored turn that sent it
         self.events = Events(clock=self.now)
@@ -96,6 +99,10 @@ class World:
     def start(self):
         self.processes.append(Process(self))
         return self.processes[-1]
+
+    @property
+    def studio(self):
+        return self.assistant.studio
 
     @property
     def serving(self):
@@ -309,11 +316,14 @@ class _Network:
             "ces": world.assistant,
             "storage": world.storage,
             "cloudtasks": world.tasks,
+            "cloudidentity": world.groups,
             "oauth2": world.sign_in.google,
         }[url.hostname.split(".")[0]]
         headers = {name.lower(): value for name, value in call.headers.items()}
         body = Blob.of(call.upload()) if call.upload else call.body
         request = Request(call.method, unquote(url.path), dict(call.query), headers, body)
+        if service is world.assistant and world.studio.serves(request):
+            service = world.studio
         sender, played = getcurrent().name.removeprefix("listen-"), world.assistant.turns
         was_frozen = self._process.point(f"before {call.method} {url.path}")
         if not timeout or (delay := world.delay(call)) is None:

@@ -39,7 +39,7 @@ def missing_commands(config: Json) -> list[str]:
 
 def _registered(command: Command) -> Json:
     common = {"commandId": command.id, "description": command.description}
-    if command.slash.startswith("/"):
+    if not command.is_action:
         return {**common, "commandType": "SLASH_COMMAND", "command": command.slash}
     return {**common, "commandType": "MESSAGE_ACTION", "displayName": command.slash, "dialogEnabled": True}
 

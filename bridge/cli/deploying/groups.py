@@ -10,8 +10,7 @@ from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.waiting import NEW_RIGHTS, api_is_off, once_enabled, patiently
-
-_API = "https://cloudidentity.googleapis.com/v1"
+from bridge.identity.directory import API
 
 
 def how_to_open(group: str, account: str) -> str:
@@ -84,4 +83,4 @@ def group_step(project: Project, callers: Callers, group: str, *, is_new: bool) 
 
 def _get(caller: Transport, path: str, query: dict[str, str], quota_project: str = "") -> Json:
     headers = {"x-goog-user-project": quota_project} if quota_project else {}
-    return caller.call(Call("GET", f"{_API}/{path}", query=query, headers=headers))
+    return caller.call(Call("GET", f"{API}/{path}", query=query, headers=headers))

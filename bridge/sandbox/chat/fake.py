@@ -4,18 +4,23 @@ import re
 from typing import Any, Never
 from urllib.parse import parse_qs, urlsplit
 
+from bridge.sandbox.chat.dialogs import Dialog, Dialogs
+from bridge.sandbox.chat.listing import list_messages
 from bridge.sandbox.chat.media import BROWSER_PATH, Media, Upload
 from bridge.sandbox.chat.messages import NOTIFICATION, MessageMethods
 from bridge.sandbox.chat.prompts import RETURN_PATH, Prompt, read_prompt
 from bridge.sandbox.chat.quota import Quota
 from bridge.sandbox.chat.replies import apply_reply
-from bridge.sandbox.chat.state import Message, Space, Stream
+from bridge.sandbox.chat.state import Content, Message, Space, Stream
 from bridge.sandbox.chat.streams import StreamMethods
 from bridge.sandbox.chat.switches import ChatSwitches
 from bridge.sandbox.chat.threads import set_title
 from bridge.sandbox.envelope import Envelope, object_at, string_at
 from bridge.sandbox.service import Call, Fault, Route, Service, TokenCheck
 from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
+
+BOT_SCOPE = "https://www.googleapis.com/auth/chat.bot"
+READ_SCOPE = "https://www.googleapis.com/auth/chat.app.messages.readonly"
 
 _TOKEN_METHODS = ("streams.append", "streams.patch", "streams.commit")
 
@@ -25,7 +30,7 @@ def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
 
 
 class FakeChat(Service[Never]):
-    scopes = frozenset({"https://www.googleapis.com/auth/chat.bot"})
+    scopes = frozenset({BOT_SCOPE, READ_SCOPE})
     routes = (
         _route("streams.append", "POST", "(/streamMessages/[^/:]+):appendStreamMessageContent"),
         _route("streams.create", "POST", "()/streamMessages"),
@@ -42,7 +47,23 @@ class FakeChat(Service[Never]):
         _route("messages.patch", "PUT", "(/messages/[^/:]+)", "updateMask", "allowMissing"),  # its `update`
         _route("messages.delete", "DELETE", "(/messages/[^/:]+)", "force"),
         _route("messages.get", "GET", "(/messages/[^/:]+)", "markupSyntax"),
+        _route(
+            "messages.list",
+            "GET",
+            "()/messages",
+            "filter",
+            "orderBy",
+            "pageSize",
+            "pageToken",
+            "markupSyntax",
+        ),
         _route("spaces.get", "GET", "()"),
+        Route(
+            "spaces.findDirectMessage",
+            "GET",
+            re.compile("/v1/(spaces):findDirectMessage()"),
+            frozenset({"name"}),
+        ),
         _route("threads.patch", "PATCH", "(/threads/[^/:]+)", "updateMask"),
         Route("media.download", "GET", re.compile("/v1/media/(.+)()")),
         Route("prompts.complete", "GET", re.compile(f"({RETURN_PATH})()"), frozenset({"token"})),
@@ -56,6 +77,8 @@ class FakeChat(Service[Never]):
         self.spaces: dict[str, Space] = {}
         self.prompts: list[Prompt] = []
         self.redeliveries: list[Json] = []  # events to send again after a sign-in; their deliverer takes them
+        self._dialogs = Dialogs()
+        self.dialogs = self._dialogs.all  # oldest first, closed ones included
         self._quota = Quota()
         self._streams = StreamMethods(self._switches, self.spaces)
         self._messages = MessageMethods(self._switches)
@@ -71,11 +94,15 @@ class FakeChat(Service[Never]):
     def hear(self, event: Json) -> None:
         """Learns the space, thread and message of an event that is about to be delivered."""
         heard = Envelope.of(event)
+        if heard.dialog == "CANCEL_DIALOG":
+            self._dialogs.close(heard.user)
         name = string_at(heard.space, "name")
         if not name:
             return
         space = self._space(name)
         space.resource |= heard.space
+        if space.resource.get("singleUserBotDm"):
+            space.person = space.person or string_at(heard.user, "name")
         message_name = string_at(heard.message, "name")
         is_new = bool(message_name) and message_name not in space.by_name
         if heard.kind == "removed":
@@ -94,6 +121,7 @@ class FakeChat(Service[Never]):
                 sender=object_at(heard.message, "sender") or heard.user,
                 from_app=heard.kind == "click",
                 slash_command="slashCommand" in heard.message,
+                as_sent={} if heard.kind == "click" else heard.message,
             )
             space.add(message)
         elif heard.thread and not message_name:
@@ -101,18 +129,20 @@ class FakeChat(Service[Never]):
 
     def accept_reply(self, event: Json, reply: Any) -> None:
         """Takes the body of the webhook's 200. As in Chat, a bad one raises nothing: see `refusals`."""
-        if reply == {}:
-            return
         heard = Envelope.of(event)
+        if reply == {} and heard.dialog in ("", "CANCEL_DIALOG"):
+            return
         call = Call(self.clock(), "reply", string_at(heard.space, "name"), Request("REPLY", "/", body=reply))
         self.calls.append(call)
         try:
             if prompt := read_prompt(event, reply, self._switches):
                 self.prompts.append(prompt)
-            else:
+            elif not self._dialogs.accept(heard, reply):
                 apply_reply(
                     heard, reply, self.spaces.get(call.space), self._messages, self._switches, call.time
                 )
+                if heard.dialog:
+                    self._dialogs.close(heard.user)
             call.applied = True
         except Refusal as refusal:
             self._refuse(call, refusal)
@@ -128,6 +158,11 @@ class FakeChat(Service[Never]):
         """The app's messages that a person can still read."""
         return [message for message in self.messages(space) if message.from_app and not message.deleted]
 
+    def dialog(self, user: Json) -> Dialog | None:
+        """The one that this person has open."""
+        latest = self._dialogs.latest(user)
+        return latest if latest and latest.open else None
+
     @property
     def streams(self) -> list[Stream]:
         self._streams.expire_due(self.clock())
@@ -139,6 +174,14 @@ class FakeChat(Service[Never]):
         return list(self._streams.open.values())
 
     # What people and Google do behind the app's back
+
+    def post_as(self, user: Json, text: str, where: Json | str, **fields: Any) -> Message:
+        """A message that doesn't mention the app, so no event tells of it. `where` is a space or a thread."""
+        thread = where if isinstance(where, str) else ""
+        space = self._space(thread.partition("/threads/")[0] if isinstance(where, str) else where["name"])
+        space.resource |= {} if isinstance(where, str) else where
+        details = {"sender": user, "from_app": False, "overheard": True, "as_sent": fields}
+        return space.post(Content(text=text), thread, self.clock(), **details)
 
     def upload(
         self, filename: str, content: bytes | int, content_type: str = "", *, cut_after: int | None = None
@@ -167,6 +210,11 @@ class FakeChat(Service[Never]):
         for message in space.messages:
             message.deleted |= message.thread == name
 
+    def install(self, space: Json, user: Json) -> None:
+        """Gives the person that direct chat with the app, of which no event tells."""
+        made = self._space(space["name"])
+        made.resource, made.person, made.member = made.resource | space, user["name"], True
+
     def open_to_outsiders(self, space: str) -> None:
         """Shows in spaces.get only, since events may leave the flag out."""
         self._space(space).resource["externalUserAllowed"] = True
@@ -182,8 +230,21 @@ class FakeChat(Service[Never]):
         return super()._route(request)
 
     def _authorise(self, call: Call) -> None:
-        if call.method != "prompts.complete":  # a browser comes there, without a token
-            super()._authorise(call)
+        if call.method == "prompts.complete":  # a browser comes there, without a token
+            return
+        super()._authorise(call)
+        needed = READ_SCOPE if call.method == "messages.list" else BOT_SCOPE
+        if self._check_token and needed not in call.scopes and call.method != "messages.get":
+            raise Refusal(403, f"ACCESS_TOKEN_SCOPE_INSUFFICIENT: needs {needed}.")
+
+    def _check_may_read(self, call: Call, message: Message | None) -> None:
+        """With chat.bot, an app reads only its own messages and those that invoked it."""
+        if message and message.overheard and READ_SCOPE not in call.scopes:
+            raise Refusal(403, "This message did not invoke the app.", cause="circumstance")
+        reads_more = call.method == "messages.list" or (message and message.overheard)
+        if reads_more and not self._switches.reading_approved:
+            reason = "The administrator must grant the app the required OAuth authorization scope."
+            raise Refusal(403, reason, cause="circumstance")
 
     def _complete_prompt(self, request: Request) -> Reply:
         token = request.values("token")
@@ -196,6 +257,16 @@ class FakeChat(Service[Never]):
             prompt.completed = True
         return Reply(200, "<!DOCTYPE html><title>Done</title><p>You may close this page.")
 
+    def _find_direct_chat(self, user: str) -> Space:
+        if re.fullmatch("users/.+@.+", user):
+            raise Refusal(403, "An email stands for a user only under user authentication.")
+        if not re.fullmatch("users/[0-9]+", user):
+            raise Refusal(400, f"name must be users/{{id}}, not {user!r}.")
+        for space in reversed(self.spaces.values()):
+            if space.person == user and space.member:
+                return space
+        raise Refusal(404, f"The app has no direct message with {user}.", cause="circumstance")
+
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
         self._streams.expire_due(call.time)
         resource, _, action = call.method.partition(".")
@@ -204,6 +275,8 @@ class FakeChat(Service[Never]):
             return self._complete_prompt(call.request)
         if resource == "media":
             return self._media.download(name, call.request)
+        if action == "findDirectMessage":
+            return Reply(200, _space_resource(self._find_direct_chat(call.request.query.get("name", ""))))
         if resource == "streams" and (preview := self._switches.preview) != "enrolled":
             reason = "The project is not enrolled in the Developer Preview."
             raise Refusal(int(preview[:3]), reason, cause="circumstance", html=preview == "404_html")
@@ -213,6 +286,10 @@ class FakeChat(Service[Never]):
         if not space.member:
             raise Refusal(403, "This Chat app is not a member of this space.", cause="circumstance")
         self._charge_quota(call, name)
+        if call.request.method == "GET":
+            self._check_may_read(call, space.by_name.get(name))
+        if action == "list":
+            return Reply(200, list_messages(space, call.request, self._switches))
         if resource == "spaces":
             return Reply(200, _space_resource(space))
         if resource == "threads":
