@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from bridge.base.errors import SetupError
 from bridge.base.settings import Settings, load_settings
@@ -13,6 +14,9 @@ from bridge.cli.deploying.step import Problem
 SOURCE = "DEPLOYED_SOURCE"
 SCHEMA = "DEPLOYED_SCHEMA"
 ROLE = "DEPLOYED_ROLE"
+CONVERSATIONS = "DEPLOYED_CONVERSATIONS"
+IMAGE = "DEPLOYED_IMAGE"
+BUCKET_GIVEN = "DEPLOYED_BUCKET_GIVEN"
 
 SECRET_VERSION = re.compile(r"projects/([\w.:-]+)/secrets/(\w[\w-]*)/versions/(\w+)", re.ASCII)
 
@@ -42,6 +46,7 @@ def settings_from(variables: Mapping[str, str]) -> Settings:
         _replace_variables(own)
 
 
+@cache
 def read_as(setting: str, value: str, called: str) -> Settings:
     """Reads one value. An error calls it by the name under which it was given."""
     if not bare(value):
@@ -50,6 +55,14 @@ def read_as(setting: str, value: str, called: str) -> Settings:
         return settings_from(_STAND_INS | {setting: value})
     except SetupError as error:
         raise Problem("\n".join(error.problems).replace(setting, called)) from None
+
+
+def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
+    """None if the setting is wrong, so that --app can mend it."""
+    try:
+        return read_as("BRIDGE_APP", variables.get("BRIDGE_APP", ""), "BRIDGE_APP").app
+    except Problem:
+        return ()
 
 
 def google_endpoint() -> str | None:
