@@ -227,14 +227,14 @@ class Playground:
     def sign_in(self, seat: Seat, url: str, consent: Consent) -> str:
         """Goes through the sandbox's OAuth server as that person, and returns what the last page says."""
         with self._bridge_lock:
-            if not self._modes["signIn"]:
-                raise Impossible("People sign in is off, so nobody needs to. Send your message again.")
             earlier = list(self._harness.chat.prompts)
             try:
                 pages = self._harness.browse(self._next_tries.get(url, url), user=seat.user, consent=consent)
             except (HarnessError, requests.RequestException) as error:
                 raise Impossible(str(error)) from None
         last = pages[-1]
+        if not self._modes["signIn"]:  # the bridge then has no such page
+            return "People sign in is off, so nobody needs to. Send your message again."
         if again := re.search('<a href="([^"]*)"', last.text):
             self._next_tries[url] = html.unescape(again[1])
         if last.status == 200:
