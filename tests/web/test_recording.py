@@ -10,6 +10,7 @@ from bridge.relay.interactions.asking import request_in
 from bridge.sandbox.events import SAM, Events, chip, forwarded
 from bridge.sandbox.harness import APP
 from bridge.sandbox.replaying.reading import read_cases
+from bridge.studio.resources import Entry
 from bridge.web.recorder import Disguise, folder
 
 DOC = "https://docs.google.com/document/d/1Hidden_dEf-hIjKlMnOpQrStUvWxYz/edit"
@@ -80,8 +81,14 @@ def test_a_recorded_changelog_has_no_credential_and_gives_the_same_diff(field):
     recorded = Disguise(b"key")(entry)["response"]["sides"]
     assert "hush" not in json.dumps(recorded)
     assert recorded[0]["name"].endswith("a1" * 16)
-    assert list(compare(*recorded, [field], None)) == list(compare(*sides, [field], None)) != []
-    assert holds_credential(recorded, [field])
+    real, replayed = (
+        Entry(
+            name="1", action="update", originalResource={field: old[field]}, newResource={field: new[field]}
+        )
+        for old, new in (sides, recorded)
+    )
+    assert list(compare(replayed, None)) == list(compare(real, None)) != []
+    assert holds_credential(replayed)
 
 
 def test_a_resource_in_a_tools_result_has_no_credential_and_a_table_keeps_its_header():

@@ -18,18 +18,23 @@ Ask = Callable[[str, str], str]
 class Secret:
     """`version` is the newest enabled one unless one is given, and empty while there is none."""
 
-    def __init__(self, project: Project, name: str, version: str = "") -> None:
-        self._project = project
+    def __init__(self, project: Project, region: str, name: str, version: str = "") -> None:
+        self._project, self._region = project, region
         named = SECRET_VERSION.fullmatch(version)
         self._owner, self.name = (named[1], named[2]) if named else (project.id, name)
         self._exists = bool(named) or any(
             each["name"].endswith(f"/{name}") for each in project.listing("secretmanager", "secrets", "list")
         )
         self.version = version if named else ""
+        self.outdated = False  # a step of the plan stores a new version
         if self._exists and not named:
-            versions = project.run("secrets", "versions", "list", name)
+            versions = project.look("secrets", "versions", "list", name) or []
             enabled = [int(each["name"].split("/")[-1]) for each in versions if each["state"] == "ENABLED"]
             self.version = self._version_name(max(enabled)) if enabled else ""
+
+    @property
+    def setting(self) -> str:
+        return self.version if self.version and not self.outdated else "to be stored"
 
     def read(self) -> str:
         which = (self.version.split("/")[-1], f"--secret={self.name}", f"--project={self._owner}")
@@ -41,10 +46,12 @@ class Secret:
         project = self._project
         project.gcloud.conceal(value)
         if not self._exists:
-            project.run("secrets", "create", self.name, "--replication-policy=automatic")
+            # The default is to copy it anywhere, which a policy on locations refuses.
+            place = ("--replication-policy=user-managed", f"--locations={self._region}")
+            project.run("secrets", "create", self.name, *place)
             self._exists = True
         added = project.run("secrets", "versions", "add", self.name, "--data-file=-", stdin=value)
-        self.version = self._version_name(added["name"].split("/")[-1])
+        self.version, self.outdated = self._version_name(added["name"].split("/")[-1]), False
 
     def holding(self, value: str, what: str) -> list[DeployStep]:
         if self.version and self.read() == value:
@@ -54,6 +61,8 @@ class Secret:
 
     def access_steps(self) -> list[DeployStep]:
         title = f"secret {self.name}"
+        if not self._exists:
+            self._project.need("secretmanager.secrets.create", "secretmanager.versions.add")
         policy = Policy(self._project, title, "secrets", self.name, exists=self._exists, within=self._owner)
         return policy.grant(self._project.account(), "roles/secretmanager.secretAccessor")
 
@@ -61,12 +70,14 @@ class Secret:
         return f"projects/{self._owner}/secrets/{self.name}/versions/{number}"
 
 
-def kept_secret(project: Project, name: str, deployed: str, what: str) -> tuple[Secret, list[DeployStep]]:
+def kept_secret(
+    project: Project, region: str, name: str, deployed: str, what: str
+) -> tuple[Secret, list[DeployStep]]:
     """The secret behind a deployed setting. Someone else's stays pinned, and a plain value moves to ours."""
     named = SECRET_VERSION.fullmatch(deployed)
     if named and (named[1], named[2]) != (project.id, name):
-        return Secret(project, name, deployed), []
-    secret = Secret(project, name)
+        return Secret(project, region, name, deployed), []
+    secret = Secret(project, region, name)
     return secret, secret.holding(deployed, what) if deployed and not named else []
 
 

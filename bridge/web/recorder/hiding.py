@@ -9,7 +9,7 @@ from typing import Any
 
 from bridge.studio.secrets import FIELD, NAMED, Hider
 
-STAND_IN = "REMOVED0"
+STAND_IN = "REMOVED000"
 IN_RESOURCES = re.compile(rf"{FIELD.pattern}|cookie|^(golden|scenario)$", re.I)  # a test can quote customers
 IN_TOOL_CALLS = re.compile(rf"^(?!header$).*?(?:{FIELD.pattern})", re.I)  # a table's column has a header
 
@@ -18,10 +18,12 @@ _RESOURCE_NAME = re.compile(r"(projects/[\w.:-]+/locations/[\w/.-]+)")  # a long
 
 class Hiding(Hider):
     def __init__(self, fields: re.Pattern[str], digest: Callable[[str, int], str]) -> None:
+        super().__init__()
         self._fields, self._digest = fields, digest
 
-    def whole(self, secret: str) -> str:
-        return STAND_IN + self._digest(secret, 16)
+    def _hidden(self, secret: str) -> str:
+        quote = '"' * secret.startswith('"')  # a tool's result may be JSON in a string
+        return quote + STAND_IN + self._digest(secret, 14) + quote
 
     def __call__(self, value: Any, secret: bool = False, named: bool = False) -> Any:
         """`named` is within something that has a secret's name, such as a variable."""
@@ -31,7 +33,7 @@ class Hiding(Hider):
             named = named or bool(NAMED.search(str(value.get("name", ""))))
             return {key: self(item, secret or self._hides(key, named), named) for key, item in value.items()}
         if secret and not isinstance(value, bool | None):
-            return self.whole(str(value))
+            return self._hidden(str(value))
         if not isinstance(value, str):
             return value
         parts = _RESOURCE_NAME.split(value)
