@@ -100,7 +100,9 @@ class Disguise:
     def address(self, email_or_domain: str) -> str:
         """An email keeps its domain's alias, so a list of who may ask means what it did."""
         local, at, domain = email_or_domain.lower().rpartition("@")
-        return f"{at and f'person-{self._digest(local)}@'}domain-{self._digest(domain)}.example"
+        # A changelog's author tells the assistant's edits from a colleague's.
+        ending = "gserviceaccount.com" if domain.endswith(".gserviceaccount.com") else "example"
+        return f"{at and f'person-{self._digest(local)}@'}domain-{self._digest(domain)}.{ending}"
 
     def _copy(self, value: Any, key: str, keep: re.Pattern[str] | None = None) -> Any:
         """`keep` matches the secret fields that hold only stand-ins by now."""
