@@ -8,10 +8,8 @@ const CAUSES = { earned: "Broke a rule: ", injected: "", circumstance: "Refused:
 const switches = [...document.querySelectorAll("[role=switch]")];
 const changing = new Set();
 const view = follower(byId("timeline-scroller"));
-let hadFault = false;
 
 export function drawInspector({ timeline, switches: positions, idle, bridgeUp }) {
-  hadFault ||= timeline.some((each) => each.refused || each.title.includes("SIGKILL"));
   view.redraw(() => reconcile(byId("timeline"), timeline, row));
   for (const input of switches) {
     const about = input.parentNode.querySelector("small");
@@ -59,11 +57,11 @@ byId("kill").onclick = async () => {
 };
 
 byId("save").onclick = async () => {
+  tell("Playing the conversation once, before saving it…");
   try {
-    const href = URL.createObjectURL(await (await call("recording")).blob());
-    element("a", { href, download: "conversation.jsonl" }).click();
-    const caveat = hadFault ? " A replay has no faults, so run it with --update first." : "";
-    tell(`Saved, with the text of its messages. Check it with “chat-bridge replay --check conversation.jsonl”.${caveat}`);
+    const reply = await call("recording");
+    element("a", { href: URL.createObjectURL(await reply.blob()), download: "conversation.jsonl" }).click();
+    tell(`${reply.headers.get("X-Summary")} Check it with “chat-bridge replay --check conversation.jsonl”.`);
   } catch (error) {
     tell(error.message);
   }
