@@ -142,8 +142,9 @@ def test_a_full_timeline_follows_its_end_unless_a_row_is_being_read(visitor, dem
     visitor.reads("has no script for")
     demo.harness.wait_for(demo.harness.at_rest)
     more("At rest", 1)
-    row = timeline.locator("summary", has=page.locator(".to-assistant")).last
-    assert row.locator(".source").evaluate("each => each.scrollWidth <= each.clientWidth")
+    # A handle, since a locator would move on to any later call, such as an operation's poll.
+    row = timeline.locator("summary", has=page.locator(".to-assistant")).last.element_handle()
+    assert row.eval_on_selector(".source", "each => each.scrollWidth <= each.clientWidth")
     row.click()
     expect(timeline.locator("details[open] pre")).not_to_be_empty()
     last = stays(row, "While open")
