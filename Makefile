@@ -1,15 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test simulate bench requirements
+.PHONY: demo lint test simulate bench requirements
 
 demo: .venv/installed
 	@$(BIN)/chat-bridge demo
 
-test: .venv/installed-dev
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+test: lint
 	$(BIN)/pytest -q -n 4 --dist loadgroup
 
 SCHEDULES ?= 100000

@@ -93,9 +93,12 @@ def test_the_image_installs_and_answers_as_its_user_from_a_private_upload(harnes
                     context / source, image / words[-1]
                 )
             if keyword == "RUN":
-                run(*([*pip, *words[1:], "--no-compile"] if words[0] == "pip" else words), cwd=image)
+                programs = {"pip": pip, "python": [python / "bin/python", "-E"]}
+                extra = ["--no-compile"] * (words[0] == "pip")
+                run(*programs.get(words[0], words[:1]), *words[1:], *extra, cwd=image)
     finally:
         os.umask(umask)
+    assert list(image.glob("bridge/web/__pycache__/application.*.pyc"))
     program, *arguments = json.loads(dict(instructions())["CMD"])
     command = [str(python / "bin" / program), *arguments]
     if as_user:

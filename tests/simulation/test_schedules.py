@@ -13,6 +13,8 @@ from bridge.features.watching import watch
 from bridge.turn import drafting, outcomes, pages, streaming
 from tests.simulation.promises import Violation, is_studio, run_and_check
 
+TRIED_FIRST = {saying._say: [194], rules.require_may_approve: [79]}  # saves a long search for the rare ones
+
 
 @pytest.fixture(autouse=True)
 def _quiet(caplog):
@@ -75,9 +77,6 @@ def test_a_planted_bug_is_caught_with_its_seed(monkeypatch, function, right, wro
     assert right in source
     exec(source.replace(right, wrong), function.__globals__, scope)
     monkeypatch.setattr(function, "__code__", scope[function.__name__].__code__)
+    seeds = [seed for seed in range(1000) if is_studio(seed) == ("features" in function.__module__)]
     with pytest.raises(Violation, match=rf"seed \d+: .*({symptom})"):
-        [
-            run_and_check(seed)
-            for seed in range(1000)
-            if is_studio(seed) == ("features" in function.__module__)
-        ]
+        [run_and_check(seed) for seed in [*TRIED_FIRST.get(function, ()), *seeds]]
