@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -26,6 +27,10 @@ def shared():
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="run each `world` on PostgreSQL, not SQLite")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection scans every module and test
 
 
 @pytest.fixture(scope="session")

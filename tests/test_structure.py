@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -31,8 +32,10 @@ LAYERS = [
 RELAY_LAYERS = ["feature", "services", "leased_job", "pacer", "notices", "turns", "waking", "interactions"]
 
 
+@cache
 def imports():
     """Each module of the product, as its path's parts, with each dotted name that it imports."""
+    found = []
     for path in (ROOT / "bridge").glob("*/**/*.py"):
         module = path.relative_to(ROOT).with_suffix("").parts
         tree = ast.parse(path.read_bytes())
@@ -41,10 +44,11 @@ def imports():
         ]
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
-                yield from ((module, alias.name.split(".")) for alias in node.names)
+                found += [(module, alias.name.split(".")) for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
                 origin = [*(module[: -node.level] if node.level else ()), *(node.module or "").split(".")]
-                yield from ((module, [*filter(None, origin), alias.name]) for alias in node.names)
+                found += [(module, [*filter(None, origin), alias.name]) for alias in node.names]
+    return found
 
 
 def crossings():

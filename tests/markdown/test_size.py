@@ -76,8 +76,8 @@ def test_ten_times_the_answer_takes_at_most_eleven_times_the_calls(shape):
 @pytest.mark.parametrize(("start", "unit"), COSTLY, ids=ascii)
 def test_past_the_bound_a_costly_answer_takes_next_to_no_work(little_work, start, unit):
     short, long = (start + unit * (length // len(unit)) for length in (12_000, 32_000))
+    pieces = render(long)  # first, so that what is set up on first use isn't counted
     assert calls_to_render([long]) - calls_to_render([short]) < 2000
-    pieces = render(long)
     assert pieces == render(*chunked(long, 37))
     assert len(pieces) < 2500
     assert max(map(size, pieces)) <= 3000

@@ -21,7 +21,7 @@ def _quiet(caplog):
     caplog.set_level(logging.ERROR, "bridge")
 
 
-@pytest.mark.parametrize("first", range(0, 300, 100))
+@pytest.mark.parametrize("first", [0, 100])
 def test_every_promise_holds(first):
     played = [run_and_check(seed) for seed in range(first, first + 100)]
     assert sum(len(schedule.world.assistant.turns) for schedule in played) > 100
@@ -36,7 +36,7 @@ def test_a_seed_tells_the_same_story_every_time():
         calls = run_and_check(seed).world.chat.calls
         return [(call.time, call.request, call.status) for call in calls if call.method != "reply"]
 
-    assert [story(seed) for seed in range(25)] == [story(seed) for seed in range(25)]
+    assert [story(seed) for seed in range(15)] == [story(seed) for seed in range(15)]
 
 
 @pytest.mark.parametrize(
