@@ -48,6 +48,13 @@ def test_an_upgrade_that_cannot_narrow_changes_nothing_until_it_is_told(terminal
     assert "NARROWS" not in terminal.deploy(platform, "--conversations").text
 
 
+def test_a_role_that_cannot_be_looked_up_is_not_taken_for_surplus(terminal, platform, released):
+    before = released.permissions(ACCOUNT, APP)
+    released.lacks.add((PROJECT, "iam.roles.list"))
+    terminal.deploy(platform, "--conversations")
+    assert released.permissions(ACCOUNT, APP) == before
+
+
 def test_a_narrower_role_that_the_assistant_refuses_is_found_out(terminal, platform, released):
     terminal.apis.turns_take.add("contactcenterinsights.conversations.get")
     outcome = terminal.run("deploy", platform, "--yes")

@@ -31,6 +31,7 @@ class CustomRole:
 class CustomRoles:
     def __init__(self, project: Project, operator: Transport, owner: str) -> None:
         self._project, self._operator, self._owner = project, operator, owner
+        self.unplanned: list[str] = []  # wanted, but they couldn't be read or made: how their names start
 
     def steps(self, role: CustomRole, grant: Callable[[str], list[DeployStep]]) -> list[DeployStep]:
         """`grant` gives the steps that hand out a role, from its full name."""
@@ -123,6 +124,7 @@ class CustomRoles:
             self._project.need(permission, within=self._owner, otherwise=role.otherwise)
 
     def _impossible(self, role: CustomRole, why: str) -> list[DeployStep]:
+        self.unplanned.append(f"projects/{self._owner}/roles/{PREFIX}{role.name}")
         if role.essential:
             what = f"The custom role {PREFIX}{role.name} ({role.purpose}) can't be made in {self._owner}"
             self._project.survey.block(f"{what}: {why}\n{role.otherwise}")

@@ -66,7 +66,7 @@ def rights_plan(project: Project, operator: Transport, owner: str, choices: Choi
         plan.grants += give(role) if isinstance(role, str) else custom.steps(role, give)
     ours = ("roles/ces.", f"projects/{owner}/roles/{PREFIX}", CONSUMER_ROLE)
     for name, app in sorted(policy.roles_of(account) - kept):
-        if name.startswith(ours):
+        if name.startswith(ours) and not name.startswith(tuple(custom.unplanned)):
             plan.surplus += policy.revoke(account, name, app=app)
             plan.narrows |= name.startswith("roles/ces.") and bool(wanted) and not choices.conversations
     return plan
