@@ -11,6 +11,7 @@ TEST_APP = f"{APP}-test"  # its name starts like the other's
 EU_APP = f"projects/{OTHER_PROJECT}/locations/eu/apps/shop"
 CUSTOMERS = {"ces.conversations.get", "contactcenterinsights.conversations.list"}
 TEAM = "team@example.com"
+SIGN_IN = ("--identity=user", "--oauth-client-id=1.apps.googleusercontent.com")
 
 
 def may(terminal, name=APP):
@@ -99,9 +100,7 @@ def test_rights_that_are_no_longer_needed_are_taken_back(terminal):
     assert (may(terminal), "BRIDGE_TRY" in terminal.cloud.variables) == (set(), False)
     assert not terminal.cloud.holds(ACCOUNT, "roles/storage.objectViewer", f"bucket/{default_bucket(APP)}")
     assert len(terminal.sandbox.assistant.turns) == 2
-    terminal.deploy(
-        "cloud-run", "--identity=user", "--oauth-client-id=1.apps.googleusercontent.com", typed="s"
-    )
+    terminal.deploy("cloud-run", *SIGN_IN, typed="s")
     assert may(terminal, EU_APP) == set()
 
 
@@ -170,6 +169,17 @@ def test_each_app_uses_its_own_bucket_unless_one_is_chosen(terminal):
     assert bucket_of(terminal, EU_APP) == (PROJECT, "us")
     terminal.deploy("cloud-run", "--bucket=none")
     assert bucket_of(terminal, EU_APP) == (OTHER_PROJECT, "eu")
+
+
+def test_a_bucket_that_is_no_longer_used_is_taken_back(terminal):
+    def buckets():
+        return {where[7:] for where, _ in terminal.cloud.roles_of(ACCOUNT) if where.startswith("bucket/")}
+
+    terminal.first_deploy("cloud-run", "--bucket=first")
+    terminal.deploy("cloud-run", "--bucket=none")
+    assert buckets() == {default_bucket(APP)}
+    terminal.deploy("cloud-run", "--bucket=second", *SIGN_IN, typed="s")
+    assert buckets() == set()
 
 
 def test_a_project_named_by_number_still_gets_its_bucket(terminal):

@@ -18,7 +18,7 @@ LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}
 
 
 def bucket_steps(
-    project: Project, choices: Choices, earlier_apps: tuple[str, ...]
+    project: Project, choices: Choices, earlier_apps: tuple[str, ...], earlier_bucket: str
 ) -> tuple[list[DeployStep], list[DeployStep]]:
     """What to add, and what to take away once the new settings are live."""
     apps_by_bucket: dict[str, str] = {}
@@ -38,13 +38,12 @@ def bucket_steps(
             location = _location(project, app, choices.region)
             create = partial(_create, project, owner, url, location)
             steps.append(DeployStep(f"Create the attachments bucket {url} in {location}", create))
-        policy = Policy(project, url, "storage buckets", url, exists=name in ours, within=owner)
-        if choices.signs_in:
-            surplus += policy.revoke(project.account(), *BUCKET_ROLES)
-        else:
+        if not choices.signs_in:
+            policy = Policy(project, url, "storage buckets", url, exists=name in ours, within=owner)
             steps += policy.grant(project.account(), *BUCKET_ROLES)
     in_use = {*apps_by_bucket, *(default_bucket(app, project.id_of) for app in choices.apps)}
-    for name in sorted({default_bucket(app, project.id_of) for app in earlier_apps} & ours - in_use):
+    known = {*in_use, earlier_bucket, *(default_bucket(app, project.id_of) for app in earlier_apps)} & ours
+    for name in sorted(known if choices.signs_in else known - in_use):
         policy = Policy(project, f"gs://{name}", "storage buckets", f"gs://{name}")
         surplus += policy.revoke(project.account(), *BUCKET_ROLES)
     return steps, surplus

@@ -135,7 +135,8 @@ class Plan:
         builds = self._builds()
         steps += self.platform.prepare(choices.region, is_new=not self._before, builds=builds)
         steps += [] if choices.always_on else queue_steps(project, choices, account_policy)
-        bucket, surplus = bucket_steps(project, choices, apps_in(self._before))
+        earlier_bucket = self._before.get("BRIDGE_BUCKET", "")
+        bucket, surplus = bucket_steps(project, choices, apps_in(self._before), earlier_bucket)
         steps += bucket + self._secret_steps
         for secret in self._secrets.values():
             steps += secret.access_steps()
