@@ -1,5 +1,7 @@
 """What the bridge's account may do, where its files go, and who may use it."""
 
+import re
+
 import pytest
 
 from bridge.assistant.files import default_bucket
@@ -202,6 +204,17 @@ def test_the_plan_names_who_loses_access(terminal):
         "Who can NO LONGER ask: sam@example.org, everyone at example.net, unless listed above",
         "Who can NO LONGER approve: kim@example.com",
     ]
+
+
+def test_the_plan_names_those_who_approved_their_own_changes_until_now(terminal):
+    terminal.first_deploy("cloud-run", f"--allow={OPERATOR},kim@example.com", *SIGN_IN, typed="s")
+    for option, losers in (
+        (f"--approvers={OPERATOR}", ["kim@example.com"]),
+        ("--identity=service", [f"{OPERATOR}, kim@example.com"]),
+        ("--read-threads", []),
+    ):
+        plan = terminal.run("deploy", "cloud-run", "--dry-run", option).text
+        assert re.findall("NO LONGER approve: (.*)", plan) == losers
 
 
 @pytest.mark.parametrize("non_member", [403, 404])

@@ -48,6 +48,7 @@ class Plan:
         self._chosen = chosen_variables(project, choices)
         self.earlier_allow = deployed_list(self._before, "BRIDGE_ALLOW")
         self.earlier_approvers = deployed_list(self._before, "BRIDGE_APPROVERS")
+        self.earlier_signs_in = self._before.get("BRIDGE_IDENTITY", "").lower() == "user"
         self.apis = self._missing_apis()
         chat = ChatApp(callers.operator, project.number) if {"chat", "gsuiteaddons"} <= project.apis else None
         self.registration = Registration(chat, self.url, replace=given.replace_chat_app)

@@ -74,9 +74,12 @@ def _people(plan: Plan) -> list[str]:
         f"Who can ask: {named(choices.allow)}",
         f"Who can approve changes: {named(choices.approvers) or nobody}",
     ]
+    approvers = plan.earlier_approvers
+    if plan.earlier_signs_in and not approvers and (choices.approvers or not choices.signs_in):
+        approvers = plan.earlier_allow  # each approved their own changes
     for verb, before, after in (
         ("ask", plan.earlier_allow, choices.allow),
-        ("approve", plan.earlier_approvers, choices.approvers),
+        ("approve", approvers, choices.approvers),
     ):
         if gone := dropped(before, after):
             still_in = after.groups or (after and (domains(gone) or gone.groups))
