@@ -59,6 +59,7 @@ def test_a_narrower_role_that_the_assistant_refuses_is_found_out(terminal, platf
     terminal.apis.turns_take.add("contactcenterinsights.conversations.get")
     outcome = terminal.run("deploy", platform, "--yes")
     assert (outcome.status, "--conversations grants" in outcome.text) == (1, True)
+    assert "people's turns fail too" in outcome.text
     terminal.deploy(platform, "--conversations")
     assert terminal.run("doctor", platform).status == 0
 

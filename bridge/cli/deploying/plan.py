@@ -33,6 +33,11 @@ _APIS = (
     *("ces", "chat", "cloudidentity", "cloudresourcemanager", "gsuiteaddons", "iam", "iamcredentials"),
     *("secretmanager", "sqladmin", "storage"),
 )
+_NOT_ENOUGH = "If the app's name is right, the custom role may not be enough."
+_ALREADY_LIVE = (
+    "The bridge already runs with the narrower role, so people's turns fail too. "
+    "deploy won't repeat this test; doctor --live does."
+)
 
 
 class Plan:
@@ -159,7 +164,7 @@ class Plan:
         if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].narrows]:
             self.narrows = True
             steps.append(DeployStep("Wait two minutes, for Google to drop the wider role", let_rights_settle))
-        steps += self._trial_steps(narrowed)
+        steps += self._trial_steps(narrowed, _ALREADY_LIVE)
         return steps + Alerts(project, operator, self.platform, choices, lambda: self.url).steps()
 
     def _group_steps(self) -> list[DeployStep]:
@@ -172,10 +177,8 @@ class Plan:
             if self.wanted() != self._deployed
         ]
 
-    def _trial_steps(self, apps: list[str]) -> list[DeployStep]:
-        advice = SIGN_IN_INSTEAD
-        if not self.choices.conversations:
-            advice = f"If the app's name is right, the custom role may not be enough. {WITH_CONVERSATIONS}"
+    def _trial_steps(self, apps: list[str], why: str = _NOT_ENOUGH) -> list[DeployStep]:
+        advice = SIGN_IN_INSTEAD if self.choices.conversations else f"{why} {WITH_CONVERSATIONS}"
         return [
             DeployStep(
                 f"Run one harmless turn on {app} as the service account",
