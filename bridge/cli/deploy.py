@@ -13,9 +13,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("platform", type=platform, choices=PLATFORMS)
     option("--app", action=_Joined, help="the CX Agent Studio app: its console URL or resource name")
     add_place(parser)
-    option("--allow", action=_Joined, metavar="WHO", help="emails and domains that may ask (default: you)")
+    option(
+        "--allow",
+        action=_Joined,
+        metavar="WHO",
+        help="who may ask: emails, domains, group:EMAIL (default: you)",
+    )
     option("--approvers", action=_Joined, metavar="WHO", help="those who may approve changes, or none")
-    option("--role", type=word, help="viewer (default), or editor or admin to let the assistant change apps")
+    option(
+        "--role",
+        type=word,
+        help="viewer (default); to change apps: agentEditor, toolsEditor, appEditor or admin",
+    )
     switch = partial(option, action=argparse.BooleanOptionalAction)
     switch("--conversations", help="let the assistant read customers' conversations and audio, for any asker")
     option(

@@ -75,6 +75,11 @@ def test_when_the_role_cannot_be_made_or_is_not_enough_the_choice_is_offered(ter
     terminal.first_deploy("cloud-run", "--conversations")
 
 
+def test_a_role_that_google_does_not_have_is_not_blamed_on_your_rights(terminal, monkeypatch):
+    monkeypatch.delitem(PREDEFINED, "roles/ces.editor")  # Google's guide doesn't list it
+    assert terminal.refusal("cloud-run", "--role=editor").startswith("Google has no role roles/ces.editor.")
+
+
 def test_the_role_for_sessions_holds_what_a_custom_role_may(terminal):
     terminal.cloud.unsupported.add("ces.assistantSessions.delete")
     terminal.first_deploy("cloud-run")

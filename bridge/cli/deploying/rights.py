@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, field
 from functools import partial
 
+from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.choices import VIEWER, Choices
 from bridge.cli.deploying.custom_roles import IAM, PREFIX, CustomRole, CustomRoles
 from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.step import DeployStep
+from bridge.cli.deploying.step import DeployStep, Problem
 
 # Calls to the assistant name the project to charge, which takes this role.
 CONSUMER_ROLE = "roles/serviceusage.serviceUsageConsumer"
@@ -91,7 +92,12 @@ def _wanted(project: Project, owner: str, choices: Choices) -> list[tuple[str | 
 
 def _without_conversations(operator: Transport, role: str) -> CustomRole:
     def permissions() -> set[str]:
-        described = operator.call(Call("GET", f"{IAM}/{role}"))
+        try:
+            described = operator.call(Call("GET", f"{IAM}/{role}"))
+        except GoogleError as error:
+            if error.code == 404:
+                raise Problem(f"Google has no role {role}. Pass another --role: see deploy --help.") from None
+            raise
         return {each for each in described.get("includedPermissions", []) if not _CUSTOMERS.search(each)}
 
     short = role.removeprefix("roles/ces.")
