@@ -148,6 +148,34 @@ def test_a_sign_in_takes_up_the_questions_of_every_space_wherever_its_process_is
             )
 
 
+@pytest.mark.parametrize("streams", ["auto", "off"])
+def test_a_sign_out_and_a_kill_as_an_answer_ends_leave_the_ending_that_was_shown(queue, streams):
+    endings = set()
+    for target in itertools.count():
+        with World(tasks=queue, streams=streams) as world:
+            sign_in(world)
+            world.ask(Script().say("First.\n\n").wait(16).say("Last."))
+            world.run(15.9)
+            points, victim = itertools.count(), world.process
+
+            def strike(process, point, points=points, target=target, world=world):
+                if next(points) == target:
+                    world.sign_in.google.revoke(ALEX)
+                    process.kill()
+
+            world.at_point = strike
+            world.run(4)
+            world.at_point = lambda process, point: None
+            if victim.serving or not world.rows("SELECT 1 FROM turns WHERE finished_at IS NULL"):
+                break
+            world.start()
+            world.run(25)
+            ending = world.rows("SELECT ending FROM turns ORDER BY started_at")[-1]["ending"]
+            assert (ending == Ending.SIGNED_OUT) == bool(with_button(world, "Sign in")), target
+            endings.add(ending)
+    assert endings == {Ending.SIGNED_OUT, Ending.ANSWERED}
+
+
 @pytest.mark.parametrize("turned", ["on", "off"])
 def test_turning_sign_in_on_or_off_in_mid_answer_says_so_and_keeps_the_text(world, either_path, turned):
     if turned == "off":

@@ -48,6 +48,8 @@ class TurnRun:
         self._began = self._runtime.now()
         self._answer = Answer(frame, services.features)
         self._stored_ending = Ending(turn.ending) if turn.ending else None
+        stream = shown.stream
+        self._inherited_part = stream.shows if stream and stream.maybe_committed else shown.sealed
         self._channel = Channel(self._runtime, leased.wake, self._log, sent=turn.sent)
         self._writer = Writer(leased, turn, shown, self._log)
         self._canceller = Canceller(services, leased, turn, self._channel)
@@ -128,6 +130,9 @@ class TurnRun:
         if answer.ending and answer.frame.ended_at is None:
             approval_sent = self._channel.sent and bool(self._turn.request and self._turn.request.confirms)
             answer.frame = replace(answer.frame, ended_at=now, approval_sent=approval_sent)
+        if answer.ending and writer.shown.sealed is self._inherited_part and writer.shown.sealed.last:
+            # An earlier worker wrote the end. What went wrong since then, the person was never told.
+            answer.ending = self._stored_ending or answer.ending
         if writer.shown.done:
             answer.end(self._stored_ending or Ending.UNDELIVERED)
         if answer.ending and not answer.ending.complete:
