@@ -1,6 +1,7 @@
 """Save as a fixture: the file replays to what Chat showed, whenever it is checked."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,9 @@ from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground.playground import Impossible, Seat
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
+from bridge.sandbox.replaying.tape import Tape
+from bridge.sandbox.service import Call
+from bridge.sandbox.wire import Request
 from tests.playground.walks import PRIVATE, Walk, faults_of, playing
 
 pytestmark = pytest.mark.xdist_group("saving")
@@ -164,6 +168,21 @@ def test_the_replay_had(saved, pattern):
 
 def test_the_file_names_nobody_and_has_no_sign_in_address(saved):
     assert [each for each in (*PRIVATE, "accounts.google", "leads@") if each in saved[0].file.decode()] == []
+
+
+def test_a_watch_that_comes_at_another_time_leaves_a_diff_its_changelog(saved):
+    """The two reads differ only in their filters, and a replay staggers a watch's rounds anew."""
+    [case] = read_cases([saved[1] / "all.jsonl"])
+    reads = [each for each in case.calls if each.call["query"].get("orderBy") == "create_time"]
+    watchs = min(reads, key=lambda each: each.call["query"]["filter"])
+    diffs = reads[0]
+    assert watchs.answer != diffs.answer
+    case.calls = [replace(watchs, time=0), replace(diffs, time=15)]
+    with Harness() as harness:
+        Tape(case, harness)
+        for time, read in ((10, watchs), (15, diffs)):
+            call = Call(time, "changelogs.list", "", Request(**read.call))
+            assert harness.studio.recorded(call).body == read.answer
 
 
 def test_one_spaces_file_replays_a_review_that_was_decided_in_another(saved):

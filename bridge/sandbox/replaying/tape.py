@@ -4,16 +4,22 @@ import json
 import math
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.envelope import object_at, string_at
 from bridge.sandbox.harness import Harness
 from bridge.sandbox.replaying.case import Case, SavedCall, SavedTurn
 from bridge.sandbox.service import Call
-from bridge.sandbox.wire import Json, Refusal, Reply
+from bridge.sandbox.wire import Json, Refusal, Reply, parse_time
 
 NEAR_SECONDS = 30  # the rounds of a watch are staggered by an id, which a replay doesn't share
 LOOK_SECONDS = 2  # by which a bridge may have been late in looking for suggested replies
+
+
+class Key(NamedTuple):
+    call: str
+    since: float  # its filter's time, which tells a watch's read of the changelog from a diff's
 
 
 class Tape:
@@ -22,8 +28,8 @@ class Tape:
     def __init__(self, case: Case, harness: Harness) -> None:
         self.played: list[tuple[Script, SavedTurn]] = []
         self._harness = harness
-        self._calls: dict[str, list[SavedCall]] = defaultdict(list)
-        self._used: dict[str, int] = defaultdict(int)  # how many of each are behind us
+        self._calls: dict[Key, list[SavedCall]] = defaultdict(list)
+        self._used: dict[Key, int] = defaultdict(int)  # how many of each are behind us
         for saved in sorted(case.calls, key=lambda saved: saved.time):
             self._calls[_key(saved.call)].append(saved)
         for fake in (harness.assistant, harness.studio, harness.chat):
@@ -39,11 +45,13 @@ class Tape:
         if call.method == "sessions.get":
             return self._with_suggestions(call)
         request = call.request
-        key = _key(
+        asked = _key(
             {"method": request.method, "path": request.path, "query": request.query, "body": request.body}
         )
-        if not (calls := self._calls.get(key)):
+        if not (keys := [each for each in self._calls if each.call == asked.call]):
             return None
+        key = min(keys, key=lambda each: abs(each.since - asked.since))
+        calls = self._calls[key]
         unused = calls[self._used[key] :]
         if near := [each for each in unused if abs(each.time - call.time) <= NEAR_SECONDS]:
             saved = min(near, key=lambda each: abs(each.time - call.time))
@@ -77,9 +85,13 @@ def _arriving(time: float, status: int, body: Json | str) -> Reply:
     return Reply(status, body, headers={"X-Sandbox-Time": repr(time)})
 
 
-def _key(call: Json) -> str:
-    """Without what a replay makes anew: a test's id, and a filter's time."""
+def _key(call: Json) -> Key:
+    """Without a test's id, which a replay makes anew. It hits a filter's time only nearly."""
     path = re.sub(r"/sessions/[^/:]+", "/sessions/-", string_at(call, "path"))
     query = {name: value for name, value in object_at(call, "query").items() if name != "filter"}
     body = call.get("body") if call.get("method") == "PATCH" else None
-    return json.dumps([call.get("method"), path, query, body], sort_keys=True)
+    try:
+        since = parse_time(string_at(call, "query", "filter").rstrip('"').rpartition('"')[2]).timestamp()
+    except Refusal:
+        since = 0.0
+    return Key(json.dumps([call.get("method"), path, query, body], sort_keys=True), since)

@@ -171,7 +171,8 @@ def _harmless() -> Iterator[None]:
 
 def _call(response: requests.Response, path: str) -> Json:
     sent, query = response.request, dict(parse_qsl(urlsplit(response.url).query))
-    query.pop("filter", None)  # it holds a time, which a replay won't hit to the microsecond
+    if "filter" in query:  # a replay needs only its time, which comes last
+        query["filter"] = query["filter"].rpartition(" AND ")[2]
     call = {"method": sent.method, "path": path, "query": query}
     call |= {"body": json.loads(sent.body or "{}")} if sent.method == "PATCH" else {}
     answer = response.json() if response.ok else {}  # an error's words can quote anything
