@@ -166,7 +166,9 @@ def _was_answered(schedule, turn, messages):
             len(WORD.findall(at_assistant.text)),
         )
         completed = at_assistant.ending == "completed"
-        if not given_up:
+        # After a sign-out, a successor can't read a failed turn's text again. It can only say that it failed.
+        unreadable = schedule.sign_outs and schedule.mishaps and not completed and says(FAILED)
+        if not (given_up or unreadable):
             require(reached == written, f"{name} shows {reached} of {written} words")
             require(completed or says(FAILED) or says(RECOVERED), "a partial answer is unmarked")
         require(

@@ -122,7 +122,7 @@ class Schedule:
         if self.mishaps or self._late:
             world.run(max(0, max(p.runtime.frozen_until for p in world.processes) - world.now()) + 16)
             self._settle(horizon=45)
-        while self._sign_in():
+        while self._sign_in() or (not self.removed and self._click_cards()):  # a card can come this late
             self._settle(horizon=45)
 
     def _switches(self, choices):

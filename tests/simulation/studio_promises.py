@@ -96,7 +96,9 @@ def _lines_were_said_once(schedule, texts):
     said = Counter((each.session, each.text) for each in schedule.world.studio.said)
     require(max(said.values(), default=0) <= 1, "a line was said twice in a session")
     again = sum(click.label == "Run again" for click in schedule.clicks)
-    refusals = sum(bool(re.search("was not received|Let this run finish", text)) for text in texts)
+    refusals = sum(
+        bool(re.search("not received|Let this run finish|Choose Go ahead", text)) for text in texts
+    )
     for line in schedule.tried:
         require(sum(text == line for _, text in said) <= 1 + again, f"{line} was said in two sessions")
     unanswered = [line for line in schedule.tried if not any(line in text for text in texts)]
