@@ -47,6 +47,19 @@ def test_tasks_that_come_twice_do_no_harm_and_do_not_multiply(world, delivery):
     assert len(world.tasks.tasks) < 200
 
 
+def test_a_task_that_only_stands_by_is_not_failed_by_another_jobs_trouble(world):
+    world.tasks.switches.delivery, world.delay = "twice_at_once", lambda call: (0.2, 0.2)
+    world.ask(flowing(20, 100))
+    world.run(5)
+    world.tasks.fault = lambda method, request: None if "name" in request.body["task"] else Fault(503)
+    for _ in range(150):
+        world.process.runtime.spawn("other", lambda: world.process.waker.wake("another-job", 0))
+        world.run(0.2)
+    statuses = [attempt.status for task in world.tasks.tasks for attempt in task.attempts if attempt.ended]
+    assert len(statuses) > 3
+    assert set(statuses) == {200}
+
+
 def test_a_long_turn_is_handed_over_before_the_deadline_and_nobody_sees_it(world):
     world.answer_to(flowing(1000, 1500))
     assert_whole(world, 1000)

@@ -51,11 +51,14 @@ def _no_rule_was_bypassed(schedule):
     if world.studio.patches:
         undoers = {c.user["name"] for c in schedule.clicks if c.label == "Undo"}
         seconds = {
-            c.user["name"] for c in schedule.clicks if c.label == "Approve" and "Asked by" in c.showing
+            c.user["name"]
+            for c in schedule.clicks
+            if c.label == "Approve" and "Approval for" not in c.showing
         }
         approvers = {each["name"] for each in APPROVERS}
         two = any(first != second for first in undoers for second in seconds & approvers)
-        require(two if schedule.rule == "second-person" else undoers & approvers, "undone against the rule")
+        alone = schedule.rule == "approver" and undoers & approvers
+        require(two or alone, "undone against the rule")
         callers = {patch.caller for patch in world.studio.patches}
         require(
             not schedule.signs_in or callers <= {each["email"] for each in APPROVERS},

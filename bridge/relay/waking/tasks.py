@@ -71,12 +71,21 @@ class Tasks(Waker):
         began = self._runtime.now()
         if key == SWEEP:
             self._sweep()
+            self._require_no_failure(began)
         elif job := self.worker.find(key):
             meant_for = meant_for or job.due_at
             # A job that has been put off has another task, unless an attempt at this one failed to make it.
             if retry or job.due_at <= max(meant_for, began) + ROUNDING_SECONDS:
                 self._attend(job, meant_for)
-        if self._failed_at >= began:
+
+    def _require_no_failure(self, since: float) -> None:
+        """For a request that did work, whose tasks any thread may have made."""
+        if self._failed_at >= since:
+            raise NotWoken
+
+    def _pass_on(self, job: str, at: float, once_in: float) -> None:
+        """Only its own failure counts. If others' did, retries would fail each other and pile up."""
+        if not self._create(job, at, once_in=once_in):
             raise NotWoken
 
     def _greet(self, job: str) -> bool | None:
@@ -86,19 +95,26 @@ class Tasks(Waker):
             return self.worker.work(job, GREETING_SECONDS, greeting=True)
 
     def _attend(self, job: Job, meant_for: float) -> None:
-        wait = job.due_at - self._runtime.now()
-        if wait > CLOCK_SECONDS:
+        began = self._runtime.now()
+        if job.due_at - began > CLOCK_SECONDS:
             early_by = max(0, meant_for - self._runtime.now())  # the next task would be as early
-            self._create(job.key, max(job.due_at, meant_for) + early_by, once_in=jobs.LEASE_SECONDS)
+            self._pass_on(job.key, max(job.due_at, meant_for) + early_by, once_in=jobs.LEASE_SECONDS)
         elif len(self._busy) >= MOST_HELD or self.worker.leaving:
             # An error would do too, but it slows the whole queue.
-            self._create(job.key, max(job.due_at, self._runtime.now() + 1), once_in=1)
-        elif not self._hold(job, HAND_OVER_SECONDS) and (left := self.worker.find(job.key)):
-            # Someone else has it, and may die.
-            self._create(job.key, max(left.due_at, left.lease_until, self._runtime.now()), once_in=2)
+            self._pass_on(job.key, max(job.due_at, self._runtime.now() + 1), once_in=1)
+        else:
+            finished = self._hold(job, HAND_OVER_SECONDS)
+            if not finished and (left := self.worker.find(job.key)):
+                # Someone else has it, and may die.
+                self._pass_on(job.key, max(left.due_at, left.lease_until, self._runtime.now()), once_in=2)
+            if finished is not None:
+                self._require_no_failure(began)
 
-    def _hold(self, job: Job, seconds: float) -> bool:
-        """Does the job. This thread keeps the leases, as one of their own could be frozen in mid-write."""
+    def _hold(self, job: Job, seconds: float) -> bool | None:
+        """Does the job, and says whether it finished. None if it couldn't be claimed.
+
+        This thread keeps the leases, as one of their own could be frozen in mid-write.
+        """
         done, finished = self._runtime.signal(), []
 
         def work(leased: LeasedJob) -> None:
@@ -119,7 +135,7 @@ class Tasks(Waker):
                             pass
         finally:
             self._busy.discard(done)
-        return any(finished)
+        return any(finished) if leased else None
 
     def _stand_in(self, wakeups: Mapping[str, float], began: float) -> None:
         """With no task, this request does the work. For what is left, Chat is asked to deliver again."""
