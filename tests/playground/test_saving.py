@@ -175,7 +175,7 @@ def test_a_watch_that_comes_at_another_time_leaves_a_diff_its_changelog(saved):
     [case] = read_cases([saved[1] / "all.jsonl"])
     reads = [each for each in case.calls if each.call["query"].get("orderBy") == "create_time"]
     watchs = min(reads, key=lambda each: each.call["query"]["filter"])
-    diffs = reads[0]
+    diffs = min(reads, key=lambda each: each.time)  # the spaces come in any order
     assert watchs.answer != diffs.answer
     case.calls = [replace(watchs, time=0), replace(diffs, time=15)]
     with Harness() as harness:
