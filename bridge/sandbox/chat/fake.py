@@ -154,6 +154,11 @@ class FakeChat(Service[Never]):
         self._streams.expire_due(self.clock())
         return [m for each in self.spaces.values() if space in (None, each.name) for m in each.messages]
 
+    def threads_begun_by_app(self, space: str | None = None) -> list[Message]:
+        """The first message of each."""
+        firsts = {each.thread: each for each in reversed(self.messages(space))}
+        return [each for each in firsts.values() if each.from_app]
+
     def app_messages(self, space: str | None = None) -> list[Message]:
         """The app's messages that a person can still read."""
         return [message for message in self.messages(space) if message.from_app and not message.deleted]

@@ -45,8 +45,8 @@ def save(harness: Harness, folder: Path, disguise: Callable[[Any], Any], people:
             return None
         entries = [entry for path in sorted(folder.glob("*.jsonl")) for _, entry in read_values(path)]
         # No event tells a bridge which thread its own message began.
-        firsts = {each.thread: each for each in reversed(harness.chat.messages())}.values()
-        begun = [{"time": timestamp(each.created), "thread": each.thread} for each in firsts if each.from_app]
+        firsts = harness.chat.threads_begun_by_app()
+        begun = [{"time": timestamp(each.created), "thread": each.thread} for each in firsts]
         entries += [*disguise(begun), {"time": timestamp(harness.sandbox.clock()), "saved": True}]
         return entries, disguise(transcript(harness.chat.app_messages()))
 

@@ -50,14 +50,9 @@ class Aim:
         return event, miss
 
     def _follow_thread(self, heard: Envelope) -> None:
-        if (saved := heard.thread) in self._begun and saved not in self._threads:
-            firsts = {
-                each.thread: each for each in reversed(self._chat.messages(string_at(heard.space, "name")))
-            }
-            if ours := [each for each in firsts.values() if each.from_app]:
-                self._threads[saved] = min(
-                    ours, key=lambda each: abs(each.created - self._begun[saved])
-                ).thread
+        is_unmatched = (saved := heard.thread) in self._begun and saved not in self._threads
+        if is_unmatched and (ours := self._chat.threads_begun_by_app(string_at(heard.space, "name"))):
+            self._threads[saved] = min(ours, key=lambda each: abs(each.created - self._begun[saved])).thread
         for holder in (heard.message, heard.payload):
             if saved in self._threads and (thread := object_at(holder, "thread")):
                 thread["name"] = self._threads[saved]
