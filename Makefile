@@ -28,7 +28,7 @@ requirements: .venv/installed
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 		--excludes .venv/unserved.txt --custom-compile-command "make requirements" pyproject.toml -o requirements.txt
 
-.venv/installed: pyproject.toml requirements.txt
+.venv/installed: pyproject.toml requirements.txt bridge/__init__.py  # it holds the version
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt -e .
 	@touch $@
