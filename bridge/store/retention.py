@@ -1,6 +1,21 @@
 """Deleting what is no longer needed: by age, on request, and when the app leaves a space."""
 
-from sqlalchemy import Double, Text, bindparam, case, delete, exists, select, union, update
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import (
+    ClauseElement,
+    Column,
+    ColumnElement,
+    Double,
+    bindparam,
+    case,
+    delete,
+    exists,
+    null,
+    select,
+    update,
+)
 
 from bridge.store.database import Database, Transaction
 from bridge.store.jobs import kind_of
@@ -24,35 +39,54 @@ from bridge.store.tables import (
 DAY = 86_400
 RETRY_SECONDS = 3600
 TURN_SECONDS = 7 * DAY
-SESSION_SECONDS = 90 * DAY  # past the assistant's 60, so that we can say when one has expired
+SESSION_SECONDS = 90 * DAY  # longer than the assistant's 60 days, so that we can say when one has expired
+ROWS_PER_TRANSACTION = 200  # so that a space with a large backlog isn't locked for long
 
-_NOW, _HERE = bindparam("now", type_=Double), bindparam("here", type_=Text)
+
+@dataclass(frozen=True)
+class _Rule:
+    """How to find a table's old rows, and how to clean up one of them."""
+
+    find: ClauseElement  # selects each row's space and primary key
+    clean: ClauseElement  # checks the row's age again, since it was found without its space's lock
+
+
+def _rule(space: Column[str], is_old: ColumnElement[bool], *, clear: str = "") -> _Rule:
+    """Make a rule that deletes old rows of the table that `space` is in, or only sets `clear` to null.
+
+    Rows are cleaned by primary key. Most tables have no index on their space, so a statement for each space
+    would read the whole backlog once for every space.
+    """
+    table = space.table
+    [key] = table.primary_key
+    change = update(table).values({clear: null()}) if clear else delete(table)
+    return _Rule(
+        find=select(space.label("space"), key.label("key")).where(is_old),
+        clean=change.where(key == bindparam("old_key"), is_old),
+    )
+
+
+_NOW = bindparam("now", type_=Double)
 _IDLE = ~exists().where(turns.c.session == sessions.c.name, turns.c.finished_at.is_(None))
-_KEPT_FOR = case((turns.c.ending == "signed_out", DAY), else_=RETRY_SECONDS)
-_RETRY_EXPIRED = (turns.c.finished_at < _NOW - _KEPT_FOR) & turns.c.request.is_not(None)
-# Each table's column that names the space, and which of its rows are old.
-_OLD = (
-    (turns.c.space, turns.c.finished_at < _NOW - TURN_SECONDS),
-    (notices.c.space, notices.c.created_at < _NOW - TURN_SECONDS),
-    (streams.c.space, streams.c.created_at < _NOW - DAY),
-    (slots.c.scope, slots.c.free_at < _NOW - 60),
-    (stream_refusals.c.scope, stream_refusals.c.until < _NOW),
-    (spaces.c.space, (spaces.c.created_at < _NOW - SESSION_SECONDS) & spaces.c.app.is_(None)),
-    (sessions.c.space, (sessions.c.removed | (sessions.c.active_at < _NOW - SESSION_SECONDS)) & _IDLE),
+_TURN_EXPIRED = turns.c.finished_at < _NOW - TURN_SECONDS
+_REQUEST_KEPT_FOR = case((turns.c.ending == "signed_out", DAY), else_=RETRY_SECONDS)
+_RETRY_EXPIRED = (turns.c.finished_at < _NOW - _REQUEST_KEPT_FOR) & turns.c.request.is_not(None)
+_RULES_IN_SPACES = (
+    _rule(turns.c.space, _RETRY_EXPIRED & ~_TURN_EXPIRED, clear="request"),
+    _rule(turns.c.space, _TURN_EXPIRED),
+    _rule(notices.c.space, notices.c.created_at < _NOW - TURN_SECONDS),
+    _rule(streams.c.space, streams.c.created_at < _NOW - DAY),
+    _rule(slots.c.scope, slots.c.free_at < _NOW - 60),
+    _rule(stream_refusals.c.scope, stream_refusals.c.until < _NOW),
+    _rule(spaces.c.space, (spaces.c.created_at < _NOW - SESSION_SECONDS) & spaces.c.app.is_(None)),
+    _rule(sessions.c.space, (sessions.c.removed | (sessions.c.active_at < _NOW - SESSION_SECONDS)) & _IDLE),
 )
-_SPACES_WITH_OLD_ROWS = union(
-    select(turns.c.space).where(_RETRY_EXPIRED), *(select(space).where(old) for space, old in _OLD)
-)
-_IN_A_SPACE = (
-    update(turns).where(turns.c.space == _HERE, _RETRY_EXPIRED).values(request=None),
-    *(delete(space.table).where(space == _HERE, old) for space, old in _OLD),
-)
-_IN_NO_SPACE = (
+_DELETIONS_OUTSIDE_SPACES = (
     delete(receipts).where(receipts.c.created_at < _NOW - TURN_SECONDS),
     delete(sign_ins).where(sign_ins.c.until < _NOW),
     delete(people).where(people.c.seen_at < _NOW - SESSION_SECONDS),
 )
-# It has no space left to lock. If it becomes due meanwhile, the deletion sees that and spares it.
+# An orphaned job has no space left to lock. If it becomes due meanwhile, the deletion spares it.
 _ORPHANED = (
     jobs.c.due_at.is_(None)
     & ~exists().where(sessions.c.name == jobs.c.key)
@@ -63,17 +97,19 @@ _DELETE_ORPHAN = delete(jobs).where(jobs.c.key == bindparam("job"), _ORPHANED)
 
 
 def delete_old_rows(database: Database) -> None:
-    """One space a transaction, so that it holds nobody up. Wherever it breaks off, the next one goes on."""
-    with database.reading() as tx:
-        found = tx.run(_SPACES_WITH_OLD_ROWS, now=tx.now).scalars()
-    for space in sorted(found):
-        with database.transaction(space) as tx:
-            tx.erases = True
-            for statement in _IN_A_SPACE:
-                tx.run(statement, now=tx.now, here=space)
+    """Delete every row that is past its time, in work proportional to the number of rows.
+
+    Each transaction is short and locks one space, so nobody is held up. If the sweep is interrupted, the next
+    one finds what is left.
+    """
+    for space, rows in sorted(_old_rows_by_space(database).items()):
+        for start in range(0, len(rows), ROWS_PER_TRANSACTION):
+            with database.transaction(space) as tx:
+                for rule, key in rows[start : start + ROWS_PER_TRANSACTION]:
+                    tx.run(rule.clean, now=tx.now, old_key=key)
     with database.transaction("") as tx:
-        tx.erases = True
-        for statement in _IN_NO_SPACE:
+        tx.erases = True  # this also covers the transactions above
+        for statement in _DELETIONS_OUTSIDE_SPACES:
             tx.run(statement, now=tx.now)
         orphans = tx.run(_ORPHANS)
     for job in filter(kind_of, orphans.scalars()):
@@ -81,8 +117,18 @@ def delete_old_rows(database: Database) -> None:
             tx.run(_DELETE_ORPHAN, job=job)
 
 
+def _old_rows_by_space(database: Database) -> dict[str, list[tuple[_Rule, object]]]:
+    with database.reading() as tx:
+        found = [(rule, tx.run(rule.find, now=tx.now)) for rule in _RULES_IN_SPACES]
+    by_space = defaultdict(list)
+    for rule, rows in found:
+        for space, key in rows:
+            by_space[space].append((rule, key))
+    return by_space
+
+
 def next_sweep(tx: Transaction) -> float | None:
-    """Within how many seconds there may be more to delete or to find. None if nothing is stored."""
+    """Return how many seconds may pass until the next sweep, or None if nothing is stored."""
     due = select(jobs.c.key).where(jobs.c.due_at.is_not(None))
     requests = select(turns.c.id).where(turns.c.request.is_not(None))
     soon = [tx.run(query.limit(1)) for query in (due, requests, select(audit_lines))]
@@ -97,6 +143,7 @@ def next_sweep(tx: Transaction) -> float | None:
 
 
 def forget_session(tx: Transaction, session: str, *, keep_notices: list[str]) -> None:
+    """Delete a session with its turns, its jobs and its notices, except those in `keep_notices`."""
     tx.erases = True
     their_turns = select(turns.c.id).where(turns.c.session == session)
     their_notices = (notices.c.session == session) & notices.c.id.not_in(keep_notices)
@@ -112,7 +159,10 @@ def forget_session(tx: Transaction, session: str, *, keep_notices: list[str]) ->
 
 
 def forget_space(tx: Transaction, space: str) -> list[str]:
-    """Returns the turns that are running. Their rows go once their workers have cancelled them."""
+    """Delete what is stored about a space, and return the ids of the turns that are still running in it.
+
+    Those turns are marked as stopped. Their rows are deleted once their workers have cancelled them.
+    """
     tx.erases = True
     here = turns.c.space == space
     their_sessions = select(sessions.c.name).where(sessions.c.space == space)
