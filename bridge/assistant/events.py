@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from bridge.base.logs import Log
 from bridge.base.wire import Wire
@@ -31,12 +31,14 @@ class ToolCall(Wire):
     tool: str = ""
     agent_name: str = ""
     args: dict[str, Any] | None = None
+    time: float | None = Field(default=None, exclude=True, repr=False)  # by Google's clock, if it says
 
 
 class ToolResponse(Wire):
     id: str = ""
     tool: str = ""
     response: dict[str, Any] | None = None
+    time: float | None = Field(default=None, exclude=True, repr=False)
 
 
 class Status(Wire):
@@ -171,9 +173,18 @@ def parse_event(raw: dict[str, Any], log: Log) -> StreamEvent:
         if isinstance(content, _RawSnapshot):
             inner = tuple(item for event in content.events for item in parse_event(event, log).contents)
             contents.append(Snapshot(content.resolved_sequence_number, inner))
+        elif isinstance(content, ToolCall | ToolResponse):
+            contents.append(content.model_copy(update={"time": _time_of(raw)}))
         else:
             contents.append(content)
     for key in raw.keys() - KINDS.keys() - ENVELOPE:
         log.warning("event_skipped", "The assistant sent an unknown kind of event.", kind=key[:80])
     number = str(raw.get("sequenceNumber"))
     return StreamEvent(int(number) if number.isdecimal() else 0, tuple(contents))
+
+
+def _time_of(raw: dict[str, Any]) -> float | None:
+    try:
+        return datetime.fromisoformat(raw["eventTime"]).timestamp()
+    except (KeyError, TypeError, ValueError):
+        return None

@@ -72,6 +72,12 @@ class Quote(Content):
     forwarded: bool = False
 
 
+class TimeZone(Wire):
+    """Chat's `id` only restates the offset, as in `Etc/GMT+4`, so it is not read."""
+
+    offset: float = 0  # from UTC, in milliseconds
+
+
 @dataclass(frozen=True)
 class Event:
     kind: EventKind
@@ -79,6 +85,7 @@ class Event:
     user: User = field(default_factory=User)
     space: Space = field(default_factory=Space)
     time: float | None = None  # by Chat's clock
+    zone: TimeZone | None = None  # the person's, if Chat tells it
     thread: str = ""
     message: str = ""  # the name of the person's message or, for a click, of ours
     text: str | None = None  # None when the event carries no message of the person's
@@ -199,6 +206,7 @@ class _Input(Wire):
 
 
 class _Common(Wire):
+    time_zone: TimeZone | None = None
     parameters: dict[str, str] = Field(default_factory=dict)
     form_inputs: dict[str, _Input] = Field(default_factory=dict)
 
@@ -273,6 +281,7 @@ def _event(body: _Body) -> Event:
         addon=not (body.type or (body.chat and body.chat.type)),
         user=actor.user,
         time=actor.event_time.timestamp() if actor.event_time else None,
+        zone=common.time_zone,
         space=payload.space,
         thread=(message.thread.name if message else "") or payload.thread.name,
         message=message.name if message else "",

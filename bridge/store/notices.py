@@ -95,6 +95,7 @@ _ALL_LIVE = select(notices.c.body).where(notices.c.live).order_by(notices.c.crea
 _LIVE = _ALL_LIVE.where(notices.c.session == bindparam("session"))
 _LIVE_IN_SPACE = _ALL_LIVE.where(notices.c.space == bindparam("space"))
 _LIVE_SINCE = _ALL_LIVE.where(notices.c.created_at > bindparam("since"))
+_LIVE_MENTIONING = _ALL_LIVE.where(notices.c.body.like(bindparam("pattern")))
 _SAVE, _DELETE = upsert(notices, "live", "body", "created_at"), delete(notices).where(_THIS)
 
 
@@ -129,6 +130,12 @@ def open_in(tx: Transaction, space: str) -> list[Notice]:
 
 def open_anywhere(tx: Transaction, since: float) -> list[Notice]:
     return [notice for notice in _originals(tx.run(_LIVE_SINCE, since=since)) if notice.state is State.OPEN]
+
+
+def of_kind(tx: Transaction, kind: str) -> list[Notice]:
+    """Return the notices of one kind in every space, oldest first."""
+    mentioning = tx.run(_LIVE_MENTIONING, pattern=f'%"kind":"{kind}"%')  # spares parsing all the others
+    return [notice for notice in _originals(mentioning) if notice.kind == kind]
 
 
 def _originals(bodies: Query) -> list[Notice]:

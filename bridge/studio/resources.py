@@ -16,7 +16,7 @@ _SET_BY_GOOGLE |= {"deploymentCount", "predefinedVariableDeclarations", "readOnl
 
 
 def app_among(apps: Sequence[str], name: str) -> str | None:
-    """The one that the resource belongs to. None also if that can't be told."""
+    """Return the app that the resource belongs to, or None if it is none of these or that is unclear."""
     if not (match := _NAME.fullmatch(name)):
         return None
     project, there = match[1], [app for app in apps if app.endswith(f"/{match[2]}")]
@@ -26,22 +26,23 @@ def app_among(apps: Sequence[str], name: str) -> str | None:
 
 
 def path_of(name: str) -> str:
-    """Within its app, such as `agents/refunds`. Empty for the app itself."""
+    """Return a resource's path within its app, such as `agents/refunds`. The app's own is empty."""
     return match[3] if (match := _NAME.fullmatch(name)) else name
 
 
 def relative(text: str, resource: str) -> str:
-    """With the names in that resource's own app shortened, however they spell its project."""
+    """Shorten the names of resources in the same app to their paths, however they spell its project."""
     match = _NAME.fullmatch(resource)
     return re.sub(rf"projects/[\w.:-]+/{re.escape(match[2])}/", "", text) if match else text
 
 
 def same(one: object, other: object, resource: str) -> bool:
+    """Whether two values of a resource are equal, apart from how they spell its project."""
     return len({relative(json.dumps(each, sort_keys=True), resource) for each in (one, other)}) == 1
 
 
-class Entry(Wire):
-    """One change in an app's changelog. Either side may be missing."""
+class EntryHead(Wire):
+    """A changelog entry without its sides: who changed which resource, and when."""
 
     name: str
     author: str = ""
@@ -49,9 +50,6 @@ class Entry(Wire):
     resource_type: str = ""
     display_name: str = ""
     action: str = ""
-    original_resource: Json | None = None
-    new_resource: Json | None = None
-    dependent_resources: tuple[object, ...] = ()
     create_time: datetime = datetime.fromtimestamp(0, UTC)
     sequence_number: int = 0
 
@@ -72,9 +70,22 @@ class Entry(Wire):
         return self.create_time.timestamp()
 
     @property
+    def order(self) -> tuple[int, float]:
+        """The key that sorts entries oldest first."""
+        return self.sequence_number, self.time
+
+    @property
     def is_edit(self) -> bool:
-        """Running an evaluation leaves an entry too."""
+        """Whether it changed the app. Running an evaluation leaves an entry too."""
         return self.resource_type != "EvaluationRun"
+
+
+class Entry(EntryHead):
+    """A whole changelog entry, with the resource before and after. Either side may be missing."""
+
+    original_resource: Json | None = None
+    new_resource: Json | None = None
+    dependent_resources: tuple[object, ...] = ()
 
     @property
     def sides(self) -> tuple[Json, Json] | None:
@@ -85,7 +96,7 @@ class Entry(Wire):
 
     @property
     def changed_fields(self) -> tuple[str, ...]:
-        """At the top level, of those that can be written."""
+        """The writable top-level fields that differ between the sides."""
         old, new = self.sides or ({}, {})
         ignored = _SET_BY_GOOGLE | ({"displayName"} if self.path.startswith("tools/") else set())
         keys = (key for key in old | new if key not in ignored)

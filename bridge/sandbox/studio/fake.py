@@ -15,7 +15,7 @@ from bridge.sandbox.studio import masks
 from bridge.sandbox.studio.agent import Agent, AgentReply, Sessions
 from bridge.sandbox.studio.changelog import Changelog, Entry
 from bridge.sandbox.studio.kinds import APP, COLLECTIONS, app_of, check_given, fields_of, kind_of, respelt
-from bridge.sandbox.studio.queries import changelog_filter, ordered
+from bridge.sandbox.studio.queries import changelog_filter, ordered, partial_response
 from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.runs import Ending, Results, Run, Runs
 from bridge.sandbox.studio.switches import StudioSwitches
@@ -166,6 +166,7 @@ class FakeStudio(Service[Never]):
             body = self._list(call, name, collection)
         else:
             body = self._get(call, name, collection)
+        body = partial_response(body, call.request.query.get("fields", ""))
         return self.spelt(body, in_changelog=collection == "changelogs")
 
     def check_right(self, caller: str, method: str, name: str) -> None:

@@ -1,4 +1,4 @@
-"""A list's `filter` and `orderBy`."""
+"""A list's `filter` and `orderBy`, and the `fields` parameter that every Google API takes."""
 
 import operator
 import re
@@ -51,3 +51,19 @@ def ordered(items: list[Json], order: str, of_evaluations: bool = False) -> list
         raise Refusal(400, f"orderBy is one of {', '.join(known)}, with or without desc, unlike {order!r}.")
     rising = sorted(items, key=lambda item: item[_SORT_KEYS[field]])
     return rising[::-1] if direction or (of_evaluations and field != "name") else rising
+
+
+def partial_response(body: Json, fields: str) -> Json:
+    """Keep only the selected fields. The sandbox imitates selectors of the form `a,b(c,d)`."""
+    if not fields:
+        return body
+    selector = r"(\w+)(?:\((\w+(?:,\w+)*)\))?"
+    if not re.fullmatch(f"{selector}(?:,{selector})*", fields):
+        raise Refusal(400, f"The sandbox imitates field selections such as a,b(c,d), unlike {fields!r}.")
+    kept: Json = {}
+    for key, inner in re.findall(selector, fields):
+        if isinstance(body.get(key), list):
+            kept[key] = [partial_response(item, inner) for item in body[key]]
+        elif key in body:
+            kept[key] = partial_response(body[key], inner)
+    return kept
