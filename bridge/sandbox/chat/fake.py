@@ -23,6 +23,10 @@ BOT_SCOPE = "https://www.googleapis.com/auth/chat.bot"
 READ_SCOPE = "https://www.googleapis.com/auth/chat.app.messages.readonly"
 
 _TOKEN_METHODS = ("streams.append", "streams.patch", "streams.commit")
+_RESTRICTIONS = {
+    "restricts": "This organization's administrator restricts this Chat app.",
+    "must_allow": "This organization's administrator must allow users to install this Chat app.",
+}
 
 
 def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
@@ -58,6 +62,7 @@ class FakeChat(Service[Never]):
             "markupSyntax",
         ),
         _route("spaces.get", "GET", "()"),
+        _route("members.get", "GET", "(/members/[^/:]+)"),
         Route(
             "spaces.findDirectMessage",
             "GET",
@@ -220,6 +225,10 @@ class FakeChat(Service[Never]):
         made = self._space(space["name"])
         made.resource, made.person, made.member = made.resource | space, user["name"], True
 
+    def keep_out(self, space: Json, user: Json) -> None:
+        """Makes the person no member of that space. Everyone else counts as one."""
+        self._space(space["name"]).absent |= {user["name"].removeprefix("users/"), user["email"]}
+
     def open_to_outsiders(self, space: str) -> None:
         """Shows in spaces.get only, since events may leave the flag out."""
         self._space(space).resource["externalUserAllowed"] = True
@@ -249,6 +258,8 @@ class FakeChat(Service[Never]):
         """With chat.bot, an app reads only its own messages and those that invoked it."""
         if message and message.overheard and READ_SCOPE not in call.scopes:
             raise Refusal(403, "This message did not invoke the app.", cause="circumstance")
+        if message and message.from_app and self._switches.own_message_read == "403":
+            raise Refusal(403, "The app may not read this message.", cause="circumstance")
         reads_more = call.method == "messages.list" or (message and message.overheard)
         if reads_more and not self._switches.reading_approved:
             reason = "The administrator must grant the app the required OAuth authorization scope."
@@ -275,6 +286,16 @@ class FakeChat(Service[Never]):
                 return space
         raise Refusal(404, f"The app has no direct message with {user}.", cause="circumstance")
 
+    def _membership(self, space: Space, name: str) -> Json:
+        member = name.rpartition("/")[2]
+        if "@" in member and self._switches.member_by_email == "403":
+            raise Refusal(403, "An email can't stand for a member here.", cause="circumstance")
+        if "@" not in member and not member.isdecimal():
+            raise Refusal(400, f"A member is named by a user's id or email, not {member!r}.")
+        if member in space.absent:
+            raise Refusal(404, f"No membership {name}.", cause="circumstance")
+        return {"name": name, "state": "JOINED", "role": "ROLE_MEMBER"}
+
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
         self._streams.expire_due(call.time)
         resource, _, action = call.method.partition(".")
@@ -285,6 +306,8 @@ class FakeChat(Service[Never]):
             return self._media.download(name, call.request)
         if action == "findDirectMessage":
             return Reply(200, _space_resource(self._find_direct_chat(call.request.query.get("name", ""))))
+        if self._switches.restricted and call.request.method != "GET":
+            raise Refusal(403, _RESTRICTIONS[self._switches.restriction_wording], cause="circumstance")
         if resource == "streams" and (preview := self._switches.preview) != "enrolled":
             reason = "The project is not enrolled in the Developer Preview."
             raise Refusal(int(preview[:3]), reason, cause="circumstance", html=preview == "404_html")
@@ -300,6 +323,8 @@ class FakeChat(Service[Never]):
             return Reply(200, list_messages(space, call.request, self._switches))
         if resource == "spaces":
             return Reply(200, _space_resource(space))
+        if resource == "members":
+            return Reply(200, self._membership(space, name))
         if resource == "threads":
             return Reply(200, set_title(space, name, call.request, self._switches))
         method = getattr(self._streams if resource == "streams" else self._messages, action)

@@ -69,6 +69,8 @@ class MessageMethods:
         else:
             paths = self._mask(request.query.get("updateMask", ""))
             message = self._own(space, name)
+            if message.stream and self._switches.committed_patch == "403":
+                raise Refusal(403, "A streamed message cannot be updated.", cause="circumstance")
             self.edit(message, request.body, paths)
         return message.resource()
 
@@ -98,6 +100,8 @@ class MessageMethods:
     def edit(self, message: Message, body: Json, paths: Collection[str] = _EVERYTHING) -> None:
         message.show(self._changed(message, body, paths, message.private_viewer))
         message.edits += 1
+        if message.stream and self._switches.patched_extras == "dropped":
+            message.steps, message.citations, message.sources = [], {}, []
 
     def _changed(self, old: Content, body: Json, paths: Collection[str], viewer: str) -> Content:
         switches, content = self._switches, Content(**old.content())

@@ -1,5 +1,6 @@
 """What the fake Chat remembers, which is also what tests look at."""
 
+import html
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
@@ -8,6 +9,10 @@ from bridge.sandbox.chat import markup
 from bridge.sandbox.wire import Json, timestamp
 
 APP_USER = {"name": "users/100000000000000000002", "displayName": "Example App", "type": "BOT"}
+
+# Google says that a top label "always truncates", and gives no widths. These are our guesses for a phone.
+BUTTON_WIDTH = 32
+LABEL_WIDTH = 45
 
 
 @dataclass(kw_only=True)
@@ -55,8 +60,26 @@ class Content:
     def buttons(self) -> list[Json]:
         return list(buttons_in([self.cards, self.accessory_widgets]))
 
+    @property
+    def cut_off(self) -> list[str]:
+        """The labels and button texts that are too long for the single line that Chat gives them."""
+        buttons = [button.get("text", "") for button in self.buttons]
+        long_labels = [label for label in _one_line_labels(self.cards) if len(label) > LABEL_WIDTH]
+        return long_labels + [text for text in buttons if len(text) > BUTTON_WIDTH]
+
 
 _CONTENT_FIELDS = [each.name for each in fields(Content)]
+
+
+def _one_line_labels(cards: list[Json]) -> Iterator[str]:
+    sections = (section for entry in cards for section in entry["card"].get("sections", []))
+    for widget in (widget for section in sections for widget in section["widgets"]):
+        decorated = widget.get("decoratedText", {})
+        yield html.unescape(decorated.get("topLabel", ""))
+        if not decorated.get("wrapText"):
+            yield html.unescape(decorated.get("text", ""))
+        for kind in ("textInput", "selectionInput"):
+            yield widget.get(kind, {}).get("label", "")
 
 
 def buttons_in(value: Any) -> Iterator[Json]:
@@ -155,6 +178,7 @@ class Space:
     resource: Json
     member: bool = True
     person: str = ""  # whose direct chat with the app it is
+    absent: set[str] = field(default_factory=set)  # the ids and emails of people who aren't members
     threads: set[str] = field(default_factory=set)
     thread_keys: dict[str, str] = field(default_factory=dict)
     titles: dict[str, str] = field(default_factory=dict)  # by thread

@@ -12,6 +12,7 @@ class ChatSwitches:
     stream_seconds: float = 300.0
     page_size: int = 1000  # the most messages in a page, whatever was asked for
     reading_approved: bool = True  # by an administrator, for chat.app.messages.readonly
+    restricted: bool = False  # by an administrator: events arrive, but every write gets 403
 
     # How stream calls are refused when the project is not in the Developer Preview.
     preview: Literal["enrolled", "403", "404", "404_html", "400", "501"] = "enrolled"
@@ -56,3 +57,13 @@ class ChatSwitches:
     prompt_without_return: Literal["refused", "shown"] = "refused"
     # Whether a download says its size in advance.
     media_length: Literal["absent", "sent"] = "absent"
+    # Which of Google's two known sentences explains an administrator's restriction.
+    restriction_wording: Literal["restricts", "must_allow"] = "restricts"
+    # Reading the app's own message, such as a committed answer, with the chat.bot scope.
+    own_message_read: Literal["works", "403"] = "works"
+    # Patching the message that a committed stream became.
+    committed_patch: Literal["works", "403"] = "works"
+    # What such a patch does to the message's steps, citations and sources.
+    patched_extras: Literal["dropped", "kept"] = "dropped"
+    # Asking for a space's member by email, and not by id.
+    member_by_email: Literal["403", "works"] = "403"
