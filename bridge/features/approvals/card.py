@@ -65,8 +65,9 @@ def message(services: Services, card: Notice, from_google: Sequence[Json] = ()) 
     approval, app = card.read(Approval), app_of(card.session)
     request, widgets = approval.request, _details(services, card, approval)
     if card.state is not State.OPEN:
-        sent = [cards.heading("Instruction", *cards.lines_of(card.reply, 2000))] if card.reply else []
-        return with_card(f"**{escape(card.outcome)}**", *widgets, *sent)
+        if card.reply and not card.mirror_of:  # the offer of a review doesn't cover what is typed later
+            widgets.append(cards.heading("Instruction", *cards.lines_of(card.reply, 2000)))
+        return with_card(f"**{escape(card.outcome)}**", *widgets)
     if approval.spelt_out and not card.mirror_of:
         widgets.append(cards.paragraph(ACCOUNT_ABOVE))
     widgets += from_google

@@ -176,3 +176,14 @@ def test_the_one_approver_with_a_direct_chat_is_reached(world):
         world, click(world, gate(world, space=direct_chat(ALEX)), "Request review"), "Send for review"
     )
     assert read(reply).splitlines()[1] == PAT["email"]
+
+
+@pytest.mark.parametrize("button", ["Send instruction", "Decline"])
+def test_an_instruction_typed_in_a_direct_chat_reaches_no_reviewer(world, button):
+    card, _ = sent_for_review(world, PAT, KIM)
+    copy = copy_for(world, PAT)
+    world.assistant.queue(Script().confirm("second"))
+    click(world, card, button, form={"instruction": "Leave out the Falcon deal."})
+    world.rest()
+    assert "Declined with an instruction" in read(copy)
+    assert {message.space for message in saying(world, "Falcon")} == {card.space}
