@@ -22,8 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--approvers", action=_Joined, metavar="WHO", help="those who may approve changes, or none")
     option(
         "--role",
-        type=word,
-        help="viewer (default); to change apps: agentEditor, toolsEditor, appEditor or admin",
+        action=_Joined,
+        help="one or more of Google's roles: viewer (default), agentEditor, toolsEditor, guardrailsEditor, "
+        "evalsEditor, appEditor, deploymentEditor, securitySettingsEditor, client or admin",
     )
     switch = partial(option, action=argparse.BooleanOptionalAction)
     switch("--conversations", help="let the assistant read customers' conversations and audio, for any asker")
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option(
         "--try", dest="triable", action=_Joined, metavar="APP", help="apps whose agent /try may run, or none"
     )
+    option("--release", action=_Joined, metavar="APP", help="apps that may be released from Chat, or none")
     switch("--read-threads", help="give the assistant a thread's earlier messages")
     option("--alerts", action=_Joined, metavar="EMAIL", help="who is told when it breaks, or none")
     option("--identity", type=word, choices=("service", "user"), help="user: each person signs in")

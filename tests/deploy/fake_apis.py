@@ -10,7 +10,7 @@ from bridge.sandbox.service import Caller
 from bridge.sandbox.wire import Refusal, Reply
 from tests.deploy import fake_monitoring
 from tests.deploy.cloud import NUMBER, OPERATOR, OTHER_NUMBER, OTHER_PROJECT, PROJECT
-from tests.deploy.fake_iam import NOT_ON_A_PROJECT, PREDEFINED, TESTABLE
+from tests.deploy.fake_iam import NOT_ON_A_PROJECT, TESTABLE
 from tests.deploy.fake_monitoring import paged, require
 
 CLOUD_PLATFORM = "https://www.googleapis.com/auth/cloud-platform"
@@ -52,7 +52,6 @@ class FakeApis:
             ("POST", r"/v1/projects/([^/]+):testIamPermissions", self.test_project),
             ("POST", r"/v1/permissions:queryTestablePermissions", self.testable),
             ("GET", r"/v1/groups(?::lookup|/([^/]+)/memberships:(\w+))", self.group),
-            ("GET", r"/v1/(roles/[^/]+)", self.predefined_role),
             ("GET", r"/v1/projects/([^/]+)/roles", self.custom_roles),
             *(
                 (m, rf"/v3/projects/{PROJECT}/(\w+)(/\w+)?", self.monitoring)
@@ -201,10 +200,6 @@ class FakeApis:
             {"name": each, **(level if each in self.cloud.unsupported else {})} for each in sorted(TESTABLE)
         ]
         return paged("permissions", found, request.body.get("pageToken"), 80)
-
-    def predefined_role(self, caller, request, name):
-        require(name in PREDEFINED, 404, f"The role named {name} was not found.")
-        return {"name": name, "includedPermissions": sorted(PREDEFINED[name])}
 
     def custom_roles(self, caller, request, project):
         """One that was deleted over seven days ago is not listed, although its id is still blocked."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.deploy.cloud import NUMBER, OPERATOR, OTHER_NUMBER, OTHER_PROJECT, PRIVATE_ADDRESS, PROJECT
-from tests.deploy.fake_iam import TAKES, TESTABLE
+from tests.deploy.fake_iam import PREDEFINED, TAKES, TESTABLE
 
 _PROJECTS = {PROJECT: NUMBER, OTHER_PROJECT: OTHER_NUMBER}
 _APIS = {
@@ -225,6 +225,8 @@ class FakeGcloud:
         if (email := member.split(":")[1]).endswith(f"@{PROJECT}.iam.gserviceaccount.com"):
             known = email in cloud.accounts and cloud.settled("account", email)
             require(known, f"INVALID_ARGUMENT: Service account {email} does not exist.")
+        unknown = role.startswith("roles/ces.") and role not in PREDEFINED
+        require(not unknown, f"INVALID_ARGUMENT: Role {role} is not supported for this resource.")
         live = role.startswith("roles/") or not cloud.roles.get(role, {"deleted": True}).get("deleted")
         require(live, f"INVALID_ARGUMENT: Role ({role}) does not exist in the resource's hierarchy.")
         held.add(binding)

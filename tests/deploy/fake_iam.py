@@ -5,27 +5,45 @@ def _each(kinds, verbs):
     return {f"{kind}.{verb}" for kind in kinds.split() for verb in verbs.split()}
 
 
-_CES = "apps agents examples tools guardrails toolsets deployments appVersions evaluations evaluationRuns"
-_CES = " ".join(f"ces.{kind}" for kind in _CES.split())
-_INSIGHTS = "contactcenterinsights.conversations contactcenterinsights.analyses"
-_VIEWER = _each(f"{_CES} ces.changelogs ces.operations ces.assistantSessions ces.conversations", "get list")
-_VIEWER |= _each(f"{_INSIGHTS} resourcemanager.projects", "get list")
-_CLIENT = {"ces.sessions.runSession", "ces.sessions.bidiRunSession", "ces.tools.execute"}
+def _ces(kinds, verbs):
+    return {f"ces.{each}" for each in _each(kinds, verbs)}
+
+
+# Written apart from the data file that deploy reads. test_roles.py compares both with Google's own list.
+_PARTS = "agents examples tools toolsets guardrails"
+_TESTS = "evaluations evaluationDatasets evaluationExpectations"
+_RESULTS = "evaluationRuns evaluationResults"
+_INSIGHTS = "contactcenterinsights.conversations"
+_VIEWER = _ces(f"apps appVersions deployments changelogs {_PARTS} {_TESTS} {_RESULTS}", "get list")
+_VIEWER |= _ces("assistantSessions conversations locations operations", "get list")
+_VIEWER |= _ces("securitySettings", "get") | _each(_INSIGHTS, "get list generateSignedAudio")
+_CLIENT = _ces("sessions", "runSession bidiRunSession") | _ces("tools", "execute")
 _WRITE = "create update delete"
-_EDITOR = _VIEWER | _CLIENT | _each(_CES, _WRITE)
+_APP_WRITES = _ces("apps", f"{_WRITE} export import runEvaluation")
+_APP_WRITES |= _ces("appVersions", "create delete restore")
+_TEST_WRITES = _ces(_TESTS, _WRITE) | _ces(_RESULTS, "delete")
+_TEST_WRITES |= {"ces.evaluations.export", "ces.apps.runEvaluation"}
 
 PREDEFINED = {
     "roles/ces.viewer": _VIEWER,
-    "roles/ces.appEditor": _VIEWER | _each("ces.apps ces.appVersions", _WRITE),
-    "roles/ces.agentEditor": _VIEWER | _CLIENT | _each("ces.agents ces.examples", _WRITE),
-    "roles/ces.toolsEditor": _VIEWER | _CLIENT | _each("ces.tools ces.toolsets", _WRITE),
-    "roles/ces.editor": _EDITOR,
-    "roles/ces.admin": _EDITOR | _each(f"{_INSIGHTS} ces.conversations", "delete"),
-    "roles/serviceusage.serviceUsageConsumer": {"serviceusage.services.use"},
+    "roles/ces.client": _CLIENT,
+    "roles/ces.appEditor": _VIEWER | _APP_WRITES,
+    "roles/ces.agentEditor": _VIEWER | _CLIENT | _ces("agents examples", _WRITE),
+    "roles/ces.toolsEditor": _VIEWER | _CLIENT | _ces("tools toolsets", _WRITE),
+    "roles/ces.guardrailsEditor": _VIEWER | _CLIENT | _ces("guardrails", _WRITE),
+    "roles/ces.evalsEditor": _VIEWER | _CLIENT | _TEST_WRITES,
+    "roles/ces.deploymentEditor": _VIEWER | _ces("deployments", _WRITE),
+    "roles/ces.securitySettingsEditor": _VIEWER | _ces("securitySettings", "update"),
 }
-# Projects can be listed only in a folder or an organisation, so a project's role can't have that.
-TESTABLE = set().union(*PREDEFINED.values(), _each("ces.assistantSessions", "create delete"))
-TESTABLE -= {"resourcemanager.projects.list"}
+PREDEFINED["roles/ces.admin"] = set().union(
+    *PREDEFINED.values(),
+    {"ces.assistantSessions.create", "ces.conversations.delete"},
+    _ces("operations", "cancel delete"),
+    _each(_INSIGHTS, f"{_WRITE} export upload"),
+)
+PREDEFINED["roles/serviceusage.serviceUsageConsumer"] = {"serviceusage.services.use"}
+# No predefined role can delete a session. A test adds it to Cloud.unsupported if a custom role can't either.
+TESTABLE = set().union(*PREDEFINED.values(), {"ces.assistantSessions.delete"})
 
 _BUILD = "cloudbuild.builds.create iam.serviceAccounts.actAs"
 TAKES = {

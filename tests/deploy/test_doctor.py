@@ -26,7 +26,7 @@ def failures(outcome):
 
 
 def test_a_fresh_deployment_is_healthy_and_stays_unchanged(terminal, platform):
-    terminal.first_deploy(platform, "--role=editor")
+    terminal.first_deploy(platform, "--role=admin")
     before, turns = copy.deepcopy(terminal.cloud), len(terminal.sandbox.assistant.turns)
     for way in ([platform], ["--service", "chat-bridge" if platform == "cloud-run" else "default"]):
         outcome = terminal.run("doctor", *way)
@@ -79,7 +79,7 @@ def features(cloud):
             lambda cloud: cloud.roles[VIEWER]["includedPermissions"].remove("ces.deployments.list"),
             "deployments",
         ),
-        (lambda cloud: cloud.variables.update(DEPLOYED_ROLE="roles/ces.editor"), "undo"),
+        (lambda cloud: cloud.variables.update(DEPLOYED_ROLE="roles/ces.admin"), "undo"),
         (lambda cloud: cloud.variables.update(BRIDGE_READ_THREADS="maybe"), "settings"),
         (lambda cloud: cloud.variables.update(BRIDGE_STREAMS="maybe"), "settings"),
         (lambda cloud: cloud.variables.update(BRIDGE_STREMS="off"), "settings"),
@@ -131,7 +131,7 @@ def test_the_right_to_patch_is_told_without_a_write_and_with_its_role(terminal):
 
 
 def test_a_read_only_app_that_the_bridge_could_write_to_is_a_failure(terminal):
-    terminal.first_deploy("cloud-run", "--app", f"{APP}-test", "--role=editor", "--rule=support=read-only")
+    terminal.first_deploy("cloud-run", "--app", f"{APP}-test", "--role=admin", "--rule=support=read-only")
     assert [line.split()[0] for line in lines_of(terminal, "undo")] == ["ok", "skip"]
     terminal.cloud.bindings.add((f"project/{PROJECT}", f"serviceAccount:{ACCOUNT}", "roles/ces.admin"))
     assert [line.split()[0] for line in lines_of(terminal, "undo")] == ["FAIL", "ok"]

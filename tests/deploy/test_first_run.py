@@ -110,14 +110,12 @@ def test_a_first_turn_that_is_refused_in_its_stream_is_tried_again(terminal):
 
 
 def test_options_are_read_as_people_type_them(terminal):
-    terminal.first_deploy(
-        "cloud-run", "--allow=alex@example.com,sam@example.com,example.org", "--role=editor"
-    )
+    terminal.first_deploy("cloud-run", "--allow=alex@example.com,sam@example.com,example.org", "--role=admin")
     terminal.deploy(
         " Cloud_Run",
         *("--app", f'"https://ces.cloud.google.com/{APP}?panel=x"', "--project", " Sandbox-Project "),
         *("--allow", "Sam@Example.com; @example.org", "--allow", "'alex@example.com'"),
-        *("--role", "Roles/CES.Editor", "--region", "US-Central", "--bucket", f"gs://{BUCKET}/"),
+        *("--role", "Roles/CES.Admin", "--region", "US-Central", "--bucket", f"gs://{BUCKET}/"),
     )
     assert terminal.gcloud.changes == []
 
@@ -129,7 +127,13 @@ def test_options_are_read_as_people_type_them(terminal):
         (["--allow", "everyone"], "--allow: "),
         (["--allow", ""], "--allow is empty"),
         (["--approvers", "sam@example.com"], "Add them to --allow"),
-        (["--role", "owner"], "not one of viewer"),
+        (["--role", "owner"], "one or more of viewer"),
+        (["--role", "editor"], "no CX Agent Studio role 'editor'"),
+        (["--role", " "], "--role is empty"),
+        (["--release", ""], "--release is empty"),
+        (["--release", "shop"], "--release: 'shop' is not an app in --app"),
+        (["--release=support", "--rule=support=read-only"], "both read-only and released"),
+        (["--set", "BRIDGE_RELEASE=support"], "can't be given with --set"),
         (["--region", "us-central1-a"], "not a region"),
         (["--service", "my bridge"], "letters, digits and hyphens"),
         (["--project", "missing"], "does not have permission"),

@@ -25,7 +25,7 @@ os.execv(sys.argv[2], sys.argv[2:])
 """
 STAGE = """
 import shutil, sys
-from bridge.cli.deploying import upload
+from bridge.cli.deploying import alerts, roles, upload  # the first two read their data files
 assert "installed" in upload.__file__
 with upload.staged_upload() as folder:
     shutil.copytree(folder, sys.argv[1])
@@ -52,7 +52,8 @@ def test_an_install_from_a_windows_checkout_uploads_what_a_clone_does(tmp_path):
         "requirements.txt",
         "deploy/Dockerfile",
     )
-    for path in (*(ROOT / name for name in names), *(ROOT / "bridge").rglob("*")):
+    data = (ROOT / "deploy/terraform/data").iterdir()
+    for path in (*(ROOT / name for name in names), *data, *(ROOT / "bridge").rglob("*")):
         assert not path.is_symlink(), "a ZIP or a Windows checkout makes a link a file that holds a path"
         if path.is_file() and path.suffix != ".pyc":
             (copy := checkout / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)

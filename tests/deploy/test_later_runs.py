@@ -18,7 +18,7 @@ def visible_to(cloud):
     "options",
     [
         [],
-        ["--always-on", "--role=editor", "--region=asia-east1", "--max-instances=2", "--name=Ärger: {no}"],
+        ["--always-on", "--role=admin", "--region=asia-east1", "--max-instances=2", "--name=Ärger: {no}"],
         ["--allow=example.com", "--approvers=sam@example.com", "--bucket=my-files", "--max-instances=5"],
         ["--database-url=postgresql://u:p@db.example.com/d", "--set=BRIDGE_STREAMS=off"],
         ["--conversations", "--role=admin", "--rule=support=read-only", "--try=support", "--read-threads"],

@@ -61,7 +61,7 @@ def every_call(terminal):
     cloud.billing, cloud.lacks = False, {(PROJECT, "iam.roles.create")}
     advice = terminal.refusal("cloud-run", "--network=main", "--subnet=a")
     cloud.billing, cloud.lacks, cloud.networks[network]["peered"] = True, set(), True
-    terminal.first_deploy("cloud-run", "--role=editor", "--try=support", "--network=main", "--subnet=a")
+    terminal.first_deploy("cloud-run", "--role=admin", "--try=support", "--network=main", "--subnet=a")
     terminal.deploy("cloud-run", "--always-on", "--try=none", "--image=us-docker.pkg.dev/p/r/i:1")
     cloud.variables["DEPLOYED_SCHEMA"] = ""
     cloud.run["chat-bridge"]["pinned"] = True

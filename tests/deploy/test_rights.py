@@ -7,7 +7,6 @@ import pytest
 from bridge.assistant.files import default_bucket
 from bridge.cli.deploying.environment import settings_from
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, OTHER_NUMBER, OTHER_PROJECT, PROJECT
-from tests.deploy.fake_iam import PREDEFINED
 
 TEST_APP = f"{APP}-test"  # its name starts like the other's
 EU_APP = f"projects/{OTHER_PROJECT}/locations/eu/apps/shop"
@@ -18,15 +17,6 @@ SIGN_IN = ("--identity=user", "--oauth-client-id=1.apps.googleusercontent.com")
 
 def may(terminal, name=APP):
     return terminal.cloud.permissions(ACCOUNT, name)
-
-
-@pytest.mark.parametrize("role", ["viewer", "agentEditor", "admin"])
-def test_a_role_is_googles_without_customers_conversations(terminal, role):
-    terminal.first_deploy("cloud-run", f"--role={role}")
-    left_out = {each.rpartition(".")[0] for each in PREDEFINED[f"roles/ces.{role}"] - may(terminal)}
-    insights = {"contactcenterinsights.conversations", "contactcenterinsights.analyses"}
-    assert left_out == {"ces.conversations", "resourcemanager.projects", *insights}
-    assert not [each for each in may(terminal) if "conversations" in each or "insights" in each]
 
 
 def test_conversations_are_opted_into_and_out_of(terminal):
@@ -41,12 +31,11 @@ def test_conversations_are_opted_into_and_out_of(terminal):
     assert not [role for _, role in terminal.cloud.roles_of(ACCOUNT) if role.endswith("chatBridgeViewer")]
 
 
-def test_the_role_follows_googles_and_sheds_what_was_added_by_hand(terminal, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setitem(
-            PREDEFINED, "roles/ces.viewer", PREDEFINED["roles/ces.viewer"] - {"ces.operations.get"}
-        )
-        terminal.first_deploy("cloud-run")
+def test_a_role_that_was_edited_by_hand_is_put_back(terminal):
+    terminal.first_deploy("cloud-run")
+    terminal.cloud.roles[f"projects/{PROJECT}/roles/chatBridgeViewer"]["includedPermissions"].remove(
+        "ces.operations.get"
+    )
     terminal.cloud.roles[f"projects/{PROJECT}/roles/chatBridgeViewer"]["includedPermissions"] += CUSTOMERS
     terminal.deploy("cloud-run")
     assert may(terminal) & {"ces.operations.get", *CUSTOMERS} == {"ces.operations.get"}
@@ -73,18 +62,6 @@ def test_when_the_role_cannot_be_made_or_is_not_enough_the_choice_is_offered(ter
     assert "--identity user" in said
     assert not may(terminal) & CUSTOMERS
     terminal.first_deploy("cloud-run", "--conversations")
-
-
-def test_a_role_that_google_does_not_have_is_not_blamed_on_your_rights(terminal, monkeypatch):
-    monkeypatch.delitem(PREDEFINED, "roles/ces.editor")  # Google's guide doesn't list it
-    assert terminal.refusal("cloud-run", "--role=editor").startswith("Google has no role roles/ces.editor.")
-
-
-def test_the_role_for_sessions_holds_what_a_custom_role_may(terminal):
-    terminal.cloud.unsupported.add("ces.assistantSessions.delete")
-    terminal.first_deploy("cloud-run")
-    assert "ces.assistantSessions.create" in may(terminal)
-    assert "Nothing to change" in terminal.deploy("cloud-run").text
 
 
 @pytest.mark.parametrize("deleted", [True, "long ago"])
@@ -115,7 +92,7 @@ def test_rights_that_are_no_longer_needed_are_taken_back(terminal):
 @pytest.mark.parametrize(("closed", "open_"), [(APP, TEST_APP), (TEST_APP, APP)])
 def test_write_rights_are_kept_off_a_read_only_app(terminal, conversations, closed, open_):
     apps = f"{APP},{TEST_APP}".replace(PROJECT, NUMBER)
-    terminal.deploy("cloud-run", "--app", apps, "--role=editor", conversations)
+    terminal.deploy("cloud-run", "--app", apps, "--role=admin", conversations)
     rule = f"{closed.rpartition('/')[2]} = Read Only"
     terminal.deploy("cloud-run", "--rule", rule)
     assert settings_from(terminal.cloud.variables).rules == {closed.replace(PROJECT, NUMBER): "read-only"}

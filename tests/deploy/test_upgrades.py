@@ -15,8 +15,10 @@ IMAGE = "us-docker.pkg.dev/p/r/chat-bridge:V2"
 
 @pytest.fixture
 def released(terminal, platform):
-    """What 0.1.0 made of the stand-in: on Cloud Run an editor of two apps, on App Engine always on."""
-    state = json.loads((HERE / "released.json").read_text())[platform]
+    """What 0.1.0 made of the stand-in: on Cloud Run an admin of two apps, on App Engine always on."""
+    # The stand-in of that time had a roles/ces.editor, which Google would have refused to grant.
+    recorded = (HERE / "released.json").read_text().replace("roles/ces.editor", "roles/ces.admin")
+    state = json.loads(recorded)[platform]
     state |= {"apis": set(state["apis"]), "accounts": set(state["accounts"])}
     terminal.use(cloud := Cloud(**state | {"bindings": set(map(tuple, state["bindings"]))}))
     for service in cloud.run.values():

@@ -10,9 +10,8 @@ from bridge.base.transport import Call
 from bridge.cli.checkup.finding import NO_CREDENTIALS, Finding, bad, good, unchecked
 from bridge.cli.checkup.setup import Setup
 from bridge.cli.deploying.callers import permitted
-from bridge.cli.deploying.choices import VIEWER
 from bridge.cli.deploying.environment import CONVERSATIONS, ROLE
-from bridge.cli.deploying.rights import CONSUMER_ROLE
+from bridge.cli.deploying.roles import CONSUMER_ROLE, VIEWER
 from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession
 
 # What Undo can patch, and the smallest role for each.

@@ -10,8 +10,9 @@ from bridge.base.addresses import address
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
-from bridge.cli.deploying.callers import listed
+from bridge.cli.deploying.callers import list_all
 from bridge.cli.deploying.choices import Choices
+from bridge.cli.deploying.data import fill_in, read_data
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.service import Platform
 from bridge.cli.deploying.step import DeployStep, Problem
@@ -20,11 +21,7 @@ from bridge.cli.deploying.waiting import once_enabled
 _API = "https://monitoring.googleapis.com/v3"
 # What refers to another comes before it, since that is the order in which they can be deleted.
 _KINDS = _POLICIES, _CHECKS, _CHANNELS = "alertPolicies", "uptimeCheckConfigs", "notificationChannels"
-_FAILED = (
-    'severity>=ERROR AND (jsonPayload.audit="turn" OR jsonPayload.event="task_failed"'
-    ' OR jsonPayload.event="store_unavailable")'
-)
-_BUG = '(jsonPayload.event="bug" OR jsonPayload.event="job_given_up")'
+_TEMPLATES = read_data("alerts.json")
 
 
 class Alerts:
@@ -67,7 +64,7 @@ class Alerts:
         unwanted = {
             each["name"]: each["userLabels"][NAME]
             for kind in _KINDS
-            for each in once_enabled(partial(listed, self._operator, Call("GET", f"{home}/{kind}"), kind))
+            for each in once_enabled(partial(list_all, self._operator, Call("GET", f"{home}/{kind}"), kind))
             if NAME in each.get("userLabels", {})
         }
         missing = []
@@ -82,7 +79,10 @@ class Alerts:
             return str(once_enabled(lambda: self._operator.call(create))["name"]) if write else ""
 
         if self._choices.alerts:
-            channels = [ensure(_CHANNELS, _channel(email)) for email in self._choices.alerts]
+            channels = [
+                ensure(_CHANNELS, fill_in(_TEMPLATES["channel"], email=email))
+                for email in self._choices.alerts
+            ]
             for policy in self._policies(ensure(_CHECKS, self._uptime_check()).rpartition("/")[2]):
                 ensure(_POLICIES, policy | {"notificationChannels": channels})
         for name in unwanted if write else ():
@@ -96,70 +96,21 @@ class Alerts:
 
     def _uptime_check(self) -> Json:
         health = urlsplit(address(self._url(), "/health"))
-        labels = {"project_id": self._project.id, "host": health.hostname}
-        return {
-            "displayName": NAME,
-            "monitoredResource": {"type": "uptime_url", "labels": labels},
-            "httpCheck": {
-                "path": health.path,
-                "port": health.port or 443,
-                "useSsl": True,
-                "validateSsl": True,
-            },
-            "period": "300s",
-            "timeout": "60s",  # room for a cold start
-        }
+        check: Json = fill_in(
+            _TEMPLATES["uptime_check"], project=self._project.id, host=health.hostname or "", path=health.path
+        )
+        if health.port:
+            check["httpCheck"]["port"] = health.port
+        return check
 
-    def _policies(self, check: str) -> list[Json]:
+    def _policies(self, check_id: str) -> list[Json]:
         platform, choices = self._platform, self._choices
-        doctor = f"`chat-bridge doctor {platform.command} --project {self._project.id}`"
-        logs = f"`{platform.logs_command(choices.service, choices.region)}`"
-        failing_places = {
-            "filter": 'metric.type="monitoring.googleapis.com/uptime_check/check_passed" AND '
-            f'metric.label.check_id="{check}" AND resource.type="uptime_url"',
-            "aggregations": [
-                {
-                    "alignmentPeriod": "1200s",
-                    "perSeriesAligner": "ALIGN_NEXT_OLDER",
-                    "crossSeriesReducer": "REDUCE_COUNT_FALSE",
-                    "groupByFields": ["resource.label.*"],
-                }
-            ],
-            "comparison": "COMPARISON_GT",
-            "thresholdValue": 1,
-            "duration": "300s",
-        }
-        down = (
-            f"Nobody in Chat gets an answer. Run {doctor}. If it can't start, the log's end says why: {logs}"
+        policies = fill_in(
+            _TEMPLATES["policies"],
+            project=self._project.id,
+            platform=platform.command,
+            check_id=check_id,
+            log_filter=platform.log_filter(choices.service),
+            logs_command=platform.logs_command(choices.service, choices.region),
         )
-        failed = (
-            f"Someone got no answer, or only part of one. The log line's `message` says why. Run {doctor}, "
-            "which names the fix for a missing role, queue or database. If all is well, they can press Retry."
-        )
-        bug = (
-            "Report it to chat-bridge's maintainers with the log line, which holds no message text. If it "
-            "began with an upgrade, roll back as docs/deploy.md says."
-        )
-        return [
-            _policy("is down", down, {"conditionThreshold": failing_places}),
-            self._on_log("failed to answer", failed, _FAILED),
-            self._on_log("hit a bug", bug, _BUG),
-        ]
-
-    def _on_log(self, what: str, advice: str, lines: str) -> Json:
-        condition = {"filter": f"{self._platform.log_filter(self._choices.service)} AND {lines}"}
-        strategy = {"notificationRateLimit": {"period": "3600s"}, "autoClose": "3600s"}
-        return _policy(what, advice, {"conditionMatchedLog": condition}) | {"alertStrategy": strategy}
-
-
-def _channel(email: str) -> Json:
-    return {"type": "email", "displayName": f"{NAME}: {email}", "labels": {"email_address": email}}
-
-
-def _policy(what: str, advice: str, condition: Json) -> Json:
-    return {
-        "displayName": f"{NAME} {what}",
-        "documentation": {"content": advice, "mimeType": "text/markdown"},
-        "combiner": "OR",
-        "conditions": [{"displayName": f"{NAME} {what}", **condition}],
-    }
+        return list(policies.values())

@@ -1,4 +1,4 @@
-"""The options that name some of the apps, read by the same functions as their settings."""
+"""Reads --rule, --try and --release, which name some of the apps, with the same parsers as their settings."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,13 @@ from bridge.cli.deploying.options import bare, is_none
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import Problem
 
-_OPTIONS = {"BRIDGE_APPROVERS": "--approvers", "BRIDGE_APP": "--app", "BRIDGE_ALLOW": "--allow"}
+_OPTION_OF_SETTING = {
+    "BRIDGE_APPROVERS": "--approvers",
+    "BRIDGE_APP": "--app",
+    "BRIDGE_ALLOW": "--allow",
+    "BRIDGE_TRY": "--try",
+    "BRIDGE_RELEASE": "--release",
+}
 
 
 def choose_rules(
@@ -22,19 +28,21 @@ def choose_rules(
     *,
     signs_in: bool,
 ) -> dict[str, Rule]:
-    """An app that isn't named keeps its rule, so that a rule for one never lifts another's."""
+    """Return each app's rule, leaving out the apps that have the default.
+
+    An app that --rule doesn't name keeps its deployed rule, so setting one rule never lifts another.
+    """
     if given is not None and not items_in(given):
         raise Problem("--rule is empty. Give it APP=RULE, or leave it out.")
     try:
         rules = read_rules(bare(before.get("BRIDGE_RULES", "")), apps_in(before))
     except ValueError as error:
         if given is None:
-            raise _problem(
-                "BRIDGE_RULES", f"{error}. Pass --rule for every app that should have one"
-            ) from None
+            advice = "Pass --rule for every app that should have one"
+            raise _problem("BRIDGE_RULES", f"{error}. {advice}") from None
         rules = {}
     try:
-        rules = {now: rule for app, rule in rules.items() if (now := _among(project, app, apps))}
+        rules = {name: rule for app, rule in rules.items() if (name := _current_name(project, app, apps))}
         rules |= read_rules(bare(given or ""), apps)
         rules = {app: rules[app] for app in apps if rules.get(app, Rule.APPROVER) is not Rule.APPROVER}
         for rule in rules.values():
@@ -44,26 +52,31 @@ def choose_rules(
     return rules
 
 
-def choose_triable(
-    project: Project, given: str | None, before: Mapping[str, str], apps: tuple[str, ...]
+def choose_apps(
+    project: Project, setting: str, given: str | None, before: Mapping[str, str], apps: tuple[str, ...]
 ) -> tuple[str, ...]:
+    """Return the apps for a setting such as BRIDGE_TRY: those that are given, or else those deployed."""
+    option = _OPTION_OF_SETTING[setting]
     if given is not None and not items_in(given):
-        raise Problem("--try is empty. Give it an app's id, or none.")
-    typed = before.get("BRIDGE_TRY", "") if given is None else given
+        raise Problem(f"{option} is empty. Give it an app's id, or none.")
+    typed = before.get(setting, "") if given is None else given
+    if is_none(typed):
+        return ()
     known = apps_in(before) if given is None else apps
     try:
-        chosen = [] if is_none(typed) else [app_named(item, known) for item in items_in(typed)]
+        chosen = {_current_name(project, app_named(item, known), apps) for item in items_in(typed)}
     except ValueError as error:
-        raise _problem("--try", str(error)) from None
-    return tuple(app for app in apps if app in [_among(project, each, apps) for each in chosen])
+        raise _problem(option, str(error)) from None
+    return tuple(app for app in apps if app in chosen)
 
 
-def _among(project: Project, app: str, apps: tuple[str, ...]) -> str:
-    """Its name among them, where its project may have gone from a number to an id."""
+def _current_name(project: Project, app: str, apps: tuple[str, ...]) -> str:
+    """Return the app's name in `apps`, or "". Either may give the project's number in place of its id."""
     return next((each for each in apps if project.by_id(each) == project.by_id(app)), "")
 
 
-def _problem(called: str, text: str) -> Problem:
-    for setting, option in _OPTIONS.items():
+def _problem(subject: str, text: str) -> Problem:
+    """Reword an error about settings so that it names deploy's options."""
+    for setting, option in _OPTION_OF_SETTING.items():
         text = text.replace(setting, option)
-    return Problem(f"{called}: {text}.")
+    return Problem(f"{subject}: {text}.")

@@ -9,11 +9,11 @@ from bridge.base.values import Json
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import NAME, Project
+from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Service, Shape
 from bridge.cli.deploying.step import DeployStep, Problem
 
 _SHORT_REGIONS = ("us-central", "europe-west")  # App Engine alone writes these without their 1
-_BUILDER_ROLE = "roles/cloudbuild.builds.builder"
 
 
 def full_region(region: str) -> str:
@@ -121,15 +121,15 @@ class AppEngine:
         """Builds run as the application's default account, which newer organisations give no role."""
         builder = self._application["serviceAccount"]
         policy = Policy.of_project(self._project, self._project.id)
-        return (
-            [] if ("roles/editor", "") in policy.roles_of(builder) else policy.grant(builder, _BUILDER_ROLE)
-        )
+        if ("roles/editor", "") in policy.roles_of(builder):
+            return []
+        return policy.grant(builder, *PREDEFINED_ROLES["app_engine_builder_on_project"])
 
     def _describe(self) -> Json:
         try:
             return dict(self._project.look("app", "describe") or {}) if self.api in self._project.apis else {}
         except GcloudFailed as failure:
-            if "does not contain an App Engine application" in " ".join(failure.said.split()):
+            if "does not contain an App Engine application" in " ".join(failure.output.split()):
                 return {}
             raise
 

@@ -11,9 +11,10 @@ from bridge.cli.deploying.choices import Choices
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.organisation import LOCATIONS
 from bridge.cli.deploying.project import Project
+from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.step import DeployStep, Problem
 
-BUCKET_ROLES = ("roles/storage.objectCreator", "roles/storage.objectViewer")
+BUCKET_ROLES = PREDEFINED_ROLES["bridge_on_bucket"]
 LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}  # as the console's own
 
 
@@ -71,6 +72,6 @@ def _create(project: Project, owner: str, url: str, location: str) -> None:
         try:
             project.run("storage", "buckets", "create", url, *options, within=owner)
         except GcloudFailed as failure:
-            if "HTTPError 409" in failure.said:
+            if "HTTPError 409" in failure.output:
                 raise Problem(f"{url} belongs to another project. Pass --bucket with a free name.") from None
             raise

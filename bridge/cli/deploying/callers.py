@@ -16,7 +16,7 @@ from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.waiting import Delay, patiently
 
 
-def listed(caller: Transport, call: Call, key: str) -> list[Json]:
+def list_all(caller: Transport, call: Call, key: str) -> list[Json]:
     """From every page."""
     items: list[Json] = []
     while True:

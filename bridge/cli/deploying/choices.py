@@ -9,7 +9,7 @@ from bridge.assistant.files import continent, default_bucket
 from bridge.base.app_settings import Rule, items_in
 from bridge.base.audience import Audience
 from bridge.base.settings import NAMES
-from bridge.cli.deploying.app_choices import choose_rules, choose_triable
+from bridge.cli.deploying.app_choices import choose_apps, choose_rules
 from bridge.cli.deploying.audiences import domains, read_lists
 from bridge.cli.deploying.database import own_instance
 from bridge.cli.deploying.environment import (
@@ -27,20 +27,19 @@ from bridge.cli.deploying.network import check_subnet, read_network
 from bridge.cli.deploying.options import bare, is_none
 from bridge.cli.deploying.organisation import LOCATIONS, REGION
 from bridge.cli.deploying.project import NAME, Project
+from bridge.cli.deploying.roles import READ_PERMISSIONS, STUDIO_ROLES, VIEWER
 from bridge.cli.deploying.service import Network, Platform, Service, find_service
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.upload import source_digest
 
-VIEWER = "roles/ces.viewer"
 # The settings that deploy works out for itself.
 MANAGED = (
     *REQUIRED,
     *("BRIDGE_APPROVERS", "BRIDGE_BUCKET", "BRIDGE_DATABASE_URL"),
-    *("BRIDGE_RULES", "BRIDGE_TRY", "BRIDGE_READ_THREADS"),
+    *("BRIDGE_RULES", "BRIDGE_TRY", "BRIDGE_RELEASE", "BRIDGE_READ_THREADS"),
     *("BRIDGE_ALWAYS_ON", "BRIDGE_TASKS_QUEUE", "BRIDGE_TASKS_ACCOUNT"),
     *("BRIDGE_IDENTITY", "BRIDGE_OAUTH_CLIENT_ID", "BRIDGE_OAUTH_CLIENT_SECRET", "BRIDGE_TOKEN_KEYS"),
 )
-_ROLES = ("viewer", "editor", "appEditor", "agentEditor", "toolsEditor", "admin")
 _IMAGE = re.compile(
     r"[a-z0-9][a-z0-9.-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", re.ASCII
 )
@@ -55,10 +54,11 @@ class Choices:
     approvers: Audience
     rules: dict[str, Rule]  # other than the default
     triable: tuple[str, ...]
+    release: tuple[str, ...]
     read_threads: bool
     signs_in: bool
     oauth_client_id: str
-    role: str
+    roles: tuple[str, ...]  # Google's names for them
     conversations: bool
     always_on: bool
     max_instances: int
@@ -115,11 +115,12 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
         allow=allow,
         approvers=approvers,
         rules=choose_rules(project, given.rule, before, apps, allow, approvers, signs_in=signs_in),
-        triable=choose_triable(project, given.triable, before, apps),
+        triable=choose_apps(project, "BRIDGE_TRY", given.triable, before, apps),
+        release=choose_apps(project, "BRIDGE_RELEASE", given.release, before, apps),
         read_threads=switch(given.read_threads, "BRIDGE_READ_THREADS"),
         signs_in=signs_in,
         oauth_client_id=pick(given.oauth_client_id, "BRIDGE_OAUTH_CLIENT_ID") or "",
-        role=_role(pick(given.role, ROLE) or VIEWER),
+        roles=_roles(pick(given.role, ROLE)),
         conversations=switch(given.conversations, CONVERSATIONS) and not signs_in,
         always_on=always_on,
         max_instances=given.max_instances or kept_instances or (1 if always_on else 3),
@@ -129,6 +130,11 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
         alerts=None if given.alerts is None else _addresses(given.alerts),
         other_settings=dict(map(_other_setting, given.set)),
     )
+    if conflicts := sorted(choices.read_only.intersection(choices.release)):
+        raise Problem(
+            f"{conflicts[0]} can't be both read-only and released from Chat. "
+            "Pass --release without it, or give it another --rule."
+        )
     return choices, deployed
 
 
@@ -162,12 +168,24 @@ def _other_setting(typed: str) -> tuple[str, str]:
     return name, value
 
 
-def _role(typed: str) -> str:
-    short = typed.lower().removeprefix("roles/").removeprefix("ces.")
-    for role in _ROLES:
-        if role.lower() == short:
-            return f"roles/ces.{role}"
-    raise Problem(f"--role: {typed!r} is not one of {', '.join(_ROLES)}.")
+def _roles(typed: str | None) -> tuple[str, ...]:
+    """Return the full names of the roles in a list such as "agentEditor, roles/ces.toolsEditor"."""
+    if typed is not None and not items_in(typed):
+        raise Problem("--role is empty. Give it a value, or leave it out.")
+    by_short_name = {role.removeprefix("roles/ces."): role for role in STUDIO_ROLES}
+    by_lower_name = {name.lower(): role for name, role in by_short_name.items()}
+    chosen = set()
+    for item in items_in(typed or ""):
+        name = item.lower().removeprefix("roles/").removeprefix("ces.")
+        if name not in by_lower_name:
+            raise Problem(
+                f"--role: Google has no CX Agent Studio role {item!r}. "
+                f"Pass --role with one or more of {', '.join(by_short_name)}."
+            )
+        chosen.add(by_lower_name[name])
+    if not any(STUDIO_ROLES[role].permissions >= READ_PERMISSIONS for role in chosen):
+        chosen.add(VIEWER)  # the assistant can do nothing unless it may read the app
+    return tuple(sorted(chosen))
 
 
 def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps: tuple[str, ...]) -> str:

@@ -8,6 +8,7 @@ from bridge.base.values import Json
 from bridge.cli.deploying.access import Policy, account_steps
 from bridge.cli.deploying.environment import IMAGE, SOURCE
 from bridge.cli.deploying.project import NAME, Project
+from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Network, Service, Shape
 from bridge.cli.deploying.step import DeployStep, Problem
 
@@ -55,7 +56,8 @@ class CloudRun:
         project.need("cloudbuild.builds.create", *["artifactregistry.repositories.create"] * is_new)
         # Builds get an account of their own: the default one has either no rights or far too many.
         policy = Policy.of_project(project, project.id)
-        return account_steps(project, BUILDER) + policy.grant(project.account(BUILDER), "roles/run.builder")
+        roles = PREDEFINED_ROLES["cloud_run_builder_on_project"]
+        return account_steps(project, BUILDER) + policy.grant(project.account(BUILDER), *roles)
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
         return 45 if always_on else 0

@@ -1,135 +1,168 @@
-"""Our custom roles in one project. None is ever deleted: that would block its id for up to 44 days."""
+"""Creates and updates our custom roles in one project.
+
+A role is never deleted, because Google would then block its id for up to 44 days.
+"""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
-from bridge.cli.deploying.callers import listed
+from bridge.cli.deploying.callers import list_all
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import NAME, Project
+from bridge.cli.deploying.roles import CustomRole
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.waiting import once_enabled
 
 IAM = "https://iam.googleapis.com/v1"
-PREFIX = "chatBridge"
-_MOST_IDS = 20
-
-
-@dataclass(frozen=True)
-class CustomRole:
-    name: str  # after the prefix
-    purpose: str
-    permissions: Callable[[], set[str]]  # it gets those of them that a custom role may hold
-    essential: frozenset[str] = frozenset()  # with none, the bridge works without the role
-    otherwise: str = ""  # the choice that is left if it can't be made
+PREFIX = "chatBridge"  # of every custom role's id
+_MAX_ID_SUFFIX = 19
+_ID_TAKEN = re.compile("marked for deletion|ALREADY_EXISTS|already exists")
+_REFUSED = re.compile("PERMISSION_DENIED|INVALID_ARGUMENT|FAILED_PRECONDITION|RESOURCE_EXHAUSTED")
 
 
 class CustomRoles:
-    def __init__(self, project: Project, operator: Transport, owner: str) -> None:
-        self._project, self._operator, self._owner = project, operator, owner
-        self.unplanned: list[str] = []  # wanted, but they couldn't be read or made: how their names start
+    """The custom roles of the project `owner`."""
 
-    def steps(self, role: CustomRole, grant: Callable[[str], list[DeployStep]]) -> list[DeployStep]:
-        """`grant` gives the steps that hand out a role, from its full name."""
+    def __init__(self, project: Project, operator: Transport, owner: str) -> None:
+        self._project = project
+        self._operator = operator
+        self._owner = owner
+        # The full names of roles that are wanted but couldn't be read or made. Their grants must stay.
+        self.unplanned: list[str] = []
+
+    def steps(
+        self, role: CustomRole, grant: Callable[[str], list[DeployStep]], *, required: bool, otherwise: str
+    ) -> list[DeployStep]:
+        """Return the steps that create or update the role, and then grant it.
+
+        `grant` takes the role's full name and returns the steps that hand it out. If the role can't be
+        made, the deploy stops when it is `required`, and goes on without it when it isn't. Either way,
+        the operator is told `otherwise`.
+        """
         try:
-            permissions = role.permissions() & self._allowed
-            ours = [each for each in self._present if re.search(rf"/{PREFIX}{role.name}\d*$", each["name"])]
+            permissions = (role.permissions | role.optional_permissions) & self._supported_permissions
+            existing = self._find(role)
         except GoogleError as error:
             if error.passing:
                 raise Problem(f"IAM failed, perhaps only for now: {error}") from None
-            return self._impossible(role, f"{error} An Owner can give you roles/iam.roleAdmin.")
-        if (lacking := role.essential - permissions) or not permissions:
-            return self._impossible(role, f"Google lets it have none of {', '.join(sorted(lacking))}.")
-        if live := next((each for each in ours if not each.get("deleted")), None):
-            return self._update_steps(role, live, permissions) + grant(live["name"])
+            reason = f"{error} An Owner can give you roles/iam.roleAdmin."
+            return self._give_up(role, reason, required, otherwise)
+
+        if unsupported := (role.permissions | role.optional_permissions) - permissions:
+            reason = f"IAM doesn't let a custom role hold {', '.join(sorted(unsupported))}."
+            if required or not permissions:
+                return self._give_up(role, reason, required, otherwise)
+            self._project.survey.note(f"{reason} {otherwise}")
+
+        write = partial(self._write, role=role, required=required, otherwise=otherwise)
+        if existing:
+            steps = []
+            is_current = set(existing.get("includedPermissions", [])) == permissions
+            if not is_current or existing.get("stage") == "DISABLED":
+                if required:
+                    self._project.need("iam.roles.update", within=self._owner, otherwise=otherwise)
+                role_id = existing["name"].rpartition("/")[2]
+                text = f"Bring the custom role {role_id} in {self._owner} up to date ({role.description})"
+                steps.append(DeployStep(text, partial(write, "update", role_id, permissions)))
+            return steps + grant(existing["name"])
 
         def create_and_grant() -> None:
-            if name := self._create(role, permissions):
-                for step in grant(name):
-                    step.take()
+            # A deleted role keeps its id even after it is no longer listed, so take the first free one.
+            for suffix in ("", *range(2, _MAX_ID_SUFFIX + 1)):
+                role_id = f"{role.id}{suffix}"
+                try:
+                    created = write("create", role_id, permissions)
+                except _IdTaken:
+                    continue
+                if created:
+                    for step in grant(self._full_name(role_id)):
+                        step.take()
+                return
+            raise Problem(f"Every id from {role.id} to {role_id} is taken in {self._owner}. {otherwise}")
 
-        self._need(role, "iam.roles.create")
+        if required:
+            self._project.need("iam.roles.create", within=self._owner, otherwise=otherwise)
         grants = "; ".join(step.description.replace("Give", "give", 1) for step in grant("that role"))
-        text = f"Create the custom role {PREFIX}{role.name} ({role.purpose}), and {grants}"
+        text = f"Create the custom role {role.id} ({role.description}), and {grants}"
         return [DeployStep(text, create_and_grant)]
 
-    @cached_property
-    def _present(self) -> list[Json]:
-        query = {"showDeleted": "true", "view": "FULL"}
-        call = Call("GET", f"{IAM}/projects/{self._owner}/roles", query=query)
-        return self._list(call, "roles")
+    def _full_name(self, role_id: str) -> str:
+        return f"projects/{self._owner}/roles/{role_id}"
+
+    def _find(self, role: CustomRole) -> Json | None:
+        """Return the role as it exists in the project, where its id may end in a number."""
+        for each in self._existing_roles:
+            if re.search(rf"/{role.id}\d*$", each["name"]) and not each.get("deleted"):
+                return each
+        return None
 
     @cached_property
-    def _allowed(self) -> set[str]:
-        # There are over ten thousand, and gcloud would fetch them a hundred at a time.
+    def _existing_roles(self) -> list[Json]:
+        query = {"showDeleted": "true", "view": "FULL"}
+        return self._list(Call("GET", f"{IAM}/projects/{self._owner}/roles", query=query), "roles")
+
+    @cached_property
+    def _supported_permissions(self) -> frozenset[str]:
+        """The permissions that a custom role in this project may hold."""
+        # This uses REST because there are over ten thousand, and gcloud fetches them a hundred at a time.
         resource = f"//cloudresourcemanager.googleapis.com/projects/{self._owner}"
         body = {"fullResourceName": resource, "pageSize": 1000}
         found = self._list(Call("POST", f"{IAM}/permissions:queryTestablePermissions", body), "permissions")
-        return {each["name"] for each in found if each.get("customRolesSupportLevel") != "NOT_SUPPORTED"}
-
-    def _list(self, call: Call, key: str) -> list[Json]:
-        read = partial(listed, self._operator, call, key)
-        return once_enabled(read) if "iam" in self._project.apis else read()
-
-    def _update_steps(self, role: CustomRole, live: Json, permissions: set[str]) -> list[DeployStep]:
-        if set(live.get("includedPermissions", [])) == permissions and live.get("stage") != "DISABLED":
-            return []
-        self._need(role, "iam.roles.update")
-        role_id = live["name"].rpartition("/")[2]
-        text = f"Bring the custom role {role_id} in {self._owner} up to date ({role.purpose})"
-        return [DeployStep(text, partial(self._write, "update", role_id, role, permissions))]
-
-    def _create(self, role: CustomRole, permissions: set[str]) -> str:
-        """A deleted role keeps its id, even once it is no longer listed. So this takes the first free one."""
-        for number in ("", *range(2, _MOST_IDS)):
-            try:
-                role_id = f"{PREFIX}{role.name}{number}"
-                return f"projects/{self._owner}/roles/{role_id}" * self._write(
-                    "create", role_id, role, permissions
-                )
-            except _Taken:
-                continue
-        raise Problem(
-            f"Every id from {PREFIX}{role.name} to {role_id} is taken in {self._owner}. {role.otherwise}"
+        return frozenset(
+            each["name"] for each in found if each.get("customRolesSupportLevel") != "NOT_SUPPORTED"
         )
 
-    def _write(self, verb: str, role_id: str, role: CustomRole, permissions: set[str]) -> bool:
+    def _list(self, call: Call, key: str) -> list[Json]:
+        read = partial(list_all, self._operator, call, key)
+        return once_enabled(read) if "iam" in self._project.apis else read()
+
+    def _write(
+        self,
+        verb: str,
+        role_id: str,
+        permissions: frozenset[str],
+        *,
+        role: CustomRole,
+        required: bool,
+        otherwise: str,
+    ) -> bool:
+        """Create or update the role, and return whether that worked."""
         flags = {
-            "--title": f"{NAME} {role.name}",
-            "--description": role.purpose,
+            "--title": f"{NAME} {role.id.removeprefix(PREFIX)}",
+            "--description": role.description,
             "--permissions": ",".join(sorted(permissions)),
         }
         try:
             self._project.run("iam", "roles", verb, role_id, "--stage=GA", within=self._owner, flags=flags)
         except GcloudFailed as failure:
-            said = " ".join(failure.said.split())
-            if verb == "create" and re.search("marked for deletion|ALREADY_EXISTS|already exists", said):
-                raise _Taken from None
-            if not re.search(
-                "PERMISSION_DENIED|INVALID_ARGUMENT|FAILED_PRECONDITION|RESOURCE_EXHAUSTED", said
-            ):
+            output = " ".join(failure.output.split())
+            if verb == "create" and _ID_TAKEN.search(output):
+                raise _IdTaken from None
+            if not _REFUSED.search(output):
                 raise
-            if role.essential:
-                raise Problem(f"{failure}\n{role.otherwise}") from None
-            print(f"  Going on without it. {role.otherwise}\n  {failure.said}")
+            refused = {each for each in permissions & role.optional_permissions if each in output}
+            if refused and permissions - refused:
+                print(f"  IAM refused {', '.join(sorted(refused))}, so the role goes without. {otherwise}")
+                rest = permissions - refused
+                return self._write(verb, role_id, rest, role=role, required=required, otherwise=otherwise)
+            if required:
+                raise Problem(f"{failure}\n{otherwise}") from None
+            print(f"  Going on without this role. {otherwise}\n  {failure.output}")
             return False
         return True
 
-    def _need(self, role: CustomRole, permission: str) -> None:
-        if role.essential:
-            self._project.need(permission, within=self._owner, otherwise=role.otherwise)
-
-    def _impossible(self, role: CustomRole, why: str) -> list[DeployStep]:
-        self.unplanned.append(f"projects/{self._owner}/roles/{PREFIX}{role.name}")
-        if role.essential:
-            what = f"The custom role {PREFIX}{role.name} ({role.purpose}) can't be made in {self._owner}"
-            self._project.survey.block(f"{what}: {why}\n{role.otherwise}")
+    def _give_up(self, role: CustomRole, reason: str, required: bool, otherwise: str) -> list[DeployStep]:
+        """Report a role that can't be made, and plan no step for it."""
+        self.unplanned.append(self._full_name(role.id))
+        what = f"The custom role {role.id} ({role.description}) can't be made in {self._owner}"
+        report = self._project.survey.block if required else self._project.survey.note
+        report(f"{what}: {reason}\n{otherwise}")
         return []
 
 
-class _Taken(Exception):
-    pass
+class _IdTaken(Exception):
+    """Another role has this id, or had it until recently."""

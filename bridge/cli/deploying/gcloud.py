@@ -18,7 +18,7 @@ _DISCREET = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true", "CLOUDSDK_CORE_LOG_HT
 class GcloudFailed(Problem):
     def __init__(self, arguments: tuple[str, ...], said: str) -> None:
         super().__init__(f"gcloud {shlex.join(arguments)} failed:\n{said}")
-        self.said = said
+        self.output = said
 
 
 class Gcloud:

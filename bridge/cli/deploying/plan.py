@@ -18,7 +18,8 @@ from bridge.cli.deploying.environment import IMAGE, ROLE, SCHEMA, SOURCE, apps_i
 from bridge.cli.deploying.groups import group_step, note_mistaken_groups
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.queue import queue_steps
-from bridge.cli.deploying.rights import WITH_CONVERSATIONS, rights_plan
+from bridge.cli.deploying.rights import OTHER_CHOICES, rights_plan
+from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.secret import Ask
 from bridge.cli.deploying.service import Platform, Service, Shape
 from bridge.cli.deploying.sign_in import sign_in_secrets
@@ -129,7 +130,7 @@ class Plan:
         steps = account_steps(project, NAME)
         account = ("iam service-accounts", project.account())
         account_policy = Policy(project, "the bridge's account", *account, exists=not steps)
-        steps += account_policy.grant(project.operator, "roles/iam.serviceAccountTokenCreator")
+        steps += account_policy.grant(project.operator, *PREDEFINED_ROLES["operator_on_bridge_account"])
         owners = dict.fromkeys(map(project.owner_of, (*choices.apps, *apps_in(self._before))))
         rights = {owner: rights_plan(project, operator, owner, choices) for owner in owners}
         steps += [step for each in rights.values() for step in each.grants]
@@ -148,12 +149,12 @@ class Plan:
             steps += secret.access_steps()
         if self.database.by_socket:
             policy = Policy.of_project(project, self.database.sql_instance.rsplit(":", 2)[0])
-            steps += policy.grant(project.account(), "roles/cloudsql.client")
+            steps += policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_database_project"])
 
         # The release forgets the earlier apps and people, so what depends on knowing them goes first.
         in_use = set(map(project.owner_of, choices.apps))
         for owner, each in rights.items():
-            (surplus if owner in in_use else steps).extend(each.surplus)
+            (surplus if owner in in_use else steps).extend(each.revocations)
         chat = self.registration.steps(self.chat_config)
         chat_first = bool(self._before) and not self.registration.replaces
         steps += (chat if chat_first else []) + self._release_steps(builds=builds)
@@ -161,7 +162,7 @@ class Plan:
             steps.append(DeployStep("Check that the service answers", self.check_health))
         steps += surplus + ([] if chat_first else chat)
         # A turn proves nothing about the narrower role while the wider one is still held.
-        if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].narrows]:
+        if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].removes_conversations]:
             self.narrows = True
             steps.append(DeployStep("Wait two minutes, for Google to drop the wider role", let_rights_settle))
         steps += self._trial_steps(narrowed, _ALREADY_LIVE)
@@ -178,7 +179,7 @@ class Plan:
         ]
 
     def _trial_steps(self, apps: list[str], why: str = _NOT_ENOUGH) -> list[DeployStep]:
-        advice = SIGN_IN_INSTEAD if self.choices.conversations else f"{why} {WITH_CONVERSATIONS}"
+        advice = SIGN_IN_INSTEAD if self.choices.conversations else f"{why} {OTHER_CHOICES}"
         return [
             DeployStep(
                 f"Run one harmless turn on {app} as the service account",

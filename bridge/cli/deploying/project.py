@@ -72,7 +72,7 @@ class Project:
         owner = within or self.id
 
         def delay_of(error: Problem | GoogleError) -> Delay | None:
-            said = " ".join(error.said.split()) if isinstance(error, GcloudFailed) else ""
+            said = " ".join(error.output.split()) if isinstance(error, GcloudFailed) else ""
             if api_is_off(error):
                 enabled = owner == self.id and any(f"{api}.googleapis.com" in said for api in self.apis)
                 return NEW_API if enabled else None
@@ -88,7 +88,7 @@ class Project:
         try:
             return self.run(*arguments, within=within)
         except GcloudFailed as failure:
-            if api_is_off(failure) or not _DENIED.search(failure.said):
+            if api_is_off(failure) or not _DENIED.search(failure.output):
                 raise
             self.survey.block(
                 f"You may not read all that this must see in {within or self.id}. An Owner of that "

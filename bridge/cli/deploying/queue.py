@@ -5,6 +5,7 @@ from functools import partial
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.choices import Choices
 from bridge.cli.deploying.project import NAME, Project
+from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.service import TASKS_PER_INSTANCE
 from bridge.cli.deploying.step import DeployStep
 
@@ -34,8 +35,8 @@ def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> l
     agent = f"service-{project.number}@gcp-sa-cloudtasks.iam.gserviceaccount.com"
     return [
         *steps,
-        *policy.grant(project.account(), "roles/cloudtasks.enqueuer"),
+        *policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_queue"]),
         # Tasks carry the account's own token. Both their creator and their sender must be allowed that.
-        *account_policy.grant(project.account(), "roles/iam.serviceAccountUser"),
-        *account_policy.grant(agent, "roles/iam.serviceAccountUser"),
+        *account_policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_own_account"]),
+        *account_policy.grant(agent, *PREDEFINED_ROLES["tasks_agent_on_bridge_account"]),
     ]

@@ -1,105 +1,102 @@
-"""What the bridge's account may do in a project that holds CX Agent Studio apps."""
+"""Plans what the bridge's service account may do in a project that holds CX Agent Studio apps."""
 
-import re
 from dataclasses import dataclass, field
 from functools import partial
 
-from bridge.base.errors import GoogleError
-from bridge.base.transport import Call, Transport
+from bridge.base.transport import Transport
 from bridge.cli.deploying.access import Policy
-from bridge.cli.deploying.choices import VIEWER, Choices
-from bridge.cli.deploying.custom_roles import IAM, PREFIX, CustomRole, CustomRoles
+from bridge.cli.deploying.choices import Choices
+from bridge.cli.deploying.custom_roles import PREFIX, CustomRoles
 from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.step import DeployStep, Problem
+from bridge.cli.deploying.roles import (
+    CONSUMER_ROLE,
+    RELEASE_ROLE,
+    SESSIONS_ROLE,
+    STUDIO_ROLES,
+    TRY_ROLE,
+    VIEWER,
+    CustomRole,
+)
+from bridge.cli.deploying.step import DeployStep
 
-# Calls to the assistant name the project to charge, which takes this role.
-CONSUMER_ROLE = "roles/serviceusage.serviceUsageConsumer"
-WITH_CONVERSATIONS = (
-    "You can choose instead: --conversations grants Google's own role, with customers' conversations and "
-    "audio, and --identity user grants none, since each person signs in."
+OTHER_CHOICES = (
+    "You have two other choices. --conversations grants Google's own role, which lets any asker read "
+    "customers' conversations and audio. --identity user grants no role, because each person signs in."
 )
-
-# Conversations and their audio are kept in CX Insights, all of whose viewer's role is part of ours.
-_CUSTOMERS = re.compile(r"^contactcenterinsights\.|conversation", re.IGNORECASE)
-_READ = "apps agents tools toolsets guardrails examples deployments changelogs evaluations evaluationRuns"
-_ESSENTIAL = frozenset(
-    {
-        "ces.assistantSessions.get",
-        *(f"ces.{kind}.{verb}" for kind in _READ.split() for verb in ("get", "list")),
-    }
+CANNOT_DELETE_SESSIONS = (
+    "/forget removes the bridge's record of a conversation, but may be unable to delete the assistant's copy."
 )
-_SESSIONS = CustomRole(
-    "Sessions",
-    "to create and delete the assistant's sessions",
-    lambda: {"ces.assistantSessions.create", "ces.assistantSessions.delete"},
-    otherwise="/forget may not delete the assistant's copy.",
-)
-_TRYING = frozenset({"ces.sessions.runSession", "ces.agents.list", "ces.tools.list", "ces.toolsets.list"})
-_TRY = CustomRole(
-    "Try",
-    "to run sessions with an agent, and list its tools",
-    lambda: set(_TRYING),
-    _TRYING,
-    "Or pass --try none.",
-)
+_WHOLE_PROJECT = ""  # in place of an app's name, for a grant that has no condition
 
 
 @dataclass
 class RightsPlan:
     grants: list[DeployStep] = field(default_factory=list)
-    surplus: list[DeployStep] = field(default_factory=list)  # to take once the new settings are live
-    narrows: bool = False  # it takes the conversations away
+    revocations: list[DeployStep] = field(default_factory=list)  # taken once the new settings are live
+    removes_conversations: bool = False  # the bridge could read customers' conversations until now
+
+
+@dataclass(frozen=True)
+class _Grant:
+    role: str | CustomRole
+    apps: list[str]  # that the role is limited to
+    otherwise: str = ""  # what the operator is told if the custom role can't be made
+    required: bool = True
 
 
 def rights_plan(project: Project, operator: Transport, owner: str, choices: Choices) -> RightsPlan:
-    policy, account, plan = Policy.of_project(project, owner), project.account(), RightsPlan()
-    custom, kept = CustomRoles(project, operator, owner), set[tuple[str, str]]()
+    """Compare the bridge's roles in the project `owner` with those that the choices call for."""
+    policy = Policy.of_project(project, owner)
+    account = project.account()
+    custom_roles = CustomRoles(project, operator, owner)
+    plan = RightsPlan()
+    kept: set[tuple[str, str]] = set()
 
     def grant(role: str, apps: list[str]) -> list[DeployStep]:
         kept.update((role, app) for app in apps)
         return [step for app in apps for step in policy.grant(account, role, app=app)]
 
-    wanted = _wanted(project, owner, choices)
-    for role, apps in wanted:
-        if isinstance(role, str) and role.startswith("roles/ces.") and not choices.conversations:
-            role = _without_conversations(operator, role)
-        give = partial(grant, apps=apps)
-        plan.grants += give(role) if isinstance(role, str) else custom.steps(role, give)
-    ours = ("roles/ces.", f"projects/{owner}/roles/{PREFIX}", CONSUMER_ROLE)
-    for name, app in sorted(policy.roles_of(account) - kept):
-        if name.startswith(ours) and not name.startswith(tuple(custom.unplanned)):
-            plan.surplus += policy.revoke(account, name, app=app)
-            plan.narrows |= name.startswith("roles/ces.") and bool(wanted) and not choices.conversations
+    wanted = [each for each in _wanted_grants(project, owner, choices) if each.apps]
+    for each in wanted:
+        if isinstance(each.role, str):
+            plan.grants += grant(each.role, each.apps)
+        else:
+            give = partial(grant, apps=each.apps)
+            plan.grants += custom_roles.steps(
+                each.role, give, required=each.required, otherwise=each.otherwise
+            )
+
+    managed_prefixes = ("roles/ces.", f"projects/{owner}/roles/{PREFIX}", CONSUMER_ROLE)
+    for role, app in sorted(policy.roles_of(account) - kept):
+        if role.startswith(managed_prefixes) and not role.startswith(tuple(custom_roles.unplanned)):
+            plan.revocations += policy.revoke(account, role, app=app)
+            if role.startswith("roles/ces.") and wanted and not choices.conversations:
+                plan.removes_conversations = True
     return plan
 
 
-def _wanted(project: Project, owner: str, choices: Choices) -> list[tuple[str | CustomRole, list[str]]]:
-    """Each role with the apps that it is limited to, where "" is the whole project."""
+def _wanted_grants(project: Project, owner: str, choices: Choices) -> list[_Grant]:
     apps = [app for app in choices.apps if project.owner_of(app) == owner]
     if choices.signs_in or not apps:
         return []
-    wanted: list[tuple[str | CustomRole, list[str]]] = [(choices.role, [""])]
-    if choices.role != VIEWER and choices.read_only.intersection(apps):
-        # Naming those that may change, and not the others, fails safe if Google spells a name otherwise.
-        wanted = [
-            (VIEWER, [""]),
-            (choices.role, [project.by_id(a) for a in apps if a not in choices.read_only]),
-        ]
-    wanted += [(CONSUMER_ROLE, [""]), (_SESSIONS, [""])]
-    wanted.append((_TRY, [project.by_id(app) for app in apps if app in choices.triable]))
-    return [(role, where) for role, where in wanted if where]
 
+    def studio_grant(role: str, where: list[str]) -> _Grant:
+        return _Grant(role if choices.conversations else STUDIO_ROLES[role], where, OTHER_CHOICES)
 
-def _without_conversations(operator: Transport, role: str) -> CustomRole:
-    def permissions() -> set[str]:
-        try:
-            described = operator.call(Call("GET", f"{IAM}/{role}"))
-        except GoogleError as error:
-            if error.code == 404:
-                raise Problem(f"Google has no role {role}. Pass another --role: see deploy --help.") from None
-            raise
-        return {each for each in described.get("includedPermissions", []) if not _CUSTOMERS.search(each)}
-
-    short = role.removeprefix("roles/ces.")
-    purpose = f"{role} without customers' conversations"
-    return CustomRole(short[0].upper() + short[1:], purpose, permissions, _ESSENTIAL, WITH_CONVERSATIONS)
+    if choices.read_only.intersection(apps):
+        # The condition names the apps that may change, and not the read-only ones, so that it fails safe
+        # if Google spells a name differently.
+        writable = [project.by_id(app) for app in apps if app not in choices.read_only]
+        grants = [studio_grant(VIEWER, [_WHOLE_PROJECT])]
+        grants += [studio_grant(role, writable) for role in choices.roles if role != VIEWER]
+    else:
+        grants = [studio_grant(role, [_WHOLE_PROJECT]) for role in choices.roles]
+    triable = [project.by_id(app) for app in apps if app in choices.triable]
+    releasable = [project.by_id(app) for app in apps if app in choices.release]
+    return [
+        *grants,
+        _Grant(CONSUMER_ROLE, [_WHOLE_PROJECT]),
+        _Grant(SESSIONS_ROLE, [_WHOLE_PROJECT], CANNOT_DELETE_SESSIONS, required=False),
+        _Grant(TRY_ROLE, triable, "Or pass --try none."),
+        _Grant(RELEASE_ROLE, releasable, "Or pass --release none."),
+    ]

@@ -10,6 +10,7 @@ from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.environment import SECRET_VERSION
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import Project
+from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.step import DeployStep, Problem
 
 Ask = Callable[[str, str], str]
@@ -64,7 +65,7 @@ class Secret:
         if not self._exists:
             self._project.need("secretmanager.secrets.create", "secretmanager.versions.add")
         policy = Policy(self._project, title, "secrets", self.name, exists=self._exists, within=self._owner)
-        return policy.grant(self._project.account(), "roles/secretmanager.secretAccessor")
+        return policy.grant(self._project.account(), *PREDEFINED_ROLES["bridge_on_secret"])
 
     def _version_name(self, number: object) -> str:
         return f"projects/{self._owner}/secrets/{self.name}/versions/{number}"

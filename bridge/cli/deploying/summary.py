@@ -2,10 +2,11 @@
 
 from bridge.cli.deploying.audiences import domains, dropped, named
 from bridge.cli.deploying.chat_app import console_values, thread_steps, visible_to
-from bridge.cli.deploying.choices import VIEWER
+from bridge.cli.deploying.choices import Choices
 from bridge.cli.deploying.database import connections_needed
 from bridge.cli.deploying.plan import Plan
-from bridge.cli.deploying.rights import CONSUMER_ROLE
+from bridge.cli.deploying.rights import CANNOT_DELETE_SESSIONS
+from bridge.cli.deploying.roles import CONSUMER_ROLE, VIEWER
 from bridge.cli.deploying.sign_in import redirect_uri
 
 
@@ -95,27 +96,48 @@ def _people(plan: Plan) -> list[str]:
 
 
 def _rights(plan: Plan) -> list[str]:
+    """Return the lines that say whose rights the assistant uses, and what they allow."""
     choices = plan.choices
-    own, borrowed = choices.signs_in, not choices.signs_in
-    needed = f"{VIEWER} or more and {CONSUMER_ROLE}"
-    lines = {
-        f"Rights: each person's own. They need {needed} on the app's project.": own,
-        "For /try they also need roles/ces.client.": own and choices.triable,
-        "A read-only rule stops approvals in Chat, and takes no right from them.": own and choices.read_only,
-        f"Rights: every asker borrows {choices.role}, on all apps in the app's project.": borrowed,
-        "In a project with a read-only app, it writes only to the other apps in --app.": (
-            borrowed and choices.read_only and choices.role != VIEWER
-        ),
-        "That INCLUDES customers' conversations and audio: any asker can have them read into a space.": (
-            choices.conversations
-        ),
-        "Customers' conversations and audio are left out of it (see --conversations).": (
-            borrowed and not choices.conversations
-        ),
-        "This NARROWS the bridge's rights: it could read them until now.": plan.narrows,
-        "The assistant is given threads' earlier messages, once an administrator approves.": (
-            choices.read_threads
-        ),
-        "Askers can start work that needs no approval, such as evaluations, and that may cost money.": True,
-    }
-    return [line for line, applies in lines.items() if applies]
+    lines = _rights_with_sign_in(choices) if choices.signs_in else _rights_of_the_account(choices)
+    if plan.narrows:
+        lines.append("This NARROWS the bridge's rights: until now it could read customers' conversations.")
+    if choices.read_threads:
+        lines.append("The assistant is given threads' earlier messages, once an administrator approves.")
+    lines.append(
+        "Askers can start work that needs no approval, such as evaluations, and that may cost money."
+    )
+    return lines
+
+
+def _rights_with_sign_in(choices: Choices) -> list[str]:
+    lines = [
+        f"Rights: each person's own. They need {VIEWER} or more and {CONSUMER_ROLE} on the app's project.",
+        f"None of Google's roles can delete a session. {CANNOT_DELETE_SESSIONS}",
+    ]
+    if choices.triable:
+        lines.append("For /try they also need roles/ces.client.")
+    if choices.release:
+        lines.append(
+            "To propose a release they also need roles/ces.appEditor. To release or roll back, which changes "
+            "what customers get, they need roles/ces.deploymentEditor."
+        )
+    if choices.read_only:
+        lines.append("A read-only rule stops approvals in Chat, but takes no right away from them.")
+    return lines
+
+
+def _rights_of_the_account(choices: Choices) -> list[str]:
+    lines = [f"Rights: every asker borrows {', '.join(choices.roles)}, on all apps in the app's project."]
+    if choices.read_only and choices.roles != (VIEWER,):
+        lines.append("In a project with a read-only app, the bridge writes only to the other apps in --app.")
+    if choices.conversations:
+        lines.append(
+            "That INCLUDES customers' conversations and audio: any asker can have them read into a space."
+        )
+    else:
+        lines.append("Customers' conversations and audio are left out (see --conversations).")
+    for app in choices.release:
+        lines.append(f"The bridge's account can then CHANGE WHAT CUSTOMERS GET, by releasing {app}")
+    if choices.release and not choices.approvers:
+        lines.append("Nobody can press Release until you pass --approvers.")
+    return lines

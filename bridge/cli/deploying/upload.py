@@ -13,6 +13,12 @@ _BESIDE_THE_PACKAGE = ("app.py", "gunicorn.conf.py", "requirements.txt", "deploy
 _PACKAGED = Path(__file__).with_name("packaged")  # where pyproject.toml has a wheel keep them
 
 
+def project_file(name: str) -> Path:
+    """Return the path of a file from outside the package, whether this is a clone or an installed wheel."""
+    root = _PACKAGED if (_PACKAGED / "app.py").exists() else PACKAGE.parent
+    return root / name
+
+
 @cache
 def upload_files() -> dict[str, bytes]:
     paths = {
@@ -20,8 +26,7 @@ def upload_files() -> dict[str, bytes]:
         for path in PACKAGE.rglob("*.py")
         if path.relative_to(PACKAGE).parts[0] not in _NOT_SERVED
     }
-    root = _PACKAGED if (_PACKAGED / "app.py").exists() else PACKAGE.parent
-    paths |= {Path(name).name: root / name for name in _BESIDE_THE_PACKAGE}
+    paths |= {Path(name).name: project_file(name) for name in _BESIDE_THE_PACKAGE}
     # Git on Windows changes the line endings.
     return {name: path.read_bytes().replace(b"\r\n", b"\n") for name, path in paths.items()}
 

@@ -1,0 +1,40 @@
+"""The roles that deploy grants, as deploy/terraform/data/roles.json defines them."""
+
+from dataclasses import dataclass
+
+from bridge.base.values import Json
+from bridge.cli.deploying.data import read_data
+
+
+@dataclass(frozen=True)
+class CustomRole:
+    id: str
+    description: str
+    permissions: frozenset[str]
+    optional_permissions: frozenset[str]  # in none of Google's roles, so IAM may refuse them
+
+
+_DATA = read_data("roles.json")
+READ_PERMISSIONS = frozenset(_DATA["read_permissions"])
+
+
+def _custom_role(entry: Json) -> CustomRole:
+    permissions = frozenset(entry["permissions"])
+    if entry.get("includes_read_permissions"):
+        permissions |= READ_PERMISSIONS
+    optional = frozenset(entry.get("optional_permissions", ()))
+    return CustomRole(entry["id"], entry["description"], permissions, optional)
+
+
+# Each of Google's CX Agent Studio roles, with our copy of it that leaves out customers' conversations.
+STUDIO_ROLES = {name: _custom_role(entry) for name, entry in _DATA["studio_roles"].items()}
+VIEWER = "roles/ces.viewer"
+
+SESSIONS_ROLE = _custom_role(_DATA["feature_roles"]["sessions"])
+TRY_ROLE = _custom_role(_DATA["feature_roles"]["try"])
+RELEASE_ROLE = _custom_role(_DATA["feature_roles"]["release"])
+
+# Google's roles that are granted as they are, by who gets them and on what.
+PREDEFINED_ROLES: dict[str, list[str]] = _DATA["predefined_roles"]
+# Calls to the assistant name the project to charge, which requires this role.
+[CONSUMER_ROLE] = PREDEFINED_ROLES["bridge_on_app_project"]
