@@ -72,6 +72,7 @@ class Settings(StoreSettings):
     identity: Literal["service", "user"] = "service"
     rules: Annotated[dict[str, Rule], NoDecode] = {}
     triable: Annotated[frozenset[str], NoDecode] = Field(default=frozenset(), validation_alias="BRIDGE_TRY")
+    release: Annotated[frozenset[str], NoDecode] = frozenset()
     read_threads: bool = False
     oauth_client_id: str = ""
     oauth_client_secret: str = Field(default="", repr=False)
@@ -99,12 +100,23 @@ class Settings(StoreSettings):
             check_satisfiable(rule, known["allow"], known["approvers"], known["identity"])
         return rules
 
-    @field_validator("triable", mode="before")
+    @field_validator("triable", "release", mode="before")
     @classmethod
-    def _triable(cls, value: str | frozenset[str], info: ValidationInfo) -> frozenset[str]:
+    def _some_apps(cls, value: str | frozenset[str], info: ValidationInfo) -> frozenset[str]:
         if not isinstance(value, str) or "app" not in info.data or value.lower() in (*_OFF, "none"):
             return frozenset()
         return frozenset(app_named(item, info.data["app"]) for item in items_in(value))
+
+    @field_validator("release")
+    @classmethod
+    def _not_read_only(cls, apps: frozenset[str], info: ValidationInfo) -> frozenset[str]:
+        for app in sorted(apps):
+            if info.data.get("rules", {}).get(app) is Rule.READ_ONLY:
+                raise ValueError(
+                    f"{app} is read-only in BRIDGE_RULES, so it can't be released from Chat. "
+                    "Take it out of one of the two settings"
+                )
+        return apps
 
     @field_validator("streams", "identity", "tasks_account", mode="before")
     @classmethod

@@ -226,6 +226,8 @@ def test_a_rule_as_people_type_it(load, typed):
         ({"RULES": "support=second-person", "APPROVERS": ""}, "needs someone in BRIDGE_APPROVERS"),
         ({"RULES": "support=second-person", "ALLOW": "sam@example.com"}, "at least two people"),
         ({"TRY": "true"}, "BRIDGE_TRY: 'true' is not an app"),
+        ({"RELEASE": "true"}, "BRIDGE_RELEASE: 'true' is not an app"),
+        ({"RELEASE": "support", "RULES": "support=read-only"}, "is read-only in BRIDGE_RULES"),
     ],
 )
 def test_a_rule_that_cannot_work_stops_the_start(problems, changes, words):
@@ -235,5 +237,6 @@ def test_a_rule_that_cannot_work_stops_the_start(problems, changes, words):
 @pytest.mark.parametrize(
     ("typed", "apps"), [(' "Support" ', {APP}), (APP, {APP}), ("", set()), ("None", set())]
 )
-def test_the_apps_that_may_be_tried(load, typed, apps):
+def test_the_apps_that_may_be_tried_or_released(load, typed, apps):
     assert load(TRY=typed).triable == apps
+    assert load(RELEASE=typed).release == apps
