@@ -1,4 +1,8 @@
-"""What a message says. Chat gives it in four fields, and none of them has it all."""
+"""Reads what a message says, from the four fields in which Chat gives it.
+
+`text` has the characters as they were typed, `formattedText` the styles and the links' addresses,
+`argumentText` the text without the app's mention, and `annotations` the mentions and smart chips.
+"""
 
 import re
 from bisect import bisect_left
@@ -9,15 +13,21 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from bridge.base.wire import Wire
+from bridge.chat.markdown_styles import StyledText, read_markdown, transfer_styles
 from bridge.chat.markup import spans_in, without_markup
-from bridge.chat.writing import PLACEHOLDERS, ChatStyle, Passage, StyledRange, Writing
+from bridge.chat.writing import PLACEHOLDERS, ChatStyle, Passage, StyledRange, Writing, trimmed
 
+MARKDOWN_SYNTAX = "MARKUP_SYNTAX_MARKDOWN"
 FORMATTED = "The same message, as Chat formatted it:"
 
 _USER = re.compile(r"<(users/[^\s<>]++)>")
-_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+_SURROGATE_PAIR = re.compile("[\U00010000-\U0010ffff]")
 _WORDS = re.compile(rf"[^\W_]+|[^\s•{PLACEHOLDERS}]")
 _MEANINGFUL = {ChatStyle.STRUCK, ChatStyle.LINK, ChatStyle.CODE, ChatStyle.BLOCK}
+_MAX_CALLS = 5  # mentions of the app to search for; this bounds the work
+
+# The styles as ranges of the message's text or, if `formattedText` has other words, with a text of their own.
+_Styles = list[StyledRange] | StyledText
 
 
 class DriveRef(Wire):
@@ -56,7 +66,7 @@ class _Annotation(Wire):
 
 
 class Placed(NamedTuple):
-    """An annotation, with its place in code points."""
+    """An annotation, with the range of the text that it covers, in code points."""
 
     start: int
     end: int
@@ -64,15 +74,29 @@ class Placed(NamedTuple):
 
 
 class Content(Wire):
+    """The text fields that a message and a quote's snapshot have in common."""
+
     text: str = ""
     formatted_text: str = ""
+    markup_syntax: str = ""  # of `formatted_text`
     argument_text: str | None = None
     annotations: tuple[_Annotation, ...] = ()
 
+    @property
+    def is_markdown(self) -> bool:
+        """Whether `formattedText` is Markdown. If an event doesn't say, only a mention's tag shows it."""
+        if self.markup_syntax in (MARKDOWN_SYNTAX, "MARKUP_SYNTAX_CHAT"):
+            return self.markup_syntax == MARKDOWN_SYNTAX
+        return "<chat-user" in self.formatted_text and "<chat-user" not in self.text
+
     @cached_property
     def placed(self) -> list[Placed]:
-        """Offsets may count UTF-16 units or code points. The reading that fits the text better is taken."""
-        pairs = [match.start() + n for n, match in enumerate(_TWO_UNITS.finditer(self.text))]
+        """The annotations, each with its range of the text.
+
+        Google doesn't say whether offsets count UTF-16 units or code points, so the reading that fits
+        the text better is taken.
+        """
+        pairs = [match.start() + n for n, match in enumerate(_SURROGATE_PAIR.finditer(self.text))]
 
         def reading(wide: list[int]) -> list[Placed]:
             edges = ((note.start_index, note.start_index + note.length, note) for note in self.annotations)
@@ -82,11 +106,12 @@ class Content(Wire):
         return [Placed(min(a, len(self.text)), min(b, len(self.text)), note) for a, b, note in best]
 
     def _fit(self, placed: Placed) -> int:
+        """Score how well an annotation's range fits the text, from 0 to 5."""
         text, (start, end, note) = self.text, placed
         if not start < end <= len(text):
             return 0
         if note.user_mention or note.slash_command:
-            return 5 * (text[start] in "@/")
+            return 5 if text[start] in "@/" else 0
         inside_words = sum(at > 0 and text[at - 1 : at + 1].isalnum() for at in {start, end} - {len(text)})
         return 5 - inside_words - text[start].isspace() - text[end - 1].isspace()
 
@@ -102,14 +127,15 @@ class Content(Wire):
         return found
 
     def whole(self) -> Writing:
+        """Return the whole message with its styles."""
         return self._read([])
 
     def addressed_to_us(self) -> tuple[str, Writing]:
-        """Without the app's mention or command: as plain text, and with its styles."""
+        """Return the message without the app's mention or command, as plain text and with its styles."""
         calls = [StyledRange(a, b, ChatStyle.OMITTED) for a, b, note in self.placed if note.calls_an_app]
         plain, arguments = Writing.of(self.text, calls).plain.strip(), self.argument_text
         if arguments is None or arguments.split() == plain.split():
-            return plain, self._read(calls)
+            return trimmed(plain), self._read(calls)
         # No annotation says what Chat took out. Usually it is one stretch.
         plain = arguments.strip()
         differences = (n for n, (a, b) in enumerate(zip(self.text, arguments, strict=False)) if a != b)
@@ -117,45 +143,69 @@ class Content(Wire):
         end = len(self.text.rstrip()) - len(arguments[start:].strip())
         if start <= end and self.text[end:].strip() == arguments[start:].strip():
             end = start + len(self.text[start:end].rstrip())
-            return plain, self._read([StyledRange(start, end, ChatStyle.OMITTED)])
+            return trimmed(plain), self._read([StyledRange(start, end, ChatStyle.OMITTED)])
         chips = tuple(note.model_copy(update={"start_index": 0, "length": 0}) for note in self.annotations)
-        return plain, Content(text=plain, formatted_text=self.formatted_text, annotations=chips).whole()
+        shortened = Content(
+            text=plain,
+            formatted_text=self.formatted_text,
+            markup_syntax=self.markup_syntax,
+            annotations=chips,
+        )
+        return trimmed(plain), shortened.whole()
 
     def _read(self, omitted: list[StyledRange]) -> Writing:
-        text, formatted = self.text, self._with_names()
+        """Lay the styles of `formattedText` over the text, and leave out the `omitted` ranges."""
         gaps = {start: end for start, end, _ in self.placed if start < end}
         gaps |= {span.start: span.end for span in omitted if span.start < span.end}
+        read = self._read_markdown if self.is_markdown else self._read_chat_markup
+        styles = read(omitted, gaps)
+        if isinstance(styles, StyledText):
+            return _reconciled(Writing.of(self.text, [*omitted, *self._chips([])]), styles)
+        return Writing.of(self.text, [*omitted, *styles, *self._chips(styles)])
+
+    def _read_markdown(self, omitted: list[StyledRange], gaps: dict[int, int]) -> _Styles:
+        styled = read_markdown(self.formatted_text, self.text, self._mention_names())
+        call = self._leading_call(omitted)
+        start = 0 if styled.text.startswith(call) else len(call)
+        if self.text.strip() and (spans := transfer_styles(styled, self.text, gaps, start)) is not None:
+            return spans
+        for span in omitted[:_MAX_CALLS]:
+            call = self.text[span.start : span.end]
+            if (found := styled.text.find(call)) >= 0:
+                styled.spans.append(StyledRange(found, found + len(call), ChatStyle.OMITTED))
+        return styled
+
+    def _read_chat_markup(self, omitted: list[StyledRange], gaps: dict[int, int]) -> _Styles:
+        text = self.text
+        names = {user: f"<{user}>" for user in _USER.findall(text)} | self._mention_names()
+        formatted = _USER.sub(lambda mention: names.get(mention[1], ""), self.formatted_text)
         # The words begin after the app's mention, and may begin with a bullet or a quote.
-        call = next((text[: span.end] for span in omitted if not span.start), "")
+        call = self._leading_call(omitted)
         rest = formatted.removeprefix(call).lstrip(" ")
         start = len(text) - len(text[len(call) :].lstrip(" "))
-        spans = spans_in(rest, text, gaps, start) if text.strip() else None
-        writing = Writing.of(text, [*omitted, *(spans or ()), *self._chips(spans or [])])
-        if spans is not None:
-            return writing
-        for span in omitted[:5]:
+        if text.strip() and (spans := spans_in(rest, text, gaps, start)) is not None:
+            return spans
+        for span in omitted[:_MAX_CALLS]:
             formatted = formatted.replace(text[span.start : span.end], "", 1)
-        guess = without_markup(formatted := formatted.strip())
+        formatted = formatted.strip()
+        guess = without_markup(formatted)
         guessed = spans_in(formatted, guess, {})
-        other = Writing.of(formatted if guessed is None else guess, guessed or ())
-        addresses = tuple(dict.fromkeys(writing.addresses + other.addresses))
-        words = iter(_WORDS.findall(other.markdown))
-        if all(word in words for word in _WORDS.findall(writing.plain)):
-            return replace(other, addresses=addresses)
-        if not any(span.style in _MEANINGFUL for span in guessed or ()):
-            return writing
-        # Each has something that the other lacks.
-        return Writing((*writing.runs, Passage(f"\n\n{FORMATTED}\n\n", {}), *other.runs), addresses)
+        return StyledText(formatted, []) if guessed is None else StyledText(guess, guessed)
 
-    def _with_names(self) -> str:
-        """`formattedText`, with mentions spelt as in the text."""
-        names = {"users/all": "@all"} | {name: f"<{name}>" for name in _USER.findall(self.text)}
+    def _leading_call(self, omitted: list[StyledRange]) -> str:
+        """Return the app's mention or command, if the text begins with one."""
+        return next((self.text[: span.end] for span in omitted if not span.start), "")
+
+    def _mention_names(self) -> dict[str, str]:
+        """Return how the text spells each mention, by the user's id."""
+        names = {} if "<users/all>" in self.text else {"users/all": "@all"}
         for start, end, note in self.placed:
             if note.user_mention:
                 names[note.user_mention.user.name] = self.text[start : min(end, start + 200)]
-        return _USER.sub(lambda mention: names.get(mention[1], ""), self.formatted_text)
+        return names
 
     def _chips(self, spans: list[StyledRange]) -> list[StyledRange]:
+        """Return a link for each smart chip. A chip that covers no text is shown as its address."""
         known = {span.value for span in spans if span.style is ChatStyle.LINK}.union(self.text.split())
         chips = []
         for start, end, note in self.placed:
@@ -166,3 +216,17 @@ class Content(Wire):
                     spaced = f"{before and ' '}{address}{after and ' '}"
                     chips.append(StyledRange(start, end, ChatStyle.ADDED, spaced))
         return chips
+
+
+def _reconciled(plain: Writing, styled: StyledText) -> Writing:
+    """Choose between a `text` and a `formattedText` whose words differ, so that nothing is lost."""
+    formatted = Writing.of(*styled)
+    addresses = tuple(dict.fromkeys(plain.addresses + formatted.addresses))
+    # Searching an iterator consumes it, so this asks whether the words come in the same order.
+    words = iter(_WORDS.findall(formatted.markdown))
+    if all(word in words for word in _WORDS.findall(plain.plain)):
+        return replace(formatted, addresses=addresses)
+    if not any(span.style in _MEANINGFUL for span in styled.spans):
+        return plain
+    # Each has something that the other lacks.
+    return Writing((*plain.runs, Passage(f"\n\n{FORMATTED}\n\n", {}), *formatted.runs), addresses)

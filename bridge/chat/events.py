@@ -1,5 +1,6 @@
-"""Both of Chat's event formats, read into one type. Raw payloads, and the tokens in them, go no further."""
+"""Parses both of Chat's event formats into one type. Raw payloads, and the tokens in them, stay here."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -9,16 +10,18 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, ValidationError
 
 from bridge.base.wire import Wire
-from bridge.chat.content import Content, DriveRef
-from bridge.chat.writing import Writing
+from bridge.chat.content import MARKDOWN_SYNTAX, Content, DriveRef
+from bridge.chat.writing import INVISIBLE, Writing, trimmed
 
 # These names end up in the paths of API calls.
 _SPACE = r"spaces/[A-Za-z0-9_-]{1,100}"
 _ID = r"[A-Za-z0-9_=-][A-Za-z0-9_.=-]{0,200}"
 
+_MARKS_AFTER_COMMAND = re.compile(rf"\A(/[\w-]+[.!]*)[{INVISIBLE}]+\s?")
+
 
 class NotAnEvent(Exception):
-    pass
+    """A request's body is not a Chat event. The message says what is wrong with it."""
 
 
 class EventKind(Enum):
@@ -80,6 +83,8 @@ class TimeZone(Wire):
 
 @dataclass(frozen=True)
 class Event:
+    """Something that a person did in Chat, such as sending a message or clicking a button."""
+
     kind: EventKind
     addon: bool
     user: User = field(default_factory=User)
@@ -94,7 +99,7 @@ class Event:
     quote: Quote | None = None
     files: tuple[Attachment, ...] = ()
     in_reply: bool = False  # the message is not the first of its thread
-    chosen: "ChatMessage | None" = None  # by a message action. It may be anyone's.
+    chosen: "ChatMessage | None" = None  # the message that an action was used on, which may be anyone's
     opens_dialog: bool = False
     message_follows: bool = False  # an add-on that is added by a mention gets that mention separately
     command_id: int | None = None
@@ -102,21 +107,26 @@ class Event:
     parameters: Mapping[str, str] = field(default_factory=dict)
     form: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     stream: str = ""
-    return_url: str = field(default="", repr=False)  # after a sign-in; it holds a secret
+    return_url: str = field(default="", repr=False)  # where to go after a sign-in; it holds a secret
 
     @property
     def conversation(self) -> str:
-        """The place that points to one assistant session."""
+        """The name of the thread or space whose messages share one assistant session."""
         # In a DM each top-level message starts a thread, yet people expect one running conversation.
         whole_dm = self.space.single_user_bot_dm and self.space.session_state != "THREAD"
         return self.space.name if whole_dm or self.space.unthreaded or not self.thread else self.thread
 
     def after(self, command: str) -> "Event":
-        """Without a command that was typed as text, which Chat therefore hasn't taken out."""
-        text, styled = self.text or "", self.writing.plain
-        rest = styled.lstrip()[len(command) :].lstrip(".! \n")
-        writing = self.writing.after(len(styled) - len(rest))
-        return replace(self, text=text[len(command) :].lstrip(".! \n"), writing=writing)
+        """Return the event without a command that was typed as text, which Chat hasn't taken out."""
+        # Punctuation belongs to the command only if it touches it, as in "/stop!".
+        prefix = re.compile(rf"[\s{INVISIBLE}]*.{{{len(command)}}}[.!]*[\s{INVISIBLE}]*")
+        text = self.text or ""
+        in_text, in_writing = prefix.match(text), prefix.match(self.writing.plain)
+        return replace(
+            self,
+            text=text[in_text.end() :] if in_text else "",
+            writing=self.writing.after(in_writing.end()) if in_writing else self.writing,
+        )
 
 
 class _Thread(Wire):
@@ -147,7 +157,12 @@ class ChatMessage(Content):
     def quote(self) -> Quote | None:
         if not (quoted := self.quoted_message_metadata):
             return None
-        return quoted.quoted_message_snapshot.model_copy(update={"forwarded": quoted.quote_type == "FORWARD"})
+        snapshot = quoted.quoted_message_snapshot
+        # A snapshot doesn't name its syntax, so it has that of the message around it.
+        syntax = snapshot.markup_syntax or (MARKDOWN_SYNTAX if self.is_markdown else "")
+        return snapshot.model_copy(
+            update={"forwarded": quoted.quote_type == "FORWARD", "markup_syntax": syntax}
+        )
 
     @property
     def files(self) -> tuple[Attachment, ...]:
@@ -157,7 +172,7 @@ class ChatMessage(Content):
 
     @property
     def unattached_drive_links(self) -> tuple[str, ...]:
-        """Chat may also list a chip's file as an attachment, and the person is told of those anyway."""
+        """The titles of Drive chips, except those that Chat also lists as attachments."""
         quoted = quote.drive_links if (quote := self.quote) else {}
         attached = {file.drive_data_ref.drive_file_id for file in self.files}
         return tuple(title for file, title in (self.drive_links | quoted).items() if file not in attached)
@@ -235,6 +250,7 @@ _ADDON = {key: kind for kind, _, key in _KINDS}
 
 
 def parse_event(raw: bytes) -> Event:
+    """Parse a request's body, or raise NotAnEvent."""
     try:
         if (kind := _Head.model_validate_json(raw).type) and kind not in _CLASSIC:
             return Event(EventKind.UNKNOWN, addon=False)  # the rest of it may have any shape
@@ -245,6 +261,7 @@ def parse_event(raw: bytes) -> Event:
 
 
 def _locate(body: _Body) -> tuple[EventKind, _Payload]:
+    """Return the event's kind, and the object that holds its details."""
     for classic in (body, body.chat):
         if classic and classic.type:
             return _CLASSIC.get(classic.type, EventKind.UNKNOWN), classic
@@ -254,6 +271,11 @@ def _locate(body: _Body) -> tuple[EventKind, _Payload]:
     for key in payloads.keys() & _ADDON.keys():
         return _ADDON[key], _Payload.model_validate(payloads[key])
     return EventKind.UNKNOWN if payloads or not body.chat.space.name else EventKind.APP_HOME, body.chat
+
+
+def _command_set_apart(text: str) -> str:
+    """Remove the invisible marks around a leading command, which would hide it."""
+    return _MARKS_AFTER_COMMAND.sub(r"\1 ", trimmed(text))
 
 
 def _event(body: _Body) -> Event:
@@ -276,6 +298,7 @@ def _event(body: _Body) -> Event:
     common = body.common or body.common_event_object
     actor = body.chat or body
     text, writing = theirs.addressed_to_us() if theirs else (None, Writing())
+    words = _command_set_apart(theirs.text).split() if theirs and slash else []
     return Event(
         kind=EventKind.COMMAND if slash else kind,
         addon=not (body.type or (body.chat and body.chat.type)),
@@ -285,7 +308,7 @@ def _event(body: _Body) -> Event:
         space=payload.space,
         thread=(message.thread.name if message else "") or payload.thread.name,
         message=message.name if message else "",
-        text=text,
+        text=text and _command_set_apart(text),
         writing=writing,
         drive_links=theirs.unattached_drive_links if theirs else (),
         quote=theirs.quote if theirs else None,
@@ -295,7 +318,7 @@ def _event(body: _Body) -> Event:
         opens_dialog=payload.dialog_event_type == "REQUEST_DIALOG",
         message_follows=payload.interaction_add and theirs is None,
         command_id=slash.command_id if slash else payload.app_command_metadata.app_command_id,
-        command=theirs.text.split()[0].lower() if theirs and slash and theirs.text.strip() else "",
+        command=words[0].lower() if words else "",
         parameters=common.parameters,
         form={name: entry.string_inputs.value for name, entry in common.form_inputs.items()},
         stream=cancel.stream_message if cancel else "",

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 
 class ChatStyle(IntEnum):
-    """Of two that cover the same text, the earlier goes outside."""
+    """A style of a range of text. When two cover the same range, the earlier one here is written outside."""
 
-    OMITTED = auto()
+    OMITTED = auto()  # text that is left out, such as the app's mention
     ADDED = auto()  # Markdown that the text lacks, such as a bullet. Its span is empty.
     BLOCK = auto()
     STRUCK = auto()
@@ -32,18 +32,33 @@ class StyledRange(NamedTuple):
 
 
 class Passage(NamedTuple):
+    """A run of text whose styles don't change."""
+
     text: str
     styles: Mapping[ChatStyle, StyledRange]
 
 
 _EMPHASIS = {ChatStyle.STRUCK: "~~", ChatStyle.BOLD: "**", ChatStyle.ITALIC: "*"}
 PLACEHOLDERS = "\ufffc\ufffd"  # where plain text can't show what was there
+# Direction marks and zero-width spaces, which keyboards and pasting add without the person's knowledge.
+INVISIBLE = "\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+_BLANKS = re.compile(rf"[\s{INVISIBLE}]*")
+
+
+def trimmed(text: str) -> str:
+    """Remove whitespace and invisible marks from both ends."""
+    leading, trailing = _BLANKS.match(text), _BLANKS.match(text[::-1])
+    assert leading
+    assert trailing
+    return text[leading.end() : len(text) - trailing.end()]
 
 
 @dataclass(frozen=True)
 class Writing:
+    """A message as runs of styled text."""
+
     runs: tuple[Passage, ...] = ()
-    addresses: tuple[str, ...] = ()  # those that find no place in the text follow it
+    addresses: tuple[str, ...] = ()  # of its links; any that the text doesn't show are listed after it
 
     @classmethod
     def of(cls, text: str, spans: Sequence[StyledRange]) -> "Writing":
@@ -55,7 +70,7 @@ class Writing:
         return "".join(run.text for run in self.runs if ChatStyle.ADDED not in run.styles)
 
     def after(self, count: int) -> "Writing":
-        """Without so many characters of `plain`."""
+        """Return what follows the first `count` characters of `plain`."""
         kept = []
         for text, styles in self.runs:
             if ChatStyle.ADDED not in styles:
@@ -67,12 +82,13 @@ class Writing:
     @property
     def markdown(self) -> str:
         linked: set[str] = set()
-        text = _render(self.runs, frozenset({ChatStyle.ADDED}), linked).strip()
+        text = trimmed(_render(self.runs, frozenset({ChatStyle.ADDED}), linked))
         linked.update(text.split())
         return "\n\n".join(filter(None, (text, *(each for each in self.addresses if each not in linked))))
 
 
 def _runs(text: str, spans: Sequence[StyledRange]) -> Iterator[Passage]:
+    """Cut the text into runs, at every line break and wherever a style starts or ends."""
     starting: dict[int, list[StyledRange]] = {}
     for span in spans:
         starting.setdefault(span.start, []).append(span)
@@ -98,6 +114,7 @@ def _runs(text: str, spans: Sequence[StyledRange]) -> Iterator[Passage]:
 
 
 def _render(runs: Sequence[Passage], applied: frozenset[ChatStyle], linked: set[str]) -> str:
+    """Write runs as Markdown, inside the styles `applied`. Each address written is added to `linked`."""
     written: list[str] = []
     index, after_block = 0, False
     while index < len(runs):
@@ -122,7 +139,10 @@ def _render(runs: Sequence[Passage], applied: frozenset[ChatStyle], linked: set[
 
 
 def _reach(runs: Sequence[Passage], start: int, style: ChatStyle, applied: frozenset[ChatStyle]) -> int:
-    """Chat may cut one styled stretch into several, which are joined here. Links and blocks stay apart."""
+    """Return the index of the first run after `start` that doesn't continue the style.
+
+    Chat may cut one styled stretch into several, which are joined here. Links and blocks stay apart.
+    """
     first, end = runs[start].styles[style], start + 1
     while end < len(runs) and (span := runs[end].styles.get(style)):
         if span is not first and style in (ChatStyle.LINK, ChatStyle.BLOCK):
@@ -136,12 +156,14 @@ def _reach(runs: Sequence[Passage], start: int, style: ChatStyle, applied: froze
 def _wrap(text: str, span: StyledRange, linked: set[str]) -> str:
     if span.style is ChatStyle.BLOCK:
         fence, code = _backticks(text, 3), text.strip("\n")
-        return f"{fence}\n{code}\n{fence}" + "\n" * text.endswith("\n")
+        line_end = "\n" if text.endswith("\n") else ""
+        return f"{fence}\n{code}\n{fence}{line_end}"
     if not (core := text.strip()):
         return text
     before, _, after = text.partition(core)
     if span.style is ChatStyle.CODE:
-        ticks, pad = _backticks(core, 1), " " * ("`" in (core[0], core[-1]))
+        ticks = _backticks(core, 1)
+        pad = " " if "`" in (core[0], core[-1]) else ""
         core = f"{ticks}{pad}{core}{pad}{ticks}"
     elif span.style is ChatStyle.LINK:
         linked.add(span.value)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from bridge.sandbox.chat.dialogs import Dialog
+from bridge.sandbox.chat.formatted_text import CHAT_SYNTAX, MARKDOWN_SYNTAX, as_markdown, as_read
 from bridge.sandbox.chat.forms import Form, form_inputs
 from bridge.sandbox.chat.prompts import RETURN_PATH
 from bridge.sandbox.chat.state import APP_USER, Content, Message, Stream, buttons_in
@@ -30,6 +31,7 @@ def named_space(space_id: str, threading: str = "THREADED_MESSAGES") -> Json:
         "type": "ROOM",
         "displayName": space_id,
         "spaceType": "SPACE",
+        "spaceUri": f"https://chat.google.com/room/{space_id}?cls=11",
         "spaceThreadingState": threading,
     }
 
@@ -41,6 +43,7 @@ def direct_message(space_id: str, session_state: str = "") -> Json:
         "type": "DM",
         "singleUserBotDm": True,
         "spaceType": "DIRECT_MESSAGE",
+        "spaceUri": f"https://chat.google.com/dm/{space_id}?cls=11",
         "spaceThreadingState": "THREADED_MESSAGES",
     }
 
@@ -147,10 +150,11 @@ class Events:
     clock: Clock = time.time
     url: str = ENDPOINT_URL
     offset_unit: Literal["utf16", "code_points"] = "utf16"
-    formatted_mention: Literal["name", "id"] = "name"  # in recordings, and in the reference
+    formatted_mention: Literal["name", "id"] = "name"  # in Chat markup: as recorded, or as documented
     quote_snapshot: Literal[False, True] = False
     chosen_sender_email: Literal[False, True] = False  # of the message that an action is used on
     submit_has_message: Literal[False, True] = False  # where a message action opened the dialog
+    markup: Literal["markdown", "chat"] = "markdown"  # the syntax that the app is registered for
     _count: int = field(default=0, init=False)
     _returns: int = field(default=0, init=False)
     _spaces: dict[str, Json] = field(default_factory=dict, init=False)
@@ -170,7 +174,10 @@ class Events:
         formatted: str | None = None,
         chips: Sequence[Json] = (),
     ) -> Json:
-        """Outside a DM, the text follows a mention of the app. `formatted` is the text in Chat's markup."""
+        """Build a person's message. Outside a DM, the text follows a mention of the app.
+
+        `formatted` is the text with its styles, in Chat's markup. A Markdown event has its translation.
+        """
         if space.get("singleUserBotDm"):
             message = self._message(text, text, space, thread, user)
         else:
@@ -195,7 +202,7 @@ class Events:
             ]
         if gifs:
             message["attachedGifs"] = [{"uri": uri} for uri in gifs]
-        return self._event("MESSAGE", user, {"space": space, "message": message})
+        return self._event("MESSAGE", user, {"space": space, "message": self._in_syntax(message)})
 
     def dm(self, text: str, *, thread: str = "", user: Json = ALEX) -> Json:
         return self.message(text, space=DM, thread=thread, user=user)
@@ -219,7 +226,7 @@ class Events:
         message["annotations"] = [self._annotation("SLASH_COMMAND", "", command) | {"slashCommand": invoked}]
         message["slashCommand"] = {"commandId": number}
         metadata = {"appCommandId": self._number(command_id), "appCommandType": "SLASH_COMMAND"}
-        payload = {"space": space, "message": message, "appCommandMetadata": metadata}
+        payload = {"space": space, "message": self._in_syntax(message), "appCommandMetadata": metadata}
         return self._event("MESSAGE", user, payload, key="appCommandPayload")
 
     def quick_command(
@@ -236,7 +243,7 @@ class Events:
         """Chosen from the menu of anyone's message. `dialog` is the command's `dialogEnabled`."""
         _check_visible(message, user)
         space = self._space(message.space)
-        chosen = message.in_full() | {"space": space}
+        chosen = as_read(message, self._syntax) | {"space": space}
         chosen |= {"sender": message.sender} if self.chosen_sender_email else {}
         metadata = {"appCommandId": self._number(command_id), "appCommandType": "MESSAGE_ACTION"}
         payload = {
@@ -252,7 +259,8 @@ class Events:
 
     def added_by_mention(self, text: str, *, space: Json = SPACE, user: Json = ALEX) -> list[Json]:
         """One event for a classic app, two for an add-on."""
-        payload = {"space": space, "message": self._mention(text, "", "ADD", space, "", user)}
+        message = self._mention(text, "", "ADD", space, "", user)
+        payload = {"space": space, "message": self._in_syntax(message)}
         if self.format == "classic":
             return [self._event("ADDED_TO_SPACE", user, payload)]
         added = self._event("ADDED_TO_SPACE", user, {"space": space, "interactionAdd": True})
@@ -325,6 +333,20 @@ class Events:
         if self.format == "addon" and action["function"] != self.url:
             raise ValueError(f"An add-on's button calls the endpoint {self.url}, not {action['function']!r}")
         return card, action
+
+    @property
+    def _syntax(self) -> str:
+        return MARKDOWN_SYNTAX if self.markup == "markdown" else CHAT_SYNTAX
+
+    def _in_syntax(self, message: Json) -> Json:
+        """Put a message that is in Chat's markup, and any that it forwards, into the app's syntax."""
+        if self.markup == "markdown":
+            message = as_markdown(message)
+            quoted = message.get("quotedMessageMetadata", {})
+            if "formattedText" in quoted.get("quotedMessageSnapshot", {}):
+                snapshot = as_markdown(quoted["quotedMessageSnapshot"])
+                message = message | {"quotedMessageMetadata": quoted | {"quotedMessageSnapshot": snapshot}}
+        return message | {"markupSyntax": self._syntax}
 
     def _space(self, name: str) -> Json:
         return self._spaces.get(name, {"name": name})

@@ -16,6 +16,8 @@ from bridge.sandbox.events import DM, SAM, Events, chip
 URL = "https://example.com/guide"
 DOC = "https://docs.google.com/document/d/1AbCdEfGhIjKlMnOpQrStUvWxYz/edit"
 
+both_syntaxes = pytest.mark.parametrize("markup", ["chat", "markdown"])
+
 
 def parsed(event, **fields):
     message = Envelope.of(event).message
@@ -26,7 +28,9 @@ def parsed(event, **fields):
 
 
 def written(text, formatted=None, events=None, **details):
-    return parsed((events or Events()).message(text, formatted=formatted, **details)).writing.markdown
+    return parsed(
+        (events or Events(markup="chat")).message(text, formatted=formatted, **details)
+    ).writing.markdown
 
 
 CARRIED = [
@@ -78,15 +82,16 @@ CARRIED = [
 @pytest.mark.parametrize(("text", "formatted", "markdown"), CARRIED)
 def test_styles_are_carried_over(text, formatted, markdown):
     assert written(text, formatted, space=DM) == markdown
-    assert written(text, formatted, Events("addon")) == markdown
-    assert written(text, formatted, Events("classic", formatted_mention="id")) == markdown
+    assert written(text, formatted, Events("addon", markup="chat")) == markdown
+    assert written(text, formatted, Events("classic", formatted_mention="id", markup="chat")) == markdown
 
 
 @pytest.mark.parametrize(
     "text", ["2*3*4", "__init__.py", "~/a and ~/b", "<role>\n  x\n</role>", "- a\nb", "<users/1> <a|b>", "`a"]
 )
-def test_marks_that_the_text_has_too_stay_as_typed(text):
-    assert written(f"{text} old", f"{text} ~old~") == f"{text} ~~old~~"
+@both_syntaxes
+def test_marks_that_the_text_has_too_stay_as_typed(text, markup):
+    assert written(f"{text} old", f"{text} ~old~", Events(markup=markup)) == f"{text} ~~old~~"
 
 
 def test_a_recorded_code_span(shared):
@@ -98,21 +103,25 @@ def test_a_recorded_code_span(shared):
 @pytest.mark.parametrize("missing", ["argumentText", "annotations"])
 @pytest.mark.parametrize("spelling", ["name", "id"])
 @pytest.mark.parametrize("before", ["", "😀 hi "])
-def test_the_apps_mention_is_taken_out_wherever_it_stands(missing, spelling, before):
-    event = Events(formatted_mention=spelling).message("5 6", formatted="~5~ 6", before_mention=before)
+@both_syntaxes
+def test_the_apps_mention_is_taken_out_wherever_it_stands(missing, spelling, before, markup):
+    events = Events(formatted_mention=spelling, markup=markup)
+    event = events.message("5 6", formatted="~5~ 6", before_mention=before)
     assert parsed(event, **{missing: None}).writing.markdown == f"{before} ~~5~~ 6".strip()
 
 
-def test_a_persons_mention_keeps_their_name():
+@both_syntaxes
+def test_a_persons_mention_keeps_their_name(markup):
     mention = {"startIndex": 4, "length": 12, "userMention": {"user": SAM}}
-    event = Events().message("ask @Sam Example", formatted=f"ask ~<{SAM['name']}>~", space=DM)
+    event = Events(markup=markup).message("ask @Sam Example", formatted=f"ask ~<{SAM['name']}>~", space=DM)
     assert parsed(event, annotations=[mention]).writing.markdown == "ask ~~@Sam Example~~"
 
 
 @pytest.mark.parametrize("unit", ["utf16", "code_points"])
 @pytest.mark.parametrize("formatted", [None, "", "😀😀 use  now", f"😀😀 use <{DOC}|Refund policy> now"])
-def test_a_chip_is_a_link(unit, formatted):
-    events, chips = Events(offset_unit=unit), [chip("Refund policy", DOC)]
+@both_syntaxes
+def test_a_chip_is_a_link(unit, formatted, markup):
+    events, chips = Events(offset_unit=unit, markup=markup), [chip("Refund policy", DOC)]
     markdown = written("😀😀 use Refund policy now", formatted, events, chips=chips)
     assert markdown == f"😀😀 use [Refund policy]({DOC}) now"
 
@@ -146,14 +155,15 @@ MARKUP = {"bold": "*{}*", "struck": "~{}~", "code": "`{}`", "block": "```{}```",
 
 
 @settings(max_examples=120)
-@given(PIECES, st.sampled_from(["addon", "classic"]))
-def test_no_address_struck_span_or_code_is_lost(pieces, format):
+@given(PIECES, st.sampled_from(["addon", "classic"]), st.sampled_from(["chat", "markdown"]))
+def test_no_address_struck_span_or_code_is_lost(pieces, format, markup):
     text, formatted, chips, wanted = "", "", [], []
     for number, (kind, words, gap) in enumerate(pieces):
         words, address = f"n{number} {words} z", f"{URL}/{number}_~x"
         text += words + gap
         formatted += MARKUP.get(kind, "{}").format(words, address) + gap
-        chips += [chip(words, address)] * (kind == "chip")
+        if kind == "chip":
+            chips.append(chip(words, address))
         html = {
             "struck": f"<s>{words}</s>",
             "code": f"<code>{words}</code>",
@@ -162,7 +172,7 @@ def test_no_address_struck_span_or_code_is_lost(pieces, format):
         wanted.append(f'href="{address}"' if kind in ("link", "chip") else html.get(kind, f"n{number} "))
     # Without emphasis, since a typed asterisk is left as it is.
     reader = MarkdownIt().enable("strikethrough").disable("emphasis")
-    drawn = reader.render(written(text, formatted, Events(format), chips=chips))
+    drawn = reader.render(written(text, formatted, Events(format, markup=markup), chips=chips))
     assert [each for each in wanted if each not in drawn] == []
 
 

@@ -15,7 +15,9 @@ def send(world, text="", **details):
     return read(*world.answers)
 
 
-def test_styles_and_chips_arrive_also_from_a_forwarded_message(world, either_format):
+@pytest.mark.parametrize("markup", ["chat", "markdown"])
+def test_styles_and_chips_arrive_also_from_a_forwarded_message(world, either_format, markup):
+    world.events.markup = markup
     forward = forwarded("use Policy\nx = 1", formatted="use Policy\n```x = 1```", chips=[chip("Policy", DOC)])
     shown = send(world, "limit 50 30", formatted="limit ~50~ 30", forward=forward)
     quoted = f"> use [Policy]({DOC})\n> ```\n> x = 1\n> ```"
@@ -39,12 +41,50 @@ def test_a_styled_command_is_still_a_command_and_its_question_keeps_its_styles(w
     assert asked(world) == ["**limit** ~~50~~ 30"]
 
 
-def test_a_slash_commands_question_keeps_its_styles(world):
+@pytest.mark.parametrize(("markup", "struck"), [("chat", "~50~"), ("markdown", "~~50~~")])
+def test_a_slash_commands_question_keeps_its_styles(world, markup, struck):
+    world.events.markup = markup
     event = world.events.slash_command("/new", 2, "limit 50 30")
-    event["chat"]["appCommandPayload"]["message"]["formattedText"] = "/new limit ~50~ 30"
+    event["chat"]["appCommandPayload"]["message"]["formattedText"] = f"/new limit {struck} 30"
     world.deliver(event)
     world.settle()
     assert asked(world) == ["limit ~~50~~ 30"]
+
+
+@pytest.mark.parametrize("text", ["", "\u200f"])
+def test_a_bare_mention_gets_the_welcome_and_starts_no_turn(world, either_format, text):
+    reply = world.deliver(world.events.message(text))
+    world.settle()
+    assert "see the answers" in reply
+    assert asked(world) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "question"),
+    [
+        ("/new .5 litres of chain oil", ".5 litres of chain oil"),
+        ("/new !important", "!important"),
+        ("/NEW\n...and then?", "...and then?"),
+        ("\u200f/new שלום", "שלום"),
+        ("/new\u200f שלום", "שלום"),
+        ("/new\u200f" + "שלום", "שלום"),
+        ("\u2066/new\u2069 .5 ליטר", ".5 ליטר"),
+        ("\ufeff \u200b/new hello", "hello"),
+        ("/new!", None),
+        ("\u061c/new.\u061c", None),
+    ],
+)
+@pytest.mark.parametrize("markup", ["chat", "markdown"])
+def test_a_typed_command_is_found_and_its_words_are_whole(world, markup, typed, question):
+    world.events.markup = markup
+    say(world, typed)
+    assert asked(world) == ([question] if question else [])
+
+
+def test_a_slash_command_is_found_after_a_direction_mark(world):
+    world.deliver(world.events.slash_command("\u200f/new", 2, "שלום"))
+    world.settle()
+    assert asked(world) == ["שלום"]
 
 
 def test_a_bold_stop_stops(world):

@@ -143,7 +143,7 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _named_link(state: StateInline, silent: bool) -> bool:
+def named_link(state: StateInline, silent: bool) -> bool:
     """`<url|name>`, the older markup of Chat and Slack."""
     if state.linkLevel or not (link := _NAMED_LINK.match(state.src, state.pos, state.posMax)):
         return False
@@ -155,7 +155,7 @@ def _named_link(state: StateInline, silent: bool) -> bool:
     return True
 
 
-class _Parser(MarkdownIt):
+class VerbatimLinkParser(MarkdownIt):
     """Hands over every link target as written: the reader decides which stay links."""
 
     def validateLink(self, url: str) -> bool:
@@ -169,7 +169,9 @@ class _Parser(MarkdownIt):
 
 
 def _build_parser() -> MarkdownIt:
-    parser = _Parser("commonmark", {"html": False}).enable("strikethrough").disable("fragments_join")
+    parser = (
+        VerbatimLinkParser("commonmark", {"html": False}).enable("strikethrough").disable("fragments_join")
+    )
     rules = parser.inline.ruler
     rules.after("text", "bare_url", _bare_url)
     rules.before("escape", "literal_backslash", _literal_backslash)
@@ -177,7 +179,7 @@ def _build_parser() -> MarkdownIt:
     rules.at("emphasis", _markers)
     rules.disable(["strikethrough", "html_inline"])
     rules.before("link", "literal_bracket", _literal_bracket)
-    rules.before("autolink", "named_link", _named_link)
+    rules.before("autolink", "named_link", named_link)
     rules.push("unfinished", _note_unfinished)
     parser.inline.ruler2.after("balance_pairs", "review_pairs", _review_pairs)
     parser.parseInline("*a*")  # compiles the rule chains now, since threads will share them

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 
+from bridge.sandbox.chat.formatted_text import CHAT_SYNTAX, MARKDOWN_SYNTAX, as_read
 from bridge.sandbox.chat.state import Space
 from bridge.sandbox.chat.switches import ChatSwitches
 from bridge.sandbox.paging import page
@@ -21,8 +22,11 @@ def list_messages(space: Space, request: Request, switches: ChatSwitches) -> Jso
     if sum(term.startswith("thread.name") for term in terms) > 1:
         raise Refusal(400, "A filter names one thread at most.")
     tests = [_test(term, space) for term in terms]
-    public = (m.in_full() for m in space.messages if not (m.deleted or m.private_viewer or m.slash_command))
-    found = [message for message in public if all(test(message) for test in tests)]
+    syntax = query.get("markupSyntax", MARKDOWN_SYNTAX)
+    if syntax not in (CHAT_SYNTAX, MARKDOWN_SYNTAX):
+        raise Refusal(400, f"markupSyntax is {CHAT_SYNTAX} or {MARKDOWN_SYNTAX}, not {syntax!r}.")
+    public = (m for m in space.messages if not (m.deleted or m.private_viewer or m.slash_command))
+    found = [as_read(message, syntax) for message in public if all(test(message.in_full()) for test in tests)]
     found.sort(key=lambda message: parse_time(message["createTime"]))
     ordered = found[::-1] if order.lower().endswith("desc") else found
     messages, more = page(ordered, request, USUAL_PAGE, switches.page_size)

@@ -28,7 +28,7 @@ _SECRET_KEY = re.compile(
 )
 _SECRET_VALUE = re.compile(
     r"\bya29\.[\w.-]+|\b1//[\w-]{20,}|\bAIza[\w-]{30,}|\bGOCSPX-[\w-]+|(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*"
-    rf"|(?!{STAND_IN})(?:(?<=Bearer )[\w.~+/=-]{{16,}}|(?:(?<=token=)|(?<=Signature=))[\w.%~+/=-]+)"
+    rf"|(?!{STAND_IN})(?:(?<=Bearer\s)[\w.~+/=-]{{16,}}|(?:(?<=token=)|(?<=Signature=))[\w.%~+/=-]+)"
     r"|https://accounts\.google\.com/[\w/.]+\?[^\s<>|()\"]+"  # a sign-in's address
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{20,})*"  # it may be cut off
     r"(?:(?:\s|\\n)*+[A-Za-z0-9+/=]*(?:\s|\\n)*+-----END [A-Z ]*-----)?",
@@ -93,8 +93,10 @@ class Disguise:
         text = _USER.sub(lambda match: f"users/{self._number(match[1])}", text)
         text = _PROJECT.sub(lambda match: self._project(match[0]), text)
         for name in sorted(self._names, key=len, reverse=True):
-            if name in text:
-                text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", f"Person {self._digest(name)}", text)
+            words = name.split()
+            if words[0] in text:
+                pattern = r"\s+".join(map(re.escape, words))  # Markdown may wrap a line inside a name
+                text = re.sub(rf"(?<!\w){pattern}(?!\w)", f"Person {self._digest(name)}", text)
         return text
 
     def address(self, email_or_domain: str) -> str:

@@ -11,16 +11,35 @@ from bridge.base.values import Json
 from bridge.chat.content import Content
 from bridge.web.recorder.tap import mend
 
-_MARKUP = re.compile(r"(<[^\s<>|]++\||[*~`]++|(?<![\w-])_++|(?<!_)_++(?![\w-]))")
+# The markup of both syntaxes: Chat's own, and Markdown.
+_MARKUP = re.compile(
+    r"""(?<!\\) (
+          <[^\s<>|]++\| | \[ | \]\([^\s()]*+\)    # the parts of a link
+        | </?chat-[^<>]*+>
+        | [*~`]++ | (?<![\w-])_++ | (?<!_)_++(?![\w-])
+        | (?<=\n)[ >]++                         # what a wrapped line begins with, in a list or a quote
+    )""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~\n])")
+_NEEDS_ESCAPE = re.compile(r"[\\*_~`\[\]<>]")
 
 
 def formatted_text(formatted: str, disguise: Callable[[str], str]) -> str:
-    """Markup can stand against or inside a name, an email or a token, and would hide it."""
+    """Disguise a `formattedText`, whose markup and escapes can stand inside a name, an email or a token."""
     parts = _MARKUP.split(formatted)
-    texts = _pieces(parts[::2], disguise)
-    # Chat closes and reopens code in mid-span, which means nothing once the text between has moved.
+    unescaped = [_ESCAPE.sub(r"\1", part) for part in parts[::2]]
+    texts = []
+    for source, plain, disguised in zip(parts[::2], unescaped, _pieces(unescaped, disguise), strict=True):
+        if disguised == plain:
+            texts.append(source)
+        elif source == plain:
+            texts.append(disguised)
+        else:
+            texts.append(_NEEDS_ESCAPE.sub(r"\\\g<0>", disguised))
+    # Reopened code and the start of a wrapped line mean nothing once the text before them has moved.
     marks = (
-        "" if mark == "``" and was and not now else disguise(mark)
+        "" if (mark == "``" or mark[0] in " >") and was and not now else disguise(mark)
         for was, now, mark in zip(parts[::2], texts, parts[1::2], strict=False)
     )
     return "".join(text + mark for text, mark in zip(texts, [*marks, ""], strict=True))

@@ -1,0 +1,139 @@
+"""Writes a message's `formattedText` in Markdown, as Chat does for an app that is registered for Markdown.
+
+No event from such an app is on record. This follows what others have seen in messages read through the
+API: mentions are tags, punctuation is escaped, a typed line break is a hard break, and lines are wrapped.
+Tests describe a message's styles in Chat's older markup, which is translated here.
+"""
+
+import re
+import textwrap
+
+from bridge.sandbox.chat.state import Message
+from bridge.sandbox.wire import Json
+
+CHAT_SYNTAX = "MARKUP_SYNTAX_CHAT"
+MARKDOWN_SYNTAX = "MARKUP_SYNTAX_MARKDOWN"
+
+_COLUMNS = 80
+_CODE_BLOCK = re.compile(r"```\n?(.+?)\n?```", re.DOTALL)
+_LINE_MARKER = re.compile(r" *[*-] |> ?")
+_INLINE = re.compile(
+    r"`(?P<code>[^`]+)`|<(?P<url>[^\s<>|]+)\|(?P<label>[^<>]*)>|<(?P<user>users/[^\s<>]+)>"
+    r"|(?P<mark>[*_~])(?P<marked>(?:<[^<>]*>|[^<])+?)(?P=mark)"
+)
+_TOKEN = re.compile(r"<[^\s<>|]+\||<users/[^\s<>]+>|[^\W_]+|\S")
+# While markup is translated, private-use characters stand in for the punctuation that the person typed.
+_HIDE = {ord(character): 0xF0000 + ord(character) for character in "*_~`<>-"}
+_RESTORE = {stand_in: character for character, stand_in in _HIDE.items()}
+_MARKS = {"*": "**", "_": "*", "~": "~~"}
+_NEEDS_ESCAPE = re.compile(r"[\\`*_~\[\]<>#!&|+=-]|(?<=\d)[.)]")
+
+
+def as_markdown(message: Json) -> Json:
+    """Translate the `formattedText` of a message, or of a quote's snapshot, from Chat markup to Markdown."""
+    text: str = message.get("text", "")
+    formatted = _with_typed_marks_hidden(str(message.get("formattedText", text)), text)
+    for annotation in message.get("annotations", ()):
+        user = annotation.get("userMention", {}).get("user", {})
+        if "displayName" in user:
+            name = user["displayName"].translate(_HIDE)
+            formatted = formatted.replace(f"@{name}", f"<{user['name']}>", 1)
+    return message | {"formattedText": _blocks(formatted)} if formatted else message
+
+
+def as_read(message: Message, syntax: str) -> Json:
+    """Return a message as a list or a message action has it, for an app that reads that syntax.
+
+    A message that a test or a recording gave a `markupSyntax` keeps it.
+    """
+    resource = message.in_full()
+    if "markupSyntax" in message.as_sent:
+        return resource | {"markupSyntax": message.as_sent["markupSyntax"]}
+    if message.markdown:
+        return resource | ({"text": message.readable} if message.text else {})
+    if syntax == MARKDOWN_SYNTAX:
+        return as_markdown(resource) | {"markupSyntax": MARKDOWN_SYNTAX}
+    return resource
+
+
+def _with_typed_marks_hidden(formatted: str, text: str) -> str:
+    """Chat's markup has no escapes. A mark was typed if the plain text has it at the same place."""
+    if formatted == text:
+        return text.translate(_HIDE)
+    rest = text
+
+    def hide_if_typed(token: re.Match[str]) -> str:
+        nonlocal rest
+        rest = rest.lstrip()
+        if rest.startswith(token[0]) or (token[0].isalnum() and token[0] in rest):
+            rest = rest.partition(token[0])[2]
+            return token[0].translate(_HIDE)
+        return token[0]
+
+    return _TOKEN.sub(hide_if_typed, formatted)
+
+
+def _blocks(formatted: str) -> str:
+    blocks = _CODE_BLOCK.split(formatted)
+    blocks[::2] = map(_lines, blocks[::2])
+    blocks[1::2] = [_code(code, "```", "\n") for code in blocks[1::2]]
+    return "\n\n".join(block for block in blocks if block)
+
+
+def _code(code: str, backticks: str, padding: str) -> str:
+    code = code.translate(_RESTORE)
+    while backticks in code:
+        backticks += "`"
+        padding = padding or " "
+    return backticks + padding + code + padding + backticks
+
+
+def _lines(formatted: str) -> str:
+    written: list[str] = []
+    previous_kind = ""
+    for line in formatted.strip(" \n").split("\n"):
+        found = _LINE_MARKER.match(line)
+        marker = found[0] if found else ""
+        if not line[len(marker) :].strip():
+            previous_kind = ""
+            continue
+        kind = "quote" if ">" in marker else "item" if marker else "paragraph"
+        if written and kind != previous_kind:
+            written.append("\n\n")
+        elif written:
+            written.append("\n" if kind == "item" else "\\\n")
+        words = _inline(line[len(marker) :].rstrip(" "))
+        indent = len(words) - len(words.lstrip(" \t"))
+        wrapped = textwrap.fill(
+            "&nbsp;" * indent + words[indent:],
+            _COLUMNS,
+            initial_indent="> " if kind == "quote" else marker,
+            subsequent_indent="> " if kind == "quote" else " " * len(marker),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        written.append(wrapped)
+        previous_kind = kind
+    return "".join(written)
+
+
+def _inline(formatted: str) -> str:
+    written, position = [], 0
+    for match in _INLINE.finditer(formatted):
+        written.append(_escaped(formatted[position : match.start()]))
+        position = match.end()
+        if match["code"]:
+            written.append(_code(match["code"], "`", ""))
+        elif match["url"]:
+            target = re.sub(r"[()]", r"\\\g<0>", match["url"])
+            written.append(f"[{_inline(match['label'])}]({target})")
+        elif match["user"]:
+            written.append(f'<chat-user data-user="{match["user"]}"></chat-user>')
+        else:
+            mark = _MARKS[match["mark"]]
+            written.append(mark + _inline(match["marked"]) + mark)
+    return "".join(written) + _escaped(formatted[position:])
+
+
+def _escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(r"\\\g<0>", text.translate(_RESTORE))
