@@ -1,4 +1,4 @@
-"""Work that outlasts its turn: asking how it stands, and reporting its end."""
+"""Asks Google how background work stands, and builds the report that tells the assistant of its end."""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from bridge.base.errors import GoogleError
 from bridge.base.values import Json
 from bridge.base.wire import Wire
 from bridge.studio.resources import EvaluationRun
+from bridge.studio.verdicts import tally_of
 
 _NAME = re.compile(
     r"projects/(?P<project>[\w.:-]+)/(?P<rest>locations/(?P<location>[\w-]+)/"
@@ -29,7 +30,7 @@ class WorkState:
 
 
 class NotOurs(Exception):
-    """A tool's result may name anything, and we fetch only what lies in the app's project and location."""
+    """A name lies outside the app's project and location. A tool's result could name anything."""
 
 
 class _Operation(Wire):
@@ -64,16 +65,20 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
         if _passing(error) or not is_run(pending.target):
             raise
         return _run_standing(assistant, _ours(pending.target, session), pending)
-    if operation.done and operation.error:
-        status = "CANCELLED" if operation.error.code == 1 else "FAILED"
-        return WorkState(report=report(pending, status, error=operation.error.model_dump()))
+    of_run = None
     run = (operation.metadata or {}).get("evaluationRun") or (operation.response or {}).get("evaluationRun")
     if is_run(run := str(run or pending.target)):
         try:
-            return _run_standing(assistant, _ours(run, session), pending)
+            of_run = _run_standing(assistant, _ours(run, session), pending)
         except (GoogleError, NotOurs) as error:
             if _passing(error):  # otherwise the operation alone has to do
                 raise
+    if operation.done and operation.error:
+        status = "CANCELLED" if operation.error.code == 1 else "FAILED"
+        results = of_run.progress if of_run else ""
+        return WorkState(results, report(pending, status, error=operation.error.model_dump()))
+    if of_run:
+        return of_run
     if not operation.done:
         return WorkState()
     result = operation.response or {}
@@ -97,7 +102,7 @@ def _run_standing(assistant: Assistant, name: str, pending: Pending) -> WorkStat
     }
     typed = replace(pending, type=pending.type or EVALUATION)
     ended = report(typed, _RUN_ENDS[run.state], name, metadata=metadata)
-    return WorkState(f"{counts.passed_count} of {total} passed" if total else "", ended)
+    return WorkState(tally_of(run).in_words(percent=False) if total else "", ended)
 
 
 def _ours(name: str, session: str) -> str:

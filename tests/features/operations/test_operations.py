@@ -70,6 +70,13 @@ def test_an_operation_that_does_not_succeed(world, ending, status, words):
     assert remark(progress).startswith(words)
 
 
+@pytest.mark.parametrize(("ending", "words"), [("failed", "5 had errors"), ("cancelled", "5 skipped")])
+def test_results_that_are_no_failures_are_not_told_as_failures(world, ending, words):
+    _, progress = start(world, Plan(seconds=10, ending=ending))
+    world.rest()
+    assert remark(progress).endswith(f"0 of 5 passed, {words}.")
+
+
 @pytest.mark.parametrize("where", ["response", "nowhere"])
 def test_an_operation_that_names_its_run_late_or_never(world, where):
     world.assistant.switches.run_named_in = where

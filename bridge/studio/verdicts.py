@@ -1,0 +1,152 @@
+"""What an evaluation run's results mean. Everything here is pure, and makes no call.
+
+Google counts passed, failed and errored results. A result that was skipped or cancelled is in none of those
+counts, so a run that has COMPLETED without a failure has not necessarily passed.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bridge.studio.resources import Counts, EvaluationRun
+
+ENDED_STATES = ("COMPLETED", "ERROR", "CANCELLED")
+
+
+class Verdict(StrEnum):
+    """How one evaluation fared in one run. Only PASSED and FAILED say anything about the agent."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    ERRORED = "errored"  # Google couldn't run it, for example for lack of quota
+    SKIPPED = "skipped"  # or cancelled
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The counts of a run's results. An evaluation that is run five times has five results."""
+
+    total: int = 0
+    passed: int = 0
+    failed: int = 0
+    errored: int = 0
+
+    @property
+    def skipped(self) -> int:
+        return max(0, self.total - self.passed - self.failed - self.errored)
+
+    @property
+    def all_passed(self) -> bool:
+        return self.total > 0 and self.passed == self.total
+
+    def in_words(self, *, percent: bool = True) -> str:
+        """Return a phrase such as "3 of 6 passed (50%), 2 failed, 1 had an error".
+
+        If all the other results are failures, they go without saying.
+        """
+        if not self.total:
+            return "no results"
+        parts = [f"{self.passed} of {self.total} passed"]
+        if percent:
+            parts[0] += f" ({self.passed * 100 // self.total}%)"  # rounded down, so that 100% means all
+        if self.failed and (self.errored or self.skipped):
+            parts.append(f"{self.failed} failed")
+        if self.errored:
+            parts.append("1 had an error" if self.errored == 1 else f"{self.errored} had errors")
+        if self.skipped:
+            parts.append(f"{self.skipped} skipped")
+        return ", ".join(parts)
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    """A run beside the runs before it. Each tuple holds the ids of evaluations."""
+
+    newly_failing: tuple[str, ...]
+    still_failing: tuple[str, ...]
+    failing: tuple[str, ...]  # with no earlier pass or failure to compare with
+    newly_passing: tuple[str, ...]
+    errored: tuple[str, ...]
+    skipped: tuple[str, ...]
+    before: Tally | None  # of the last completed run of the same evaluations
+
+    def groups(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Return each group that isn't empty with its label, the worst news first."""
+        labelled = (
+            ("Newly failing", self.newly_failing),
+            ("Failing", self.failing),
+            ("Still failing", self.still_failing),
+            ("Had an error", self.errored),
+            ("Skipped", self.skipped),
+            ("Newly passing", self.newly_passing),
+        )
+        return [(label, evaluations) for label, evaluations in labelled if evaluations]
+
+
+def tally_of(run: EvaluationRun) -> Tally:
+    counts = run.progress
+    return Tally(counts.total_count, counts.passed_count, counts.failed_count, counts.error_count)
+
+
+def has_passed(run: EvaluationRun) -> bool:
+    """Return whether the run has completed, has results, and passed every one of them."""
+    return run.state == "COMPLETED" and tally_of(run).all_passed
+
+
+def verdict_of(summary: Counts) -> Verdict:
+    """Return the verdict on one evaluation. Of several results, the worst decides."""
+    if summary.failed_count:
+        return Verdict.FAILED
+    if summary.error_count:
+        return Verdict.ERRORED
+    return Verdict.PASSED if summary.passed_count else Verdict.SKIPPED
+
+
+def verdicts_of(run: EvaluationRun) -> dict[str, Verdict]:
+    """Return the verdict on each evaluation that the run has a summary for, by the evaluation's id."""
+    return {evaluation_id(name): verdict_of(each) for name, each in run.evaluation_run_summaries.items()}
+
+
+def evaluation_id(name: str) -> str:
+    """Return the last part of an evaluation's name, since Google spells the project in two ways.
+
+    Google doesn't say how summaries are keyed. A key that is no resource name is returned whole.
+    """
+    return name.rpartition("/evaluations/")[2]
+
+
+def compare_runs(run: EvaluationRun, earlier: Iterable[EvaluationRun]) -> RunComparison:
+    """Compare each evaluation with its own last pass or failure, and the tally with a like run's.
+
+    `earlier` has the newest run first. It is read only as far as needed, so it may fetch runs lazily.
+    """
+    now = verdicts_of(run)
+    conclusive = (Verdict.PASSED, Verdict.FAILED)
+    wanted = {evaluation for evaluation, verdict in now.items() if verdict in conclusive}
+    last: dict[str, Verdict] = {}
+    before = None
+    for other in earlier if now else ():
+        then = verdicts_of(other)
+        for evaluation, verdict in then.items():
+            if verdict in conclusive:
+                last.setdefault(evaluation, verdict)
+        if before is None and other.state == "COMPLETED" and then.keys() == now.keys():
+            before = tally_of(other)
+        if before is not None and wanted <= last.keys():
+            break
+    return _grouped(now, last, before)
+
+
+def _grouped(now: Mapping[str, Verdict], last: Mapping[str, Verdict], before: Tally | None) -> RunComparison:
+    def moved(was: Verdict | None, to: Verdict) -> tuple[str, ...]:
+        return tuple(each for each, verdict in now.items() if verdict is to and last.get(each) is was)
+
+    return RunComparison(
+        newly_failing=moved(Verdict.PASSED, Verdict.FAILED),
+        still_failing=moved(Verdict.FAILED, Verdict.FAILED),
+        failing=moved(None, Verdict.FAILED),
+        newly_passing=moved(Verdict.FAILED, Verdict.PASSED),
+        errored=tuple(each for each, verdict in now.items() if verdict is Verdict.ERRORED),
+        skipped=tuple(each for each, verdict in now.items() if verdict is Verdict.SKIPPED),
+        before=before,
+    )
