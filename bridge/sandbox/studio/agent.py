@@ -25,6 +25,7 @@ class AgentReply:
     transfers: Sequence[str] = ()
     tools: Sequence[str] = ()  # one that has a fake uses it, if the request asks for fakes
     fake_tools: Sequence[str] = ()  # these do in any case
+    callback_tools: Sequence[str] = ()  # that a callback calls. They show only as spans.
     guardrails: Sequence[str] = ()  # that triggered
     passed_guardrails: Sequence[str] = ()
     client_tool: str = ""  # for the caller to run
@@ -140,6 +141,8 @@ class Sessions:
             faked = name in reply.fake_tools or (has_fake and said.config.get("useToolFakes"))
             details = {"name": name, "agent": speaker, "args": reply.args, "response": reply.result}
             spans.append(("Fake Tool" if faked else "Tool", details))
+        if reply.callback_tools:
+            spans.append(("Callback", {"agent": speaker}))
         chunks += [(speaker, {"text": text}) for text in texts]
         spans.append(("LLM", {"agent": speaker, "model": "scripted", "input token count": 900}))
         each = reply.seconds / len(spans)
@@ -147,6 +150,12 @@ class Sessions:
             _span(name, said.time + index * each, each) | {"attributes": attributes}
             for index, (name, attributes) in enumerate(spans)
         ]
+        for callback in (span for span in children if span["name"] == "Callback"):
+            times = {key: callback[key] for key in ("startTime", "endTime", "duration")}
+            callback["childSpans"] = [
+                {"name": "Tool", **times, "attributes": {"name": name, "args": reply.args}}
+                for name in reply.callback_tools
+            ]
         return {
             "messages": [{"role": r, "eventTime": timestamp(said.time), "chunks": [c]} for r, c in chunks],
             "rootSpan": _span("root", said.time, reply.seconds) | {"childSpans": children},

@@ -14,6 +14,7 @@ from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
 from bridge.sandbox.studio import masks
 from bridge.sandbox.studio.agent import Agent, AgentReply, Sessions
 from bridge.sandbox.studio.changelog import Changelog, Entry
+from bridge.sandbox.studio.encoding import with_named_enums
 from bridge.sandbox.studio.kinds import APP, COLLECTIONS, app_of, check_given, fields_of, kind_of, respelt
 from bridge.sandbox.studio.queries import changelog_filter, ordered, partial_response
 from bridge.sandbox.studio.resources import Resources
@@ -50,7 +51,9 @@ def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
 
 
 def _list_route(collection: str) -> Route:
-    parameters = ["pageSize", "pageToken", "orderBy"] + ["filter"] * (collection != "deployments")
+    parameters = ["pageSize", "pageToken", "orderBy"]
+    if collection != "deployments":
+        parameters.append("filter")
     return _route(f"{collection}.list", "GET", f"({APP})/{collection}", *parameters)
 
 
@@ -61,8 +64,8 @@ class FakeStudio(Service[Never]):
     routes = (
         _route("apps.patch", "PATCH", f"({APP})", "updateMask"),
         *(_route(f"{c}.patch", "PATCH", f"({APP}/{c}/[^/:]+)", "updateMask") for c in COLLECTIONS),
-        *(_route(f"{c}.get", "GET", f"({APP}/{c}/[^/:]+)") for c in (*COLLECTIONS, "changelogs")),
-        *(_list_route(c) for c in (*COLLECTIONS, "changelogs", "evaluationRuns")),
+        *(_route(f"{c}.get", "GET", f"({APP}/{c}/[^/:]+)") for c in (*COLLECTIONS, "changelogs", "versions")),
+        *(_list_route(c) for c in (*COLLECTIONS, "changelogs", "evaluationRuns", "versions")),
         _route("sessions.runSession", "POST", f"({APP}/sessions/[^/:]+):runSession"),
     )
 
@@ -77,6 +80,7 @@ class FakeStudio(Service[Never]):
         self.patches: list[Patch] = []  # those through the API that took effect
         self.runs = Runs(self.resources, self._changelog, self._switches)
         self._sessions = Sessions(self.resources, self._switches)
+        self._hidden_versions: set[str] = set()
         self.said = self._sessions.said
         self.agent: Agent = lambda app, session, text: AgentReply(f"You said: {text}")
         self.project_numbers = {PROJECT_ID: PROJECT_NUMBER}
@@ -125,6 +129,16 @@ class FakeStudio(Service[Never]):
         self._prepare(name, {})
         return self.resources.delete(name, author, self.clock())
 
+    def save_version(self, app: str, title: str, author: str = COLLEAGUE, *, hidden: bool = False) -> Entry:
+        """Adds a version, with no snapshot. A hidden one, which an evaluation makes, is left out of lists."""
+        self.catch_up()
+        name = f"{app}/versions/version-{len(self.entries) + 1}"
+        if hidden:
+            self._hidden_versions.add(name)
+        return self.resources.create(
+            {"name": name, "displayName": title, "creator": author}, author, self.clock()
+        )
+
     def start_run(self, app: str, *, by: str = COLLEAGUE, title: str = "", ago: float = 0.0) -> Run:
         self.catch_up()
         return self.runs.start(app, by, title, self.clock() - ago)
@@ -158,10 +172,11 @@ class FakeStudio(Service[Never]):
         name: str = respelt(call.space, ids)
         self.check_right(call.caller, call.method, name)
         if verb == "runSession":
-            return self.spelt(self._sessions.run(call, name, respelt(call.request.body, ids), self.agent))
+            request = _body_of(call, "RunSessionRequest", ids)
+            return self.spelt(self._sessions.run(call, name, request, self.agent))
         self._charge_quota(call, is_write=verb == "patch")
         if verb == "patch":
-            body = self._patch(call, name, respelt(call.request.body, ids))
+            body = self._patch(call, name, _body_of(call, kind_of(name), ids))
         elif verb == "list":
             body = self._list(call, name, collection)
         else:
@@ -217,10 +232,12 @@ class FakeStudio(Service[Never]):
             order = _CHANGELOG_ORDERS[switches.changelog_order]
         elif query.get("filter"):
             raise Refusal(501, "The sandbox imitates only the filters of changelogs.")
+        items = [each for each in items if each["name"] not in self._hidden_versions]
         items = ordered(items, query.get("orderBy") or order, of_evaluations)
         size = switches.page_size
         found, more = page(items, call.request, size, size, switches.empty_first_page)
-        return ({collection: list(map(_as_read, found))} if found else {}) | more
+        key = "appVersions" if collection == "versions" else collection
+        return ({key: list(map(_as_read, found))} if found else {}) | more
 
     def _patch(self, call: Call, name: str, body: Json) -> Json:
         kind = kind_of(name)
@@ -235,6 +252,12 @@ class FakeStudio(Service[Never]):
         after = self.resources.require(name)
         self.patches.append(Patch(call.time, call.caller, name, paths, before, after, etag))
         return after
+
+
+def _body_of(call: Call, kind: str, project_ids: dict[str, str]) -> Json:
+    """Return the request's body with enums by name and projects by id. Google takes either form of both."""
+    body: Json = respelt(call.request.body, project_ids)
+    return with_named_enums(kind, body) if isinstance(body, dict) else body
 
 
 def _as_read(resource: Json) -> Json:

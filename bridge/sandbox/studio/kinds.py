@@ -19,6 +19,8 @@ def app_of(name: str) -> str:
 def kind_of(name: str) -> str:
     """Its schema's name, which is also a changelog's `resourceType`."""
     collection = name.split("/")[-2]
+    if collection == "versions":
+        return "AppVersion"
     return collection[0].upper() + collection[1:-1]
 
 
@@ -37,14 +39,9 @@ def check_given(name: str, fields: Json) -> None:
         raise ValueError(refusal.message) from None
 
 
-def without_defaults(value: Any) -> Any:
-    """A copy as Google would send it, with no false flag, empty text or empty list."""
-    if isinstance(value, list):
-        return [without_defaults(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    kept = (key for key, inner in value.items() if inner is not False and inner not in (None, "", []))
-    return {key: without_defaults(value[key]) for key in kept}
+def without_defaults(fields: Json) -> Json:
+    """Return a message's plain fields without those that are empty. For a resource, see `as_stored`."""
+    return {key: value for key, value in fields.items() if value is not False and value not in (None, "", [])}
 
 
 def respelt(value: Any, projects: dict[str, str]) -> Any:

@@ -7,7 +7,8 @@ from zlib import crc32
 
 from bridge.sandbox.envelope import string_at
 from bridge.sandbox.studio.changelog import Changelog, Entry
-from bridge.sandbox.studio.kinds import app_of, kind_of, without_defaults
+from bridge.sandbox.studio.encoding import as_stored
+from bridge.sandbox.studio.kinds import app_of, kind_of
 from bridge.sandbox.studio.switches import StudioSwitches
 from bridge.sandbox.wire import Json, Refusal, timestamp
 
@@ -43,7 +44,7 @@ class Resources:
     def put(self, resource: Json, time: float) -> Json:
         name, now = resource["name"], timestamp(time)
         stamps = {"updateTime": now, "etag": _etag(next(self._versions))}
-        stored: Json = {"createTime": now} | without_defaults(resource) | stamps
+        stored: Json = {"createTime": now} | as_stored(kind_of(name), resource) | stamps
         if kind_of(name) == "Tool":  # it goes by the name of its function, or the like
             for title in filter(None, [string_at(stored, key, "name") for key in stored]):
                 stored["displayName"] = title

@@ -11,10 +11,11 @@ from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.switches import StudioSwitches
 from bridge.sandbox.wire import Json, timestamp
 
-Results = Mapping[str, bool | None]  # whether each test passed, by display name. None: it couldn't run
+# Each evaluation's result, by its display name: True if it passed, False if it failed, None for an error.
+Results = Mapping[str, bool | Literal["skipped"] | None]
 Ending = Literal["COMPLETED", "ERROR", "CANCELLED"]
 
-_COUNTS = {True: "passedCount", False: "failedCount", None: "errorCount"}
+_COUNTS: dict[object, str] = {True: "passedCount", False: "failedCount", None: "errorCount"}
 
 
 @dataclass(eq=False)
@@ -54,7 +55,7 @@ class Runs:
         )
 
     def finish(self, run: Run, results: Results, state: Ending, time: float) -> None:
-        counts = Counter(_COUNTS[passed] for passed in results.values())
+        counts = Counter(_COUNTS[result] for result in results.values() if result != "skipped")
         totals = {"totalCount": len(results), "completedCount": len(results) - counts["errorCount"]}
         progress = {key: count for key, count in {**totals, **counts}.items() if count}
         run.resource = run.resource | {"state": state, "progress": progress}
@@ -84,6 +85,11 @@ class Runs:
 
     def _summaries(self, run: Run) -> Json:
         tests, key = self._tests(run), self._switches.summary_keys
-        summaries = {test[key]: {_COUNTS[run.results[test["displayName"]]]: 1} for test in tests}
+        summaries = {test[key]: _summary(run.results[test["displayName"]]) for test in tests}
         names = [test["name"] for test in tests]
         return {"evaluations": names, "evaluationRunSummaries": summaries} if tests else {}
+
+
+def _summary(result: object) -> Json:
+    """Google counts a skipped result nowhere, so its summary is empty."""
+    return {} if result == "skipped" else {_COUNTS[result]: 1}

@@ -1,0 +1,81 @@
+"""How Google turns its protocol buffers into JSON and back, where the discovery document doesn't say.
+
+The two tables are checked against google-cloud-ces in tests/sandbox/test_ces_client.py.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from bridge.sandbox.discovery import schemas
+from bridge.sandbox.wire import Json
+
+# Text and flags that are `optional` or part of a `oneof`. Google tells "" and false from unset in these.
+FIELDS_WITH_PRESENCE = {
+    "Action": {"connectionActionId"},
+    "AmbientSoundConfig": {"gcsUri", "prebuiltAmbientSound"},
+    "Callback": {"pythonCode"},
+    "Chunk": {"text", "transcript"},
+    "ErrorHandlingSettingsEndSessionConfig": {"escalateSession"},
+    "EvaluationGoldenExpectation": {"noToolCalls"},
+    "EvaluationResultScenarioResult": {"allExpectationsSatisfied", "taskCompleted"},
+    "EvaluationResultSpanLatency": {"resource", "model", "callback"},
+    "SessionInput": {"text", "dtmf", "audio"},
+    "ToolCall": {"tool"},
+    "ToolResponse": {"tool"},
+}
+
+# The number of an enum's value is its position in the discovery document, except in these fields.
+# Each has its values' numbers, in the document's order.
+ENUM_NUMBERS = {
+    ("ChannelProfile", "channelType"): (0, 2, 3, 4, 5, 6, 11, 7, 8, 9, 10),
+    ("DataStoreTool", "filterParameterBehavior"): (0, 2, 3),
+    ("EvaluationPersonaSpeechConfig", "environment"): (0, 3, 4, 5, 6),
+    ("EvaluationResult", "executionState"): (0, 5, 1, 2, 3, 4),
+}
+
+
+def as_stored(kind: str, message: Json) -> Json:
+    """Return a copy of a message as Google would send it back, without the fields that count as unset.
+
+    An empty text or a false flag is kept in free JSON, such as a variable's default, in a list or a map,
+    and in a field with presence.
+    """
+    fields, stored = schemas("ces.v1beta").fields(kind), {}
+    for key, value in message.items():
+        field = fields.get(key, {})
+        keeps_empty = field.get("type") == "any" or key in FIELDS_WITH_PRESENCE.get(kind, ())
+        is_empty = value is False or value in ("", [])
+        if value is not None and (keeps_empty or not is_empty):
+            stored[key] = _each_message(field, value, as_stored)
+    return stored
+
+
+def with_named_enums(kind: str, message: Json) -> Json:
+    """Return a copy of a message with names in place of enums' numbers. An unknown number stays."""
+    fields, named = schemas("ces.v1beta").fields(kind), {}
+    for key, value in message.items():
+        field = fields.get(key, {})
+        if names := field.get("items", field).get("enum"):
+            by_number = dict(zip(ENUM_NUMBERS.get((kind, key), range(len(names))), names, strict=False))
+            named[key] = _named(value, by_number)
+        else:
+            named[key] = _each_message(field, value, with_named_enums)
+    return named
+
+
+def _named(value: Any, by_number: dict[int, str]) -> Any:
+    if isinstance(value, list):
+        return [_named(item, by_number) for item in value]
+    return by_number.get(value, value) if type(value) is int else value
+
+
+def _each_message(field: Json, value: Any, convert: Callable[[str, Json], Json]) -> Any:
+    """Return a copy of a field's value in which each message, also in a list or a map, is converted."""
+    if isinstance(value, list):
+        return [_each_message(field.get("items", {}), item, convert) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$ref" in field:
+        return convert(field["$ref"], value)
+    values = field.get("additionalProperties", {})
+    return {key: _each_message(values, item, convert) for key, item in value.items()}
