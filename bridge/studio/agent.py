@@ -1,5 +1,6 @@
 """One turn of an app's own agent, as runSession returns it. Tools' arguments and results are not read."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -53,11 +54,19 @@ class _ClientCalls(Wire):
     tool_calls: tuple[_Titled, ...] = ()
 
 
+class _EndMetadata(Wire):
+    session_escalated: object = None
+
+
+class _End(Wire):
+    metadata: _EndMetadata = _EndMetadata()
+
+
 class _Output(Wire):
     text: str = ""
     payload: Wire | None = None
     tool_calls: _ClientCalls = _ClientCalls()
-    end_session: Wire | None = None
+    end_session: _End | None = None
     turn_index: int = 0
     diagnostic_info: _Diagnostics = _Diagnostics()
 
@@ -78,16 +87,53 @@ class AgentTurn(Wire):
         return [call.title for each in self.outputs for call in each.tool_calls.tool_calls]
 
     @property
+    def escalated(self) -> bool:
+        """Whether the agent handed the customer over to a person."""
+        ends = (each.end_session for each in self.outputs if each.end_session)
+        return any(_is_true(end.metadata.session_escalated) for end in ends)
+
+    @property
+    def ended(self) -> bool:
+        """Whether the session takes no more input. One that had ended before may give no output at all."""
+        return not self.outputs or any(each.end_session for each in self.outputs)
+
+    @property
     def route(self) -> Iterator[tuple[str, str]]:
-        """Each guardrail that triggered, transfer and tool: its kind, and its name."""
+        """The kind and name of each guardrail that triggered, each transfer and each tool call."""
         for info in (each.diagnostic_info for each in self.outputs):
             spans = list(info.root_span.walk())
+            chunks = [chunk for message in info.messages for chunk in message.chunks]
             faked = [span.attributes.name for span in spans if span.name == "Fake Tool"]
             for span in spans:
-                if span.name == "Guardrail" and span.attributes.triggered not in (False, "false"):
+                if span.name == "Guardrail" and _is_true(span.attributes.triggered):
                     yield "guardrail", str(span.attributes.name)
-            for chunk in (chunk for message in info.messages for chunk in message.chunks):
+            for chunk in chunks:
                 if chunk.agent_transfer:
                     yield "transfer to", chunk.agent_transfer.title
                 if chunk.tool_call:
                     yield "fake tool" if chunk.tool_call.title in faked else "tool", chunk.tool_call.title
+            yield from _tools_of_callbacks(spans, chunks)
+
+
+def _tools_of_callbacks(spans: list[_Span], chunks: list[_Chunk]) -> Iterator[tuple[str, str]]:
+    """Yield the tool calls that callbacks made.
+
+    Such a call has no chunk. It is only a span under or after a Callback span, where the spans of the
+    model's own calls may be too, so each chunk accounts for one span.
+    """
+    models_calls = Counter(chunk.tool_call.title for chunk in chunks if chunk.tool_call)
+    after_callback = False
+    for span in spans:
+        name = str(span.attributes.name)
+        if span.name == "Callback":
+            after_callback = True
+        elif span.name in ("Tool", "Fake Tool") and name:
+            if models_calls[name]:
+                models_calls[name] -= 1
+            elif after_callback:
+                yield "callback's fake tool" if span.name == "Fake Tool" else "callback's tool", name
+
+
+def _is_true(flag: object) -> bool:
+    """Read a flag in free JSON, where it may be a boolean or a word."""
+    return str(flag).lower() == "true"

@@ -40,7 +40,7 @@ def test_a_fault_is_noticed_tried_mended_tried_again_and_put_back(visitor, demo)
 
     visitor.button("Run again").click()
     visitor.button("Go ahead").click()
-    visitor.sees("1 of 1 replies differ")
+    visitor.sees("the reply differs")
     visitor.sees("I've asked our staff to contact you.")
     visitor.button("Undo").click()
     visitor.sees("Undone by Alex Example.")

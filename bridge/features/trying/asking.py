@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bridge.base.values import Json, derived_id, to_json
 from bridge.chat import cards
+from bridge.chat.events import Event
 from bridge.chat.replies import NOTHING
 from bridge.features.trying.messages import Caution
 from bridge.features.trying.trial import Spoken, Trial, trial_at, trial_id
@@ -16,7 +17,7 @@ from bridge.store.notices import Notice
 from bridge.store.turns import Request
 
 LINE_CHARACTERS = 1000
-MOST_LINES = 20
+MAX_LINES = 20
 ALLOWANCE, SECONDS_EACH = 30, 30  # lines at once, and then one in so many seconds
 
 OFF = (
@@ -36,7 +37,14 @@ def by_command(interaction: Interaction) -> Json:
     interaction.require_signed_in()
     with interaction.transaction() as tx:
         text = interaction.event.writing.plain.strip()
-        return _say(interaction, tx, interaction.app_here(tx), trial_at(tx, interaction.place), text)
+        left_out = _left_out(interaction.event)
+        if left_out and not text:
+            words = f"A test takes only typed words, so I can't send {left_out}. Type the line after /try."
+            raise Refusal(words, "a line with only a file or a quote")
+        reply = _say(interaction, tx, interaction.app_here(tx), trial_at(tx, interaction.place), text)
+    if left_out:
+        return interaction.private(f"A test takes only typed words, so the agent won't get {left_out}.")
+    return reply
 
 
 def by_box(interaction: Interaction, tx: Transaction) -> Json:
@@ -85,17 +93,28 @@ def hand_over(interaction: Interaction, tx: Transaction) -> Json:
         choices = cards.radio_buttons("wish", list(WISHES)), cards.text_input("words", "Or in your own words")
         return interaction.private("What should the assistant do with this test?", *choices, send)
     interaction.once(tx)
-    exchanges = (
-        f"Customer: {line.text}\nAgent: {line.reply or '(no reply)'}\n({'; '.join(line.route) or 'no tools'})"
-        for line in trial.settled
-    )
-    transcript = as_quote("\n\n".join(exchanges))
+    transcript = as_quote("\n\n".join(map(_exchange, trial.settled)))
     message = f"Here is a test conversation with the app's draft agent:\n{transcript}\n\n{wish}"
     voices = tuple({line.by: None for line in trial.settled})
     ask_on_click(
         interaction, tx, Request(message, quote=f"About the test above: {wish}", app=trial.app, voices=voices)
     )
     return interaction.public("Handing the test to the assistant:", interaction.quoted(wish))
+
+
+def _exchange(line: Spoken) -> str:
+    steps = "; ".join(filter(None, (*line.route, line.ending))) or "no tools"
+    return f"Customer: {line.text}\nAgent: {line.reply or '(no reply)'}\n({steps})"
+
+
+def _left_out(event: Event) -> str:
+    """Name what the message holds besides its words, none of which reaches the agent."""
+    parts = []
+    if files := len(event.files) + len(event.drive_links):
+        parts.append("the file" if files == 1 else "the files")
+    if event.quote:
+        parts.append("the forwarded message" if event.quote.forwarded else "the quoted message")
+    return " or ".join(parts)
 
 
 def _say(interaction: Interaction, tx: Transaction, app: str, notice: Notice | None, text: str) -> Json:
@@ -113,8 +132,8 @@ def _say(interaction: Interaction, tx: Transaction, app: str, notice: Notice | N
             _close_caution(tx, trial, "Nothing was sent.")
         trial = Trial(app, fresh := _fresh_id(interaction, tx), fresh)
         notice = Notice(trial_id(interaction.place), interaction.place, "", interaction.origin, tx.now, None)
-    if len(trial.lines) >= MOST_LINES:
-        raise Refusal(f"A test has at most {MOST_LINES} lines. Choose Start over.", "a test that is too long")
+    if len(trial.lines) >= MAX_LINES:
+        raise Refusal(f"A test has at most {MAX_LINES} lines. Choose Start over.", "a test that is too long")
     if trial.lines and not trial.cleared and notice.look_at is None:
         raise Refusal(
             "Choose Go ahead or Cancel on the card above first.", "a line before the caution's answer"

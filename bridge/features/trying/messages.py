@@ -1,18 +1,19 @@
 """What a test shows. The agent's words are only ever in a card, under its name."""
 
 from dataclasses import dataclass, replace
-from itertools import takewhile
-from operator import eq
+from os.path import commonprefix
 
 from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.chat.markdown import escape
+from bridge.features.trying.comparing import differences, summary, was_answered
 from bridge.features.trying.trial import Spoken
 from bridge.relay.notices.messages import buttons, with_card
 from bridge.relay.services import Services
 from bridge.store.notices import Notice, State
 
 COMPARISON_BYTES = 22_000
+MAX_STEPS = 12
 FAKES = "A test asks for tool fakes, but a fake can fall through, so real tools may fire."
 
 
@@ -54,8 +55,8 @@ def replies(services: Services, notice: Notice) -> Json:
     title = f"**The draft agent of {escape(services.app_names.of(content.app))}**"
     if content.earlier:
         pairs = list(zip(content.lines, content.earlier, strict=False))
-        differing = [(new, old) for new, old in pairs if _differs(new, old) or new.remark]
-        title += f", run again: {sum(_differs(*pair) for pair in pairs)} of {len(pairs)} replies differ"
+        differing = [(new, old) for new, old in pairs if differences(new, old) or new.remark]
+        title += f", run again: {summary(pairs)}"
         groups = cards.fitting((_compared(*pair) for pair in differing), COMPARISON_BYTES)
         widgets = [widget for group in groups for widget in group]
         if left := len(differing) - len(groups):
@@ -82,16 +83,19 @@ def replies(services: Services, notice: Notice) -> Json:
     )
 
 
-def _differs(new: Spoken, old: Spoken) -> bool:
-    return ((new.reply or "").split(), new.route) != ((old.reply or "").split(), old.route)
-
-
 def _compared(new: Spoken, old: Spoken) -> list[Json]:
-    alike = sum(takewhile(bool, map(eq, new.reply or "", old.reply or "")))
-    if alike > 400:  # their start is of no interest
-        new, old = (replace(line, reply="…" + (line.reply or "")[alike - 200 :]) for line in (new, old))
-    before = _agent("Agent, before", old, 700) if _differs(new, old) else []
-    return [_customer(new, 300), *before, *_agent("Agent, now", new, 700)]
+    """Draw a line with both of its replies, or with only the new one if they don't differ."""
+    respects = differences(new, old)
+    shared_start = len(commonprefix([new.reply or "", old.reply or ""]))
+    if shared_start > 400:  # skip most of it, so that the difference isn't cut off
+        new, old = (
+            replace(line, reply="…" + (line.reply or "")[shared_start - 200 :]) for line in (new, old)
+        )
+    widgets = [_customer(new, 300)]
+    if respects:
+        widgets.append(cards.paragraph(f"What differs: {', '.join(respects)}"))
+        widgets += _agent("Agent, before", old, 700)
+    return widgets + _agent("Agent, now", new, 700)
 
 
 def _customer(line: Spoken, limit: int) -> Json:
@@ -99,7 +103,8 @@ def _customer(line: Spoken, limit: int) -> Json:
 
 
 def _agent(title: str, line: Spoken, limit: int) -> list[Json]:
-    timed = [" · ".join((*line.route, f"{line.seconds:.1f} s"))] if line.seconds is not None else []
-    said = cards.lines_of(line.reply or "", limit)
-    notes = [f"({note})" for note in (*timed, line.remark) if note]
-    return [cards.heading(title, *said, *notes) if timed else cards.paragraph(line.remark)]
+    if not was_answered(line):
+        return [cards.paragraph(line.remark)]
+    steps = " · ".join((*cards.first(line.route, MAX_STEPS), f"{line.seconds:.1f} s"))
+    notes = [f"({note})" for note in (steps, line.remark) if note]
+    return [cards.heading(title, *cards.lines_of(line.reply or "", limit), *notes)]

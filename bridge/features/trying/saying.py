@@ -7,6 +7,7 @@ from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import derived_id, to_json
 from bridge.chat import cards
+from bridge.features.trying.comparing import with_reply
 from bridge.features.trying.messages import Caution, Replies
 from bridge.features.trying.trial import Spoken, Trial
 from bridge.relay.feature import Change, Look
@@ -16,8 +17,6 @@ from bridge.store.database import Transaction
 from bridge.store.notices import Notice
 from bridge.studio.agent import AgentTurn
 from bridge.studio.client import Studio
-
-REPLY_CHARACTERS = 3000
 
 UNCLEAR = "I can't tell whether this reached the agent, so I didn't send it again."
 SIGNED_OUT = "Your sign-in has ended, so this was not sent."
@@ -29,6 +28,7 @@ _REFUSED = {
 
 
 def when_due(services: Services, notice: Notice) -> Change:
+    """Take the test's next step: check the app's tools, say a line, or give up on one that was in flight."""
     trial, acting = notice.read(Trial), services.acting_as(notice.origin.place.partition(" ")[2])
     if trial.in_flight:
         return partial(_settle, remark=UNCLEAR)
@@ -48,7 +48,7 @@ def when_due(services: Services, notice: Notice) -> Change:
 
 
 def _risks(studio: Studio, app: str) -> tuple[str, ...]:
-    """What no fake stands in for. The client runs its own tools, and a system tool stays inside."""
+    """List what a test could really call. Client and system tools reach nothing outside, so they are safe."""
     try:
         tools = (t for t in studio.named(app, "tools") if not (t.client_function or t.system_tool))
         agents = (a for a in studio.named(app, "agents") if a.remote_dialogflow_agent or a.remote_a2a_agent)
@@ -89,21 +89,23 @@ def _say(services: Services, trial: Trial) -> Change:
             return partial(_settle, remark=words, sent=False)
         return partial(_settle, remark=f"Google refused this line. {NEW_TEST}", sent=False, over=True)
     remark, over = _remark(turn, is_first=not any(line.reply for line in trial.settled))
-    route = tuple(cards.first([cards.clip(f"{kind} {name}", 60) for kind, name in turn.route], 12))
-    reply = turn.text[:REPLY_CHARACTERS] + "…" * (len(turn.text) > REPLY_CHARACTERS)
-    heard = replace(
-        trial.waiting[0], reply=reply, route=route, seconds=turn.seconds or services.runtime.now() - began
-    )
+    heard = with_reply(trial.waiting[0], turn, services.runtime.now() - began)
     return partial(_settle, remark=remark, heard=heard, over=over)
 
 
 def _remark(turn: AgentTurn, *, is_first: bool) -> tuple[str, bool]:
+    """Return what to say below the reply, and whether the test's session is over."""
+    if turn.escalated:
+        return (
+            f"The agent has handed the customer over to a person, and has ended the session. {NEW_TEST}",
+            True,
+        )
     if tools := cards.clip(", ".join(turn.client_tools), 200):
         return (
             f"The agent waits for the customer's own app to run {tools}, which I can't do. {NEW_TEST}",
             True,
         )
-    if not turn.outputs or any(each.end_session for each in turn.outputs):
+    if turn.ended:
         return f"The agent has ended the session. {NEW_TEST}", True
     if not is_first and turn.outputs[0].turn_index == 1:
         return "The session had lapsed, so the agent has forgotten the earlier lines.", False
@@ -121,6 +123,7 @@ def _settle(
     sent: bool = True,
     over: bool = False,
 ) -> None:
+    """Record the outcome of the first waiting line, and post the reply unless Run again has more to say."""
     trial = notice.read(Trial)
     line, rest = replace(heard or replace(trial.waiting[0], reply=""), remark=remark), trial.waiting[1:]
     done = (*trial.settled, line)

@@ -1,4 +1,4 @@
-"""A place's test of the agent. It is one notice, with no message of its own."""
+"""The stored state of a test. Each conversation has at most one, in a notice that shows no message."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ SESSION_PREFIX = "chat-try-"  # Google logs these sessions among customers'
 
 @dataclass(frozen=True)
 class Spoken:
+    """One line that a person said as the customer, and what the agent did with it."""
+
     text: str
     by: str  # an email
     name: str
@@ -19,10 +21,15 @@ class Spoken:
     route: tuple[str, ...] = ()
     seconds: float | None = None  # of a reply that was heard
     remark: str = ""
+    # How the turn ended, as one of the texts in comparing.py. None if it was stored before this was kept.
+    ending: str | None = None
+    words_digest: str = ""  # of the whole reply, since `reply` may be cut
 
 
 @dataclass(frozen=True)
 class Trial:
+    """A test: the lines that have been said or wait to be said, and the agent's session that they go to."""
+
     app: str
     test: str  # an id, which Start over changes
     run: str  # another, which Run again changes too

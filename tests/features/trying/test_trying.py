@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import ALEX, SAM, named_space
+from bridge.sandbox.events import ALEX, SAM, drive_file, forwarded, named_space
 from bridge.sandbox.studio import AgentReply
 from tests.features.changes.shop import (
     NEW,
@@ -85,7 +85,8 @@ def test_run_again_shows_where_the_replies_differ(world):
     click(world, first, "Run again")
     text = read(world.answers[-1])
     assert (said(world), sessions(world), len(world.answers)) == (["Hello", "Refund?"] * 2, 2, 3)
-    assert ("1 of 2 replies differ" in text, "Hello" in text) == (True, False)
+    assert "1 of 2 replies differs" in text
+    assert "Hello" not in text
     assert "Agent, before\nYou said: Refund?\n(1.2 s)\nAgent, now\nYes." in text
 
 
@@ -254,3 +255,60 @@ def test_cancelling_run_again_keeps_the_test(world):
     click(world, with_button(world, "Go ahead")[0], "Cancel")
     click(world, first, "Say it", form={"line": "Two"})
     assert [each.text for each in world.studio.said] == ["One", "Two"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "what"),
+    [
+        ({"escalates": True}, {}, "hand-over"),
+        ({}, {"escalates": True}, "hand-over"),
+        ({"ends": True}, {"escalates": True}, "hand-over"),
+        ({"ends": True}, {}, "end of the session"),
+        ({"transfers": ["Returns"]}, {"transfers": ["Sales"]}, "transfers"),
+        ({"callback_tools": ["log"]}, {}, "tools"),
+        ({"client_tool": "camera"}, {"client_tool": "map"}, "tools"),
+        ({"tools": [*"abcdefghijklm"]}, {"tools": [*"abcdefghijklz"]}, "tools"),
+        ({"text": "a" * 3000 + " 14 days"}, {"text": "a" * 3000 + " 30 days"}, "words"),
+    ],
+)
+def test_run_again_compares_what_the_agent_did_as_well_as_its_words(world, first, second, what):
+    world.studio.agent = lambda *_: AgentReply(**{"text": "One moment."} | first)
+    shown = attempt(world)
+    world.studio.agent = lambda *_: AgentReply(**{"text": "One moment."} | second)
+    click(world, shown, "Run again")
+    assert "the reply differs" in read(world.answers[-1])
+    assert f"What differs: {what}\n" in read(world.answers[-1])
+
+
+def test_the_same_hand_over_twice_is_no_difference(world):
+    world.studio.agent = lambda *_: AgentReply("One moment.", escalates=True)
+    shown = attempt(world)
+    assert "handed the customer over to a person" in read(shown)
+    click(world, shown, "Run again")
+    assert "the reply is the same" in read(world.answers[-1])
+
+
+def test_a_line_that_was_not_sent_again_is_no_difference(world):
+    shown = attempt(world)
+    world.studio.fail_next("sessions.runSession", 429)
+    click(world, shown, "Run again")
+    assert "run again: there was no reply" in read(world.answers[-1])
+
+
+def test_the_route_lists_the_tools_that_callbacks_call(world):
+    world.studio.agent = lambda *_: AgentReply("Done.", tools=["find"], callback_tools=["log", "find"])
+    assert "(tool find · callback's tool log · callback's tool find · 1.2 s)" in read(attempt(world))
+
+
+@pytest.mark.parametrize(
+    ("extra", "words"),
+    [
+        ({"attachments": [drive_file("Receipt")]}, "the file"),
+        ({"forward": forwarded("It broke.")}, "the forwarded message"),
+    ],
+)
+def test_what_a_test_cannot_send_is_named(world, extra, words):
+    assert f"can't send {words}" in say(world, "/try", **extra).readable
+    assert f"won't get {words}" in say(world, "/try See this", **extra).readable
+    assert said(world) == ["See this"]
+    assert "You said: See this" in read(world.answers[-1])
