@@ -1,7 +1,7 @@
 """What a test shows. The agent's words are only ever in a card, under its name."""
 
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import takewhile
 
 from bridge.base.values import Json
 from bridge.chat import cards
@@ -86,7 +86,8 @@ def replies(services: Services, notice: Notice) -> Json:
 def _compared(new: Spoken, old: Spoken) -> list[Json]:
     """Draw a line with both of its replies, or with only the new one if they don't differ."""
     respects = differences(new, old)
-    shared_start = len(commonprefix([new.reply or "", old.reply or ""]))
+    characters = zip(new.reply or "", old.reply or "", strict=False)
+    shared_start = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], characters))
     if shared_start > 400:  # skip most of it, so that the difference isn't cut off
         new, old = (
             replace(line, reply="…" + (line.reply or "")[shared_start - 200 :]) for line in (new, old)
