@@ -15,6 +15,10 @@ from bridge.chat.markdown import defuse
 
 MESSAGE_BYTES = 32_000
 PROGRESS_UNITS = 250
+# Chat gives a button or a label one line, and cuts off the rest. Google states no widths, so these are
+# estimates for a phone.
+BUTTON_CHARACTERS = 30
+LABEL_CHARACTERS = 42
 
 T = TypeVar("T")
 
@@ -89,9 +93,22 @@ def lines_of(text: str, limit: int) -> list[str]:
     return [*lines, "…"] if len(text) > limit else lines
 
 
-def text_input(name: str, label: str, value: str = "") -> Json:
-    box = {"name": name, "label": label, "type": "MULTIPLE_LINE"}
-    return {"textInput": box | ({"value": value} if value else {})}
+def long_text(title: str, text: str, room: int) -> Json:
+    """Show as much of a text as fits in about `room` bytes, and say so if that isn't all of it."""
+    kept = len(text)
+    while (used := size(widget := heading(title, *lines_of(text, kept)))) > room and kept:
+        kept = min(kept - 1, kept * room // used)
+    if kept < len(text):
+        return heading(f"{title} (only its start fits here)", *lines_of(text, kept))
+    return widget
+
+
+def text_input(name: str, label: str, value: str = "", *, hint: str = "") -> Json:
+    """Build a text box. A label that is too long for one line goes into the hint below the box."""
+    if len(label) > LABEL_CHARACTERS:
+        label, hint = "", f"{label} {hint}".strip()
+    box = {"name": name, "label": label, "hintText": hint, "value": value, "type": "MULTIPLE_LINE"}
+    return {"textInput": {key: text for key, text in box.items() if text}}
 
 
 def when(time: float) -> str:
@@ -113,7 +130,10 @@ def radio_buttons(name: str, choices: Sequence[str]) -> Json:
 
 
 def labelled(label: str, value: str) -> Json:
+    """Show a value under its label. A long label makes it a paragraph, because a top label never wraps."""
     text = f"<b>{_as_html(value)}</b>"
+    if len(label) > LABEL_CHARACTERS:
+        return markup(f"{_as_html(label)}<br>{text}")
     return {"decoratedText": {"topLabel": _as_html(label), "text": text, "wrapText": True}}
 
 
@@ -141,6 +161,21 @@ def action_button(label: str, endpoint: str, action: str, target: str) -> Json:
 
 def button_row(buttons: Sequence[Json]) -> Json:
     return {"buttonList": {"buttons": list(buttons)}}
+
+
+def button_choices(buttons: Sequence[Json]) -> list[Json]:
+    """Build a row of buttons whose labels aren't ours, and so may be too long for a button.
+
+    If one is, all the labels are listed whole and numbered, and each button has its number and what fits.
+    """
+    if all(len(button["text"]) <= BUTTON_CHARACTERS for button in buttons):
+        return [button_row(buttons)]
+    labels = [f"{number}. {button['text']}" for number, button in enumerate(buttons, start=1)]
+    numbered = [
+        button | {"text": clip(label, BUTTON_CHARACTERS)}
+        for button, label in zip(buttons, labels, strict=True)
+    ]
+    return [paragraph(*labels), button_row(numbered)]
 
 
 def source(title: str, url: str, *, snippet: str = "", footer: str = "") -> Json:

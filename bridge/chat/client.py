@@ -1,5 +1,6 @@
 """Calls to Chat. Each fails with GoogleError, and none repeats itself."""
 
+import re
 import uuid
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
@@ -13,6 +14,18 @@ from bridge.chat.events import ChatMessage
 API = "https://chat.googleapis.com/v1"
 MARKDOWN = {"markupSyntax": "MARKUP_SYNTAX_MARKDOWN"}
 
+# Google's two sentences for an administrator's restriction. An error's reason has "…" in place of each word
+# that was also in our request, so any word may be hidden.
+_RESTRICTIONS = ("administrator restricts this Chat app", "must allow users to install this Chat app")
+_RESTRICTION = re.compile(
+    "|".join(" ".join(f"(?:{word}|…)" for word in sentence.split()) for sentence in _RESTRICTIONS), re.I
+)
+
+
+def is_restriction(error: GoogleError) -> bool:
+    """Return whether a call failed because a Workspace administrator restricts the app."""
+    return error.code == 403 and _RESTRICTION.search(error.reason) is not None
+
 
 class Chat:
     def __init__(self, transport: Transport) -> None:
@@ -24,6 +37,16 @@ class Chat:
     def direct_chat_with(self, person: str) -> str:
         """Fails with 404 if they have none with the app, which can't start one."""
         return _required(self._call("GET", "spaces:findDirectMessage", name=person), "name")
+
+    def has_member(self, space: str, person: str) -> bool:
+        """Return whether the person has joined the space. `person` is `users/ID` or an email."""
+        member = quote(person.removeprefix("users/"), safe="@")
+        try:
+            return self._call("GET", f"{space}/members/{member}").get("state") == "JOINED"
+        except GoogleError as error:
+            if error.code != 404:
+                raise
+            return False
 
     def messages_in(self, thread: str, since: float) -> Iterator[ChatMessage]:
         """Newest first."""

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from bridge.base.wire import Wire
 from bridge.chat.content import MARKDOWN_SYNTAX, Content, DriveRef
+from bridge.chat.inputs import entered
 from bridge.chat.writing import INVISIBLE, Writing, trimmed
 
 # These names end up in the paths of API calls.
@@ -106,6 +107,7 @@ class Event:
     command: str = ""
     parameters: Mapping[str, str] = field(default_factory=dict)
     form: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    entered: tuple[str, ...] = ()  # the form as the person saw it: typed texts, and labels of picked items
     stream: str = ""
     return_url: str = field(default="", repr=False)  # where to go after a sign-in; it holds a secret
 
@@ -254,7 +256,8 @@ def parse_event(raw: bytes) -> Event:
     try:
         if (kind := _Head.model_validate_json(raw).type) and kind not in _CLASSIC:
             return Event(EventKind.UNKNOWN, addon=False)  # the rest of it may have any shape
-        return _event(_Body.model_validate_json(raw))
+        event = _event(_Body.model_validate_json(raw))
+        return replace(event, entered=entered(raw, event.form)) if event.form else event
     except ValidationError as invalid:
         error = invalid.errors()[0]
         raise NotAnEvent(f"{'.'.join(map(str, error['loc'])) or 'body'}: {error['msg']}") from None

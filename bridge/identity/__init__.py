@@ -1,1 +1,1 @@
-"""People who sign in: OAuth, their stored grants, and calling Google as them."""
+"""Who people are: signing in with OAuth, their stored grants, and their membership of Google Groups."""

@@ -1,9 +1,13 @@
-"""Who is in BRIDGE_ALLOW and BRIDGE_APPROVERS, with their Google Groups.
+"""Says who is in BRIDGE_ALLOW and BRIDGE_APPROVERS, including through Google Groups.
 
-`learn` asks Google, so it comes before a transaction. Whoever couldn't be looked up is in no group.
+The `learn` methods call Google, so they must run before a transaction begins. All other methods read only
+what was learned. Someone who couldn't be looked up is treated as outside the group, and `doubts` and
+`is_unsure` tell that case from a real "no".
 """
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from bridge.base.audience import Audience
 from bridge.base.errors import GoogleError
@@ -14,63 +18,115 @@ from bridge.base.values import Json
 
 API = "https://cloudidentity.googleapis.com/v1"
 LOOKUP_SECONDS = 3
-FRESH_SECONDS = 120
-RETRY_SECONDS = 10
-VALID_SECONDS = 300  # a removal takes no longer than this, once Google shows it
+FRESH_SECONDS = 120  # after an answer, Google isn't asked again for this long
+RETRY_SECONDS = 10  # the same, after a failure
+VALID_SECONDS = 300  # an older answer is never used, so a removal takes effect within this time
+
+
+@dataclass(frozen=True)
+class _Membership:
+    """What is known about one person in one group."""
+
+    is_member: bool | None = None
+    valid_until: float = -math.inf
+    ask_again_at: float = -math.inf
 
 
 class Directory:
-    """One for a process."""
+    """The cache of group memberships that all threads of a process share."""
 
     def __init__(self, settings: Settings, transport: Transport, now: Callable[[], float]) -> None:
-        self._settings, self._transport, self._now = settings, transport, now
-        self._names: dict[str, str] = {}
-        self._known: dict[str, tuple[float, dict[str, bool | None]]] = {}  # by person, then by group
-
-    def allows(self, email: str) -> bool:
-        return self._includes(self._settings.allow, email)
-
-    def approves(self, email: str) -> bool:
-        return self._includes(self._settings.approvers, email)
-
-    def doubts(self, email: str) -> list[str]:
-        """The groups in which they couldn't be looked up."""
-        return [group for group, answer in self.answers(email).items() if answer is None]
+        self._allow, self._approvers = settings.allow, settings.approvers
+        self._transport, self._now = transport, now
+        self._resource_names: dict[str, str] = {}  # by the group's email
+        self._memberships: dict[str, dict[str, _Membership]] = {}  # by person, then by group
 
     def learn(self, email: str) -> None:
-        email, lists = email.lower(), (self._settings.allow, self._settings.approvers)
-        groups = {group for each in lists if "@" in email and email not in each for group in each.groups}
-        age = self._now() - self._known.get(email, (0, {}))[0]
-        if groups and age >= (RETRY_SECONDS if self.doubts(email) else FRESH_SECONDS):
-            began = self._now()
-            self._known[email] = began, {group: self._look_up(group, email) for group in sorted(groups)}
+        """Look the person up in the groups of both lists."""
+        self.learn_allowed(email)
+        self._learn(self._approvers, email)
 
-    def _includes(self, audience: Audience, email: str) -> bool:
-        return email in audience or any(map(self.answers(email).get, audience.groups))
+    def learn_allowed(self, email: str) -> None:
+        """Look the person up in the groups of BRIDGE_ALLOW only, which is all that a question needs."""
+        self._learn(self._allow, email)
+
+    def allows(self, email: str) -> bool:
+        return self._includes(self._allow, email)
+
+    def approves(self, email: str) -> bool:
+        return self._includes(self._approvers, email)
+
+    def allow_depends_on_groups(self, email: str) -> bool:
+        """Return whether only a lookup can tell if the person is allowed."""
+        return bool(_deciding_groups(self._allow, email))
+
+    def doubts(self, email: str) -> list[str]:
+        """Return the groups that might allow the person, and whose answer is missing."""
+        return self._unanswered(self._allow, email)
+
+    def approver_doubts(self, email: str) -> list[str]:
+        """Return the groups that might make the person an approver, and whose answer is missing."""
+        return self._unanswered(self._approvers, email)
+
+    def is_unsure(self, email: str) -> bool:
+        """Return whether a missing answer keeps us from saying if the person may approve."""
+        return bool(self.doubts(email) or (self.allows(email) and self.approver_doubts(email)))
 
     def answers(self, email: str) -> dict[str, bool | None]:
-        at, answers = self._known.get(email.lower(), (0, {}))
-        return answers if self._now() - at < VALID_SECONDS else dict.fromkeys(answers)
+        """Return the answer of each group that was asked about the person, or None if it has no valid one."""
+        now, memberships = self._now(), self._memberships.get(email.lower(), {}).copy()
+        return {
+            group: known.is_member if now < known.valid_until else None
+            for group, known in memberships.items()
+        }
+
+    def _includes(self, audience: Audience, email: str) -> bool:
+        answers = self.answers(email)
+        return email in audience or any(answers.get(group) for group in audience.groups)
+
+    def _unanswered(self, audience: Audience, email: str) -> list[str]:
+        if self._includes(audience, email):
+            return []
+        answers = self.answers(email)
+        return [group for group in _deciding_groups(audience, email) if answers.get(group) is None]
+
+    def _learn(self, audience: Audience, email: str) -> None:
+        email = email.lower()
+        for group in _deciding_groups(audience, email):
+            memberships = self._memberships.setdefault(email, {})
+            known, began = memberships.get(group, _Membership()), self._now()
+            if began < known.ask_again_at:
+                continue
+            is_member = self._look_up(group, email)
+            if is_member is None:  # an earlier answer stays in force for as long as it is valid
+                known = memberships.get(group, known)
+                memberships[group] = replace(known, ask_again_at=began + RETRY_SECONDS)
+            else:
+                memberships[group] = _Membership(is_member, began + VALID_SECONDS, began + FRESH_SECONDS)
 
     def _look_up(self, group: str, email: str) -> bool | None:
+        """Ask Google whether the person is in the group. Return None if it doesn't say."""
         try:
-            if group not in self._names:
-                self._names[group] = self._get("groups:lookup", {"groupKey.id": group}).get("name", "")
-            return self._is_member(f"{self._names[group]}/memberships", email)
+            name = self._resource_names.get(group)
+            if name is None:
+                name = self._get("groups:lookup", {"groupKey.id": group}).get("name", "")
+                self._resource_names[group] = name
+            return self._is_member(f"{name}/memberships", email)
         except GoogleError as error:
-            self._names.pop(group, None)  # it may have been made anew
+            self._resource_names.pop(group, None)  # the group may have been deleted and created again
             Log(group=group).warning("group_failed", "Couldn't read a group.", **error.for_log())
             return None
 
     def _is_member(self, memberships: str, email: str) -> bool:
-        if not {"'", "\\"} & set(email):  # the query has no documented escape
+        # The query has no documented way to escape a quote or a backslash.
+        if "'" not in email and "\\" not in email:
+            query = {"query": f"member_key_id == '{email}'"}
             try:
-                query = {"query": f"member_key_id == '{email}'"}
-                return (
-                    self._get(f"{memberships}:checkTransitiveMembership", query).get("hasMembership") is True
-                )
+                reply = self._get(f"{memberships}:checkTransitiveMembership", query)
+                return reply.get("hasMembership") is True
             except GoogleError as error:
-                if error.code != 403:  # otherwise their edition may allow only the check of direct members
+                # A 403 can mean that the person's edition allows only the check for direct members.
+                if error.code != 403:
                     raise
         try:
             return bool(self._get(f"{memberships}:lookup", {"memberKey.id": email}).get("name"))
@@ -80,4 +136,16 @@ class Directory:
             return False
 
     def _get(self, path: str, query: dict[str, str]) -> Json:
-        return self._transport.call(Call("GET", f"{API}/{path}", query=query, seconds=LOOKUP_SECONDS))
+        """Make one read, and repeat it once after a transient error. A timeout has taken too long already."""
+        call = Call("GET", f"{API}/{path}", query=query, seconds=LOOKUP_SECONDS)
+        try:
+            return self._transport.call(call)
+        except GoogleError as error:
+            if error.code is None or not error.passing:
+                raise
+            return self._transport.call(call)
+
+
+def _deciding_groups(audience: Audience, email: str) -> list[str]:
+    """Return the list's groups, unless it names the person or their domain, or they have no email."""
+    return audience.groups if "@" in email and email not in audience else []

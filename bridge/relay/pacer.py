@@ -2,9 +2,10 @@
 
 from bridge.base.errors import GoogleError
 from bridge.base.values import derived_id
+from bridge.chat.client import is_restriction
 from bridge.chat.quota import Priority, spread
 from bridge.relay.leased_job import LeasedJob
-from bridge.store import jobs
+from bridge.store import jobs, restrictions
 from bridge.store.database import Transaction
 from bridge.store.slots import Slot
 
@@ -22,6 +23,7 @@ class Pacer:
         self._failures = 0
         self._failing_since = leased.lease.failing_since  # stored, since a job can change hands meanwhile
         self._free_at = 0.0
+        self._restricted = False  # an administrator's restriction refused the last write
 
     def slot(self, tx: Transaction) -> Slot:
         return Slot(tx, self.space)
@@ -33,6 +35,7 @@ class Pacer:
     def note(self, error: GoogleError | None) -> float:
         """Takes a write's outcome, and returns when the next may be made."""
         now, pause = self._runtime.now(), self._gap
+        self._restricted = error is not None and is_restriction(error)
         if error and error.passing:
             self._failing_since = self._failing_since or now
             self._failures += 1
@@ -47,6 +50,8 @@ class Pacer:
         """Returns whether the lease is still ours. The pause is put on the slot, so the space backs off."""
         renewal = jobs.renew(tx, self._leased.lease, failing_since=self._failing_since)
         self.slot(tx).release(self._name, free_at=self._free_at)
+        if self._restricted:
+            restrictions.note(tx, self.space, warn_other_spaces=True)
         return bool(renewal.rowcount)
 
     @property

@@ -19,6 +19,7 @@ class Ending(StrEnum):
     OTHER_IDENTITY = "other_identity"
     OVERTAKEN = "overtaken"
     FORBIDDEN = "forbidden"
+    UNCHECKED = "unchecked"  # the approver's groups couldn't be read
     NO_FILES = "no_files"
     NO_DOCUMENT = "no_document"
     DISCARDED = "discarded"
@@ -79,6 +80,10 @@ SENTENCES = {
         "reached another change. Ask for the change again."
     ),
     Ending.FORBIDDEN: "This app's rules no longer allow that, so I didn't send it. Nothing was changed.",
+    Ending.UNCHECKED: (
+        "I couldn't check whether the approver is in a group that may approve, so I didn't send the "
+        "approval. Nothing was changed. Approve it on the card again shortly."
+    ),
     Ending.NO_FILES: "There was no text and no file that I could pass on, so I sent nothing.",
     Ending.NO_DOCUMENT: "I couldn't read that document from its bucket.",
     Ending.DISCARDED: "Discarded.",

@@ -4,6 +4,7 @@ from bridge import __version__
 from bridge.base.errors import GoogleError
 from bridge.base.values import Json
 from bridge.chat import cards
+from bridge.relay.interactions import restriction
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.store import spaces, turns
 from bridge.store.connection import StoreUnavailable
@@ -19,6 +20,9 @@ WELCOME_IN_SPACE = (
 WELCOME_IN_DM = (
     "Hi! I bring CX Agent Studio's assistant here. Ask me about your agent, such as "
     '"What does this app do?" You can add me to a space too, where everyone in the space can see the answers.'
+)
+RESTRICTED_STATUS = (
+    "Chat has refused one because an administrator restricts this app. Ask me to test it again."
 )
 HELP = (
     "Ask me to explain, change or evaluate your agent. In a space I see only messages that mention me, with "
@@ -58,6 +62,8 @@ def status(interaction: Interaction) -> Json:
     else:
         streams = "On, with no recent refusal here"
     widgets = [cards.labelled("Version", __version__), cards.labelled("Streams", streams)]
+    if restriction.is_noted(interaction):
+        widgets.append(cards.labelled("Messages", RESTRICTED_STATUS))
     widgets += _about_the_app(interaction)
     if running:
         widgets.append(cards.heading("In this space", *cards.first(running, MOST_LISTED)))

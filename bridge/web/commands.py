@@ -12,6 +12,8 @@ _OWN = (
     STOP,
     SIGN_OUT,
 )
+# These need nothing but the webhook's reply, so they work while an administrator restricts the app.
+ALWAYS_AVAILABLE = _OWN
 COMMANDS = sorted([*_OWN, *(c for feature in FEATURES for c in feature.commands)], key=lambda c: c.id)
 BUTTONS = {
     "stop": Button(in_transaction(stopping.by_button), signed_in=False),

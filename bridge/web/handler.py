@@ -1,25 +1,29 @@
 """Sends each event to what handles it, and turns refusals and failures into replies."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
+from bridge.chat.client import is_restriction
 from bridge.chat.events import Event, EventKind
 from bridge.chat.replies import NOTHING, close_dialog
-from bridge.relay.interactions import asking
+from bridge.relay.feature import Command
+from bridge.relay.interactions import asking, restriction
 from bridge.relay.interactions.deciding import ALREADY_SETTLED
-from bridge.relay.interactions.interaction import Interaction, NotSignedIn, Refusal
+from bridge.relay.interactions.interaction import ApproverLookupNeeded, Interaction, NotSignedIn, Refusal
 from bridge.relay.services import Services
 from bridge.relay.waking.waker import Waker
 from bridge.store import intake, jobs, retention, sessions
 from bridge.store.connection import StoreUnavailable
 from bridge.web import about, sign_in, stopping
-from bridge.web.commands import BUTTONS, SIGN_OUT, STOP, command_in, offered_to
+from bridge.web.commands import ALWAYS_AVAILABLE, BUTTONS, SIGN_OUT, STOP, command_in, offered_to
 
 REPLY_SECONDS = 25  # Chat waits 30, some of which may have gone before the request got here
+RETURNED_BYTES = 24_000  # of typed text in a reply, which Chat limits to 32,000 in all
 
 RECEIVED = "Got it. The answer will follow here."
 NOT_RECEIVED = "Something went wrong on my side, so your message was not received. Please send it again."
@@ -50,7 +54,16 @@ class Handler:
         seen = self._waker.after_event(interaction.wakeups)
         if not reply and event.kind in (EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
             return close_dialog(event)
-        return interaction.private(RECEIVED) if interaction.queued and not (seen or reply) else reply
+        if interaction.queued and not (seen or reply):
+            return interaction.private(_why_nothing_shows(interaction))
+        return reply
+
+
+def _why_nothing_shows(interaction: Interaction) -> str:
+    with suppress(StoreUnavailable):
+        if restriction.is_noted(interaction):
+            return restriction.RESTRICTED
+    return RECEIVED
 
 
 def _is_stop(event: Event) -> bool:
@@ -78,7 +91,8 @@ def _reply_to(interaction: Interaction) -> Json:
         _wake_again(interaction)
         return NOTHING
     except (NotSignedIn, SignInNeeded) as need:
-        return sign_in.prompt(interaction, files=isinstance(need, NotSignedIn) and need.files)
+        files = isinstance(need, NotSignedIn) and need.files
+        return sign_in.prompt(interaction, *_given_back(event), files=files)
     except Refusal as raised:
         refusal = raised
         if refusal.phrase is ALREADY_SETTLED:  # perhaps by this very click
@@ -90,12 +104,27 @@ def _reply_to(interaction: Interaction) -> Json:
     except Exception as error:
         if isinstance(error, StoreUnavailable) and not error.certain:
             raise
-        return interaction.private(_apology(interaction, error))
+        if not (isinstance(error, GoogleError) and is_restriction(error)):
+            return interaction.private(_apology(interaction, error), *_given_back(event))
+        refusal = restriction.refusal()
     interaction.audit(None, "refusal", "refused", outcome=refusal.reason)
-    return interaction.private(refusal.phrase, *refusal.widgets)
+    return interaction.private(refusal.phrase, *refusal.widgets, *_given_back(event))
+
+
+def _given_back(event: Event) -> list[Json]:
+    """Show what the person had entered, because Chat clears a card's inputs even if the click is refused."""
+    if not event.entered:
+        return []
+    return [cards.long_text("What you had entered", "\n\n".join(event.entered), RETURNED_BYTES)]
 
 
 def _from_a_person(interaction: Interaction) -> Json:
+    """Check who is asking, and run the event's handler.
+
+    Questions and Stops must not wait, so they are first tried without looking up the approvers' groups and
+    without a separate check for a restriction. If either turns out to matter, their transaction is rolled
+    back, and they are handled again like any other event.
+    """
     event = interaction.event
     said = (event.command or event.text or "").lower().rstrip(".! ")
     command = command_in(said, event.command_id)
@@ -103,6 +132,20 @@ def _from_a_person(interaction: Interaction) -> Json:
         command = None
     if command is not SIGN_OUT:  # someone who has been taken off the list must still get out
         interaction.require_allowed()
+    is_click = event.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT)
+    is_stop = _is_stop(event) and (is_click or command is not None)
+    needs_writes = not is_stop and command not in ALWAYS_AVAILABLE
+    if is_stop or not (is_click or command):
+        with suppress(ApproverLookupNeeded, restriction.MaybeRestricted):
+            return _dispatch(replace(interaction, is_quick=True), said, command)
+    if needs_writes and restriction.is_noted(interaction):
+        restriction.require_lifted(interaction)
+    interaction.services.directory.learn(interaction.email)
+    return _dispatch(interaction, said, command)
+
+
+def _dispatch(interaction: Interaction, said: str, command: Command | None) -> Json:
+    event = interaction.event
     if event.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT):
         action = event.parameters.get("action", "")
         if (button := BUTTONS.get(action)) is None or not event.space.name:

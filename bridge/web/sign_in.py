@@ -45,7 +45,7 @@ class Outcome:
     return_url: str = ""
 
 
-def prompt(interaction: Interaction, *, files: bool) -> Json:
+def prompt(interaction: Interaction, *widgets: Json, files: bool) -> Json:
     """Chat's own prompt sends the event again afterwards. A click has no return URL, so it gets a link."""
     event, people = interaction.event, interaction.services.people
     if people is None:
@@ -58,7 +58,8 @@ def prompt(interaction: Interaction, *, files: bool) -> Json:
     url = people.offer(attempt)
     if return_url:
         return replies.sign_in_prompt(event, url)
-    return interaction.private(SIGN_IN, cards.button_row([cards.link_button("Sign in with Google", url)]))
+    link = cards.button_row([cards.link_button("Sign in with Google", url)])
+    return interaction.private(SIGN_IN, link, *widgets)
 
 
 def by_button(interaction: Interaction) -> Json:

@@ -3,7 +3,7 @@
 from bridge.base.values import Json
 from bridge.chat.replies import NOTHING
 from bridge.relay.interactions.asking import clicked_turn
-from bridge.relay.interactions.interaction import NOT_YOURS, Interaction, Refusal
+from bridge.relay.interactions.interaction import GROUP_UNREAD, NOT_YOURS, Interaction, Refusal
 from bridge.relay.turns.lifecycle import ready_turns
 from bridge.store import jobs, notices, sessions, stops, turns
 from bridge.store.database import Transaction
@@ -65,7 +65,7 @@ def by_typing(interaction: Interaction, *, command: bool = True) -> Json | None:
             return interaction.private("There is no answer to stop here.")
         if not interaction.controls(candidates[0].origin.asker):
             interaction.audit(tx, "refusal", "refused", outcome="neither its asker nor an approver")
-            return interaction.private(NOT_YOURS)
+            return interaction.private(_why_not_theirs(interaction))
         stops.stop_turn(tx, candidates[0].id)
         _announce(interaction, tx, candidates[0].id)
     return interaction.private(STILL_FOLLOWING if followed else "Stopping.")
@@ -79,7 +79,11 @@ def _unfollow(interaction: Interaction, tx: Transaction, followed: list[Notice])
         notices.change(tx, each.closed(outcome))
         details: Json = {"session": each.session, "notice": each.id}
         interaction.audit(tx, "stop", "stop_stored", outcome="unfollowed", **details)
-    return interaction.private(UNFOLLOWED if controlled else NOT_YOURS)
+    return interaction.private(UNFOLLOWED if controlled else _why_not_theirs(interaction))
+
+
+def _why_not_theirs(interaction: Interaction) -> str:
+    return GROUP_UNREAD if interaction.services.directory.approver_doubts(interaction.email) else NOT_YOURS
 
 
 def _withdraw(interaction: Interaction, tx: Transaction, waiting: list[Turn]) -> Json:

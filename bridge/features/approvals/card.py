@@ -73,10 +73,16 @@ def message(services: Services, card: Notice, from_google: Sequence[Json] = ()) 
     widgets += from_google
     if request.expire_time and card.look_at:
         widgets.append(cards.labelled("Expires", cards.when(card.look_at)))
-    labels = {"approve": cards.clip(request.positive_label, 40) or "Approve"}
-    labels["decline"] = cards.clip(request.negative_label, 40) or "Decline"
+    wordings = {"approve": request.positive_label, "decline": request.negative_label}
     if rules.obstacle(services, app):
-        del labels["approve"]
+        del wordings["approve"]
+    labels = {}
+    for action, wording in wordings.items():
+        usual, wording = action.capitalize(), cards.clip(wording, 300)
+        labels[action] = wording or usual
+        if len(wording) > cards.BUTTON_CHARACTERS:
+            labels[action] = usual
+            widgets.append(cards.labelled(f"{usual} means", wording))
     widgets += review.decision_widgets(services, card, **labels, show_change="Show the change")
     if not card.mirror_of:
         widgets.append(cards.text_input("instruction", "Or tell the assistant what to do instead"))

@@ -19,8 +19,12 @@ SHOW = (
 )
 NOT_ASKED_AGAIN = "The assistant didn't ask again, so nothing waits for approval."
 INSTRUCTION_WITH_APPROVAL = (
-    "An approval can't carry an instruction, so I sent nothing. Empty the box to approve as it is, "
-    "or choose Send instruction."
+    "An approval can't carry an instruction, so I sent nothing. To approve the change as it is, leave the "
+    "box empty. Otherwise copy your text back into it and choose Send instruction."
+)
+INSTRUCTION_WITH_SHOW = (
+    "Show the change can't carry an instruction, so I sent nothing. Choose it with the box empty, or copy "
+    "your text back into the box and choose Send instruction."
 )
 
 
@@ -53,9 +57,7 @@ def show(interaction: Interaction, tx: Transaction) -> Json:
     card = clicked_card(interaction, tx, Approval.kind)
     interaction.require_control(card.origin.asker)
     if interaction.typed("instruction"):
-        raise Refusal(
-            "Empty the box first, or choose Send instruction.", "Show the change with an instruction"
-        )
+        raise Refusal(INSTRUCTION_WITH_SHOW, "Show the change with an instruction")
     return answer_card(interaction, tx, card, "Sent back for details", {"answerText": SHOW}, own_words=False)
 
 

@@ -12,7 +12,7 @@ from bridge.chat.markdown import escape
 from bridge.chat.replies import NOTHING
 from bridge.features.approvals import rules
 from bridge.relay.interactions.deciding import clicked_card
-from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.relay.interactions.interaction import Interaction, Refusal, require_certainty
 from bridge.relay.notices.messages import buttons, with_card
 from bridge.relay.services import Services
 from bridge.store import notices, people
@@ -28,7 +28,12 @@ NOBODY_TO_ASK = (
 )
 OFFER = (
     "I can send this card to these approvers, each in their own direct chat with me. They will see your "
-    "name, your request, the card, and what the assistant says if it is asked to show the change."
+    "name, your request, the card, and what the assistant says if it is asked to show the change. "
+    "Whoever approves also gets the diff."
+)
+NOT_IN_SPACE = "No approver whom I could ask is in this space."
+MAYBE_NOT_IN_SPACE = (
+    "I couldn't check whether these approvers are in this space. If they aren't, my mention won't reach them:"
 )
 NOBODY_REACHED = (
     "I couldn't reach any approver: none of them has a direct chat with me, and I can't start one. "
@@ -78,11 +83,15 @@ def decision_widgets(services: Services, card: Notice, **labels: str) -> list[Js
 def request(interaction: Interaction) -> Json:
     _learn_approvers(interaction)
     with interaction.transaction() as tx:
-        card, emails = _card_and_reviewers(interaction, tx)
-        if interaction.is_direct:
-            send_it = cards.button_row([interaction.button("Send for review", "send_review", card.id)])
-            return interaction.private(OFFER, cards.paragraph(*emails), send_it)
-        known = people.known(tx, emails)
+        card, candidates = _card_and_reviewers(interaction, tx)
+        known = people.known(tx, candidates)
+    members, unchecked = ([], []) if interaction.is_direct else _in_space(interaction, candidates, known)
+    if not (emails := [*members, *unchecked][:MOST_REVIEWERS]):
+        offer = OFFER if interaction.is_direct else f"{NOT_IN_SPACE} {OFFER}"
+        send_it = cards.button_row([interaction.button("Send for review", "send_review", card.id)])
+        return interaction.private(offer, cards.paragraph(*candidates[:MOST_REVIEWERS]), send_it)
+    with interaction.transaction() as tx:
+        card, _ = _card_and_reviewers(interaction, tx)
         tags = [f'data-user="{known[e].person}"' if e in known else f'data-email="{e}"' for e in emails]
         mention = to_json(Mention(interaction.name, tuple(tags)))
         note = Notice(
@@ -90,13 +99,34 @@ def request(interaction: Interaction) -> Json:
         )
         notices.follow_up(tx, note.closed(""))
         notices.change(tx, _requested(interaction, tx, card, emails))
+    if doubtful := [email for email in emails if email in unchecked]:
+        return interaction.private(MAYBE_NOT_IN_SPACE, cards.paragraph(*doubtful))
     return NOTHING
+
+
+def _in_space(
+    interaction: Interaction, emails: list[str], known: dict[str, people.Person]
+) -> tuple[list[str], list[str]]:
+    """Return the approvers who are in the space, and those about whom Chat wouldn't say."""
+    members: list[str] = []
+    unchecked: list[str] = []
+    with deadline.within(LEARNING_SECONDS, interaction.services.runtime.now):
+        for email in emails:
+            if len(members) == MOST_REVIEWERS:
+                break
+            person = known[email].person if email in known else email
+            try:
+                if interaction.services.chat.has_member(interaction.space, person):
+                    members.append(email)
+            except GoogleError:
+                unchecked.append(email)
+    return members, unchecked
 
 
 def send(interaction: Interaction) -> Json:
     _learn_approvers(interaction)
     with interaction.transaction() as tx:
-        _, emails = _card_and_reviewers(interaction, tx)
+        emails = _card_and_reviewers(interaction, tx)[1][:MOST_REVIEWERS]
         known = people.known(tx, emails)
     chats = {}
     for email, approver in known.items():
@@ -135,14 +165,15 @@ def _card_and_reviewers(interaction: Interaction, tx: Transaction) -> tuple[Noti
     if card.read(Reviewable).reviewers:
         raise Refusal("A review has been requested already.", "a second request for review")
     askers = (interaction.email, card.origin.asker_email.lower())
-    emails = [email for email in interaction.settings.approvers.emails if email not in askers]
-    if not (emails := [email for email in emails if awaits(interaction.services, card, email)]):
+    others = [email for email in interaction.settings.approvers.emails if email not in askers]
+    if not (emails := [email for email in others if awaits(interaction.services, card, email)]):
+        require_certainty(
+            sorted({g for email in others for g in interaction.services.directory.doubts(email)})
+        )
         raise Refusal(NOBODY_TO_ASK, "no approver to ask")
     known = people.known(tx, emails)
     in_reach = {email for email, each in known.items() if each.direct}
-    return card, sorted(emails, key=lambda email: (email not in in_reach, email not in known))[
-        :MOST_REVIEWERS
-    ]
+    return card, sorted(emails, key=lambda email: (email not in in_reach, email not in known))
 
 
 def _requested(interaction: Interaction, tx: Transaction, card: Notice, emails: list[str]) -> Notice:

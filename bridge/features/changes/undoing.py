@@ -15,7 +15,7 @@ from bridge.features.approvals.rules import may_approve
 from bridge.features.changes.undo import Patch, Undo
 from bridge.features.changes.writes import CLOCK_SECONDS, LOOKS, MOST_ENTRIES, ChangeReport, Found, described
 from bridge.relay.feature import Change, Look
-from bridge.relay.notices.cards import EXPIRED
+from bridge.relay.notices.cards import EXPIRED, OPEN_SECONDS
 from bridge.relay.services import Services
 from bridge.store import audit, notices
 from bridge.store.database import Transaction
@@ -26,6 +26,9 @@ from bridge.turn.resources import words
 
 MOST_SETBACKS = 8
 
+MAX_GROUP_RETRIES = 5  # about half a minute in all
+
+GROUP_UNREAD = "I couldn't check whether {} is in a group that may approve this Undo."
 FORBIDDEN = "The app's rules no longer allow this Undo."
 NO_RIGHT = (
     "Google doesn't let me make this Undo. Whoever runs this Chat app can see which role it takes with "
@@ -68,6 +71,8 @@ def when_due(services: Services, notice: Notice) -> Change:
         if left := [each for each in undo.targets if each.entry not in undo.done]:
             asker = notice.origin.asker_email
             services.directory.learn(undo.decider)
+            if services.directory.is_unsure(undo.decider):
+                return partial(_approver_unchecked, has_approvers=bool(services.settings.approvers))
             if not all(may_approve(services, each.app, undo.decider, asker, undo.barred) for each in left):
                 return partial(_finish, outcome=FORBIDDEN)
             return _begin(studio, left, services.runtime.now())
@@ -76,6 +81,19 @@ def when_due(services: Services, notice: Notice) -> Change:
         return partial(_finish, outcome=f"The sign-in of {undo.decider_name} has ended.")
     except GoogleError as error:
         return _setback(notice, error)
+
+
+def _approver_unchecked(tx: Transaction, notice: Notice, has_approvers: bool) -> None:
+    """Look the approver up again shortly. If that keeps failing, say so and leave the Undo to be approved."""
+    undo = notice.read(Undo)
+    reason = GROUP_UNREAD.format(undo.decider_name)
+    if undo.setbacks < MAX_GROUP_RETRIES:
+        _save(tx, notice, 2**undo.setbacks, setbacks=undo.setbacks + 1)
+    elif has_approvers and not undo.done:
+        notices.tell(tx, notice, f"{reason} I changed nothing. Approve it on the card again shortly.")
+        _save(tx, notice, OPEN_SECONDS, decider="", decider_id="", decider_name="", setbacks=0)
+    else:
+        _finish(tx, notice, f"{reason} Choose Undo again shortly.")
 
 
 def _begin(studio: Studio, left: list[Found], read_at: float) -> Change:

@@ -30,7 +30,7 @@ def list_apps(interaction: Interaction) -> Json:
         current, name_of = interaction.default_app(tx), interaction.services.app_names.of
     others = [app for app in interaction.settings.app if app != current]
     buttons = [interaction.button(f"Use {name_of(app)}", "app", derived_id(app)) for app in others]
-    row = [cards.button_row(buttons)] if buttons else []
+    row = cards.button_choices(buttons) if buttons else []
     return interaction.private("New conversations here use this app:", cards.heading(name_of(current)), *row)
 
 
@@ -110,5 +110,6 @@ def _begin_about(interaction: Interaction, app: str) -> Json:
 
 
 def require_may_pick(interaction: Interaction, tx: Transaction, app: str) -> None:
-    if not (interaction.is_direct or interaction.is_approver or app == interaction.default_app(tx)):
+    if not (interaction.is_direct or app == interaction.default_app(tx) or interaction.is_approver):
+        interaction.require_approvers_read()
         raise Refusal(ONLY_APPROVERS, "another app than the space's, and not an approver")

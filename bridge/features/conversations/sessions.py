@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from bridge.assistant.history import Baseline
@@ -30,12 +29,20 @@ HERE = "here"  # in place of a session's id, where there are only notices
 COPY_REFUSED = "Google refused to copy that conversation. You can still go back to it. Reference: {}"
 COPY_EXPIRED = "The assistant no longer has that conversation, so there is nothing to copy."
 ALREADY_COPIED = "You have already made a copy with that button. For another, type /sessions again."
-CONFIRM_FORGET = "Delete this conversation from the assistant and from this app? Messages in Chat stay."
+CONFIRM_FORGET = (
+    "Delete this conversation from this app, and from the assistant if Google permits that? "
+    "Messages in Chat stay."
+)
 STILL_RUNNING = "That conversation is still being answered. Stop it or let it finish, then try again."
 STILL_CHECKING = "I am still seeing to a change from that conversation. Try again in a few minutes."
 FORGET_REFUSED = (
     "I have forgotten this conversation, but Google refused to delete its copy, which expires 60 days after "
     "its last use. Reference: {}"
+)
+FORGET_NOT_PERMITTED = (
+    "I have forgotten this conversation, but CX Agent Studio still has it, until 60 days after its last use. "
+    "Google refused to delete it for lack of the permission ces.assistantSessions.delete, which none of its "
+    "predefined roles includes. Reference: {}"
 )
 _WITHDRAWN = dict.fromkeys((Role.CARD, Role.NOTE), "Withdrawn: the conversation was deleted.")
 _WITHDRAWN[Role.BACKGROUND] = "is no longer followed"
@@ -44,7 +51,7 @@ _WITHDRAWN[Role.BACKGROUND] = "is no longer followed"
 def new(interaction: Interaction) -> Json:
     """Words after the command are the new conversation's first message."""
     if request := request_in(interaction.event):
-        reply = ask(interaction, replace(request, by_command=bool(interaction.event.command)), afresh=True)
+        reply = ask(interaction, request, afresh=True)
         question = interaction.quoted(request.message)  # in a space, only its sender sees a slash command
         told = interaction.public("Starting a new conversation with:", question)
         return reply if interaction.is_direct else told
@@ -173,7 +180,8 @@ def forget(interaction: Interaction) -> Json:
                 audit(tx, outcome="not deleted")
             raise
         if error.code != 404:
-            reply = FORGET_REFUSED.format(_logged(interaction, "delete_refused", error))
+            refused = FORGET_NOT_PERMITTED if error.code == 403 else FORGET_REFUSED
+            reply = refused.format(_logged(interaction, "delete_refused", error))
             outcome = "deleted here, kept by Google"
     with interaction.transaction() as tx:
         withdrawn = [

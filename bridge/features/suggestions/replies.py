@@ -16,19 +16,22 @@ from bridge.store.notices import Notice, State
 from bridge.store.turns import Turn
 
 FIRST_LOOK_SECONDS, LAST_LOOK_SECONDS = 2, 6
-LABEL_CHARACTERS = 120  # a button must show all that it sends
+LABEL_CHARACTERS = 120  # the card must show all that a button sends
 CHOICE_BYTES = 1400  # an answer leaves this much room
 
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     if (
         end.ending.complete
-        and end.shown.last_message
+        and not end.shown.unreachable
         and not end.goes_on
         and not turns.unfinished(tx, turn.session)
     ):
         notice = notices.new(tx, turn, derived_id(turn.id, Suggestions.kind), Suggestions())
-        notices.follow_up(tx, replace(notice, look_at=tx.now + FIRST_LOOK_SECONDS), on=end.shown.last_message)
+        origin = replace(notice.origin, thread=end.shown.thread)
+        notice = replace(notice, origin=origin, look_at=tx.now + FIRST_LOOK_SECONDS)
+        # If the answer can't safely take a card, they get a message of their own.
+        notices.follow_up(tx, notice, on=end.shown.last_message)
 
 
 def when_due(services: Services, notice: Notice) -> Change:
@@ -60,8 +63,10 @@ def message(services: Services, notice: Notice) -> Json | None:
         return None
     if notice.state is not State.OPEN:
         return remark(notice, notice.outcome, cards.paragraph(*cards.lines_of(notice.reply, 1500)))
-    offered = cards.fitting(choice_buttons(choices, services.settings.url, notice.id), CHOICE_BYTES)
-    return remark(notice, "Suggested replies", cards.button_row(offered))
+    offered = choice_buttons(choices, services.settings.url, notice.id)
+    while notice.on and len(offered) > 1 and cards.size(cards.button_choices(offered)) > CHOICE_BYTES:
+        offered.pop()
+    return remark(notice, "Suggested replies", *cards.button_choices(offered))
 
 
 def withdraw(tx: Transaction, turn: Turn) -> None:

@@ -25,7 +25,7 @@ def offer(interaction: Interaction) -> list[Json]:
         with suppress(GoogleError, SignInNeeded):
             offered = interaction.acting.assistant.starters(starters.app)
             if theirs := tuple(
-                Choice(cards.clip(each.label or text, 60), text[:4000], is_draft=not each.send_message)
+                Choice(cards.clip(each.label or text, 200), text[:4000], is_draft=not each.send_message)
                 for each in offered.suggestions
                 if (text := each.send_message or each.seed_prompt)  # any other opens a session unknown to us
             ):
@@ -33,4 +33,4 @@ def offer(interaction: Interaction) -> list[Json]:
     notice = derived_id(interaction.origin, interaction.time)
     with interaction.transaction() as tx:
         notices.save(tx, Notice(notice, "", "", interaction.origin, tx.now, to_json(starters)))
-    return [cards.button_row(choice_buttons(starters.choices, interaction.settings.url, notice))]
+    return cards.button_choices(choice_buttons(starters.choices, interaction.settings.url, notice))

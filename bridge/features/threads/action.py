@@ -27,6 +27,7 @@ class Picked:
     sender: str  # an id
     name: str
     kind: str = "picked"
+    anchor: str = ""  # the picked message's name, if a stream may be tried in reply to it
 
 
 def open_dialog(interaction: Interaction) -> Json:
@@ -37,6 +38,7 @@ def open_dialog(interaction: Interaction) -> Json:
     interaction.require_signed_in(files=bool(chosen.files))
     name = cards.clip(chosen.sender.display_name, 80) or "someone"
     picked = Picked(chosen.whole().markdown, asking.stored_files(chosen.files), chosen.sender.name, name)
+    picked = replace(picked, anchor=interaction.stream_anchor)
     key = derived_id(chosen.name, interaction.user, interaction.time)
     with interaction.transaction() as tx:
         origin, expiry = interaction.origin, tx.now + DIALOG_SECONDS
@@ -44,7 +46,9 @@ def open_dialog(interaction: Interaction) -> Json:
     return replies.dialog(
         interaction.event,
         cards.heading(f"The message from {name}", *cards.lines_of(chosen.text, 600)),
-        cards.text_input("question", "Your question. It and the answer appear in the message's thread."),
+        cards.text_input(
+            "question", "Your question", hint="It and the answer appear in the message's thread."
+        ),
         cards.button_row([interaction.button("Ask", "ask_about", key)]),
     )
 
@@ -66,7 +70,8 @@ def submit(interaction: Interaction) -> Json:
         notice = clicked_notice(interaction, tx, Picked.kind)
         notices.change(tx, replace(notice.closed("That has been asked."), reply=question))
         session = asking.session_here(interaction, tx, request.app)
-        asking.queue(interaction, tx, session, TurnKind.MESSAGE, notice.origin, request)
+        origin, request = asking.streamed_on(picked.anchor, notice.origin, request)
+        asking.queue(interaction, tx, session, TurnKind.MESSAGE, origin, request)
     return replies.NOTHING
 
 

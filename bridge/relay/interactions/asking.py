@@ -1,6 +1,7 @@
 """Queues a turn, in the session that its place points to."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from bridge.assistant.names import app_of
 from bridge.base.values import Json, derived_id
@@ -8,8 +9,9 @@ from bridge.chat import cards
 from bridge.chat.events import Attachment, Event
 from bridge.chat.replies import NOTHING
 from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.relay.interactions.restriction import MaybeRestricted
 from bridge.relay.turns.lifecycle import ready_turns
-from bridge.store import intake, sessions, turns
+from bridge.store import intake, restrictions, sessions, turns
 from bridge.store.database import Transaction
 from bridge.store.turns import Origin, Request, StoredFile, Turn, TurnKind
 
@@ -52,12 +54,23 @@ def ask(interaction: Interaction, request: Request, *, afresh: bool = False) -> 
     interaction.require_closed_space()
     interaction.require_signed_in(files=bool(request.files))
     request = prepared(interaction, request, afresh)
+    origin = interaction.origin
+    if interaction.event.command:
+        origin, request = streamed_on(interaction.stream_anchor, origin, request)
     with interaction.transaction() as tx:
         interaction.once(tx)
         if afresh:
             sessions.point(tx, interaction.place, None)
         session = session_here(interaction, tx, request.app)
-        return queue(interaction, tx, session, TurnKind.MESSAGE, interaction.origin, request)
+        return queue(interaction, tx, session, TurnKind.MESSAGE, origin, request)
+
+
+def streamed_on(anchor: str, origin: Origin, request: Request) -> tuple[Origin, Request]:
+    """Have a turn try a stream in reply to a command, or to the message that an action was chosen on.
+
+    Google doesn't say whether Chat allows that. If it refuses, only this turn falls back to edited messages.
+    """
+    return replace(origin, anchor=anchor), replace(request, by_command=True)
 
 
 def prepared(interaction: Interaction, request: Request, afresh: bool = False) -> Request:
@@ -105,7 +118,10 @@ def queue(
 def enqueue(interaction: Interaction, tx: Transaction, turn: Turn) -> Json:
     """Returns the reply that says why the turn has to wait. A feature that holds it says so itself."""
     wordless = turn.kind == TurnKind.ANSWER and not (turn.request and turn.request.voices)
+    restriction = restrictions.find(tx, interaction.space)  # it shares the next read's round trip
     require_session(interaction, tx, turn.session, own=not wordless)
+    if interaction.is_quick and restriction.first():
+        raise MaybeRestricted
     intake.enqueue(tx, turn)
     ready = [other.id for other in ready_turns(interaction.services, tx, turn.session)]
     if turn.id in ready[1:]:

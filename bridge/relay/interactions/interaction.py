@@ -40,14 +40,19 @@ class Refusal(Exception):
         self.phrase, self.reason, self.widgets = phrase, reason, widgets
 
 
-def _require_certainty(services: Services, email: str) -> None:
-    if groups := services.directory.doubts(email):
-        raise Refusal(GROUP_UNREAD, "a group couldn't be read", cards.paragraph(*groups))
+class ApproverLookupNeeded(Exception):
+    """A quick attempt needs the approvers' groups after all. The dispatcher asks, and tries again."""
+
+
+def require_certainty(unread_groups: list[str]) -> None:
+    """Refuse with "I couldn't check" if there are any, so that a failed lookup is never told as a "no"."""
+    if unread_groups:
+        raise Refusal(GROUP_UNREAD, "a group couldn't be read", cards.paragraph(*unread_groups))
 
 
 def require_allowed(services: Services, email: str) -> None:
     if not services.directory.allows(email):
-        _require_certainty(services, email)
+        require_certainty(services.directory.doubts(email))
         raise Refusal(NOT_ALLOWED, "the sender is not in BRIDGE_ALLOW, or has no email")
 
 
@@ -55,7 +60,7 @@ def require_approver(services: Services, email: str) -> None:
     if not (approvers := services.settings.approvers):
         raise Refusal(NO_APPROVERS, "BRIDGE_APPROVERS is not set")
     if not services.directory.approves(email):
-        _require_certainty(services, email)
+        require_certainty(services.directory.approver_doubts(email))
         who = cards.paragraph(cards.clip(", ".join(sorted(approvers.entries)), 2000))
         raise Refusal("Only an approver can do that. The approvers are:", "not in BRIDGE_APPROVERS", who)
 
@@ -72,6 +77,8 @@ class Interaction:
     waker: Waker
     wakeups: dict[str, float] = field(default_factory=dict)  # woken once the event has been handled
     queued: list[str] = field(default_factory=list)  # turns and notices that the person awaits
+    # A question or a Stop is first tried without the checks that could make it wait. See web/handler.py.
+    is_quick: bool = False
 
     @property
     def settings(self) -> Settings:
@@ -111,13 +118,21 @@ class Interaction:
         event, space = self.event, self.event.space
         # In a shared space only its sender sees a command, and others might not see a reply to it.
         seen_by_all = event.kind in (EventKind.MESSAGE, EventKind.ADDED) or (event.command and self.is_direct)
-        anchored = seen_by_all and not space.unthreaded and event.message.startswith(f"{space.name}/")
         thread = "" if space.unthreaded else event.thread
-        anchor = event.message if anchored else ""
+        anchor = self.stream_anchor if seen_by_all else ""
         return Origin(space.name, thread, self.place, anchor, event.user.name, self.name, event.user.email)
 
     @property
+    def stream_anchor(self) -> str:
+        """The event's message, if it is in a space where a stream could reply to it."""
+        event = self.event
+        usable = not event.space.unthreaded and event.message.startswith(f"{self.space}/")
+        return event.message if usable else ""
+
+    @property
     def is_approver(self) -> bool:
+        if self.is_quick and self.services.directory.approver_doubts(self.email):
+            raise ApproverLookupNeeded
         return self.services.directory.approves(self.email)
 
     @property
@@ -204,7 +219,7 @@ class Interaction:
         intake.take_once(tx, click if event.text is None else event.message)
 
     def require_allowed(self) -> None:
-        self.services.directory.learn(self.email)
+        self.services.directory.learn_allowed(self.email)
         require_allowed(self.services, self.email)
 
     def controls(self, owner: str) -> bool:
@@ -212,7 +227,12 @@ class Interaction:
 
     def require_control(self, owner: str) -> None:
         if not self.controls(owner):
+            self.require_approvers_read()
             raise Refusal(NOT_YOURS, "neither its owner nor an approver")
+
+    def require_approvers_read(self) -> None:
+        """Call this before telling someone that they aren't an approver."""
+        require_certainty(self.services.directory.approver_doubts(self.email))
 
     def require_signed_in(self, *, files: bool = False) -> None:
         if grants := self.services.people:

@@ -205,7 +205,8 @@ class NoticeJob:
         elif role is Role.NOTE and error.code == 400 and posting and stored.delivery is not Delivery.REFUSED:
             refused = replace(stored, delivery=Delivery.REFUSED)
             notices.save(tx, replace(refused, outcome=stored.outcome or UNSAYABLE.format(stored.turn)))
-        elif stored.on and role is not Role.EXTRA:  # it gets a message of its own
+        elif stored.on and (role is not Role.EXTRA or error.code == 403):
+            # It gets a message of its own. Chat may never let us read or patch an answer.
             notices.save(tx, stored.placed(""))
         else:
             notices.save(tx, replace(stored, delivery=Delivery.OVER))

@@ -86,7 +86,10 @@ def conclude(services: Services, tx: Transaction, turn: Turn, end: Conclusion) -
         # A card that we never saw may have taken one of their ids.
         cards.overtake_cards(services, tx, turn, own_too=False)
     if turn.request and (card := notices.find(tx, turn.request.card)) and card.state is State.DECIDED:
-        notices.change(tx, card.closed(card.outcome + _fate(ending, turn.request, sent=stored.sent)))
+        if ending is Ending.UNCHECKED and not stored.sent:  # the assistant still waits for its answer
+            notices.change(tx, replace(card, state=State.OPEN, outcome=""))
+        else:
+            notices.change(tx, card.closed(card.outcome + _fate(ending, turn.request, sent=stored.sent)))
     if ending is Ending.SIGNED_OUT:
         tx.lock(session.owner)  # so does a sign-in, and the later of the two sees the other
         grant = grants.find(tx, session.owner)

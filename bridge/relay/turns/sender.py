@@ -92,7 +92,8 @@ class Sender:
     def _send(self, body: Json) -> EventStream | Ending | None:
         channel, give_up_at, waits = self._channel, self._runtime.now() + REFUSED_SECONDS, pauses()
         while True:
-            self._services.directory.learn(self._request.decider)
+            if self._request.confirms and not self._look_up_approver():
+                return Ending.UNCHECKED
             channel.pause(0)
             channel.move_to(Phase.IN_FLIGHT)
             if refusal := self._leased.transact(self._store_intent):
@@ -115,6 +116,18 @@ class Sender:
                 if self._runtime.now() > give_up_at:
                     return Ending.NO_ACCESS if error.code == 401 else Ending.UNAVAILABLE
                 channel.pause(next(waits))
+
+    def _look_up_approver(self) -> bool:
+        """Return whether we know if the approval's decider may still approve. A failed lookup is repeated."""
+        directory, decider = self._services.directory, self._request.decider
+        give_up_at, waits = self._runtime.now() + REFUSED_SECONDS, pauses()
+        while True:
+            directory.learn(decider)
+            if not directory.is_unsure(decider):
+                return True
+            if self._runtime.now() > give_up_at:
+                return False
+            self._channel.pause(next(waits))
 
     def _undo(self) -> None:
         self._leased.transact(partial(turns.undo_sending, turn=self._turn.id))

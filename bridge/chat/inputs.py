@@ -1,0 +1,39 @@
+"""What a person had entered on a card when they clicked one of its buttons."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from bridge.base.values import Json
+from bridge.base.wire import Wire
+
+
+class _Item(Wire):
+    text: str = ""
+    value: str = ""
+
+
+class _Selection(Wire):
+    name: str = ""
+    items: tuple[_Item, ...] = ()
+
+
+def entered(raw_event: bytes, form: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """Return each typed text, and the label of each picked item.
+
+    A form holds only a picked item's value. Its label is in the card, which the click event repeats.
+    """
+    labels: dict[tuple[str, str], str] = {}
+
+    def note_labels(node: Json) -> Json:
+        if "selectionInput" in node:
+            with suppress(ValidationError):
+                selection = _Selection.model_validate(node["selectionInput"])
+                labels.update({(selection.name, item.value): item.text for item in selection.items})
+        return node
+
+    json.loads(raw_event, object_hook=note_labels)
+    texts = (labels.get((name, value), value) for name, values in form.items() for value in values)
+    return tuple(text for text in texts if text.strip())

@@ -1,0 +1,86 @@
+"""Keeps the app from going silent while an administrator restricts it.
+
+Events still arrive then, but Chat refuses every write, so only the webhook's reply can reach anyone. A
+refused write is noted in the store. From then on, work is taken on only after a test message has got through.
+"""
+
+from bridge.base import deadline
+from bridge.base.errors import GoogleError
+from bridge.base.logs import Log
+from bridge.base.values import derived_id
+from bridge.chat.client import is_restriction
+from bridge.chat.quota import Priority
+from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.store import restrictions
+from bridge.store.slots import Slot
+
+TEST_SECONDS = 5  # for the wait for the space's write slot, and again for the test message
+
+RESTRICTED = (
+    "I can't answer, because a Google Workspace administrator restricts this app and Chat refuses every "
+    "message that I post. An administrator must allow it in the Admin console: turn on Chat apps under "
+    "Apps > Google Workspace > Google Chat, and add this app to the Marketplace allowlist if you use one. "
+    "Then try again."
+)
+LIFTED = "Chat was refusing my messages, but it takes them now. If a question got no answer, ask it again."
+
+
+class MaybeRestricted(Exception):
+    """Chat refused an earlier write. The dispatcher calls `require_lifted`, and handles the event again."""
+
+
+def refusal() -> Refusal:
+    return Refusal(RESTRICTED, "an administrator restricts the app")
+
+
+def is_noted(interaction: Interaction) -> bool:
+    with interaction.services.database.reading() as tx:
+        return restrictions.find(tx, interaction.space).first() is not None
+
+
+def require_lifted(interaction: Interaction) -> None:
+    """Post a private test message, and raise a Refusal if the restriction still blocks it.
+
+    Any other failure proves nothing, so the event goes ahead. Its own writes will note a restriction again.
+    """
+    name = derived_id(interaction.event.message, interaction.user, interaction.time, "restriction")
+    runtime, space = interaction.services.runtime, interaction.space
+    gap = 1 / interaction.settings.writes_per_second
+    has_slot = _take_slot(interaction, name, gap)
+    restricted = not has_slot or _test_is_refused(interaction, name)
+    with interaction.services.database.transaction(space) as tx:
+        if has_slot:
+            Slot(tx, space).release(name, free_at=runtime.now() + gap)
+        if restricted:
+            restrictions.note(tx, space, warn_other_spaces=False)
+        else:
+            restrictions.clear(tx, space)
+    if restricted:
+        raise refusal()
+
+
+def _take_slot(interaction: Interaction, writer: str, gap: float) -> bool:
+    runtime, space = interaction.services.runtime, interaction.space
+    give_up_at = runtime.now() + TEST_SECONDS
+    while True:
+        with interaction.services.database.transaction(space) as tx:
+            ask_again_at = Slot(tx, space).take(writer, Priority.URGENT, gap)
+        if not ask_again_at:
+            return True
+        if ask_again_at > give_up_at:
+            return False
+        runtime.sleep(max(0, ask_again_at - runtime.now()))
+
+
+def _test_is_refused(interaction: Interaction, name: str) -> bool:
+    services = interaction.services
+    message = {"text": LIFTED, "privateMessageViewer": {"name": interaction.user}}
+    try:
+        with deadline.within(TEST_SECONDS, services.runtime.now):
+            services.chat.create_message(
+                interaction.space, f"client-{name}", interaction.origin.thread, message
+            )
+    except GoogleError as error:
+        Log(space=interaction.space).warning("write_failed", "A write to Chat failed.", **error.for_log())
+        return is_restriction(error)
+    return False
