@@ -40,7 +40,9 @@ def sources_in_card(message):
 
 
 def remark(message):
-    """What a notice has added to an answer."""
+    """What a notice says, in a message of its own or in a card that it has added to an answer."""
+    if not message.stream and not any(card["cardId"] == "notice" for card in message.cards):
+        return message.readable
     [card] = [card for card in message.cards if card["cardId"] == "notice"]
     return html.unescape(card["card"]["sections"][0]["widgets"][0]["textParagraph"]["text"])
 

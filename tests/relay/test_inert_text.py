@@ -41,7 +41,7 @@ def test_an_approval_and_a_held_message(world):
     card = gate(world, Script().event({"confirmationRequest": request}), NASTY, user=ROGUE)
     say(world, "yes", thread=card.thread, user=ROGUE)
     [note] = with_button(world, "Discard")
-    assert_inert(card, note, times=6)
+    assert_inert(card, note, times=8)
     click(world, note, "Discard", ROGUE)
     late = world.events.click(card, "Send instruction", user=ROGUE, form={"instruction": NASTY})
     click(world, card, "Send instruction", ROGUE, form={"instruction": NASTY})
