@@ -3,6 +3,7 @@
 import random
 import re
 from itertools import pairwise
+from urllib.parse import unquote
 
 import pytest
 
@@ -156,6 +157,26 @@ def test_a_bare_address_ends_before_any_scripts_punctuation(after):
 def test_a_bare_address_keeps_its_own_characters(path):
     (piece,) = render(*f"(https://a.example/{path}).")
     assert [link.title for link in piece.links] == [f"https://a.example/{path}"]
+
+
+@pytest.mark.parametrize("query", ["?f[id]=7", "?ids[]=1&ids[]=2", "?f[a][b]", "?in=[[1],[2]]", "#rows[2]"])
+@pytest.mark.parametrize("sentence", ["See {}.", "See ({}) now", "See [{}] now"])
+def test_a_bare_address_keeps_the_brackets_of_its_query(sentence, query):
+    url = f"https://example.com/a{query}"
+    source = sentence.format(url)
+    [link] = [link for piece in render(source) for link in piece.links]
+    assert link.title == url
+    assert unquote(link.url) == url
+    assert visible(read(source)) == source.replace(" ", "")
+    assert all(after.startswith(before) for before, after in pairwise(showings(source)))
+
+
+@pytest.mark.parametrize(
+    ("query", "after"), [("", "[1]"), ("?b=1", "[see below"), ("?b=1", "[c](https://c.example)")]
+)
+def test_a_bare_address_ends_before_other_brackets(query, after):
+    url = f"https://example.com/a{query}"
+    assert render(url + after)[0].links[0] == Link(url, url)
 
 
 def test_a_bare_address_ends_before_emphasis_or_words_that_touch_it():

@@ -165,6 +165,10 @@ def test_a_later_message_reopens_what_it_begins_in():
     assert message(render("|a|b|\n|-|-|\n|1|2|\n|3|4|")[1:]) == "```\na  b\n─  ─\n3  4\n```"
 
 
+def test_struck_text_in_a_table_stays_struck():
+    assert rendered("|Item|Days|\n|-|-|\n|Refund|~~50~~ 30|") == "- **Item: Refund**  \n  Days: ~~50~~ 30"
+
+
 def test_a_long_aligned_table_goes_on_as_items_from_a_row_that_is_too_wide():
     output = rendered("|a|b|\n|-|-|\n" + "|1|2|\n" * 25 + f"|3|{WIDE}|")
     assert output.endswith(f"1    2\n```\n\n- **a: 3**  \n  b: {WIDE}")

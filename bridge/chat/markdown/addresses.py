@@ -8,6 +8,8 @@ from markdown_it.common.normalize_url import normalizeLink
 from bridge.chat.markdown.literals import UNSPACED
 
 _LONGEST_URL = 2000  # with its text, a link must fit in one piece
+_MAX_BRACKET_DEPTH = 3  # so that a run of open brackets is not scanned again and again
+_QUERY_START = re.compile("[?#]")
 _LINKABLE = re.compile(r"https?://[^/\s]|mailto:\S", re.IGNORECASE)
 _STOP = re.compile(r'\*\*|~~|[\s<>`"\[\]]|[^\w\x00-\x7f]|(?<=[0-9A-Za-z/])(?=[\u3041-\u3096](?<!/.))')
 _HOST_BEFORE_WORDS = re.compile(rf"://[0-9A-Za-z.:-]+[0-9A-Za-z](?=[{UNSPACED}])")
@@ -16,25 +18,50 @@ _TRAILERS = ".,:;!?*~'\\" + _JOINERS
 
 
 def linkable(target: str) -> str:
-    """The target as a URL that Chat may link to, or nothing."""
+    """Return the target as a URL that Chat may link to, or "" if it isn't one."""
     url = normalizeLink(target) if _LINKABLE.match(target) else ""
     longest_when_escaped = len(url) + 4 * sum(map(url.count, "&()"))
     return url if longest_when_escaped <= _LONGEST_URL else ""
 
 
 def reach(source: str, start: int, limit: int) -> int:
-    """How far the address whose `://` is at `start` can run: to a space, or any script's punctuation."""
+    """Return how far the address whose `://` is at `start` can run: to a space, or any script's punctuation.
+
+    Square brackets belong to it only in its query or fragment, as in `?filter[id]=7`.
+    """
     if host := _HOST_BEFORE_WORDS.match(source, start, limit):
         return host.end()
+    depth, in_query, scanned = 0, False, start
     for stop in _STOP.finditer(source, start, limit):
-        joins = stop[0] and stop[0] in _JOINERS and (source[stop.end() : stop.end() + 1] or "a").isalnum()
-        if not (joins or (len(stop[0]) == 1 and unicodedata.category(stop[0]).startswith("M"))):
+        in_query = in_query or _QUERY_START.search(source, scanned, stop.start()) is not None
+        scanned, following = stop.start(), source[stop.end() : stop.end() + 1]
+        if stop[0] == "[" and in_query and depth < _MAX_BRACKET_DEPTH:
+            depth += 1
+        elif stop[0] == "]" and depth and following != "(":  # with `(`, the brackets are a link's label
+            depth -= 1
+        elif not _continues_word(stop[0], following):
             return stop.start()
     return limit
 
 
+def _continues_word(character: str, following: str) -> bool:
+    if len(character) != 1:
+        return False
+    if character in _JOINERS:
+        return not following or following.isalnum()
+    return unicodedata.category(character).startswith("M")
+
+
 def without_trailers(address: str, also: str = "") -> str:
-    """Without what belongs to the sentence around it."""
+    """Remove the punctuation at the end that belongs to the sentence, and any of the characters in `also`."""
+    unclosed = []
+    for bracket in re.finditer(r"[\[\]]", address):
+        if bracket[0] == "[":
+            unclosed.append(bracket.start())
+        elif unclosed:
+            unclosed.pop()
+    if unclosed:
+        address = address[: unclosed[0]]
     address = address.rstrip(_TRAILERS + also)
     unopened = address.count(")") - address.count("(")
     while unopened > 0 and address.endswith(")"):

@@ -11,7 +11,7 @@ from bridge.chat.markdown.characters import cluster_start
 from bridge.chat.markdown.code import FENCE, unable_to_close
 from bridge.chat.markdown.escaping import defuse
 from bridge.chat.markdown.fragments import emboldened, fragments, split_runs
-from bridge.chat.markdown.inline import Run, parse, parse_cut_off
+from bridge.chat.markdown.inline import STRUCK, Run, parse, parse_cut_off
 from bridge.chat.markdown.layout import BULLET, Block, Container, Layout, Nesting
 from bridge.chat.markdown.pieces import Seam
 from bridge.chat.markdown.work import text_work
@@ -126,8 +126,7 @@ class Table:
 
     def _widen_for(self, row: list[Cell]) -> bool:
         """Make the columns wide enough for a row, unless the table cannot be aligned with it."""
-        # A code block can hold neither a link nor a line break within a cell.
-        if len(row) > len(self._widths) or any(run.url or run.text == "\n" for cell in row for run in cell):
+        if len(row) > len(self._widths) or not all(_survives_as_code(run) for cell in row for run in cell):
             return False
         texts = self._texts(row)
         if len("".join(texts).encode()) > _MOST_ALIGNED_BYTES:
@@ -240,6 +239,11 @@ def _cell(source: str, *, cut_short: bool = False) -> Cell:
     parts[::2] = [_BREAK.sub("\n", part) for part in parts[::2]]
     source = "".join(parts).strip()
     return (parse_cut_off(source) if cut_short else parse(source)).runs
+
+
+def _survives_as_code(run: Run) -> bool:
+    """Whether a run keeps its meaning in a code block, which shows no link, strike or break within a cell."""
+    return not (run.url or STRUCK in run.styles or run.text == "\n")
 
 
 def _text(cell: Cell) -> str:
