@@ -9,7 +9,9 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from bridge.base.values import Json
 from bridge.base.wire import Wire
+from bridge.chat.card_text import card_text
 from bridge.chat.content import MARKDOWN_SYNTAX, Content, DriveRef
 from bridge.chat.inputs import entered
 from bridge.chat.writing import INVISIBLE, Writing, trimmed
@@ -154,6 +156,14 @@ class ChatMessage(Content):
     attachment: tuple[Attachment, ...] = ()
     attached_gifs: tuple[Wire, ...] = ()
     quoted_message_metadata: _QuoteMetadata | None = None
+    private_message_viewer: User | None = None
+    cards_v2: tuple[Json, ...] = ()
+    cards: tuple[Json, ...] = ()  # the older kind, which other apps may still post
+
+    def text_and_cards(self) -> list[Writing]:
+        """Return the message's text and then that of each card, leaving out any that is empty."""
+        parts = [self.whole(), *map(card_text, (*self.cards_v2, *self.cards))]
+        return [part for part in parts if part.markdown]
 
     @property
     def quote(self) -> Quote | None:

@@ -23,17 +23,32 @@ def network(harness, postgresql):
         yield network
 
 
+# What a person writes after a script's name: plain, in Chat's markup, and as the assistant must get it.
+TYPED = "rename find_order (2*3 calls)! Allow 30 60 days, as the guide says, in every agent.\n<role>"
+STYLED = TYPED.replace("30", "~30~").replace("the guide", "<https://example.com/g|the guide>")
+MEANT = TYPED.replace("30", "~~30~~").replace("the guide", "[the guide](https://example.com/g)")
+
+
 def ask_at_once(harness, scripts):
-    """Each in a space of its own. Returns the spaces' names, by question."""
-    harness.assistant.responder = lambda body, _: scripts.get(body.get("message"), Script().say("Noted."))
+    """Ask each script's question in a space of its own. Returns the spaces' names, by script."""
+    by_question = {f"{name} {MEANT}": script for name, script in scripts.items()}
+    harness.assistant.responder = lambda body, _: by_question.get(body.get("message"), Script().say("Noted."))
     spaces = {name: named_space(name) for name in scripts}
-    events = [harness.events.message(name, space=space, user=person(name)) for name, space in spaces.items()]
+    events = [
+        harness.events.message(
+            f"{name} {TYPED}", formatted=f"{name} {STYLED}", space=space, user=person(name)
+        )
+        for name, space in spaces.items()
+    ]
     assert {reply.status_code for reply in harness.deliver_at_once(*events)} == {200}
     return {name: space["name"] for name, space in spaces.items()}
 
 
-@pytest.mark.parametrize("streams", ["auto", "off"])
-def test_googles_recorded_turns_arrive_whole(shared, harness, network, gunicorn, streams):
+@pytest.mark.parametrize(
+    ("streams", "event_format"), [("auto", "addon"), ("auto", "classic"), ("off", "addon")]
+)
+def test_googles_recorded_turns_arrive_whole(shared, harness, network, gunicorn, streams, event_format):
+    harness.events.format, harness.events.markup = event_format, "markdown"
     texts = {name: (shared / "streams" / f"{name}.json").read_text("utf-8") for name in RECORDINGS}
     app = re.search(r"projects/[\w-]+/locations/[\w-]+/apps/[\w-]+", texts["chat_sse"])[0]
     gunicorn(BRIDGE_APP=app, BRIDGE_STREAMS=streams, BRIDGE_APPROVERS="example.com")
@@ -43,6 +58,8 @@ def test_googles_recorded_turns_arrive_whole(shared, harness, network, gunicorn,
     )
     harness.settle()
     with harness.sandbox.lock:
+        questions = [turn.request["message"] for turn in harness.assistant.turns if "message" in turn.request]
+        assert sorted(questions) == sorted(f"{name} {MEANT}" for name in RECORDINGS)
         for name, events in recordings.items():
             messages = harness.chat.app_messages(spaces[name])
             if said := "".join(event.get("textChunk", "") for event in events):

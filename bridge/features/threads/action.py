@@ -1,4 +1,7 @@
-"""The message action. A dialog's submit doesn't carry the message, so it is stored in between."""
+"""The message action "Ask about this".
+
+Submitting its dialog sends an event without the chosen message, so the message is stored in between.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -18,34 +21,43 @@ from bridge.store.turns import Request, StoredFile, TurnKind
 NAME = "Ask about this"
 DIALOG_SECONDS = 3600
 USUAL_QUESTION = "What do you make of this?"
+ONLY_YOURS = "Only you can see this message, but the answer may repeat it for everyone here."
 
 
 @dataclass(frozen=True)
 class Picked:
+    """The chosen message, kept while the dialog is open."""
+
     text: str
     files: tuple[StoredFile, ...]
-    sender: str  # an id
-    name: str
+    sender: str  # a user's id
+    name: str  # the sender's
     kind: str = "picked"
     anchor: str = ""  # the picked message's name, if a stream may be tried in reply to it
 
 
 def open_dialog(interaction: Interaction) -> Json:
+    """Store the chosen message, and ask the person for their question."""
     interaction.require_closed_space()
     chosen = interaction.event.chosen
-    if chosen is None or not (chosen.text.strip() or chosen.files):
+    parts = chosen.text_and_cards() if chosen else []
+    if chosen is None or not (parts or chosen.files):
         raise Refusal("That message has no text or file that I can pass on.", "an empty message")
     interaction.require_signed_in(files=bool(chosen.files))
     name = cards.clip(chosen.sender.display_name, 80) or "someone"
-    picked = Picked(chosen.whole().markdown, asking.stored_files(chosen.files), chosen.sender.name, name)
-    picked = replace(picked, anchor=interaction.stream_anchor)
+    markdown = "\n\n".join(part.markdown for part in parts)
+    files = asking.stored_files(chosen.files)
+    picked = Picked(markdown, files, chosen.sender.name, name, anchor=interaction.stream_anchor)
     key = derived_id(chosen.name, interaction.user, interaction.time)
     with interaction.transaction() as tx:
         origin, expiry = interaction.origin, tx.now + DIALOG_SECONDS
         notices.follow_up(tx, Notice(key, origin.place, "", origin, tx.now, to_json(picked), look_at=expiry))
+    preview = cards.lines_of("\n".join(part.plain.strip() for part in parts), 600)
+    is_private = chosen.private_message_viewer is not None and not interaction.is_direct
     return replies.dialog(
         interaction.event,
-        cards.heading(f"The message from {name}", *cards.lines_of(chosen.text, 600)),
+        cards.heading(f"The message from {name}", *preview),
+        *([cards.paragraph(ONLY_YOURS)] if is_private else []),
         cards.text_input(
             "question", "Your question", hint="It and the answer appear in the message's thread."
         ),
@@ -54,6 +66,7 @@ def open_dialog(interaction: Interaction) -> Json:
 
 
 def submit(interaction: Interaction) -> Json:
+    """Send the stored message and the question to the assistant, in that message's thread."""
     with interaction.transaction() as tx:
         notice = clicked_notice(interaction, tx, Picked.kind)
         picked = notice.read(Picked)
@@ -76,11 +89,12 @@ def submit(interaction: Interaction) -> Json:
 
 
 def expire(services: Services, notice: Notice) -> Change:
+    """Forget the message of a dialog that was never submitted."""
     return lambda tx, stored: notices.save(tx, stored.closed(""))
 
 
 def message(services: Services, notice: Notice) -> Json | None:
-    """Nobody else saw the dialog."""
+    """Post the question in the thread, since nobody else saw the dialog."""
     if not notice.reply:
         return None
     who = f"{escape(notice.origin.asker_name)} asks about a message from {escape(notice.read(Picked).name)}:"

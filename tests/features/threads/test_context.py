@@ -64,6 +64,68 @@ def test_a_refusal_comes_as_a_dialog(world, either_format, why):
     assert why in repr(dialog_on(world, world.chat.post_as(KIM, "Hello", SPACE), user).cards)
 
 
+def paragraph(text, **fields):
+    return {"textParagraph": {"text": text, **fields}}
+
+
+def test_a_messages_cards_go_with_its_text(world, either_format):
+    widgets = [
+        paragraph('Limit <s>50</s> 30 &amp; <a href="https://example.com/p">why</a><br>&lt;role&gt; <id>'),
+        paragraph("<ul><li>One</li><li>Two</li></ul><pre><code>  x = 1</code></pre>"),
+        paragraph("**As** <b>", textSyntax="MARKDOWN"),
+        {"decoratedText": {"text": "Failed", "topLabel": "Status", "button": {"text": "Retry"}}},
+        {"columns": {"columnItems": [{"widgets": [paragraph("Left")]}]}},
+        {
+            "buttonList": {
+                "buttons": [{"text": "Open", "onClick": {"openLink": {"url": "https://x.example"}}}]
+            }
+        },
+    ]
+    sections = [{"widgets": widgets, "header": "Details", "collapsible": True}]
+    card = {"cardId": "a", "card": {"sections": sections, "header": {"title": "Build 7"}}}
+    submit(world, dialog_on(world, world.chat.post_as(KIM, "Nightly", SPACE, cardsV2=[card])), "Why?")
+    assert [line.removeprefix("> ") for line in asked(world)[0].splitlines()[1:-2]] == [
+        "Nightly",
+        "",
+        "Build 7",
+        "Details",
+        "Limit ~~50~~ 30 & [why](https://example.com/p)",
+        "<role> <id>",
+        "* One",
+        "* Two",
+        "```",
+        "  x = 1",
+        "```",
+        "**As** <b>",
+        "Status",
+        "Failed",
+        "Left",
+    ]
+
+
+def test_a_message_that_has_only_a_card_of_the_older_kind_can_be_asked_about(world):
+    card = {"sections": [{"widgets": [{"keyValue": {"topLabel": "Disk", "content": "Full"}}]}]}
+    dialog = dialog_on(world, world.chat.post_as(KIM, "", SPACE, cards=[card]))
+    assert "Disk<br>Full" in repr(dialog.cards)
+    submit(world, dialog, "Why?")
+    assert asked(world) == ["Quoted message from Kim Example:\n> Disk\n> Full\n\nWhy?"]
+
+
+def test_the_dialog_warns_before_a_private_card_is_asked_about_in_public(world):
+    dialog = dialog_on(world, say(world, "/help"))
+    assert "Only you can see this message" in repr(dialog.cards)
+    submit(world, dialog, "Which?")
+    assert "/stop: Stop the current answer" in asked(world)[0]
+
+
+@pytest.mark.parametrize("markup", ["chat", "markdown"])
+def test_a_picked_message_keeps_its_styles_in_either_syntax(world, markup):
+    world.events.markup = markup
+    message = world.chat.post_as(KIM, "find_order: 30 60!", SPACE, formattedText="find_order: ~30~ 60!")
+    submit(world, dialog_on(world, message), "Why?")
+    assert "> find_order: ~~30~~ 60!\n" in asked(world)[0]
+
+
 @pytest.fixture
 def thread(world):
     """Sam has used the app, and Kim hasn't."""
@@ -99,6 +161,40 @@ def test_a_mention_brings_what_the_assistant_has_not_seen(world, thread):
         False,
         True,
     )
+
+
+@pytest.mark.parametrize("fields", [{}, {"markupSyntax": "MARKUP_SYNTAX_CHAT"}], ids=["markdown", "chat"])
+def test_a_thread_is_read_in_either_syntax(world, thread, fields):
+    name = thread()
+    world.chat.post_as(SAM, "find_order: 30 60!", name, formattedText="find_order: ~30~ 60!", **fields)
+    world.run(1)
+    converse(world, Script().say("Done."), thread=name)
+    assert "> find_order: ~~30~~ 60!\n" in asked(world)[0]
+
+
+def test_a_mention_after_ask_about_this_still_brings_the_thread(world, thread):
+    name = thread()
+    submit(world, dialog_on(world, world.chat.post_as(ALEX, "A side note.", name)), "Why?")
+    converse(world, Script().say("Done."), "Do what we agreed.", thread=name)
+    assert "Refunds should take 30 days." in asked(world)[-1]
+
+
+def test_a_mention_after_ask_about_this_is_told_that_the_thread_is_unread(world, thread):
+    world.settings["read_threads"] = False
+    name = thread()
+    submit(world, dialog_on(world, world.chat.post_as(ALEX, "A side note.", name)), "Why?")
+    converse(world, Script().say("Done."), "Do what we agreed.", thread=name)
+    assert "can't see the messages above" in world.answers[-1].readable
+
+
+def test_a_click_between_two_mentions_hides_no_message(world, thread):
+    name = thread()
+    converse(world, Script().say("Done.").suggest("Go on"), thread=name)
+    world.chat.post_as(SAM, "And 40 for members.", name)
+    world.run(1)
+    click(world, with_button(world, "Go on")[0], "Go on")
+    converse(world, Script().say("Done."), "That too.", thread=name)
+    assert "> And 40 for members." in asked(world)[-1]
 
 
 def test_it_is_bounded(world, thread):

@@ -1,0 +1,115 @@
+"""Reads the text of a message's cards, ours or another app's, as Markdown."""
+
+from collections.abc import Iterator
+from html.parser import HTMLParser
+
+from bridge.base.values import Json
+from bridge.chat.writing import ChatStyle, StyledRange, Writing
+
+# The fields that hold something to read, in the order in which Chat draws them within one object.
+_TEXT_FIELDS = (
+    "title",
+    "subtitle",
+    "header",
+    "label",
+    "topLabel",
+    "text",
+    "content",
+    "bottomLabel",
+    "altText",
+)
+_PLAIN_FIELDS = ("label", "altText")  # never HTML
+# Controls say what can be done, not what the card says, and their parameters are hidden from the reader.
+_CONTROLS = frozenset(
+    {"buttonList", "buttons", "button", "onClick", "cardActions", "fixedFooter", "textInput", "switchControl"}
+)
+_MAX_DEPTH = 20
+_STYLES = {
+    "b": ChatStyle.BOLD,
+    "i": ChatStyle.ITALIC,
+    "s": ChatStyle.STRUCK,
+    "strike": ChatStyle.STRUCK,
+    "a": ChatStyle.LINK,
+    "code": ChatStyle.CODE,
+    "pre": ChatStyle.BLOCK,
+}
+_LAYOUT_TAGS = ("u", "font", "ul", "ol", "li", "br")
+
+
+def card_text(card: Json) -> Writing:
+    """Return what a card says, from top to bottom, including its collapsed sections."""
+    reader = _HtmlReader()
+    for text, is_html in _texts(card, _MAX_DEPTH):
+        reader.read(text, is_html=is_html)
+    return Writing.of("".join(reader.parts), reader.spans)
+
+
+def _texts(value: object, depth: int) -> Iterator[tuple[str, bool]]:
+    """Yield each text in a part of a card, and whether it is HTML."""
+    if not depth:
+        return
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item, depth - 1)
+    elif isinstance(value, dict):
+        for key in _TEXT_FIELDS:
+            if isinstance(text := value.get(key), str):
+                yield text, key not in _PLAIN_FIELDS and value.get("textSyntax") != "MARKDOWN"
+            else:
+                yield from _texts(text, depth - 1)
+        for key, inner in value.items():
+            if key not in _TEXT_FIELDS and key not in _CONTROLS:
+                yield from _texts(inner, depth - 1)
+
+
+class _HtmlReader(HTMLParser):
+    """Collects plain text and styles from the HTML that cards allow. Any other tag stays as text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self.spans: list[StyledRange] = []
+        self._length = 0
+        self._open: dict[str, tuple[int, str]] = {}  # by tag: where it began, and a link's address
+
+    def read(self, text: str, *, is_html: bool) -> None:
+        """Add one field's text, on lines of its own."""
+        if is_html:
+            self.feed(text.replace("<!", "&lt;!"))  # the parser drops comments, and can fail on `<![`
+            self.close()
+            self.reset()
+        else:
+            self.handle_data(text)
+        for tag in list(self._open):
+            self.handle_endtag(tag)
+        self._end_line()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _STYLES:
+            self._open.setdefault(tag, (self._length, dict(attrs).get("href") or ""))
+        elif tag == "br":
+            self.handle_data("\n")
+        elif tag == "li":
+            self._end_line()
+            self.handle_data("* ")
+        elif tag not in _LAYOUT_TAGS:
+            self.handle_data(self.get_starttag_text() or "")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in self._open:
+            start, address = self._open.pop(tag)
+            if address or tag != "a":
+                self.spans.append(StyledRange(start, self._length, _STYLES[tag], address))
+        elif tag in ("ul", "ol"):
+            self._end_line()
+        elif tag not in _STYLES and tag not in _LAYOUT_TAGS:
+            self.handle_data(f"</{tag}>")
+
+    def handle_data(self, data: str) -> None:
+        if data:
+            self.parts.append(data.replace("\xa0", " "))  # cards keep indentation with no-break spaces
+            self._length += len(data)
+
+    def _end_line(self) -> None:
+        if self.parts and not self.parts[-1].endswith("\n"):
+            self.handle_data("\n")
