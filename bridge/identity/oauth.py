@@ -1,4 +1,4 @@
-"""Google's OAuth 2.0 for a web application: the authorization code flow with PKCE."""
+"""The calls of Google's OAuth 2.0 for web applications: the authorization code flow, with PKCE."""
 
 from dataclasses import dataclass
 
@@ -18,27 +18,33 @@ TOKEN_URL = "https://oauth2.googleapis.com/token"
 REVOKE_URL = "https://oauth2.googleapis.com/revoke"
 
 ASSISTANT_SCOPE = "https://www.googleapis.com/auth/ces"
-# The assistant needs this one for any request that touches Cloud Storage, so it is asked for only then.
+# A request that touches Cloud Storage needs this broad scope, so we ask for it only when there are files.
 FILES_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 
 
 @dataclass(frozen=True, repr=False)
 class Tokens:
+    """What Google gives in exchange for an authorization code. It has no repr, to keep it out of logs."""
+
     refresh_token: str
     id_token: str
     scopes: frozenset[str]
 
 
 class OAuth:
+    """The bridge's OAuth client. Its calls to Google raise GoogleError."""
+
     def __init__(self, settings: Settings, session: requests.Session) -> None:
         self._id, self._secret = settings.oauth_client_id, settings.oauth_client_secret
         self._redirect = address(settings.url, CALLBACK, under_path=settings.callback_under_path)
         self._session = session
 
     def new_verifier(self) -> str:
+        """Return a random PKCE code verifier."""
         return str(WebApplicationClient(self._id).create_code_verifier(64))
 
     def authorization_url(self, state: str, verifier: str, scope: str, email: str) -> str:
+        """Return the address of Google's consent page."""
         client = WebApplicationClient(self._id)
         url = client.prepare_request_uri(
             AUTHORIZE_URL,
@@ -54,6 +60,7 @@ class OAuth:
         return str(url)
 
     def exchange(self, code: str, verifier: str) -> Tokens:
+        """Exchange the code that the browser came back with for tokens."""
         form = WebApplicationClient(self._id).prepare_request_body(
             code, self._redirect, code_verifier=verifier, client_secret=self._secret
         )
@@ -65,6 +72,7 @@ class OAuth:
         self._post(REVOKE_URL, {"token": refresh_token})
 
     def credentials(self, refresh_token: str) -> Credentials:
+        """Return credentials that get access tokens with this refresh token."""
         return Credentials(
             None, refresh_token, token_uri=TOKEN_URL, client_id=self._id, client_secret=self._secret
         )

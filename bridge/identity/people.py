@@ -1,4 +1,8 @@
-"""Each person's grant: getting it, using it and giving it up. At rest it is sealed with BRIDGE_TOKEN_KEYS."""
+"""Obtains, uses and revokes people's grants.
+
+A grant is the refresh token that a person gives us by signing in. It is stored "sealed", which means
+encrypted with the first key in BRIDGE_TOKEN_KEYS.
+"""
 
 import json
 import secrets
@@ -18,12 +22,12 @@ from bridge.store.connection import StoreUnavailable
 from bridge.store.database import Database, Transaction
 from bridge.store.grants import Grant
 
-# Refusals to refresh that only a new sign-in can mend. The second is google-auth's wording for the end of an
-# organisation's Google Cloud session length, and the third follows a change of OAuth client.
+# After these errors from a token refresh, the person must sign in again. The second is google-auth's wording
+# for an organisation's Google Cloud session having timed out. The third follows a change of OAuth client.
 _GRANT_ENDED = ("invalid_grant", "Reauthentication is needed", "unauthorized_client", "admin_policy_enforced")
 
-RESEALED_AT_ONCE = 200
-USE_NOTED_SECONDS = 3600
+RESEAL_BATCH_SIZE = 200
+USE_NOTED_SECONDS = 3600  # a grant's last use is written to the store at most this often
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +39,7 @@ class Attempt:
     files: bool
     return_url: str
     space: str
-    question: str  # a digest of the one that Chat will deliver again
+    question: str  # a digest of the question that Chat will deliver again after the sign-in
     verifier: str = ""
 
     @property
@@ -44,6 +48,8 @@ class Attempt:
 
 
 class People:
+    """The grants of everyone who has signed in, with a cache of their access tokens."""
+
     def __init__(self, settings: Settings, database: Database, session: requests.Session) -> None:
         self.oauth = OAuth(settings, session)
         self._database, self._session = database, session
@@ -52,23 +58,25 @@ class People:
         self._tokens: dict[str, tuple[str, AccessTokens]] = {}  # by user, with the refresh token behind them
 
     def offer(self, attempt: Attempt) -> str:
-        """Returns the link at which the person can sign in, once."""
+        """Store the attempt, and return a sign-in link that works once."""
         state, verifier = secrets.token_urlsafe(32), self.oauth.new_verifier()
         with self._database.transaction("") as tx:
             grants.add_attempt(tx, state, self._seal(json.dumps(asdict(attempt) | {"verifier": verifier})))
         return self.oauth.authorization_url(state, verifier, attempt.scope, attempt.email)
 
     def take_attempt(self, state: str) -> Attempt | None:
+        """Remove and return the attempt with this OAuth state. Return None if it is used or has expired."""
         with self._database.transaction("") as tx:
             opened = self._open(grants.take_attempt(tx, state))
         return Attempt(**json.loads(opened)) if opened else None
 
     def keep(self, tx: Transaction, attempt: Attempt, tokens: Tokens) -> None:
+        """Store the grant from a completed sign-in, replacing any earlier one."""
         tx.lock(attempt.user)
         grants.save(tx, attempt.user, attempt.email, self._seal(tokens.refresh_token), files=attempt.files)
 
     def admit(self, user: str, email: str, *, files: bool) -> bool:
-        """Whether they are signed in for that. It counts as a use of their grant."""
+        """Return whether the person has a usable grant, covering files if those are needed. Note its use."""
         with self._database.reading() as tx:
             grant = grants.find(tx, user)
         if grant and (grant.email != email or (grant.used_at or 0) < tx.now - USE_NOTED_SECONDS):
@@ -77,14 +85,14 @@ class People:
         return grant is not None and (grant.files or not files) and self._open(grant.sealed) is not None
 
     def drop(self, tx: Transaction, user: str) -> Grant | None:
-        """Returns their grant, for `revoke` once the transaction is over."""
+        """Delete the person's grant and return it, so that it can be revoked after the transaction."""
         tx.lock(user)
         grant = grants.find(tx, user)
         grants.drop(tx, user)
         return grant
 
     def revoke(self, grant: Grant) -> bool:
-        """Returns False if Google may still honour it."""
+        """Ask Google to revoke the grant. Return False if it may still be valid there."""
         self._tokens.pop(grant.person, None)
         if (refresh_token := self._open(grant.sealed)) is None:
             return False
@@ -95,27 +103,32 @@ class People:
         return True
 
     def reseal(self) -> None:
-        """With the newest key, so that older ones can be dropped. It locks nobody out meanwhile."""
+        """Encrypt all grants with the newest key, so that older keys can be removed. They stay usable."""
         newest, *older = self._each_key
         if not older:
             return
         with self._database.reading() as tx:
-            everyones = grants.everyones(tx)
+            all_grants = grants.everyones(tx)
         changes = []
-        for grant in everyones:
+        for grant in all_grants:
             with suppress(InvalidToken):
                 resealed = newest.encrypt(MultiFernet(older).decrypt(grant.sealed)).decode()
                 changes.append((grant.person, grant.sealed, resealed))
-        for start in range(0, len(changes), RESEALED_AT_ONCE):
+        for start in range(0, len(changes), RESEAL_BATCH_SIZE):
             with self._database.transaction("") as tx:
-                for change in changes[start : start + RESEALED_AT_ONCE]:
+                for change in changes[start : start + RESEAL_BATCH_SIZE]:
                     grants.reseal(tx, *change)
 
     def transport(self, user: str) -> Transport:
+        """Return a transport that calls Google with this person's rights."""
         return HttpTransport(self._session, lambda other_than: self.access_token(user, other_than))
 
     def access_token(self, user: str, other_than: str | None = None) -> str:
-        # The store is asked every time, since they may have signed out on another instance.
+        """Return an access token for the person, or raise SignInNeeded if their grant has ended.
+
+        `other_than` is a token that Google has just refused, which forces a refresh.
+        """
+        # The store is read every time, since they may have signed out on another instance.
         try:
             with self._database.reading() as tx:
                 grant = grants.find(tx, user)
@@ -143,7 +156,7 @@ class People:
         return self._keys.encrypt(text.encode()).decode()
 
     def _open(self, sealed: str | None) -> str | None:
-        """None also for what a dropped key sealed."""
+        """Decrypt a stored value. Return None if there is none, or if its key has been removed."""
         try:
             return self._keys.decrypt(sealed).decode() if sealed else None
         except InvalidToken:

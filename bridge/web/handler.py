@@ -138,9 +138,10 @@ def _from_a_person(interaction: Interaction) -> Json:
     if is_stop or not (is_click or command):
         with suppress(ApproverLookupNeeded, restriction.MaybeRestricted):
             return _dispatch(replace(interaction, is_quick=True), said, command)
-    if needs_writes and restriction.is_noted(interaction):
+    if needs_writes and event.space.name and restriction.is_noted(interaction):
         restriction.require_lifted(interaction)
-    interaction.services.directory.learn(interaction.email)
+    if command is not SIGN_OUT:
+        interaction.services.directory.learn(interaction.email)
     return _dispatch(interaction, said, command)
 
 

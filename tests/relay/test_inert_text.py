@@ -46,7 +46,7 @@ def test_an_approval_and_a_held_message(world):
     late = world.events.click(card, "Send instruction", user=ROGUE, form={"instruction": NASTY})
     click(world, card, "Send instruction", ROGUE, form={"instruction": NASTY})
     world.deliver(late)
-    assert_inert(card, note, world.chat.app_messages()[-1], times=9)
+    assert_inert(card, note, world.chat.app_messages()[-1], times=10)
 
 
 def test_a_form(world):

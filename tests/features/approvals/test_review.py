@@ -3,7 +3,7 @@
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import ALEX, SAM, direct_chat, person
+from bridge.sandbox.events import ALEX, SAM, SPACE, direct_chat, person
 from tests.scenes import (
     KIM,
     PAT,
@@ -187,3 +187,42 @@ def test_an_instruction_typed_in_a_direct_chat_reaches_no_reviewer(world, button
     world.rest()
     assert "Declined with an instruction" in read(copy)
     assert {message.space for message in saying(world, "Falcon")} == {card.space}
+
+
+def mentioned(world):
+    return [name for message in world.answers for name in message.mentions]
+
+
+def test_an_approver_who_is_not_in_the_space_is_not_mentioned(world):
+    world.settings["approvers"] = BOTH
+    for approver in (PAT, KIM):
+        say(world, "/help", space=direct_chat(approver), user=approver)
+    world.chat.keep_out(SPACE, KIM)
+    assert click(world, gate(world), "Request review") is None
+    assert mentioned(world) == [PAT["name"]]
+
+
+def test_with_no_approver_in_the_space_the_card_can_go_to_their_direct_chat(world):
+    world.settings["approvers"] = PAT["email"]
+    say(world, "/help", space=direct_chat(PAT), user=PAT)
+    world.chat.keep_out(SPACE, PAT)
+    offer = click(world, gate(world), "Request review")
+    assert "No approver whom I could ask is in this space" in offer.readable
+    click(world, offer, "Send for review")
+    click(world, copy_for(world, PAT), "Approve", PAT)
+    assert mentioned(world) == []
+    assert outcomes(world) == ["approved"]
+
+
+def test_the_asker_is_told_when_chat_will_not_say_who_is_in_the_space(world):
+    reply = click(world, gate(world), "Request review")
+    assert read(reply).endswith("my mention won't reach them:\npat@example.com")
+    assert mentioned(world) == [PAT["email"]]
+
+
+def test_an_approver_whom_we_know_only_by_email_is_checked_where_chat_allows_it(world):
+    world.settings["approvers"] = BOTH
+    world.chat.switches.member_by_email = "works"
+    world.chat.keep_out(SPACE, PAT)
+    click(world, gate(world), "Request review")
+    assert mentioned(world) == [KIM["email"]]

@@ -140,11 +140,14 @@ def test_a_bystander_cannot_delete_with_the_starters_button(world):
     assert len(world.assistant.sessions) == 1
 
 
-@pytest.mark.parametrize("refusal", ["403", "501"])
-def test_a_deletion_that_google_refuses(world, refusal):
+@pytest.mark.parametrize(
+    ("refusal", "reason"), [("403", "permission ces.assistantSessions.delete"), ("501", "delete its copy")]
+)
+def test_a_deletion_that_google_refuses(world, refusal, reason):
     world.assistant.switches.session_delete = refusal
     reply = click(world, say(world, "/forget", thread=titled(world)), "Delete")
     assert "Google refused to delete" in reply.readable
+    assert reason in reply.readable
     assert world.rows("SELECT * FROM sessions") == []
 
 

@@ -1,0 +1,32 @@
+"""A turn that begins with a command or a message action tries a stream, and falls back if Chat refuses."""
+
+import pytest
+
+from bridge.sandbox.assistant import Script
+from bridge.sandbox.events import ALEX, SAM, SPACE
+from bridge.web.commands import COMMANDS
+from tests.scenes import saying
+
+IDS = {command.slash: command.id for command in COMMANDS}
+
+
+def by_command(world):
+    world.deliver(world.events.slash_command("/new", IDS["/new"], "What does it do?"))
+
+
+def by_action(world):
+    picked = world.chat.post_as(SAM, "Refunds are slow.", SPACE)
+    world.deliver(world.events.message_action(IDS["Ask about this"], picked))
+    world.deliver(world.events.submit(world.chat.dialog(ALEX), "Ask"))
+
+
+@pytest.mark.parametrize("begin", [by_command, by_action])
+@pytest.mark.parametrize("odd_anchor", ["works", "400", "403", "404"])
+def test_it_streams_where_chat_allows_that_and_a_refusal_affects_no_other_turn(world, begin, odd_anchor):
+    world.chat.switches.odd_anchor = odd_anchor
+    world.assistant.queue(Script().say("First answer."))
+    begin(world)
+    world.rest()
+    [answer] = saying(world, "First answer.")
+    assert bool(answer.stream) == (odd_anchor == "works")
+    assert world.answer_to(Script().say("Second answer."))[-1].stream
