@@ -10,7 +10,7 @@ from typing import Any
 from bridge.assistant.events import ToolCall
 from bridge.chat.cards import clip
 from bridge.turn.resources import RESOURCE_NAME, Resource, words
-from bridge.turn.steps import subject_of, unwrap
+from bridge.turn.steps import HOUSEKEEPING, subject_of, unwrap
 
 _DONE = {
     "create": "Created",
@@ -22,6 +22,8 @@ _DONE = {
     "deploy": "Deployed",
     "publish": "Published",
 }
+_READING_VERBS = {"get", "list", "read", "search", "export"}
+_OTHER_READ_ONLY_TOOLS = {"run_evaluation", "ask_user", "transfer_to_agent"}
 _SUCCESS = {"success", "successful", "succeeded", "ok", "done", "completed", *map(str.lower, _DONE.values())}
 _FAILURE = re.compile("error|fail|denied|invalid|not.found|abort|cancel|reject|declin|unauth|already.exists")
 _ERRORS = ("error", "errors", "error_message", "errorMessage", "exception", "traceback")
@@ -49,20 +51,45 @@ class Change:
         return clip(": ".join(filter(None, (f"{verb} the {self.thing} {title}".strip(), self.fields))), 200)
 
 
+def is_write(tool: str) -> bool:
+    """Whether the tool's name says that it changes an app."""
+    return _verb_of(tool) in _DONE and not HOUSEKEEPING.fullmatch(tool)
+
+
+def is_read_only(tool: str) -> bool:
+    """Whether the tool is known to leave the app as it is. A script, or a tool that is new to us, is not."""
+    return (
+        _verb_of(tool) in _READING_VERBS
+        or tool in _OTHER_READ_ONLY_TOOLS
+        or bool(HOUSEKEEPING.fullmatch(tool))
+    )
+
+
+def mask_of(arguments: Mapping[str, Any]) -> list[str]:
+    """Return the paths of a call's update mask, which may be text, a list or a FieldMask object."""
+    mask = arguments.get("update_mask") or arguments.get("updateMask")
+    if isinstance(mask, Mapping):
+        mask = mask.get("paths")
+    if isinstance(mask, str):
+        mask = mask.split(",")
+    if not isinstance(mask, list):
+        return []
+    return [path.strip() for path in mask if isinstance(path, str) and path.strip()]
+
+
 def change_by(call: ToolCall, known: Mapping[str, Resource]) -> Change | None:
+    """Describe what the call would change, or return None if its tool isn't one that writes."""
     tool, args = unwrap(call)
-    verb, _, thing = words(clip(tool, 80)).partition(" ")
-    if verb not in _DONE:
+    if not is_write(tool):
         return None
-    mask = args.get("update_mask") or args.get("updateMask") or ()
-    paths = mask.split(",") if isinstance(mask, str) else mask if isinstance(mask, list) else ()
-    fields = ", ".join(words(str(path)) for path in paths)
+    verb, _, thing = words(clip(tool, 80)).partition(" ")
+    fields = ", ".join(map(words, mask_of(args)))
     return Change(verb, thing or "app", clip(subject_of(args, known), 200), clip(fields, 200))
 
 
 def succeeded(result: Mapping[str, Any]) -> bool | None:
-    """None if it can't be told. An empty result proves nothing: results are also cut down to that."""
-    layers = list(_layers(result, 3))
+    """Whether a result shows success, or None if it doesn't say. Google also cuts results down to `{}`."""
+    layers = list(layers_of(result))
     if any(map(_failed, layers)):
         return False
     if any(_status(layer) not in {"", *_SUCCESS} or layer.get("done") is False for layer in layers):
@@ -70,8 +97,8 @@ def succeeded(result: Mapping[str, Any]) -> bool | None:
     return any(map(_confirms, layers)) or None
 
 
-def _layers(value: object, depth: int) -> Iterator[Mapping[str, Any]]:
-    """A wrapper's own success says nothing of the call inside it, so every layer is heard."""
+def layers_of(value: object, depth: int = 3) -> Iterator[Mapping[str, Any]]:
+    """Yield a result and the results wrapped in it. A wrapper can succeed while the call inside it fails."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
@@ -80,7 +107,11 @@ def _layers(value: object, depth: int) -> Iterator[Mapping[str, Any]]:
     elif isinstance(value, Mapping):
         yield value
         for key in _ENVELOPES if depth else ():
-            yield from _layers(value.get(key), depth - 1)
+            yield from layers_of(value.get(key), depth - 1)
+
+
+def _verb_of(tool: str) -> str:
+    return words(clip(tool, 80)).partition(" ")[0]
 
 
 def _status(layer: Mapping[str, Any]) -> str:

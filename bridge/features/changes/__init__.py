@@ -1,6 +1,6 @@
 """What a turn really changed, from the app's changelog; Undo; and /changes. It builds on approvals."""
 
-from bridge.features.changes import listing, report, undo, undoing, writes
+from bridge.features.changes import calls, checking, listing, report, undo, undoing, writes
 from bridge.relay.feature import Button, Command, Feature, NoticeKind, Role, in_transaction
 from bridge.relay.interactions.deciding import at_home
 
@@ -10,9 +10,9 @@ FEATURE = Feature(
             writes.ChangeReport,
             Role.NOTE,
             report.message,
-            writes.when_due,
+            checking.when_due,
             in_full=report.in_full,
-            unfinished=lambda notice: notice.read(writes.ChangeReport).is_lacking,
+            unfinished=lambda notice: notice.read(writes.ChangeReport).is_waiting,
         ),
         NoticeKind(undo.Undo, Role.NOTE, undo.message, undoing.when_due, unfinished=undo.is_under_way),
     ),
@@ -24,6 +24,6 @@ FEATURE = Feature(
         "decline_undo": Button(at_home(undo.decline), signed_in=False),
         "ask_to_undo": Button(in_transaction(undo.ask_the_assistant)),
     },
-    fold=writes.fold,
-    on_end=writes.on_end,
+    fold=calls.fold,
+    on_end=checking.on_end,
 )

@@ -1,24 +1,27 @@
 """/changes, and the whole of one diff. Both are private, and read with the viewer's rights."""
 
 import re
-from itertools import islice
+from datetime import datetime, timedelta, timezone
 
 from bridge.base.errors import GoogleError
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
+from bridge.chat.events import TimeZone
 from bridge.features.approvals.review import awaits, is_reviewable
 from bridge.features.changes import drawing
+from bridge.features.changes.credits import Credit, chat_url, credits_for
 from bridge.relay.interactions.asking import STALE_BUTTON
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.relay.notices.cards import OPEN_SECONDS
 from bridge.store import notices, people
 from bridge.store.database import Transaction
 from bridge.store.notices import Delivery
+from bridge.studio.resources import EntryHead
 
-MOST_CHANGES = 6
-MOST_READ = 200  # each evaluation run has an entry too
-MOST_WAITING = 10
+MAX_CHANGES = 6
+MAX_WAITING = 10
 ENTRY_BYTES = 2500
+MAX_OFFSET_MILLISECONDS = 23 * 3_600_000
 
 _TARGET = re.compile(r"(?P<app>\w+)\.(?P<page>\d{1,5})\.(?P<entry>[\w-][\w.-]{0,200})", re.ASCII)
 NO_RIGHT = (
@@ -28,6 +31,7 @@ NO_RIGHT = (
 
 
 def show(interaction: Interaction) -> Json:
+    """Handle /changes: list the cards that wait for this person, and the app's latest changes."""
     interaction.require_closed_space()
     interaction.require_signed_in()
     services = interaction.acting
@@ -36,27 +40,43 @@ def show(interaction: Interaction) -> Json:
         app, widgets = interaction.app_here(tx), _waiting(interaction, tx)
     widgets.append(cards.heading(f"Latest changes to {services.app_names.of(app)}"))
     try:
-        edits = (each for each in islice(services.studio.latest_changes(app), MOST_READ) if each.is_edit)
-        entries = list(islice(edits, MOST_CHANGES))
+        heads = services.studio.latest_edits(app, MAX_CHANGES)
     except GoogleError as error:
         said = NO_RIGHT if error.code == 403 else "I couldn't read its changelog. Try again shortly."
         return interaction.private("Changes:", *widgets, cards.paragraph(said))
-    for entry in entries:
-        by = f"by {cards.clip(entry.author, 100) or 'an unnamed author'}, {cards.when(entry.time)}"
-        widgets.append(cards.heading(drawing.headline(entry), by))
-        widgets += drawing.brief(services, app, interaction.space, entry, ENTRY_BYTES)
-    return interaction.private(
-        "Changes:",
-        *widgets,
-        *(
-            []
-            if entries
-            else [cards.paragraph(f"None is among the latest {MOST_READ} entries of its changelog.")]
-        ),
-    )
+    with services.database.reading() as tx:
+        credits = credits_for(tx, app, heads)
+    for head in heads:
+        widgets += _change(interaction, app, head, credits.get(head.id))
+    if not heads:
+        widgets.append(cards.paragraph("Its changelog has no changes."))
+    return interaction.private("Changes:", *widgets)
+
+
+def local_time(time: float, zone: TimeZone | None) -> str:
+    """Format a time in the reader's zone, or in UTC if Chat didn't tell it."""
+    minutes = round(zone.offset / 60_000) if zone and abs(zone.offset) < MAX_OFFSET_MILLISECONDS else 0
+    return f"{datetime.fromtimestamp(time, timezone(timedelta(minutes=minutes))):%Y-%m-%d %H:%M %Z}"
+
+
+def _change(interaction: Interaction, app: str, head: EntryHead, credit: Credit | None) -> list[Json]:
+    services = interaction.acting
+    who = credit.words if credit else f"by {cards.clip(head.author, 100) or 'an unnamed author'}"
+    widgets = [
+        cards.heading(drawing.headline(head), f"{who}, {local_time(head.time, interaction.event.zone)}")
+    ]
+    if credit and (url := credit.link(interaction.space)):
+        widgets.append(cards.link("Open the thread", url))
+    try:
+        entry = services.studio.entry(app, head.id)
+        return widgets + drawing.brief(services, app, interaction.space, entry, ENTRY_BYTES)
+    except GoogleError:
+        button = drawing.page_button(services, app, head.id, 0, "Show the whole diff")
+        return [*widgets, cards.paragraph("I couldn't read its diff just now."), button]
 
 
 def show_whole(interaction: Interaction) -> Json:
+    """Handle a click on "Show the whole diff" or "Next page"."""
     target = _TARGET.fullmatch(interaction.target)
     app = next((app for app in interaction.settings.app if target and derived_id(app) == target["app"]), None)
     if not (target and app):
@@ -69,17 +89,17 @@ def show_whole(interaction: Interaction) -> Json:
         return interaction.private(
             NO_RIGHT if error.code == 403 else "The changelog no longer has that entry."
         )
-    pages = drawing.pages(interaction.services, interaction.space, entry)
+    pages = drawing.pages(interaction.acting, interaction.space, entry)
     page = min(int(target["page"]), len(pages) - 1)
-    more = [drawing.page_button(interaction.services, app, entry.id, page + 1, "Next page")] * (
-        page + 1 < len(pages)
-    )
+    widgets = [cards.heading(drawing.headline(entry)), *pages[page]]
+    if page + 1 < len(pages):
+        widgets.append(drawing.page_button(interaction.services, app, entry.id, page + 1, "Next page"))
     title = f"The whole diff, page {page + 1} of {len(pages)}:" if len(pages) > 1 else "The whole diff:"
-    return interaction.private(title, cards.heading(drawing.headline(entry)), *pages[page], *more)
+    return interaction.private(title, *widgets)
 
 
 def _waiting(interaction: Interaction, tx: Transaction) -> list[Json]:
-    """They may not be in another space, so of a card there they get only the way to it."""
+    """List the cards that this person may decide. Of one in another space, they get only a link."""
     theirs = [
         card
         for card in notices.open_anywhere(tx, tx.now - OPEN_SECONDS)
@@ -93,18 +113,17 @@ def _waiting(interaction: Interaction, tx: Transaction) -> list[Json]:
     own_chat = known[interaction.user].direct if interaction.user in known else None
     links = []
     for card in theirs:
-        where, when = card.origin.thread or card.origin.space, cards.when(card.created_at)
+        where, when = (
+            card.origin.thread or card.origin.space,
+            local_time(card.created_at, interaction.event.zone),
+        )
         if card.origin.space == interaction.space:
             what = (card.content or {}).get("action", "An Undo")
-            links.append(cards.link(f"{what}, asked by {card.origin.asker_name}, {when}", _url(where)))
+            links.append(cards.link(f"{what}, asked by {card.origin.asker_name}, {when}", chat_url(where)))
         elif card.origin.space not in direct or card.origin.space == own_chat:
-            links.append(cards.link(f"A card in another space, {when}", _url(where)))
+            links.append(cards.link(f"A card in another space, {when}", chat_url(where)))
         elif own_chat and card.shows_in(own_chat):
-            links.append(cards.link(f"A card in your direct chat with me, {when}", _url(own_chat)))
-    if len(links) > MOST_WAITING:
-        links[MOST_WAITING:] = [cards.paragraph(cards.more(len(links) - MOST_WAITING, "card"))]
+            links.append(cards.link(f"A card in your direct chat with me, {when}", chat_url(own_chat)))
+    if len(links) > MAX_WAITING:
+        links[MAX_WAITING:] = [cards.paragraph(cards.more(len(links) - MAX_WAITING, "card"))]
     return [cards.heading("Waiting for your decision", *([] if links else ["Nothing."])), *links]
-
-
-def _url(place: str) -> str:
-    return "https://chat.google.com/room/" + "/".join(place.split("/")[1::2])

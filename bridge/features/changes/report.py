@@ -1,6 +1,6 @@
 """The message that says what a turn changed. Its diffs are read again each time that it is written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from bridge.assistant.names import app_of
@@ -9,24 +9,25 @@ from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.chat.markdown import escape
 from bridge.features.approvals.rules import obstacle
-from bridge.features.changes import drawing
-from bridge.features.changes.writes import LOOKS, ChangeReport, Found, Search, Whose
+from bridge.features.changes import drawing, undo
+from bridge.features.changes.checking import POLL_SECONDS
+from bridge.features.changes.undoable import split_undoable
+from bridge.features.changes.writes import UNNAMED, ChangeReport, Found, Search, Whose
 from bridge.relay.notices.messages import buttons, with_card
 from bridge.relay.services import Services
 from bridge.store.notices import Notice, State
 from bridge.studio.resources import app_among, path_of
+from bridge.turn.changes import is_write
 from bridge.turn.resources import words
 
 READ_ATTEMPTS = 2
-MOST_DRAWN = 6
-MOST_NAMED = 12
-DIFF_BYTES = 12_000
+MAX_DRAWN = 6
+MAX_NAMED = 12
+DIFF_BYTES = 20_000
 
-_MINUTES = f"{LOOKS[-1] // 60} minutes"
-_NOTHING = {
-    Search.BEGUN: "",
+_WHY_NO_ENTRY = {
     Search.SLOW: "The app's changelog doesn't show {} yet. I'll keep looking.",
-    Search.OVER: f"After {_MINUTES}, the app's changelog has no record of {{}}.",
+    Search.OVER: f"After {POLL_SECONDS[-1] // 60} minutes, the app's changelog has no record of {{}}.",
     Search.REFUSED: (
         "I can't verify {}: I may not read the app's changelog. "
         "Whoever runs this Chat app can see which role that takes with chat-bridge doctor."
@@ -34,71 +35,99 @@ _NOTHING = {
     Search.SIGNED_OUT: "I can't verify {}, since the asker's sign-in has ended. Try /changes.",
     Search.FAILED: "I can't verify {}: the app's changelog couldn't be read. Try /changes later.",
 }
-_GROUPS = {
-    Whose.CONTESTED: "Someone else changed the same thing meanwhile, so I can't tell which change is whose:",
+_GROUP_TITLES = {
+    Whose.CONTESTED: "Other changes were made at the same time, so I can't tell which change is whose:",
     Whose.OTHER: "Also changed meanwhile:",
 }
 
 
 def in_full(services: Services, notice: Notice) -> Json:
+    """Draw the message with its diffs, which are read from the changelog."""
     services.learn_app_names()
     report = notice.read(ChangeReport)
-    # With no change that is surely ours, any of the others may be.
-    drawn = [each for each in report.found if each.whose is not Whose.OTHER or not report.ours][:MOST_DRAWN]
-    diffs = {}
-    for each in drawn:
-        diffs[each] = _diff(services, notice, each, DIFF_BYTES // len(drawn))
+    # With no change that is surely ours, any that nobody else is credited with may be.
+    uncredited = [each for each in report.found if not each.credit]
+    drawn = (report.matched if report.ours else uncredited)[:MAX_DRAWN]
+    diffs = {each: _diff(services, notice, each, DIFF_BYTES // len(drawn)) for each in drawn}
     return message(services, notice, diffs) or {}
 
 
 def message(services: Services, notice: Notice, diffs: Mapping[Found, list[Json]] = {}) -> Json | None:
+    """Draw the message, or return None while there is nothing to say."""
     report, app = notice.read(ChangeReport), app_of(notice.session)
-    matched = sum(each.whose is not Whose.OTHER for each in report.found)
-    if not (matched or (report.is_expected and report.search is not Search.BEGUN)):
+    is_shown = bool(notice.shown)  # once posted, it must be corrected if its entries prove to be another's
+    if not (report.matched or is_shown or (report.expects_change and report.search is not Search.BEGUN)):
         return None
-    flags = cards.first(list(_flags(services, report, app)), MOST_NAMED)
-    widgets = [cards.heading("⚠️ Not covered by an approval", *flags)] if flags else []
+    widgets = []
+    if flags := list(uncovered_writes(report, app, services.settings.app, services.app_names.of)):
+        widgets.append(cards.heading("⚠️ Not covered by an approval", *cards.first(flags, MAX_NAMED)))
     for whose in Whose:
         group = [each for each in report.found if each.whose is whose]
-        widgets += [cards.paragraph(_GROUPS[whose])] if group and whose in _GROUPS else []
+        if group and whose in _GROUP_TITLES:
+            widgets.append(cards.paragraph(_GROUP_TITLES[whose]))
         for each in group:
             if each in diffs:
                 widgets += [cards.heading(*_titles(services, report, app, each)), *diffs[each]]
         if named := [", ".join(_titles(services, report, app, each)) for each in group if each not in diffs]:
-            widgets.append(cards.paragraph(*cards.first(named, MOST_NAMED)))
-    if matched < max(1, len(report.live_calls)):
-        what = "the other changes that the assistant tried" if matched else "a change by the assistant"
-        widgets += [cards.paragraph(said.format(what))] if (said := _NOTHING[report.search]) else []
+            widgets.append(cards.paragraph(*cards.first(named, MAX_NAMED)))
+    if report.unlisted:
+        widgets.append(
+            cards.paragraph(f"The changelog has {report.unlisted} further entries from that time.")
+        )
+    if report.lacks_entries and report.search in _WHY_NO_ENTRY:
+        what = "the other changes that the assistant tried" if report.matched else "a change by the assistant"
+        widgets.append(cards.paragraph(_WHY_NO_ENTRY[report.search].format(what)))
     if notice.state is State.OPEN and not obstacle(services, app):
-        left = [each for each in report.ours if each.entry not in report.undone]
-        widgets += [buttons(services, notice, undo="Undo")] if left else []
+        widgets += _undo_offer(services, notice, report)
     return with_card(f"**What changed in {escape(services.app_names.of(app))}**", *widgets)
 
 
-def _titles(services: Services, report: ChangeReport, app: str, found: Found) -> list[str]:
-    where = f" in {services.app_names.of(found.app)}" if found.app != app else ""
-    by = (
-        [f"by {cards.clip(found.author, 100) or 'an unnamed author'}"]
-        if found.whose is not Whose.OURS
-        else []
-    )
-    return [found.headline + where + " (undone)" * (found.entry in report.undone), *by]
-
-
-def _flags(services: Services, report: ChangeReport, app: str) -> Iterator[str]:
-    """A card covers one call of its tool, in the conversation's app."""
-    covered = report.approved
-    for call in report.live_calls:
-        theirs = app_among(services.settings.app, call.resource)
-        what = cards.clip(f"{words(call.tool).capitalize()} {path_of(call.resource).strip('?')}", 120)
-        if theirs is None:
+def uncovered_writes(
+    report: ChangeReport, app: str, apps: Sequence[str], title_of: Callable[[str], str]
+) -> Iterator[str]:
+    """Yield a line for each write that no approval covered. `app` is the conversation's, among `apps`."""
+    covered = report.covered_calls(app)
+    paths = {each.call: each.path for each in report.ours}
+    for call in report.expected_calls:
+        path = path_of(call.resource)
+        if path == UNNAMED:
+            path = paths.get(call.call, "")
+        what = cards.clip(f"{words(call.tool).capitalize()} {path}", 120)
+        its_app = app_among(apps, call.resource)
+        if its_app is None:
             yield f"{what}, in an app that I am not set up for and can't check"
-        elif theirs != app:
-            yield f"{what}, in another app: {services.app_names.of(theirs)}"
-        elif call.tool == covered.rpartition("/")[2]:
-            covered = ""
-        else:
+        elif its_app != app:
+            yield f"{what}, in another app: {title_of(its_app)}"
+        elif call.call not in covered:
             yield what
+    scripts = {call.call for call in report.calls if not is_write(call.tool)} - covered
+    yield from (each.headline for each in report.ours if each.call in scripts)
+
+
+def _undo_offer(services: Services, notice: Notice, report: ChangeReport) -> list[Json]:
+    """Offer Undo if it can work. Otherwise say why not, and offer to ask the assistant."""
+    targets, others = split_undoable(report.not_undone, undo.writable_apps(services))
+    if targets:
+        return [*undo.secret_warning(targets), buttons(services, notice, undo="Undo")]
+    if not others:
+        return []
+    reasons = "; ".join(list(dict.fromkeys(each.no_undo for each in others))[:3])
+    widgets = [cards.paragraph(f"I can't undo this myself: {reasons}.")]
+    if not notice.mirror_of:
+        widgets.append(buttons(services, notice, ask_to_undo=undo.ASK))
+    return widgets
+
+
+def _titles(services: Services, report: ChangeReport, app: str, found: Found) -> list[str]:
+    """Return an entry's headline and, unless it is this turn's, who made it."""
+    title = found.headline
+    if found.app != app:
+        title += f" in {services.app_names.of(found.app)}"
+    if found.entry in report.undone:
+        title += " (undone)"
+    if found.whose is Whose.OURS:
+        return [title]
+    return [title, found.credit or f"by {cards.clip(found.author, 100) or 'an unnamed author'}"]
 
 
 def _diff(services: Services, notice: Notice, found: Found, room: int) -> list[Json]:

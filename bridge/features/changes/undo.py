@@ -1,5 +1,6 @@
 """Undo: who may ask for one, and what its message shows. undoing.py makes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bridge.assistant.names import app_of
@@ -9,6 +10,7 @@ from bridge.chat import cards
 from bridge.chat.markdown import escape
 from bridge.chat.replies import NOTHING
 from bridge.features.approvals import review, rules
+from bridge.features.changes.undoable import split_undoable
 from bridge.features.changes.writes import ChangeReport, Found
 from bridge.relay.interactions.asking import STALE_BUTTON, require_session
 from bridge.relay.interactions.deciding import (
@@ -32,7 +34,7 @@ ASK = "Ask the assistant to undo it"
 
 @dataclass(frozen=True)
 class Patch:
-    """One that may have reached Google."""
+    """A patch that was sent, and whose outcome may not be known yet."""
 
     app: str
     path: str
@@ -42,36 +44,42 @@ class Patch:
 
 @dataclass(frozen=True)
 class Undo:
-    report: str
+    report: str  # the id of the report whose changes it undoes
     targets: tuple[Found, ...]
-    left_alone: tuple[Found, ...]
-    barred: tuple[str, ...]
+    left_alone: tuple[Found, ...]  # the changes that it can't undo
+    barred: tuple[str, ...]  # the emails of those who may not approve it
     reviewers: tuple[str, ...] = ()
-    decider: str = ""  # an email; empty while it waits for one
+    asker_name: str = ""
+    decider: str = ""  # an email, or empty while it waits for approval
     decider_id: str = ""
     decider_name: str = ""
-    done: tuple[str, ...] = ()  # entries
+    done: tuple[str, ...] = ()  # the entries whose old values are back
+    already_back: tuple[str, ...] = ()  # those of them that needed no patch
     unsettled: Patch | None = None
-    unchecked: Patch | None = None  # of an app, which has no etag, until the changelog shows it
-    setbacks: int = 0
+    unchecked: Patch | None = None  # a patch of the app itself, until the changelog shows it
+    setbacks: int = 0  # failed calls in a row
     kind: str = "undo"
+
+    @property
+    def is_done(self) -> bool:
+        return len(self.done) == len(self.targets)
 
 
 def ask(interaction: Interaction, tx: Transaction) -> Json:
-    notice, report, left = _clicked_report(interaction, tx)
-    app, asker, settings = app_of(notice.session), notice.origin.asker_email, interaction.settings
-    targets = tuple(each for each in left if not _why_not(interaction.services, left, each))
-    left_alone = tuple(
-        replace(e, no_undo=_why_not(interaction.services, left, e)) for e in left if e not in targets
-    )
-    second = any(settings.rule_of(each.app) is Rule.SECOND_PERSON for each in targets)
-    if waits := second or not rules.may_approve(interaction.services, app, interaction.email, asker, ()):
+    """Handle a click on Undo: start one, or post a card for it if it needs someone's approval."""
+    notice, report = _clicked_report(interaction, tx)
+    services, app = interaction.services, app_of(notice.session)
+    targets, left_alone = split_undoable(report.not_undone, writable_apps(services))
+    needs_second_person = any(services.settings.rule_of(each.app) is Rule.SECOND_PERSON for each in targets)
+    may_approve = rules.may_approve(services, app, interaction.email, notice.origin.asker_email, ())
+    needs_approval = needs_second_person or not may_approve
+    if needs_approval:
         interaction.require_control(notice.origin.asker)
-    if not targets:
-        offer = [buttons(interaction.services, notice, ask_to_undo=ASK)] * (
-            notice.origin.space == interaction.space
-        )
-        return interaction.private("I can't undo that safely myself.", _reasons(left_alone), *offer)
+    if not targets:  # the button is older than the reason
+        widgets = [_reasons(left_alone)]
+        if notice.origin.space == interaction.space:
+            widgets.append(buttons(services, notice, ask_to_undo=ASK))
+        return interaction.private("I can't undo that safely myself.", *widgets)
     earlier = notices.find(tx, derived_id(notice.id, report.undos))
     if earlier and earlier.state is State.OPEN:
         raise Refusal(
@@ -79,12 +87,14 @@ def ask(interaction: Interaction, tx: Transaction) -> Json:
         )
     interaction.once(tx)
     notices.save(tx, notice.holding(replace(report, undos=report.undos + 1)))
-    undo = Undo(notice.id, targets, left_alone, barred=(interaction.email,) * second)
-    origin = notice.origin
-    if waits:
+    barred = (interaction.email,) if needs_second_person else ()
+    undo = Undo(notice.id, tuple(targets), tuple(left_alone), barred, asker_name=interaction.name)
+    origin, due_at = notice.origin, tx.now
+    if needs_approval:
         origin = replace(
             origin, asker=interaction.user, asker_name=interaction.name, asker_email=interaction.email
         )
+        due_at += OPEN_SECONDS
         _audit(interaction, tx, notice, "undo requested")
     else:
         undo = _decided(interaction, tx, notice, undo)
@@ -92,8 +102,8 @@ def ask(interaction: Interaction, tx: Transaction) -> Json:
         derived_id(notice.id, report.undos + 1), notice.session, notice.turn, origin, tx.now, to_json(undo)
     )
     interaction.queued.append(new.id)
-    elsewhere = [interaction.space] * (interaction.space != origin.space)
-    notices.mirror(tx, replace(new.placed(""), look_at=tx.now + OPEN_SECONDS * waits), elsewhere)
+    elsewhere = [] if interaction.space == origin.space else [interaction.space]
+    notices.mirror(tx, replace(new.placed(""), look_at=due_at), elsewhere)
     return NOTHING
 
 
@@ -114,18 +124,17 @@ def decline(interaction: Interaction, tx: Transaction) -> Json:
 
 def is_under_way(notice: Notice) -> bool:
     undo = notice.read(Undo)
-    return bool(undo.decider) and len(undo.done) < len(undo.targets)
+    return bool(undo.decider) and not undo.is_done
 
 
 def ask_the_assistant(interaction: Interaction, tx: Transaction) -> Json:
-    notice, _, left = _clicked_report(interaction, tx)
+    """Handle a click on "Ask the assistant to undo it"."""
+    notice, report = _clicked_report(interaction, tx)
     if notice.origin.space != interaction.space:
         raise Refusal(STALE_BUTTON, "a button that no mirror shows")
     interaction.require_control(notice.origin.asker)
     interaction.once(tx)
-    lines = [
-        f"- {e.headline}: {e.app}/{e.path}".rstrip("/") + f" (changelog entry {e.entry})" for e in left[:20]
-    ]
+    lines = [f"- {e.headline}: {e.resource} (changelog entry {e.entry})" for e in report.not_undone[:20]]
     text = "\n".join(["Undo these changes of yours. Keep whatever has been edited since.", *lines])
     queue_for_clicker(interaction, tx, notice, Request(text))
     return interaction.public("Asking the assistant:", interaction.quoted(text))
@@ -133,8 +142,14 @@ def ask_the_assistant(interaction: Interaction, tx: Transaction) -> Json:
 
 def message(services: Services, notice: Notice) -> Json | None:
     undo, app = notice.read(Undo), app_of(notice.session)
-    lines = [_line(each) + " (undone)" * (each.entry in undo.done) for each in undo.targets]
-    widgets = [cards.paragraph(*cards.first(lines, 15))]
+    widgets = [cards.paragraph(*cards.first([_line(undo, each) for each in undo.targets], 15))]
+    if notice.state is State.OPEN:
+        widgets += secret_warning(undo.targets)
+    elif any(
+        each.restores_secret and each.entry in set(undo.done) - set(undo.already_back)
+        for each in undo.targets
+    ):
+        widgets.append(cards.paragraph("This brought back a hidden value, such as an old password or key."))
     if undo.left_alone:
         widgets.append(_reasons(undo.left_alone))
     if notice.state is State.OPEN and not undo.decider:
@@ -144,30 +159,39 @@ def message(services: Services, notice: Notice) -> Json | None:
         )
         decide = review.decision_widgets(services, notice, approve_undo="Approve", decline_undo="Decline")
         return with_card("**Approval needed to undo this**", *who, *widgets, *decide)
-    all_done = len(undo.done) == len(undo.targets)
-    if not notice.mirror_of and (undo.left_alone or (notice.outcome and undo.decider and not all_done)):
+    has_failed = bool(notice.outcome and undo.decider) and not undo.is_done
+    if not notice.mirror_of and (undo.left_alone or has_failed):
         widgets.append(buttons(services, undo.report, ask_to_undo=ASK))
-    state = f"Undone by {undo.decider_name}." if all_done else f"{undo.decider_name} is undoing this…"
+    state = result_of(undo) if undo.is_done else f"{undo.decider_name} is undoing this…"
     return with_card(f"**{escape(notice.outcome or state)}**", *widgets)
 
 
-def _clicked_report(interaction: Interaction, tx: Transaction) -> tuple[Notice, ChangeReport, list[Found]]:
+def result_of(undo: Undo) -> str:
+    """Return the last word on an Undo whose old values are all back."""
+    if len(undo.already_back) == len(undo.targets):
+        return "This had already been put back, so I changed nothing."
+    return f"Undone by {undo.decider_name}."
+
+
+def secret_warning(targets: Sequence[Found]) -> list[Json]:
+    if any(each.restores_secret for each in targets):
+        return [cards.paragraph("Undo would bring back a hidden value, such as an old password or key.")]
+    return []
+
+
+def writable_apps(services: Services) -> list[str]:
+    return [app for app in services.settings.app if not rules.obstacle(services, app)]
+
+
+def _clicked_report(interaction: Interaction, tx: Transaction) -> tuple[Notice, ChangeReport]:
     notice = clicked_notice(interaction, tx, ChangeReport.kind)
     require_session(interaction, tx, notice.session, own=False)
     report = notice.read(ChangeReport)
-    if words_why := rules.obstacle(interaction.services, app_of(notice.session)):
-        raise Refusal(words_why, "nobody may approve")
-    if not (left := [each for each in report.ours if each.entry not in report.undone]):
+    if obstacle := rules.obstacle(interaction.services, app_of(notice.session)):
+        raise Refusal(obstacle, "nobody may approve")
+    if not report.not_undone:
         raise Refusal(ALREADY_SETTLED, "nothing to undo", cards.paragraph("There is nothing left to undo."))
-    return notice, report, left
-
-
-def _why_not(services: Services, left: list[Found], found: Found) -> str:
-    """A resource is put back whole or not at all."""
-    if rules.obstacle(services, found.app) or found.app not in services.settings.app:
-        return "its app is read-only in Chat"
-    siblings = [each for each in left if (each.app, each.path) == (found.app, found.path) and each.no_undo]
-    return found.no_undo or ("another change to it can't be undone" if siblings else "")
+    return notice, report
 
 
 def _waiting(interaction: Interaction, tx: Transaction) -> tuple[Notice, Undo]:
@@ -190,10 +214,13 @@ def _audit(interaction: Interaction, tx: Transaction, notice: Notice, outcome: s
     interaction.audit(tx, "undo", "undo_decided", outcome=outcome, session=notice.session, **details)
 
 
-def _line(found: Found) -> str:
-    return cards.clip(f"{found.headline}: {', '.join(map(words, found.fields))}", 240)
+def _line(undo: Undo, found: Found) -> str:
+    line = cards.clip(f"{found.headline}: {', '.join(map(words, found.fields))}", 240)
+    if found.entry in undo.already_back:
+        return f"{line} (already put back)"
+    return f"{line} (undone)" if found.entry in undo.done else line
 
 
-def _reasons(left_alone: tuple[Found, ...]) -> Json:
+def _reasons(left_alone: Sequence[Found]) -> Json:
     lines = [f"{each.headline}: {each.no_undo}." for each in left_alone]
     return cards.heading("What I can't put back", *cards.first(lines, 15))

@@ -1,19 +1,20 @@
-"""Makes an Undo: one masked patch a resource, and only while its fields still hold what the change left.
+"""Makes an Undo: one masked patch for each resource, while its fields still hold what the change left.
 
 A patch is stored before it is sent. If its outcome is unclear, it is settled by reading and never repeated.
 """
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 
 from bridge.base.deadline import LANDING_SECONDS
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.features.approvals.rules import may_approve
-from bridge.features.changes.undo import Patch, Undo
-from bridge.features.changes.writes import CLOCK_SECONDS, LOOKS, MOST_ENTRIES, ChangeReport, Found, described
+from bridge.features.changes.calls import value_digests
+from bridge.features.changes.checking import POLL_SECONDS, described
+from bridge.features.changes.undo import Patch, Undo, result_of
+from bridge.features.changes.writes import CLOCK_SECONDS, ChangeReport, Found, UndoWrite
 from bridge.relay.feature import Change, Look
 from bridge.relay.notices.cards import EXPIRED, OPEN_SECONDS
 from bridge.relay.services import Services
@@ -24,7 +25,8 @@ from bridge.studio.client import Studio
 from bridge.studio.resources import same
 from bridge.turn.resources import words
 
-MOST_SETBACKS = 8
+MAX_SETBACKS = 8
+MAX_CHECKED = 20  # entries of the app that are read to find its Undo among them
 
 MAX_GROUP_RETRIES = 5  # about half a minute in all
 
@@ -46,7 +48,7 @@ UNCHECKED = (
 
 @dataclass(frozen=True)
 class Reversal:
-    """Of all that a turn did to one resource."""
+    """All that a turn did to one resource, beside the resource as it is now."""
 
     targets: list[Found]
     before: Json
@@ -54,20 +56,32 @@ class Reversal:
     now: Json
     crossed: list[str]  # fields that someone edited between two of the turn's writes
 
-    def unlike(self, side: Json) -> list[str]:
+    def differences(self, resource: Json, side: Json) -> list[str]:
+        """Return the changed fields in which a state of the resource differs from one of the sides."""
         return [
-            field for field in self.after if not same(self.now.get(field), side[field], self.targets[0].app)
+            field for field in self.after if not same(resource.get(field), side[field], self.targets[0].app)
         ]
+
+    @property
+    def is_back(self) -> bool:
+        return not self.differences(self.now, self.before)
+
+    @property
+    def edited_since(self) -> list[str]:
+        """The fields in which a patch would overwrite someone else's edit."""
+        return [] if self.is_back else self.crossed or self.differences(self.now, self.after)
 
 
 def when_due(services: Services, notice: Notice) -> Change:
+    """Take the Undo's next step."""
     undo = notice.read(Undo)
     if not undo.decider:
         return partial(_finish, outcome=EXPIRED)
     studio = services.acting_as(undo.decider_id if services.people else "").studio
+    caller = undo.decider if services.people else ""
     try:
         if undo.unsettled:
-            return _settle(studio, undo, undo.unsettled)
+            return _settle(studio, undo, undo.unsettled, caller)
         if left := [each for each in undo.targets if each.entry not in undo.done]:
             asker = notice.origin.asker_email
             services.directory.learn(undo.decider)
@@ -75,7 +89,7 @@ def when_due(services: Services, notice: Notice) -> Change:
                 return partial(_approver_unchecked, has_approvers=bool(services.settings.approvers))
             if not all(may_approve(services, each.app, undo.decider, asker, undo.barred) for each in left):
                 return partial(_finish, outcome=FORBIDDEN)
-            return _begin(studio, left, services.runtime.now())
+            return _begin(studio, left, services.runtime.now(), caller)
         return _check_app(studio, undo, undo.unchecked) if undo.unchecked else partial(_finish, outcome="")
     except SignInNeeded:
         return partial(_finish, outcome=f"The sign-in of {undo.decider_name} has ended.")
@@ -96,24 +110,24 @@ def _approver_unchecked(tx: Transaction, notice: Notice, has_approvers: bool) ->
         _finish(tx, notice, f"{reason} Choose Undo again shortly.")
 
 
-def _begin(studio: Studio, left: list[Found], read_at: float) -> Change:
-    """Every resource is read before any is patched, so that an edit to one of them stops the whole."""
+def _begin(studio: Studio, left: list[Found], read_at: float, caller: str) -> Change:
+    """Store the intent to patch the next resource. All are read first, so one edit stops them all."""
     reversals = [_read(studio, left, *resource) for resource in dict.fromkeys((e.app, e.path) for e in left)]
     edited = [
-        f"{', '.join(map(words, fields))} ({each.targets[0].headline.removeprefix('Updated ')})"
+        f"{', '.join(map(words, each.edited_since))} ({each.targets[0].headline.removeprefix('Updated ')})"
         for each in reversals
-        if each.unlike(each.before) and (fields := each.crossed or each.unlike(each.after))
+        if each.edited_since
     ]
     if edited:
         return partial(_finish, outcome=f"Someone has edited this since: {'; '.join(edited[:10])}.")
     first = reversals[-1]  # the latest change goes first
-    if not first.unlike(first.before):
-        return partial(_done, targets=first.targets, outcome="already as before")
+    if first.is_back:
+        return partial(_done, reversal=first, caller=caller)
 
     def intend(tx: Transaction, notice: Notice) -> Look:
         patch = Patch(first.targets[0].app, first.targets[0].path, read_at, tx.now)
         _save(tx, notice, LANDING_SECONDS, unsettled=patch)
-        return lambda services, stored: _patch(studio, stored, first)
+        return lambda services, stored: _patch(studio, stored, first, caller)
 
     return intend
 
@@ -132,56 +146,56 @@ def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
     return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")), crossed)
 
 
-def _patch(studio: Studio, notice: Notice, reversal: Reversal) -> Change:
+def _patch(studio: Studio, notice: Notice, reversal: Reversal, caller: str) -> Change:
     target = reversal.targets[0]
     values = {field: value for field, value in reversal.before.items() if value is not None}
     etag = {"etag": reversal.now["etag"]} if target.path and reversal.now.get("etag") else {}
     try:
-        studio.patch(described(target)["resource"], values | etag, list(reversal.before))
+        studio.patch(target.resource, values | etag, list(reversal.before))
     except SignInNeeded:
         return lambda tx, stored: _save(tx, stored, 0, unsettled=None)
     except GoogleError as error:
         if not error.certain:
             return lambda tx, stored: _save(tx, stored, 1)
         return _setback(notice, error, unsettled=None)
-    return partial(_done, targets=reversal.targets, outcome="undone")
+    return partial(_done, reversal=reversal, caller=caller)
 
 
-def _settle(studio: Studio, undo: Undo, patch: Patch) -> Change:
+def _settle(studio: Studio, undo: Undo, patch: Patch, caller: str) -> Change:
+    """Find out whether a patch with no clear reply took effect, by reading the resource."""
     reversal = _read(studio, list(undo.targets), patch.app, patch.path)
-    if not reversal.unlike(reversal.before):
-        return partial(_done, targets=reversal.targets, outcome="undone")
+    if reversal.is_back:
+        return partial(_done, reversal=reversal, caller=caller)
 
     def wait_or_end(tx: Transaction, notice: Notice) -> None:
         if (left := patch.sent_at + LANDING_SECONDS - tx.now) > 0:
             _save(tx, notice, left)
         else:
-            _finish(tx, notice, NOT_MADE, settled=not reversal.unlike(reversal.after))
+            _finish(tx, notice, NOT_MADE, settled=not reversal.differences(reversal.now, reversal.after))
 
     return wait_or_end
 
 
 def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Change:
-    """Reports an edit that came between our read of the app and our patch, which overwrote it."""
+    """Report an edit that came between our read of the app and our patch. An app has no etag to stop that."""
     reversal = _read(studio, list(undo.targets), patch.app, patch.path)
-    listed = islice(studio.changes_since(patch.app, patch.read_at - CLOCK_SECONDS), MOST_ENTRIES)
-    entries = sorted(
-        (e for e in listed if not e.path and e.id not in undo.done), key=lambda e: e.sequence_number
-    )
-    ours = next(
-        (e for e in entries if e.sides and not replace(reversal, now=e.sides[1]).unlike(reversal.before)),
-        None,
-    )
-    lost = replace(reversal, now=ours.sides[0]).unlike(reversal.after) if ours and ours.sides else []
-    authors = {e.author for e in entries if ours and e.sequence_number < ours.sequence_number and e.author}
+    heads = studio.changelog(patch.app, patch.read_at - CLOCK_SECONDS)
+    is_found, lost, authors = False, [], set()
+    for head in [each for each in heads if not each.path and each.id not in undo.done][:MAX_CHECKED]:
+        sides = studio.entry(patch.app, head.id).sides
+        if sides and not reversal.differences(sides[1], reversal.before):
+            is_found, lost = True, reversal.differences(sides[0], reversal.after)
+            break
+        if head.author:
+            authors.add(head.author)
 
     def change(tx: Transaction, notice: Notice) -> None:
         if lost:
             whose = ", ".join(sorted(authors)) or "someone"
             said = f"⚠️ The Undo overwrote an edit that {whose} made in the same moment"
             notices.tell(tx, notice, f"{said}: {', '.join(map(words, lost))}. /changes shows it.")
-        later = next((at for at in LOOKS if patch.sent_at + at > tx.now), None)
-        if ours:
+        later = next((at for at in POLL_SECONDS if patch.sent_at + at > tx.now), None)
+        if is_found:
             _save(tx, notice, 0, unchecked=None)
         elif later:
             _save(tx, notice, patch.sent_at + later - tx.now)
@@ -192,18 +206,19 @@ def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Change:
 
 
 def _setback(notice: Notice, error: GoogleError, **changes: None) -> Change:
+    """Try again later after a failure that may pass, and otherwise end the Undo with the reason."""
     Log(turn=notice.turn, notice=notice.id).warning(
         "undo_failed", "A call for an Undo failed.", **error.for_log()
     )
-    words_why = {403: NO_RIGHT, 404: "What was changed, or its changelog entry, is no longer there."}
-    outcome = words_why.get(
+    reasons = {403: NO_RIGHT, 404: "What was changed, or its changelog entry, is no longer there."}
+    outcome = reasons.get(
         error.code or 0, f"Google refused the Undo, or kept failing. Reference: {notice.turn}."
     )
 
     def change(tx: Transaction, stored: Notice) -> None:
         undo = replace(stored.read(Undo), **changes)  # type: ignore[arg-type]
         # A 409 is a stale etag: someone edited the resource, perhaps another field of it.
-        if (error.passing or error.code == 409) and undo.setbacks < MOST_SETBACKS:
+        if (error.passing or error.code == 409) and undo.setbacks < MAX_SETBACKS:
             _save(tx, stored.holding(undo), 2**undo.setbacks, setbacks=undo.setbacks + 1)
         else:
             _finish(tx, stored.holding(undo), outcome)
@@ -216,27 +231,52 @@ def _save(tx: Transaction, notice: Notice, seconds: float, **changes: object) ->
     notices.change(tx, replace(notice.holding(undo), look_at=tx.now + seconds))
 
 
-def _done(tx: Transaction, notice: Notice, targets: list[Found], outcome: str) -> None:
-    undo, entries = notice.read(Undo), tuple(each.entry for each in targets)
-    unchecked = undo.unsettled if undo.unsettled and not undo.unsettled.path else undo.unchecked
-    _save(tx, notice, 0, done=undo.done + entries, unsettled=None, unchecked=unchecked, setbacks=0)
-    if (report := notices.find(tx, undo.report)) and report.content:
-        content = report.read(ChangeReport)
-        patched = content.patched + (((patch.path, patch.sent_at),) if (patch := undo.unsettled) else ())
-        notices.change(tx, report.holding(replace(content, undone=content.undone + entries, patched=patched)))
-    for each in targets:
-        _audit(tx, notice, each.entry, outcome, described(each))
+def _done(tx: Transaction, notice: Notice, reversal: Reversal, caller: str) -> None:
+    """Record that a resource's old values are back, whether or not that took a patch."""
+    undo, entries = notice.read(Undo), tuple(each.entry for each in reversal.targets)
+    patch = undo.unsettled
+    unchecked = patch if patch and not patch.path else undo.unchecked
+    already_back = undo.already_back if patch else undo.already_back + entries
+    progress = {"done": undo.done + entries, "already_back": already_back, "unchecked": unchecked}
+    _save(tx, notice, 0, **progress, unsettled=None, setbacks=0)
+    if (stored := notices.find(tx, undo.report)) and stored.content:
+        report = stored.read(ChangeReport)
+        writes = (_as_write(undo, patch, reversal, caller, tx.now),) if patch else ()
+        report = replace(report, undone=report.undone + entries, undo_writes=report.undo_writes + writes)
+        notices.change(tx, stored.holding(report))
+    for each in reversal.targets:
+        _audit(tx, notice, each.entry, "undone" if patch else "already as before", described(each))
+
+
+def _as_write(undo: Undo, patch: Patch, reversal: Reversal, caller: str, now: float) -> UndoWrite:
+    asker = undo.asker_name or undo.decider_name
+    return UndoWrite(
+        patch.app,
+        patch.path,
+        patch.sent_at,
+        done_at=min(now, patch.sent_at + LANDING_SECONDS),
+        fields=tuple(map(words, reversal.before)),
+        values=value_digests(reversal.before, reversal.before, patch.app),
+        asker=asker,
+        approver="" if undo.decider_name == asker else undo.decider_name,
+        caller=caller,
+    )
 
 
 def _finish(tx: Transaction, notice: Notice, outcome: str, *, settled: bool = False) -> None:
     undo = notice.read(Undo)
-    if len(undo.done) == len(undo.targets):
-        outcome = f"Undone by {undo.decider_name}."
+    if undo.is_done:
+        outcome = result_of(undo)
         if undo.unchecked:
             notices.tell(tx, notice, UNCHECKED)
     elif undo.decider:
         unclear = undo.unsettled is not None and not settled
-        outcome = UNCLEAR if unclear else f"{outcome} I changed nothing{' more' * bool(undo.done)}."
+        if unclear:
+            outcome = UNCLEAR
+        elif len(undo.done) > len(undo.already_back):
+            outcome += " I changed nothing more."
+        else:
+            outcome += " I changed nothing."
         _audit(tx, notice, "", "unclear" if unclear else "not undone", {"app": undo.targets[0].app})
     notices.change(tx, notice.closed(outcome))
 

@@ -152,7 +152,7 @@ def test_two_entries_for_one_call_are_nobodys(world, late):
     world.studio.switches.changelog_lag = lambda e: (
         40 * (late == ("theirs" if "colleague" in e.author else "ours"))
     )
-    script = Script().wait(4).update(AGENT, {"instruction": NEW}).say("Done.")
+    script = Script().update(AGENT, {"instruction": NEW}, takes=4).say("Done.")
     shown = meanwhile(
         world, script, AGENT, {"instruction": "Theirs."}, "colleague@ci.iam.gserviceaccount.com"
     )

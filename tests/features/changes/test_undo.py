@@ -133,7 +133,6 @@ UNSAFE = {
     "it is a create": lambda: Script().create({"name": f"{APP}/agents/new", "displayName": "New"}),
     "it is a delete": lambda: Script().delete(TOOL),
     "it is a deployment": lambda: Script().update(DEPLOYMENT, {"appVersion": f"{APP}/versions/2"}),
-    "holds a credential": lambda: edit("Use the password: hunter22"),
     "other resources changed with it": edit,
     "lacks one side": edit,
 }
@@ -144,14 +143,58 @@ def test_what_is_not_safe_is_left_to_the_assistant(world, why):
     world.studio.switches.dependents = "always" if "other" in why else "never"
     world.studio.switches.sides = "no_original" if "side" in why else "both"
     world.studio.seed({"name": DEPLOYMENT, "displayName": "Live", "appVersion": f"{APP}/versions/1"})
-    said = undo(world, change(world, UNSAFE[why]()))
-    assert (why in read(said), calls(world.studio, "agents.patch", "deployments.patch")) == (True, [])
+    shown = change(world, UNSAFE[why]())
+    assert why in read(shown)
+    assert labels(shown) == ["Ask the assistant to undo it"]
     world.assistant.queue(Script().confirm())
-    click(world, said, "Ask the assistant to undo it", PAT)
-    assert (asked(world)[-1].startswith("Undo these changes"), len(with_button(world, "Approve"))) == (
-        True,
-        1,
+    click(world, shown, "Ask the assistant to undo it", PAT)
+    assert asked(world)[-1].startswith("Undo these changes")
+    assert len(with_button(world, "Approve")) == 1
+    assert world.studio.patches == []
+
+
+def test_a_change_that_a_colleague_has_reverted_is_not_said_to_be_undone_by_the_clicker(world, logs):
+    shown = change(world)
+    world.studio.edit(AGENT, {"instruction": OLD})
+    assert undo(world, shown).readable == "This had already been put back, so I changed nothing."
+    assert world.studio.patches == []
+    assert logs("undo_ended")[0]["outcome"] == "already as before"
+
+
+def python_tool(code):
+    return {"clientFunction": None, "pythonFunction": {"name": "lookup", "pythonCode": code}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warns"),
+    [
+        ('password = "hunter-2x"', 'password = os.environ["DB"]', True),
+        ('password = "hunter-2x"\nlimit = 1', 'password = "hunter-2x"\nlimit = 2', False),
+        ("limit = 1", 'password = "hunter-2x"', False),
+        ('context.state["auth_level"] = "guest"', 'context.state["auth_level"] = "member"', False),
+    ],
+)
+def test_masking_does_not_stop_an_undo_but_a_secret_that_comes_back_is_mentioned(world, old, new, warns):
+    stock(world)
+    world.studio.seed({"name": TOOL, "pythonFunction": {"name": "lookup", "pythonCode": old}})
+    shown = change(world, Script().update(TOOL, python_tool(new)), "update_tool")
+    assert ("would bring back a hidden value" in read(shown)) == warns
+    assert ("brought back a hidden value" in read(undo(world, shown))) == warns
+    assert world.studio.resource(TOOL)["pythonFunction"]["pythonCode"] == old
+    assert "hunter" not in repr([world.chat.calls, world.everything_stored()])
+
+
+def test_the_description_of_a_parameter_named_concert_date_can_be_undone(world):
+    def function(description):
+        date = {"type": "STRING", "description": description}
+        return {"name": "lookup", "parameters": {"type": "OBJECT", "properties": {"concert_date": date}}}
+
+    stock(world)
+    world.studio.seed({"name": TOOL, "clientFunction": function("The day")})
+    undo(
+        world, change(world, Script().update(TOOL, {"clientFunction": function("The night")}), "update_tool")
     )
+    assert world.studio.resource(TOOL)["clientFunction"] == function("The day")
 
 
 def test_of_a_mixed_change_it_undoes_what_it_can_and_names_the_rest(world):

@@ -1,0 +1,186 @@
+"""Decides which of the bridge's writes made each changelog entry.
+
+No entry names a turn, so this goes by evidence. Every call of every turn, and every Undo, is a *claim*: it
+could have made an entry for a certain resource in a certain period. Where several claims fit the same
+entries, the values that they sent, and then their order, decide. Whatever is still open is *contested*.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from bridge.features.changes.writes import CLOCK_SECONDS, UNNAMED, ChangeReport, UndoWrite
+from bridge.studio.resources import app_among, path_of
+from bridge.turn.changes import is_write
+from bridge.turn.resources import words
+
+UNENDED_TURN_SECONDS = 3600  # so that a turn which crashed doesn't claim entries for ever
+
+_ENTRY_VERBS = ("create", "update", "delete")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What is known of a changelog entry."""
+
+    id: str
+    path: str
+    time: float
+    author: str
+    verb: str = "update"
+    kind: str = ""  # of resource, in plain words
+    fields: tuple[str, ...] = ()  # those that changed, if its sides were read
+    values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """A write that the bridge knows of."""
+
+    owner: str  # the id of a turn's report, or of one Undo
+    call: str
+    tool: str
+    path: str
+    start: float
+    end: float
+    caller: str = ""  # the email of whoever's rights it used, or empty for the service account
+    fields: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    failed: bool = False
+
+    @property
+    def verb(self) -> str:
+        return words(self.tool).partition(" ")[0]
+
+    @property
+    def is_single(self) -> bool:
+        """Whether it makes one entry. A script, an import or a restore can make any number."""
+        return self.verb in _ENTRY_VERBS
+
+    @property
+    def is_named(self) -> bool:
+        return self.path != UNNAMED and not (self.verb == "create" and self.path == "")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    made_by: Claim | None  # None if it is contested
+    claims: tuple[Claim, ...]  # all that fit it
+
+
+def turn_claims(owner: str, report: ChangeReport, app: str, apps: Sequence[str], caller: str) -> list[Claim]:
+    """Return a claim for each of the turn's calls to `app`, which is one of `apps`."""
+    since, until = report.since, report.until or report.since + UNENDED_TURN_SECONDS
+    claims = []
+    for call in report.calls:
+        if app_among(apps, call.resource) != app:
+            continue
+        start, end = since + CLOCK_SECONDS, until - CLOCK_SECONDS
+        if call.called_at is not None and since <= call.called_at <= until:
+            start = call.called_at
+        # A call that timed out can land after its result.
+        if call.answered_at is not None and start <= call.answered_at <= until and not call.failed:
+            end = call.answered_at
+        path = path_of(call.resource)
+        claims.append(
+            Claim(
+                owner, call.call, call.tool, path, start, end, caller, call.fields, call.values, call.failed
+            )
+        )
+    return claims
+
+
+def undo_claim(owner: str, undo: UndoWrite) -> Claim:
+    return Claim(
+        owner, "", "update", undo.path, undo.sent_at, undo.done_at, undo.caller, undo.fields, undo.values
+    )
+
+
+def could_have_made(claim: Claim, edit: Edit) -> bool:
+    if not claim.start - CLOCK_SECONDS <= edit.time <= claim.end + CLOCK_SECONDS:
+        return False
+    if _is_by_another_person(edit, claim.caller):
+        return False
+    if not claim.is_single:
+        # An evaluation that a script starts saves a version for itself.
+        return is_write(claim.tool) or not edit.path.startswith("versions/")
+    if claim.verb != edit.verb:
+        return False
+    if not claim.is_named:
+        return edit.kind == words(claim.tool).partition(" ")[2]
+    within_mask = not claim.fields or set(map(words, edit.fields)) <= set(claim.fields)
+    return claim.path == edit.path and within_mask
+
+
+def attribute(edits: Sequence[Edit], claims: Sequence[Claim]) -> dict[str, Verdict]:
+    """Return a verdict for each entry that some claim fits, by the entry's id. `edits` come oldest first."""
+    verdicts = {}
+    rivals: dict[Edit, list[Claim]] = {}
+    for edit in edits:
+        fitting = [claim for claim in claims if could_have_made(claim, edit)]
+        if single := [claim for claim in fitting if claim.is_single]:
+            rivals[edit] = sorted(single, key=lambda claim: (not claim.is_named, claim.failed, claim.start))
+        elif fitting:
+            fitting.sort(key=lambda claim: not is_write(claim.tool))
+            verdicts[edit.id] = Verdict(fitting[0] if _have_one_owner(fitting) else None, tuple(fitting))
+    for group in _competing_groups(rivals):
+        pairs = _pair_up({edit: rivals[edit] for edit in edits if edit in group})
+        verdicts |= {edit.id: Verdict(pairs.get(edit), tuple(rivals[edit])) for edit in group}
+    return verdicts
+
+
+def _is_by_another_person(edit: Edit, caller: str) -> bool:
+    """Google doesn't say who the author of the assistant's edits is, but it can't be an unrelated person."""
+    author = edit.author.lower()
+    return "@" in author and author != caller and not author.endswith(".gserviceaccount.com")
+
+
+def _have_one_owner(claims: Sequence[Claim]) -> bool:
+    return len({claim.owner for claim in claims}) == 1
+
+
+def _competing_groups(rivals: dict[Edit, list[Claim]]) -> Iterator[set[Edit]]:
+    """Split the entries into groups that have no claim in common."""
+    groups: list[tuple[set[Edit], set[Claim]]] = []
+    for edit, fitting in rivals.items():
+        edits, claims = {edit}, set(fitting)
+        for group in [each for each in groups if not claims.isdisjoint(each[1])]:
+            groups.remove(group)
+            edits |= group[0]
+            claims |= group[1]
+        groups.append((edits, claims))
+    return (edits for edits, _ in groups)
+
+
+def _pair_up(rivals: dict[Edit, list[Claim]]) -> dict[Edit, Claim]:
+    """Pair as many of a group's entries with their claims as the evidence allows."""
+    free = {claim for fitting in rivals.values() for claim in fitting}
+    if len(rivals) > len(free):
+        return {}  # someone else made at least one of them
+    pairs: dict[Edit, Claim] = {}
+    for narrow in (_with_same_values, _all_of, _not_failed):
+        for edit, fitting in rivals.items():
+            left = narrow(edit, [claim for claim in fitting if claim in free])
+            if edit not in pairs and _have_one_owner(left):
+                pairs[edit] = left[0]
+                free.remove(left[0])
+    # Writes that didn't overlap made their entries in the same order, however the clocks differ.
+    unpaired = [edit for edit in rivals if edit not in pairs]
+    in_order = sorted(free, key=lambda claim: claim.start)
+    if len(unpaired) == len(in_order) and all(one.end < later.start for one, later in pairwise(in_order)):
+        pairs |= {
+            edit: claim for edit, claim in zip(unpaired, in_order, strict=True) if claim in rivals[edit]
+        }
+    return pairs
+
+
+def _with_same_values(edit: Edit, claims: list[Claim]) -> list[Claim]:
+    return [claim for claim in claims if edit.values and set(edit.values) <= set(claim.values)]
+
+
+def _all_of(edit: Edit, claims: list[Claim]) -> list[Claim]:
+    return claims
+
+
+def _not_failed(edit: Edit, claims: list[Claim]) -> list[Claim]:
+    return [claim for claim in claims if not claim.failed]

@@ -1,0 +1,105 @@
+"""Picks out of the assistant's events the tool calls that may have changed an app."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from bridge.assistant import events
+from bridge.base.values import Json, derived_id, from_json
+from bridge.features.changes.writes import CLOCK_SECONDS, KEY, UNNAMED, ChangeReport, WritingCall
+from bridge.studio.resources import path_of, relative
+from bridge.turn.answer import Answer, Arrival
+from bridge.turn.changes import is_read_only, is_write, layers_of, mask_of, succeeded
+from bridge.turn.resources import RESOURCE_NAME, words
+from bridge.turn.steps import unwrap
+
+MAX_CALLS = 50
+FURTHER_CALLS = "further_calls"  # one record stands for all the calls past the limit
+
+
+def fold(answer: Answer, arrival: Arrival) -> None:
+    """Keep the turn's report up to date with its calls."""
+    if not isinstance(arrival, events.ToolCall | events.ToolResponse | events.Snapshot):
+        return
+    if KEY not in answer.scratch:  # after a takeover, a snapshot may leave out what is stored
+        stored = answer.prompts.get(answer.frame.notice_id(KEY))
+        answer.scratch[KEY] = {each.call: each for each in from_json(ChangeReport, stored or {}).calls}
+    calls: dict[str, WritingCall] = answer.scratch[KEY]
+    app = answer.frame.app
+    if isinstance(arrival, events.Snapshot):
+        # A snapshot's events may be stamped with its own time, which is later than their calls.
+        for inner in arrival.contents:
+            if isinstance(inner, events.ToolCall):
+                _add(calls, writing_call(inner.model_copy(update={"time": None}), app), app)
+    elif isinstance(arrival, events.ToolCall):
+        _add(calls, writing_call(arrival, app), app)
+    elif call := calls.get(arrival.id):
+        calls[call.call] = answered(call, arrival)
+        for reported in reported_writes(calls[call.call], arrival.response or {}, app):
+            _add(calls, reported, app)
+    if calls:
+        answer.prompt(KEY, ChangeReport(tuple(calls.values()), since=answer.frame.started_at - CLOCK_SECONDS))
+
+
+def writing_call(call: events.ToolCall, app: str) -> WritingCall | None:
+    """Describe a call, unless its tool is known to be read-only."""
+    tool, arguments = unwrap(call)
+    if is_read_only(tool):
+        return None
+    resource = f"{app}/{UNNAMED}"
+    if is_write(tool):
+        resource = next(_resource_names(arguments), resource)
+    paths = mask_of(arguments)[:50]
+    fields = () if "*" in paths else tuple(words(path.partition(".")[0][:80]) for path in paths)
+    sent = next((v for v in arguments.values() if isinstance(v, dict) and v.get("name") == resource), {})
+    values = value_digests(sent, fields, resource) if sent else ()
+    call_id = call.id or derived_id(call)
+    return WritingCall(call_id, tool[:80], resource, fields, values=values, called_at=call.time)
+
+
+def answered(call: WritingCall, response: events.ToolResponse) -> WritingCall:
+    """Add what the result tells: when it came, whether the call failed, and a new resource's name."""
+    result, resource = response.response or {}, call.resource
+    if call.tool.startswith("create") and path_of(resource) in ("", UNNAMED):
+        resource = next(filter(path_of, _resource_names(result)), resource)
+    failed = succeeded(result) is False
+    return replace(call, resource=resource, failed=failed, answered_at=call.answered_at or response.time)
+
+
+def reported_writes(script: WritingCall, result: Json, app: str) -> Iterator[WritingCall]:
+    """Yield the writes that a script lists in its `rpc_calls`, which name a tool but no resource."""
+    lists = (layer.get("rpc_calls") for layer in layers_of(result))
+    for number, rpc in enumerate(next((each for each in lists if isinstance(each, list)), [])):
+        if isinstance(rpc, dict) and is_write(tool := str(rpc.get("tool"))[:80]):
+            yield WritingCall(
+                f"{script.call}/{number}",
+                tool,
+                f"{app}/{UNNAMED}",
+                failed=succeeded(rpc) is False,
+                called_at=script.called_at,
+                answered_at=script.answered_at,
+            )
+
+
+def value_digests(values: Json, fields: Iterable[str], resource: str) -> tuple[str, ...]:
+    """Return a digest of each field with its value, by which a call and its entry can be paired."""
+    by_field = {words(key): value for key, value in values.items()}
+    texts = {field: json.dumps(by_field.get(field), sort_keys=True) for field in map(words, fields)}
+    # The digests are short, so that they tell two edits apart but can't confirm a guess at a secret.
+    return tuple(derived_id(field, relative(text, resource), length=4) for field, text in texts.items())
+
+
+def _add(calls: dict[str, WritingCall], call: WritingCall | None, app: str) -> None:
+    if call is None or call.call in calls:
+        return
+    if len(calls) >= MAX_CALLS:
+        call = WritingCall(FURTHER_CALLS, FURTHER_CALLS, f"{app}/{UNNAMED}", called_at=call.called_at)
+    calls.setdefault(call.call, call)
+
+
+def _resource_names(values: Json) -> Iterator[str]:
+    """Yield the resources that arguments or a result name, beginning with the one that they are about."""
+    holders = [values, *(value for value in values.values() if isinstance(value, dict))]
+    own = [holder.get("name") for holder in holders]
+    others = sorted((value for value in values.values() if isinstance(value, str)), key=len, reverse=True)
+    return (name for name in (*own, *others) if isinstance(name, str) and RESOURCE_NAME.fullmatch(name))

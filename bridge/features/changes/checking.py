@@ -1,0 +1,226 @@
+"""Reads the changelog after a turn, until the entries for its writes have appeared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from bridge.assistant.names import app_of
+from bridge.base.deadline import LANDING_SECONDS
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.logs import Log
+from bridge.base.values import Json, derived_id
+from bridge.features.changes import credits, undoable
+from bridge.features.changes.attribution import (
+    Claim,
+    Edit,
+    Verdict,
+    attribute,
+    could_have_made,
+    turn_claims,
+    undo_claim,
+)
+from bridge.features.changes.calls import value_digests
+from bridge.features.changes.drawing import headline
+from bridge.features.changes.writes import CLOCK_SECONDS, KEY, ChangeReport, Found, Search, Whose
+from bridge.relay.feature import Change
+from bridge.relay.notices.cards import confirmation_of
+from bridge.relay.services import Services
+from bridge.relay.turns.lifecycle import Conclusion
+from bridge.store import audit, notices, people, turns
+from bridge.store.database import Transaction
+from bridge.store.notices import Delivery, Notice
+from bridge.store.turns import Turn
+from bridge.studio.resources import Entry, EntryHead, app_among
+from bridge.turn.resources import words
+
+MAX_FOUND = 100  # entries that a report lists
+MAX_READ = 50  # entries whose sides are read, in each app
+POLL_SECONDS = (3, 8, 15, 30, 60, 120, 300)  # after the turn. The changelog's lag is not documented.
+RECHECK_SECONDS = (60, 300)  # once every write has its entry, in case a competing entry shows up late
+PATIENCE_SECONDS = 15  # before the thread is told that there is nothing yet
+
+
+@dataclass(frozen=True)
+class _Claims:
+    """The writes to one app that the bridge knows of."""
+
+    own: list[Claim]  # this turn's
+    others: dict[Claim, credits.Credit]  # those of other turns and of Undos
+
+
+def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
+    """Start the search, if the turn carried an approval or made a call that may have written."""
+    name, request = derived_id(turn.id, KEY), turn.request
+    approves = bool(request and request.confirms)
+    if not (approves or name in end.notices):
+        return
+    notice = notices.find(tx, name) or notices.new(tx, turn, name, ChangeReport()).placed("")
+    report = notice.read(ChangeReport)
+    if report.ended_at:
+        return
+    started_at = (turns.find(tx, turn.id) or turn).started_at or turn.received_at
+    grace = CLOCK_SECONDS if end.ending.complete else LANDING_SECONDS  # a cancel may come too late
+    report = replace(report, since=started_at - CLOCK_SECONDS, until=tx.now + grace, ended_at=tx.now)
+    elsewhere = []
+    if request and (card := notices.find(tx, request.card)):
+        decider = people.known(tx, [request.decider]).get(request.decider)
+        if approves and (confirmation := confirmation_of(card)):
+            approver = decider.name if decider else request.decider
+            report = replace(report, approved=confirmation.tool, approver=approver)
+        if (
+            decider
+            and decider.direct
+            and decider.direct != notice.origin.space
+            and card.shows_in(decider.direct)
+        ):
+            elsewhere.append(decider.direct)  # the approver decided there, so they get the report there
+    notices.mirror(tx, replace(notice.holding(report), look_at=tx.now), elsewhere)
+
+
+def when_due(services: Services, notice: Notice) -> Change:
+    """Read the changelog of each app that the turn may have written to."""
+    report = notice.read(ChangeReport)
+    named = [app_of(notice.session), *(app_among(services.settings.app, c.resource) for c in report.calls)]
+    found: list[Found] = []
+    try:
+        for app in dict.fromkeys(filter(None, named)):
+            found += _search(services, notice, report, app)
+    except SignInNeeded:
+        return partial(_store, found=None, search=Search.SIGNED_OUT)
+    except GoogleError as error:
+        Log(turn=notice.turn).warning("changelog_failed", "Couldn't read a changelog.", **error.for_log())
+        may_pass = error.passing or error.code in (404, 413)
+        return partial(_store, found=None, search=Search.FAILED if may_pass else Search.REFUSED)
+    return partial(_store, found=found, search=Search.OVER)
+
+
+def _search(services: Services, notice: Notice, report: ChangeReport, app: str) -> list[Found]:
+    heads = [head for head in services.studio.changelog(app, report.since) if head.is_edit]
+    if not heads:
+        return []
+    claims = _claims(services, notice, app)
+    # Sides can be megabytes. They are read once, one entry at a time, and only if the entry may be ours.
+    known = {each.entry: each for each in report.found if each.app == app and each.sides_read}
+    candidates = [head for head in heads if any(could_have_made(c, _edit(head)) for c in claims.own)]
+    for head in candidates[:MAX_READ]:
+        if head.id not in known:
+            known[head.id] = _with_sides(app, services.studio.entry(app, head.id))
+    verdicts = attribute([_edit(head, known.get(head.id)) for head in heads], [*claims.own, *claims.others])
+    answered = {verdict.made_by for verdict in verdicts.values()}
+    unanswered = {claim.path for claim in claims.own if claim not in answered}
+    return [
+        _judged(known.get(head.id) or _without_sides(app, head), verdicts.get(head.id), claims)
+        for head in heads
+        # An entry's own time may lag too, so a later one is listed if a call to its resource has none.
+        if head.time <= report.until or (head.path in unanswered and head.id not in verdicts)
+    ]
+
+
+def _claims(services: Services, own_notice: Notice, app: str) -> _Claims:
+    with services.database.reading() as tx:
+        stored = notices.of_kind(tx, ChangeReport.kind)
+    apps = [app, *(each for each in services.settings.app if each != app)]
+    since, claims = own_notice.read(ChangeReport).since, _Claims([], {})
+    for notice in [own_notice, *(each for each in stored if each.id != own_notice.id)]:
+        report = notice.read(ChangeReport)
+        caller = notice.origin.asker_email.lower() if services.people else ""
+        if notice is own_notice:
+            claims.own.extend(turn_claims(notice.id, report, app, apps, caller))
+        elif not report.until or report.until >= since:
+            for claim in turn_claims(notice.id, report, app, apps, caller):
+                claims.others[claim] = credits.turn_credit(notice, report, claim.call)
+        for number, undo in enumerate(credits.undos_of(notice, report, app)):
+            if undo.done_at + CLOCK_SECONDS >= since:
+                claims.others[undo_claim(f"{notice.id}/{number}", undo)] = credits.undo_credit(notice, undo)
+    return claims
+
+
+def _edit(head: EntryHead, found: Found | None = None) -> Edit:
+    fields, values = (found.fields, found.values) if found else ((), ())
+    return Edit(
+        head.id, head.path, head.time, head.author, head.verb, words(head.resource_type), fields, values
+    )
+
+
+def _without_sides(app: str, head: EntryHead) -> Found:
+    return Found(
+        app, head.id, head.path, headline(head), head.author[:100], (), Whose.OTHER, undoable.NOT_READ
+    )
+
+
+def _with_sides(app: str, entry: Entry) -> Found:
+    no_undo = undoable.why_not_undoable(entry)
+    return replace(
+        _without_sides(app, entry),
+        fields=entry.changed_fields,
+        values=value_digests(entry.new_resource or {}, entry.changed_fields, entry.resource),
+        no_undo=no_undo,
+        restores_secret=not no_undo and undoable.restores_secret(entry),
+        sides_read=True,
+    )
+
+
+def _judged(found: Found, verdict: Verdict | None, claims: _Claims) -> Found:
+    found = replace(found, whose=Whose.OTHER, call="", credit="")
+    if verdict is None:
+        return found
+    if verdict.made_by is None:
+        return replace(found, whose=Whose.CONTESTED) if set(verdict.claims) & set(claims.own) else found
+    if credit := claims.others.get(verdict.made_by):
+        return replace(found, credit=credit.words)
+    return replace(found, whose=Whose.OURS, call=verdict.made_by.call)
+
+
+def with_findings(report: ChangeReport, found: Sequence[Found]) -> ChangeReport:
+    """Put the entries in the report. If there are too many, the turn's own are kept first."""
+    kept = set(sorted(found, key=lambda each: each.whose is Whose.OTHER)[:MAX_FOUND])
+    return replace(
+        report, found=tuple(each for each in found if each in kept), unlisted=len(found) - len(kept)
+    )
+
+
+def after_poll(report: ChangeReport, outcome: Search, now: float) -> tuple[ChangeReport, float | None]:
+    """Return the report with the state of its search, and the time of the next poll if there is one.
+
+    `outcome` is the state in which the search ends if this poll is its last.
+    """
+    age = now - report.ended_at
+    complete = 0 < len(report.expected_calls) <= len(report.ours)
+    delay = next((at for at in (RECHECK_SECONDS if complete else POLL_SECONDS) if at > age), None)
+    if delay is None or outcome in (Search.REFUSED, Search.SIGNED_OUT):
+        return replace(report, search=Search.OVER if complete else outcome), None
+    if age >= PATIENCE_SECONDS and not complete:
+        report = replace(report, search=Search.SLOW)
+    return report, report.ended_at + delay
+
+
+def _store(tx: Transaction, notice: Notice, found: list[Found] | None, search: Search) -> None:
+    before = notice.read(ChangeReport)
+    report, due_at = after_poll(before if found is None else with_findings(before, found), search, tx.now)
+    notice = replace(notice.holding(report), look_at=due_at)
+    if due_at is None and notice.delivery is Delivery.DUE and not (report.matched or report.expects_change):
+        notice = notice.closed("")  # a script that changed nothing leaves nothing to show or keep
+    notices.share(tx, notice)
+    audited = {(each.entry, each.whose) for each in before.found}
+    covered = report.covered_calls(app_of(notice.session))
+    for each in report.matched:
+        if (each.entry, each.whose) not in audited:
+            outcome = "changed" if each.whose is Whose.OURS else "changed, perhaps by someone else"
+            details = described(each) | {"tool": report.approved, "approved": each.call in covered}
+            _audit(tx, notice, each.entry + outcome, outcome, details)
+    if due_at is None and not report.ours:
+        if report.search is not Search.OVER:
+            _audit(tx, notice, "", "unverified", {})
+        elif report.expects_change:
+            _audit(tx, notice, "", "no change recorded", {})
+
+
+def described(found: Found) -> Json:
+    """Return the fields with which an audit line names a change."""
+    return {"app": found.app, "resource": found.resource, "fields": found.fields}
+
+
+def _audit(tx: Transaction, notice: Notice, key: str, outcome: str, details: Json) -> None:
+    who = notice.origin.who | {"thread": notice.origin.thread}
+    line = {"audit": "change", **who, "app": app_of(notice.session), "turn": notice.turn, "outcome": outcome}
+    audit.record(tx, derived_id(notice.id, key), "change_checked", f"Change: {outcome}.", line | details)

@@ -1,0 +1,114 @@
+"""Looks up who asked for a changelog entry and who approved it, for the entries that the bridge made.
+
+The changelog names the service account. The bridge knows the people for as long as it keeps the turn's
+report, which is seven days.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from bridge.assistant.names import app_of
+from bridge.features.changes.attribution import Edit, could_have_made, undo_claim
+from bridge.features.changes.writes import ChangeReport, UndoWrite
+from bridge.store import notices, people
+from bridge.store.database import Transaction
+from bridge.store.notices import Notice
+
+
+class Listed(Protocol):
+    """What the lookup needs to know of a changelog entry."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def time(self) -> float: ...
+    @property
+    def author(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Credit:
+    asker: str  # a name
+    approver: str  # a name, or empty if no approval covered the change or an Undo needed none
+    is_undo: bool
+    space: str
+    thread: str
+    is_direct: bool = False  # the space is someone's direct chat with the bridge
+
+    @property
+    def words(self) -> str:
+        """A phrase to follow a change's headline, such as "asked by Alex, approved by Pat"."""
+        approval = f", approved by {self.approver}" if self.approver else ""
+        if self.is_undo:
+            return f"an Undo by {self.asker or 'someone in Chat'}{approval}"
+        if self.approver == self.asker:
+            return f"asked and approved by {self.asker}"
+        return f"asked by {self.asker}{approval}"
+
+    def link(self, viewer_space: str) -> str:
+        """Return the thread's address, or nothing if it is in a direct chat other than the viewer's."""
+        if self.is_direct and viewer_space != self.space:
+            return ""
+        return chat_url(self.thread or self.space)
+
+
+def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[str, Credit]:
+    """Return the credit for each entry that a turn or an Undo made, by the entry's id.
+
+    Pass the entries of a period together, since each Undo is credited with only one of them.
+    """
+    edits = [Edit(each.id, each.path, each.time, each.author) for each in entries]
+    reports = notices.of_kind(tx, ChangeReport.kind) if edits else []
+    askers = people.known(tx, {notice.origin.asker for notice in reports})
+    return credit(app, edits, reports, {each.direct for each in askers.values() if each.direct})
+
+
+def is_awaited(tx: Transaction, space: str, path: str) -> bool:
+    """Whether a turn in the space is still looking for an entry about that resource."""
+    reports = (each for each in notices.open_in(tx, space) if each.kind == ChangeReport.kind)
+    return any(each.read(ChangeReport).may_tell(path) for each in reports)
+
+
+def credit(app: str, edits: Sequence[Edit], reports: Sequence[Notice], direct: set[str]) -> dict[str, Credit]:
+    """Decide `credits_for`, given the stored reports and the spaces that are direct chats."""
+    wanted, credits = {edit.id for edit in edits}, {}
+    undos: list[tuple[UndoWrite, Credit]] = []
+    for notice in reports:
+        report, is_direct = notice.read(ChangeReport), notice.origin.space in direct
+        for found in report.ours:
+            if found.app == app and found.entry in wanted:
+                credits[found.entry] = turn_credit(notice, report, found.call, is_direct=is_direct)
+        undos += [
+            (undo, undo_credit(notice, undo, is_direct=is_direct)) for undo in undos_of(notice, report, app)
+        ]
+    for undo, undone_by in undos:
+        claim = undo_claim("", undo)
+        fitting = [edit for edit in edits if edit.id not in credits and could_have_made(claim, edit)]
+        if fitting:
+            _, nearest = min((abs(edit.time - undo.sent_at), edit.id) for edit in fitting)
+            credits[nearest] = undone_by
+    return credits
+
+
+def turn_credit(notice: Notice, report: ChangeReport, call: str, *, is_direct: bool = False) -> Credit:
+    approver = report.approver if call in report.covered_calls(app_of(notice.session)) else ""
+    origin = notice.origin
+    return Credit(origin.asker_name, approver, False, origin.space, origin.thread, is_direct)
+
+
+def undo_credit(notice: Notice, undo: UndoWrite, *, is_direct: bool = False) -> Credit:
+    return Credit(undo.asker, undo.approver, True, notice.origin.space, notice.origin.thread, is_direct)
+
+
+def undos_of(notice: Notice, report: ChangeReport, app: str) -> Iterator[UndoWrite]:
+    yield from (undo for undo in report.undo_writes if undo.app == app)
+    if app_of(notice.session) == app:
+        yield from (UndoWrite(app, path, time, time) for path, time in report.patched)
+
+
+def chat_url(place: str) -> str:
+    """Return the address of a space or a thread."""
+    return "https://chat.google.com/room/" + "/".join(place.split("/")[1::2])
