@@ -32,9 +32,6 @@ class Studio:
         after = f'create_time > "{timestamp(time)}"'
         return self._list(app, "changelogs", Entry, ENTRIES_A_PAGE, filter=after, orderBy="create_time")
 
-    def latest_changes(self, app: str) -> Iterator[Entry]:
-        return self._list(app, "changelogs", Entry, ENTRIES_A_PAGE, orderBy="create_time desc")
-
     def changelog(self, app: str, since: float, until: float | None = None) -> list[EntryHead]:
         """List the entries made after `since` and up to `until`, oldest first, without their sides.
 

@@ -20,7 +20,7 @@ _ENTRY_VERBS = ("create", "update", "delete")
 
 
 @dataclass(frozen=True)
-class Edit:
+class EntryFacts:
     """What is known of a changelog entry."""
 
     id: str
@@ -34,7 +34,7 @@ class Edit:
 
 
 @dataclass(frozen=True, eq=False)
-class Claim:
+class WriteClaim:
     """A write that the bridge knows of."""
 
     owner: str  # the id of a turn's report, or of one Undo
@@ -64,11 +64,13 @@ class Claim:
 
 @dataclass(frozen=True)
 class Verdict:
-    made_by: Claim | None  # None if it is contested
-    claims: tuple[Claim, ...]  # all that fit it
+    made_by: WriteClaim | None  # None if it is contested
+    claims: tuple[WriteClaim, ...]  # all that fit it
 
 
-def turn_claims(owner: str, report: ChangeReport, app: str, apps: Sequence[str], caller: str) -> list[Claim]:
+def turn_claims(
+    owner: str, report: ChangeReport, app: str, apps: Sequence[str], caller: str
+) -> list[WriteClaim]:
     """Return a claim for each of the turn's calls to `app`, which is one of `apps`."""
     since, until = report.since, report.until or report.since + UNENDED_TURN_SECONDS
     claims = []
@@ -83,20 +85,20 @@ def turn_claims(owner: str, report: ChangeReport, app: str, apps: Sequence[str],
             end = call.answered_at
         path = path_of(call.resource)
         claims.append(
-            Claim(
+            WriteClaim(
                 owner, call.call, call.tool, path, start, end, caller, call.fields, call.values, call.failed
             )
         )
     return claims
 
 
-def undo_claim(owner: str, undo: UndoWrite) -> Claim:
-    return Claim(
+def undo_claim(owner: str, undo: UndoWrite) -> WriteClaim:
+    return WriteClaim(
         owner, "", "update", undo.path, undo.sent_at, undo.done_at, undo.caller, undo.fields, undo.values
     )
 
 
-def could_have_made(claim: Claim, edit: Edit) -> bool:
+def could_have_made(claim: WriteClaim, edit: EntryFacts) -> bool:
     if not claim.start - CLOCK_SECONDS <= edit.time <= claim.end + CLOCK_SECONDS:
         return False
     if _is_by_another_person(edit, claim.caller):
@@ -112,10 +114,10 @@ def could_have_made(claim: Claim, edit: Edit) -> bool:
     return claim.path == edit.path and within_mask
 
 
-def attribute(edits: Sequence[Edit], claims: Sequence[Claim]) -> dict[str, Verdict]:
+def attribute(edits: Sequence[EntryFacts], claims: Sequence[WriteClaim]) -> dict[str, Verdict]:
     """Return a verdict for each entry that some claim fits, by the entry's id. `edits` come oldest first."""
     verdicts = {}
-    rivals: dict[Edit, list[Claim]] = {}
+    rivals: dict[EntryFacts, list[WriteClaim]] = {}
     for edit in edits:
         fitting = [claim for claim in claims if could_have_made(claim, edit)]
         if single := [claim for claim in fitting if claim.is_single]:
@@ -129,19 +131,19 @@ def attribute(edits: Sequence[Edit], claims: Sequence[Claim]) -> dict[str, Verdi
     return verdicts
 
 
-def _is_by_another_person(edit: Edit, caller: str) -> bool:
+def _is_by_another_person(edit: EntryFacts, caller: str) -> bool:
     """Google doesn't say who the author of the assistant's edits is, but it can't be an unrelated person."""
     author = edit.author.lower()
     return "@" in author and author != caller and not author.endswith(".gserviceaccount.com")
 
 
-def _have_one_owner(claims: Sequence[Claim]) -> bool:
+def _have_one_owner(claims: Sequence[WriteClaim]) -> bool:
     return len({claim.owner for claim in claims}) == 1
 
 
-def _competing_groups(rivals: dict[Edit, list[Claim]]) -> Iterator[set[Edit]]:
+def _competing_groups(rivals: dict[EntryFacts, list[WriteClaim]]) -> Iterator[set[EntryFacts]]:
     """Split the entries into groups that have no claim in common."""
-    groups: list[tuple[set[Edit], set[Claim]]] = []
+    groups: list[tuple[set[EntryFacts], set[WriteClaim]]] = []
     for edit, fitting in rivals.items():
         edits, claims = {edit}, set(fitting)
         for group in [each for each in groups if not claims.isdisjoint(each[1])]:
@@ -152,12 +154,12 @@ def _competing_groups(rivals: dict[Edit, list[Claim]]) -> Iterator[set[Edit]]:
     return (edits for edits, _ in groups)
 
 
-def _pair_up(rivals: dict[Edit, list[Claim]]) -> dict[Edit, Claim]:
+def _pair_up(rivals: dict[EntryFacts, list[WriteClaim]]) -> dict[EntryFacts, WriteClaim]:
     """Pair as many of a group's entries with their claims as the evidence allows."""
     free = {claim for fitting in rivals.values() for claim in fitting}
     if len(rivals) > len(free):
         return {}  # someone else made at least one of them
-    pairs: dict[Edit, Claim] = {}
+    pairs: dict[EntryFacts, WriteClaim] = {}
     for narrow in (_with_same_values, _all_of, _not_failed):
         for edit, fitting in rivals.items():
             left = narrow(edit, [claim for claim in fitting if claim in free])
@@ -174,13 +176,13 @@ def _pair_up(rivals: dict[Edit, list[Claim]]) -> dict[Edit, Claim]:
     return pairs
 
 
-def _with_same_values(edit: Edit, claims: list[Claim]) -> list[Claim]:
+def _with_same_values(edit: EntryFacts, claims: list[WriteClaim]) -> list[WriteClaim]:
     return [claim for claim in claims if edit.values and set(edit.values) <= set(claim.values)]
 
 
-def _all_of(edit: Edit, claims: list[Claim]) -> list[Claim]:
+def _all_of(edit: EntryFacts, claims: list[WriteClaim]) -> list[WriteClaim]:
     return claims
 
 
-def _not_failed(edit: Edit, claims: list[Claim]) -> list[Claim]:
+def _not_failed(edit: EntryFacts, claims: list[WriteClaim]) -> list[WriteClaim]:
     return [claim for claim in claims if not claim.failed]

@@ -11,9 +11,9 @@ from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
 from bridge.features.changes import credits, undoable
 from bridge.features.changes.attribution import (
-    Claim,
-    Edit,
+    EntryFacts,
     Verdict,
+    WriteClaim,
     attribute,
     could_have_made,
     turn_claims,
@@ -44,8 +44,8 @@ PATIENCE_SECONDS = 15  # before the thread is told that there is nothing yet
 class _Claims:
     """The writes to one app that the bridge knows of."""
 
-    own: list[Claim]  # this turn's
-    others: dict[Claim, credits.Credit]  # those of other turns and of Undos
+    own: list[WriteClaim]  # this turn's
+    others: dict[WriteClaim, credits.Credit]  # those of other turns and of Undos
 
 
 def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
@@ -135,9 +135,9 @@ def _claims(services: Services, own_notice: Notice, app: str) -> _Claims:
     return claims
 
 
-def _edit(head: EntryHead, found: Found | None = None) -> Edit:
+def _edit(head: EntryHead, found: Found | None = None) -> EntryFacts:
     fields, values = (found.fields, found.values) if found else ((), ())
-    return Edit(
+    return EntryFacts(
         head.id, head.path, head.time, head.author, head.verb, words(head.resource_type), fields, values
     )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from bridge.assistant.names import app_of
-from bridge.features.changes.attribution import Edit, could_have_made, undo_claim
+from bridge.features.changes.attribution import EntryFacts, could_have_made, undo_claim
 from bridge.features.changes.writes import ChangeReport, UndoWrite
 from bridge.store import notices, people
 from bridge.store.database import Transaction
@@ -60,7 +60,7 @@ def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[st
 
     Pass the entries of a period together, since each Undo is credited with only one of them.
     """
-    edits = [Edit(each.id, each.path, each.time, each.author) for each in entries]
+    edits = [EntryFacts(each.id, each.path, each.time, each.author) for each in entries]
     reports = notices.of_kind(tx, ChangeReport.kind) if edits else []
     askers = people.known(tx, {notice.origin.asker for notice in reports})
     return credit(app, edits, reports, {each.direct for each in askers.values() if each.direct})
@@ -72,7 +72,9 @@ def is_awaited(tx: Transaction, space: str, path: str) -> bool:
     return any(each.read(ChangeReport).may_tell(path) for each in reports)
 
 
-def credit(app: str, edits: Sequence[Edit], reports: Sequence[Notice], direct: set[str]) -> dict[str, Credit]:
+def credit(
+    app: str, edits: Sequence[EntryFacts], reports: Sequence[Notice], direct: set[str]
+) -> dict[str, Credit]:
     """Decide `credits_for`, given the stored reports and the spaces that are direct chats."""
     wanted, credits = {edit.id for edit in edits}, {}
     undos: list[tuple[UndoWrite, Credit]] = []

@@ -6,7 +6,7 @@ from bridge.base.values import Json, derived_id
 from bridge.chat import cards
 from bridge.features.changes import diff
 from bridge.relay.services import Services
-from bridge.studio.resources import Entry
+from bridge.studio.resources import Entry, EntryHead
 from bridge.studio.secrets import Hider
 from bridge.turn.resources import readable_id, words
 
@@ -19,7 +19,7 @@ _COLOURS = {diff.REMOVED: "#c5221f", diff.ADDED: "#188038", diff.KEPT: "#80868b"
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 
-def headline(entry: Entry) -> str:
+def headline(entry: EntryHead) -> str:
     thing, title = words(entry.resource_type) or "resource", entry.display_name or readable_id(entry.path)
     title = Hider().within(title) if entry.path else ""  # the app is named already
     return cards.clip(f"{_DONE.get(entry.verb, 'Changed')} the {thing} {title}", 140)

@@ -32,6 +32,10 @@ class Tape:
         self._used: dict[Key, int] = defaultdict(int)  # how many of each are behind us
         for saved in sorted(case.calls, key=lambda saved: saved.time):
             self._calls[_key(saved.call)].append(saved)
+        listed = (entry for saved in case.calls for entry in saved.answer.get("changelogs", ()))
+        self._entries = {
+            f"/changelogs/{string_at(entry, 'name').rpartition('/')[2]}": entry for entry in listed
+        }
         for fake in (harness.assistant, harness.studio, harness.chat):
             fake.recorded = self._answer
 
@@ -49,7 +53,9 @@ class Tape:
             {"method": request.method, "path": request.path, "query": request.query, "body": request.body}
         )
         if not (keys := [each for each in self._calls if each.call == asked.call]):
-            return None
+            # An older recording may have a whole entry only in a list of the changelog.
+            entry = self._entries.get(f"/changelogs/{request.path.rpartition('/changelogs/')[2]}")
+            return Reply(200, entry) if entry else None
         key = min(keys, key=lambda each: abs(each.since - asked.since))
         calls = self._calls[key]
         unused = calls[self._used[key] :]
@@ -88,7 +94,8 @@ def _arriving(time: float, status: int, body: Json | str) -> Reply:
 def _key(call: Json) -> Key:
     """Without a test's id, which a replay makes anew. It hits a filter's time only nearly."""
     path = re.sub(r"/sessions/[^/:]+", "/sessions/-", string_at(call, "path"))
-    query = {name: value for name, value in object_at(call, "query").items() if name != "filter"}
+    varying = ("filter", "fields", "pageSize")  # the last two differ between versions of the bridge
+    query = {name: value for name, value in object_at(call, "query").items() if name not in varying}
     body = call.get("body") if call.get("method") == "PATCH" else None
     try:
         since = parse_time(string_at(call, "query", "filter").rstrip('"').rpartition('"')[2]).timestamp()

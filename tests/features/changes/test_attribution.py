@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bridge.assistant.events import ToolCall
-from bridge.features.changes.attribution import Claim, Edit, attribute
+from bridge.features.changes.attribution import EntryFacts, WriteClaim, attribute
 from bridge.features.changes.calls import MAX_CALLS, writing_call
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import SAM
@@ -117,8 +117,8 @@ def test_two_approvals_two_seconds_apart_each_get_their_diff_and_undo(world, fie
 
 
 def owners(times, periods):
-    edits = [Edit(f"entry {time}", "agents/a", time, "") for time in times]
-    claims = [Claim(owner, "", "update_agent", "agents/a", *period) for owner, period in periods.items()]
+    edits = [EntryFacts(f"entry {time}", "agents/a", time, "") for time in times]
+    claims = [WriteClaim(owner, "", "update_agent", "agents/a", *period) for owner, period in periods.items()]
     verdicts = attribute(edits, claims)
     return [(made_by := verdicts[each.id].made_by) and made_by.owner for each in edits]
 
