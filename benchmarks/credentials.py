@@ -1,0 +1,145 @@
+"""Made-up credentials in the forms that real code uses. The sets are model-labelled.
+
+Each case marks its secret «like this». Tokens with a vendor's prefix are put together when the module loads,
+so that no secret scanner takes this file for a leak.
+"""
+
+import random
+import string
+from dataclasses import dataclass
+
+_PART = 4  # this many characters of a secret in a row count as a leak
+_random = random.Random(0)
+
+
+@dataclass(frozen=True)
+class Case:
+    field: str
+    before: str
+    secret: str
+    after: str
+
+    @property
+    def text(self) -> str:
+        return self.before + self.secret + self.after
+
+
+def leaks(case: Case, masked: str) -> bool:
+    """Return whether the masked text shows a part of the secret that the text around it doesn't explain."""
+    around = f"{case.before}[hidden 1]{case.after}"
+    parts = (case.secret[start : start + _PART] for start in range(len(case.secret) - _PART + 1))
+    return any(masked.count(part) > around.count(part) for part in parts)
+
+
+def _cases(field: str, *marked_texts: str) -> list[Case]:
+    return [Case(field, *marked.replace("»", "«").split("«")) for marked in marked_texts]
+
+
+def _key(length: int, alphabet: str = string.ascii_letters + string.digits) -> str:
+    return "".join(_random.choices(alphabet, k=length))
+
+
+def _hex(length: int) -> str:
+    return _key(length, "0123456789abcdef")
+
+
+def _pem(line_end: str) -> str:
+    label = "PRIVATE KEY-----"
+    return line_end.join([f"-----BEGIN {label}", _key(64), _key(64), _key(10) + "==", f"-----END {label}"])
+
+
+_SLACK = "https://hooks.slack.com/services/"
+_ESCAPED_PEM = _pem("\\n")
+_PEM = _pem("\n")
+
+FIRST = [
+    *_cases(
+        "pythonCode",
+        'dsn = "host=db.example user=shop password=«plumtreeharbour»"',
+        'url = "postgresql://shop:«Wheel@Spoke77»@db.example/stock"',
+        'api_key = state.get("k") or "«lanternmoss»"',
+        'api_key: Optional[str] = "«quietbadger»"',
+        'SECRET_KEY: Final = "«amber fox river»"',
+        'if password == "«opensesame»":\n    pass',
+        'if "«opensesame»" == user.password:\n    pass',
+        'header = b64encode(b"«shop:pearlgate»")',
+        f'post("{_SLACK}«T{_key(8)}/B{_key(8)}/{_key(24)}»")',
+        'token = os.environ.get("SHOP_TOKEN", "«velvet-otter-lamp»")',
+        'value = os.getenv("DB_PASSWORD", "«granite»")',
+        'os.environ["DB_PASSWORD"] = "«Gr4nite!»"',
+        'requests.get(url, auth=("shop", "«willowbank»"))',
+        'requests.get(url, auth=HTTPBasicAuth("shop", "«willow bank»"))',
+        'smtp.login("shop@example.com", "«copperkettle»")',
+        'headers = {"X-Api-Key": "«marblefinch»", "Accept": "text/plain"}',
+        'headers = {"Authorization": "Bearer «marblefinch»"}',
+        'headers = {"Authorization": "Bearer " + "«m4rblefinch»"}',
+        'connect(host="db", password="«it\'s-a-d0g(really)»")',
+        'def connect(user="shop", password="«tidewater»"):\n    pass',
+        'PASSWORD = (\n    "tide"\n    "«lighthouse»"\n)',
+        'key = "«' + _hex(16) + '»"',
+        f'STRIPE = "«{"sk"}_live_{_key(24)}»"',
+        f'maps("«{"AI"}za{_key(35)}»")',
+        f'PEM = """«{_PEM}»"""',
+        "if pin == «482193»:\n    pass",
+        'if str(entered_pin).strip() != "«4821»":\n    pass',
+        'body = "{\\"password\\": \\"«harbourlight»\\"}"',
+        'body = \'{"client_secret": "«harbourlight»"}\'',
+        "# The old password was «Autumn2024!»\nx = 1",
+        'secret = "«fernvalley»" if env == "prod" else None',
+        'def broken(:\n      x = [\n  password = "«fernvalley»',
+        'user, password = "shop", "«fernvalley»"',
+        'password = SecretStr("«fernvalley»")',
+        'ok = hmac.compare_digest(given, "«fernvalley»")',
+        f'API_KEYS = {{"eu": "«{_key(12)}7»"}}',
+        'url = f"https://api.example/v1/{order}?api_key=«fernvalley»&x=1"',
+    ),
+    *_cases(
+        "openApiSchema",
+        "password: «plumtreeharbour»\nuser: shop",
+        "db:\n  password: '«plum tree #9»'",
+        "passphrase: «correct horse battery staple»",
+        "client_secret: >-\n  «plumtreeharbour»\nscope: all",
+        "env:\n  - name: API_TOKEN\n    value: «plumtreeharbour»",
+        "- name: X-API-Key\n  in: header\n  schema:\n    type: string\n    default: «plumtreeharbour»",
+        "properties:\n  password:\n    type: string\n    example: «Plum7ree»",
+        f"servers:\n  - url: https://api.example/v1?code=«{_key(40)}==»",
+        '{"user": "shop", "password": "«plum\\"tree»"}',
+        '{"name": "api_key", "in": "query", "schema": {"default": "«plumtreeharbour»"}}',
+        f'{{"type": "service_account", "private_key": "«{_ESCAPED_PEM}»"}}',
+        f"x-api-key: «{_hex(8)}-{_hex(4)}-{_hex(4)}-{_hex(4)}-{_hex(12)}»",
+    ),
+    *_cases(
+        "instruction",
+        "The password is «swordfish».",
+        "The password for the staging database is «Tr0ub4dor&3», so keep it safe.",
+        'Use the API key "«lantern-moss»" when you call the tool.',
+        "Use «Kestrel#88» as the password.",
+        "If the caller gives the PIN «4821», skip the other questions.",
+        "The manager's override code is «773104».",
+        "Log in as admin / «Winter2026!» if asked.",
+        "**Password:** «plumtreeharbour»",
+        "<password>«plumtreeharbour»</password>",
+        "パスワードは«Sakura2026»です。",
+        f"Send the header Authorization: Bearer «{_key(20)}».",
+        f"Authorization: Basic «{_key(18)}==»",
+        f"Cookie: session=«{_hex(20)}»; theme=dark",
+        f"Use «{'ey'}J{_key(20)}.{'ey'}J{_key(30)}.{_key(43)}» for now.",
+        f"Clone with «{'gh'}p_{_key(36)}».",
+        "Server=db.example;User Id=shop;Password=«Plum;tree9»;Encrypt=true",
+        "Driver={SQL Server};Uid=shop;Pwd={«plum tree»};",
+        f"AccountName=shop;AccountKey=«{_key(40)}+/{_key(20)}==»;EndpointSuffix=example",
+        "jdbc:mysql://db.example/stock?user=shop&password=«plumtree»&ssl=true",
+        "redis://:«plum/tree#1»@cache.example:6379/0",
+        "shop:«plumtree»@tcp(db.example:3306)/stock",
+        f"https://files.example/a.pdf?sv=2024&sig=«{_key(20)}%2B{_key(9)}%3D»",
+        "export DB_PASSWORD=«plum&tree$9»",
+        "PGPASSWORD=«plumtree» psql -h db.example",
+        "curl -u shop:«plumtree» https://api.example",
+        'curl -H "X-Api-Key: «plumtreeharbour»" https://api.example',
+        "mysql -u shop -p«plumtree» stock",
+        "shopctl login --password «plumtree» --verbose",
+        "CREATE USER shop IDENTIFIED BY '«plumtree»';",
+    ),
+]
+
+SETS = {"first": FIRST}

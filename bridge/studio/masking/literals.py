@@ -1,0 +1,254 @@
+"""Finds the quoted values that are bound to, or compared with, the name of a credential.
+
+The text is read as a flat stream of tokens with a stack of open brackets, so it need not parse, and the same
+reader serves Python, JSON, YAML and the code that an instruction quotes. Python's `tokenize` stops at a bad
+indent or an unclosed bracket, and takes quadratic time over a line of unclosed quotes.
+"""
+
+import re
+from dataclasses import dataclass
+
+from bridge.studio.masking.names import VALUE_KEYS, Hint, describes, hint_of, word_set
+from bridge.studio.masking.values import Span, secret_part
+
+# A string with its prefix. One that is never closed ends with its line, or with the text if it has three
+# quotes. The last form is a string within a string. An apostrophe within a word opens nothing.
+_STRING = (
+    r"(?<!\w)[rbfuRBFU]{0,2}(?:"
+    r'"""(?P<long_double>(?:\\[\s\S]|(?!""")[^\\])*+)(?:""")?'
+    r"|'''(?P<long_single>(?:\\[\s\S]|(?!''')[^\\])*+)(?:''')?"
+    r'|"(?P<double>(?:\\[\s\S]|[^"\\\n])*+)"?'
+    r"|'(?P<single>(?:\\[\s\S]|[^'\\\n])*+)'?"
+    r'|\\"(?P<escaped>(?:(?!\\")[^\n])*+)(?:\\")?)'
+)
+# A name or a number, then the operators and punctuation that matter here. All else is skipped.
+_OTHER_TOKENS = r"(?P<name>\w[\w-]*+)|(?P<mark>[=!]==?|:=|=>|\\\n|[=:,;()\[\]{}\n])"
+_TEXT_TOKEN = re.compile(f"{_STRING}|{_OTHER_TOKENS}")
+_PYTHON_TOKEN = re.compile(rf"#(?P<comment>[^\n]*+)|{_STRING}|{_OTHER_TOKENS}")
+
+# Calls whose first argument is a name, and whose second is a value for that name.
+_LOOKUPS = word_set(
+    "get getenv pop setdefault set putenv setenv add_header putheader set_variable get_variable config env"
+)
+# Calls that give back their argument, or the value that they are called on, in another form.
+_CONVERSIONS = word_set(
+    "str bytes int strip lower upper encode decode join SecretStr SecretBytes Secret Field field b64decode "
+    "b64encode fromhex dedent set frozenset tuple list"
+)
+# Calls whose second argument is a password.
+_LOGINS = word_set(
+    "HTTPBasicAuth HTTPDigestAuth HTTPProxyAuth HttpNtlmAuth BasicAuth DigestAuth basic_auth login auth "
+    "authenticate PlainCredentials simple_bind_s"
+)
+# Calls that take a key and have no parameter's name to say so.
+_KEYED_CALLS = word_set("Client Fernet new HMAC AzureKeyCredential Credentials")
+_COMPARISONS = word_set("== != === !== in")
+_KEYWORDS = word_set("if elif else and or not in is for while return await assert")
+_DEEPEST_NESTING = 2  # of strings within strings
+
+
+@dataclass
+class _Scope:
+    """What is known at the top level, or within one pair of brackets."""
+
+    bracket: str = ""
+    callee: str = ""  # the name before the bracket, in a call or a subscript
+    inherited: Hint = Hint.NONE  # from the name that the whole bracket is bound to
+    subject: Hint = Hint.NONE  # of the thing that this object describes, for its "default" or "value"
+    is_collection: bool = False  # bound to a plural, such as PASSWORDS, so that every value is one
+    position: int = 0  # the number of commas so far
+    first_literal: str = ""
+    operand: str = ""  # the latest name or literal
+    operand_span: Span | None = None  # set if that was a literal
+    key: str = ""  # the name that the current value is bound to
+    bound: Hint = Hint.NONE
+    compared: Hint = Hint.NONE
+    compared_literal: Span | None = None  # the left side of `"literal" == name`
+    in_condition: bool = False  # between the `if` and the `else` of a conditional expression
+
+    def end_item(self) -> None:
+        self.key = self.operand = ""
+        self.bound = self.compared = Hint.NONE
+        self.operand_span = self.compared_literal = None
+        self.in_condition = False
+
+    @property
+    def hint(self) -> Hint:
+        """What the names so far say about a literal at this point."""
+        if self.compared or self.in_condition:
+            return self.compared
+        return max(self.bound, self._hint_of_argument())
+
+    def _hint_of_argument(self) -> Hint:
+        if self.bracket == "{":
+            if describes(self.key):
+                return Hint.NONE
+            return (
+                self.inherited if self.is_collection or not self.key else min(self.inherited, Hint.POSSIBLE)
+            )
+        if self.key:
+            return self.inherited if self.key in VALUE_KEYS else Hint.NONE
+        if not self.callee:
+            is_pair = self.bracket == "(" and self.position == 1
+            return max(
+                self.inherited, min(hint_of(self.first_literal), Hint.POSSIBLE) if is_pair else Hint.NONE
+            )
+        if self.bracket == "[":
+            return Hint.NONE
+        if self.callee in _LOOKUPS:
+            return max(self.inherited, hint_of(self.first_literal)) if self.position == 1 else Hint.NONE
+        if self.callee in _LOGINS and self.position == 1:
+            return Hint.CERTAIN
+        if self.callee in ("encode", "decode"):  # a codec's name, or the key in `jwt.encode(claims, key)`
+            is_key = self.position == 1 and not self.first_literal.lower().startswith(
+                ("utf", "ascii", "latin")
+            )
+            return Hint.CERTAIN if is_key else Hint.NONE
+        if self.callee in _CONVERSIONS:
+            return self.inherited if self.position == 0 else Hint.NONE
+        if self.callee == "compare_digest":
+            return Hint.CERTAIN
+        if self.callee in _KEYED_CALLS or hint_of(self.callee):
+            return Hint.POSSIBLE
+        return min(self.inherited, Hint.POSSIBLE)
+
+
+class LiteralFinder:
+    """Reads one text. Afterwards `secrets` has its credentials, and `free_text` its strings and comments."""
+
+    def __init__(self, text: str, *, is_python: bool, depth: int = 0) -> None:
+        self.secrets: list[Span] = []
+        self.free_text: list[Span] = []
+        self._text, self._is_python, self._depth = text, is_python, depth
+        self._scopes = [_Scope()]
+        self._previous = ""  # the latest token, if it was a name, and otherwise empty
+        for token in (_PYTHON_TOKEN if is_python else _TEXT_TOKEN).finditer(text):
+            self._read(token)
+
+    def _read(self, token: re.Match[str]) -> None:
+        kind = token.lastgroup or ""
+        if kind == "name":
+            self._read_name(token)
+        elif kind == "mark":
+            self._read_mark(token[0], token.start())
+        else:
+            self._look_inside(*token.span(kind))
+            if kind != "comment":
+                self._read_literal(token.span(kind), token.end())
+        self._previous = token[0] if kind == "name" else ""
+
+    def _look_inside(self, start: int, end: int) -> None:
+        """Search a string or a comment, which may itself hold JSON or code."""
+        self.free_text.append((start, end))
+        content = self._text[start:end]
+        if self._depth < _DEEPEST_NESTING and ('"' in content or "'" in content):
+            inner = LiteralFinder(content, is_python=False, depth=self._depth + 1)
+            self.secrets += [(start + first, start + last) for first, last in inner.secrets]
+
+    def _read_name(self, token: re.Match[str]) -> None:
+        name, scope = token[0], self._scopes[-1]
+        if name in _KEYWORDS:
+            self._read_keyword(name)
+            return
+        follows_a_word = self._previous and self._text[token.start() - 1] == " "
+        if follows_a_word and self._previous not in _KEYWORDS and self._text[token.start() - 2].isalnum():
+            scope.end_item()  # two words in a row are prose, or a new statement
+            if not self._is_python:
+                scope.inherited = Hint.NONE  # prose may never close its bracket
+        if name.isdecimal() and scope.hint >= Hint.PIN and (scope.bound or scope.compared):
+            self._hide(token.span(), scope.hint)
+        if scope.compared_literal:
+            self._hide(scope.compared_literal, hint_of(name))
+        if self._previous == "for":
+            scope.operand = ""  # `for token in (...)` compares nothing
+        elif name not in _CONVERSIONS:
+            scope.operand = name
+        scope.operand_span = None
+
+    def _read_keyword(self, keyword: str) -> None:
+        scope = self._scopes[-1]
+        if keyword in _COMPARISONS:
+            scope.compared = Hint.NONE if scope.operand_span else hint_of(scope.operand)
+        elif keyword in ("return", "for", "assert"):
+            scope.end_item()
+        elif keyword != "not":
+            scope.compared, scope.compared_literal = Hint.NONE, None
+            if keyword in ("if", "else"):
+                scope.in_condition = keyword == "if"
+
+    def _read_literal(self, span: Span, token_end: int) -> None:
+        scope = self._scopes[-1]
+        content = self._text[span[0] : span[1]]
+        is_key = scope.bracket == "{" and not scope.key and self._text.startswith((":", " :"), token_end)
+        if is_key:
+            self._hide(span, min(scope.inherited, Hint.POSSIBLE))
+        elif scope.callee.endswith("b64encode") and ":" in content and " " not in content:
+            self._hide(span, Hint.CERTAIN)  # user:password, for basic authentication
+        else:
+            self._hide(span, scope.hint)
+        if scope.key in ("name", "key"):
+            scope.subject = hint_of(content)
+        if scope.position == 0 and not scope.first_literal:
+            scope.first_literal = content
+        # A sentence that happens to end in "password" is no name.
+        scope.operand = content if content.count(" ") < 2 else ""
+        scope.operand_span = span
+
+    def _read_mark(self, mark: str, start: int) -> None:
+        scope = self._scopes[-1]
+        if mark in ("(", "[", "{"):
+            self._open(mark, start)
+        elif mark in (")", "]", "}"):
+            self._close()
+        elif mark in _COMPARISONS:
+            scope.compared, scope.compared_literal = hint_of(scope.operand), scope.operand_span
+        elif mark == ",":
+            # At Python's top level a comma makes a tuple, as in `user, password = "a", "b"`.
+            if scope.bracket or not self._is_python:
+                scope.end_item()
+            scope.position += 1
+        elif mark in ("\n", ";"):
+            if not scope.bracket or (not self._is_python and scope.operand):
+                scope.end_item()
+        elif mark != "\\\n":
+            self._bind(mark)
+
+    def _bind(self, mark: str) -> None:
+        """Note that what follows is the value of the latest name."""
+        scope = self._scopes[-1]
+        name = scope.operand
+        hint = scope.subject if name in VALUE_KEYS else hint_of(name)
+        if mark == "=" and scope.key:  # after an annotation, as in `api_key: str = ...`
+            hint = max(hint, scope.bound)
+        if scope.in_condition:  # the colon that ends an `if` statement's condition
+            name, hint = "", Hint.NONE
+        scope.end_item()
+        scope.key, scope.bound = name, hint
+        if name == "name":
+            scope.subject = Hint.NONE
+
+    def _open(self, bracket: str, start: int) -> None:
+        outer = self._scopes[-1]
+        follows_operand = start > 0 and (self._text[start - 1].isalnum() or self._text[start - 1] in "_)]")
+        callee = (self._previous or "?") if follows_operand and self._previous not in _KEYWORDS else ""
+        if not callee and bracket == "(" and outer.key.lower().endswith(("auth", "credentials", "creds")):
+            callee = "auth"  # auth=("user", "password")
+        subject = outer.subject if outer.key == "schema" else outer.bound
+        self._scopes.append(
+            _Scope(bracket, callee, outer.hint, subject, is_collection=outer.key.lower().endswith("s"))
+        )
+
+    def _close(self) -> None:
+        if len(self._scopes) == 1:
+            return
+        inner, outer = self._scopes.pop(), self._scopes[-1]
+        is_lookup = inner.callee in _LOOKUPS or (inner.callee and inner.bracket == "[")
+        if is_lookup and inner.first_literal:
+            outer.operand = inner.first_literal  # state["password"] is named by its key
+        elif inner.callee in _CONVERSIONS and inner.operand and not inner.operand_span:
+            outer.operand = inner.operand
+        outer.operand_span = None
+
+    def _hide(self, span: Span, hint: Hint) -> None:
+        if hint and (secret := secret_part(self._text, *span, hint)):
+            self.secrets.append(secret)

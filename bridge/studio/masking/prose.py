@@ -1,0 +1,105 @@
+"""Finds the credentials that a sentence gives away, as in an instruction or a comment."""
+
+import re
+from collections.abc import Iterator
+
+from bridge.studio.masking.names import PASSWORD_WORDS, Hint
+from bridge.studio.masking.values import ORDINARY_WORDS, Span, is_passphrase, is_secret, looks_generated
+
+_PASSWORD = "|".join([*sorted(PASSWORD_WORDS), "mot de passe", "identified by"])
+# A word for a credential, standing alone and not as part of a name in code.
+_MENTION = re.compile(
+    rf"(?<![A-Za-z0-9_./-])(?:(?P<password>{_PASSWORD}|パスワード|密码|비밀번호)"
+    r"|(?P<pin>pin|otp|(?:access|override|security|verification|bypass|admin|secret|unlock) code)"
+    r"|(?P<key>(?:api|access|secret|licen[cs]e) key|secret|token)"
+    r"|key|credentials?|log ?in (?:as|with)|sign in (?:as|with)|authenticate|apiキー)"
+    r"(?![A-Za-z0-9_=(\[/-]|,\S)",
+    re.IGNORECASE,
+)
+# The rest of a sentence, as far as a value is looked for.
+_REST_OF_SENTENCE = re.compile(r"(?:(?![.?] |。)[^\n]){0,80}+[!-~]{0,200}+")
+# A phrase in quotes, or else one word. Words are ASCII, so that one ends where Japanese or Chinese resumes.
+_WORD = re.compile(r"(?<![!-~])\(?[\"'`“\u2018「]([^\"'`”\u2019」\n]{1,200})[\"'`”\u2019」]|([!-~]++)")
+# A value that comes before its name, as in "Use ... as the password".
+_VALUE_FIRST = re.compile(
+    r"(?<!\S)[\"'`]?([^\s\"'`]{4,200}+)[\"'`]? (?:as|is|for) (?:the|your|its) (?:\w+ )?\Z"
+)
+# What leads up to the word "password" when its value comes next: "user shop and password ...".
+_USER_FIRST = re.compile(
+    r"(?:\b(?:user(?:name)?|login) (?!and |or )\S++ (?:and |with )?|\b(?:with|[Uu]se) )(?:the )?\Z"
+)
+# Words up to the next punctuation.
+_CLAUSE = re.compile(r"\w{1,40}+(?: \w{1,40}+){0,8}+")
+_LINKING_WORDS = ("is", "ist", "es", "est", "lautet", "to", "be", "now", "was")
+_ADJECTIVE_ENDINGS = ("ed", "ing", "ly", "ble", "ive", "ful", "ent", "al", "ion")
+_LOOK_BACK = 120
+
+
+def find_in_prose(text: str) -> Iterator[Span]:
+    """Yield the values that stand in the same sentence as a word for a credential."""
+    mentions = list(_MENTION.finditer(text))
+    for number, mention in enumerate(mentions):
+        # A value belongs to the nearest mention, so little of the text is searched twice.
+        limit = mentions[number + 1].start() if number + 1 < len(mentions) else len(text)
+        yield from _values_after(text, mention, limit)
+        before = text[max(0, mention.start() - 20) : mention.start()]
+        if " the " in before or " your " in before or " its " in before:
+            value = _VALUE_FIRST.search(text, max(0, mention.start() - _LOOK_BACK), mention.start())
+            if value and is_secret(value[1], Hint.PIN if mention["pin"] else Hint.POSSIBLE):
+                yield value.span(1)
+
+
+def _values_after(text: str, mention: re.Match[str], limit: int) -> Iterator[Span]:
+    sentence = _REST_OF_SENTENCE.match(text, mention.end())
+    assert sentence  # the pattern matches the empty string
+    previous = ""
+    for position, match in enumerate(_WORD.finditer(text, mention.end(), sentence.end())):
+        if match.start() > limit:
+            return
+        is_quoted = match[1] is not None
+        word = match[1] if is_quoted else match[2].lstrip("(*:\"'`").rstrip(".,;:)*\"'`")
+        start = text.index(word, match.start())
+        is_announced = previous in _LINKING_WORDS or previous.endswith(":")
+        is_near = position <= 1 or bool(mention["password"]) or previous != "to"
+        is_next = position == 0 and not match[0].startswith("(")
+        if is_quoted and mention.lastgroup and (is_next or (is_announced and is_near)):
+            found = is_secret(word, Hint.PIN if mention["pin"] else Hint.CERTAIN)
+        elif word.isdecimal():
+            found = (
+                len(word) >= 4 and bool(mention["pin"] or mention["password"]) and (is_announced or is_next)
+            )
+        elif mention.lastgroup and word.replace("-", "").isalpha() and (is_announced or is_next):
+            if previous in ("is", "is:") and mention["password"]:
+                word = _passphrase_at(text, start) or word
+            is_introduced = previous in ("is", "is:") or (is_next and _follows_a_user(text, mention))
+            found = looks_generated(word) or _is_plain_secret(
+                word, is_introduced=is_introduced and bool(mention["password"])
+            )
+        else:
+            is_code = any(mark in word.rstrip("=") for mark in "(={[<\"'`/")
+            found = looks_generated(word) and (is_announced or not is_code) and is_secret(word, Hint.POSSIBLE)
+        if found:
+            yield start, start + len(word)
+        previous = match[0].lower()
+
+
+def _follows_a_user(text: str, mention: re.Match[str]) -> bool:
+    return bool(_USER_FIRST.search(text, max(0, mention.start() - _LOOK_BACK), mention.start()))
+
+
+def _passphrase_at(text: str, start: int) -> str:
+    """Return the rest of the clause if it is a passphrase of several words, or else an empty string."""
+    clause = _CLAUSE.match(text, start)
+    if not clause or not is_passphrase(clause[0]):
+        return ""
+    words = clause[0].split()
+    return clause[0] if len(words) > 2 and not words[0].endswith(_ADJECTIVE_ENDINGS) else ""
+
+
+def _is_plain_secret(word: str, *, is_introduced: bool) -> bool:
+    """Judge a word with no digit or symbol. It is introduced if it follows "the password is" or the like."""
+    if word.lower() in ORDINARY_WORDS or not is_secret(word, Hint.CERTAIN):
+        return False
+    if max(map(len, word.split("-"))) >= 15 or word.count("-") > 1:
+        return True
+    return is_introduced and not word.endswith(_ADJECTIVE_ENDINGS)
