@@ -61,6 +61,7 @@ class _Scope:
     operand: str = ""  # the latest name or literal
     operand_span: Span | None = None  # set if that was a literal
     key: str = ""  # the name that the current value is bound to
+    binder: str = ""  # the mark that bound it
     bound: Hint = Hint.NONE
     compared: Hint = Hint.NONE
     compared_literal: Span | None = None  # the left side of `"literal" == name`
@@ -218,12 +219,12 @@ class LiteralFinder:
         scope = self._scopes[-1]
         name = scope.operand
         hint = scope.subject if name in VALUE_KEYS else hint_of(name)
-        if mark == "=" and scope.key:  # after an annotation, as in `api_key: str = ...`
+        if mark == "=" and scope.key and scope.binder == ":":  # as in `api_key: str = ...`
             hint = max(hint, scope.bound)
         if scope.in_condition:  # the colon that ends an `if` statement's condition
             name, hint = "", Hint.NONE
         scope.end_item()
-        scope.key, scope.bound = name, hint
+        scope.key, scope.binder, scope.bound = name, mark, hint
         if name == "name":
             scope.subject = Hint.NONE
 
