@@ -71,10 +71,12 @@ _IDLE = ~exists().where(turns.c.session == sessions.c.name, turns.c.finished_at.
 _TURN_EXPIRED = turns.c.finished_at < _NOW - TURN_SECONDS
 _REQUEST_KEPT_FOR = case((turns.c.ending == "signed_out", DAY), else_=RETRY_SECONDS)
 _RETRY_EXPIRED = (turns.c.finished_at < _NOW - _REQUEST_KEPT_FOR) & turns.c.request.is_not(None)
+# A notice that still has work to do, such as a watch, is old only because the bridge was off.
+_HAS_WORK_DUE = exists().where(jobs.c.key == notices.c.id, jobs.c.due_at.is_not(None))
 _RULES_IN_SPACES = (
     _rule(turns.c.space, _RETRY_EXPIRED & ~_TURN_EXPIRED, clear="request"),
     _rule(turns.c.space, _TURN_EXPIRED),
-    _rule(notices.c.space, notices.c.created_at < _NOW - TURN_SECONDS),
+    _rule(notices.c.space, (notices.c.created_at < _NOW - TURN_SECONDS) & ~_HAS_WORK_DUE),
     _rule(streams.c.space, streams.c.created_at < _NOW - DAY),
     _rule(slots.c.scope, slots.c.free_at < _NOW - 60),
     _rule(stream_refusals.c.scope, stream_refusals.c.until < _NOW),
