@@ -87,6 +87,10 @@ def _changes_were_reported(schedule, reports):
     approved = _approved(schedule.world)
     require(len(reports) >= len(approved), "an approved change has no report")
     require(not any("keep looking" in report for report in reports), "a report never ended")
+    for report in reports:
+        own_part = re.split("Also changed meanwhile|which change is whose", report)[0]
+        added = re.findall(r"^\+\s(\w+) \d+\.", own_part, re.MULTILINE)
+        require(added in ([], ["Value"]), f"a turn that wrote once was given {added}")
     written = {entry.after.get(FIELDS.get(entry.resource)) for entry in schedule.world.studio.entries}
     missing = [
         value for value in approved if value in written and not any(f"+ {value}" in r for r in reports)
