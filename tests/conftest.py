@@ -99,6 +99,7 @@ def world(logs, queue, request):
     refused = [call for fake in fakes for call in fake.refusals]
     assert [str(call) for call in refused if call not in world.late_calls] == []
     assert logs("bug") == []
+    assert [text for message in world.chat.app_messages() for text in message.cut_off] == []
 
 
 @pytest.fixture(params=["stream", "fallback"])

@@ -47,7 +47,9 @@ def open_dialog(interaction: Interaction) -> Json:
     name = cards.clip(chosen.sender.display_name, 80) or "someone"
     markdown = "\n\n".join(part.markdown for part in parts)
     files = asking.stored_files(chosen.files)
-    picked = Picked(markdown, files, chosen.sender.name, name, anchor=interaction.stream_anchor)
+    # Chat gives a stream's Stop button to the sender of the message that it replies to, and to nobody else.
+    anchor = interaction.stream_anchor if chosen.sender.name == interaction.user else ""
+    picked = Picked(markdown, files, chosen.sender.name, name, anchor=anchor)
     key = derived_id(chosen.name, interaction.user, interaction.time)
     with interaction.transaction() as tx:
         origin, expiry = interaction.origin, tx.now + DIALOG_SECONDS

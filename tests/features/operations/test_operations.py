@@ -18,12 +18,13 @@ def reported(world):
     return [report.event["status"] for report in world.assistant.reports]
 
 
-def test_progress_is_an_edit_of_the_answer_and_the_result_follows_in_the_thread(world, either_path):
+def test_progress_is_edited_in_place_and_the_result_follows_in_the_thread(world, either_path):
     thread, progress = start(world)
     world.assistant.queue(Script().say("Four passed."))
     world.run_until(lambda: "3 of 5 done" in read(progress))
     world.rest()
-    assert [m.readable for m in world.answers] == ["Started.", "Four passed."]
+    own_message = [progress.readable] if either_path == "stream" else []  # a patch could drop the steps
+    assert [m.readable for m in world.answers] == ["Started.", *own_message, "Four passed."]
     assert remark(progress) == "The evaluation has finished: 4 of 5 passed."
     assert {message.thread for message in world.answers} == {thread}
     [operation], [report] = world.assistant.operations, world.assistant.reports
