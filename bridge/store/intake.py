@@ -37,7 +37,27 @@ _RECENT = select(func.count()).where(
 
 def take_once(tx: Transaction, event: str) -> None:
     """Makes the transaction fail with Redelivery if the event has been acted on."""
-    tx.require(tx.run(_RECEIPT, digest=derived_id(event, length=32), created_at=tx.now), Redelivery)
+    tx.require(tx.run(_RECEIPT, digest=_digest(event), created_at=tx.now), Redelivery)
+
+
+def last_mention(tx: Transaction, session: str, thread: str) -> float | None:
+    """Return when the app was last mentioned in a thread, by Chat's clock. Discarded messages don't count."""
+    turn = turn_rows.c
+    here = (turn.session == session) & (turn.thread == thread) & (turn.kind == TurnKind.MESSAGE)
+    # A turn that a button began reuses an earlier turn's anchor, so only each anchor's first turn counts.
+    first_turns = (
+        select(turn.anchor, func.min(turn.asked_at))
+        .where(here, turn.sent | turn.finished_at.is_(None))
+        .group_by(turn.anchor)
+    )
+    times = {_digest(anchor): time for anchor, time in tx.run(first_turns)}
+    # An anchor without a receipt was not sent to the app: somebody chose it with a message action.
+    received = tx.run(select(receipts.c.digest).where(receipts.c.digest.in_(times))).scalars()
+    return max((times[digest] for digest in received), default=None)
+
+
+def _digest(event: str) -> str:
+    return derived_id(event, length=32)
 
 
 def enqueue(tx: Transaction, turn: Turn) -> None:

@@ -12,7 +12,7 @@ from bridge.chat.events import ChatMessage
 from bridge.features.threads.action import NAME
 from bridge.relay.interactions.asking import as_quote
 from bridge.relay.interactions.interaction import Interaction
-from bridge.store import people, sessions, turns
+from bridge.store import intake, people, sessions
 from bridge.store.people import Person
 from bridge.store.turns import Request
 
@@ -34,7 +34,7 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
     with interaction.services.database.reading() as tx:
         session = sessions.at(tx, interaction.place)
         # Only a mention reads the thread, so a session that began in another way has seen none of it.
-        last_mention = turns.last_mention(tx, session.name, event.thread) if session else None
+        last_mention = intake.last_mention(tx, session.name, event.thread) if session else None
     since = last_mention or 0
     with_notice = replace(request, asides=(*request.asides, UNSEEN))
     # The notice is given once in a conversation, and not to someone who has just quoted what they mean.

@@ -172,14 +172,18 @@ def test_a_thread_is_read_in_either_syntax(world, thread, fields):
     assert "> find_order: ~~30~~ 60!\n" in asked(world)[0]
 
 
-def test_a_mention_after_ask_about_this_still_brings_the_thread(world, thread):
+@pytest.mark.parametrize("stream", ["400", "works"])
+def test_a_mention_after_ask_about_this_still_brings_the_thread(world, thread, stream):
+    world.chat.switches.odd_anchor = stream
     name = thread()
     submit(world, dialog_on(world, world.chat.post_as(ALEX, "A side note.", name)), "Why?")
     converse(world, Script().say("Done."), "Do what we agreed.", thread=name)
     assert "Refunds should take 30 days." in asked(world)[-1]
 
 
-def test_a_mention_after_ask_about_this_is_told_that_the_thread_is_unread(world, thread):
+@pytest.mark.parametrize("stream", ["400", "works"])
+def test_a_mention_after_ask_about_this_is_told_that_the_thread_is_unread(world, thread, stream):
+    world.chat.switches.odd_anchor = stream
     world.settings["read_threads"] = False
     name = thread()
     submit(world, dialog_on(world, world.chat.post_as(ALEX, "A side note.", name)), "Why?")
