@@ -61,9 +61,9 @@ def run(args: argparse.Namespace) -> int:
 
 def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Playground":
     from bridge.identity.oauth import CALLBACK
+    from bridge.recording import Disguise, folder_key
     from bridge.sandbox.playground.playground import BridgeFacts, Playground
     from bridge.web.commands import COMMANDS
-    from bridge.web.recorder import Disguise, folder_key
 
     recordings = harness.folder / "recordings"
     commands = {command.slash: command.id for command in COMMANDS if not command.is_action}

@@ -20,13 +20,13 @@ from bridge.base.transport import HttpTransport, Transport, google_session
 from bridge.chat.verification import Verifier
 from bridge.features import FEATURES
 from bridge.identity.people import People
+from bridge.recording import Recorder, folder_key
 from bridge.relay.services import services_over
 from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
 from bridge.store.database import Database
 from bridge.store.opening import open_database
 from bridge.web.handler import Handler
-from bridge.web.recorder import Recorder, folder_key
 from bridge.web.routes import add_sign_in_route, add_task_route, routes, serve_under_path
 
 T = TypeVar("T")

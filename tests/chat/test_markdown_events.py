@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bridge.chat.events import parse_event
+from bridge.recording import Disguise
 from bridge.sandbox.chat.state import APP_USER
 from bridge.sandbox.envelope import Envelope
 from bridge.sandbox.events import DM, SAM, SPACE, Events, forwarded
-from bridge.web.recorder import Disguise
 
 URL = "https://example.com/guide"
 MENTION = f'<chat-user data-user="{APP_USER["name"]}"></chat-user>'

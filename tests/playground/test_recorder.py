@@ -8,14 +8,14 @@ import sys
 import pytest
 
 from bridge.base.errors import SetupError
+from bridge.recording import Disguise, folder_key
+from bridge.recording.seams import mend_seams
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM, Events, thread_of
 from bridge.sandbox.files import BadFile
 from bridge.sandbox.replaying.modes import check
 from bridge.sandbox.replaying.reading import read_cases
 from bridge.sandbox.transcript import transcript
-from bridge.web.recorder import Disguise, folder_key
-from bridge.web.recorder.tap import mend_seams
 
 TOKEN = "ya29.made-up-for-this-test"
 

@@ -6,12 +6,12 @@ import pytest
 
 from bridge.chat.events import parse_event
 from bridge.features.changes.diff import compare, holds_credential
+from bridge.recording import Disguise, folder
 from bridge.relay.interactions.asking import request_in
 from bridge.sandbox.events import SAM, Events, chip, forwarded
 from bridge.sandbox.harness import APP
 from bridge.sandbox.replaying.reading import read_cases
 from bridge.studio.resources import Entry
-from bridge.web.recorder import Disguise, folder
 
 DOC = "https://docs.google.com/document/d/1Hidden_dEf-hIjKlMnOpQrStUvWxYz/edit"
 
@@ -41,7 +41,7 @@ def test_a_disguised_message_asks_what_the_real_one_did(format, unit):
 
 
 def test_a_full_recording_stays_full_and_can_be_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "MOST_BYTES", 5000)
+    monkeypatch.setattr(folder, "MAX_BYTES", 5000)
 
     def instance():
         return folder.Folder(tmp_path, Disguise(b"key"), {})

@@ -13,7 +13,7 @@ from bridge.sandbox.assistant import EventStream
 from bridge.sandbox.harness import Harness
 from bridge.sandbox.process import START_SECONDS, HarnessError
 
-COMMAND = (sys.executable, "-m", "bridge.web.stepping")
+COMMAND = (sys.executable, "-m", "bridge.cli.replay_bridge")
 WRITES_PER_SECOND = 500.0  # Chat's lag is part of the recorded times, so the replay adds none
 PATIENCE_SECONDS = 86_400.0  # on the replay's clock
 GLANCE_SECONDS = 0.001

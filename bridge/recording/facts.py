@@ -1,16 +1,18 @@
-"""What decides a bridge's answers and comes with no event: its settings, and what it knows of people."""
+"""Describes what a replay needs and no event carries: the settings, and what the bridge knows of people."""
 
 from collections.abc import Iterable
 
 from bridge.base.audience import Audience
 from bridge.base.settings import Settings
 from bridge.base.values import Json
+from bridge.recording.disguise import Disguise
 from bridge.relay.services import Services
 from bridge.store import grants, people
-from bridge.web.recorder.disguise import Disguise
 
 
 def settings_of(settings: Settings, disguise: Disguise) -> dict[str, str]:
+    """Return the settings that decide what the bridge answers, disguised like the rest of a recording."""
+
     def listed(audience: Audience) -> list[str]:
         labelled = (entry.rpartition(":") for entry in audience.entries)
         return sorted(label + colon + disguise.address(address) for label, colon, address in labelled)
@@ -31,22 +33,33 @@ def settings_of(settings: Settings, disguise: Disguise) -> dict[str, str]:
     }
 
 
-def about(services: Services, person: people.Person, *, doubts: bool = True) -> Json:
-    """It may all have been learned in another space, whose recording is another file."""
+def about(services: Services, person: people.Person, *, with_unknown_groups: bool = True) -> Json:
+    """Return a person's name, groups and state of sign-in.
+
+    They are recorded with each event, since the bridge may have learned them in another space, whose
+    recording is another file. A group is unknown when Google couldn't say whether the person is in it.
+    """
     facts: Json = {"user": {"name": person.person, "displayName": person.name, "email": person.email}}
     answers = services.directory.answers(person.email).items()
-    if groups := {group: member for group, member in answers if doubts or member is not None}:
+    if groups := {group: member for group, member in answers if with_unknown_groups or member is not None}:
         facts["groups"] = groups
     if services.people and person.person:
         with services.database.reading() as tx:
             grant = grants.find(tx, person.person)
-        facts["signedIn"] = "no" if grant is None else "for files" if grant.files else "yes"
+        if grant is None:
+            facts["signedIn"] = "no"
+        else:
+            facts["signedIn"] = "for files" if grant.files else "yes"
     return facts
 
 
 def about_others(services: Services, keys: Iterable[str]) -> list[Json]:
-    """By id or by email. One who has never used the app has only an email, or is left out."""
+    """Return the facts about people who are given by id or by email.
+
+    Of someone who has never used the app only an email can be known, so an unknown id is left out.
+    """
+    keys = sorted(keys)
     with services.database.reading() as tx:
-        known = people.known(tx, keys := sorted(keys))
+        known = people.known(tx, keys)
     found = (known.get(key, people.Person("", key, "")) for key in keys if key in known or "@" in key)
-    return [about(services, person, doubts=False) for person in found]
+    return [about(services, person, with_unknown_groups=False) for person in found]

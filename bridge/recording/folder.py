@@ -1,4 +1,4 @@
-"""Appends entries to one file a space. docs/testing.md describes the format."""
+"""Writes a recording, with one file for each space. docs/testing.md describes the format."""
 
 import json
 import threading
@@ -9,37 +9,41 @@ from pathlib import Path
 
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
-from bridge.web.recorder.disguise import Disguise, owner_only
-from bridge.web.recorder.tap import now
+from bridge.recording.disguise import Disguise, owner_only
+from bridge.recording.tap import now
 
 VERSION = 2
-MOST_BYTES = 10 * 2**20  # of one file
+MAX_BYTES = 10 * 2**20  # of one file
 FULL = b'{"full": true}\n'
 BUSY_SECONDS = 600  # a space with work under way gets an entry more often than this
 
 
 @dataclass
 class _Written:
-    """To one file, by this process."""
+    """What this process has written to one file, and need not write again."""
 
     titles: Mapping[str, str] = field(default_factory=dict)
-    answers: set[str] = field(default_factory=set)
+    response_hashes: set[str] = field(default_factory=set)
 
 
 class Folder:
+    """The folder that BRIDGE_RECORD names."""
+
     def __init__(self, path: Path, disguise: Disguise, settings: Mapping[str, str]) -> None:
-        self._path, self._disguise = path, disguise
-        self._head = {"chatBridgeRecording": VERSION, "time": now(), "settings": settings}
+        self._path = path
+        self._disguise = disguise
+        self._header = {"chatBridgeRecording": VERSION, "time": now(), "settings": settings}
         self._written: dict[Path, _Written] = {}
         self._writing = threading.Lock()
 
-    def announce(self) -> None:
-        """New settings can end work that is under way, without anything else being recorded."""
+    def record_start(self) -> None:
+        """Write the settings to each recording in use, since new ones can end work that is under way."""
         for path in self._path.glob("space-*.jsonl"):
             if path.stat().st_mtime > time.time() - BUSY_SECONDS:
                 self._append(path, [], {})
 
     def append(self, space: str, entry: Json, titles: Mapping[str, str]) -> None:
+        """Disguise an entry and add it to a space's file. `titles` are the apps' display names."""
         path = self._path / f"space-{self._disguise.text(space).removeprefix('spaces/')}.jsonl"
         self._append(path, [self._disguise(entry)], titles)
 
@@ -49,26 +53,31 @@ class Folder:
             file.seek(max(0, size - len(FULL)))
             if file.read() == FULL:  # a smaller entry might fit, but it would follow a gap
                 return
-            # It is put back only after the write, so one that fails is never counted on.
-            if not (written := self._written.pop(path, None)) or not size:
+            # This is put back only after the write, so a failed write is never taken as done.
+            written = self._written.pop(path, None)
+            if written is None or size == 0:
                 written = _Written()
-                entries.insert(0, self._head)
+                entries.insert(0, self._header)
             if titles != written.titles:
                 written.titles = titles
                 apps = [{"name": app, "displayName": title} for app, title in titles.items()]
                 entries.append(self._disguise({"time": now(), "apps": apps}))
-            for entry in (
-                each for each in entries if "response" in each
-            ):  # polls mostly bring the same again
-                entry["hash"] = derived_id(entry["response"])
-                if entry["hash"] in written.answers:
-                    del entry["response"]
-                written.answers.add(entry["hash"])
+            _drop_repeated_responses(entries, written.response_hashes)
             lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in entries)
             data = lines.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
-            if size + len(data) + len(FULL) > MOST_BYTES:
+            if size + len(data) + len(FULL) > MAX_BYTES:
                 advice = "A recording is full. Move it away to begin another."
                 Log().warning("recording_full", advice, file=path)
                 data = FULL
             file.write(data)  # in one write, so that instances which share the folder don't interleave
             self._written[path] = written
+
+
+def _drop_repeated_responses(entries: list[Json], known_hashes: set[str]) -> None:
+    """Leave only the hash of a response that is in the file already, since most polls repeat the last."""
+    for entry in entries:
+        if "response" in entry:
+            entry["hash"] = derived_id(entry["response"])
+            if entry["hash"] in known_hashes:
+                del entry["response"]
+            known_hashes.add(entry["hash"])

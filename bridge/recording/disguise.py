@@ -15,17 +15,18 @@ from pathlib import Path
 from typing import Any
 
 from bridge.base.errors import SetupError
-from bridge.web.recorder.hiding import IN_RESOURCES, IN_TOOL_CALLS, STAND_IN, Hiding
-from bridge.web.recorder.messages import formatted_text, with_moved_annotations
+from bridge.recording.messages import formatted_text, with_moved_annotations
+from bridge.recording.stand_ins import CREDENTIAL_FIELD, STAND_IN, StandIns
 
 REMOVED = "REMOVED"
 
-_SECRET_KEY = re.compile(
-    r"(token|secret|password|passphrase|credentials?|(api|private|access)[_-]?key|authorization|cookie)s?$"
-    r"|^(authorizationEventObject|configCompleteRedirectUr[il]|(avatar|download|thumbnail|space|temporaryImage)Ur[il])$"
+# Fields that give access to something, by a token or by an address.
+_ACCESS_FIELD = re.compile(
+    r"^(authorizationEventObject|configCompleteRedirectUr[il]|(avatar|download|thumbnail|space|temporaryImage)Ur[il])$"
     r"|^(invokedFunction|actionMethodName)$",  # the endpoint's address
     re.IGNORECASE,
 )
+# The tokens that can turn up in any message: Google's own, JWTs, bearer tokens and private keys.
 _SECRET_VALUE = re.compile(
     r"\bya29\.[\w.-]+|\b1//[\w-]{20,}|\bAIza[\w-]{30,}|\bGOCSPX-[\w-]+|(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*"
     rf"|(?!{STAND_IN})(?:(?<=Bearer\s)[\w.~+/=-]{{16,}}|(?:(?<=token=)|(?<=Signature=))[\w.%~+/=-]+)"
@@ -34,10 +35,12 @@ _SECRET_VALUE = re.compile(
     r"(?:(?:\s|\\n)*+[A-Za-z0-9+/=]*(?:\s|\\n)*+-----END [A-Z ]*-----)?",
     re.ASCII,
 )
+# Leading punctuation, the local part and the domain of an email address, which may be URL-encoded.
 _EMAIL = re.compile(r"(?<![\w.+%'-])([.+%'-]*)(\w[\w.+%'-]*)(?:@|%40)((?:[\w-]+\.)+[^\W\d_][\w-]+)")
 _UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
 _SESSION = re.compile(r"(?<=\bchat-)[0-9a-f]{32}")
 _USER = re.compile(r"\busers/(\d+)")
+# A project's id or number: in a resource's name, in a console link, or in the name of the uploads' bucket.
 _PROJECT = re.compile(
     r"(?:(?<=projects/)|(?<=[?&]project=))[\w-]+(?:[.:][\w-]+)*"
     r"|(?<![\w-])[a-z][a-z0-9-]+(?=-agent-assist-artifacts)",
@@ -53,7 +56,7 @@ _ID_KEYS = ("domainId", "driveFileId", "resourceName", "threadKey", "meetingCode
 
 
 def folder_key(folder: Path) -> bytes:
-    """Makes the folder and its key if they aren't there."""
+    """Return the key of a folder's aliases. The folder and the key are created if they are missing."""
     path = folder / ".alias-key"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -65,23 +68,26 @@ def folder_key(folder: Path) -> bytes:
 
 
 def owner_only(path: str, flags: int) -> int:
+    """Open a file that only its owner can read. This is an `opener` for `open`."""
     return os.open(path, flags, 0o600)
 
 
 class Disguise:
+    """Makes the copies of events and replies that are safe to record."""
+
     def __init__(self, key: bytes) -> None:
         self._key = key
-        self._names: frozenset[str] = frozenset()  # replaced whole, since threads share it
+        self._names: frozenset[str] = frozenset()  # never changed in place, since threads share it
 
     def __call__(self, value: Any) -> Any:
-        """A copy of any JSON value. The people in it are recognised in all text from now on."""
+        """Return a disguised copy of a JSON value, and recognise its people in all text from now on."""
         self._names |= set(_people_in(value))
         if isinstance(value, dict) and value.get("call", {}).get("path", "").startswith("/v1beta/"):
-            hidden = Hiding(IN_RESOURCES, self._digest)(value)
-            return self._copy(hidden, "", keep=IN_RESOURCES)
+            return self._copy(StandIns(self._digest).replace_in(value), "", has_stand_ins=True)
         return self._copy(value, "")
 
     def text(self, text: str) -> str:
+        """Return the text without its tokens, and with aliases for its emails, ids and known names."""
         if _CHAT_NAME.fullmatch(text):
             return self._chat_name(text)
         text = _SECRET_VALUE.sub(REMOVED, text)
@@ -100,31 +106,32 @@ class Disguise:
         return text
 
     def address(self, email_or_domain: str) -> str:
-        """An email keeps its domain's alias, so a list of who may ask means what it did."""
+        """Return an alias. An email keeps its domain's alias, so BRIDGE_ALLOW means the same in a replay."""
         local, at, domain = email_or_domain.lower().rpartition("@")
-        # A changelog's author tells the assistant's edits from a colleague's.
+        # A service account keeps its ending, which tells the assistant's edits from a colleague's.
         ending = "gserviceaccount.com" if domain.endswith(".gserviceaccount.com") else "example"
-        return f"{at and f'person-{self._digest(local)}@'}domain-{self._digest(domain)}.{ending}"
+        domain_alias = f"domain-{self._digest(domain)}.{ending}"
+        return f"person-{self._digest(local)}@{domain_alias}" if at else domain_alias
 
-    def _copy(self, value: Any, key: str, keep: re.Pattern[str] | None = None) -> Any:
-        """`keep` matches the secret fields that hold only stand-ins by now."""
+    def _copy(self, value: Any, key: str, *, has_stand_ins: bool = False) -> Any:
+        """Disguise the value of one key. Credentials' fields are dropped, unless they hold stand-ins."""
         if key in ("toolCall", "toolResponse"):  # they carry resources too
-            value = Hiding(IN_TOOL_CALLS, self._digest)(value)
+            value = StandIns(self._digest).replace_in(value)
         if isinstance(value, list):
-            return [self._copy(item, key, keep) for item in value]
+            return [self._copy(item, key, has_stand_ins=has_stand_ins) for item in value]
         if isinstance(value, dict):
             if str(value.get("name")).startswith("spaces/") and isinstance(value.get("displayName"), str):
                 value = value | {"displayName": f"Space {self._digest(value['displayName'])}"}
             if isinstance(value.get("annotations"), list):
                 value = with_moved_annotations(value, self.text)
             return {
-                self.text(name): self._copy(inner, name, keep)
+                self.text(name): self._copy(inner, name, has_stand_ins=has_stand_ins)
                 for name, inner in value.items()
-                if not _SECRET_KEY.search(name) or (keep and keep.search(name))
+                if not _ACCESS_FIELD.search(name) and (has_stand_ins or not CREDENTIAL_FIELD.search(name))
             }
         if not isinstance(value, str):
             return value
-        if key == "function" and value.startswith("http"):  # a button's, which is the endpoint's address
+        if key == "function" and value.startswith("http"):  # a button's function is our own address
             return REMOVED
         if key == "spaceDisplayName":
             return f"Space {self._digest(value)}"
@@ -152,6 +159,7 @@ class Disguise:
 
 
 def _people_in(value: Any) -> Iterator[str]:
+    """Yield the display names of the people anywhere in a JSON value."""
     if isinstance(value, dict):
         is_person = str(value.get("name")).startswith("users/") and value.get("type") != "BOT"
         # A quote's snapshot names its sender with a bare string.

@@ -1,4 +1,4 @@
-"""Finds all that reaches the bridge from Chat and from Google, and the space that it belongs to."""
+"""Records Chat's events and Google's replies, each in the file of the space that it belongs to."""
 
 import json
 import re
@@ -16,6 +16,11 @@ from flask import Flask, Response, g, has_request_context, request
 from bridge.base.logs import Log
 from bridge.base.values import Json
 from bridge.chat.events import EventKind, parse_event
+from bridge.recording import facts
+from bridge.recording.disguise import Disguise, folder_key
+from bridge.recording.folder import Folder
+from bridge.recording.seams import mend_seams
+from bridge.recording.tap import Tap, now
 from bridge.relay.feature import Feature
 from bridge.relay.services import Services
 from bridge.relay.turns.lifecycle import Conclusion
@@ -23,51 +28,59 @@ from bridge.relay.waking.worker import job_home
 from bridge.store import grants, notices, people, sessions
 from bridge.store.database import Transaction
 from bridge.store.turns import Turn
-from bridge.web.recorder import facts
-from bridge.web.recorder.disguise import Disguise, folder_key
-from bridge.web.recorder.folder import Folder
-from bridge.web.recorder.tap import Tap, mend_seams, now
 
+# A call on one of the assistant's sessions, as the session's name and the method.
 _SESSION_CALL = re.compile(r"/v1beta/(.+/assistantSessions/[^/:]+)(?::(\w+))?")
-# Those whose answers a replay can't work out: all about an app, and what Chat knows beyond the events.
-_KEPT_CALL = re.compile(
+# The calls whose answers a replay can't work out: those about an app, and reads of spaces and messages.
+_RECORDED_CALL = re.compile(
     r"\w+ /v1beta/(?!.*/assistantSessions$).+|GET /v1/spaces(:findDirectMessage|/[^/]+(/messages)?)"
 )
 
 
 class Recorder:
+    """Listens to the web app's requests, to the responses from Google, and to the end of each turn."""
+
     def __init__(self, folder: Path, services: Services, google: requests.Session) -> None:
-        self._services, self._disguise = services, Disguise(folder_key(folder))
+        self._services = services
+        self._disguise = Disguise(folder_key(folder))
         self._folder = Folder(folder, self._disguise, facts.settings_of(services.settings, self._disguise))
         self.feature = Feature(on_end=self._on_end)
-        with _harmless(), services.database.reading() as tx:  # an answer may name someone from before
+        # Teach the disguise the people who are known already, since an answer may name one of them.
+        with _logging_failures(), services.database.reading() as tx:
             self._disguise([{"name": "users/0", "displayName": name} for name in people.names(tx)])
-        with _harmless():
-            self._folder.announce()
+        with _logging_failures():
+            self._folder.record_start()
         google.hooks["response"].append(self._after_call)
         Log().warning("recording", "Saving conversations, with their text.", folder=folder)
 
     def attach(self, app: Flask) -> None:
+        """Start recording the events that the web app receives."""
         app.before_request(self._note_arrival)
         app.after_request(self._after_request)
 
     def _note_arrival(self) -> None:
-        g.arrival, g.recorded, g.calls, g.signed_out = time.time(), {"time": now()}, [], False
+        g.arrival = time.time()
+        g.recorded = {"time": now()}  # the event's entry so far
+        g.calls = []  # made while handling the event, and written after it
+        g.signed_out = False
 
     def _after_request(self, response: Response) -> Response:
-        with _harmless():
-            if request.endpoint == "webhook" and response.status_code == 200:  # only a verified event gets it
+        with _logging_failures():
+            # Only a verified event is answered with 200.
+            if request.endpoint == "webhook" and response.status_code == 200:
                 self._after_event()
             elif request.endpoint == "callback" and response.status_code < 400:
                 with self._services.database.reading() as tx:
-                    fresh = [each for each in grants.everyones(tx) if each.created_at >= g.arrival]
-                for grant in fresh:
-                    self._after_grant(grant.person)
+                    new_grants = [each for each in grants.everyones(tx) if each.created_at >= g.arrival]
+                for grant in new_grants:
+                    self._after_sign_in_or_out(grant.person)
         return response
 
     def _after_event(self) -> None:
+        """Write an event, the people whom it involves, and the calls that were made for it."""
         services = self._services
-        parsed, event = parse_event(request.get_data()), json.loads(request.get_data())
+        parsed = parse_event(request.get_data())
+        event = json.loads(request.get_data())
         space = parsed.space.name or parsed.stream.partition("/streamMessages/")[0]
         listed = (each for call in g.calls for each in call["response"].get("messages", ()))
         others = {each.get("sender", {}).get("name", "") for each in listed}
@@ -77,21 +90,21 @@ class Recorder:
             others |= set(services.settings.approvers.emails)
             with services.database.reading() as tx:
                 if (notice := notices.find(tx, parsed.parameters.get("id", ""))) and notice.shows_in(space):
-                    spaces.add(notice.origin.space)  # a click on a mirror acts where the card is at home
+                    spaces.add(notice.origin.space)  # a click on a copy acts in the original's space
         user = people.Person(parsed.user.name, parsed.user.email.lower(), parsed.user.display_name)
         sender = facts.about(services, user) | ({"signedIn": "yes"} if g.signed_out else {})
-        known = [sender] * (len(sender) > 1) + facts.about_others(
-            services, others - {user.person, user.email}
-        )
+        known = facts.about_others(services, others - {user.person, user.email})
+        if sender.keys() != {"user"}:  # the event itself says who the user is
+            known.insert(0, sender)
         for each in spaces:
             self._write(each, g.recorded | {"event": event} | ({"people": known} if known else {}))
         for call in g.calls:
             self._write(space, call)
         if g.signed_out:
-            self._after_grant(user.person)
+            self._after_sign_in_or_out(user.person)
 
-    def _after_grant(self, person: str) -> None:
-        """It bears on their work in every space. Elsewhere their next event tells of it."""
+    def _after_sign_in_or_out(self, person: str) -> None:
+        """Write a person's new state in each space where they have work left. Elsewhere it can wait."""
         with self._services.database.reading() as tx:
             spaces = set(sessions.with_work_left(tx, person).values())
         entry = {"time": now(), "people": facts.about_others(self._services, [person])}
@@ -99,18 +112,23 @@ class Recorder:
             self._write(space, entry)
 
     def _on_end(self, tx: Transaction, turn: Turn, _end: Conclusion) -> None:
-        """Chat lags behind the assistant, and until now a message would have had to wait."""
+        """Write when a turn ended in Chat, which is later than the assistant's last event.
+
+        A replay needs that time to know whether the next message had to wait.
+        """
 
         def write() -> None:
-            with _harmless():
+            with _logging_failures():
                 session = turn.session.rpartition("/")[2]
                 self._write(turn.origin.space, {"time": now(), "session": session, "ended": True})
 
         tx.then(write)
 
     def _after_call(self, response: requests.Response, **_: Any) -> None:
-        path, in_request = unquote(urlsplit(response.url).path), has_request_context()
-        with _harmless():
+        """Record a response from Google, if a replay will need it."""
+        path = unquote(urlsplit(response.url).path)
+        in_request = has_request_context()
+        with _logging_failures():
             if path.endswith(":generateOnboardingSuggestions"):
                 if response.ok and in_request:
                     g.recorded["starters"] = response.json().get("suggestions", [])
@@ -118,13 +136,14 @@ class Recorder:
                 self._after_session_call(response, *match.groups())
             elif path == "/revoke" and in_request:
                 g.signed_out = True
-            elif _KEPT_CALL.fullmatch(f"{response.request.method} {path}"):
+            elif _RECORDED_CALL.fullmatch(f"{response.request.method} {path}"):
                 if home := job_home.get():
-                    self._write(home, _call(response, path))
+                    self._write(home, _entry_for_call(response, path))
                 elif in_request:
-                    g.calls.append(_call(response, path))
+                    g.calls.append(_entry_for_call(response, path))
 
     def _after_session_call(self, response: requests.Response, session: str, method: str | None) -> None:
+        """Record a request to the assistant and its reply, a cancellation, or suggested replies."""
         with self._services.database.reading() as tx:
             stored = sessions.find(tx, session)
         if stored is None:
@@ -134,7 +153,7 @@ class Recorder:
             self._write(stored.space, {"time": now(), "session": stored.id} | entry)
 
         def write_reply(events: list[Json]) -> None:
-            with _harmless():
+            with _logging_failures():
                 mend_seams(events, self._disguise.text)
                 write({"reply": events})
 
@@ -157,8 +176,8 @@ class Recorder:
 
 
 @contextmanager
-def _harmless() -> Iterator[None]:
-    """A fault in recording must never cost anyone their answer."""
+def _logging_failures() -> Iterator[None]:
+    """Log an error and go on, since a fault in recording must never cost anyone their answer."""
     try:
         yield
     except requests.RequestException:
@@ -169,18 +188,24 @@ def _harmless() -> Iterator[None]:
         Log().bug("Recording failed.")
 
 
-def _call(response: requests.Response, path: str) -> Json:
-    sent, query = response.request, dict(parse_qsl(urlsplit(response.url).query))
+def _entry_for_call(response: requests.Response, path: str) -> Json:
+    sent = response.request
+    query = dict(parse_qsl(urlsplit(response.url).query))
     if "filter" in query:  # a replay needs only its time, which comes last
         query["filter"] = query["filter"].rpartition(" AND ")[2]
     call = {"method": sent.method, "path": path, "query": query}
-    call |= {"body": json.loads(sent.body or "{}")} if sent.method == "PATCH" else {}
+    if sent.method == "PATCH":
+        call["body"] = json.loads(sent.body or "{}")
     answer = response.json() if response.ok else {}  # an error's words can quote anything
     return {"time": now(), "call": call, "status": response.status_code, "response": answer}
 
 
 def _with_only_buttons(value: Any) -> Any:
-    """A click repeats our own message, which may name people whom this process has never seen."""
+    """Reduce the message in a click to its buttons.
+
+    A click repeats our own message, which may name people whom this process has never seen, so can't
+    disguise.
+    """
     if not isinstance(value, dict):
         return value
     if not isinstance(message := value.get("message"), dict):

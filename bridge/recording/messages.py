@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from bridge.base.values import Json
 from bridge.chat.content import Content
-from bridge.web.recorder.tap import mend
+from bridge.recording.seams import mend
 
 # The markup of both syntaxes: Chat's own, and Markdown.
 _MARKUP = re.compile(
@@ -30,7 +30,9 @@ def formatted_text(formatted: str, disguise: Callable[[str], str]) -> str:
     parts = _MARKUP.split(formatted)
     unescaped = [_ESCAPE.sub(r"\1", part) for part in parts[::2]]
     texts = []
-    for source, plain, disguised in zip(parts[::2], unescaped, _pieces(unescaped, disguise), strict=True):
+    for source, plain, disguised in zip(
+        parts[::2], unescaped, _disguise_pieces(unescaped, disguise), strict=True
+    ):
         if disguised == plain:
             texts.append(source)
         elif source == plain:
@@ -46,11 +48,14 @@ def formatted_text(formatted: str, disguise: Callable[[str], str]) -> str:
 
 
 def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Json:
-    """An alias is longer or shorter than what it replaces."""
-    with suppress(ValidationError):  # then it is no message of Chat's
+    """Return the message with its annotations placed where they will be once its text is disguised."""
+    with suppress(ValidationError):  # it only resembles a Chat message, so it has nothing to move
         content = Content.model_validate(message)
         edges = sorted({0, len(content.text), *(edge for each in content.placed for edge in each[:2])})
-        pieces = _pieces([content.text[start:end] for start, end in pairwise(edges)] or [""], disguise)
+        pieces = _disguise_pieces(
+            [content.text[start:end] for start, end in pairwise(edges)] or [""], disguise
+        )
+        # Chat counts positions in UTF-16 code units.
         units = (len(piece.encode("utf-16-le", "replace")) // 2 for piece in pieces)
         moved = dict(zip(edges, accumulate(units, initial=0), strict=False))
         notes = []
@@ -61,7 +66,8 @@ def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Jso
     return message
 
 
-def _pieces(texts: list[str], disguise: Callable[[str], str]) -> list[str]:
+def _disguise_pieces(texts: list[str], disguise: Callable[[str], str]) -> list[str]:
+    """Disguise the consecutive pieces of one text, also where a name or a token spans several."""
     holders = [{"text": text} for text in texts]
     mend(holders, "text", disguise)
     return [disguise(holder["text"]) for holder in holders]

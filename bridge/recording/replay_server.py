@@ -1,0 +1,50 @@
+"""Serves a bridge for `chat-bridge replay`, with one more route by which the player moves its clock."""
+
+import hmac
+import logging
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from flask import Flask, abort, request
+from werkzeug.serving import make_server
+
+from bridge.base.runtime import Runtime
+from bridge.base.values import Json
+from bridge.recording.clock import ReplayClock
+
+
+def serve(create_app: Callable[[Runtime], Flask], *, port: int, start_time: float, key: str) -> None:
+    """Serve on the loopback address until the process is ended. A step must carry `key`."""
+    clock = ReplayClock(start_time)
+    controls = Flask(__name__, static_folder=None)
+
+    def start_bridge() -> Flask:
+        app = create_app(clock)
+        app.extensions["google"].hooks["response"].append(clock.delay_response)
+        return app
+
+    bridge = start_bridge()
+
+    @controls.post("/step")
+    def step() -> Json:
+        """Move the clock, run all that is due, and answer with the time of the next work."""
+        nonlocal bridge
+        if not hmac.compare_digest(request.headers.get("Authorization", "").encode(), key.encode()):
+            abort(403)
+        order = request.get_json()
+        clock.time = order["time"]
+        clock.bytes_sent = order["sent"]
+        if settings := order.get("settings"):  # the recorded bridge was restarted with other settings
+            clock.spawn("shut-down", bridge.extensions["waker"].shut_down)
+            os.environ.update(settings)
+            bridge = start_bridge()
+        clock.run()
+        return {"due": clock.next_due}
+
+    def route(environ: Json, start_response: Any) -> Iterable[bytes]:
+        app = controls if environ["PATH_INFO"] == "/step" else bridge
+        return app(environ, start_response)
+
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    make_server("127.0.0.1", port, route).serve_forever()

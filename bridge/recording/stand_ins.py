@@ -1,0 +1,56 @@
+"""Replaces the credentials in an app's resources with stand-ins.
+
+Each value gets a stand-in of its own, which a diff masks in turn, so a replayed diff reads like the real one.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from bridge.studio.masking import Masker
+
+STAND_IN = "REMOVED000"
+# The name of a field that holds a credential.
+CREDENTIAL_FIELD = re.compile(
+    r"(token|secret|password|passphrase|credentials?|(api|private|access)[_-]?key|authorization|cookie)s?$",
+    re.IGNORECASE,
+)
+# Fields that a diff may show and a recording must not keep: any header's value, and an evaluation's
+# conversation, which can quote customers.
+_PRIVATE_FIELD = re.compile(r"headers$|^(golden|scenario)$", re.IGNORECASE)
+_REFERENCES = ("$context.variables.", "projects/", STAND_IN)
+
+
+class StandIns(Masker):
+    """Masks what a diff masks, and a little more, since a recording may be shared more widely than a diff."""
+
+    def __init__(self, digest: Callable[[str, int], str]) -> None:
+        super().__init__()
+        self._digest = digest
+
+    def mask_for(self, secret: str) -> str:
+        return STAND_IN + self._digest(secret, 14)
+
+    def replace_in(self, value: Any) -> Any:
+        """Return a copy of a JSON value with stand-ins for its credentials and its private fields."""
+        return self._replace_fields(self.resource(value), is_private=False)
+
+    def _replace_fields(self, value: Any, *, is_private: bool) -> Any:
+        if isinstance(value, list):
+            return [self._replace_fields(item, is_private=is_private) for item in value]
+        if isinstance(value, dict):
+            return {
+                key: self._replace_fields(inner, is_private=is_private or _is_private(key, inner))
+                for key, inner in value.items()
+            }
+        if not is_private or isinstance(value, bool | None) or str(value).startswith(_REFERENCES):
+            return value
+        return self.mask_for(str(value))
+
+
+def _is_private(key: str, value: Any) -> bool:
+    if _PRIVATE_FIELD.search(key):
+        return True
+    # An object with a type is a parameter's schema, which only describes a credential.
+    is_schema = isinstance(value, dict) and "type" in value
+    return bool(CREDENTIAL_FIELD.search(key)) and not is_schema
