@@ -22,6 +22,7 @@ LAYERS = [
     "__version__",
     "base",
     "chat assistant studio",
+    "diff",
     "turn store",
     "identity",
     "relay",

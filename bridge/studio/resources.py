@@ -30,6 +30,11 @@ def path_of(name: str) -> str:
     return match[3] if (match := _NAME.fullmatch(name)) else name
 
 
+def set_by_google(resource: str) -> set[str]:
+    """Return the top-level fields that nobody can write, which include a tool's display name."""
+    return _SET_BY_GOOGLE | ({"displayName"} if path_of(resource).startswith("tools/") else set())
+
+
 def relative(text: str, resource: str) -> str:
     """Shorten the names of resources in the same app to their paths, however they spell its project."""
     match = _NAME.fullmatch(resource)
@@ -98,7 +103,7 @@ class Entry(EntryHead):
     def changed_fields(self) -> tuple[str, ...]:
         """The writable top-level fields that differ between the sides."""
         old, new = self.sides or ({}, {})
-        ignored = _SET_BY_GOOGLE | ({"displayName"} if self.path.startswith("tools/") else set())
+        ignored = set_by_google(self.resource)
         keys = (key for key in old | new if key not in ignored)
         return tuple(key for key in keys if not same(old.get(key), new.get(key), self.resource))
 

@@ -1,73 +1,50 @@
-"""A changelog entry as widgets."""
+"""Draws a changelog entry's diff. `bridge.diff` does the comparing; this module decides what may be shown."""
 
-from itertools import groupby
+from collections import defaultdict
+from contextlib import suppress
 
+from bridge import diff
+from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
-from bridge.features.changes import diff
 from bridge.relay.services import Services
-from bridge.studio.resources import Entry, EntryHead
-from bridge.studio.secrets import Hider
+from bridge.studio.resources import Entry, EntryHead, app_among, path_of
 from bridge.turn.resources import readable_id, words
 
-CONTEXT_LINES = 2
-BRIEF_ROWS = 14
-PAGE_BYTES = 20_000
-PAGE_WIDGETS = 60
-
-_COLOURS = {diff.REMOVED: "#c5221f", diff.ADDED: "#188038", diff.KEPT: "#80868b", diff.GAP: "#80868b"}
-_DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+MAX_SINGLE_READS = 2  # for more names than this in one collection, listing it is quicker
+DELETION_SECONDS = 600  # how long before an edit a resource that it refers to may have been deleted
 
 
 def headline(entry: EntryHead) -> str:
-    thing, title = words(entry.resource_type) or "resource", entry.display_name or readable_id(entry.path)
-    title = Hider().within(title) if entry.path else ""  # the app is named already
-    return cards.clip(f"{_DONE.get(entry.verb, 'Changed')} the {thing} {title}", 140)
+    """Say in one line what happened to which resource. The app needs no title, since it is named already."""
+    title = (entry.display_name or readable_id(entry.path)) if entry.path else ""
+    return diff.headline(entry.verb, words(entry.resource_type), title)
 
 
 def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> list[Json]:
-    """A few lines around each edit, in about that many bytes, and a button if there is more."""
-    if words_instead := _withheld(services, space, entry):
-        return [words_instead]
-    widgets: list[Json] = []
-    has_more = False
-    for label, rows in diff.compare(entry, CONTEXT_LINES):
-        kept = cards.fitting(rows[:BRIEF_ROWS], room - 200, _row_size) if len(widgets) < 6 else []
-        has_more |= len(kept) < len(rows) or any(sign == diff.GAP for sign, _ in rows)
-        if kept:
-            widgets.append(_drawn(label, kept))
-            room -= cards.size(widgets[-1])
-        if len(kept) < len(rows):
-            left = sum(sign in (diff.ADDED, diff.REMOVED) for sign, _ in rows[len(kept) :])
-            cut = cards.paragraph(f"{cards.clip(label, 60)}: {cards.more(left, 'changed line')}")
-            widgets += [cut] if left and len(widgets) < 8 else []
-    if has_more:
-        widgets.append(page_button(services, app, entry.id, 0, "Show the whole diff"))
-    return widgets or [cards.paragraph("The changelog shows no difference in any field.")]
+    """Draw the diff for a space in about `room` bytes, with a button if the whole diff shows more."""
+    if explanation := _explain_if_withheld(services, space, entry):
+        return [explanation]
+    button = page_button(services, app, entry.id, 0, "Show the whole diff")
+    summary = diff.summarize(_changed_fields(services, entry), room - cards.size(button))
+    return [*summary.widgets, button] if summary.has_more else summary.widgets
 
 
 def pages(services: Services, space: str, entry: Entry) -> list[list[Json]]:
-    if words_instead := _withheld(services, space, entry):
-        return [[words_instead]]
-    numbered, page, used, count = [], 0, 0, 0
-    for label, rows in diff.compare(entry, None):
-        used, count = used + cards.size(label) + 60, count + 1
-        for row in rows:
-            if (used := used + _row_size(row)) > PAGE_BYTES or count > PAGE_WIDGETS:
-                page, used, count = page + 1, _row_size(row), 1
-            numbered.append((page, label, row))
-    return [
-        [_drawn(label, [row for *_, row in rows]) for label, rows in groupby(each, key=lambda item: item[1])]
-        for _, each in groupby(numbered, key=lambda item: item[0])
-    ] or [[cards.paragraph("The changelog shows no difference in any field.")]]
+    """Return the widgets of each page of the whole diff, which only one person may be shown."""
+    if explanation := _explain_if_withheld(services, space, entry):
+        return [[explanation]]
+    return diff.paginate(_changed_fields(services, entry))
 
 
 def page_button(services: Services, app: str, entry: str, page: int, label: str) -> Json:
+    """Return a button that opens one page of an entry's whole diff."""
     target = f"{derived_id(app)}.{page}.{entry}"
     return cards.button_row([cards.action_button(label, services.settings.url, "show_diff", target)])
 
 
-def _withheld(services: Services, space: str, entry: Entry) -> Json | None:
+def _explain_if_withheld(services: Services, space: str, entry: Entry) -> Json | None:
+    """Return the paragraph that takes the diff's place, if the diff can't or mustn't be shown."""
     if not entry.sides:
         return cards.paragraph("The changelog lacks one side of this change, so I can't show what differs.")
     if space in services.settings.external_spaces:
@@ -80,9 +57,38 @@ def _withheld(services: Services, space: str, entry: Entry) -> Json | None:
     return cards.paragraph(f"Fields: {fields}. Their values aren't shown, since {why}.")
 
 
-def _drawn(label: str, rows: list[diff.Row]) -> Json:
-    return cards.coloured(cards.clip(label, 160), [(_COLOURS[sign], f"{sign} {line}") for sign, line in rows])
+def _changed_fields(services: Services, entry: Entry) -> list[diff.FieldDiff]:
+    old, new = entry.sides or ({}, {})
+    app = app_among(services.settings.app, entry.resource)
+    unreadable = {path for path in diff.references(old, new, entry.resource) if not readable_id(path)}
+    names = _display_names(services, app, unreadable, entry.time) if app else {}
+    return diff.compare(old, new, entry.resource, names)
 
 
-def _row_size(row: diff.Row) -> int:
-    return cards.size(_drawn("", [row])) - 35
+def _display_names(services: Services, app: str, paths: set[str], edited_at: float) -> dict[str, str]:
+    """Ask Google for the display names of these resources. One that can't be found is left out."""
+    by_collection = defaultdict(list)
+    for path in sorted(paths):
+        by_collection[path.partition("/")[0]].append(path)
+    names: dict[str, str] = {}
+    with suppress(GoogleError, SignInNeeded):  # a diff with ids is better than none
+        for collection, wanted in by_collection.items():
+            names |= _names_in_collection(services, app, collection, wanted)
+        if deleted := paths - names.keys():
+            # Only the changelog still has the name of a deleted resource.
+            entries, _ = services.studio.changelog_page(app, edited_at - DELETION_SECONDS)
+            names |= {entry.path: entry.display_name for entry in entries if entry.path in deleted}
+    return names
+
+
+def _names_in_collection(services: Services, app: str, collection: str, paths: list[str]) -> dict[str, str]:
+    if len(paths) > MAX_SINGLE_READS:
+        return {path_of(each.name): each.display_name for each in services.studio.named(app, collection)}
+    names = {}
+    for path in paths:
+        try:
+            names[path] = str(services.studio.get(f"{app}/{path}").get("displayName", ""))
+        except GoogleError as error:
+            if error.code != 404:
+                raise
+    return names

@@ -1,105 +1,93 @@
-"""Lines, and the credentials that must not be among them."""
+"""What a thread and the whole diff show of an approved edit. tests/diff has the details of the drawing."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from bridge.features.changes import diff
-from bridge.studio.resources import Entry
-from bridge.studio.secrets import Hider
+from bridge.sandbox.assistant import Script
+from bridge.sandbox.events import ALEX
+from tests.features.changes.shop import AGENT, TOOL, change, edit, stock
+from tests.scenes import click, read
+from tests.simulation.world import APP
+from tests.story import labels
 
-
-def compared(old, new, context=None):
-    entry = Entry(name="e", action="Update", original_resource=old, new_resource=new)
-    return dict(diff.compare(entry, context))
+RULES = [f"Rule {number}: answer in a friendly way, whatever happens." for number in range(2000)]
 
 
-@settings(max_examples=60)
-@given(
-    *[
-        st.lists(
-            st.sampled_from(["a\n", "b\n", "c. ", "d\n", "e\n", "f\n", "word " * 50, "x" * 300]), max_size=30
-        ).map("".join)
-    ]
-    * 2
-)
-def test_the_rows_give_both_sides_back(old, new):
-    rows = compared({"text": old}, {"text": new}).get("text", [])
-    for side, other in ((old, diff.ADDED), (new, diff.REMOVED)) if old != new else ():
-        assert "".join(line for sign, line in rows if sign != other) == side.replace("\n", "")
-    assert bool(rows) == (old != new)
+def tool(number, title):
+    name = f"{APP}/tools/{number:08x}-1111-4222-8333-444455556666"
+    return {"name": name, "displayName": title, "clientFunction": {"name": title}}
 
 
-def test_an_edit_in_one_long_paragraph_shows_its_sentence():
-    old = " ".join(f"Sentence {n} is here." for n in range(500))
-    [rows] = compared({"text": old}, {"text": old.replace("250 is", "250 was")}, 0).values()
-    assert [row for row in rows if row[1]] == [
-        ("\u2212", "Sentence 250 is here. "),
-        ("+", "Sentence 250 was here. "),
-    ]
+def whole_diff(world, report):
+    pages = [click(world, report, "Show the whole diff")]
+    while labels(pages[-1]):
+        pages.append(click(world, pages[-1], "Next page"))
+    return pages
 
 
-def test_a_long_insertion_and_a_moved_line_leave_the_rest_alone():
-    old = [f"Line {n}" for n in range(3000)]
-    new = [old[-1], *old[:10], *(f"New {n}" for n in range(2000)), *old[10:-1]]
-    [rows] = compared({"text": "\n".join(old)}, {"text": "\n".join(new)}).values()
-    assert [line for sign, line in rows if sign == diff.REMOVED] == ["Line 2999"]
+def change_code(world, old, new):
+    stock(world)
+    name = f"{APP}/tools/stock"
+    world.studio.seed({"name": name, "pythonFunction": {"name": "stock", "pythonCode": old}})
+    script = Script().update(name, {"pythonFunction": {"name": "stock", "pythonCode": new}})
+    return change(world, script, "update_tool")
 
 
-def test_items_with_names_are_compared_by_name():
-    a, b = {"name": "a", "description": "One"}, {"name": "b", "description": "Two"}
-    assert compared({"variables": [b]}, {"variables": [a, b]}) == {
-        "variables \u203a a \u203a description": [("+", "One")]
-    }
+def test_the_whole_diff_goes_straight_to_a_late_edit(world):
+    stock(world, instruction="\n".join(RULES))
+    report = change(world, edit("\n".join([*RULES[:1900], "Be curt.", *RULES[1901:]])))
+    assert "+ Be curt." in read(report)
+    [page] = whole_diff(world, report)
+    assert page.private_viewer == ALEX["name"]
+    assert "+ Be curt." in read(page)
+    assert "Rule 1897:" in read(page)
+    assert "Rule 1896:" not in read(page)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        'API_KEY = "s3cretvalue"',
-        "headers = {'x-api-key': 's3cretvalue'}",
-        'token: str = "s3cretvalue"',
-        'os.environ["DB_PASSWORD"] = "s3cretvalue"',
-        "The password is s3cretvalue",
-        "password: s3cretvalue",
-        "Authorization: Bearer s3cretvalue",
-        '"Authorization": f"Basic s3cretvalue=="',
-        "postgresql://admin:s3cretvalue@db.example/x",
-        "https://api.example/v1?key=s3cretvalue&x=1",
-        "AIzas3cretvalueAAAAAAAA",
-        "sk-s3cretvalueAAAAAAAA",
-        "0123456789abcdefs3cretvalue0123",
-        "-----BEGIN RSA PRIVATE KEY-----\nAA\ns3cretvalue\n-----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_a_secret_in_text_is_hidden(text):
-    hidden = Hider().within(f"Before. {text} after.")
-    assert ("s3cret" in hidden, hidden.startswith("Before. "), hidden.endswith(" after.")) == (
-        False,
-        True,
-        True,
-    )
+def test_a_large_edit_is_whole_in_private_pages(world):
+    stock(world)
+    pages = whole_diff(world, change(world, edit("\n".join(RULES[:600]))))
+    assert len(pages) > 1
+    assert {page.private_viewer for page in pages} == {ALEX["name"]}
+    assert [line[2:] for line in read(*pages).splitlines() if line.startswith("+ ")] == RULES[:600]
+
+
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_swapped_tool_shows_both_display_names(world, others):
+    old, new = tool(1, "find_order"), tool(2, "track_parcel")
+    kept = [tool(10 + number, f"other_{number}") for number in range(others)]
+    world.studio.seed(old, new, *kept)
+    names = [each["name"] for each in kept]
+    stock(world, tools=[old["name"], *names])
+    text = read(change(world, Script().update(AGENT, {"tools": [new["name"], *names]})))
+    assert "tools\n\u2212 • find_order\n+ • track_parcel" in text
+    assert "1111-4222" not in text
+
+
+def test_a_tool_that_was_deleted_keeps_its_display_name(world):
+    old = tool(1, "find_order")
+    world.studio.seed(old)
+    stock(world, tools=[old["name"], TOOL])
+    text = read(change(world, Script().update(AGENT, {"tools": [TOOL]}).delete(old["name"])))
+    assert "\u2212 • find_order" in text
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("line", "parts"),
     [
-        "Never ask for the password. The key is patience.",
-        "Give basic information about the bearer of the card.",
-        "token = fetch_token(context)",
-        "max_tokens = 10000",
-        "Offer the basic 12-month plan. The key is 24-hour service.",
-        "{@TOOL: getOrderStatusByCustomerIdV2}",
-        "{@TOOL: look_up_order_by_customer_number_v2}",
-        "agents/3f2b8c1e-1111-4222-8333-444455556666",
+        ('dsn = "host=db.example user=shop password=plumtreeharbour"', ["plumtree"]),
+        ('dsn = "postgresql://shop:Wheel@Spoke77@db.example/stock"', ["Wheel", "Spoke77"]),
     ],
 )
-def test_ordinary_text_is_not(text):
-    assert Hider().within(text) == text
+def test_a_password_beside_an_edit_appears_nowhere(world, line, parts):
+    report = change_code(world, f"{line}\nlimit = 10\n", f"{line}\nlimit = 20\n")
+    assert "+ limit = 20" in read(report)
+    assert "dsn" not in read(report)
+    assert "dsn" in read(*whole_diff(world, report))
+    for part in parts:
+        assert part not in repr([world.chat.calls, world.everything_stored()])
 
 
-def test_a_changed_credential_shows_as_changed():
-    old, new = (
-        {"variables": [{"name": "api_key", "schema": {"default": value}}]} for value in ("one", "two")
-    )
-    assert list(compared(old, new).values()) == [[("\u2212", "[hidden 1]"), ("+", "[hidden 2]")]]
+def test_a_changed_credential_is_hidden_and_the_code_around_it_is_not(world):
+    code = 'api_key = state.get("k") or "{}"'
+    text = read(change_code(world, code.format("plum7TreeHarbour"), code.format("pear9TreeHarbour")))
+    assert f"\u2212 {code.format('[hidden 1]')}\n+ {code.format('[hidden 2]')}" in text

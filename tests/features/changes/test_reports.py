@@ -196,20 +196,6 @@ def test_a_resource_that_google_names_is_found(world):
     assert ("Created the agent Sales" in text, "+ Sell." in text, "meanwhile" in text) == (True, True, False)
 
 
-def test_a_long_instruction_shows_its_edits_and_the_whole_in_private_pages(world):
-    lines = [f"Rule {n}: answer in a friendly way, whatever happens." for n in range(2000)]
-    stock(world, instruction="\n".join(lines))
-    lines[700], lines[1500] = "Be curt.", "Be rude."
-    shown = change(world, edit("\n".join(lines)))
-    assert [line for line in read(shown).splitlines() if line[0] == "+"] == ["+ Be curt.", "+ Be rude."]
-    assert ("Rule 699" in read(shown), "Rule 600" in read(shown)) == (True, False)
-    pages = [click(world, shown, "Show the whole diff")]
-    while labels(pages[-1]):
-        pages.append(click(world, pages[-1], "Next page"))
-    assert {page.private_viewer for page in pages} == {ALEX["name"]}
-    assert [line[2:] for line in read(*pages).splitlines() if line[0] in "+\xa0"] == lines
-
-
 def test_a_rewritten_instruction_and_many_changes_fit_a_message(world):
     stock(world, instruction="<&> 😀\n" * 20_000)
     script = Script().update(AGENT, {"instruction": "&&&&" * 25_000})
@@ -223,19 +209,6 @@ def test_markup_stays_text(world):
     stock(world, displayName=hostile)
     shown = change(world, edit(hostile))
     assert (read(shown).count(hostile), "<a " in json.dumps(shown.cards), shown.mentions) == (2, False, [])
-
-
-def test_credentials_are_hidden(world):
-    auth = {"bearerTokenConfig": {"token": "hunter-two"}}
-    fields = {
-        "clientFunction": None,
-        "openApiTool": {"openApiSchema": "api_key = 'hunter-three'", "apiAuthentication": auth},
-    }
-    shown = change(world, Script().update(TOOL, fields), "update_tool")
-    assert (
-        "hunter" in repr([world.chat.calls, world.everything_stored()]),
-        read(shown).count("[hidden"),
-    ) == (False, 2)
 
 
 @pytest.mark.parametrize("why", ["outside your organization", "can quote customers"])

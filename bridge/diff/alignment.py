@@ -1,0 +1,97 @@
+"""Finds what two sequences have in common, whether they hold lines, words or a list's items.
+
+RapidFuzz does the work. It is imported on first use, so that it adds nothing to the server's start.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+# The exact algorithm keeps one bit for each pair of items, so this many pairs take 25 MB.
+MAX_EXACT_PAIRS = 200_000_000
+# The algorithm for longer sequences takes time in proportion to their length times their distance.
+MAX_BANDED_WORK = 2_000_000_000
+SIMILARITY_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """One place where items of the old side give way to items of the new. Either range may be empty."""
+
+    old: range
+    new: range
+
+
+def common_items(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
+    """Yield the old and the new index of each item that both sides keep, in order."""
+    # An item that only one side has can't match. Leaving those out makes a rewrite cheap to compare.
+    numbers = {item: number for number, item in enumerate(set(old).intersection(new))}
+    old_indexes = [index for index, item in enumerate(old) if item in numbers]
+    new_indexes = [index for index, item in enumerate(new) if item in numbers]
+    runs = _common_runs([numbers[old[i]] for i in old_indexes], [numbers[new[i]] for i in new_indexes])
+    for old_start, new_start, length in runs:
+        yield from zip(
+            old_indexes[old_start : old_start + length],
+            new_indexes[new_start : new_start + length],
+            strict=True,
+        )
+
+
+def _common_runs(old: list[int], new: list[int]) -> list[tuple[int, int, int]]:
+    """Return the old start, the new start and the length of each run of equal items."""
+    from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
+
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
+    if len(old_middle) * len(new_middle) <= MAX_EXACT_PAIRS:
+        blocks = Indel.editops(old_middle, new_middle).as_matching_blocks()
+    else:
+        limit = MAX_BANDED_WORK // max(len(old_middle), len(new_middle))
+        distance = Levenshtein.distance(old_middle, new_middle, score_cutoff=limit, score_hint=64)
+        if distance <= limit:
+            blocks = Levenshtein.editops(old_middle, new_middle, score_hint=distance).as_matching_blocks()
+        else:
+            blocks = []  # The middle is shown as replaced, which is longer than it need be, but true.
+    middle = [(head + block.a, head + block.b, block.size) for block in blocks]
+    return [(0, 0, head), *middle, (len(old) - tail, len(new) - tail, tail)]
+
+
+def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replacement]:
+    """Return the places where the sides differ, in order."""
+    found: list[Replacement] = []
+    old_start = new_start = 0
+    for old_end, new_end in (*common_items(old, new), (len(old), len(new))):
+        if old_end > old_start or new_end > new_start:
+            place = Replacement(range(old_start, old_end), range(new_start, new_end))
+            while found and (joined := _joined(found[-1], place, old, new)):
+                place = joined
+                found.pop()
+            found.append(place)
+        old_start, new_start = old_end + 1, new_end + 1
+    return found
+
+
+def _joined(
+    first: Replacement, second: Replacement, old: Sequence[Hashable], new: Sequence[Hashable]
+) -> Replacement | None:
+    """Make one place of two, if the items between them could as well stand before or after both.
+
+    A new paragraph is otherwise split in two where one of its blank lines matches an old blank line.
+    """
+    between = old[first.old.stop : second.old.start]
+    old_both, new_both = range(first.old.start, second.old.stop), range(first.new.start, second.new.stop)
+    count = len(between)
+    if old[old_both.start : old_both.start + count] == new[new_both.start : new_both.start + count]:
+        return Replacement(old_both[count:], new_both[count:])
+    if old[old_both.stop - count : old_both.stop] == new[new_both.stop - count : new_both.stop]:
+        return Replacement(old_both[:-count], new_both[:-count])
+    return None
+
+
+def most_similar(text: str, candidates: Sequence[str], at_least: float) -> tuple[int, float] | None:
+    """Return the index of the first candidate that is most like `text`, and their similarity out of 100."""
+    from rapidfuzz import fuzz, process
+
+    starts = [candidate[:SIMILARITY_CHARACTERS] for candidate in candidates]
+    best = process.extractOne(text[:SIMILARITY_CHARACTERS], starts, scorer=fuzz.ratio, score_cutoff=at_least)
+    return None if best is None else (best[2], best[1])

@@ -1,0 +1,50 @@
+"""Spells out the characters that a reader could not see, or could not tell from others."""
+
+import re
+import unicodedata
+
+from bridge.diff.words import Segment, WordState
+
+SPACE_SYMBOL, TAB_SYMBOL = "\N{OPEN BOX}", "\N{RIGHTWARDS ARROW TO BAR}"
+_OPEN = "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}"
+_CLOSE = "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
+
+_NOT_PLAIN = re.compile(r"[^ -~]")
+# Emoji, Persian, Arabic and Hebrew need these after a visible character. Anywhere else they are suspect.
+_JOINERS = frozenset("\u200c\u200d\u200e\u200f\ufe0e\ufe0f")
+# Unicode counts these as letters, marks or symbols, but they draw nothing.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+
+
+def aside(words: str) -> str:
+    """Bracket words of our own that stand inside a line. The text's own opening brackets are spelt out."""
+    return f"{_OPEN}{words}{_CLOSE}"
+
+
+def visible(segment: Segment) -> str:
+    """Return the segment's text, with a symbol or a code point for each character that needs one."""
+    text = segment.text
+
+    def replace(match: re.Match[str]) -> str:
+        character = match[0]
+        if character == "\t":
+            return TAB_SYMBOL
+        previous = text[max(0, match.start() - 1) : match.start()]
+        if _needs_spelling(character, previous, segment.mark):
+            return aside(f"U+{ord(character):04X}")
+        return character
+
+    return _NOT_PLAIN.sub(replace, text)
+
+
+def _needs_spelling(character: str, previous: str, mark: WordState) -> bool:
+    if mark is WordState.LOOKALIKE or character in (_OPEN, SPACE_SYMBOL, TAB_SYMBOL):
+        return True
+    if character in _JOINERS:
+        follows_visible = not previous.isascii() and previous != character and previous.isprintable()
+        return not follows_visible
+    if unicodedata.category(character) == "Zs":
+        return mark is not WordState.KEPT  # French and Japanese are full of special spaces
+    return not character.isprintable() or bool(_BLANK.match(character))

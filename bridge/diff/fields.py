@@ -1,0 +1,151 @@
+"""Walks two JSON values, and describes each field in which they differ."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from bridge.diff.alignment import Replacement, replacements
+from bridge.diff.items import ListItem, item_name, match_items
+from bridge.diff.values import Namer, canonical, uses_crlf, value_lines
+
+LABEL_SEPARATOR = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
+ABSENT = object()  # stands for the value on a side that lacks the field
+
+_PROSE_KEY = re.compile(r"(instruction|description|prompt|disclaimer|summary)s?$|^text$", re.IGNORECASE)
+_CODE_KEYS = frozenset({"pythonCode", "openApiSchema"})
+# Below these, keys are the app's own and not Google's. They are shown as written, and say nothing of a value.
+_DATA_KEYS = frozenset({"default", "args", "response", "payload", "customHeaders", "updatedVariables"})
+_SCHEMA_MAPS = frozenset({"properties", "defs"})  # only the keys directly in these are the app's own
+_CAMEL_CASE = re.compile(r"[a-z][A-Za-z0-9]*")
+
+
+class ValueKind(Enum):
+    PROSE = auto()  # the only kind whose unchanged lines may be posted to a space
+    CODE = auto()  # drawn in a fixed-width font
+    SETTING = auto()
+
+
+@dataclass(frozen=True)
+class FieldDiff:
+    """One field that differs. A side that lacks the field has no lines."""
+
+    path: tuple[str | ListItem, ...]
+    label: str
+    kind: ValueKind = ValueKind.SETTING
+    old: tuple[str, ...] = ()
+    new: tuple[str, ...] = ()
+    edits: tuple[Replacement, ...] = ()
+    is_text: bool = False  # the lines are those of a text, and not an outline or another type's value
+    note: str = ""  # a difference that the lines don't show
+
+    @property
+    def removed(self) -> int:
+        return sum(len(edit.old) for edit in self.edits)
+
+    @property
+    def added(self) -> int:
+        return sum(len(edit.new) for edit in self.edits)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where in a resource the walk has got to."""
+
+    path: tuple[str | ListItem, ...] = ()
+    steps: tuple[str, ...] = ()  # the path in words
+    key: str = ""  # the nearest key, if it is Google's
+    in_data: bool = False
+
+    @property
+    def label(self) -> str:
+        return LABEL_SEPARATOR.join(self.steps)
+
+    def at_key(self, key: str) -> "_Place":
+        is_own = self.in_data or self.key in _SCHEMA_MAPS
+        step = key if is_own and key else key_in_words(key)
+        in_data = self.in_data or (key in _DATA_KEYS and not is_own)
+        return _Place((*self.path, key), (*self.steps, step), "" if is_own else key, in_data)
+
+    def at_item(self, item: ListItem, step: str) -> "_Place":
+        return replace(self, path=(*self.path, item), steps=(*self.steps, step))
+
+
+def key_in_words(key: str) -> str:
+    """Turn `globalInstruction` into `global instruction`. A key of any other form stays recognisable."""
+    if _CAMEL_CASE.fullmatch(key):
+        return re.sub("[A-Z]", lambda capital: f" {capital[0].lower()}", key)
+    return f'"{key}"' if " " in key or not key else key
+
+
+def field_diffs(old: object, new: object, name: Namer) -> list[FieldDiff]:
+    """Return the fields in which two values differ, in the order in which they stand."""
+    return list(_walk(old, new, _Place(), name))
+
+
+def _walk(old: object, new: object, place: _Place, name: Namer) -> Iterator[FieldDiff]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _walk(old.get(key, ABSENT), new.get(key, ABSENT), place.at_key(key), name)
+    elif old == new and canonical(old) == canonical(new):
+        return
+    elif isinstance(old, list) and isinstance(new, list) and any(isinstance(i, dict) for i in old + new):
+        yield from _walk_items(old, new, place, name)
+    else:
+        yield _compare_lines(old, new, place, name)
+
+
+def _walk_items(old: list[object], new: list[object], place: _Place, name: Namer) -> Iterator[FieldDiff]:
+    for item in match_items(old, new):
+        before = ABSENT if item.old is None else old[item.old]
+        after = ABSENT if item.new is None else new[item.new]
+        old_position, new_position = (None if i is None else i + 1 for i in (item.old, item.new))
+        title = item_name(before if after is ABSENT else after)
+        inner = place.at_item(item, name(title) or str(new_position or old_position))
+        if item.moved:
+            yield FieldDiff(
+                inner.path, inner.label, note=f"Moved from place {old_position} to {new_position}."
+            )
+        yield from _walk(before, after, inner, name)
+
+
+def _compare_lines(old: object, new: object, place: _Place, name: Namer) -> FieldDiff:
+    present = [side for side in (old, new) if side is not ABSENT]
+    old_lines, new_lines = (() if side is ABSENT else tuple(value_lines(side, name)) for side in (old, new))
+    if old_lines == new_lines and name is not str:
+        return _compare_lines(old, new, place, str)  # display names must not hide a difference
+
+    note = ""
+    if len(present) == 2 and _type_in_words(old) != _type_in_words(new):
+        note = f"Was {_type_in_words(old)}, and is now {_type_in_words(new)}."
+        edits = [Replacement(range(len(old_lines)), range(len(new_lines)))]
+    else:
+        edits = replacements(old_lines, new_lines)
+        if uses_crlf(new) and not uses_crlf(old):
+            note = (
+                "The line ends changed from LF to CRLF." if len(old_lines) > 1 else "The line ends are CRLF."
+            )
+        elif uses_crlf(old) and not uses_crlf(new) and len(new_lines) > 1:
+            note = "The line ends changed from CRLF to LF."
+
+    is_text = all(isinstance(side, str) for side in present)
+    if is_text and _PROSE_KEY.search(place.key):
+        kind = ValueKind.PROSE
+    elif any(_holds_code(side, place.key) for side in present):
+        kind = ValueKind.CODE
+    else:
+        kind = ValueKind.SETTING
+    return FieldDiff(place.path, place.label, kind, old_lines, new_lines, tuple(edits), is_text, note)
+
+
+def _type_in_words(value: object) -> str:
+    types = {str: "text", bool: "true or false", dict: "an object", list: "a list", type(None): "null"}
+    return types.get(type(value), "a number")
+
+
+def _holds_code(value: object, key: str) -> bool:
+    if isinstance(value, dict):
+        return any(_holds_code(inner, inner_key) for inner_key, inner in value.items())
+    if isinstance(value, list):
+        return any(_holds_code(item, key) for item in value)
+    return isinstance(value, str) and (key in _CODE_KEYS or ("\n" in value and not _PROSE_KEY.search(key)))

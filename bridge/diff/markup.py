@@ -1,0 +1,147 @@
+"""Draws a diff's lines in the HTML that Chat's cards take.
+
+Google doesn't say whether colour and bold work inside `<pre>`, so no change is shown by styling alone.
+"""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bridge.chat.markdown import defuse
+from bridge.diff.characters import SPACE_SYMBOL, aside, visible
+from bridge.diff.fields import FieldDiff, ValueKind
+from bridge.diff.rows import DiffRow, Sign
+from bridge.diff.words import Segment, WordState
+
+BREAK = "<br>"
+LONG_LINE = 1200  # a longer line never shows all of its unchanged text
+LABEL_CHARACTERS = 160
+PIECE_CHARACTERS = 400
+
+# A card has one colour for both themes. Each of these has a contrast of about 4 to 1 on white and on
+# Chat's dark grey, which is the most that any colour has on both.
+COLOURS = {Sign.REMOVED: "#e5393f", Sign.ADDED: "#1e8e3e", Sign.KEPT: "#7a7d81"}
+
+_REPEATED_SPACE = re.compile(" (?= )")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def escaped(text: str) -> str:
+    return html.escape(defuse(text), quote=False)
+
+
+def grey(text: str) -> str:
+    return _coloured(Sign.KEPT, escaped(text))
+
+
+def _coloured(sign: Sign, content: str) -> str:
+    return f'<font color="{COLOURS[sign]}">{content}</font>'
+
+
+def label_text(field: FieldDiff) -> str:
+    """Return the field's label, without its middle if it is too long."""
+    label, half = visible(Segment(field.label, WordState.WHOLE)), LABEL_CHARACTERS // 2
+    return label if len(label) <= LABEL_CHARACTERS else f"{label[:half]}…{label[-half:]}"
+
+
+def field_markup(field: FieldDiff, lines: Sequence[str], *, is_continued: bool = False) -> str:
+    """Draw a field's label and note above lines that are drawn already."""
+    heading = f"<i>{escaped(label_text(field))}</i>"
+    if is_continued:
+        heading += grey(" (continued)")
+    elif field.note:
+        heading += BREAK + escaped(field.note)
+    if lines and field.kind is ValueKind.CODE:
+        return f"{heading}{BREAK}<pre><code>{BREAK.join(lines)}</code></pre>"
+    return BREAK.join([heading, *lines])
+
+
+def position_markup(field: FieldDiff, row: DiffRow, previous: DiffRow | None) -> list[str]:
+    """Return a line that says where this row is, unless it directly follows the previous one."""
+    if row.order == (previous.next_order if previous else 0):
+        return []
+    if previous and previous.edit is not None and previous.edit == row.edit:
+        return [grey("\N{VERTICAL ELLIPSIS}")] if previous.sign is row.sign else []
+    return [grey(f"{'Line' if field.is_text else 'Item'} {row.new + 1}")]
+
+
+def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
+    """Keep about `margin` unchanged characters beside each change. A string stands for what is left out."""
+    parts: list[Segment | str] = []
+    for number, segment in enumerate(segments):
+        text = segment.text
+        start = margin if number > 0 or len(segments) == 1 else 0
+        end = len(text) - margin if number + 1 < len(segments) else len(text)
+        if segment.mark is not WordState.KEPT or end - start < margin:
+            parts.append(segment)
+            continue
+        # Cut between words, where the script has spaces.
+        if start and (space := text.rfind(" ", start // 2, start)) >= 0:
+            start = space + 1
+        if end < len(text) and (space := text.find(" ", end, end + margin // 2)) >= 0:
+            end = space
+        left_out = aside(counted(end - start, "unchanged character"))
+        parts += [replace(segment, text=text[:start]), left_out, replace(segment, text=text[end:])]
+    return parts
+
+
+def truncated(parts: Sequence[Segment | str], limit: int) -> list[Segment | str]:
+    """Keep the first `limit` characters of a line, and count the rest."""
+    kept: list[Segment | str] = []
+    left_out = 0
+    for part in parts:
+        if isinstance(part, Segment):
+            if limit > 0:
+                kept.append(replace(part, text=part.text[:limit]))
+            left_out += max(0, len(part.text) - max(0, limit))
+            limit -= len(part.text)
+        elif limit > 0:
+            kept.append(part)
+    return [*kept, aside(f"{left_out:,} more to show")] if left_out else list(parts)
+
+
+def sign_markup(row: DiffRow) -> str:
+    if row.sign is Sign.KEPT:
+        return "\N{NO-BREAK SPACE}" * 2
+    return _coloured(row.sign, row.sign.value) + " "
+
+
+def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]) -> Iterator[str]:
+    """Draw a line's text as pieces of a few kilobytes at most, between which a page may end."""
+    if not row.text and row.edit and len(row.edit.old) + len(row.edit.new) <= 2:
+        yield grey(aside("empty line"))
+    for number, part in enumerate(parts):
+        if isinstance(part, str):
+            yield grey(part)
+            continue
+        text = visible(part)
+        if part.mark is not WordState.KEPT and (number + 1 == len(parts) or not text.strip(" ")):
+            words = text.rstrip(" ")  # spaces that stand alone or end a line can't be seen
+            text = words + SPACE_SYMBOL * (len(text) - len(words))
+        if field.kind is not ValueKind.CODE:
+            text = _keep_spaces(text, starts_line=number == 0)
+        text = defuse(text)
+        for start in range(0, len(text), PIECE_CHARACTERS):
+            piece = html.escape(text[start : start + PIECE_CHARACTERS], quote=False)
+            if part.mark is WordState.KEPT and row.sign is not Sign.KEPT:
+                yield piece
+            elif part.mark in (WordState.CHANGED, WordState.LOOKALIKE):
+                yield _coloured(row.sign, f"<b>{piece}</b>")
+            else:
+                yield _coloured(row.sign, piece)
+
+
+def _keep_spaces(text: str, *, starts_line: bool) -> str:
+    """Stop HTML from collapsing indentation and runs of spaces."""
+    if starts_line and text.startswith(" "):
+        text = "\N{NO-BREAK SPACE}" + text[1:]
+    return _REPEATED_SPACE.sub("\N{NO-BREAK SPACE}", text)
+
+
+def stacked(blocks: Sequence[str]) -> str:
+    """Put drawn blocks below one another. A break after a code block would leave an empty line."""
+    return BREAK.join(blocks).replace(f"</code></pre>{BREAK}", f"{BREAK}</code></pre>")

@@ -1,0 +1,108 @@
+"""Draws the whole diff as pages, for one person: every changed place, with a few lines around it."""
+
+from collections.abc import Iterator, Sequence
+
+from bridge.base.values import Json
+from bridge.chat import cards
+from bridge.diff import markup
+from bridge.diff.characters import aside
+from bridge.diff.fields import FieldDiff
+from bridge.diff.resources import ResourceDiff
+from bridge.diff.rows import DiffRow, Sign, WordMarker, rows_with_context, unmarked
+from bridge.diff.summary import NO_DIFFERENCE
+from bridge.diff.words import Segment
+
+PAGE_BYTES = 24_000
+LINE_BYTES = 4_000  # a longer line continues on the next
+CONTEXT_LINES = 3
+WORD_MARGIN = 200
+# Marking words is most of the work, and a person's click waits for it. Later lines are shown unmarked.
+MAX_MARKED_LINES = 2_000
+
+
+def paginate(fields: Sequence[FieldDiff]) -> list[list[Json]]:
+    """Return the widgets of each page of one resource's diff. There is always at least one page."""
+    book = _Book()
+    for field in fields:
+        book.add_field(field)
+    return book.finish()
+
+
+def paginate_resources(resources: Sequence[ResourceDiff]) -> list[list[Json]]:
+    """Return the widgets of each page of several resources' diffs, each under its headline."""
+    book = _Book()
+    for resource in resources:
+        book.start_resource(resource.headline)
+        for field in resource.fields:
+            book.add_field(field)
+    return book.finish()
+
+
+class _Book:
+    """Fills pages. One that starts in the middle of a resource or a field repeats its name."""
+
+    def __init__(self) -> None:
+        self._pages: list[list[str]] = [[]]
+        self._used = 0
+        self._headline = ""
+        self._marked_lines = 0
+
+    def start_resource(self, headline: str) -> None:
+        self._headline = f"<b>{markup.escaped(headline)}</b>"
+        if self._used > PAGE_BYTES - LINE_BYTES:
+            self._turn_page()
+        else:
+            self._add_headline()
+
+    def add_field(self, field: FieldDiff) -> None:
+        heading_bytes = cards.size(markup.field_markup(field, [""]))
+        lines: list[str] = []
+        is_continued = False
+        if self._used + heading_bytes > PAGE_BYTES:
+            self._turn_page()
+        self._used += heading_bytes
+        for line in self._lines(field):
+            line_bytes = cards.size(line + markup.BREAK)
+            if self._used + line_bytes > PAGE_BYTES:
+                if lines:
+                    self._pages[-1].append(markup.field_markup(field, lines, is_continued=is_continued))
+                    lines, is_continued = [], True
+                self._turn_page()
+                self._used += heading_bytes
+            lines.append(line)
+            self._used += line_bytes
+        self._pages[-1].append(markup.field_markup(field, lines, is_continued=is_continued))
+
+    def finish(self) -> list[list[Json]]:
+        return [[cards.markup(markup.stacked(blocks) or NO_DIFFERENCE)] for blocks in self._pages]
+
+    def _turn_page(self) -> None:
+        self._pages.append([])
+        self._used = 0
+        self._add_headline()
+
+    def _add_headline(self) -> None:
+        if self._headline:
+            self._pages[-1].append(self._headline)
+            self._used += cards.size(self._headline + markup.BREAK)
+
+    def _lines(self, field: FieldDiff) -> Iterator[str]:
+        """Yield the drawn lines. A position comes with its line, so that no page ends between them."""
+        marker, previous = WordMarker(field), None
+        for row in rows_with_context(field, CONTEXT_LINES):
+            line = markup.stacked([*markup.position_markup(field, row, previous), markup.sign_markup(row)])
+            for number, piece in enumerate(markup.pieces_markup(field, row, self._parts(marker, row))):
+                if number and len((line + piece).encode()) > LINE_BYTES:
+                    yield line
+                    line = markup.sign_markup(row) + markup.grey(aside("continued"))
+                line += piece
+            yield line
+            previous = row
+
+    def _parts(self, marker: WordMarker, row: DiffRow) -> Sequence[Segment | str]:
+        if len(row.text) > markup.LONG_LINE:
+            return markup.shortened(marker.segments(row), WORD_MARGIN)
+        if row.sign is Sign.KEPT or self._marked_lines >= MAX_MARKED_LINES:
+            return unmarked(row)
+        self._marked_lines += 1
+        return marker.segments(row)

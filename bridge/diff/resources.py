@@ -1,0 +1,147 @@
+"""Compares resources of CX Agent Studio: which fields count, what is masked, and how references read."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from bridge.base.values import Json
+from bridge.chat import cards
+from bridge.diff.fields import LABEL_SEPARATOR, FieldDiff, field_diffs, key_in_words
+from bridge.diff.values import Namer, canonical
+from bridge.studio.masking import Masker
+from bridge.studio.resources import app_among, path_of, set_by_google
+
+HEADLINE_CHARACTERS = 140
+
+_PAST_TENSE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+
+
+@dataclass(frozen=True)
+class ResourceDiff:
+    """One resource that differs. `path` is its name within the app, and is empty for the app itself."""
+
+    path: str
+    verb: str  # "create", "update" or "delete"
+    headline: str
+    fields: tuple[FieldDiff, ...]
+
+
+def headline(verb: str, kind: str, title: str) -> str:
+    """Say in one line what happened, such as `Updated the agent Refunds`."""
+    sentence = f"{_PAST_TENSE.get(verb, 'Changed')} the {kind or 'resource'} {Masker().text(title)}"
+    return cards.clip(sentence, HEADLINE_CHARACTERS)
+
+
+def compare(old: Json, new: Json, resource: str, names: Mapping[str, str] | None = None) -> list[FieldDiff]:
+    """Return the fields in which two sides of a resource differ, with their credentials masked.
+
+    `resource` is the resource's full name, and a side on which it doesn't exist is `{}`. `names` maps
+    resource names, either full or within the app, to the display names to show in their place.
+    """
+    return _compare(old, new, resource, _namer(names or {}, resource))
+
+
+def compare_resources(
+    old: Iterable[Json], new: Iterable[Json], names: Mapping[str, str] | None = None
+) -> list[ResourceDiff]:
+    """Compare two sets of one app's resources, such as two versions, and return those that differ.
+
+    Resources are matched by their `name`. References to them show their own display names, so `names` is
+    needed only for resources that neither set holds.
+    """
+    before, after = ({path_of(each["name"]): each for each in side} for side in (old, new))
+    latest = before | after
+    if not latest:
+        return []
+    titles = {path: each["displayName"] for path, each in latest.items() if each.get("displayName")}
+    name = _namer({**(names or {}), **titles}, next(iter(latest.values()))["name"])
+    found = []
+    for path, resource in latest.items():
+        verb = "create" if path not in before else "delete" if path not in after else "update"
+        fields = _compare(before.get(path, {}), after.get(path, {}), resource["name"], name)
+        if fields or verb != "update":
+            kind = key_in_words(path.split("/")[-2]).removesuffix("s") if "/" in path else "app"
+            title = titles.get(path, path.rpartition("/")[2]) if path else ""
+            found.append(ResourceDiff(path, verb, headline(verb, kind, title), tuple(fields)))
+    return found
+
+
+def references(old: Json, new: Json, resource: str) -> set[str]:
+    """Return the resources that the changed fields refer to, by their names within the app."""
+    found = set()
+
+    def note(text: str) -> str:
+        if path := _path_in_app(text, resource):
+            found.add("/".join(path.split("/")[:2]))
+        return text
+
+    _map_texts(list(_changed_fields(old, new, resource)), note)
+    return found
+
+
+def _compare(old: Json, new: Json, resource: str, name: Namer) -> list[FieldDiff]:
+    before, after = _changed_fields(old, new, resource)
+    masker = Masker()
+    fields = field_diffs(masker.resource(before), masker.resource(after), name)
+    shown = {field.path[0] for field in fields}
+    hidden = [key for key in before | after if key not in shown]
+    return fields + [FieldDiff((key,), key_in_words(key), note="A hidden value changed.") for key in hidden]
+
+
+def _changed_fields(old: Json, new: Json, resource: str) -> tuple[Json, Json]:
+    """Return both sides with only the top-level fields that people can set and that differ."""
+    ignored, respell = set_by_google(resource), partial(_respelt, resource=resource)
+    before, after = (
+        {key: _map_texts(value, respell) for key, value in side.items() if key not in ignored}
+        for side in (old, new)
+    )
+    for key in before | after:
+        one, other = before.get(key), after.get(key)
+        if one == other and (isinstance(one, str) or canonical(one) == canonical(other)):
+            before.pop(key, None)
+            after.pop(key, None)
+    return before, after
+
+
+def _map_texts(value: object, change: Callable[[str], str]) -> object:
+    if isinstance(value, dict):
+        return {key: _map_texts(inner, change) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _app_of(resource: str) -> str:
+    return "/".join(resource.split("/")[:6])
+
+
+def _path_in_app(text: str, resource: str) -> str:
+    """Return the name within the app, if the text is a reference into the same app as `resource`."""
+    is_reference = text.startswith("projects/") and " " not in text and app_among([_app_of(resource)], text)
+    return path_of(text) if is_reference else ""
+
+
+def _respelt(text: str, resource: str) -> str:
+    """Give a reference one spelling, since Google names a project sometimes by id and sometimes by number."""
+    path = _path_in_app(text, resource)
+    return f"{_app_of(resource)}/{path}" if path else text
+
+
+def _namer(names: Mapping[str, str], resource: str) -> Namer:
+    masker = Masker()
+    titles = {path_of(name): masker.text(title) for name, title in names.items() if title}
+    uses = Counter(titles.values())
+
+    def name(text: str) -> str:
+        path = _path_in_app(text, resource)
+        if not path:
+            return text
+        parts = path.split("/")
+        owner = "/".join(parts[:2])  # a toolset's tool is named below its toolset
+        if owner not in titles:
+            return path
+        title = titles[owner] if uses[titles[owner]] == 1 else f"{titles[owner]} ({owner})"
+        return LABEL_SEPARATOR.join([title, *parts[3:]]) if len(parts) != 3 else path
+
+    return name

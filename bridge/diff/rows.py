@@ -1,0 +1,124 @@
+"""Lists a field's diff line by line, and marks the changed words of each line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bridge.diff.alignment import Replacement, most_similar
+from bridge.diff.fields import FieldDiff
+from bridge.diff.words import Segment, WordState, mark_words
+
+COUNTERPART_DISTANCE = 40  # how many lines away a line's other form is looked for
+MIN_SIMILARITY = 50
+
+
+class Sign(StrEnum):
+    REMOVED = "\N{MINUS SIGN}"
+    ADDED = "+"
+    KEPT = " "
+
+
+@dataclass(frozen=True)
+class DiffRow:
+    """One line of a diff. `old` and `new` count the lines of each side that come before it."""
+
+    sign: Sign
+    old: int
+    new: int
+    text: str
+    edit: Replacement | None = None
+
+    @property
+    def order(self) -> int:
+        return self.old + self.new
+
+    @property
+    def next_order(self) -> int:
+        """The `order` of the row that directly follows this one."""
+        return self.order + (2 if self.sign is Sign.KEPT else 1)
+
+
+def _removed_row(field: FieldDiff, edit: Replacement, index: int) -> DiffRow:
+    return DiffRow(Sign.REMOVED, index, edit.new.start, field.old[index], edit)
+
+
+def _added_row(field: FieldDiff, edit: Replacement, index: int) -> DiffRow:
+    return DiffRow(Sign.ADDED, edit.old.stop, index, field.new[index], edit)
+
+
+def removed_rows(field: FieldDiff, edit: Replacement) -> Iterator[DiffRow]:
+    return (_removed_row(field, edit, index) for index in edit.old)
+
+
+def added_rows(field: FieldDiff, edit: Replacement) -> Iterator[DiffRow]:
+    return (_added_row(field, edit, index) for index in edit.new)
+
+
+def rows_with_context(field: FieldDiff, context: int) -> Iterator[DiffRow]:
+    """Yield every changed line, and up to `context` unchanged lines on either side of each edit."""
+    done = 0  # the new side's lines before this one have been yielded or skipped
+    for number, edit in enumerate(field.edits):
+        before = range(max(done, edit.new.start - context), edit.new.start)
+        if before.start > done or number == 0:
+            while before and not field.new[before[0]].strip():
+                before = before[1:]
+        yield from _kept_rows(field, before, edit.old.start - edit.new.start)
+        yield from removed_rows(field, edit)
+        yield from added_rows(field, edit)
+
+        is_last = number + 1 == len(field.edits)
+        limit = len(field.new) if is_last else field.edits[number + 1].new.start
+        after = range(edit.new.stop, min(limit, edit.new.stop + context))
+        if is_last or after.stop < limit - context:
+            while after and not field.new[after[-1]].strip():
+                after = after[:-1]
+        yield from _kept_rows(field, after, edit.old.stop - edit.new.stop)
+        done = after.stop
+
+
+def _kept_rows(field: FieldDiff, indexes: range, old_offset: int) -> Iterator[DiffRow]:
+    return (DiffRow(Sign.KEPT, index + old_offset, index, field.new[index]) for index in indexes)
+
+
+def counterpart(field: FieldDiff, row: DiffRow) -> DiffRow | None:
+    """Return the line on the other side of the same edit that is another form of this one, if any is."""
+    other = _most_similar_row(field, row)
+    return other if other and _most_similar_row(field, other) == row else None
+
+
+def _most_similar_row(field: FieldDiff, row: DiffRow) -> DiffRow | None:
+    edit = row.edit
+    if edit is None or not edit.old or not edit.new:
+        return None
+    if row.sign is Sign.REMOVED:
+        index, own, others, lines, make_row = row.old, edit.old, edit.new, field.new, _added_row
+    else:
+        index, own, others, lines, make_row = row.new, edit.new, edit.old, field.old, _removed_row
+    if len(own) == len(others) == 1:
+        return make_row(field, edit, others[0])
+    expected = (index - own.start) * len(others) // len(own)
+    nearby = others[max(0, expected - COUNTERPART_DISTANCE) : expected + COUNTERPART_DISTANCE]
+    nearest_first = sorted(nearby, key=lambda other: abs(other - others[expected]))
+    best = most_similar(row.text.strip(), [lines[other].strip() for other in nearest_first], MIN_SIMILARITY)
+    return make_row(field, edit, nearest_first[best[0]]) if best else None
+
+
+def unmarked(row: DiffRow) -> list[Segment]:
+    return [Segment(row.text, WordState.KEPT if row.sign is Sign.KEPT else WordState.WHOLE)]
+
+
+class WordMarker:
+    """Marks the changed words in one field's rows. It compares each pair of lines only once."""
+
+    def __init__(self, field: FieldDiff) -> None:
+        self._field = field
+        self._segments: dict[DiffRow, list[Segment]] = {}
+
+    def segments(self, row: DiffRow) -> list[Segment]:
+        if row not in self._segments:
+            other = counterpart(self._field, row)
+            if other is None:
+                return unmarked(row)
+            removed, added = (row, other) if row.sign is Sign.REMOVED else (other, row)
+            self._segments[removed], self._segments[added] = mark_words(removed.text, added.text)
+        return self._segments[row]

@@ -1,0 +1,255 @@
+"""Draws a diff for a space, within a number of bytes.
+
+Changed lines come before context, and only prose has context. Whatever isn't shown is named or counted.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from typing import TypeVar
+
+from bridge.base.values import Json
+from bridge.chat import cards
+from bridge.diff import markup
+from bridge.diff.alignment import Replacement
+from bridge.diff.fields import FieldDiff, ValueKind
+from bridge.diff.markup import BREAK, counted
+from bridge.diff.resources import ResourceDiff
+from bridge.diff.rows import (
+    DiffRow,
+    Sign,
+    WordMarker,
+    added_rows,
+    counterpart,
+    removed_rows,
+    rows_with_context,
+)
+from bridge.diff.words import Segment
+
+MAX_WHOLE_LINES = 30  # an edit of up to this many changed lines, not counting blank ones, is shown whole
+MAX_EXCERPT_LINES = 20
+EXCERPT_CHARACTERS = 240  # of each line
+CONTEXT_MARGIN = 80
+WORD_MARGIN = 40
+MAX_NAMED = 8  # fields or resources that are not drawn
+MAX_DRAWN_RESOURCES = 20
+MIN_RESOURCE_BYTES = 900
+NO_DIFFERENCE = "No field differs."
+
+T = TypeVar("T")
+_Selection = dict[int, list[DiffRow]]  # the rows to draw, by the index of their field
+
+
+@dataclass(frozen=True)
+class DiffSummary:
+    widgets: list[Json]
+    has_more: bool  # the whole diff shows something that these widgets don't
+
+
+def summarize(fields: Sequence[FieldDiff], room: int) -> DiffSummary:
+    """Draw one resource's changed fields as one widget of at most `room` bytes.
+
+    With room for nothing else, it is a count of the fields, which takes under 100 bytes.
+    """
+    text, has_more = _Summarizer(fields).fit(room) if fields else (NO_DIFFERENCE, False)
+    return DiffSummary([cards.markup(text)], has_more)
+
+
+def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSummary:
+    """Draw several resources, each under its headline, as at most 21 widgets that share `room` bytes."""
+    if not resources:
+        return DiffSummary([cards.paragraph(NO_DIFFERENCE)], has_more=False)
+    # Creations and deletions are rarer than edits and matter more, so they are the last to go unnamed.
+    ordered = sorted(resources, key=lambda resource: resource.verb == "update")
+    count = min(len(ordered), MAX_DRAWN_RESOURCES, room // MIN_RESOURCE_BYTES)
+    rest = []
+    if count < len(ordered):
+        count = min(count, room * 3 // 4 // MIN_RESOURCE_BYTES)
+        rest = [_undrawn_resources(ordered[count:], room - count * MIN_RESOURCE_BYTES)]
+        room -= cards.size(rest)
+
+    # The smallest go first, so that the room which they don't need passes to the larger ones.
+    widgets: dict[int, Json] = {}
+    has_more = bool(rest)
+    for index in sorted(range(count), key=lambda index: _changed_characters(ordered[index].fields)):
+        resource = ordered[index]
+        text = f"<b>{markup.escaped(resource.headline)}</b>"
+        if resource.fields:
+            share = room // (count - len(widgets)) - cards.size(text + BREAK) - len(", ")
+            body, is_partial = _Summarizer(resource.fields).fit(share)
+            text += BREAK + body
+            has_more = has_more or is_partial
+        widgets[index] = cards.markup(text)
+        room -= cards.size([widgets[index]])
+    return DiffSummary([widgets[index] for index in range(count)] + rest, has_more)
+
+
+def _changed_characters(fields: Iterable[FieldDiff]) -> int:
+    return sum(
+        len(line)
+        for field in fields
+        for edit in field.edits
+        for line in field.old[edit.old.start : edit.old.stop] + field.new[edit.new.start : edit.new.stop]
+    )
+
+
+def _undrawn_resources(resources: Sequence[ResourceDiff], room: int) -> Json:
+    """Name as many resources as fit, each with the size of its change, and count the others."""
+    lines = (markup.escaped(f"{each.headline} {_line_counts(each.fields)}".rstrip()) for each in resources)
+    last_line_bytes = 100
+    named = cards.fitting(lines, room - last_line_bytes, lambda line: cards.size(line + BREAK))
+    if len(named) < len(resources):
+        named.append(cards.more(len(resources) - len(named), "changed resource"))
+    return cards.markup(BREAK.join(named))
+
+
+def _line_counts(fields: Sequence[FieldDiff]) -> str:
+    removed, added = sum(field.removed for field in fields), sum(field.added for field in fields)
+    counts = [f"{sign}{count:,}" for sign, count in ((Sign.REMOVED, removed), (Sign.ADDED, added)) if count]
+    return f"({' '.join(counts)})" if counts else ""
+
+
+class _Summarizer:
+    """Tries ever shorter drawings of one resource's fields until one fits."""
+
+    def __init__(self, fields: Sequence[FieldDiff]) -> None:
+        self._fields = fields
+        self._markers = [WordMarker(field) for field in fields]
+        self._lines: dict[tuple[int, DiffRow, bool], tuple[str, bool]] = {}
+
+    def fit(self, room: int) -> tuple[str, bool]:
+        """Return the fullest drawing that fits, and whether the whole diff shows more."""
+        for text, has_more in self._drawings():
+            if cards.size(cards.markup(text)) <= room:
+                return text, has_more
+        return f"{counted(len(self._fields), 'field')} changed.", True
+
+    def _drawings(self) -> Iterator[tuple[str, bool]]:
+        if self._is_small():
+            yield self._draw(self._everything(prose_context=1), compact=False)
+            yield self._draw(self._everything(prose_context=0), compact=False)
+            yield self._draw(self._everything(prose_context=0), compact=True)
+        picks = self._picks()
+        for count in range(len(picks), -1, -1):
+            selection: _Selection = {}
+            for index, rows in picks[:count]:
+                selection[index] = list({*selection.get(index, ()), *rows})
+            yield self._draw(selection, compact=True)
+
+    def _is_small(self) -> bool:
+        if sum(field.removed + field.added or 1 for field in self._fields) > 3 * MAX_WHOLE_LINES:
+            return False
+        rows = (row for field in self._fields for row in rows_with_context(field, 0))
+        return sum(1 for row in rows if row.text.strip()) <= MAX_WHOLE_LINES
+
+    def _everything(self, prose_context: int) -> _Selection:
+        return {
+            index: list(rows_with_context(field, prose_context if field.kind is ValueKind.PROSE else 0))
+            for index, field in enumerate(self._fields)
+        }
+
+    def _picks(self) -> list[tuple[int, list[DiffRow]]]:
+        """Choose the lines of an excerpt, best first: a little from every field and place, then more."""
+        # Texts go first: among many changed settings, the one changed instruction must not be left out.
+        order = sorted(range(len(self._fields)), key=lambda index: -_weight(self._fields[index]))
+        picks, lines = [], 0
+        for index, rows in _in_turn(self._field_picks(index) for index in order[:MAX_EXCERPT_LINES]):
+            lines += len(rows) or 1
+            if lines > MAX_EXCERPT_LINES:
+                break
+            picks.append((index, rows))
+        return picks
+
+    def _field_picks(self, index: int) -> Iterator[tuple[int, list[DiffRow]]]:
+        field = self._fields[index]
+        if not field.edits:
+            yield index, []
+        # A line that was only moved or indented says less than a line with new words.
+        unchanged = {line.strip() for line in field.old} & {line.strip() for line in field.new} | {""}
+
+        def has_new_words(edit: Replacement) -> bool:
+            return any(field.new[line].strip() not in unchanged for line in edit.new)
+
+        edits = sorted(field.edits, key=has_new_words, reverse=True)[:MAX_EXCERPT_LINES]
+        for rows in _in_turn(_edit_picks(field, edit, unchanged) for edit in edits):
+            yield index, rows
+
+    def _draw(self, selection: _Selection, *, compact: bool) -> tuple[str, bool]:
+        blocks, has_more = [], False
+        for index in sorted(selection):
+            field, rows = self._fields[index], sorted(selection[index], key=lambda row: row.order)
+            lines: list[str] = []
+            for previous, row in zip([None, *rows], rows, strict=False):
+                line, is_shortened = self._line(index, row, compact)
+                position = markup.position_markup(field, row, previous) if field.is_text or compact else []
+                lines += [*position, line]
+                has_more = has_more or is_shortened
+            block = markup.field_markup(field, lines)
+            if left_out := _left_out(field, rows):
+                block = markup.stacked([block, markup.grey(left_out)])
+            new_lines_drawn = sum(1 for row in rows if row.sign is not Sign.REMOVED)
+            has_more_context = field.is_text and bool(rows) and new_lines_drawn < len(field.new)
+            has_more = has_more or bool(left_out) or has_more_context
+            blocks.append(block)
+        if undrawn := [field for index, field in enumerate(self._fields) if index not in selection]:
+            names = [markup.label_text(field) for field in undrawn[:MAX_NAMED]]
+            if len(undrawn) > MAX_NAMED:
+                names.append(f"and {counted(len(undrawn) - MAX_NAMED, 'more field')}")
+            blocks.append(markup.escaped(f"{'Also changed' if blocks else 'Changed'}: {', '.join(names)}."))
+            has_more = True
+        return markup.stacked(blocks), has_more
+
+    def _line(self, index: int, row: DiffRow, compact: bool) -> tuple[str, bool]:
+        """Draw one row, and say whether some of its changed text is left out."""
+        key = (index, row, compact)
+        if key not in self._lines:
+            segments = self._markers[index].segments(row)
+            parts: Sequence[Segment | str] = segments
+            if row.sign is Sign.KEPT:
+                parts = markup.shortened(segments, CONTEXT_MARGIN)
+            elif compact or len(row.text) > markup.LONG_LINE:
+                parts = markup.shortened(segments, WORD_MARGIN)
+            limit = EXCERPT_CHARACTERS if compact else cards.MESSAGE_BYTES
+            kept = markup.truncated(parts, limit)
+            line = markup.sign_markup(row) + "".join(markup.pieces_markup(self._fields[index], row, kept))
+            self._lines[key] = line, row.sign is not Sign.KEPT and kept != segments
+        return self._lines[key]
+
+
+def _weight(field: FieldDiff) -> int:
+    """Rank a field for an excerpt. An agent's own instruction or code matters more than a nested detail."""
+    is_writing = field.kind is not ValueKind.SETTING
+    if field.kind is ValueKind.CODE or (is_writing and len(field.path) == 1):
+        return 1
+    return 0
+
+
+def _edit_picks(field: FieldDiff, edit: Replacement, unchanged: set[str]) -> Iterator[list[DiffRow]]:
+    """Yield one place's lines, most telling first, each added line together with a removed one."""
+
+    def best(rows: Iterable[DiffRow]) -> list[DiffRow]:
+        ranked = sorted(rows, key=lambda row: (row.text.strip() in unchanged, not row.text.strip()))
+        return ranked[:MAX_EXCERPT_LINES]
+
+    added, removed = best(added_rows(field, edit)), best(removed_rows(field, edit))
+    pairs = {row: counterpart(field, row) for row in added}
+    unpaired = (row for row in removed if row not in pairs.values())
+    for row, other in pairs.items():
+        yield [row, other] if other else [row, *islice(unpaired, 1)]
+    for row in unpaired:
+        yield [row]
+
+
+def _in_turn(sources: Iterable[Iterator[T]]) -> Iterator[T]:
+    """Yield the first item of each source, then the second of each, and so on."""
+    for items in zip_longest(*sources):
+        yield from (item for item in items if item is not None)
+
+
+def _left_out(field: FieldDiff, rows: Sequence[DiffRow]) -> str:
+    removed = field.removed - sum(1 for row in rows if row.sign is Sign.REMOVED)
+    added = field.added - sum(1 for row in rows if row.sign is Sign.ADDED)
+    if not removed and not added:
+        return ""
+    counts = [f"{count:,} {verb}" for count, verb in ((removed, "removed"), (added, "added")) if count]
+    return f"…and {counted(removed + added, 'more changed line')} ({', '.join(counts)})"

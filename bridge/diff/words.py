@@ -1,0 +1,139 @@
+"""Finds the words that changed between the old and the new form of one line."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from bridge.diff.alignment import common_items
+
+# A few kept characters between two longer changes are a coincidence, and marking around them reads badly.
+MAX_COINCIDENCE = 8
+# Lines that share less than this part of the shorter one are different lines, and no word is marked.
+MIN_SHARED = 0.35
+
+# Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no spaces between words, so each character is a token.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
+_UNSPACED += "\U00020000-\U0003ffff"
+_WORD = re.compile(rf"[^\W{_UNSPACED}]+")
+_TOKEN = re.compile(rf"{_WORD.pattern}|[^ ]")
+_CONFUSABLE_ALPHABETS = ({"LATIN", "CYRILLIC"}, {"LATIN", "GREEK"}, {"CYRILLIC", "GREEK"})
+
+
+class WordState(Enum):
+    KEPT = auto()  # the other side has this text too
+    CHANGED = auto()
+    LOOKALIKE = auto()  # changed, though it reads the same as the other side's text
+    WHOLE = auto()  # a whole line that has no counterpart on the other side
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch of a line that is drawn in one way."""
+
+    text: str
+    mark: WordState
+
+
+def mark_words(old: str, new: str) -> tuple[list[Segment], list[Segment]]:
+    """Split both forms of a line into kept and changed segments."""
+    old_segments, new_segments = [], []
+    old_end = new_end = 0
+    for old_span, new_span in _without_coincidences(_changed_spans(old, new)):
+        mark = WordState.LOOKALIKE if _look_alike(old[old_span], new[new_span]) else WordState.CHANGED
+        old_segments += [Segment(old[old_end : old_span.start], WordState.KEPT), Segment(old[old_span], mark)]
+        new_segments += [Segment(new[new_end : new_span.start], WordState.KEPT), Segment(new[new_span], mark)]
+        old_end, new_end = old_span.stop, new_span.stop
+    old_segments.append(Segment(old[old_end:], WordState.KEPT))
+    new_segments.append(Segment(new[new_end:], WordState.KEPT))
+
+    shared = sum(len(each.text.strip()) for each in old_segments if each.mark is not WordState.CHANGED)
+    has_lookalike = any(each.mark is WordState.LOOKALIKE for each in old_segments)
+    if shared < MIN_SHARED * min(len(old.strip()), len(new.strip())) and not has_lookalike:
+        return [Segment(old, WordState.WHOLE)], [Segment(new, WordState.WHOLE)]
+    return [each for each in old_segments if each.text], [each for each in new_segments if each.text]
+
+
+def _tokens(line: str) -> list[tuple[int, int]]:
+    """Return the start and end of each word and each other character, leaving out spaces."""
+    spans = [match.span() for match in _TOKEN.finditer(line)]
+    if line.isascii():
+        return spans
+    # Python doesn't count combining marks, such as Hindi's vowels, as parts of a word.
+    joined: list[tuple[int, int]] = []
+    for start, end in spans:
+        touches = bool(joined) and joined[-1][1] == start
+        if touches and (
+            _is_combining(line[start])
+            or (_is_combining(line[start - 1]) and _WORD.match(line, start, start + 1))
+        ):
+            joined[-1] = (joined[-1][0], end)
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def _is_combining(character: str) -> bool:
+    is_variation_selector = "\ufe00" <= character <= "\ufe0f"
+    return unicodedata.category(character).startswith("M") and not is_variation_selector
+
+
+def _changed_spans(old: str, new: str) -> list[tuple[slice, slice]]:
+    """Return each stretch of the old line that differs, with what the new line has in its place.
+
+    Spaces take no part in the alignment, where they would match by chance. They are compared afterwards.
+    """
+    old_tokens, new_tokens = _tokens(old), _tokens(new)
+    common = common_items([old[a:b] for a, b in old_tokens], [new[a:b] for a, b in new_tokens])
+    kept = [(old_tokens[old_index], new_tokens[new_index]) for old_index, new_index in common]
+    kept.append(((len(old), len(old)), (len(new), len(new))))
+
+    spans = []
+    old_start = new_start = 0
+    for (old_end, old_next), (new_end, new_next) in kept:
+        removed, added = old[old_start:old_end], new[new_start:new_end]
+        if removed != added:
+            head = _common_spaces(removed, added)
+            tail = _common_spaces(removed[head:][::-1], added[head:][::-1])
+            spans.append((slice(old_start + head, old_end - tail), slice(new_start + head, new_end - tail)))
+        old_start, new_start = old_next, new_next
+    return spans
+
+
+def _common_spaces(one: str, other: str) -> int:
+    """Count the spaces that both texts start with."""
+    return min(len(text) - len(text.lstrip(" ")) for text in (one, other))
+
+
+def _without_coincidences(spans: list[tuple[slice, slice]]) -> list[tuple[slice, slice]]:
+    merged: list[tuple[slice, slice]] = []
+    for span in spans:
+        while merged:
+            previous = merged[-1]
+            between = span[0].start - previous[0].stop
+            if between > MAX_COINCIDENCE or between >= min(_length(previous), _length(span)):
+                break
+            span = slice(previous[0].start, span[0].stop), slice(previous[1].start, span[1].stop)
+            merged.pop()
+        merged.append(span)
+    return merged
+
+
+def _length(span: tuple[slice, slice]) -> int:
+    return int(max(side.stop - side.start for side in span))
+
+
+def _look_alike(old: str, new: str) -> bool:
+    """Whether the texts differ only in how accents are encoded, or in letters of look-alike alphabets."""
+    if old.isascii() and new.isascii():
+        return False
+    if unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):
+        return True
+    return len(old) == len(new) and all(
+        one == other or {_alphabet(one), _alphabet(other)} in _CONFUSABLE_ALPHABETS
+        for one, other in zip(old, new, strict=True)
+    )
+
+
+def _alphabet(character: str) -> str:
+    return unicodedata.name(character, "").partition(" ")[0]
