@@ -1,12 +1,13 @@
 """/watch: a space is told of changes made elsewhere, and of evaluation runs. It builds on changes."""
 
-from bridge.features.watching import digest, watch
-from bridge.features.watching.lookout import Sighting
+from bridge.features.watching import digest, rounds, watch
+from bridge.features.watching.news import Watch
+from bridge.features.watching.sighting import Sighting
 from bridge.relay.feature import Button, Command, Feature, NoticeKind, Role, in_transaction
 
 FEATURE = Feature(
     notices=(
-        NoticeKind(watch.Watch, Role.NOTE, lambda services, notice: None, watch.when_due),
+        NoticeKind(Watch, Role.NOTE, lambda services, notice: None, rounds.when_due),
         NoticeKind(digest.Digest, Role.NOTE, digest.message),
         NoticeKind(Sighting, Role.EXTRA),
     ),

@@ -1,89 +1,117 @@
-"""What has lately happened to an app, in names. Spaces that watch it with the same rights share one look."""
+"""Shares one reading of an app among all the spaces that watch it with the same rights.
 
-from contextlib import suppress
-from dataclasses import dataclass
+The first watch that finds the stored sighting out of date claims it and reads, and the others wait. A reading
+that runs out of time or meets a failure is stored as far as it got, and whichever watch comes next goes on.
+"""
 
-from bridge.base.errors import GoogleError
+from dataclasses import dataclass, replace
+
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.logs import Log
 from bridge.base.values import derived_id, to_json
-from bridge.chat import cards
-from bridge.features.changes.drawing import headline
+from bridge.features.watching.reading import AppReader, without_this_detail
+from bridge.features.watching.sighting import AppReading, ReadingStage, Sighting, with_reading_added
 from bridge.relay.services import Services
 from bridge.store import notices
 from bridge.store.connection import StoreUnavailable
+from bridge.store.database import Transaction
 from bridge.store.notices import Notice
 from bridge.store.turns import Origin
-from bridge.studio.resources import EvaluationRun
-from bridge.turn.resources import words
 
-MOST_RUNS = 30
-READING_SECONDS = 20
-ENDED = ("COMPLETED", "ERROR", "CANCELLED")
-
-
-@dataclass(frozen=True)
-class SeenChange:
-    id: str
-    time: float
-    path: str
-    author: str
-    what: str
+READING_SECONDS = 15  # after which no further step is begun, since a notice's job has only 40
+CLAIM_SECONDS = 45
+WAITING_SECONDS = 5  # between two checks of whether another watch has finished reading
+RETRY_SECONDS = (10, 20, 40, 120)  # after one failure in a row, two, three, and more
+ATTEMPTS_AT_A_DETAIL = 3
 
 
 @dataclass(frozen=True)
-class SeenRun:
-    id: str
-    time: float  # of its start. Google doesn't say when one ended.
-    title: str
-    by: str
-    state: str
-    passed: int
-    total: int
+class NotReadYet:
+    """The app is being read, or Google has just failed."""
+
+    ask_again_at: float
 
 
-@dataclass(frozen=True)
-class Sighting:
-    at: float
-    since: float
-    changes: tuple[SeenChange, ...]
-    runs: tuple[SeenRun, ...]  # that have ended, in the order of their starts
-    cut_short: bool = False
-    kind: str = "sighting"
+def look(
+    services: Services, app: str, owner: str, *, since: float, not_before: float
+) -> Sighting | NotReadYet:
+    """Return a sighting that reaches back to `since` and was finished at `not_before` or later.
 
-
-def look(services: Services, app: str, owner: str, *, since: float, not_before: float) -> Sighting:
-    """Raises GoogleError or SignInNeeded. Sharing only spares calls, so it may fail."""
-    name = derived_id(app, owner, Sighting.kind)
-    with suppress(StoreUnavailable), services.database.reading() as tx:
-        shared = (notice := notices.find(tx, name)) and notice.read(Sighting)
-        if shared and shared.at >= not_before and shared.since <= since:
-            return shared
-    sighting = _sight(services, app, since)
-    with suppress(StoreUnavailable), services.database.transaction(name) as tx:
-        nowhere = Origin(name, "", "", "", "", "", "")
-        notices.save(tx, Notice(name, "", "", nowhere, tx.now, to_json(sighting)))
-    return sighting
-
-
-def _sight(services: Services, app: str, since: float) -> Sighting:
-    at, changes, cut_short = services.runtime.now(), [], False
-    runs = [_seen(run) for run in services.studio.runs(app, MOST_RUNS) if run.state in ENDED]
+    Raises SignInNeeded, or a GoogleError for a refusal that trying again won't cure.
+    """
+    # Version 0.2 keeps sightings that may be incomplete, under a key without the last part.
+    key = derived_id(app, owner, Sighting.kind, "complete")
     try:
-        for entry in services.studio.changes_since(app, since):
-            if cut_short := services.runtime.now() > at + READING_SECONDS:
-                break
-            fields = ", ".join(map(words, entry.changed_fields)) if entry.verb == "update" else ""
-            what = cards.clip(": ".join(filter(None, (headline(entry), fields))), 200)
-            if entry.is_edit:
-                changes.append(
-                    SeenChange(entry.id, entry.time, entry.path, cards.clip(entry.author, 80), what)
-                )
-    except GoogleError as error:
-        if not (cut_short := error.code == 413):
-            raise
-    return Sighting(at, since, tuple(changes), tuple(sorted(runs, key=lambda run: run.time)), cut_short)
+        with services.database.transaction(key) as tx:
+            known = _load(tx, key)
+            if known.covers(since) and known.finished_at >= not_before:
+                return known
+            if waiting := _must_wait(known, tx.now):
+                return waiting
+            claimed = replace(known, busy_until=tx.now + CLAIM_SECONDS)
+            _save(tx, key, claimed)
+        after, refusal = _read_on(services, app, known, since)
+        with services.database.transaction(key) as tx:
+            if _load(tx, key).busy_until == claimed.busy_until:  # otherwise another watch has taken over
+                _save(tx, key, replace(after, busy_until=0))
+    except StoreUnavailable:
+        return NotReadYet(services.runtime.now() + WAITING_SECONDS)
+    if refusal:
+        raise refusal
+    if after.covers(since) and after.finished_at >= not_before:
+        return after
+    return NotReadYet(max(after.retry_at, services.runtime.now()))
 
 
-def _seen(run: EvaluationRun) -> SeenRun:
-    names = cards.clip(run.display_name, 60), cards.clip(run.initiated_by, 80)
-    counts = run.progress.passed_count, run.progress.total_count
-    return SeenRun(run.name.rpartition("/")[2], run.create_time.timestamp(), *names, run.state, *counts)
+def _must_wait(known: Sighting, now: float) -> NotReadYet | None:
+    if known.retry_at > now:
+        return NotReadYet(known.retry_at)
+    return NotReadYet(now + WAITING_SECONDS) if known.busy_until > now else None
+
+
+def _read_on(
+    services: Services, app: str, known: Sighting, since: float
+) -> tuple[Sighting, Exception | None]:
+    """Read for a while. Return what is then known, and the refusal that ended the reading, if one did."""
+    now = services.runtime.now
+    reader, stop_at = AppReader(services.studio, now, app, known), now() + READING_SECONDS
+    reading, failures = known.reading or AppReading(now(), since), known.failures
+    while reading.stage is not ReadingStage.DONE:
+        if now() > stop_at:
+            return replace(known, reading=reading, failures=failures), None
+        try:
+            reading, failures = reader.advance(reading), 0
+        except SignInNeeded as refusal:
+            return replace(known, reading=None), refusal
+        except GoogleError as error:
+            Log(app=app).warning("watch_failed", "Couldn't read a watched app.", **error.for_log())
+            failures += 1
+            gives_up = not error.passing or failures >= ATTEMPTS_AT_A_DETAIL
+            if gives_up and (further := without_this_detail(reading)):
+                reading, failures = further, 0
+            elif error.passing or (error.code == 400 and reading.page_token):
+                return _interrupted(known, reading, error, failures, now()), None
+            else:
+                return replace(known, reading=None), error
+    return with_reading_added(known, reading, now()), None
+
+
+def _interrupted(
+    known: Sighting, reading: AppReading, error: GoogleError, failures: int, now: float
+) -> Sighting:
+    """Return the state from which to try again. A new reading is begun only if this one is of no use."""
+    token_expired = error.code == 400
+    barely_begun = reading.stage in (ReadingStage.RUNS, ReadingStage.CHANGES) and not reading.page_token
+    pause = RETRY_SECONDS[min(failures, len(RETRY_SECONDS)) - 1]
+    kept = None if token_expired or barely_begun else reading
+    return replace(known, reading=kept, failures=failures, retry_at=now + pause)
+
+
+def _load(tx: Transaction, key: str) -> Sighting:
+    notice = notices.find(tx, key)
+    return notice.read(Sighting) if notice else Sighting()
+
+
+def _save(tx: Transaction, key: str, sighting: Sighting) -> None:
+    nowhere = Origin(key, "", "", "", "", "", "")
+    notices.save(tx, Notice(key, "", "", nowhere, tx.now, to_json(sighting)))

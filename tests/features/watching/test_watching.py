@@ -6,9 +6,9 @@ from bridge.sandbox.events import ALEX, DM, SAM, direct_chat, named_space
 from tests.features.changes.shop import (
     AGENT,
     NEW,
-    propose,
     stock,
 )
+from tests.features.watching.watchers import change_here, digests, edit, watch
 from tests.scenes import (
     PAT,
     click,
@@ -24,26 +24,6 @@ from tests.story import asked
 pytestmark = pytest.mark.both_wakers
 
 
-@pytest.fixture(autouse=True)
-def shop(world):
-    world.settings["approvers"] = PAT["email"]
-    stock(world)
-
-
-def watch(world, user=PAT, **where):
-    reply = say(world, "/watch", user=user, **where)
-    world.run(5)
-    return reply
-
-
-def digests(world):
-    return [read(message) for message in saying(world, "News of")]
-
-
-def edit(world, text="New."):
-    world.studio.edit(AGENT, {"instruction": text})
-
-
 def test_the_first_digest_is_of_the_last_day(world):
     world.studio.finish_run(APP, {"Refund": True, "Hours": False, "Greeting": True}, ago=2 * 86_400)
     world.studio.finish_run(
@@ -52,7 +32,7 @@ def test_the_first_digest_is_of_the_last_day(world):
     edit(world, "A customer's words")
     watch(world)
     assert read(world.answers[-1]).splitlines() == [
-        "The last day of support",
+        "support in the last 24 hours",
         "Evaluation run Nightly, by colleague@example.com",
         "1 of 3 passed (33%). Before: 2 of 3 passed (66%).",
         "Newly failing: Refund, Greeting",
@@ -81,7 +61,8 @@ def test_news_comes_within_five_minutes_and_once(world, switches):
     world.studio.finish_run(APP, {"Refund": False}, run=run)
     world.run(300)
     [digest] = digests(world)
-    assert ("Failing: Refund" in digest, "Updated the agent" in digest) == (True, True)
+    assert "Failing: Refund" in digest
+    assert "Updated the agent" in digest
     restart(world)
     world.run(1500)
     assert digests(world) == [digest]
@@ -100,9 +81,10 @@ def test_a_burst_across_a_look_is_one_message(world):
 @pytest.mark.parametrize("why", ["a late entry", "a long outage", "failures"])
 def test_nothing_is_missed(world, why):
     watch(world)
-    world.studio.switches.changelog_lag = 600 * (why == "a late entry")
-    for _ in range(5 * (why == "failures")):
-        world.studio.fail_next("changelogs.list", 503)
+    if why == "a late entry":
+        world.studio.switches.changelog_lag = 600
+    if why == "failures":
+        world.studio.fail_next("changelogs.list", 503, times=5)
     if why == "a long outage":
         world.process.kill()
     edit(world)
@@ -119,12 +101,6 @@ def test_a_change_and_an_undo_made_here_are_news_only_elsewhere(world):
     click(world, change_here(world), "Undo", PAT)
     world.run(600)
     assert {message.space for message in saying(world, "News of")} == {named_space("Other")["name"]}
-
-
-def change_here(world):
-    click(world, propose(world), "Approve", PAT)
-    world.run(300)
-    return saying(world, "What changed in")[-1]
 
 
 def test_idle_watches_share_two_calls_a_round(world):

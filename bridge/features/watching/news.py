@@ -1,0 +1,177 @@
+"""Decides what a space hasn't been told, when to tell it, and in which words. It is all pure."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import TypeVar
+
+from bridge.chat import cards
+from bridge.features.watching.sighting import LAG_SECONDS, RUN_SECONDS, SeenChange, SeenRun, Sighting
+
+T = TypeVar("T")
+
+FIRST_DIGEST_SECONDS = 86_400
+# All watches wake in the first seconds of each round, so that one reading serves them all.
+ROUND_SECONDS, STAGGER_SECONDS = 240, 20
+PROMISED_SECONDS = 300
+QUIET_SECONDS = 30  # without a change, after which a burst counts as over
+
+MAX_CHANGES = 15  # lines
+MAX_RUNS = 5
+MAX_COUNTED_AUTHORS = 5
+REMEMBERED_RUNS = 300  # beyond those of the latest sighting
+
+Paragraph = tuple[str, ...]  # a heading, and its lines
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A space's watch on an app, and how far the space has been told."""
+
+    app: str
+    owner: str
+    began: float
+    personal: bool  # it runs with its person's rights, or in their direct chat
+    external: bool  # outsiders can join its space
+    checked: float = 0  # the start of the last round that it saw, or 0 before its first digest
+    changes: tuple[str, ...] = ()  # the entries that need no telling, of those that could be seen again
+    runs: tuple[str, ...] = ()  # likewise
+    running: tuple[str, ...] = ()  # the runs whose end it waits for
+    digests: int = 0
+    refused: bool = False  # by Google, the last time
+    kind: str = "watch"
+
+    @property
+    def since(self) -> float:
+        """The time after which there may be a change that it hasn't seen."""
+        return self.checked - LAG_SECONDS if self.checked else self.began - FIRST_DIGEST_SECONDS
+
+
+@dataclass(frozen=True)
+class Byline:
+    """Who is behind a change."""
+
+    words: str  # such as "by kim@example.com", or "asked by Alex, approved by Pat"
+    link: str = ""  # to the thread in which it was made
+
+
+@dataclass(frozen=True)
+class ChangeLine:
+    text: str
+    link: str = ""
+
+
+def round_of(time: float) -> float:
+    return time // ROUND_SECONDS * ROUND_SECONDS
+
+
+def untold_changes(watch: Watch, seen: Sighting) -> list[SeenChange]:
+    told = set(watch.changes)
+    return [each for each in seen.changes if each.id not in told and each.time > watch.since]
+
+
+def untold_runs(watch: Watch, seen: Sighting) -> list[SeenRun]:
+    told, awaited = set(watch.runs), set(watch.running)
+    oldest = max(watch.began - FIRST_DIGEST_SECONDS, watch.since - RUN_SECONDS)
+    ended = (run for run in seen.runs if run.has_ended and run.id not in told)
+    return [run for run in ended if run.time > oldest or run.id in awaited]
+
+
+def should_wait_for_quiet(changes: Sequence[SeenChange], now: float) -> bool:
+    """Whether a burst of changes may still be going on, and its first can wait without being told late."""
+    if not changes:
+        return False
+    times = [each.time for each in changes]
+    can_wait = now + QUIET_SECONDS < min(times) + PROMISED_SECONDS - STAGGER_SECONDS
+    return can_wait and max(times) > now - QUIET_SECONDS
+
+
+def caught_up(watch: Watch, seen: Sighting, held_back: Collection[str]) -> Watch:
+    """Return the watch once it has dealt with all of a sighting but the entries that are held back."""
+    watch = replace(watch, checked=max(watch.checked, round_of(seen.at)), refused=False)
+    changes = (each.id for each in seen.changes if each.time > watch.since and each.id not in held_back)
+    ended = dict.fromkeys(run.id for run in seen.runs if run.has_ended)
+    others = [run for run in watch.runs if run not in ended][-REMEMBERED_RUNS:]
+    running = (run.id for run in seen.runs if not run.has_ended)
+    return replace(watch, changes=tuple(changes), runs=(*others, *ended), running=tuple(running))
+
+
+def describe_runs(runs: Sequence[SeenRun]) -> list[Paragraph]:
+    """Describe the latest runs, newest first, and count the others."""
+    newest_first = sorted(runs, key=lambda run: run.time, reverse=True)
+    paragraphs = [_describe_run(run) for run in newest_first[:MAX_RUNS]]
+    if rest := newest_first[MAX_RUNS:]:
+        outcomes = Counter(map(_outcome_of, rest))
+        counted = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
+        paragraphs.append((cards.more(len(rest), "evaluation run"), f"{counted}."))
+    return paragraphs
+
+
+def describe_changes(changes: Sequence[SeenChange], bylines: Mapping[str, Byline]) -> list[ChangeLine]:
+    """Describe the latest changes, newest first, and count the others by their authors.
+
+    Alike changes share a line. Authors take turns, so that an import can't crowd out a colleague's edit.
+    """
+    groups: dict[tuple[Byline, str, str], list[SeenChange]] = defaultdict(list)
+    for each in sorted(changes, key=lambda each: each.time)[::-1]:
+        byline = bylines.get(each.id) or Byline(f"by {each.author or 'an unnamed author'}")
+        groups[byline, each.path, each.what].append(each)
+    named = set(taking_turns(groups, lambda key: key[0].words)[:MAX_CHANGES])
+    lines, others = [], Counter[str]()
+    for key, alike in groups.items():
+        if key in named:
+            lines.append(_describe_alike(alike, key[0]))
+        else:
+            others[key[0].words] += len(alike)
+    for words, count in others.most_common(MAX_COUNTED_AUTHORS):
+        lines.append(ChangeLine(f"{_more_changes(count)} {words}"))
+    if count := sum(count for _, count in others.most_common()[MAX_COUNTED_AUTHORS:]):
+        lines.append(ChangeLine(f"{_more_changes(count)} by others"))
+    return lines
+
+
+def taking_turns(items: Iterable[T], owner_of: Callable[[T], str]) -> list[T]:
+    """Reorder items so that each owner's first comes before anyone's second, and so on."""
+    queues: dict[str, list[T]] = defaultdict(list)
+    for item in items:
+        queues[owner_of(item)].append(item)
+    return [item for turn in zip_longest(*queues.values()) for item in turn if item is not None]
+
+
+def _describe_alike(alike: Sequence[SeenChange], byline: Byline) -> ChangeLine:
+    text = alike[0].what
+    fields = dict.fromkeys(field for each in alike for field in each.fields or ())
+    if fields and all(each.fields is not None for each in alike):  # a partial list would mislead
+        text = cards.clip(f"{text}: {', '.join(fields)}", 200)
+    text += f", {byline.words}"
+    if len(alike) > 1:
+        text += f" ({len(alike):,} times)"
+    return ChangeLine(text, byline.link)
+
+
+def _more_changes(count: int) -> str:
+    return "…and 1 more change" if count == 1 else f"…and {count:,} more changes"
+
+
+def _describe_run(run: SeenRun) -> Paragraph:
+    heading = f"Evaluation run {run.title or run.id}"
+    if run.by:
+        heading += f", by {run.by}"
+    results = run.tally.in_words() if run.total else "It had no results"
+    if run.state != "COMPLETED":
+        ending = "It was cancelled." if run.state == "CANCELLED" else "It ended in an error."
+        has_verdicts = run.passed or run.failed
+        return heading, f"{ending} Until then, {results}." if has_verdicts else ending
+    before = f" Before: {run.before.in_words()}." if run.before else ""
+    return heading, f"{results}.{before}", *(run.verdicts or ())
+
+
+def _outcome_of(run: SeenRun) -> str:
+    if run.state == "CANCELLED":
+        return "cancelled"
+    if run.failed:
+        return "with failures"
+    if run.errored or run.state == "ERROR":
+        return "with errors"
+    return "passed" if run.tally.all_passed else "skipped in part or in full"

@@ -1,0 +1,207 @@
+"""Reads an app's runs and changelog from Google in small steps, any of which can be the last for a while."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from bridge.base.errors import GoogleError
+from bridge.base.wire import read_as
+from bridge.chat import cards
+from bridge.features.changes.drawing import headline
+from bridge.features.watching.news import MAX_RUNS, taking_turns
+from bridge.features.watching.sighting import (
+    LAG_SECONDS,
+    RUN_SECONDS,
+    AppReading,
+    ReadingStage,
+    SeenChange,
+    SeenRun,
+    Sighting,
+)
+from bridge.studio.client import Studio
+from bridge.studio.resources import EntryHead, EvaluationRun, path_of
+from bridge.studio.verdicts import compare_runs, evaluation_id, tally_of
+from bridge.turn.resources import words
+
+CLOCK_SECONDS = 2  # by which the clock at Google may be ahead of ours
+RUNS_A_PAGE = 30
+MAX_OPENED_ENTRIES = 30  # in one reading. Each is a call, and holds its resource twice.
+MAX_NAMED_EVALUATIONS = 8  # in one line
+HISTORY_RUNS = 100  # in which an evaluation's last verdict is looked for
+HISTORY_SECONDS = 12
+
+
+@dataclass(frozen=True)
+class AppReader:
+    studio: Studio
+    now: Callable[[], float]
+    app: str
+    known: Sighting
+
+    def advance(self, reading: AppReading) -> AppReading:
+        """Take the reading's next step. Raises GoogleError or SignInNeeded, and can then be tried again."""
+        steps = {
+            ReadingStage.RUNS: self._page_of_runs,
+            ReadingStage.CHANGES: self._page_of_changes,
+            ReadingStage.VERSIONS: self._drop_hidden_versions,
+            ReadingStage.FIELDS: self._open_an_entry,
+            ReadingStage.VERDICTS: self._compare_runs,
+        }
+        return steps[reading.stage](reading)
+
+    def _page_of_runs(self, reading: AppReading) -> AppReading:
+        """Runs are listed by their last update, so a page with only old endings is the last one needed."""
+        token = {"pageToken": reading.page_token} if reading.page_token else {}
+        page = self.studio.page(self.app, "evaluationRuns", pageSize=str(RUNS_A_PAGE), **token)
+        listed = [_seen_run(read_as(EvaluationRun, each)) for each in page.get("evaluationRuns", ())]
+        known = {run.id: run for run in self.known.runs}
+
+        def is_old(run: SeenRun) -> bool:
+            return known[run.id].has_ended if run.id in known else run.time <= reading.since - RUN_SECONDS
+
+        ended = [run for run in listed if run.has_ended]
+        if self.known.covers(reading.since):
+            reached_the_old = bool(ended) and all(map(is_old, ended))
+        else:
+            reached_the_old = bool(ended) and all(run.time <= reading.since - RUN_SECONDS for run in ended)
+        new = [run for run in listed if not (run.id in known and known[run.id].has_ended)]
+        reading = replace(reading, runs=tuple({run.id: run for run in (*reading.runs, *new)}.values()))
+        if reached_the_old or not page.get("nextPageToken"):
+            return _next_stage(reading)
+        return replace(reading, page_token=page["nextPageToken"])
+
+    def _page_of_changes(self, reading: AppReading) -> AppReading:
+        """The period has a fixed end and is read whole, so the order of Google's list doesn't matter."""
+        since = reading.since
+        if self.known.covers(since):
+            since = max(since, self.known.at - LAG_SECONDS)
+        until = reading.at + CLOCK_SECONDS
+        heads, token = self.studio.changelog_page(self.app, since, until, reading.page_token)
+        known = {each.id for each in (*self.known.changes, *reading.changes)}
+        new = [_seen_change(head) for head in heads if head.is_edit and head.id not in known]
+        reading = replace(reading, changes=(*reading.changes, *new), page_token=token)
+        if token:
+            return reading
+        updates = [each for each in reading.changes if each.verb == "update"]
+        newest_first = sorted(updates, key=lambda each: each.time, reverse=True)
+        chosen = taking_turns(newest_first, lambda each: each.author)[:MAX_OPENED_ENTRIES]
+        return _next_stage(replace(reading, to_open=tuple(each.id for each in chosen)))
+
+    def _drop_hidden_versions(self, reading: AppReading) -> AppReading:
+        """An evaluation may save a version for itself. Google leaves such a version out of its list."""
+        saved = {e.path for e in reading.changes if e.verb == "create" and e.path.startswith("versions/")}
+        hidden = saved - set(self._listed_versions()) if saved else set()
+        kept = (each for each in reading.changes if not (each.verb == "create" and each.path in hidden))
+        return _next_stage(replace(reading, changes=tuple(kept)))
+
+    def _listed_versions(self) -> Iterator[str]:
+        query = {"pageSize": "200", "fields": "nextPageToken,appVersions(name)"}
+        while True:
+            page = self.studio.page(self.app, "versions", **query)
+            yield from (path_of(each.get("name", "")) for each in page.get("appVersions", ()))
+            if not page.get("nextPageToken"):
+                return
+            query["pageToken"] = page["nextPageToken"]
+
+    def _open_an_entry(self, reading: AppReading) -> AppReading:
+        if not reading.to_open:
+            return _next_stage(reading)
+        wanted = reading.to_open[0]
+        changed = self.studio.entry(self.app, wanted).changed_fields
+        fields = tuple(cards.clip(words(field), 40) for field in changed)
+        changes = (replace(each, fields=fields) if each.id == wanted else each for each in reading.changes)
+        return replace(reading, changes=tuple(changes), to_open=reading.to_open[1:])
+
+    def _compare_runs(self, reading: AppReading) -> AppReading:
+        """Name the evaluations that matter in the latest runs that have just completed."""
+        was_running = {run.id for run in self.known.runs if not run.has_ended}
+        recent = [r for r in reading.runs if r.time > reading.since - RUN_SECONDS or r.id in was_running]
+        completed = sorted((run for run in recent if run.state == "COMPLETED"), key=lambda run: run.time)
+        if not completed:
+            return _next_stage(reading)
+        history = _RunHistory(self)
+        compared = {run.id: history.compared(run) for run in completed[-MAX_RUNS:]}
+        return _next_stage(replace(reading, runs=tuple(compared.get(run.id, run) for run in reading.runs)))
+
+
+def without_this_detail(reading: AppReading) -> AppReading | None:
+    """Return the reading past a step that keeps failing, or None if a digest can't do without that step."""
+    if reading.stage in (ReadingStage.RUNS, ReadingStage.CHANGES):
+        return None
+    return _next_stage(reading)
+
+
+class _RunHistory:
+    """An app's latest runs with their summaries, read once for all the runs that are compared with them."""
+
+    def __init__(self, reader: AppReader) -> None:
+        self._reader = reader
+        self._deadline = reader.now() + HISTORY_SECONDS
+        self._listed: dict[str, EvaluationRun] = {}
+        for run in reader.studio.runs(reader.app, HISTORY_RUNS):
+            self._listed[_id_of(run)] = run
+            if reader.now() > self._deadline:
+                break
+        self._whole = cache(self._read_whole)
+        self._titles = cache(self._read_titles)
+
+    def compared(self, seen: SeenRun) -> SeenRun:
+        comparison = compare_runs(self._whole(seen.id), self._before(seen))
+        lines = []
+        for label, evaluations in comparison.groups():
+            titles = [cards.clip(self._titles().get(each, each), 60) for each in evaluations]
+            lines.append(f"{label}: {', '.join(cards.first(titles, MAX_NAMED_EVALUATIONS))}")
+        return replace(seen, before=comparison.before, verdicts=tuple(lines))
+
+    def _before(self, seen: SeenRun) -> Iterator[EvaluationRun]:
+        """Yield the ended runs that began before that one, newest first, for as long as there is time."""
+        earlier = [run for run in map(_seen_run, self._listed.values()) if run.time < seen.time]
+        for run in sorted(earlier, key=lambda run: run.time, reverse=True):
+            if not self._listed[run.id].evaluation_run_summaries and self._reader.now() > self._deadline:
+                return
+            if run.has_ended:
+                yield self._whole(run.id)
+
+    def _read_whole(self, run: str) -> EvaluationRun:
+        """Google doesn't say whether a list has each run's summaries."""
+        listed = self._listed.get(run)
+        if listed and listed.evaluation_run_summaries:
+            return listed
+        return self._reader.studio.run(self._reader.app, run)
+
+    def _read_titles(self) -> dict[str, str]:
+        try:
+            evaluations = list(self._reader.studio.named(self._reader.app, "evaluations"))
+        except GoogleError as error:
+            if error.passing:
+                raise
+            return {}  # their ids will do
+        return {evaluation_id(each.name): each.title for each in evaluations}
+
+
+def _next_stage(reading: AppReading) -> AppReading:
+    stages = list(ReadingStage)
+    return replace(reading, stage=stages[stages.index(reading.stage) + 1], page_token="")
+
+
+def _id_of(run: EvaluationRun) -> str:
+    return run.name.rpartition("/")[2]
+
+
+def _seen_change(head: EntryHead) -> SeenChange:
+    return SeenChange(head.id, head.time, head.path, cards.clip(head.author, 80), headline(head), head.verb)
+
+
+def _seen_run(run: EvaluationRun) -> SeenRun:
+    tally = tally_of(run)
+    return SeenRun(
+        id=_id_of(run),
+        time=run.create_time.timestamp(),
+        title=cards.clip(run.display_name, 60),
+        by=cards.clip(run.initiated_by, 80),
+        state=run.state,
+        passed=tally.passed,
+        total=tally.total,
+        failed=tally.failed,
+        errored=tally.errored,
+    )

@@ -1,0 +1,112 @@
+"""What is known of an app's recent changes and evaluation runs. It holds only names and counts."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bridge.studio.verdicts import ENDED_STATES, Tally
+
+LAG_SECONDS = 900  # a changelog entry that shows up this late is still found
+# Google doesn't say when a run ended. One that began this long before a period may have ended within it.
+RUN_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class SeenChange:
+    """One changelog entry."""
+
+    id: str
+    time: float
+    path: str
+    author: str
+    what: str  # such as "Updated the agent Refunds"
+    verb: str = ""
+    fields: tuple[str, ...] | None = None  # that an update changed, in plain words. None if it wasn't read.
+
+
+@dataclass(frozen=True)
+class SeenRun:
+    """One evaluation run, which may still be going on."""
+
+    id: str
+    time: float  # of its start
+    title: str
+    by: str
+    state: str
+    passed: int
+    total: int
+    failed: int = 0
+    errored: int = 0
+    before: Tally | None = None  # of the last run of the same evaluations
+    verdicts: tuple[str, ...] | None = None  # lines that name its evaluations. None if they weren't read.
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ENDED_STATES
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(self.total, self.passed, self.failed, self.errored)
+
+
+class ReadingStage(StrEnum):
+    """The parts of a reading, in order. Only the first two are essential: the others add detail."""
+
+    RUNS = "runs"
+    CHANGES = "changes"
+    VERSIONS = "versions"
+    FIELDS = "fields"
+    VERDICTS = "verdicts"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class AppReading:
+    """A reading of an app that is under way. It is stored, so that it goes on where it was interrupted."""
+
+    at: float  # when it began, which is also the end of the period that it covers
+    since: float
+    stage: ReadingStage = ReadingStage.RUNS
+    page_token: str = ""
+    changes: tuple[SeenChange, ...] = ()  # only those that weren't known
+    runs: tuple[SeenRun, ...] = ()  # only those that weren't known to have ended
+    to_open: tuple[str, ...] = ()  # the entries whose changed fields are still to be read
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """All that happened to an app from `since` until `at`, and the state of the next reading."""
+
+    at: float = 0
+    since: float = 0
+    changes: tuple[SeenChange, ...] = ()  # oldest first
+    runs: tuple[SeenRun, ...] = ()  # in the order of their starts
+    finished_at: float = 0
+    reading: AppReading | None = None
+    busy_until: float = 0  # one watch is reading, and the others wait for it
+    retry_at: float = 0  # Google failed, and nobody asks again before then
+    failures: int = 0  # in a row
+    cut_short: bool = False  # only in the sightings that version 0.2 stored
+    kind: str = "sighting"
+
+    def covers(self, since: float) -> bool:
+        """Whether a finished reading reaches back that far."""
+        return bool(self.finished_at) and self.since <= since
+
+
+def with_reading_added(known: Sighting, reading: AppReading, now: float) -> Sighting:
+    """Return what is known once a reading has finished, without what is now too old to matter."""
+    changes = {each.id: each for each in (*known.changes, *reading.changes) if each.time > reading.since}
+    oldest = reading.since - RUN_SECONDS
+    runs = {
+        run.id: run
+        for run in known.runs
+        if run.time > oldest or (not run.has_ended and run.time > oldest - 7 * RUN_SECONDS)
+    }
+    runs |= {run.id: run for run in reading.runs}
+    return Sighting(
+        at=reading.at,
+        since=reading.since,
+        changes=tuple(sorted(changes.values(), key=lambda each: each.time)),
+        runs=tuple(sorted(runs.values(), key=lambda run: run.time)),
+        finished_at=now,
+    )
