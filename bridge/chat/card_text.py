@@ -1,5 +1,6 @@
 """Reads the text of a message's cards, ours or another app's, as Markdown."""
 
+import re
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
@@ -33,7 +34,10 @@ _STYLES = {
     "code": ChatStyle.CODE,
     "pre": ChatStyle.BLOCK,
 }
-_LAYOUT_TAGS = ("u", "font", "ul", "ol", "li", "br")
+_TAG_NAMES = "|".join([*_STYLES, "u", "font", "ul", "ol", "li", "br"])
+_ATTRIBUTE = r"""\s++[\w-]++=(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
+# Any other `<` is text. Escaping it also spares the parser broken tags, which take it quadratic time.
+_NOT_A_TAG = re.compile(rf"<(?!/?(?:{_TAG_NAMES})(?:{_ATTRIBUTE})*\s*+/?>)", re.IGNORECASE)
 
 
 def card_text(card: Json) -> Writing:
@@ -75,7 +79,7 @@ class _HtmlReader(HTMLParser):
     def read(self, text: str, *, is_html: bool) -> None:
         """Add one field's text, on lines of its own."""
         if is_html:
-            self.feed(text.replace("<!", "&lt;!"))  # the parser drops comments, and can fail on `<![`
+            self.feed(_NOT_A_TAG.sub("&lt;", text))
             self.close()
             self.reset()
         else:
@@ -92,8 +96,6 @@ class _HtmlReader(HTMLParser):
         elif tag == "li":
             self._end_line()
             self.handle_data("* ")
-        elif tag not in _LAYOUT_TAGS:
-            self.handle_data(self.get_starttag_text() or "")
 
     def handle_endtag(self, tag: str) -> None:
         if tag in self._open:
@@ -102,8 +104,6 @@ class _HtmlReader(HTMLParser):
                 self.spans.append(StyledRange(start, self._length, _STYLES[tag], address))
         elif tag in ("ul", "ol"):
             self._end_line()
-        elif tag not in _STYLES and tag not in _LAYOUT_TAGS:
-            self.handle_data(f"</{tag}>")
 
     def handle_data(self, data: str) -> None:
         if data:
