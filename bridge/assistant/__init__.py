@@ -1,1 +1,1 @@
-"""The assistant's side: its events, their framing, and the client."""
+"""The client for CX Agent Studio's assistant, with its events, histories and files."""

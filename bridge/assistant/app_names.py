@@ -1,4 +1,4 @@
-"""The configured apps, by the names that people know. An id may be a UUID, which tells nobody anything."""
+"""Gives the configured apps names that people recognise, since an app's id may be a UUID."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ RETRY_SECONDS = 60
 
 
 class AppNames:
-    """One for a process."""
+    """A cache of the apps' display names. Each process has one."""
 
     def __init__(self, apps: Sequence[str]) -> None:
         self._apps = apps
@@ -19,7 +19,10 @@ class AppNames:
         self.titles: dict[str, str] = {}
 
     def learn(self, assistant: Assistant, now: float) -> None:
-        """Never fails: the ids will do."""
+        """Fetch the display names if they are stale.
+
+        A failure is ignored, since ids can stand in for them.
+        """
         if now < self._stale_at:
             return
         learned = {}
@@ -29,15 +32,16 @@ class AppNames:
                     learned[app] = assistant.title_of(app)
                 except GoogleError as error:
                     if error.passing:
-                        break  # someone is waiting
+                        break  # someone is waiting, and the other apps would probably fail too
         self.titles = self.titles | learned
         self._stale_at = now + (FRESH_SECONDS if len(learned) == len(self._apps) else RETRY_SECONDS)
 
     def if_several(self, app: str) -> str:
+        """Return the app's name if more than one app is configured, and otherwise ""."""
         return self.of(app) if len(self._apps) > 1 else ""
 
     def of(self, app: str) -> str:
-        """No two apps get the same name."""
+        """Return the app's display name, adding its id or project if another app could have the same name."""
         _, project, _, location, _, app_id = app.split("/")
         others = [other for other in self._apps if other != app]
         if any(other.endswith(f"/{app_id}") for other in others):

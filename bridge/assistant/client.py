@@ -1,4 +1,4 @@
-"""Calls to the assistant. Each fails with GoogleError, and none repeats itself."""
+"""Makes calls to the assistant. A call that fails raises GoogleError, and is never retried here."""
 
 import weakref
 from collections.abc import Iterator
@@ -17,11 +17,11 @@ from bridge.base.values import Json
 from bridge.base.wire import Model, Wire, read_as
 
 API = "https://ces.googleapis.com/v1beta"
-# Not PROJECT_SCOPE: a conversation is about one configured app, and it would open the project's others.
+# PROJECT_SCOPE is left out: it would let a conversation about one app reach the project's other apps.
 CAPABILITIES = {"clientCapabilities": ["CONFIRMATION_CARDS", "CLIENT_MANAGED_LRO"]}
-BRIEF_SECONDS = 3  # for what a reply waits for, and can do without
+BRIEF_SECONDS = 3  # the timeout of optional calls that a reply to Chat waits for
 REPLY_BYTES = 64_000_000
-COPY_BYTES = 8_000_000  # in memory, where a history must be whole to be copied
+COPY_BYTES = 8_000_000  # the memory for copying a history, which has to be held whole
 
 
 class App(Wire):
@@ -29,6 +29,8 @@ class App(Wire):
 
 
 class Starter(Wire):
+    """A first question that the assistant suggests."""
+
     label: str = ""
     seed_prompt: str = ""
     send_message: str = ""
@@ -40,6 +42,8 @@ class StarterList(Wire):
 
 
 class EventStream:
+    """The events of one streamed reply, parsed as they arrive."""
+
     def __init__(self, download: Download, log: Log) -> None:
         self._download = download
         self._log = log
@@ -51,25 +55,27 @@ class EventStream:
 
 
 class Assistant:
-    """`session` is always a full resource name."""
+    """The assistant's API. `session` is always a full resource name."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
     def ask(self, session: str, request: Json, log: Log) -> EventStream:
+        """Send a request, and return the stream of its turn's events."""
         call = _call("POST", f"{session}:streamChatAiAssistant", request | CAPABILITIES, alt="sse")
         return EventStream(self._transport.download(call), log)
 
     def attach(self, session: str, cursor: int, log: Log) -> EventStream:
+        """Reconnect to the running turn, resuming from the sequence number `cursor`."""
         resume = {"resumeFromSequenceNumber": str(cursor)} if cursor else {}
         return self.ask(session, {"attachOnly": True, **resume}, log)
 
     def cancel(self, session: str) -> None:
-        """Stops whichever turn is running: the call can't name one."""
+        """Cancel whichever turn is running. The API has no way to name a turn."""
         self._transport.call(_call("POST", f"{session}:cancelAssistantTurn", {}))
 
     def read(self, session: str, words_since: Baseline | None = None) -> History:
-        """Only the messages after `words_since` have their text.
+        """Read a session's history. Only the messages after `words_since` keep their text.
 
         A session that doesn't exist yet, or has expired, reads as an empty one.
         """
@@ -81,6 +87,8 @@ class Assistant:
             raise
 
     def copy(self, session: str, to: str) -> None:
+        """Create the session `to`, with a copy of this session's messages."""
+
         def verbatim(reader: Reader) -> object:
             messages = reader.whole(COPY_BYTES, COPY_BYTES)
             claim.add(3 * claim.size)  # for writing them out again
@@ -100,6 +108,7 @@ class Assistant:
         return self._model(call, StarterList, fields(members_of(StarterList, Reader.whole)))
 
     def title_of(self, app: str) -> str:
+        """Return an app's display name, as one short line."""
         reply = self._model(replace(_call("GET", app), seconds=BRIEF_SECONDS), App)
         return " ".join(reply.display_name.split())[:80]
 
@@ -107,14 +116,17 @@ class Assistant:
         return self._model(_call("GET", name), model)
 
     def _model(self, call: Call, model: type[Model], shape: Shape | None = None) -> Model:
-        with ExitStack() as unless_read:
-            claim = unless_read.enter_context(Claim())
-            reply = self._shaped(call, shape or fields(members_of(model, Reader.gist)), claim)
+        """Make a call and parse its reply, whose memory stays claimed until the result is freed."""
+        with ExitStack() as on_failure:
+            claim = on_failure.enter_context(Claim())
+            reply = self._shaped(call, shape or fields(members_of(model, Reader.abridged)), claim)
             result = read_as(model, reply)
-            weakref.finalize(result, unless_read.pop_all().close)  # it counts for as long as it is held
+            weakref.finalize(result, on_failure.pop_all().close)
         return result
 
     def _shaped(self, call: Call, shape: Shape, claim: Claim) -> Json:
+        """Make a call, and return the parts of its reply that the shape keeps."""
+
         def read(chunks: Iterator[bytes]) -> Json:
             reader = Reader(chunks, claim, REPLY_BYTES)
             try:

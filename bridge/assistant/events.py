@@ -1,4 +1,4 @@
-"""The events of streamChatAiAssistant."""
+"""The events of streamChatAiAssistant, and their parser."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from bridge.base.logs import Log
 from bridge.base.wire import Wire
 
-DOCUMENT_CHARACTERS = 500_000  # that are kept of each
+DOCUMENT_CHARACTERS = 500_000  # how much of each document is kept
 
 
 class Text(Wire):
@@ -42,7 +42,7 @@ class ToolResponse(Wire):
 
 
 class Status(Wire):
-    """A progress note or, with a google.rpc.Code other than 0, the turn's failure."""
+    """A progress note. If its google.rpc.Code is not 0, it reports that the turn failed."""
 
     code: int = 0
     message: str = ""
@@ -76,6 +76,8 @@ class Target(Wire):
 
 
 class Confirmation(Questions):
+    """A request to approve a tool call, or to answer questions."""
+
     confirmation_id: str
     tool: str = ""
     context: str = ""
@@ -86,11 +88,13 @@ class Confirmation(Questions):
 
     @property
     def is_question(self) -> bool:
-        """Otherwise it asks leave to use its tool."""
+        """Whether this asks the person a question, rather than for permission to use a tool."""
         return bool(self.questions) or not self.tool or "ask_user" in self.tool
 
 
 class Artifact(Wire):
+    """A document that the assistant writes, or the next part of one."""
+
     artifact_id: str = ""
     state: str = ""
     display_name: str = ""
@@ -109,6 +113,8 @@ class Checkpoint(Wire):
 
 
 class Handoff(Wire):
+    """The server is closing this connection, and the client should attach again."""
+
     reason: str = ""
 
 
@@ -161,6 +167,7 @@ ENVELOPE = frozenset({"sequenceNumber", "eventId", "eventTime", "turnInProgress"
 
 
 def parse_event(raw: dict[str, Any], log: Log) -> StreamEvent:
+    """Parse one event. A part of an unknown kind or shape is logged and skipped."""
     contents: list[Content] = []
     for key, kind in KINDS.items():
         if raw.get(key) is None:

@@ -1,4 +1,4 @@
-"""The assistant's bucket: files going in, documents coming out."""
+"""Uploads people's files to the assistant's Cloud Storage bucket, and downloads its documents."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ STORAGE = "https://storage.googleapis.com"
 MOST_FILES = 5
 UPLOAD_SECONDS = 60
 
-# The endings that the assistant takes, each with its type and then that type's other names.
+# The file extensions that the assistant accepts, each with its MIME type and then that type's aliases.
 _BINARY = {
     "pdf": "application/pdf application/x-pdf",
     "png": "image/png image/x-png",
@@ -32,8 +32,8 @@ _TEXT = {
     "rtf": "application/rtf text/rtf",
     "css": "text/css",
 }
-_TYPES = {ending: types.split() for ending, types in (_BINARY | _TEXT).items()}
-# Other text, which goes as TXT. Browsers give many of these no type, or a wrong one: `.ts` is called a video.
+_TYPES = {extension: types.split() for extension, types in (_BINARY | _TEXT).items()}
+# Other text files are sent as .txt. Browsers give many of them no type, or a wrong one: video for `.ts`.
 _TEXT_NAME = re.compile(
     r".*\.(ya?ml|toml|ini|cfg|conf|config|properties|env|jsonl|ndjson|json[5c]|tsv|log|out|har|srt|vtt|text"
     r"|markdown|mdx|rst|adoc|tex|htm|ssml|xsd|svg|diff|patch|prompt|j2|jinja2?|tmpl|proto|textproto|txtpb|pbtxt"
@@ -50,33 +50,38 @@ KINDS = "PDF, PNG, JPEG, WAV, OGG, ZIP and text files"
 
 
 class Readable(NamedTuple):
-    name: str  # with an ending that the assistant takes
+    """How a file is uploaded, so that the assistant accepts it."""
+
+    name: str  # with an extension that the assistant accepts
     content_type: str
-    megabytes: int
+    megabytes: int  # the size limit
 
 
 def as_readable(name: str, content_type: str) -> Readable | None:
-    """None for a kind of file that the assistant can't read."""
+    """Choose a file's name, type and size limit, or return None if the assistant can't read its kind."""
     given = content_type.partition(";")[0].strip().lower()
-    _, dot, ending = name.lower().rpartition(".")
-    ending = ending if dot else ""
+    _, dot, extension = name.lower().rpartition(".")
+    extension = extension if dot else ""
     typed = [kind for kind, types in _TYPES.items() if given in types]
-    if typed and typed[0] in _BINARY and ending not in typed:
+    if typed and typed[0] in _BINARY and extension not in typed:
         kind = typed[0]
-    elif ending in _TYPES:
-        kind = ending
+    elif extension in _TYPES:
+        kind = extension
     elif _TEXT_NAME.fullmatch(name.lower()) or (not typed and _TEXT_TYPE.fullmatch(given)):
         kind = "txt"
     elif typed:
         kind = typed[0]
     else:
         return None
-    name = name if kind == ending else f"{name or 'file'}.{kind}"
+    name = name if kind == extension else f"{name or 'file'}.{kind}"
     return Readable(name, _TYPES[kind][0], 500 if kind == "zip" else 20)
 
 
 def default_bucket(app: str, id_of: Callable[[str], str] = str) -> str:
-    """The one that the console uses. Empty for a project number: anyone could own a bucket named so."""
+    """Return the bucket that the console uses for an app.
+
+    If only the project's number is known, return "", since anyone could own a bucket of that name.
+    """
     _, project, _, location, *_ = app.split("/")
     project = id_of(project)
     return "" if project.isdecimal() else f"{project}-agent-assist-artifacts-{continent(location)}"
@@ -93,7 +98,7 @@ class Storage:
     def upload(
         self, bucket: str, name: str, content_type: str, content: Callable[[], Iterator[bytes]]
     ) -> str:
-        """Returns the object's URI. An upload that breaks off leaves no object."""
+        """Upload an object, and return its URI. An upload that breaks off leaves no object."""
         call = Call(
             "POST",
             f"{STORAGE}/upload/storage/v1/b/{bucket}/o",

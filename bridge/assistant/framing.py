@@ -1,42 +1,45 @@
-"""Turns a reply's bytes, split anywhere, into JSON objects: from SSE, or from one array sent piecemeal."""
+"""Turns a streamed reply into JSON objects, wherever its chunks are split.
+
+The reply may be server-sent events, or one JSON array that arrives a little at a time.
+"""
 
 import codecs
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from bridge.assistant.reader import Reader, Shape, each, fields, words
+from bridge.assistant.reader import Reader, Shape, each, fields, full_text
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim
 
 EVENT_BYTES = 16_000_000
 
-# What people read or decide on is kept. Of anything else, such as a tool's result, the gist will do.
+# What people read or decide on is kept whole. Anything else, such as a tool's result, may be abridged.
 _CONTENTS: dict[str, Shape] = {
-    "textChunk": words,
-    "artifactChunk": fields({"contentDelta": words}, Reader.whole),
+    "textChunk": full_text,
+    "artifactChunk": fields({"contentDelta": full_text}, Reader.whole),
     "confirmationRequest": Reader.whole,
     "optionQuestionsChunk": Reader.whole,
     "uiEvent": Reader.whole,
-    "thoughtChunk": lambda reader: reader.gist(100_000),
-    "toolCall": fields({"args": lambda reader: reader.gist(1_000_000)}, Reader.gist),
-    "toolResponse": fields({}, Reader.gist),
+    "thoughtChunk": lambda reader: reader.abridged(100_000),
+    "toolCall": fields({"args": lambda reader: reader.abridged(1_000_000)}, Reader.abridged),
+    "toolResponse": fields({}, Reader.abridged),
 }
-_SNAPSHOT = fields({"events": each(fields(_CONTENTS, Reader.gist))}, Reader.gist)
-_EVENT = fields(_CONTENTS | {"resumeSnapshot": _SNAPSHOT}, Reader.gist)
+_SNAPSHOT = fields({"events": each(fields(_CONTENTS, Reader.abridged))}, Reader.abridged)
+_EVENT = fields(_CONTENTS | {"resumeSnapshot": _SNAPSHOT}, Reader.abridged)
 
 _DATA = b"data:"
 
 
 def read_objects(content_type: str, chunks: Iterator[bytes]) -> Iterator[dict[str, Any]]:
-    """Raises TooLarge before an event that is too large is whole."""
+    """Yield each event of a reply. An event that is too large raises TooLarge before it has all arrived."""
     is_sse = "text/event-stream" in content_type.lower()
     with Claim() as claim:
         reader = Reader(_sse_data(chunks) if is_sse else chunks, claim, EVENT_BYTES)
         try:
             while first := reader.peek():
                 for _ in reader.items() if first == "[" else [None]:
-                    previous = claim.size  # which the caller holds until it has the next
+                    previous = claim.size  # the last event, which the caller holds until it gets this one
                     value = _EVENT(reader)
                     claim.add(-previous)
                     reader.begin()
@@ -47,8 +50,8 @@ def read_objects(content_type: str, chunks: Iterator[bytes]) -> Iterator[dict[st
 
 
 def _sse_data(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The content of the data lines, without waiting for their ends. JSON itself says where an event ends."""
-    start, is_data = b"", None  # of this line; None until enough of it has come
+    """Yield the content of the `data:` lines as it arrives. The JSON itself shows where an event ends."""
+    start, is_data = b"", None  # the current line's start, and its kind once that is known
     for chunk in chunks:
         pieces = iter(chunk.splitlines(keepends=True))
         data: list[bytes] = []
@@ -56,7 +59,7 @@ def _sse_data(chunks: Iterator[bytes]) -> Iterator[bytes]:
             ended = piece.endswith((b"\r", b"\n"))
             if is_data is None:
                 start = (start + piece).removeprefix(codecs.BOM_UTF8)
-                if start.startswith(b"{"):  # an error, which Google writes bare and last
+                if start.startswith(b"{"):  # an error, which Google writes last and without `data:`
                     yield from chain([b"".join([*data, start, *pieces])], chunks)
                     return
                 if len(start) >= len(_DATA):

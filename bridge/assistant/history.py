@@ -1,4 +1,7 @@
-"""A session as the assistant stores it, and finding one request in it. No id names a turn."""
+"""Reads a session's stored history, and finds one request and its reply in it.
+
+Turns have no ids, so a request is found by its position, its text and its time.
+"""
 
 import itertools
 import re
@@ -12,7 +15,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bridge.assistant.events import Artifact, Confirmation, Content, Text
-from bridge.assistant.reader import WORDS, Reader, Shape, each, fields, members_of, words
+from bridge.assistant.reader import MAX_TEXT_CHARACTERS, Reader, Shape, each, fields, full_text, members_of
 from bridge.base.wire import Wire
 
 JOB_STATUS = "detached_assistant_status"
@@ -20,7 +23,7 @@ JOB_STATUS = "detached_assistant_status"
 
 @dataclass(frozen=True)
 class Baseline:
-    """Where the history stood when a request was sent."""
+    """How many messages the history had when a request was sent, and when it had last changed."""
 
     count: int = 0
     time: float = 0  # by the assistant's clock
@@ -28,6 +31,8 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Exchange:
+    """What the history holds about one request."""
+
     reply: tuple[Content, ...] | None  # None until the assistant has stored one
     latest: bool  # no other request came after it
 
@@ -51,13 +56,14 @@ class _HistoryEntry(Wire):
 
     @property
     def is_job_status(self) -> bool:
-        """A detached job writes these between turns, and they belong to none."""
+        """Whether this is only a detached job's status, which is stored between turns and belongs to none."""
         statuses = (chunk.typed_payload.type == JOB_STATUS and not chunk.text for chunk in self.chunks)
         return bool(self.chunks) and all(statuses)
 
 
 def _text_of(messages: Iterable[_HistoryEntry]) -> str:
-    texts, room = [], WORDS
+    """Join the messages' text, up to the length of the longest answer."""
+    texts, room = [], MAX_TEXT_CHARACTERS
     for chunk in (chunk for message in messages for chunk in message.chunks):
         texts.append(chunk.text[:room])
         room -= len(texts[-1])
@@ -101,13 +107,14 @@ class History(Wire):
 
     @property
     def last_request(self) -> str:
+        """The text of the latest request that has any."""
         texts = (_text_of([stored]).strip() for stored in reversed(self.messages) if stored.role == "user")
         return next(filter(None, texts), "")
 
     def exchange(self, since: Baseline, message: str = "") -> Exchange | None:
-        """The first request after the baseline, or the first with this message."""
+        """Find the first request after the baseline, or the first one there that contains `message`."""
         later = [n for n in range(since.count, len(self.messages)) if not self.messages[n].is_job_status]
-        start = next((n for n in later if self._opens(self.messages[n], since, message)), None)
+        start = next((n for n in later if self._begins_exchange(self.messages[n], since, message)), None)
         if start is None:
             return None
         end = next((n for n in later if n > start and self.messages[n].role == "user"), len(self.messages))
@@ -127,7 +134,7 @@ class History(Wire):
         return any(stored_at and stored_at.timestamp() > time for stored_at in times)
 
     def job_status(self, job: str) -> dict[str, Any]:
-        """The latest word on a detached job."""
+        """Return a detached job's latest status, or an empty dict if it has none."""
         chunks = (chunk for stored in reversed(self.messages) for chunk in reversed(stored.chunks))
         for payload in (chunk.typed_payload for chunk in chunks):
             value = payload.value or {}
@@ -137,23 +144,27 @@ class History(Wire):
         return {}
 
     @staticmethod
-    def _opens(stored: _HistoryEntry, since: Baseline, message: str) -> bool:
+    def _begins_exchange(stored: _HistoryEntry, since: Baseline, message: str) -> bool:
+        """Whether a stored message is the request that we are looking for, or the start of its reply."""
         if stored.role == "user":
             return message in _text_of([stored])
-        # A request without words may leave no message of its own. Its reply is then told by its time
-        # from the previous turn's, which may be stored late.
+        # A request without text may leave no message of its own. Only the time then tells its reply from
+        # the previous turn's reply, which may have been stored late.
         return not message and stored.event_time is not None and stored.event_time.timestamp() > since.time
 
 
-_TYPED = fields(members_of(_TypedPayload, Reader.gist))
+_TYPED = fields(members_of(_TypedPayload, Reader.abridged))
 _PAYLOAD = fields({"confirmationRequest": Reader.whole})
-_CHUNK = fields({"text": words, "payload": _PAYLOAD, "typedPayload": _TYPED})
+_CHUNK = fields({"text": full_text, "payload": _PAYLOAD, "typedPayload": _TYPED})
 _OUTLINE = fields({"text": lambda reader: reader.whole(1), "typedPayload": _TYPED})
 _ENVELOPE = members_of(_HistoryEntry, Reader.whole)
 
 
 def session_shape(words_since: Baseline | None) -> Shape:
-    """Of earlier messages, only their roles, their times and word of detached jobs are kept."""
+    """Return the shape that reads a session, keeping the text of the messages after `words_since`.
+
+    Of earlier messages, it keeps only their roles, their times and the statuses of detached jobs.
+    """
     numbers = itertools.count()
 
     def message(reader: Reader) -> Any:
@@ -165,8 +176,9 @@ def session_shape(words_since: Baseline | None) -> Shape:
 
 
 def _chunks(reader: Reader, *, in_full: bool) -> Any:
+    """Read a message's chunks. Keep job statuses and, if `in_full`, also text and confirmation requests."""
     if reader.peek() != "[":
-        return reader.gist()
+        return reader.abridged()
     kept, dropped = [], False
     for _ in reader.items():
         before = reader.claim.size
@@ -178,4 +190,5 @@ def _chunks(reader: Reader, *, in_full: bool) -> Any:
             case _:
                 reader.claim.resize(before)
                 dropped = True
-    return [*kept, {}] if kept and dropped else kept  # or it could pass for a job's status alone
+    # An empty chunk stands for those dropped, so that the message doesn't pass for only a job's status.
+    return [*kept, {}] if kept and dropped else kept

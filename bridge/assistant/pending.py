@@ -1,4 +1,4 @@
-"""Finds work that outlasts its turn in a tool's result. Tools and scripts announce it in many shapes."""
+"""Finds background work that a tool's result announces. Tools and scripts announce it in many shapes."""
 
 import json
 import re
@@ -10,28 +10,30 @@ DETACHED = "detached_assistant"
 EVALUATION = "run_evaluation"
 JOB_PREFIX = "guddelon-"
 
-_WRAPPERS = ("call_kestrel_tool", "run_kestrel_python")
-_NESTS = ("pending_lro", "output", "result", "rpc_calls", "stdout")
+_WRAPPER_TOOLS = ("call_kestrel_tool", "run_kestrel_python")
+_NESTING_KEYS = ("pending_lro", "output", "result", "rpc_calls", "stdout")
 _OBJECT = re.compile(r'\{\s*"')
-_DEPTH = 6
-_FALSE_STARTS = 200  # each may cost a pass over the text
+_MAX_DEPTH = 6
+_MAX_FALSE_STARTS = 200  # braces that begin no valid JSON; each may cost a pass over the text
 
 
 @dataclass(frozen=True)
 class Pending:
-    name: str  # an operation's, an evaluation run's, or a detached job's id
+    """Work that goes on after its turn has ended."""
+
+    name: str  # the name of an operation or an evaluation run, or the id of a detached job
     type: str
     target: str = ""  # what it works on: a run, or a job's memo
 
 
 def pending_in(result: object, tool: str = "") -> list[Pending]:
-    """Each piece of work once, though a script's result may repeat it with more or less detail."""
+    """List the background work in a tool's result, merging repeated announcements of the same work."""
     found: dict[str, Pending] = {}
-    for new in _announced(result, "", _DEPTH):
+    for new in _announced(result, "", _MAX_DEPTH):
         old = found.get(new.name, new)
         found[new.name] = Pending(new.name, old.type or new.type, old.target or new.target)
     targets = {each.target for each in found.values()}
-    fallback = "" if tool in _WRAPPERS else tool[:80]
+    fallback = "" if tool in _WRAPPER_TOOLS else tool[:80]
     return [
         replace(each, type=each.type or (EVALUATION if is_run(name) or is_run(each.target) else fallback))
         for name, each in found.items()
@@ -44,6 +46,7 @@ def is_run(name: str) -> bool:
 
 
 def _announced(value: object, kind: str, depth: int) -> Iterator[Pending]:
+    """Search a value for announcements. `kind` is the type of work that an enclosing object named."""
     inner: list[object] = []
     if isinstance(value, str) and ("PENDING" in value or JOB_PREFIX in value):
         inner += _objects_in(value)
@@ -51,17 +54,18 @@ def _announced(value: object, kind: str, depth: int) -> Iterator[Pending]:
         inner += value
     elif isinstance(value, dict):
         stated = _first(value, "operation_type", "operationType", "tool")[:80]
-        kind = stated if stated and stated not in _WRAPPERS else kind
+        kind = stated if stated and stated not in _WRAPPER_TOOLS else kind
         if pending := _read(value, kind):
             yield pending
-        inner += (value.get(key) for key in _NESTS)
+        inner += (value.get(key) for key in _NESTING_KEYS)
         if isinstance(result := value.get("result"), dict):
-            inner += (each for key, each in result.items() if key not in _NESTS)
+            inner += (each for key, each in result.items() if key not in _NESTING_KEYS)
     for each in inner if depth else ():
         yield from _announced(each, kind, depth - 1)
 
 
 def _read(value: dict[str, Any], kind: str) -> Pending | None:
+    """Return the work that this object itself announces, if any."""
     waits = "PENDING" in (value.get("status"), value.get("lro_status"))
     name = _first(value, "operation", "operation_name", "operationName")
     if (job := _first(value, "job_id") or name).startswith(JOB_PREFIX):
@@ -75,13 +79,14 @@ def _read(value: dict[str, Any], kind: str) -> Pending | None:
 
 
 def _first(value: dict[str, Any], *keys: str) -> str:
+    """Return the first of these members that is a non-empty string."""
     return next((text[:500] for key in keys if isinstance(text := value.get(key), str) and text), "")
 
 
 def _objects_in(printed: str) -> Iterator[object]:
-    """The JSON objects in a script's output, whatever stands around them."""
+    """Yield the JSON objects in a script's output, whatever text surrounds them."""
     decoder, at, false_starts = json.JSONDecoder(), 0, 0
-    while false_starts < _FALSE_STARTS and (start := _OBJECT.search(printed, at)):
+    while false_starts < _MAX_FALSE_STARTS and (start := _OBJECT.search(printed, at)):
         try:
             value, at = decoder.raw_decode(printed, start.start())
         except (ValueError, RecursionError):

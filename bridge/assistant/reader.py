@@ -1,7 +1,9 @@
-"""Reads JSON as it arrives, and holds only what is to be kept.
+"""Reads JSON as it arrives, and holds in memory only the parts that are wanted.
 
-Parsed whole, 16 MB of JSON can take 400 MB, and nearly all of a large reply is bulk that nobody reads. So a
-*shape* says what to keep of each value. The rest is passed over, checked only for its quotes and brackets.
+Parsed whole, 16 MB of JSON can take 400 MB, and nearly all of a large reply is bulk that nobody reads. So
+the caller passes a *shape*: a function that reads one value from a `Reader` and returns what to keep of it.
+`Reader.whole` and `Reader.abridged` are shapes, and `fields` and `each` combine shapes for objects and
+arrays. Whatever a shape leaves out is skipped, and checked only for balanced quotes and brackets.
 """
 
 import codecs
@@ -17,93 +19,104 @@ from typing import Any, TypeVar
 from bridge.base.memory import Claim, TooLarge
 from bridge.base.wire import Wire
 
-WORDS = 1_000_001  # characters: one more than an answer may have, so that a cut is noticed
-LONG = 50_000  # at the start of any other string
-TAIL = 10_000  # and at its end, where a script prints its result
-SHORT = 500  # at each end, once the room for bulk is used up
-WHOLE_BYTES = 1_000_000
-BULK_BYTES = 4_000_000
-SPARE_BYTES = 30_000  # for the short members that follow bulk, such as a status
-CONTAINER_BYTES = 300  # with a share of the model that it may become
-MOST_ENTRIES = 500_000  # that are looked at one by one
-MOST_DEPTH = 100
+MAX_TEXT_CHARACTERS = 1_000_001  # one more than an answer may have, so that a cut is noticed
+HEAD_CHARACTERS = 50_000  # kept at the start of any other string
+TAIL_CHARACTERS = 10_000  # kept at its end, where a script prints its result
+SHORT_CHARACTERS = 500  # kept at each end, once an abridged value has used up its room
+WHOLE_BYTES = 1_000_000  # the default limit of `Reader.whole`
+BULK_BYTES = 4_000_000  # the default limit of `Reader.abridged`
+SPARE_BYTES = 30_000  # beyond that limit, for short members such as a status
+CONTAINER_BYTES = 300  # the memory of one list or dict, and of the model that it may become
+MAX_ENTRIES = 500_000  # array items and object members that are read one by one
+MAX_DEPTH = 100
 
-# Repeats are counted, since each takes memory to match. Possessive ones misbehave before Python 3.11.5.
+# `_SKIPPABLE` matches JSON with balanced brackets, up to four deep. Repetitions are bounded because each one
+# takes memory to match, and possessive repetitions of a group misbehave before Python 3.11.5.
 _FLAT = r'[^"\[\]{}]++|"(?>(?:[^"\\]++|\\.){0,500})"'
 _BALANCED = _FLAT
 for _ in range(4):
     _BALANCED = rf"{_FLAT}|[\[{{](?>(?:{_BALANCED}){{0,500}})[\]}}]"
-_PASSABLE = re.compile(rf"(?>(?:{_BALANCED}){{0,500}})")
-_STEPS = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")  # in and out, as signed bytes
-_NO_STEP = bytes(set(range(256)) - set(b"[{]}"))
+_SKIPPABLE = re.compile(rf"(?>(?:{_BALANCED}){{0,500}})")
+_DEPTH_CHANGES = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")  # +1 and -1, as signed bytes
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _SPACE = re.compile(r"[ \t\r\n]*")
 _SCALAR = re.compile(r"[\w.+-]{0,4000}")
 # As much of a string as can be decoded by itself: no part of an escape, nor half of a surrogate pair.
 _CHARACTERS = re.compile(
     r'(?:[^"\\]++|\\[^u]|\\u(?![dD][89abAB])....|\\u....(?=[^\\]|\\[^u]|\\u....)(?:\\u[dD][c-fC-F]..)?)*'
 )
-_PAIR = 12  # characters in the longest escape
+_LONGEST_ESCAPE = 12  # the characters of an escaped surrogate pair
 
 Shape = Callable[["Reader"], Any]
 T = TypeVar("T")
 
 
 class Reader:
-    """Fails with ValueError on what isn't JSON, and with TooLarge. What it keeps is added to the claim."""
+    """A cursor over a stream of JSON.
 
-    def __init__(self, chunks: Iterator[bytes], claim: Claim, most_bytes: int) -> None:
+    Its methods raise ValueError if the input isn't JSON, and TooLarge if it is over a limit. The memory of
+    what it keeps is added to `claim`.
+    """
+
+    def __init__(self, chunks: Iterator[bytes], claim: Claim, max_bytes: int) -> None:
         self.claim = claim
-        self._chunks, self._most_bytes = chunks, most_bytes
+        self._chunks, self._max_bytes = chunks, max_bytes
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._text, self._at = "", 0
         self._spare = 0
         self.begin()
 
     def begin(self) -> None:
-        """The limits count from here."""
+        """Reset the limits, so that they count from the next value."""
         self._bytes = self._entries_seen = 0
         self._bulk: Counter[int] = Counter()
 
     def peek(self) -> str:
-        """The first character of what comes next, or nothing at the end."""
-        while not (character := self._pass(_SPACE)) and self._fill():
+        """Return the next character that is not whitespace, or "" at the end of the input."""
+        while not (character := self._advance(_SPACE)) and self._fill():
             pass
         return character
 
     def items(self) -> Iterator[None]:
-        """Stops before each item of an array, for the caller to read or skip it."""
+        """Yield before each item of an array. The caller must then read or skip the item."""
         return self._entries("[", "]")
 
     def members(self) -> Iterator[str]:
+        """Yield each key of an object. The caller must then read or skip its value."""
         for _ in self._entries("{", "}"):
-            key = self._string(SHORT)
+            key = self._string(SHORT_CHARACTERS)
             self._expect(":")
             yield key
 
     def hold(self, value: T) -> T:
+        """Add a value's own memory to the claim, and return the value."""
         self.claim.add(CONTAINER_BYTES if isinstance(value, dict | list) else sys.getsizeof(value) + 16)
         return value
 
     def skip(self) -> None:
+        """Skip the next value."""
         if self.peek() in ("[", "{"):
             self._at += 1
-            self._leave()
+            self._skip_rest()
         else:
-            self._leaf(0)
+            self._scalar(0)
 
-    def whole(self, longest: int = LONG, most_bytes: int = WHOLE_BYTES) -> Any:
-        """Every value or TooLarge, though a string may lose its middle."""
-        limit = self.claim.size + most_bytes
+    def whole(self, longest: int = HEAD_CHARACTERS, max_bytes: int = WHOLE_BYTES) -> Any:
+        """Read the next value with all its parts, or raise TooLarge if it takes more than `max_bytes`.
+
+        A string of more than `longest` characters keeps only its start and its end.
+        """
+        limit = self.claim.size + max_bytes
 
         def value(depth: int) -> Any:
-            if depth > MOST_DEPTH:
+            if depth > MAX_DEPTH:
                 raise TooLarge
             if (first := self.peek()) == "[":
                 result: Any = [value(depth + 1) for _ in self.items()]
             elif first == "{":
                 result = {self.hold(key): value(depth + 1) for key in self.members()}
             else:
-                result = self._leaf(longest)
+                result = self._scalar(longest)
             self.hold(result)
             if self.claim.size > limit:
                 raise TooLarge
@@ -111,61 +124,63 @@ class Reader:
 
         return value(0)
 
-    def gist(self, most_bytes: int = BULK_BYTES) -> Any:
-        """As much as there is room for. Then arrays end, and objects keep a few more members, cut short.
+    def abridged(self, max_bytes: int = BULK_BYTES) -> Any:
+        """Read as much of the next value as fits in `max_bytes`, and skip the rest.
 
-        Values that are read with the same limit share it.
+        When the room is used up, arrays end, and objects keep only a few more members, with shortened
+        strings. Values that are read with the same limit share that room.
         """
         self._spare = 0
-        return self._gist(most_bytes, 0)
+        return self._abridged(max_bytes, 0)
 
-    def _gist(self, most_bytes: int, depth: int) -> Any:
+    def _abridged(self, max_bytes: int, depth: int) -> Any:
         def has_room() -> bool:
-            return self._bulk[most_bytes] < most_bytes and self.claim.is_easy and depth < MOST_DEPTH
+            return self._bulk[max_bytes] < max_bytes and self.claim.is_easy and depth < MAX_DEPTH
 
         def hold(value: T) -> T:
             before, was_spare = self.claim.size, not has_room()
             self.hold(value)
-            self._bulk[most_bytes] += self.claim.size - before
-            self._spare += (self.claim.size - before) * was_spare
+            self._bulk[max_bytes] += self.claim.size - before
+            if was_spare:
+                self._spare += self.claim.size - before
             return value
 
         if (first := self.peek()) == "[":
             items: list[Any] = hold([])
             for _ in self.items():
                 if not has_room():
-                    self._leave()
+                    self._skip_rest()
                     break
-                items.append(self._gist(most_bytes, depth + 1))
+                items.append(self._abridged(max_bytes, depth + 1))
             return items
         if first == "{":
             members: dict[str, Any] = hold({})
             for key in self.members():
                 # An inner object leaves some of the spare room to those around it.
                 if not has_room() and self._spare >= SPARE_BYTES // (depth + 1):
-                    self._leave()
+                    self._skip_rest()
                     break
-                members[hold(key)] = self._gist(most_bytes, depth + 1)
+                members[hold(key)] = self._abridged(max_bytes, depth + 1)
             return members
-        return hold(self._leaf(LONG if has_room() else SHORT))
+        return hold(self._scalar(HEAD_CHARACTERS if has_room() else SHORT_CHARACTERS))
 
     def _entries(self, opener: str, closer: str) -> Iterator[None]:
         self._expect(opener)
         while self.peek() != closer:
             self._entries_seen += 1
-            if self._entries_seen > MOST_ENTRIES:
+            if self._entries_seen > MAX_ENTRIES:
                 raise TooLarge
             yield
             if self.peek() != closer:
                 self._expect(",")
         self._at += 1
 
-    def _leave(self) -> None:
-        """Passes over the rest of the array or object that is open."""
+    def _skip_rest(self) -> None:
+        """Skip the rest of the array or object that is open."""
         depth = 1
         while depth:
             text = self._text
-            if (character := self._pass(_PASSABLE)) == '"':
+            if (character := self._advance(_SKIPPABLE)) == '"':
                 self._string(0)
             elif not character and not self._fill():
                 raise ValueError("cut short")
@@ -173,20 +188,26 @@ class Reader:
                 self._at += 1
                 depth += 1 if character in "[{" else -1
             if self._text is not text:
-                depth = self._leap(depth)
+                depth = self._skip_buffered(depth)
 
-    def _leap(self, depth: int) -> int:
-        """Passes over all that has arrived, unless the end is in it. It only saves time, and much of it."""
+    def _skip_buffered(self, depth: int) -> int:
+        """Skip all the buffered text, unless the open container ends in it, and return the new depth.
+
+        This is a shortcut for speed: it counts the brackets outside strings in bulk.
+        """
         text = self._text[self._at :]
         parts = text.replace("\\\\", "..").replace('\\"', "..").split('"')
         open_string = len(parts[-1]) + 1 if len(parts) % 2 == 0 else 0
-        steps = array("b", "".join(parts[::2]).encode().translate(_STEPS, _NO_STEP).replace(b"\1\xff", b""))
+        steps = array(
+            "b", "".join(parts[::2]).encode().translate(_DEPTH_CHANGES, _NOT_BRACKETS).replace(b"\1\xff", b"")
+        )
         if min(accumulate(steps, initial=depth)) <= 0:
             return depth
         self._at += len(text) - open_string
         return depth + sum(steps)
 
-    def _leaf(self, longest: int) -> Any:
+    def _scalar(self, longest: int) -> Any:
+        """Read a string, a number, a boolean or null."""
         if self.peek() == '"':
             return self._string(longest)
         while self._end_of(_SCALAR) == len(self._text) and self._fill():
@@ -195,25 +216,26 @@ class Reader:
         return json.loads(self._text[start : self._at])
 
     def _string(self, longest: int) -> str:
-        """One that is too long keeps its start and its end."""
+        """Read a string. If it has more than `longest` characters, keep only its start and its end."""
         self._expect('"')
         head, room, tail, rest, before = [], longest, "", 0, self.claim.size
         while True:
-            start, closed = self._at, self._pass(_CHARACTERS) == '"'
+            start, closed = self._at, self._advance(_CHARACTERS) == '"'
             piece = self._text[start : self._at]
             piece = json.loads(f'"{piece}"') if "\\" in piece else piece
             if room:
                 head.append(piece[:room])
             if len(piece) > room and longest:
-                tail, rest = (tail + piece[room:])[-min(longest, TAIL) :], rest + len(piece) - room
+                tail, rest = (tail + piece[room:])[-min(longest, TAIL_CHARACTERS) :], rest + len(piece) - room
             if closed:
                 self._at += 1
                 self.claim.resize(before)
-                return "".join([*head, "…" * (rest > len(tail)), tail])
+                ellipsis = "…" if rest > len(tail) else ""
+                return "".join([*head, ellipsis, tail])
             if room:
                 self.claim.add(2 * sys.getsizeof(head[-1]))  # joining will copy it
                 room -= len(head[-1])
-            if len(self._text) - self._at >= _PAIR or not self._fill():
+            if len(self._text) - self._at >= _LONGEST_ESCAPE or not self._fill():
                 raise ValueError("a string is broken")
 
     def _expect(self, character: str) -> None:
@@ -225,41 +247,47 @@ class Reader:
         match = pattern.match(self._text, self._at)
         return match.end() if match else self._at
 
-    def _pass(self, pattern: re.Pattern[str]) -> str:
-        """Returns the character that stopped it, if that has arrived."""
+    def _advance(self, pattern: re.Pattern[str]) -> str:
+        """Move past what the pattern matches. Returns the next character, or "" if it hasn't arrived."""
         self._at = self._end_of(pattern)
         return self._text[self._at : self._at + 1]
 
     def _fill(self) -> bool:
+        """Add the next chunk to the buffer. Returns False at the end of the input."""
         if (chunk := next(self._chunks, None)) is None:
             return False
         self._bytes += len(chunk)
-        if self._bytes > self._most_bytes:
+        if self._bytes > self._max_bytes:
             raise TooLarge
         self._text, self._at = self._text[self._at :] + self._decode(chunk), 0
         return True
 
 
-def words(reader: Reader) -> Any:
-    """Text that people will read."""
-    return reader.whole(WORDS, 5 * WORDS)
+def full_text(reader: Reader) -> Any:
+    """Read text that people will see, which is kept up to the length of the longest answer."""
+    return reader.whole(MAX_TEXT_CHARACTERS, 5 * MAX_TEXT_CHARACTERS)
 
 
 def each(shape: Shape) -> Shape:
+    """Return the shape of an array whose items have this shape."""
+
     def read(reader: Reader) -> Any:
         if reader.peek() != "[":
-            return reader.gist()
+            return reader.abridged()
         return reader.hold([shape(reader) for _ in reader.items()])
 
     return read
 
 
 def fields(shapes: Mapping[str, Shape], others: Shape | None = None) -> Shape:
-    """An object. Without a shape for the other members, they are left out."""
+    """Return the shape of an object, given a shape for each key.
+
+    Other members are read with `others`, or left out if that is None.
+    """
 
     def read(reader: Reader) -> Any:
         if reader.peek() != "{":
-            return reader.gist()
+            return reader.abridged()
         members = {}
         for key in reader.members():
             if shape := shapes.get(key, others):
@@ -272,4 +300,5 @@ def fields(shapes: Mapping[str, Shape], others: Shape | None = None) -> Shape:
 
 
 def members_of(model: type[Wire], shape: Shape) -> dict[str, Shape]:
+    """Give each of a model's fields the same shape, under its Python name and its JSON name."""
     return {key: shape for name, field in model.model_fields.items() for key in (name, field.alias or name)}

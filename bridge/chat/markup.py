@@ -1,7 +1,8 @@
-"""Reads the styles of a message from its `formattedText`, which is its `text` with Chat's markup put in.
+"""Reads the styles of a message whose `formattedText` is in Chat's own markup.
 
-That markup has no escapes, so only the text tells the tilde of `~5 minutes` from one that strikes: a mark is
-markup if the text lacks it at that place. The two are walked side by side, once.
+That markup has no escapes, so only the plain `text` tells the tilde of `~5 minutes` from one that strikes
+text out: a mark is markup if the text lacks it at that place. The two are compared side by side, in one
+pass.
 """
 
 import re
@@ -25,7 +26,10 @@ _STYLES = {"*": ChatStyle.BOLD, "_": ChatStyle.ITALIC, "~": ChatStyle.STRUCK, "`
 
 
 def without_markup(formatted: str) -> str:
-    """A guess at the text, for when Chat's own doesn't fit."""
+    """Guess the plain text by removing pairs of marks.
+
+    This is for when the message's own text doesn't match.
+    """
 
     def inside(pair: re.Match[str]) -> str:
         return pair["block"] or pair["code"] or without_markup(pair[pair.lastindex or 0])
@@ -34,7 +38,10 @@ def without_markup(formatted: str) -> str:
 
 
 def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0) -> list[StyledRange] | None:
-    """None if it has words that the text lacks. `gaps` are the starts and ends of what it may leave out."""
+    """Return the styles as ranges of `text`, or None if `formatted` has words that `text` lacks.
+
+    `gaps` maps the start of each stretch of `text` that `formatted` may leave out to its end.
+    """
     walk = _Walk(text, gaps, start)
     if not all(map(walk.step, _TOKEN.finditer(formatted))):
         return None
@@ -43,19 +50,23 @@ def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0)
 
 
 class _Walk:
+    """Follows the plain text while it is given the tokens of the formatted text, and collects the styles."""
+
     def __init__(self, text: str, gaps: Mapping[int, int], start: int) -> None:
         self.spans: list[StyledRange] = []
         self.open: dict[ChatStyle, str] = {}  # with the mark that will close it, or a link's address
-        self._starts: dict[ChatStyle, int] = {}  # of those that have text by now
+        self._starts: dict[ChatStyle, int] = {}  # of the open styles that cover some text already
         self._text, self._gaps, self._first, self._at = text, gaps, start, start
         self._in_item = self._item_ended = False  # a line of a list or a quote
 
     def step(self, token: re.Match[str]) -> bool:
+        """Read one token. Returns False if it is a word that the text lacks."""
         piece = token[0]
         if self._item_ended and not token["markers"] and piece != "\n":
-            self._add("\n")  # or Markdown would take this line as more of the last
+            self._add("\n")  # without a blank line, Markdown would continue the item
         self._item_ended = piece == "\n" and self._in_item
-        self._in_item &= piece != "\n"
+        if piece == "\n":
+            self._in_item = False
         if token["word"]:
             return self._find(piece)
         if token["marks"]:
@@ -77,6 +88,7 @@ class _Walk:
             self.spans.append(StyledRange(start, self._at, style, self.open.pop(style)))
 
     def _take(self, piece: str, at: int) -> bool:
+        """Move past `piece` if the text has it at this position, and return whether it did."""
         if not self._text.startswith(piece, at):
             return False
         for style in self.open:
@@ -85,6 +97,7 @@ class _Walk:
         return True
 
     def _find(self, word: str) -> bool:
+        """Move past a word, skipping gaps and punctuation but not another word."""
         at = self._at
         while not self._take(word, at):
             if at not in self._gaps and (at == len(self._text) or self._text[at].isalnum()):
@@ -93,6 +106,10 @@ class _Walk:
         return True
 
     def _marks(self, marks: str) -> None:
+        """Read a run of one mark.
+
+        Those that the text has too are literal, and the rest close or open a style.
+        """
         mark, ahead = marks[0], self._text[self._at : self._at + len(marks)]
         literal = ahead[: len(ahead) - len(ahead.lstrip(mark))]
         count = len(marks) - len(literal)
@@ -108,11 +125,12 @@ class _Walk:
             self._take(literal, self._at)
 
     def _markers(self, markers: str) -> None:
-        """They replace any that the text has in their place."""
+        """Add a line's bullet or quote marks, in place of any that the text has there."""
         while self._text.startswith("\n", self._at):
             self._at += 1
         mid_line = self._at > self._first and self._text[self._at - 1] != "\n"
-        self._add("\n" * mid_line + markers.replace("•", "*"))
+        line_break = "\n" if mid_line else ""
+        self._add(line_break + markers.replace("•", "*"))
         if own := _OWN_MARKERS.match(self._text, self._at):
             self.spans.append(StyledRange(*own.span(), ChatStyle.OMITTED))
             self._at = own.end()

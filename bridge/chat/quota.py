@@ -1,4 +1,4 @@
-"""Who may write to Chat next. Pure: the store keeps these values, for all turns and processes."""
+"""Decides who may write to a space next. It does no I/O: the store keeps these values for all processes."""
 
 import zlib
 from dataclasses import dataclass, field
@@ -14,7 +14,11 @@ TICKET_GRACE = 0.5
 
 
 class Priority(Enum):
-    """A head start in a space's queue, so that nothing starves, and a share of the project's burst."""
+    """How urgent a write is.
+
+    A higher priority is a head start in the space's queue, so a long wait still wins and no write starves.
+    It also lets the write run further ahead of the project's steady rate.
+    """
 
     URGENT = (30.0, 5.0)  # a stream's opening, its first text, a commit
     TEXT = (20.0, 2.5)
@@ -27,6 +31,8 @@ class Priority(Enum):
 
 @dataclass
 class Ticket:
+    """A writer's place in a space's queue. The lowest rank goes first."""
+
     since: float
     rank: float
     expires: float
@@ -34,7 +40,10 @@ class Ticket:
 
 @dataclass
 class SpaceSlot:
-    """One write at a time. The pause counts from a write's end, as only then has it surely reached Chat."""
+    """The right to make the next write in a space, which one writer holds at a time.
+
+    The pause between writes counts from the end of one, since only then has it surely reached Chat.
+    """
 
     free_at: float = 0
     holder: str = ""
@@ -43,11 +52,11 @@ class SpaceSlot:
     def ask(
         self, writer: str, priority: Priority, *, project_busy_until: float, now: float, gap: float
     ) -> float:
-        """Takes the slot and returns 0, or returns the seconds after which to ask again."""
+        """Take the slot and return 0, or join the queue and return how many seconds to wait."""
         self.queue = {name: ticket for name, ticket in self.queue.items() if ticket.expires > now}
         since = self.queue.pop(writer).since if writer in self.queue else now
         rank = since - priority.head_start
-        if self.holder == writer:  # it never learned that it got the slot
+        if self.holder == writer:  # it was given the slot before, but never got that answer
             wait = 0.0
         elif now < self.free_at:
             wait = gap if self.holder else self.free_at - now
@@ -64,6 +73,7 @@ class SpaceSlot:
         return wait
 
     def release(self, writer: str, *, free_at: float) -> None:
+        """Give up the slot, and let nobody take it before `free_at`."""
         if self.holder == writer:
             self.holder, self.free_at = "", free_at
         else:
@@ -71,5 +81,5 @@ class SpaceSlot:
 
 
 def spread(key: str) -> float:
-    """Jitter between 0 and 1 that a simulation can reproduce."""
+    """Return jitter between 0 and 1. It depends only on the key, so that a simulation can reproduce it."""
     return zlib.crc32(key.encode()) / 2**32

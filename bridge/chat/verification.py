@@ -18,13 +18,13 @@ GOOGLE_ISSUERS = ("https://accounts.google.com", "accounts.google.com")
 GOOGLE_KEYS = "https://www.googleapis.com/oauth2/v1/certs"
 CHAT_KEYS = f"https://www.googleapis.com/service_accounts/v1/metadata/x509/{CHAT_ACCOUNT}"
 
-# Anyone can send an unknown key id, so that may cause only so many fetches.
+# Anyone can send a token with an unknown key id, so the fetches that it causes are rate-limited.
 REFETCH_SECONDS = 30
 FETCH_SECONDS = 5
 
 
 class BadToken(Exception):
-    """The message is for the log: it names the claim that failed and the setting to change."""
+    """A request's token was refused. The message, for the log, names the claim and the setting to change."""
 
     def __init__(self, claim: str, message: str) -> None:
         super().__init__(message)
@@ -32,11 +32,13 @@ class BadToken(Exception):
 
 
 class KeysUnavailable(Exception):
-    pass
+    """Google's certificates couldn't be fetched, so no token can be checked."""
 
 
 class _Keys:
-    """One issuer's certificates, kept for as long as Google says, and longer while it can't be reached."""
+    """Caches one issuer's certificates for as long as Google says, and longer while Google can't be
+    reached.
+    """
 
     def __init__(self, url: str, session: requests.Session, clock: Callable[[], float]) -> None:
         self._url, self._session, self._clock = url, session, clock
@@ -45,6 +47,7 @@ class _Keys:
         self._fresh_until = self._refetch_at = 0.0
 
     def including(self, key_id: str) -> dict[str, str]:
+        """Return the certificates, fetching them again first if this key is unknown."""
         if key_id in self._keys:
             self._renewal.prompt(lambda: self._clock() >= max(self._fresh_until, self._refetch_at))
             return self._keys
@@ -67,6 +70,8 @@ class _Keys:
 
 
 class Verifier:
+    """Checks the signed tokens of Chat, of Cloud Tasks and of a person's sign-in."""
+
     def __init__(
         self, url: str, project_number: str, session: requests.Session, clock: Callable[[], float]
     ) -> None:
@@ -76,6 +81,7 @@ class Verifier:
         self._chat_keys = _Keys(CHAT_KEYS, session, clock)
 
     def verify(self, authorization: str) -> None:
+        """Raise BadToken unless this Authorization header is Chat's, for our own app."""
         claims = self._signed_claims(_bearer(authorization))
         if claims["iss"] == CHAT_ACCOUNT:
             _expect(claims, "aud", self._project_number, "BRIDGE_PROJECT_NUMBER")
@@ -93,7 +99,10 @@ class Verifier:
             raise BadToken("email_verified", "The token's email is not verified, so it is not from Chat.")
 
     def verify_task(self, authorization: str, url: str, account: str) -> None:
-        """Neither its audience nor its account is one that `verify` takes, nor the other way round."""
+        """Raise BadToken unless this Authorization header is from our Cloud Tasks queue.
+
+        Its audience and account differ from Chat's, so neither token passes for the other.
+        """
         claims = self._from_google(_bearer(authorization))
         _expect(claims, "aud", url, "BRIDGE_URL")
         _expect(claims, "email", account, "BRIDGE_TASKS_ACCOUNT")
@@ -101,7 +110,7 @@ class Verifier:
             raise BadToken("email_verified", "The token's email is not verified.")
 
     def account_in(self, id_token: str, client_id: str) -> str:
-        """The number of the Google account that signed in."""
+        """Verify a sign-in's ID token, and return the number of its Google account."""
         claims = self._from_google(id_token)
         _expect(claims, "aud", client_id, "BRIDGE_OAUTH_CLIENT_ID")
         return str(claims.get("sub"))
@@ -113,6 +122,7 @@ class Verifier:
         return claims
 
     def _signed_claims(self, token: str) -> Mapping[str, Any]:
+        """Check a token's signature and expiry, and return its claims."""
         try:
             # The unverified issuer only chooses whose keys must have signed the token.
             issuer, header = jwt.decode(token, verify=False).get("iss"), jwt.decode_header(token)

@@ -58,7 +58,7 @@ def test_values_are_skipped_and_read_as_json_reads_them(skipped, kept, size, esc
     first, second = (json.dumps(value, ensure_ascii=escaped) for value in (skipped, kept))
     source = Reader(pieces(f"{'[' * depth}{first}{']' * depth} {second} {second}", size), Claim(), 10**6)
     source.skip()
-    assert (source.whole(), source.gist(), source.peek()) == (kept, kept, "")
+    assert (source.whole(), source.abridged(), source.peek()) == (kept, kept, "")
 
 
 @pytest.mark.parametrize("bulk", BULK)
@@ -154,7 +154,10 @@ def test_a_copy_is_verbatim_or_refused():
         posted.append(call.body)
         return call.read(pieces(json.dumps({"messages": messages})))
 
-    posted, messages = [], [said("model", {"text": "a" * 2 * reader.WORDS, "unknown": [1.5, None]})]
+    posted, messages = (
+        [],
+        [said("model", {"text": "a" * 2 * reader.MAX_TEXT_CHARACTERS, "unknown": [1.5, None]})],
+    )
     Assistant(SimpleNamespace(call=call)).copy(SESSION, SESSION + "2")
     assert posted[-1]["assistantSessionMessages"] == messages
     messages *= 5

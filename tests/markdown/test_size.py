@@ -8,7 +8,7 @@ import pytest
 from markdown_it.parser_inline import ParserInline
 
 from bridge.chat.markdown import Rendering
-from bridge.chat.markdown.work import MOST_WORK
+from bridge.chat.markdown.work import MAX_WORK
 from tests.markdown.reading import assert_safe, chunked, marks, message, render, size, streamed
 
 SHAPES = {
@@ -37,7 +37,7 @@ COSTLY = [
 @pytest.fixture
 def little_work(monkeypatch):
     """The bounds for an answer of 5,000 characters, in place of a million."""
-    monkeypatch.setattr("bridge.chat.markdown.rendering.MOST_WORK", MOST_WORK // 200)
+    monkeypatch.setattr("bridge.chat.markdown.rendering.MAX_WORK", MAX_WORK // 200)
     monkeypatch.setattr("bridge.chat.markdown.rendering.FREE_REREADING", 500)
 
 
@@ -99,7 +99,7 @@ def test_blank_lines_past_the_bound_fill_no_messages(little_work):
 @pytest.mark.parametrize("shape", ["list", "code", "quote", "paragraph"])
 def test_an_ordinary_answer_is_within_the_bound(monkeypatch, shape):
     unbounded = render(*chunks(shape, 20_000))
-    monkeypatch.setattr("bridge.chat.markdown.rendering.MOST_WORK", MOST_WORK // 50)
+    monkeypatch.setattr("bridge.chat.markdown.rendering.MAX_WORK", MAX_WORK // 50)
     assert render(*chunks(shape, 20_000)) == unbounded
 
 
@@ -109,7 +109,7 @@ def test_tiny_feeds_are_read_together_once_they_have_cost_too_much(little_work, 
 
 
 def test_a_table_of_200_columns_is_kept_in_little_memory(monkeypatch):
-    monkeypatch.setattr("bridge.chat.markdown.rendering.MOST_WORK", MOST_WORK // 20)
+    monkeypatch.setattr("bridge.chat.markdown.rendering.MAX_WORK", MAX_WORK // 20)
     source = "|h" * 200 + "\n" + "|-" * 200 + "\n" + ("|a" * 200 + "\n") * 122
     tracemalloc.start()
     try:

@@ -1,4 +1,4 @@
-"""Where a bare address ends, and which addresses Chat may link to."""
+"""Finds where a bare address ends, and decides which addresses Chat may link to."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _LINKABLE = re.compile(r"https?://[^/\s]|mailto:\S", re.IGNORECASE)
 _STOP = re.compile(r'\*\*|~~|[\s<>`"\[\]]|[^\w\x00-\x7f]|(?<=[0-9A-Za-z/])(?=[\u3041-\u3096](?<!/.))')
 _HOST_BEFORE_WORDS = re.compile(rf"://[0-9A-Za-z.:-]+[0-9A-Za-z](?=[{UNSPACED}])")
 _JOINERS = "\u00b7\u200c\u200d\u2010\u2011\u2013\u2019\u30fb"  # part of the address, if a letter follows
-_TRAILERS = ".,:;!?*~'\\" + _JOINERS
+_TRAILING_PUNCTUATION = ".,:;!?*~'\\" + _JOINERS
 
 
 def linkable(target: str) -> str:
@@ -52,7 +52,7 @@ def _continues_word(character: str, following: str) -> bool:
     return unicodedata.category(character).startswith("M")
 
 
-def without_trailers(address: str, also: str = "") -> str:
+def without_trailing_punctuation(address: str, also: str = "") -> str:
     """Remove the punctuation at the end that belongs to the sentence, and any of the characters in `also`."""
     unclosed = []
     for bracket in re.finditer(r"[\[\]]", address):
@@ -62,8 +62,8 @@ def without_trailers(address: str, also: str = "") -> str:
             unclosed.pop()
     if unclosed:
         address = address[: unclosed[0]]
-    address = address.rstrip(_TRAILERS + also)
+    address = address.rstrip(_TRAILING_PUNCTUATION + also)
     unopened = address.count(")") - address.count("(")
     while unopened > 0 and address.endswith(")"):
-        address, unopened = address[:-1].rstrip(_TRAILERS + also), unopened - 1
+        address, unopened = address[:-1].rstrip(_TRAILING_PUNCTUATION + also), unopened - 1
     return address

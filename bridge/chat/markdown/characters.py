@@ -1,4 +1,4 @@
-"""Which characters may reach Chat, and between which of them text may be cut."""
+"""Cleans the characters that go to Chat, and finds where text can be cut without splitting a character."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ def clean(text: str) -> str:
 
 
 class Cleaner:
-    """`clean` for a stream, whose chunks may end in the middle of a CRLF or a surrogate pair."""
+    """Applies `clean` to a stream, whose chunks may end in the middle of a CRLF or a surrogate pair."""
 
     def __init__(self) -> None:
         self.half_pair = ""
@@ -40,7 +40,7 @@ class Cleaner:
 
 
 def cluster_start(text: str, index: int) -> int:
-    """The nearest cut at or before `index` that splits no emoji sequence or accented letter."""
+    """Return the nearest position at or before `index` that splits no emoji sequence or accented letter."""
     for cut in range(index, max(0, index - _LONGEST_CLUSTER), -1):
         if not _continues_cluster(text, cut):
             return cut

@@ -1,6 +1,7 @@
-"""A code block as it arrives. Each line is a piece, and a very long line several.
+"""Renders a code block as it arrives.
 
-Lines written with their newlines, and not ended one by one, share pieces.
+Each line that is ended with `end_line` becomes a piece, and a very long line becomes several. Lines that
+are passed to `write` together with their newlines share pieces.
 """
 
 import re
@@ -12,22 +13,24 @@ from bridge.chat.markdown.layout import Block, Layout, Nesting
 FENCE = "```"
 
 _LONGEST_SLICE = 400
-_MOST_NEWLINES = 8  # blank lines live in a lead, which has to stay small
+_MAX_NEWLINES = 8  # blank lines are part of the next piece's lead, which has to stay small
 _LANGUAGE = re.compile(r"\s*([A-Za-z0-9_+#.-]{1,30})(?:\s+|$)")
 
 
 def split_info(info: str) -> tuple[str, str]:
-    """A fence's language, and whatever else was written after the fence."""
+    """Split the text after an opening fence into the language and whatever follows it."""
     language = _LANGUAGE.match(info)
     return (language[1], info[language.end() :]) if language else ("", info.strip())
 
 
-def unable_to_close(fence: str, code: str) -> str:
-    """The code, with an invisible change to each line that would end the block that it is in."""
+def with_fences_defused(fence: str, code: str) -> str:
+    """Put a zero-width space before each line of code that would close the fence around it."""
     return re.sub(rf"(?m)^(?=[ \t]*{fence}`*[ \t]*$)", ZERO_WIDTH_SPACE, code) if fence in code else code
 
 
 class Code:
+    """One code block."""
+
     def __init__(self, layout: Layout, containers: Nesting, fence: str = FENCE, language: str = "") -> None:
         self._layout = layout
         self._block = Block(containers, fence=fence, language=language)
@@ -38,12 +41,13 @@ class Code:
         self._line += text
         while len(self._line) > _LONGEST_SLICE + TAG_LENGTH:
             end = self._line.rfind("\n", 1, _LONGEST_SLICE)
-            if not (newlines := int(end > 0)):
+            newlines = 1 if end > 0 else 0
+            if not newlines:
                 end = cluster_start(self._line, _LONGEST_SLICE)
                 # A tag is defused only if one piece holds all of its start.
                 bracket = self._line.rfind("<", end - TAG_LENGTH, end)
                 end = bracket if bracket > 0 else end
-            if self._line[:end].strip():  # or whole messages could be blank
+            if self._line[:end].strip():  # blank slices are dropped, or a whole message could be blank
                 self._add(self._layout, self._line[:end])
                 self._newlines = newlines
             self._line = self._line[end + newlines :]
@@ -52,7 +56,7 @@ class Code:
         if self._line:
             self._add(self._layout, self._line)
             self._newlines = 0
-        self._line, self._newlines = "", min(self._newlines + 1, _MOST_NEWLINES)
+        self._line, self._newlines = "", min(self._newlines + 1, _MAX_NEWLINES)
 
     def close(self, *, cut_short: bool = False) -> None:
         self.end_line()
@@ -61,6 +65,7 @@ class Code:
             self._layout.add_code(Block(self._block.containers, fence=FENCE), self._block.language)
 
     def draft(self, layout: Layout) -> bool:
+        """Add the unfinished line to a draft, and return whether a message could end here."""
         before, bracket, after = self._line.rpartition("<")
         shown = before if bracket and may_be_tag(bracket + after) else self._line
         if shown.strip():
@@ -68,5 +73,5 @@ class Code:
         return not self._line
 
     def _add(self, layout: Layout, code: str) -> None:
-        inert = unable_to_close(self._block.fence, defuse(code))
+        inert = with_fences_defused(self._block.fence, defuse(code))
         layout.add_code(self._block, inert, newlines=self._newlines)

@@ -1,7 +1,7 @@
-"""Code that goes on until a closing line: a fenced block, or XML-like text such as an agent's instruction.
+"""Renders code that runs until a closing line: a fenced block, or XML-like text such as an instruction.
 
-Models nest fences of one length, and leave the code of a list item unindented. CommonMark would end the
-block at either, so these blocks find their own end.
+Models nest fences of the same length, and leave the code of a list item unindented. CommonMark would end
+the block in either case, so these blocks find their own end.
 """
 
 import re
@@ -10,19 +10,21 @@ from enum import Enum, auto
 from bridge.chat.markdown.code import FENCE, Code
 from bridge.chat.markdown.escaping import may_be_tag
 from bridge.chat.markdown.layout import Layout, Nesting
-from bridge.chat.markdown.lines import WORDS, read_line
+from bridge.chat.markdown.lines import FILLER, read_line
 
-LOOKAHEAD = 4000  # the longest wait for a sign that a tag begins an element
+LOOKAHEAD = 4000  # how many characters to wait for a sign that a tag begins an element
 
 _LONGEST_FENCE = 12
-_ROOMY_FENCE = FENCE + "`"  # for text that is likely to hold fences of its own
+_LONG_FENCE = FENCE + "`"  # for text that is likely to hold fences of its own
 _MARKDOWN = ("markdown", "md", "mdx", "gfm")
 _INNER_LANGUAGE = re.compile(r"[`~]+([A-Za-z][\w+#.-]*)[^`]*")
 _OPENING = re.compile(r"<!--|<[!?]\w[^>\n]*>|<([^\W\d][\w.:-]*+)(?<!:)(?: +[\w.:-]+ *=[^>\n]*| */?)>")
 _MAYBE_OPENING = re.compile(r"<[^>\n]*")
 _NEXT_INDENT = re.compile(r"\n(?:[ \t>]*+\n)*+([ \t>]*+)[^\n]")
-# HTML that dresses prose, which should still be read as Markdown.
-_DRESSING = re.compile("[abiu]|br|center|code|details|em|h[1-6r]|img|kbd|small|span|strong|su[bp]|summary")
+# HTML that only formats prose, which should still be read as Markdown.
+_FORMATTING_TAG = re.compile(
+    "[abiu]|br|center|code|details|em|h[1-6r]|img|kbd|small|span|strong|su[bp]|summary"
+)
 
 
 class Tag(Enum):
@@ -34,17 +36,19 @@ class Tag(Enum):
 
 
 def read_tag(ahead: str, column: int, *, ended: bool) -> Tag:
-    """An element must close, or indent what it holds: a lone `<name>` is a placeholder.
+    """Decide whether a `<` at the start of a line begins an XML-like element or ordinary text.
 
-    `ahead` begins at the `<`. Once this decides, more text would not change its mind.
+    An element must be closed, or indent its content, since a lone `<name>` is a placeholder. `ahead` is the
+    source from the `<` on. Once the result is not UNDECIDED, more source would not change it.
     """
     full = len(ahead) >= LOOKAHEAD
     otherwise = Tag.TEXT if ended or full else Tag.UNDECIDED
     if not (opening := _OPENING.match(ahead)):
         return otherwise if _MAYBE_OPENING.fullmatch(ahead) else Tag.TEXT
-    if may_be_tag(opening[0]) or _DRESSING.fullmatch(opening[1] or ""):
+    if may_be_tag(opening[0]) or _FORMATTING_TAG.fullmatch(opening[1] or ""):
         return Tag.TEXT
-    ahead += "\n" * (ended and not full)
+    if ended and not full:
+        ahead += "\n"
     if (newline := ahead.find("\n")) < 0:
         return otherwise
     closer = _closer(opening)
@@ -61,28 +65,32 @@ def read_tag(ahead: str, column: int, *, ended: bool) -> Tag:
 
 
 def _closer(opening: re.Match[str]) -> str:
+    """Return the text that closes this opening tag."""
     if opening[0].endswith("/>"):
         return "/>"
     return f"</{opening[1]}>" if opening[1] else "-->" if opening[0] == "<!--" else ">"
 
 
 class Enclosed(Code):
+    """A code block that decides for itself which lines belong to it."""
+
     def __init__(
         self, layout: Layout, containers: Nesting, widths: tuple[int, ...], fence: str, language: str = ""
     ) -> None:
         super().__init__(layout, containers, fence, language)
         self.depth = 1  # how many closing lines are still to come
         self._widths = widths  # of the source's items and quotes around it
-        self._indent = 0  # of its first line, within them
+        self._indent = 0  # of the block's first line, inside those items and quotes
         self._previous: str | None = None  # how the line before began
 
     def takes(self, head: str, rest: str) -> bool:
-        """Begin a line, unless it is outside the block."""
+        """Begin a line and return True, or return False if the line is outside the block."""
         raise NotImplementedError
 
     def _content(self, head: str, rest: str) -> str | None:
+        """Return the start of a line without its list and quote markers, or None if it has left the block."""
         stand_in = " " * max(self._indent, 0) + FENCE
-        line = read_line(self._widths, stand_in, head + WORDS)
+        line = read_line(self._widths, stand_in, head + FILLER)
         if left := self._widths[line.kept :]:
             if not rest and (blank := read_line(self._widths, stand_in, head)).kept == len(self._widths):
                 return blank.text
@@ -93,16 +101,18 @@ class Enclosed(Code):
             widths = self._widths[: line.kept]
             if self._previous is None:
                 self._widths, self._indent = widths, -sum(left)
-            line = read_line(widths, FENCE, head + WORDS)
-        return line.text.removesuffix(WORDS) + rest
+            line = read_line(widths, FENCE, head + FILLER)
+        return line.text.removesuffix(FILLER) + rest
 
 
 class Fenced(Enclosed):
+    """A fenced code block, which may hold other fenced blocks."""
+
     def __init__(
         self, layout: Layout, containers: Nesting, widths: tuple[int, ...], opening: str, language: str = ""
     ) -> None:
         self._fence, self._language = opening.lstrip(), language.lower()
-        least = _ROOMY_FENCE if self._language in _MARKDOWN else FENCE
+        least = _LONG_FENCE if self._language in _MARKDOWN else FENCE
         fence = least.ljust(min(opening.count("`"), _LONGEST_FENCE), "`")
         super().__init__(layout, containers, widths, fence, language)
         self._indent = opening.count(" ")
@@ -113,7 +123,9 @@ class Fenced(Enclosed):
             return False
         self._previous = bare = text.strip(" \t")
         if not rest and bare.startswith(self._fence):
-            self.depth += self._nesting(bare) * (text.expandtabs(4).index(bare[0]) + self._indent < 4)
+            indent = text.expandtabs(4).index(bare[0]) + self._indent
+            if indent < 4:  # a fence that is indented further is just code
+                self.depth += self._nesting(bare)
         if self.depth:
             self.write(text)
         return True
@@ -124,25 +136,30 @@ class Fenced(Enclosed):
             self._announced = text.rstrip().endswith(":")
 
     def _nesting(self, fence_line: str) -> int:
+        """Return 1 if a fence line opens an inner block, -1 if it closes one, and 0 if it is code."""
         markdown = self._language in _MARKDOWN
         if not fence_line.strip(self._fence[0]):
             return 1 if markdown and self._announced and self.depth == 1 else -1
         inner = _INNER_LANGUAGE.fullmatch(fence_line)
         # The same language again is more likely a fresh start than a block within the block.
-        return int(inner is not None and (markdown or inner[1].lower() != self._language))
+        opens_inner_block = inner is not None and (markdown or inner[1].lower() != self._language)
+        return 1 if opens_inner_block else 0
 
 
 class Element(Enclosed):
-    """Only a code block keeps indentation, and lets tags be copied as they were written."""
+    """XML-like text.
+
+    It is shown as code, since only that keeps its indentation and lets its tags be copied.
+    """
 
     def __init__(self, layout: Layout, containers: Nesting, widths: tuple[int, ...]) -> None:
-        super().__init__(layout, containers, widths, _ROOMY_FENCE)
+        super().__init__(layout, containers, widths, _LONG_FENCE)
         self.depth = 0
         self._closer = ""
         self._parts: list[str] = []  # of the current line
 
     def begin(self, text: str) -> None:
-        """Begin an element at the top level. Those that follow each other share the block."""
+        """Begin a top-level element. Consecutive elements share one code block."""
         self._closer, self.depth = "", 1
         self.write(text)
 
@@ -167,4 +184,5 @@ class Element(Enclosed):
             self._closer = _closer(opening)
         elif opening and opening[1] and _closer(opening) == self._closer:
             self.depth += 1
-        self.depth = max(0, self.depth - (self._closer in line))
+        if self.depth and self._closer in line:
+            self.depth -= 1

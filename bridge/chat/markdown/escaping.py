@@ -1,7 +1,7 @@
-"""Makes text literal, and Chat's tags inert.
+"""Escapes text so that Chat shows it literally, and defuses Chat's own tags, such as mentions.
 
-Where CommonMark allows a choice, the escape goes on the later character (the bracket of `](`, not its
-`[`), so that text already shown need not change when more arrives.
+Where CommonMark allows a choice, the escape goes on the later character (the `(` of `](`, not the `[`
+before it), so that text already shown need not change when more arrives.
 """
 
 import re
@@ -41,13 +41,13 @@ def defuse(text: str) -> str:
 
 
 def may_be_tag(text: str) -> bool:
-    """Whether this begins with one of Chat's tags, or could once more is put after it."""
+    """Whether the text begins with one of Chat's tags, or could once more text follows."""
     start = text[:TAG_LENGTH].casefold()
     return any(start.startswith(tag) or tag.startswith(start) for tag in _TAG_STARTS)
 
 
 def escape(text: str) -> str:
-    """Untrusted text as one line of literal, defused Chat Markdown."""
+    """Turn untrusted text into one line of Markdown that shows it literally, with its tags defused."""
     return escape_line_start(escape_inline(" ".join(clean(text).split()), in_link=_unbalanced(text)))
 
 
@@ -57,6 +57,7 @@ def _unbalanced(text: str) -> bool:
 
 
 def escape_inline(text: str, *, in_link: bool = False) -> str:
+    """Escape inline markup. With `in_link`, also escape the brackets that would end a link's label."""
     text = _MARKUP.sub(_escaped, text)
     if in_link:
         return text.replace("[", "\\[").replace("]", "\\]")
@@ -65,7 +66,7 @@ def escape_inline(text: str, *, in_link: bool = False) -> str:
 
 def _escaped(match: re.Match[str]) -> str:
     if match[0] == "<" and may_be_tag(match.string[match.start() : match.start() + TAG_LENGTH]):
-        return "<" + ZERO_WIDTH_SPACE  # no escape is trusted to disarm it
+        return "<" + ZERO_WIDTH_SPACE  # Chat documents no escape for its tags
     return match["harmless"] or ("&amp;" if match[0] == "&" else "\\" + match[0])
 
 
@@ -75,6 +76,7 @@ def escape_line_start(text: str) -> str:
 
 
 def code_span(code: str) -> str:
+    """Write code as an inline span, with enough backticks around it."""
     code = _insert_after(_DEFINITION_LABEL_END, defuse(code), ZERO_WIDTH_SPACE)
     taken = {len(run) for run in _BACKTICKS.findall(code)}
     ticks = "`" * next(length for length in range(1, len(taken) + 2) if length not in taken)
@@ -83,7 +85,7 @@ def code_span(code: str) -> str:
 
 
 def separator(left: str, right: str) -> str:
-    """What must stand between two escaped texts so that they make no new markup where they touch."""
+    """Return what must go between two escaped texts so that they form no markup together, often ""."""
     makes_link = left[-1:] + right[:1] in ("](", "]:", "![")
     makes_entity = _ENTITY_END.match(right) and _OPEN_ENTITY.search(left)
     makes_item = len(left) <= 9 and left.isdigit() and right.startswith((".", ")"))
@@ -91,12 +93,13 @@ def separator(left: str, right: str) -> str:
 
 
 def piece_separator(left: str, right: str) -> str:
-    """`separator` for whole pieces, whose emphasis and code were closed for a cut between them."""
+    """Like `separator`, for two pieces whose emphasis and code were closed so that they can be cut apart."""
     if left[-1] in "*~`" or (right[0] in "*~`" and left[-1] not in FULL_WIDTH_STOPS):
         return HAIR_SPACE
     return separator(left, right)
 
 
 def _insert_after(pattern: re.Pattern[str], text: str, insertion: str) -> str:
+    """Insert a string after the pattern, if the text begins with the pattern."""
     match = pattern.match(text)
     return text[: match.end()] + insertion + text[match.end() :] if match else text

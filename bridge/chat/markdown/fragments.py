@@ -11,7 +11,7 @@ from bridge.chat.markdown.characters import HAIR_SPACE, ZERO_WIDTH_SPACE, cluste
 from bridge.chat.markdown.inline import EMPHASIS, STRONG, STRUCK, Run
 from bridge.chat.markdown.pieces import Link, Seam, Span, Style
 
-_MOST_BYTES = 2400  # leaves room in a piece for the deepest lead and opener
+_MAX_BYTES = 2400  # leaves room in a piece for the deepest lead and opener
 _MARKERS = (STRONG, EMPHASIS, STRUCK)
 _ESCAPE_OR_TEXT = re.compile(rf"\\.?|&amp;|<{ZERO_WIDTH_SPACE}|((?:(?!&amp;|<{ZERO_WIDTH_SPACE})[^\\])+)")
 _PLAIN_LINE = re.compile(r"[A-Za-z][^*_~`\\\]&<]{0,500}")
@@ -19,6 +19,8 @@ _PAIRED_BRACKETS = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
 
 
 class Fragment(NamedTuple):
+    """One line of Markdown, or a part of a long line, with no markup left open."""
+
     text: str
     seam: Seam  # how it joins the one before: by a line break, a space, or nothing
     spans: tuple[Span, ...] = ()
@@ -26,7 +28,7 @@ class Fragment(NamedTuple):
 
 
 def fragments(runs: Iterable[Run], seam: Seam) -> Iterator[Fragment]:
-    """A fragment for each line that shows anything, or several if the line is long."""
+    """Yield a fragment for each line that isn't blank, or several if the line is long."""
     line: list[Run] = []
     for run in runs:
         if run.text == "\n":
@@ -42,7 +44,7 @@ def emboldened(runs: Iterable[Run]) -> list[Run]:
 
 
 def split_runs(runs: list[Run], index: int) -> tuple[list[Run], list[Run]]:
-    """The runs before and after a position in their text."""
+    """Split runs at a position in their joined text."""
     for number, run in enumerate(runs):
         if index < len(run.text):
             before = [run._replace(text=run.text[:index], bare=False)] if index else []
@@ -53,24 +55,28 @@ def split_runs(runs: list[Run], index: int) -> tuple[list[Run], list[Run]]:
 
 
 def _merged(runs: list[Run]) -> list[Run]:
-    """Escaping must see neighbouring text together: `&lt;` and `chat-user` arrive as two runs."""
+    """Join neighbouring runs of the same style.
+
+    Escaping must see their text together: `&lt;` and `chat-user` arrive as two runs, but form a tag.
+    """
     if len(runs) < 2:
         return runs
     alike = groupby(runs, lambda run: run[1:])
-    return [Run("".join(run.text for run in group), *look) for look, group in alike]
+    return [Run("".join(run.text for run in group), *style) for style, group in alike]
 
 
 def _fitted(runs: list[Run], seam: Seam) -> Iterator[Fragment]:
+    """Write one line, halving it until each part fits the size limit."""
     text = "".join(run.text for run in runs)
     if not text.strip():
         return
-    if runs == [Run(text)] and _PLAIN_LINE.fullmatch(text):  # what the writer would give, sooner
+    if runs == [Run(text)] and _PLAIN_LINE.fullmatch(text):  # a shortcut with the same result
         body = text.rstrip()
         yield Fragment(body, seam, (Span(0, len(body), Style.PLAIN),))
         return
-    if len(text) <= _MOST_BYTES:
+    if len(text) <= _MAX_BYTES:
         fragment = _Writer(runs).write(seam)
-        if len(fragment.text.encode()) <= _MOST_BYTES:
+        if len(fragment.text.encode()) <= _MAX_BYTES:
             yield fragment
             return
     middle = len(text) // 2
@@ -83,14 +89,14 @@ def _fitted(runs: list[Run], seam: Seam) -> Iterator[Fragment]:
 
 
 class _Writer:
-    """Writes one line. A *wrapper* is an emphasis marker or a link's URL."""
+    """Writes one line of runs as Markdown. A *wrapper* is an emphasis marker or a link's URL."""
 
     def __init__(self, runs: list[Run]) -> None:
         self._runs = runs
         self._text = ""
         self._spans: list[Span] = []
         self._open: list[str] = []
-        self._tangled = False  # bold and italics were opened by one run of stars
+        self._shared_stars = False  # bold and italics were opened by one run of stars
 
     def write(self, seam: Seam) -> Fragment:
         wrappers = [_wrappers(run) for run in self._runs]
@@ -115,7 +121,7 @@ class _Writer:
 
     @staticmethod
     def _escaped(run: Run) -> tuple[str, str, str]:
-        """A run's leading space, its escaped body and its trailing space."""
+        """Return a run's leading space, its escaped body and its trailing space."""
         if run.code:
             return "", escaping.code_span(run.text), ""
         start, end = len(run.text) - len(run.text.lstrip()), len(run.text.rstrip())
@@ -125,12 +131,15 @@ class _Writer:
     def _rewrap(
         self, staying: frozenset[str], gap: str, wrappers: list[frozenset[str]], number: int, body: str
     ) -> bool:
-        """Close what has ended, write the gap, and open what begins. Says whether anything opened."""
+        """Close the wrappers that end, write the gap, and open those that begin.
+
+        Returns whether any opened.
+        """
         closed = self._close(staying, gap or body)
         new = wrappers[number].difference(self._open)
         if self._text:
-            # A run of stars that could both open and close may be paired up otherwise than we mean.
-            ambiguous = (closed or self._tangled) and not new.isdisjoint(_MARKERS)
+            # A run of stars that could both open and close may be paired in a way that we don't intend.
+            ambiguous = (closed or self._shared_stars) and not new.isdisjoint(_MARKERS)
             self._text += gap or (HAIR_SPACE if ambiguous else "")
         if not new:
             return False
@@ -141,17 +150,20 @@ class _Writer:
         if after_letter and not _is_word((markup.lstrip(markup[0]) + body)[0]):
             self._text += HAIR_SPACE
         self._text += escaping.separator(self._text, markup) + markup
-        self._tangled |= {STRONG, EMPHASIS} <= new
+        self._shared_stars |= {STRONG, EMPHASIS} <= new
         self._open += ordered
         return True
 
     def _close(self, staying: frozenset[str], following: str) -> bool:
-        """Close every wrapper from the first that is not staying. Says whether a marker came last."""
+        """Close wrappers, from the first one that is not staying.
+
+        Returns whether a marker was written last.
+        """
         keep = next((i for i, wrapper in enumerate(self._open) if wrapper not in staying), None)
         if keep is None:
             return False
         closing, self._open = self._open[keep:][::-1], self._open[:keep]
-        self._tangled &= bool(self._open)
+        self._shared_stars &= bool(self._open)
         markup = "".join(wrapper if wrapper in _MARKERS else f"]({_target(wrapper)})" for wrapper in closing)
         self._text += markup
         if closing[-1] not in _MARKERS:
@@ -163,6 +175,7 @@ class _Writer:
         return True
 
     def _note_spans(self, run: Run, body: str) -> None:
+        """Record which parts of a run's escaped body are plain text or code."""
         if run.url:
             return
         offset = len(self._text)
@@ -175,6 +188,7 @@ class _Writer:
 
 
 def _wrappers(run: Run) -> frozenset[str]:
+    """Return the emphasis markers and the link that go around a run."""
     # A bare URL that needs escapes would be broken by them, so it becomes a link.
     if not run.url or (run.bare and escaping.escape_inline(run.text, in_link=True) == run.text):
         return run.styles
@@ -182,15 +196,17 @@ def _wrappers(run: Run) -> frozenset[str]:
 
 
 def _extent(wrapper: str, wrappers: list[frozenset[str]], start: int) -> int:
+    """Return the index of the first run from `start` on that lacks this wrapper."""
     return next((end for end in range(start, len(wrappers)) if wrapper not in wrappers[end]), len(wrappers))
 
 
 def _is_word(character: str) -> bool:
-    """Neither space nor punctuation, as CommonMark's emphasis rules count them."""
+    """Whether a character is neither space nor punctuation, as CommonMark's emphasis rules count them."""
     return bool(character.strip()) and unicodedata.category(character)[0] not in "PS"
 
 
 def _target(url: str) -> str:
+    """Escape a URL for use as a link's target."""
     if not _PAIRED_BRACKETS.fullmatch(url):
         url = url.replace("(", "%28").replace(")", "%29")
     return escaping.ENTITY_START.sub("&amp;", url)

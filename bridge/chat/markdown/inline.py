@@ -31,19 +31,22 @@ class Run(NamedTuple):
 
 @dataclass(slots=True)
 class Inline:
+    """The result of parsing inline Markdown."""
+
     runs: list[Run] = field(default_factory=list)
-    certain: int | None = None  # when there is a doubt, how many runs come before it
+    certain: int | None = None  # how many runs precede the first open construct; None if none is open
     unclosed: list[str] = field(default_factory=list)  # open delimiters, outermost first
 
 
 def parse(source: str) -> Inline:
+    """Parse inline Markdown into runs."""
     if not _MAY_HOLD_MARKUP.search(source):
         return Inline([Run(source)])
     return _read(tokenize(source))
 
 
 def parse_cut_off(source: str) -> Inline:
-    """Parse text that stops in mid-air: close what is open, and drop markup that opens nothing."""
+    """Parse text that was cut off: close the markup that is open, and drop any that has no content."""
     inline = parse(source)
     if inline.certain is None and not _ends_in_delimiter(inline.runs):
         return inline
@@ -57,6 +60,7 @@ def _ends_in_delimiter(runs: list[Run]) -> bool:
 
 
 def _read(tokens: Sequence[Token]) -> Inline:
+    """Turn the parser's tokens into runs, noting the first construct that is still open."""
     inline = Inline()
     runs = inline.runs
     styles: list[str] = []
@@ -68,12 +72,12 @@ def _read(tokens: Sequence[Token]) -> Inline:
             outside = len(runs)
         style = frozenset(styles)
         # Emphasis left open inside a finished construct can never be closed.
-        if "doubt" in token.meta and not links and (token.type == "doubt" or not styles):
+        if "undecided" in token.meta and not links and (token.type == "undecided" or not styles):
             if inline.certain is None:
                 inline.certain = outside
-            if token.meta["doubt"] and not in_open_code:
-                inline.unclosed.append(token.meta["doubt"])
-                in_open_code = token.meta["doubt"].startswith("`")
+            if token.meta["undecided"] and not in_open_code:
+                inline.unclosed.append(token.meta["undecided"])
+                in_open_code = token.meta["undecided"].startswith("`")
         if token.type in ("softbreak", "hardbreak"):
             runs.append(Run("\n"))
         elif token.type == "code_inline":
@@ -101,10 +105,10 @@ def _read(tokens: Sequence[Token]) -> Inline:
 
 
 def _linked(label: list[Run], token: Token, style: frozenset[str]) -> list[Run]:
-    """A link's runs. What Chat would not show, or should not link to, follows in brackets."""
+    """Return a link's runs. Its title, and a target that Chat should not link to, follow in parentheses."""
     target = _one_line(str(token.attrs.get("href", token.attrs.get("src", ""))))
     url = linkable(target)
-    asides = [_one_line(str(token.attrs.get("title", "")))]
+    notes = [_one_line(str(token.attrs.get("title", "")))]
     if url:
         if not any(run.text.strip() and not run.url for run in label):
             label = [*label, Run(" ", style), Run(target, style)] if label else [Run(target, style)]
@@ -113,10 +117,10 @@ def _linked(label: list[Run], token: Token, style: frozenset[str]) -> list[Run]:
     elif token.markup == "autolink":  # such as <std::vector>
         label = [Run("<", style), *label, Run(">", style)]
     elif target != "".join(run.text for run in label):
-        asides.insert(0, target)
-    return label + [Run(f" ({aside})", style) for aside in asides if aside]
+        notes.insert(0, target)
+    return label + [Run(f" ({note})", style) for note in notes if note]
 
 
 def _one_line(text: str) -> str:
-    """Entities can spell any character, so decoded text is cleaned again."""
+    """Clean decoded text and put it on one line. An entity can spell any character, even a newline."""
     return clean(text).replace("\n", " ")

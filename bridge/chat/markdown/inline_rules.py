@@ -1,6 +1,8 @@
-"""markdown-it-py's inline parser, with rules for literals and bare URLs.
+"""Extends markdown-it-py's inline parser with rules for literals and bare URLs.
 
-The rules also leave a *doubt* at each construct that is open when the text ends.
+The rules also mark each construct that is still open when the text ends as "undecided", since more text
+could change its meaning. Each rule follows markdown-it's convention: it returns whether it consumed source,
+and emits no token when `silent` is set.
 """
 
 import re
@@ -25,26 +27,30 @@ def tokenize(source: str) -> list[Token]:
 
 
 def _as_text(state: StateInline, silent: bool, end: int) -> bool:
+    """Consume the source up to `end` as plain text."""
     if not silent:
         state.pending += state.src[state.pos : end]
     state.pos = end
     return True
 
 
-def _doubt(state: StateInline, delimiter: str = "") -> None:
-    state.push("doubt", "", 0).meta["doubt"] = delimiter
+def _mark_undecided(state: StateInline, delimiter: str = "") -> None:
+    """Emit a token that marks an open construct, with the delimiter that would close it."""
+    state.push("undecided", "", 0).meta["undecided"] = delimiter
 
 
 def _note_open_code(state: StateInline, silent: bool) -> bool:
+    """Mark backticks that nothing closes yet. This rule consumes nothing."""
     start = state.pos
     if not silent and backtick(state, True):
         consumed, state.pos = state.src[start : state.pos], start
         if not consumed.strip("`"):
-            _doubt(state, consumed)
+            _mark_undecided(state, consumed)
     return False
 
 
 def _literal_backslash(state: StateInline, silent: bool) -> bool:
+    """Keep a backslash as text if it is part of a path or a pattern."""
     if not (escape := _AFTER_BACKSLASH.match(state.src, state.pos, state.posMax)):
         return False
     found = state.env.setdefault("backslashes", {})  # an image's description is a source of its own
@@ -54,7 +60,10 @@ def _literal_backslash(state: StateInline, silent: bool) -> bool:
 
 
 def _literal_bracket(state: StateInline, silent: bool) -> bool:
-    """With no `](` ahead there is no link, and looking for one at each of many brackets is slow."""
+    """Keep a bracket as text if it can't begin a link.
+
+    Checking for a `](` first is much faster than letting the parser try a link at each of many brackets.
+    """
     source, start = state.src, state.pos
     if not source.startswith(("[", "!["), start):
         return False
@@ -65,23 +74,26 @@ def _literal_bracket(state: StateInline, silent: bool) -> bool:
 
 
 def _note_unfinished(state: StateInline, silent: bool) -> bool:
-    """The last rule: it sees only what could not be read as a link, image, autolink or entity."""
-    if silent or state.linkLevel or state.env.get("doubted") is state.src:  # only the first doubt matters
+    """Mark a link, image, autolink or entity that may be incomplete.
+
+    This is the last rule, so it sees only what the others couldn't read.
+    """
+    if silent or state.linkLevel or state.env.get("undecided_in") is state.src:  # only the first one matters
         return False
-    bracket = state.pos + state.src.startswith("![", state.pos)
+    bracket = state.pos + 1 if state.src.startswith("![", state.pos) else state.pos
     if state.src[bracket] == "[":
         end = state.md.helpers.parseLinkLabel(state, bracket)
         unfinished = end < 0 or _UNFINISHED_TARGET.match(state.src, end + 1)
     else:
         unfinished = _UNFINISHED.match(state.src, state.pos)
     if unfinished:
-        state.env["doubted"] = state.src
-        _doubt(state)
+        state.env["undecided_in"] = state.src
+        _mark_undecided(state)
     return False
 
 
 def _markers(state: StateInline, silent: bool) -> bool:
-    """Emphasis and strikethrough, as far as `literals` lets them open and close."""
+    """Read emphasis and strikethrough markers, letting them open and close only where `literals` allows."""
     source, start, known = state.src, state.pos, len(state.delimiters)
     if silent or not (run := _MARKER_RUN.match(source, start, state.posMax)):
         return False
@@ -99,7 +111,11 @@ def _markers(state: StateInline, silent: bool) -> bool:
         # With no italics open, a lone star would take half of the marker of bold, as in **use a.* here**.
         italics = state.env.get("italics", 0)
         closes = closes and (italics > 0 or len(new) > 1)
-        state.env["italics"] = italics - 1 if closes and italics else italics + opens
+        if closes and italics:
+            italics -= 1
+        elif opens:
+            italics += 1
+        state.env["italics"] = italics
     for delimiter in new:
         delimiter.open, delimiter.close = opens, closes
         state.tokens[delimiter.token].meta["run"] = run.span()
@@ -107,6 +123,7 @@ def _markers(state: StateInline, silent: bool) -> bool:
 
 
 def _review_pairs(state: StateInline) -> None:
+    """Unpair markers that turn out to be literal, and mark those that are still open as undecided."""
     for delimiters in (state.delimiters, *(meta["delimiters"] for meta in state.tokens_meta if meta)):
         for delimiter in delimiters:
             token = state.tokens[delimiter.token]
@@ -119,7 +136,7 @@ def _review_pairs(state: StateInline) -> None:
             elif delimiter.open and delimiters is state.delimiters:
                 # One that could close as well, or begin a glob, was probably never meant as markup.
                 unmeant = (delimiter.close and delimiter.length == 1) or state.src.startswith("/", end)
-                token.meta["doubt"] = "" if unmeant else token.content
+                token.meta["undecided"] = "" if unmeant else token.content
 
 
 def _bare_url(state: StateInline, silent: bool) -> bool:
@@ -131,10 +148,10 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
     reach = addresses.reach(state.src, state.pos, state.posMax)
     tail = state.src[state.pos : reach]
     in_emphasis = "_" in tail and any(each.open and each.marker == ord("_") for each in state.delimiters)
-    tail = addresses.without_trailers(tail, "_" * in_emphasis)
+    tail = addresses.without_trailing_punctuation(tail, "_" if in_emphasis else "")
     state.pending = state.pending.removesuffix(scheme[0])
     if reach == len(state.src):
-        _doubt(state)
+        _mark_undecided(state)
     state.pos += len(tail)
     token = state.push("bare_url", "", 0)
     token.content = scheme[0] + unescapeAll(tail)
@@ -144,7 +161,7 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
 
 
 def named_link(state: StateInline, silent: bool) -> bool:
-    """`<url|name>`, the older markup of Chat and Slack."""
+    """Read `<url|name>`, a link in the older markup of Chat and Slack."""
     if state.linkLevel or not (link := _NAMED_LINK.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
@@ -156,7 +173,7 @@ def named_link(state: StateInline, silent: bool) -> bool:
 
 
 class VerbatimLinkParser(MarkdownIt):
-    """Hands over every link target as written: the reader decides which stay links."""
+    """A parser that returns every link target as it was written, so that the caller can judge it."""
 
     def validateLink(self, url: str) -> bool:
         return True

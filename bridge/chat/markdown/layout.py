@@ -1,4 +1,4 @@
-"""Sets text into its quotes, lists and fences: the leads, openers, closers and seams of pieces."""
+"""Places rendered text inside its quotes, lists and fences, and turns it into pieces (see `Piece`)."""
 
 from dataclasses import dataclass, field
 from typing import Self
@@ -16,7 +16,7 @@ _HARD_BREAK = "  \n"
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Container:
-    """One quote or list item of the output. Two with the same marker are still different ones."""
+    """One quote or list item of the output. Containers compare by identity, not by their marker."""
 
     marker: str
     follows: bool = False  # an item that is not the first of its list
@@ -52,13 +52,15 @@ class Block:
 
 @dataclass(slots=True)
 class Layout:
+    """Collects pieces, working out what joins each one to the piece before it."""
+
     pieces: list[Piece] = field(default_factory=list)
     _block: Block | None = None
     _last_text: str = ""
-    work: int = 0  # all that it took to make the pieces
+    work: int = 0  # the cost of making the pieces so far (see the `work` module)
 
     def fork(self) -> Self:
-        """An empty layout that carries on from this one, for a draft."""
+        """Return an empty layout that continues from this one, to hold a draft."""
         return type(self)([], self._block, self._last_text)
 
     def has_begun(self, block: Block) -> bool:
@@ -95,6 +97,10 @@ class Layout:
         self.work += piece_work(piece)
 
     def _enter(self, block: Block) -> tuple[str, Seam]:
+        """Move to a new block.
+
+        Returns the lead that separates it from the previous one, and the seam there.
+        """
         previous, self._block = self._block, block
         if previous is None:
             return block.markers, Seam.BLOCK

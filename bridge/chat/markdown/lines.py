@@ -1,8 +1,8 @@
 """Finds one line's place in the block tree, without parsing the document again.
 
-What a line means depends only on the blocks that are open and on the markers it begins with, its
-*head*. So markdown-it-py is given two stand-in lines that open the same blocks, then the head. The
-work is bounded, and since heads repeat, most answers come from a cache.
+What a line means depends only on the blocks that are open and on its *head*: the markers that it begins
+with, such as `> 1. `. So markdown-it-py is given two stand-in lines that open the same blocks, and then the
+head. This bounds the work for each line, and since heads repeat, most results come from a cache.
 """
 
 import re
@@ -14,10 +14,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 QUOTE = ">"
-DEEPEST = 8  # markers nested deeper than this are shown as text
+MAX_DEPTH = 8  # markers nested deeper than this are shown as text
 LONGEST_HEAD = 10_000
-MARKUP = " \t>+*_=#~`|:-"  # all that a head can hold, but for numbers
-WORDS = "x"  # stands in for whatever follows a head
+MARKUP = " \t>+*_=#~`|:-"  # every character that a head can hold, except a list's number
+FILLER = "x"  # stands in for whatever follows a head
 
 _MARKERS = re.compile(rf"(?:[{MARKUP}]+|[0-9]{{1,9}}[.)](?![^ \t]))*+")
 _FENCE_OR_LITERAL = re.compile(r"(```|~~~)|\* \* \* |>=")  # a cron schedule, a comparison
@@ -26,7 +26,7 @@ _ITEM_MARKER = re.compile(r"( *(?:[-+*]|[0-9]+[.)]))( *)")
 _QUOTE_MARKER = re.compile(r" *> ?")
 _LINE = 2  # the line in question comes after the two stand-ins
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * DEEPEST + 4}).disable("reference")
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH + 4}).disable("reference")
 _PARSER.parse("a")  # compiles the rule chains now, since threads will share them
 
 
@@ -61,6 +61,8 @@ class Opening(NamedTuple):
 
 
 class Line(NamedTuple):
+    """What kind of line this is, and which quotes and list items it continues or opens."""
+
     kind: LineKind
     kept: int  # how many of the open quotes and items it stays in
     opened: tuple[Opening, ...] = ()
@@ -69,7 +71,7 @@ class Line(NamedTuple):
 
 
 def head_length(start: str) -> int | None:
-    """Where the head of a line that begins like this ends, or None if it may be longer yet."""
+    """Return the length of the head of a line that starts like this, or None if more text is needed."""
     markers = _MARKERS.match(start, 0, LONGEST_HEAD)
     assert markers
     special = _FENCE_OR_LITERAL.search(markers[0])
@@ -83,7 +85,11 @@ def head_length(start: str) -> int | None:
 
 @lru_cache(maxsize=512)
 def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
-    """Read `line` inside `containers` (item widths, 0 for a quote), after `leaf` (a fence, WORDS or "")."""
+    """Parse one line in its context.
+
+    `containers` has the width of each open list item, and 0 for each open quote. `leaf` stands for the
+    block that the previous line was in: a fence, FILLER for a paragraph, or "" for none.
+    """
     quotes = [depth for depth, width in enumerate(containers) if not width]
     if not line.strip(" \t>") and line.count(QUOTE) <= len(quotes):
         return Line(LineKind.BLANK, [*quotes, len(containers)][line.count(QUOTE)])
@@ -92,17 +98,18 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
     _PARSER.block.parse(_stand_ins(containers, leaf) + line + "\n", _PARSER, {}, tokens)
     here = [token for token in tokens if token.map and token.map[0] <= _LINE < token.map[1]]
     around = [token for token in here if token.type in ("blockquote_open", "list_item_open")]
-    new = [token for token in around[:DEEPEST] if _begins_here(token)]
+    new = [token for token in around[:MAX_DEPTH] if _begins_here(token)]
     kept = sum(not _begins_here(token) for token in around)
     columns = line.expandtabs(4)
     opened, indent = _measure(columns, containers[:kept], new)
-    if len(around) > DEEPEST:
+    if len(around) > MAX_DEPTH:
         return Line(LineKind.PARAGRAPH, kept, opened, columns[indent:].lstrip(" \t>"))
 
     block = next((token for token in here if token.type in _LEAVES), None)
     if block is None:
         return Line(LineKind.BLANK, kept, opened)
-    kind = _LEAVES[block.type][not _begins_here(block)]
+    first_line_kind, later_line_kind = _LEAVES[block.type]
+    kind = first_line_kind if _begins_here(block) else later_line_kind
     if kind is LineKind.FENCE:
         fence = " " * min(3, columns.index(block.markup) - indent) + block.markup
         return Line(kind, kept, opened, block.info, fence)
@@ -116,6 +123,7 @@ def _begins_here(token: Token) -> bool:
 
 
 def _stand_ins(containers: tuple[int, ...], leaf: str) -> str:
+    """Return two lines that leave these containers and this leaf block open."""
     markers = indent = ""
     for width in containers:
         # At most four spaces may follow a marker, so a wide item needs a long number.
@@ -126,7 +134,10 @@ def _stand_ins(containers: tuple[int, ...], leaf: str) -> str:
 
 
 def _measure(line: str, kept: tuple[int, ...], new: list[Token]) -> tuple[tuple[Opening, ...], int]:
-    """The containers that a line opens, and the column where its content starts. Tokens have no columns."""
+    """Return the containers that a line opens, and the column where its content starts.
+
+    The parser's tokens have no columns, so they are measured here.
+    """
     column = 0
     for width in kept:
         column = column + width if width else _after_quote(line, column)

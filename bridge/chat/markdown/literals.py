@@ -1,17 +1,18 @@
 """Tells markup from the same characters in a name, path, pattern, sum or mask.
 
-Models don't write strict CommonMark, whose reading of `2*3*4` or `__init__.py` drops characters. Each rule
-here takes a reading as markup away, so a mistake shows a marker and loses nothing. The one exception is for
-scripts without spaces. Rules look no further than the words at hand, since text is settled between words.
+Models don't write strict CommonMark, whose reading of `2*3*4` or `__init__.py` drops characters. The rules
+here only stop characters from being read as markup, so a mistake shows a marker and loses nothing. The one
+exception, `unspaced_sides`, allows emphasis in scripts without spaces. No rule looks beyond the adjacent
+words, since text is settled between words.
 """
 
 import re
 import unicodedata
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\U0010ffff"  # Thai to Khmer, CJK, emoji
-_W = "0-9A-Za-z\u00c0-\u052f"  # letters and digits of scripts that glue no particles to a word
+_W = "0-9A-Za-z\u00c0-\u052f"  # letters and digits, in scripts that put spaces between words
 
-# Each is matched at the start of a run of markers.
+# These patterns are matched at the start of a run of markers. `_INERT` ones neither open nor close emphasis.
 _INERT = re.compile(
     rf"""
       \*{{4}} | _{{4}}                                      # ****1234
@@ -105,6 +106,7 @@ def may_open(source: str, start: int) -> bool:
 
 
 def may_close(source: str, start: int) -> bool:
+    """Whether the run of stars or underscores at `start` looks as if it ends emphasis."""
     # **S**pecific, but not a**n
     if _WITHIN_WORD.match(source, start) and not _OPENED_IN_WORD.search(source, max(start - 40, 0), start):
         return False
@@ -117,7 +119,10 @@ def may_pair(source: str, start: int, end: int) -> bool:
 
 
 def unspaced_sides(before: str, after: str) -> tuple[bool, bool]:
-    """Whether a marker between these characters opens, and closes, where CommonMark would want a space."""
+    """Return whether a marker between these characters may open, and whether it may close, emphasis.
+
+    This is for scripts without spaces, where CommonMark's rules would allow neither.
+    """
     if not (before.strip() and after.strip() and _IN_UNSPACED.search(before + after)):
         return False, False
     opens = after in "\"'" or unicodedata.category(after) not in ("Pe", "Pf", "Po")
@@ -125,19 +130,22 @@ def unspaced_sides(before: str, after: str) -> tuple[bool, bool]:
 
 
 def literal_end(source: str, start: int) -> int | None:
-    """The end of a name such as `__init__`, or of a mask, if one begins here."""
+    """Return the end of the name, such as `__init__`, or the mask that begins at `start`, if one does."""
     literal = _LITERAL.match(source, start)
     return literal.end() if literal else None
 
 
 def literal_backslashes(source: str) -> set[int]:
-    """Where backslashes escape nothing, because their word is a path or a pattern."""
+    """Return the positions of the backslashes that are part of a path or a pattern, and so escape nothing."""
     words = (word for word in _WORD.finditer(source) if "\\" in word[0] and _PATH_OR_PATTERN.search(word[0]))
     return {at for word in words for at in range(*word.span()) if source[at] == "\\"}
 
 
 def decided_length(source: str) -> int:
-    """How much of a text that may go on is certain of its backslashes: all but those of its last word."""
+    """Return the length of unfinished text up to the first backslash of its last word.
+
+    Whether that backslash is an escape depends on the rest of the word, which may not have arrived.
+    """
     last_word = _WORD_END.match(source[::-1])
     assert last_word
     backslash = source.find("\\", len(source) - last_word.end())

@@ -1,11 +1,11 @@
-"""What a rendering is made of."""
+"""The types that a rendering produces."""
 
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 
 
 class Seam(IntEnum):
-    """How well a message boundary before a piece reads."""
+    """The kind of boundary before a piece. The higher it is, the better a place to start a new message."""
 
     ANYWHERE = 0
     WORD = 1

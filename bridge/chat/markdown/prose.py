@@ -1,8 +1,8 @@
-"""A paragraph or heading as it arrives: where its text can be settled, and how much of the rest to show.
+"""Renders a paragraph or a heading as it arrives.
 
-Text is settled at the end of a sentence or line, or between words once it is long, provided that no
-inline construct is open there. Each choice looks only at the source up to one character past the cut,
-which is why the pieces do not depend on how the source was split into feeds.
+Text is settled at the end of a sentence or line, or between words once it is long, provided that no inline
+construct is open there. Each choice looks only at the source up to one character past the cut, which is why
+the pieces do not depend on how the source was split into feeds.
 """
 
 import re
@@ -16,7 +16,7 @@ from bridge.chat.markdown.pieces import Seam
 from bridge.chat.markdown.work import text_work
 
 _LONG_SENTENCE = 200
-_MOST_UNSETTLED = 2000  # the longest wait for an inline construct to close
+_MAX_UNSETTLED = 2000  # how many characters to wait for an inline construct to close
 
 # A piece may begin a message, where these characters would need escapes. So it is not cut before them.
 _NEXT = r"(?=[^\s#>+=|:-])"
@@ -37,11 +37,13 @@ _ESCAPED_BY_CONTEXT = " \t*_~<\\"
 
 
 class Prose:
+    """One paragraph or heading."""
+
     def __init__(self, layout: Layout, containers: Nesting, *, heading: bool = False) -> None:
         self._layout = layout
         self._block = Block(containers, heading=heading)
         self._source = ""  # what is not settled yet
-        self._seam = Seam.LINE  # how it joins what is
+        self._seam = Seam.LINE  # how it joins the settled text
         self._next_try = 0
         self._carried = False  # the source begins with delimiters that we reopened
         self._line_ended = False
@@ -55,7 +57,7 @@ class Prose:
         while True:
             if cut := self._find_cut():
                 self._try_cut(*cut)
-            elif len(self._source) > _MOST_UNSETTLED:
+            elif len(self._source) > _MAX_UNSETTLED:
                 self._force_cut()
             else:
                 return
@@ -65,11 +67,14 @@ class Prose:
         self._line_ended = True
 
     def last_line(self) -> str:
-        """The latest line, if none of it is settled."""
+        """Return the latest line if none of it is settled yet, and otherwise ""."""
         _, newline, line = self._source.rpartition("\n")
         return line if newline or (self._seam is Seam.LINE and not self._carried) else ""
 
     def close_before_last_line(self) -> None:
+        """Close the paragraph without its last line, which has turned out to be a heading or a table's
+        header.
+        """
         self._source = self._source.rpartition("\n")[0]
         self.close()
 
@@ -82,10 +87,10 @@ class Prose:
         self._add(self._layout, inline.runs)
 
     def draft(self, layout: Layout) -> bool:
-        """Add what is safe to show, and say whether a message could end after it."""
+        """Add what is safe to show to a draft, and return whether a message could end after it."""
         if self._block.heading:  # its closing stars would have to move with each word
             return False
-        source = self._source + "\n" * self._line_ended
+        source = self._source + "\n" if self._line_ended else self._source
         decided = self._without_undecided_end(source)
         layout.work += text_work(source)
         inline = parse(decided)
@@ -97,6 +102,7 @@ class Prose:
         return self._line_ended or bool(runs and _SENTENCE_END.search(runs[-1].text.rstrip()[-8:]))
 
     def _without_undecided_end(self, source: str) -> str:
+        """Remove the characters at the end whose meaning depends on what comes next."""
         if (line := self.last_line()).startswith("|"):
             return self._source.removesuffix(line)
         if self._line_ended:
@@ -107,9 +113,10 @@ class Prose:
         return source.rstrip()[:-1] if _BARE_NUMBER.fullmatch(source) else source
 
     def _find_cut(self) -> tuple[int, Seam] | None:
+        """Return the next position at which text might be settled, and the kind of boundary there."""
         if self._block.heading:
             return None
-        source, limit = self._source, _MOST_UNSETTLED + 1
+        source, limit = self._source, _MAX_UNSETTLED + 1
         sentence = _SENTENCE_CUT.search(source, self._next_try, limit)
         word = _WORD_CUT.search(source, max(self._next_try, _LONG_SENTENCE), limit)
         if sentence and not (word and word.end() < sentence.end()):
@@ -117,6 +124,7 @@ class Prose:
         return (word.end(), Seam.WORD) if word else None
 
     def _try_cut(self, end: int, seam: Seam) -> None:
+        """Settle the source up to `end`, unless a construct is open there or it may be a table's header."""
         if end < self._next_try:
             return
         source = self._source[:end]
@@ -130,9 +138,12 @@ class Prose:
         self._advance(end, seam)
 
     def _force_cut(self) -> None:
-        """Stop waiting. Bold or code that is open goes on after the cut; other markup becomes text."""
-        word = _LAST_WORD_CUT.match(self._source, _MOST_UNSETTLED // 2, _MOST_UNSETTLED + 1)
-        end = word.end() if word else cluster_start(self._source, _MOST_UNSETTLED)
+        """Settle text that has waited too long for a construct to close.
+
+        Open bold or code is closed, and reopened after the cut. Other open markup becomes text.
+        """
+        word = _LAST_WORD_CUT.match(self._source, _MAX_UNSETTLED // 2, _MAX_UNSETTLED + 1)
+        end = word.end() if word else cluster_start(self._source, _MAX_UNSETTLED)
         source = self._source[:end]
         self._layout.work += text_work(source)
         inline = parse(source)
@@ -157,7 +168,7 @@ class Prose:
 
 
 def _withhold_undecided_escapes(runs: list[Run]) -> bool:
-    """Take off trailing characters whose escaping depends on what follows. Says whether there were any."""
+    """Remove trailing characters whose escaping depends on what follows. Returns whether there were any."""
     withheld = ""
     while runs and runs[-1] == Run(text := runs[-1].text):
         kept = text.rstrip(_ESCAPED_BY_CONTEXT)

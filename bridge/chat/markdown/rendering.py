@@ -16,11 +16,11 @@ from bridge.chat.markdown.code import FENCE, Code, split_info
 from bridge.chat.markdown.enclosed import LOOKAHEAD, Element, Enclosed, Fenced, Tag, read_tag
 from bridge.chat.markdown.fragments import Fragment
 from bridge.chat.markdown.layout import BULLET, QUOTE_MARKER, Block, Container, Layout, Nesting
-from bridge.chat.markdown.lines import QUOTE, WORDS, Line, LineKind, Opening, read_line
+from bridge.chat.markdown.lines import FILLER, QUOTE, Line, LineKind, Opening, read_line
 from bridge.chat.markdown.pieces import Piece, Seam
 from bridge.chat.markdown.prose import Prose
 from bridge.chat.markdown.tables import Table, column_alignments
-from bridge.chat.markdown.work import EARNED_BY_A_CHARACTER, FEED_WORK, FREE_REREADING, MOST_WORK, head_work
+from bridge.chat.markdown.work import EARNED_BY_A_CHARACTER, FEED_WORK, FREE_REREADING, MAX_WORK, head_work
 
 _RULE = "─" * 12
 _STEP = 1000  # a long line is taken in steps of one or two times this, so that no buffer is ever huge
@@ -52,11 +52,12 @@ class Rendering:
         self._stepped = 0  # the length of the current step so far; a head counts as one
         self._in_heading = False
         self._as_written: Code | None = None
-        self._credit: float = FREE_REREADING
+        self._credit: float = FREE_REREADING  # while it is used up, feeds are collected and not read
         self._finished = False
         self._draft: tuple[list[Piece], bool] | None = ([], False)
 
     def feed(self, source: str) -> None:
+        """Add the next chunk of the source."""
         if self._finished:
             raise ValueError("this rendering is finished")
         self._unread += self._cleaner.feed(source)
@@ -67,7 +68,7 @@ class Rendering:
             self._draft = None
 
     def draft(self) -> list[Piece]:
-        """The best showing now of what is not settled. It leaves out what could still change."""
+        """Return the pieces that are not settled yet but are safe to show."""
         return self._drafted()[0]
 
     @property
@@ -82,7 +83,9 @@ class Rendering:
             self._finished = True
 
     def close_blocks(self, *, cut_short: bool = False) -> None:
-        """As `finish`, but another text may follow, which no open fence or list swallows."""
+        """Settle everything as `finish` does, but allow more text, which no open fence or list will
+        swallow.
+        """
         if not cut_short:
             self._unread += clean(self._cleaner.half_pair)
         self._read(ended=True)
@@ -104,7 +107,7 @@ class Rendering:
         text, at = self._unread, 0
         while at < len(text):
             # Only between steps is the work the same however the source was fed.
-            if not self._stepped and self._layout.work > MOST_WORK:
+            if not self._stepped and self._layout.work > MAX_WORK:
                 at = self._read_as_written(text, at)
             elif self._in_line:
                 at = self._read_step(text, at)
@@ -115,6 +118,7 @@ class Rendering:
         self._unread = text[at:]
 
     def _read_as_written(self, text: str, at: int) -> int:
+        """Pass source on as code, once the work limit is reached. Returns the new position."""
         if self._as_written is None or self._leaf is not self._as_written:
             self._close_leaf()
             self._leaf = self._as_written = Code(self._layout, ())
@@ -122,6 +126,7 @@ class Rendering:
         return at + _STEP
 
     def _read_step(self, text: str, at: int) -> int:
+        """Pass the next part of the current line to the open block. Returns the new position."""
         start = at - self._stepped
         limit = start + 2 * _STEP
         if gap := _STEP_END.search(text, max(at, start + _STEP), limit):
@@ -136,6 +141,7 @@ class Rendering:
         return at
 
     def _read_head(self, text: str, at: int, ended: bool) -> int:
+        """Read the markers that begin a line. Returns the new position, which is `at` if more is needed."""
         newline = text.find("\n", at, at + lines.LONGEST_HEAD + 1)
         start = text[at : newline if newline >= 0 else at + lines.LONGEST_HEAD + 1]
         length = lines.head_length(start)
@@ -160,18 +166,19 @@ class Rendering:
         self._in_line = False
 
     def _begin_line(self, head: str, rest: str, tag: Tag) -> bool:
-        """Open or close blocks as a line's head says, unless that must wait for more of the source.
+        """Open or close blocks as a line's head says. Returns False if that must wait for more of the
+        source.
 
-        `rest` is the character after the head. With none, the head is the whole line.
+        `rest` is the character after the head, or "" if the head is the whole line.
         """
         leaf = self._leaf
         if isinstance(leaf, Enclosed) and leaf.takes(head, rest):
             return True
         if tag is Tag.UNDECIDED:
             return False
-        before = WORDS if isinstance(leaf, Prose) and tag is Tag.TEXT else ""
-        line = read_line(self._widths(), before, head + WORDS if rest else head)
-        text = line.text.removesuffix(WORDS) + rest if rest else line.text
+        before = FILLER if isinstance(leaf, Prose) and tag is Tag.TEXT else ""
+        line = read_line(self._widths(), before, head + FILLER if rest else head)
+        text = line.text.removesuffix(FILLER) + rest if rest else line.text
         if line.opened or line.kept < len(self._levels):
             self._close_leaf()
             self._change_levels(line)
@@ -183,6 +190,7 @@ class Rendering:
         return True
 
     def _continue_leaf(self, kind: LineKind, text: str, *, whole: bool) -> bool:
+        """Add a line to the open paragraph, code block or table. Returns False if it doesn't belong there."""
         leaf = self._leaf
         if isinstance(leaf, Prose) and kind is LineKind.MORE_PARAGRAPH:
             header = leaf.last_line()
@@ -238,8 +246,8 @@ class Rendering:
         if not isinstance(self._leaf, Element):
             self._close_leaf()
             self._leaf = Element(self._layout, self._containers(), self._widths())
-        indent = "" if line.opened else read_line(self._widths(), FENCE, head + WORDS).text
-        self._leaf.begin(indent.removesuffix(WORDS) + "<")
+        indent = "" if line.opened else read_line(self._widths(), FENCE, head + FILLER).text
+        self._leaf.begin(indent.removesuffix(FILLER) + "<")
 
     def _add_line(self, text: str) -> None:
         self._layout.add_text(Block(self._containers()), Fragment(text, Seam.LINE))
@@ -264,6 +272,7 @@ class Rendering:
 
 
 def _container(opening: Opening, sibling: _Level | None) -> Container:
+    """Choose the output marker of a new quote or list item, given the item before it."""
     if opening.markup == QUOTE:
         return Container(QUOTE_MARKER)
     numbered = opening.number is not None

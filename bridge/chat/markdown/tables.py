@@ -1,4 +1,4 @@
-"""A table as it arrives: aligned in a code block if it fits a phone, else one labelled item for each row."""
+"""Renders a table as it arrives: aligned in a code block if it fits a phone, and otherwise as a list."""
 
 import re
 
@@ -8,7 +8,7 @@ from markdown_it.token import Token
 from wcwidth import wcswidth
 
 from bridge.chat.markdown.characters import cluster_start
-from bridge.chat.markdown.code import FENCE, unable_to_close
+from bridge.chat.markdown.code import FENCE, with_fences_defused
 from bridge.chat.markdown.escaping import defuse
 from bridge.chat.markdown.fragments import emboldened, fragments, split_runs
 from bridge.chat.markdown.inline import STRUCK, Run, parse, parse_cut_off
@@ -18,7 +18,7 @@ from bridge.chat.markdown.work import text_work
 
 _PHONE_COLUMNS = 40
 _ROWS_TO_DECIDE = 20
-_MOST_ALIGNED_BYTES = 250  # of a row's cells; width alone does not bound it, as marks have none
+_MAX_ALIGNED_BYTES = 250  # for one row; combining marks have no width, so width alone is no limit
 _LONGEST_ROW = 8000  # a longer one is taken in stretches
 _LONGEST_LABEL = 60
 _GUTTER = "  "
@@ -34,7 +34,7 @@ Cell = list[Run]
 
 
 def column_alignments(header: str, delimiter: str) -> list[str]:
-    """Each column's alignment if these two lines begin a table, else nothing."""
+    """Return each column's alignment if these two lines begin a table, and otherwise an empty list."""
     if "|" not in header or delimiter.strip("|:- \t"):
         return []
     tokens: list[Token] = []
@@ -44,6 +44,8 @@ def column_alignments(header: str, delimiter: str) -> list[str]:
 
 
 class Table:
+    """One table. Its first rows are held back until it is clear whether it can be aligned."""
+
     def __init__(self, layout: Layout, containers: Nesting, header: str, alignments: list[str]) -> None:
         self._layout = layout
         self._containers = containers
@@ -56,7 +58,7 @@ class Table:
         self._aligned: Block | None = None
         self._items = _Items(layout, containers, self._header)
         self._wide = not self._widen_for(self._header)
-        self._column: int | None = None  # where an overlong row has got to
+        self._column: int | None = None  # the current column of a row that is taken in stretches
 
     def takes(self, start: str) -> bool:
         """Whether a line of text is a row. Text straight after a table with outer pipes is not."""
@@ -87,6 +89,7 @@ class Table:
             self._begin_aligned()
 
     def draft(self, layout: Layout) -> bool:
+        """Return whether a message could end here. An unfinished row is never shown."""
         return not self._line and (self._aligned is not None or self._items.begun)
 
     def _split(self, line: str) -> list[str]:
@@ -115,21 +118,23 @@ class Table:
             self._layout.add_code(self._aligned, self._align(row), header=self._aligned_header() + "\n")
 
     def _add_stretch(self, source: str) -> None:
+        """Add the next part of a row that is too long to hold whole."""
         self._layout.work += 2 * text_work(source)
         if self._column is None:
             self._items.begin_row()
             self._column, source = 0, source.removeprefix("|")
         seam = Seam.WORD if source.startswith(" ") else Seam.ANYWHERE
         for number, cell in enumerate(escapedSplit(source)):
-            self._column += bool(number)
+            if number:
+                self._column += 1
             self._items.add_cell(self._column, _cell(cell), seam)
 
     def _widen_for(self, row: list[Cell]) -> bool:
-        """Make the columns wide enough for a row, unless the table cannot be aligned with it."""
+        """Widen the columns for a row. Returns False if the table can't be aligned with that row in it."""
         if len(row) > len(self._widths) or not all(_survives_as_code(run) for cell in row for run in cell):
             return False
         texts = self._texts(row)
-        if len("".join(texts).encode()) > _MOST_ALIGNED_BYTES:
+        if len("".join(texts).encode()) > _MAX_ALIGNED_BYTES:
             return False
         widths = [max(width, _width(text)) for width, text in zip(self._widths, texts, strict=True)]
         if _total(widths) > _PHONE_COLUMNS:
@@ -138,11 +143,12 @@ class Table:
         return True
 
     def _leave_room(self) -> None:
-        """Rows still to come may be a little wider, as when a count gains a digit."""
+        """Widen the columns a little for the rows still to come, as when a count gains a digit."""
         spare = min(2, (_PHONE_COLUMNS - _total(self._widths)) // len(self._widths))
         self._widths = [width + spare for width in self._widths]
 
     def _go_wide(self) -> None:
+        """Switch to the list form, and write the rows that were held back."""
         self._wide = True
         for row in self._waiting:
             self._items.add_row(row)
@@ -166,7 +172,7 @@ class Table:
             spare = max(1, width) - _width(text)
             left = {"right": spare, "center": spare // 2}.get(alignment, 0)
             cells.append(" " * left + text + " " * (spare - left))
-        return unable_to_close(FENCE, _GUTTER.join(cells).rstrip() or " ")
+        return with_fences_defused(FENCE, _GUTTER.join(cells).rstrip() or " ")
 
     def _texts(self, row: list[Cell]) -> list[str]:
         texts = [defuse(" ".join(_text(cell).split())) for cell in row]
@@ -174,7 +180,9 @@ class Table:
 
 
 class _Items:
-    """The wide form: a bullet for each row, its first cell in bold, and a labelled line for each other."""
+    """Writes a table as a list: a bullet for each row, with a labelled line for each cell, the first in
+    bold.
+    """
 
     def __init__(self, layout: Layout, containers: Nesting, header: list[Cell]) -> None:
         self.begun = False
@@ -208,13 +216,14 @@ class _Items:
             self._layout.add_text(self._block, fragment)
 
     def close(self) -> None:
-        """Name the columns that held nothing, which no label has mentioned."""
+        """List the headers of the columns that were empty in every row, so that they aren't lost."""
         block = Block(self._containers)
         for column in sorted(self._unused):
             for fragment in fragments(self._labels[column], Seam.LINE):
                 self._layout.add_text(block, fragment)
 
     def _label(self, column: int) -> Cell:
+        """Return the label that goes before a cell: its column's header, shortened after the first use."""
         label = self._labels[column] if column < len(self._labels) else []
         text = _text(label)
         if column in self._unused:  # it is given in full, and with its links, only once
@@ -230,7 +239,10 @@ class _Items:
 
 def _split_row(line: str) -> list[str]:
     cells = escapedSplit(line.strip())
-    return cells[not cells[0] : len(cells) - (not cells[-1])]
+    # The outer pipes leave an empty cell at each end.
+    start = 0 if cells[0] else 1
+    end = len(cells) if cells[-1] else len(cells) - 1
+    return cells[start:end]
 
 
 def _cell(source: str, *, cut_short: bool = False) -> Cell:

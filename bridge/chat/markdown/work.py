@@ -1,13 +1,14 @@
-"""What rendering costs, counted and not timed, so that every process stops at the same place.
+"""Estimates the cost of rendering, so that one answer can't take unbounded time.
 
-A unit is about what the parser takes over one character of markup: some 5 microseconds.
+Work is counted and not timed, so that every process stops at the same place. One unit is about what the
+parser spends on one character of markup: some 5 microseconds.
 """
 
 import re
 
 from bridge.chat.markdown.pieces import Piece
 
-MOST_WORK = 400_000  # a million characters of ordinary prose, lists or code take less
+MAX_WORK = 400_000  # a million characters of ordinary prose, lists or code take less
 
 # Small feeds and their drafts go over the same text again. That work has to be earned by new text.
 FREE_REREADING = 100_000
@@ -18,13 +19,15 @@ _MARKUP = re.compile(r"[\\`*_~\[\]<&|:!\n]")
 
 
 def text_work(source: str) -> int:
+    """Return the cost of parsing inline text."""
     return 1 + len(source) // 100 + len(_MARKUP.findall(source))
 
 
 def head_work(head: str) -> int:
+    """Return the cost of parsing the markers that begin a line."""
     return 1 + 2 * (len(head) - head.count(" "))
 
 
 def piece_work(piece: Piece) -> int:
-    """A piece is kept, and has to be sent, so its size counts too."""
+    """Return the cost of a piece. Its size counts too, since it is kept and has to be sent."""
     return 3 + len(piece.spans) + (len(piece.lead) + len(piece.opener) + len(piece.text)) // 20
