@@ -3,6 +3,7 @@
 import argparse
 import logging
 import multiprocessing
+import signal
 import sys
 import time
 import traceback
@@ -11,14 +12,30 @@ from collections import Counter
 from bridge.base.logs import log_to_stdout
 from tests.scenes import read
 from tests.simulation import promises
-from tests.simulation.scheduler import EPOCH
+from tests.simulation.scheduler import EPOCH, NeverRests
+
+MAX_CPU_SECONDS = 120  # for one schedule
+
+
+def run_and_check(seed):
+    """Like `promises.run_and_check`, but also fails on a loop that never even reads the simulated clock."""
+
+    def give_up(*_):
+        raise NeverRests(f"it is still busy after {MAX_CPU_SECONDS} seconds of CPU")
+
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_CPU_SECONDS)
+    try:
+        return promises.run_and_check(seed)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def tally(seed):
     logging.getLogger("bridge").setLevel(logging.ERROR)
     logging.getLogger("bridge").propagate = False
     try:
-        schedule = promises.run_and_check(seed)
+        schedule = run_and_check(seed)
     except promises.Violation as violation:
         return str(violation), Counter()
     world = schedule.world
@@ -42,7 +59,7 @@ def show(seed):
     log_to_stdout()
     failure = None
     try:
-        schedule = promises.run_and_check(seed)
+        schedule = run_and_check(seed)
     except promises.Violation as violation:
         traceback.print_exception(violation)
         schedule, failure = violation.schedule, violation

@@ -7,11 +7,15 @@ from bridge.sandbox.events import ALEX
 from tests.simulation import studio_promises
 from tests.simulation.answers import WORD
 from tests.simulation.schedule import Schedule, Violation, require
+from tests.simulation.scheduler import NeverRests
 from tests.simulation.studio_schedule import StudioSchedule
 
 REPEAT, AGAIN, OFFER = "may repeat", "Shown again", "didn't confirm"
 STOPPED, FAILED, UNSURE, RECOVERED = "Stopped", "Reference:", "can't tell whether", "assistant's history"
 NOT_RECEIVED, SIGNED_OUT = "was not received", "sign-in has ended"
+
+# Of the scheduler's units of work. It is about ten times what the longest schedules take.
+MAX_WORK = 3_000_000
 
 
 class _Bugs(logging.Handler):
@@ -33,6 +37,7 @@ def run_and_check(seed, **store):
     bugs, logger = _Bugs(), logging.getLogger("bridge")
     logger.addHandler(bugs)
     schedule = (StudioSchedule if is_studio(seed) else Schedule)(seed, **store)
+    schedule.world.scheduler.work_left = MAX_WORK
     try:
         with schedule.world:
             try:
@@ -41,7 +46,7 @@ def run_and_check(seed, **store):
                 if bugs.errors:
                     raise bugs.errors[0]
             (studio_promises.check if is_studio(seed) else _check)(schedule)
-    except Exception as error:
+    except (Exception, NeverRests) as error:
         raise Violation(f"seed {seed}: {type(error).__name__}: {error}", schedule) from error
     finally:
         logger.removeHandler(bugs)

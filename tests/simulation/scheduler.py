@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 
 from greenlet import getcurrent, greenlet
 
@@ -10,15 +11,28 @@ from bridge.base.runtime import Runtime
 EPOCH = 1_800_000_000.0
 
 
+class NeverRests(BaseException):
+    """The simulation has used up its work. This is not an Exception, so the bridge can't swallow it."""
+
+
 class Scheduler:
     def __init__(self):
+        # Each action, run and reading of the clock is one unit. So a loop uses it up whether or not it waits.
+        self.work_left = math.inf
         self.time = EPOCH
         self._due = []
         self._order = itertools.count()
         self.main = getcurrent()
 
     def now(self):
+        self._count_work()
         return self.time
+
+    def _count_work(self):
+        self.work_left -= 1
+        if self.work_left < 0:
+            self.work_left = math.inf  # so that the world can still be shut down and inspected
+            raise NeverRests(f"it is still busy after {self.time - EPOCH:,.0f} simulated seconds")
 
     def after(self, seconds, action):
         heapq.heappush(self._due, (self.time + seconds, next(self._order), action))
@@ -28,12 +42,13 @@ class Scheduler:
         self.time += seconds
 
     def run(self, seconds):
-        end, spins = self.time + seconds, 0
+        end, spins = self.now() + seconds, 0
         while self._due and self._due[0][0] <= end:
             time, _, action = heapq.heappop(self._due)
             spins = spins + 1 if time <= self.time else 0
             assert spins < 100_000, "something spins without letting time pass"
             self.time = max(self.time, time)
+            self._count_work()
             action()
         self.time = end
 
@@ -48,7 +63,7 @@ class SimulatedRuntime(Runtime):
         self.frozen_until = 0.0
 
     def now(self):
-        return self._scheduler.time
+        return self._scheduler.now()
 
     def sleep(self, seconds):
         self.signal().wait(seconds)
