@@ -20,14 +20,16 @@ class ConnectionLost(StoreUnavailable):
 
 @dataclass(frozen=True)
 class Lock:
-    """Held until the transaction ends. The steps after it see all that its last holder did."""
+    """A lock that is held until the transaction ends. Later steps see all that its last holder did."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class Batch:
-    begins: bool
+    """What is sent in one round trip."""
+
+    begins: bool  # it starts a transaction
     steps: Sequence[Query | Lock]
     end: Literal["", "COMMIT", "ROLLBACK"] = ""
 
@@ -35,15 +37,15 @@ class Batch:
 class Connection(ABC):
     @abstractmethod
     def send(self, batch: Batch) -> None:
-        """Answers each query. After any error the connection must be closed, which rolls back."""
+        """Run the batch and answer each query. After an error, close the connection to roll back."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     @property
     def usable(self) -> bool:
-        """As far as can be told without a round trip."""
+        """Whether the connection still works, as far as can be told without a round trip."""
         return True
 
     def erase(self) -> None:  # noqa: B027
-        """Removes what the engine still has of rows that were deleted, where that is up to us."""
+        """Remove the copies of deleted rows that the engine still has, if it lets us."""

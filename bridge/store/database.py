@@ -1,10 +1,31 @@
-"""Transactions. None is ever held across a call to Google.
+"""Transactions, and the pipeline that sends their statements in as few round trips as possible.
 
-A transaction locks one space, so spaces proceed side by side, and within one there is no race. Further locks,
-a person's or a second space's, are taken in the order of their names. A row that spaces share is changed by a
-single statement.
+Theory of operation
+-------------------
 
-Statements wait until a result is looked at, or until the commit, and then travel together.
+*Locks.* A transaction begins by locking one space. So spaces proceed side by side, and within a space there
+are no races to handle. Further locks, a person's or a second space's, are taken in the order of their names,
+which prevents deadlocks. A row that several spaces share is changed by a single statement. No transaction is
+ever held across a call to Google.
+
+*The pipeline.* The database may be far away, so round trips are what costs time. `Transaction.run` sends
+nothing: it queues the statement and returns a `Query`. The queue is sent, as one `Batch`, when somebody reads
+a result that hasn't come yet, or at the commit. BEGIN and the lock travel with the first batch, and COMMIT
+with the last. So queue every read before looking at any of them:
+
+    with database.transaction(space) as tx:
+        first, second = tx.run(A), tx.run(B)   # nothing is sent
+        if first.scalar() > second.scalar():   # one round trip: BEGIN, the lock, A and B
+            tx.run(C)
+                                               # another: C and COMMIT
+
+It follows that a statement's error is raised where its batch is sent, and not where it was queued. A check
+such as "the lease is still ours" is queued too (`require`), and is enforced before any later result is seen
+and before the commit.
+
+*Failures.* StoreUnavailable says whether it is certain that nothing was committed. A first batch that
+certainly failed is sent once more on a new connection. Any other retry is the caller's decision. Effects
+outside the database (`then`, and waking jobs) happen only after the commit.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,11 +41,13 @@ from bridge.store.statements import Query
 
 
 class Transaction:
+    """One transaction. `now` is fixed at its start, so that all its rows agree on the time."""
+
     def __init__(self, database: "Database", *, reading: bool) -> None:
         self.database = database
         self.now = database.runtime.now()
         self.wakeups: dict[str, float] = {}  # jobs that it made due, and when
-        self.erases = False  # it removes someone's words
+        self.erases = False  # set it if someone's words are deleted, so that the engine drops its copies
         self.afterwards: list[Callable[[], None]] = []
         self._pool, self._reading = database.pool, reading
         self._connection: Connection | None = None  # from its first round trip to its end
@@ -33,26 +56,28 @@ class Transaction:
         self._conditions: list[tuple[Query, type[Exception]]] = []
 
     def lock(self, name: str) -> None:
+        """Queue a further lock. Its name must sort after those that are already held."""
         self._unsent.append(Lock(name))
 
     def run(self, statement: ClauseElement, **parameters: object) -> Query:
+        """Queue a statement. Reading the returned query's result sends the queue."""
         self._unsent.append(query := Query(statement, parameters, self._send))
         return query
 
     def run_last(self, statement: ClauseElement, **parameters: object) -> None:
-        """It goes with the commit, so that a row which all spaces need is not locked across a round trip."""
+        """Send a statement with the commit, so that a shared row isn't locked across a round trip."""
         self._last.append(Query(statement, parameters, self._send))
 
     def require(self, change: Query, otherwise: type[Exception]) -> None:
-        """Unless that changed a row, the next look at any result raises, and nothing is committed."""
+        """Make the transaction fail with `otherwise` unless the queued `change` affects a row."""
         self._conditions.append((change, otherwise))
 
     def then(self, action: Callable[[], None]) -> None:
-        """Runs the action if the transaction commits."""
+        """Run the action after the commit, if there is one."""
         self.afterwards.append(action)
 
     def commit(self) -> None:
-        if self._conditions:
+        if self._conditions:  # they are checked here, so they can't travel with the COMMIT
             self._send()
         self._unsent += self._last
         if self._unsent or self._connection:
@@ -104,11 +129,11 @@ class Database:
         self.wake: Callable[[str, float], None] = lambda job, at: None  # called after the commit
 
     def transaction(self, lock: str) -> AbstractContextManager[Transaction]:
-        """`lock` is a space or a person. It is empty for work on shared rows alone."""
+        """Begin a transaction under the lock of a space or a person. Pass "" to work on shared rows only."""
         return self._transaction(lock, reading=False)
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        """Takes no lock and spares the commit's round trip. What it reads may be out of date at once."""
+        """Begin a read without a lock or a separate commit. What it reads may be out of date at once."""
         return self._transaction("", reading=True)
 
     def close(self) -> None:
@@ -116,7 +141,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, lock: str, *, reading: bool) -> Iterator[Transaction]:
-        with self.pool.seat():
+        with self.pool.reserve():
             tx = Transaction(self, reading=reading)
             if lock:
                 tx.lock(lock)

@@ -1,6 +1,6 @@
-"""Work that is due, and the lease on it: a worker's expiring, renewed, numbered right to do it.
+"""Jobs, which are work that is due, and the leases that say which worker may do each.
 
-A job stays due while it is being done, so when its worker dies it is simply found again.
+relay/leased_job.py explains how leases work.
 """
 
 import re
@@ -28,19 +28,19 @@ class JobKind(Enum):
 
 
 def kind_of(job: str) -> JobKind | None:
-    """None for a job that a newer version has stored. It is left alone, for when that version is back."""
+    """Return a job's kind, or None for a newer version's job, which this version must leave alone."""
     return next((kind for kind in JobKind if re.fullmatch(kind.value, job)), None)
 
 
 class LeaseLost(Exception):
-    pass
+    """Another worker has the job now, or may have."""
 
 
 @dataclass(frozen=True)
 class Lease:
     job: str
     number: int
-    attempts: int = 1  # this one included, since the job last got anywhere
+    attempts: int = 1  # since the job last made progress, including this one
     failing_since: float = 0  # when Chat began to fail its writes, if it still does
 
 
@@ -67,57 +67,61 @@ _UNATTENDED = select(jobs.c.key).where(jobs.c.due_at <= bindparam("now"), _FREE)
 
 
 def schedule(tx: Transaction, job: str, at: float | None = None) -> None:
-    """Makes the job due now, or no later than `at`."""
+    """Make the job due now, or no later than `at`."""
     at = tx.now if at is None else at
     tx.run(_SCHEDULE, key=job, due_at=at)
     tx.wakeups[job] = min(at, tx.wakeups.get(job, at))
 
 
 def times(tx: Transaction, job: str) -> Query:
-    """Its `due_at` and `lease_until`, or no row if it has nothing to do."""
+    """Select the job's `due_at` and `lease_until`. There is no row if it has nothing to do."""
     return tx.run(_TIMES, job=job)
 
 
 def claim(tx: Transaction, job: str) -> Query:
-    """A row for a Lease, unless another has it. Claimed before its time, a job finds nothing to do yet."""
+    """Claim the job, even before it is due. The result has a Lease's fields, or no row if it is taken."""
     return tx.run(_CLAIM, job=job, now=tx.now, lease_until=tx.now + LEASE_SECONDS)
 
 
 def renew(tx: Transaction, lease: Lease, **also: float) -> Query:
-    """Changes a row unless the lease is lost. One that has lapsed is not, until somebody claims it."""
+    """Extend the lease. No row changes if it is lost, which a lapsed one isn't until another claims it."""
     return _change(tx, lease, lease_until=tx.now + LEASE_SECONDS, **also)
 
 
 def hold(tx: Transaction, lease: Lease) -> None:
-    """Makes the transaction fail unless the lease is still ours."""
+    """Make the transaction fail with LeaseLost unless the lease is still ours."""
     tx.require(renew(tx, lease), LeaseLost)
 
 
 def renew_many(tx: Transaction, leases: Sequence[Lease]) -> list[Query]:
-    """Needs no space's lock, and waits for none. For each lease, a row unless it is lost."""
+    """Renew leases without waiting for any lock. Each one's query has a row unless that lease is lost."""
     for lease in leases:
         tx.run(_RENEW_UNLESS_BUSY, job=lease.job, number=lease.number, lease_until=tx.now + LEASE_SECONDS)
     return [tx.run(_STILL_OURS, job=lease.job, number=lease.number) for lease in leases]
 
 
 def release(tx: Transaction, lease: Lease, *, due_at: float | None) -> None:
-    """Call it in the transaction that found nothing more to do, so that no new work can slip in between."""
+    """Give the lease up, and set when the job is next due, if ever.
+
+    Call it in the transaction that found nothing more to do, so that no new work can slip in between.
+    """
     _change(tx, lease, lease_until=0, lease_number=lease.number + 1, due_at=due_at, attempts=0)
     if due_at is not None:
         tx.wakeups[lease.job] = due_at
 
 
 def back_off(tx: Transaction, lease: Lease, seconds: float) -> None:
-    """For that long nobody can claim the job, whatever wakes it."""
+    """Give the lease up, and keep everyone from claiming the job for that long."""
     _change(tx, lease, lease_until=tx.now + seconds, lease_number=lease.number + 1)
 
 
 def note_progress(tx: Transaction, lease: Lease) -> None:
+    """Reset the job's count of attempts and failures, since it has got somewhere."""
     _change(tx, lease, attempts=0, failing_since=0)
 
 
 def unattended(tx: Transaction, *, for_seconds: float = 0) -> Query:
-    """The keys of the jobs that are due and have no worker, longest waiting first."""
+    """Select the keys of the jobs that are due and have no worker, longest waiting first."""
     return tx.run(_UNATTENDED, now=tx.now - for_seconds)
 
 

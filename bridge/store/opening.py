@@ -1,4 +1,4 @@
-"""From BRIDGE_DATABASE_URL to a database that is ready, or to a sentence that says why not."""
+"""Opens the database that BRIDGE_DATABASE_URL names, or explains why it can't be opened."""
 
 import os
 import sqlite3
@@ -19,7 +19,7 @@ DAMAGED = "restore it from a backup, or move it away and lose its conversations 
 
 
 def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Database:
-    """Migrates it too. With `check_only`, it leaves no new file behind."""
+    """Open and migrate the database, or raise SetupError. With `check_only`, no new file is created."""
     place, fix = "the database", "Check its host, name, user and password, and that it is running."
     try:
         if not url.startswith("sqlite"):
@@ -45,7 +45,7 @@ def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Da
 
 
 def engine_for(url: str) -> Engine:
-    """For looking at the schema and changing it."""
+    """Return a SQLAlchemy engine, which we use only to inspect and migrate the schema."""
     if url.startswith("sqlite"):
         connect = partial(sqlite.connect, make_url(url).database or "")
         return create_engine("sqlite://", creator=connect, poolclass=NullPool)

@@ -23,16 +23,17 @@ class Pool:
         self._guard = threading.Lock()
 
     @contextmanager
-    def seat(self) -> Iterator[None]:
-        """The right to use one connection. A webhook has a deadline, so it never waits behind the workers."""
-        place = (self._runtime.now() + deadline.left(), next(self._arrivals), turn := self._runtime.signal())
+    def reserve(self) -> Iterator[None]:
+        """Wait for the right to use one connection. Webhooks have deadlines, so they go before workers."""
+        granted = self._runtime.signal()
+        waiter = (self._runtime.now() + deadline.left(), next(self._arrivals), granted)
         with self._guard:
-            heapq.heappush(self._waiting, place)
-            self._seat_next()
-        turn.wait(deadline.left(WAIT_SECONDS))
+            heapq.heappush(self._waiting, waiter)
+            self._grant_next()
+        granted.wait(deadline.left(WAIT_SECONDS))
         with self._guard:
-            if not turn.is_set():
-                self._waiting.remove(place)
+            if not granted.is_set():
+                self._waiting.remove(waiter)
                 heapq.heapify(self._waiting)
                 raise StoreUnavailable("no free connection")
         try:
@@ -40,15 +41,15 @@ class Pool:
         finally:
             with self._guard:
                 self._free += 1
-                self._seat_next()
+                self._grant_next()
 
-    def _seat_next(self) -> None:
+    def _grant_next(self) -> None:
         if self._free and self._waiting:
             self._free -= 1
             heapq.heappop(self._waiting)[2].set()
 
     def take(self) -> Connection:
-        """For someone who has a seat."""
+        """Return an idle connection, or open one. Call it only within `reserve`."""
         with self._guard:
             while self._idle:
                 if (connection := self._idle.pop()).usable:

@@ -33,7 +33,7 @@ _DIALECT = PGDialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-cal
 # Hosted databases put these in their pooled URLs, as hints for other clients. libpq refuses them.
 _HINTS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "pool_mode")
 # The classes of SQLSTATE that are about the server's condition, and not about our statement.
-_PASSING = ("08", "25", "40", "53", "55", "57", "58", "XX")
+_TRANSIENT = ("08", "25", "40", "53", "55", "57", "58", "XX")
 _LOCK_TIMEOUT = "55P03"
 
 Statement = tuple[str, Sequence[object]]
@@ -57,7 +57,7 @@ ABANDONED_SECONDS = 15
 
 
 def connect(url: str) -> psycopg.Connection[Any]:
-    """The URL's own options win over ours."""
+    """Open a connection. The URL's own options win over our defaults."""
     parsed = make_url(url).difference_update_query(_HINTS)
     _, given = psycopg_dialect.dialect().create_connect_args(parsed)  # type: ignore[no-untyped-call]
     ours = {"connect_timeout": max(2, int(deadline.left(CONNECT_SECONDS))), "tcp_user_timeout": 10_000}
@@ -98,10 +98,10 @@ class PostgresqlConnection(Connection):
                 step.answer(columns, rows, result.command_tuples or 0)
 
     def _error(self, failure: pq.abc.PGresult, *, in_commit: bool) -> Exception:
-        """Leaves out the error's detail, which can quote a row."""
+        """Turn a failed result into an exception, without the error's detail, which can quote a row."""
         state = (failure.error_field(pq.DiagnosticField.SQLSTATE) or b"08").decode()
         words = (failure.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or b"").decode(errors="replace")
-        if not state.startswith(_PASSING):
+        if not state.startswith(_TRANSIENT):
             return psycopg.DatabaseError(f"{state} {words}")
         if state == _LOCK_TIMEOUT:
             with suppress(psycopg.OperationalError, TimeoutError):
@@ -144,6 +144,6 @@ class PostgresqlConnection(Connection):
 def _statement(step: Query | Lock) -> Statement:
     if isinstance(step, Lock):
         # A person's lock follows a space's, so the two kinds must never share a number.
-        kind = EVERYTHING + step.name.startswith("spaces/")
+        kind = EVERYTHING + 1 if step.name.startswith("spaces/") else EVERYTHING
         return "SELECT pg_advisory_xact_lock($1, $2)", (kind, zlib.crc32(step.name.encode()) >> 1)
     return step.in_dialect(_DIALECT)

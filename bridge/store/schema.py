@@ -12,7 +12,10 @@ class UnknownSchema(Exception):
 
 
 def migrate(engine: Engine, *exclusively: str) -> None:
-    """`exclusively` begins the transaction that migrates. A start with nothing to migrate blocks nobody."""
+    """Apply the missing migrations, or raise UnknownSchema.
+
+    `exclusively` are the statements that lock everyone else out. They run only if a migration is missing.
+    """
     with engine.connect() as connection:
         if _is_usable(connection):
             return
@@ -30,7 +33,7 @@ def migrate(engine: Engine, *exclusively: str) -> None:
 
 
 def stored_revision(connection: Connection) -> str | None:
-    """None for a database that was never migrated."""
+    """Return the database's revision, or None for a database that was never migrated."""
     migrated = inspect(connection).has_table("alembic_version")
     return connection.exec_driver_sql(REVISION_QUERY).scalar() if migrated else None
 
@@ -49,7 +52,7 @@ def _is_usable(connection: Connection) -> bool:
 
 
 def _only_adds(connection: Connection) -> bool:
-    """Every column of ours is there, and a row can be inserted without the others."""
+    """Return whether a newer schema has all our columns, and takes a row without its own new ones."""
     found = {table: columns for (_, table), columns in inspect(connection).get_multi_columns().items()}
     for name, table in metadata.tables.items():
         columns, ours = found.get(name, []), set(table.columns.keys())

@@ -1,4 +1,8 @@
-"""SQLAlchemy builds the statements. We run them ourselves, since it can't send several in one round trip."""
+"""Compiles SQLAlchemy statements for our own connections, and holds their results.
+
+SQLAlchemy only builds the SQL. We run it ourselves, because SQLAlchemy can't send several statements in one
+round trip. The compiled form is cached, so define a statement that runs often once, with `bindparam`.
+"""
 
 import functools
 from collections import namedtuple
@@ -15,7 +19,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 class Compiled:
     sql: str
     names: Sequence[str]  # of its parameters, in order
-    fixed: Mapping[str, object]
+    fixed: Mapping[str, object]  # the values that are part of the statement, and columns' defaults
 
 
 @functools.lru_cache(maxsize=300)
@@ -71,7 +75,7 @@ class Query:
 
 
 def upsert(table: Table, *columns: str) -> Insert:
-    """Inserts a row, or sets those columns of the one that has its key. SQLite spells it alike."""
+    """Build an insert that sets those columns if the key exists. SQLite shares PostgreSQL's syntax."""
     statement = insert(table)
     changes = {name: statement.excluded[name] for name in columns}
     return statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
