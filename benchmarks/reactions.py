@@ -9,7 +9,7 @@ from benchmarks.latency import STEADY
 from benchmarks.report import Figure, table
 from benchmarks.stage import wait
 from benchmarks.workloads import LONG, SHORT, brief, prose
-from bridge.relay.waking.tasks import MOST_HELD
+from bridge.relay.waking.tasks import MAX_HELD
 
 _RUNS = 5
 _PATIENCE = 60
@@ -25,7 +25,7 @@ def measure(site: Site) -> str:
         "Start → first webhook answered, ms": Figure(1000 * median(starting), most=1500),
         "Question → assistant has it, ms": Figure(1000 * median(asking)),
         "Stop → cancel sent, ms": Figure(1000 * median(stopping), most=50),
-        f"Peak memory with {MOST_HELD} turns at once, MB": Figure(memory / 1e6, most=300),
+        f"Peak memory with {MAX_HELD} turns at once, MB": Figure(memory / 1e6, most=300),
     }
     return table([{"Measure": name, "Figure": figure} for name, figure in figures.items()])
 
@@ -44,7 +44,7 @@ def _ask_and_stop(bridge: Deployed) -> tuple[float, float]:
 
 
 def _peak_memory(bridge: Deployed) -> float:
-    spaces, samples = {bridge.ask(prose(SHORT, seed=seed)).space for seed in range(MOST_HELD)}, []
+    spaces, samples = {bridge.ask(prose(SHORT, seed=seed)).space for seed in range(MAX_HELD)}, []
 
     def sample() -> bool:
         samples.append(bridge.resident_bytes())

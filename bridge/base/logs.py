@@ -2,11 +2,50 @@
 
 import json
 import logging
+import re
 import sys
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 
+TRACE_KEY = "logging.googleapis.com/trace"  # Cloud Logging groups the lines that share this field
+
+# The trace that this thread's lines belong to, or "". A new thread starts without one.
+current_trace: ContextVar[str] = ContextVar("current_trace", default="")
+
+_TRACE_HEADERS = {
+    "traceparent": re.compile(r"(?!ff)[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}(?:-.*)?"),
+    "X-Cloud-Trace-Context": re.compile(r"([0-9a-fA-F]{32})(?:/[0-9]*)?(?:;o=[0-9])?"),
+}
+
 _logger = logging.getLogger("bridge")
+
+
+def trace_in(header: Callable[[str], str | None]) -> str:
+    """Return a request's trace id, or "" if it has no well-formed one. `header` looks a header up."""
+    for name, pattern in _TRACE_HEADERS.items():
+        match = pattern.fullmatch((header(name) or "").strip())
+        if match and match[1].strip("0"):  # an id of zeros means "no trace"
+            return match[1].lower()
+    return ""
+
+
+@contextmanager
+def tracing(trace: str) -> Iterator[None]:
+    """Put this trace on the thread's log lines until the block ends."""
+    token = current_trace.set(trace)
+    try:
+        yield
+    finally:
+        current_trace.reset(token)
+
+
+def trace_field() -> dict[str, str]:
+    """Return the field that names the current trace, for a line that will be logged later or elsewhere."""
+    trace = current_trace.get()
+    return {TRACE_KEY: trace} if trace else {}
 
 
 class Log:
@@ -25,11 +64,13 @@ class Log:
         self._write(logging.ERROR, event, message, fields)
 
     def bug(self, message: str) -> None:
-        """Reports the exception that is being handled."""
-        _logger.exception(message, extra={"fields": {"event": "bug", **self._fields}})
+        """Report the exception that is being handled."""
+        _logger.exception(message, extra={"fields": {"event": "bug", **trace_field(), **self._fields}})
 
     def _write(self, level: int, event: str, message: str, fields: dict[str, object]) -> None:
-        _logger.log(level, message, extra={"fields": {"event": event, **self._fields, **fields}})
+        _logger.log(
+            level, message, extra={"fields": {"event": event, **trace_field(), **self._fields, **fields}}
+        )
 
 
 class JsonFormatter(logging.Formatter):

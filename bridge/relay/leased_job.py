@@ -1,4 +1,24 @@
-"""A worker's hold on one job."""
+"""A worker's hold on one job.
+
+Theory of operation
+-------------------
+
+Any number of processes may try to do a job, and any of them may die or freeze at any moment. A *lease*
+decides which one may act. It is two columns of the job's row (store/jobs.py):
+
+- `lease_until` says when others may claim the job. The process's heartbeat keeps moving it forward. If the
+  process dies, or the job's thread stalls, the heartbeat stops doing so and the lease lapses in 8 seconds.
+- `lease_number` goes up at every claim and release. `LeasedJob.transact` commits only if the number is still
+  the one that we claimed. So a worker that wakes from a freeze can't store anything: it gets LeaseLost.
+
+Time thus only decides when a takeover may happen. Safety comes from the number, and needs no accurate clock.
+
+Google can't check our number. So a worker stores its intent with `transact` before each call that changes
+something, and a successor that finds the intent treats the call as one that may have happened.
+
+A job stays due while it is being done, and stops being due only in the transaction that finds no more work.
+Nobody has to notice a death: a job that is due and has no valid lease is simply claimed again.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -15,39 +35,45 @@ T = TypeVar("T")
 
 OUTAGE_SECONDS = 120  # after which the worker gives up, and leaves the turn to whoever can reach the store
 RETRY_SECONDS = 0.5
-STALL_SECONDS = 45  # longer than any one step of a worker that is alive
+STALL_SECONDS = 45  # longer than any one step of a healthy worker
 
 
 class LeasedJob:
     def __init__(self, services: Services, lease: Lease, home: str, seconds: float) -> None:
-        """`home` is the space, or the person, whose lock guards the job."""
+        """Hold a claimed job for at most `seconds`. `home` is the space or person whose lock guards it."""
         self.services, self.lease, self.home = services, lease, home
         self._now = services.runtime.now
-        self.wake = services.runtime.signal()
+        self.wake = services.runtime.signal()  # another thread sets it to end a `wait`
         self.lost = False
         self.until = self._now() + seconds  # when to hand the job over
-        self.renewed_at = self._stirred_at = self._now()
+        self.renewed_at = self._active_at = self._now()
 
     @property
     def leaving(self) -> bool:
+        """Whether it is time to hand the job over."""
         return self._now() >= self.until
 
     @property
     def stalled(self) -> bool:
-        """Then nobody renews its lease, and another worker takes the job over."""
-        return self._now() - self._stirred_at > STALL_SECONDS
+        """Whether the job's thread seems stuck. Its lease is then not renewed, so another takes over."""
+        return self._now() - self._active_at > STALL_SECONDS
 
     def wait(self, seconds: float) -> None:
-        self._stirred_at = self._now()
+        """Sleep for at most that long. It ends early when `wake` is set, or to show that we are alive."""
+        self._active_at = self._now()
         self.wake.wait(max(0, min(seconds, self.until - self._now(), STALL_SECONDS / 2)))
-        self._stirred_at = self._now()
+        self._active_at = self._now()
 
     def lose(self) -> None:
+        """Tell the job's thread, from any other, that the lease is gone."""
         self.lost = True
         self.wake.set()
 
     def transact(self, work: Callable[[Transaction], T], *, space: str = "") -> T:
-        """Runs `work` only while the lease is ours, or raises LeaseLost. It can lock a `space` too."""
+        """Run `work` in a transaction that commits only if the lease is still ours, or raise LeaseLost.
+
+        As with `persist`, `work` must be safe to repeat, and `space` is locked besides the job's home.
+        """
 
         def fenced(tx: Transaction) -> tuple[float, T]:
             jobs.hold(tx, self.lease)
@@ -56,16 +82,20 @@ class LeasedJob:
         while True:
             at, result = self.persist(fenced, space=space)
             self.renewed_at = at
-            # A call to Google may follow, and Google has no fence: after a freeze, ask again.
+            # A call to Google may follow. If we were frozen meanwhile, the lease may be gone, so check again.
             if self._now() - at < jobs.LEASE_SECONDS / 2:
                 return result
 
     def persist(self, work: Callable[[Transaction], T], *, space: str = "") -> T:
-        """Outlasts an outage. `work` must be safe to repeat, since a failed commit may have happened."""
+        """Run `work` in a transaction, without checking the lease, and retry while the database is away.
+
+        `work` must be safe to repeat, since a commit that seemed to fail may have happened. Raises LeaseLost
+        if the outage lasts too long.
+        """
         failing_since = None
-        first, *others = sorted({self.home, space or self.home})  # one order for all, so none waits in a ring
+        first, *others = sorted({self.home, space or self.home})  # a fixed order prevents deadlocks
         while True:
-            self._stirred_at = self._now()
+            self._active_at = self._now()
             try:
                 with self.services.database.transaction(first) as tx:
                     for name in others:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from sqlalchemy import bindparam, delete, update
 
-from bridge.base.logs import Log
+from bridge.base.logs import Log, trace_field
 from bridge.store.connection import StoreUnavailable
 from bridge.store.database import Database, Transaction
 from bridge.store.statements import upsert
@@ -32,14 +32,14 @@ _TAKE_LEFT = (
 def record(
     tx: Transaction, audit_id: str, event: str, message: str, fields: Fields, *, failed: bool = False
 ) -> None:
-    line = json.dumps([failed, event, message, fields])
+    line = json.dumps([failed, event, message, {**fields, **trace_field()}])
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + LEFT_SECONDS)
     tx.then(lambda: _publish(tx.database, [(audit_id, line)]))
 
 
 def foresee(tx: Transaction, audit_id: str, event: str, message: str, fields: Fields) -> None:
     """Before a call to Google. It is logged only if no line with that id is recorded after the call."""
-    line = json.dumps([False, event, message, fields])
+    line = json.dumps([False, event, message, {**fields, **trace_field()}])
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + UNCONFIRMED_SECONDS)
 
 

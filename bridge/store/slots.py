@@ -21,14 +21,14 @@ _SPEND = _FIRST.on_conflict_do_update(
 
 
 class Slot:
-    """A space's, as this transaction finds it. It is asked for at once, to travel with other reads."""
+    """A space's write slot, as this transaction finds it. Its read is queued early, to save a trip."""
 
     def __init__(self, tx: Transaction, space: str) -> None:
         self._tx, self._space = tx, space
         self._rows = tx.run(_READ, space=space)
 
     def take(self, writer: str, priority: Priority, gap: float) -> float:
-        """Takes it and returns 0, or returns the time at which to ask again."""
+        """Take the slot and return 0, or return the time at which to ask again."""
         now, slot = self._tx.now, self._stored(self._space)
         wait = slot.ask(writer, priority, project_busy_until=self._stored(PROJECT).free_at, now=now, gap=gap)
         self._write(slot)
@@ -42,6 +42,18 @@ class Slot:
         slot.release(writer, free_at=free_at)
         self._write(slot)
 
+    def seconds_until_free(self, gap: float) -> float:
+        """Estimate when the slot will be free, assuming that a write in flight is about to end."""
+        slot = self._stored(self._space)
+        seconds = max(0, slot.free_at - self._tx.now)
+        return min(seconds, gap) if slot.holder else seconds
+
+    def urgent_writes_waiting(self) -> int:
+        """Count the writers who would go before an urgent write that asked now."""
+        now, queue = self._tx.now, self._stored(self._space).queue
+        rank = now - Priority.URGENT.head_start
+        return sum(1 for ticket in queue.values() if ticket.expires > now and ticket.rank <= rank)
+
     def _stored(self, scope: str) -> SpaceSlot:
         row = next((row for row in self._rows if row.scope == scope), None)
         return SpaceSlot(row.free_at, row.holder, _QUEUE.validate_json(row.queue)) if row else SpaceSlot()
@@ -52,7 +64,10 @@ class Slot:
 
 
 def spend(tx: Transaction, scope: str, count: int, *, most: int, seconds_each: float) -> bool:
-    """From an allowance of `most`, which grows back by one in so many seconds. False if it has too few."""
+    """Take `count` tokens from a token bucket, or return False if it has too few.
+
+    The bucket holds `most` tokens, and gains one every `seconds_each`. We store when it will be full.
+    """
     tx.lock(scope)
     row = next((row for row in tx.run(_READ, space=scope) if row.scope == scope), None)
     full_at = max(row.free_at if row else 0, tx.now) + count * seconds_each

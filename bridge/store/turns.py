@@ -1,6 +1,6 @@
 """A stored turn, and its progress. A worker changes one only after `jobs.hold`, in the same transaction."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from enum import StrEnum
 from typing import Any
 
@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import bindparam, case, func, insert, null, select, update
 
 from bridge.assistant.history import Baseline
+from bridge.base.logs import current_trace
 from bridge.base.values import Json, derived_id
 from bridge.store.database import Transaction
 from bridge.store.tables import sessions, turns
@@ -66,6 +67,8 @@ class Request:
     app: str = ""  # if it must be about that one
     voices: tuple[str, ...] = ()  # the emails or ids of those whose words it carries, besides its asker
     decider: str = ""  # the email of whoever answered the card
+    crowded: bool = False  # its space was so busy that the webhook's reply acknowledged it
+    trace: str = ""  # of the HTTP request that stored the turn, for its log lines
 
     @property
     def uses_storage(self) -> bool:
@@ -153,7 +156,8 @@ def _stored(request: Request | None, baseline: Baseline | None) -> dict[str, str
 
 
 def add(tx: Transaction, turn: Turn) -> None:
-    details = asdict(turn.origin) | _stored(turn.request, turn.baseline)
+    request = replace(turn.request, trace=current_trace.get()) if turn.request else None
+    details = asdict(turn.origin) | _stored(request, turn.baseline)
     keys = {"id": turn.id, "session": turn.session, "kind": turn.kind}
     tx.run(_INSERT, **keys, asked_at=turn.asked_at, received_at=tx.now, **details)
 

@@ -183,7 +183,9 @@ def _post(wanted: Wanted, shown: Shown, message: Json, now: float, page: Page | 
         shown = replace(shown, messages=shown.messages + 1)
         confirmed = replace(shown, draft=replace(draft, confirmed=True, body=digest(repr(message))))
         done = shown.with_part(seals) if seals else confirmed
-    return Write(Post(draft.id, message), Priority.URGENT, done, replace(shown, draft=draft))
+    can_wait = wanted.frame.crowded and shows is None  # it holds only the progress line
+    priority = Priority.PROGRESS if can_wait else Priority.URGENT
+    return Write(Post(draft.id, message), priority, done, replace(shown, draft=draft))
 
 
 def _edit(

@@ -17,6 +17,7 @@ class Frame:
     retriable: bool = True
     approval_sent: bool = False  # the turn carries one, which may have reached the assistant
     again: bool = False  # it shows an earlier answer again
+    crowded: bool = False  # writes are scarce, and the person already knows that their message was received
     app_name: str = ""  # only when there are several
     app_title: str = ""
 

@@ -30,13 +30,22 @@ def reconcile(wanted: Wanted, shown: Shown) -> Shown:
         shown = replace(shown.with_draft_retired(), parts=shown.parts[:wrong], mark=Mark.CORRECTION)
         if shown.stream and shown.stream.shows:
             shown = replace(shown, stream=replace(shown.stream, spoilt=True))
-    if shown.stream_faults >= MOST_STREAM_FAULTS and shown.streams:
+    if shown.streams and (shown.stream_faults >= MOST_STREAM_FAULTS or skips_stream(wanted, shown)):
         shown = replace(shown, streams=False)
     if draft := shown.draft:
         overtaken = not shown.streams and draft.part != len(shown.parts)
         if shown.sealed.last or overtaken or (draft.tainted and not is_behind(wanted, draft.shows)):
             shown = shown.with_draft_retired()
     return shown
+
+
+def skips_stream(wanted: Wanted, shown: Shown) -> bool:
+    """Return whether a crowded turn has something to say before it got a stream.
+
+    A stream opens empty, so that would take two of the space's scarce writes. An ordinary message takes one.
+    """
+    has_content = wanted.manuscript.length > 0 or wanted.closing is not None
+    return wanted.frame.crowded and has_content and shown.stream is None and not shown.parts
 
 
 def next_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:

@@ -92,11 +92,19 @@ class Shown:
     phone_note: bool = True  # false once Chat has refused one
     unreachable: bool = False
     last_message: str = ""  # the name of the one that ends the answer, if it can take a card
+    first_text_at: float | None = None  # when Chat first confirmed some of the assistant's text
 
     @property
     def sealed(self) -> Part:
         """Where the next part starts."""
         return self.parts[-1] if self.parts else Part()
+
+    @property
+    def has_text(self) -> bool:
+        """Whether Chat has confirmed any of the assistant's text."""
+        in_stream = self.stream.shows if self.stream and not self.stream.spoilt else None
+        in_draft = self.draft.shows if self.draft and self.draft.confirmed and self.draft.has_text else None
+        return any(part.end for part in (self.sealed, in_stream, in_draft) if part)
 
     @property
     def done(self) -> bool:

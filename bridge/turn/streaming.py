@@ -23,7 +23,8 @@ EXPIRED_SECONDS = 299
 def open_stream(wanted: Wanted, shown: Shown, now: float) -> Write:
     stream = Stream(name="", token="", opened_at=now, progress=digest(wanted.progress))
     unclear = replace(shown, stream_faults=shown.stream_faults + 1)
-    return Write(OpenStream(wanted.progress), Priority.URGENT, replace(shown, stream=stream), unclear)
+    priority = Priority.PROGRESS if wanted.frame.crowded and not shown.parts else Priority.URGENT
+    return Write(OpenStream(wanted.progress), priority, replace(shown, stream=stream), unclear)
 
 
 def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Write | None:

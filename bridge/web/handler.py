@@ -16,6 +16,7 @@ from bridge.relay.interactions import asking, restriction
 from bridge.relay.interactions.deciding import ALREADY_SETTLED
 from bridge.relay.interactions.interaction import ApproverLookupNeeded, Interaction, NotSignedIn, Refusal
 from bridge.relay.services import Services
+from bridge.relay.turns.crowding import RECEIVED
 from bridge.relay.waking.waker import Waker
 from bridge.store import intake, jobs, retention, sessions
 from bridge.store.connection import StoreUnavailable
@@ -25,7 +26,6 @@ from bridge.web.commands import ALWAYS_AVAILABLE, BUTTONS, SIGN_OUT, STOP, comma
 REPLY_SECONDS = 25  # Chat waits 30, some of which may have gone before the request got here
 RETURNED_BYTES = 24_000  # of typed text in a reply, which Chat limits to 32,000 in all
 
-RECEIVED = "Got it. The answer will follow here."
 NOT_RECEIVED = "Something went wrong on my side, so your message was not received. Please send it again."
 NOT_DONE = "Something went wrong on my side, so that didn't work. Please try again."
 CONVERSATION_FULL = (

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from bridge.base import deadline
-from bridge.base.logs import Log
+from bridge.base.logs import Log, current_trace, trace_in
 from bridge.chat.events import NotAnEvent, parse_event
 from bridge.chat.verification import BadToken, KeysUnavailable, Verifier
 from bridge.identity.oauth import CALLBACK
@@ -38,6 +38,10 @@ def routes(verifier: Verifier, handler: Handler) -> Flask:
     app = Flask("bridge", static_folder=None)
     # One more than we take: a chunked body is cut off at this limit without an error.
     app.config["MAX_CONTENT_LENGTH"] = BODY_BYTES + 1
+
+    @app.before_request
+    def join_trace() -> None:
+        current_trace.set(trace_in(request.headers.get))  # even if empty, since threads are reused
 
     @app.get("/health")
     def health() -> ResponseReturnValue:

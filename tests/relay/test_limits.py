@@ -55,7 +55,7 @@ def test_too_many_turns_in_a_minute_are_refused_for_that_person_and_that_minute(
 
 
 def test_turns_beyond_a_processs_room_wait_in_the_store(world, monkeypatch):
-    monkeypatch.setattr(threads, "MOST_JOBS", 1)
+    monkeypatch.setattr(threads, "MAX_JOBS", 1)
     world.ask(flowing(), "first")
     assert "will follow here" in world.deliver(world.events.dm("second"))
     world.settle()

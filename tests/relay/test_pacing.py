@@ -27,12 +27,12 @@ def pondering(seconds):
     return script
 
 
-def ask_each(world, scripts, processes=1):
+def ask_each(world, scripts, processes=1, apart=0.2):
     instances = [world.start() for _ in range(processes)]
     for script, process in zip(scripts, itertools.cycle(instances), strict=False):
         world.assistant.queue(script)
         world.deliver(world.events.message("Hello"), to=process)
-        world.run(0.2)
+        world.run(apart)
 
 
 @pytest.mark.parametrize("rate", [0.5, 1, 5])
@@ -44,7 +44,7 @@ def test_a_spaces_rate_is_kept_and_used(world, either_path, rate):
 
 @pytest.mark.parametrize("processes", [1, 3])
 def test_turns_in_one_space_share_its_slots_fairly(world, processes):
-    ask_each(world, [flowing(400, 40) for _ in range(3)], processes)
+    ask_each(world, [flowing(400, 40) for _ in range(3)], processes, apart=1.2)  # so each gets a stream
     world.settle()
     assert [numbers(message) for message in world.answers] == [upto(400)] * 3
     assert min(gaps(writes(world.chat))) >= 1

@@ -118,7 +118,7 @@ def test_old_rows_go_with_no_background_thread_and_then_the_sweeps_end(world):
 
 
 def test_an_instance_holds_only_so_many_tasks_and_the_rest_wait_their_turn(world, monkeypatch):
-    monkeypatch.setattr(tasks, "MOST_HELD", 2)
+    monkeypatch.setattr(tasks, "MAX_HELD", 2)
     for number in range(4):
         world.ask(flowing(), space=named_space(f"Room{number}"))
     world.run(5)

@@ -10,6 +10,7 @@ from bridge.chat.events import Attachment, Event
 from bridge.chat.replies import NOTHING
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.relay.interactions.restriction import MaybeRestricted
+from bridge.relay.turns.crowding import RECEIVED, is_crowded
 from bridge.relay.turns.lifecycle import ready_turns
 from bridge.store import intake, restrictions, sessions, turns
 from bridge.store.database import Transaction
@@ -122,6 +123,9 @@ def enqueue(interaction: Interaction, tx: Transaction, turn: Turn) -> Json:
     require_session(interaction, tx, turn.session, own=not wordless)
     if interaction.is_quick and restriction.first():
         raise MaybeRestricted
+    crowded = turn.kind != TurnKind.ANSWER and is_crowded(interaction.services, tx, turn)
+    if turn.request:
+        turn = replace(turn, request=replace(turn.request, crowded=crowded))
     intake.enqueue(tx, turn)
     ready = [other.id for other in ready_turns(interaction.services, tx, turn.session)]
     if turn.id in ready[1:]:
@@ -130,6 +134,8 @@ def enqueue(interaction: Interaction, tx: Transaction, turn: Turn) -> Json:
         return interaction.private(f"Got it. I'll answer when the earlier {earlier} done.")
     if turn.id in ready:
         interaction.queued.append(turn.id)
+        if crowded:
+            return interaction.private(RECEIVED)
     return NOTHING
 
 

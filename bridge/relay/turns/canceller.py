@@ -1,4 +1,8 @@
-"""Cancels the assistant's turn. A cancel names no turn, so the next one waits until this is over."""
+"""Cancels the assistant's turn.
+
+A cancel names only the session, so one that arrives late would end the next turn. While a cancel may
+still arrive, the session's `hold_until` therefore keeps the next request back.
+"""
 
 import threading
 from functools import partial
@@ -24,13 +28,14 @@ class Canceller:
         self.sure = False  # the assistant is not working on this turn, or has been told to stop
 
     def start(self) -> None:
-        """May be called from any thread, and again."""
+        """Start cancelling on a new thread. Any thread may call this, and only the first call counts."""
         if self._once.acquire(blocking=False):
             self._channel.hold_back()
-            self._runtime.spawn(f"cancel-{self._turn.id}", self._run)
+            self._channel.spawn(f"cancel-{self._turn.id}", self._run)
 
     @property
     def pending(self) -> bool:
+        """Whether cancelling has started and isn't over."""
         return self._once.locked() and not self._over
 
     def _run(self) -> None:
@@ -47,6 +52,7 @@ class Canceller:
             self._leased.wake.set()
 
     def _cancel(self) -> bool:
+        """Send the cancel if one is needed, and return whether the assistant has surely stopped."""
         channel = self._channel
         if channel.sent:  # a cancel that overtook the message would stop nothing
             channel.settled.wait(CALL_SECONDS)
@@ -56,7 +62,7 @@ class Canceller:
         session = self._leased.transact(partial(sessions.find, session=self._turn.session))
         earlier_hold = session.hold_until if session else 0
         for attempt in range(ATTEMPTS):
-            self._hold_next(self._runtime.now() + LANDING_SECONDS)
+            self._hold_next_request(self._runtime.now() + LANDING_SECONDS)
             try:
                 self._assistant.cancel(self._turn.session)
             except GoogleError as error:
@@ -69,9 +75,9 @@ class Canceller:
                 self._log.info("turn_cancelled", "Cancelled the assistant's turn.")
                 sure = channel.arrived
                 break
-        if not in_flight:
-            self._hold_next(earlier_hold)
+        if not in_flight:  # nothing of ours can still arrive, so the next request needn't wait
+            self._hold_next_request(earlier_hold)
         return sure
 
-    def _hold_next(self, until: float) -> None:
+    def _hold_next_request(self, until: float) -> None:
         self._leased.transact(partial(sessions.change, session=self._turn.session, hold_until=until))

@@ -1,4 +1,4 @@
-"""What a turn's threads know of its request, and how the one that listens reaches the one that writes."""
+"""What a turn's threads share: the inbox of the assistant's events, and how far the request has got."""
 
 import threading
 from collections import deque
@@ -6,22 +6,22 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 
 from bridge.base.errors import GoogleError
-from bridge.base.logs import Log
+from bridge.base.logs import Log, current_trace, tracing
 from bridge.base.runtime import Runtime, Signal
 from bridge.relay.turns.memory_use import MemoryUse, weight
 from bridge.turn.answer import Arrival
 from bridge.turn.endings import Ending
 
 INBOX_BYTES = 500_000
-GLANCE_SECONDS = 0.05
+INBOX_POLL_SECONDS = 0.05
 
 
 class Phase(Enum):
-    """How the turn's request stands. Only the listener's thread moves it."""
+    """How far the turn's request has got. Only the listener's thread changes it."""
 
     UNSENT = auto()
     IN_FLIGHT = auto()  # it may have arrived, or be still on its way
-    UNCERTAIN = auto()  # it may have arrived, and can't any more
+    UNCERTAIN = auto()  # it may have arrived, but is no longer on its way
     RUNNING = auto()  # it did arrive, and the session's latest turn is ours
     ENDED = auto()
 
@@ -36,18 +36,19 @@ _NEXT = {
 
 
 class Heard(Enum):
-    """How much of the turn so far the inbox has had."""
+    """How much of what the assistant has said so far has reached this process."""
 
     EVERY_EVENT = auto()
-    ALL_TEXT = auto()
-    NOT_ALL = auto()  # after a takeover
+    ALL_TEXT = auto()  # the text is whole, but other events may have been missed
+    NOT_ALL = auto()  # after a takeover, until the text has come again
 
 
 class Dismissed(Exception):
-    """Nobody wants to hear more."""
+    """Raised on the listener's thread when the turn no longer needs it."""
 
 
 def pauses() -> Iterator[float]:
+    """Yield the seconds to wait before each retry, without end."""
     yield from (0.25, 0.5, 1, 1, 2, 2, 2)
     while True:
         yield 4
@@ -62,8 +63,9 @@ class Channel:
         self.settled = runtime.signal()  # sending is over, one way or the other
         self.close_stream: Callable[[], None] = lambda: None
         self.memory = MemoryUse()  # closed by whoever holds the answer
-        self._unread = 0  # bytes in the inbox, at most
-        self._wake = wake
+        self._unread = 0  # an upper bound on the bytes in the inbox
+        self._runtime, self._wake = runtime, wake
+        self._trace = current_trace.get()
         self._gate = threading.Lock()  # so that a request is either sent or held back
         self._held_back = False
         self._dismissed = runtime.signal()
@@ -74,13 +76,25 @@ class Channel:
 
     @property
     def sent(self) -> bool:
+        """Whether the request may have reached the assistant."""
         return self._phase is not Phase.UNSENT
 
     @property
     def arrived(self) -> bool:
+        """Whether the request surely reached the assistant."""
         return self._phase in (Phase.RUNNING, Phase.ENDED)
 
+    def spawn(self, name: str, work: Callable[[], None]) -> None:
+        """Start another thread of this turn. Its log lines carry the turn's trace."""
+
+        def run() -> None:
+            with tracing(self._trace):
+                work()
+
+        self._runtime.spawn(name, run)
+
     def move_to(self, phase: Phase) -> None:
+        """Record the request's new phase. Raises Dismissed instead of letting a held request be sent."""
         with self._gate:
             if phase not in _NEXT[self._phase]:
                 raise RuntimeError(f"A request can't go from {self._phase} to {phase}.")
@@ -91,29 +105,32 @@ class Channel:
             self.settled.set()
 
     def deliver(self, item: Arrival | Ending) -> None:
-        """Raises TooLarge for content that the process has no room for."""
+        """Put an item in the inbox and wake the loop. Raises TooLarge if the process has no room for it."""
         self.memory.add(item)
         self._unread = weight(item) + (self._unread if self.inbox else 0)
         self.inbox.append(item)
         self._wake.set()
 
     def keep_pace(self) -> None:
-        """While Chat is slow, what comes next waits in the network and not in memory."""
+        """Wait while the inbox is full, so that further events wait in the network and not in memory."""
         while self.inbox and self._unread > INBOX_BYTES:
-            self.pause(GLANCE_SECONDS)
+            self.pause(INBOX_POLL_SECONDS)
 
     def hold_back(self) -> None:
-        """If the request hasn't been sent, it won't be."""
+        """Make sure that the request won't be sent, if it hasn't been already."""
         with self._gate:
             self._held_back = True
 
     def dismiss(self) -> None:
+        """Make the listener end."""
         self._dismissed.set()
         self.close_stream()
 
     def pause(self, seconds: float) -> None:
+        """Sleep on the listener's thread, or raise Dismissed if it should end."""
         if self._dismissed.wait(seconds) or (self._held_back and not self.sent):
             raise Dismissed
 
     def trouble(self, call: str, error: GoogleError) -> None:
+        """Log a call to the assistant that failed."""
         self.log.warning("assistant_trouble", "A call to the assistant failed.", call=call, **error.for_log())

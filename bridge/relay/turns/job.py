@@ -1,10 +1,10 @@
-"""A session's job: its turns, one after another."""
+"""A session's job, which runs its turns one after another."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bridge.base.logs import Log
+from bridge.base.logs import Log, current_trace
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.turns import lifecycle
 from bridge.relay.turns.run import TurnRun
@@ -20,18 +20,22 @@ class TurnJob:
     def __init__(
         self, leased: LeasedJob, runs: dict[str, TurnRun], work: Callable[[str, float], object]
     ) -> None:
-        """`runs` is the process's, so that a Stop can find its turn. `work` does another job."""
+        """`runs` lists the process's running turns, so that a Stop can find one. `work` does another job."""
         self._work = work
         self._leased, self._runs, self._session = leased, runs, leased.lease.job
 
     def greet(self) -> bool:
-        leased = self._leased
-        taken = leased.transact(self._take)
-        greeted = taken is None or bool(taken[0].started_at) or TurnRun(leased, *taken).greet()
+        """Make the next turn's first write, and return whether the person knows that it was received."""
+        leased, greeted = self._leased, True
+        if taken := leased.transact(self._take):
+            turn, shown = taken
+            if not (turn.started_at or (turn.request and turn.request.crowded)):
+                greeted = TurnRun(leased, turn, shown).greet()
         leased.until = 0
         return greeted
 
     def run(self) -> None:
+        """Run turns until none is ready, or until the worker's time is up."""
         leased = self._leased
         if leased.lease.attempts == jobs.MOST_ATTEMPTS:
             leased.transact(self._blame_turn)
@@ -42,21 +46,26 @@ class TurnJob:
                     self._work(notice, leased.until - leased.services.runtime.now())
 
     def _blame_turn(self, tx: Transaction) -> None:
-        """Its next run only tells the person, and tidies up."""
+        """Mark the turn that keeps crashing as failed, so that the last attempt only tells the person."""
         if turn := turns.foremost(tx, self._session):
             turns.set_ending(tx, turn.id, Ending.BUG)
 
     def give_up(self, tx: Transaction) -> None:
+        """End the turn that crashed every attempt, so that the session's later turns can run."""
         if turn := turns.foremost(tx, self._session):
             lifecycle.abandon(tx, turn)
         jobs.release(tx, self._leased.lease, due_at=tx.now if turn else None)
 
     def _take(self, tx: Transaction) -> tuple[Turn, Shown] | None:
-        taken = lifecycle.next_turn(self._leased.services, tx, self._session)
-        if taken is None:
+        """Start the next turn and return it with what Chat shows. With no turn left, release the job."""
+        services = self._leased.services
+        turn = lifecycle.next_turn(services, tx, self._session)
+        if turn is None:
             jobs.release(tx, self._leased.lease, due_at=None)
             sessions.drop_if_removed(tx, self._session)
-        return taken
+            return None
+        current_trace.set(turn.request.trace if turn.request else "")  # until the next turn, or the job's end
+        return turn, lifecycle.shown_so_far(services, tx, turn)
 
     def _run(self, turn: Turn, shown: Shown) -> tuple[str, ...] | None:
         run = self._runs[turn.id] = TurnRun(self._leased, turn, shown)

@@ -17,23 +17,29 @@ from bridge.store.turns import Request, Turn, TurnKind
 from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
 from bridge.turn.shown import Shown
 
-SIGN_IN_SECONDS = 10  # from a grant's time until others can surely see it
+SIGN_IN_SECONDS = 10  # the longest time from a grant's timestamp until its transaction commits
 
 
 @dataclass(frozen=True)
 class Conclusion:
+    """How a turn ended, for `conclude` and for the features' `on_end`."""
+
     ending: Ending
     title: str
-    witnessed: bool  # no event can have gone unseen
+    witnessed: bool  # this worker received every one of the assistant's events
     shown: Shown
-    figures: Json
+    figures: Json  # for the audit line
     changed: bool  # a tool's result confirmed a write
-    notices: tuple[str, ...] = ()  # that follow the answer
+    notices: tuple[str, ...] = ()  # the ids of those that follow the answer
     goes_on: bool = False  # one of them is a card, or background work
 
 
 def ready_turns(services: Services, tx: Transaction, session: str) -> list[Turn]:
-    """In the order in which they run. A feature may hold one, and one may be a newer version's."""
+    """Return the session's turns that can run, in the order in which they will.
+
+    The one that has started comes first, and then answers to cards. Turns that a feature holds back are left
+    out, and so are kinds that only a newer version knows.
+    """
     known = {*TurnKind, *services.own_turns}
     waiting = [turn for turn in turns.unfinished(tx, session) if turn.kind in known]
     held = [turn for feature in services.features if waiting for turn in feature.hold(services, tx, waiting)]
@@ -41,24 +47,30 @@ def ready_turns(services: Services, tx: Transaction, session: str) -> list[Turn]
     return sorted(ready, key=lambda turn: (turn.started_at is None, turn.kind != TurnKind.ANSWER))
 
 
-def next_turn(services: Services, tx: Transaction, session: str) -> tuple[Turn, Shown] | None:
-    """The turn to run, with what Chat shows of it: nothing, or whatever an earlier worker left."""
+def next_turn(services: Services, tx: Transaction, session: str) -> Turn | None:
+    """Mark the session's next turn as started, and return it as it was before. None if no turn is ready."""
     if (turn := next(iter(ready_turns(services, tx, session)), None)) is None:
         return None
     if turn.started_at is None:
         turns.start(tx, turn.id)
         for feature in services.features:
             feature.on_start(tx, turn)
+    return turn
+
+
+def shown_so_far(services: Services, tx: Transaction, turn: Turn) -> Shown:
+    """Return what Chat shows of a turn: whatever an earlier worker left, or else nothing yet."""
     if turn.shown:
-        return turn, Shown.from_json(turn.shown)
+        return Shown.from_json(turn.shown)
     streams = services.settings.streams == "auto" and bool(turn.origin.anchor)
     if streams and (refusal := spaces.stream_refusal(tx, turn.origin.space)):
         Log(turn=turn.id).info("fallback", "Streams were refused here a short while ago.", reason=refusal)
         streams = False
-    return turn, Shown(thread=turn.origin.thread, streams=streams)
+    return Shown(thread=turn.origin.thread, streams=streams)
 
 
 def store_prompts(services: Services, tx: Transaction, turn: Turn, prompts: Mapping[str, Json]) -> None:
+    """Store a running turn's cards and operations as notices, which are posted when the turn ends."""
     for key, content in prompts.items():
         role = services.kinds[content["kind"]].role
         # A later turn may mention background work that is already being followed.
@@ -73,25 +85,28 @@ def store_prompts(services: Services, tx: Transaction, turn: Turn, prompts: Mapp
 
 
 def stored_prompts(tx: Transaction, turn: Turn) -> dict[str, Json]:
+    """Return the prompts that an earlier worker stored for this turn."""
     return {n.id: n.content for n in notices.live(tx, turn.session) if n.turn == turn.id and n.content}
 
 
 def conclude(services: Services, tx: Transaction, turn: Turn, end: Conclusion) -> tuple[str, ...]:
-    """Returns the notices that are to be shown now."""
+    """Store a turn's end with all that follows from it, and return the notices to show now."""
     ending, stored, session = end.ending, turns.find(tx, turn.id), sessions.find(tx, turn.session)
     if stored is None or session is None:
         return ()
     turns.finish(tx, turn.id, ending, retry=ending.retriable and turn.kind != TurnKind.ANSWER)
     if stored.sent and not (end.witnessed and ending is Ending.ANSWERED):
-        # A card that we never saw may have taken one of their ids.
+        # Confirmation ids repeat, and a card that we never saw may have reused the id of an open one.
         cards.overtake_cards(services, tx, turn, own_too=False)
     if turn.request and (card := notices.find(tx, turn.request.card)) and card.state is State.DECIDED:
         if ending is Ending.UNCHECKED and not stored.sent:  # the assistant still waits for its answer
             notices.change(tx, replace(card, state=State.OPEN, outcome=""))
         else:
-            notices.change(tx, card.closed(card.outcome + _fate(ending, turn.request, sent=stored.sent)))
+            notices.change(
+                tx, card.closed(card.outcome + _remark_on_answer(ending, turn.request, sent=stored.sent))
+            )
     if ending is Ending.SIGNED_OUT:
-        tx.lock(session.owner)  # so does a sign-in, and the later of the two sees the other
+        tx.lock(session.owner)  # a sign-in takes this lock too, so the later of the two sees the other
         grant = grants.find(tx, session.owner)
         if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
             resume_in(services, tx, session.owner, session.space)
@@ -109,7 +124,10 @@ def conclude(services: Services, tx: Transaction, turn: Turn, end: Conclusion) -
 
 
 def abandon(tx: Transaction, turn: Turn) -> None:
-    """The last resort for a turn that can't be run. It reads nothing, and a notice says so in its place."""
+    """End a turn that can't be run at all, and post an apology in its place.
+
+    This reads none of the turn's stored JSON, since that may be what crashes.
+    """
     turns.finish(tx, turn.id, Ending.BUG, retry=False)
     _audit(tx, turn, Ending.BUG, {"delivered": False})
     apology = notices.new(tx, turn, derived_id(turn.id, "apology"), None)
@@ -117,12 +135,17 @@ def abandon(tx: Transaction, turn: Turn) -> None:
 
 
 def _release_notices(services: Services, tx: Transaction, turn: Turn, shown: Shown) -> dict[str, Role]:
-    """They follow the answer into its thread. Background work goes on the answer itself, to notify nobody."""
+    """Make the turn's waiting notices due, in the answer's thread, and return each one's role by its id.
+
+    The first piece of background work is added to the answer's own message, since an edit notifies nobody.
+    """
     due, free_message = {}, shown.last_message
     for notice in notices.live(tx, turn.session):
         kind = services.kinds.get(notice.kind)
         if notice.turn == turn.id and notice.delivery is Delivery.WAITING and kind and kind.message:
-            on, free_message = (free_message, "") if kind.role is Role.BACKGROUND else ("", free_message)
+            on = ""
+            if kind.role is Role.BACKGROUND:
+                on, free_message = free_message, ""
             notices.save(tx, replace(notice.placed(on), origin=replace(notice.origin, thread=shown.thread)))
             jobs.schedule(tx, notice.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
             due[notice.id] = kind.role
@@ -136,7 +159,8 @@ def _audit(tx: Transaction, turn: Turn, ending: Ending, figures: Json) -> None:
     audit.record(tx, turn.id, "turn_ended", SENTENCES.get(ending, "Answered."), line, failed=failed)
 
 
-def _fate(ending: Ending, answer: Request, *, sent: bool) -> str:
+def _remark_on_answer(ending: Ending, answer: Request, *, sent: bool) -> str:
+    """Return a sentence to add to a decided card whose answer didn't go through cleanly, if one is due."""
     if ending is Ending.REFUSED:
         return " The assistant refused that answer, so ask for it again."
     if not sent:

@@ -1,8 +1,10 @@
-"""Gets one turn's answer from the assistant, by any means.
+"""Gets one turn's answer from the assistant, and puts it into the turn's channel.
 
-The means, in order: the stream that the request opened; attaching to the turn; the session's history. Neither
-a cursor nor a turn id names a turn, so unless this process saw the turn begin, the history must first show
-that the session's latest request is ours.
+There are three sources, tried in this order: the event stream that the request opened, a new stream attached
+to the running turn, and the session's history.
+
+Attaching always gives the session's latest turn, whoever started it. So unless this process saw our turn
+begin, it first checks in the history that the session's latest request is ours.
 """
 
 from itertools import islice
@@ -22,11 +24,11 @@ from bridge.turn.answer import Aside
 from bridge.turn.endings import Ending
 
 TURN_SECONDS = 2 * 3600
-UNREACHABLE_SECONDS = 120
-STORED_LATE_SECONDS = 30  # waiting for a reply to show up in the history
-UNSEEN_SECONDS = 8  # waiting for a request that may never have arrived to show up there
+UNREACHABLE_SECONDS = 120  # how long to keep trying an assistant that fails
+STORED_LATE_SECONDS = 30  # how long to wait for a reply to show up in the history
+UNSEEN_SECONDS = 8  # how long to wait for a request that may never have arrived to show up there
 READ_ATTEMPTS = 3
-PERMISSION_DENIED = 7
+PERMISSION_DENIED = 7  # a google.rpc.Code
 
 REFUSED_ACCOUNT = (
     "The assistant may have refused the service account. Check its access with chat-bridge doctor. "
@@ -40,17 +42,18 @@ class Listener:
         self._leased, self._turn, self._channel = leased, turn, channel
         self._request = turn.request or Request()
         self._baseline = turn.baseline
-        self._cursor = 0
-        self._verdict: Ending | None = None  # how the turn ended, when its text is still to be fetched
+        self._cursor = 0  # the number of the last event that was delivered
+        self._known_ending: Ending | None = None  # how the turn ended, when its text is still to be fetched
         now = services.runtime.now()
         self._deadline = max((turn.started_at or now) + TURN_SECONDS, now + UNREACHABLE_SECONDS)
 
     def run(self) -> None:
+        """Deliver the turn's events and then its ending, unless dismissed first."""
         channel = self._channel
         try:
             if (ending := self._listen()) is Ending.NO_ACCESS:
-                self._point_to_sign_in()
-            if ending.complete:  # its end names its app. A failure is told without that wait.
+                self._log_sign_in_advice()
+            if ending.complete:  # the closing card names the app, but a failure shouldn't wait for that
                 self._services.learn_app_names()
             channel.deliver(ending)
         except Dismissed:
@@ -88,6 +91,7 @@ class Listener:
         return (result and self._follow(result, attached=False)) or self._recover()
 
     def _follow(self, stream: EventStream, *, attached: bool) -> Ending | None:
+        """Deliver a stream's events. Returns the turn's ending, or None if the rest must be recovered."""
         channel, heard = self._channel, False
         channel.close_stream = stream.close
         try:
@@ -104,7 +108,7 @@ class Listener:
                             return None
                         case events.StreamError():
                             channel.log.warning("assistant_trouble", "Its stream failed.", code=content.code)
-                            self._verdict = Ending.FAILED
+                            self._known_ending = Ending.FAILED
                             return None
                         case events.Status() if content.code:
                             return self._failed(content)
@@ -134,35 +138,41 @@ class Listener:
         self._channel.log.warning("assistant_trouble", "The assistant reported a failure.", rpc_code=code)
         self._channel.move_to(Phase.ENDED)
         if code == PERMISSION_DENIED:
-            self._point_to_sign_in()
+            self._log_sign_in_advice()
         return Ending.FAILED
 
-    def _point_to_sign_in(self) -> None:
+    def _log_sign_in_advice(self) -> None:
         if self._services.people is None:
             self._channel.log.warning("assistant_refused", REFUSED_ACCOUNT)
 
     def _completed(self, end: events.Completed, number: int, *, heard: bool, attached: bool) -> Ending | None:
+        """Interpret a turn's last event. Returns None if earlier events were missed and must be fetched."""
         if end.reason == "RESUME_UNAVAILABLE":
             return None
         self._channel.move_to(Phase.ENDED)
         if not heard and not attached and max(number, end.final_sequence_number) <= 1:
-            return Ending.NO_ACCESS
-        ending = Ending.ABANDONED if end.reason == "ABANDONED" else self._verdict or Ending.ANSWERED
+            return Ending.NO_ACCESS  # a turn that ends before it has said anything was refused
+        ending = Ending.ABANDONED if end.reason == "ABANDONED" else self._known_ending or Ending.ANSWERED
         # The end event's own number is the final one.
         if heard and end.final_sequence_number <= self._cursor + 1:
             return ending
         # What we missed may have been a failure, which the history doesn't show.
-        self._verdict = ending if ending.failed else Ending.RECOVERED
+        self._known_ending = ending if ending.failed else Ending.RECOVERED
         return None
 
     def _recover(self) -> Ending:
+        """Get the rest of the answer without the request's own stream, by attaching or from the history.
+
+        It goes on for as long as the turn is seen to be running. Once it isn't, `patience` says how long the
+        history gets to show the reply, or even the request, before the turn counts as lost.
+        """
         channel, message = self._channel, self._request.message
         if channel.heard is Heard.EVERY_EVENT:
             channel.heard = Heard.ALL_TEXT
-        waits, furthest, known = pauses(), self._cursor, channel.arrived
-        doubt_since: float | None = None  # counted from a look at the session, as attaching can take minutes
+        waits, furthest, request_seen = pauses(), self._cursor, channel.arrived
+        doubt_since: float | None = None  # counted from a read of the history, as attaching can take minutes
         while self._runtime.now() <= self._deadline:
-            if channel.phase is Phase.RUNNING and self._verdict is None:
+            if channel.phase is Phase.RUNNING and self._known_ending is None:
                 if ending := self._attach():
                     return ending
                 if self._cursor > furthest:
@@ -176,10 +186,10 @@ class Listener:
                     session = self._read()
                     exchange = session.exchange(self._baseline, message)
                     latest = exchange is None or exchange.latest
-                    known = known or exchange is not None or session.busy
-                    patience = STORED_LATE_SECONDS if known else UNSEEN_SECONDS
+                    request_seen = request_seen or exchange is not None or session.busy
+                    patience = STORED_LATE_SECONDS if request_seen else UNSEEN_SECONDS
                     if session.abandoned and latest:
-                        self._verdict = Ending.ABANDONED
+                        self._known_ending = Ending.ABANDONED
                     # A request without words may leave no trace but the turn that it started.
                     if not channel.arrived and (
                         exchange.latest if exchange else session.busy and not message
@@ -189,18 +199,18 @@ class Listener:
                     if session.busy and latest:
                         doubt_since = None
                         if channel.phase is not Phase.ENDED:  # only its stream had failed
-                            self._verdict = None
-                    elif exchange and not session.abandoned and self._took_reply(exchange):
-                        return self._verdict or Ending.RECOVERED
+                            self._known_ending = None
+                    elif exchange and not session.abandoned and self._deliver_reply(exchange):
+                        return self._known_ending or Ending.RECOVERED
             except GoogleError as error:
                 channel.trouble("read", error)
                 patience = UNREACHABLE_SECONDS if error.passing else patience
             if doubt_since and self._runtime.now() - doubt_since >= patience:
                 break
             channel.pause(next(waits))
-        if self._verdict and self._verdict.failed:
-            return self._verdict
-        return Ending.LOST if known else Ending.UNSURE_SENT
+        if self._known_ending and self._known_ending.failed:
+            return self._known_ending
+        return Ending.LOST if request_seen else Ending.UNSURE_SENT
 
     def _read(self) -> History:
         for pause in islice(pauses(), READ_ATTEMPTS - 1):
@@ -221,6 +231,7 @@ class Listener:
         return self._follow(stream, attached=True)
 
     def _recall(self) -> Ending:
+        """Deliver an earlier turn's text from the history, without asking the assistant anything."""
         waits, alive_at = pauses(), self._runtime.now()
         while self._baseline and self._runtime.now() - alive_at < UNSEEN_SECONDS:
             try:
@@ -236,7 +247,8 @@ class Listener:
             self._channel.pause(next(waits))
         return Ending.NOT_IN_HISTORY
 
-    def _took_reply(self, exchange: Exchange) -> bool:
+    def _deliver_reply(self, exchange: Exchange) -> bool:
+        """Deliver the reply that the history holds, and return whether there is one."""
         if exchange.reply:
             self._catch_up(events.Snapshot(0, exchange.reply))
             self._channel.move_to(Phase.ENDED)

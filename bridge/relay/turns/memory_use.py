@@ -14,6 +14,7 @@ CHARACTER_BYTES = 16  # measured for prose with emoji, as source and as rendered
 
 
 def weight(value: object) -> int:
+    """Estimate the bytes that an event takes, with all that it contains."""
     if isinstance(value, Wire | events.Snapshot):
         value = vars(value)
     if isinstance(value, dict):
@@ -24,28 +25,30 @@ def weight(value: object) -> int:
 
 
 class MemoryUse:
+    """One turn's claim on the memory that the process sets aside for large content."""
+
     def __init__(self) -> None:
         self._claim = Claim()
         self._sizes: Counter[Hashable] = Counter()
         self.close = self._claim.close
 
     def add(self, content: object) -> None:
-        """Raises TooLarge if the process has no room for it."""
+        """Count an event. Raises TooLarge if the process has no room for it."""
         if isinstance(content, events.Snapshot):
-            afresh: Counter[Hashable] = Counter()
+            in_snapshot: Counter[Hashable] = Counter()
             for inner in content.contents:
-                _count(inner, afresh)
-            self._sizes |= afresh  # it mostly repeats what is held
+                _count(inner, in_snapshot)
+            self._sizes |= in_snapshot  # keeps the larger of each, since a snapshot mostly repeats
             self._claim.resize(self._sizes.total())
         else:
             self._claim.add(_count(content, self._sizes))
 
 
 def _count(content: object, sizes: Counter[Hashable]) -> int:
-    """Returns the growth."""
+    """Record the content's size in `sizes`, and return by how many bytes the total grew."""
 
-    def longer(key: Hashable, text: str, most: int) -> tuple[Hashable, int]:
-        return key, min(sizes[key] + len(text) * CHARACTER_BYTES, most * CHARACTER_BYTES)
+    def longer(key: Hashable, text: str, limit: int) -> tuple[Hashable, int]:
+        return key, min(sizes[key] + len(text) * CHARACTER_BYTES, limit * CHARACTER_BYTES)
 
     match content:
         case events.Text():
@@ -55,7 +58,7 @@ def _count(content: object, sizes: Counter[Hashable]) -> int:
             key, size = longer(document, content.content_delta, events.DOCUMENT_CHARACTERS)
         case events.ToolCall():
             key, size = ("call", content.id or object()), weight(content)
-        case events.ToolResponse():  # its call's arguments are let go
+        case events.ToolResponse():  # the answer now drops the call's arguments
             key, size = ("call", content.id), 0
         case events.Questions() | events.UiEvent():
             key, size = hash(content), weight(content)

@@ -1,4 +1,4 @@
-"""Taking up what was waiting for a person to sign in. A request that had been sent is not sent again."""
+"""Resumes the work that was waiting for a person to sign in. A request that was sent is not sent again."""
 
 from dataclasses import replace
 from functools import partial
@@ -22,40 +22,47 @@ WITHOUT_CARDS = (
 
 
 def after_sign_in(services: Services, tx: Transaction, person: str, space: str, *, asked_again: str) -> None:
-    """With the locks of both. Chat will deliver `asked_again` itself. A job visits their other spaces."""
+    """Resume a person's work in the space where they signed in, and schedule a job for their other spaces.
+
+    `tx` must hold the locks of both the person and the space. `asked_again` is the digest of a request that
+    Chat will deliver again by itself, so it is not resumed here.
+    """
     resume_in(services, tx, person, space, asked_again=asked_again)
     if set(sessions.with_work_left(tx, person).values()) - {space}:
         jobs.schedule(tx, JOB + person)
 
 
 class SignInJob:
+    """Resumes a person's waiting work in every space, one transaction for each."""
+
     def __init__(self, leased: LeasedJob) -> None:
         self._leased, self._person = leased, leased.home
 
     def run(self) -> None:
         leased = self._leased
         while not leased.leaving:
-            grant, spaces = leased.transact(self._survey)
+            grant, spaces = leased.transact(self._find_work)
             for space in sorted(spaces):
                 resume = partial(resume_in, leased.services, person=self._person, space=space)
                 leased.transact(resume, space=space)
-            if leased.transact(partial(self._rest, since=grant)):
+            if leased.transact(partial(self._release_if_done, since=grant)):
                 return
 
     def give_up(self, tx: Transaction) -> None:
-        """Each waiting answer still has its Sign in button."""
+        """Drop the job. Nothing is lost, since each waiting answer still has its Sign in button."""
         jobs.release(tx, self._leased.lease, due_at=None)
 
-    def _survey(self, tx: Transaction) -> tuple[grants.Grant | None, set[str]]:
+    def _find_work(self, tx: Transaction) -> tuple[grants.Grant | None, set[str]]:
         return grants.find(tx, self._person), set(sessions.with_work_left(tx, self._person).values())
 
-    def _rest(self, tx: Transaction, since: grants.Grant | None) -> bool:
+    def _release_if_done(self, tx: Transaction, since: grants.Grant | None) -> bool:
         if unchanged := grants.find(tx, self._person) == since:  # otherwise they have signed in once more
             jobs.release(tx, self._leased.lease, due_at=None)
         return unchanged
 
 
 def resume_in(services: Services, tx: Transaction, person: str, space: str, *, asked_again: str = "") -> None:
+    """Queue again the person's turns in this space that ended for lack of a sign-in, and poll their work."""
     if (grant := grants.find(tx, person)) is None:
         return
     for session in [name for name, home in sessions.with_work_left(tx, person).items() if home == space]:

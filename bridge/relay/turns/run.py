@@ -1,10 +1,33 @@
-"""The loop around the pure core, for one turn: fold what the assistant said, then make the next write."""
+"""The loop that runs one turn: take in what the assistant said, then make the next write to Chat.
+
+Theory of operation
+-------------------
+
+A running turn has up to three threads, which meet only in its `Channel`:
+
+- The *listener* sends the request, and puts the assistant's events into the channel's inbox.
+- This loop empties the inbox into an `Answer`, and writes to Chat.
+- The *canceller* exists only after a Stop or a failure, and cancels the assistant's turn.
+
+So the assistant never waits for Chat, and a Stop waits for neither.
+
+The loop keeps two values. `Answer` is all that the assistant has said, and lives only in memory. `Shown` is
+what Chat has confirmed, and is stored around every write. Each `step` asks the pure core (`bridge.turn`) for
+the one write that best closes the difference, and makes it if the space's quota allows. No write is ever
+queued: while we wait for the quota the answer grows, and the next step plans a new write.
+
+That is why a takeover needs no code of its own here. The successor loads `Shown`, its listener gets the
+answer again from the assistant, and the same steps close whatever difference is left.
+
+A turn is over when the answer has an ending, Chat shows it, and no cancel is still on its way.
+"""
 
 from dataclasses import replace
 from functools import partial
 
 from bridge.assistant.names import app_of
 from bridge.base.logs import Log
+from bridge.base.values import Json
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.turns.canceller import Canceller
 from bridge.relay.turns.channel import Channel, Heard
@@ -18,20 +41,20 @@ from bridge.store.turns import Turn, TurnKind
 from bridge.turn.answer import Answer
 from bridge.turn.endings import Ending
 from bridge.turn.frame import Frame
-from bridge.turn.next_write import next_write, reconcile
+from bridge.turn.next_write import next_write, reconcile, skips_stream
 from bridge.turn.pages import has_backlog
 from bridge.turn.shown import Shown
-from bridge.turn.wanted import render
+from bridge.turn.wanted import Wanted, render
 
-IDLE_SECONDS = 2.0  # some writes fall due by time alone
-# After a Stop, how long the closing line waits to learn whether the cancel worked, and, after a takeover,
-# how long it waits for the text.
-CANCEL_SECONDS = 3.0
-CATCH_UP_SECONDS = 15.0
-SNAPSHOT_SECONDS = 2.0  # after a takeover, a write made before the snapshot has come would be wasted
+IDLE_SECONDS = 2.0  # the longest sleep, since some writes fall due by time alone
+CANCEL_SECONDS = 3.0  # after a Stop, how long the closing line waits to learn whether the cancel worked
+CATCH_UP_SECONDS = 15.0  # after a Stop and a takeover, how long it waits to get the text so far
+SNAPSHOT_SECONDS = 2.0  # after a takeover, a write made before the text has come again would be wasted
 
 
 class TurnRun:
+    """One worker's run of one turn, from its start or from where another worker left it."""
+
     def __init__(self, leased: LeasedJob, turn: Turn, shown: Shown) -> None:
         services = leased.services
         self._services, self._runtime, self._leased, self._turn = services, services.runtime, leased, turn
@@ -44,32 +67,32 @@ class TurnRun:
             started_at=turn.started_at or self._runtime.now(),
             retriable=turn.kind != TurnKind.ANSWER,
             again=turn.kind == TurnKind.RECALL,
+            crowded=bool(turn.request and turn.request.crowded),
         )
         self._began = self._runtime.now()
         self._answer = Answer(frame, services.features)
         self._stored_ending = Ending(turn.ending) if turn.ending else None
+        # The latest part that an earlier worker finished, or may have.
         stream = shown.stream
         self._inherited_part = stream.shows if stream and stream.maybe_committed else shown.sealed
         self._channel = Channel(self._runtime, leased.wake, self._log, sent=turn.sent)
         self._writer = Writer(leased, turn, shown, self._log)
         self._canceller = Canceller(services, leased, turn, self._channel)
         self._stopped_at: float | None = None
-        self._frozen = False  # stopped, with the text so far in hand
+        self._text_is_final = False  # the turn was stopped, and we have its text up to the Stop
 
     def run(self) -> tuple[str, ...] | None:
-        """Returns the notices to show under the answer, or None if it is time to hand the turn over."""
+        """Run the turn to its end, and return the notices to show under the answer.
+
+        Returns None if the worker's time is up first, so that the turn must be handed over.
+        """
         turn, leased, channel = self._turn, self._leased, self._channel
         self._log.info("turn_resumed" if turn.sent else "turn_started", "Running a turn.")
         if turn.started_at:
             self._answer.prompts = leased.transact(partial(stored_prompts, turn=turn))
         if turn.stop:
             self.notice_stop()
-        asks = turn.kind != TurnKind.RECALL and turn.kind not in self._services.own_turns
-        if (known := self._stored_ending) and (known is Ending.BUG or (asks and not turn.sent)):
-            self._answer.end(known)
-            channel.settled.set()
-        else:
-            self._runtime.spawn(f"listen-{turn.id}", Listener(self._services, leased, turn, channel).run)
+        self._start_listening()
         try:
             while not leased.leaving:
                 leased.wake.clear()
@@ -85,7 +108,7 @@ class TurnRun:
             channel.memory.close()
 
     def greet(self) -> bool:
-        """Makes only the first write, which shows that the message was received. Nothing is sent."""
+        """Make only the turn's first write, and return whether Chat shows it. The assistant isn't asked."""
         writer = self._writer
         while not (writer.shown.stream or writer.shown.draft or writer.saw_stop or self._leased.leaving):
             if isinstance(wait := self.step(), Ending) or writer.shown.done:
@@ -96,108 +119,151 @@ class TurnRun:
         return bool(writer.shown.stream or writer.shown.draft)
 
     def notice_stop(self) -> None:
-        """May be called from any thread, so that the cancel needn't wait for a write in flight."""
-        ending, self._writer.saw_stop = self._answer.ending or self._stored_ending, True
+        """Begin to stop the turn. Any thread may call this, so the cancel needn't wait for a write."""
+        self._writer.saw_stop = True
+        ending = self._answer.ending or self._stored_ending
         if self._stopped_at is None and (ending is None or ending.stopped):
             self._stopped_at = self._runtime.now()
             self._canceller.start()
             self._leased.wake.set()
 
     def step(self) -> float | Ending:
-        """Makes at most one write. Returns how long there is nothing to do, unless the turn is over."""
+        """Go through the loop's phases once, making at most one write.
+
+        Returns the turn's ending if it is over, or else the seconds for which there is nothing to do. Raises
+        LeaseLost if another worker has the turn.
+        """
         if self._leased.lost:
             raise LeaseLost
-        now, answer, writer = self._runtime.now(), self._answer, self._writer
-        if writer.saw_stop:
-            self.notice_stop()
-        self._absorb(now)
-        if answer.unstored:  # at once, since a snapshot may leave them out
-            self._leased.transact(lambda tx: store_prompts(self._services, tx, self._turn, answer.unstored))
-            answer.unstored.clear()
-        if (
-            self._stopped_at is not None
-            and not answer.ending
-            and not self._end_as_stopped(now - self._stopped_at)
-        ):
-            return 0.5
-        if (
-            writer.saw_stop
-            and answer.ending
-            and answer.ending.complete
-            and has_backlog(answer.manuscript, writer.shown)
-        ):
-            answer.ending = Ending.STOPPED  # the assistant is done, but Chat is far behind
-        if answer.ending and answer.frame.ended_at is None:
-            approval_sent = self._channel.sent and bool(self._turn.request and self._turn.request.confirms)
-            answer.frame = replace(answer.frame, ended_at=now, approval_sent=approval_sent)
-        if answer.ending and writer.shown.sealed is self._inherited_part and writer.shown.sealed.last:
-            # An earlier worker wrote the end. What went wrong since then, the person was never told.
-            answer.ending = self._stored_ending or answer.ending
-        if writer.shown.done:
-            answer.end(self._stored_ending or Ending.UNDELIVERED)
-        if answer.ending and not answer.ending.complete:
-            self._canceller.start()
-        if answer.ending and writer.shown.done:
-            if self._canceller.pending:
-                return IDLE_SECONDS
-            return answer.ending
-        if now < writer.not_before:
-            return writer.not_before - now
-        if (
-            self._channel.heard is Heard.NOT_ALL
-            and not answer.ending
-            and now < self._began + SNAPSHOT_SECONDS
-        ):
-            return 0.25
+        now = self._runtime.now()
 
-        names, app = self._services.app_names, answer.frame.app
+        # 1. Take in what has happened since the last step.
+        if self._writer.saw_stop:
+            self.notice_stop()
+        self._read_inbox(now)
+        self._store_new_prompts()
+
+        # 2. Decide whether the answer has ended, and how.
+        if self._stop_is_unsettled(now):
+            return 0.5
+        self._decide_ending(now)
+
+        # 3. An answer that was cut short is cancelled, and the turn is over once Chat shows its end.
+        ending = self._answer.ending
+        if ending and not ending.complete:
+            self._canceller.start()
+        if ending and self._writer.shown.done:
+            return IDLE_SECONDS if self._canceller.pending else ending
+
+        # 4. Otherwise bring Chat closer to the answer.
+        return self._seconds_until_write(now) or self._write(now)
+
+    def _start_listening(self) -> None:
+        """Start the listener, unless an earlier worker ended the turn and there is no text to fetch."""
+        turn, ending = self._turn, self._stored_ending
+        asks_assistant = turn.kind != TurnKind.RECALL and turn.kind not in self._services.own_turns
+        if ending and (ending is Ending.BUG or (asks_assistant and not turn.sent)):
+            self._answer.end(ending)
+            self._channel.settled.set()
+        else:
+            listener = Listener(self._services, self._leased, turn, self._channel)
+            self._channel.spawn(f"listen-{turn.id}", listener.run)
+
+    def _read_inbox(self, now: float) -> None:
+        inbox, caught_up = self._channel.inbox, self._channel.heard is not Heard.NOT_ALL
+        while inbox and not self._text_is_final:
+            item = inbox.popleft()
+            if not isinstance(item, Ending):
+                self._answer.fold(item, now)
+            elif self._stopped_at is not None:
+                self._text_is_final = True  # a cancelled turn can end like any other, but counts as stopped
+            elif item is Ending.STOPPED:
+                self.notice_stop()
+            elif (stored := self._stored_ending) and (item.complete or not stored.complete):
+                self._answer.end(stored)  # the person may already have been told
+            else:
+                self._answer.end(item)
+        if self._stopped_at is not None and (caught_up or now >= self._stopped_at + CATCH_UP_SECONDS):
+            self._text_is_final = True
+
+    def _store_new_prompts(self) -> None:
+        """Store cards and operations as soon as they come, since a successor may never be sent them."""
+        if prompts := self._answer.unstored:
+            self._leased.transact(lambda tx: store_prompts(self._services, tx, self._turn, prompts))
+            prompts.clear()
+
+    def _stop_is_unsettled(self, now: float) -> bool:
+        """Return whether a stopped answer is still waiting for its text, or for the cancel's outcome."""
+        if self._stopped_at is None or self._answer.ending:
+            return False
+        awaits_cancel = self._canceller.pending and now - self._stopped_at < CANCEL_SECONDS
+        if awaits_cancel or not self._text_is_final:
+            return True
+        self._answer.end(Ending.STOPPED if self._canceller.sure else Ending.STOPPED_UNSURE)
+        return False
+
+    def _decide_ending(self, now: float) -> None:
+        """Correct the answer's ending for what only the writer knows, and note when it ended."""
+        answer, shown = self._answer, self._writer.shown
+        if answer.ending:
+            if self._writer.saw_stop and answer.ending.complete and has_backlog(answer.manuscript, shown):
+                answer.ending = Ending.STOPPED  # the assistant is done, but Chat is far behind
+            if answer.frame.ended_at is None:
+                request = self._turn.request
+                approval_sent = self._channel.sent and bool(request and request.confirms)
+                answer.frame = replace(answer.frame, ended_at=now, approval_sent=approval_sent)
+            if shown.sealed is self._inherited_part and shown.sealed.last:
+                # An earlier worker wrote the end, so the person never hears of what went wrong since.
+                answer.ending = self._stored_ending or answer.ending
+        elif shown.done:  # Chat can't be reached, or an earlier worker wrote the end
+            answer.end(self._stored_ending or Ending.UNDELIVERED)
+
+    def _seconds_until_write(self, now: float) -> float:
+        if now < self._writer.not_before:
+            return self._writer.not_before - now
+        awaits_snapshot = self._channel.heard is Heard.NOT_ALL and not self._answer.ending
+        if awaits_snapshot and now < self._began + SNAPSHOT_SECONDS:
+            return 0.25
+        return 0
+
+    def _write(self, now: float) -> float:
+        """Plan the next write and try to make it. Returns the seconds for which there is nothing to do."""
+        answer, writer, names = self._answer, self._writer, self._services.app_names
+        app = answer.frame.app
         answer.frame = replace(
             answer.frame, app_name=names.if_several(app), app_title=names.titles.get(app, "")
         )
         wanted = render(answer, now)
-        streams, writer.shown = writer.shown.streams, reconcile(wanted, writer.shown)
-        if streams and not writer.shown.streams:
-            message = "Streams keep failing, so the answer goes on in ordinary messages."
-            self._log.warning("fallback", message, **writer.last_failure)
+        self._reconcile(wanted)
         write = next_write(wanted, writer.shown, now)
         if write is None:
             return 0 if writer.shown.done else IDLE_SECONDS
         writer.attempt(write, answer.ending or self._stored_ending)
         return 0
 
-    def _absorb(self, now: float) -> None:
-        inbox, caught_up = self._channel.inbox, self._channel.heard is not Heard.NOT_ALL
-        while inbox and not self._frozen:
-            item = inbox.popleft()
-            if not isinstance(item, Ending):
-                self._answer.fold(item, now)
-            elif self._stopped_at is not None:
-                self._frozen = True  # a cancelled turn can end like any other
-            elif item is Ending.STOPPED:
-                self.notice_stop()
-            elif (known := self._stored_ending) and (item.complete or not known.complete):
-                self._answer.end(known)  # the person may already have been told
+    def _reconcile(self, wanted: Wanted) -> None:
+        writer, before = self._writer, self._writer.shown
+        writer.shown = reconcile(wanted, before)
+        if before.streams and not writer.shown.streams:
+            if skips_stream(wanted, before):
+                self._log.info("crowded", "The space is crowded, so the answer is in ordinary messages.")
             else:
-                self._answer.end(item)
-        if self._stopped_at is not None and (caught_up or now >= self._stopped_at + CATCH_UP_SECONDS):
-            self._frozen = True
-
-    def _end_as_stopped(self, seconds_ago: float) -> bool:
-        if not self._frozen or (self._canceller.pending and seconds_ago < CANCEL_SECONDS):
-            return False
-        self._answer.end(Ending.STOPPED if self._canceller.sure else Ending.STOPPED_UNSURE)
-        return True
+                message = "Streams keep failing, so the answer goes on in ordinary messages."
+                self._log.warning("fallback", message, **writer.last_failure)
 
     def _finish(self, ending: Ending) -> tuple[str, ...]:
-        shown = self._writer.shown
-        figures = {
+        answer, shown = self._answer, self._writer.shown
+        figures: Json = {
             "delivered": not shown.unreachable,
             "parts": len(shown.parts),
-            "characters": self._answer.length,
-            "seconds": round(self._runtime.now() - self._answer.frame.started_at, 3),
+            "characters": answer.length,
+            "seconds": round(self._runtime.now() - answer.frame.started_at, 3),
         }
+        if shown.first_text_at is not None:
+            # The two times may come from different machines' clocks.
+            figures["first_text_seconds"] = round(max(0, shown.first_text_at - self._turn.received_at), 3)
         witnessed = self._channel.heard is Heard.EVERY_EVENT
-        end = Conclusion(ending, self._answer.title, witnessed, shown, figures, bool(self._answer.changes))
+        end = Conclusion(ending, answer.title, witnessed, shown, figures, bool(answer.changes))
 
         def store(tx: Transaction) -> tuple[str, ...]:
             jobs.note_progress(tx, self._leased.lease)

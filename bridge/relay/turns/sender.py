@@ -1,4 +1,8 @@
-"""Sends a turn's request to an idle session, at most once."""
+"""Sends a turn's request to the assistant, at most once, and only when its session is idle.
+
+A request has no idempotency key. So the turn is marked as sent before the call, and the mark is removed only
+if Google certainly refused it. A successor that finds the mark never sends the request again.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -21,8 +25,8 @@ from bridge.store.turns import Request, Turn, TurnKind
 from bridge.turn.answer import Aside
 from bridge.turn.endings import Ending
 
-BUSY_SECONDS = 3600  # waiting for an earlier request to end
-REFUSED_SECONDS = 30  # sending again while the refusals are certain and passing
+BUSY_SECONDS = 3600  # how long to wait for an earlier request to end
+REFUSED_SECONDS = 30  # how long to retry a request that is refused for a transient reason
 STRANGER_SECONDS = 30  # a reply stored this long after our turn ended is somebody else's
 
 WAITING = events.Status(message="Waiting for the assistant to finish an earlier request")
@@ -35,11 +39,15 @@ class Sender:
         self._services, self._runtime = services, services.runtime
         self._leased, self._turn, self._channel = leased, turn, channel
         self._request = turn.request or Request()
-        self._moved_on = False  # the session isn't as our last request left it
+        self._moved_on = False  # someone else has used the session since our last request, or it expired
         self.baseline: Baseline | None = None
 
     def send(self) -> EventStream | Ending | None:
-        """Returns None if the request may have arrived and there is no stream to say so."""
+        """Upload the files, wait until the session is idle, and send the request.
+
+        Returns the stream of the answer, or the turn's ending if the request was not sent, or None if we
+        can't tell whether it arrived.
+        """
         uris, skipped = upload_files(self._services, self._turn, self._request.files, self._channel)
         for aside in skipped:
             self._remark(aside)
@@ -56,7 +64,10 @@ class Sender:
         return self._wait_until_idle(ours) or self._send(body)
 
     def _wait_until_idle(self, ours: sessions.Session) -> Ending | None:
-        """Also notes where the history stands, so that our exchange can be told from earlier ones."""
+        """Wait until the session can take a request. Returns an ending only if we have to give up.
+
+        It also sets `baseline` to the history's end, so that our exchange can be told from earlier ones.
+        """
         channel, began, failures = self._channel, self._turn.started_at or self._runtime.now(), 0
         if not ours.used:
             self.baseline = Baseline()
@@ -102,7 +113,7 @@ class Sender:
             try:
                 return self._services.assistant.ask(self._turn.session, body, channel.log)
             except SignInNeeded:
-                self._undo()
+                self._mark_unsent()
                 raise
             except GoogleError as error:
                 channel.trouble("send", error)
@@ -110,7 +121,7 @@ class Sender:
                     if not error.in_flight:
                         channel.move_to(Phase.UNCERTAIN)
                     return None
-                self._undo()
+                self._mark_unsent()
                 if not error.passing:
                     return Ending.NO_ACCESS if error.code in (403, 404) else Ending.REFUSED
                 if self._runtime.now() > give_up_at:
@@ -129,15 +140,16 @@ class Sender:
                 return False
             self._channel.pause(next(waits))
 
-    def _undo(self) -> None:
+    def _mark_unsent(self) -> None:
         self._leased.transact(partial(turns.undo_sending, turn=self._turn.id))
         self._channel.move_to(Phase.UNSENT)
 
     def _store_intent(self, tx: Transaction) -> Ending | None:
+        """Mark the turn as sent, or return the ending that says why it must not be sent after all."""
         turn = self._turn
         if self._moved_on:
             overtake_cards(self._services, tx, turn)
-        if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_stands(tx)):
+        if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_is_current(tx)):
             turns.undo_sending(tx, turn.id)  # this transaction may be a repeat
             return Ending.OVERTAKEN
         if any(feature.forbids(self._services, tx, turn) for feature in self._services.features):
@@ -153,12 +165,15 @@ class Sender:
             overtake_cards(self._services, tx, turn)
         return None
 
-    def _card_stands(self, tx: Transaction) -> bool:
-        """Confirmation ids repeat, so an answer to a card that has closed could approve another change."""
+    def _card_is_current(self, tx: Transaction) -> bool:
+        """Return whether the card that this turn answers has neither closed nor expired.
+
+        Confirmation ids repeat, so an answer to an older card could approve another change.
+        """
         card = notices.find(tx, self._request.card)
         return card is not None and card.state is State.DECIDED and tx.now < (card.look_at or 0)
 
     def _remark(self, aside: Aside) -> None:
-        """It is stored with the intent, so that a successor can make it too."""
+        """Add a remark under the answer. It is stored with the request, so a successor shows it too."""
         self._request = replace(self._request, asides=(*self._request.asides, aside.text))
         self._channel.deliver(aside)

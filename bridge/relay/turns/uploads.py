@@ -1,4 +1,4 @@
-"""Files from Chat to the assistant's bucket. None is ever held whole."""
+"""Copies a message's attachments from Chat to the assistant's bucket, without holding any in memory."""
 
 import re
 from collections import Counter
@@ -15,11 +15,11 @@ from bridge.store.turns import StoredFile, Turn
 from bridge.turn.answer import Aside
 
 ATTEMPTS = 3
-MOST_NAMED = 20
+MAX_NAMED = 20  # skipped files that get a sentence each
 
 
 class _Skip(Exception):
-    """Its message completes "I couldn't pass on FILE: "."""
+    """A file can't be passed on. The message completes the sentence "I couldn't pass on FILE: "."""
 
 
 class _Setback(_Skip):
@@ -29,7 +29,7 @@ class _Setback(_Skip):
 def upload_files(
     services: Services, turn: Turn, attachments: Sequence[StoredFile], channel: Channel
 ) -> tuple[list[str], list[Aside]]:
-    """Returns the URIs of the files that got there, and a sentence on each that didn't."""
+    """Upload the files. Returns the URIs of those that arrived, and a sentence on each that didn't."""
     uris: list[str] = []
     skipped = []
     names = [clip(attachment.content_name, 80) or "a file" for attachment in attachments]
@@ -40,11 +40,13 @@ def upload_files(
                 raise _Skip(f"the assistant takes {files.MOST_FILES} files a message")
             uris.append(_upload(services, turn, number, attachment, channel))
         except _Skip as reason:
-            name = names[number] + f" (attachment {number + 1})" * (counts[names[number]] > 1)
+            name = names[number]
+            if counts[name] > 1:
+                name += f" (attachment {number + 1})"
             skipped.append(Aside(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _Setback)))
-    if rest := skipped[MOST_NAMED:]:
+    if rest := skipped[MAX_NAMED:]:
         more = f"{len(rest)} more files weren't passed on."
-        skipped[MOST_NAMED:] = [Aside(more, any(aside.passing for aside in rest))]
+        skipped[MAX_NAMED:] = [Aside(more, any(aside.passing for aside in rest))]
     return uris, skipped
 
 

@@ -1,5 +1,6 @@
 """Makes one write to Chat: take the slot and store the intent, call, then store the outcome."""
 
+from dataclasses import replace
 from functools import partial
 
 from bridge.base.errors import GoogleError
@@ -17,10 +18,12 @@ from bridge.turn.endings import Ending
 from bridge.turn.shown import Shown
 from bridge.turn.writes import Write
 
-STALE_SECONDS = 20
+STALE_SECONDS = 20  # a write that was planned longer ago than this is planned again
 
 
 class Writer:
+    """Makes a turn's writes, and keeps `shown` up to date with their outcomes."""
+
     def __init__(self, leased: LeasedJob, turn: Turn, shown: Shown, log: Log) -> None:
         self._chat, self._runtime = leased.services.chat, leased.services.runtime
         self._leased, self._turn, self._log = leased, turn, log
@@ -32,7 +35,7 @@ class Writer:
         self.last_failure: dict[str, object] = {}
 
     def attempt(self, write: Write, ending: Ending | None) -> None:
-        """Writes if the slot is ours. Either way `not_before` says when to come back."""
+        """Make the write if we get the space's slot. Either way, `not_before` says when to come back."""
         begin = partial(self._begin, write=write, ending=ending, planned_at=self._runtime.now())
         if later := self._leased.transact(begin):
             self.not_before = later
@@ -44,6 +47,8 @@ class Writer:
             error = failure
             self.shown = outcomes.failed(before, write, error, self._runtime.now())
             self._report(write, before, error)
+        if self.shown.first_text_at is None and self.shown.has_text:
+            self.shown = replace(self.shown, first_text_at=self._runtime.now())
         self.not_before = self._pacer.note(error)
         if self._pacer.exhausted:
             self.shown = outcomes.given_up(self.shown)
@@ -55,7 +60,7 @@ class Writer:
             raise LeaseLost
 
     def _begin(self, tx: Transaction, write: Write, ending: Ending | None, planned_at: float) -> float:
-        """Returns 0 to go ahead, or the time at which to come back."""
+        """Take the slot, store the write's intent and return 0, or return the time at which to come back."""
         slot = self._pacer.slot(tx)
         stopped, removed = turns.interruptions(tx, self._turn.id)
         if removed:
@@ -72,18 +77,19 @@ class Writer:
     def _end(
         self, tx: Transaction, write: Write, before: Shown, error: GoogleError | None, ending: Ending | None
     ) -> bool:
+        """Release the slot and store the write's outcome. Returns False if the lease was lost meanwhile."""
         if not self._pacer.release(tx):
             return False
         turns.save(tx, self._turn.id, self.shown.to_json(), ending)
         if isinstance(write.call, writes.OpenStream):
             if self.shown.stream and stops.register_stream(tx, self.shown.stream.name, self._turn.id):
                 self.saw_stop = True
-            if error and not error.certain:
+            if error and not error.certain:  # a stream whose name we never learned may be open here
                 stops.register_stream(tx, f"{self._space}/streamMessages/lost-{self._turn.id}", "")
             if error and not self.shown.streams:
                 if self._turn.request and self._turn.request.by_command:
                     turns.drop_anchor(tx, self._turn.id)
-                elif scope := self._proven_scope(tx, before, error):
+                elif scope := self._scope_without_streams(tx, before, error):
                     spaces.note_stream_refusal(tx, scope, str(error))
         return True
 
@@ -112,8 +118,8 @@ class Writer:
                 chat.delete(f"{self._space}/messages/{message_id}")
         return outcomes.succeeded(write, token=token)
 
-    def _proven_scope(self, tx: Transaction, before: Shown, error: GoogleError) -> str | None:
-        """Where else a refused create shows that streams won't work."""
+    def _scope_without_streams(self, tx: Transaction, before: Shown, error: GoogleError) -> str | None:
+        """Return the space or the project if this refusal shows that streams won't work anywhere in it."""
         if error.code == 501 or (error.code == 404 and error.status == "NOT_JSON"):
             return PROJECT  # the method itself is missing
         # The anchor may be gone. Or another stream is in the way, or has shown that streams do work.
@@ -129,7 +135,7 @@ class Writer:
         self._log.warning(event, message, **self.last_failure)
 
     def _delete_orphan(self, stream: str) -> None:
-        """If our successor never learned of this stream, nobody else can remove it."""
+        """Delete a stream that we opened just as we lost the lease, since our successor can't know of it."""
         if self._leased.persist(partial(stops.is_registered, stream=stream)):
             return  # a commit that seemed to fail had stored it
         pacer = self._pacer

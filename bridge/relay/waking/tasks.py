@@ -2,118 +2,208 @@
 
 A task holds its request open while its job is done, and carries only the job's key and time. Order and
 deduplication come from the store, so a task that comes twice, early or late finds nothing to do. Whoever
-makes a job due creates its task; a request that fails to is answered with an error, to have it repeated.
+makes a job due creates its task. A request that fails to is answered with an error, so that it is repeated.
+
+A task normally comes at once, but it can be minutes late. So a webhook creates a turn's task first, and then
+checks that a worker has claimed the job. Only if none has does the webhook *greet*: it makes the turn's first
+write itself, so that the person sees that their message was received.
 """
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import partial
 
 from bridge.base import deadline
 from bridge.base.addresses import address
 from bridge.base.errors import GoogleError
-from bridge.base.logs import Log
+from bridge.base.logs import Log, current_trace
+from bridge.base.runtime import Signal
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json, derived_id
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.services import Services
-from bridge.relay.waking.waker import KEEPER_SECONDS, SWEEP_SECONDS, NotWoken, Waker
+from bridge.relay.waking.waker import BUSY_HEARTBEAT_SECONDS, SWEEP_SECONDS, NotWoken, Waker
 from bridge.relay.waking.worker import Job
 from bridge.store import jobs, retention
 from bridge.store.connection import StoreUnavailable
+from bridge.store.jobs import JobKind
 
 PATH = "/tasks/work"
-SWEEP = "sweep"
+SWEEP = "sweep"  # the key of the task that finds forgotten jobs and deletes old rows
 
-MOST_HELD = 60  # of the 80 requests that a platform sends an instance, so that a Stop always gets in
+MAX_HELD = 60  # of the 80 requests that a platform sends an instance, so that a Stop always gets in
 HAND_OVER_SECONDS = 480  # App Engine ends a request after 600
-GREETING_SECONDS = 0.8  # of waiting for a slot
-GREETING_LIMIT_SECONDS = 12  # with its write
-STAND_IN_SECONDS = 15  # of the 30 that Chat waits for a webhook
-CLOCK_SECONDS = 10  # a task that is no earlier than this by our clock waits here
+CREATE_SECONDS = 3  # the time limit of one attempt to create a task
+
+# A webhook's waits. Together they fit in the 30 seconds that Chat waits for its reply.
+DISPATCH_SECONDS = 0.5  # for a turn's task to claim the job, before it counts as late
+DISPATCH_POLL_SECONDS = 0.15
+GREETING_SECONDS = 0.8  # for a write slot, in a greeting
+GREETING_LIMIT_SECONDS = 12  # for a whole greeting, with its write
+STAND_IN_SECONDS = 15  # for doing the work itself, when no task can be created
+
+MAX_EARLY_SECONDS = 10  # a task that is early by no more than this waits; an earlier one is created again
 ROUNDING_SECONDS = 0.5
-OVERDUE_SECONDS = 30
-CREATE_SECONDS = 3
+OVERDUE_SECONDS = 30  # after which the sweep gives a job without a worker a new task
 
 log = Log()
+
+# Set when this thread's webhook is creating the sweep's task on another thread. The signal says it is done.
+_sweep_created: ContextVar[Signal | None] = ContextVar("sweep_created", default=None)
 
 
 class Tasks(Waker):
     def __init__(self, services: Services, transport: Transport) -> None:
         super().__init__(services)
         self._transport = transport
-        self._failed_at = self._kept_at = self._sweep_at = 0.0
+        self._failed_at = 0.0  # when a task last could not be created
+        self._heartbeat_at = 0.0
+        self._sweep_at = 0.0  # the time of the sweep that this process knows to be scheduled
 
     def wake(self, job: str, at: float) -> None:
         self._create(job, at)
 
+    # A webhook's side
+
     def before_event(self) -> None:
-        self._plan_sweep(SWEEP_SECONDS)
+        if not self._sweep_comes_within(SWEEP_SECONDS):
+            _sweep_created.set(self._in_background(partial(self._schedule_sweep, SWEEP_SECONDS)))
 
     def after_event(self, wakeups: Mapping[str, float]) -> bool:
-        """A task can be minutes late, so what the person sees first is written from the webhook itself."""
-        began, greetings = self._runtime.now(), []
+        began = self._runtime.now()
+        due = [job for job, at in wakeups.items() if at <= began]
+        sessions = [job for job in due if jobs.kind_of(job) is JobKind.TURNS]
+        creations = [self._in_background(partial(self._create, job, began)) for job in sessions]
+        # Meanwhile, show what needs no assistant, such as the change to a card that was clicked.
+        seen = [self._greet_or_wake(job) for job in due if job not in sessions]
         for job, at in wakeups.items():
-            greeted = self._greet(job) if at <= began else None
-            if greeted is None:  # otherwise letting go of the job has woken it
+            if job not in due:
                 self._create(job, at)
-            if at <= began:
-                greetings.append(greeted is not False)
-        if wakeups and self._failed_at > began:
+        for created in creations:
+            created.wait(deadline.left(STAND_IN_SECONDS))
+        for job in sessions:
+            has_worker = self._failed_at < began and self._await_worker(job, began + DISPATCH_SECONDS)
+            seen.append(has_worker or self._greet(job) is not False)
+        if sweep_created := _sweep_created.get():  # after our reply, its thread might get no CPU
+            _sweep_created.set(None)
+            sweep_created.wait(deadline.left(2 * CREATE_SECONDS))
+        if wakeups and (self._failed_at >= began or not all(each.is_set() for each in creations)):
             self._stand_in(wakeups, began)
-        return any(greetings) or not greetings  # after a click, the change to its card is enough
+        return any(seen) or not seen  # after a click, the change to its card is enough
+
+    def _in_background(self, work: Callable[[], object]) -> Signal:
+        """Start `work` on a thread with this one's deadline and trace. The signal is set when it ends."""
+        started, ended = self._runtime.signal(), self._runtime.signal()
+        seconds, trace = deadline.left(), current_trace.get()
+
+        def run() -> None:
+            current_trace.set(trace)
+            started.set()
+            try:
+                with deadline.within(seconds, self._runtime.now):
+                    work()
+            finally:
+                ended.set()
+
+        self._runtime.spawn("create-task", run)
+        started.wait()
+        return ended
+
+    def _await_worker(self, key: str, until: float) -> bool:
+        """Wait until the job has a worker or is done. Returns False if that hasn't happened by then."""
+        while True:
+            try:
+                job = self.worker.find(key)
+            except StoreUnavailable:
+                return False
+            now = self._runtime.now()
+            if job is None or job.lease_until > now:
+                return True
+            if now >= until:
+                return False
+            self._runtime.sleep(min(DISPATCH_POLL_SECONDS, until - now))
+
+    def _greet(self, job: str) -> bool | None:
+        """Write what the person is waiting to see, and return whether they see it.
+
+        Returns None if the job couldn't be claimed or failed. Otherwise its release has created a task.
+        """
+        if deadline.left() < GREETING_LIMIT_SECONDS + 2 * CREATE_SECONDS:
+            return None
+        with deadline.within(GREETING_LIMIT_SECONDS, self._runtime.now):
+            return self.worker.work(job, GREETING_SECONDS, greeting=True)
+
+    def _greet_or_wake(self, job: str) -> bool:
+        greeted = self._greet(job)
+        if greeted is None:
+            self._create(job, self._runtime.now())
+        return greeted is not False
+
+    def _stand_in(self, wakeups: Mapping[str, float], began: float) -> None:
+        """Do the jobs in this request, since they may have no task. Raises NotWoken if any work is left."""
+
+        def due() -> list[Job]:
+            found = filter(None, map(self.worker.find, wakeups))
+            return [job for job in found if job.due_at <= self._runtime.now()]
+
+        until = began + min(STAND_IN_SECONDS, deadline.left() - CREATE_SECONDS)
+        for job in due():
+            if len(self._busy) < MAX_HELD and (left := until - self._runtime.now()) > 0:
+                self._hold(job, left)
+        if due():
+            raise NotWoken
+
+    # A task's side
 
     def run(self, key: str, *, meant_for: float | None, retry: bool) -> None:
-        """Serves one task's request. Raises NotWoken or StoreUnavailable if the task should come again."""
+        """Serve one task's request. Raises NotWoken or StoreUnavailable if the task should come again."""
         began = self._runtime.now()
         if key == SWEEP:
             self._sweep()
             self._require_no_failure(began)
         elif job := self.worker.find(key):
             meant_for = meant_for or job.due_at
-            # A job that has been put off has another task, unless an attempt at this one failed to make it.
+            # A job that was postponed has another task, unless an earlier attempt failed to create that.
             if retry or job.due_at <= max(meant_for, began) + ROUNDING_SECONDS:
-                self._attend(job, meant_for)
+                self._do_or_postpone(job, meant_for)
 
-    def _require_no_failure(self, since: float) -> None:
-        """For a request that did work, whose tasks any thread may have made."""
-        if self._failed_at >= since:
-            raise NotWoken
-
-    def _pass_on(self, job: str, at: float, once_in: float) -> None:
-        """Only its own failure counts. If others' did, retries would fail each other and pile up."""
-        if not self._create(job, at, once_in=once_in):
-            raise NotWoken
-
-    def _greet(self, job: str) -> bool | None:
-        if deadline.left() < GREETING_LIMIT_SECONDS + 2 * CREATE_SECONDS:
-            return None
-        with deadline.within(GREETING_LIMIT_SECONDS, self._runtime.now):
-            return self.worker.work(job, GREETING_SECONDS, greeting=True)
-
-    def _attend(self, job: Job, meant_for: float) -> None:
+    def _do_or_postpone(self, job: Job, meant_for: float) -> None:
         began = self._runtime.now()
-        if job.due_at - began > CLOCK_SECONDS:
-            early_by = max(0, meant_for - self._runtime.now())  # the next task would be as early
-            self._pass_on(job.key, max(job.due_at, meant_for) + early_by, once_in=jobs.LEASE_SECONDS)
-        elif len(self._busy) >= MOST_HELD or self.worker.leaving:
-            # An error would do too, but it slows the whole queue.
-            self._pass_on(job.key, max(job.due_at, self._runtime.now() + 1), once_in=1)
+        if job.due_at - began > MAX_EARLY_SECONDS:
+            early_by = max(0, meant_for - self._runtime.now())  # the next task would be just as early
+            self._postpone(job.key, max(job.due_at, meant_for) + early_by, once_in=jobs.LEASE_SECONDS)
+        elif len(self._busy) >= MAX_HELD or self.worker.leaving:
+            # Answering with an error would also bring the task back, but it slows the whole queue.
+            self._postpone(job.key, max(job.due_at, self._runtime.now() + 1), once_in=1)
         else:
             finished = self._hold(job, HAND_OVER_SECONDS)
             if not finished and (left := self.worker.find(job.key)):
-                # Someone else has it, and may die.
-                self._pass_on(job.key, max(left.due_at, left.lease_until, self._runtime.now()), once_in=2)
+                # Another worker has the job. In case it dies, come back when its lease ends.
+                self._postpone(job.key, max(left.due_at, left.lease_until, self._runtime.now()), once_in=2)
             if finished is not None:
                 self._require_no_failure(began)
 
-    def _hold(self, job: Job, seconds: float) -> bool | None:
-        """Does the job, and says whether it finished. None if it couldn't be claimed.
+    def _require_no_failure(self, since: float) -> None:
+        """Raise NotWoken if any task failed to be created, since any thread may have made this request's."""
+        if self._failed_at >= since:
+            raise NotWoken
 
-        This thread keeps the leases, as one of their own could be frozen in mid-write.
+    def _postpone(self, job: str, at: float, once_in: float) -> None:
+        """Replace this task with a later one, or raise NotWoken.
+
+        Only this creation's failure counts. If others' did too, retries would fail each other and pile up.
+        """
+        if not self._create(job, at, once_in=once_in):
+            raise NotWoken
+
+    def _hold(self, job: Job, seconds: float) -> bool | None:
+        """Do the job while this request stays open. Returns whether it finished, or None if it is taken.
+
+        The request's thread runs the heartbeat. A background thread could lose its CPU in mid-transaction.
         """
         done, finished = self._runtime.signal(), []
 
@@ -128,50 +218,57 @@ class Tasks(Waker):
             self._runtime.sleep(deadline.left(max(0, job.due_at - self._runtime.now())))
             if leased := self.worker.claim(job, seconds):
                 self._runtime.spawn("worker", partial(work, leased))
-                while not done.wait(deadline.left(KEEPER_SECONDS)) and deadline.left() and not leased.stalled:
-                    if self._runtime.now() - self._kept_at >= 0.9 * KEEPER_SECONDS:
-                        self._kept_at = self._runtime.now()
-                        with suppress(StoreUnavailable), self._keepers_round():
-                            pass
+                pause = BUSY_HEARTBEAT_SECONDS
+                while not done.wait(deadline.left(pause)) and deadline.left() and not leased.stalled:
+                    pause = self._share_heartbeat()
         finally:
             self._busy.discard(done)
         return any(finished) if leased else None
 
-    def _stand_in(self, wakeups: Mapping[str, float], began: float) -> None:
-        """With no task, this request does the work. For what is left, Chat is asked to deliver again."""
+    def _share_heartbeat(self) -> float:
+        """Run the heartbeat unless another request has just done so. Returns the seconds until the next."""
+        interval = self._heartbeat_seconds()
+        elapsed = self._runtime.now() - self._heartbeat_at
+        if 0 <= elapsed < 0.9 * interval:
+            return interval - elapsed
+        self._heartbeat_at = self._runtime.now()
+        with suppress(StoreUnavailable), self._heartbeat():
+            pass
+        return interval
 
-        def due() -> list[Job]:
-            found = filter(None, map(self.worker.find, wakeups))
-            return [job for job in found if job.due_at <= self._runtime.now()]
-
-        until = began + min(STAND_IN_SECONDS, deadline.left() - CREATE_SECONDS)
-        for job in due():
-            if len(self._busy) < MOST_HELD and (left := until - self._runtime.now()) > 0:
-                self._hold(job, left)
-        if due():
-            raise NotWoken
+    # The sweep
 
     def _sweep(self) -> None:
-        with self._keepers_round() as tx:
+        with self._heartbeat() as tx:
             overdue = jobs.unattended(tx, for_seconds=OVERDUE_SECONDS)
         for job in overdue.scalars():
             self._create(job, self._runtime.now())
-        self._tidy()
+        self._delete_expired()
         with self._services.database.reading() as tx:
             next_sweep = retention.next_sweep(tx)
         self._sweep_at = 0
         if next_sweep is not None:
-            self._plan_sweep(max(next_sweep, SWEEP_SECONDS))
+            self._schedule_sweep(max(next_sweep, SWEEP_SECONDS))
+            if not self._sweep_at:
+                raise NotWoken
 
-    def _plan_sweep(self, within: float) -> None:
-        soonest = self._runtime.now() + OVERDUE_SECONDS  # a webhook is over by then
-        if not soonest < self._sweep_at <= soonest + within:
-            self._sweep_at = self._create(SWEEP, soonest, once_in=within)
+    def _sweep_comes_within(self, seconds: float) -> bool:
+        """Return whether a sweep is scheduled that soon, but after the current webhooks are over."""
+        soonest = self._runtime.now() + OVERDUE_SECONDS
+        return soonest < self._sweep_at <= soonest + seconds
+
+    def _schedule_sweep(self, within: float) -> None:
+        self._sweep_at = self._create(SWEEP, self._runtime.now() + OVERDUE_SECONDS, once_in=within)
+
+    # Calls to Cloud Tasks
 
     def _create(self, job: str, at: float, *, once_in: float = 0) -> float:
-        """Returns the task's time, or 0. Those in the same `once_in` seconds become one, at its end."""
+        """Create a task for the job, and return its time, or 0 if that failed.
+
+        With `once_in`, all of a job's tasks in the same period of that many seconds become one, at its end.
+        """
         settings, task = self._services.settings, dict[str, object]()
-        if once_in:  # naming slows the call, so only tasks that could multiply get a name
+        if once_in:  # a name slows the call, so only tasks that could multiply get one
             at = (at // once_in + 1) * once_in
             task["name"] = f"{settings.tasks_queue}/tasks/{derived_id(job, at, length=32)}"
         if at > self._runtime.now():
@@ -182,10 +279,11 @@ class Tasks(Waker):
             try:
                 self._transport.call(Call("POST", url, {"task": task}, seconds=CREATE_SECONDS))
             except GoogleError as error:
-                if error.code != 409:
+                if error.code != 409:  # 409 means that a task with this name exists already
                     if error.passing and attempts_left:
                         continue
-                    self._failed_at = self._runtime.now()
+                    if job != SWEEP:  # a webhook's jobs don't depend on the sweep's task
+                        self._failed_at = self._runtime.now()
                     advice = "Couldn't create a task. Run chat-bridge doctor."
                     log.error("task_failed", advice, job=job, **error.for_log())
                     return 0

@@ -1,15 +1,19 @@
-"""Wakes the worker on threads of this process. A keeper renews its leases and finds work that was left."""
+"""Wakes the worker on threads of this process, for a machine that always has CPU.
+
+A job that is due now gets a thread at once. The keeper thread finds every other job: one that has become due,
+one whose worker has died, and one that there was no room for. It also runs the heartbeat.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
 from bridge.base.logs import Log
 from bridge.relay.services import Services
-from bridge.relay.waking.waker import KEEPER_SECONDS, SWEEP_SECONDS, Waker
+from bridge.relay.waking.waker import SWEEP_SECONDS, Waker
 from bridge.store import jobs
 from bridge.store.connection import StoreUnavailable
 
-MOST_JOBS = 500  # a turn takes two threads; the rest wait in the store
+MAX_JOBS = 500  # a turn takes two threads; further jobs wait in the store
 
 log = Log()
 
@@ -17,20 +21,19 @@ log = Log()
 class Threads(Waker):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._runtime.spawn("keeper", partial(self._repeat, self._keep, KEEPER_SECONDS))
-        self._runtime.spawn("sweep", partial(self._repeat, self._tidy, SWEEP_SECONDS))
+        self._runtime.spawn("keeper", partial(self._repeat, self._find_work, self._heartbeat_seconds))
+        self._runtime.spawn("sweep", partial(self._repeat, self._delete_expired, lambda: SWEEP_SECONDS))
 
     def wake(self, job: str, at: float) -> None:
-        """The keeper finds whatever isn't started here."""
-        if at <= self._runtime.now() and len(self._busy) < MOST_JOBS and not self.worker.leaving:
+        if at <= self._runtime.now() and len(self._busy) < MAX_JOBS and not self.worker.leaving:
             self._busy.add(ticket := object())
             self._runtime.spawn("worker", partial(self._work, job, ticket))
 
     def before_event(self) -> None:
-        """The keeper finds it."""
+        """Do nothing, since the keeper finds every job that is due."""
 
     def after_event(self, wakeups: Mapping[str, float]) -> bool:
-        has_room = len(self._busy) < MOST_JOBS
+        has_room = len(self._busy) < MAX_JOBS
         for job, at in wakeups.items():
             self.wake(job, at)
         return has_room
@@ -41,14 +44,14 @@ class Threads(Waker):
         finally:
             self._busy.discard(ticket)
 
-    def _keep(self) -> None:
-        with self._keepers_round() as tx:
+    def _find_work(self) -> None:
+        with self._heartbeat() as tx:
             unattended = jobs.unattended(tx)
         for job in unattended.scalars():
             if job not in self.worker.unknown:
                 self.wake(job, tx.now)
 
-    def _repeat(self, chore: Callable[[], None], seconds: float) -> None:
+    def _repeat(self, chore: Callable[[], None], pause_seconds: Callable[[], float]) -> None:
         while not self.worker.leaving:
             try:
                 chore()
@@ -56,4 +59,4 @@ class Threads(Waker):
                 log.warning("store_unavailable", "Waiting for the database.", reason=str(error))
             except Exception:
                 log.bug("A chore failed.")
-            self._runtime.sleep(seconds)
+            self._runtime.sleep(pause_seconds())

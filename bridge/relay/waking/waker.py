@@ -1,4 +1,4 @@
-"""What both ways of waking the worker share: threads.py and tasks.py."""
+"""What the two ways of waking the worker have in common. They are in threads.py and tasks.py."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -12,55 +12,70 @@ from bridge.relay.waking.worker import Worker
 from bridge.store import audit, retention
 from bridge.store.database import Transaction
 
-KEEPER_SECONDS = 1.0
-ROUND_SECONDS = 4  # for the keeper's transaction. As a deadline, it also puts the keeper first in the queue
+HEARTBEAT_SECONDS = 1.0
+# While a turn runs, the heartbeat is also how this process learns of a Stop that reached another instance.
+BUSY_HEARTBEAT_SECONDS = 0.5
+# The time limit of a heartbeat's transaction. Having a deadline also puts it first in line for a connection.
+HEARTBEAT_LIMIT_SECONDS = 4
 SWEEP_SECONDS = 300
 SHUTDOWN_SECONDS = 1.2  # App Engine allows two seconds between SIGTERM and SIGKILL
 
 
 class NotWoken(Exception):
-    """Work is stored, but nothing is sure to come and do it. Whoever asked should ask again."""
+    """Work is stored, but nothing is sure to come and do it, so the request should be repeated."""
 
 
 class Waker(ABC):
+    """Sees to it that the worker does each job when it is due."""
+
     def __init__(self, services: Services) -> None:
         self._services, self._runtime = services, services.runtime
         self.worker = Worker(services)
-        self._busy: set[object] = set()
+        self._busy: set[object] = set()  # one entry for each job that this waker has started
         services.database.wake = self.wake
 
     @abstractmethod
     def wake(self, job: str, at: float) -> None:
-        """Has the job done at that time."""
+        """Arrange for the job to be done at that time."""
 
     @abstractmethod
     def before_event(self) -> None:
-        """Makes sure that what the webhook stores will be found, even if the webhook then dies."""
+        """Make sure that what a webhook is about to store will be found, even if the webhook then dies."""
 
     @abstractmethod
     def after_event(self, wakeups: Mapping[str, float]) -> bool:
-        """Wakes what a webhook made due, before its reply. False if the person won't see that at once."""
+        """Wake the jobs that a webhook made due, before it replies.
+
+        Returns False if the person won't soon see anything of that work, so that the reply can say so.
+        """
 
     def shut_down(self) -> None:
-        """Lets writes in flight end, then hands every lease back."""
+        """Let the writes in flight end, and then hand every lease back."""
         self.worker.leave()
         until = self._runtime.now() + SHUTDOWN_SECONDS
         while self._busy and self._runtime.now() < until:
             self._runtime.sleep(0.02)
-        with deadline.within(ROUND_SECONDS, self._runtime.now):
+        with deadline.within(HEARTBEAT_LIMIT_SECONDS, self._runtime.now):
             for leased in list(self.worker.leased_jobs):
                 self.worker.hand_back(leased)
         Log().info("shut_down", "Handed back every lease.")
 
-    def _tidy(self) -> None:
+    def _delete_expired(self) -> None:
         services = self._services
         retention.delete_old_rows(services.database)
         expire_grants(services.database, services.directory, services.people)
 
+    def _heartbeat_seconds(self) -> float:
+        return BUSY_HEARTBEAT_SECONDS if self.worker.runs else HEARTBEAT_SECONDS
+
     @contextmanager
-    def _keepers_round(self) -> Iterator[Transaction]:
-        """One round trip for all that a process must look after while it works."""
-        with deadline.within(ROUND_SECONDS, self._runtime.now), self._services.database.transaction("") as tx:
+    def _heartbeat(self) -> Iterator[Transaction]:
+        """Renew leases, learn of Stops and log abandoned audit lines, all in one round trip.
+
+        The caller may add statements of its own to the transaction.
+        """
+        time_limit = deadline.within(HEARTBEAT_LIMIT_SECONDS, self._runtime.now)
+        with time_limit, self._services.database.transaction("") as tx:
             audit.publish_left(tx)
-            self.worker.keep(tx)
+            self.worker.keep_alive(tx)
             yield tx

@@ -1,4 +1,4 @@
-"""Claims jobs and does them, whatever woke it. A job that keeps crashing is held back, and then given up."""
+"""Claims jobs and does them, whatever woke it. A job that keeps crashing is delayed, and then given up."""
 
 import math
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from bridge.base.logs import Log
+from bridge.base.logs import Log, current_trace, tracing
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.notices.job import NoticeJob
 from bridge.relay.services import Services
@@ -21,11 +21,14 @@ from bridge.store.jobs import JobKind, Lease, LeaseLost
 RENEW_SECONDS = 2.0
 LONGEST_BACKOFF_SECONDS = 3600
 
-job_home: ContextVar[str] = ContextVar("job_home", default="")  # of the job that this thread is doing
+# The `home` of the job that this thread is doing.
+job_home: ContextVar[str] = ContextVar("job_home", default="")
 
 
 @dataclass(frozen=True)
 class Job:
+    """A job as it was found in the store, before it is claimed."""
+
     key: str
     home: str  # the space, or the person, whose lock guards it
     owner: str  # whose rights it uses
@@ -34,17 +37,17 @@ class Job:
 
 
 class Worker:
-    """One for a process. It runs on as many threads as there are jobs in hand."""
+    """Does jobs. A process has one worker, which runs on one thread for each job that it holds."""
 
     def __init__(self, services: Services) -> None:
         self._services, self._database = services, services.database
-        self.leased_jobs: dict[LeasedJob, None] = {}
-        self.runs: dict[str, TurnRun] = {}
+        self.leased_jobs: dict[LeasedJob, None] = {}  # used as a set that keeps its order
+        self.runs: dict[str, TurnRun] = {}  # the turns that are running here, by id
         self.unknown: set[str] = set()  # jobs that a newer version has stored
-        self.leaving = False
+        self.leaving = False  # the process is shutting down
 
     def find(self, key: str) -> Job | None:
-        """None if there is nothing that this version can do. Raises StoreUnavailable."""
+        """Look a job up. Returns None if it has no work that this version can do. Raises StoreUnavailable."""
         kind = jobs.kind_of(key)
         with self._database.reading() as tx:
             times = jobs.times(tx, key)
@@ -62,7 +65,10 @@ class Worker:
         return notice is not None and (notice.content is None or notice.kind in self._services.kinds)
 
     def claim(self, job: Job, seconds: float) -> LeasedJob | None:
-        """Pass what it returns to `do`. Raises StoreUnavailable."""
+        """Take the job's lease, to work for at most `seconds`, and return it for `do`.
+
+        Returns None if another worker has the job. Raises StoreUnavailable.
+        """
         with self._database.transaction(job.home) as tx:
             claimed = jobs.claim(tx, job.key)
         if not claimed.first():
@@ -74,7 +80,7 @@ class Worker:
         return leased
 
     def work(self, key: str, seconds: float = math.inf, *, greeting: bool = False) -> bool | None:
-        """Like `do`, for a job that is yet to be claimed. If that fails, it is still due."""
+        """Find, claim and `do` a job. If it can't be claimed, return None and leave it due."""
         try:
             leased = (job := self.find(key)) and self.claim(job, seconds)
         except StoreUnavailable:
@@ -82,11 +88,15 @@ class Worker:
         return self.do(leased, greeting=greeting) if leased else None
 
     def do(self, leased: LeasedJob, *, greeting: bool = False) -> bool | None:
-        """Does the job until it has nothing more to do now, or hands it over when the time is up.
+        """Do the job until it has no more work for now, or hand it back when its time is up.
 
-        A greeting writes only what the person is waiting to see, and returns whether they see it.
-        Returns None if the job was lost or has failed: its next waking is then not seen to.
+        Returns True once the job is released and its next waking is arranged, and None if it was lost or
+        failed. A greeting writes only what the person is waiting to see, and returns False if it couldn't.
         """
+        with tracing(current_trace.get()):  # a turn sets its own trace, which must not outlast the job
+            return self._do(leased, greeting)
+
+    def _do(self, leased: LeasedJob, greeting: bool) -> bool | None:
         log, outer = Log(job=leased.lease.job), job_home.set(leased.home)
         try:
             seen = self._dispatch(leased, greeting)
@@ -119,13 +129,15 @@ class Worker:
         return True
 
     def notice_stops(self, stopped: Iterable[str]) -> None:
+        """Tell those of these turns that are running in this process that they have been stopped."""
         for turn in stopped:
             if run := self.runs.get(turn):
                 run.notice_stop()
 
-    def keep(self, tx: Transaction) -> None:
-        """Renews the leases of work that is alive, and passes on the Stops that other instances stored."""
-        due = [t for t in list(self.leased_jobs) if tx.now - t.renewed_at >= RENEW_SECONDS and not t.stalled]
+    def keep_alive(self, tx: Transaction) -> None:
+        """Renew the leases of jobs that aren't stalled, and pass on the Stops that other instances stored."""
+        alive = [leased for leased in list(self.leased_jobs) if not leased.stalled]
+        due = [leased for leased in alive if tx.now - leased.renewed_at >= RENEW_SECONDS]
         kept = jobs.renew_many(tx, [leased.lease for leased in due])
         stopped = stops.stopped_turns(tx) if self.runs else None
 
@@ -139,13 +151,14 @@ class Worker:
         tx.then(follow_up)
 
     def leave(self) -> None:
+        """Tell every job that its time is up, because the process is shutting down."""
         self.leaving = True
         for leased in list(self.leased_jobs):
             leased.until = 0
             leased.wake.set()
 
     def hand_back(self, leased: LeasedJob) -> bool:
-        """So that a successor needn't wait for the lease to lapse."""
+        """Release the job as due now, so that a successor needn't wait. Returns whether that worked."""
         try:
             with self._database.transaction(leased.home) as tx:
                 jobs.release(tx, leased.lease, due_at=tx.now)
