@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from bridge.assistant.names import app_of
+from bridge.chat.links import link_to
 from bridge.features.changes.attribution import EntryFacts, could_have_made, undo_claim
 from bridge.features.changes.writes import ChangeReport, UndoWrite
 from bridge.store import notices, people
@@ -52,7 +53,7 @@ class Credit:
         """Return the thread's address, or nothing if it is in a direct chat other than the viewer's."""
         if self.is_direct and viewer_space != self.space:
             return ""
-        return chat_url(self.thread or self.space)
+        return link_to(self.thread or self.space, direct=self.is_direct)
 
 
 def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[str, Credit]:
@@ -109,8 +110,3 @@ def undos_of(notice: Notice, report: ChangeReport, app: str) -> Iterator[UndoWri
     yield from (undo for undo in report.undo_writes if undo.app == app)
     if app_of(notice.session) == app:
         yield from (UndoWrite(app, path, time, time) for path, time in report.patched)
-
-
-def chat_url(place: str) -> str:
-    """Return the address of a space or a thread."""
-    return "https://chat.google.com/room/" + "/".join(place.split("/")[1::2])

@@ -7,9 +7,10 @@ from bridge.base.errors import GoogleError
 from bridge.base.values import Json, derived_id
 from bridge.chat import cards
 from bridge.chat.events import TimeZone
+from bridge.chat.links import link_to
 from bridge.features.approvals.review import awaits, is_reviewable
 from bridge.features.changes import drawing
-from bridge.features.changes.credits import Credit, chat_url, credits_for
+from bridge.features.changes.credits import Credit, credits_for
 from bridge.relay.interactions.asking import STALE_BUTTON
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.relay.notices.cards import OPEN_SECONDS
@@ -113,17 +114,16 @@ def _waiting(interaction: Interaction, tx: Transaction) -> list[Json]:
     own_chat = known[interaction.user].direct if interaction.user in known else None
     links = []
     for card in theirs:
-        where, when = (
-            card.origin.thread or card.origin.space,
-            local_time(card.created_at, interaction.event.zone),
-        )
+        when = local_time(card.created_at, interaction.event.zone)
+        url = link_to(card.origin.thread or card.origin.space, direct=card.origin.space in direct)
         if card.origin.space == interaction.space:
             what = (card.content or {}).get("action", "An Undo")
-            links.append(cards.link(f"{what}, asked by {card.origin.asker_name}, {when}", chat_url(where)))
+            links.append(cards.link(f"{what}, asked by {card.origin.asker_name}, {when}", url))
         elif card.origin.space not in direct or card.origin.space == own_chat:
-            links.append(cards.link(f"A card in another space, {when}", chat_url(where)))
+            links.append(cards.link(f"A card in another space, {when}", url))
         elif own_chat and card.shows_in(own_chat):
-            links.append(cards.link(f"A card in your direct chat with me, {when}", chat_url(own_chat)))
+            url = link_to(own_chat, direct=True)
+            links.append(cards.link(f"A card in your direct chat with me, {when}", url))
     if len(links) > MAX_WAITING:
         links[MAX_WAITING:] = [cards.paragraph(cards.more(len(links) - MAX_WAITING, "card"))]
     return [cards.heading("Waiting for your decision", *([] if links else ["Nothing."])), *links]

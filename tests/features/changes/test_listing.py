@@ -72,6 +72,15 @@ def links_in(message):
     return [field.split('"')[1] for field in card_html(message) if field.startswith("<a ")]
 
 
+def test_a_link_to_a_direct_chat_begins_with_that_chats_own_address(world):
+    own_chat = direct_chat(PAT)
+    propose(world, space=own_chat, user=PAT)
+    [from_a_space] = links_in(say(world, "/changes", user=PAT))
+    [from_the_chat] = links_in(say(world, "/changes", space=own_chat, user=PAT))
+    assert from_a_space == from_the_chat
+    assert from_a_space.startswith(own_chat["spaceUri"].partition("?")[0] + "/")
+
+
 def test_it_names_who_asked_and_who_approved_and_links_to_the_thread(world):
     shown = change(world)
     listing = say(world, "/changes", user=SAM)
