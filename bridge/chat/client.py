@@ -1,4 +1,4 @@
-"""Calls to Chat. Each fails with GoogleError, and none repeats itself."""
+"""Makes calls to Chat. A call that fails raises GoogleError, and is never retried here."""
 
 import re
 import uuid
@@ -32,10 +32,14 @@ class Chat:
         self._transport = transport
 
     def allows_outsiders(self, space: str) -> bool:
+        """Return whether people outside the organisation may join the space."""
         return bool(self._call("GET", space).get("externalUserAllowed"))
 
     def direct_chat_with(self, person: str) -> str:
-        """Fails with 404 if they have none with the app, which can't start one."""
+        """Return the person's direct chat with the app.
+
+        Fails with 404 if there is none; the app can't start one.
+        """
         return _required(self._call("GET", "spaces:findDirectMessage", name=person), "name")
 
     def has_member(self, space: str, person: str) -> bool:
@@ -49,7 +53,7 @@ class Chat:
             return False
 
     def messages_in(self, thread: str, since: float) -> Iterator[ChatMessage]:
-        """Newest first."""
+        """Yield a thread's messages that were written after `since`, newest first."""
         after = f'create_time > "{timestamp(since)}"'
         query = {
             "filter": f"thread.name = {thread} AND {after}",
@@ -64,18 +68,23 @@ class Chat:
             query["pageToken"] = page["nextPageToken"]
 
     def create_stream(self, space: str, anchor: str, progress: str) -> tuple[str, str]:
-        """Returns the stream's name and its first token."""
+        """Open a stream in reply to the message `anchor`. Returns the stream's name and its first token."""
         body = {"referencedMessage": anchor, "progressText": progress, **MARKDOWN}
         reply = self._call("POST", f"{space}/streamMessages", body)
         return _required(reply, "name"), _required(reply, "nextChunkToken")
 
     def append(self, stream: str, token: str, chunks: Sequence[Json], progress: str) -> str:
+        """Add chunks to a stream, and return its next token."""
         body = {"chunkToken": token, "streamContentChunks": list(chunks)}
         if progress:
             body["progressText"] = progress
         return _required(self._call("POST", f"{stream}:appendStreamMessageContent", body), "nextChunkToken")
 
     def patch_stream(self, stream: str, token: str, chunks: Sequence[Json] | None, progress: str) -> str:
+        """Set a stream's progress line, and replace its content if chunks are given.
+
+        Returns its next token.
+        """
         changes: Json = {"progressText": progress}
         if chunks is not None:
             changes["streamContentChunks"] = list(chunks)
@@ -83,15 +92,16 @@ class Chat:
         return _required(self._call("PATCH", stream, body, updateMask=",".join(changes)), "nextChunkToken")
 
     def commit(self, stream: str, token: str, chunks: Sequence[Json]) -> str:
-        """Returns the name of the message that the stream has become."""
+        """End a stream, and return the name of the message that it has become."""
         last = {"streamContentChunks": list(chunks)} if chunks else {}
         reply = self._call("POST", f"{stream}:commit", {"chunkToken": token, **last})
         return str(reply.get("message", {}).get("name", ""))
 
     def create_message(self, space: str, message_id: str, thread: str, message: Json) -> str:
-        """Safe to repeat: Chat then ignores the body. Returns the thread that the message landed in.
+        """Post a message, and return the thread that it landed in.
 
-        That is a new one if `thread` is gone or is not one of this space's.
+        That is a new thread if `thread` is gone or is not in this space. The call is safe to repeat: Chat
+        then ignores the body.
         """
         query = {"messageId": message_id, "requestId": str(uuid.uuid5(uuid.NAMESPACE_URL, message_id))}
         body = {**message, **MARKDOWN}
@@ -102,7 +112,10 @@ class Chat:
         return str(reply.get("thread", {}).get("name", thread))
 
     def edit_message(self, name: str, message: Json) -> None:
-        """Replaces cards and buttons, and the text if given. `elements` is not a documented mask path."""
+        """Replace a message's cards and buttons, and its text if one is given.
+
+        Citations can't be changed, since `elements` is not a documented path of the update mask.
+        """
         if "text" in message:
             self._call("PATCH", name, {**message, **MARKDOWN}, updateMask="text,cards_v2,accessory_widgets")
         else:
@@ -115,7 +128,7 @@ class Chat:
         self._call("PATCH", name, {"cardsV2": cards}, updateMask="cards_v2")
 
     def name_thread(self, thread: str, title: str) -> None:
-        """Works only in a DM that is a list of separate conversations."""
+        """Set a thread's title. This works only in a direct chat that is a list of separate conversations."""
         self._call("PATCH", thread, {"threadMetadata": {"title": title}}, updateMask="thread_metadata.title")
 
     def download(self, resource: str) -> Download:
@@ -123,7 +136,7 @@ class Chat:
         return self._transport.download(Call("GET", url, query={"alt": "media"}))
 
     def delete(self, name: str) -> None:
-        """Deletes a stream or a message."""
+        """Delete a stream or a message."""
         self._call("DELETE", name)
 
     def _call(self, method: str, path: str, body: Json | None = None, **query: str) -> Json:

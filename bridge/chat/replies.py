@@ -1,7 +1,7 @@
-"""Replies to the webhook's own request, in the event's format.
+"""Builds the synchronous reply to an event, in that event's format.
 
-Which markup Chat applies to a reply's text is unknown, so that text is only our own words, with no markup.
-Anyone else's words go in the widgets.
+Google doesn't say which markup Chat applies to a reply's text. So that text is only our own words, with no
+markup, and anyone else's words go in the widgets.
 """
 
 from bridge.base.values import Json
@@ -12,10 +12,14 @@ NOTHING: Json = {}
 
 
 def public(event: Event, text: str, *widgets: Json) -> Json:
+    """Reply with a message that everyone in the space sees."""
     return _in_format(event, _message(text, widgets))
 
 
 def private(event: Event, text: str, *widgets: Json) -> Json:
+    """Reply so that only the sender sees it: in a dialog if the event expects one, and otherwise in a
+    message.
+    """
     if event.opens_dialog:
         return dialog(event, cards.paragraph(text), *widgets)
     if not event.user.name:
@@ -24,6 +28,7 @@ def private(event: Event, text: str, *widgets: Json) -> Json:
 
 
 def dialog(event: Event, *widgets: Json) -> Json:
+    """Open a dialog with these widgets."""
     card = {"sections": [cards.section(widgets)]}
     if event.addon:
         return {"action": {"navigations": [{"pushCard": card}]}}
@@ -37,6 +42,7 @@ def close_dialog(event: Event) -> Json:
 
 
 def sign_in_prompt(event: Event, url: str) -> Json:
+    """Have Chat show the sender its own prompt to sign in at `url`."""
     if event.addon:
         return {"basicAuthorizationPrompt": {"authorizationUrl": url, "resource": "CX Agent Studio"}}
     return {"actionResponse": {"type": "REQUEST_CONFIG", "url": url}}
