@@ -8,7 +8,7 @@ from urllib.parse import quote
 from bridge.base.transport import Call, Download, Transport
 
 STORAGE = "https://storage.googleapis.com"
-MOST_FILES = 5
+MAX_FILES = 5
 UPLOAD_SECONDS = 60
 
 # The file extensions that the assistant accepts, each with its MIME type and then that type's aliases.

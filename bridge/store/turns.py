@@ -199,17 +199,6 @@ def last_message(tx: Transaction, asker: str, place: str) -> tuple[str, str] | N
     return (row.anchor, row.thread) if row else None
 
 
-def last_mention(tx: Transaction, session: str, thread: str) -> float | None:
-    """Return when the app was last mentioned in a thread, by Chat's clock. Discarded messages don't count."""
-    mentions = (turns.c.session == session) & (turns.c.thread == thread) & (turns.c.anchor != "")
-    mentions &= (turns.c.kind == TurnKind.MESSAGE) & (turns.c.sent | _OPEN)
-    # A turn that a button began reuses an earlier mention as its anchor, so only each anchor's first counts.
-    first_use = func.min(turns.c.asked_at)
-    query = select(first_use).where(mentions).group_by(turns.c.anchor).order_by(first_use.desc()).limit(1)
-    row = tx.run(query).first()
-    return float(row[0]) if row else None
-
-
 def tally(tx: Transaction, failures: list[str], *, seconds: float) -> list[int]:
     """How many turns are running, are waiting, and failed lately."""
     failed = (turns.c.finished_at > tx.now - seconds) & turns.c.ending.in_(failures)

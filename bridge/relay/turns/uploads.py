@@ -36,8 +36,8 @@ def upload_files(
     counts = Counter(names)
     for number, attachment in enumerate(attachments):
         try:
-            if len(uris) == files.MOST_FILES:
-                raise _Skip(f"the assistant takes {files.MOST_FILES} files a message")
+            if len(uris) == files.MAX_FILES:
+                raise _Skip(f"the assistant takes {files.MAX_FILES} files a message")
             uris.append(_upload(services, turn, number, attachment, channel))
         except _Skip as reason:
             name = names[number]
