@@ -1,10 +1,11 @@
 """Hides the credentials in an app's resources, and leaves names and logic readable.
 
-A credential is found in one of four ways, each in a module of its own:
+A credential is found in one of five ways, each in a module of its own:
 
 - `shapes`: it looks like one wherever it stands, as a private key or a vendor's token does.
 - `literals`: it is a quoted value that is bound to, or compared with, a credential's name.
 - `assignments`: it is an unquoted value after such a name, as in YAML, a shell or a connection string.
+- `layout`: that name is on an earlier line, as in nested YAML or a table's heading.
 - `prose`: a sentence gives it away, as in "The password is ...".
 
 `names` judges what a name says about its value, and `values` whether a value could be a secret. `masker` puts

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from bridge.studio.masking.assignments import find_assignments, find_in_yaml
+from bridge.studio.masking.assignments import find_assignments
+from bridge.studio.masking.layout import find_in_tables, find_in_yaml
 from bridge.studio.masking.literals import LiteralFinder
 from bridge.studio.masking.names import Hint
 from bridge.studio.masking.prose import find_in_prose
@@ -37,6 +38,7 @@ def find_secrets(text: str, field: str, hint: Hint) -> list[Span]:
 def _find_unquoted(text: str) -> Iterator[Span]:
     yield from find_assignments(text)
     yield from find_in_yaml(text)
+    yield from find_in_tables(text)
     yield from find_in_prose(text)
 
 

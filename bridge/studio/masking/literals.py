@@ -6,7 +6,7 @@ indent or an unclosed bracket, and takes quadratic time over a line of unclosed 
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bridge.studio.masking.names import VALUE_KEYS, Hint, describes, hint_of, word_set
 from bridge.studio.masking.values import Span, secret_part
@@ -40,8 +40,10 @@ _LOGINS = word_set(
     "HTTPBasicAuth HTTPDigestAuth HTTPProxyAuth HttpNtlmAuth BasicAuth DigestAuth basic_auth login auth "
     "authenticate PlainCredentials simple_bind_s"
 )
-# Calls that take a key and have no parameter's name to say so.
-_KEYED_CALLS = word_set("Client Fernet new HMAC AzureKeyCredential Credentials")
+# Calls whose first argument is a key.
+_KEY_FIRST = word_set("HMAC Fernet AESGCM AzureKeyCredential URLSafeSerializer")
+# The endings of calls that take a password or a key somewhere among their arguments.
+_CONNECTING = ("client", "connect", "connection", "ftp", "ftp_tls", "smtp", "bind", "login", "api", "handler")
 _COMPARISONS = word_set("== != === !== in")
 _KEYWORDS = word_set("if elif else and or not in is for while return await assert")
 _DEEPEST_NESTING = 2  # of strings within strings
@@ -65,6 +67,8 @@ class _Scope:
     bound: Hint = Hint.NONE
     compared: Hint = Hint.NONE
     compared_literal: Span | None = None  # the left side of `"literal" == name`
+    option: Hint = Hint.NONE  # of the latest literal, if that was a command's option such as "--password"
+    unnamed_values: list[Span] = field(default_factory=list)  # a "value" may come before its "name"
     in_condition: bool = False  # between the `if` and the `else` of a conditional expression
 
     def end_item(self) -> None:
@@ -109,9 +113,19 @@ class _Scope:
             return self.inherited if self.position == 0 else Hint.NONE
         if self.callee == "compare_digest":
             return Hint.CERTAIN
-        if self.callee in _KEYED_CALLS or hint_of(self.callee):
+        if self.callee in _KEY_FIRST:
+            return Hint.CERTAIN if self.position == 0 else Hint.NONE
+        if self.callee.lower().endswith(_CONNECTING) or hint_of(self.callee):
             return Hint.POSSIBLE
         return min(self.inherited, Hint.POSSIBLE)
+
+
+def _hint_of_result(function: str) -> Hint:
+    """Return what a function's name says about its result. `check_password` may return a mere status."""
+    if hint_of(function) is not Hint.CERTAIN:
+        return Hint.NONE
+    is_getter = function.lstrip("_").startswith(("get", "load", "read", "fetch"))
+    return Hint.CERTAIN if is_getter else Hint.POSSIBLE
 
 
 class LiteralFinder:
@@ -122,6 +136,7 @@ class LiteralFinder:
         self.free_text: list[Span] = []
         self._text, self._is_python, self._depth = text, is_python, depth
         self._scopes = [_Scope()]
+        self._returned = Hint.NONE  # what the latest function's name says about its result
         self._previous = ""  # the latest token, if it was a name, and otherwise empty
         for token in (_PYTHON_TOKEN if is_python else _TEXT_TOKEN).finditer(text):
             self._read(token)
@@ -160,6 +175,8 @@ class LiteralFinder:
             self._hide(token.span(), scope.hint)
         if scope.compared_literal:
             self._hide(scope.compared_literal, hint_of(name))
+        if self._previous == "def":
+            self._returned = _hint_of_result(name)
         if self._previous == "for":
             scope.operand = ""  # `for token in (...)` compares nothing
         elif name not in _CONVERSIONS:
@@ -172,6 +189,8 @@ class LiteralFinder:
             scope.compared = Hint.NONE if scope.operand_span else hint_of(scope.operand)
         elif keyword in ("return", "for", "assert"):
             scope.end_item()
+            if keyword == "return":
+                scope.bound = self._returned
         elif keyword != "not":
             scope.compared, scope.compared_literal = Hint.NONE, None
             if keyword in ("if", "else"):
@@ -186,9 +205,14 @@ class LiteralFinder:
         elif scope.callee.endswith("b64encode") and ":" in content and " " not in content:
             self._hide(span, Hint.CERTAIN)  # user:password, for basic authentication
         else:
-            self._hide(span, scope.hint)
-        if scope.key in ("name", "key"):
+            self._hide(span, max(scope.hint, scope.option))
+        scope.option = hint_of(content) if content.startswith("--") else Hint.NONE
+        if scope.key in VALUE_KEYS and scope.bracket == "{":
+            scope.unnamed_values.append(span)
+        elif scope.key in ("name", "key"):
             scope.subject = hint_of(content)
+            while scope.unnamed_values:
+                self._hide(scope.unnamed_values.pop(), scope.subject)
         if scope.position == 0 and not scope.first_literal:
             scope.first_literal = content
         # A sentence that happens to end in "password" is no name.
@@ -232,6 +256,8 @@ class LiteralFinder:
         outer = self._scopes[-1]
         follows_operand = start > 0 and (self._text[start - 1].isalnum() or self._text[start - 1] in "_)]")
         callee = (self._previous or "?") if follows_operand and self._previous not in _KEYWORDS else ""
+        if self._text.endswith(("hmac.new", "hmac.digest", "AES.new"), 0, start):
+            callee = "HMAC"  # the last name alone says nothing
         if not callee and bracket == "(" and outer.key.lower().endswith(("auth", "credentials", "creds")):
             callee = "auth"  # auth=("user", "password")
         subject = outer.subject if outer.key == "schema" else outer.bound

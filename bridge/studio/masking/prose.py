@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from bridge.studio.masking.names import PASSWORD_WORDS, Hint
 from bridge.studio.masking.values import ORDINARY_WORDS, Span, is_passphrase, is_secret, looks_generated
 
-_PASSWORD = "|".join([*sorted(PASSWORD_WORDS), "mot de passe", "identified by"])
+_PASSWORD = "|".join(
+    [*sorted(PASSWORD_WORDS), "mot de passe", "identified by", "(?:secret|code|pass|magic) (?:word|phrase)"]
+)
 # A word for a credential, standing alone and not as part of a name in code.
 _MENTION = re.compile(
     rf"(?<![A-Za-z0-9_./-])(?:(?P<password>{_PASSWORD}|パスワード|密码|비밀번호)"
@@ -17,9 +19,12 @@ _MENTION = re.compile(
     re.IGNORECASE,
 )
 # The rest of a sentence, as far as a value is looked for.
-_REST_OF_SENTENCE = re.compile(r"(?:(?![.?] |。)[^\n]){0,80}+[!-~]{0,200}+")
-# A phrase in quotes, or else one word. Words are ASCII, so that one ends where Japanese or Chinese resumes.
-_WORD = re.compile(r"(?<![!-~])\(?[\"'`“\u2018「]([^\"'`”\u2019」\n]{1,200})[\"'`”\u2019」]|([!-~]++)")
+_REST_OF_SENTENCE = re.compile(r"(?:(?![.?] |。)[^\n]){0,80}+[^\s\u0e00-\uffff]{0,200}+")
+# A phrase in quotes, a number in groups, or one word. A word also ends where Japanese or Chinese resumes.
+_WORD = re.compile(
+    r"(?<![!-~])\(?[\"'`“\u2018「]([^\"'`”\u2019」\n]{1,200})[\"'`”\u2019」]"
+    r"|(\d(?:[ -]?\d){3,20}+(?![!-+/-~])|[^\s\u0e00-\uffff]++)"
+)
 # A value that comes before its name, as in "Use ... as the password".
 _VALUE_FIRST = re.compile(
     r"(?<!\S)[\"'`]?([^\s\"'`]{4,200}+)[\"'`]? (?:as|is|for) (?:the|your|its) (?:\w+ )?\Z"
@@ -30,6 +35,8 @@ _USER_FIRST = re.compile(
 )
 # Words up to the next punctuation.
 _CLAUSE = re.compile(r"\w{1,40}+(?: \w{1,40}+){0,8}+")
+# The end of a word such as live-20270101.
+_LONG_NUMBER = re.compile(r"[A-Za-z][_-]\d{5,}\Z")
 _LINKING_WORDS = ("is", "ist", "es", "est", "lautet", "to", "be", "now", "was")
 _ADJECTIVE_ENDINGS = ("ed", "ing", "ly", "ble", "ive", "ful", "ent", "al", "ion")
 _LOOK_BACK = 120
@@ -59,32 +66,52 @@ def _values_after(text: str, mention: re.Match[str], limit: int) -> Iterator[Spa
         is_quoted = match[1] is not None
         word = match[1] if is_quoted else match[2].lstrip("(*:\"'`").rstrip(".,;:)*\"'`")
         start = text.index(word, match.start())
-        is_announced = previous in _LINKING_WORDS or previous.endswith(":")
-        is_near = position <= 1 or bool(mention["password"]) or previous != "to"
-        is_next = position == 0 and not match[0].startswith("(")
-        if is_quoted and mention.lastgroup and (is_next or (is_announced and is_near)):
-            found = is_secret(word, Hint.PIN if mention["pin"] else Hint.CERTAIN)
-        elif word.isdecimal():
-            found = (
-                len(word) >= 4 and bool(mention["pin"] or mention["password"]) and (is_announced or is_next)
-            )
-        elif mention.lastgroup and word.replace("-", "").isalpha() and (is_announced or is_next):
-            if previous in ("is", "is:") and mention["password"]:
-                word = _passphrase_at(text, start) or word
-            is_introduced = previous in ("is", "is:") or (is_next and _follows_a_user(text, mention))
-            found = looks_generated(word) or _is_plain_secret(
-                word, is_introduced=is_introduced and bool(mention["password"])
-            )
+        if mention["password"] and previous in ("is", "is:") and not is_quoted:
+            word = _passphrase_at(text, start) or word
+        if _is_pointed_at(mention, match[0], position, previous):
+            found = _is_named_secret(mention, word, previous, is_quoted=is_quoted)
         else:
-            is_code = any(mark in word.rstrip("=") for mark in "(={[<\"'`/")
-            found = looks_generated(word) and (is_announced or not is_code) and is_secret(word, Hint.POSSIBLE)
+            found = _is_nearby_secret(word, is_quoted=is_quoted)
         if found:
             yield start, start + len(word)
         previous = match[0].lower()
 
 
-def _follows_a_user(text: str, mention: re.Match[str]) -> bool:
-    return bool(_USER_FIRST.search(text, max(0, mention.start() - _LOOK_BACK), mention.start()))
+def _is_pointed_at(mention: re.Match[str], word: str, position: int, previous: str) -> bool:
+    """Return whether a word stands where the value would: next, or after "is" or a colon."""
+    if position == 0:
+        return not word.startswith("(")
+    if previous == "to":  # "set the token to X", but not "find the token and set its status to X"
+        return position == 1 or bool(mention["password"])
+    return previous in _LINKING_WORDS or previous.endswith(":")
+
+
+def _is_named_secret(mention: re.Match[str], word: str, previous: str, *, is_quoted: bool) -> bool:
+    """Judge a word that the sentence points at."""
+    kind = mention.lastgroup  # None for a vague word, such as "key"
+    if kind and is_quoted:
+        return is_secret(word, Hint.PIN if kind == "pin" else Hint.CERTAIN)
+    bare = word.replace(" ", "").replace("-", "")
+    if bare.isdecimal():
+        return kind in ("pin", "password") and len(bare) >= 4
+    if kind and bare.isalpha() and not looks_generated(word):
+        is_stated = previous in ("is", "is:") or (not previous and _follows_a_user(mention))
+        return _is_plain_secret(word, is_stated=is_stated and kind == "password")
+    if previous and looks_generated(word):  # after "is", even one with brackets in it is a value
+        return is_secret(word, Hint.POSSIBLE)
+    return _is_nearby_secret(word, is_quoted=is_quoted)
+
+
+def _is_nearby_secret(word: str, *, is_quoted: bool) -> bool:
+    """Judge a word that only shares a sentence with the mention."""
+    if is_quoted and _LONG_NUMBER.search(word):
+        return True
+    is_code = any(mark in word.rstrip("=") for mark in "(={[<\"'`/")
+    return not is_code and looks_generated(word) and is_secret(word, Hint.POSSIBLE)
+
+
+def _follows_a_user(mention: re.Match[str]) -> bool:
+    return bool(_USER_FIRST.search(mention.string, max(0, mention.start() - _LOOK_BACK), mention.start()))
 
 
 def _passphrase_at(text: str, start: int) -> str:
@@ -96,10 +123,10 @@ def _passphrase_at(text: str, start: int) -> str:
     return clause[0] if len(words) > 2 and not words[0].endswith(_ADJECTIVE_ENDINGS) else ""
 
 
-def _is_plain_secret(word: str, *, is_introduced: bool) -> bool:
-    """Judge a word with no digit or symbol. It is introduced if it follows "the password is" or the like."""
+def _is_plain_secret(word: str, *, is_stated: bool) -> bool:
+    """Judge a word with no digit or symbol. It is stated if it follows "the password is" or the like."""
     if word.lower() in ORDINARY_WORDS or not is_secret(word, Hint.CERTAIN):
         return False
     if max(map(len, word.split("-"))) >= 15 or word.count("-") > 1:
         return True
-    return is_introduced and not word.endswith(_ADJECTIVE_ENDINGS)
+    return is_stated and not word.endswith(_ADJECTIVE_ENDINGS)

@@ -31,11 +31,20 @@ _URL_PASSWORD = re.compile(
 _OTHER_USER_INFO = re.compile(
     r"://((?=[\w-]{0,200}\d)[\w-]{16,200}+):?@|(?<=\w):([^\s:\"']{4,100})@(?:tcp|unix)\(|:thin:\w{1,60}/([^\s\"']{4,100})@"
 )
+# The same with no scheme, as user:password@host:port, or Oracle's user/password@host/service.
+_BARE_USER_INFO = re.compile(
+    r"(?<![^\s\"'`=])\w{1,60}+[:/]([^\s\"'/]{4,100})@"
+    r"(?!sha\d)[\w-]{1,60}+(?::\d|\.[\w.-]{1,200}+[:/]\w)"
+)
+# A password that is piped into a command.
+_PIPED_PASSWORD = re.compile(
+    r"\becho (?:-n )?[\"']?([^\s\"']{4,200}+)[\"']? ?\|[^\n]{0,120}?(?:password|passwd|sudo -S|secrets? )"
+)
 # What follows the scheme in an Authorization header.
 _AUTHORIZATION = re.compile(r"\b(?:[Bb]earer|BEARER|Basic|SSWS) {1,4}([\w.~+/=!@#$%|:-]{6,}+)", re.ASCII)
 # A password among a command's options: curl -u user:password, mysql -ppassword, sshpass -p and redis-cli -a.
 _COMMAND_PASSWORD = re.compile(
-    r"(?:(?<=\s)(?:-u|--user)[ =]?[\"']?[\w.@/${}-]{1,100}+:"
+    r"(?:(?<![\w-])(?:-u|--user)[ =,\"']{0,4}+[\w.@/${}-]{1,100}+:"
     r"|\bmysql\w{0,8} [^\n]{0,120}?(?<= )-p"
     r"|\b(?:sshpass|docker login|mongosh|az login)\b[^\n]{0,120}? -p "
     r"|\bredis-cli\b[^\n]{0,120}? -a )"
@@ -65,7 +74,14 @@ def find_shapes(text: str) -> Iterator[Span]:
     for pattern in (_PRIVATE_KEY, _VENDOR_TOKEN, _PASSWORD_HASH, _STRONG_PASSWORD):
         for match in pattern.finditer(text):
             yield match.span()
-    for pattern in (_WEBHOOK, _URL_PASSWORD, _OTHER_USER_INFO, _COMMAND_PASSWORD):
+    for pattern in (
+        _WEBHOOK,
+        _URL_PASSWORD,
+        _OTHER_USER_INFO,
+        _BARE_USER_INFO,
+        _PIPED_PASSWORD,
+        _COMMAND_PASSWORD,
+    ):
         for match in pattern.finditer(text):
             group = match.lastindex or 0  # the one alternative that matched
             if is_secret(match[group], Hint.CERTAIN):

@@ -7,6 +7,7 @@ from bridge.studio.masking.names import CREDENTIAL_WORDS, Hint, word_set, words_
 Span = tuple[int, int]  # where a credential starts and ends in a text
 
 _SHORTEST_SECRET = 4
+UNSPACED_SCRIPTS = "\u0e00"  # from Thai on, scripts may put no spaces between words
 
 # Words that make a value a sentence, and that nobody would pick as a whole password.
 ORDINARY_WORDS = word_set(
@@ -17,7 +18,8 @@ ORDINARY_WORDS = word_set(
     "right weak strong short long secure safe private confidential sensitive unknown known present absent "
     "available unavailable necessary mandatory different forgotten lost stolen hidden reset sent given "
     "shown expired enabled disabled pending verified redacted masked bearer basic header query write read "
-    "inherit include omit case-sensitive temporary important unique ready okay fine good whatever"
+    "inherit include omit case-sensitive temporary important unique ready okay "
+    "approved declined granted found pass passed fail failed denied success error fine good whatever"
 )
 _PLACEHOLDER_WORDS = word_set("your fake mock dummy example sample placeholder test todo insert replace here")
 _AUTH_SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "bot ")
@@ -60,11 +62,15 @@ def is_secret(value: str, hint: Hint) -> bool:
         return False
     literal_part, slots = _SLOT.subn("-", value)
     if slots:
-        has_long_word = " " not in value and any(len(run) >= 10 for run in _RUN.findall(literal_part))
-        return looks_generated(literal_part) or (hint is Hint.CERTAIN and has_long_word)
+        if hint is Hint.CERTAIN and " " not in value:
+            has_long_word = any(len(run) >= 10 for run in _RUN.findall(literal_part))
+            follows_a_user = literal_part.startswith("-:") and len(literal_part) >= 8  # f"{user}:password"
+            if has_long_word or follows_a_user:
+                return True
+        return looks_generated(literal_part)
     if hint is Hint.CERTAIN:
         return not _is_placeholder(value) and not _is_sentence(value)
-    if hint is Hint.PIN and value.isdecimal():
+    if hint is Hint.PIN and value.replace(" ", "").replace("-", "").isdecimal():
         return True
     is_one_long_word = len(value) >= 15 and value.isascii() and value.isalpha() and value.islower()
     return is_one_long_word or bool(_USER_AND_PASSWORD.fullmatch(value)) or looks_generated(value)
@@ -72,7 +78,7 @@ def is_secret(value: str, hint: Hint) -> bool:
 
 def looks_generated(value: str) -> bool:
     """Return whether a value looks like a password or a key, and not like a word, a name or a number."""
-    if len(value) < 6 or not value.isascii() or len(value.split()) > 1 or _LOCATION.match(value):
+    if len(value) < 6 or max(value) >= UNSPACED_SCRIPTS or len(value.split()) > 1 or _LOCATION.match(value):
         return False
     runs = _RUN.findall(value)
     if any(map(_is_mixed, runs)):
@@ -100,7 +106,7 @@ def _is_mixed(run: str) -> bool:
     if len(run) < 4 or run.isdigit() or _TECHNICAL_TERM.fullmatch(run):
         return False
     if run.isalpha():
-        return len(run) >= 12 and looks_random(run)
+        return len(run) >= 12 and run.isascii() and looks_random(run)
     return len(run) >= 6 or len(_SYLLABLE.findall(run)) > 2
 
 

@@ -1,0 +1,85 @@
+"""Finds the values whose name stands on another line: in YAML's nesting, or at the head of a table."""
+
+import re
+from collections.abc import Iterator
+
+from bridge.studio.masking.assignments import QUOTED
+from bridge.studio.masking.names import VALUE_KEYS, Hint, hint_of
+from bridge.studio.masking.values import Span, is_passphrase, secret_part
+
+# A Markdown table, and the content of one of its cells.
+_TABLE = re.compile(r"(?:^[ \t]*+\|.*+\n?){2,}+", re.MULTILINE)
+_CELL = re.compile(r"\|[ `*]*+([^|\n]*+)")
+# A line of YAML, as its indentation, its key and the rest.
+_YAML_LINE = re.compile(
+    r"^(?P<indent>[ \t]*+(?:- ++)?+)(?:(?P<key>[\w.-]++):(?: ++|\r?$))?(?P<rest>.*+)", re.M
+)
+_BLOCK_STARTS = ("|", "|-", "|+", ">", ">-", ">+")
+
+
+def find_in_yaml(text: str) -> Iterator[Span]:
+    """Yield the values of several words, and those whose name is on an earlier line.
+
+    That covers a block scalar, a list of keys, and the `default`, `example` or `value` of a named thing.
+    """
+    subject, subject_indent = Hint.NONE, 0
+    in_block = False
+    earlier_values: list[re.Match[str]] = []  # of the current item, whose name may be still to come
+    awaits_value = False  # the previous line was a key and nothing more
+    for line in _YAML_LINE.finditer(text):
+        key, rest, indent = line["key"], line["rest"].rstrip(), len(line["indent"])
+        if not key and not rest:
+            continue
+        is_lone_word = not key and " " not in rest
+        if indent < subject_indent and not (awaits_value and is_lone_word):
+            subject, in_block = Hint.NONE, False
+        if "-" in line["indent"] or indent == 0:
+            earlier_values.clear()
+        hint = Hint.NONE
+        if in_block or key in VALUE_KEYS:
+            hint = subject
+            earlier_values.append(line)
+        elif not key:
+            hint = subject if is_lone_word and (awaits_value or "-" in line["indent"]) else Hint.NONE
+        elif key == "name":
+            subject, subject_indent = hint_of(rest.strip("\"'")), indent
+            for earlier in earlier_values:
+                yield from _scalar_secret(earlier, subject)
+            earlier_values.clear()
+        elif not rest or rest in _BLOCK_STARTS:
+            if hint_of(key) or key == "properties":
+                subject, subject_indent = hint_of(key), indent + 1
+                in_block = bool(rest) and subject is Hint.CERTAIN
+        elif is_passphrase(rest.partition(" #")[0]):
+            hint = hint_of(key)
+        if hint:
+            yield from _scalar_secret(line, hint)
+        awaits_value = bool(key and not rest and hint_of(key))
+
+
+def _scalar_secret(line: re.Match[str], hint: Hint) -> Iterator[Span]:
+    """Yield the value on a line of YAML, if it is a secret."""
+    text, start, scalar = line.string, line.start("rest"), line["rest"]
+    if quoted := QUOTED.match(text, start):
+        secret = secret_part(text, *quoted.span(quoted.lastindex or 0), hint)
+    elif scalar.startswith(("```", "<")) or "(" in scalar or "=" in scalar.rstrip().rstrip("="):
+        return  # markup, or a line of quoted code
+    else:
+        secret = secret_part(text, start, start + len(scalar.partition(" #")[0].rstrip()), hint)
+    if secret:
+        yield secret
+
+
+def find_in_tables(text: str) -> Iterator[Span]:
+    """Yield the cells of one word in a column that is headed by a credential's name."""
+    for table in _TABLE.finditer(text):
+        heading, *rows = table[0].split("\n")
+        hints = [hint_of(cell) for cell in _CELL.findall(heading)]
+        row_start = table.start() + len(heading) + 1
+        for row in rows:
+            for hint, cell in zip(hints, _CELL.finditer(row), strict=False):
+                value = cell[1].rstrip(" `*\r")
+                start = row_start + cell.start(1)
+                if " " not in value and (secret := secret_part(text, start, start + len(value), hint)):
+                    yield secret
+            row_start += len(row) + 1
