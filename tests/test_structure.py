@@ -27,6 +27,7 @@ LAYERS = [
     "identity",
     "relay",
     "features",
+    "recording",
     "web",
     "cli",
 ]
@@ -132,8 +133,11 @@ def test_the_sandbox_shares_no_code_with_the_bridge():
     assert [(module, target) for module, target in crossings() if module[0] == "sandbox"] == []
 
 
-def test_only_the_web_package_knows_flask():
-    assert {module[1] for module, name in imports() if name[0] == "flask"} - {"sandbox"} == {"web"}
+def test_only_the_web_and_recording_packages_know_flask():
+    assert {module[1] for module, name in imports() if name[0] == "flask"} - {"sandbox"} == {
+        "web",
+        "recording",
+    }
 
 
 def test_the_core_imports_no_socket_clock_or_database():

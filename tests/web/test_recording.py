@@ -5,13 +5,13 @@ import json
 import pytest
 
 from bridge.chat.events import parse_event
-from bridge.features.changes.diff import compare, holds_credential
+from bridge.diff import compare
 from bridge.recording import Disguise, folder
 from bridge.relay.interactions.asking import request_in
 from bridge.sandbox.events import SAM, Events, chip, forwarded
 from bridge.sandbox.harness import APP
 from bridge.sandbox.replaying.reading import read_cases
-from bridge.studio.resources import Entry
+from bridge.studio.masking import holds_secret
 
 DOC = "https://docs.google.com/document/d/1Hidden_dEf-hIjKlMnOpQrStUvWxYz/edit"
 
@@ -76,31 +76,39 @@ def tool(secret):
 
 @pytest.mark.parametrize("field", [*tool("")][1:])
 def test_a_recorded_changelog_has_no_credential_and_gives_the_same_diff(field):
-    sides = tool("hushOne"), tool("hushTwo")
+    sides = tool("hush0ne1"), tool("hushTw02")
     entry = {"call": {"path": f"/v1beta/{APP}/changelogs/1"}, "response": {"sides": list(sides)}}
     recorded = Disguise(b"key")(entry)["response"]["sides"]
     assert "hush" not in json.dumps(recorded)
     assert recorded[0]["name"].endswith("a1" * 16)
     real, replayed = (
-        Entry(
-            name="1", action="update", originalResource={field: old[field]}, newResource={field: new[field]}
-        )
-        for old, new in (sides, recorded)
+        compare({field: old[field]}, {field: new[field]}, APP) for old, new in (sides, recorded)
     )
-    assert list(compare(replayed, None)) == list(compare(real, None)) != []
-    assert holds_credential(replayed)
+    assert real
+    assert replayed == real
+    assert holds_secret({field: recorded[0][field]})
+
+
+def test_a_recording_keeps_references_and_schemas_but_no_headers_value():
+    kept = {"token": "$context.variables.token", "properties": {"password": {"type": "STRING"}}}
+    response = kept | {"customHeaders": {"X-Shop": "hush"}}
+    recorded = Disguise(b"key")({"call": {"path": "/v1beta/x"}, "response": response})["response"]
+    assert recorded.pop("customHeaders")["X-Shop"].startswith("REMOVED")
+    assert recorded == kept
 
 
 def test_a_resource_in_a_tools_result_has_no_credential_and_a_table_keeps_its_header():
-    events = [{"toolResponse": {"response": tool("hushOne")}}, {"toolCall": {"args": {"header": "Score"}}}]
+    events = [{"toolResponse": {"response": tool("hush0ne1")}}, {"toolCall": {"args": {"header": "Score"}}}]
     recorded = json.dumps(Disguise(b"key")({"reply": events}))
-    assert ("hush" in recorded, "Score" in recorded) == (False, True)
+    assert "hush" not in recorded
+    assert "Score" in recorded
 
 
 def test_an_evaluations_conversation_is_not_recorded():
     evaluation = {"displayName": "Late return", "golden": {"turns": [{"text": "I live at 1 Elm Road"}]}}
     recorded = json.dumps(Disguise(b"key")({"call": {"path": "/v1beta/x"}, "response": evaluation}))
-    assert ("Elm" in recorded, "Late return" in recorded) == (False, True)
+    assert "Elm" not in recorded
+    assert "Late return" in recorded
 
 
 def test_the_endpoints_address_is_not_recorded():

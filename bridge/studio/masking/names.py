@@ -21,17 +21,17 @@ def word_set(words: str) -> frozenset[str]:
 PASSWORD_WORDS = word_set(
     "password passwd passphrase passcode pwd pw passwort kennwort contraseña contrasena senha wachtwoord"
 )
-_CERTAIN_WORDS = PASSWORD_WORDS | word_set("secret token apikey psk pat pass passwords requirepass")
+_CERTAIN_WORDS = PASSWORD_WORDS | word_set("secret token apikey psk pat passwords requirepass")
 _PIN_WORDS = word_set("pin pins pincode otp totp cvv cvc")
 _POSSIBLE_WORDS = word_set(
     "key keys auth authorization credential credentials cred creds cookie cookies sig signature salt bearer "
-    "jwt userpass secrets tokens hmac sessionid"
+    "jwt pass userpass secrets tokens hmac sessionid"
 )
 CREDENTIAL_WORDS = _CERTAIN_WORDS | _PIN_WORDS | _POSSIBLE_WORDS
 
 # Names that are written without separators, such as PGPASSWORD or authtoken, are known by their ending.
 _CERTAIN_ENDINGS = ("password", "passwd", "secret", "token", "apikey", "secretkey", "accesskey", "privatekey")
-# The words before "key" that leave no doubt.
+# The words before "key" or "pass" that leave no doubt.
 _SECRET_KINDS = word_set(
     "api access secret private client signing sign encryption license licence subscription auth master "
     "account app application consumer hmac ssh shared admin functions jwt aes webhook developer "
@@ -40,7 +40,7 @@ _SECRET_KINDS = word_set(
 # The words before "key", "token" or "pass" that make it an ordinary value.
 _HARMLESS_KINDS = word_set(
     "page next continuation sync cursor card generation idempotency deduplication primary foreign sort cache "
-    "partition public publishable site boarding max first second day bus season gate eos bos pad stop"
+    "partition public publishable site boarding max eos bos pad stop"
 )
 # Last words that leave the meaning as it is: `password_prod` holds a password.
 _VARIANTS = word_set(
@@ -88,11 +88,11 @@ def _hint_of(name: str) -> Hint:
     kind = words[-2] if len(words) > 1 else ""
     if kind in _HARMLESS_KINDS and last in ("key", "token", "tokens", "pass"):
         return Hint.NONE
-    if words in (["authorization"], ["proxy", "authorization"]):
+    if words in (["pass"], ["authorization"], ["proxy", "authorization"]):
         return Hint.CERTAIN
     if last in _CERTAIN_WORDS or last.endswith(_CERTAIN_ENDINGS):
         return Hint.CERTAIN
-    if last in ("key", "keys", "tokens") and kind in _SECRET_KINDS:
+    if last in ("key", "keys", "pass", "tokens") and kind in _SECRET_KINDS:
         return Hint.CERTAIN
     if last in _PIN_WORDS or (kind, last) in (("pin", "code"), ("access", "code"), ("secret", "code")):
         return Hint.PIN

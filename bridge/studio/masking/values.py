@@ -19,7 +19,7 @@ ORDINARY_WORDS = word_set(
     "available unavailable necessary mandatory different forgotten lost stolen hidden reset sent given "
     "shown expired enabled disabled pending verified redacted masked bearer basic header query write read "
     "inherit include omit case-sensitive temporary important unique ready okay "
-    "approved declined granted found pass passed fail failed denied success error fine good whatever"
+    "approved declined granted pass passed fail failed denied success error fine good whatever"
 )
 _PLACEHOLDER_WORDS = word_set("your fake mock dummy example sample placeholder test todo insert replace here")
 _AUTH_SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "bot ")
