@@ -1,18 +1,28 @@
-"""chat-bridge deploy: from nothing to a registered Chat app."""
+"""The options of `chat-bridge deploy`, which creates the service and registers its Chat app."""
 
 import argparse
 from functools import partial
 
-from bridge.cli.deploying.options import PLATFORMS, add_place, bare, platform, word
+from bridge.cli.deploying.options import (
+    PLATFORMS,
+    add_chat_app_options,
+    add_confirmation_options,
+    add_location_options,
+    bare,
+    platform,
+    word,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Run again, it keeps every omitted option as deployed and changes only what differs."
+    parser.epilog = (
+        "When you run it again, an omitted option keeps its deployed value, and only what differs is changed."
+    )
     parser.allow_abbrev = False
     option = parser.add_argument
     option("platform", type=platform, choices=PLATFORMS)
     option("--app", action=_Joined, help="the CX Agent Studio app: its console URL or resource name")
-    add_place(parser)
+    add_location_options(parser)
     option(
         "--allow",
         action=_Joined,
@@ -36,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     option("--release", action=_Joined, metavar="APP", help="apps that may be released from Chat, or none")
     switch("--read-threads", help="give the assistant a thread's earlier messages")
-    option("--alerts", action=_Joined, metavar="EMAIL", help="who is told when it breaks, or none")
+    option("--alerts", action=_Joined, metavar="EMAIL", help="who is emailed when the service fails, or none")
     option("--identity", type=word, choices=("service", "user"), help="user: each person signs in")
     option("--oauth-client-id", type=word, metavar="ID", help="for --identity user; its secret is asked for")
     option(
@@ -47,13 +57,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="your own PostgreSQL, or a secret version that holds its URL; with no value, it is asked for",
     )
-    switch("--always-on", help="threads in place of Cloud Tasks")
-    option("--max-instances", type=_count, metavar="N", help="default: 3, or 1 when always on")
-    option("--bucket", type=word, help="for every app's attachments, or none: each uses the console's")
+    switch("--always-on", help="run turns on an always-on CPU, without Cloud Tasks")
+    option("--max-instances", type=_instance_count, metavar="N", help="default: 3, or 1 when always on")
+    option(
+        "--bucket", type=word, help="one bucket for all attachments, or none for each app's default bucket"
+    )
     option("--network", type=word, help="a VPC network, for a database with no public address")
-    option("--subnet", type=word, help="its subnet in the service's region")
-    option("--image", help="your own build of this version, or none")
-    option("--name", type=_display_name, help="the app's name in Chat")
+    option("--subnet", type=word, help="that network's subnet in the service's region")
+    option("--image", help="your own image of this version, or none to have deploy build one")
+    add_chat_app_options(parser)
     option(
         "--set",
         action="append",
@@ -61,21 +73,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a BRIDGE_* setting that has no option of its own; an empty value unsets it",
     )
-    option("--replace-chat-app", action="store_true", help="overwrite the project's other Chat app")
     option("--replace-service", action="store_true", help="overwrite a service that is not a chat-bridge")
     option("--backed-up", action="store_true", help="you have backed up the database yourself")
-    option("--dry-run", action="store_true", help="print the plan and change nothing")
-    option("--yes", "-y", action="store_true", help="don't ask before going ahead")
+    add_confirmation_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bridge.cli.deploying.procedure import deploy
+    from bridge.cli.deploying.procedure import deploy  # imported late, so that --help is quick
 
     return deploy(arguments)
 
 
 class _Joined(argparse.Action):
-    """A list may be given with commas, or by repeating its option."""
+    """Joins the values of a repeated option with commas, so that a list can be given either way."""
 
     def __call__(
         self, _parser: argparse.ArgumentParser, given: argparse.Namespace, value: object, _name: object = None
@@ -84,14 +94,8 @@ class _Joined(argparse.Action):
         setattr(given, self.dest, f"{earlier},{value}" if earlier else value)
 
 
-def _count(typed: str) -> int:
-    # A queue runs at most 5,000 tasks at once, which is 83 instances' worth.
+def _instance_count(typed: str) -> int:
+    # A queue runs at most 5,000 tasks at once, which is enough for 83 instances.
     if not bare(typed).isdecimal() or not 1 <= int(bare(typed)) <= 83:
         raise argparse.ArgumentTypeError(f"{typed!r} is not a number from 1 to 83")
     return int(bare(typed))
-
-
-def _display_name(typed: str) -> str:
-    if not 3 <= len(name := " ".join(bare(typed).split())) <= 25:
-        raise argparse.ArgumentTypeError("Chat takes a name of 3 to 25 characters")
-    return name

@@ -1,10 +1,10 @@
-"""chat-bridge doctor: checks each link of a set-up, and says how to mend it."""
+"""The options of `chat-bridge doctor`, which checks each part of a set-up and says how to fix it."""
 
 import argparse
 import re
 from pathlib import Path
 
-from bridge.cli.deploying.options import PLATFORMS, add_place, bare, platform
+from bridge.cli.deploying.options import PLATFORMS, add_location_options, bare, platform
 
 _NAME = re.compile(r"(?:spaces/)?([\w-]+)(?:/messages/([\w.-]+))?/?", re.ASCII)
 _LINK = re.compile(
@@ -20,12 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Otherwise it checks this shell's BRIDGE_* settings. Without --live it changes nothing."
     )
     parser.add_argument("platform", nargs="?", type=platform, choices=PLATFORMS)
-    add_place(parser)
+    add_location_options(parser)
     parser.add_argument(
         "--live",
         metavar="SPACE",
         type=_space_and_message,
-        help="also run a real turn, and write and delete messages in this space: its name or a link into it",
+        help="also run real turns, and post test messages in this space: its name, or a link into it",
     )
     parser.add_argument(
         "--report",
@@ -37,14 +37,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bridge.cli.checkup.procedure import examine
+    from bridge.cli.checkup.procedure import examine  # imported late, so that --help is quick
 
     return examine(arguments)
 
 
 def _space_and_message(typed: str) -> tuple[str, str]:
+    """Return the names of the space and, if the link points to one, of a message in it."""
     if link := _LINK.fullmatch(bare(typed)):
-        space, message = link[1], link[2] and f"{link[2]}.{link[3] or link[2]}"
+        space, thread, reply = link.groups()
+        # A thread's first message has the thread's id twice.
+        message = f"{thread}.{reply or thread}" if thread else ""
     elif name := _NAME.fullmatch(bare(typed)):
         space, message = name.groups()
     else:

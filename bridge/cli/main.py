@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from bridge import __version__
-from bridge.cli import demo, deploy, doctor, replay, serve
+from bridge.cli import demo, deploy, doctor, register, replay, serve
 from bridge.cli.deploying.step import Problem
 
 COMMANDS = {
@@ -12,7 +12,8 @@ COMMANDS = {
     "demo": (demo, "try the bridge in a playground page, with no account"),
     "replay": (replay, "post recorded events to a bridge in the sandbox, and print what Chat shows"),
     "deploy": (deploy, "deploy to Cloud Run or App Engine, and register the Chat app"),
-    "doctor": (doctor, "check each link of a set-up, and say how to mend it"),
+    "register": (register, "register the Chat app for a service that exists, and change nothing else"),
+    "doctor": (doctor, "check each link of a set-up, and say how to fix it"),
 }
 
 

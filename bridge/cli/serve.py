@@ -1,4 +1,4 @@
-"""chat-bridge serve: gunicorn with the right settings, from any folder."""
+"""`chat-bridge serve`, which runs the bridge under gunicorn with the right settings, from any folder."""
 
 import argparse
 

@@ -38,12 +38,14 @@ class Cloud:
     schema: str = ""  # that the database has been migrated to
 
     # What the organisation has decided.
+    operator: str = OPERATOR  # whom gcloud acts as: an Owner, but for `lacks`
     billing: bool = True
     lacks: set = field(default_factory=set)  # the operator's missing permissions, each after its project
     policies: dict = field(default_factory=dict)  # a constraint to True, or to a listPolicy
     networks: dict = field(default_factory=dict)  # by resource name, with their subnets
     groups: dict = field(default_factory=dict)  # each one's members
     unsupported: set = field(default_factory=set)  # permissions that a custom role may not hold
+    unknown: set = field(default_factory=set)  # permissions that IAM refuses to be asked about
 
     # How many seconds a new "api", "account" or "binding" takes to be known, and "sql" stays busy.
     lag: dict = field(default_factory=dict, compare=False)
@@ -72,7 +74,10 @@ class Cloud:
 
     def holds(self, email, role, resource):
         bindings = (b for b in self.bindings if self.settled("binding", b))
-        return any(b[0] == resource and b[1].split(":")[1] == email and b[2] == role for b in bindings)
+        return any(
+            b[0] == resource and b[1] in (email, f"user:{email}", f"serviceAccount:{email}") and b[2] == role
+            for b in bindings
+        )
 
     def permissions(self, email, name):
         """On a project, or on something in it."""

@@ -52,11 +52,18 @@ class Terminal:
     def use(self, cloud):
         self.cloud = self.gcloud.cloud = self.apis.cloud = cloud
 
-    def run(self, *arguments, typed=""):
+    def sign_in_as(self, operator):
+        self.cloud.operator = self.gcloud.config["core"]["account"] = operator
+
+    def run(self, *arguments, typed="", at_keyboard=False):
+        """With `typed=None`, the command's standard input is closed."""
         self.gcloud.calls.clear()
         self.apis.writes.clear()
         self._monkeypatch.setattr(sys, "argv", ["chat-bridge", *arguments])
-        self._monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        stdin = None if typed is None else io.StringIO(typed)
+        if at_keyboard:
+            stdin.isatty = lambda: True
+        self._monkeypatch.setattr(sys, "stdin", stdin)
         try:
             status = main()
         except SystemExit as exit:

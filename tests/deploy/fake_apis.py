@@ -5,11 +5,12 @@ import copy
 import re
 from functools import reduce
 
+from bridge.sandbox.assistant import Script
 from bridge.sandbox.discovery import schemas
 from bridge.sandbox.service import Caller
 from bridge.sandbox.wire import Refusal, Reply
 from tests.deploy import fake_monitoring
-from tests.deploy.cloud import NUMBER, OPERATOR, OTHER_NUMBER, OTHER_PROJECT, PROJECT
+from tests.deploy.cloud import NUMBER, OTHER_NUMBER, OTHER_PROJECT, PROJECT
 from tests.deploy.fake_iam import NOT_ON_A_PROJECT, TESTABLE
 from tests.deploy.fake_monitoring import paged, require
 
@@ -31,6 +32,9 @@ class FakeApis:
         self.writes = []  # the mask of each change to the Chat app
         self.refuse = {}  # a route's name to the status that it answers with
         self.turns_take = {"ces.assistantSessions.get"}  # Google's guide says that they may take more
+        self.tools_take = set()  # beyond the permission that each tool is named for
+        self.config_takes_machines = True  # whether the Chat App Config API accepts a service account
+        sandbox.assistant.responder = self._answer
         self.non_member = 404  # Google doesn't say
         self.visits = []  # the host of each request for /health
         self._tokens = sandbox.tokens
@@ -86,13 +90,29 @@ class FakeApis:
         require(not (refusal := self.cloud.api_refusal(api)), 403, refusal)
 
     def _check_assistant_roles(self, caller, name):
-        if caller != OPERATOR:
+        if caller != self.cloud.operator:
             held, kind = self.cloud.permissions(caller, name), [*name.split("/")[6:7], "apps"][0]
             takes = {"apps": {"ces.apps.get"}, "assistantSessions": self.turns_take}.get(
                 kind, {f"ces.{kind}.list"}
             )
             require(takes <= held, 403, "Permission denied.")
             require("serviceusage.services.use" in held, 403, "Needs serviceusage.services.use")
+
+    def _answer(self, body, session):
+        """The assistant reads the app only if it is asked to. Its tools have the caller's rights."""
+        script, app = Script(), session.name.partition("/assistantSessions/")[0]
+        if "use no tools" not in body.get("message", "").lower():
+            script.tool("get_tool_schema", response={"status": "success", "schemas": {}})
+            held = self.cloud.permissions(session.requestor, _by_id(app))
+            for tool, permission, result in (
+                ("get_app", "ces.apps.get", {"name": app}),
+                ("list_agents", "ces.agents.list", {}),
+            ):
+                lacking = sorted({permission, *self.tools_take} - held)
+                if lacking and session.requestor != self.cloud.operator:
+                    result = {"error": f"403 Permission '{lacking[0]}' denied on resource '{app}'."}
+                script.tool(tool, response=result, wrapped=tool == "list_agents")
+        return script.say("Here is what I could find.")
 
     def health(self, host, authorization):
         assert authorization is None, "a token was sent to the service"
@@ -122,7 +142,9 @@ class FakeApis:
         return {"accessToken": self.issue_token(account, request.body["scope"])}
 
     def _check_config_call(self, caller, request):
-        require(caller == OPERATOR, 403, "This takes a user's credentials.")
+        require(caller == self.cloud.operator, 403, "Permission denied.")
+        is_person = "@" in caller and not caller.endswith(".gserviceaccount.com")
+        require(is_person or self.config_takes_machines, 403, "This takes a user's credentials.")
         require(request.headers.get("x-goog-user-project") in (NUMBER, PROJECT), 403, "No quota project.")
         self._require_api("gsuiteaddons")
         self._require_api("chat")
@@ -177,7 +199,11 @@ class FakeApis:
         return self._permitted(caller, f"bucket/{name}", [request.query["permissions"]])
 
     def _permitted(self, caller, resource, asked):
-        held = [p for p in asked if caller == OPERATOR or self.cloud.holds(caller, _GRANTED_BY[p], resource)]
+        held = [
+            p
+            for p in asked
+            if caller == self.cloud.operator or self.cloud.holds(caller, _GRANTED_BY[p], resource)
+        ]
         return {"permissions": held} if held else {}
 
     def app(self, caller, request, collection):
@@ -186,7 +212,8 @@ class FakeApis:
     def test_project(self, caller, request, project):
         asked = set(request.body["permissions"])
         require(len(asked) <= 100, 400, "Too many permissions.")
-        if caller == OPERATOR:
+        require(not asked & self.cloud.unknown, 400, "A permission is not valid for this resource.")
+        if caller == self.cloud.operator:
             held = {each for each in asked - NOT_ON_A_PROJECT if (project, each) not in self.cloud.lacks}
         else:
             self._require_api("cloudresourcemanager")
@@ -220,10 +247,18 @@ class FakeApis:
     def group(self, caller, request, group, question):
         """People see every group. A service account sees those that it is in."""
         self._require_api("cloudidentity")
-        require(caller != OPERATOR or "x-goog-user-project" in request.headers, 403, "No quota project.")
+        require(
+            caller != self.cloud.operator or "x-goog-user-project" in request.headers,
+            403,
+            "No quota project.",
+        )
         group = group or request.query["groupKey.id"]
         members = self.cloud.groups.get(group)
-        require(members is not None and caller in (OPERATOR, *members), 403, "Denied (or it may not exist).")
+        require(
+            members is not None and caller in (self.cloud.operator, *members),
+            403,
+            "Denied (or it may not exist).",
+        )
         if question == "lookup":
             require(request.query["memberKey.id"] in members, self.non_member, "No such membership.")
         return {"name": f"groups/{group}"} if question in (None, "lookup") else {}

@@ -116,7 +116,7 @@ class FakeGcloud:
         return {"Google Cloud SDK": self.release, "core": "2025.06.23"}
 
     def auth_print_access_token(self):
-        return self._issue_token(OPERATOR)
+        return self._issue_token(self.cloud.operator)
 
     def projects_describe(self, name):
         found = [{"projectId": i, "projectNumber": n} for i, n in _PROJECTS.items() if name in (i, n)]
@@ -222,6 +222,9 @@ class FakeGcloud:
         if verb == "remove":
             require(binding in held, "Policy binding not found!")
             return held.remove(binding)
+        is_federated = member.startswith("principal://iam.googleapis.com/")
+        is_account = re.fullmatch(r"serviceAccount:.+\.gserviceaccount\.com|user:[^@:/]+@[\w.]+", member)
+        require(is_federated or is_account, f"INVALID_ARGUMENT: The member {member} is of an unknown type.")
         if (email := member.split(":")[1]).endswith(f"@{PROJECT}.iam.gserviceaccount.com"):
             known = email in cloud.accounts and cloud.settled("account", email)
             require(known, f"INVALID_ARGUMENT: Service account {email} does not exist.")
@@ -535,9 +538,10 @@ def _knative(name, service):
         joined = [{"network": service["network"], "subnetwork": service["subnet"]}]
         notes["run.googleapis.com/network-interfaces"] = json.dumps(joined)
     container = {"env": [{"name": key, "value": value} for key, value in service["env"].items()]}
+    labels = {"cloud.googleapis.com/location": service["region"], **service.get("labels", {})}
     target = {"revisionName": "old"} if service["pinned"] else {"latestRevision": True}
     return {
-        "metadata": {"name": name, "labels": {"cloud.googleapis.com/location": service["region"]}},
+        "metadata": {"name": name, "labels": labels},
         "spec": {
             "template": {
                 "metadata": {"annotations": notes},

@@ -12,8 +12,6 @@ import pytest
 
 from bridge.base.runtime import Runtime
 from bridge.cli.checkup.report import Report
-from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import Events
 from bridge.store.opening import open_database
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, PROJECT, RUN_URL
 
@@ -30,7 +28,7 @@ def test_a_fresh_deployment_is_healthy_and_stays_unchanged(terminal, platform):
     before, turns = copy.deepcopy(terminal.cloud), len(terminal.sandbox.assistant.turns)
     for way in ([platform], ["--service", "chat-bridge" if platform == "cloud-run" else "default"]):
         outcome = terminal.run("doctor", *way)
-        checks = "settings credentials secret database queue app assistant changelogs deployments undo"
+        checks = "settings credentials secret database queue app assistant changelogs deployments undo forget"
         checks += " bucket people url chat"
         assert [line.split()[:2] for line in outcome.text.splitlines()] == [["ok", c] for c in checks.split()]
         assert outcome.status == 0
@@ -132,9 +130,54 @@ def test_the_right_to_patch_is_told_without_a_write_and_with_its_role(terminal):
 
 def test_a_read_only_app_that_the_bridge_could_write_to_is_a_failure(terminal):
     terminal.first_deploy("cloud-run", "--app", f"{APP}-test", "--role=admin", "--rule=support=read-only")
-    assert [line.split()[0] for line in lines_of(terminal, "undo")] == ["ok", "skip"]
+    assert [line.split()[0] for line in lines_of(terminal, "undo")] == ["ok", "ok"]
     terminal.cloud.bindings.add((f"project/{PROJECT}", f"serviceAccount:{ACCOUNT}", "roles/ces.admin"))
     assert [line.split()[0] for line in lines_of(terminal, "undo")] == ["FAIL", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("check", "role", "permission"),
+    [
+        ("release", "chatBridgeRelease", "ces.deployments.update"),
+        ("try", "chatBridgeTry", "ces.sessions.runSession"),
+    ],
+)
+def test_a_features_rights_are_checked_although_they_are_limited_to_one_app(
+    terminal, check, role, permission
+):
+    terminal.first_deploy("cloud-run", "--app", f"{APP}-test", f"--{check}=support")
+    assert [line.split()[0] for line in lines_of(terminal, check)] == ["ok"]
+    terminal.cloud.roles[f"projects/{PROJECT}/roles/{role}"]["includedPermissions"].remove(permission)
+    line = failures(terminal.run("doctor", "cloud-run"))[check]
+    assert f"lacks {permission}." in line
+    terminal.deploy(*shlex.split(line.split("Fix: chat-bridge deploy ")[1]))
+    assert failures(terminal.run("doctor", "cloud-run")) == {}
+
+
+def test_a_release_role_on_another_app_or_a_deleted_one_does_not_count(terminal):
+    terminal.first_deploy("cloud-run", "--app", f"{APP}-test", "--release=support")
+    terminal.cloud.variables["BRIDGE_RELEASE"] = "support,support-test"
+    assert [line.split()[0] for line in lines_of(terminal, "release")] == ["ok", "FAIL"]
+    terminal.cloud.roles[f"projects/{PROJECT}/roles/chatBridgeRelease"]["deleted"] = True
+    assert [line.split()[0] for line in lines_of(terminal, "release")] == ["FAIL", "FAIL"]
+
+
+def test_rights_behind_someone_elses_condition_are_not_called_missing(terminal):
+    terminal.first_deploy("cloud-run")
+    terminal.cloud.variables["BRIDGE_RELEASE"] = "support"
+    binding = (f"project/{PROJECT}", f"serviceAccount:{ACCOUNT}", "roles/ces.admin")
+    terminal.cloud.conditional.add((*binding, "theirs", f'resource.name.startsWith("{APP}")'))
+    assert [line.split()[0] for line in lines_of(terminal, "release")] == ["skip"]
+
+
+@pytest.mark.parametrize("refusal", ["unsupported", "unknown"])
+def test_it_says_when_the_bridge_cannot_delete_sessions(terminal, refusal):
+    terminal.cloud.unsupported.add("ces.assistantSessions.delete")
+    getattr(terminal.cloud, refusal).add("ces.assistantSessions.delete")
+    terminal.first_deploy("cloud-run")
+    [line] = lines_of(terminal, "forget")
+    assert line.startswith("skip")
+    assert "may be unable to delete the assistant's copy" in line
 
 
 def test_each_apps_bucket_is_checked_and_a_name_is_read_as_the_bridge_reads_it(terminal):
@@ -202,56 +245,6 @@ def test_this_shells_settings_and_its_sqlite_file(terminal, monkeypatch, tmp_pat
     with closing(sqlite3.connect("chat-bridge.db")) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = 'later'")
     assert "upgrade chat-bridge" in failures(terminal.run("doctor"))["database"]
-
-
-@pytest.fixture
-def message(terminal):
-    """A deployed bridge, a slow assistant, and the name of a person's message in a space."""
-    terminal.first_deploy("cloud-run")
-    terminal.sandbox.assistant.queue(Script().think("Counting").wait(600).say("Private words."))
-    terminal.sandbox.chat.hear(Events().message("Hello"))
-    return terminal.sandbox.chat.messages()[0].name
-
-
-@pytest.mark.parametrize("odd_anchor", ["400", "works"])
-def test_live_tries_each_call_and_leaves_nothing_behind(terminal, message, odd_anchor):
-    chat, space = terminal.sandbox.chat, message.split("/messages/")[0]
-    chat.switches.odd_anchor = odd_anchor
-    link = (
-        "https://chat.google.com/room/" + message[7:].replace("/messages", "").replace(".", "/") + "?cls=10"
-    )
-    outcome = terminal.run("doctor", "cloud-run", "--live", space if odd_anchor == "works" else link)
-    assert failures(outcome) == {}
-    assert "A turn ran, and was cancelled" in outcome.text
-    worked = {call.method for call in chat.calls if call.applied}
-    assert {f"streams.{verb}" for verb in ("create", "append", "patch", "commit", "delete")} <= worked
-    assert {call.caller for call in chat.calls} == {ACCOUNT}
-    assert 429 not in [call.status for call in chat.calls]
-    assert (chat.app_messages(), chat.open_streams) == ([], [])
-    report = Path("chat-bridge-report.md").read_text()
-    assert "| Chat: repeat an append with its old token | 400 INVALID_ARGUMENT" in report
-    assert "| Chat: delete a stream after its commit | 404 NOT_FOUND" in report
-    assert "| Assistant: how the turn ended | COMPLETED |" in report
-    for private in (PROJECT, NUMBER, "support", space[7:], "@", "sandbox-access", "Counting", "Private"):
-        assert private not in report
-
-
-@pytest.mark.parametrize("preview", ["403", "404_html", "501"])
-def test_live_says_how_to_enrol(terminal, message, preview):
-    terminal.sandbox.chat.switches.preview = preview
-    found = failures(terminal.run("doctor", "cloud-run", "--live", message))
-    assert list(found) == ["streams"]
-    assert "developers.google.com/workspace/preview" in found["streams"]
-    assert terminal.sandbox.chat.app_messages() == []
-
-
-def test_live_cleans_up_after_a_failure(terminal, message):
-    terminal.sandbox.chat.fail_next("streams.patch", 503)
-    terminal.sandbox.assistant.switches.app = "empty_turn"
-    found = failures(terminal.run("doctor", "cloud-run", "--live", message))
-    assert "--identity user" in found["turn"]
-    assert "could not patch" in found["streams"]
-    assert (terminal.sandbox.chat.app_messages(), terminal.sandbox.chat.open_streams) == ([], [])
 
 
 def test_a_report_drops_what_googles_errors_quote():

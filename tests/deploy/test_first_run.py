@@ -293,6 +293,7 @@ def test_a_refused_registration_prints_the_console_values(terminal, route):
     lines = [" ".join(line.split()) for line in outcome.text.splitlines()]
     assert f"HTTP endpoint URL: {RUN_URL}" in lines
     assert f"Visibility: {OPERATOR}" in lines
+    assert "Markup syntax: Markdown" in lines
     assert all(
         f"Slash command, id {c.id}: {c.slash} {c.description}" in lines for c in COMMANDS if not c.is_action
     )

@@ -81,8 +81,22 @@ def test_other_settings_are_set_and_unset(terminal, platform):
 def test_a_setting_that_was_spoilt_by_hand_is_mended_by_its_option(terminal):
     terminal.first_deploy("cloud-run", "--bucket=my-files")
     terminal.cloud.variables.update(BRIDGE_APP="support", BRIDGE_RULES="support", BRIDGE_TRY="shop")
-    terminal.first_deploy("cloud-run", "--rule=support=read-only", "--try=none")
+    terminal.cloud.variables.update(BRIDGE_ALLOW="everyone", BRIDGE_RELEASE="shop")
+    terminal.first_deploy(
+        "cloud-run", "--rule=support=read-only", "--try=none", "--release=none", f"--allow={OPERATOR}"
+    )
     assert terminal.run("doctor", "cloud-run").status == 0
+
+
+@pytest.mark.parametrize("syntax", [{"markupSyntax": "MARKUP_SYNTAX_CHAT"}, {}])
+def test_a_chat_app_that_is_not_set_to_markdown_is_named_and_put_back(terminal, syntax):
+    terminal.first_deploy("cloud-run")
+    del terminal.cloud.chat_app["markupSyntax"]
+    terminal.cloud.chat_app |= syntax
+    assert "is not set to Markdown" in terminal.run("doctor", "cloud-run").text
+    assert "Update the Chat app: markupSyntax (to Markdown)" in terminal.deploy("cloud-run").text
+    assert terminal.apis.writes == [["markupSyntax"]]
+    assert "uses Markdown" in terminal.run("doctor", "cloud-run").text
 
 
 def test_a_region_cannot_change(terminal, platform):

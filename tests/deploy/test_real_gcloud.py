@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from bridge.cli.deploying.app_engine import app_yaml
-from bridge.cli.deploying.service import Service, Shape
+from bridge.cli.deploying.service import Hosting, Service
 from bridge.cli.deploying.upload import upload_files
 from tests.deploy.cloud import ACCOUNT, PROJECT, Cloud
 from tests.deploy.fake_gcloud import FakeGcloud
@@ -115,7 +115,7 @@ def test_app_yaml_passes_gclouds_parser_and_text_stays_text(ask, tmp_path):
     paths = [ROOT / "app.yaml", tmp_path / "tasks.yaml", tmp_path / "always-on.yaml"]
     for path, always_on in zip(paths[1:], (False, True), strict=True):
         path.write_text(
-            app_yaml(Service("chat-bridge", "", variables, Shape(ACCOUNT, always_on, 3))), "utf-8"
+            app_yaml(Service("chat-bridge", "", variables, Hosting(ACCOUNT, always_on, 3))), "utf-8"
         )
     by_hand, tasks, always_on = ask(app_yamls=list(map(str, paths)))["app_yamls"]
     assert tasks["env_variables"] == variables

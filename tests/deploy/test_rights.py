@@ -52,6 +52,7 @@ def refuse_roles(terminal):
         lambda terminal: terminal.cloud.lacks.add((PROJECT, "iam.roles.list")),
         lambda terminal: terminal.cloud.unsupported.add("ces.changelogs.list"),
         lambda terminal: terminal.apis.turns_take.update(CUSTOMERS),
+        lambda terminal: terminal.apis.tools_take.update(CUSTOMERS),
         refuse_roles,
     ],
 )
@@ -178,7 +179,6 @@ def test_a_project_named_by_number_still_gets_its_bucket(terminal):
 def test_the_plan_names_who_loses_access(terminal):
     everyone = f"{OPERATOR},kim@example.com,sam@example.org,example.net"
     terminal.first_deploy("cloud-run", f"--allow={everyone}", f"--approvers={OPERATOR},kim@example.com")
-    terminal.cloud.variables["BRIDGE_ALLOW"] += ",ci@p.iam.gserviceaccount.com"  # which 0.1.0 let through
     plan = terminal.run(
         "deploy", "cloud-run", "--dry-run", "--allow=example.com", f"--approvers={OPERATOR}"
     ).text

@@ -1,1 +1,1 @@
-"""chat-bridge doctor: each link of a set-up, tried as the bridge itself would use it."""
+"""The doctor command: checks that only read, and the trials of --live, which write."""

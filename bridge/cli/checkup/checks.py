@@ -1,6 +1,6 @@
-"""The checks. Each only reads."""
+"""The list of doctor's checks, and those of the service itself. None of them changes anything."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from bridge.assistant.files import default_bucket
@@ -10,7 +10,8 @@ from bridge.cli.checkup.apps import APP_CHECKS
 from bridge.cli.checkup.database import check_database
 from bridge.cli.checkup.finding import NO_CREDENTIALS, Finding, bad, good, unchecked
 from bridge.cli.checkup.people import people_checks
-from bridge.cli.checkup.setup import Setup
+from bridge.cli.checkup.rights import rights_checks
+from bridge.cli.checkup.setup import Check, Setup
 from bridge.cli.deploying import chat_app
 from bridge.cli.deploying.access import member
 from bridge.cli.deploying.choices import MANAGED
@@ -19,39 +20,56 @@ from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS, redirect_uri
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.waiting import api_is_off
 
+_OPTION_THAT_FIXES = {
+    "BRIDGE_RULES": "--rule APP=RULE",
+    "BRIDGE_READ_THREADS": "--no-read-threads",
+    "BRIDGE_TRY": "--try VALUE",
+    "BRIDGE_RELEASE": "--release VALUE",
+    "BRIDGE_APP": "--app VALUE",
+    "BRIDGE_ALLOW": "--allow VALUE",
+    "BRIDGE_APPROVERS": "--approvers VALUE",
+    "BRIDGE_BUCKET": "--bucket VALUE",
+    "BRIDGE_IDENTITY": "--identity VALUE",
+}
+
 
 def findings(setup: Setup) -> Iterator[tuple[str, Finding]]:
-    for finding in _settings(setup):
+    """Run the checks in order, and yield each one's name and finding."""
+    for finding in _check_settings(setup):
         yield "settings", finding
     try:
-        apps = setup.core.app
+        checks = _list_checks(setup)
     except SetupError:
-        return
-    checks: list[tuple[str, Callable[[Setup], Finding]]] = [("credentials", _credentials)]
-    for setting in ("BRIDGE_DATABASE_URL", CLIENT_SECRET, TOKEN_KEYS):
-        if SECRET_VERSION.fullmatch(setup.value(setting)):
-            checks.append(("secret", partial(_secret, setting=setting)))
-    checks += [("database", check_database), ("queue", _queue)]
-    for app in apps:
-        checks += [(name, partial(check, app=app)) for name, check in APP_CHECKS.items()]
-    checks += [
-        ("bucket", partial(_bucket, name=name, app=app)) for name, app in sorted(_buckets(setup).items())
-    ]
-    checks += people_checks(setup)
-    checks += [("url", _url), ("chat", _chat)]
-    if setup.signs_in:
-        checks.append(("sign-in", _sign_in))
+        return  # a required setting is invalid, and every other check depends on those
     for name, check in checks:
         try:
             yield name, check(setup)
         except GoogleError as error:
-            mend = setup.redeploy() if setup.deployment else "see docs/troubleshooting.md"
-            yield name, bad(f"Google answered {error}", "try again in a minute" if error.passing else mend)
+            fix = setup.redeploy() if setup.deployment else "see docs/troubleshooting.md"
+            yield name, bad(f"Google answered {error}", "try again in a minute" if error.passing else fix)
         except Problem as problem:
             yield name, bad(str(problem), "check your account with: gcloud auth list")
 
 
-def _settings(setup: Setup) -> list[Finding]:
+def _list_checks(setup: Setup) -> list[tuple[str, Check]]:
+    checks: list[tuple[str, Check]] = [("credentials", _check_credentials)]
+    for setting in ("BRIDGE_DATABASE_URL", CLIENT_SECRET, TOKEN_KEYS):
+        if SECRET_VERSION.fullmatch(setup.value(setting)):
+            checks.append(("secret", partial(_check_secret, setting=setting)))
+    checks += [("database", check_database), ("queue", _check_queue)]
+    for app in setup.required_settings.app:
+        checks += [(name, partial(check, app=app)) for name, check in APP_CHECKS.items()]
+        checks += rights_checks(setup, app)
+    for name, app in sorted(_buckets(setup).items()):
+        checks.append(("bucket", partial(_check_bucket, name=name, app=app)))
+    checks += people_checks(setup)
+    checks += [("url", _check_url), ("chat", _check_chat)]
+    if setup.signs_in:
+        checks.append(("sign-in", _check_sign_in))
+    return checks
+
+
+def _check_settings(setup: Setup) -> list[Finding]:
     deployment = setup.deployment
     try:
         settings_from(setup.variables)
@@ -61,34 +79,24 @@ def _settings(setup: Setup) -> list[Finding]:
             return [bad("This shell has no BRIDGE_APP or BRIDGE_URL.", fix)]
         return [bad(each, _setting_fix(setup, each) if deployment else "") for each in error.problems]
     if not deployment:
-        return [good("This shell's are valid.")]
+        return [good("This shell's settings are valid.")]
     service = deployment.service
     if not service.current:
         return [bad(f"The newest revision of {service.name} isn't the one that serves.", setup.redeploy())]
-    return [good(f"Those of {service.name} on {deployment.platform.title} are valid.")]
+    return [good(f"The settings of {service.name} on {deployment.platform.title} are valid.")]
 
 
 def _setting_fix(setup: Setup, problem: str) -> str:
+    """Return the command that corrects the setting with which the problem's text begins."""
     name = problem.split()[0].rstrip(":")
-    if name == "BRIDGE_RULES":
-        return setup.redeploy("--rule APP=RULE")
-    if name == "BRIDGE_READ_THREADS":
-        return setup.redeploy("--no-read-threads")
-    if name in (
-        "BRIDGE_TRY",
-        "BRIDGE_APP",
-        "BRIDGE_ALLOW",
-        "BRIDGE_APPROVERS",
-        "BRIDGE_BUCKET",
-        "BRIDGE_IDENTITY",
-    ):
-        return setup.redeploy(f"--{name.removeprefix('BRIDGE_').lower()} VALUE")
+    if name in _OPTION_THAT_FIXES:
+        return setup.redeploy(_OPTION_THAT_FIXES[name])
     if name.startswith("BRIDGE_") and name not in MANAGED:
         return setup.redeploy(f"--set {name}=")
     return setup.redeploy()
 
 
-def _credentials(setup: Setup) -> Finding:
+def _check_credentials(setup: Setup) -> Finding:
     key_file = "set GOOGLE_APPLICATION_CREDENTIALS to a service account's credentials"
     try:
         setup.sign_in_as_bridge()
@@ -106,11 +114,11 @@ def _credentials(setup: Setup) -> Finding:
             f"--member={member(project.operator)} --role=roles/iam.serviceAccountTokenCreator",
         )
     if not setup.account:
-        return bad("They are a person's, and Chat takes only a service account's.", key_file)
+        return bad("These credentials are a person's, and Chat accepts only a service account's.", key_file)
     return good(f"Acting as {setup.account}.")
 
 
-def _secret(setup: Setup, setting: str) -> Finding:
+def _check_secret(setup: Setup, setting: str) -> Finding:
     if setup.bridge is None:
         return NO_CREDENTIALS
     _, owner, _, name, *_ = setup.value(setting).split("/")
@@ -124,18 +132,20 @@ def _secret(setup: Setup, setting: str) -> Finding:
     return good(f"The bridge can read {name}.")
 
 
-def _allowed(bridge: Transport, resource_url: str, permission: str) -> bool:
+def _has_permission(bridge: Transport, resource_url: str, permission: str) -> bool:
     reply = bridge.call(Call("POST", f"{resource_url}:testIamPermissions", {"permissions": [permission]}))
     return permission in reply.get("permissions", [])
 
 
-def _queue(setup: Setup) -> Finding:
+def _check_queue(setup: Setup) -> Finding:
     queue, deployment = setup.value("BRIDGE_TASKS_QUEUE"), setup.deployment
     if not queue:
         always_on = is_true(setup.value("BRIDGE_ALWAYS_ON"))
-        if deployment and not (deployment.service.shape.always_on and always_on):
-            return bad("There is none, and no always-on CPU either.", setup.redeploy("--no-always-on"))
-        return good("None is needed: turns run on threads.")
+        if deployment and not (deployment.service.hosting.always_on and always_on):
+            return bad(
+                "The service has neither a queue nor an always-on CPU.", setup.redeploy("--no-always-on")
+            )
+        return good("No queue is needed, because turns run on threads.")
     if queue.count("/") != 5:
         return bad(f"{queue!r} is not a queue.", "name it as projects/PROJECT/locations/REGION/queues/QUEUE")
     _, owner, _, region, _, name = queue.split("/")
@@ -149,12 +159,14 @@ def _queue(setup: Setup) -> Finding:
             return bad(f"{queue} is {state.lower()}.", f"gcloud tasks queues resume {where}")
     if setup.bridge is None:
         return NO_CREDENTIALS
-    if not _allowed(setup.bridge, f"https://cloudtasks.googleapis.com/v2/{queue}", "cloudtasks.tasks.create"):
+    if not _has_permission(
+        setup.bridge, f"https://cloudtasks.googleapis.com/v2/{queue}", "cloudtasks.tasks.create"
+    ):
         grant = setup.grant("tasks queues", where, "roles/cloudtasks.enqueuer")
         return bad(f"The bridge can't add tasks to {queue}.", grant)
     signer = setup.value("BRIDGE_TASKS_ACCOUNT")
     signer_url = f"https://iam.googleapis.com/v1/projects/{owner}/serviceAccounts/{signer}"
-    if signer and not _allowed(setup.bridge, signer_url, "iam.serviceAccounts.actAs"):
+    if signer and not _has_permission(setup.bridge, signer_url, "iam.serviceAccounts.actAs"):
         account = f"{signer} --project={owner}"
         grant = setup.grant("iam service-accounts", account, "roles/iam.serviceAccountUser")
         return bad(f"The bridge may not give tasks the token of {signer}.", grant)
@@ -162,15 +174,15 @@ def _queue(setup: Setup) -> Finding:
 
 
 def _buckets(setup: Setup) -> dict[str, str]:
-    """Each with an app that uses it."""
+    """Return the name of each attachments bucket, with an app that uses it."""
     try:
         given = setup.read("BRIDGE_BUCKET").bucket
     except SetupError:
         return {}
-    return {given or default_bucket(app): app for app in reversed(setup.core.app)}
+    return {given or default_bucket(app): app for app in reversed(setup.required_settings.app)}
 
 
-def _bucket(setup: Setup, name: str, app: str) -> Finding:
+def _check_bucket(setup: Setup, name: str, app: str) -> Finding:
     if (caller := setup.asker) is None:
         return NO_CREDENTIALS
     if not name:
@@ -190,55 +202,62 @@ def _bucket(setup: Setup, name: str, app: str) -> Finding:
     return good(f"Attachments can be put in gs://{name}.")
 
 
-def _url(setup: Setup) -> Finding:
-    if not (problem := setup.callers.health_problem(setup.core.url)):
-        return good(f"{setup.core.url} answers.")
+def _check_url(setup: Setup) -> Finding:
+    if not (problem := setup.callers.health_problem(setup.required_settings.url)):
+        return good(f"{setup.required_settings.url} answers.")
     if not (deployment := setup.deployment):
         return bad(f"{problem}.", "run chat-bridge serve behind that URL, or correct BRIDGE_URL")
     name, region = deployment.service.name, deployment.service.region
     if deployment.platform.command == "cloud-run" and problem.endswith(("401", "403")):
+        if setup.managed_by_terraform:
+            return bad(f"{problem}.", setup.redeploy())
         where = f"{name} --region={region} --project={deployment.project.id}"
         return bad(f"{problem}.", f"gcloud run services update {where} --no-invoker-iam-check")
     return bad(f"{problem}.", f"see why with {deployment.platform.logs_command(name, region)}")
 
 
-def _chat(setup: Setup) -> Finding:
-    settings = setup.core
+def _check_chat(setup: Setup) -> Finding:
+    settings = setup.required_settings
     console = chat_app.console_url(settings.project_number)
     by_eye = f"Check that {console} has the endpoint {settings.url}"
     if setup.deployment and settings.project_number != setup.deployment.project.number:
         return bad("BRIDGE_PROJECT_NUMBER is not this project's, so Chat's tokens fail.", setup.redeploy())
     if setup.operator is None:
-        return unchecked(f"Reading the configuration takes gcloud. {by_eye}")
+        return unchecked(f"Reading the configuration needs gcloud. {by_eye}")
     try:
         config = chat_app.ChatApp(setup.operator, settings.project_number).read()
     except GoogleError as error:
         if error.passing:
             raise
-        why = (
-            "is off, or was only just enabled"
-            if api_is_off(error)
-            else f"refused ({error.code} {error.status})"
-        )
+        why = f"refused ({error.code} {error.status})"
+        if api_is_off(error):
+            why = "is off, or was only just enabled"
         return unchecked(f"The Chat App Config API {why}. {by_eye}")
-    fix = setup.redeploy() if setup.deployment else f"change it at {console}"
+    fix = f"change it at {console}"
+    if setup.deployment:
+        fix = setup.deployment.command("register" if setup.managed_by_terraform else "deploy")
     if not config:
         return bad("The project has no Chat app.", fix)
     if (endpoint := chat_app.endpoint_of(config)) != settings.url:
-        fix += " --replace-chat-app" if setup.deployment else ""
+        if setup.deployment:
+            fix += " --replace-chat-app"
         return bad(f"Chat posts to {endpoint or 'no common HTTP URL'}, not to {settings.url}.", fix)
     if config.get("state") != "ACTIVE":
         return bad("The Chat app is disabled.", fix)
     if missing := chat_app.missing_commands(config):
         return bad(f"These commands are missing or have the wrong id: {', '.join(missing)}.", fix)
-    text = f"{config.get('displayName')!r} posts to the bridge, and has its commands."
+    if not chat_app.uses_markdown(config):
+        syntax = config.get("markupSyntax", "unset")
+        text = f"The Chat app is not set to Markdown (its markup syntax is {syntax})"
+        return bad(f"{text}, so some replies may show raw markup.", fix)
+    text = f"{config.get('displayName')!r} posts to the bridge, uses Markdown and has its commands."
     if unlisted := sorted({*settings.allow.emails, *settings.allow.groups} - chat_app.visible_to(config)):
         text += f" Unless it is published or a listed group holds them, {', '.join(unlisted)} can't find it."
     return good(text)
 
 
-def _sign_in(setup: Setup) -> Finding:
+def _check_sign_in(setup: Setup) -> Finding:
     if not setup.value("BRIDGE_OAUTH_CLIENT_ID").endswith(".apps.googleusercontent.com"):
         return bad("BRIDGE_OAUTH_CLIENT_ID is not an OAuth client's id.", "make one, as below")
-    redirect = redirect_uri(setup.core.url, setup.variables)
+    redirect = redirect_uri(setup.required_settings.url, setup.variables)
     return unchecked(f"No API shows the OAuth client. It must list {redirect}")

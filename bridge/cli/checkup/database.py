@@ -1,4 +1,4 @@
-"""Looks at the database without migrating or creating it."""
+"""Checks the database without migrating or creating it."""
 
 import ipaddress
 import os
@@ -11,7 +11,7 @@ from sqlalchemy import URL, exc, make_url
 from bridge.base.database_url import checked_url
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
-from bridge.cli.checkup.finding import Finding, bad, good, unchecked
+from bridge.cli.checkup.finding import NO_CREDENTIALS, Finding, bad, good, unchecked
 from bridge.cli.checkup.setup import Setup
 from bridge.cli.deploying.database import sql_instance_in
 from bridge.cli.deploying.environment import SECRET_VERSION
@@ -24,7 +24,7 @@ SETTING = "BRIDGE_DATABASE_URL"
 
 def check_database(setup: Setup) -> Finding:
     if SECRET_VERSION.fullmatch(setup.value(SETTING)) and setup.bridge is None:
-        return unchecked("Its URL is a secret, which takes the bridge's credentials.")
+        return unchecked("Its URL is in a secret, and reading that needs the bridge's credentials.")
     try:
         typed = setup.reveal(SETTING) or "sqlite:///chat-bridge.db"
         url = make_url(checked_url(typed))
@@ -35,14 +35,14 @@ def check_database(setup: Setup) -> Finding:
     if url.get_backend_name() == "sqlite":
         if setup.deployment:
             return bad("It is SQLite, which vanishes with each instance.", setup.redeploy())
-        return _sqlite(Path(url.database or "").absolute())
+        return _check_sqlite(Path(url.database or "").absolute())
     instance = sql_instance_in(typed)
     if instance and not Path("/cloudsql", instance).exists():
-        return _cloud_sql(setup, setup.bridge, instance) if setup.bridge else unchecked("No credentials.")
-    if setup.deployment and setup.deployment.service.shape.network and _is_private(url.host or ""):
-        # From here that address is another machine, or none.
+        return _check_cloud_sql(setup, setup.bridge, instance) if setup.bridge else NO_CREDENTIALS
+    if setup.deployment and setup.deployment.service.hosting.network and _is_private(url.host or ""):
+        # Outside the service's network, that address belongs to another machine or to none.
         return unchecked(f"{url.host} is inside the service's network. The url check shows that it started.")
-    return _postgresql(setup, url)
+    return _check_postgresql(setup, url)
 
 
 def _is_private(host: str) -> bool:
@@ -52,7 +52,7 @@ def _is_private(host: str) -> bool:
         return False
 
 
-def _sqlite(path: Path) -> Finding:
+def _check_sqlite(path: Path) -> Finding:
     fix = f"set {SETTING} to sqlite:///PATH, in a folder that exists and is writable"
     if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         return bad(f"{path} can't be written.", fix)
@@ -68,24 +68,28 @@ def _sqlite(path: Path) -> Finding:
             row = connection.execute(REVISION_QUERY).fetchone() if migrated.fetchone() else None
     except sqlite3.Error as error:
         return bad(f"{path} can't be read ({error}).", fix)
-    return _schema(str(path), row[0] if row else None)
+    return _check_schema(str(path), row[0] if row else None)
 
 
-def _postgresql(setup: Setup, url: URL) -> Finding:
+def _check_postgresql(setup: Setup, url: URL) -> Finding:
     name = f"{url.database} on {url.host or url.query.get('host', 'this machine')}"
     try:
         with engine_for(url.render_as_string(hide_password=False)).connect() as connection:
             revision = stored_revision(connection)
     except exc.DBAPIError as error:
-        said = str(error.orig).splitlines()[0]
+        reason = str(error.orig).splitlines()[0]
         if setup.deployment and "FATAL" not in str(error.orig):
             return unchecked(f"{name} can't be reached from here, though the service may reach it.")
         fix = setup.redeploy("--database-url") if setup.deployment else f"start it, or correct {SETTING}"
-        return bad(f"{name}: {said}", fix)
-    return good(f"{name} answers, with schema {revision}.") if setup.deployment else _schema(name, revision)
+        return bad(f"{name}: {reason}", fix)
+    return (
+        good(f"{name} answers, with schema {revision}.")
+        if setup.deployment
+        else _check_schema(name, revision)
+    )
 
 
-def _schema(name: str, revision: str | None) -> Finding:
+def _check_schema(name: str, revision: str | None) -> Finding:
     if revision and not is_ours(revision):
         fix = "upgrade chat-bridge, or name another database"
         return bad(f"{name} has schema {revision}, which this version doesn't know.", fix)
@@ -93,8 +97,8 @@ def _schema(name: str, revision: str | None) -> Finding:
     return good(f"{name} is up to date." if is_current else f"{name} is migrated at the next start.")
 
 
-def _cloud_sql(setup: Setup, bridge: Transport, instance: str) -> Finding:
-    """Its socket exists only inside the platform, so this asks Cloud SQL about it instead."""
+def _check_cloud_sql(setup: Setup, bridge: Transport, instance: str) -> Finding:
+    """Ask Cloud SQL about the instance, since its socket exists only inside the platform."""
     owner, _, name = instance.rsplit(":", 2)
     url = f"https://sqladmin.googleapis.com/v1/projects/{owner}/instances/{name}"
     try:
@@ -111,6 +115,6 @@ def _cloud_sql(setup: Setup, bridge: Transport, instance: str) -> Finding:
     if found.get("state") != "RUNNABLE":
         return bad(f"{instance} is {found.get('state')}.", f"gcloud sql operations list --instance={where}")
     deployed = setup.deployment
-    if deployed and deployed.platform.mounts_sql and instance not in deployed.service.shape.sql_instances:
+    if deployed and deployed.platform.mounts_sql and instance not in deployed.service.hosting.sql_instances:
         return bad(f"The service has no socket for {instance}.", setup.redeploy())
     return good(f"{instance} is running, and the bridge may connect.")

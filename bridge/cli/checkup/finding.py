@@ -13,8 +13,9 @@ class Finding:
     fix: str = ""
 
     def line(self, check: str) -> str:
-        text = " ".join(self.text.split())
-        return f"{self.verdict:<4}  {check:<11}  {text}{f'  Fix: {self.fix}' if self.fix else ''}"
+        """Return the one line that doctor prints for the check of this name."""
+        line = f"{self.verdict:<4}  {check:<11}  {' '.join(self.text.split())}"
+        return f"{line}  Fix: {self.fix}" if self.fix else line
 
 
 def good(text: str) -> Finding:
@@ -26,8 +27,8 @@ def bad(text: str, fix: str) -> Finding:
 
 
 def unchecked(text: str) -> Finding:
-    """It can't be told from here, which is not a failure."""
+    """Report what can't be checked from here, or a limit that is no fault. Neither fails the command."""
     return Finding("skip", text)
 
 
-NO_CREDENTIALS = unchecked("It takes the bridge's credentials.")
+NO_CREDENTIALS = unchecked("This check needs the bridge's credentials.")

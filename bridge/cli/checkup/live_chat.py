@@ -1,123 +1,169 @@
-"""Each kind of write that the bridge makes, tried in one real space and then removed."""
+"""Tries each kind of write that the bridge makes, in one real space, and then removes what it wrote."""
 
-import uuid
 from collections.abc import Iterator
 
-from bridge.base.runtime import Runtime
-from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
-from bridge.chat.client import API, MARKDOWN
-from bridge.cli.checkup.finding import TRY_AGAIN, Finding, bad, good
-from bridge.cli.checkup.report import Report
+from bridge.chat import cards
+from bridge.chat.client import MARKDOWN, is_restriction
+from bridge.cli.checkup.finding import Finding, bad, good, unchecked
+from bridge.cli.checkup.live_sample import STEP_TITLE, show_sample
+from bridge.cli.checkup.live_space import LiveSpace
 
 ENROL = (
     "enrol the project in the Workspace Developer Preview, at https://developers.google.com/workspace/preview"
     " (until then, answers come as ordinary messages)"
 )
-_PAUSE_SECONDS = 1.1  # a space takes one write a second
+_CITATION = {
+    "id": "c1",
+    "citedSources": [{"title": "Google Chat", "uri": "https://developers.google.com/workspace/chat"}],
+}
 
 
 class ChatTrial:
-    def __init__(self, bridge: Transport, space: str, report: Report) -> None:
-        self._bridge = bridge
+    def __init__(self, space: LiveSpace) -> None:
         self._space = space
-        self._report = report
-        self._ours: list[str] = []  # messages and streams that are still there
+        self._own_message = ""  # the first one that the trial posted
+        self._answer = ""  # the message that a committed stream became
+        self._answer_is_patched = False
 
     def run(self, anchor: str) -> Iterator[tuple[str, Finding]]:
-        space = self._call("read the space", "GET", self._space)
-        if space is None:
+        """Yield each check's name and finding. `anchor` is the person's message that streams reply to."""
+        space = self._space
+        described = space.call("read the space", "GET", space.name)
+        if described is None:
             fix = "add the app to that space, and check the space's name"
-            yield "messages", bad(f"{self._space} can't be read: {self._report.last_error}", fix)
+            yield "messages", space.failure(f"read {space.name}", fix)
             return
-        kind = [space.get(key) for key in ("spaceType", "spaceThreadingState")]
-        self._report.note("Chat: kind of space", ", ".join(map(str, kind)))
+        kind = f"{described.get('spaceType')}, {described.get('spaceThreadingState')}"
+        space.report.note("Chat: kind of space", kind)
         try:
-            own, finding = self._messages()
-            yield "messages", finding
-            if anchor or own:
-                yield "streams", self._streams(anchor or own, own=not anchor)
+            yield from self._try_writes(anchor)
         finally:
-            for name in reversed(self._ours[:]):
-                self._delete(name)
-        if self._ours:
-            left = ", ".join(self._ours)
+            space.clean_up()
+        if space.to_delete:
+            left = ", ".join(space.to_delete)
             yield "clean-up", bad(f"Left behind: {left}.", "delete the test messages in Chat")
 
-    def _messages(self) -> tuple[str, Finding]:
+    def _try_writes(self, anchor: str) -> Iterator[tuple[str, Finding]]:
+        space = self._space
+        yield "messages", self._try_messages()
+        if space.last_error and is_restriction(space.last_error):
+            return  # every other write would fail for the same reason
+        if anchor or self._own_message:
+            yield "streams", self._try_streams(anchor or self._own_message, is_own=not anchor)
+        if self._answer:
+            yield "answer", self._try_committed_answer()
+        if self._own_message:
+            yield "sample", show_sample(space, self._answer if self._answer_is_patched else "")
+
+    def _try_messages(self) -> Finding:
+        space = self._space
         body = {"text": "chat-bridge doctor is testing this space. This message will disappear.", **MARKDOWN}
-        message_id = f"client-doctor-{uuid.uuid4().hex}"
-        messages = f"{self._space}/messages"
-        created = self._call("create a message", "POST", messages, body, messageId=message_id)
-        if created is None:
-            if (error := self._report.last_error) and not error.certain:
-                self._ours.append(f"{messages}/{message_id}")
-            return "", self._failed("create a message")
-        self._ours.append(name := created["name"])
-        if self._call("patch a message", "PATCH", name, body, updateMask="text") is None:
-            return name, self._failed("patch a message")
-        return name, good("The app can create and edit messages.")
+        if (name := space.post("create a message", body)) is None:
+            return space.failure("create a message")
+        self._own_message = name
+        if space.call("patch a message", "PATCH", name, body, updateMask="text") is None:
+            return space.failure("patch a message")
+        return good("The app can create and edit messages.")
 
-    def _streams(self, anchor: str, *, own: bool) -> Finding:
-        whose = "the app's own message" if own else "a person's message"
-        stream = self._open(f"create a stream on {whose}", anchor)
-        if stream is None:
-            error = self._report.last_error
-            if error is None or error.passing:
-                return self._failed("create a stream")
-            other = "; or pass --live the link to a message of yours, since the app's own may not do"
-            fix = f"{ENROL}; or try a threaded space{other if own else ''}"
-            return bad(f"Chat refused a stream: {error}", fix)
-        name, token = stream["name"], stream.get("nextChunkToken", "")
-        chunks = [{"step": {"title": "Testing"}}, {"text": "Streams "}]
-        append = f"{name}:appendStreamMessageContent"
-        reply = self._call("append", "POST", append, {"chunkToken": token, "streamContentChunks": chunks})
-        if reply is None:
-            return self._failed("append to a stream")
+    def _try_streams(self, anchor: str, *, is_own: bool) -> Finding:
+        """Take one stream from its creation to its commit, with a step and a citation."""
+        space = self._space
+        whose = "the app's own message" if is_own else "a person's message"
+        if (stream := space.open_stream(f"create a stream on {whose}", anchor)) is None:
+            return self._explain_refused_stream(is_own=is_own)
+        name = stream["name"]
+        chunks = [
+            {"step": {"title": STEP_TITLE}},
+            {"citation": _CITATION},
+            {"text": 'This is a <chat-citation data-id="c1">streamed answer</chat-citation> '},
+        ]
+        first = {"chunkToken": stream.get("nextChunkToken", ""), "streamContentChunks": chunks}
+        if (reply := space.call("append", "POST", f"{name}:appendStreamMessageContent", first)) is None:
+            return space.failure("append to a stream")
         patch = {"nextChunkToken": reply.get("nextChunkToken"), "progressText": "Nearly done"}
-        if (reply := self._call("patch a stream", "PATCH", name, patch, updateMask="progressText")) is None:
-            return self._failed("patch a stream")
-        last = {"chunkToken": reply.get("nextChunkToken"), "streamContentChunks": [{"text": "work."}]}
-        if (reply := self._call("commit", "POST", f"{name}:commit", last)) is None:
-            return self._failed("commit a stream")
-        self._ours.remove(name)
-        self._ours += filter(None, [reply.get("message", {}).get("name")])
-        self._call("delete a stream after its commit", "DELETE", name)
-        return self._second_stream(anchor)
+        if (reply := space.call("patch a stream", "PATCH", name, patch, updateMask="progressText")) is None:
+            return space.failure("patch a stream")
+        chunks = [{"text": "from chat-bridge doctor."}]
+        last = {"chunkToken": reply.get("nextChunkToken"), "streamContentChunks": chunks}
+        if (reply := space.call("commit", "POST", f"{name}:commit", last)) is None:
+            return space.failure("commit a stream")
+        space.to_delete.remove(name)
+        self._answer = reply.get("message", {}).get("name", "")
+        if self._answer:
+            space.to_delete.append(self._answer)
+        return self._try_second_stream(anchor)
 
-    def _second_stream(self, anchor: str) -> Finding:
-        """The calls that may spoil a stream go to one that is deleted anyway."""
-        if (stream := self._open("create a second stream", anchor)) is None:
-            return self._failed("create a second stream")
+    def _explain_refused_stream(self, *, is_own: bool) -> Finding:
+        error = self._space.last_error
+        if error is None or error.passing or is_restriction(error):
+            return self._space.failure("create a stream")
+        fix = f"{ENROL}; or try a threaded space"
+        if is_own:
+            fix += "; or pass --live the link to a message of yours, since the app's own may not do"
+        return bad(f"Chat refused a stream: {error}", fix)
+
+    def _try_second_stream(self, anchor: str) -> Finding:
+        """Make the calls that may spoil a stream, on streams that are thrown away anyway."""
+        space = self._space
+        if (stream := space.open_stream("create a second stream", anchor)) is None:
+            return space.failure("create a second stream")
         name = stream["name"]
         body = {"chunkToken": stream.get("nextChunkToken"), "streamContentChunks": [{"text": "Testing."}]}
         for question in ("append to it", "repeat an append with its old token"):
-            self._call(question, "POST", f"{name}:appendStreamMessageContent", body)
-        self._open("create a stream while one is open", anchor)
-        if not self._delete(name):
-            return self._failed("delete a stream")
+            space.call(question, "POST", f"{name}:appendStreamMessageContent", body)
+        if third := space.open_stream("create a stream while one is open", anchor):
+            space.delete(third["name"])
+        if not space.delete(name):
+            return space.failure("delete a stream")
+        self._delete_after_commit(anchor)
         return good("Create, append, patch, commit and delete all work.")
 
-    def _open(self, question: str, anchor: str) -> Json | None:
-        body = {"referencedMessage": anchor, "progressText": "Testing", **MARKDOWN}
-        if stream := self._call(question, "POST", f"{self._space}/streamMessages", body):
-            self._ours.append(stream["name"])
-        return stream or None
+    def _delete_after_commit(self, anchor: str) -> None:
+        """Note what that does. It might remove the message, so it isn't tried on the answer that we keep."""
+        space = self._space
+        if (stream := space.open_stream("create a last stream", anchor)) is None:
+            return
+        name = stream["name"]
+        body = {"chunkToken": stream.get("nextChunkToken"), "streamContentChunks": [{"text": "Testing."}]}
+        if (reply := space.call("commit it", "POST", f"{name}:commit", body)) is None:
+            return
+        space.to_delete.remove(name)
+        if message := reply.get("message", {}).get("name"):
+            space.to_delete.append(message)
+        space.call("delete a stream after its commit", "DELETE", name)
 
-    def _delete(self, name: str) -> bool:
-        kind = "stream" if "/streamMessages/" in name else "message"
-        deleted = self._call(f"delete a {kind}", "DELETE", name) is not None
-        if deleted or (self._report.last_error and self._report.last_error.code == 404):
-            self._ours.remove(name)
-        return deleted
+    def _try_committed_answer(self) -> Finding:
+        """Read the answer, add a card to it, and read it again to see whether its citation survived."""
+        space, name = self._space, self._answer
+        before = space.call("read its committed answer", "GET", name)
+        if before is None and space.last_error and space.last_error.passing:
+            return space.failure("read its committed answer")
+        card = cards.card("doctor", [cards.section([cards.paragraph("This card was added afterwards.")])])
+        body = {"cardsV2": [card]}
+        patched = space.call("patch its committed answer", "PATCH", name, body, updateMask="cards_v2")
+        if patched is None and space.last_error and space.last_error.passing:
+            return space.failure("patch its committed answer")
+        self._answer_is_patched = patched is not None
 
-    def _call(
-        self, question: str, method: str, path: str, body: Json | None = None, **query: str
-    ) -> Json | None:
-        if method != "GET":
-            Runtime().sleep(_PAUSE_SECONDS)
-        call = Call(method, f"{API}/{path}", body, query)
-        return self._report.attempt(f"Chat: {question}", lambda: self._bridge.call(call))
+        citations = "can't be told"
+        if patched is not None and _has_citations(before):
+            after = space.call("read it after that patch", "GET", name)
+            if after is not None:
+                citations = "kept" if _has_citations(after) else "dropped"
+        space.report.note("Chat: citations after that patch", citations)
 
-    def _failed(self, action: str) -> Finding:
-        return bad(f"The app could not {action}: {self._report.last_error}", TRY_AGAIN)
+        if before is None and patched is None:
+            return unchecked("The app can neither read nor patch its committed answer.")
+        if before is None:
+            return unchecked("The app can patch its committed answer, but can't read it.")
+        if patched is None:
+            return unchecked("The app can read its committed answer, but can't patch it.")
+        text = "The app can read and patch its committed answer."
+        if citations == "can't be told":
+            return good(f"{text} Chat's replies don't show whether its citations survived.")
+        return good(f"{text} The patch {citations} its citations.")
+
+
+def _has_citations(message: Json | None) -> bool:
+    return bool(message and message.get("elements", {}).get("citations"))

@@ -1,4 +1,4 @@
-"""The run of one doctor command."""
+"""Runs the doctor command, and prints each finding as soon as it is known."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,43 +9,61 @@ from urllib.parse import urlsplit
 from bridge.cli.checkup.checks import findings
 from bridge.cli.checkup.finding import Finding, bad, good, unchecked
 from bridge.cli.checkup.live_chat import ChatTrial
-from bridge.cli.checkup.live_turn import try_turn
+from bridge.cli.checkup.live_space import LiveSpace
+from bridge.cli.checkup.live_turn import try_tools, try_turn
 from bridge.cli.checkup.report import Report
 from bridge.cli.checkup.setup import Setup
-from bridge.cli.deploying.chat_app import thread_steps
 from bridge.cli.deploying.environment import is_true
+from bridge.cli.deploying.instructions import thread_steps
 from bridge.cli.deploying.sign_in import client_instructions
 
 
 def examine(given: argparse.Namespace) -> int:
+    """Return the exit status, which is 1 if any check failed."""
     setup = Setup(given)
-    failed = False
-    live = _live(setup, given.live, given.report) if given.live else ()
+    status = 0
+    live = _live_findings(setup, given.live, given.report) if given.live else ()
     for check, finding in chain(findings(setup), live):
         print(finding.line(check), flush=True)
-        failed |= finding.verdict == "FAIL"
+        if finding.verdict == "FAIL":
+            status = 1
     project = setup.value("BRIDGE_PROJECT_NUMBER") or "PROJECT"
     if setup.signs_in:
         url = setup.value("BRIDGE_URL") or "https://BRIDGE_HOST/"
         print(f"\n{client_instructions(project, url, setup.variables)}")
     if is_true(setup.value("BRIDGE_READ_THREADS")):
         print(f"\n{thread_steps(project, setup.account or 'its service account')}")
-    return int(failed)
+    return status
 
 
-def _live(setup: Setup, place: tuple[str, str], path: Path) -> Iterator[tuple[str, Finding]]:
+def _live_findings(setup: Setup, target: tuple[str, str], path: Path) -> Iterator[tuple[str, Finding]]:
     if setup.bridge is None:
-        yield "live", unchecked("It takes the bridge's settings and credentials.")
+        yield "live", unchecked("This needs the bridge's settings and credentials.")
         return
-    app, (space, anchor) = setup.core.app[0], place
-    private = [*app.split("/")[1::4], space.split("/")[1], urlsplit(setup.core.url).hostname or ""]
-    report = Report([*private, setup.deployment.project.id if setup.deployment else ""])
-    report.note("Platform", setup.deployment.platform.title if setup.deployment else "not deployed")
-    if setup.asker:
-        yield "turn", try_turn(setup.asker, app, report, signs_in=setup.signs_in)
+    space, anchor = target
+    settings, deployment = setup.required_settings, setup.deployment
+    app = settings.app[0]
+    _, app_project, _, _, _, app_id = app.split("/")
+    private_names = [
+        app_project,
+        app_id,
+        space.removeprefix("spaces/"),
+        urlsplit(settings.url).hostname or "",
+    ]
+    if deployment:
+        private_names.append(deployment.project.id)
+    report = Report(private_names)
+    report.note("Platform", deployment.platform.title if deployment else "not deployed")
+
+    if asker := setup.asker:
+        turn = try_turn(asker, app, report, signs_in=setup.signs_in)
+        yield "turn", turn
+        if turn.verdict == "ok":
+            yield "tools", try_tools(asker, app, report, signs_in=setup.signs_in)
     else:
-        yield "turn", unchecked("When people sign in, the turn is run as you, which takes gcloud.")
-    yield from ChatTrial(setup.bridge, space, report).run(anchor)
+        yield "turn", unchecked("When people sign in, the turn is run as you, which needs gcloud.")
+    yield from ChatTrial(LiveSpace(setup.bridge, space, report)).run(anchor)
+
     try:
         path.write_text(report.markdown(), encoding="utf-8")
     except OSError as error:

@@ -1,4 +1,4 @@
-"""What Google did, in a form that is safe to publish: statuses and field names, never content or ids."""
+"""The report of doctor --live. It can be shared, since it holds no content and no ids."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -17,16 +17,18 @@ _IDENTIFYING = (
 
 
 class Report:
-    def __init__(self, private: Iterable[str]) -> None:
+    """A table of what Google did. `private_names` are replaced wherever an error message quotes them."""
+
+    def __init__(self, private_names: Iterable[str]) -> None:
         self._rows: list[str] = []
         self.last_error: GoogleError | None = None
-        self._private = sorted(filter(None, private), key=len, reverse=True)
+        self._private = sorted(filter(None, private_names), key=len, reverse=True)
 
     def note(self, question: str, seen: object) -> None:
         self._rows.append(f"| {question} | {self._redact(str(seen))} |")
 
     def attempt(self, question: str, call: Callable[[], Json]) -> Json | None:
-        """Notes the call's outcome, and returns its reply unless it failed."""
+        """Make the call and note its outcome. Return its reply, or None if it failed."""
         try:
             reply = call()
         except GoogleError as error:

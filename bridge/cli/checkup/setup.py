@@ -1,50 +1,46 @@
-"""The set-up under examination: a deployed service's, or this shell's."""
+"""The set-up that doctor examines: a deployed service's, or the one in this shell's environment."""
 
 import argparse
 import base64
 import shutil
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 
 from bridge.base.credentials import AccessTokens, default_credentials
 from bridge.base.settings import Settings
 from bridge.base.transport import Call, HttpTransport, Transport
+from bridge.cli.checkup.finding import Finding
 from bridge.cli.deploying.callers import Callers
+from bridge.cli.deploying.deployment import find_deployment
 from bridge.cli.deploying.environment import REQUIRED, SECRET_VERSION, own_variables, settings_from
 from bridge.cli.deploying.options import bare
-from bridge.cli.deploying.procedure import PLATFORMS
-from bridge.cli.deploying.project import Project
-from bridge.cli.deploying.service import Platform, Service, find_service
-from bridge.cli.deploying.step import Problem
-
-
-@dataclass(frozen=True)
-class Deployment:
-    project: Project
-    platform: Platform
-    service: Service
 
 
 class Setup:
+    """The settings under examination, the credentials to try them with, and the wording of fixes."""
+
     def __init__(self, given: argparse.Namespace) -> None:
         self.callers = Callers()
-        named = given.platform or given.service or given.project or given.region
-        self.deployment = _find(given) if named else None
+        names_a_service = given.platform or given.service or given.project or given.region
+        self.deployment = find_deployment(given) if names_a_service else None
         variables = self.deployment.service.variables if self.deployment else own_variables()
         self.variables = {name.upper(): value for name, value in variables.items()}
-        self.account = self.deployment.service.shape.account if self.deployment else ""
+        self.account = self.deployment.service.hosting.account if self.deployment else ""
         self.bridge: Transport | None = None  # calls as the bridge, once its credentials have worked
 
     def value(self, setting: str) -> str:
         return bare(self.variables.get(setting, ""))
 
     @cached_property
-    def core(self) -> Settings:
-        """The required settings alone, so that a mistake in another doesn't stop every check."""
+    def required_settings(self) -> Settings:
+        """The required settings alone, so that a mistake in another one doesn't stop every check."""
         return self.read()
 
     def read(self, *names: str) -> Settings:
-        """The required settings and these. It raises SetupError, which the first check has reported."""
+        """Parse the required settings and the named ones.
+
+        Raises SetupError if one is invalid, which the first check has already reported.
+        """
         return settings_from({name: self.value(name) for name in (*REQUIRED, *names)})
 
     @property
@@ -52,15 +48,26 @@ class Setup:
         return self.value("BRIDGE_IDENTITY").lower() == "user"
 
     @property
+    def managed_by_terraform(self) -> bool:
+        return self.deployment is not None and self.deployment.service.managed_by_terraform
+
+    @property
     def operator(self) -> Transport | None:
+        """Calls as whoever is signed in to gcloud, if it is installed."""
         return self.callers.operator if shutil.which("gcloud") else None
 
     @property
     def asker(self) -> Transport | None:
-        """Who calls the assistant. When people sign in, the person at the keyboard stands for them."""
+        """Calls as the bridge calls the assistant. When people sign in, the operator stands in for them."""
         return self.operator if self.signs_in else self.bridge
 
+    @property
+    def asker_name(self) -> str:
+        """Who `asker` is, as the subject of a sentence."""
+        return "You" if self.signs_in else "The bridge"
+
     def sign_in_as_bridge(self) -> None:
+        """Set `bridge`, by acting as the service's account or from this shell's default credentials."""
         if self.deployment:
             self.bridge = self.callers.as_account(self.account)
             return
@@ -71,7 +78,7 @@ class Setup:
         self.bridge = HttpTransport(self.callers.session, tokens.get)
 
     def reveal(self, setting: str) -> str:
-        """The setting's value, fetched as the bridge fetches it if it names a secret."""
+        """Return the setting's value. If it names a secret, fetch that with the bridge's credentials."""
         value = self.value(setting)
         if not SECRET_VERSION.fullmatch(value):
             return value
@@ -80,31 +87,24 @@ class Setup:
         return base64.b64decode(reply["payload"].get("data", "")).decode(errors="replace").strip()
 
     def redeploy(self, *options: str) -> str:
-        """The command that puts back whatever deploy would have made."""
+        """Return the command that restores whatever deploy, or Terraform, should have made."""
         if not self.deployment:
             return " ".join(["chat-bridge deploy cloud-run", *options])
-        where = f"--project {self.deployment.project.id} --service {self.deployment.service.name}"
-        return " ".join([f"chat-bridge deploy {self.deployment.platform.command}", where, *options])
+        if not self.managed_by_terraform:
+            return self.deployment.command("deploy", *options)
+        if options:
+            return "correct that in the module's variables, and run terraform apply"
+        return "run terraform apply"
 
     def grant(self, group: str, resource: str, role: str, *, to_asker: bool = False) -> str:
-        to_person = to_asker and self.signs_in
-        member = "user:YOUR_EMAIL" if to_person else f"serviceAccount:{self.account or 'ACCOUNT'}"
+        """Return the command that gives a role to the bridge or, with `to_asker`, to whoever `asker` is."""
+        if to_asker and self.signs_in:
+            member = "user:YOUR_EMAIL"
+        elif self.managed_by_terraform:
+            return f"run terraform apply, which should grant {role}"
+        else:
+            member = f"serviceAccount:{self.account or 'ACCOUNT'}"
         return f"gcloud {group} add-iam-policy-binding {resource} --member={member} --role={role}"
 
 
-def _find(given: argparse.Namespace) -> Deployment:
-    project = Project(given.project)
-    found = []
-    for command in [given.platform] if given.platform else PLATFORMS:
-        platform = PLATFORMS[command](project)
-        if service := find_service(platform.services(), given.service, given.region):
-            found.append(Deployment(project, platform, service))
-    if not found and project.survey.obstacles:
-        raise Problem(project.survey.obstacles[0])
-    if not found:
-        what = f"service called {given.service}" if given.service else "chat-bridge"
-        where = f" on {given.platform}" if given.platform else ""
-        raise Problem(f"{project.id} has no {what}{where}. Check --project, or run chat-bridge deploy first.")
-    if len(found) > 1:
-        raise Problem("Both platforms have one. Run doctor cloud-run, or doctor app-engine.")
-    return found[0]
+Check = Callable[[Setup], Finding]

@@ -1,14 +1,17 @@
-"""Service accounts, and who holds which role."""
+"""Service accounts, and the IAM policies that say who holds which role."""
 
 import re
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
 
-from bridge.cli.deploying.project import NAME, Project
+from bridge.cli.deploying.project import FEDERATED, Project
+from bridge.cli.deploying.roles import app_condition
 from bridge.cli.deploying.step import DeployStep
 
-# What changing a policy takes. A bucket's creator gets that right on the bucket, not on the project.
-_TO_CHANGE = {
+# The permission that changing a policy needs, by gcloud's command group. Buckets aren't listed, because
+# their creator gets that permission on the bucket and not on the project.
+_PERMISSION_TO_CHANGE = {
     "projects": "resourcemanager.projects.setIamPolicy",
     "iam service-accounts": "iam.serviceAccounts.setIamPolicy",
     "tasks queues": "cloudtasks.queues.setIamPolicy",
@@ -16,17 +19,30 @@ _TO_CHANGE = {
 }
 
 
-def member(email: str) -> str:
-    return f"{'serviceAccount' if email.endswith('.gserviceaccount.com') else 'user'}:{email}"
+def member(principal: str) -> str:
+    """Return how an IAM policy names a person, a service account or a federated identity."""
+    if principal.startswith(FEDERATED):
+        return principal
+    return f"{'user' if is_person(principal) else 'serviceAccount'}:{principal}"
 
 
-def _condition(app: str) -> dict[str, str]:
-    """Without the slash, it would also match an app whose id only starts like this one's."""
-    return {"title": NAME, "expression": f'resource.name == "{app}" || resource.name.startsWith("{app}/")'}
+def is_person(principal: str) -> bool:
+    return not principal.startswith(FEDERATED) and not principal.endswith(".gserviceaccount.com")
+
+
+@dataclass(frozen=True)
+class _Binding:
+    member: str  # in lower case
+    role: str
+    app: str | None  # that it is limited to. "" if it has no condition, and None if that is someone else's.
 
 
 class Policy:
-    """Who holds which role on one resource. One that is yet to be created has no holders."""
+    """The IAM policy of one resource.
+
+    `group` and `resource` are the words that name it to gcloud, and `title` names it in the plan. `within`
+    is its project, if that isn't the Chat app's. A resource that doesn't exist yet has an empty policy.
+    """
 
     def __init__(
         self, project: Project, title: str, group: str, *resource: str, exists: bool = True, within: str = ""
@@ -43,56 +59,75 @@ class Policy:
         return cls(project, f"project {project_id}", "projects", project_id, within=project_id)
 
     @cached_property
-    def _held(self) -> set[tuple[str, str, str]]:
+    def _bindings(self) -> list[_Binding] | None:
+        """None if the operator may not read the policy."""
+        if not self._exists:
+            return []
         command = (*self._group.split(), "get-iam-policy", *self._resource)
-        policy = self._project.look(*command, within=self._within) if self._exists else None
-        held = set()
-        for binding in (policy or {}).get("bindings", []):
+        if (policy := self._project.read(*command, within=self._within)) is None:
+            return None
+        bindings = []
+        for binding in policy.get("bindings", []):
             condition = binding.get("condition", {})
             app = "".join(re.findall(r'== "(.*?)"', condition.get("expression", "")))
-            if not condition or condition == _condition(app):  # any other is someone else's
-                held |= {(who.lower(), binding["role"], app) for who in binding["members"]}
-        return held
+            is_ours = not condition or condition == app_condition(app)
+            for who in binding["members"]:
+                bindings.append(_Binding(who.lower(), binding["role"], app if is_ours else None))
+        return bindings
 
-    def roles_of(self, email: str) -> set[tuple[str, str]]:
-        """Each with the app that it is limited to, if any."""
-        return {(role, app) for who, role, app in self._held if who == member(email).lower()}
+    def _bindings_of(self, principal: str) -> list[_Binding]:
+        return [each for each in self._bindings or () if each.member == member(principal).lower()]
 
-    def grant(self, email: str, *roles: str, app: str = "") -> list[DeployStep]:
-        who = "the bridge" if email == self._project.account() else email
-        lacking = [role for role in roles if (role, app) not in self.roles_of(email)]
-        return [self._step(f"Give {who}", "add", email, role, app) for role in lacking]
+    def roles_of(self, principal: str) -> set[tuple[str, str]]:
+        """Return each role with the app that it is limited to, or "". Other conditions are left out."""
+        return {(each.role, each.app) for each in self._bindings_of(principal) if each.app is not None}
 
-    def revoke(self, email: str, *roles: str, app: str = "") -> list[DeployStep]:
-        held = [role for role in roles if (role, app) in self.roles_of(email)]
-        return [self._step("Take back", "remove", email, role, app) for role in held]
+    def shows_all_roles_of(self, principal: str) -> bool:
+        """Return whether `roles_of` is complete: the policy is readable and has no other conditions."""
+        if self._bindings is None:
+            return False
+        return all(each.app is not None for each in self._bindings_of(principal))
 
-    def _step(self, words: str, verb: str, email: str, role: str, app: str) -> DeployStep:
-        # On a resource that exists, the right may have been granted there, and not on the project.
-        if self._group in _TO_CHANGE and (self._group == "projects" or not self._exists):
-            self._project.need(_TO_CHANGE[self._group], within=self._within)
-        return DeployStep(
-            f"{words} {role} on {app or self._title}", partial(self._change, verb, email, role, app)
-        )
+    def grant(self, principal: str, *roles: str, app: str = "") -> list[DeployStep]:
+        """Return a step for each of the roles that the principal doesn't hold yet."""
+        who = "the bridge" if principal == self._project.account() else principal
+        missing = [role for role in roles if (role, app) not in self.roles_of(principal)]
+        return [self._step(f"Give {who}", "add", principal, role, app) for role in missing]
 
-    def _change(self, verb: str, email: str, role: str, app: str) -> None:
+    def revoke(self, principal: str, *roles: str, app: str = "") -> list[DeployStep]:
+        """Return a step for each of the roles that the principal still holds."""
+        held = [role for role in roles if (role, app) in self.roles_of(principal)]
+        return [self._step("Take back", "remove", principal, role, app) for role in held]
+
+    def _step(self, words: str, verb: str, principal: str, role: str, app: str) -> DeployStep:
+        # Permissions are checked on the project. On a resource that exists, the operator may hold the
+        # permission there alone, so it isn't checked.
+        if self._group in _PERMISSION_TO_CHANGE and (self._group == "projects" or not self._exists):
+            self._project.need(_PERMISSION_TO_CHANGE[self._group], within=self._within)
+        change = partial(self._change, verb, principal, role, app)
+        return DeployStep(f"{words} {role} on {app or self._title}", change)
+
+    def _change(self, verb: str, principal: str, role: str, app: str) -> None:
         command = [*self._group.split(), f"{verb}-iam-policy-binding", *self._resource]
-        command += [f"--member={member(email)}", f"--role={role}"]
+        command += [f"--member={member(principal)}", f"--role={role}"]
         if not app and self._group != "tasks queues":
-            command.append("--condition=None")  # required once a policy has any condition
-        flags = {"--condition": _condition(app)} if app else None
-        self._project.run(*command, within=self._within, flags=flags, new=verb == "add")
-        self._project.has_new_rights |= verb == "add"
+            command.append("--condition=None")  # gcloud requires this once a policy has any condition
+        flags = {"--condition": app_condition(app)} if app else None
+        is_grant = verb == "add"
+        self._project.run(*command, within=self._within, flags=flags, wait_for_iam=is_grant)
+        if is_grant:
+            self._project.has_new_rights = True
 
 
 def account_steps(project: Project, name: str) -> list[DeployStep]:
+    """Return the step that creates a service account, unless it exists."""
     email = project.account(name)
     if any(each["email"] == email for each in project.listing("iam", "iam", "service-accounts", "list")):
         return []
     project.need("iam.serviceAccounts.create", "iam.serviceAccounts.actAs")
     bans = ("iam.disableServiceAccountCreation", "iam.managed.disableServiceAccountCreation")
     if ban := project.organisation.enforced(*bans):
-        way_round = "deploy can use one of that name that is made for you."
-        project.organisation.block(ban, f"creating the service account {email}", way_round)
+        alternative = "deploy can use one of that name that is made for you."
+        project.organisation.block(ban, f"creating the service account {email}", alternative)
     create = partial(project.run, "iam", "service-accounts", "create", name, f"--display-name={name}")
     return [DeployStep(f"Create the service account {email}", create)]

@@ -1,4 +1,4 @@
-"""App Engine's standard environment."""
+"""Deploys to App Engine's standard environment."""
 
 import json
 import re
@@ -10,17 +10,20 @@ from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.roles import PREDEFINED_ROLES
-from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Service, Shape
+from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Hosting, Service
 from bridge.cli.deploying.step import DeployStep, Problem
 
-_SHORT_REGIONS = ("us-central", "europe-west")  # App Engine alone writes these without their 1
+_SHORT_REGIONS = ("us-central", "europe-west")  # only App Engine writes these without a final 1
 
 
 def full_region(region: str) -> str:
+    """Return a region's usual name, given that or App Engine's own name for it."""
     return f"{region}1" if region in _SHORT_REGIONS else region
 
 
 class AppEngine:
+    """App Engine as a `Platform`."""
+
     command = "app-engine"
     title = "App Engine"
     api = "appengine"
@@ -34,8 +37,9 @@ class AppEngine:
     def services(self) -> list[Service]:
         if not self._application:
             return []
-        versions = self._project.look("app", "versions", "list") or []
-        busiest = {v["service"]: v["id"] for v in sorted(versions, key=lambda v: v.get("traffic_split") or 0)}
+        versions = self._project.read("app", "versions", "list") or []
+        by_traffic = sorted(versions, key=lambda version: version.get("traffic_split") or 0)
+        busiest = {version["service"]: version["id"] for version in by_traffic}  # the last one wins
         return [self._read(service, version, versions) for service, version in busiest.items()]
 
     def fixed_region(self) -> str:
@@ -71,11 +75,12 @@ class AppEngine:
             for step in self._builder_steps():
                 step.take()
 
-        what = f"Create the App Engine application in {region} (for good: it can't be moved or deleted)"
+        what = f"Create the App Engine application in {region} (it can never be moved or deleted)"
         return [DeployStep(f"{what}, and let its default account build", create)]
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
-        return 23 + 36 * (max_instances - 1) if always_on else 0  # all run, and one gets the free hours
+        # With manual scaling every instance runs all the time, and the free hours lower the first one's cost.
+        return 23 + 36 * (max_instances - 1) if always_on else 0
 
     def logs_command(self, name: str, region: str) -> str:
         return f"gcloud app logs read --service={name} --project={self._project.id}"
@@ -86,18 +91,18 @@ class AppEngine:
     def release(
         self, wanted: Service, deployed: Service | None, upload: Path | None, check: Callable[[str], None]
     ) -> None:
-        """App Engine would send requests to a version that has never started, so we try it first."""
+        """Deploy a new version, check its health, and only then send requests to it.
+
+        Left to itself, App Engine would send requests to a version that has never started.
+        """
         assert upload is not None
         project, service = self._project, f"--service={wanted.name}"
         versions = project.run("app", "versions", "list")
-        taken = (re.fullmatch(r"v(\d+)", v["id"]) for v in versions if v["service"] == wanted.name)
-        version = (
-            f"v{1 + max((int(each[1]) for each in taken if each), default=0)}"  # short, for its host name
-        )
+        version = _next_version_id(versions, wanted.name)
         (upload / "Dockerfile").unlink()
         (upload / "app.yaml").write_text(app_yaml(wanted), encoding="utf-8")
         options = (str(upload / "app.yaml"), f"--version={version}", "--no-promote")
-        project.run("app", "deploy", *options, new=project.has_new_rights)
+        project.run("app", "deploy", *options, wait_for_iam=project.has_new_rights)
         if deployed is None:
             return  # a service's first version gets every request anyway
         host = f"{version}-dot-{self.url(wanted.name, wanted.region).removeprefix('https://')}"
@@ -114,11 +119,11 @@ class AppEngine:
                 f"{problem}\nIt got no requests and was deleted. The earlier version still serves."
             ) from None
         project.run("app", "services", "set-traffic", wanted.name, f"--splits={version}=1")
-        if earlier := _running(versions, wanted.name, version):
+        if earlier := _always_on_versions(versions, wanted.name, version):
             project.run("app", "versions", "stop", *earlier, service)
 
     def _builder_steps(self) -> list[DeployStep]:
-        """Builds run as the application's default account, which newer organisations give no role."""
+        """Let the application's default account run builds. Newer organisations give it no role."""
         builder = self._application["serviceAccount"]
         policy = Policy.of_project(self._project, self._project.id)
         if ("roles/editor", "") in policy.roles_of(builder):
@@ -126,8 +131,9 @@ class AppEngine:
         return policy.grant(builder, *PREDEFINED_ROLES["app_engine_builder_on_project"])
 
     def _describe(self) -> Json:
+        """Return the App Engine application, which is empty if the project has none."""
         try:
-            return dict(self._project.look("app", "describe") or {}) if self.api in self._project.apis else {}
+            return dict(self._project.read("app", "describe") or {}) if self.api in self._project.apis else {}
         except GcloudFailed as failure:
             if "does not contain an App Engine application" in " ".join(failure.output.split()):
                 return {}
@@ -137,35 +143,45 @@ class AppEngine:
         version = self._project.run("app", "versions", "describe", version_id, f"--service={name}")
         scheduler = version.get("automaticScaling", {}).get("standardSchedulerSettings", {})
         manual = version.get("manualScaling")
-        shape = Shape(
+        hosting = Hosting(
             account=version.get("serviceAccount", self._application["serviceAccount"]),
             always_on=manual is not None,
             max_instances=int(manual.get("instances", 1) if manual else scheduler.get("maxInstances", 0)),
         )
-        serving = version.get("servingStatus") == "SERVING" and not _running(versions, name, version_id)
-        return Service(name, self.fixed_region(), version.get("envVariables", {}), shape, serving)
+        serving = version.get("servingStatus") == "SERVING" and not _always_on_versions(
+            versions, name, version_id
+        )
+        return Service(name, self.fixed_region(), version.get("envVariables", {}), hosting, serving)
 
 
-def _running(versions: list[Json], service: str, but: str) -> list[str]:
-    """The other versions that are always on. They cost money and take jobs, with or without requests."""
-    others = {v["id"]: v.get("version") or {} for v in versions if v["service"] == service and v["id"] != but}
+def _next_version_id(versions: list[Json], service: str) -> str:
+    """Return v1, v2 and so on. The id is short because it becomes part of the version's host name."""
+    matches = (re.fullmatch(r"v(\d+)", each["id"]) for each in versions if each["service"] == service)
+    return f"v{1 + max((int(match[1]) for match in matches if match), default=0)}"
+
+
+def _always_on_versions(versions: list[Json], service: str, except_id: str) -> list[str]:
+    """Return the service's always-on versions, except one. They cost money and take jobs even when idle."""
+    others = {
+        v["id"]: v.get("version") or {} for v in versions if v["service"] == service and v["id"] != except_id
+    }
     return [
         name for name, v in others.items() if "manualScaling" in v and v.get("servingStatus") == "SERVING"
     ]
 
 
 def app_yaml(service: Service) -> str:
-    """Written as JSON, which is YAML in which no value can be read as anything but text."""
-    count = service.shape.max_instances
+    """Return the service's app.yaml. It is written as JSON, so that YAML can't misread any text value."""
+    count = service.hosting.max_instances
     automatic = {"max_concurrent_requests": REQUESTS_PER_INSTANCE, "max_instances": count}
     scaling: Json = {"instance_class": "F1", "automatic_scaling": automatic}
-    if service.shape.always_on:
+    if service.hosting.always_on:
         scaling = {"instance_class": "B1", "manual_scaling": {"instances": count}}
     content = {
         "runtime": "python313",
         "entrypoint": "gunicorn app:app",
         "service": service.name,
-        "service_account": service.shape.account,
+        "service_account": service.hosting.account,
         **scaling,
         "handlers": [{"url": "/.*", "script": "auto", "secure": "always"}],
         "env_variables": dict(service.variables),

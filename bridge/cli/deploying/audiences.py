@@ -1,10 +1,9 @@
-"""The two lists of people: what is given, and who loses by it."""
+"""Reads and compares the two lists of people: who may ask, and who may approve."""
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 
 from bridge.base.audience import Audience, read_people
+from bridge.cli.deploying.access import is_person
 from bridge.cli.deploying.environment import read_as
 from bridge.cli.deploying.options import is_none
 from bridge.cli.deploying.step import Problem
@@ -14,14 +13,15 @@ def domains(people: Audience) -> set[str]:
     return {entry for entry in people.entries if "@" not in entry}
 
 
-def named(people: Audience) -> str:
+def in_words(people: Audience) -> str:
     names = [*people.emails, *(f"members of {group}" for group in people.groups)]
     return ", ".join(names + [f"everyone at {domain}" for domain in sorted(domains(people))])
 
 
 def read_lists(allow: str | None, approvers: str | None, operator: str) -> tuple[Audience, Audience]:
-    if allow is None and operator.endswith(".gserviceaccount.com"):
-        raise Problem("gcloud is signed in as a service account, which can't use Chat. Pass --allow.")
+    """Return who may ask and who may approve. By default, the operator may ask and nobody may approve."""
+    if allow is None and not is_person(operator):
+        raise Problem(f"gcloud is signed in as {operator}, which can't use Chat. Pass --allow.")
     askers = read_as("BRIDGE_ALLOW", operator if allow is None else allow, "--allow").allow
     if approvers is None or is_none(approvers):
         return askers, Audience()
@@ -36,17 +36,30 @@ def read_lists(allow: str | None, approvers: str | None, operator: str) -> tuple
 
 
 def deployed_list(variables: Mapping[str, str], setting: str) -> Audience:
-    """Without the entries that match nobody, which an earlier version let through."""
-    typed, entries = variables.get(setting, ""), set[str]()
-    with suppress(ValueError):
-        return read_people(typed)
-    for word in re.split(r"[,;\s]+", typed):
-        with suppress(ValueError):
-            entries |= read_people(word).entries
-    return Audience(frozenset(entries))
+    """Return the people in a deployed setting. An invalid one is empty, so that its option can replace it."""
+    try:
+        return read_people(variables.get(setting, ""))
+    except ValueError:
+        return Audience()
+
+
+def addresses_in(*lists: Audience) -> set[str]:
+    """Return the emails of the people and groups in the lists, leaving out the domains."""
+    return {email for people in lists for email in people.emails + people.groups}
+
+
+def visibility_list(allow: Audience, approvers: Audience, operator: str) -> set[str]:
+    """Return who should find the app in Chat. That list takes no domain, so it also names the operator."""
+    addresses = addresses_in(allow, approvers)
+    if is_person(operator) and operator in allow:
+        addresses.add(operator)
+    return addresses
 
 
 def dropped(before: Audience, after: Audience) -> Audience:
-    """An address stays covered by its domain. A group doesn't, since its members may be anywhere."""
+    """Return the entries that lose access.
+
+    An address stays covered by its domain. A group doesn't, since its members may be in any domain.
+    """
     covered = {email for email in before.emails if email in after}
     return Audience(before.entries - after.entries - covered)

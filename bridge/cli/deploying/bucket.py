@@ -1,4 +1,4 @@
-"""The buckets through which attachments reach the assistant."""
+"""Plans the Cloud Storage buckets through which attachments reach the assistant."""
 
 import json
 import tempfile
@@ -15,13 +15,14 @@ from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.step import DeployStep, Problem
 
 BUCKET_ROLES = PREDEFINED_ROLES["bridge_on_bucket"]
-LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}  # as the console's own
+# Files are deleted after 63 days, as in the bucket that the console makes.
+LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}
 
 
 def bucket_steps(
     project: Project, choices: Choices, earlier_apps: tuple[str, ...], earlier_bucket: str
 ) -> tuple[list[DeployStep], list[DeployStep]]:
-    """What to add, and what to take away once the new settings are live."""
+    """Return the steps that add buckets and rights, and those that take rights back after the release."""
     apps_by_bucket: dict[str, str] = {}
     for app in choices.apps:
         apps_by_bucket.setdefault(choices.bucket or default_bucket(app, project.id_of), app)
@@ -29,9 +30,9 @@ def bucket_steps(
     ours = {
         bucket["name"]
         for owner in dict.fromkeys([*map(project.owner_of, choices.apps + earlier_apps), project.id])
-        for bucket in project.look("storage", "buckets", "list", within=owner) or []
+        for bucket in project.read("storage", "buckets", "list", within=owner) or []
     }
-    steps, surplus = [], []
+    steps, revocations = [], []
     for name, app in apps_by_bucket.items():
         owner, url = project.owner_of(app), f"gs://{name}"
         if name not in ours:
@@ -46,20 +47,20 @@ def bucket_steps(
     known = {*in_use, earlier_bucket, *(default_bucket(app, project.id_of) for app in earlier_apps)} & ours
     for name in sorted(known if choices.signs_in else known - in_use):
         policy = Policy(project, f"gs://{name}", "storage buckets", f"gs://{name}")
-        surplus += policy.revoke(project.account(), *BUCKET_ROLES)
-    return steps, surplus
+        revocations += policy.revoke(project.account(), *BUCKET_ROLES)
+    return steps, revocations
 
 
 def _location(project: Project, app: str, region: str) -> str:
-    """The app's continent or, where a policy may not allow all of that, a region on it."""
+    """Return the app's continent or, if a policy doesn't allow all of that, one region on it."""
     organisation, owner, home = project.organisation, project.owner_of(app), continent(app.split("/")[3])
     if not organisation.limits(LOCATIONS, owner) or home in organisation.locations(owner):
         return home
     for each in (region, *organisation.regions(owner), home):
         if each.startswith(home) and not organisation.refuses(LOCATIONS, each, owner):
             return each
-    way_round = "You can pass --bucket with one that exists."
-    organisation.block(LOCATIONS, f"a bucket in {home}, where {app} is", way_round, owner)
+    alternative = "You can pass --bucket with one that exists."
+    organisation.block(LOCATIONS, f"a bucket in {home}, where {app} is", alternative, owner)
     return home
 
 

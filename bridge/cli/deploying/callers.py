@@ -1,4 +1,4 @@
-"""Calls to Google as the person at the keyboard, or as a service account that they may act as."""
+"""Calls Google's REST APIs as the operator, or as a service account that the operator may act as."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,11 +13,11 @@ from bridge.base.values import Json
 from bridge.cli.deploying.environment import google_endpoint
 from bridge.cli.deploying.gcloud import Gcloud
 from bridge.cli.deploying.step import Problem
-from bridge.cli.deploying.waiting import Delay, patiently
+from bridge.cli.deploying.waiting import Delay, with_retries
 
 
 def list_all(caller: Transport, call: Call, key: str) -> list[Json]:
-    """From every page."""
+    """Return the items under `key` from every page of a list call."""
     items: list[Json] = []
     while True:
         page = caller.call(call)
@@ -25,20 +25,21 @@ def list_all(caller: Transport, call: Call, key: str) -> list[Json]:
         if not page.get("nextPageToken"):
             return items
         token = {"pageToken": page["nextPageToken"]}
-        call = (
-            replace(call, body=call.body | token)
-            if call.body
-            else replace(call, query={**call.query, **token})
-        )
+        if call.body:
+            call = replace(call, body=call.body | token)
+        else:
+            call = replace(call, query={**call.query, **token})
 
 
 def permitted(caller: Transport, project: str, permissions: Iterable[str]) -> set[str]:
-    """Those of them that the caller has on the whole project."""
+    """Return which of the permissions the caller has on the whole project."""
     url = f"https://cloudresourcemanager.googleapis.com/v1/projects/{project}:testIamPermissions"
     return set(caller.call(Call("POST", url, {"permissions": sorted(permissions)})).get("permissions", []))
 
 
 class Callers:
+    """Makes the transports for those calls, which share one HTTP session."""
+
     def __init__(self) -> None:
         endpoint = google_endpoint()
         self.sandboxed = endpoint is not None
@@ -46,10 +47,11 @@ class Callers:
 
     @cached_property
     def operator(self) -> Transport:
+        """Calls with gcloud's access token."""
         gcloud, token = Gcloud(), None
 
         def token_other_than(refused: str | None) -> str:
-            """It knows no expiry: the transport asks for another token when one is refused."""
+            """Return the token. The transport names one that Google refused, and then gets a new one."""
             nonlocal token
             if token is None or token == refused:
                 token = gcloud.text("auth", "print-access-token")
@@ -58,28 +60,33 @@ class Callers:
         return HttpTransport(self.session, token_other_than)
 
     def as_account(self, account: str) -> Transport:
-        """Fails at once if the operator may not. gcloud's own impersonation can't ask for Chat's scope."""
+        """Return a transport that acts as the account. Raises GoogleError if the operator may not.
+
+        This doesn't use gcloud's own impersonation, which can't ask for Chat's scope.
+        """
         url = f"https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/{account}"
         reply = self.operator.call(Call("POST", f"{url}:generateAccessToken", {"scope": list(SCOPES)}))
         return HttpTransport(self.session, lambda _refused: str(reply["accessToken"]))
 
     def health_problem(self, url: str) -> str:
-        """Why the bridge at this URL can't be reached by a stranger, as Chat is. Empty if it can."""
+        """Return why the bridge at this URL can't be reached without a token, or "" if it can."""
         health, at_root = address(url, "/health"), address(url, "/health", under_path=False)
         problem = self._problem_at(health)
-        # A proxy may pass on the endpoint itself and the routes at the root, and nothing else.
+        # A proxy may forward only the endpoint itself and the routes at the root, so try there too.
         return "" if problem and health != at_root and not self._problem_at(at_root) else problem
 
     def await_health(self, url: str, delay: Delay, advice: str) -> None:
+        """Wait until the bridge answers. If it still doesn't after the delay, raise Problem."""
+
         def check() -> None:
             if problem := self.health_problem(url):
                 raise Problem(f"{problem}. {advice}")
 
-        patiently(check, lambda _error: delay)
+        with_retries(check, lambda _error: delay)
 
     def _problem_at(self, health: str) -> str:
         try:
-            reply = self.session.get(health, timeout=60, allow_redirects=False)  # room for a cold start
+            reply = self.session.get(health, timeout=60, allow_redirects=False)  # allows for a cold start
         except requests.RequestException as error:
             return f"{health} gave no reply ({type(error).__name__})"
         if reply.status_code != 200:

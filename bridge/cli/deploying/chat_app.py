@@ -1,4 +1,4 @@
-"""The Chat app's configuration, through the Chat App Config API or else by hand."""
+"""Reads and writes the Chat app's configuration, through the Chat App Config API."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,6 +6,7 @@ from functools import partial
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
+from bridge.chat.client import MARKDOWN
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.waiting import api_is_off, once_enabled
 from bridge.relay.feature import Command
@@ -15,6 +16,7 @@ DEFAULT_NAME = "CX Agent Studio"
 DESCRIPTION = "Ask the CX Agent Studio assistant"
 AVATAR = "https://developers.google.com/workspace/add-ons/images/quickstart-app-avatar.png"
 FEATURES = "interactiveFeatureConfig"
+REQUIRED_APIS = {"chat", "gsuiteaddons"}
 
 
 def console_url(project: str) -> str:
@@ -27,38 +29,41 @@ def endpoint_of(config: Json) -> str:
 
 
 def visible_to(config: Json) -> set[str]:
+    """Return the people and groups on the visibility list, who can find the app in Chat."""
     listed = config.get(FEATURES, {}).get("allowlistedTestingPrincipals", [])
     return {email.strip().lower() for email in listed}  # Google can return them with leading spaces
 
 
+def uses_markdown(config: Json) -> bool:
+    """Return whether the app is set to Markdown, for the messages that it reads and those that it sends."""
+    return config.get("markupSyntax") == MARKDOWN["markupSyntax"]
+
+
 def missing_commands(config: Json) -> list[str]:
+    """Return the bridge's commands that the configuration lacks, or has under another id."""
     listed = config.get(FEATURES, {}).get("appCommands", [])
     present = {(int(each["commandId"]), each.get("command") or each.get("displayName")) for each in listed}
     return [command.slash for command in COMMANDS if (command.id, command.slash) not in present]
 
 
-def _registered(command: Command) -> Json:
+def _command_config(command: Command) -> Json:
+    """Return a command as the API takes it."""
     common = {"commandId": command.id, "description": command.description}
     if not command.is_action:
         return {**common, "commandType": "SLASH_COMMAND", "command": command.slash}
     return {**common, "commandType": "MESSAGE_ACTION", "displayName": command.slash, "dialogEnabled": True}
 
 
-def _console_row(command: Json) -> tuple[str, str]:
-    if "command" in command:
-        return f"Slash command, id {command['commandId']}", f"{command['command']}   {command['description']}"
-    values = f"{command['displayName']}   {command['description']}   (tick Open a dialog)"
-    return f"Message action, id {command['commandId']}", values
-
-
 class ChatApp:
+    """The configuration of the project's one Chat app."""
+
     def __init__(self, operator: Transport, project_number: str) -> None:
         self._operator = operator
         self._name = f"projects/{project_number}/chatAppConfig"
         self._headers = {"x-goog-user-project": project_number}
 
     def read(self) -> Json:
-        """Empty when the project has no Chat app."""
+        """Return the configuration, which is empty if the project has no Chat app."""
         try:
             config = self._call("GET", None, view="FULL")
         except GoogleError as error:
@@ -76,12 +81,16 @@ class ChatApp:
 
 
 class Registration:
-    """A configuration that can't be read is never written, since it may be another app's."""
+    """Plans the change to the Chat app's configuration. `app` is None while its APIs are off.
+
+    A configuration that can't be read is never written, since it may be another app's. If the API refuses,
+    `refusal` holds its error, and the operator must use the console.
+    """
 
     def __init__(self, app: ChatApp | None, url: str, *, replace: bool) -> None:
         self._app = app
         self.refusal: GoogleError | None = None
-        self.replaces = ""
+        self.replaces = ""  # the name of another app that is overwritten
         self._present: Json = {}
         try:
             self._present = once_enabled(app.read) if app else {}
@@ -97,25 +106,32 @@ class Registration:
             self.replaces, self._present = str(self._present.get("displayName")), {}
 
     def wanted(self, url: str, name: str | None, add: set[str], remove: set[str]) -> Json:
-        """What was set in the console stays: the looks, and groups on the visibility list."""
+        """Return the configuration to write, with people added to and removed from the visibility list.
+
+        What was set in the console stays: the name, description, avatar and other entries of that list.
+        """
         return {
             "displayName": name or self._present.get("displayName", DEFAULT_NAME),
             "description": self._present.get("description", DESCRIPTION),
             "avatarUri": self._present.get("avatarUri", AVATAR),
             "state": "ACTIVE",
             "errorLoggingEnabled": True,
-            "markupSyntax": "MARKUP_SYNTAX_MARKDOWN",
+            **MARKDOWN,
             FEATURES: {
                 "supportsMultiuserSpaces": True,
                 "allowlistedTestingPrincipals": sorted((visible_to(self._present) - remove) | add),
-                # The per-event URLs have none for Stop.
+                # It must be one common URL, because there is no per-event URL for Stop.
                 "connectionConfig": {"httpEndpointConfig": {"commonUrl": url}},
-                "appCommands": [_registered(command) for command in COMMANDS],
+                "appCommands": [_command_config(command) for command in COMMANDS],
                 "urlPatterns": [],
             },
         }
 
     def steps(self, wanted: Callable[[], Json]) -> list[DeployStep]:
+        """Return the step that writes the configuration, unless it is already as wanted.
+
+        `wanted` is called again when the step is taken, since a new App Engine service has no URL until then.
+        """
         if self.refusal or not (paths := self._differences(wanted())):
             return []
 
@@ -129,16 +145,20 @@ class Registration:
         if self.replaces:
             return [DeployStep(f"Overwrite the Chat app {self.replaces!r} with this one", write)]
         if self._present:
-            return [DeployStep(f"Update the Chat app: {', '.join(p.split('.')[-1] for p in paths)}", write)]
-        return [DeployStep("Register the Chat app and its commands", write)]
+            fields = ", ".join(path.rpartition(".")[2] for path in paths)
+            fields = fields.replace("markupSyntax", "markupSyntax (to Markdown)")
+            return [DeployStep(f"Update the Chat app: {fields}", write)]
+        return [DeployStep("Register the Chat app and its commands, set to Markdown", write)]
 
     def _differences(self, wanted: Json) -> list[str]:
+        """Return the paths of the fields that must be written."""
         present = self._present
         if not present:
             return list(wanted)
         differs = {
             "displayName": wanted["displayName"] != present.get("displayName"),
             "state": present.get("state") != "ACTIVE",
+            "markupSyntax": not uses_markdown(present),
             f"{FEATURES}.connectionConfig": endpoint_of(wanted) != endpoint_of(present),
             f"{FEATURES}.allowlistedTestingPrincipals": visible_to(wanted) != visible_to(present),
             f"{FEATURES}.appCommands": bool(missing_commands(present)),
@@ -149,36 +169,3 @@ class Registration:
         if error.passing or api_is_off(error):
             raise Problem(f"The Chat App Config API failed, perhaps only for now: {error}") from None
         self.refusal = error
-
-
-def console_values(project: str, config: Json) -> str:
-    features = config[FEATURES]
-    rows = {
-        "Build this Chat app as a Workspace add-on": "ticked",
-        "App name": config["displayName"],
-        "Avatar URL": config["avatarUri"],
-        "Description": config["description"],
-        "Interactive features": "on",
-        "Functionality": "Join spaces and group conversations",
-        "Connection settings": "HTTP endpoint URL, one common URL for all triggers",
-        "HTTP endpoint URL": endpoint_of(config),
-        **dict(map(_console_row, features["appCommands"])),
-        "Visibility": ", ".join(features["allowlistedTestingPrincipals"]) or "a group of those who may ask",
-        "Logs": "Log errors to Logging",
-    }
-    lines = [f"  {label + ':':<43} {value}" for label, value in rows.items()]
-    heading = f"Open {console_url(project)}\nUnless it shows another app, enter these values and save:"
-    return "\n".join([heading, *lines])
-
-
-def thread_steps(project: str, account: str) -> str:
-    """Google offers no API for any of them."""
-    console = "https://console.cloud.google.com"
-    return f"""Reading a thread's earlier messages takes a Workspace administrator's approval, once:
-  1. At {console}/iam-admin/serviceaccounts?project={project}, open {account}.
-     Under Advanced settings, create a Google Workspace Marketplace-compatible OAuth client.
-  2. Enable {console}/apis/api/appsmarket-component.googleapis.com?project={project}
-     In its App Configuration, choose Private visibility and the Chat app integration, add the scope
-     https://www.googleapis.com/auth/chat.app.messages.readonly (but not chat.bot), and save.
-  3. The administrator installs the app from the Admin console, under Apps, Google Workspace Marketplace
-     apps, and approves that scope: https://support.google.com/a?p=chat-app-auth"""

@@ -1,4 +1,4 @@
-"""Each option as given, or else as deployed, or else its default."""
+"""Settles each option: as it is given, or else as it is deployed, or else its default."""
 
 import argparse
 import re
@@ -32,7 +32,7 @@ from bridge.cli.deploying.service import Network, Platform, Service, find_servic
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.upload import source_digest
 
-# The settings that deploy works out for itself.
+# The settings that deploy works out from its other options, and that --set therefore refuses.
 MANAGED = (
     *REQUIRED,
     *("BRIDGE_APPROVERS", "BRIDGE_BUCKET", "BRIDGE_DATABASE_URL"),
@@ -52,11 +52,11 @@ class Choices:
     apps: tuple[str, ...]
     allow: Audience
     approvers: Audience
-    rules: dict[str, Rule]  # other than the default
-    triable: tuple[str, ...]
-    release: tuple[str, ...]
+    rules: dict[str, Rule]  # of the apps that don't have the default rule
+    triable: tuple[str, ...]  # the apps for /try
+    release: tuple[str, ...]  # the apps that may be released
     read_threads: bool
-    signs_in: bool
+    signs_in: bool  # each person signs in, so the bridge needs no role on the apps
     oauth_client_id: str
     roles: tuple[str, ...]  # Google's names for them
     conversations: bool
@@ -66,7 +66,7 @@ class Choices:
     network: Network | None
     image: str  # empty when deploy builds one
     alerts: tuple[str, ...] | None  # None leaves them as they are
-    other_settings: dict[str, str]  # empty means unset
+    other_settings: dict[str, str]  # from --set, where an empty value unsets one
 
     @property
     def read_only(self) -> set[str]:
@@ -74,6 +74,7 @@ class Choices:
 
 
 def choose(given: argparse.Namespace, project: Project, platform: Platform) -> tuple[Choices, Service | None]:
+    """Return the choices, and the service that they would update or replace, if there is one."""
     name, deployed = _service(given, platform)
     kept = deployed if deployed and deployed.is_bridge else None
     before = kept.variables if kept else {}
@@ -91,7 +92,7 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
     people = pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS")
     allow, approvers = read_lists(*people, project.operator)
     always_on = switch(given.always_on, "BRIDGE_ALWAYS_ON")
-    kept_instances = kept.shape.max_instances if kept and kept.shape.always_on == always_on else 0
+    kept_instances = kept.hosting.max_instances if kept and kept.hosting.always_on == always_on else 0
     signs_in = (pick(given.identity, "BRIDGE_IDENTITY") or "").lower() == "user"
     if signs_in and (given.role or given.conversations):
         option = "--role" if given.role else "--conversations"
@@ -103,11 +104,10 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
             "--image, --network and --subnet are for Cloud Run. Deploy to cloud-run, or leave them out."
         )
     region = _region(given.region, deployed, project, platform, apps[0])
-    network = kept.shape.network if kept else None
+    network = kept.hosting.network if kept else None
     if given.network or given.subnet:
-        check_subnet(
-            project, network := read_network(project, region, given.network or "", given.subnet or "")
-        )
+        network = read_network(project, region, given.network or "", given.subnet or "")
+        check_subnet(project, network)
     choices = Choices(
         service=name,
         region=region,
@@ -127,7 +127,7 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
         bucket=_bucket(given.bucket, before, project, apps),
         network=network,
         image=_image(given.image, before),
-        alerts=None if given.alerts is None else _addresses(given.alerts),
+        alerts=None if given.alerts is None else _alert_addresses(given.alerts),
         other_settings=dict(map(_other_setting, given.set)),
     )
     if conflicts := sorted(choices.read_only.intersection(choices.release)):
@@ -139,6 +139,7 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
 
 
 def _service(given: argparse.Namespace, platform: Platform) -> tuple[str, Service | None]:
+    """Return the service's name, and the service of that name if it exists and may be changed."""
     services = platform.services()
     deployed = find_service(services, given.service, given.region)
     name = deployed.name if deployed else given.service or platform.new_name(services)
@@ -146,6 +147,11 @@ def _service(given: argparse.Namespace, platform: Platform) -> tuple[str, Servic
     if not re.fullmatch(r"[a-z]([a-z0-9-]*[a-z0-9])?", name):
         raise Problem(f"--service: {name!r} must be letters, digits and hyphens, such as {NAME}.")
     platform.check_name(name, services)
+    if deployed and deployed.managed_by_terraform:
+        raise Problem(
+            f"Terraform manages the {platform.title} service {name}, so deploy won't overwrite it. "
+            "Pass --service with another name."
+        )
     if deployed and not deployed.is_bridge and not given.replace_service:
         raise Problem(
             f"The {platform.title} service {name} exists and is not a chat-bridge. "
@@ -155,6 +161,7 @@ def _service(given: argparse.Namespace, platform: Platform) -> tuple[str, Servic
 
 
 def _other_setting(typed: str) -> tuple[str, str]:
+    """Check one --set, and return the setting's name and value."""
     name, equals, value = map(bare, bare(typed).partition("="))
     if not equals:
         raise Problem("--set takes NAME=VALUE, such as BRIDGE_STREAMS=off.")
@@ -189,17 +196,22 @@ def _roles(typed: str | None) -> tuple[str, ...]:
 
 
 def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps: tuple[str, ...]) -> str:
+    """Return the one bucket that was chosen for all apps, or "" if each uses its default."""
     typed = given or bare(before.get("BRIDGE_BUCKET", ""))
     if is_none(typed):
         return ""
     name = read_as("BRIDGE_BUCKET", typed, "--bucket").bucket or ""
-    # Unless someone chose it, the first app's own bucket is only there because deploy put it there.
-    pinned = [default_bucket(app, project.id_of) for app in apps_in(before)[:1]]
-    chosen = given or BUCKET_GIVEN in before or name not in pinned
-    return name if chosen and {name} != {default_bucket(app, project.id_of) for app in apps} else ""
+    # deploy itself sets BRIDGE_BUCKET to the first app's default bucket when the bridge can't work that out.
+    earlier_apps = apps_in(before)
+    is_earlier_default = bool(earlier_apps) and name == default_bucket(earlier_apps[0], project.id_of)
+    if is_earlier_default and not given and BUCKET_GIVEN not in before:
+        return ""
+    defaults = {default_bucket(app, project.id_of) for app in apps}
+    return "" if defaults == {name} else name
 
 
 def _image(given: str | None, before: Mapping[str, str]) -> str:
+    """Return the operator's own image, or "" if deploy builds one."""
     if given is None:
         if IMAGE in before and before.get(SOURCE) != source_digest():
             raise Problem(
@@ -216,7 +228,7 @@ def _image(given: str | None, before: Mapping[str, str]) -> str:
     return image
 
 
-def _addresses(typed: str) -> tuple[str, ...]:
+def _alert_addresses(typed: str) -> tuple[str, ...]:
     if items_in(typed) and is_none(typed):
         return ()
     people = read_as("BRIDGE_ALLOW", typed, "--alerts").allow
@@ -228,6 +240,7 @@ def _addresses(typed: str) -> tuple[str, ...]:
 def _region(
     given: str | None, deployed: Service | None, project: Project, platform: Platform, app: str
 ) -> str:
+    """Return the region that is fixed or given, or else an allowed one on the app's continent."""
     if given and not re.fullmatch(REGION, given):
         raise Problem(f"--region: {given!r} is not a region, such as us-central1 or europe-west1.")
     if fixed := deployed.region if deployed else platform.fixed_region():
@@ -238,15 +251,18 @@ def _region(
         if deployed:
             return fixed
     organisation, home = project.organisation, continent(app.split("/")[3])
-    # A database is there if an earlier run got that far.
+    # If an earlier run got as far as the database, the service joins it.
     settled = fixed or given or (own_instance(project) or {}).get("region")
-    usual = "europe-west1" if home == "eu" else "us-central1"
-    near = (
-        [settled] if settled else [usual, *(each for each in organisation.regions() if each.startswith(home))]
-    )
-    region = str(next((each for each in near if not organisation.refuses(LOCATIONS, each)), near[0]))
+    if settled:
+        candidates = [str(settled)]
+    else:
+        usual = "europe-west1" if home == "eu" else "us-central1"
+        candidates = [usual, *(each for each in organisation.regions() if each.startswith(home))]
+    region = next((each for each in candidates if not organisation.refuses(LOCATIONS, each)), candidates[0])
     if organisation.refuses(LOCATIONS, region):
         others = organisation.regions()
-        way_round = f"You can pass --region with one of {', '.join(others)}." if others and not fixed else ""
-        organisation.block(LOCATIONS, f"new resources in {region}", way_round)
+        alternative = (
+            f"You can pass --region with one of {', '.join(others)}." if others and not fixed else ""
+        )
+        organisation.block(LOCATIONS, f"new resources in {region}", alternative)
     return region

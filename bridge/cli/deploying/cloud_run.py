@@ -1,4 +1,4 @@
-"""Cloud Run."""
+"""Deploys to Cloud Run."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -9,13 +9,20 @@ from bridge.cli.deploying.access import Policy, account_steps
 from bridge.cli.deploying.environment import IMAGE, SOURCE
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.roles import PREDEFINED_ROLES
-from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Network, Service, Shape
+from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Hosting, Network, Service
 from bridge.cli.deploying.step import DeployStep, Problem
 
 BUILDER = f"{NAME}-build"
 
 
+def has_terraform_label(labels: Json) -> bool:
+    """Look for the label that Google's Terraform provider adds, or the one that our module sets."""
+    return "goog-terraform-provisioned" in labels or labels.get("managed-by") == "terraform"
+
+
 class CloudRun:
+    """Cloud Run as a `Platform`."""
+
     command = "cloud-run"
     title = "Cloud Run"
     api = "run"
@@ -26,7 +33,7 @@ class CloudRun:
         self._project = project
 
     def services(self) -> list[Service]:
-        return [self._read(each) for each in self._project.listing("run", "run", "services", "list")]
+        return [self.parse(each) for each in self._project.listing("run", "run", "services", "list")]
 
     def fixed_region(self) -> str:
         return ""
@@ -46,14 +53,16 @@ class CloudRun:
         project, organisation = self._project, self._project.organisation
         if is_new:
             project.need("run.services.create", "run.services.setIamPolicy")
-            what, way_round = "a service that Chat can call", "You can deploy to app-engine."
+            what, alternative = "a service that Chat can call", "You can deploy to app-engine."
             if ban := organisation.enforced("run.managed.requireInvokerIam"):
-                organisation.block(ban, what, way_round)
+                organisation.block(ban, what, alternative)
             if organisation.refuses("run.allowedIngress", "all"):
-                organisation.block("run.allowedIngress", what, way_round)
+                organisation.block("run.allowedIngress", what, alternative)
         if not builds:
             return []
-        project.need("cloudbuild.builds.create", *["artifactregistry.repositories.create"] * is_new)
+        project.need("cloudbuild.builds.create")
+        if is_new:
+            project.need("artifactregistry.repositories.create")
         # Builds get an account of their own: the default one has either no rights or far too many.
         policy = Policy.of_project(project, project.id)
         roles = PREDEFINED_ROLES["cloud_run_builder_on_project"]
@@ -71,26 +80,31 @@ class CloudRun:
     def release(
         self, wanted: Service, deployed: Service | None, upload: Path | None, check: Callable[[str], None]
     ) -> None:
-        """A revision gets requests only once it listens, and the bridge checks its set-up before that."""
-        project, shape = self._project, wanted.shape
+        """Deploy a new revision.
+
+        `check` isn't needed: a revision gets requests only once it listens, and the bridge checks its set-up
+        before it listens.
+        """
+        project, hosting = self._project, wanted.hosting
         before = deployed.variables if deployed else {}
         where = (wanted.name, f"--region={wanted.region}")
         options = [
-            f"--service-account={shape.account}",
-            f"--max-instances={shape.max_instances}",
+            f"--service-account={hosting.account}",
+            f"--max-instances={hosting.max_instances}",
             f"--concurrency={REQUESTS_PER_INSTANCE}",
             "--timeout=900",
         ]
         if SOURCE not in before:
-            # Set once, so that an administrator's later changes stay. The bridge verifies each caller itself.
+            # These are set only once, so that an administrator's later changes stay. The invoker check is
+            # off because the bridge verifies each caller itself.
             options += ["--no-invoker-iam-check", "--cpu=1", "--memory=512Mi"]
-        if deployed is None or deployed.shape.always_on != shape.always_on:
-            options.append("--no-cpu-throttling" if shape.always_on else "--cpu-throttling")
-            options.append("--min=1" if shape.always_on else "--min=0")
-        if shape.sql_instances:
-            options.append(f"--add-cloudsql-instances={','.join(sorted(shape.sql_instances))}")
-        if shape.network and shape.network != (deployed and deployed.shape.network):
-            options += [f"--network={shape.network.name}", f"--subnet={shape.network.subnet}"]
+        if deployed is None or deployed.hosting.always_on != hosting.always_on:
+            options.append("--no-cpu-throttling" if hosting.always_on else "--cpu-throttling")
+            options.append("--min=1" if hosting.always_on else "--min=0")
+        if hosting.sql_instances:
+            options.append(f"--add-cloudsql-instances={','.join(sorted(hosting.sql_instances))}")
+        if hosting.network and hosting.network != (deployed and deployed.hosting.network):
+            options += [f"--network={hosting.network.name}", f"--subnet={hosting.network.subnet}"]
         flags: dict[str, object] = {}
         if changed := {k: v for k, v in wanted.variables.items() if before.get(k) != v}:
             flags["--update-env-vars"] = changed
@@ -103,33 +117,39 @@ class CloudRun:
             command = ["deploy", *where, f"--image={image}"]
         else:
             command = ["services", "update", *where]
-        project.run("run", *command, *options, flags=flags, new=project.has_new_rights)
+        project.run("run", *command, *options, flags=flags, wait_for_iam=project.has_new_rights)
         if deployed and not deployed.current:
             # After a rollback, requests stay with the revision that it named.
             project.run("run", "services", "update-traffic", *where, "--to-latest")
 
-    def _read(self, resource: Json) -> Service:
+    def parse(self, resource: Json) -> Service:
+        """Read a service as gcloud lists it, which is in Knative's format."""
         template, status = resource["spec"]["template"], resource.get("status", {})
-        notes = template.get("metadata", {}).get("annotations", {})
-        mounted = notes.get("run.googleapis.com/cloudsql-instances", "")
-        joined = json.loads(notes.get("run.googleapis.com/network-interfaces") or "[{}]")[0]
+        annotations = template.get("metadata", {}).get("annotations", {})
+        mounted = annotations.get("run.googleapis.com/cloudsql-instances", "")
+        interface = json.loads(annotations.get("run.googleapis.com/network-interfaces") or "[{}]")[0]
+        labels = resource["metadata"]["labels"]
         traffic = resource["spec"].get("traffic", [])
         return Service(
             name=resource["metadata"]["name"],
-            region=resource["metadata"]["labels"]["cloud.googleapis.com/location"],
+            region=labels["cloud.googleapis.com/location"],
             variables={e["name"]: self._value(e) for e in template["spec"]["containers"][0].get("env", [])},
-            shape=Shape(
+            hosting=Hosting(
                 account=template["spec"].get("serviceAccountName", ""),
-                always_on=notes.get("run.googleapis.com/cpu-throttling") == "false",
-                max_instances=int(notes.get("autoscaling.knative.dev/maxScale", 0)),
+                always_on=annotations.get("run.googleapis.com/cpu-throttling") == "false",
+                max_instances=int(annotations.get("autoscaling.knative.dev/maxScale", 0)),
                 sql_instances=frozenset(filter(None, mounted.split(","))),
-                network=Network(joined.get("network", ""), joined.get("subnetwork", "")) if joined else None,
+                network=Network(interface.get("network", ""), interface.get("subnetwork", ""))
+                if interface
+                else None,
             ),
             current=status.get("latestReadyRevisionName", "") == status.get("latestCreatedRevisionName")
             and all(share.get("latestRevision") for share in traffic if share.get("percent")),
+            managed_by_terraform=has_terraform_label(labels),
         )
 
     def _value(self, variable: Json) -> str:
+        """Return a variable's value or, if Cloud Run fills it from a secret, the name of that version."""
         if secret := variable.get("valueFrom", {}).get("secretKeyRef"):
             return f"projects/{self._project.id}/secrets/{secret['name']}/versions/{secret['key']}"
         return str(variable.get("value", ""))

@@ -24,6 +24,12 @@ _ID_TAKEN = re.compile("marked for deletion|ALREADY_EXISTS|already exists")
 _REFUSED = re.compile("PERMISSION_DENIED|INVALID_ARGUMENT|FAILED_PRECONDITION|RESOURCE_EXHAUSTED")
 
 
+def list_custom_roles(operator: Transport, project_id: str) -> list[Json]:
+    """Return a project's custom roles with their permissions, including those that were recently deleted."""
+    query = {"showDeleted": "true", "view": "FULL"}
+    return list_all(operator, Call("GET", f"{IAM}/projects/{project_id}/roles", query=query), "roles")
+
+
 class CustomRoles:
     """The custom roles of the project `owner`."""
 
@@ -56,7 +62,7 @@ class CustomRoles:
             reason = f"IAM doesn't let a custom role hold {', '.join(sorted(unsupported))}."
             if required or not permissions:
                 return self._give_up(role, reason, required, otherwise)
-            self._project.survey.note(f"{reason} {otherwise}")
+            self._project.preflight.note(f"{reason} {otherwise}")
 
         write = partial(self._write, role=role, required=required, otherwise=otherwise)
         if existing:
@@ -102,8 +108,7 @@ class CustomRoles:
 
     @cached_property
     def _existing_roles(self) -> list[Json]:
-        query = {"showDeleted": "true", "view": "FULL"}
-        return self._list(Call("GET", f"{IAM}/projects/{self._owner}/roles", query=query), "roles")
+        return self._read(partial(list_custom_roles, self._operator, self._owner))
 
     @cached_property
     def _supported_permissions(self) -> frozenset[str]:
@@ -111,13 +116,13 @@ class CustomRoles:
         # This uses REST because there are over ten thousand, and gcloud fetches them a hundred at a time.
         resource = f"//cloudresourcemanager.googleapis.com/projects/{self._owner}"
         body = {"fullResourceName": resource, "pageSize": 1000}
-        found = self._list(Call("POST", f"{IAM}/permissions:queryTestablePermissions", body), "permissions")
+        call = Call("POST", f"{IAM}/permissions:queryTestablePermissions", body)
+        found = self._read(partial(list_all, self._operator, call, "permissions"))
         return frozenset(
             each["name"] for each in found if each.get("customRolesSupportLevel") != "NOT_SUPPORTED"
         )
 
-    def _list(self, call: Call, key: str) -> list[Json]:
-        read = partial(list_all, self._operator, call, key)
+    def _read(self, read: Callable[[], list[Json]]) -> list[Json]:
         return once_enabled(read) if "iam" in self._project.apis else read()
 
     def _write(
@@ -159,7 +164,7 @@ class CustomRoles:
         """Report a role that can't be made, and plan no step for it."""
         self.unplanned.append(self._full_name(role.id))
         what = f"The custom role {role.id} ({role.description}) can't be made in {self._owner}"
-        report = self._project.survey.block if required else self._project.survey.note
+        report = self._project.preflight.block if required else self._project.preflight.note
         report(f"{what}: {reason}\n{otherwise}")
         return []
 

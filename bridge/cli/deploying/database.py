@@ -1,9 +1,10 @@
-"""The database: a small Cloud SQL instance of our own, or one that the administrator already has."""
+"""Plans the database: a small Cloud SQL instance of our own, or one that the operator already has."""
 
 import re
 import secrets
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from bridge.base.values import Json
@@ -14,7 +15,7 @@ from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.secret import Secret, kept_secret
 from bridge.cli.deploying.service import Network
 from bridge.cli.deploying.step import DeployStep, Problem
-from bridge.cli.deploying.waiting import Delay, patiently
+from bridge.cli.deploying.waiting import Delay, with_retries
 
 OWN_SECRET = f"{NAME}-database"
 GIVEN_SECRET = f"{NAME}-given-database"
@@ -23,24 +24,33 @@ USER = DATABASE = "bridge"
 CONNECTIONS_PER_INSTANCE = 3
 _OVER_A_NETWORK = "You can deploy to cloud-run with --network and --subnet, or pass --database-url."
 _SPARE_CONNECTIONS = 4  # three that Cloud SQL reserves, and one for a person
-# Tier, its connections, and dollars a month with 10 GB.
-_TIERS = (("db-f1-micro", 25, 9), ("db-g1-small", 50, 28), ("db-custom-1-3840", 100, 51))
+
+
+class _Tier(NamedTuple):
+    name: str
+    connections: int
+    dollars: int  # a month, with 10 GB
+
+
+_TIERS = (_Tier("db-f1-micro", 25, 9), _Tier("db-g1-small", 50, 28), _Tier("db-custom-1-3840", 100, 51))
 
 
 @dataclass(frozen=True)
 class DatabasePlan:
     secret: Secret
     sql_instance: str  # PROJECT:REGION:NAME, or empty outside Cloud SQL
-    by_socket: bool  # and not at a private address
+    by_socket: bool  # it is reached through the platform's socket, and not at a private address
     dollars: int | None  # None for a database that deploy didn't make
     steps: list[DeployStep]
 
 
 def connections_needed(max_instances: int) -> int:
-    return 2 * max_instances * CONNECTIONS_PER_INSTANCE  # old and new instances overlap in a deploy
+    """Return the most connections that the service opens. Old and new instances overlap in a deploy."""
+    return 2 * max_instances * CONNECTIONS_PER_INSTANCE
 
 
 def sql_instance_in(url: str) -> str:
+    """Return the Cloud SQL instance whose socket a database URL names, or ""."""
     found = re.search(r"[?&]host=/cloudsql/([a-z0-9][\w.:-]*:[\w-]+:[a-z][\w-]*)", unquote(url))
     return found[1] if found else ""
 
@@ -53,8 +63,9 @@ def database_plan(
     given: str | None,
     deployed: str,
 ) -> DatabasePlan:
+    """Plan the database from --database-url (`given`) and the service's present setting (`deployed`)."""
     if given is None and (not deployed or deployed.startswith("sqlite") or f"/{OWN_SECRET}/" in deployed):
-        return _own(project, region, max_instances, network)
+        return _own_database_plan(project, region, max_instances, network)
     if given is None or SECRET_VERSION.fullmatch(given):
         secret, steps = kept_secret(project, region, GIVEN_SECRET, given or deployed, "the database's URL")
         url = secret.read() if secret.version else deployed
@@ -75,16 +86,21 @@ def backup_step(project: Project, sql_instance: str, schema: str) -> DeployStep:
         "cloudsql.backupRuns.create", within=owner, otherwise="Or have it backed up, and pass --backed-up."
     )
     options = [f"--instance={name}", f"--description=Before chat-bridge schema {schema}"]
-    options += [f"--location={region}"] * project.organisation.limits(LOCATIONS, owner)
+    if project.organisation.limits(LOCATIONS, owner):
+        options.append(f"--location={region}")
     back_up = partial(project.run, "sql", "backups", "create", *options, within=owner)
     return DeployStep(f"Back up {name}, because this version migrates the database", back_up)
 
 
-def _own(project: Project, region: str, max_instances: int, network: Network | None) -> DatabasePlan:
-    fitting = [t for t in _TIERS if t[1] - _SPARE_CONNECTIONS >= connections_needed(max_instances)]
+def _own_database_plan(
+    project: Project, region: str, max_instances: int, network: Network | None
+) -> DatabasePlan:
+    """Plan our own Cloud SQL instance, of the smallest tier that allows enough connections."""
+    needed = connections_needed(max_instances)
+    fitting = [each for each in _TIERS if each.connections - _SPARE_CONNECTIONS >= needed]
     if not fitting:
         raise Problem(
-            f"{max_instances} instances need {connections_needed(max_instances)} connections. "
+            f"{max_instances} instances need {needed} connections. "
             "Pass --max-instances 16 or fewer, or --database-url with a larger database."
         )
     tier, _, dollars = fitting[0]
@@ -97,28 +113,29 @@ def _own(project: Project, region: str, max_instances: int, network: Network | N
             wait = partial(_await_instance, project)
             steps.append(DeployStep(f"Wait for the Cloud SQL instance {NAME}", wait))
         present = instance["settings"]["tier"]
-        if present in [each[0] for each in _TIERS if each not in fitting]:
+        if present in [each.name for each in _TIERS if each not in fitting]:
             project.need("cloudsql.instances.update")
             enlarge = partial(project.run, "sql", "instances", "patch", NAME, f"--tier={tier}")
             steps.append(DeployStep(f"Enlarge the Cloud SQL instance to {tier}, which restarts it", enlarge))
         else:
-            dollars = next((each[2] for each in _TIERS if each[0] == present), dollars)
+            dollars = next((each.dollars for each in _TIERS if each.name == present), dollars)
     connection = instance["connectionName"] if instance else f"{project.id}:{region}:{NAME}"
     private = _is_private(instance) if instance else network is not None
     if private and not network:
-        project.survey.block(f"The Cloud SQL instance {NAME} has no public address. {_OVER_A_NETWORK}")
+        project.preflight.block(f"The Cloud SQL instance {NAME} has no public address. {_OVER_A_NETWORK}")
     secret = Secret(project, region, OWN_SECRET)
-    furnished = not steps and secret.version and _has(project, "databases") and _has(project, "users")
+    is_set_up = not steps and secret.version and _has(project, "databases") and _has(project, "users")
     # An administrator may have taken its public address away since.
-    secret.outdated = bool(furnished and instance and private and _place(instance) not in secret.read())
-    if not furnished or secret.outdated:
+    secret.outdated = bool(is_set_up and instance and private and _url_ending(instance) not in secret.read())
+    if not is_set_up or secret.outdated:
         project.need("cloudsql.databases.create", "cloudsql.users.create")
         text = f"Set up the database and its user, with the password in {OWN_SECRET}"
-        steps.append(DeployStep(text, partial(_furnish, project, secret)))
+        steps.append(DeployStep(text, partial(_set_up_database, project, secret)))
     return DatabasePlan(secret, connection, not private, dollars, steps)
 
 
 def own_instance(project: Project) -> Json | None:
+    """Return the Cloud SQL instance that deploy made, if there is one."""
     instances = project.listing("sqladmin", "sql", "instances", "list")
     return next((each for each in instances if each["name"] == NAME), None)
 
@@ -127,8 +144,11 @@ def _is_private(instance: Json) -> bool:
     return not instance["settings"].get("ipConfiguration", {}).get("ipv4Enabled")
 
 
-def _place(instance: Json) -> str:
-    """What follows the password in its URL. The platforms' socket works only with a public address."""
+def _url_ending(instance: Json) -> str:
+    """Return what follows the password in the database's URL.
+
+    The platforms' socket works only for an instance with a public address.
+    """
     if not _is_private(instance):
         return f"@/{DATABASE}?host=/cloudsql/{instance['connectionName']}"
     addresses = [each["ipAddress"] for each in instance.get("ipAddresses", []) if each["type"] == "PRIVATE"]
@@ -138,7 +158,8 @@ def _place(instance: Json) -> str:
 
 
 def _has(project: Project, kind: str) -> bool:
-    return any(each["name"] == USER for each in project.look("sql", kind, "list", f"--instance={NAME}") or [])
+    """Return whether the bridge's database or user exists. `kind` is "databases" or "users"."""
+    return any(each["name"] == USER for each in project.read("sql", kind, "list", f"--instance={NAME}") or [])
 
 
 def _creation_step(project: Project, region: str, tier: str, network: Network | None) -> DeployStep:
@@ -182,13 +203,18 @@ def _await_instance(project: Project) -> Json:
             f"See why with: gcloud sql operations list --instance={NAME} --project={project.id}"
         )
 
-    passing = ("PENDING_CREATE", "MAINTENANCE")
-    return patiently(ready, lambda _: Delay(f"The instance is {state}", 30) if state in passing else None)
+    def delay_of(_error: object) -> Delay | None:
+        return Delay(f"The instance is {state}", 30) if state in ("PENDING_CREATE", "MAINTENANCE") else None
+
+    return with_retries(ready, delay_of)
 
 
-def _furnish(project: Project, secret: Secret) -> None:
-    """Ordered so that, wherever a run stops, a user and a secret that both exist agree on the password."""
-    on_instance, place = f"--instance={NAME}", _place(_await_instance(project))
+def _set_up_database(project: Project, secret: Secret) -> None:
+    """Create the database, its user and the secret with its URL, or whichever of them is missing.
+
+    The order matters: wherever a run stops, a user and a secret that both exist agree on the password.
+    """
+    on_instance, url_ending = f"--instance={NAME}", _url_ending(_await_instance(project))
     if not _has(project, "databases"):
         project.run("sql", "databases", "create", DATABASE, on_instance)
     has_user = _has(project, "users")
@@ -197,7 +223,7 @@ def _furnish(project: Project, secret: Secret) -> None:
     project.gcloud.conceal(password)
     if has_user and not stored:
         project.run("sql", "users", "set-password", USER, on_instance, flags={"--password": password})
-    if place not in stored:
-        secret.store(f"postgresql://{USER}:{quote(password, safe='')}{place}")
+    if url_ending not in stored:
+        secret.store(f"postgresql://{USER}:{quote(password, safe='')}{url_ending}")
     if not has_user:
         project.run("sql", "users", "create", USER, on_instance, flags={"--password": password})

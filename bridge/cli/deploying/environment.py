@@ -1,4 +1,4 @@
-"""Settings that come from somewhere other than this process, read by the bridge's own rules."""
+"""Parses settings that come from a service or an option, with the bridge's own rules."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from bridge.base.settings import Settings, load_settings
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.step import Problem
 
-# Notes that deploy leaves beside a service's settings, for its next run.
+# The variables in which deploy leaves notes for its next run, beside the service's settings.
 SOURCE = "DEPLOYED_SOURCE"
 SCHEMA = "DEPLOYED_SCHEMA"
 ROLE = "DEPLOYED_ROLE"
@@ -20,13 +20,14 @@ BUCKET_GIVEN = "DEPLOYED_BUCKET_GIVEN"
 
 SECRET_VERSION = re.compile(r"projects/([\w.:-]+)/secrets/(\w[\w-]*)/versions/(\w+)", re.ASCII)
 
-_STAND_INS = {
+# Valid values for the required settings, so that any other one can be parsed by itself.
+_PLACEHOLDERS = {
     "BRIDGE_APP": "projects/p/locations/us/apps/a",
     "BRIDGE_PROJECT_NUMBER": "1",
     "BRIDGE_URL": "https://example.com/",
     "BRIDGE_ALLOW": "example.com",
 }
-REQUIRED = tuple(_STAND_INS)
+REQUIRED = tuple(_PLACEHOLDERS)
 
 
 def is_true(text: str) -> bool:
@@ -34,10 +35,15 @@ def is_true(text: str) -> bool:
 
 
 def own_variables() -> dict[str, str]:
+    """Return the BRIDGE_* variables of this process."""
     return {name: value for name, value in os.environ.items() if name.upper().startswith("BRIDGE_")}
 
 
 def settings_from(variables: Mapping[str, str]) -> Settings:
+    """Parse the variables as the bridge would at its start. Raises SetupError.
+
+    The settings class reads only the environment, so the variables are put there for a moment.
+    """
     own = own_variables()
     try:
         _replace_variables(variables)
@@ -48,17 +54,17 @@ def settings_from(variables: Mapping[str, str]) -> Settings:
 
 @cache
 def read_as(setting: str, value: str, called: str) -> Settings:
-    """Reads one value. An error calls it by the name under which it was given."""
+    """Parse one setting's value. An error is a Problem that uses `called`, such as "--app", for its name."""
     if not bare(value):
         raise Problem(f"{called} is empty. Give it a value, or leave it out.")
     try:
-        return settings_from(_STAND_INS | {setting: value})
+        return settings_from(_PLACEHOLDERS | {setting: value})
     except SetupError as error:
         raise Problem("\n".join(error.problems).replace(setting, called)) from None
 
 
 def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
-    """None if the setting is wrong, so that --app can mend it."""
+    """Return the apps in BRIDGE_APP. An invalid setting has none, so that --app can replace it."""
     try:
         return read_as("BRIDGE_APP", variables.get("BRIDGE_APP", ""), "BRIDGE_APP").app
     except Problem:

@@ -12,13 +12,13 @@ from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.waiting import heartbeat
 
 # gcloud copies its flags and its output into a log file, and prints whole requests if so configured.
-_DISCREET = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true", "CLOUDSDK_CORE_LOG_HTTP": "false"}
+_NO_LOGGING = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true", "CLOUDSDK_CORE_LOG_HTTP": "false"}
 
 
 class GcloudFailed(Problem):
-    def __init__(self, arguments: tuple[str, ...], said: str) -> None:
-        super().__init__(f"gcloud {shlex.join(arguments)} failed:\n{said}")
-        self.output = said
+    def __init__(self, arguments: tuple[str, ...], output: str) -> None:
+        super().__init__(f"gcloud {shlex.join(arguments)} failed:\n{output}")
+        self.output = output
 
 
 class Gcloud:
@@ -33,11 +33,12 @@ class Gcloud:
         self._secrets: set[str] = set()
 
     def conceal(self, secret: str) -> None:
-        """Keeps a value out of errors, should gcloud quote it."""
+        """Keep a value out of error messages, in case gcloud quotes it."""
         if secret:
             self._secrets.add(secret)
 
     def json(self, *arguments: str, flags: Json | None = None, stdin: str = "") -> Any:
+        """Run a command and parse its output. `flags` go through standard input, so they may hold secrets."""
         if flags:
             arguments, stdin = (*arguments, "--flags-file=-"), json.dumps(flags, ensure_ascii=False)
         output = self.text(*arguments, "--format=json", stdin=stdin)
@@ -47,6 +48,7 @@ class Gcloud:
             raise GcloudFailed(arguments, "Its output is not JSON. Run: gcloud components update") from None
 
     def text(self, *arguments: str, stdin: str = "") -> str:
+        """Run a command and return its output. Raises GcloudFailed."""
         with heartbeat():
             result = subprocess.run(
                 [self._program, *arguments, "--quiet"],
@@ -54,12 +56,12 @@ class Gcloud:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                env={**os.environ, **_DISCREET},
+                env={**os.environ, **_NO_LOGGING},
                 check=False,
             )
         if result.returncode:
-            said = result.stderr
+            output = result.stderr
             for secret in sorted(self._secrets, key=len, reverse=True):
-                said = said.replace(secret, "***")
-            raise GcloudFailed(arguments, "\n".join(said.strip().splitlines()[-40:]))
+                output = output.replace(secret, "***")
+            raise GcloudFailed(arguments, "\n".join(output.strip().splitlines()[-40:]))
         return result.stdout.strip()

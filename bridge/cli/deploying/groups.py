@@ -1,4 +1,4 @@
-"""Google Groups in the lists of people: whether the bridge can read them, and any listed as a person."""
+"""Checks that the bridge can read each listed Google Group, and that no group is listed as a person."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -6,14 +6,16 @@ from functools import partial
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
+from bridge.cli.deploying.access import is_person
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import DeployStep, Problem
-from bridge.cli.deploying.waiting import NEW_RIGHTS, api_is_off, once_enabled, patiently
+from bridge.cli.deploying.waiting import NEW_RIGHTS, api_is_off, once_enabled, with_retries
 from bridge.identity.directory import API
 
 
 def how_to_open(group: str, account: str) -> str:
+    """Return the advice for a group that the account may not read."""
     return (
         f"check the address. Then have an owner of {group} add {account} to it, and let its members see each "
         "other; or have a Workspace administrator give that account the role Groups Reader"
@@ -21,12 +23,12 @@ def how_to_open(group: str, account: str) -> str:
 
 
 def read_group(bridge: Transport, group: str, person: str) -> None:
-    """Asks whether the person is in it, as the bridge would. Raises GoogleError if it gets no answer."""
+    """Ask whether the person is in the group, as the bridge would. Raises GoogleError if it may not ask."""
     memberships = f"{_get(bridge, 'groups:lookup', {'groupKey.id': group})['name']}/memberships"
     try:
         _get(bridge, f"{memberships}:lookup", {"memberKey.id": person})
     except GoogleError as error:
-        if error.code == 403:  # which may be how Google says "no member"
+        if error.code == 403:  # this may be how Google says "not a member", so ask another way
             _get(
                 bridge, f"{memberships}:checkTransitiveMembership", {"query": f"member_key_id == '{person}'"}
             )
@@ -34,8 +36,13 @@ def read_group(bridge: Transport, group: str, person: str) -> None:
             raise
 
 
+def someone_to_ask_about(project: Project) -> str:
+    """Return an email for a test lookup. In a pipeline the operator may have none."""
+    return project.operator if is_person(project.operator) else project.account()
+
+
 def groups_among(caller: Transport, emails: Iterable[str], quota_project: str = "") -> list[str]:
-    """As far as the caller can see. Raises GoogleError if the API is off."""
+    """Return the emails that the caller can see are groups. Raises GoogleError if the API is off."""
     found = []
     for email in sorted(emails):
         try:
@@ -47,7 +54,7 @@ def groups_among(caller: Transport, emails: Iterable[str], quota_project: str = 
     return found
 
 
-def mistaken(group: str) -> str:
+def listed_as_a_person(group: str) -> str:
     return f"{group} is a group, so as a plain address it lets none of its members in."
 
 
@@ -56,24 +63,28 @@ def note_mistaken_groups(project: Project, callers: Callers, emails: Iterable[st
         return  # the plan is made again once it is enabled
     try:
         for group in once_enabled(partial(groups_among, callers.operator, emails, project.number)):
-            project.survey.note(f"{mistaken(group)} Write it as group:{group}")
+            project.preflight.note(f"{listed_as_a_person(group)} Write it as group:{group}")
     except GoogleError as error:
-        project.survey.note(f"Not checked: whether a listed address is a group. Google answered {error}")
+        project.preflight.note(f"Not checked: whether a listed address is a group. Google answered {error}")
 
 
 def group_step(project: Project, callers: Callers, group: str, *, is_new: bool) -> DeployStep:
-    """One that is listed already stops nothing, so that an outage can't delay a removal from a list."""
+    """Return the step that checks one group.
+
+    Only a new group stops the deploy if it can't be read. Otherwise an outage could delay removing someone
+    from a list.
+    """
     account = project.account()
 
     def check() -> None:
         try:
-            bridge = patiently(
+            bridge = with_retries(
                 partial(callers.as_account, account), lambda _: NEW_RIGHTS if project.has_new_rights else None
             )
-            once_enabled(partial(read_group, bridge, group, project.operator))
+            once_enabled(partial(read_group, bridge, group, someone_to_ask_about(project)))
         except GoogleError as error:
             fix = "try again" if error.passing else how_to_open(group, account)
-            text = f"The bridge can't read {group}, so it refuses its members: {error}\nTo mend that, {fix}."
+            text = f"The bridge can't read {group}, so it refuses its members: {error}\nTo fix that, {fix}."
             if is_new:
                 raise Problem(text) from None
             print(text)

@@ -1,4 +1,4 @@
-"""The VPC network over which the service reaches a database that has no public address."""
+"""Checks the VPC network over which the service reaches a database that has no public address."""
 
 import re
 
@@ -15,7 +15,10 @@ _PEERING = "servicenetworking-googleapis-com"
 
 
 def read_network(project: Project, region: str, network: str, subnet: str) -> Network:
-    """From names, resource names or URLs. A Shared VPC's host project may be given with either."""
+    """Read --network and --subnet, each a name, a resource name or a URL.
+
+    Either of them may name the host project of a Shared VPC.
+    """
     named, sub = _NETWORK.fullmatch(network), _SUBNET.fullmatch(subnet)
     if not named or not sub:
         raise Problem(
@@ -30,41 +33,45 @@ def read_network(project: Project, region: str, network: str, subnet: str) -> Ne
 
 
 def check_subnet(project: Project, network: Network) -> None:
+    """Record an obstacle unless Cloud Run can use the subnet."""
     _, host, _, region, _, name = network.subnet.split("/")
     try:
         subnet = project.run(
             "compute", "networks", "subnets", "describe", name, f"--region={region}", within=host
         )
     except GcloudFailed as failure:
-        project.survey.block(
+        project.preflight.block(
             f"{failure}\nCheck --subnet. A network administrator of {host} can show it to you."
         )
         return
     if not subnet["network"].endswith(network.name) or int(subnet["ipCidrRange"].partition("/")[2]) > 26:
-        project.survey.block(
+        project.preflight.block(
             f"Cloud Run needs a subnet of {network.name} that is /26 or larger, and {name} is not. "
             f"Pass another --subnet. A network administrator of {host} can make one."
         )
     if host != project.id:
         agent = f"service-{project.number}@serverless-robot-prod.iam.gserviceaccount.com"
-        project.survey.note(
+        project.preflight.note(
             f"Not checked: on a Shared VPC, {agent} needs roles/compute.networkUser in {host}."
         )
 
 
 def check_peering(project: Project, network: Network) -> None:
-    """It takes a range of the organisation's addresses for good, so that is not ours to choose."""
+    """Record an obstacle unless the network has private services access.
+
+    deploy doesn't set that up itself, because it permanently takes a range of the organisation's addresses.
+    """
     _, host, _, _, name = network.name.split("/")
     try:
         peerings = project.run("compute", "networks", "describe", name, within=host).get("peerings", [])
     except GcloudFailed:
-        project.survey.note(
+        project.preflight.note(
             f"Not checked: whether {name} has the private services access that Cloud SQL needs."
         )
         return
     if not any(each["name"] == _PEERING for each in peerings):
         where = f"--network={name} --project={host}"
-        project.survey.block(
+        project.preflight.block(
             f"Cloud SQL needs private services access in {name}. A network administrator of {host} can run:\n"
             f"gcloud services enable servicenetworking.googleapis.com --project={host}\n"
             f"gcloud compute addresses create google-services --global --purpose=VPC_PEERING "

@@ -1,14 +1,16 @@
-"""What would stop a deploy half-way: an old gcloud, no billing, or a permission that the operator lacks."""
+"""Finds what would stop a deploy half-way, such as an old gcloud, no billing or a missing permission."""
 
 from bridge.base.errors import GoogleError
 from bridge.cli.deploying.access import member
 from bridge.cli.deploying.callers import Callers, permitted
+from bridge.cli.deploying.cloud_run import CloudRun
 from bridge.cli.deploying.gcloud import GcloudFailed
 from bridge.cli.deploying.project import Project
+from bridge.cli.deploying.step import Problem
 
 OLDEST_GCLOUD = 511  # the first with run deploy --build-service-account
 
-# A role that has the permission, by how the permission's name starts.
+# The role to suggest for a permission, by how the permission's name starts. The first match counts.
 _ROLES = {
     "appengine.applications": "appengine.appCreator",
     "appengine": "appengine.appAdmin",
@@ -29,10 +31,33 @@ _ROLES = {
 }
 
 
+def refuse_if_terraform_manages(project: Project) -> None:
+    """Stop if Terraform manages a bridge in this project, whichever service or platform was asked for.
+
+    A second bridge would share the first one's account, queue and database, and take its roles back.
+    """
+    if CloudRun.api not in project.apis:
+        return
+    try:
+        listed = project.run("run", "services", "list") or []
+    except GcloudFailed:
+        project.preflight.note(
+            "Not checked: whether Terraform manages a bridge on Cloud Run in this project."
+        )
+        return
+    for service in map(CloudRun(project).parse, listed):
+        if service.is_bridge and service.managed_by_terraform:
+            raise Problem(
+                f"Terraform manages the Cloud Run service {service.name} in {project.id}, so deploy changes "
+                "nothing here. Make the change in Terraform and apply it. To register its Chat app, run: "
+                f"chat-bridge register --project {project.id}"
+            )
+
+
 def check_gcloud(project: Project) -> None:
     version = str(project.gcloud.json("version").get("Google Cloud SDK", ""))
     if (major := version.partition(".")[0]).isdecimal() and int(major) < OLDEST_GCLOUD:
-        project.survey.block(
+        project.preflight.block(
             f"gcloud is version {version}, and deploy needs {OLDEST_GCLOUD} or later. You can run "
             "gcloud components update, upgrade its package, or use Cloud Shell."
         )
@@ -42,29 +67,30 @@ def check_billing(project: Project) -> None:
     try:
         billed = project.run("billing", "projects", "describe", project.id).get("billingEnabled")
     except GcloudFailed:
-        project.survey.note(f"Not checked: whether {project.id} has billing, which gcloud couldn't read.")
+        project.preflight.note(f"Not checked: whether {project.id} has billing, which gcloud couldn't read.")
         return
     if not billed:
-        project.survey.block(
+        project.preflight.block(
             f"{project.id} has no open billing account. Someone with roles/billing.user on one can link it: "
             f"gcloud billing projects link {project.id} --billing-account=ACCOUNT_ID"
         )
 
 
 def check_permissions(project: Project, callers: Callers) -> None:
-    for owner, needs in project.survey.needs.items():
+    """Record an obstacle for each role that the operator needs for the plan's steps, and lacks."""
+    for owner, needs in project.preflight.needs.items():
         try:
-            lacking = needs.keys() - permitted(callers.operator, owner, needs)
+            missing = needs.keys() - permitted(callers.operator, owner, needs)
         except GoogleError as error:
-            project.survey.note(f"Not checked: your permissions on {owner}. Google answered {error}")
+            project.preflight.note(f"Not checked: your permissions on {owner}. Google answered {error}")
             continue
-        for role in sorted(set(map(_role_with, lacking))):
-            permissions = sorted(each for each in lacking if _role_with(each) == role)
-            ways_round = "".join(dict.fromkeys(f"\n{needs[each]}" for each in permissions if needs[each]))
-            project.survey.block(
+        for role in sorted(set(map(_role_with, missing))):
+            permissions = sorted(each for each in missing if _role_with(each) == role)
+            alternatives = "".join(dict.fromkeys(f"\n{needs[each]}" for each in permissions if needs[each]))
+            project.preflight.block(
                 f"You lack {', '.join(permissions)} on {owner}. An Owner of that project can run: "
                 f"gcloud projects add-iam-policy-binding {owner} --member={member(project.operator)} "
-                f"--role={role}{ways_round}"
+                f"--role={role}{alternatives}"
             )
 
 

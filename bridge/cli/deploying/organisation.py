@@ -1,4 +1,4 @@
-"""The organisation's policies, as they apply to one project."""
+"""Reads the organisation's policies, as they apply to a project."""
 
 import re
 from typing import TYPE_CHECKING
@@ -11,34 +11,41 @@ if TYPE_CHECKING:
 
 LOCATIONS = "gcp.resourceLocations"
 REGION = "[a-z]+-[a-z]+[0-9]+"
-# A list of allowed services is silent on those that the policy doesn't cover, so we ask only about these.
+# Policies on services cover only those that hold data. Any other is allowed although no list names it.
 _HOLD_DATA = {"artifactregistry", "run", "secretmanager", "sqladmin", "storage"}
 
 
 class Organisation:
-    """Policies bind only what is made from now on, so each is read when something new depends on it."""
+    """Policies restrict only new resources, so each is read when something new depends on it.
+
+    In each method, `within` is the project to ask about, if that isn't the Chat app's.
+    """
 
     def __init__(self, project: "Project") -> None:
         self._project = project
         self._rules: dict[tuple[str, str], Json] = {}
 
     def enforced(self, *constraints: str) -> str:
-        """The first of them that is."""
+        """Return the first of the boolean constraints that is enforced, or ""."""
         return next((each for each in constraints if self._rule(each).get("enforced")), "")
 
     def limits(self, constraint: str, within: str = "") -> bool:
+        """Return whether a list constraint rules out any value."""
         rule = self._rule(constraint, within)
         return bool(rule.get("allowedValues") or rule.get("deniedValues") or rule.get("allValues") == "DENY")
 
     def refuses(self, constraint: str, value: str, within: str = "") -> bool:
-        """Only if that is certain. A group of values that Google has not spelt out may hold anything."""
+        """Return whether a list constraint certainly rules out the value.
+
+        A group of values that Google hasn't spelt out, such as in:us-locations, may hold anything.
+        """
         rule = self._rule(constraint, within)
         allowed, denied = _values(rule, "allowedValues"), _values(rule, "deniedValues")
         unlisted = allowed and value not in allowed and not any(each.startswith("in:") for each in allowed)
         return bool(rule.get("allValues") == "DENY" or value in denied or unlisted)
 
     def locations(self, within: str = "") -> list[str]:
-        """Those that a policy allows by name."""
+        """Return the locations that the policy allows by name."""
         allowed = _values(self._rule(LOCATIONS, within), "allowedValues")
         return sorted(each for each in allowed if not self.refuses(LOCATIONS, each, within))
 
@@ -46,6 +53,7 @@ class Organisation:
         return [each for each in self.locations(within) if re.fullmatch(REGION, each)]
 
     def check_services(self, apis: set[str]) -> None:
+        """Record an obstacle for each of these APIs that may not be used, or only with customer keys."""
         for service in sorted(f"{api}.googleapis.com" for api in apis & _HOLD_DATA):
             if self.refuses("gcp.restrictServiceUsage", service):
                 self.block("gcp.restrictServiceUsage", f"using {service}")
@@ -54,11 +62,12 @@ class Organisation:
                     "gcp.restrictNonCmekServices", f"using {service} with Google's keys, as deploy does"
                 )
 
-    def block(self, constraint: str, what: str, way_round: str = "", within: str = "") -> None:
-        an = f"{way_round} Or an" if way_round else "An"
-        self._project.survey.block(
-            f"The organisation policy {constraint} forbids {what}. {an}"
-            f" Organization Policy Administrator can exempt the project {within or self._project.id}."
+    def block(self, constraint: str, what: str, alternative: str = "", within: str = "") -> None:
+        """Record that the constraint forbids `what`, and say what can be done about it."""
+        start = f"{alternative} Or an" if alternative else "An"
+        self._project.preflight.block(
+            f"The organisation policy {constraint} forbids {what}. {start} Organization Policy Administrator "
+            f"can exempt the project {within or self._project.id}."
         )
 
     def _rule(self, constraint: str, within: str = "") -> Json:
@@ -69,7 +78,7 @@ class Organisation:
             except GcloudFailed:
                 self._rules[key] = {}
                 note = f"Not checked: some of the organisation's policies for {key[1]}, which can't be read."
-                self._project.survey.note(note)
+                self._project.preflight.note(note)
         return self._rules[key]
 
     def _read(self, constraint: str, owner: str) -> Json:
@@ -78,12 +87,12 @@ class Organisation:
             policy = self._project.run("resource-manager", *describe, within=owner) or {}
             return dict(policy.get("booleanPolicy") or policy.get("listPolicy") or {})
         if "orgpolicy" not in self._project.apis:
-            return {}  # the plan is made again once it is
+            return {}  # the plan is made again once that API is enabled
         rules = (self._project.run(*describe, within=owner) or {}).get("spec", {}).get("rules", [])
         return {"enforced": any(rule.get("enforce") for rule in rules)}
 
 
 def _values(rule: Json, key: str) -> set[str]:
-    """A region's own group holds that region."""
+    """Return a rule's allowed or denied values. A single region's group counts as that region."""
     typed = (value.lower().removeprefix("is:") for value in rule.get(key, []))
     return {re.sub(f"^in:({REGION})-locations$", r"\1", value) for value in typed}

@@ -4,14 +4,13 @@ import argparse
 from contextlib import nullcontext
 from functools import partial
 
-from bridge.base.audience import Audience
 from bridge.base.values import Json
 from bridge.cli.deploying.access import Policy, account_steps
 from bridge.cli.deploying.alerts import Alerts
-from bridge.cli.deploying.audiences import deployed_list
+from bridge.cli.deploying.audiences import addresses_in, deployed_list, visibility_list
 from bridge.cli.deploying.bucket import bucket_steps
 from bridge.cli.deploying.callers import Callers
-from bridge.cli.deploying.chat_app import ChatApp, Registration
+from bridge.cli.deploying.chat_app import REQUIRED_APIS, ChatApp, Registration
 from bridge.cli.deploying.choices import choose
 from bridge.cli.deploying.database import backup_step, database_plan
 from bridge.cli.deploying.environment import IMAGE, ROLE, SCHEMA, SOURCE, apps_in
@@ -21,7 +20,7 @@ from bridge.cli.deploying.queue import queue_steps
 from bridge.cli.deploying.rights import OTHER_CHOICES, rights_plan
 from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.secret import Ask
-from bridge.cli.deploying.service import Platform, Service, Shape
+from bridge.cli.deploying.service import Hosting, Platform, Service
 from bridge.cli.deploying.sign_in import sign_in_secrets
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, try_assistant
@@ -42,7 +41,11 @@ _ALREADY_LIVE = (
 
 
 class Plan:
-    """Making one only reads. Some values, like a secret's version, are known only as its steps are taken."""
+    """The APIs to enable and the steps to take. Making a plan only reads.
+
+    Some values, such as a secret's version, are known only once an earlier step has been taken. That is why
+    `url`, `wanted` and `chat_config` are worked out anew on each use.
+    """
 
     def __init__(
         self, given: argparse.Namespace, project: Project, platform: Platform, callers: Callers, ask: Ask
@@ -56,13 +59,14 @@ class Plan:
         self.earlier_approvers = deployed_list(self._before, "BRIDGE_APPROVERS")
         self.earlier_signs_in = self._before.get("BRIDGE_IDENTITY", "").lower() == "user"
         self.apis = self._missing_apis()
-        chat = ChatApp(callers.operator, project.number) if {"chat", "gsuiteaddons"} <= project.apis else None
+        chat = ChatApp(callers.operator, project.number) if project.apis >= REQUIRED_APIS else None
         self.registration = Registration(chat, self.url, replace=given.replace_chat_app)
         url, earlier_url = given.database_url, self._before.get("BRIDGE_DATABASE_URL", "")
         if url == "":
             url = ask("the database's URL", "BRIDGE_DATABASE_URL")
-        place = choices.region, choices.max_instances, choices.network
-        self.database = database_plan(project, *place, url, earlier_url)
+        self.database = database_plan(
+            project, choices.region, choices.max_instances, choices.network, url, earlier_url
+        )
         self._secrets = {"BRIDGE_DATABASE_URL": self.database.secret}
         self._secret_steps = list(self.database.steps)
         if choices.signs_in:
@@ -71,7 +75,7 @@ class Plan:
             self._secrets |= secrets
             self._secret_steps += steps
         self._source = source_digest()
-        self.narrows = False  # it takes customers' conversations away from a bridge that had them
+        self.removes_conversations = False  # from a bridge that could read them until now
         self.steps = self._list_steps()
 
     @property
@@ -79,11 +83,10 @@ class Plan:
         return self._before.get("BRIDGE_URL") or self.platform.url(self.choices.service, self.choices.region)
 
     def chat_config(self) -> Json:
+        """Return the Chat app's configuration, whose visibility list follows who may ask."""
         choices, operator = self.choices, self.project.operator
-        listed = _addresses(choices.allow, choices.approvers) | (
-            {operator} if operator in choices.allow else set()
-        )
-        earlier = _addresses(self.earlier_allow, self.earlier_approvers) | {operator}
+        listed = visibility_list(choices.allow, choices.approvers, operator)
+        earlier = addresses_in(self.earlier_allow, self.earlier_approvers) | {operator}
         shut_out = {email for email in earlier if email not in choices.allow}
         return self.registration.wanted(self.url, self._given.name, listed, shut_out)
 
@@ -93,6 +96,7 @@ class Plan:
         self._callers.await_health(url or self.url, delay, f"See why with: {logs}")
 
     def wanted(self) -> Service:
+        """Return the service as it should be."""
         ours = {
             **self._chosen,
             "BRIDGE_URL": self.url,
@@ -102,25 +106,29 @@ class Plan:
         }
         # Any other variable stays as deployed.
         variables = {k: v for k, v in (self._before | ours).items() if v or k not in ours}
-        mounted = self._deployed.shape.sql_instances if self._deployed else frozenset()
+        mounted = self._deployed.hosting.sql_instances if self._deployed else frozenset()
         if self.platform.mounts_sql and self.database.by_socket:
             mounted |= {self.database.sql_instance}
         choices = self.choices
-        shape = Shape(
+        hosting = Hosting(
             self.project.account(), choices.always_on, choices.max_instances, mounted, choices.network
         )
-        return Service(choices.service, choices.region, variables, shape)
+        return Service(choices.service, choices.region, variables, hosting)
 
     def _missing_apis(self) -> list[str]:
         project, choices = self.project, self.choices
         needed = {*_APIS, self.platform.api}
-        needed |= set() if choices.always_on else {"cloudtasks"}
-        needed |= set() if choices.image else {"artifactregistry", "cloudbuild"}
+        if not choices.always_on:
+            needed.add("cloudtasks")
+        if not choices.image:
+            needed |= {"artifactregistry", "cloudbuild"}
         if not self._before:
             project.organisation.check_services(needed)
             needed.add("orgpolicy")
-        needed |= {"logging", "monitoring"} if choices.alerts else set()
-        needed |= {"servicenetworking"} if self._given.network else set()
+        if choices.alerts:
+            needed |= {"logging", "monitoring"}
+        if self._given.network:
+            needed.add("servicenetworking")
         if missing := sorted(needed - project.apis):
             project.need("serviceusage.services.enable")
         return [f"{api}.googleapis.com" for api in missing]
@@ -134,16 +142,17 @@ class Plan:
         owners = dict.fromkeys(map(project.owner_of, (*choices.apps, *apps_in(self._before))))
         rights = {owner: rights_plan(project, operator, owner, choices) for owner in owners}
         steps += [step for each in rights.values() for step in each.grants]
-        proven = apps_in(self._before) if ROLE in self._before else ()
-        steps += self._trial_steps([app for app in choices.apps if app not in proven])
+        tested = apps_in(self._before) if ROLE in self._before else ()
+        steps += self._trial_steps([app for app in choices.apps if app not in tested])
         steps += self._group_steps()
-        # Nothing up to here costs money.
 
+        # Nothing above costs money, so a failed test turn leaves nothing to pay for.
         builds = self._builds()
         steps += self.platform.prepare(choices.region, is_new=not self._before, builds=builds)
-        steps += [] if choices.always_on else queue_steps(project, choices, account_policy)
+        if not choices.always_on:
+            steps += queue_steps(project, choices, account_policy)
         earlier_bucket = self._before.get("BRIDGE_BUCKET", "")
-        bucket, surplus = bucket_steps(project, choices, apps_in(self._before), earlier_bucket)
+        bucket, revocations = bucket_steps(project, choices, apps_in(self._before), earlier_bucket)
         steps += bucket + self._secret_steps
         for secret in self._secrets.values():
             steps += secret.access_steps()
@@ -151,24 +160,32 @@ class Plan:
             policy = Policy.of_project(project, self.database.sql_instance.rsplit(":", 2)[0])
             steps += policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_database_project"])
 
-        # The release forgets the earlier apps and people, so what depends on knowing them goes first.
+        # The release overwrites the only record of the earlier apps and people. So whatever depends on that
+        # record comes first: taking back roles in a project that is left, and editing the visibility list.
         in_use = set(map(project.owner_of, choices.apps))
         for owner, each in rights.items():
-            (surplus if owner in in_use else steps).extend(each.revocations)
+            if owner in in_use:
+                revocations += each.revocations
+            else:
+                steps += each.revocations
         chat = self.registration.steps(self.chat_config)
-        chat_first = bool(self._before) and not self.registration.replaces
-        steps += (chat if chat_first else []) + self._release_steps(builds=builds)
-        if steps or surplus or chat:
+        if self._before and not self.registration.replaces:
+            steps += chat
+            chat = []  # otherwise it is registered last, once the service answers
+        steps += self._release_steps(builds=builds)
+        if steps or revocations or chat:
             steps.append(DeployStep("Check that the service answers", self.check_health))
-        steps += surplus + ([] if chat_first else chat)
+        steps += revocations + chat
+
         # A turn proves nothing about the narrower role while the wider one is still held.
         if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].removes_conversations]:
-            self.narrows = True
+            self.removes_conversations = True
             steps.append(DeployStep("Wait two minutes, for Google to drop the wider role", let_rights_settle))
         steps += self._trial_steps(narrowed, _ALREADY_LIVE)
         return steps + Alerts(project, operator, self.platform, choices, lambda: self.url).steps()
 
     def _group_steps(self) -> list[DeployStep]:
+        """Return a check of each listed group, if the service is about to change."""
         allow, approvers = self.choices.allow, self.choices.approvers
         note_mistaken_groups(self.project, self._callers, {*allow.emails, *approvers.emails})
         known = {*self.earlier_allow.groups, *self.earlier_approvers.groups}
@@ -179,16 +196,19 @@ class Plan:
         ]
 
     def _trial_steps(self, apps: list[str], why: str = _NOT_ENOUGH) -> list[DeployStep]:
+        if self.choices.signs_in:
+            return []
         advice = SIGN_IN_INSTEAD if self.choices.conversations else f"{why} {OTHER_CHOICES}"
         return [
             DeployStep(
-                f"Run one harmless turn on {app} as the service account",
+                f"Run a test turn that reads {app}, as the service account",
                 partial(try_assistant, self.project, self._callers, app, advice),
             )
-            for app in ([] if self.choices.signs_in else apps)
+            for app in apps
         ]
 
     def _builds(self) -> bool:
+        """Return whether the release needs a new image."""
         deployed = self._deployed
         if self.choices.image or self.wanted() == deployed:
             return False
@@ -198,7 +218,7 @@ class Plan:
 
     def _release_steps(self, *, builds: bool) -> list[DeployStep]:
         wanted, deployed, image = self.wanted(), self._deployed, self.choices.image
-        # A tag that is given again may have moved.
+        # An image that is given again by its tag is deployed again, since the tag may have moved.
         if wanted == deployed and not (self._given.image and image and "@" not in image):
             return []
 
@@ -214,15 +234,17 @@ class Plan:
         if self._before:
             names = sorted(wanted.variables.keys() | self._before.keys())
             changed = [name for name in names if wanted.variables.get(name) != self._before.get(name)]
-            text += f", changing {', '.join(changed)}" if changed else ""
+            if changed:
+                text += f", changing {', '.join(changed)}"
         elif deployed:
             text += ", overwriting what runs there now"
         return [*self._backup_steps(), DeployStep(text, release)]
 
     def _backup_steps(self) -> list[DeployStep]:
+        """Return the backup that must come before a migration of the database."""
         # With no service to say otherwise, a database that is already there may hold an older schema.
-        unused = bool(self.database.steps) and self.database.dollars is not None and not self._before
-        if self._before.get(SCHEMA, "") >= REVISION or unused or self._given.backed_up:
+        is_new_database = bool(self.database.steps) and self.database.dollars is not None and not self._before
+        if self._before.get(SCHEMA, "") >= REVISION or is_new_database or self._given.backed_up:
             return []
         if self.database.sql_instance:
             return [backup_step(self.project, self.database.sql_instance, REVISION)]
@@ -230,10 +252,5 @@ class Plan:
             return []
         raise Problem(
             "This version migrates the database, and deploy can back up only Cloud SQL. "
-            "Back it up yourself, with pg_dump for one, and then pass --backed-up."
+            "Back it up yourself, for example with pg_dump, and then pass --backed-up."
         )
-
-
-def _addresses(*lists: Audience) -> set[str]:
-    """What Chat's visibility list can take of them."""
-    return {email for people in lists for email in people.emails + people.groups}

@@ -1,4 +1,4 @@
-"""The Cloud project that holds the Chat app, and the person who works on it."""
+"""The Cloud project that holds the Chat app, and the gcloud commands that are run in it."""
 
 import re
 from typing import Any
@@ -7,38 +7,50 @@ from bridge.base.errors import GoogleError
 from bridge.base.values import Json
 from bridge.cli.deploying.gcloud import Gcloud, GcloudFailed
 from bridge.cli.deploying.organisation import Organisation
-from bridge.cli.deploying.step import Problem, Survey
-from bridge.cli.deploying.waiting import NEW_API, NEW_RIGHTS, Delay, api_is_off, patiently
+from bridge.cli.deploying.step import Preflight, Problem
+from bridge.cli.deploying.waiting import NEW_API, NEW_RIGHTS, Delay, api_is_off, with_retries
 
-NAME = "chat-bridge"  # of each resource. A project has one Chat app, so one set is enough.
+NAME = "chat-bridge"  # of each resource. A project has only one Chat app, so it needs only one set.
+FEDERATED = "principal://"  # how the name of an identity from Workload Identity Federation starts
 
 _DENIED = re.compile(
     r"PERMISSION_DENIED|\b403\b|does not have (permission|\S+ access)|[Pp]ermission.* denied"
 )
-# What else a new account or role looks like to a part of Google that hasn't heard of it.
+# The other errors from a part of Google that hasn't heard of a new account or role yet.
 _UNKNOWN = re.compile(r"does not exist|NOT_FOUND|concurrent policy changes|failed to start")
 _BUSY = Delay("Cloud SQL is busy with another operation", 30)
 
 
 class Project:
+    """The Chat app's project, as gcloud's account sees it.
+
+    The CX Agent Studio apps may be in other projects. A method's `within` names such a project.
+    """
+
     def __init__(self, given: str | None) -> None:
         self.gcloud = Gcloud()
-        self.has_new_rights = False  # this run has granted some
+        self.has_new_rights = False  # whether this run has granted a role
         config = self.gcloud.json("config", "list")
         core = config.get("core", {})
         acting_as = config.get("auth", {}).get("impersonate_service_account", "").split(",")[-1]
-        self.operator: str = (acting_as or core.get("account", "")).lower()
-        if not self.operator:
-            raise Problem("gcloud has no account. Run: gcloud auth login")
+        account: str = acting_as or core.get("account", "")
+        if not account:
+            raise Problem(
+                "gcloud has no account. Run: gcloud auth login. "
+                "In a pipeline, run: gcloud auth login --cred-file=FILE"
+            )
+        # Who runs this command. An email ignores case, but a federated identity doesn't.
+        self.operator = account if account.startswith(FEDERATED) else account.lower()
         if not (name := given or core.get("project")):
             raise Problem("No project is chosen. Pass --project, with the project for the Chat app.")
         self._described: dict[str, Json] = {}
         self.id = self.id_of(name)
         self.number = str(self._described[name]["projectNumber"])
         self.apis: set[str] = set()
-        self.look_afresh()
+        self.refresh()
 
     def id_of(self, id_or_number: str) -> str:
+        """Return the id of any project, given its id or its number."""
         if not re.fullmatch(r"[a-z0-9][a-z0-9.:-]*", id_or_number):
             raise Problem(f"{id_or_number!r} is not a project's id. List them with: gcloud projects list")
         if id_or_number not in self._described:
@@ -46,56 +58,72 @@ class Project:
         return str(self._described[id_or_number]["projectId"])
 
     def owner_of(self, app: str) -> str:
+        """Return the id of the project that holds the app."""
         return self.id_of(app.split("/")[1])
 
     def by_id(self, app: str) -> str:
-        """The app's name, with its project's id even if it was given by number."""
+        """Return the app's name with its project's id, even if it was given with the project's number."""
         return f"projects/{self.owner_of(app)}/{app.split('/', 2)[2]}"
 
-    def look_afresh(self) -> None:
-        self.survey, self.organisation = Survey(), Organisation(self)
-        enabled = self.look("services", "list", "--enabled") or []
+    def refresh(self) -> None:
+        """Read which APIs are enabled, and forget what an earlier plan found."""
+        self.preflight, self.organisation = Preflight(), Organisation(self)
+        enabled = self.read("services", "list", "--enabled") or []
         self.apis = {api["config"]["name"].removesuffix(".googleapis.com") for api in enabled}
 
     def account(self, name: str = NAME) -> str:
+        """Return the email of a service account in this project. By default it is the bridge's."""
         domain, _, project = self.id.rpartition(":")
         return f"{name}@{project}{'.' + domain if domain else ''}.iam.gserviceaccount.com"
 
     def need(self, *permissions: str, within: str = "", otherwise: str = "") -> None:
-        """Notes what a planned step takes of the operator, and how they could do without it."""
-        self.survey.needs.setdefault(within or self.id, {}).update(dict.fromkeys(permissions, otherwise))
+        """Record permissions that the operator needs for a planned step, and any way to do without them."""
+        self.preflight.needs.setdefault(within or self.id, {}).update(dict.fromkeys(permissions, otherwise))
 
     def run(
-        self, *arguments: str, within: str = "", flags: Json | None = None, stdin: str = "", new: bool = False
+        self,
+        *arguments: str,
+        within: str = "",
+        flags: Json | None = None,
+        stdin: str = "",
+        wait_for_iam: bool = False,
     ) -> Any:
-        """`new` says that the command may rest on an account or a role that was only just made."""
+        """Run a gcloud command, and retry it while Google is catching up with a recent change.
+
+        `wait_for_iam` says that the command may depend on an account or a role that was only just made.
+        """
         owner = within or self.id
 
         def delay_of(error: Problem | GoogleError) -> Delay | None:
-            said = " ".join(error.output.split()) if isinstance(error, GcloudFailed) else ""
+            output = " ".join(error.output.split()) if isinstance(error, GcloudFailed) else ""
             if api_is_off(error):
-                enabled = owner == self.id and any(f"{api}.googleapis.com" in said for api in self.apis)
+                enabled = owner == self.id and any(f"{api}.googleapis.com" in output for api in self.apis)
                 return NEW_API if enabled else None
-            if arguments[0] == "sql" and "another operation was already in progress" in said:
+            if arguments[0] == "sql" and "another operation was already in progress" in output:
                 return _BUSY
-            return NEW_RIGHTS if new and (_DENIED.search(said) or _UNKNOWN.search(said)) else None
+            return (
+                NEW_RIGHTS if wait_for_iam and (_DENIED.search(output) or _UNKNOWN.search(output)) else None
+            )
 
         command = (*arguments, f"--project={owner}")
-        return patiently(lambda: self.gcloud.json(*command, flags=flags, stdin=stdin), delay_of)
+        return with_retries(lambda: self.gcloud.json(*command, flags=flags, stdin=stdin), delay_of)
 
-    def look(self, *arguments: str, within: str = "") -> Any:
-        """A read for the plan. If it is denied, the plan goes on without it to find other obstacles."""
+    def read(self, *arguments: str, within: str = "") -> Any:
+        """Run a command that only reads.
+
+        If it is denied, this records an obstacle and returns None, so that the plan can find the others too.
+        """
         try:
             return self.run(*arguments, within=within)
         except GcloudFailed as failure:
             if api_is_off(failure) or not _DENIED.search(failure.output):
                 raise
-            self.survey.block(
+            self.preflight.block(
                 f"You may not read all that this must see in {within or self.id}. An Owner of that "
                 "project can give you roles/viewer and roles/iam.securityReviewer."
             )
             return None
 
     def listing(self, api: str, *arguments: str) -> list[Json]:
-        """Empty while the API is off, although things may exist. So look again after enabling it."""
-        return list(self.look(*arguments) or []) if api in self.apis else []
+        """Run a list command. The list is empty while the API is off, even if such resources exist."""
+        return list(self.read(*arguments) or []) if api in self.apis else []

@@ -1,4 +1,4 @@
-"""The Cloud Tasks queue that wakes workers."""
+"""Plans the Cloud Tasks queue that starts the bridge's background work."""
 
 from functools import partial
 
@@ -36,7 +36,8 @@ def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> l
     return [
         *steps,
         *policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_queue"]),
-        # Tasks carry the account's own token. Both their creator and their sender must be allowed that.
+        # Each task carries a token of the bridge's account. Both the bridge, which creates the task, and
+        # Cloud Tasks' agent, which sends it, must be allowed to act as that account.
         *account_policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_own_account"]),
         *account_policy.grant(agent, *PREDEFINED_ROLES["tasks_agent_on_bridge_account"]),
     ]

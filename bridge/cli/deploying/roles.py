@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bridge.base.values import Json
-from bridge.cli.deploying.data import read_data
+from bridge.cli.deploying.data import fill_in, read_data
 
 
 @dataclass(frozen=True)
@@ -38,3 +38,8 @@ RELEASE_ROLE = _custom_role(_DATA["feature_roles"]["release"])
 PREDEFINED_ROLES: dict[str, list[str]] = _DATA["predefined_roles"]
 # Calls to the assistant name the project to charge, which requires this role.
 [CONSUMER_ROLE] = PREDEFINED_ROLES["bridge_on_app_project"]
+
+
+def app_condition(app: str) -> Json:
+    """Return the IAM condition that limits a role to one app."""
+    return dict(fill_in(_DATA["app_condition"], app=app))

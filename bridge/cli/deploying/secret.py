@@ -1,23 +1,22 @@
-"""Secrets in Secret Manager. A service's settings hold only the name of a version."""
+"""Plans secrets in Secret Manager. The service's settings hold only the names of their versions."""
 
-import getpass
-import os
-import sys
 from collections.abc import Callable
 from functools import partial
 
 from bridge.cli.deploying.access import Policy
 from bridge.cli.deploying.environment import SECRET_VERSION
-from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.roles import PREDEFINED_ROLES
-from bridge.cli.deploying.step import DeployStep, Problem
+from bridge.cli.deploying.step import DeployStep
 
-Ask = Callable[[str, str], str]
+Ask = Callable[[str, str], str]  # as prompts.ask_secret
 
 
 class Secret:
-    """`version` is the newest enabled one unless one is given, and empty while there is none."""
+    """One secret, which may not exist yet.
+
+    `version` is the one that was given, or else the newest enabled one. It is empty while there is none.
+    """
 
     def __init__(self, project: Project, region: str, name: str, version: str = "") -> None:
         self._project, self._region = project, region
@@ -27,14 +26,15 @@ class Secret:
             each["name"].endswith(f"/{name}") for each in project.listing("secretmanager", "secrets", "list")
         )
         self.version = version if named else ""
-        self.outdated = False  # a step of the plan stores a new version
+        self.outdated = False  # whether a planned step stores a new version
         if self._exists and not named:
-            versions = project.look("secrets", "versions", "list", name) or []
+            versions = project.read("secrets", "versions", "list", name) or []
             enabled = [int(each["name"].split("/")[-1]) for each in versions if each["state"] == "ENABLED"]
             self.version = self._version_name(max(enabled)) if enabled else ""
 
     @property
     def setting(self) -> str:
+        """The value for the service's setting, or a replicationholder until a planned step has stored it."""
         return self.version if self.version and not self.outdated else "to be stored"
 
     def read(self) -> str:
@@ -44,23 +44,26 @@ class Secret:
         return value
 
     def store(self, value: str) -> None:
+        """Add a version, and first create the secret if it is missing."""
         project = self._project
         project.gcloud.conceal(value)
         if not self._exists:
-            # The default is to copy it anywhere, which a policy on locations refuses.
-            place = ("--replication-policy=user-managed", f"--locations={self._region}")
-            project.run("secrets", "create", self.name, *place)
+            # By default a secret is copied anywhere, which a policy on locations refuses.
+            replication = ("--replication-policy=user-managed", f"--locations={self._region}")
+            project.run("secrets", "create", self.name, *replication)
             self._exists = True
         added = project.run("secrets", "versions", "add", self.name, "--data-file=-", stdin=value)
         self.version, self.outdated = self._version_name(added["name"].split("/")[-1]), False
 
     def holding(self, value: str, what: str) -> list[DeployStep]:
+        """Return the step that stores the value, unless the secret already holds it."""
         if self.version and self.read() == value:
             return []
         self.version = ""
         return [DeployStep(f"Store {what} in the secret {self.name}", partial(self.store, value))]
 
     def access_steps(self) -> list[DeployStep]:
+        """Return the steps that let the bridge read the secret."""
         title = f"secret {self.name}"
         if not self._exists:
             self._project.need("secretmanager.secrets.create", "secretmanager.versions.add")
@@ -74,19 +77,12 @@ class Secret:
 def kept_secret(
     project: Project, region: str, name: str, deployed: str, what: str
 ) -> tuple[Secret, list[DeployStep]]:
-    """The secret behind a deployed setting. Someone else's stays pinned, and a plain value moves to ours."""
+    """Return the secret behind a deployed setting, and the steps that it needs.
+
+    Someone else's secret stays at its version. A plain value is moved into our secret `name`.
+    """
     named = SECRET_VERSION.fullmatch(deployed)
     if named and (named[1], named[2]) != (project.id, name):
         return Secret(project, region, name, deployed), []
     secret = Secret(project, region, name)
     return secret, secret.holding(deployed, what) if deployed and not named else []
-
-
-def ask_secret(what: str, variable: str) -> str:
-    """Takes a secret from the environment, a hidden prompt or standard input."""
-    value = bare(os.environ.get(variable, ""))
-    if not value:
-        value = bare(getpass.getpass(f"Enter {what}: ") if sys.stdin.isatty() else sys.stdin.readline())
-    if not value:
-        raise Problem(f"Nothing was given for {what}. Set {variable}, or run this in a terminal.")
-    return value

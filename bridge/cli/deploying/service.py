@@ -1,14 +1,14 @@
-"""What deploy and doctor need from a platform."""
+"""A deployed service, and the interface that Cloud Run and App Engine both offer to deploy and doctor."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from bridge.cli.deploying.step import DeployStep, Problem
 
-REQUESTS_PER_INSTANCE = 80  # its tasks, and room for webhooks
-TASKS_PER_INSTANCE = 60  # the rest is kept for webhooks and Stop
+REQUESTS_PER_INSTANCE = 80  # tasks and webhooks together
+TASKS_PER_INSTANCE = 60  # which leaves room for webhooks, including Stop
 
 
 class Network(NamedTuple):
@@ -17,7 +17,7 @@ class Network(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shape:
+class Hosting:
     """How a service runs, apart from its code and variables."""
 
     account: str
@@ -32,8 +32,9 @@ class Service:
     name: str
     region: str
     variables: Mapping[str, str]
-    shape: Shape
+    hosting: Hosting
     current: bool = True  # its newest revision started, and gets all requests
+    managed_by_terraform: bool = field(default=False, compare=False)
 
     @property
     def is_bridge(self) -> bool:
@@ -41,33 +42,51 @@ class Service:
 
 
 class Platform(Protocol):
-    command: str
+    command: str  # its name on our command line
     title: str
     api: str
     mounts_sql: bool  # whether a service must name the Cloud SQL instances that it uses
     runs_images: bool  # if so, settings can change without a build, and it can join a network
 
-    def services(self) -> list[Service]: ...
-    def fixed_region(self) -> str: ...
-    def new_name(self, services: Sequence[Service]) -> str: ...
-    def check_name(self, name: str, services: Sequence[Service]) -> None: ...
+    def services(self) -> list[Service]:
+        """Return all of the project's services on this platform."""
+
+    def fixed_region(self) -> str:
+        """Return the region that every service in the project must use, or "" if there is a choice."""
+
+    def new_name(self, services: Sequence[Service]) -> str:
+        """Return the default name for a new service."""
+
+    def check_name(self, name: str, services: Sequence[Service]) -> None:
+        """Raise Problem if a service can't have this name."""
 
     def url(self, name: str, region: str) -> str:
-        """Empty until the platform has been prepared."""
+        """Return the service's URL, or "" if it is known only once the platform has been prepared."""
 
-    def prepare(self, region: str, *, is_new: bool, builds: bool) -> list[DeployStep]: ...
-    def monthly_dollars(self, always_on: bool, max_instances: int) -> int: ...
-    def logs_command(self, name: str, region: str) -> str: ...
-    def log_filter(self, name: str) -> str: ...
+    def prepare(self, region: str, *, is_new: bool, builds: bool) -> list[DeployStep]:
+        """Return the steps that must come before a release."""
+
+    def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
+        """Return what the service costs when nobody uses it."""
+
+    def logs_command(self, name: str, region: str) -> str:
+        """Return the gcloud command that prints the service's logs."""
+
+    def log_filter(self, name: str) -> str:
+        """Return the Cloud Logging filter that selects the service's logs."""
 
     def release(
         self, wanted: Service, deployed: Service | None, upload: Path | None, check: Callable[[str], None]
     ) -> None:
-        """`upload` is the folder to build from, if a build is needed. `check` tries a URL's health."""
+        """Make the service as wanted.
+
+        `upload` is the folder to build from, if a build is needed. `check` raises Problem if the bridge at a
+        URL isn't healthy.
+        """
 
 
 def find_service(services: Sequence[Service], name: str | None, region: str | None) -> Service | None:
-    """The service of that name or, with no name, the one that is a bridge."""
+    """Return the service of that name or, with no name, the one that is a bridge."""
     found = [each for each in services if (each.name == name if name else each.is_bridge)]
     if len(found) > 1 and region:
         found = [each for each in found if each.region == region] or found

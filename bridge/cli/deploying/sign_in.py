@@ -1,4 +1,4 @@
-"""What BRIDGE_IDENTITY=user needs: an OAuth client, which only the console can make, and a key."""
+"""Plans what BRIDGE_IDENTITY=user needs: an OAuth client's secret, and a key for people's tokens."""
 
 import os
 from collections.abc import Mapping
@@ -23,6 +23,7 @@ def redirect_uri(url: str, variables: Mapping[str, str]) -> str:
 
 
 def client_instructions(project: str, url: str, variables: Mapping[str, str]) -> str:
+    """Return how to make the OAuth client, which only the console can do."""
     console = "https://console.cloud.google.com/auth"
     later = "none yet. Add the one that deploy prints when it ends."
     return f"""To make the OAuth client:
@@ -37,7 +38,7 @@ def client_instructions(project: str, url: str, variables: Mapping[str, str]) ->
 def sign_in_secrets(
     project: Project, choices: Choices, url: str, before: Mapping[str, str], ask: Ask | None
 ) -> tuple[dict[str, Secret], list[DeployStep]]:
-    """A dry run asks for nothing."""
+    """Return the two secrets by setting, and the steps that store them. In a dry run, `ask` is None."""
     client_id, region = choices.oauth_client_id, choices.region
     if not client_id.endswith(".apps.googleusercontent.com"):
         raise Problem(

@@ -1,4 +1,4 @@
-"""One change to a project, and the ways that a command gives up."""
+"""The parts of a plan: its steps, the obstacles to it, and the error that stops a command."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,24 +6,31 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class DeployStep:
+    """One change to a project. The plan shows its description, and calling `take` makes the change."""
+
     description: str
     take: Callable[[], object]
 
 
 class Problem(Exception):
-    """Its text names the cause and the fix, and holds no secret."""
+    """Stops a command. Its text is printed, so it must name the cause and the fix, and hold no secret."""
 
 
 @dataclass
-class Survey:
-    """What turns up while a plan is made, so that it can all be said at once."""
+class Preflight:
+    """Collects what turns up while a plan is made, so that the operator hears all of it at once."""
 
-    obstacles: list[str] = field(default_factory=list)  # each says who can lift it
+    obstacles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    needs: dict[str, dict[str, str]] = field(default_factory=dict)  # by project: permissions, and ways round
+    # For each project, the permissions that the operator needs there, each with a way to do without it.
+    needs: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def block(self, obstacle: str) -> None:
-        self.obstacles += [obstacle] * (obstacle not in self.obstacles)
+        """Record something that stops the deploy. The text should say who can remove it."""
+        if obstacle not in self.obstacles:
+            self.obstacles.append(obstacle)
 
     def note(self, note: str) -> None:
-        self.notes += [note] * (note not in self.notes)
+        """Record something that the plan should mention, but that doesn't stop the deploy."""
+        if note not in self.notes:
+            self.notes.append(note)

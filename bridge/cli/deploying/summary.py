@@ -1,16 +1,17 @@
-"""What the administrator reads before agreeing, and at the end."""
+"""The text that the operator reads before agreeing to a deploy, and when it has ended."""
 
-from bridge.cli.deploying.audiences import domains, dropped, named
-from bridge.cli.deploying.chat_app import console_values, thread_steps, visible_to
+from bridge.cli.deploying.audiences import domains, dropped, in_words
 from bridge.cli.deploying.choices import Choices
 from bridge.cli.deploying.database import connections_needed
+from bridge.cli.deploying.deployment import Deployment
+from bridge.cli.deploying.instructions import console_values, next_steps
 from bridge.cli.deploying.plan import Plan
 from bridge.cli.deploying.rights import CANNOT_DELETE_SESSIONS
 from bridge.cli.deploying.roles import CONSUMER_ROLE, VIEWER
-from bridge.cli.deploying.sign_in import redirect_uri
 
 
 def proposal(plan: Plan) -> str:
+    """Return the steps, their cost, and who gets which access."""
     choices = plan.choices
     steps = [f"Enable {', '.join(plan.apis)}"] if plan.apis else []
     steps += [step.description for step in plan.steps]
@@ -18,33 +19,18 @@ def proposal(plan: Plan) -> str:
     lines += [f"  {number:>2}. {step}" for number, step in enumerate(steps, 1)]
     if plan.registration.refusal:
         lines.append("  Then enter the Chat app's values in the console, because its API refused.")
-    parts = (lines, _cost(plan), _people(plan) + _rights(plan), plan.project.survey.notes)
+    parts = (lines, _cost(plan), _people(plan) + _rights(plan), plan.project.preflight.notes)
     return "".join("\n".join([*part, "", ""]) for part in parts if part).removesuffix("\n")
 
 
 def conclusion(plan: Plan) -> str:
-    choices, project, config = plan.choices, plan.project, plan.chat_config()
+    """Return what the operator reads when the deploy has ended."""
+    config = plan.chat_config()
     lines = [f"The bridge runs at {plan.url}"]
     if refusal := plan.registration.refusal:
-        lines += [
-            f"The Chat App Config API refused ({refusal}), so the Chat app is configured by hand.",
-            console_values(project.id, config),
-        ]
-    if choices.signs_in:
-        uri = redirect_uri(plan.url, plan.wanted().variables)
-        lines.append(f"The OAuth client must list this redirect URI: {uri}")
-    if choices.read_threads:
-        lines.append(thread_steps(project.id, project.account()))
-    if domains(choices.allow) or len(visible_to(config)) > 5:
-        lines.append(
-            "Chat's visibility list takes no domain, and few people. For the others to find the app, "
-            "add a group to that list or publish the app: see docs/deploy.md."
-        )
-    lines += [
-        f"In Google Chat, start a new chat with {config['displayName']!r} and ask it something.",
-        f"To check the set-up: chat-bridge doctor {plan.platform.command} --project {project.id}",
-    ]
-    return "\n".join(lines)
+        lines.append(console_values(plan.project, config, refusal))
+    deployment = Deployment(plan.project, plan.platform, plan.wanted())
+    return "\n".join([*lines, next_steps(deployment, config, plan.choices.allow)])
 
 
 def _cost(plan: Plan) -> list[str]:
@@ -69,11 +55,14 @@ def _cost(plan: Plan) -> list[str]:
 
 
 def _people(plan: Plan) -> list[str]:
+    """Return the lines that say who may ask and approve, and who no longer may."""
     choices = plan.choices
-    nobody = "each person, their own" if choices.signs_in else "nobody (see --approvers)"
+    without_approvers = (
+        "each person, for their own requests" if choices.signs_in else "nobody (see --approvers)"
+    )
     lines = [
-        f"Who can ask: {named(choices.allow)}",
-        f"Who can approve changes: {named(choices.approvers) or nobody}",
+        f"Who can ask: {in_words(choices.allow)}",
+        f"Who can approve changes: {in_words(choices.approvers) or without_approvers}",
     ]
     approvers = plan.earlier_approvers
     if plan.earlier_signs_in and not approvers and (choices.approvers or not choices.signs_in):
@@ -83,10 +72,10 @@ def _people(plan: Plan) -> list[str]:
         ("approve", approvers, choices.approvers),
     ):
         if gone := dropped(before, after):
-            still_in = after.groups or (after and (domains(gone) or gone.groups))
-            lines.append(
-                f"Who can NO LONGER {verb}: {named(gone)}{', unless listed above' if still_in else ''}"
-            )
+            # A group's members are unknown, so someone who is dropped may still be covered by another entry.
+            may_overlap = after.groups or (after and (domains(gone) or gone.groups))
+            caveat = ", unless listed above" if may_overlap else ""
+            lines.append(f"Who can NO LONGER {verb}: {in_words(gone)}{caveat}")
     lines += [f"Rule for {app}: {rule}" for app, rule in choices.rules.items()]
     lines += [f"Any asker can /try the agent of {app}" for app in choices.triable]
     return [
@@ -99,7 +88,7 @@ def _rights(plan: Plan) -> list[str]:
     """Return the lines that say whose rights the assistant uses, and what they allow."""
     choices = plan.choices
     lines = _rights_with_sign_in(choices) if choices.signs_in else _rights_of_the_account(choices)
-    if plan.narrows:
+    if plan.removes_conversations:
         lines.append("This NARROWS the bridge's rights: until now it could read customers' conversations.")
     if choices.read_threads:
         lines.append("The assistant is given threads' earlier messages, once an administrator approves.")

@@ -1,10 +1,17 @@
-"""One harmless turn as the service account, since Google doesn't say whether the assistant accepts one."""
+"""A test turn that shows whether the assistant works with the bridge's account and roles.
+
+Google doesn't say whether the assistant accepts a service account. It does say that CX Agent Studio needs
+two permissions on customers' conversations, which our roles leave out. A turn without tools could succeed
+all the same, so this one asks the assistant to read the app, and looks at what its tools return.
+"""
 
 import contextlib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from bridge.assistant.client import API
+from bridge.assistant.events import ToolCall
 from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
@@ -12,17 +19,25 @@ from bridge.base.values import Json
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import Problem
-from bridge.cli.deploying.waiting import NEW_RIGHTS, Delay, api_is_off, patiently
+from bridge.cli.deploying.waiting import NEW_RIGHTS, Delay, api_is_off, with_retries
+from bridge.turn.steps import unwrap
 
-QUESTION = "This is a connection test. Use no tools and change nothing. Reply with the word: ready"
+QUESTION = (
+    "This is a connection test. Change nothing. Call your tools get_app and list_agents for this app now, "
+    "and then reply with the number of agents."
+)
 SIGN_IN_INSTEAD = (
     "If the app's name is right, the assistant may not accept service accounts: "
     "deploy with --identity user, so that each person signs in."
 )
+_REQUESTED_TOOLS = ("get_app", "list_agents")
+_HOUSEKEEPING_TOOLS = ("get_tool_schema",)  # named like a read, but reads nothing of the app
+_HTTP_STATUS_OF_RPC_CODE = {1: 499, 3: 400, 5: 404, 7: 403, 8: 429, 16: 401}
+_MAX_ERROR_LENGTH = 300
 
 
 class TrialSession:
-    """It declares no capability, so the server itself denies every tool that needs approval."""
+    """A throwaway session. It declares no capability, so the server denies every tool that needs approval."""
 
     def __init__(self, transport: Transport, app: str) -> None:
         self._transport = transport
@@ -31,6 +46,7 @@ class TrialSession:
         self.content_type = ""
 
     def stream(self, body: Json) -> Iterator[Json]:
+        """Start a turn and yield its events."""
         call = Call("POST", f"{self._url}:streamChatAiAssistant", body, {"alt": "sse"}, self._headers)
         download = self._transport.download(call)
         self.content_type = download.content_type
@@ -40,27 +56,31 @@ class TrialSession:
             download.close()
 
     def call(self, method: str, verb: str = "", body: Json | None = None) -> Json:
+        """Call the session's resource, or one of its custom methods such as ":cancelAssistantTurn"."""
         return self._transport.call(Call(method, self._url + verb, body, headers=self._headers))
 
 
 def failure_in(event: Json) -> GoogleError | None:
+    """Return the failure that an event of the stream reports, if any."""
     failure = event.get("error") or event.get("status") or {}
     if not (code := failure.get("code")):
         return None
-    # `error` holds an HTTP status, and `status` a google.rpc.Code.
-    http = code if code >= 400 else {1: 499, 3: 400, 5: 404, 7: 403, 8: 429, 16: 401}.get(code, 500)
-    return GoogleError(http, "IN_STREAM", failure.get("message", "")[:300])
+    # `error` holds an HTTP status, and `status` holds a google.rpc.Code.
+    http_status = code if code >= 400 else _HTTP_STATUS_OF_RPC_CODE.get(code, 500)
+    return GoogleError(http_status, "IN_STREAM", failure.get("message", "")[:_MAX_ERROR_LENGTH])
 
 
 def try_assistant(project: Project, callers: Callers, app: str, if_refused: str) -> None:
-    account, advice = project.account(), ""
+    """Run the test turn as the bridge's account. If it is refused, raise Problem with that advice."""
+    account = project.account()
+    advice = ""
 
-    def attempt() -> None:
+    def attempt() -> bool:
         nonlocal advice
         advice = f"You need roles/iam.serviceAccountTokenCreator on {account}."
         bridge = callers.as_account(account)
         advice = if_refused
-        _one_turn(TrialSession(bridge, app))
+        return read_app_with_tools(bridge, app)
 
     def delay_of(error: Problem | GoogleError) -> Delay | None:
         if not isinstance(error, GoogleError) or not (error.passing or error.code in (403, 404)):
@@ -68,21 +88,74 @@ def try_assistant(project: Project, callers: Callers, app: str, if_refused: str)
         return NEW_RIGHTS if project.has_new_rights else Delay(f"Google answered {error.status}", 1)
 
     try:
-        patiently(attempt, delay_of)
+        has_read = with_retries(attempt, delay_of)
     except GoogleError as error:
-        advice = "That may pass." if error.passing else "Enable that API." if api_is_off(error) else advice
+        if error.passing:
+            advice = "That may be temporary."
+        elif api_is_off(error):
+            advice = "Enable that API."
         raise Problem(f"The test turn as {account} on {app} failed: {error}\n{advice}") from None
+    if not has_read:
+        print(
+            f"  Not checked: whether the assistant's tools can read {app}. It answered twice without "
+            "using them. Try again later with doctor --live."
+        )
 
 
-def _one_turn(session: TrialSession) -> None:
-    answered = False
+def read_app_with_tools(caller: Transport, app: str) -> bool:
+    """Ask the assistant to read the app, and return whether one of its tools did.
+
+    The model may answer without a tool, so it gets a second chance. Raises GoogleError if the turn or
+    its tools are refused.
+    """
+    return _run_turn(TrialSession(caller, app)) or _run_turn(TrialSession(caller, app))
+
+
+def _run_turn(session: TrialSession) -> bool:
+    events = []
     try:
         for event in session.stream({"message": QUESTION}):
             if failure := failure_in(event):
                 raise failure
-            answered |= bool(event.get("textChunk"))
+            events.append(event)
     finally:
-        with contextlib.suppress(GoogleError):  # the role may not allow it, and sessions expire
+        with contextlib.suppress(GoogleError):  # the role may not allow it, and sessions expire anyway
             session.call("DELETE")
-    if not answered:
+
+    # Only a tool's last result counts, since the model often corrects a call that it got wrong.
+    reads = {result.tool: result for result in _tool_results(events) if result.is_read}
+    has_read = any(not result.error for result in reads.values())
+    for result in reads.values():
+        # The model may also try a read that the role is meant to refuse, such as list_conversations.
+        if result.error and (result.tool in _REQUESTED_TOOLS or not has_read):
+            reason = f"(the assistant's tool {result.tool} failed: {result.error[:_MAX_ERROR_LENGTH]})"
+            raise GoogleError(403, "TOOL_FAILED", reason)
+    if not has_read and not any(event.get("textChunk") for event in events):
         raise GoogleError(403, "EMPTY_TURN", "(how the assistant reports a missing or unreadable app)")
+    return has_read
+
+
+@dataclass(frozen=True)
+class _ToolResult:
+    tool: str
+    error: str  # empty if the call worked
+
+    @property
+    def is_read(self) -> bool:
+        return self.tool.startswith(("get_", "list_")) and self.tool not in _HOUSEKEEPING_TOOLS
+
+
+def _tool_results(events: Iterable[Json]) -> Iterator[_ToolResult]:
+    """Yield the result of each tool call, including the calls that a script of the assistant's made."""
+    tool_of_call = {}
+    for event in events:
+        if call := event.get("toolCall"):
+            tool_of_call[call.get("id")], _ = unwrap(ToolCall.model_validate(call))
+        if reply := event.get("toolResponse"):
+            response = reply.get("response") or {}
+            error = response.get("error") or ("no reason given" if response.get("status") == "error" else "")
+            yield _ToolResult(tool_of_call.get(reply.get("id"), reply.get("tool", "")), str(error))
+            for inner in response.get("rpc_calls") or ():
+                status = str(inner.get("status", "OK"))
+                worked = status.lower() in ("ok", "success")
+                yield _ToolResult(str(inner.get("tool", "")), "" if worked else status)

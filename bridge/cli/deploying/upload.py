@@ -1,4 +1,4 @@
-"""The folder that is sent to be built. It is filled from a list, so nothing else can come along."""
+"""The folder that is uploaded for a build. It is filled from a list, so no private file can come along."""
 
 import hashlib
 import tempfile
@@ -10,7 +10,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[2]
 _NOT_SERVED = ("cli", "sandbox")
 _BESIDE_THE_PACKAGE = ("app.py", "gunicorn.conf.py", "requirements.txt", "deploy/Dockerfile")
-_PACKAGED = Path(__file__).with_name("packaged")  # where pyproject.toml has a wheel keep them
+_PACKAGED = Path(__file__).with_name("packaged")  # a wheel keeps files from outside the package here
 
 
 def project_file(name: str) -> Path:
@@ -21,6 +21,7 @@ def project_file(name: str) -> Path:
 
 @cache
 def upload_files() -> dict[str, bytes]:
+    """Return the content of each file to upload, by its path in the folder."""
     paths = {
         f"bridge/{path.relative_to(PACKAGE).as_posix()}": path
         for path in PACKAGE.rglob("*.py")
@@ -32,6 +33,7 @@ def upload_files() -> dict[str, bytes]:
 
 
 def source_digest() -> str:
+    """Return a short hash of the upload, which shows whether the deployed code is this code."""
     digest = hashlib.sha256()
     for name, content in sorted(upload_files().items()):
         digest.update(f"{name}\0{len(content)}\0".encode() + content)
@@ -40,6 +42,7 @@ def source_digest() -> str:
 
 @contextmanager
 def staged_upload() -> Iterator[Path]:
+    """Yield a temporary folder that holds the files to upload."""
     with tempfile.TemporaryDirectory(prefix="chat-bridge-") as folder:
         for name, content in upload_files().items():
             path = Path(folder, name)

@@ -1,4 +1,4 @@
-"""The variables of the service: its settings, and deploy's notes for its next run."""
+"""The service's environment variables: its settings, and the notes that deploy leaves for its next run."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from bridge.cli.deploying.step import Problem
 
 
 def chosen_variables(project: Project, choices: Choices) -> Mapping[str, str]:
-    """Empty means unset."""
+    """Return the variables that follow from the choices. An empty value means that it must be unset."""
     return {
         **choices.other_settings,
         "BRIDGE_APP": ",".join(choices.apps),
@@ -22,25 +22,32 @@ def chosen_variables(project: Project, choices: Choices) -> Mapping[str, str]:
         "BRIDGE_RULES": ",".join(f"{app}={rule}" for app, rule in choices.rules.items()),
         "BRIDGE_TRY": ",".join(choices.triable),
         "BRIDGE_RELEASE": ",".join(choices.release),
-        "BRIDGE_READ_THREADS": "true" * choices.read_threads,
-        "BRIDGE_BUCKET": choices.bucket or _unnamed_bucket(project, choices.apps),
-        "BRIDGE_ALWAYS_ON": "true" * choices.always_on,
+        "BRIDGE_READ_THREADS": _switch(choices.read_threads),
+        "BRIDGE_BUCKET": choices.bucket or _bucket_if_needed(project, choices.apps),
+        "BRIDGE_ALWAYS_ON": _switch(choices.always_on),
         "BRIDGE_TASKS_QUEUE": "" if choices.always_on else queue_name(project, choices.region),
         "BRIDGE_TASKS_ACCOUNT": "" if choices.always_on else project.account(),
-        "BRIDGE_IDENTITY": "user" * choices.signs_in,
-        "BRIDGE_OAUTH_CLIENT_ID": choices.oauth_client_id * choices.signs_in,
-        CLIENT_SECRET: "",
+        "BRIDGE_IDENTITY": "user" if choices.signs_in else "",
+        "BRIDGE_OAUTH_CLIENT_ID": choices.oauth_client_id if choices.signs_in else "",
+        CLIENT_SECRET: "",  # with sign-in, the plan sets these two to their secrets' versions
         TOKEN_KEYS: "",
         "PYTHONUNBUFFERED": "1",
         ROLE: "" if choices.signs_in else ",".join(choices.roles),
-        CONVERSATIONS: "true" * choices.conversations,
-        BUCKET_GIVEN: "true" * bool(choices.bucket),
+        CONVERSATIONS: _switch(choices.conversations),
+        BUCKET_GIVEN: _switch(bool(choices.bucket)),
         IMAGE: choices.image,
     }
 
 
-def _unnamed_bucket(project: Project, apps: tuple[str, ...]) -> str:
-    """The bridge finds each app's bucket by itself, unless the app names its project by number."""
+def _switch(is_on: bool) -> str:
+    return "true" if is_on else ""
+
+
+def _bucket_if_needed(project: Project, apps: tuple[str, ...]) -> str:
+    """Return the apps' default bucket if the bridge can't work it out by itself, and otherwise "".
+
+    That bucket's name holds the project's id, which an app's name lacks if it gives the project's number.
+    """
     if all(map(default_bucket, apps)):
         return ""
     first, *others = {default_bucket(app, project.id_of) for app in apps}

@@ -1,4 +1,4 @@
-"""Waiting for Google, which is eventually consistent, with something on the screen meanwhile."""
+"""Waits for Google, which is eventually consistent, and shows progress meanwhile."""
 
 import threading
 import time
@@ -11,10 +11,12 @@ from bridge.base.runtime import Runtime
 from bridge.cli.deploying.step import Problem
 
 T = TypeVar("T")
-QUIET_SECONDS = 30.0  # the longest that the screen stays still
+QUIET_SECONDS = 30.0  # the longest time without a line of progress
 
 
 class Delay(NamedTuple):
+    """Why a failure may go away by itself, and how long to keep trying."""
+
     why: str
     minutes: int
 
@@ -23,8 +25,8 @@ NEW_RIGHTS = Delay("Refused, but new accounts and roles take minutes to apply", 
 NEW_API = Delay("Google doesn't see yet that its API is enabled", 10)
 
 
-def patiently(work: Callable[[], T], delay_of: Callable[[Problem | GoogleError], Delay | None]) -> T:
-    """Repeats the work for as long as its failure is one that time may mend."""
+def with_retries(work: Callable[[], T], delay_of: Callable[[Problem | GoogleError], Delay | None]) -> T:
+    """Do the work, and repeat it while `delay_of` says that its failure may go away in time."""
     waited, pause = 0.0, 5.0
     while True:
         began = time.monotonic()
@@ -40,17 +42,17 @@ def patiently(work: Callable[[], T], delay_of: Callable[[Problem | GoogleError],
 
 
 def api_is_off(error: Problem | GoogleError) -> bool:
-    said = " ".join(str(error).split())
-    return "SERVICE_DISABLED" in said or ("has not been used in project" in said and "disabled" in said)
+    text = " ".join(str(error).split())
+    return "SERVICE_DISABLED" in text or ("has not been used in project" in text and "disabled" in text)
 
 
 def once_enabled(work: Callable[[], T]) -> T:
-    """For a call to an API that the project lists as enabled."""
-    return patiently(work, lambda error: NEW_API if api_is_off(error) else None)
+    """Call an API that the project lists as enabled, and wait if Google still says that it is off."""
+    return with_retries(work, lambda error: NEW_API if api_is_off(error) else None)
 
 
 def let_rights_settle() -> None:
-    """Two minutes is what Google calls typical."""
+    """Wait two minutes, which is how long Google says that a change in IAM typically takes."""
     for waited in range(0, 120, 30):
         print(f"  Waiting: {_clock(waited)} of 2:00.", flush=True)
         Runtime().sleep(30)
@@ -58,6 +60,7 @@ def let_rights_settle() -> None:
 
 @contextmanager
 def heartbeat() -> Iterator[None]:
+    """Print a line now and then while the body runs, so that a long command does not look stuck."""
     done, began = threading.Event(), time.monotonic()
 
     def beat() -> None:

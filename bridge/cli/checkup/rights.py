@@ -1,0 +1,144 @@
+"""Checks the rights to change an app. It asks IAM, since CX Agent Studio has no dry run for a write."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from bridge.base.app_settings import Rule, read_rules
+from bridge.base.errors import GoogleError, SetupError
+from bridge.base.transport import Transport
+from bridge.cli.checkup.finding import NO_CREDENTIALS, Finding, bad, good, unchecked
+from bridge.cli.checkup.setup import Check, Setup
+from bridge.cli.deploying.access import Policy
+from bridge.cli.deploying.callers import permitted
+from bridge.cli.deploying.custom_roles import list_custom_roles
+from bridge.cli.deploying.environment import ROLE
+from bridge.cli.deploying.rights import CANNOT_DELETE_SESSIONS
+from bridge.cli.deploying.roles import RELEASE_ROLE, STUDIO_ROLES, TRY_ROLE, CustomRole
+
+# What Undo can patch, and the smallest of Google's roles that allows each.
+_ROLE_TO_PATCH = {
+    "apps": "appEditor",
+    "agents": "agentEditor",
+    "examples": "agentEditor",
+    "tools": "toolsEditor",
+    "toolsets": "toolsEditor",
+    "guardrails": "guardrailsEditor",
+}
+_DELETE_SESSIONS = "ces.assistantSessions.delete"
+_HIDDEN_BY_A_CONDITION = "A role that an IAM condition limits may not show here."
+
+
+@dataclass(frozen=True)
+class _Rights:
+    held: set[str]
+    complete: bool  # False if a role with a condition may add to them
+
+
+def rights_checks(setup: Setup, app: str) -> list[tuple[str, Check]]:
+    """Return the checks for one app, including those of the features that are turned on for it."""
+    checks: list[tuple[str, Callable[[Setup, Transport, str], Finding]]] = [
+        ("undo", _check_undo),
+        ("forget", _check_forget),
+    ]
+    try:
+        settings = setup.read("BRIDGE_TRY", "BRIDGE_RELEASE")
+    except SetupError:
+        pass  # the first check has reported it
+    else:
+        if app in settings.triable:
+            checks.append(("try", partial(_check_role, TRY_ROLE, "run tests with /try on", "client")))
+        if app in settings.release:
+            roles = "appEditor and roles/ces.deploymentEditor"
+            checks.append(("release", partial(_check_role, RELEASE_ROLE, "release and roll back", roles)))
+    return [(name, partial(_run, check, app)) for name, check in checks]
+
+
+def _run(check: Callable[[Setup, Transport, str], Finding], app: str, setup: Setup) -> Finding:
+    if (caller := setup.asker) is None:
+        return NO_CREDENTIALS
+    try:
+        return check(setup, caller, app)
+    except (GoogleError, ValueError) as error:
+        return unchecked(f"The rights on {app} can't be checked: {error}")
+
+
+def _rights_on(setup: Setup, caller: Transport, app: str, permissions: Iterable[str]) -> _Rights:
+    """Return which of the permissions the caller has on the app.
+
+    IAM answers only for the whole project. For the roles that are limited to this app, the operator reads
+    the project's policy.
+    """
+    wanted = set(permissions)
+    held = permitted(caller, app.split("/")[1], wanted)
+    if held == wanted or setup.signs_in or not setup.deployment:
+        return _Rights(held, complete=held == wanted)
+    project = setup.deployment.project
+    owner = project.owner_of(app)
+    policy = Policy.of_project(project, owner)
+    limited = {role for role, where in policy.roles_of(setup.account) if where == project.by_id(app)}
+    for role in limited & STUDIO_ROLES.keys():
+        held |= wanted & STUDIO_ROLES[role].permissions
+    if limited - STUDIO_ROLES.keys():
+        for custom in list_custom_roles(setup.callers.operator, owner):
+            if custom["name"] in limited and not custom.get("deleted") and custom.get("stage") != "DISABLED":
+                held |= wanted.intersection(custom.get("includedPermissions", []))
+    return _Rights(held, complete=policy.shows_all_roles_of(setup.account))
+
+
+def _check_undo(setup: Setup, caller: Transport, app: str) -> Finding:
+    rules = read_rules(setup.value("BRIDGE_RULES"), setup.required_settings.app)
+    rights = _rights_on(setup, caller, app, (f"ces.{kind}.update" for kind in _ROLE_TO_PATCH))
+    if rules.get(app) is Rule.READ_ONLY:
+        if not rights.held or setup.signs_in:
+            return good(f"{app} is read-only, so nothing is patched there.")
+        fix = f"take its write roles on {app.split('/')[1]} away"
+        if setup.deployment:
+            fix += f", or have them limited to the other apps: {setup.redeploy()}"
+        return bad(f"{app} is read-only, but the bridge may write to it.", fix)
+
+    missing = [kind for kind in _ROLE_TO_PATCH if f"ces.{kind}.update" not in rights.held]
+    if not missing:
+        return good(f"{setup.asker_name} may patch {app}, so Undo can work.")
+    for role in setup.value(ROLE).split(","):
+        promised = STUDIO_ROLES[role].permissions if role in STUDIO_ROLES else frozenset()
+        if rights.complete and (lost := [kind for kind in missing if f"ces.{kind}.update" in promised]):
+            text = f"The bridge should have {role}, but may not patch {', '.join(lost)} in {app}."
+            return bad(text, setup.redeploy())
+    kinds = ", ".join(f"{kind} (roles/ces.{_ROLE_TO_PATCH[kind]})" for kind in missing)
+    text = f"{setup.asker_name} may not patch these in {app}, so Undo can't put them back: {kinds}."
+    if setup.value(ROLE):
+        text += " deploy grants those roles with --role, which takes several."
+    return unchecked(text if rights.complete else f"{text} {_HIDDEN_BY_A_CONDITION}")
+
+
+def _check_forget(setup: Setup, caller: Transport, app: str) -> Finding:
+    try:
+        may_delete = bool(permitted(caller, app.split("/")[1], [_DELETE_SESSIONS]))
+    except GoogleError as error:
+        if error.code != 400:  # which is how IAM answers for a permission that it doesn't know
+            raise
+        may_delete = False
+    if may_delete:
+        return good(f"{setup.asker_name} may delete the assistant's sessions in {app}.")
+    return unchecked(
+        f"IAM doesn't show {_DELETE_SESSIONS} on {app}. None of Google's roles has it, and a custom role "
+        f"may not be allowed it. {CANNOT_DELETE_SESSIONS}"
+    )
+
+
+def _check_role(
+    role: CustomRole, action: str, roles_for_people: str, setup: Setup, caller: Transport, app: str
+) -> Finding:
+    """Check every permission of the custom role that a feature needs."""
+    rights = _rights_on(setup, caller, app, role.permissions)
+    missing = ", ".join(sorted(role.permissions - rights.held))
+    if not missing:
+        return good(f"{setup.asker_name} may {action} {app}.")
+    if setup.signs_in:
+        return unchecked(
+            f"You lack {missing} on the app's project. Those who {action} {app} need "
+            f"roles/ces.{roles_for_people}."
+        )
+    text = f"To {action} {app}, the bridge lacks {missing}."
+    return bad(text, setup.redeploy()) if rights.complete else unchecked(f"{text} {_HIDDEN_BY_A_CONDITION}")

@@ -1,0 +1,43 @@
+"""Questions for the operator. In a pipeline there may be no terminal, or no standard input at all."""
+
+import getpass
+import os
+import sys
+
+from bridge.cli.deploying.options import bare
+from bridge.cli.deploying.step import Problem
+
+
+def has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def read_answer(prompt: str) -> str | None:
+    """Return the answer in lower case, or None if standard input is closed or has ended."""
+    if sys.stdin is None:
+        return None
+    try:
+        return input(prompt).strip().lower()
+    except EOFError:
+        return None
+
+
+def confirm(*, already_agreed: bool) -> None:
+    """Raise Problem unless the operator agrees to go ahead."""
+    if already_agreed:
+        return
+    answer = read_answer("Go ahead? [y/N] ")
+    if answer is None:
+        raise Problem("Nobody is there to agree. Pass --yes to go ahead without being asked.")
+    if answer not in ("y", "yes"):
+        raise Problem("Stopped, as you asked.")
+
+
+def ask_secret(what: str, variable: str) -> str:
+    """Return a secret from an environment variable, or else from a hidden prompt or standard input."""
+    value = bare(os.environ.get(variable, ""))
+    if not value and sys.stdin is not None:
+        value = bare(getpass.getpass(f"Enter {what}: ") if has_terminal() else sys.stdin.readline())
+    if not value:
+        raise Problem(f"Nothing was given for {what}. Set {variable}, or run this in a terminal.")
+    return value
