@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import derived_id, to_json
+from bridge.features.watching.news import Watch, is_current
 from bridge.features.watching.reading import AppReader, without_this_detail
 from bridge.features.watching.sighting import AppReading, ReadingStage, Sighting, with_reading_added
 from bridge.relay.services import Services
@@ -32,25 +33,24 @@ class NotReadYet:
     ask_again_at: float
 
 
-def look(
-    services: Services, app: str, owner: str, *, since: float, not_before: float
-) -> Sighting | NotReadYet:
-    """Return a sighting that reaches back to `since` and was finished at `not_before` or later.
+def look(services: Services, watch: Watch) -> Sighting | NotReadYet:
+    """Return a sighting that is complete and recent enough for the watch, reading the app if need be.
 
     Raises SignInNeeded, or a GoogleError for a refusal that trying again won't cure.
     """
     # Version 0.2 keeps sightings that may be incomplete, under a key without the last part.
-    key = derived_id(app, owner, Sighting.kind, "complete")
+    key = derived_id(watch.app, watch.owner, Sighting.kind, "complete")
+    now = services.runtime.now()
     try:
         with services.database.transaction(key) as tx:
             known = _load(tx, key)
-            if known.covers(since) and known.finished_at >= not_before:
+            if is_current(watch, known, now):
                 return known
             if waiting := _must_wait(known, tx.now):
                 return waiting
             claimed = replace(known, busy_until=tx.now + CLAIM_SECONDS)
             _save(tx, key, claimed)
-        after, refusal = _read_on(services, app, known, since)
+        after, refusal = _read_on(services, watch.app, known, watch.since)
         with services.database.transaction(key) as tx:
             if _load(tx, key).busy_until == claimed.busy_until:  # otherwise another watch has taken over
                 _save(tx, key, replace(after, busy_until=0))
@@ -58,7 +58,7 @@ def look(
         return NotReadYet(services.runtime.now() + WAITING_SECONDS)
     if refusal:
         raise refusal
-    if after.covers(since) and after.finished_at >= not_before:
+    if is_current(watch, after, now):
         return after
     return NotReadYet(max(after.retry_at, services.runtime.now()))
 

@@ -14,6 +14,7 @@ T = TypeVar("T")
 FIRST_DIGEST_SECONDS = 86_400
 # All watches wake in the first seconds of each round, so that one reading serves them all.
 ROUND_SECONDS, STAGGER_SECONDS = 240, 20
+FRESH_SECONDS = STAGGER_SECONDS + 5  # for which a finished reading serves the other watches
 PROMISED_SECONDS = 300
 QUIET_SECONDS = 30  # without a change, after which a burst counts as over
 
@@ -64,6 +65,16 @@ class ChangeLine:
 
 def round_of(time: float) -> float:
     return time // ROUND_SECONDS * ROUND_SECONDS
+
+
+def is_current(watch: Watch, seen: Sighting, now: float) -> bool:
+    """Whether a sighting will do for the watch now, so that the app needn't be read again.
+
+    Its age counts from the end of its reading. Otherwise a slow reading would never be recent enough.
+    """
+    just_finished = seen.finished_at >= max(round_of(now), now - FRESH_SECONDS)
+    reaches_the_watch = seen.at >= watch.began - FRESH_SECONDS  # an interrupted reading may be days old
+    return seen.covers(watch.since) and just_finished and reaches_the_watch
 
 
 def untold_changes(watch: Watch, seen: Sighting) -> list[SeenChange]:

@@ -17,7 +17,6 @@ from bridge.store import notices
 from bridge.store.database import Transaction
 from bridge.store.notices import Delivery, Notice
 
-FRESH_SECONDS = STAGGER_SECONDS + 5  # for which a finished reading serves the other watches
 SECOND_CHANCE_SECONDS = 120  # after a refusal
 
 NO_RIGHTS = (
@@ -31,9 +30,8 @@ def when_due(services: Services, notice: Notice) -> Change:
     stop = partial(_stop, title=services.app_names.of(watch.app))
     if why := _why_it_must_end(services, notice, watch):
         return partial(stop, why=why)
-    not_before = max(news.round_of(now), now - FRESH_SECONDS)
     try:
-        seen = lookout.look(acting, watch.app, watch.owner, since=watch.since, not_before=not_before)
+        seen = lookout.look(acting, watch)
     except SignInNeeded:
         return partial(stop, why=f"the sign-in of {notice.origin.asker_name} has ended")
     except GoogleError:

@@ -10,7 +10,7 @@ from bridge.sandbox.events import named_space
 from bridge.sandbox.service import Fault
 from bridge.store.retention import delete_old_rows
 from tests.features.watching.watchers import digests, edit, watch
-from tests.scenes import restart, saying
+from tests.scenes import PAT, read, restart, say, saying
 from tests.simulation.world import APP
 from tests.store.freeze import RELEASED
 from tests.story import calls
@@ -180,3 +180,17 @@ def test_a_watch_that_version_0_2_stored_carries_on(world, tmp_path):
     world.start()
     world.run(900)
     assert digests(world) == [f"News of support\nChanged\n{EDIT}"]
+
+
+def test_a_new_watch_is_not_content_with_a_reading_that_was_abandoned_long_ago(world):
+    world.studio.switches.page_size = 10
+    watch(world)
+    world.studio.fault = lambda _, request: Fault(503) if "pageToken" in request.query else None
+    import_agents(world, 30)
+    world.run(300)
+    say(world, "/unwatch", user=PAT)
+    world.studio.fault = None
+    world.scheduler.skip(2 * 86_400)
+    edit(world)
+    watch(world)
+    assert EDIT in read(world.answers[-1])

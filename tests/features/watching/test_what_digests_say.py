@@ -1,6 +1,7 @@
 """A digest is truthful about evaluations' results, and about who changed what."""
 
 import json
+import re
 
 import pytest
 
@@ -94,3 +95,20 @@ def test_alike_changes_share_a_line_and_are_counted(world):
     world.run(300)
     [line] = digests(world)[0].splitlines()[2:]
     assert line == "Updated the agent Refunds: description, instruction, by colleague@example.com (2 times)"
+
+
+def test_real_edits_are_all_counted_and_none_of_their_text_is_stored(world, shared):
+    edits = map(json.loads, (shared / "agents" / "instruction_edits.jsonl").read_text().splitlines())
+    watch(world)
+    for each in edits:
+        title = each["path"].split("/")[-2]
+        agent = {"name": f"{APP}/agents/{title}", "displayName": title, "instruction": each["before"]}
+        world.studio.seed(agent)
+        world.studio.edit(agent["name"], {"instruction": each["after"]})
+    world.run(300)
+    [digest] = digests(world)
+    lines = digest.splitlines()[2:]
+    assert all(": instruction, by colleague@example.com" in line for line in lines)
+    counts = [re.search(r"\((\d+) times\)$", line) for line in lines]
+    assert sum(int(count[1]) if count else 1 for count in counts) == len(world.studio.entries)
+    assert max(each["after"].splitlines(), key=len)[:40] not in repr(world.everything_stored())
