@@ -2,11 +2,9 @@
 
 import html
 import json
-import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from itertools import starmap
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -55,16 +53,6 @@ def paragraph(*lines: str) -> Json:
 
 def heading(text: str, *lines: str) -> Json:
     return markup("<br>".join([f"<b>{_as_html(text)}</b>", *map(_as_html, lines)]))
-
-
-def coloured(title: str, lines: Iterable[tuple[str, str]]) -> Json:
-    """Each line comes after its colour, and keeps its spaces."""
-
-    def drawn(colour: str, line: str) -> str:
-        text = re.sub(" (?= )|(?<= ) ", "\xa0", _as_html(defuse(line)))
-        return f'<br><font color="{colour}">{text}</font>'
-
-    return markup(f"<i>{_as_html(title)}</i>" + "".join(starmap(drawn, lines)))
 
 
 def markup(text: str) -> Json:

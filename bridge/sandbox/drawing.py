@@ -3,12 +3,12 @@
 Outside text reaches rich only through `plain`, so it can act neither as an escape sequence nor as markup.
 """
 
-import html
 import re
 from collections.abc import Iterator
 
 from rich.text import Text
 
+from bridge.sandbox.card_text import card_spans
 from bridge.sandbox.chat import Content, markup
 from bridge.sandbox.chat.state import buttons_in
 from bridge.sandbox.envelope import string_at
@@ -17,7 +17,6 @@ from bridge.sandbox.wire import Json
 # Control characters but tab and newline, bidirectional overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLES = {"bold": "bold", "italic": "italic", "strike": "strike", "code": "cyan"}
-_CARD_TAG = re.compile(r"</?(?:b|i|u|s|font|a)\b[^>]*>", re.IGNORECASE)
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -29,7 +28,7 @@ def lines(parts: list[Text], gap: str = "\n") -> Text:
 
 
 def draw(content: Content, progress: str = "") -> Text:
-    """Steps, text, citations, cards, sources and buttons, from top to bottom."""
+    """Draw a message's steps, text, citations, cards, sources and buttons, from top to bottom."""
     numbers: dict[str, int] = {}
     body = [lines([_step(step) for step in content.steps]), _spans(content.spans, content.citations, numbers)]
     if progress:  # a live stream: leave the room to the text
@@ -50,10 +49,12 @@ def _step(step: Json) -> Text:
 
 
 def _spans(spans: list[markup.Span], citations: dict[str, list[Json]], numbers: dict[str, int]) -> Text:
-    """With no hover, a citation becomes a number, noted in `numbers`, and a link shows its URL."""
+    """Draw styled text. A citation becomes a number, noted in `numbers`, and a link shows its URL."""
     text = Text()
     for span, following in zip(spans, [*spans[1:], markup.Span("")], strict=False):
-        styles = [_STYLES[style] for style in span.styles] + ["underline"] * bool(span.link)
+        styles = [_STYLES[style] for style in span.styles]
+        if span.link:
+            styles.append("underline")
         text.append(plain(span.text, " ".join(styles)))
         if span.link and span.link not in (following.link, span.text):
             text.append(plain(f" ({span.link})", "dim"))
@@ -101,11 +102,12 @@ def _widget(widget: Json) -> Iterator[Text]:
             yield _card_text(value.get("text", ""))
         elif kind == "decoratedText":
             label, note = value.get("topLabel", ""), value.get("bottomLabel", "")
-            yield Text.assemble(
-                _card_text(label and f"{label}: ", "dim"),
+            parts = [
+                _card_text(label and f"{label}:", "dim"),
                 _card_text(value.get("text", "")),
-                _card_text(note and f" ({note})", "dim"),
-            )
+                _card_text(note and f"({note})", "dim"),
+            ]
+            yield lines(parts, " ")
             yield _buttons(list(buttons_in(value)))
         elif kind == "buttonList":
             yield _buttons(value.get("buttons", []))
@@ -118,7 +120,8 @@ def _widget(widget: Json) -> Iterator[Text]:
         elif kind == "selectionInput":
             yield lines([plain(value.get("label", "")), *(_option(item) for item in value.get("items", []))])
         elif isinstance(value, dict):
-            yield plain(f"({kind}) {value.get('label') or value.get('altText', '')}", "dim")
+            words = [value.get(key) for key in ("label", "altText", "hintText")]
+            yield plain(f"({kind}) {' '.join(filter(None, words))}", "dim")
 
 
 def _option(item: Json) -> Text:
@@ -126,5 +129,8 @@ def _option(item: Json) -> Text:
 
 
 def _card_text(text: str, style: str = "") -> Text:
-    with_breaks = re.sub(r"<br\s*/?>", "\n", text, flags=re.IGNORECASE)
-    return plain(html.unescape(_CARD_TAG.sub("", with_breaks)), style)
+    """Draw a card's HTML. Bold, italic and struck text keep their styles, which mark a diff's words."""
+    drawn = Text(style=style)
+    for span in card_spans(text):
+        drawn.append(plain(span.text, " ".join(_STYLES[each] for each in span.styles if each in _STYLES)))
+    return drawn

@@ -3,7 +3,7 @@
 import { act } from "./api.js";
 import { element, link } from "./dom.js";
 import { isSignIn, signIn } from "./sign-in.js";
-import { inline } from "./text.js";
+import { inline, paragraph } from "./text.js";
 
 // `message` names the message that holds it. A dialog's card has none.
 export function card({ header, sections = [], fixedFooter }, message) {
@@ -31,7 +31,7 @@ export function widgets(items = [], message) {
 }
 
 const WIDGETS = {
-  textParagraph: ({ text }) => element("p", {}, inline(text)),
+  textParagraph: ({ text }) => paragraph(text),
   divider: () => element("hr"),
   decoratedText: ({ topLabel, text, bottomLabel, button: action }, message) =>
     element(
@@ -46,12 +46,13 @@ const WIDGETS = {
     element("div", { className: "buttons" }, columnItems.map((each) => element("div", {}, widgets(each.widgets, message)))),
   buttonList: ({ buttons = [] }, message) =>
     element("div", { className: "buttons" }, buttons.map((each) => button(each, message))),
-  textInput: ({ name, label, value = "", type }) =>
+  textInput: ({ name, label, hintText, value = "", type }) =>
     element(
       "label",
       { className: "field" },
-      element("small", {}, label),
+      label && element("small", {}, label),
       element(type === "MULTIPLE_LINE" ? "textarea" : "input", { name, value, rows: 1 }),
+      hintText && element("small", {}, hintText),
     ),
   selectionInput({ name, label, type, items = [] }) {
     const kind = ["RADIO_BUTTON", "DROPDOWN"].includes(type) ? "radio" : "checkbox";

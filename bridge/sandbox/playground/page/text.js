@@ -3,7 +3,7 @@
 import { citation } from "./citations.js";
 import { element, link } from "./dom.js";
 
-const TAGS = { bold: "b", italic: "i", strike: "s", underline: "u", code: "code" };
+const TAGS = { bold: "b", italic: "i", strike: "s", underline: "u", code: "code", block: "span" };
 // The fake Chat writes a list's indentation and markers, and a quote's bar, as spans of their own.
 const LEAD = /^(?: |│ )*(?:• |\d+\. )?$/;
 
@@ -17,11 +17,23 @@ export function inline(spans = [], citations = {}) {
   });
 }
 
-// A card names one colour for both themes, so on a dark page it is lightened.
+// Google doesn't say that Chat's dark theme adjusts a card's colours, so both themes get the colour as given.
 function coloured(colour, content) {
   const made = element("span", { className: "coloured" }, content);
-  made.style.color = `light-dark(${colour}, oklch(from ${colour} 0.78 c h))`;
+  made.style.color = colour;
   return made;
+}
+
+// Draws a card's paragraph. Neighbouring spans from within <pre> share one code block.
+export function paragraph(spans = []) {
+  const runs = [];
+  for (const { styles = [], ...span } of spans) {
+    const isBlock = styles.includes("block");
+    if (runs.at(-1)?.isBlock !== isBlock) runs.push({ isBlock, spans: [] });
+    runs.at(-1).spans.push({ ...span, styles });
+  }
+  const drawn = runs.map((run) => element(run.isBlock ? "pre" : "p", {}, inline(run.spans)));
+  return element("div", { className: "paragraph" }, drawn);
 }
 
 export function lines(spans, citations) {

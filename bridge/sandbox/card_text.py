@@ -1,0 +1,101 @@
+"""Reads the HTML of a card's text as Chat would draw it.
+
+Only the tags that Google documents are drawn. Any other stays as typed, as people report of the real Chat.
+Runs of spaces collapse outside `<pre>`, as they do in any HTML.
+"""
+
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+from bridge.sandbox.chat.markup import Span
+
+BLOCK = "block"  # the style of text within <pre>
+
+_STYLES = {"b": "bold", "i": "italic", "s": "strike", "u": "underline", "code": "code", "pre": BLOCK}
+_LISTS = ("ul", "ol")
+_TAGS = {*_STYLES, *_LISTS, "li", "a", "font", "br", "time"}
+_COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}|[a-z]+", re.IGNORECASE)
+
+
+def card_spans(text: str) -> list[Span]:
+    """Return the text's spans. Line breaks and the markers of lists are text within them."""
+    parser = _Parser()
+    parser.feed(text)
+    parser.close()
+    return parser.spans
+
+
+class _Parser(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.spans: list[Span] = []
+        self._open: list[tuple[str, Span]] = []  # each open tag, with the look of the text within it
+        self._list_counts: list[int | None] = []  # the items so far of each open list; None for bullets
+        self._block_ended = False
+
+    @property
+    def _look(self) -> Span:
+        return self._open[-1][1] if self._open else Span("")
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag not in _TAGS:
+            self.handle_data(self.get_starttag_text() or "")
+            return
+        if tag == "br":
+            self._add("\n")
+            return
+        if tag in ("pre", "li", *_LISTS):
+            self._start_line()
+        look = self._look
+        if tag in _STYLES:
+            look = replace(look, styles=(*look.styles, _STYLES[tag]))
+        elif tag == "a":
+            look = replace(look, link=dict(attrs).get("href") or "")
+        elif tag == "font" and (colour := _COLOUR.fullmatch(dict(attrs).get("color") or "")):
+            look = replace(look, colour=colour[0])
+        elif tag in _LISTS:
+            self._list_counts.append(0 if tag == "ol" else None)
+        elif tag == "li":
+            self._add(self._next_marker())
+        self._open.append((tag, look))
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_starttag(tag, attrs)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag not in _TAGS:
+            self.handle_data(f"</{tag}>")
+        while any(name == tag for name, _ in self._open):
+            closed, _ = self._open.pop()
+            if closed in _LISTS:
+                self._list_counts.pop()
+            if closed in ("pre", *_LISTS):
+                self._block_ended = True
+            if closed == tag:
+                break
+
+    def handle_data(self, data: str) -> None:
+        if BLOCK not in self._look.styles:
+            data = re.sub("[ \t]+", " ", data)
+            if self._block_ended or not self.spans or self.spans[-1].text.endswith((" ", "\n")):
+                data = data.lstrip(" ")
+        if data:
+            self._add(data)
+
+    def _add(self, text: str) -> None:
+        if self._block_ended:
+            self._start_line()
+        self.spans.append(replace(self._look, text=text))
+
+    def _start_line(self) -> None:
+        self._block_ended = False
+        if self.spans and not self.spans[-1].text.endswith("\n"):
+            self.spans.append(replace(self.spans[-1], text="\n"))
+
+    def _next_marker(self) -> str:
+        indent = "\N{NO-BREAK SPACE}" * 2 * (len(self._list_counts) - 1)
+        if not self._list_counts or (count := self._list_counts[-1]) is None:
+            return f"{indent}• "
+        self._list_counts[-1] = count + 1
+        return f"{indent}{count + 1}. "
