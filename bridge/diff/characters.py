@@ -32,19 +32,19 @@ def visible(segment: Segment) -> str:
         if character == "\t":
             return TAB_SYMBOL
         previous = text[max(0, match.start() - 1) : match.start()]
-        if _needs_spelling(character, previous, segment.mark):
+        if _needs_spelling(character, previous, segment.state):
             return aside(f"U+{ord(character):04X}")
         return character
 
     return _NOT_PLAIN.sub(replace, text)
 
 
-def _needs_spelling(character: str, previous: str, mark: WordState) -> bool:
-    if mark is WordState.LOOKALIKE or character in (_OPEN, SPACE_SYMBOL, TAB_SYMBOL):
+def _needs_spelling(character: str, previous: str, state: WordState) -> bool:
+    if state is WordState.LOOKALIKE or character in (_OPEN, SPACE_SYMBOL, TAB_SYMBOL):
         return True
     if character in _JOINERS:
         follows_visible = not previous.isascii() and previous != character and previous.isprintable()
         return not follows_visible
     if unicodedata.category(character) == "Zs":
-        return mark is not WordState.KEPT  # French and Japanese are full of special spaces
+        return state is not WordState.KEPT  # French and Japanese are full of special spaces
     return not character.isprintable() or bool(_BLANK.match(character))

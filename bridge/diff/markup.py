@@ -76,7 +76,7 @@ def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
         text = segment.text
         start = margin if number > 0 or len(segments) == 1 else 0
         end = len(text) - margin if number + 1 < len(segments) else len(text)
-        if segment.mark is not WordState.KEPT or end - start < margin:
+        if segment.state is not WordState.KEPT or end - start < margin:
             parts.append(segment)
             continue
         # Cut between words, where the script has spaces.
@@ -114,30 +114,36 @@ def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]
     """Draw a line's text as pieces of a few kilobytes at most, between which a page may end."""
     if not row.text and row.edit and len(row.edit.old) + len(row.edit.new) <= 2:
         yield grey(aside("empty line"))
+    follows_space = True  # the one after the sign
     for number, part in enumerate(parts):
         if isinstance(part, str):
             yield grey(part)
+            follows_space = False
             continue
         text = visible(part)
-        if part.mark is not WordState.KEPT and (number + 1 == len(parts) or not text.strip(" ")):
-            words = text.rstrip(" ")  # spaces that stand alone or end a line can't be seen
+        ends_changed_line = row.sign is not Sign.KEPT and number + 1 == len(parts)
+        if ends_changed_line or (part.state is not WordState.KEPT and not text.strip(" ")):
+            words = text.rstrip(" ")  # spaces that end a line, or are all that changed, can't be seen
             text = words + SPACE_SYMBOL * (len(text) - len(words))
-        if field.kind is not ValueKind.CODE:
-            text = _keep_spaces(text, starts_line=number == 0)
+        if field.kind is not ValueKind.CODE and text:
+            text = _keep_spaces(text, follows_space)
+            follows_space = text.endswith(" ")
         text = defuse(text)
         for start in range(0, len(text), PIECE_CHARACTERS):
             piece = html.escape(text[start : start + PIECE_CHARACTERS], quote=False)
-            if part.mark is WordState.KEPT and row.sign is not Sign.KEPT:
-                yield piece
-            elif part.mark in (WordState.CHANGED, WordState.LOOKALIKE):
-                yield _coloured(row.sign, f"<b>{piece}</b>")
-            else:
-                yield _coloured(row.sign, piece)
+            yield _styled(piece, row.sign, part.state)
 
 
-def _keep_spaces(text: str, *, starts_line: bool) -> str:
+def _styled(content: str, sign: Sign, state: WordState) -> str:
+    """Colour what changed. The kept words of a changed line have the theme's own colour, which reads best."""
+    if state is WordState.KEPT:
+        return _coloured(sign, content) if sign is Sign.KEPT else content
+    return _coloured(sign, content if state is WordState.WHOLE else f"<b>{content}</b>")
+
+
+def _keep_spaces(text: str, follows_space: bool) -> str:
     """Stop HTML from collapsing indentation and runs of spaces."""
-    if starts_line and text.startswith(" "):
+    if follows_space and text.startswith(" "):
         text = "\N{NO-BREAK SPACE}" + text[1:]
     return _REPEATED_SPACE.sub("\N{NO-BREAK SPACE}", text)
 

@@ -51,7 +51,7 @@ def summarize(fields: Sequence[FieldDiff], room: int) -> DiffSummary:
 
     With room for nothing else, it is a count of the fields, which takes under 100 bytes.
     """
-    text, has_more = _Summarizer(fields).fit(room) if fields else (NO_DIFFERENCE, False)
+    text, has_more = _Summarizer(fields, room).fit() if fields else (NO_DIFFERENCE, False)
     return DiffSummary([cards.markup(text)], has_more)
 
 
@@ -76,7 +76,7 @@ def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSum
         text = f"<b>{markup.escaped(resource.headline)}</b>"
         if resource.fields:
             share = room // (count - len(widgets)) - cards.size(text + BREAK) - len(", ")
-            body, is_partial = _Summarizer(resource.fields).fit(share)
+            body, is_partial = _Summarizer(resource.fields, share).fit()
             text += BREAK + body
             has_more = has_more or is_partial
         widgets[index] = cards.markup(text)
@@ -112,15 +112,17 @@ def _line_counts(fields: Sequence[FieldDiff]) -> str:
 class _Summarizer:
     """Tries ever shorter drawings of one resource's fields until one fits."""
 
-    def __init__(self, fields: Sequence[FieldDiff]) -> None:
+    def __init__(self, fields: Sequence[FieldDiff], room: int) -> None:
         self._fields = fields
+        self._room = room
+        self._by_importance = sorted(range(len(fields)), key=lambda index: _is_detail(fields[index]))
         self._markers = [WordMarker(field) for field in fields]
         self._lines: dict[tuple[int, DiffRow, bool], tuple[str, bool]] = {}
 
-    def fit(self, room: int) -> tuple[str, bool]:
+    def fit(self) -> tuple[str, bool]:
         """Return the fullest drawing that fits, and whether the whole diff shows more."""
         for text, has_more in self._drawings():
-            if cards.size(cards.markup(text)) <= room:
+            if cards.size(cards.markup(text)) <= self._room:
                 return text, has_more
         return f"{counted(len(self._fields), 'field')} changed.", True
 
@@ -150,10 +152,9 @@ class _Summarizer:
 
     def _picks(self) -> list[tuple[int, list[DiffRow]]]:
         """Choose the lines of an excerpt, best first: a little from every field and place, then more."""
-        # Texts go first: among many changed settings, the one changed instruction must not be left out.
-        order = sorted(range(len(self._fields)), key=lambda index: -_weight(self._fields[index]))
+        first_fields = self._by_importance[:MAX_EXCERPT_LINES]
         picks, lines = [], 0
-        for index, rows in _in_turn(self._field_picks(index) for index in order[:MAX_EXCERPT_LINES]):
+        for index, rows in _in_turn(self._field_picks(index) for index in first_fields):
             lines += len(rows) or 1
             if lines > MAX_EXCERPT_LINES:
                 break
@@ -191,11 +192,9 @@ class _Summarizer:
             has_more_context = field.is_text and bool(rows) and new_lines_drawn < len(field.new)
             has_more = has_more or bool(left_out) or has_more_context
             blocks.append(block)
-        if undrawn := [field for index, field in enumerate(self._fields) if index not in selection]:
-            names = [markup.label_text(field) for field in undrawn[:MAX_NAMED]]
-            if len(undrawn) > MAX_NAMED:
-                names.append(f"and {counted(len(undrawn) - MAX_NAMED, 'more field')}")
-            blocks.append(markup.escaped(f"{'Also changed' if blocks else 'Changed'}: {', '.join(names)}."))
+        if undrawn := [self._fields[index] for index in self._by_importance if index not in selection]:
+            lead = "Also changed" if blocks else "Changed"
+            blocks.append(markup.escaped(f"{lead}: {_field_names(undrawn, self._room // 3)}."))
             has_more = True
         return markup.stacked(blocks), has_more
 
@@ -216,12 +215,19 @@ class _Summarizer:
         return self._lines[key]
 
 
-def _weight(field: FieldDiff) -> int:
-    """Rank a field for an excerpt. An agent's own instruction or code matters more than a nested detail."""
-    is_writing = field.kind is not ValueKind.SETTING
-    if field.kind is ValueKind.CODE or (is_writing and len(field.path) == 1):
-        return 1
-    return 0
+def _is_detail(field: FieldDiff) -> bool:
+    """Whether a field matters less than an agent's own instruction or a tool's code."""
+    is_main_prose = field.kind is ValueKind.PROSE and len(field.path) == 1
+    return not (is_main_prose or field.kind is ValueKind.CODE)
+
+
+def _field_names(fields: Sequence[FieldDiff], room: int) -> str:
+    """Name the first field and as many others as fit, and count the rest."""
+    first, *others = (markup.label_text(field) for field in fields[:MAX_NAMED])
+    names = [first, *cards.fitting(others, room - cards.size(first))]
+    if len(names) < len(fields):
+        names.append(f"and {counted(len(fields) - len(names), 'more field')}")
+    return ", ".join(names)
 
 
 def _edit_picks(field: FieldDiff, edit: Replacement, unchanged: set[str]) -> Iterator[list[DiffRow]]:

@@ -32,7 +32,7 @@ class Segment:
     """A stretch of a line that is drawn in one way."""
 
     text: str
-    mark: WordState
+    state: WordState
 
 
 def mark_words(old: str, new: str) -> tuple[list[Segment], list[Segment]]:
@@ -40,15 +40,21 @@ def mark_words(old: str, new: str) -> tuple[list[Segment], list[Segment]]:
     old_segments, new_segments = [], []
     old_end = new_end = 0
     for old_span, new_span in _without_coincidences(_changed_spans(old, new)):
-        mark = WordState.LOOKALIKE if _look_alike(old[old_span], new[new_span]) else WordState.CHANGED
-        old_segments += [Segment(old[old_end : old_span.start], WordState.KEPT), Segment(old[old_span], mark)]
-        new_segments += [Segment(new[new_end : new_span.start], WordState.KEPT), Segment(new[new_span], mark)]
+        state = WordState.LOOKALIKE if _look_alike(old[old_span], new[new_span]) else WordState.CHANGED
+        old_segments += [
+            Segment(old[old_end : old_span.start], WordState.KEPT),
+            Segment(old[old_span], state),
+        ]
+        new_segments += [
+            Segment(new[new_end : new_span.start], WordState.KEPT),
+            Segment(new[new_span], state),
+        ]
         old_end, new_end = old_span.stop, new_span.stop
     old_segments.append(Segment(old[old_end:], WordState.KEPT))
     new_segments.append(Segment(new[new_end:], WordState.KEPT))
 
-    shared = sum(len(each.text.strip()) for each in old_segments if each.mark is not WordState.CHANGED)
-    has_lookalike = any(each.mark is WordState.LOOKALIKE for each in old_segments)
+    shared = sum(len(each.text.strip()) for each in old_segments if each.state is not WordState.CHANGED)
+    has_lookalike = any(each.state is WordState.LOOKALIKE for each in old_segments)
     if shared < MIN_SHARED * min(len(old.strip()), len(new.strip())) and not has_lookalike:
         return [Segment(old, WordState.WHOLE)], [Segment(new, WordState.WHOLE)]
     return [each for each in old_segments if each.text], [each for each in new_segments if each.text]
