@@ -10,7 +10,7 @@ RUN pip install --no-cache-dir -r requirements.txt
 COPY app.py gunicorn.conf.py ./
 COPY bridge bridge
 # The base image has no bytecode and our user can't store any, so every start would compile what it imports.
-RUN python -c "import bridge.web.server"
+RUN python -c "import bridge.web.server, bridge.web.application, bridge.store.postgresql"
 # COPY keeps the modes of a checkout, which may be closed to other users.
 RUN chmod -R a+rX .
 

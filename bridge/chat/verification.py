@@ -80,6 +80,14 @@ class Verifier:
         self._google_keys = _Keys(GOOGLE_KEYS, session, clock)
         self._chat_keys = _Keys(CHAT_KEYS, session, clock)
 
+    def fetch_google_keys(self) -> None:
+        """Fetch the keys for add-ons' events and for tasks ahead of need. Raises KeysUnavailable."""
+        self._google_keys.including("")
+
+    def fetch_chat_keys(self) -> None:
+        """Fetch the keys for classic apps' events ahead of need. Raises KeysUnavailable."""
+        self._chat_keys.including("")
+
     def verify(self, authorization: str) -> None:
         """Raise BadToken unless this Authorization header is Chat's, for our own app."""
         claims = self._signed_claims(_bearer(authorization))

@@ -1,6 +1,12 @@
-"""Gunicorn's settings and hooks, for `gunicorn app:app` and `chat-bridge serve` alike."""
+"""Gunicorn's settings and hooks, for `gunicorn app:app` and `chat-bridge serve` alike.
+
+A platform starts an instance when a question is already waiting, so the start is arranged for speed. Most of
+it goes on imports, in gunicorn's main process. The garbage collector is off meanwhile, and the first calls
+to Google are made at the same time. That is why this module imports the bridge only inside functions.
+"""
 
 import gc
+import importlib
 import os
 import signal
 import sys
@@ -9,12 +15,13 @@ from types import FrameType
 from typing import Any
 
 from bridge.base.runtime import Runtime
-from bridge.web.application import prepare
 
 
 def gunicorn_settings() -> dict[str, Any]:
     port = os.environ.get("PORT", "").strip() or "8080"
     if not port.isdecimal() or int(port) > 65535:
+        from bridge.web.preparation import prepare
+
         prepare(Runtime(), f"PORT: {port!r} is not a port number, such as 8080.")
     return {
         "bind": f"{os.environ.get('HOST', '').strip() or '0.0.0.0'}:{port}",
@@ -26,26 +33,37 @@ def gunicorn_settings() -> dict[str, Any]:
         "graceful_timeout": 5,
         "control_socket_disable": True,
         "loglevel": "warning",
-        "on_starting": _check_setup,
+        "on_starting": _prepare_server,
         "post_worker_init": _prepare_worker,
     }
 
 
-def _check_setup(_arbiter: object) -> None:
-    """A mistake that only a worker found would come with a traceback, again at each respawn."""
-    setup = prepare(Runtime())
-    setup.session.close()
+def _prepare_server(_arbiter: object) -> None:
+    """Check the set-up and import the bridge, before gunicorn forks its worker.
+
+    A mistake that only a worker found would come with a traceback, and again at each respawn.
+    """
+    gc.disable()  # importing creates many objects and little garbage
+    from bridge.web import preparation
+
+    preparation.inherited = preparation.prepare(Runtime())
+    with preparation.prefetching(preparation.inherited):
+        importlib.import_module("bridge.web.application")
+    gc.freeze()  # a full collection would otherwise stop every webhook to scan all that was imported
+    gc.enable()
 
 
 def _prepare_worker(worker: Any) -> None:
-    gc.freeze()  # a full collection would otherwise stop every webhook to scan all that was imported
     # Each thread that waits for the GIL wakes this often. At the usual 5 ms, a thousand can fill both cores.
     sys.setswitchinterval(0.02)
     _hand_over_on_sigterm(worker)
 
 
 def _hand_over_on_sigterm(worker: Any) -> None:
-    """Gunicorn first waits for open connections, and the platform may not leave time after that."""
+    """Hand the leases back as soon as SIGTERM comes.
+
+    Gunicorn's own hooks run only once open connections have ended, and the platform may not wait that long.
+    """
 
     def on_sigterm(number: int, frame: FrameType | None) -> None:
         threading.Thread(target=worker.wsgi.extensions["waker"].shut_down, name="shut-down").start()

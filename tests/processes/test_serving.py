@@ -69,7 +69,7 @@ def test_bad_requests_are_refused_and_the_server_goes_on(harness, gunicorn):
     assert chunked.status_code == 413
     assert harness.assistant.calls == []
     assert len(harness.ask("Hello")) == 1
-    assert harness.sandbox.certificate_fetches == {"oidc": 1}
+    assert harness.sandbox.certificate_fetches == {"oidc": 1, "chat": 1}  # both at the start
 
 
 def test_an_access_token_that_expires_in_mid_answer_is_renewed(harness):

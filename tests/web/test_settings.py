@@ -9,7 +9,7 @@ from bridge.base.errors import SetupError
 from bridge.base.runtime import Runtime
 from bridge.base.settings import load_settings
 from bridge.sandbox.oauth import TokenEndpoint
-from bridge.web.application import prepare
+from bridge.web.preparation import prepare
 
 APP = "projects/demo/locations/us/apps/support"
 CLEAN = {

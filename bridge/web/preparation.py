@@ -1,0 +1,89 @@
+"""The first half of a start: checking the settings, the credentials and the database.
+
+This module imports little, so that the server can fetch from Google while it imports the rest.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import requests
+from pydantic import ValidationError
+
+from bridge.base.credentials import AccessTokens, default_credentials
+from bridge.base.errors import SetupError
+from bridge.base.runtime import Runtime
+from bridge.base.secrets import with_secrets
+from bridge.base.settings import SECRET_VERSION, Settings, StoreSettings, load_settings
+from bridge.base.transport import HttpTransport, Transport, google_session
+from bridge.chat.verification import Verifier
+from bridge.store.database import Database
+from bridge.store.opening import open_database
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What a bridge is built from. It holds no open connection to the database."""
+
+    settings: Settings
+    session: requests.Session
+    tokens: AccessTokens
+    transport: Transport
+    verifier: Verifier
+    database: Database
+
+
+def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
+    """Check the set-up. If the bridge can't start, exit with a list of all problems and no traceback."""
+    problems = list(known_problems)
+
+    def attempt(step: Callable[..., T], *arguments: object, **options: object) -> T | None:
+        try:
+            return step(*arguments, **options)
+        except SetupError as error:
+            problems.extend(error.problems)
+            return None
+
+    settings = attempt(load_settings)
+    session = google_session(settings.google_endpoint if settings else None)
+    credentials = tokens = transport = database = None
+    # The search for credentials may ask the network, which isn't worth a wait when we can't start anyway.
+    if settings or os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
+        credentials = attempt(default_credentials, sandboxed=bool(settings and settings.google_endpoint))
+    if settings and credentials:
+        tokens = AccessTokens(credentials, session)
+        transport = HttpTransport(session, tokens.get)
+        settings = attempt(with_secrets, settings, transport)
+    if settings and settings.record:
+        from bridge.recording import folder_key  # it imports most of the bridge
+
+        attempt(folder_key, settings.record)
+    with suppress(ValidationError):  # it is listed already
+        if not SECRET_VERSION.fullmatch(url := (settings or StoreSettings()).database_url):
+            database = attempt(open_database, url, runtime, check_only=bool(problems))
+    if problems or not (settings and tokens and transport and database):
+        raise SystemExit(str(SetupError(*problems)))
+    verifier = Verifier(settings.url, settings.project_number, session, runtime.now)
+    return Prepared(settings, session, tokens, transport, verifier, database)
+
+
+# What gunicorn's main process has prepared. Its workers inherit it, and so needn't prepare anything again.
+inherited: Prepared | None = None
+
+
+@contextmanager
+def prefetching(setup: Prepared) -> Iterator[None]:
+    """Fetch the access token and Google's signing keys while the block runs, for the first event to use.
+
+    A fetch that fails is ignored, since that event then repeats it. At the end no thread or connection is
+    left, so the process can be forked.
+    """
+    with setup.session, ThreadPoolExecutor() as pool:
+        for fetch in (setup.tokens.get, setup.verifier.fetch_google_keys, setup.verifier.fetch_chat_keys):
+            pool.submit(fetch)
+        yield
