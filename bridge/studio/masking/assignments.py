@@ -17,6 +17,8 @@ _NAME = re.compile(
 _VALUE = re.compile(
     r"(?i:(?:bearer|basic|token) )?+(?:(?![&;](?:[\w .-]{1,40}=|[\s\"']|\Z)|\\[n\"]|</)[^\s\"'`])++"
 )
+# A value with spaces in a connection string, which reaches to the next semicolon.
+_SETTING = re.compile(r"[^\s;\"']{1,100}+(?: [^\s;\"'=]{1,100}+){1,8}+(?=[;\"'])")
 # A value in quotes or backticks, or in braces as ODBC writes it.
 QUOTED = re.compile(r"\"([^\"\n]{1,500})\"|'([^'\n]{1,500})'|`([^`\n]{1,500})`|\{([^{}\n]{1,500})\};")
 # The start of an expression in quoted code: a call, a subscript or an attribute.
@@ -37,6 +39,12 @@ def find_assignments(text: str) -> Iterator[Span]:
             continue
         if quoted := QUOTED.match(text, match.end()):
             secret = secret_part(text, *quoted.span(quoted.lastindex or 0), hint)
+        elif (
+            match["joint"] == "="
+            and text.endswith(";", 0, match.start())
+            and (setting := _SETTING.match(text, match.end()))
+        ):
+            secret = secret_part(text, *setting.span(), hint)
         elif value := _VALUE.match(text, match.end()):
             secret = _unquoted_secret(text, value, hint, is_tight=match[0].endswith(("=", ">", "-")))
             if secret or len(value[0]) > 200:

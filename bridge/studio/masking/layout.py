@@ -25,7 +25,7 @@ def find_in_yaml(text: str) -> Iterator[Span]:
     subject, subject_indent = Hint.NONE, 0
     in_block = False
     earlier_values: list[re.Match[str]] = []  # of the current item, whose name may be still to come
-    awaits_value = False  # the previous line was a key and nothing more
+    awaits_value = False  # after a credential's key with no value, and within the list below it
     for line in _YAML_LINE.finditer(text):
         key, rest, indent = line["key"], line["rest"].rstrip(), len(line["indent"])
         if not key and not rest:
@@ -40,7 +40,7 @@ def find_in_yaml(text: str) -> Iterator[Span]:
             hint = subject
             earlier_values.append(line)
         elif not key:
-            hint = subject if is_lone_word and (awaits_value or "-" in line["indent"]) else Hint.NONE
+            hint = subject if is_lone_word and awaits_value else Hint.NONE
         elif key == "name":
             subject, subject_indent = hint_of(rest.strip("\"'")), indent
             for earlier in earlier_values:
@@ -54,7 +54,8 @@ def find_in_yaml(text: str) -> Iterator[Span]:
             hint = hint_of(key)
         if hint:
             yield from _scalar_secret(line, hint)
-        awaits_value = bool(key and not rest and hint_of(key))
+        if key or "-" not in line["indent"]:
+            awaits_value = bool(key and not rest and hint_of(key))
 
 
 def _scalar_secret(line: re.Match[str], hint: Hint) -> Iterator[Span]:

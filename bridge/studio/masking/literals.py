@@ -25,6 +25,8 @@ _STRING = (
 _OTHER_TOKENS = r"(?P<name>\w[\w-]*+)|(?P<mark>[=!]==?|:=|=>|\\\n|[=:,;()\[\]{}\n])"
 _TEXT_TOKEN = re.compile(f"{_STRING}|{_OTHER_TOKENS}")
 _PYTHON_TOKEN = re.compile(rf"#(?P<comment>[^\n]*+)|{_STRING}|{_OTHER_TOKENS}")
+# The first half of a URL that is put together around its password.
+_URL_UP_TO_PASSWORD = re.compile(r"://[\w.-]*+:\Z")
 
 # Calls whose first argument is a name, and whose second is a value for that name.
 _LOOKUPS = word_set(
@@ -43,9 +45,10 @@ _LOGINS = word_set(
 # Calls whose first argument is a key.
 _KEY_FIRST = word_set("HMAC Fernet AESGCM AzureKeyCredential URLSafeSerializer")
 # The endings of calls that take a password or a key somewhere among their arguments.
-_CONNECTING = ("client", "connect", "connection", "ftp", "ftp_tls", "smtp", "bind", "login", "api", "handler")
+_CONNECTING = tuple(word_set("client connect connection ftp ftp_tls smtp redis bind login api handler"))
 _COMPARISONS = word_set("== != === !== in")
 _KEYWORDS = word_set("if elif else and or not in is for while return await assert")
+_MAX_OPEN_BRACKETS = 100
 _DEEPEST_NESTING = 2  # of strings within strings
 
 
@@ -67,7 +70,7 @@ class _Scope:
     bound: Hint = Hint.NONE
     compared: Hint = Hint.NONE
     compared_literal: Span | None = None  # the left side of `"literal" == name`
-    option: Hint = Hint.NONE  # of the latest literal, if that was a command's option such as "--password"
+    announced: Hint = Hint.NONE  # by the latest literal, such as "--password", for one that follows at once
     unnamed_values: list[Span] = field(default_factory=list)  # a "value" may come before its "name"
     in_condition: bool = False  # between the `if` and the `else` of a conditional expression
 
@@ -104,11 +107,8 @@ class _Scope:
             return max(self.inherited, hint_of(self.first_literal)) if self.position == 1 else Hint.NONE
         if self.callee in _LOGINS and self.position == 1:
             return Hint.CERTAIN
-        if self.callee in ("encode", "decode"):  # a codec's name, or the key in `jwt.encode(claims, key)`
-            is_key = self.position == 1 and not self.first_literal.lower().startswith(
-                ("utf", "ascii", "latin")
-            )
-            return Hint.CERTAIN if is_key else Hint.NONE
+        if self.callee in ("encode", "decode"):  # their argument is a codec's name
+            return Hint.NONE
         if self.callee in _CONVERSIONS:
             return self.inherited if self.position == 0 else Hint.NONE
         if self.callee == "compare_digest":
@@ -118,6 +118,15 @@ class _Scope:
         if self.callee.lower().endswith(_CONNECTING) or hint_of(self.callee):
             return Hint.POSSIBLE
         return min(self.inherited, Hint.POSSIBLE)
+
+
+def _hint_of_next(literal: str) -> Hint:
+    """Return what a literal says about the next one, in a list of arguments or a concatenation."""
+    if _URL_UP_TO_PASSWORD.search(literal[-100:]):
+        return Hint.CERTAIN
+    if literal.endswith("=") or (literal.startswith("--") and "=" not in literal):
+        return hint_of(literal[-40:])
+    return Hint.NONE
 
 
 def _hint_of_result(function: str) -> Hint:
@@ -163,6 +172,7 @@ class LiteralFinder:
 
     def _read_name(self, token: re.Match[str]) -> None:
         name, scope = token[0], self._scopes[-1]
+        scope.announced = Hint.NONE
         if name in _KEYWORDS:
             self._read_keyword(name)
             return
@@ -205,8 +215,8 @@ class LiteralFinder:
         elif scope.callee.endswith("b64encode") and ":" in content and " " not in content:
             self._hide(span, Hint.CERTAIN)  # user:password, for basic authentication
         else:
-            self._hide(span, max(scope.hint, scope.option))
-        scope.option = hint_of(content) if content.startswith("--") else Hint.NONE
+            self._hide(span, max(scope.hint, scope.announced))
+        scope.announced = _hint_of_next(content)
         if scope.key in VALUE_KEYS and scope.bracket == "{":
             scope.unnamed_values.append(span)
         elif scope.key in ("name", "key"):
@@ -258,8 +268,12 @@ class LiteralFinder:
         callee = (self._previous or "?") if follows_operand and self._previous not in _KEYWORDS else ""
         if self._text.endswith(("hmac.new", "hmac.digest", "AES.new"), 0, start):
             callee = "HMAC"  # the last name alone says nothing
+        elif self._text.endswith(("jwt.encode", "jwt.decode"), 0, start):
+            callee = "auth"  # as there, the second argument is the secret
         if not callee and bracket == "(" and outer.key.lower().endswith(("auth", "credentials", "creds")):
             callee = "auth"  # auth=("user", "password")
+        if len(self._scopes) > _MAX_OPEN_BRACKETS:
+            del self._scopes[1]  # forget the outermost, so that unclosed brackets take no more memory
         subject = outer.subject if outer.key == "schema" else outer.bound
         self._scopes.append(
             _Scope(bracket, callee, outer.hint, subject, is_collection=outer.key.lower().endswith("s"))

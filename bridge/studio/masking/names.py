@@ -37,6 +37,8 @@ _SECRET_KINDS = word_set(
     "account app application consumer hmac ssh shared admin functions jwt aes webhook developer "
     "db database smtp mail ftp sftp user root redis mysql pg ldap proxy"
 )
+# The words before "code" that make it a PIN.
+SECRET_CODES = word_set("pin access secret master override bypass admin unlock security backdoor")
 # The words before "key", "token" or "pass" that make it an ordinary value.
 _HARMLESS_KINDS = word_set(
     "page next continuation sync cursor card generation idempotency deduplication primary foreign sort cache "
@@ -94,7 +96,7 @@ def _hint_of(name: str) -> Hint:
         return Hint.CERTAIN
     if last in ("key", "keys", "pass", "tokens") and kind in _SECRET_KINDS:
         return Hint.CERTAIN
-    if last in _PIN_WORDS or (kind, last) in (("pin", "code"), ("access", "code"), ("secret", "code")):
+    if last in _PIN_WORDS or (last == "code" and kind in SECRET_CODES):
         return Hint.PIN
     if last in _ATTRIBUTES or CREDENTIAL_WORDS.isdisjoint(words):
         return Hint.NONE

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bridge.studio.masking.names import PASSWORD_WORDS, Hint
+from bridge.studio.masking.names import PASSWORD_WORDS, SECRET_CODES, Hint
 from bridge.studio.masking.values import ORDINARY_WORDS, Span, is_passphrase, is_secret, looks_generated
 
 _PASSWORD = "|".join(
@@ -12,7 +12,7 @@ _PASSWORD = "|".join(
 # A word for a credential, standing alone and not as part of a name in code.
 _MENTION = re.compile(
     rf"(?<![A-Za-z0-9_./-])(?:(?P<password>{_PASSWORD}|パスワード|密码|비밀번호)"
-    r"|(?P<pin>pin|otp|(?:access|override|security|verification|bypass|admin|secret|unlock) code)"
+    rf"|(?P<pin>pin|otp|(?:verification|{'|'.join(sorted(SECRET_CODES))}) code)"
     r"|(?P<key>(?:api|access|secret|licen[cs]e) key|secret|token)"
     r"|key|credentials?|log ?in (?:as|with)|sign in (?:as|with)|authenticate|apiキー)"
     r"(?![A-Za-z0-9_=(\[/-]|,\S)",
@@ -60,7 +60,10 @@ def _values_after(text: str, mention: re.Match[str], limit: int) -> Iterator[Spa
     sentence = _REST_OF_SENTENCE.match(text, mention.end())
     assert sentence  # the pattern matches the empty string
     previous = ""
-    for position, match in enumerate(_WORD.finditer(text, mention.end(), sentence.end())):
+    after_mention = mention.end()
+    if text.startswith(("` ", "' ", '" '), after_mention):  # the mention is itself in quotes
+        after_mention += 1
+    for position, match in enumerate(_WORD.finditer(text, after_mention, sentence.end())):
         if match.start() > limit:
             return
         is_quoted = match[1] is not None
@@ -82,7 +85,7 @@ def _is_pointed_at(mention: re.Match[str], word: str, position: int, previous: s
     if position == 0:
         return not word.startswith("(")
     if previous == "to":  # "set the token to X", but not "find the token and set its status to X"
-        return position == 1 or bool(mention["password"])
+        return position <= 2 or bool(mention["password"])
     return previous in _LINKING_WORDS or previous.endswith(":")
 
 

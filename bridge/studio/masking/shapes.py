@@ -21,7 +21,8 @@ _VENDOR_TOKEN = re.compile(
 # The part of a webhook's address that lets anyone post to it.
 _WEBHOOK = re.compile(
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/webhooks/"
-    r"|\.office\.com/webhook(?:b2)?/|hooks\.zapier\.com/hooks/catch/|api\.telegram\.org/bot)([\w@:/-]{10,}+)"
+    r"|\.office\.com/webhook(?:b2)?/|hooks\.zapier\.com/hooks/catch/|api\.telegram\.org/bot"
+    r"|/(?:web)?hooks?/(?=[\w-]{16})(?=(?:[a-zA-Z_-]{0,20}+\d){3}))([\w@:/-]{10,}+)"
 )
 # The password in a URL. It reaches to the last @, since people leave an @ or a / in it unescaped.
 _URL_PASSWORD = re.compile(

@@ -38,12 +38,16 @@ _LOCATION = re.compile(
 )
 # The form of basic authentication, before it is encoded.
 _USER_AND_PASSWORD = re.compile(r"[A-Za-z][\w.@-]{1,60}+:[^\s:/_]{8,100}+")
+# A range such as a-z within brackets, which marks a regular expression.
+_CHARACTER_CLASS = re.compile(r"(?:a-z|A-Z|0-9)[^\]\s]{0,20}+\]")
 # A run of letters and digits.
 _RUN = re.compile(r"[^\W_]++")
 # A run of one kind of character. Words have few of them for their length, and random strings have many.
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]++|[A-Z]++|\d++")
 # A name that ends in a short number and is no secret, such as oauth2, sha256 or base64.
-_TECHNICAL_TERM = re.compile(r"(?i:oauth|sha|base|utf|aes|[hre]s|pkcs|ed|x|argon|pbkdf|u?int|float|v)\d{1,5}")
+_TECHNICAL_TERM = re.compile(
+    r"(?i:oauth|sha|base|utf|aes|[hre]s|pkcs|ed|x|argon|pbkdf|u?int|float|v)\d{1,5}|oauth2[a-z]+"
+)
 
 
 def secret_part(text: str, start: int, end: int, hint: Hint) -> Span | None:
@@ -80,6 +84,8 @@ def looks_generated(value: str) -> bool:
     """Return whether a value looks like a password or a key, and not like a word, a name or a number."""
     if len(value) < 6 or max(value) >= UNSPACED_SCRIPTS or len(value.split()) > 1 or _LOCATION.match(value):
         return False
+    if _CHARACTER_CLASS.search(value):
+        return False
     runs = _RUN.findall(value)
     if any(map(_is_mixed, runs)):
         return True
@@ -89,6 +95,8 @@ def looks_generated(value: str) -> bool:
     capitalised = [run for run in runs if run.istitle()]
     if has_digit and len(capitalised) > 1 and all(run.isdigit() or run.istitle() for run in runs):
         return True  # as Maple-Harbor-42
+    if value.isupper() and value.partition("#")[2].isdecimal() and len(value) < 8:
+        return False  # as PKCS#8
     return has_letter and has_digit and (has_symbol or value.endswith("!"))
 
 
@@ -119,6 +127,8 @@ def _is_placeholder(value: str) -> bool:
     """Return whether a value only stands for a secret, as YOUR_API_KEY, "fake-token" and "****" do."""
     if value.lower() in ORDINARY_WORDS or value.endswith(("...", "…")) or not value.strip("xX*•.-_ "):
         return True
+    if _CHARACTER_CLASS.search(value):
+        return True
     if not value.replace("-", "").replace("_", "").replace(" ", "").isalpha():
         return False
     words = words_of(value)
@@ -130,7 +140,7 @@ def _is_placeholder(value: str) -> bool:
         return True  # a kind of token, as "refresh_token"
     if is_name and not CREDENTIAL_WORDS.isdisjoint(words):
         return True
-    return all(word in CREDENTIAL_WORDS or word in ("api", "client") for word in words)
+    return all(word in CREDENTIAL_WORDS or word in ("api", "client", "private", "access") for word in words)
 
 
 def _is_sentence(value: str) -> bool:

@@ -5,6 +5,8 @@ from importlib.resources import files
 
 import pytest
 
+from bridge.diff import compare
+from bridge.sandbox.harness import APP
 from bridge.studio.masking import Masker, holds_secret, is_withheld, secrets_in, withheld_fields
 
 
@@ -58,6 +60,20 @@ def test_references_and_ordinary_values_are_shown(resource):
 )
 def test_a_literal_where_a_reference_belongs_is_hidden(resource):
     assert secrets_in(resource) == {"plum7ree"}
+
+
+@pytest.mark.parametrize(
+    ("line", "parts"),
+    [
+        ('dsn = "host=db.example user=shop password=plumtreeharbour"', ["plum", "harbour"]),
+        ('dsn = "postgresql://shop:Wheel@Spoke77@db.example/stock"', ["Wheel", "Spoke"]),
+    ],
+)
+def test_a_password_beside_an_edit_is_nowhere_in_the_diff(line, parts):
+    old, new = ({"pythonFunction": {"pythonCode": f"{line}\nlimit = {limit}"}} for limit in (250, 750))
+    diff = repr(compare(old, new, APP))
+    assert "750" in diff
+    assert [part for part in parts if part in diff] == []
 
 
 def test_a_text_is_judged_by_its_path():

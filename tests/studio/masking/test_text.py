@@ -66,6 +66,9 @@ def test_the_literal_is_hidden_and_the_code_around_it_is_not(template, secret):
         'secret = "projects/shop/secrets/api-key/versions/1"',
         'secret_id = "shop-api-key"',
         'page_token = "second"',
+        'TOKEN = r"[A-Z0-9]+"',
+        'resp_pass = {"variables": {"first": "found"}}',
+        'url = "https://api.example/?token=" + token + "&format=json"',
         "max_tokens = 10000",
         'for token in ("hello", "goodbye"):\n    pass',
         'fields = ["token", "password", "username"]',
@@ -92,6 +95,8 @@ def test_names_and_logic_are_shown(code):
         'curl -H "Authorization: Bearer ${TOKEN}" https://api.example:8443/a@b',
         "password:\n  type: string\n  format: password\n  description: The password of the customer",
         "securitySchemes:\n  key:\n    type: apiKey\n    in: header\n    name: X-API-Key",
+        "ValidatedToken:\n  type: object\n  required:\n  - claims",
+        "The key is in PKCS#8 format.",
         "tokenUrl: https://login.example/oauth2/token",
     ],
 )
