@@ -12,7 +12,6 @@ from bridge.studio.agent import AgentTurn
 from bridge.studio.resources import AppDeployment, Entry, EntryHead, EvaluationRun, Named
 
 API = "https://ces.googleapis.com/v1beta"
-ENTRIES_A_PAGE = 20  # each holds a resource twice
 HEADS_A_PAGE = 1000
 MOST_PAGES = 100
 AGENT_SECONDS = 38
@@ -26,11 +25,6 @@ _HEAD_FIELDS = (
 class Studio:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-
-    def changes_since(self, app: str, time: float) -> Iterator[Entry]:
-        """Oldest first."""
-        after = f'create_time > "{timestamp(time)}"'
-        return self._list(app, "changelogs", Entry, ENTRIES_A_PAGE, filter=after, orderBy="create_time")
 
     def changelog(self, app: str, since: float, until: float | None = None) -> list[EntryHead]:
         """List the entries made after `since` and up to `until`, oldest first, without their sides.

@@ -151,10 +151,6 @@ class ChangeReport:
                 return {covered.call} | {c.call for c in self.calls if c.call.startswith(f"{covered.call}/")}
         return set()
 
-    def has_told(self, app: str, entry: str, path: str, time: float) -> bool:
-        undone = any(path == each.path and abs(time - each.sent_at) <= 3 for each in self.undo_writes)
-        return undone or any((e.app, e.entry) == (app, entry) for e in self.ours)
-
     def may_tell(self, path: str) -> bool:
         """Whether an entry for that resource may yet turn out to be this turn's."""
         paths = {path_of(call.resource) for call in self.expected_calls}

@@ -171,6 +171,7 @@ def python_tool(code):
         ('password = "hunter-2x"', 'password = os.environ["DB"]', True),
         ('password = "hunter-2x"\nlimit = 1', 'password = "hunter-2x"\nlimit = 2', False),
         ("limit = 1", 'password = "hunter-2x"', False),
+        ('context.state["auth_level"] = "guest"', 'context.state["auth_level"] = "member"', False),
     ],
 )
 def test_masking_does_not_stop_an_undo_but_a_secret_that_comes_back_is_mentioned(world, old, new, warns):
