@@ -114,6 +114,7 @@ def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]
     """Draw a line's text as pieces of a few kilobytes at most, between which a page may end."""
     if not row.text and row.edit and len(row.edit.old) + len(row.edit.new) <= 2:
         yield grey(aside("empty line"))
+    parts = [part for part in parts if isinstance(part, str) or part.text]
     follows_space = True  # the one after the sign
     for number, part in enumerate(parts):
         if isinstance(part, str):
@@ -125,7 +126,7 @@ def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]
         if ends_changed_line or (part.state is not WordState.KEPT and not text.strip(" ")):
             words = text.rstrip(" ")  # spaces that end a line, or are all that changed, can't be seen
             text = words + SPACE_SYMBOL * (len(text) - len(words))
-        if field.kind is not ValueKind.CODE and text:
+        if field.kind is not ValueKind.CODE:
             text = _keep_spaces(text, follows_space)
             follows_space = text.endswith(" ")
         text = defuse(text)

@@ -36,7 +36,10 @@ class Segment:
 
 
 def mark_words(old: str, new: str) -> tuple[list[Segment], list[Segment]]:
-    """Split both forms of a line into kept and changed segments."""
+    """Split both forms of a line into segments that are kept and changed by turns, and may be empty.
+
+    The two lists match segment for segment. Lines that have too little in common are one segment each.
+    """
     old_segments, new_segments = [], []
     old_end = new_end = 0
     for old_span, new_span in _without_coincidences(_changed_spans(old, new)):
@@ -57,7 +60,7 @@ def mark_words(old: str, new: str) -> tuple[list[Segment], list[Segment]]:
     has_lookalike = any(each.state is WordState.LOOKALIKE for each in old_segments)
     if shared < MIN_SHARED * min(len(old.strip()), len(new.strip())) and not has_lookalike:
         return [Segment(old, WordState.WHOLE)], [Segment(new, WordState.WHOLE)]
-    return [each for each in old_segments if each.text], [each for each in new_segments if each.text]
+    return old_segments, new_segments
 
 
 def _tokens(line: str) -> list[tuple[int, int]]:
