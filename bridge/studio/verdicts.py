@@ -13,7 +13,7 @@ from bridge.studio.resources import Counts, EvaluationRun
 ENDED_STATES = ("COMPLETED", "ERROR", "CANCELLED")
 
 
-class Verdict(StrEnum):
+class EvaluationVerdict(StrEnum):
     """How one evaluation fared in one run. Only PASSED and FAILED say anything about the agent."""
 
     PASSED = "passed"
@@ -93,16 +93,16 @@ def has_passed(run: EvaluationRun) -> bool:
     return run.state == "COMPLETED" and tally_of(run).all_passed
 
 
-def verdict_of(summary: Counts) -> Verdict:
+def verdict_of(summary: Counts) -> EvaluationVerdict:
     """Return the verdict on one evaluation. Of several results, the worst decides."""
     if summary.failed_count:
-        return Verdict.FAILED
+        return EvaluationVerdict.FAILED
     if summary.error_count:
-        return Verdict.ERRORED
-    return Verdict.PASSED if summary.passed_count else Verdict.SKIPPED
+        return EvaluationVerdict.ERRORED
+    return EvaluationVerdict.PASSED if summary.passed_count else EvaluationVerdict.SKIPPED
 
 
-def verdicts_of(run: EvaluationRun) -> dict[str, Verdict]:
+def verdicts_of(run: EvaluationRun) -> dict[str, EvaluationVerdict]:
     """Return the verdict on each evaluation that the run has a summary for, by the evaluation's id."""
     return {evaluation_id(name): verdict_of(each) for name, each in run.evaluation_run_summaries.items()}
 
@@ -121,9 +121,9 @@ def compare_runs(run: EvaluationRun, earlier: Iterable[EvaluationRun]) -> RunCom
     `earlier` has the newest run first. It is read only as far as needed, so it may fetch runs lazily.
     """
     now = verdicts_of(run)
-    conclusive = (Verdict.PASSED, Verdict.FAILED)
+    conclusive = (EvaluationVerdict.PASSED, EvaluationVerdict.FAILED)
     wanted = {evaluation for evaluation, verdict in now.items() if verdict in conclusive}
-    last: dict[str, Verdict] = {}
+    last: dict[str, EvaluationVerdict] = {}
     before = None
     for other in earlier if now else ():
         then = verdicts_of(other)
@@ -137,16 +137,18 @@ def compare_runs(run: EvaluationRun, earlier: Iterable[EvaluationRun]) -> RunCom
     return _grouped(now, last, before)
 
 
-def _grouped(now: Mapping[str, Verdict], last: Mapping[str, Verdict], before: Tally | None) -> RunComparison:
-    def moved(was: Verdict | None, to: Verdict) -> tuple[str, ...]:
+def _grouped(
+    now: Mapping[str, EvaluationVerdict], last: Mapping[str, EvaluationVerdict], before: Tally | None
+) -> RunComparison:
+    def moved(was: EvaluationVerdict | None, to: EvaluationVerdict) -> tuple[str, ...]:
         return tuple(each for each, verdict in now.items() if verdict is to and last.get(each) is was)
 
     return RunComparison(
-        newly_failing=moved(Verdict.PASSED, Verdict.FAILED),
-        still_failing=moved(Verdict.FAILED, Verdict.FAILED),
-        failing=moved(None, Verdict.FAILED),
-        newly_passing=moved(Verdict.FAILED, Verdict.PASSED),
-        errored=tuple(each for each, verdict in now.items() if verdict is Verdict.ERRORED),
-        skipped=tuple(each for each, verdict in now.items() if verdict is Verdict.SKIPPED),
+        newly_failing=moved(EvaluationVerdict.PASSED, EvaluationVerdict.FAILED),
+        still_failing=moved(EvaluationVerdict.FAILED, EvaluationVerdict.FAILED),
+        failing=moved(None, EvaluationVerdict.FAILED),
+        newly_passing=moved(EvaluationVerdict.FAILED, EvaluationVerdict.PASSED),
+        errored=tuple(each for each, verdict in now.items() if verdict is EvaluationVerdict.ERRORED),
+        skipped=tuple(each for each, verdict in now.items() if verdict is EvaluationVerdict.SKIPPED),
         before=before,
     )

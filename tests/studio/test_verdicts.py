@@ -3,7 +3,7 @@
 import pytest
 
 from bridge.studio.resources import Counts, EvaluationRun
-from bridge.studio.verdicts import Tally, Verdict, compare_runs, has_passed, verdict_of
+from bridge.studio.verdicts import EvaluationVerdict, Tally, compare_runs, has_passed, verdict_of
 
 PASS, FAIL, ERROR, SKIP = {"passedCount": 1}, {"failedCount": 1}, {"errorCount": 1}, {}
 
@@ -18,10 +18,10 @@ def run(state="COMPLETED", project="demo", **summaries):
 @pytest.mark.parametrize(
     ("summary", "verdict"),
     [
-        (PASS, Verdict.PASSED),
-        (SKIP, Verdict.SKIPPED),
-        (PASS | ERROR, Verdict.ERRORED),
-        (PASS | ERROR | FAIL, Verdict.FAILED),
+        (PASS, EvaluationVerdict.PASSED),
+        (SKIP, EvaluationVerdict.SKIPPED),
+        (PASS | ERROR, EvaluationVerdict.ERRORED),
+        (PASS | ERROR | FAIL, EvaluationVerdict.FAILED),
     ],
 )
 def test_the_worst_result_decides(summary, verdict):
