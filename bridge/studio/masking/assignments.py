@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bridge.studio.masking.names import CREDENTIAL_WORDS, Hint, hint_of, words_of
-from bridge.studio.masking.values import Span, secret_part
+from bridge.studio.masking.values import Span, looks_generated, secret_part
 
 # A name and what joins it to its value: `name=`, `name: `, `**name:** `, `| name | `, `${name:-`,
 # `<name>`, `--name ` or only a space. A YAML anchor or tag after it is skipped.
@@ -55,17 +55,29 @@ def find_assignments(text: str) -> Iterator[Span]:
             yield secret
 
 
+def _is_code(value: str, word: str, *, is_tight: bool) -> bool:
+    """Return whether something that starts like an expression is one. A password can have brackets too."""
+    if "(" in word or "[" in word or "{" in word:
+        is_balanced = sum(map(value.count, "([{")) <= sum(map(value.count, ")]}"))
+        return is_balanced or not looks_generated(word) or "_" in word
+    names_a_credential = not CREDENTIAL_WORDS.isdisjoint(words_of(word))
+    if not is_tight:
+        return names_a_credential or "." in word
+    # With no spaces around the equals sign, it is a keyword argument, or else a shell's or a URL's value.
+    is_argument = value.endswith((",", ")"))
+    if "." in word:
+        return is_argument or names_a_credential
+    return is_argument and (names_a_credential or "_" in word)
+
+
 def _unquoted_secret(text: str, value: re.Match[str], hint: Hint, *, is_tight: bool) -> Span | None:
     """Judge an unquoted value, which could also be a variable in quoted code, or a sentence's first word."""
     word = value[0].rstrip(".,)")
     if "{" not in word:
         word = word.removesuffix("}")  # the end of ${NAME:-default}, or of a YAML mapping
     start, end = value.start(), value.start() + len(word)
-    if _EXPRESSION.match(word):
-        is_argument = value[0].endswith((",", ")")) and is_tight
-        is_variable = not CREDENTIAL_WORDS.isdisjoint(words_of(word))
-        if is_argument or is_variable or not word.replace("_", "").isalpha():
-            return None
+    if _EXPRESSION.match(word) and _is_code(value[0], word, is_tight=is_tight):
+        return None
     following = text[value.end() : value.end() + 2]
     starts_a_sentence = not is_tight and following[:1] == " " and following[1:].isalnum()
     if starts_a_sentence and " " not in word:

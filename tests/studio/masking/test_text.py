@@ -97,11 +97,21 @@ def test_names_and_logic_are_shown(code):
         "securitySchemes:\n  key:\n    type: apiKey\n    in: header\n    name: X-API-Key",
         "ValidatedToken:\n  type: object\n  required:\n  - claims",
         "The key is in PKCS#8 format.",
+        "connect(password=db_password, token=self.token)",
         "tokenUrl: https://login.example/oauth2/token",
     ],
 )
 def test_ordinary_text_is_shown(text):
     assert Masker().text(text, ["instruction"]) == text
+
+
+@pytest.mark.parametrize("secret", ["plumtree", "plum.tree.harbour", "Plum(tree99", "my_secret_plum"])
+def test_an_unquoted_password_that_resembles_code_is_hidden(secret):
+    assert Masker().text(f"user=shop password={secret}") == "user=shop password=[hidden 1]"
+
+
+def test_an_unquoted_password_in_a_list_is_hidden():
+    assert Masker().text("password=plumtree, user=shop") == "password=[hidden 1], user=shop"
 
 
 PIECES = [*"\"'\\()[]{}=:,#@ \n", '"""', "password", "token", "name", " is ", "if ", "://", "Plum7ree", "é"]
