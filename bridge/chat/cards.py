@@ -1,4 +1,4 @@
-"""Builders for cards, buttons and sources. Whatever text they are given stays text."""
+"""Builds cards, buttons and sources. Text is escaped, so that Chat never reads it as markup."""
 
 import html
 import json
@@ -24,7 +24,10 @@ _as_html = partial(html.escape, quote=False)
 
 
 def clip(text: str, limit: int) -> str:
-    """One inert line of at most `limit` UTF-16 units, the stricter way of counting characters."""
+    """Return the text as one line of at most `limit` characters, with Chat's tags defused.
+
+    Characters are counted in UTF-16 units, the stricter of the two ways that Chat might count them.
+    """
     line = defuse(" ".join(text[: 4 * limit].split()))
     units = line.encode("utf-16-le", "replace")
     if len(units) <= 2 * limit:
@@ -33,11 +36,12 @@ def clip(text: str, limit: int) -> str:
 
 
 def size(value: object) -> int:
+    """Return the size of a value as JSON, in bytes."""
     return len(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def fitting(items: Iterable[T], room: int, measure: Callable[[T], int] = size) -> list[T]:
-    """The longest run of first items that fits in `room` bytes."""
+    """Return as many of the first items as fit in `room` together."""
     kept = []
     for item in items:
         room -= measure(item)
@@ -56,7 +60,7 @@ def heading(text: str, *lines: str) -> Json:
 
 
 def markup(text: str) -> Json:
-    """For text that is HTML already."""
+    """Build a paragraph from HTML, which the caller must have escaped."""
     return {"textParagraph": {"text": text}}
 
 
@@ -70,13 +74,13 @@ def link(text: str, url: str) -> Json:
 
 
 def source_line(cited: Json) -> str:
-    """What `source` made, as HTML."""
+    """Write a source that `source` built as a line of HTML."""
     snippet = _as_html(cited.get("snippet", {}).get("text", ""))
     return ": ".join(filter(None, (_anchor(cited["title"], cited["uri"]), snippet)))
 
 
 def lines_of(text: str, limit: int) -> list[str]:
-    """Text with its line breaks, for a paragraph."""
+    """Split the first `limit` characters into lines for a paragraph, adding "…" if there were more."""
     lines = [defuse(line) for line in text[:limit].splitlines()]
     return [*lines, "…"] if len(text) > limit else lines
 
@@ -104,15 +108,17 @@ def when(time: float) -> str:
 
 
 def more(count: int, thing: str) -> str:
-    return f"…and {count} more {thing}{'s' * (count != 1)}"
+    noun = thing if count == 1 else f"{thing}s"
+    return f"…and {count} more {noun}"
 
 
 def first(lines: Sequence[str], most: int) -> list[str]:
+    """Return the first `most` lines, and a line that counts the rest."""
     return [*lines[:most], f"…and {len(lines) - most} more"] if len(lines) > most else list(lines)
 
 
 def radio_buttons(name: str, choices: Sequence[str]) -> Json:
-    """Each value is the choice's index."""
+    """Build a set of radio buttons. The value of each is its index."""
     items = [{"text": choice, "value": str(index)} for index, choice in enumerate(choices)]
     return {"selectionInput": {"name": name, "type": "RADIO_BUTTON", "items": items}}
 
@@ -142,7 +148,10 @@ def link_button(label: str, url: str) -> Json:
 
 
 def action_button(label: str, endpoint: str, action: str, target: str) -> Json:
-    """It carries only an id. An add-on needs `function` to be the endpoint, so the action is a parameter."""
+    """Build a button that sends the action's name and the id `target` to the bridge.
+
+    An add-on needs `function` to be the endpoint, so the action goes in a parameter.
+    """
     parameters = [{"key": "action", "value": action}, {"key": "id", "value": target}]
     return {"text": label, "onClick": {"action": {"function": endpoint, "parameters": parameters}}}
 
@@ -167,6 +176,7 @@ def button_choices(buttons: Sequence[Json]) -> list[Json]:
 
 
 def source(title: str, url: str, *, snippet: str = "", footer: str = "") -> Json:
+    """Build a cited source, for a hover card or a message's footer."""
     cited: Json = {"title": title, "uri": url}
     if snippet:
         cited["snippet"] = {"text": snippet}

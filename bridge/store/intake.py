@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, case, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from bridge.base.logs import Log
@@ -41,16 +41,16 @@ def take_once(tx: Transaction, event: str) -> None:
 
 
 def last_mention(tx: Transaction, session: str, thread: str) -> float | None:
-    """Return when the app was last mentioned in a thread, by Chat's clock. Discarded messages don't count."""
+    """Return the time, by Chat's clock, of the last mention in a thread that goes to the assistant.
+
+    Returns 0 if every mention was discarded or failed before it was sent, and None if there was no mention.
+    """
     turn = turn_rows.c
     here = (turn.session == session) & (turn.thread == thread) & (turn.kind == TurnKind.MESSAGE)
     # A turn that a button began reuses an earlier turn's anchor, so only each anchor's first turn counts.
-    first_turns = (
-        select(turn.anchor, func.min(turn.asked_at))
-        .where(here, turn.sent | turn.finished_at.is_(None))
-        .group_by(turn.anchor)
-    )
-    times = {_digest(anchor): time for anchor, time in tx.run(first_turns)}
+    time_if_sent = case((turn.sent | turn.finished_at.is_(None), turn.asked_at))
+    first_turns = select(turn.anchor, func.min(time_if_sent)).where(here).group_by(turn.anchor)
+    times = {_digest(anchor): time or 0 for anchor, time in tx.run(first_turns)}
     # An anchor without a receipt was not sent to the app: somebody chose it with a message action.
     received = tx.run(select(receipts.c.digest).where(receipts.c.digest.in_(times))).scalars()
     return max((times[digest] for digest in received), default=None)

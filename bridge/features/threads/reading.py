@@ -38,7 +38,7 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
     since = last_mention or 0
     with_notice = replace(request, asides=(*request.asides, UNSEEN))
     # The notice is given once in a conversation, and not to someone who has just quoted what they mean.
-    unseen = request if last_mention or event.quote else with_notice
+    unseen = request if last_mention is not None or event.quote else with_notice
     if not interaction.settings.read_threads:
         return unseen
     with deadline.within(READING_SECONDS, interaction.services.runtime.now):
