@@ -16,19 +16,12 @@ THREAD_GONE = "gone"  # the next message then starts a thread
 def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = "", message: str = "") -> Shown:
     shown = write.if_done
     if shown.sealed.last and not write.if_unclear.sealed.last and shown.form < Richness.TEXT_ONLY:
-        shown = replace(shown, last_message="" if _patch_could_harm(write) else message)
+        patch_could_harm = isinstance(write.call, Commit) and write.call.has_extras
+        shown = replace(shown, last_message="" if patch_could_harm else message)
     if shown.stream and token:
         return replace(shown, stream=replace(shown.stream, name=name or shown.stream.name, token=token))
     # If the thread is gone, Chat starts another, and the rest of the answer belongs there.
     return replace(shown, thread=thread) if thread and shown.thread else shown
-
-
-def _patch_could_harm(write: Write) -> bool:
-    """Return whether the write commits steps or citations, which a later patch might drop.
-
-    A citation comes from a tool's result, so an answer without steps has none.
-    """
-    return isinstance(write.call, Commit) and write.if_done.sealed.steps > 0
 
 
 def failed(shown: Shown, write: Write, error: GoogleError, now: float) -> Shown:

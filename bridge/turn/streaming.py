@@ -58,7 +58,10 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
     text = (page.whole_text if page.ends else page.text)[written.length :]
     chunks = _chunks(page, text, page.steps[written.steps :])
     if page.ends:
-        return _commit(shown, stream, chunks + _closing_chunks(page.closing), page.part)
+        has_extras = bool(page.steps or page.citations)
+        return _commit(
+            shown, stream, chunks + _closing_chunks(page.closing), page.part, has_extras=has_extras
+        )
     if not chunks:
         return _progress(wanted, shown, stream)
     priority = Priority.PROGRESS if not text else Priority.TEXT if written.length else Priority.URGENT
@@ -116,10 +119,13 @@ def _progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | None:
     return Write(call, Priority.PROGRESS, done, _spoilt(shown, stream))
 
 
-def _commit(shown: Shown, stream: Stream, chunks: list[Json], part: Part) -> Write:
+def _commit(
+    shown: Shown, stream: Stream, chunks: list[Json], part: Part, *, has_extras: bool = False
+) -> Write:
     done = replace(shown.with_part(part), stream=None, stream_faults=0)
     unclear = _spoilt(shown, replace(stream, shows=part, maybe_committed=True))
-    return Write(Commit(stream.name, stream.token, chunks), Priority.URGENT, done, unclear)
+    call = Commit(stream.name, stream.token, chunks, has_extras)
+    return Write(call, Priority.URGENT, done, unclear)
 
 
 def _delete(shown: Shown, stream: Stream) -> Write:

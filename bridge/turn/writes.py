@@ -36,6 +36,7 @@ class Commit:
     stream: str
     token: str
     chunks: Sequence[Json]
+    has_extras: bool = False  # the message has steps or citations, which a later patch might drop
 
 
 @dataclass(frozen=True)

@@ -109,3 +109,12 @@ def test_long_suggestions_fit_on_a_full_answer(world, either_path):
         )
         world.rest()
         assert remark(world.answers[-1]) == "Suggested replies"
+
+
+def test_suggestions_leave_the_citations_of_an_answer_that_has_no_steps(world):
+    """After an approval, a tool's result can come without its call."""
+    result = {"toolResponse": {"id": "c1", "name": "list_tools", "response": tools(APP, "lock_card")}}
+    converse(world, Script().event(result).say("Use lock_card.").suggest("Go on"))
+    world.rest()
+    assert world.answers[0].citations
+    assert "Go on" in labels(world.answers[-1])
