@@ -9,7 +9,7 @@ import pytest
 from bridge.features.approvals import rules
 from bridge.features.changes import undoing
 from bridge.features.trying import saying
-from bridge.features.watching import watch
+from bridge.features.watching import news
 from bridge.turn import drafting, outcomes, pages, streaming
 from tests.simulation.promises import Violation, is_studio, run_and_check
 
@@ -59,7 +59,7 @@ def test_a_seed_tells_the_same_story_every_time():
             "return _say(services, trial)",
             "said twice",
         ),
-        (watch._news, "each.id not in watch.changes and ", "", "was told"),
+        (news.untold_changes, "each.id not in told and ", "", "was told"),
     ],
     ids=[
         "unmarked repeat",
