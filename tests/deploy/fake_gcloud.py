@@ -309,7 +309,9 @@ class FakeGcloud:
             if instance["state"] == "PENDING_CREATE" and self.cloud.now >= self._ready_at:
                 instance["state"] = "RUNNABLE"
                 private = "privateNetwork" in instance["settings"]["ipConfiguration"]
-                instance["ipAddresses"] = [{"type": "PRIVATE", "ipAddress": PRIVATE_ADDRESS}] * private
+                instance["ipAddresses"] = (
+                    [{"type": "PRIVATE", "ipAddress": PRIVATE_ADDRESS}] if private else []
+                )
                 self.cloud.make("sql", "")  # its first backup begins
         hidden = ("users", "databases")
         return [

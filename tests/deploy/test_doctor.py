@@ -32,7 +32,8 @@ def test_a_fresh_deployment_is_healthy_and_stays_unchanged(terminal, platform):
         checks += " bucket people url chat"
         assert [line.split()[:2] for line in outcome.text.splitlines()] == [["ok", c] for c in checks.split()]
         assert outcome.status == 0
-    assert (terminal.cloud, len(terminal.sandbox.assistant.turns)) == (before, turns)
+    assert terminal.cloud == before
+    assert len(terminal.sandbox.assistant.turns) == turns
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ def test_the_plan_is_shown_and_nothing_changes_without_a_yes(
     terminal, platform, options, typed, status, said
 ):
     outcome = terminal.run("deploy", platform, "--app", APP, *options, typed=typed)
-    assert (outcome.status, terminal.cloud) == (status, Cloud())
+    assert outcome.status == status
+    assert terminal.cloud == Cloud()
     for words in (
         said,
         "about $10 a month",
@@ -93,7 +94,8 @@ def test_the_plan_is_shown_and_nothing_changes_without_a_yes(
 
 def test_a_yes_is_asked_for_once(terminal, platform):
     outcome = terminal.run("deploy", platform, "--app", APP, typed=" Yes\n")
-    assert (outcome.status, outcome.text.count("Go ahead?")) == (0, 1)
+    assert outcome.status == 0
+    assert outcome.text.count("Go ahead?") == 1
 
 
 @pytest.mark.parametrize(("switch", "value"), [("caller", "no_service_accounts"), ("app", "empty_turn")])
@@ -190,7 +192,8 @@ def test_what_gcloud_lacks_is_named(terminal, core, said):
 def test_an_app_in_another_project_and_continent(terminal):
     terminal.deploy("cloud-run", "--app", f"projects/{OTHER_PROJECT}/locations/eu/apps/a")
     bucket = terminal.cloud.buckets[f"{OTHER_PROJECT}-agent-assist-artifacts-eu"]
-    assert (bucket["project"], bucket["location"]) == (OTHER_PROJECT, "eu")
+    assert bucket["project"] == OTHER_PROJECT
+    assert bucket["location"] == "eu"
     assert terminal.cloud.run["chat-bridge"]["region"] == "europe-west1"
     assert not terminal.cloud.permissions(ACCOUNT, APP)
 
@@ -198,7 +201,8 @@ def test_an_app_in_another_project_and_continent(terminal):
 def test_a_strangers_bucket_is_not_used(terminal):
     terminal.cloud.buckets[BUCKET] = {"project": "stranger"}
     outcome = terminal.run("deploy", "cloud-run", "--app", APP, "--yes")
-    assert (outcome.status, terminal.cloud.run) == (1, {})
+    assert outcome.status == 1
+    assert terminal.cloud.run == {}
     assert "--bucket" in outcome.text
 
 
@@ -215,9 +219,11 @@ def test_a_database_of_ones_own(terminal, platform):
 def test_always_on_has_a_cpu_and_no_queue(terminal, platform):
     outcome = terminal.first_deploy(platform, "--always-on")
     cloud = terminal.cloud
-    assert (cloud.variables["BRIDGE_ALWAYS_ON"], cloud.queues) == ("true", {})
+    assert cloud.variables["BRIDGE_ALWAYS_ON"] == "true"
+    assert cloud.queues == {}
     if platform == "cloud-run":
-        assert (cloud.run["chat-bridge"]["no_cpu_throttling"], cloud.run["chat-bridge"]["min"]) == (True, "1")
+        assert cloud.run["chat-bridge"]["no_cpu_throttling"]
+        assert cloud.run["chat-bridge"]["min"] == "1"
     else:
         assert cloud.versions["default"][0]["manual_scaling"] == {"instances": 1}
     assert f"about ${55 if platform == 'cloud-run' else 33} a month" in outcome.text
@@ -280,7 +286,8 @@ def test_another_chat_app_is_overwritten_only_when_asked(terminal, platform):
     terminal.cloud.chat_app = copy.deepcopy(OTHER_CHAT_APP)  # hidden at first behind a disabled API
     outcome = terminal.run("deploy", platform, "--app", APP, "--yes")
     assert "'Lunch bot'" in outcome.text
-    assert (terminal.cloud.chat_app, terminal.gcloud.changes) == (OTHER_CHAT_APP, ["services enable"])
+    assert terminal.cloud.chat_app == OTHER_CHAT_APP
+    assert terminal.gcloud.changes == ["services enable"]
     terminal.first_deploy(platform, "--replace-chat-app")
     assert "cook@" not in json.dumps(terminal.cloud.chat_app)
 

@@ -29,7 +29,9 @@ def test_omitted_options_stay_as_deployed(terminal, platform, options):
     before = copy.deepcopy(terminal.cloud)
     terminal.gcloud.config["core"]["account"] = OPERATOR.upper()
     assert "Nothing to change" in terminal.deploy(platform).text
-    assert (terminal.cloud, terminal.gcloud.changes, terminal.apis.writes) == (before, [], [])
+    assert terminal.cloud == before
+    assert terminal.gcloud.changes == []
+    assert terminal.apis.writes == []
 
 
 def test_people_change_without_a_rebuild_and_changes_by_hand_stay(terminal):
@@ -45,11 +47,10 @@ def test_people_change_without_a_rebuild_and_changes_by_hand_stay(terminal):
     assert terminal.gcloud.changes == ["run services update"]
     assert terminal.apis.writes == [["interactiveFeatureConfig.allowlistedTestingPrincipals"]]
     assert visible_to(cloud) == [OPERATOR, "sam@example.com", "team@example.com"]
-    assert (cloud.variables["BRIDGE_APPROVERS"], cloud.variables["BRIDGE_STREAMS"]) == (
-        "sam@example.com",
-        "off",
-    )
-    assert (cloud.run["helper"]["memory"], cloud.chat_app["displayName"]) == ("2Gi", "Renamed")
+    assert cloud.variables["BRIDGE_APPROVERS"] == "sam@example.com"
+    assert cloud.variables["BRIDGE_STREAMS"] == "off"
+    assert cloud.run["helper"]["memory"] == "2Gi"
+    assert cloud.chat_app["displayName"] == "Renamed"
     assert cloud.run["helper"]["min"] == "1"
     terminal.deploy("cloud-run", "--approvers=None")
     assert "BRIDGE_APPROVERS" not in cloud.variables
@@ -167,7 +168,8 @@ def test_it_resumes_after_a_failed_call(terminal, platform, route):
     assert terminal.cloud.chat_app is None
     terminal.apis.refuse.clear()
     terminal.first_deploy(platform)
-    assert (len(terminal.cloud.builds), visible_to(terminal.cloud)) == (1, [OPERATOR])
+    assert len(terminal.cloud.builds) == 1
+    assert visible_to(terminal.cloud) == [OPERATOR]
 
 
 @pytest.mark.parametrize("applied", [False, True], ids=["refused", "reply-lost"])
@@ -188,7 +190,8 @@ def test_it_resumes_after_a_failure_at_each_step(terminal, platform, applied):
             call.changes and next(count) == failing and ("UNAVAILABLE", applied)
         )
         outcome = terminal.run("deploy", platform, "--yes", "--app", APP)
-        assert (outcome.status, terminal.gcloud.changes[-1]) == (1, command)
+        assert outcome.status == 1
+        assert terminal.gcloud.changes[-1] == command
         assert "run the same command" in outcome.text
         terminal.first_deploy(platform)
         assert outcome_of(terminal.cloud) == expected, command

@@ -36,7 +36,8 @@ def test_every_obstacle_is_listed_at_once_with_who_can_lift_it(terminal):
         f"cloudsql.instances.create on {PROJECT}. An Owner .*user:{OPERATOR} --role=roles/cloudsql.admin",
         f"setIamPolicy on {OTHER_PROJECT}. An Owner .* --role=roles/resourcemanager.projectIamAdmin",
     ]
-    assert [bool(re.search(*pair)) for pair in zip(expected, found, strict=True)] == [True] * 7, found
+    for pattern, obstacle in zip(expected, found, strict=True):
+        assert re.search(pattern, obstacle)
     assert terminal.gcloud.changes == []
 
 
@@ -63,7 +64,8 @@ def test_a_check_that_cannot_be_made_is_said_and_stops_nothing(terminal):
         re.search("billing|org-pol", call.command) and ("PERMISSION_DENIED", False)
     )
     outcome = terminal.first_deploy("cloud-run")
-    assert (outcome.text.count("Not checked: "), terminal.slept < 60) == (3, True)
+    assert outcome.text.count("Not checked: ") == 3
+    assert terminal.slept < 60
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,8 @@ def test_a_policy_on_locations_is_met(terminal, platform, upgrade, allowed, regi
 def test_a_group_of_locations_that_is_not_spelt_out_is_no_obstacle(terminal):
     terminal.cloud.policies["gcp.resourceLocations"] = {"allowedValues": ["in:us-locations"]}
     outcome = terminal.run("deploy", "cloud-run", "--app", APP, "--dry-run")
-    assert (outcome.status, "artifacts-us in us-central1" in outcome.text) == (0, True)
+    assert outcome.status == 0
+    assert "artifacts-us in us-central1" in outcome.text
 
 
 def test_a_ban_on_public_addresses_is_met_over_a_network(terminal, upgrade, monkeypatch):
@@ -176,7 +179,8 @@ def test_an_api_that_was_just_enabled_is_not_taken_for_a_refusal(terminal, secon
     terminal.cloud.lag["api"], terminal.cloud.chat_app = seconds, None
     terminal.cloud.made_at = {("api", "gsuiteaddons"): terminal.cloud.now}
     outcome = terminal.run("deploy", "cloud-run", "--yes")
-    assert (outcome.status, bool(terminal.cloud.chat_app)) == (status, not status)
+    assert outcome.status == status
+    assert bool(terminal.cloud.chat_app) == (not status)
     assert "by hand" not in outcome.text
 
 
@@ -184,7 +188,8 @@ def test_a_slow_database_shows_progress_and_is_not_waited_for_for_ever(terminal)
     terminal.gcloud.seconds_to_create_sql = 45 * 60
     outcome = terminal.run("deploy", "cloud-run", "--yes", "--app", APP)
     assert outcome.text.count("The instance is PENDING_CREATE. Waiting") >= 60
-    assert (outcome.status, "gcloud sql operations list" in outcome.text) == (1, True)
+    assert outcome.status == 1
+    assert "gcloud sql operations list" in outcome.text
     terminal.first_deploy("cloud-run")
 
 

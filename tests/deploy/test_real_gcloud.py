@@ -123,7 +123,8 @@ def test_app_yaml_passes_gclouds_parser_and_text_stays_text(ask, tmp_path):
         assert by_hand[key] == tasks[key]
     # The parser lets a wrong runtime, class or concurrency through.
     assert tasks["runtime"] in ("python312", "python313", "python314")
-    assert (tasks["instance_class"], always_on["instance_class"]) == ("F1", "B1")
+    assert tasks["instance_class"] == "F1"
+    assert always_on["instance_class"] == "B1"
     assert int(tasks["automatic_scaling"]["max_concurrent_requests"]) == 80
 
 

@@ -82,7 +82,8 @@ def test_rights_that_are_no_longer_needed_are_taken_back(terminal):
     terminal.deploy("cloud-run", "--role=viewer")
     assert "ces.agents.update" not in may(terminal)
     terminal.deploy("cloud-run", "--app", EU_APP)
-    assert (may(terminal), "BRIDGE_TRY" in terminal.cloud.variables) == (set(), False)
+    assert may(terminal) == set()
+    assert "BRIDGE_TRY" not in terminal.cloud.variables
     assert not terminal.cloud.holds(ACCOUNT, "roles/storage.objectViewer", f"bucket/{default_bucket(APP)}")
     assert len(terminal.sandbox.assistant.turns) == 2
     terminal.deploy("cloud-run", *SIGN_IN, typed="s")
@@ -123,7 +124,8 @@ def test_trying_grants_only_the_right_to_run_that_apps_sessions(terminal):
     assert may(terminal, f"{APP}/sessions/s") - before == {"ces.sessions.runSession"}
     assert may(terminal, f"{TEST_APP}/sessions/s") == before
     terminal.deploy("cloud-run", "--try=none")
-    assert (may(terminal), "BRIDGE_TRY" in terminal.cloud.variables) == (before, False)
+    assert may(terminal) == before
+    assert "BRIDGE_TRY" not in terminal.cloud.variables
 
 
 def test_a_condition_of_someone_elses_is_left_alone(terminal):

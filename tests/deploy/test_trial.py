@@ -44,6 +44,9 @@ def test_a_refusal_is_seen_in_each_form(terminal, script):
     "script",
     [
         Script().tool("get_app", response={"error": "Missing argument: name"}).tool("get_app"),
+        Script().tool(
+            "run_kestrel_python", response={"rpc_calls": ["…", {"tool": "get_app", "status": "DONE"}]}
+        ),
         Script().tool("get_app").tool("list_conversations", response=DENIED),
         Script().tool("run_kestrel_python", response={"rpc_calls": [{"tool": "get_app", "status": "OK"}]}),
     ],

@@ -33,10 +33,8 @@ def test_a_set_up_of_the_released_version_upgrades_with_no_option(terminal, plat
     assert settings_from(released.variables).model_dump() == before.model_dump() | {"bucket": None}
     for app in before.app:
         held = released.permissions(ACCOUNT, app)
-        assert ("ces.conversations.get" in held, "ces.agents.update" in held) == (
-            False,
-            platform == "cloud-run",
-        )
+        assert "ces.conversations.get" not in held
+        assert ("ces.agents.update" in held) == (platform == "cloud-run")
     assert (f"{OTHER_PROJECT}-agent-assist-artifacts-eu" in released.buckets) == (platform == "cloud-run")
     assert released.backups == ["0001"]
     assert terminal.run("doctor", platform).status == 0
@@ -60,7 +58,8 @@ def test_a_role_that_cannot_be_looked_up_is_not_taken_for_surplus(terminal, plat
 def test_a_narrower_role_that_the_assistant_refuses_is_found_out(terminal, platform, released):
     terminal.apis.turns_take.add("contactcenterinsights.conversations.get")
     outcome = terminal.run("deploy", platform, "--yes")
-    assert (outcome.status, "--conversations grants" in outcome.text) == (1, True)
+    assert outcome.status == 1
+    assert "--conversations grants" in outcome.text
     assert "people's turns fail too" in outcome.text
     terminal.deploy(platform, "--conversations")
     assert terminal.run("doctor", platform).status == 0
@@ -92,7 +91,8 @@ def test_app_engine_gets_requests_only_after_its_health_check(terminal, upgrade,
     upgrade(migrates=False)
     terminal.gcloud.code_crashes = True
     outcome = terminal.run("deploy", "app-engine", "--yes")
-    assert (outcome.status, "The earlier version still serves" in outcome.text) == (1, True)
+    assert outcome.status == 1
+    assert "The earlier version still serves" in outcome.text
     assert terminal.gcloud.changes == ["app deploy", "app versions delete"]
     assert terminal.cloud.traffic == {"default": "v1"}
     terminal.gcloud.code_crashes = False
@@ -127,7 +127,8 @@ def test_an_image_of_ones_own_is_never_swapped_for_a_build_unasked(terminal, upg
     cloud = terminal.cloud
     assert "are for Cloud Run" in terminal.refusal("app-engine", "--image", IMAGE)
     terminal.first_deploy("cloud-run", "--image", f" 'https://{IMAGE}'")
-    assert (cloud.run["chat-bridge"]["image"], cloud.accounts) == (IMAGE, {ACCOUNT})
+    assert cloud.run["chat-bridge"]["image"] == IMAGE
+    assert cloud.accounts == {ACCOUNT}
     assert "Nothing to change" in terminal.deploy("cloud-run").text
     terminal.deploy("cloud-run", "--allow=example.com")
     terminal.deploy("cloud-run", "--image", IMAGE)  # its tag may have moved
@@ -137,6 +138,9 @@ def test_an_image_of_ones_own_is_never_swapped_for_a_build_unasked(terminal, upg
         "Pass --image with one built from this version" in terminal.run("deploy", "cloud-run", "--yes").text
     )
     terminal.deploy("cloud-run", "--image", f"{IMAGE}.1")
-    assert (cloud.builds, "cloudbuild" in cloud.apis, len(cloud.backups)) == ([], False, 1)
+    assert cloud.builds == []
+    assert "cloudbuild" not in cloud.apis
+    assert len(cloud.backups) == 1
     terminal.deploy("cloud-run", "--app", APP, "--image=none")
-    assert (cloud.run["chat-bridge"]["image"], len(cloud.builds)) == ("built", 1)
+    assert cloud.run["chat-bridge"]["image"] == "built"
+    assert len(cloud.builds) == 1

@@ -1,4 +1,7 @@
-"""An uptime check and alerts in Cloud Monitoring. By REST: gcloud has only beta commands for alerts."""
+"""Plans the uptime check and the alerts in Cloud Monitoring, as deploy/terraform/data/alerts.json has them.
+
+This uses the REST API, because gcloud has only beta commands for alerts.
+"""
 
 import hashlib
 import json
@@ -19,13 +22,16 @@ from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.waiting import once_enabled
 
 _API = "https://monitoring.googleapis.com/v3"
-# What refers to another comes before it, since that is the order in which they can be deleted.
+# In the order in which they can be deleted: a policy refers to a check and to channels.
 _KINDS = _POLICIES, _CHECKS, _CHANNELS = "alertPolicies", "uptimeCheckConfigs", "notificationChannels"
 _TEMPLATES = read_data("alerts.json")
 
 
 class Alerts:
-    """Each of ours has a label with a digest of what we wrote. One that differs is replaced, not edited."""
+    """Each resource that deploy makes is labelled with a hash of its content.
+
+    One that differs from what is wanted is replaced, and never edited.
+    """
 
     def __init__(
         self,
@@ -43,7 +49,7 @@ class Alerts:
         if emails is None or (not emails and "monitoring" not in project.apis):
             return []
         try:
-            if "monitoring" in project.apis and not self._match(write=False):
+            if "monitoring" in project.apis and not self._reconcile(write=False):
                 return []
         except GoogleError as error:
             if error.code != 403:
@@ -54,12 +60,12 @@ class Alerts:
 
     def _write(self) -> None:
         try:
-            self._match(write=True)
+            self._reconcile(write=True)
         except GoogleError as error:
             raise Problem(f"Cloud Monitoring answered {error}") from None
 
-    def _match(self, *, write: bool) -> bool:
-        """Whether anything differed."""
+    def _reconcile(self, *, write: bool) -> bool:
+        """Return whether the project differs from what is wanted. With `write`, also make it match."""
         home = f"{_API}/projects/{self._project.id}"
         unwanted = {
             each["name"]: each["userLabels"][NAME]
@@ -85,7 +91,9 @@ class Alerts:
             ]
             for policy in self._policies(ensure(_CHECKS, self._uptime_check()).rpartition("/")[2]):
                 ensure(_POLICIES, policy | {"notificationChannels": channels})
-        for name in unwanted if write else ():
+        if not write:
+            return bool(missing or unwanted)
+        for name in unwanted:
             try:
                 self._operator.call(Call("DELETE", f"{_API}/{name}"))
             except GoogleError as error:

@@ -35,10 +35,20 @@ from bridge.cli.deploying.upload import source_digest
 # The settings that deploy works out from its other options, and that --set therefore refuses.
 MANAGED = (
     *REQUIRED,
-    *("BRIDGE_APPROVERS", "BRIDGE_BUCKET", "BRIDGE_DATABASE_URL"),
-    *("BRIDGE_RULES", "BRIDGE_TRY", "BRIDGE_RELEASE", "BRIDGE_READ_THREADS"),
-    *("BRIDGE_ALWAYS_ON", "BRIDGE_TASKS_QUEUE", "BRIDGE_TASKS_ACCOUNT"),
-    *("BRIDGE_IDENTITY", "BRIDGE_OAUTH_CLIENT_ID", "BRIDGE_OAUTH_CLIENT_SECRET", "BRIDGE_TOKEN_KEYS"),
+    "BRIDGE_APPROVERS",
+    "BRIDGE_BUCKET",
+    "BRIDGE_DATABASE_URL",
+    "BRIDGE_RULES",
+    "BRIDGE_TRY",
+    "BRIDGE_RELEASE",
+    "BRIDGE_READ_THREADS",
+    "BRIDGE_ALWAYS_ON",
+    "BRIDGE_TASKS_QUEUE",
+    "BRIDGE_TASKS_ACCOUNT",
+    "BRIDGE_IDENTITY",
+    "BRIDGE_OAUTH_CLIENT_ID",
+    "BRIDGE_OAUTH_CLIENT_SECRET",
+    "BRIDGE_TOKEN_KEYS",
 )
 _IMAGE = re.compile(
     r"[a-z0-9][a-z0-9.-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", re.ASCII

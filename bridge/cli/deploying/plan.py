@@ -30,8 +30,16 @@ from bridge.cli.deploying.waiting import Delay, let_rights_settle
 from bridge.store.tables import REVISION
 
 _APIS = (
-    *("ces", "chat", "cloudidentity", "cloudresourcemanager", "gsuiteaddons", "iam", "iamcredentials"),
-    *("secretmanager", "sqladmin", "storage"),
+    "ces",
+    "chat",
+    "cloudidentity",
+    "cloudresourcemanager",
+    "gsuiteaddons",
+    "iam",
+    "iamcredentials",
+    "secretmanager",
+    "sqladmin",
+    "storage",
 )
 _NOT_ENOUGH = "If the app's name is right, the custom role may not be enough."
 _ALREADY_LIVE = (

@@ -6,6 +6,7 @@ all the same, so this one asks the assistant to read the app, and looks at what 
 """
 
 import contextlib
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -34,6 +35,8 @@ _REQUESTED_TOOLS = ("get_app", "list_agents")
 _HOUSEKEEPING_TOOLS = ("get_tool_schema",)  # named like a read, but reads nothing of the app
 _HTTP_STATUS_OF_RPC_CODE = {1: 499, 3: 400, 5: 404, 7: 403, 8: 429, 16: 401}
 _MAX_ERROR_LENGTH = 300
+# Google doesn't list the statuses of a script's calls, and an unknown one must not stop a deploy.
+_FAILED = re.compile("denied|forbidden|unauthenticated|not.found|error|fail|403", re.IGNORECASE)
 
 
 class TrialSession:
@@ -156,6 +159,6 @@ def _tool_results(events: Iterable[Json]) -> Iterator[_ToolResult]:
             error = response.get("error") or ("no reason given" if response.get("status") == "error" else "")
             yield _ToolResult(tool_of_call.get(reply.get("id"), reply.get("tool", "")), str(error))
             for inner in response.get("rpc_calls") or ():
-                status = str(inner.get("status", "OK"))
-                worked = status.lower() in ("ok", "success")
-                yield _ToolResult(str(inner.get("tool", "")), "" if worked else status)
+                if isinstance(inner, dict):
+                    status = str(inner.get("status", ""))
+                    yield _ToolResult(str(inner.get("tool", "")), status if _FAILED.search(status) else "")
