@@ -67,10 +67,11 @@ def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[st
     return credit(app, edits, reports, {each.direct for each in askers.values() if each.direct})
 
 
-def is_awaited(tx: Transaction, space: str, path: str) -> bool:
-    """Whether a turn in the space is still looking for an entry about that resource."""
-    reports = (each for each in notices.open_in(tx, space) if each.kind == ChangeReport.kind)
-    return any(each.read(ChangeReport).may_tell(path) for each in reports)
+def awaited_paths(tx: Transaction, space: str, paths: Iterable[str]) -> set[str]:
+    """Return those of the resources about which a turn in the space is still looking for an entry."""
+    here = (each for each in notices.open_in(tx, space) if each.kind == ChangeReport.kind)
+    reports = [each.read(ChangeReport) for each in here]
+    return {path for path in paths if any(report.may_tell(path) for report in reports)}
 
 
 def credit(

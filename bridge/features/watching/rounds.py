@@ -6,7 +6,7 @@ from functools import partial
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.values import derived_id, to_json
 from bridge.chat.quota import spread
-from bridge.features.changes.credits import credits_for, is_awaited
+from bridge.features.changes.credits import awaited_paths, credits_for
 from bridge.features.watching import lookout, news
 from bridge.features.watching.digest import digest_of
 from bridge.features.watching.news import QUIET_SECONDS, ROUND_SECONDS, STAGGER_SECONDS, Byline, Watch
@@ -86,7 +86,7 @@ def _last_digest_arrived(tx: Transaction, notice: Notice, watch: Watch) -> bool:
 def _perhaps_made_here(tx: Transaction, space: str, changes: list[SeenChange]) -> set[str]:
     """Return the recent entries that a thread in this space may be about to report as its own."""
     recent = [each for each in changes if each.time > tx.now - LAG_SECONDS / 2]
-    awaited = {path for path in {each.path for each in recent} if is_awaited(tx, space, path)}
+    awaited = awaited_paths(tx, space, {each.path for each in recent}) if recent else set()
     return {each.id for each in recent if each.path in awaited}
 
 
