@@ -1,6 +1,6 @@
 """Compares the bridge's diff with diff libraries, and times it on large inputs.
 
-pip install patiencediff diff-match-patch   # optional; a library that is missing is left out
+pip install patiencediff diff-match-patch  # optional; a library that is missing is left out
 python -m benchmarks.diffs REPOSITORY       # a git repository of exported agents
 """
 

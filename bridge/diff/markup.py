@@ -16,6 +16,7 @@ from bridge.diff.words import Segment, WordState
 
 BREAK = "<br>"
 LONG_LINE = 1200  # a longer line never shows all of its unchanged text
+MIN_LEFT_OUT = 80  # fewer characters take hardly more room than the words that count them
 LABEL_CHARACTERS = 160
 PIECE_CHARACTERS = 400
 
@@ -66,7 +67,9 @@ def position_markup(field: FieldDiff, row: DiffRow, previous: DiffRow | None) ->
         return []
     if previous and previous.edit is not None and previous.edit == row.edit:
         return [grey("\N{VERTICAL ELLIPSIS}")] if previous.sign is row.sign else []
-    return [grey(f"{'Line' if field.is_text else 'Item'} {row.new + 1}")]
+    position = grey(f"{'Line' if field.is_text else 'Item'} {row.new + 1}")
+    # Prose wraps, so its places need an empty line between them to stand apart.
+    return ["", position] if previous and field.kind is ValueKind.PROSE else [position]
 
 
 def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
@@ -76,7 +79,7 @@ def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
         text = segment.text
         start = margin if number > 0 or len(segments) == 1 else 0
         end = len(text) - margin if number + 1 < len(segments) else len(text)
-        if segment.state is not WordState.KEPT or end - start < margin:
+        if segment.state is not WordState.KEPT or end - start < MIN_LEFT_OUT:
             parts.append(segment)
             continue
         # Cut between words, where the script has spaces.
@@ -139,7 +142,10 @@ def _styled(content: str, sign: Sign, state: WordState) -> str:
     """Colour what changed. The kept words of a changed line have the theme's own colour, which reads best."""
     if state is WordState.KEPT:
         return _coloured(sign, content) if sign is Sign.KEPT else content
-    return _coloured(sign, content if state is WordState.WHOLE else f"<b>{content}</b>")
+    if state is WordState.WHOLE:
+        return _coloured(sign, content)
+    is_easily_missed = len(content.strip()) == 1  # such as a comma
+    return _coloured(sign, f"<b><u>{content}</u></b>" if is_easily_missed else f"<b>{content}</b>")
 
 
 def _keep_spaces(text: str, follows_space: bool) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.diff.fields import LABEL_SEPARATOR, FieldDiff, field_diffs, key_in_words
+from bridge.diff.long_prose import compare_long_prose
 from bridge.diff.values import Namer, canonical
 from bridge.studio.masking import Masker
 from bridge.studio.resources import app_among, path_of, set_by_google
@@ -83,10 +84,15 @@ def references(old: Json, new: Json, resource: str) -> set[str]:
 def _compare(old: Json, new: Json, resource: str, name: Namer) -> list[FieldDiff]:
     before, after = _changed_fields(old, new, resource)
     masker = Masker()
-    fields = field_diffs(masker.resource(before), masker.resource(after), name)
-    shown = {field.path[0] for field in fields}
-    hidden = [key for key in before | after if key not in shown]
-    return fields + [FieldDiff((key,), key_in_words(key), note="A hidden value changed.") for key in hidden]
+    fields = []
+    for key in before | after:
+        if field := compare_long_prose(key, before.get(key), after.get(key)):
+            fields.append(field)
+            continue
+        one, other = (masker.resource({key: side[key]} if key in side else {}) for side in (before, after))
+        hidden = FieldDiff((key,), key_in_words(key), note="A hidden value changed.")
+        fields += field_diffs(one, other, name) or [hidden]
+    return fields
 
 
 def _changed_fields(old: Json, new: Json, resource: str) -> tuple[Json, Json]:

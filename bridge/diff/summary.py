@@ -5,13 +5,11 @@ Changed lines come before context, and only prose has context. Whatever isn't sh
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
-from typing import TypeVar
 
 from bridge.base.values import Json
 from bridge.chat import cards
 from bridge.diff import markup
-from bridge.diff.alignment import Replacement
+from bridge.diff.excerpts import excerpt_rows, in_turn
 from bridge.diff.fields import FieldDiff, ValueKind
 from bridge.diff.markup import BREAK, counted
 from bridge.diff.resources import ResourceDiff
@@ -19,9 +17,6 @@ from bridge.diff.rows import (
     DiffRow,
     Sign,
     WordMarker,
-    added_rows,
-    counterpart,
-    removed_rows,
     rows_with_context,
 )
 from bridge.diff.words import Segment
@@ -36,7 +31,6 @@ MAX_DRAWN_RESOURCES = 20
 MIN_RESOURCE_BYTES = 900
 NO_DIFFERENCE = "No field differs."
 
-T = TypeVar("T")
 _Selection = dict[int, list[DiffRow]]  # the rows to draw, by the index of their field
 
 
@@ -154,7 +148,7 @@ class _Summarizer:
         """Choose the lines of an excerpt, best first: a little from every field and place, then more."""
         first_fields = self._by_importance[:MAX_EXCERPT_LINES]
         picks, lines = [], 0
-        for index, rows in _in_turn(self._field_picks(index) for index in first_fields):
+        for index, rows in in_turn(self._field_picks(index) for index in first_fields):
             lines += len(rows) or 1
             if lines > MAX_EXCERPT_LINES:
                 break
@@ -165,14 +159,7 @@ class _Summarizer:
         field = self._fields[index]
         if not field.edits:
             yield index, []
-        # A line that was only moved or indented says less than a line with new words.
-        unchanged = {line.strip() for line in field.old} & {line.strip() for line in field.new} | {""}
-
-        def has_new_words(edit: Replacement) -> bool:
-            return any(field.new[line].strip() not in unchanged for line in edit.new)
-
-        edits = sorted(field.edits, key=has_new_words, reverse=True)[:MAX_EXCERPT_LINES]
-        for rows in _in_turn(_edit_picks(field, edit, unchanged) for edit in edits):
+        for rows in excerpt_rows(field, MAX_EXCERPT_LINES):
             yield index, rows
 
     def _draw(self, selection: _Selection, *, compact: bool) -> tuple[str, bool]:
@@ -228,28 +215,6 @@ def _field_names(fields: Sequence[FieldDiff], room: int) -> str:
     if len(names) < len(fields):
         names.append(f"and {counted(len(fields) - len(names), 'more field')}")
     return ", ".join(names)
-
-
-def _edit_picks(field: FieldDiff, edit: Replacement, unchanged: set[str]) -> Iterator[list[DiffRow]]:
-    """Yield one place's lines, most telling first, each added line together with a removed one."""
-
-    def best(rows: Iterable[DiffRow]) -> list[DiffRow]:
-        ranked = sorted(rows, key=lambda row: (row.text.strip() in unchanged, not row.text.strip()))
-        return ranked[:MAX_EXCERPT_LINES]
-
-    added, removed = best(added_rows(field, edit)), best(removed_rows(field, edit))
-    pairs = {row: counterpart(field, row) for row in added}
-    unpaired = (row for row in removed if row not in pairs.values())
-    for row, other in pairs.items():
-        yield [row, other] if other else [row, *islice(unpaired, 1)]
-    for row in unpaired:
-        yield [row]
-
-
-def _in_turn(sources: Iterable[Iterator[T]]) -> Iterator[T]:
-    """Yield the first item of each source, then the second of each, and so on."""
-    for items in zip_longest(*sources):
-        yield from (item for item in items if item is not None)
 
 
 def _left_out(field: FieldDiff, rows: Sequence[DiffRow]) -> str:

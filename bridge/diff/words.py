@@ -10,7 +10,7 @@ from bridge.diff.alignment import common_items
 # A few kept characters between two longer changes are a coincidence, and marking around them reads badly.
 MAX_COINCIDENCE = 8
 # Lines that share less than this part of the shorter one are different lines, and no word is marked.
-MIN_SHARED = 0.35
+MIN_SHARED = 0.25
 
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no spaces between words, so each character is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"

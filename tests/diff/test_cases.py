@@ -297,3 +297,27 @@ def test_each_colour_can_be_read_in_both_themes(colour, background):
 
     darker, lighter = sorted([luminance(colour), luminance(background)])
     assert lighter / darker > 3.8
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        ["The password is plum7TreeHarbour", "Old"],
+        ["-----BEGIN PRIVATE KEY-----", *["plum"] * 2000, "Old", "-----END PRIVATE KEY-----"],
+        ["| user | password |", "|---|---|", *["| kim | - |"] * 600, "| Old | plum7TreeHarbour |"],
+    ],
+    ids=["sentence", "key", "table"],
+)
+def test_a_credential_near_an_edit_of_a_very_long_instruction_is_hidden(block):
+    rules = [f"Rule {number}: answer politely." for number in range(1000)]
+    old = "\n".join([*rules, *block, *rules])
+    text = in_whole(instruction(old), instruction(old.replace("Old", "New")))
+    assert "[hidden" in text
+    assert "plum" not in text
+
+
+def test_a_credential_far_from_an_edit_of_a_very_long_instruction_is_not_kept():
+    old = "\n".join(["The password is plum7TreeHarbour", *["Answer politely."] * 2000, "Old"])
+    fields = diff.compare(instruction(old), instruction(old.replace("Old", "New")), AGENT)
+    assert "plum" not in repr(fields)
+    assert "Line 2001\n  Answer politely." in text_of(diff.summarize(fields, 1000).widgets)

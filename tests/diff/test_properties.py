@@ -84,7 +84,7 @@ def test_two_different_sides_never_look_the_same(sides):
     text = in_whole(old, new)
     removed, added = ([line[1:] for line in text.split("\n") if line[:1] == sign] for sign in (MINUS, "+"))
     # The same lines may leave one place and arrive at another, which a second label or position then names.
-    other_lines = [line for line in text.split("\n") if line[:1] not in (MINUS, "+")]
+    other_lines = [line for line in text.split("\n") if line[:1] not in ("", MINUS, "+")]
     assert removed != added or len(other_lines) > 1
     assert in_thread(old, new) != "No field differs."
 
