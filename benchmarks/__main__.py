@@ -4,12 +4,12 @@ import argparse
 import time
 from pathlib import Path
 
-from benchmarks import distance, race, reactions, report, scaling
+from benchmarks import cold_start, crowd, distance, race, reactions, report, scaling
 from benchmarks.deployed import Site
 from tests import postgres
 from tests.instances import ROOT
 
-PARTS = ("race", "distance", "scaling", "reactions")
+PARTS = ("race", "crowd", "reactions", "start", "distance", "scaling")
 PAGE = ROOT / "docs" / "performance.md"
 PICTURE = ROOT / "docs" / "images" / "visible-text.png"
 
@@ -40,6 +40,8 @@ def main() -> None:
         site = Site(options.checkout, new_database)
         parts = {
             "race": lambda: race.measure(site, options.recordings, PICTURE if options.write else None),
+            "crowd": lambda: crowd.measure(site),
+            "start": lambda: cold_start.measure(site),
             "distance": lambda: distance.measure(site),
             "scaling": lambda: scaling.measure(site),
             "reactions": lambda: reactions.measure(site),

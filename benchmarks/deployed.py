@@ -9,9 +9,11 @@ from pathlib import Path
 import psycopg
 import requests
 
+from benchmarks.latency import Latency, steady
 from benchmarks.stage import Stage, Turn, wait
-from benchmarks.workloads import brief
+from benchmarks.workloads import Speech, brief
 from bridge.sandbox.process import BridgeProcess, HarnessError
+from bridge.sandbox.wire import Json
 from tests.instances import start_instance
 from tests.network import Network
 
@@ -33,6 +35,7 @@ class Deployed(Stage):
         self._store = self.stack.enter_context(psycopg.connect(url, autocommit=True))
         self._token = self.harness.signer.token("addon")
         self._deliveries = 0
+        self.knows_spaces = True
         self.harness.use_tasks()
         self.harness.settings |= {
             "BRIDGE_DATABASE_URL": self.network.url,
@@ -46,6 +49,14 @@ class Deployed(Stage):
         if not (self.await_end([self.ask(brief()) for _ in range(instances)], 60) and self.await_rest()):
             raise HarnessError(f"The bridge did not answer. It printed:\n{self.harness.output}")
 
+    def new_turn(self, speech: Speech, latency: Latency = steady, *, space: Json | None = None) -> Turn:
+        """Make a turn in a space that the bridge has already looked up, as it does when it is added there."""
+        turn = super().new_turn(speech, latency, space=space)
+        if self.knows_spaces and self.harness.bridges:
+            known = "INSERT INTO spaces (space, outsiders, created_at) VALUES (%s, false, %s)"
+            self._store.execute(f"{known} ON CONFLICT DO NOTHING", [turn.space, time.time()])
+        return turn
+
     def deliver(self, turn: Turn) -> None:
         instances, self._deliveries = self.harness.bridges, self._deliveries + 1
         instance = instances[self._deliveries % len(instances)]
@@ -57,6 +68,7 @@ class Deployed(Stage):
         try:
             reply = self.harness.deliver(turn.event, token=self._token, to=instance)
             turn.refused = not reply.ok or "not received" in reply.text
+            turn.acknowledged = "Got it" in reply.text
         except requests.RequestException:
             turn.refused = True
         turn.webhook_seconds = time.time() - turn.asked

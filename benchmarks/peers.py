@@ -5,12 +5,16 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
 
+from benchmarks.latency import STEADY
 from benchmarks.stage import Stage, Turn
 from bridge.sandbox.events import thread_of
 
@@ -62,6 +66,8 @@ class Peer(Stage):
         with self.harness.sandbox.lock:
             self.harness.chat.hear(turn.event)
         turn.start = time.time() + _NOTICE_SECONDS
+        # A peer needs no time to take the question in. Only its call to the assistant does, as ours does.
+        turn.asked = turn.start - STEADY / 2
         job = {
             "origin": self.harness.sandbox.url,
             "token": self._token,
@@ -81,8 +87,11 @@ class Peer(Stage):
             self._finished.add(line.removeprefix("done ").strip())
 
 
-def install(scratch: Path) -> list[Library]:
-    return [_install_vercel(scratch / "node"), _install_googlechatai(scratch / "python")]
+@contextmanager
+def installed() -> Iterator[list[Library]]:
+    """Install the peers' newest releases in a temporary folder."""
+    with tempfile.TemporaryDirectory(prefix="peers-") as scratch:
+        yield [_install_vercel(Path(scratch, "node")), _install_googlechatai(Path(scratch, "python"))]
 
 
 def _install_vercel(folder: Path) -> Library:

@@ -1,6 +1,5 @@
 """The headline: the deployed set-up beside the peers and the ideal writer, under a latency that varies."""
 
-import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -26,7 +25,7 @@ def measure(site: Site, recordings: Path, picture: Path | None) -> str:
         "Recorded turns": [speech for delay in _phases(8) for speech in recorded(recordings, delay=delay)],
     }
     with ExitStack() as stack:
-        libraries = peers.install(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="peers-"))))
+        libraries = stack.enter_context(peers.installed())
         bridges = [stack.enter_context(Deployed(site, path)) for path in PATHS]
         for bridge in bridges:
             bridge.start()

@@ -18,6 +18,7 @@ class Showing:
     came: list[float]
     seen: list[float]
     whole: bool = True
+    asking_seconds: float = 0  # from the question's arrival until the assistant had it
 
 
 def showing_of(turn: Turn) -> Showing:
@@ -26,7 +27,7 @@ def showing_of(turn: Turn) -> Showing:
     reached = measures.reaches(chunks, [(write.applied - turn.start, write.tail) for write in writes])
     seen = measures.appearances((write.returned - turn.start for write in writes), reached)
     kept = len(measures.letters(turn.kept)) >= _LEAST_KEPT * len(came)
-    return Showing(came, seen, len(seen) == len(came) and kept)
+    return Showing(came, seen, len(seen) == len(came) and kept, turn.start - turn.asked)
 
 
 def ideal_showing(turn: Turn) -> Showing:
@@ -41,7 +42,9 @@ def mean_wait(showings: Sequence[Showing]) -> float:
 
 
 def first_wait(showings: Sequence[Showing]) -> float:
-    return fmean([each.seen[0] - each.came[0] for each in showings if each.seen] or [math.inf])
+    """From the question's arrival until the first text shows, less the assistant's own time."""
+    waits = [each.asking_seconds + each.seen[0] - each.came[0] for each in showings if each.seen]
+    return fmean(waits or [math.inf])
 
 
 def writes_a_second(turn: Turn) -> float:

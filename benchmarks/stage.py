@@ -1,4 +1,4 @@
-"""A sandbox for one contender. Each turn has a space of its own, and a record of what Chat showed there."""
+"""A sandbox for one contender. A turn has a space of its own, and a record of what Chat showed there."""
 
 import itertools
 import math
@@ -34,10 +34,11 @@ class Turn:
     latency: Latency
     space: str
     event: Json
-    asked: float = field(default_factory=time.time)
+    asked: float = field(default_factory=time.time)  # when the question reached the contender
     webhook_seconds: float = 0
     refused: bool = False
-    start: float = math.inf  # at the assistant
+    acknowledged: bool = False  # by the webhook's own reply
+    start: float = math.inf  # when the question reached the assistant
     writes: list[Write] = field(default_factory=list)
     kept: str = ""  # the text of its ordinary messages
     _early: itertools.count = field(default_factory=lambda: itertools.count(-1, -1))
@@ -53,7 +54,8 @@ class Stage(ABC):
         self.name = name
         self.stack = ExitStack()
         self.harness = self.stack.enter_context(Harness())
-        self._turns: dict[str, Turn] = {}  # by space
+        self.other_call_seconds = STEADY  # for every call but a turn's writes
+        self._turns: dict[str, Turn] = {}  # by question, which is the name of the turn's own space
         self._ways_back: dict[int, float] = {}  # of the writes under way, by request
         sandbox = self.harness.sandbox
         sandbox.latency, sandbox.before_reply, sandbox.glance_seconds = self._latency, self._record, 0.5
@@ -67,19 +69,22 @@ class Stage(ABC):
 
     @abstractmethod
     def deliver(self, turn: Turn) -> None:
-        """Hands it to the contender, and returns at once."""
+        """Hand the turn to the contender, and return at once."""
 
     @abstractmethod
     def finished(self) -> set[str]:
         """The spaces of the turns that have had their last write."""
 
-    def new_turn(self, speech: Speech, latency: Latency = steady) -> Turn:
-        """Each comes from another person, since the bridge limits how often one may ask."""
+    def new_turn(self, speech: Speech, latency: Latency = steady, *, space: Json | None = None) -> Turn:
+        """Make a turn, each from another person, since the bridge limits how often one may ask.
+
+        If it is given a `space` to share, its writes take the steady time and are not recorded.
+        """
         name = f"Room{len(self._turns)}"
-        space = named_space(name)
+        question, space = named_space(name)["name"], space or named_space(name)
         with self.harness.sandbox.lock:
-            event = self.harness.events.message(space["name"], space=space, user=person(name))
-        self._turns[space["name"]] = turn = Turn(speech, latency, space["name"], event)
+            event = self.harness.events.message(question, space=space, user=person(name))
+        self._turns[question] = turn = Turn(speech, latency, space["name"], event)
         return turn
 
     def ask(self, speech: Speech, latency: Latency = steady) -> Turn:
@@ -101,7 +106,7 @@ class Stage(ABC):
 
     def _latency(self, request: Request) -> tuple[float, float]:
         if not (turn := self._writer(request)):
-            return STEADY / 2, STEADY / 2
+            return self.other_call_seconds / 2, self.other_call_seconds / 2
         there, back = turn.next_latency(time.time())
         self._ways_back[id(request)] = back
         return there, back

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import pytest
 
-from benchmarks import distance, ideal, latency, measures, race, report, scoring
+from benchmarks import crowd, distance, ideal, latency, measures, race, report, scoring
 from benchmarks.__main__ import PAGE, PARTS
 from benchmarks.deployed import ORDINARY, STREAMS
 from benchmarks.stage import Turn, Write
@@ -18,7 +18,7 @@ SPEECH = prose(SHORT, thinking=3)
 
 def turn_of(*, delay=0.0, pause=GAP, most=None):
     """A writer that begins so long after the first chunk, and shows all that has come at each write."""
-    turn, text = Turn(SPEECH, latency.varying(7), "spaces/A", {}, start=0), ""
+    turn, text = Turn(SPEECH, latency.varying(7), "spaces/A", {}, asked=0, start=0), ""
     at = SPEECH.chunks[0][0] + delay
     while len(text) < SHORT:
         text = measures.joined([chunk for chunk in SPEECH.chunks if chunk[0] <= at])
@@ -112,6 +112,7 @@ def throttled():
     [
         (turn_of(), []),
         (turn_of(delay=0.3), ["First text"]),
+        (replace(turn_of(), asked=-0.3), ["First text"]),
         (turn_of(pause=1.5), ["÷ ideal"]),
         (turn_of(most=SHORT - 40), ["Whole"]),
         (throttled(), ["429s"]),
@@ -122,6 +123,14 @@ def test_each_target_of_the_race_can_be_missed(turn, missed):
     peers = {"Quick": [turn_of(delay=0.2, pause=3)], "Slow": [turn_of(delay=0.9)]}
     rows = race.rows("Title", {STREAMS: [turn_of()], ORDINARY: [turn], **peers})
     assert list(map(misses, rows)) == [[], missed, [], []]
+
+
+def test_each_target_of_the_crowd_can_be_missed():
+    good = crowd.Outcome([1] * 10, [crowd.IDEAL_SECONDS] * 10, 0)
+    bad = crowd.Outcome([1] * 9 + [5], [2 * crowd.IDEAL_SECONDS] * 9 + [math.inf], 1)
+    assert misses(crowd.row(STREAMS, good, ours=True)) == []
+    assert misses(crowd.row(STREAMS, bad, ours=True)) == ["Got text", "÷ ideal", "Slowest receipt, s", "429s"]
+    assert misses(crowd.row("A peer", bad, ours=False)) == []
 
 
 def test_each_target_of_the_distance_can_be_missed():
