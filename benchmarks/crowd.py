@@ -19,10 +19,10 @@ from bridge.sandbox.wire import Request
 TURNS = 10
 THINKING_SECONDS = 3
 MAX_OVER_IDEAL = 1.25
-MAX_RECEIPT_SECONDS = 2
+MAX_RECEIPT_SECONDS = 1.5
 # The ideal writer spends every slot on another turn's first text, from the moment that there is any.
 IDEAL_SECONDS = fmean(THINKING_SECONDS + STEADY + place * (GAP + STEADY) for place in range(TURNS))
-_PATIENCE = 40
+_PATIENCE = 20
 _FIRST_LETTERS = 8
 
 

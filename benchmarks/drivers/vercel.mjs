@@ -39,6 +39,9 @@ async function answer(job) {
   await thread.post(chunks(job));
 }
 
+// A refused write can reject a promise that nobody awaits, which must not end the other turns.
+process.on("unhandledRejection", (error) => console.error(String(error)));
+
 console.log("ready");
 for await (const line of createInterface({ input: process.stdin })) {
   const job = JSON.parse(line);

@@ -60,13 +60,12 @@ def test_a_stop_that_reaches_another_instance_is_passed_on_well_within_a_second(
     assert cancel.time - pressed_at < 0.6
 
 
-def ask_at_once(world, count, thinking):
-    """Returns each person's event."""
+def ask_at_once(world, count, thinking, apart=0):
     events = [world.events.message("Hello", user=person(f"P{number}")) for number in range(count)]
     for event in events:
         world.assistant.queue(flowing(100, 10, Script().think("Reading").wait(thinking)))
         world.post(event, world.process)
-    return events
+        world.run(apart)
 
 
 @pytest.mark.parametrize("thinking", [0, 3, 8])
@@ -80,18 +79,18 @@ def test_ten_turns_in_one_space_get_their_first_text_at_one_write_each(
     world.settle()
     ideal = fmean(0.1 + 1.1 * place for place in range(10))
     waits = [line["first_text_seconds"] - thinking for line in logs("turn_ended")]
-    # With no time to think, the two turns that weren't acknowledged first show that they were received.
+    # With no time to think, the first two turns still spend a write each on their progress line.
     assert fmean(waits) < (1.25 if thinking else 1.5) * ideal
     assert [numbers(message) for message in world.answers if numbers(message)] == [upto(100)] * 10
 
 
-def test_each_of_ten_people_sees_at_once_that_their_message_was_received(world):
-    world.chat.switches.one_stream_per = "unlimited"
-    ask_at_once(world, 10, thinking=3)
-    world.run(1.5)
+@pytest.mark.parametrize("apart", [0, 0.09])
+def test_each_of_ten_people_sees_at_once_that_their_message_was_received(world, apart):
+    ask_at_once(world, 10, thinking=3, apart=apart)
+    world.run(0.5)
     told = [message for message in world.chat.app_messages() if message.text == RECEIVED]
-    assert len({message.private_viewer for message in told}) == 8
-    assert len(world.chat.open_streams) == 2
+    assert len({message.private_viewer for message in told}) == 9
+    assert len(world.chat.open_streams) == 1
 
 
 def test_a_question_beside_one_running_answer_needs_no_private_message(world):

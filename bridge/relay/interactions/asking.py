@@ -10,7 +10,7 @@ from bridge.chat.events import Attachment, Event
 from bridge.chat.replies import NOTHING
 from bridge.relay.interactions.interaction import Interaction, Refusal
 from bridge.relay.interactions.restriction import MaybeRestricted
-from bridge.relay.turns.crowding import RECEIVED, is_crowded
+from bridge.relay.turns.crowding import RECEIVED, Congestion, congestion_for
 from bridge.relay.turns.lifecycle import ready_turns
 from bridge.store import intake, restrictions, sessions, turns
 from bridge.store.database import Transaction
@@ -123,9 +123,11 @@ def enqueue(interaction: Interaction, tx: Transaction, turn: Turn) -> Json:
     require_session(interaction, tx, turn.session, own=not wordless)
     if interaction.is_quick and restriction.first():
         raise MaybeRestricted
-    crowded = turn.kind != TurnKind.ANSWER and is_crowded(interaction.services, tx, turn)
+    congestion = Congestion.NONE  # an answer to a card is acknowledged by the change to that card
+    if turn.kind != TurnKind.ANSWER:
+        congestion = congestion_for(interaction.services, tx, turn)
     if turn.request:
-        turn = replace(turn, request=replace(turn.request, crowded=crowded))
+        turn = replace(turn, request=replace(turn.request, crowded=congestion is Congestion.CROWDED))
     intake.enqueue(tx, turn)
     ready = [other.id for other in ready_turns(interaction.services, tx, turn.session)]
     if turn.id in ready[1:]:
@@ -134,7 +136,7 @@ def enqueue(interaction: Interaction, tx: Transaction, turn: Turn) -> Json:
         return interaction.private(f"Got it. I'll answer when the earlier {earlier} done.")
     if turn.id in ready:
         interaction.queued.append(turn.id)
-        if crowded:
+        if congestion is not Congestion.NONE:
             return interaction.private(RECEIVED)
     return NOTHING
 
