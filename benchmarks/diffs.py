@@ -19,7 +19,7 @@ from bridge.diff.alignment import replacements
 
 APP = "projects/demo/locations/us/apps/shop"
 PATIENCE_SECONDS = 10
-AGENT_FILES = ("*instruction.txt", "*python_code.py", "*open_api_schema.yaml", "*callbacks/*")
+AGENT_FILES = ("*instruction.txt", "*python_code.py", "*open_api_schema.yaml", "*callback*.py")
 
 Lines = list[str]
 Places = list[int]  # the number of changed lines in each place
@@ -40,12 +40,13 @@ def edits_in_history(repository: str) -> list[FileEdit]:
             ["git", "-C", repository, *arguments], capture_output=True, check=True
         ).stdout.decode()
 
-    log = git("log", "--all", "--raw", "--no-abbrev", "--format=", "--diff-filter=M", "--", *AGENT_FILES)
+    log = git("log", "--all", "--raw", "--no-abbrev", "--format=", "--diff-filter=MR", "--", *AGENT_FILES)
     edits = []
     for line in filter(None, log.splitlines()):
-        modes_and_blobs, path = line.split("\t")
+        modes_and_blobs, *_, path = line.split("\t")
         old, new = (git("cat-file", "blob", blob) for blob in modes_and_blobs.split()[2:4])
-        edits.append(FileEdit(path, old, new))
+        if old != new:
+            edits.append(FileEdit(path, old, new))
     return list(dict.fromkeys(edits))
 
 

@@ -1,14 +1,15 @@
 """Works out which item of an old list became which item of a new list."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bridge.diff.alignment import common_items, most_similar
+from bridge.diff.alignment import common_items
 from bridge.diff.values import canonical
 
-MIN_SIMILARITY = 55
-MAX_CANDIDATES = 50
+MIN_SHARED = 0.5  # of the shorter item's words
+MAX_DISTANCE = 25  # among the unmatched items, how far away a similar one is looked for
 
 _NAMING_KEYS = ("name", "toolset", "displayName")
 
@@ -30,29 +31,23 @@ def item_name(item: object) -> str:
 
 
 def match_items(old: Sequence[object], new: Sequence[object]) -> list[ListItem]:
-    """Return the removed items, and then every item of the new list."""
+    """Return the removed items, and then every item of the new list.
+
+    Items are matched if they are equal, then by name, then if only their names differ, and then, if they
+    have no name, by their words.
+    """
     old_texts, new_texts = [canonical(item) for item in old], [canonical(item) for item in new]
     old_names, new_names = [item_name(item) for item in old], [item_name(item) for item in new]
     origins = {new_index: old_index for old_index, new_index in common_items(old_texts, new_texts)}
     _match_equal(old_texts, new_texts, origins)
     _match_equal(old_names, new_names, origins)
 
-    # What is left without a name goes with the item that it is most like.
-    taken = set(origins.values())
-    unnamed = [index for index, name in enumerate(old_names) if not name and index not in taken]
-    guesses = []
-    arrivals = [index for index, name in enumerate(new_names) if not name and index not in origins]
-    for rank, new_index in enumerate(arrivals):
-        start = max(0, rank - MAX_CANDIDATES // 2)
-        candidates = unnamed[start : start + MAX_CANDIDATES]
-        best = most_similar(new_texts[new_index], [old_texts[index] for index in candidates], MIN_SIMILARITY)
-        if best:
-            guesses.append((-best[1], candidates[best[0]], new_index))
-    for _, old_index, new_index in sorted(guesses):
-        if old_index not in taken:
-            origins[new_index] = old_index
-            taken.add(old_index)
+    _match_equal([_without_name(item) for item in old], [_without_name(item) for item in new], origins)
+    old_unnamed = {index: text for index, text in enumerate(old_texts) if not old_names[index]}
+    new_unnamed = {index: text for index, text in enumerate(new_texts) if not new_names[index]}
+    _match_similar(old_unnamed, new_unnamed, origins)
 
+    taken = set(origins.values())
     old_order, new_order = sorted(taken), [origins[index] for index in sorted(origins)]
     moved = taken - {old_order[index] for index, _ in common_items(old_order, new_order)}
     removed = [ListItem(index, None) for index in range(len(old)) if index not in taken]
@@ -69,3 +64,34 @@ def _match_equal(old_keys: list[str], new_keys: list[str], origins: dict[int, in
     for index, key in enumerate(new_keys):
         if index not in origins and waiting[key]:
             origins[index] = waiting[key].popleft()
+
+
+def _without_name(item: object) -> str:
+    """Return all that a named item holds but its name, so that a renamed item can be recognised."""
+    name = item_name(item)
+    if not (name and isinstance(item, dict)):
+        return ""
+    rest = {key: value for key, value in item.items() if not (key in _NAMING_KEYS and value == name)}
+    return canonical(rest) if rest else ""
+
+
+def _match_similar(old_texts: dict[int, str], new_texts: dict[int, str], origins: dict[int, int]) -> None:
+    """Add to `origins` the items still unmatched that share the most words, best pairs first."""
+    taken = set(origins.values())
+    old = [(index, _words(text)) for index, text in old_texts.items() if index not in taken]
+    new = [(index, _words(text)) for index, text in new_texts.items() if index not in origins]
+    pairs = []
+    for rank, (new_index, new_words) in enumerate(new):
+        for old_index, old_words in old[max(0, rank - MAX_DISTANCE) : rank + MAX_DISTANCE]:
+            shared = len(old_words & new_words)
+            # One item that gave way to one other was edited, however much of it changed.
+            if shared >= MIN_SHARED * min(len(old_words), len(new_words)) or len(old) == len(new) == 1:
+                pairs.append((-shared / len(old_words | new_words), old_index, new_index))
+    for _, old_index, new_index in sorted(pairs):
+        if old_index not in taken and new_index not in origins:
+            origins[new_index] = old_index
+            taken.add(old_index)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.split(r"\W+", text))

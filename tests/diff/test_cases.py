@@ -152,6 +152,24 @@ def test_an_edited_callback_is_matched_by_content_after_an_insertion():
     ]
 
 
+def test_a_callback_that_gains_a_long_header_keeps_its_unchanged_code_out_of_the_space():
+    header = "".join(f"# Notice {number}: " + "all rights are reserved. " * 5 + "\n" for number in range(12))
+    old = callbacks("greet(customer, unchanged_argument)", "check(order, unchanged_argument)")
+    new = {
+        "beforeModelCallbacks": [
+            {"pythonCode": header + each["pythonCode"]} for each in old["beforeModelCallbacks"]
+        ]
+    }
+    text = in_thread(old, new)
+    assert len(changed_lines(text)) == 24
+    assert "unchanged_argument" not in text
+
+
+def test_a_renamed_variable_shows_only_its_name():
+    old, new = (variables({"name": name, "schema": {"default": "kept"}}) for name in ("tier", "level"))
+    assert changed_lines(in_thread(old, new)) == [f"{MINUS} tier", "+ level"]
+
+
 def test_a_reordering_is_a_change():
     text = in_thread(callbacks("a()", "b()", "c()"), callbacks("c()", "a()", "b()"))
     assert text == f"{label('before model callbacks', '1')}\nMoved from place 3 to 1."
