@@ -32,6 +32,8 @@ class Conclusion:
     changed: bool  # a tool's result confirmed a write
     notices: tuple[str, ...] = ()  # the ids of those that follow the answer
     goes_on: bool = False  # one of them is a card, or background work
+    # For a recording: when this worker wrote to Chat, and how many characters of the answer it had each time.
+    writes: tuple[tuple[float, int], ...] = ()
 
 
 def ready_turns(services: Services, tx: Transaction, session: str) -> list[Turn]:

@@ -80,6 +80,7 @@ class TurnRun:
         self._canceller = Canceller(services, leased, turn, self._channel)
         self._stopped_at: float | None = None
         self._text_is_final = False  # the turn was stopped, and we have its text up to the Stop
+        self._writes: list[tuple[float, int]] = []
 
     def run(self) -> tuple[str, ...] | None:
         """Run the turn to its end, and return the notices to show under the answer.
@@ -238,7 +239,8 @@ class TurnRun:
         write = next_write(wanted, writer.shown, now)
         if write is None:
             return 0 if writer.shown.done else IDLE_SECONDS
-        writer.attempt(write, answer.ending or self._stored_ending)
+        if writer.attempt(write, answer.ending or self._stored_ending):
+            self._writes.append((now, answer.length))
         return 0
 
     def _reconcile(self, wanted: Wanted) -> None:
@@ -264,6 +266,7 @@ class TurnRun:
             figures["first_text_seconds"] = round(max(0, shown.first_text_at - self._turn.received_at), 3)
         witnessed = self._channel.heard is Heard.EVERY_EVENT
         end = Conclusion(ending, answer.title, witnessed, shown, figures, bool(answer.changes))
+        end = replace(end, writes=tuple(self._writes))
 
         def store(tx: Transaction) -> tuple[str, ...]:
             jobs.note_progress(tx, self._leased.lease)

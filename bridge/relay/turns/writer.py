@@ -34,12 +34,15 @@ class Writer:
         self.saw_stop = turn.stop
         self.last_failure: dict[str, object] = {}
 
-    def attempt(self, write: Write, ending: Ending | None) -> None:
-        """Make the write if we get the space's slot. Either way, `not_before` says when to come back."""
+    def attempt(self, write: Write, ending: Ending | None) -> bool:
+        """Make the write if we get the space's slot, and return whether we did.
+
+        Either way, `not_before` says when to come back.
+        """
         begin = partial(self._begin, write=write, ending=ending, planned_at=self._runtime.now())
         if later := self._leased.transact(begin):
             self.not_before = later
-            return
+            return False
         before, error = self.shown, None
         try:
             self.shown = self._call(write)
@@ -58,6 +61,7 @@ class Writer:
             if isinstance(write.call, writes.OpenStream) and self.shown.stream:
                 self._delete_orphan(self.shown.stream.name)
             raise LeaseLost
+        return True
 
     def _begin(self, tx: Transaction, write: Write, ending: Ending | None, planned_at: float) -> float:
         """Take the slot, store the write's intent and return 0, or return the time at which to come back."""
