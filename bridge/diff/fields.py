@@ -1,7 +1,7 @@
 """Walks two JSON values, and describes each field in which they differ."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -115,18 +115,12 @@ def _compare_lines(old: object, new: object, place: _Place, name: Namer) -> Fiel
     if old_lines == new_lines and name is not str:
         return _compare_lines(old, new, place, str)  # display names must not hide a difference
 
-    note = ""
     if len(present) == 2 and _type_in_words(old) != _type_in_words(new):
         note = f"Was {_type_in_words(old)}, and is now {_type_in_words(new)}."
         edits = [Replacement(range(len(old_lines)), range(len(new_lines)))]
     else:
         edits = replacements(old_lines, new_lines)
-        if uses_crlf(new) and not uses_crlf(old):
-            note = (
-                "The line ends changed from LF to CRLF." if len(old_lines) > 1 else "The line ends are CRLF."
-            )
-        elif uses_crlf(old) and not uses_crlf(new) and len(new_lines) > 1:
-            note = "The line ends changed from CRLF to LF."
+        note = _unseen_difference(old, new, old_lines, new_lines)
 
     is_text = all(isinstance(side, str) for side in present)
     if is_text and _PROSE_KEY.search(place.key):
@@ -136,6 +130,17 @@ def _compare_lines(old: object, new: object, place: _Place, name: Namer) -> Fiel
     else:
         kind = ValueKind.SETTING
     return FieldDiff(place.path, place.label, kind, old_lines, new_lines, tuple(edits), is_text, note)
+
+
+def _unseen_difference(old: object, new: object, old_lines: Sequence[str], new_lines: Sequence[str]) -> str:
+    """Describe a change of line ends or of order, which the changed lines alone wouldn't explain."""
+    if uses_crlf(new) and not uses_crlf(old):
+        return "The line ends changed from LF to CRLF." if len(old_lines) > 1 else "The line ends are CRLF."
+    if uses_crlf(old) and not uses_crlf(new) and len(new_lines) > 1:
+        return "The line ends changed from CRLF to LF."
+    if isinstance(new, list) and sorted(old_lines) == sorted(new_lines):
+        return "Only the order changed."
+    return ""
 
 
 def _type_in_words(value: object) -> str:

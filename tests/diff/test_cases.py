@@ -175,6 +175,10 @@ def test_a_reordering_is_a_change():
     assert text == f"{label('before model callbacks', '1')}\nMoved from place 3 to 1."
 
 
+def test_a_reordered_list_of_texts_says_so():
+    assert "Only the order changed." in in_thread({"tools": ["a", "b"]}, {"tools": ["b", "a"]})
+
+
 def test_an_added_variable_is_one_field():
     kept, added = {"name": "a"}, {"name": "tier", "schema": {"type": "STRING", "default": ""}}
     assert in_thread(variables(kept), variables(added, kept)).split("\n") == [
