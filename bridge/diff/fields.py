@@ -117,6 +117,8 @@ def _compare_lines(old: object, new: object, place: _Place, name: Namer) -> Fiel
 
     if len(present) == 2 and _type_in_words(old) != _type_in_words(new):
         note = f"Was {_type_in_words(old)}, and is now {_type_in_words(new)}."
+        if uses_crlf(new):
+            note += " Its line ends are CRLF."
         edits = [Replacement(range(len(old_lines)), range(len(new_lines)))]
     else:
         edits = replacements(old_lines, new_lines)

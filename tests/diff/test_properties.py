@@ -2,7 +2,7 @@
 
 import json
 
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from bridge import diff
@@ -91,6 +91,7 @@ def test_two_different_sides_never_look_the_same(sides):
 
 @quick
 @given(st.lists(words | st.sampled_from(PIECES), min_size=2, max_size=2, unique=True), values)
+@example(["\n", "\r\n"], [])
 def test_two_different_results_of_one_edit_never_look_the_same(results, old):
     one, other = (in_whole({"default": {"x": old}}, {"default": {"x": result}}) for result in results)
     assert one != other
