@@ -1,15 +1,19 @@
 """Calls to CX Agent Studio about an app. Each raises GoogleError when it fails, and none is retried."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from bridge.base.deadline import CALL_SECONDS
 from bridge.base.errors import GoogleError
+from bridge.base.memory import Claim
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
 from bridge.base.wire import Model, read_as, timestamp
 from bridge.studio.agent import AgentTurn
 from bridge.studio.resources import AppDeployment, Entry, EntryHead, EvaluationRun, Named
+from bridge.studio.versions import SNAPSHOT_COLLECTIONS, AppVersion, Snapshot, read_claimed
 
 API = "https://ces.googleapis.com/v1beta"
 HEADS_A_PAGE = 1000
@@ -20,6 +24,7 @@ AGENT_SECONDS = 38
 _HEAD_FIELDS = (
     "nextPageToken,changelogs(name,author,resource,resourceType,displayName,action,createTime,sequenceNumber)"
 )
+_VERSION_FIELDS = "name,displayName,createTime"  # and so not the snapshot
 
 
 class Studio:
@@ -67,6 +72,12 @@ class Studio:
             edits = [head for head in self.changelog(app, since) if head.is_edit]
         return sorted(edits, key=lambda head: head.order, reverse=True)[:count]
 
+    def deployment_changes(self, app: str) -> list[EntryHead]:
+        """List the entries about the app's deployments, newest first, without their sides."""
+        only = 'resource_type:"Deployment"'
+        heads = self._list(app, "changelogs", EntryHead, HEADS_A_PAGE, filter=only, fields=_HEAD_FIELDS)
+        return sorted({head.id: head for head in heads}.values(), key=lambda head: head.order, reverse=True)
+
     def entry(self, app: str, entry: str) -> Entry:
         """Read one changelog entry, with its sides."""
         return read_as(Entry, self.get(f"{app}/changelogs/{entry}"))
@@ -77,6 +88,58 @@ class Studio:
 
     def deployments(self, app: str) -> Iterator[AppDeployment]:
         return self._list(app, "deployments", AppDeployment, 1000)
+
+    def deployment(self, app: str, deployment: str) -> AppDeployment:
+        return read_as(AppDeployment, self.get(f"{app}/deployments/{deployment}"))
+
+    def serve(self, app: str, deployment: str, version: str) -> None:
+        """Make a deployment serve a version. Nothing else about the deployment changes."""
+        values = {"appVersion": f"{app}/versions/{version}"}
+        self.patch(f"{app}/deployments/{deployment}", values, ["appVersion"])
+
+    def save_version(self, app: str, title: str, description: str) -> AppVersion:
+        """Save the draft as a version. If it hasn't changed, Google returns the earlier version instead."""
+        body = {"displayName": title, "description": description}
+        return read_as(AppVersion, self._call("POST", f"{app}/versions", body, fields=_VERSION_FIELDS))
+
+    def version(self, app: str, version: str) -> AppVersion:
+        return read_as(AppVersion, self._call("GET", f"{app}/versions/{version}", fields=_VERSION_FIELDS))
+
+    def count_versions(self, app: str) -> int:
+        pages = self._pages(app, "versions", 200, fields="nextPageToken,appVersions(name)")
+        return sum(len(page.get("appVersions", ())) for page in pages)
+
+    def snapshot(self, app: str, version: str, claim: Claim) -> Snapshot:
+        """Read all that a version holds. It raises TooLarge if the claim can't grow to hold that."""
+        content = self._get_large(f"{app}/versions/{version}", claim).get("snapshot")
+        if not content:
+            raise GoogleError(None, "UNREADABLE_REPLY")  # or it would look as if everything had been deleted
+        listed = (each for collection in SNAPSHOT_COLLECTIONS for each in content.get(collection, ()))
+        return Snapshot((content.get("app", {}) | {"name": app}, *listed))
+
+    def draft(self, app: str, claim: Claim) -> Snapshot:
+        """Read all that a version would hold if it were saved now. It can raise TooLarge too."""
+        resources = [self._get_large(app, claim) | {"name": app}]
+        for collection in SNAPSHOT_COLLECTIONS:
+            for page in self._pages(app, collection, 100, claim):
+                resources += page.get(collection, ())
+        return Snapshot(tuple(resources))
+
+    def evaluations(self, app: str) -> Iterator[Named]:
+        """List the app's evaluations, without their conversations and results."""
+        fields = "nextPageToken,evaluations(name,displayName)"
+        return self._list(app, "evaluations", Named, 1000, fields=fields)
+
+    def start_run(self, app: str, version: str, evaluations: Sequence[str], title: str) -> str:
+        """Run evaluations on a version, with tool fakes. Return the run's id, if Google's reply has it."""
+        body = {
+            "appVersion": f"{app}/versions/{version}",
+            "evaluations": list(evaluations),
+            "displayName": title,
+            "config": {"toolCallBehaviour": "FAKE"},
+        }
+        operation = self._call("POST", f"{app}:runEvaluation", {"app": app, **body})
+        return str(operation.get("metadata", {}).get("evaluationRun", "")).rpartition("/")[2]
 
     def named(self, app: str, collection: str) -> Iterator[Named]:
         return self._list(app, collection, Named, 100)
@@ -101,16 +164,31 @@ class Studio:
         self._call("PATCH", name, values, updateMask=",".join(mask))
 
     def _list(self, app: str, what: str, model: type[Model], size: int, **query: str) -> Iterator[Model]:
-        for _ in range(MOST_PAGES):
-            page = self._call("GET", f"{app}/{what}", pageSize=str(size), **query)
+        for page in self._pages(app, what, size, None, **query):
             yield from (read_as(model, each) for each in page.get(what, ()))
+
+    def _pages(
+        self, app: str, what: str, size: int, claim: Claim | None = None, /, **query: str
+    ) -> Iterator[Json]:
+        path, query = f"{app}/{what}", {"pageSize": str(size), **query}
+        for _ in range(MOST_PAGES):
+            page = self._get_large(path, claim, **query) if claim else self._call("GET", path, **query)
+            yield page
             if not page.get("nextPageToken"):
                 return
             query["pageToken"] = page["nextPageToken"]
         raise GoogleError(413, "TOO_MANY_PAGES")
 
+    def _get_large(self, path: str, claim: Claim, /, **query: str) -> Json:
+        call = _call_to("GET", path, None, CALL_SECONDS, query)
+        return self._transport.call(replace(call, read=partial(read_claimed, claim)))
+
     def _call(
         self, method: str, path: str, body: Json | None = None, seconds: float = CALL_SECONDS, /, **query: str
     ) -> Json:
-        headers = {"x-goog-user-project": path.split("/")[1]}
-        return self._transport.call(Call(method, f"{API}/{path}", body, query, headers, seconds=seconds))
+        return self._transport.call(_call_to(method, path, body, seconds, query))
+
+
+def _call_to(method: str, path: str, body: Json | None, seconds: float, query: dict[str, str]) -> Call:
+    headers = {"x-goog-user-project": path.split("/")[1]}
+    return Call(method, f"{API}/{path}", body, query, headers, seconds=seconds)

@@ -127,6 +127,19 @@ class AppDeployment(Wire):
     experiment_config: _Experiment = _Experiment()
 
     @property
+    def id(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def title(self) -> str:
+        return self.display_name or self.id
+
+    @property
+    def is_split(self) -> bool:
+        """Whether its traffic is divided among versions."""
+        return bool(self.experiment_config.version_release.traffic_allocations)
+
+    @property
     def serves_draft(self) -> bool | None:
         """None for one that names no version: Google doesn't say what it serves."""
         shares = [each.app_version for each in self.experiment_config.version_release.traffic_allocations]
@@ -162,13 +175,19 @@ class Counts(Wire):
     error_count: int = 0
 
 
+class _RunError(Wire):
+    error_type: str = ""
+
+
 class EvaluationRun(Wire):
-    """Of evaluations. COMPLETED does not mean passed."""
+    """A run of evaluations. COMPLETED does not mean passed."""
 
     name: str = ""
     display_name: str = ""
     state: str = ""
     initiated_by: str = ""
+    app_version: str = ""  # empty for a run on the draft
+    error_info: _RunError = _RunError()
     create_time: datetime = datetime.fromtimestamp(0, UTC)
     progress: Counts = Counts()
     evaluation_run_summaries: dict[str, Counts] = Field(default_factory=dict)  # by test

@@ -44,12 +44,16 @@ def team():
 
 def test_the_shop_opens_with_a_newly_failing_test_and_its_risks(team):
     assert [run["progress"]["passedCount"] for run in team.listed("evaluationRuns")] == [4, 5]
-    assert [each["appVersion"] for each in team.listed("deployments")] == [f"{APP}/versions/-"]
+    assert [each["appVersion"] for each in team.listed("deployments")] == [
+        f"{APP}/versions/version-1",
+        f"{APP}/versions/-",
+    ]
     assert [each["displayName"] for each in team.listed("tools") if "toolFakeConfig" not in each] == [
         "start_return"
     ]
     for resource in (team.studio.resource(APP), *team.studio.resources.under(APP)):
-        check_given(resource["name"], resource)
+        if "/versions/" not in resource["name"]:
+            check_given(resource["name"], resource)
 
 
 @pytest.mark.parametrize("opening", ["Investigate this run.", "Here is a test conversation. Fix it.\n> Hi"])

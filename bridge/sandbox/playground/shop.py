@@ -4,10 +4,12 @@ import re
 
 from bridge.sandbox.oauth import PROJECT_ID
 from bridge.sandbox.studio import AgentReply, FakeStudio
+from bridge.sandbox.studio.versions import resources_in
 from bridge.sandbox.wire import Json
 
 APP = f"projects/{PROJECT_ID}/locations/us/apps/bike-shop"
 FRONT_DESK, RETURNS_DESK = f"{APP}/agents/front_desk", f"{APP}/agents/returns_desk"
+MOBILE_APP = f"{APP}/deployments/mobile"
 COLLEAGUE = "robin@example.com"
 LATE_TEST = "Return too late"
 HOUR = 3600
@@ -90,16 +92,24 @@ class Shop:
         self.studio = studio
 
     def open(self) -> None:
-        """All tests passed two days ago. Then a colleague's edit broke one, as today's run found."""
+        """Set the shop up with its past.
+
+        The mobile app serves a version from before the return window was widened. All tests passed two days
+        ago. Then a colleague's edit broke one, as today's run found.
+        """
         studio, now = self.studio, self.studio.clock()
         for resource in _RESOURCES:
             studio.resources.put(resource, now - 30 * 24 * HOUR)
+        self._rewrite(WINDOW_STEP, WINDOW.format(14), now - 21 * 24 * HOUR)
+        launch = studio.versions.add(APP, {"displayName": "Launch"}, COLLEAGUE, now - 20 * 24 * HOUR)
+        mobile = {"name": MOBILE_APP, "displayName": "Mobile app", "channelProfile": {"channelType": "API"}}
+        studio.resources.create(mobile | {"appVersion": launch["name"]}, COLLEAGUE, now - 19 * 24 * HOUR)
+        self._rewrite(WINDOW_STEP, WINDOW.format(30), now - 5 * 24 * HOUR)
         studio.agent = self._reply
+        studio.evaluating.examiner = _examine
+        studio.switches.run_seconds = 6
         studio.finish_run(APP, self.results(), by=COLLEAGUE, title="Returns and orders", ago=48 * HOUR)
-        faulty = studio.resources.require(RETURNS_DESK) | {
-            "instruction": self.rewritten(RULE_STEP, FAULTY_RULE)
-        }
-        studio.resources.update(faulty, COLLEAGUE, now - 3 * HOUR)
+        self._rewrite(RULE_STEP, FAULTY_RULE, now - 3 * HOUR)
         studio.finish_run(APP, self.results(), by=COLLEAGUE, title="Returns and orders", ago=2 * HOUR)
 
     @property
@@ -112,16 +122,21 @@ class Shop:
 
     @property
     def faulty(self) -> bool:
-        return "call_staff" not in self.step(RULE_STEP)
+        return _is_faulty(self.instruction)
 
     def step(self, number: int) -> str:
-        return "".join(re.findall(rf"^{number}\. (.*)", self.instruction, re.MULTILINE))
+        return _step(self.instruction, number)
 
     def rewritten(self, step: int, text: str) -> str:
         return re.sub(rf"^{step}\. .*", f"{step}. {text}", self.instruction, flags=re.MULTILINE)
 
     def results(self) -> dict[str, bool]:
         return {test: test != LATE_TEST or not self.faulty for test in _TESTS}
+
+    def _rewrite(self, step: int, text: str, time: float) -> None:
+        """Have the colleague change one step of the instruction, at a time in the past."""
+        agent = self.studio.resources.require(RETURNS_DESK) | {"instruction": self.rewritten(step, text)}
+        self.studio.resources.update(agent, COLLEAGUE, time)
 
     def _reply(self, _app: str, session: str, text: str) -> AgentReply:
         def says(words: str) -> bool:
@@ -152,6 +167,20 @@ class Shop:
             verdict = f"Sorry, we take returns for {self.window} days. I've asked our staff to contact you."
         text = f"That was delivered {age} {'day' if age == 1 else 'days'} ago. {verdict}"
         return AgentReply(text, transfers, ["find_order", tool], seconds=1.8)
+
+
+def _step(instruction: str, number: int) -> str:
+    return "".join(re.findall(rf"^{number}\. (.*)", instruction, re.MULTILINE))
+
+
+def _is_faulty(instruction: str) -> bool:
+    return "call_staff" not in _step(instruction, RULE_STEP)
+
+
+def _examine(snapshot: Json, test: str) -> bool:
+    """Return whether a version of the shop passes a test."""
+    [agent] = [each for each in resources_in(snapshot) if each["name"] == RETURNS_DESK]
+    return test != LATE_TEST or not _is_faulty(agent.get("instruction", ""))
 
 
 def _age(text: str) -> int | None:

@@ -15,11 +15,13 @@ from bridge.sandbox.studio import masks
 from bridge.sandbox.studio.agent import Agent, AgentReply, Sessions
 from bridge.sandbox.studio.changelog import Changelog, Entry
 from bridge.sandbox.studio.encoding import with_named_enums
+from bridge.sandbox.studio.evaluating import Evaluating
 from bridge.sandbox.studio.kinds import APP, COLLECTIONS, app_of, check_given, fields_of, kind_of, respelt
 from bridge.sandbox.studio.queries import changelog_filter, ordered, partial_response
 from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.runs import Ending, Results, Run, Runs
 from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.studio.versions import Versions
 from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
 
 COLLEAGUE = "colleague@example.com"
@@ -27,6 +29,9 @@ COLLEAGUE = "colleague@example.com"
 _RIGHTS = {  # by a method's verb, or else its collection
     "patch": "may_patch",
     "runSession": "may_run_sessions",
+    "runEvaluation": "may_run_evaluations",
+    "create": "may_save_versions",
+    "versions": "may_read_versions",
     "changelogs": "may_read_changelogs",
     "deployments": "may_read_deployments",
     **dict.fromkeys(("tools", "toolsets"), "may_read_tools"),
@@ -44,6 +49,13 @@ class Patch:
     before: Json
     after: Json
     etag: str  # the one that was sent
+
+
+def permission_for(method: str) -> str:
+    """Return the IAM permission that one of the fake's methods needs."""
+    collection, _, verb = method.partition(".")
+    kind = "appVersions" if collection == "versions" else collection
+    return f"ces.{kind}.{'update' if verb == 'patch' else verb}"
 
 
 def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
@@ -67,6 +79,8 @@ class FakeStudio(Service[Never]):
         *(_route(f"{c}.get", "GET", f"({APP}/{c}/[^/:]+)") for c in (*COLLECTIONS, "changelogs", "versions")),
         *(_list_route(c) for c in (*COLLECTIONS, "changelogs", "evaluationRuns", "versions")),
         _route("sessions.runSession", "POST", f"({APP}/sessions/[^/:]+):runSession"),
+        _route("versions.create", "POST", f"({APP})/versions"),
+        _route("apps.runEvaluation", "POST", f"({APP}):runEvaluation"),
     )
 
     def __init__(
@@ -80,7 +94,8 @@ class FakeStudio(Service[Never]):
         self.patches: list[Patch] = []  # those through the API that took effect
         self.runs = Runs(self.resources, self._changelog, self._switches)
         self._sessions = Sessions(self.resources, self._switches)
-        self._hidden_versions: set[str] = set()
+        self.versions = Versions(self.resources, self._switches)
+        self.evaluating = Evaluating(self.resources, self.versions, self.runs, self._switches)
         self.said = self._sessions.said
         self.agent: Agent = lambda app, session, text: AgentReply(f"You said: {text}")
         self.project_numbers = {PROJECT_ID: PROJECT_NUMBER}
@@ -130,14 +145,10 @@ class FakeStudio(Service[Never]):
         return self.resources.delete(name, author, self.clock())
 
     def save_version(self, app: str, title: str, author: str = COLLEAGUE, *, hidden: bool = False) -> Entry:
-        """Adds a version, with no snapshot. A hidden one, which an evaluation makes, is left out of lists."""
+        """Save the draft as a new version. A hidden one, which an evaluation makes, is left out of lists."""
         self.catch_up()
-        name = f"{app}/versions/version-{len(self.entries) + 1}"
-        if hidden:
-            self._hidden_versions.add(name)
-        return self.resources.create(
-            {"name": name, "displayName": title, "creator": author}, author, self.clock()
-        )
+        self.versions.add(app, {"displayName": title}, author, self.clock(), hidden=hidden)
+        return self.entries[-1]
 
     def start_run(self, app: str, *, by: str = COLLEAGUE, title: str = "", ago: float = 0.0) -> Run:
         self.catch_up()
@@ -153,10 +164,11 @@ class FakeStudio(Service[Never]):
         by: str = COLLEAGUE,
         title: str = "",
         ago: float = 0.0,
+        error_type: str = "RUNTIME_FAILURE",
     ) -> Run:
         """Ends that run, or the app's oldest that is running, or else one that starts now."""
         run = run or self.runs.running(app) or self.start_run(app, by=by, title=title, ago=ago)
-        self.runs.finish(run, results, state, self.clock() - ago)
+        self.runs.finish(run, results, state, self.clock() - ago, error_type)
         return run
 
     def _prepare(self, name: str, fields: Json) -> None:
@@ -167,6 +179,7 @@ class FakeStudio(Service[Never]):
 
     def answer(self, call: Call) -> Json:
         self.catch_up()
+        self.evaluating.advance(call.time)
         collection, _, verb = call.method.partition(".")
         ids = {number: project for project, number in self.project_numbers.items()}
         name: str = respelt(call.space, ids)
@@ -174,9 +187,13 @@ class FakeStudio(Service[Never]):
         if verb == "runSession":
             request = _body_of(call, "RunSessionRequest", ids)
             return self.spelt(self._sessions.run(call, name, request, self.agent))
-        self._charge_quota(call, is_write=verb == "patch")
+        self._charge_quota(call, is_write=call.request.method != "GET")
         if verb == "patch":
             body = self._patch(call, name, _body_of(call, kind_of(name), ids))
+        elif verb == "create":
+            body = self._save_version(call, name, _body_of(call, "AppVersion", ids))
+        elif verb == "runEvaluation":
+            body = self.evaluating.start(call, name, _body_of(call, "RunEvaluationRequest", ids))
         elif verb == "list":
             body = self._list(call, name, collection)
         else:
@@ -189,8 +206,9 @@ class FakeStudio(Service[Never]):
         callers = getattr(self._switches, _RIGHTS.get(verb) or _RIGHTS.get(collection, "may_read_resources"))
         kept_off = verb == "patch" and app_of(name) in self._switches.read_only_apps
         if kept_off or (callers is not None and caller not in callers):
-            permission = f"ces.{collection}.{verb.replace('patch', 'update')}"
-            raise Refusal(403, f"Permission '{permission}' denied on {name}.", cause="circumstance")
+            raise Refusal(
+                403, f"Permission '{permission_for(method)}' denied on {name}.", cause="circumstance"
+            )
 
     def spelt(self, body: Json, in_changelog: bool = False) -> Json:
         """A copy, with the project as Google's replies name it."""
@@ -221,7 +239,8 @@ class FakeStudio(Service[Never]):
 
     def _get(self, call: Call, name: str, collection: str) -> Json:
         found = (each for each in self._all(call, app_of(name), collection) if each["name"] == name)
-        return _as_read(next(found, {}) or self.resources.require(name))
+        resource = next(found, {}) or self.resources.require(name)
+        return self.versions.with_snapshot(resource) if collection == "versions" else _as_read(resource)
 
     def _list(self, call: Call, app: str, collection: str) -> Json:
         switches, query = self._switches, call.request.query
@@ -232,12 +251,19 @@ class FakeStudio(Service[Never]):
             order = _CHANGELOG_ORDERS[switches.changelog_order]
         elif query.get("filter"):
             raise Refusal(501, "The sandbox imitates only the filters of changelogs.")
-        items = [each for each in items if each["name"] not in self._hidden_versions]
+        items = [each for each in items if each["name"] not in self.versions.hidden]
         items = ordered(items, query.get("orderBy") or order, of_evaluations)
         size = switches.page_size
         found, more = page(items, call.request, size, size, switches.empty_first_page)
+        if collection == "versions" and switches.snapshots_in_list:
+            found = [self.versions.with_snapshot(each) for each in found]
         key = "appVersions" if collection == "versions" else collection
         return ({key: list(map(_as_read, found))} if found else {}) | more
+
+    def _save_version(self, call: Call, app: str, body: Json) -> Json:
+        schemas("ces.v1beta").check("AppVersion", body)
+        fields: Json = {key: body[key] for key in ("displayName", "description") if key in body}
+        return self.versions.with_snapshot(self.versions.save(app, fields, call.caller, call.time))
 
     def _patch(self, call: Call, name: str, body: Json) -> Json:
         kind = kind_of(name)
@@ -248,6 +274,8 @@ class FakeStudio(Service[Never]):
         if etag not in ("", before["etag"]) and stale != "ignored":
             status = "ABORTED" if stale == "409" else "FAILED_PRECONDITION"
             raise Refusal(int(stale), "The etag is not the resource's.", status, cause="circumstance")
+        if kind == "Deployment" and "appVersion" in paths and body.get("appVersion"):
+            self.versions.check_usable(app_of(name), body["appVersion"])
         self.resources.update(masks.patched(before, body, paths, kind), call.caller, call.time)
         after = self.resources.require(name)
         self.patches.append(Patch(call.time, call.caller, name, paths, before, after, etag))

@@ -11,8 +11,8 @@ from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.switches import StudioSwitches
 from bridge.sandbox.wire import Json, timestamp
 
-# Each evaluation's result, by its display name: True if it passed, False if it failed, None for an error.
-Results = Mapping[str, bool | Literal["skipped"] | None]
+Result = bool | Literal["skipped"] | None  # True if it passed, False if it failed, None for an error
+Results = Mapping[str, Result]  # by each evaluation's display name
 Ending = Literal["COMPLETED", "ERROR", "CANCELLED"]
 
 _COUNTS: dict[object, str] = {True: "passedCount", False: "failedCount", None: "errorCount"}
@@ -50,17 +50,18 @@ class Runs:
         return self._runs[-1]
 
     def running(self, app: str) -> Run | None:
-        return next(
-            (r for r in self._runs if app_of(r.name) == app and r.resource["state"] == "RUNNING"), None
-        )
+        unfinished = (run for run in self._runs if run.resource["state"] in ("QUEUED", "RUNNING"))
+        return next((run for run in unfinished if app_of(run.name) == app), None)
 
-    def finish(self, run: Run, results: Results, state: Ending, time: float) -> None:
+    def finish(
+        self, run: Run, results: Results, state: Ending, time: float, error_type: str = "RUNTIME_FAILURE"
+    ) -> None:
         counts = Counter(_COUNTS[result] for result in results.values() if result != "skipped")
         totals = {"totalCount": len(results), "completedCount": len(results) - counts["errorCount"]}
         progress = {key: count for key, count in {**totals, **counts}.items() if count}
         run.resource = run.resource | {"state": state, "progress": progress}
         if state == "ERROR":
-            problem = {"errorType": "RUNTIME_FAILURE", "userFacingErrorMessage": "The scripted run failed."}
+            problem = {"errorType": error_type, "userFacingErrorMessage": "The scripted run failed."}
             run.resource["errorInfo"] = problem
         run.updated, run.results = time, results
         self._tests(run)

@@ -12,6 +12,8 @@ class StudioSwitches:
     # Documented limits, which the bridge shares with the rest of the project.
     reads_per_minute: int = 600
     writes_per_minute: int = 200
+    runs_per_ten_minutes: int = 10
+    versions_per_app: int = 200
 
     # Rights. Anyone else gets a 403.
     may_read_changelogs: Callers = None
@@ -21,6 +23,9 @@ class StudioSwitches:
     may_read_resources: Callers = None  # the app, its agents, guardrails and examples
     may_patch: Callers = None
     may_run_sessions: Callers = None
+    may_read_versions: Callers = None
+    may_save_versions: Callers = None
+    may_run_evaluations: Callers = None
     read_only_apps: Collection[str] = ()  # kept from `may_patch` by an IAM condition
 
     page_size: int = 50  # the most that a page holds, whatever was asked for
@@ -54,3 +59,10 @@ class StudioSwitches:
     runs_in_changelog: Literal[True, False] = True  # those of `start_run`
     summary_keys: Literal["name", "displayName"] = "name"
     summaries_in_list: Literal[True, False] = True
+    run_seconds: float = 20.0  # how long a run that was started through the API takes
+    operation_names_run: Literal[True, False] = True  # in the reply to runEvaluation
+
+    # What saving a draft gives if it hasn't changed since the last version.
+    unchanged_draft: Literal["earlier_version", "new_version"] = "earlier_version"
+    too_many_versions: Literal["429", "400"] = "429"
+    snapshots_in_list: Literal[False, True] = False

@@ -1,0 +1,68 @@
+"""An app's versions. Each holds a snapshot of the draft as it was when the version was saved."""
+
+from bridge.sandbox.studio.kinds import app_of
+from bridge.sandbox.studio.resources import Resources
+from bridge.sandbox.studio.switches import StudioSwitches
+from bridge.sandbox.wire import Json, Refusal
+
+SNAPSHOT_COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples")
+DRAFT = "-"  # in place of a version's id
+
+_STAMPS = ("etag", "createTime", "updateTime")
+
+
+class Versions:
+    def __init__(self, resources: Resources, switches: StudioSwitches) -> None:
+        self.hidden: set[str] = set()  # an evaluation made these, and lists leave them out
+        self._snapshots: dict[str, Json] = {}
+        self._resources, self._switches = resources, switches
+
+    def add(self, app: str, fields: Json, author: str, time: float, *, hidden: bool = False) -> Json:
+        """Save the draft as a new version, and return that without its snapshot."""
+        name = f"{app}/versions/version-{len(self._snapshots) + 1}"
+        self._resources.create(fields | {"name": name, "creator": author}, author, time)
+        self._snapshots[name] = self.snapshot(f"{app}/versions/{DRAFT}")
+        if hidden:
+            self.hidden.add(name)
+        return self._resources.require(name)
+
+    def save(self, app: str, fields: Json, author: str, time: float) -> Json:
+        """Do what the API's create does. As recorded, an unchanged draft gives the earlier version."""
+        existing = self._resources.under(f"{app}/versions")
+        if existing and self._switches.unchanged_draft == "earlier_version":
+            draft = self.snapshot(f"{app}/versions/{DRAFT}")
+            if _content(self.snapshot(existing[-1]["name"])) == _content(draft):
+                return existing[-1]
+        if len(existing) >= self._switches.versions_per_app:
+            code = self._switches.too_many_versions
+            status = "RESOURCE_EXHAUSTED" if code == "429" else "FAILED_PRECONDITION"
+            raise Refusal(int(code), "The app has too many versions.", status, cause="circumstance")
+        return self.add(app, fields, author, time)
+
+    def snapshot(self, version: str) -> Json:
+        """Return the resources of a version, or of the draft."""
+        app = app_of(version)
+        if version != f"{app}/versions/{DRAFT}":
+            return self._snapshots[self._resources.require(version)["name"]]
+        lists = {each: self._resources.under(f"{app}/{each}") for each in SNAPSHOT_COLLECTIONS}
+        return {"app": self._resources.require(app)} | {key: found for key, found in lists.items() if found}
+
+    def with_snapshot(self, version: Json) -> Json:
+        return version | {"snapshot": self.snapshot(version["name"])}
+
+    def check_usable(self, app: str, version: str) -> None:
+        """Refuse a version that a deployment or a run of this app can't name."""
+        if not version.startswith(f"{app}/versions/"):
+            raise Refusal(400, f"{version} is not a version of {app}.")
+        self.snapshot(version)
+
+
+def resources_in(snapshot: Json) -> list[Json]:
+    return [snapshot["app"], *(each for key in SNAPSHOT_COLLECTIONS for each in snapshot.get(key, ()))]
+
+
+def _content(snapshot: Json) -> dict[str, Json]:
+    return {
+        each["name"]: {key: value for key, value in each.items() if key not in _STAMPS}
+        for each in resources_in(snapshot)
+    }

@@ -1,0 +1,70 @@
+"""An app's versions, and what a version or the draft consists of."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from bridge.base.memory import Claim
+from bridge.base.values import Json
+from bridge.base.wire import Wire, read_as
+from bridge.studio.resources import Named, path_of
+
+DRAFT = "-"  # a deployment that serves the draft has this in place of a version's id
+SNAPSHOT_COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples")
+
+
+def version_id(name: str) -> str:
+    """Return the last part of a version's name, since Google spells the project in two ways."""
+    return name.rpartition("/")[2]
+
+
+class AppVersion(Wire):
+    """A version without its snapshot."""
+
+    name: str
+    display_name: str = ""
+    create_time: datetime = datetime.fromtimestamp(0, UTC)
+
+    @property
+    def id(self) -> str:
+        return version_id(self.name)
+
+    @property
+    def title(self) -> str:
+        return self.display_name or self.id
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The app and each of its resources, as Google sent them. Evaluations and data stores aren't included."""
+
+    resources: tuple[Json, ...]
+
+    def named(self, collection: str) -> Iterator[Named]:
+        found = (each for each in self.resources if path_of(each["name"]).startswith(f"{collection}/"))
+        return (read_as(Named, each) for each in found)
+
+
+def read_claimed(claim: Claim, chunks: Iterable[bytes]) -> Json:
+    """Parse a large reply, and count it against the process's memory as it arrives. Raises TooLarge."""
+    content = bytearray()
+    for chunk in chunks:
+        claim.add(len(chunk))
+        content += chunk
+    return dict(json.loads(content))
+
+
+def real_calls(tools: Iterable[Named], toolsets: Iterable[Named], agents: Iterable[Named]) -> list[str]:
+    """Return a sentence for each thing that a test could really call, even with tool fakes turned on.
+
+    Client and system tools reach nothing outside, so they are safe.
+    """
+    found = [
+        f"The tool {tool.title} has no fake."
+        for tool in tools
+        if not (tool.client_function or tool.system_tool or tool.tool_fake_config.enable_fake_mode)
+    ]
+    found += [f"The toolset {toolset.title} may be called." for toolset in toolsets]
+    remote = (agent for agent in agents if agent.remote_dialogflow_agent or agent.remote_a2a_agent)
+    return found + [f"The agent {agent.title} runs elsewhere." for agent in remote]
