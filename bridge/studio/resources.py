@@ -108,12 +108,13 @@ class Entry(EntryHead):
         return tuple(key for key in keys if not same(old.get(key), new.get(key), self.resource))
 
 
-class _Allocation(Wire):
+class TrafficShare(Wire):
     app_version: str = ""
+    traffic_percentage: int = 0
 
 
 class _Release(Wire):
-    traffic_allocations: tuple[_Allocation, ...] = ()
+    traffic_allocations: tuple[TrafficShare, ...] = ()
 
 
 class _Experiment(Wire):
@@ -135,14 +136,18 @@ class AppDeployment(Wire):
         return self.display_name or self.id
 
     @property
+    def shares(self) -> tuple[TrafficShare, ...]:
+        return self.experiment_config.version_release.traffic_allocations
+
+    @property
     def is_split(self) -> bool:
         """Whether its traffic is divided among versions."""
-        return bool(self.experiment_config.version_release.traffic_allocations)
+        return bool(self.shares)
 
     @property
     def serves_draft(self) -> bool | None:
         """None for one that names no version: Google doesn't say what it serves."""
-        shares = [each.app_version for each in self.experiment_config.version_release.traffic_allocations]
+        shares = [each.app_version for each in self.shares]
         versions = [version for version in (self.app_version, *shares) if version]
         return any(version.endswith("/versions/-") for version in versions) if versions else None
 
@@ -191,3 +196,7 @@ class EvaluationRun(Wire):
     create_time: datetime = datetime.fromtimestamp(0, UTC)
     progress: Counts = Counts()
     evaluation_run_summaries: dict[str, Counts] = Field(default_factory=dict)  # by test
+
+    @property
+    def id(self) -> str:
+        return self.name.rpartition("/")[2]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from bridge.base.memory import Claim
 from bridge.base.values import Json
 from bridge.base.wire import Wire, read_as
-from bridge.studio.resources import Named, path_of
+from bridge.studio.resources import Entry, Named, path_of
 
 DRAFT = "-"  # a deployment that serves the draft has this in place of a version's id
 SNAPSHOT_COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples")
@@ -17,6 +17,18 @@ SNAPSHOT_COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples")
 def version_id(name: str) -> str:
     """Return the last part of a version's name, since Google spells the project in two ways."""
     return name.rpartition("/")[2]
+
+
+def versions_in(entry: Entry) -> tuple[str | None, str | None]:
+    """Return the ids of the versions that a deployment served before and after a changelog entry.
+
+    None means that the entry doesn't say. A deployment that was only just created served "" before.
+    """
+    old, new = (
+        version_id(side["appVersion"]) if side and side.get("appVersion") else None
+        for side in (entry.original_resource, entry.new_resource)
+    )
+    return "" if entry.verb == "create" else old, new
 
 
 class AppVersion(Wire):
