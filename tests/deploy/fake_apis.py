@@ -58,8 +58,8 @@ class FakeApis:
             ("GET", r"/v1/groups(?::lookup|/([^/]+)/memberships:(\w+))", self.group),
             ("GET", r"/v1/projects/([^/]+)/roles", self.custom_roles),
             *(
-                (m, rf"/v3/projects/{PROJECT}/(\w+)(/\w+)?", self.monitoring)
-                for m in ("GET", "POST", "DELETE")
+                (m, rf"/v[123]/projects/{PROJECT}/(\w+)(/\w+)?", self.monitoring)
+                for m in ("GET", "POST", "PUT", "DELETE")
             ),
         ]
 
