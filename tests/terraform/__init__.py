@@ -1,0 +1,1 @@
+"""The Terraform module, run by Terraform and OpenTofu with a mock provider."""
