@@ -24,7 +24,8 @@ def mock_results(program):
     """The state after each set of choices is applied, and the plan of one that holds every secret."""
     runs = {name: ("apply", choice.variables) for name, choice in CHOICES.items()}
     with_new_database = CHOICES["sign_in_with_our_own_database"].variables | {"existing_database": None}
-    return program.mock_runs(MOCK, runs | {"plan": ("plan", with_new_database)})
+    runs["plan"] = ("plan", with_new_database | {"secrets_version": 2})
+    return program.mock_runs(MOCK, runs)
 
 
 @pytest.fixture

@@ -12,7 +12,9 @@ _GRANTED_ON = {
 
 class State:
     def __init__(self, printed):
-        self.resources = printed.get("values", printed)["root_module"]["resources"]
+        values = printed.get("values", printed)  # the two programs nest it differently
+        self.resources = values["root_module"]["resources"]
+        self.outputs = {name: each["value"] for name, each in values["outputs"].items()}
 
     def all(self, resource_type):
         return [each["values"] for each in self.resources if each["type"] == resource_type]

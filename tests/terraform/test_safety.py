@@ -48,3 +48,11 @@ def test_no_secret_is_in_a_plan_or_a_state(program, mock_results):
         # a real provider drops. That shows that the secrets reach those arguments and no others.
         outputs = [{**result, "variables": None} for result in mock_results.values()]
         assert holders(outputs) == {"password_wo", "secret_data_wo"}
+
+
+def test_a_higher_secrets_version_sends_each_secret_again(mock_results, states):
+    planned = [change["change"]["after"] for change in mock_results["plan"]["resource_changes"]]
+    versions = [values["secret_data_wo_version"] for values in planned if "secret_data_wo_version" in values]
+    [user] = [values for values in planned if "password_wo_version" in values]
+    assert user["password_wo_version"] != states["defaults"].one("google_sql_user")["password_wo_version"]
+    assert sorted(versions) == [2, 2, user["password_wo_version"]]

@@ -5,12 +5,14 @@ import re
 
 import pytest
 
+from bridge.cli.deploying.choices import MANAGED
 from bridge.cli.deploying.cloud_run import has_terraform_label
 from bridge.cli.deploying.environment import BUCKET_GIVEN, IMAGE, SCHEMA, SOURCE, settings_from
 from bridge.cli.deploying.roles import SESSIONS_ROLE
 from tests.deploy.cloud import ACCOUNT, OPERATOR
 from tests.deploy.fake_monitoring import of_kind
 from tests.terraform.choices import CHOICES, GIVEN_INSTANCE, NETWORK, SECRETS, SUBNET
+from tests.terraform.programs import MODULE
 
 # What deploy notes for its own next run. Terraform has its state for that.
 DEPLOYS_NOTES = {SOURCE, SCHEMA, IMAGE, BUCKET_GIVEN}
@@ -50,6 +52,26 @@ def test_both_ways_agree(terminal, states, name, subtests):
     for compare in (settings, rights, service, queue, database, secrets, buckets, apis, monitoring):
         with subtests.test(compare.__name__):
             compare(terminal, cloud, state)
+
+
+def test_register_and_doctor_work_with_the_modules_settings(terminal, states):
+    cloud, state = deploy(terminal, "a_team"), states["a_team"]
+    labels = state.one("google_cloud_run_v2_service")["labels"]
+    cloud.run[state.outputs["service_name"]].update(env=state.variables, labels=labels)
+    cloud.chat_app = None
+
+    _, *arguments = state.outputs["register_command"].split()
+    registered = terminal.run(*arguments, "--yes")
+    assert registered.status == 0, registered.text
+    connection = cloud.chat_app["interactiveFeatureConfig"]["connectionConfig"]
+    assert connection["httpEndpointConfig"]["commonUrl"] == state.outputs["url"]
+    checked = terminal.run("doctor", "cloud-run")
+    assert checked.status == 0, checked.text
+    assert "Terraform manages" in terminal.run("deploy", "cloud-run", "--yes").text
+
+
+def test_the_module_decides_every_setting_that_deploy_does():
+    assert set(MANAGED) <= set(re.findall(r"BRIDGE_\w+", (MODULE / "service.tf").read_text()))
 
 
 def settings(terminal, cloud, state):
