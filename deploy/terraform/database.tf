@@ -7,9 +7,8 @@ locals {
   fitting_tier = local.max_instances <= 3 ? "db-f1-micro" : local.max_instances <= 7 ? "db-g1-small" : "db-custom-1-3840"
 
   # Cloud Run's socket works only for an instance with a public address.
-  own_sockets   = var.network == null ? ["${var.project_id}:${local.region}:${local.name}"] : []
-  given_sockets = compact([try(var.existing_database.sql_instance, null)])
-  sql_sockets   = local.creates_database ? local.own_sockets : local.given_sockets
+  own_sockets = var.network == null ? ["${var.project_id}:${local.region}:${local.name}"] : []
+  sql_sockets = local.creates_database ? local.own_sockets : var.existing_database.sql_instances
 
   # A write-only value is sent again only when its version changes. The user's password and the secret with the
   # URL share this one, so that they always agree. It also changes when the database's address does.

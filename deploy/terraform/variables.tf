@@ -364,8 +364,10 @@ variable "secrets_version" {
 
 variable "existing_database" {
   description = "Your own PostgreSQL database: the Secret Manager version that holds its URL, and its Cloud SQL instance if that URL names a socket."
-  type        = object({ url_secret_version = string, sql_instance = optional(string) })
   default     = null
+
+  # sql_instances is a list so that a plan knows whether there is one, even if its name isn't known until the apply.
+  type = object({ url_secret_version = string, sql_instances = optional(list(string), []) })
 
   validation {
     condition     = var.existing_database == null || can(regex("^projects/[\\w.:-]+/secrets/[\\w-]+/versions/\\w+$", var.existing_database.url_secret_version))
@@ -373,8 +375,8 @@ variable "existing_database" {
   }
 
   validation {
-    condition     = try(var.existing_database.sql_instance, null) == null || can(regex("^[\\w.:-]+:[\\w-]+:[\\w-]+$", var.existing_database.sql_instance))
-    error_message = "sql_instance must be a connection name: PROJECT:REGION:INSTANCE."
+    condition     = var.existing_database == null || can(regex("^([\\w.:-]+:[\\w-]+:[\\w-]+)?$", join(",", var.existing_database.sql_instances)))
+    error_message = "sql_instances takes at most one connection name: PROJECT:REGION:INSTANCE."
   }
 }
 

@@ -129,7 +129,7 @@ CHOICES = {
             "identity": "user",
             "oauth_client_id": CLIENT_ID,
             "try_apps": ["support"],
-            "existing_database": {"url_secret_version": GIVEN_URL_VERSION, "sql_instance": GIVEN_INSTANCE},
+            "existing_database": {"url_secret_version": GIVEN_URL_VERSION, "sql_instances": [GIVEN_INSTANCE]},
         },
     ),
 }

@@ -26,8 +26,9 @@ class Program:
         self._environment = {"HOME": str(home), "PATH": os.defpath, "CHECKPOINT_DISABLE": "1"}
         shutil.copytree(MODULE, self.module, ignore=shutil.ignore_patterns(".terraform*", "*.tfstate*"))
 
-        # Each program looks for the provider under the name of its own registry.
-        address = re.search(r"provider\[(\S+/google)\]", self.run("providers"))[1]
+        # Each program looks for the provider under the name of its own registry, so ask for that name.
+        shutil.copy(MODULE / "versions.tf", home)
+        address = re.search(r"provider\[(\S+/google)\]", self.run("providers", folder=home))[1]
         shutil.copytree(installed_provider(), self._plugins / address, copy_function=os.symlink)
         self.initialise(".")
 

@@ -85,7 +85,7 @@ run "what_exists_is_used_and_not_created" {
     database_password = null
     existing_database = {
       url_secret_version = "projects/vault-project/secrets/url/versions/3"
-      sql_instance       = "example.com:data-project:us-central1:main"
+      sql_instances      = ["example.com:data-project:us-central1:main"]
     }
   }
 
@@ -158,5 +158,18 @@ run "the_url_in_the_secret_names_a_private_address" {
   assert {
     condition     = local.database_url == "postgresql://bridge:a-password-for-tests@${google_sql_database_instance.this[0].private_ip_address}/bridge?sslmode=require"
     error_message = "The URL must hold the private address, and ask for TLS."
+  }
+}
+
+run "a_database_without_a_socket_needs_no_role" {
+  command = plan
+
+  variables {
+    existing_database = { url_secret_version = "projects/vault-project/secrets/url/versions/3" }
+  }
+
+  assert {
+    condition     = length(google_project_iam_member.database) == 0
+    error_message = "Only a socket needs Cloud SQL's role."
   }
 }
