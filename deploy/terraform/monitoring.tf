@@ -6,13 +6,13 @@ locals {
   placeholders = {
     project       = var.project_id
     platform      = "cloud-run"
-    host          = local.host
     path          = "/health"
     resource_type = "cloud_run_revision"
     log_filter    = "resource.type=\"cloud_run_revision\" AND resource.labels.service_name=\"${var.service_name}\""
     logs_command  = "gcloud run services logs read ${var.service_name} --region=${local.region} --project=${var.project_id}"
 
-    # These two stay as they are, and are filled in where they are used.
+    # These stay as they are, and are filled in where they are used. They vary, or a plan may not know them.
+    host     = "$${host}"
     email    = "$${email}"
     check_id = "$${check_id}"
   }
@@ -22,10 +22,6 @@ locals {
 
   alert_data  = jsondecode(templatefile("${path.module}/data/alerts.json", local.escaped_placeholders))
   metric_data = jsondecode(templatefile("${path.module}/data/metrics.json", local.escaped_placeholders))
-
-  # The keys of for_each must be known in a plan, which the placeholders' values may not be.
-  policy_keys  = keys(jsondecode(file("${path.module}/data/alerts.json")).policies)
-  metric_names = keys(jsondecode(file("${path.module}/data/metrics.json")))
 }
 
 resource "google_monitoring_notification_channel" "email" {
@@ -54,7 +50,7 @@ resource "google_monitoring_uptime_check_config" "health" {
 
   monitored_resource {
     type   = local.alert_data.uptime_check.monitoredResource.type
-    labels = local.alert_data.uptime_check.monitoredResource.labels
+    labels = { for name, value in local.alert_data.uptime_check.monitoredResource.labels : name => replace(value, "$${host}", local.host) }
   }
 
   http_check {
@@ -68,7 +64,7 @@ resource "google_monitoring_uptime_check_config" "health" {
 }
 
 resource "google_monitoring_alert_policy" "this" {
-  for_each = { for key in local.policy_keys : key => local.alert_data.policies[key] if local.monitors }
+  for_each = { for key, policy in local.alert_data.policies : key => policy if local.monitors }
 
   project               = var.project_id
   display_name          = each.value.displayName
@@ -139,7 +135,7 @@ resource "google_monitoring_alert_policy" "this" {
 }
 
 resource "google_logging_metric" "this" {
-  for_each = { for name in local.metric_names : name => local.metric_data[name] if local.monitors }
+  for_each = { for name, metric in local.metric_data : name => metric if local.monitors }
 
   project          = var.project_id
   name             = each.key

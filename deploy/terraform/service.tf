@@ -9,8 +9,6 @@ locals {
   # An empty value leaves the variable unset.
   chosen_settings = {
     BRIDGE_APP             = join(",", local.apps)
-    BRIDGE_PROJECT_NUMBER  = data.google_project.this.number
-    BRIDGE_URL             = local.url
     BRIDGE_ALLOW           = join(",", local.allow)
     BRIDGE_APPROVERS       = join(",", local.approvers)
     BRIDGE_RULES           = join(",", [for app in local.apps : "${app}=${local.rule_of[app]}" if contains(keys(local.rule_of), app)])
@@ -30,9 +28,10 @@ locals {
     DEPLOYED_CONVERSATIONS = var.conversations ? "true" : ""
   }
 
-  # The values that only an apply reveals are added after the filter, so that a plan still shows all the others.
+  # The values that a plan may not know are added after the filter, so that it still shows all the others.
   environment = merge(
     { for name, value in merge(var.settings, local.chosen_settings) : name => value if value != "" },
+    { BRIDGE_PROJECT_NUMBER = data.google_project.this.number, BRIDGE_URL = local.url },
     var.always_on ? {} : { BRIDGE_TASKS_ACCOUNT = google_service_account.bridge.email },
     local.secret_versions,
   )
@@ -40,7 +39,8 @@ locals {
   # What var.settings may not hold: those that other variables decide, and one that is only for tests.
   reserved_settings = concat(
     [for name in keys(local.chosen_settings) : name if startswith(name, "BRIDGE_")],
-    ["BRIDGE_TASKS_ACCOUNT", "BRIDGE_DATABASE_URL", "BRIDGE_OAUTH_CLIENT_SECRET", "BRIDGE_TOKEN_KEYS", "BRIDGE_GOOGLE_ENDPOINT"],
+    ["BRIDGE_PROJECT_NUMBER", "BRIDGE_URL", "BRIDGE_TASKS_ACCOUNT"],
+    ["BRIDGE_DATABASE_URL", "BRIDGE_OAUTH_CLIENT_SECRET", "BRIDGE_TOKEN_KEYS", "BRIDGE_GOOGLE_ENDPOINT"],
   )
 }
 
