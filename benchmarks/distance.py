@@ -11,7 +11,7 @@ from benchmarks.stage import wait
 from benchmarks.workloads import SHORT, prose
 
 TURNS = 30
-MOST_ROUND_TRIPS = 12
+MAX_ROUND_TRIPS = 12
 _PATIENCE = 60
 _LIVE = 0.8  # writes a second. The gap and a call of 100 ms allow 0.91
 
@@ -51,7 +51,7 @@ def row(path: str, distance: Distance, outcome: Outcome, nearest: Outcome) -> di
         "Seconds": Figure(outcome.seconds, ".1f"),
         "Ratio": Figure(outcome.seconds / nearest.seconds, ".2f", most=distance.most_ratio),
         "Trips a write": Figure(
-            outcome.round_trips, ".1f", most=None if distance.milliseconds else MOST_ROUND_TRIPS
+            outcome.round_trips, ".1f", most=None if distance.milliseconds else MAX_ROUND_TRIPS
         ),
         "Slowest webhook, s": Figure(outcome.slowest_webhook, ".1f", most=distance.most_webhook),
         "Writes a second": Figure(outcome.pace, ".2f", least=distance.least_pace),

@@ -11,7 +11,7 @@ from benchmarks.report import Figure, table
 from benchmarks.stage import Stage, Turn
 from benchmarks.workloads import LONG, SHORT, Speech, prose, recorded
 
-MOST_OVER_IDEAL = 1.1
+MAX_OVER_IDEAL = 1.1
 _THINKING_SECONDS = 3
 _PHASE_SECONDS = 1.5  # longer than any pace, so that first text meets all points between two writes
 _STAGGER_SECONDS = 0.31
@@ -59,7 +59,7 @@ def rows(title: str, played: Mapping[str, Sequence[Turn]]) -> list[dict[str, obj
             "Whole": Figure(sum(each.whole for each in own) / len(own), ".0%", least=held_to(1)),
             "First text": Figure(1000 * scoring.first_wait(own), most=held_to(1000 * soonest_peer)),
             "Mean wait": Figure(1000 * scoring.mean_wait(own)),
-            "÷ ideal": Figure(scoring.mean_wait(own) / ideal, ".2f", most=held_to(MOST_OVER_IDEAL)),
+            "÷ ideal": Figure(scoring.mean_wait(own) / ideal, ".2f", most=held_to(MAX_OVER_IDEAL)),
             "kB": Figure(sum(write.size for write in writes) / len(turns) / 1000),
             "429s": Figure(sum(write.status == 429 for write in writes), most=held_to(0)),
         }

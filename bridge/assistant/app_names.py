@@ -31,7 +31,7 @@ class AppNames:
                 try:
                     learned[app] = assistant.title_of(app)
                 except GoogleError as error:
-                    if error.passing:
+                    if error.transient:
                         break  # someone is waiting, and the other apps would probably fail too
         self.titles = self.titles | learned
         self._stale_at = now + (FRESH_SECONDS if len(learned) == len(self._apps) else RETRY_SECONDS)

@@ -9,6 +9,14 @@ class SetupError(Exception):
         self.problems = problems
 
 
+class StoreUnavailable(Exception):
+    """The database couldn't be reached, or a transaction failed."""
+
+    def __init__(self, reason: str, *, certain: bool = True) -> None:
+        super().__init__(reason)
+        self.certain = certain  # otherwise the commit may have happened
+
+
 class SignInNeeded(Exception):
     """The person has no usable grant. The call was not made, or was refused."""
 
@@ -34,7 +42,7 @@ class GoogleError(Exception):
         return self.sent and self.code in (None, 502, 504)
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         """The same call may well work later."""
         return not self.sent or not self.certain or self.code in (401, 429)
 

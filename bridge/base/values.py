@@ -4,7 +4,7 @@ import functools
 import hashlib
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -13,14 +13,24 @@ _adapter = functools.cache(TypeAdapter[Any])
 
 
 def derived_id(*parts: object, length: int = 12) -> str:
-    """The same parts give the same id, so storing something a second time finds the first."""
+    """Return an id that depends only on the parts, so that storing something twice finds the first copy."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:length]
 
 
+def stored_as(name: str) -> object:
+    """Return an annotation that gives a dataclass's field another name in JSON.
+
+    With it, a field can be renamed in the code while stored data keeps opening.
+    """
+    return Field(alias=name)
+
+
 def to_json(value: Any) -> Json:
-    return dict(_adapter(value.__class__).dump_python(value, mode="json"))
+    """Return a dataclass as plain JSON values."""
+    return dict(_adapter(value.__class__).dump_python(value, mode="json", by_alias=True))
 
 
 def from_json(shape: type[T], value: Json | None) -> T:
+    """Build a dataclass from what `to_json` returned. Keys that it has no field for are ignored."""
     result: T = _adapter(shape).validate_python(value)  # type: ignore[arg-type]
     return result

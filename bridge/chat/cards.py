@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from typing import TypeVar
+from typing import NewType, TypeVar
 from urllib.parse import quote
 
 from bridge.base.values import Json
@@ -19,6 +19,10 @@ BUTTON_CHARACTERS = 30
 LABEL_CHARACTERS = 42
 
 T = TypeVar("T")
+
+# Each is the JSON that Chat takes. With types of their own, they can't be mixed up with other JSON.
+Widget = NewType("Widget", Json)  # one row of a card
+ButtonWidget = NewType("ButtonWidget", Json)  # it can stand only in a row of buttons
 
 _as_html = partial(html.escape, quote=False)
 
@@ -51,17 +55,17 @@ def fitting(items: Iterable[T], room: int, measure: Callable[[T], int] = size) -
     return kept
 
 
-def paragraph(*lines: str) -> Json:
+def paragraph(*lines: str) -> Widget:
     return markup("<br>".join(map(_as_html, lines)))
 
 
-def heading(text: str, *lines: str) -> Json:
+def heading(text: str, *lines: str) -> Widget:
     return markup("<br>".join([f"<b>{_as_html(text)}</b>", *map(_as_html, lines)]))
 
 
-def markup(text: str) -> Json:
+def markup(text: str) -> Widget:
     """Build a paragraph from HTML, which the caller must have escaped."""
-    return {"textParagraph": {"text": text}}
+    return Widget({"textParagraph": {"text": text}})
 
 
 def _anchor(text: str, url: str) -> str:
@@ -69,7 +73,7 @@ def _anchor(text: str, url: str) -> str:
     return f'<a href="{href}">{_as_html(text)}</a>'
 
 
-def link(text: str, url: str) -> Json:
+def link(text: str, url: str) -> Widget:
     return markup(_anchor(text, url))
 
 
@@ -85,7 +89,7 @@ def lines_of(text: str, limit: int) -> list[str]:
     return [*lines, "…"] if len(text) > limit else lines
 
 
-def long_text(title: str, text: str, room: int) -> Json:
+def long_text(title: str, text: str, room: int) -> Widget:
     """Show as much of a text as fits in about `room` bytes, and say so if that isn't all of it."""
     kept = len(text)
     while (used := size(widget := heading(title, *lines_of(text, kept)))) > room and kept:
@@ -95,12 +99,12 @@ def long_text(title: str, text: str, room: int) -> Json:
     return widget
 
 
-def text_input(name: str, label: str, value: str = "", *, hint: str = "") -> Json:
+def text_input(name: str, label: str, value: str = "", *, hint: str = "") -> Widget:
     """Build a text box. A label that is too long for one line goes into the hint below the box."""
     if len(label) > LABEL_CHARACTERS:
         label, hint = "", f"{label} {hint}".strip()
     box = {"name": name, "label": label, "hintText": hint, "value": value, "type": "MULTIPLE_LINE"}
-    return {"textInput": {key: text for key, text in box.items() if text}}
+    return Widget({"textInput": {key: text for key, text in box.items() if text}})
 
 
 def when(time: float) -> str:
@@ -117,25 +121,25 @@ def first(lines: Sequence[str], most: int) -> list[str]:
     return [*lines[:most], f"…and {len(lines) - most} more"] if len(lines) > most else list(lines)
 
 
-def radio_buttons(name: str, choices: Sequence[str]) -> Json:
+def radio_buttons(name: str, choices: Sequence[str]) -> Widget:
     """Build a set of radio buttons. The value of each is its index."""
     items = [{"text": choice, "value": str(index)} for index, choice in enumerate(choices)]
-    return {"selectionInput": {"name": name, "type": "RADIO_BUTTON", "items": items}}
+    return Widget({"selectionInput": {"name": name, "type": "RADIO_BUTTON", "items": items}})
 
 
-def labelled(label: str, value: str) -> Json:
+def labelled(label: str, value: str) -> Widget:
     """Show a value under its label. A long label makes it a paragraph, because a top label never wraps."""
     text = f"<b>{_as_html(value)}</b>"
     if len(label) > LABEL_CHARACTERS:
         return markup(f"{_as_html(label)}<br>{text}")
-    return {"decoratedText": {"topLabel": _as_html(label), "text": text, "wrapText": True}}
+    return Widget({"decoratedText": {"topLabel": _as_html(label), "text": text, "wrapText": True}})
 
 
-def section(widgets: Sequence[Json]) -> Json:
+def section(widgets: Sequence[Widget]) -> Json:
     return {"widgets": list(widgets)}
 
 
-def collapsed(header: str, widgets: Sequence[Json]) -> Json:
+def collapsed(header: str, widgets: Sequence[Widget]) -> Json:
     return {"header": _as_html(header), "collapsible": True, "widgets": list(widgets)}
 
 
@@ -143,24 +147,26 @@ def card(card_id: str, sections: Sequence[Json]) -> Json:
     return {"cardId": card_id, "card": {"sections": list(sections)}}
 
 
-def link_button(label: str, url: str) -> Json:
-    return {"text": label, "onClick": {"openLink": {"url": url}}}
+def link_button(label: str, url: str) -> ButtonWidget:
+    return ButtonWidget({"text": label, "onClick": {"openLink": {"url": url}}})
 
 
-def action_button(label: str, endpoint: str, action: str, target: str) -> Json:
+def action_button(label: str, endpoint: str, action: str, target: str) -> ButtonWidget:
     """Build a button that sends the action's name and the id `target` to the bridge.
 
     An add-on needs `function` to be the endpoint, so the action goes in a parameter.
     """
     parameters = [{"key": "action", "value": action}, {"key": "id", "value": target}]
-    return {"text": label, "onClick": {"action": {"function": endpoint, "parameters": parameters}}}
+    return ButtonWidget(
+        {"text": label, "onClick": {"action": {"function": endpoint, "parameters": parameters}}}
+    )
 
 
-def button_row(buttons: Sequence[Json]) -> Json:
-    return {"buttonList": {"buttons": list(buttons)}}
+def button_row(buttons: Sequence[ButtonWidget]) -> Widget:
+    return Widget({"buttonList": {"buttons": list(buttons)}})
 
 
-def button_choices(buttons: Sequence[Json]) -> list[Json]:
+def button_choices(buttons: Sequence[ButtonWidget]) -> list[Widget]:
     """Build a row of buttons whose labels aren't ours, and so may be too long for a button.
 
     If one is, all the labels are listed whole and numbered, and each button has its number and what fits.
@@ -169,7 +175,7 @@ def button_choices(buttons: Sequence[Json]) -> list[Json]:
         return [button_row(buttons)]
     labels = [f"{number}. {button['text']}" for number, button in enumerate(buttons, start=1)]
     numbered = [
-        button | {"text": clip(label, BUTTON_CHARACTERS)}
+        ButtonWidget(button | {"text": clip(label, BUTTON_CHARACTERS)})
         for button, label in zip(buttons, labels, strict=True)
     ]
     return [paragraph(*labels), button_row(numbered)]

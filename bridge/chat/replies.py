@@ -11,12 +11,12 @@ from bridge.chat.events import Event
 NOTHING: Json = {}
 
 
-def public(event: Event, text: str, *widgets: Json) -> Json:
+def public(event: Event, text: str, *widgets: cards.Widget) -> Json:
     """Reply with a message that everyone in the space sees."""
     return _in_format(event, _message(text, widgets))
 
 
-def private(event: Event, text: str, *widgets: Json) -> Json:
+def private(event: Event, text: str, *widgets: cards.Widget) -> Json:
     """Reply so that only the sender sees it: in a dialog if the event expects one, and otherwise in a
     message.
     """
@@ -27,7 +27,7 @@ def private(event: Event, text: str, *widgets: Json) -> Json:
     return _in_format(event, _message(text, widgets) | {"privateMessageViewer": {"name": event.user.name}})
 
 
-def dialog(event: Event, *widgets: Json) -> Json:
+def dialog(event: Event, *widgets: cards.Widget) -> Json:
     """Open a dialog with these widgets."""
     card = {"sections": [cards.section(widgets)]}
     if event.addon:
@@ -48,7 +48,7 @@ def sign_in_prompt(event: Event, url: str) -> Json:
     return {"actionResponse": {"type": "REQUEST_CONFIG", "url": url}}
 
 
-def _message(text: str, widgets: tuple[Json, ...]) -> Json:
+def _message(text: str, widgets: tuple[cards.Widget, ...]) -> Json:
     return {"text": text} | ({"cardsV2": [cards.card("reply", [cards.section(widgets)])]} if widgets else {})
 
 

@@ -63,11 +63,11 @@ def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Play
     from bridge.identity.oauth import CALLBACK
     from bridge.recording import Disguise, folder_key
     from bridge.sandbox.playground.playground import BridgeFacts, Playground
-    from bridge.web.commands import COMMANDS
+    from bridge.web.core_feature import catalog_with
 
     recordings = harness.folder / "recordings"
-    commands = {command.slash: command.id for command in COMMANDS if not command.is_action}
-    actions = {command.slash: command.id for command in COMMANDS if command.is_action}
+    commands = {command.name: command.id for command in catalog_with().commands if not command.is_action}
+    actions = {command.name: command.id for command in catalog_with().commands if command.is_action}
     facts = BridgeFacts(commands, CALLBACK, recordings, Disguise(folder_key(recordings)), actions=actions)
     return Playground(harness, facts, speed, real_app)
 

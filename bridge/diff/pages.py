@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from bridge.base.values import Json
 from bridge.chat import cards
+from bridge.chat.cards import Widget
 from bridge.diff import markup
 from bridge.diff.characters import aside
 from bridge.diff.fields import FieldDiff
@@ -20,7 +20,7 @@ WORD_MARGIN = 200
 MAX_MARKED_LINES = 2_000
 
 
-def paginate(fields: Sequence[FieldDiff]) -> list[list[Json]]:
+def paginate(fields: Sequence[FieldDiff]) -> list[list[Widget]]:
     """Return the widgets of each page of one resource's diff. There is always at least one page."""
     book = _Book()
     for field in fields:
@@ -28,7 +28,7 @@ def paginate(fields: Sequence[FieldDiff]) -> list[list[Json]]:
     return book.finish()
 
 
-def paginate_resources(resources: Sequence[ResourceDiff]) -> list[list[Json]]:
+def paginate_resources(resources: Sequence[ResourceDiff]) -> list[list[Widget]]:
     """Return the widgets of each page of several resources' diffs, each under its headline."""
     book = _Book()
     for resource in resources:
@@ -73,7 +73,7 @@ class _Book:
             self._used += line_bytes
         self._pages[-1].append(markup.field_markup(field, lines, is_continued=is_continued))
 
-    def finish(self) -> list[list[Json]]:
+    def finish(self) -> list[list[Widget]]:
         return [[cards.markup(markup.stacked(blocks) or NO_DIFFERENCE)] for blocks in self._pages]
 
     def _turn_page(self) -> None:

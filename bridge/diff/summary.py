@@ -6,8 +6,8 @@ Changed lines come before context, and only prose has context. Whatever isn't sh
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from bridge.base.values import Json
 from bridge.chat import cards
+from bridge.chat.cards import Widget
 from bridge.diff import markup
 from bridge.diff.excerpts import excerpt_rows, in_turn
 from bridge.diff.fields import FieldDiff, ValueKind
@@ -36,7 +36,7 @@ _Selection = dict[int, list[DiffRow]]  # the rows to draw, by the index of their
 
 @dataclass(frozen=True)
 class DiffSummary:
-    widgets: list[Json]
+    widgets: list[Widget]
     has_more: bool  # the whole diff shows something that these widgets don't
 
 
@@ -63,7 +63,7 @@ def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSum
         room -= cards.size(rest)
 
     # The smallest go first, so that the room which they don't need passes to the larger ones.
-    widgets: dict[int, Json] = {}
+    widgets: dict[int, Widget] = {}
     has_more = bool(rest)
     for index in sorted(range(count), key=lambda index: _changed_characters(ordered[index].fields)):
         resource = ordered[index]
@@ -87,7 +87,7 @@ def _changed_characters(fields: Iterable[FieldDiff]) -> int:
     )
 
 
-def _undrawn_resources(resources: Sequence[ResourceDiff], room: int) -> Json:
+def _undrawn_resources(resources: Sequence[ResourceDiff], room: int) -> Widget:
     """Name as many resources as fit, each with the size of its change, and count the others."""
     lines = (markup.escaped(f"{each.headline} {_line_counts(each.fields)}".rstrip()) for each in resources)
     last_line_bytes = 100

@@ -141,7 +141,7 @@ class Directory:
         try:
             return self._transport.call(call)
         except GoogleError as error:
-            if error.code is None or not error.passing:
+            if error.code is None or not error.transient:
                 raise
             return self._transport.call(call)
 

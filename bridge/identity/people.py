@@ -13,13 +13,12 @@ import requests
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from bridge.base.credentials import AccessTokens
-from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.base.errors import GoogleError, SignInNeeded, StoreUnavailable
 from bridge.base.settings import Settings
 from bridge.base.transport import HttpTransport, Transport
 from bridge.identity.oauth import ASSISTANT_SCOPE, FILES_SCOPE, OAuth, Tokens
 from bridge.store import grants
-from bridge.store.connection import StoreUnavailable
-from bridge.store.database import Database, Transaction
+from bridge.store.database import Database, SqlTransaction
 from bridge.store.grants import Grant
 
 # After these errors from a token refresh, the person must sign in again. The second is google-auth's wording
@@ -31,7 +30,7 @@ USE_NOTED_SECONDS = 3600  # a grant's last use is written to the store at most t
 
 
 @dataclass(frozen=True, repr=False)
-class Attempt:
+class SignInAttempt:
     """A sign-in that has been offered to one Chat user."""
 
     user: str
@@ -57,20 +56,20 @@ class People:
         self._keys = MultiFernet(self._each_key)
         self._tokens: dict[str, tuple[str, AccessTokens]] = {}  # by user, with the refresh token behind them
 
-    def offer(self, attempt: Attempt) -> str:
+    def offer(self, attempt: SignInAttempt) -> str:
         """Store the attempt, and return a sign-in link that works once."""
         state, verifier = secrets.token_urlsafe(32), self.oauth.new_verifier()
         with self._database.transaction("") as tx:
             grants.add_attempt(tx, state, self._seal(json.dumps(asdict(attempt) | {"verifier": verifier})))
         return self.oauth.authorization_url(state, verifier, attempt.scope, attempt.email)
 
-    def take_attempt(self, state: str) -> Attempt | None:
+    def take_attempt(self, state: str) -> SignInAttempt | None:
         """Remove and return the attempt with this OAuth state. Return None if it is used or has expired."""
         with self._database.transaction("") as tx:
             opened = self._open(grants.take_attempt(tx, state))
-        return Attempt(**json.loads(opened)) if opened else None
+        return SignInAttempt(**json.loads(opened)) if opened else None
 
-    def keep(self, tx: Transaction, attempt: Attempt, tokens: Tokens) -> None:
+    def keep(self, tx: SqlTransaction, attempt: SignInAttempt, tokens: Tokens) -> None:
         """Store the grant from a completed sign-in, replacing any earlier one."""
         tx.lock(attempt.user)
         grants.save(tx, attempt.user, attempt.email, self._seal(tokens.refresh_token), files=attempt.files)
@@ -84,7 +83,7 @@ class People:
                 grants.note_use(tx, user, email)
         return grant is not None and (grant.files or not files) and self._open(grant.sealed) is not None
 
-    def drop(self, tx: Transaction, user: str) -> Grant | None:
+    def drop(self, tx: SqlTransaction, user: str) -> Grant | None:
         """Delete the person's grant and return it, so that it can be revoked after the transaction."""
         tx.lock(user)
         grant = grants.find(tx, user)

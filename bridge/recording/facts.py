@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from bridge.base.audience import Audience
 from bridge.base.settings import Settings
 from bridge.base.values import Json
+from bridge.model.people import Person
 from bridge.recording.disguise import Disguise
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.store import grants, people
 
 
@@ -33,19 +34,19 @@ def settings_of(settings: Settings, disguise: Disguise) -> dict[str, str]:
     }
 
 
-def about(services: Services, person: people.Person, *, with_unknown_groups: bool = True) -> Json:
+def about(services: RelayServices, person: Person, *, with_unknown_groups: bool = True) -> Json:
     """Return a person's name, groups and state of sign-in.
 
     They are recorded with each event, since the bridge may have learned them in another space, whose
     recording is another file. A group is unknown when Google couldn't say whether the person is in it.
     """
-    facts: Json = {"user": {"name": person.person, "displayName": person.name, "email": person.email}}
+    facts: Json = {"user": {"name": person.id, "displayName": person.name, "email": person.email}}
     answers = services.directory.answers(person.email).items()
     if groups := {group: member for group, member in answers if with_unknown_groups or member is not None}:
         facts["groups"] = groups
-    if services.people and person.person:
+    if services.people and person.id:
         with services.database.reading() as tx:
-            grant = grants.find(tx, person.person)
+            grant = grants.find(tx, person.id)
         if grant is None:
             facts["signedIn"] = "no"
         else:
@@ -53,7 +54,7 @@ def about(services: Services, person: people.Person, *, with_unknown_groups: boo
     return facts
 
 
-def about_others(services: Services, keys: Iterable[str]) -> list[Json]:
+def about_others(services: RelayServices, keys: Iterable[str]) -> list[Json]:
     """Return the facts about people who are given by id or by email.
 
     Of someone who has never used the app only an email can be known, so an unknown id is left out.
@@ -61,5 +62,5 @@ def about_others(services: Services, keys: Iterable[str]) -> list[Json]:
     keys = sorted(keys)
     with services.database.reading() as tx:
         known = people.known(tx, keys)
-    found = (known.get(key, people.Person("", key, "")) for key in keys if key in known or "@" in key)
+    found = (known.get(key, Person("", key, "")) for key in keys if key in known or "@" in key)
     return [about(services, person, with_unknown_groups=False) for person in found]

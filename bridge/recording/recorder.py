@@ -13,21 +13,21 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import requests
 from flask import Flask, Response, g, has_request_context, request
 
+from bridge import api
+from bridge.api.hooks import Conclusion, TurnHooks
 from bridge.base.logs import Log
 from bridge.base.values import Json
 from bridge.chat.events import EventKind, parse_event
+from bridge.model.people import Person
+from bridge.model.turns import Turn
 from bridge.recording import facts
 from bridge.recording.disguise import Disguise, folder_key
 from bridge.recording.folder import Folder
 from bridge.recording.seams import mend_seams
 from bridge.recording.tap import Tap, now
-from bridge.relay.feature import Feature
-from bridge.relay.services import Services
-from bridge.relay.turns.lifecycle import Conclusion
+from bridge.relay.services import RelayServices
 from bridge.relay.waking.worker import job_home
-from bridge.store import grants, notices, people, sessions
-from bridge.store.database import Transaction
-from bridge.store.turns import Turn
+from bridge.store import grants, people, records, sessions
 
 # A call on one of the assistant's sessions, as the session's name and the method.
 _SESSION_CALL = re.compile(r"/v1beta/(.+/assistantSessions/[^/:]+)(?::(\w+))?")
@@ -40,11 +40,11 @@ _RECORDED_CALL = re.compile(
 class Recorder:
     """Listens to the web app's requests, to the responses from Google, and to the end of each turn."""
 
-    def __init__(self, folder: Path, services: Services, google: requests.Session) -> None:
+    def __init__(self, folder: Path, services: RelayServices, google: requests.Session) -> None:
         self._services = services
         self._disguise = Disguise(folder_key(folder))
         self._folder = Folder(folder, self._disguise, facts.settings_of(services.settings, self._disguise))
-        self.feature = Feature(on_end=self._on_end)
+        self.feature = api.Feature(hooks=TurnHooks(on_end=self._on_end))
         # Teach the disguise the people who are known already, since an answer may name one of them.
         with _logging_failures(), services.database.reading() as tx:
             self._disguise([{"name": "users/0", "displayName": name} for name in people.names(tx)])
@@ -89,11 +89,13 @@ class Recorder:
             event = _with_only_buttons(event)
             others |= set(services.settings.approvers.emails)
             with services.database.reading() as tx:
-                if (notice := notices.find(tx, parsed.parameters.get("id", ""))) and notice.shows_in(space):
-                    spaces.add(notice.origin.space)  # a click on a copy acts in the original's space
-        user = people.Person(parsed.user.name, parsed.user.email.lower(), parsed.user.display_name)
+                if (record := records.find(tx, parsed.parameters.get("id", ""))) and record.is_shown_in(
+                    space
+                ):
+                    spaces.add(record.origin.space)  # a click on a copy acts in the original's space
+        user = Person(parsed.user.name, parsed.user.email.lower(), parsed.user.display_name)
         sender = facts.about(services, user) | ({"signedIn": "yes"} if g.signed_out else {})
-        known = facts.about_others(services, others - {user.person, user.email})
+        known = facts.about_others(services, others - {user.id, user.email})
         if sender.keys() != {"user"}:  # the event itself says who the user is
             known.insert(0, sender)
         for each in spaces:
@@ -101,7 +103,7 @@ class Recorder:
         for call in g.calls:
             self._write(space, call)
         if g.signed_out:
-            self._after_sign_in_or_out(user.person)
+            self._after_sign_in_or_out(user.id)
 
     def _after_sign_in_or_out(self, person: str) -> None:
         """Write a person's new state in each space where they have work left. Elsewhere it can wait."""
@@ -111,7 +113,7 @@ class Recorder:
         for space in spaces:
             self._write(space, entry)
 
-    def _on_end(self, tx: Transaction, turn: Turn, _end: Conclusion) -> None:
+    def _on_end(self, tx: api.Transaction, turn: Turn, _end: Conclusion) -> None:
         """Write when a turn ended in Chat, which is later than the assistant's last event.
 
         A replay needs that time to know whether the next message had to wait.
@@ -122,7 +124,7 @@ class Recorder:
                 session = turn.session.rpartition("/")[2]
                 self._write(turn.origin.space, {"time": now(), "session": session, "ended": True})
 
-        tx.then(write)
+        tx.after_commit(write)
 
     def _after_call(self, response: requests.Response, **_: Any) -> None:
         """Record a response from Google, if a replay will need it."""

@@ -1,1 +1,1 @@
-"""Runs jobs: turns, and whatever the features declare in feature.py. It names no feature."""
+"""Runs the turns, and provides the services that `bridge.api` describes. It names no feature."""

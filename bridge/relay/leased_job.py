@@ -24,11 +24,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from bridge.base import deadline
+from bridge.base.errors import StoreUnavailable
 from bridge.base.logs import Log
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.store import jobs
-from bridge.store.connection import StoreUnavailable
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.jobs import Lease, LeaseLost
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ STALL_SECONDS = 45  # longer than any one step of a healthy worker
 
 
 class LeasedJob:
-    def __init__(self, services: Services, lease: Lease, home: str, seconds: float) -> None:
+    def __init__(self, services: RelayServices, lease: Lease, home: str, seconds: float) -> None:
         """Hold a claimed job for at most `seconds`. `home` is the space or person whose lock guards it."""
         self.services, self.lease, self.home = services, lease, home
         self._now = services.runtime.now
@@ -69,13 +69,13 @@ class LeasedJob:
         self.lost = True
         self.wake.set()
 
-    def transact(self, work: Callable[[Transaction], T], *, space: str = "") -> T:
+    def transact(self, work: Callable[[SqlTransaction], T], *, space: str = "") -> T:
         """Run `work` in a transaction that commits only if the lease is still ours, or raise LeaseLost.
 
         As with `persist`, `work` must be safe to repeat, and `space` is locked besides the job's home.
         """
 
-        def fenced(tx: Transaction) -> tuple[float, T]:
+        def fenced(tx: SqlTransaction) -> tuple[float, T]:
             jobs.hold(tx, self.lease)
             return tx.now, work(tx)
 
@@ -86,7 +86,7 @@ class LeasedJob:
             if self._now() - at < jobs.LEASE_SECONDS / 2:
                 return result
 
-    def persist(self, work: Callable[[Transaction], T], *, space: str = "") -> T:
+    def persist(self, work: Callable[[SqlTransaction], T], *, space: str = "") -> T:
         """Run `work` in a transaction, without checking the lease, and retry while the database is away.
 
         `work` must be safe to repeat, since a commit that seemed to fail may have happened. Raises LeaseLost

@@ -10,7 +10,7 @@ from bridge.chat.client import is_restriction
 from bridge.chat.quota import Priority, spread
 from bridge.relay.leased_job import LeasedJob
 from bridge.store import jobs, restrictions
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.slots import Slot
 
 LONGEST_BACKOFF_SECONDS = 16
@@ -31,7 +31,7 @@ class Pacer:
         self._free_at = 0.0
         self._restricted = False  # an administrator's restriction refused the last write
 
-    def slot(self, tx: Transaction) -> Slot:
+    def slot(self, tx: SqlTransaction) -> Slot:
         """Queue the read of the space's slot. Call it early, so that it shares a round trip."""
         return Slot(tx, self.space)
 
@@ -43,7 +43,7 @@ class Pacer:
         """Record a write's outcome, and return the time at which the next write may be made."""
         now, pause = self._runtime.now(), self._gap
         self._restricted = error is not None and is_restriction(error)
-        if error and error.passing:
+        if error and error.transient:
             self._failing_since = self._failing_since or now
             self._failures += 1
             backoff = min(self._gap * 2.0 ** min(self._failures - 1, 16), LONGEST_BACKOFF_SECONDS)
@@ -54,7 +54,7 @@ class Pacer:
         self._free_at = now + pause
         return self._free_at
 
-    def release(self, tx: Transaction) -> bool:
+    def release(self, tx: SqlTransaction) -> bool:
         """Give the slot back, and return whether the job's lease is still ours.
 
         Our pause is stored on the slot, so after a failure every writer in the space backs off.

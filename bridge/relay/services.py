@@ -1,8 +1,6 @@
-"""What the relay and the webhook work with."""
+"""The settings, the database and the clients that the relay and the webhook work with."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NoReturn
 
 from bridge.assistant.app_names import AppNames
@@ -12,17 +10,18 @@ from bridge.base.errors import GoogleError
 from bridge.base.runtime import Runtime
 from bridge.base.settings import Settings
 from bridge.base.transport import Call, Transport
+from bridge.chat import cards
+from bridge.chat.cards import ButtonWidget, Widget
 from bridge.chat.client import Chat
 from bridge.identity.directory import Directory
 from bridge.identity.people import People
-from bridge.relay.feature import Feature, NoticeKind, OwnTurn, Role
+from bridge.relay.catalog import Catalog
 from bridge.store.database import Database
-from bridge.store.notices import Notice
 from bridge.studio.client import Studio
 
 
 class _NoRights:
-    """For a session begun under the other BRIDGE_IDENTITY. Nobody's rights stand in for another's."""
+    """A transport that refuses every call, for a session that was begun under the other BRIDGE_IDENTITY."""
 
     def call(self, call: Call) -> NoReturn:
         raise GoogleError(403, "OTHER_IDENTITY", "the session was begun under another BRIDGE_IDENTITY")
@@ -31,48 +30,47 @@ class _NoRights:
 
 
 @dataclass(frozen=True)
-class Services:
+class RelayServices:
+    """Implements `api.Services`, and adds what only the relay may use."""
+
     settings: Settings
     runtime: Runtime
     database: Database
+    catalog: Catalog
     chat: Chat
+    reader: Chat
     assistant: Assistant
     studio: Studio
     storage: Storage
-    people: People | None  # only when each person signs in
+    people: People | None  # the grants, if each person signs in
     directory: Directory
-    reader: Chat  # with the scope that a thread's messages take
     app_names: AppNames
-    features: Sequence[Feature]
-    owner: str = ""  # see `acting_as`
+    owner: str = ""  # the Chat user whose rights the clients have; empty for the service account
+
+    @property
+    def uses_sign_in(self) -> bool:
+        return self.people is not None
 
     @property
     def has_rights(self) -> bool:
-        """False for what was begun under the other BRIDGE_IDENTITY."""
-        return bool(self.owner) == bool(self.people)
-
-    @cached_property
-    def kinds(self) -> dict[str, NoticeKind]:
-        return {kind.shape.kind: kind for feature in self.features for kind in feature.notices}
-
-    @cached_property
-    def own_turns(self) -> dict[str, OwnTurn]:
-        return {kind: run for feature in self.features for kind, run in feature.turns.items()}
-
-    def role_of(self, notice: Notice) -> Role | None:
-        """None once it is wiped, and for a kind that only another version knows."""
-        return kind.role if (kind := self.kinds.get(notice.kind)) else None
+        """False for work that was begun under the other BRIDGE_IDENTITY."""
+        return bool(self.owner) == self.uses_sign_in
 
     def learn_app_names(self) -> None:
         self.app_names.learn(self.assistant, self.runtime.now())
 
-    def acting_as(self, owner: str) -> "Services":
-        """The owner is a Chat user, or empty for the service account."""
-        if not owner:
+    def acting_as(self, owner: str) -> "RelayServices":
+        if not owner or owner == self.owner:
             return self
         transport = self.people.transport(owner) if self.people else _NoRights()
         assistant, studio, storage = Assistant(transport), Studio(transport), Storage(transport)
         return replace(self, assistant=assistant, studio=studio, storage=storage, owner=owner)
+
+    def button(self, label: str, action: str, target: str = "") -> ButtonWidget:
+        return cards.action_button(label, self.settings.url, action, target)
+
+    def buttons(self, target: str = "", /, **labels: str) -> Widget:
+        return cards.button_row([self.button(label, action, target) for action, label in labels.items()])
 
 
 def services_over(
@@ -80,12 +78,23 @@ def services_over(
     settings: Settings,
     runtime: Runtime,
     database: Database,
-    features: Sequence[Feature],
+    catalog: Catalog,
     people: People | None = None,
     reading: Transport | None = None,
-) -> Services:
-    """When people sign in, the service account speaks only to Chat."""
-    own: Transport = _NoRights() if people else transport
-    clients = Chat(transport), Assistant(own), Studio(own), Storage(own)
-    rest = Directory(settings, transport, runtime.now), Chat(reading or transport), AppNames(settings.app)
-    return Services(settings, runtime, database, *clients, people, *rest, features)
+) -> RelayServices:
+    """Build the service account's services. When people sign in, it may speak only to Chat and to groups."""
+    to_studio: Transport = _NoRights() if people else transport
+    return RelayServices(
+        settings=settings,
+        runtime=runtime,
+        database=database,
+        catalog=catalog,
+        chat=Chat(transport),
+        reader=Chat(reading or transport),
+        assistant=Assistant(to_studio),
+        studio=Studio(to_studio),
+        storage=Storage(to_studio),
+        people=people,
+        directory=Directory(settings, transport, runtime.now),
+        app_names=AppNames(settings.app),
+    )

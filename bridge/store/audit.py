@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from sqlalchemy import bindparam, delete, update
 
+from bridge.base.errors import StoreUnavailable
 from bridge.base.logs import Log, trace_field
-from bridge.store.connection import StoreUnavailable
-from bridge.store.database import Database, Transaction
+from bridge.store.database import Database, SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import audit_lines
 
@@ -30,20 +30,20 @@ _TAKE_LEFT = (
 
 
 def record(
-    tx: Transaction, audit_id: str, event: str, message: str, fields: Fields, *, failed: bool = False
+    tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields, *, failed: bool = False
 ) -> None:
     line = json.dumps([failed, event, message, {**fields, **trace_field()}])
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + LEFT_SECONDS)
     tx.then(lambda: _publish(tx.database, [(audit_id, line)]))
 
 
-def foresee(tx: Transaction, audit_id: str, event: str, message: str, fields: Fields) -> None:
+def foresee(tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields) -> None:
     """Before a call to Google. It is logged only if no line with that id is recorded after the call."""
     line = json.dumps([False, event, message, {**fields, **trace_field()}])
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + UNCONFIRMED_SECONDS)
 
 
-def publish_left(tx: Transaction) -> None:
+def publish_left(tx: SqlTransaction) -> None:
     left = tx.run(_TAKE_LEFT, now=tx.now, due_at=tx.now + LEFT_SECONDS)
     tx.then(lambda: _publish(tx.database, list(left)))
 

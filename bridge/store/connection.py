@@ -5,13 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bridge.base.errors import StoreUnavailable
 from bridge.store.statements import Query
-
-
-class StoreUnavailable(Exception):
-    def __init__(self, reason: str, *, certain: bool = True) -> None:
-        super().__init__(reason)
-        self.certain = certain  # otherwise the commit may have happened
 
 
 class ConnectionLost(StoreUnavailable):

@@ -8,7 +8,7 @@ are no races to handle. Further locks, a person's or a second space's, are taken
 which prevents deadlocks. A row that several spaces share is changed by a single statement. No transaction is
 ever held across a call to Google.
 
-*The pipeline.* The database may be far away, so round trips are what costs time. `Transaction.run` sends
+*The pipeline.* The database may be far away, so round trips are what costs time. `SqlTransaction.run` sends
 nothing: it queues the statement and returns a `Query`. The queue is sent, as one `Batch`, when somebody reads
 a result that hasn't come yet, or at the commit. BEGIN and the lock travel with the first batch, and COMMIT
 with the last. So queue every read before looking at any of them:
@@ -34,13 +34,14 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from sqlalchemy import ClauseElement
 
 from bridge.base import deadline
+from bridge.base.errors import StoreUnavailable
 from bridge.base.runtime import Runtime
-from bridge.store.connection import Batch, Connection, ConnectionLost, Lock, StoreUnavailable
+from bridge.store.connection import Batch, Connection, ConnectionLost, Lock
 from bridge.store.pool import Pool
 from bridge.store.statements import Query
 
 
-class Transaction:
+class SqlTransaction:
     """One transaction. `now` is fixed at its start, so that all its rows agree on the time."""
 
     def __init__(self, database: "Database", *, reading: bool) -> None:
@@ -49,7 +50,9 @@ class Transaction:
         self.wakeups: dict[str, float] = {}  # jobs that it made due, and when
         self.erases = False  # set it if someone's words are deleted, so that the engine drops its copies
         self.afterwards: list[Callable[[], None]] = []
-        self._pool, self._reading = database.pool, reading
+        self.is_reading = reading
+        self.has_changes = False  # whether `run` was given an insert, an update or a delete
+        self._pool = database.pool
         self._connection: Connection | None = None  # from its first round trip to its end
         self._unsent: list[Query | Lock] = []
         self._last: list[Query] = []
@@ -61,6 +64,7 @@ class Transaction:
 
     def run(self, statement: ClauseElement, **parameters: object) -> Query:
         """Queue a statement. Reading the returned query's result sends the queue."""
+        self.has_changes = self.has_changes or statement.is_dml
         self._unsent.append(query := Query(statement, parameters, self._send))
         return query
 
@@ -89,7 +93,7 @@ class Transaction:
                 self._exchange(Batch(False, (), "ROLLBACK"))
 
     def _send(self, *, commit: bool = False) -> None:
-        batch = Batch(self._connection is None, self._unsent, "COMMIT" if commit or self._reading else "")
+        batch = Batch(self._connection is None, self._unsent, "COMMIT" if commit or self.is_reading else "")
         self._unsent = []
         try:
             self._exchange(batch)
@@ -111,7 +115,7 @@ class Transaction:
             connection.send(batch)
         except BaseException as error:
             connection.close()
-            if isinstance(error, StoreUnavailable) and self._reading:
+            if isinstance(error, StoreUnavailable) and self.is_reading:
                 error.certain = True
             raise
         if not batch.end:
@@ -128,11 +132,11 @@ class Database:
         self.pool = Pool(connect, pool_size, runtime)
         self.wake: Callable[[str, float], None] = lambda job, at: None  # called after the commit
 
-    def transaction(self, lock: str) -> AbstractContextManager[Transaction]:
+    def transaction(self, lock: str) -> AbstractContextManager[SqlTransaction]:
         """Begin a transaction under the lock of a space or a person. Pass "" to work on shared rows only."""
         return self._transaction(lock, reading=False)
 
-    def reading(self) -> AbstractContextManager[Transaction]:
+    def reading(self) -> AbstractContextManager[SqlTransaction]:
         """Begin a read without a lock or a separate commit. What it reads may be out of date at once."""
         return self._transaction("", reading=True)
 
@@ -140,9 +144,9 @@ class Database:
         self.pool.close_idle()
 
     @contextmanager
-    def _transaction(self, lock: str, *, reading: bool) -> Iterator[Transaction]:
+    def _transaction(self, lock: str, *, reading: bool) -> Iterator[SqlTransaction]:
         with self.pool.reserve():
-            tx = Transaction(self, reading=reading)
+            tx = SqlTransaction(self, reading=reading)
             if lock:
                 tx.lock(lock)
             try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from bridge.base.values import derived_id
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import grants, sign_ins
 
@@ -29,45 +29,45 @@ _SAVE = upsert(grants, "sealed", "files", "created_at", "email", "used_at")
 _RESEAL = _UPDATE.where(grants.c.sealed == bindparam("old"))
 
 
-def find(tx: Transaction, user: str) -> Grant | None:
+def find(tx: SqlTransaction, user: str) -> Grant | None:
     row = tx.run(_FIND, user=user).first()
     return Grant(*row) if row else None
 
 
-def everyones(tx: Transaction) -> list[Grant]:
+def everyones(tx: SqlTransaction) -> list[Grant]:
     return [Grant(*row) for row in tx.run(select(grants).order_by(grants.c.person))]
 
 
-def save(tx: Transaction, user: str, email: str, sealed: str, *, files: bool) -> None:
+def save(tx: SqlTransaction, user: str, email: str, sealed: str, *, files: bool) -> None:
     tx.erases = True
     tx.run(_SAVE, person=user, email=email, sealed=sealed, files=files, created_at=tx.now, used_at=tx.now)
 
 
-def note_use(tx: Transaction, user: str, email: str) -> None:
+def note_use(tx: SqlTransaction, user: str, email: str) -> None:
     tx.run(_UPDATE, user=user, email=email, used_at=tx.now)
 
 
-def note_barred(tx: Transaction, user: str, since: float | None) -> None:
+def note_barred(tx: SqlTransaction, user: str, since: float | None) -> None:
     tx.run(_UPDATE, user=user, barred_at=since)
 
 
-def reseal(tx: Transaction, user: str, old: str, sealed: str) -> None:
+def reseal(tx: SqlTransaction, user: str, old: str, sealed: str) -> None:
     """Does nothing if they have signed out, or in again, meanwhile."""
     tx.erases = True
     tx.run(_RESEAL, user=user, old=old, sealed=sealed)
 
 
-def drop(tx: Transaction, user: str) -> None:
+def drop(tx: SqlTransaction, user: str) -> None:
     tx.erases = True
     tx.run(delete(grants).where(grants.c.person == user))
 
 
-def add_attempt(tx: Transaction, state: str, sealed: str) -> None:
+def add_attempt(tx: SqlTransaction, state: str, sealed: str) -> None:
     digest = derived_id(state, length=64)
     tx.run(insert(sign_ins), digest=digest, sealed=sealed, until=tx.now + ATTEMPT_SECONDS)
 
 
-def take_attempt(tx: Transaction, state: str) -> str | None:
+def take_attempt(tx: SqlTransaction, state: str) -> str | None:
     this = sign_ins.c.digest == derived_id(state, length=64)
     row = tx.run(delete(sign_ins).where(this).returning(sign_ins.c.sealed, sign_ins.c.until)).first()
     return str(row.sealed) if row and row.until > tx.now else None

@@ -11,19 +11,19 @@ from enum import Enum
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.statements import Query
 from bridge.store.tables import jobs
 
 LEASE_SECONDS = 8
-MOST_ATTEMPTS = 5  # an attempt counts from its claim, so one that kills the process counts too
+MAX_ATTEMPTS = 5  # an attempt counts from its claim, so one that kills the process counts too
 
 
 class JobKind(Enum):
     """A job's key says its kind, since the key is all that a task carries."""
 
     TURNS = r"projects/.+/assistantSessions/[^/]+"  # a session's name
-    NOTICE = r"[0-9a-f]{12}"
+    RECORD = r"[0-9a-f]{12}"
     SIGN_IN = r"sign-in:.+"
 
 
@@ -66,41 +66,41 @@ _RENEW_UNLESS_BUSY = update(jobs).where(jobs.c.key.in_(_STILL_OURS.with_for_upda
 _UNATTENDED = select(jobs.c.key).where(jobs.c.due_at <= bindparam("now"), _FREE).order_by(jobs.c.due_at)
 
 
-def schedule(tx: Transaction, job: str, at: float | None = None) -> None:
+def schedule(tx: SqlTransaction, job: str, at: float | None = None) -> None:
     """Make the job due now, or no later than `at`."""
     at = tx.now if at is None else at
     tx.run(_SCHEDULE, key=job, due_at=at)
     tx.wakeups[job] = min(at, tx.wakeups.get(job, at))
 
 
-def times(tx: Transaction, job: str) -> Query:
+def times(tx: SqlTransaction, job: str) -> Query:
     """Select the job's `due_at` and `lease_until`. There is no row if it has nothing to do."""
     return tx.run(_TIMES, job=job)
 
 
-def claim(tx: Transaction, job: str) -> Query:
+def claim(tx: SqlTransaction, job: str) -> Query:
     """Claim the job, even before it is due. The result has a Lease's fields, or no row if it is taken."""
     return tx.run(_CLAIM, job=job, now=tx.now, lease_until=tx.now + LEASE_SECONDS)
 
 
-def renew(tx: Transaction, lease: Lease, **also: float) -> Query:
+def renew(tx: SqlTransaction, lease: Lease, **also: float) -> Query:
     """Extend the lease. No row changes if it is lost, which a lapsed one isn't until another claims it."""
     return _change(tx, lease, lease_until=tx.now + LEASE_SECONDS, **also)
 
 
-def hold(tx: Transaction, lease: Lease) -> None:
+def hold(tx: SqlTransaction, lease: Lease) -> None:
     """Make the transaction fail with LeaseLost unless the lease is still ours."""
     tx.require(renew(tx, lease), LeaseLost)
 
 
-def renew_many(tx: Transaction, leases: Sequence[Lease]) -> list[Query]:
+def renew_many(tx: SqlTransaction, leases: Sequence[Lease]) -> list[Query]:
     """Renew leases without waiting for any lock. Each one's query has a row unless that lease is lost."""
     for lease in leases:
         tx.run(_RENEW_UNLESS_BUSY, job=lease.job, number=lease.number, lease_until=tx.now + LEASE_SECONDS)
     return [tx.run(_STILL_OURS, job=lease.job, number=lease.number) for lease in leases]
 
 
-def release(tx: Transaction, lease: Lease, *, due_at: float | None) -> None:
+def release(tx: SqlTransaction, lease: Lease, *, due_at: float | None) -> None:
     """Give the lease up, and set when the job is next due, if ever.
 
     Call it in the transaction that found nothing more to do, so that no new work can slip in between.
@@ -110,20 +110,20 @@ def release(tx: Transaction, lease: Lease, *, due_at: float | None) -> None:
         tx.wakeups[lease.job] = due_at
 
 
-def back_off(tx: Transaction, lease: Lease, seconds: float) -> None:
+def back_off(tx: SqlTransaction, lease: Lease, seconds: float) -> None:
     """Give the lease up, and keep everyone from claiming the job for that long."""
     _change(tx, lease, lease_until=tx.now + seconds, lease_number=lease.number + 1)
 
 
-def note_progress(tx: Transaction, lease: Lease) -> None:
+def note_progress(tx: SqlTransaction, lease: Lease) -> None:
     """Reset the job's count of attempts and failures, since it has got somewhere."""
     _change(tx, lease, attempts=0, failing_since=0)
 
 
-def unattended(tx: Transaction, *, for_seconds: float = 0) -> Query:
+def unattended(tx: SqlTransaction, *, for_seconds: float = 0) -> Query:
     """Select the keys of the jobs that are due and have no worker, longest waiting first."""
     return tx.run(_UNATTENDED, now=tx.now - for_seconds)
 
 
-def _change(tx: Transaction, lease: Lease, **values: object) -> Query:
+def _change(tx: SqlTransaction, lease: Lease, **values: object) -> Query:
     return tx.run(_CHANGE, job=lease.job, number=lease.number, **values)

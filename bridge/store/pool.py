@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from bridge.base import deadline
+from bridge.base.errors import StoreUnavailable
 from bridge.base.runtime import Runtime, Signal
-from bridge.store.connection import Connection, StoreUnavailable
+from bridge.store.connection import Connection
 
 WAIT_SECONDS = 15
 

@@ -19,7 +19,8 @@ from sqlalchemy.dialects.postgresql import psycopg as psycopg_dialect
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from bridge.base import deadline
-from bridge.store.connection import Batch, Connection, ConnectionLost, Lock, StoreUnavailable
+from bridge.base.errors import StoreUnavailable
+from bridge.store.connection import Batch, Connection, ConnectionLost, Lock
 from bridge.store.statements import Query
 
 # Cloud SQL's smallest tier leaves 22 connections: three instances, twice over during a deploy, and a doctor.

@@ -7,7 +7,7 @@ warns every space, and another stays with the space that was refused. They share
 from sqlalchemy import bindparam, delete, select
 
 from bridge.base.values import derived_id
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.statements import Query, upsert
 from bridge.store.tables import stream_refusals
 
@@ -21,19 +21,19 @@ _NOTE = upsert(stream_refusals, "reason", "until")
 _CLEAR = delete(stream_refusals).where(_APPLIES | (bindparam("space") == _SCOPE))
 
 
-def find(tx: Transaction, space: str) -> Query:
+def find(tx: SqlTransaction, space: str) -> Query:
     """Queue a read that has a row if writes to this space may be restricted. It travels with other reads."""
     return tx.run(_FIND, here=_scope_of(space))
 
 
-def note(tx: Transaction, space: str, *, warn_other_spaces: bool) -> None:
+def note(tx: SqlTransaction, space: str, *, warn_other_spaces: bool) -> None:
     until = tx.now + KEPT_SECONDS
     tx.run_last(_NOTE, scope=_scope_of(space), reason="", until=until)
     if warn_other_spaces:
         tx.run_last(_NOTE, scope=_ANYWHERE, reason="", until=until)
 
 
-def clear(tx: Transaction, space: str) -> None:
+def clear(tx: SqlTransaction, space: str) -> None:
     """Forget the restriction, and the refusal of streams that it caused in this space."""
     tx.run_last(_CLEAR, here=_scope_of(space), space=space)
 

@@ -12,13 +12,15 @@ from sqlalchemy import (
     case,
     delete,
     exists,
+    func,
     null,
     select,
     update,
 )
 
-from bridge.store.database import Database, Transaction
+from bridge.store.database import Database, SqlTransaction
 from bridge.store.jobs import kind_of
+from bridge.store.records import USUAL_LIFETIME
 from bridge.store.tables import (
     audit_lines,
     conversations,
@@ -71,12 +73,13 @@ _IDLE = ~exists().where(turns.c.session == sessions.c.name, turns.c.finished_at.
 _TURN_EXPIRED = turns.c.finished_at < _NOW - TURN_SECONDS
 _REQUEST_KEPT_FOR = case((turns.c.ending == "signed_out", DAY), else_=RETRY_SECONDS)
 _RETRY_EXPIRED = (turns.c.finished_at < _NOW - _REQUEST_KEPT_FOR) & turns.c.request.is_not(None)
-# A notice that still has work to do, such as a watch, is old only because the bridge was off.
+_RECORD_EXPIRY = func.coalesce(notices.c.expires_at, notices.c.created_at + USUAL_LIFETIME)
+# A record that still has work to do, such as a watch, is old only because the bridge was off.
 _HAS_WORK_DUE = exists().where(jobs.c.key == notices.c.id, jobs.c.due_at.is_not(None))
 _RULES_IN_SPACES = (
     _rule(turns.c.space, _RETRY_EXPIRED & ~_TURN_EXPIRED, clear="request"),
     _rule(turns.c.space, _TURN_EXPIRED),
-    _rule(notices.c.space, (notices.c.created_at < _NOW - TURN_SECONDS) & ~_HAS_WORK_DUE),
+    _rule(notices.c.space, (_RECORD_EXPIRY < _NOW) & ~_HAS_WORK_DUE),
     _rule(streams.c.space, streams.c.created_at < _NOW - DAY),
     _rule(slots.c.scope, slots.c.free_at < _NOW - 60),
     _rule(stream_refusals.c.scope, stream_refusals.c.until < _NOW),
@@ -129,7 +132,7 @@ def _old_rows_by_space(database: Database) -> dict[str, list[tuple[_Rule, object
     return by_space
 
 
-def next_sweep(tx: Transaction) -> float | None:
+def next_sweep(tx: SqlTransaction) -> float | None:
     """Return how many seconds may pass until the next sweep, or None if nothing is stored."""
     due = select(jobs.c.key).where(jobs.c.due_at.is_not(None))
     requests = select(turns.c.id).where(turns.c.request.is_not(None))
@@ -144,23 +147,21 @@ def next_sweep(tx: Transaction) -> float | None:
     return DAY if any(query.first() for query in stored) else None
 
 
-def forget_session(tx: Transaction, session: str, *, keep_notices: list[str]) -> None:
-    """Delete a session with its turns, its jobs and its notices, except those in `keep_notices`."""
+def forget_group(tx: SqlTransaction, group: str, *, keep_records: list[str]) -> None:
+    """Delete a group's records with their jobs and, if the group is a session, that too with its turns."""
     tx.erases = True
-    their_turns = select(turns.c.id).where(turns.c.session == session)
-    their_notices = (notices.c.session == session) & notices.c.id.not_in(keep_notices)
+    their_turns = select(turns.c.id).where(turns.c.session == group)
+    their_records = (notices.c.session == group) & notices.c.id.not_in(keep_records)
     for statement in (
-        delete(jobs).where(
-            (jobs.c.key == session) | jobs.c.key.in_(select(notices.c.id).where(their_notices))
-        ),
+        delete(jobs).where((jobs.c.key == group) | jobs.c.key.in_(select(notices.c.id).where(their_records))),
         delete(streams).where(streams.c.turn.in_(their_turns)),
-        delete(sessions).where(sessions.c.name == session),
-        delete(notices).where(their_notices),
+        delete(sessions).where(sessions.c.name == group),
+        delete(notices).where(their_records),
     ):
         tx.run(statement)
 
 
-def forget_space(tx: Transaction, space: str) -> list[str]:
+def forget_space(tx: SqlTransaction, space: str) -> list[str]:
     """Delete what is stored about a space, and return the ids of the turns that are still running in it.
 
     Those turns are marked as stopped. Their rows are deleted once their workers have cancelled them.
@@ -168,10 +169,10 @@ def forget_space(tx: Transaction, space: str) -> list[str]:
     tx.erases = True
     here = turns.c.space == space
     their_sessions = select(sessions.c.name).where(sessions.c.space == space)
-    their_notices = select(notices.c.id).where(notices.c.space == space)
+    their_records = select(notices.c.id).where(notices.c.space == space)
     for statement in (
         delete(turns).where(here, turns.c.started_at.is_(None) | turns.c.finished_at.is_not(None)),
-        delete(jobs).where(jobs.c.key.in_(their_sessions.where(_IDLE)) | jobs.c.key.in_(their_notices)),
+        delete(jobs).where(jobs.c.key.in_(their_sessions.where(_IDLE)) | jobs.c.key.in_(their_records)),
         delete(conversations).where(conversations.c.session.in_(their_sessions)),
         delete(sessions).where(sessions.c.space == space, _IDLE),
         update(sessions).where(sessions.c.space == space).values(removed=True),

@@ -5,7 +5,7 @@ from sqlalchemy import bindparam, case, select
 from sqlalchemy.dialects.postgresql import insert
 
 from bridge.chat.quota import PROJECT_GAP, Priority, SpaceSlot, Ticket
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import PROJECT, slots
 
@@ -23,7 +23,7 @@ _SPEND = _FIRST.on_conflict_do_update(
 class Slot:
     """A space's write slot, as this transaction finds it. Its read is queued early, to save a trip."""
 
-    def __init__(self, tx: Transaction, space: str) -> None:
+    def __init__(self, tx: SqlTransaction, space: str) -> None:
         self._tx, self._space = tx, space
         self._rows = tx.run(_READ, space=space)
 
@@ -63,7 +63,7 @@ class Slot:
         self._tx.run(_WRITE, scope=self._space, free_at=slot.free_at, holder=slot.holder, queue=queue)
 
 
-def spend(tx: Transaction, scope: str, count: int, *, most: int, seconds_each: float) -> bool:
+def spend(tx: SqlTransaction, scope: str, count: int, *, most: int, seconds_each: float) -> bool:
     """Take `count` tokens from a token bucket, or return False if it has too few.
 
     The bucket holds `most` tokens, and gains one every `seconds_each`. We store when it will be full.

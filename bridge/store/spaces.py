@@ -2,7 +2,7 @@
 
 from sqlalchemy import bindparam, select
 
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import PROJECT, spaces, stream_refusals
 
@@ -18,29 +18,29 @@ _REFUSAL = select(stream_refusals.c.reason).where(
 )
 
 
-def allows_outsiders(tx: Transaction, space: str) -> bool | None:
+def allows_outsiders(tx: SqlTransaction, space: str) -> bool | None:
     known: bool | None = tx.run(_OUTSIDERS, space=space).scalar()
     return known
 
 
-def note_outsiders(tx: Transaction, space: str, outsiders: bool) -> None:
+def note_outsiders(tx: SqlTransaction, space: str, outsiders: bool) -> None:
     tx.run(_NOTE_OUTSIDERS, space=space, created_at=tx.now, outsiders=outsiders)
 
 
-def app_for(tx: Transaction, space: str, apps: tuple[str, ...]) -> str:
+def app_for(tx: SqlTransaction, space: str, apps: tuple[str, ...]) -> str:
     """For a new conversation."""
     chosen = tx.run(_APP, space=space).scalar() if len(apps) > 1 else None
     return str(chosen) if chosen in apps else apps[0]
 
 
-def choose_app(tx: Transaction, space: str, app: str) -> None:
+def choose_app(tx: SqlTransaction, space: str, app: str) -> None:
     tx.run(_CHOOSE_APP, space=space, created_at=tx.now, app=app)
 
 
-def stream_refusal(tx: Transaction, space: str) -> str | None:
+def stream_refusal(tx: SqlTransaction, space: str) -> str | None:
     reason: str | None = tx.run(_REFUSAL, space=space, now=tx.now).scalar()
     return reason
 
 
-def note_stream_refusal(tx: Transaction, scope: str, reason: str) -> None:
+def note_stream_refusal(tx: SqlTransaction, scope: str, reason: str) -> None:
     tx.run_last(_NOTE_REFUSAL, scope=scope, reason=reason, until=tx.now + REFUSAL_SECONDS)

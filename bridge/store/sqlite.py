@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from sqlalchemy.dialects import sqlite
 
-from bridge.store.connection import Batch, Connection, StoreUnavailable
+from bridge.base.errors import StoreUnavailable
+from bridge.store.connection import Batch, Connection
 from bridge.store.statements import Query
 
 POOL_SIZE = 1  # threads queue for it more fairly than for the file's lock

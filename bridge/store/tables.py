@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
-REVISION = "0003"  # the latest migration
+REVISION = "0004"  # the latest migration
 
 metadata = MetaData()
 
@@ -19,7 +19,7 @@ sessions = Table(
     Column("names_thread", Boolean, nullable=False),  # its title is also its DM thread's
     Column("baseline", Text),  # of the last request that may have reached it
     Column("quiet_at", Double),  # when that request's turn ended
-    Column("suggested", Text, nullable=False, default=""),  # a digest of the last suggestions offered
+    Column("suggested", Text, nullable=False, default=""),  # only version 0.2 uses it
     Column("used", Boolean, nullable=False, default=False),  # there was such a request
     Column("answered", Boolean, nullable=False, default=False),  # it surely had a history once
     Column("removed", Boolean, nullable=False, default=False),  # by /forget, or with the app
@@ -77,16 +77,20 @@ turns = Table(
     Index("ix_turns_asker", "asker", "received_at"),
 )
 
-# A notice can outlive its session for a moment, to show that it was withdrawn.
+# The features' records; see records.py. One can briefly outlive its session, to say that it was withdrawn.
 notices = Table(
     "notices",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("session", Text, nullable=False, index=True),
-    Column("space", Text, nullable=False),
-    Column("live", Boolean, nullable=False),  # it hasn't been wiped
+    Column("session", Text, nullable=False, index=True),  # its group, which needn't be a session
+    Column("space", Text, nullable=False, index=True),  # the name of its lock
+    Column("live", Boolean, nullable=False),  # its value hasn't been erased
     Column("created_at", Double, nullable=False),
     Column("body", Text, nullable=False),
+    Column(
+        "kind", Text, index=True
+    ),  # the name of its state; this and the next are null if version 0.2 wrote it
+    Column("expires_at", Double),
 )
 
 # Messages and clicks that were acted on, so that a redelivery does nothing.

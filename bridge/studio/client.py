@@ -17,7 +17,7 @@ from bridge.studio.versions import SNAPSHOT_COLLECTIONS, AppVersion, Snapshot, r
 
 API = "https://ces.googleapis.com/v1beta"
 HEADS_A_PAGE = 1000
-MOST_PAGES = 100
+MAX_PAGES = 100
 AGENT_SECONDS = 38
 
 # Google's `fields` parameter leaves out the sides of each entry, which can be megabytes.
@@ -38,7 +38,7 @@ class Studio:
         """
         heads: dict[str, EntryHead] = {}  # by id, since a new entry can shift an old one to the next page
         token = ""
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             page, token = self.changelog_page(app, since, until, token)
             heads |= {head.id: head for head in page}
             if not token:
@@ -171,7 +171,7 @@ class Studio:
         self, app: str, what: str, size: int, claim: Claim | None = None, /, **query: str
     ) -> Iterator[Json]:
         path, query = f"{app}/{what}", {"pageSize": str(size), **query}
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             page = self._get_large(path, claim, **query) if claim else self._call("GET", path, **query)
             yield page
             if not page.get("nextPageToken"):

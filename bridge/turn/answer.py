@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from bridge.assistant import events
 from bridge.assistant.pending import Pending, pending_in
-from bridge.base.values import Json, to_json
-from bridge.chat.cards import clip
+from bridge.base.values import Json
+from bridge.chat.cards import Widget, clip
 from bridge.turn.changes import Change, change_by, succeeded
 from bridge.turn.endings import Ending
 from bridge.turn.frame import Frame
@@ -17,54 +17,54 @@ from bridge.turn.resources import Resource, resources_in
 from bridge.turn.result_cards import console_card, surface
 from bridge.turn.steps import Step, step_for, unwrap
 
-MOST_CHARACTERS = 1_000_000
-MOST_RESOURCES = 500
-MOST_PROMPTS = 50
+MAX_CHARACTERS = 1_000_000
+MAX_RESOURCES = 500
+MAX_RECORDS = 50
 
 _THOUGHT_TITLE = re.compile(r"\s*\*\*([^\n]{1,200}?)\*\*[ \t]*(?:\n|$)")
 _CONTRACT_PHASES = {"DRAFTING": "Drafting the agent's contract", "REVISING": "Revising the agent's contract"}
 
 
 @dataclass(frozen=True)
-class Aside:
+class Remark:
     """Our own remark, for under the answer."""
 
     text: str
-    passing: bool = False  # it tells of a failure that another try may not meet
+    transient: bool = False  # it tells of a failure that another try may not meet
 
 
-Arrival = events.Content | Aside
+Arrival = events.Content | Remark
 
 
-class Contributor(Protocol):
-    """A feature, as far as the core knows it."""
-
-    @property
-    def fold(self) -> Callable[["Answer", Arrival], None]: ...
+class AnswerHooks(Protocol):
+    """What the pure core knows of a feature: its two hooks into an answer."""
 
     @property
-    def finish(self) -> Callable[["Answer", Ending], None]: ...
+    def fold(self) -> Callable[["Answer", Arrival], None] | None: ...
+
+    @property
+    def finish(self) -> Callable[["Answer", Ending], None] | None: ...
 
 
 class Answer:
     """Everything but the text is keyed, so a snapshot that repeats it adds nothing, and one that omits it
     takes nothing away."""
 
-    def __init__(self, frame: Frame, features: Sequence[Contributor]) -> None:
-        self.frame, self._features = frame, features
+    def __init__(self, frame: Frame, hooks: Sequence[AnswerHooks]) -> None:
+        self.frame, self._hooks = frame, hooks
         self.scratch: dict[str, Any] = {}  # for the features, each under a key of its own
         self.progress = "Thinking"
         self.steps: list[Step] = []
         self.resources: dict[str, Resource] = {}
-        self.results: dict[str, list[Json]] = {}
+        self.results: dict[str, list[Widget]] = {}
         self.changes: dict[str, None] = {}
         self.unconfirmed: dict[str, Change] = {}  # by call, until a result settles it
-        self.previews: list[list[Json]] = []  # each a section of the closing card
+        self.previews: list[list[Widget]] = []  # each a section of the closing card
         self.sources: list[Json] = []
         self.silence = ""  # why there is no text, if there is none
-        self.asides: dict[str, Aside] = {}
-        self.prompts: dict[str, Json] = {}  # each becomes a notice
-        self.unstored: dict[str, Json] = {}  # the prompts that the loop has yet to store
+        self.remarks: dict[str, Remark] = {}
+        self.records: dict[str, Json] = {}  # the features' state that the turn leaves behind, by key
+        self.unstored: dict[str, Json] = {}  # those of them that the loop has yet to store
         self.contract = ""
         self.title = ""
         self.ending: Ending | None = None
@@ -93,8 +93,9 @@ class Answer:
     def fold(self, content: Arrival, now: float) -> None:
         if self.ending:
             return
-        for feature in self._features:
-            feature.fold(self, content)
+        for hooks in self._hooks:
+            if hooks.fold:
+                hooks.fold(self, content)
         match content:
             case events.Text(text=text) if text:
                 if len(text) > self._ahead:
@@ -114,8 +115,8 @@ class Answer:
                 self.results[content.json_payload] = widgets
             case events.Checkpoint(user_intent=intent):
                 self.title = clip(intent, 100) or self.title
-            case Aside(text=text):
-                self.asides[text] = content
+            case Remark(text=text):
+                self.remarks[text] = content
             case events.Snapshot():
                 self._replace_with(content, now)
 
@@ -128,18 +129,18 @@ class Answer:
         if ending.complete:
             text = "".join(self._chunks)
             self.results |= {key: console_card(card, text) for key, card in self._cards.items()}
-        for feature in self._features:
-            feature.finish(self, ending)
+        for hooks in self._hooks:
+            if hooks.finish:
+                hooks.finish(self, ending)
         self.manuscript.finish(cut_short=not ending.complete)
 
-    def prompt(self, key: str, content: object) -> None:
-        """Leaves a notice behind. A later one with that key replaces it."""
-        value = to_json(content)
-        if self.prompts.get(key) != value and (key in self.prompts or len(self.prompts) < MOST_PROMPTS):
-            self.prompts[key] = self.unstored[key] = value
+    def leave_record(self, key: str, value: Json) -> None:
+        """Have an encoded value of a feature's state stored. A later one with that key replaces it."""
+        if self.records.get(key) != value and (key in self.records or len(self.records) < MAX_RECORDS):
+            self.records[key] = self.unstored[key] = value
 
     def explain_silence(self, kind: str, words: str) -> None:
-        if not self.silence and any(prompt["kind"] == kind for prompt in self.prompts.values()):
+        if not self.silence and any(value["kind"] == kind for value in self.records.values()):
             self.silence = words
 
     def append(self, markdown: str, ending: Ending) -> None:
@@ -167,7 +168,7 @@ class Answer:
             self.contract = self.contract or "Draft ready for review"
 
     def _add_text(self, text: str) -> None:
-        fits = text[: MOST_CHARACTERS - self.length]
+        fits = text[: MAX_CHARACTERS - self.length]
         known = self._earlier[self.length : self.length + len(fits)]
         self._chunks.append(fits)
         self.length += len(fits)
@@ -214,5 +215,5 @@ class Answer:
             self.changes[change.made(result)] = None
             del self.unconfirmed[response.id]
         for resource in resources_in(result):
-            if len(self.resources) < MOST_RESOURCES:
+            if len(self.resources) < MAX_RESOURCES:
                 self.resources.setdefault(resource.name, resource)

@@ -7,15 +7,16 @@ from functools import cached_property
 from bridge.assistant.names import console_url
 from bridge.base.values import Json
 from bridge.chat import cards
+from bridge.chat.cards import ButtonWidget, Widget
 from bridge.chat.markdown import escape
 from bridge.turn.answer import Answer
 from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
 from bridge.turn.resources import readable_id
 
 CARD_BYTES = 14_000
-MOST_WIDGETS = 97  # a card has 100, and the fallback adds its steps and sources
+MAX_WIDGETS = 97  # a card has 100, and the fallback adds its steps and sources
 SOURCE_BYTES = 3000
-MOST_CHANGES = 15
+MAX_CHANGES = 15
 
 UNCONFIRMED = "The assistant tried the following, and I can't tell whether it took effect."
 
@@ -24,7 +25,7 @@ UNCONFIRMED = "The assistant tried the following, and I can't tell whether it to
 class Closing:
     notes: str
     sections: Sequence[Json] = ()
-    buttons: Sequence[Json] = ()
+    buttons: Sequence[ButtonWidget] = ()
     sources: Sequence[Json] = ()
 
     @cached_property
@@ -57,13 +58,13 @@ def _sources(answer: Answer) -> list[Json]:
 
 def _hopeless(answer: Answer, ending: Ending) -> bool:
     """It failed for want of a file, and every reason given will hold next time too."""
-    lasting = bool(answer.asides) and not any(aside.passing for aside in answer.asides.values())
+    lasting = bool(answer.remarks) and not any(remark.transient for remark in answer.remarks.values())
     return lasting and ending in (Ending.NO_FILES, Ending.NO_DOCUMENT)
 
 
 def _notes(answer: Answer, ending: Ending) -> str:
     frame = answer.frame
-    notes = [f"*{escape(aside)}*" for aside in answer.asides]
+    notes = [f"*{escape(remark)}*" for remark in answer.remarks]
     if ending is Ending.SIGNED_OUT and not frame.retriable:  # an approval is never sent on a later occasion
         words = "⚠️ Your sign-in has ended. Sign in again, then ask how the change stands."
         notes.append(frame.with_reference(words))
@@ -74,7 +75,7 @@ def _notes(answer: Answer, ending: Ending) -> str:
     elif not answer.manuscript.length:
         if answer.silence:
             notes.append(answer.silence)
-        elif answer.results or answer.prompts:
+        elif answer.results or answer.records:
             notes.append("*Done.*")
         else:
             notes.append("*The assistant finished without writing any text.*")
@@ -89,8 +90,8 @@ def _sections(answer: Answer) -> list[Json]:
     """Most important first, since Chat would drop the excess without a word."""
     groups = [_changes(answer), *answer.previews, *answer.results.values()]
     numbered = [(number, widget) for number, group in enumerate(groups) for widget in group]
-    kept = cards.fitting(numbered[:MOST_WIDGETS], CARD_BYTES)
-    sections: dict[int, list[Json]] = {}
+    kept = cards.fitting(numbered[:MAX_WIDGETS], CARD_BYTES)
+    sections: dict[int, list[Widget]] = {}
     for number, widget in kept:
         sections.setdefault(number, []).append(widget)
     if left := len(numbered) - len(kept):
@@ -98,12 +99,12 @@ def _sections(answer: Answer) -> list[Json]:
     return [cards.section(widgets) for widgets in sections.values()]
 
 
-def _changes(answer: Answer) -> list[Json]:
+def _changes(answer: Answer) -> list[Widget]:
     widgets = []
     if made := list(answer.changes):
-        widgets.append(cards.heading("Changes made", *cards.first(made, MOST_CHANGES)))
+        widgets.append(cards.heading("Changes made", *cards.first(made, MAX_CHANGES)))
     if attempts := list(dict.fromkeys(change.attempt for change in answer.unconfirmed.values())):
-        widgets.append(cards.heading("Unconfirmed", UNCONFIRMED, *cards.first(attempts, MOST_CHANGES)))
+        widgets.append(cards.heading("Unconfirmed", UNCONFIRMED, *cards.first(attempts, MAX_CHANGES)))
     if answer.contract:
         widgets.append(cards.labelled("Agent contract", answer.contract))
     return widgets

@@ -11,6 +11,7 @@ from dataclasses import replace
 from bridge.assistant.names import console_url
 from bridge.base.values import Json
 from bridge.chat import cards
+from bridge.chat.cards import Widget
 from bridge.chat.markdown import escape
 from bridge.chat.quota import Priority
 from bridge.turn.manuscript import digest
@@ -98,7 +99,7 @@ def offer_show_again(wanted: Wanted, shown: Shown) -> Write:
     return Write(call, Priority.URGENT, replace(shown, presumed_commit=False), shown)
 
 
-def _sources_widgets(cited: Sequence[Resource], sources: Sequence[Json]) -> list[Json]:
+def _sources_widgets(cited: Sequence[Resource], sources: Sequence[Json]) -> list[Widget]:
     """In no more bytes than they would have taken as citations and sources, for which the page has room."""
     entries = [*(resource.citation["citedSources"][0] for resource in cited), *sources]
     room = sum(resource.citation_size for resource in cited) + cards.size(sources) + 300
@@ -112,7 +113,7 @@ def _progress_line(wanted: Wanted) -> str:
     return f"⏳ {escape(wanted.progress)}"
 
 
-def _stop_button(wanted: Wanted) -> Json:
+def _stop_button(wanted: Wanted) -> Widget:
     return cards.button_row([wanted.frame.button("Stop", "stop")])
 
 

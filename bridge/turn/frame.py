@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bridge.base.values import Json, derived_id
+from bridge.base.values import derived_id
 from bridge.chat import cards
 
 
@@ -21,10 +21,10 @@ class Frame:
     app_name: str = ""  # only when there are several
     app_title: str = ""
 
-    def button(self, label: str, action: str, target: str = "") -> Json:
+    def button(self, label: str, action: str, target: str = "") -> cards.ButtonWidget:
         return cards.action_button(label, self.endpoint, action, target or self.turn)
 
-    def notice_id(self, key: str) -> str:
+    def record_id(self, key: str) -> str:
         return derived_id(self.turn, key)
 
     def with_reference(self, sentence: str) -> str:

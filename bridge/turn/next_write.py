@@ -19,7 +19,7 @@ from bridge.turn.streaming import open_stream, stream_write
 from bridge.turn.wanted import Wanted
 from bridge.turn.writes import Write
 
-MOST_STREAM_FAULTS = 3
+MAX_STREAM_FAULTS = 3
 
 
 def reconcile(wanted: Wanted, shown: Shown) -> Shown:
@@ -30,7 +30,7 @@ def reconcile(wanted: Wanted, shown: Shown) -> Shown:
         shown = replace(shown.with_draft_retired(), parts=shown.parts[:wrong], mark=Mark.CORRECTION)
         if shown.stream and shown.stream.shows:
             shown = replace(shown, stream=replace(shown.stream, spoilt=True))
-    if shown.streams and (shown.stream_faults >= MOST_STREAM_FAULTS or skips_stream(wanted, shown)):
+    if shown.streams and (shown.stream_faults >= MAX_STREAM_FAULTS or skips_stream(wanted, shown)):
         shown = replace(shown, streams=False)
     if draft := shown.draft:
         overtaken = not shown.streams and draft.part != len(shown.parts)

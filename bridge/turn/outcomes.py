@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from bridge.base.errors import GoogleError
-from bridge.turn.next_write import MOST_STREAM_FAULTS
+from bridge.turn.next_write import MAX_STREAM_FAULTS
 from bridge.turn.shown import Mark, Richness, Shown, Stream
 from bridge.turn.writes import Commit, DeleteMessage, DeleteStream, Edit, MessageCall, OpenStream, Post, Write
 
 # Younger than this, a stream can't have expired by itself.
 YOUNG_SECONDS = 290
-MOST_HALVINGS = 5
+MAX_HALVINGS = 5
 THREAD_GONE = "gone"  # the next message then starts a thread
 
 
@@ -29,16 +29,16 @@ def failed(shown: Shown, write: Write, error: GoogleError, now: float) -> Shown:
     if not error.certain:
         return _unclear(shown, write, error)
     if isinstance(call, MessageCall):
-        return shown if error.passing else _message_refused(shown, write, call, error)
+        return shown if error.transient else _message_refused(shown, write, call, error)
     if isinstance(call, OpenStream) or stream is None:
-        return shown if error.passing else _stream_refused(shown, error)
-    if error.passing:
+        return shown if error.transient else _stream_refused(shown, error)
+    if error.transient:
         return replace(shown, stream=replace(stream, throttled=True))
     if isinstance(call, DeleteStream):
         return _stream_gone(shown, stream, error, now)
     # Whatever Chat found wrong with a commit, it would find again in the next stream.
     hopeless = isinstance(call, Commit) and error.status == "INVALID_ARGUMENT"
-    faults = 0 if stream.throttled else MOST_STREAM_FAULTS if hopeless else 1
+    faults = 0 if stream.throttled else MAX_STREAM_FAULTS if hopeless else 1
     return replace(shown, stream=replace(stream, spoilt=True), stream_faults=shown.stream_faults + faults)
 
 
@@ -95,6 +95,6 @@ def _message_refused(shown: Shown, write: Write, call: MessageCall, error: Googl
     if shown.form is Richness.APOLOGY:  # the draft can't even be edited, so the apology gets its own message
         return replace(shown, draft=None)
     showing = shown.draft and shown.draft.shows
-    if shown.form is Richness.TEXT_ONLY and shown.halvings < MOST_HALVINGS and not showing:
+    if shown.form is Richness.TEXT_ONLY and shown.halvings < MAX_HALVINGS and not showing:
         return replace(shown, halvings=shown.halvings + 1)
     return replace(shown, form=Richness(shown.form + 1))

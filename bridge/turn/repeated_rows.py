@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 PROSE_WORDS = 5  # a cell this long may be reworded. A shorter one is a value, and must be the same
-MOST_NAMESAKES = 20
+MAX_NAMESAKES = 20
 
 Cell = tuple[str, ...]
 
@@ -22,7 +22,7 @@ def rows_not_in(text: str, rows: Sequence[Any]) -> list[Any]:
         cells = [_words(str(value)) for value in values if value not in (None, "")]
         found = (written[cell] for cell in cells if cell in written)
         candidates: list[list[Cell]] = min(found, key=len, default=[])
-        return any(_repeats(list(candidate), cells) for candidate in candidates[:MOST_NAMESAKES])
+        return any(_repeats(list(candidate), cells) for candidate in candidates[:MAX_NAMESAKES])
 
     return [row for row in rows if not is_written(row)]
 

@@ -7,21 +7,21 @@ from decimal import Decimal
 from typing import Any
 
 from bridge.assistant.events import UiEvent
-from bridge.base.values import Json
 from bridge.chat import cards
+from bridge.chat.cards import Widget
 from bridge.turn.repeated_rows import rows_not_in
 
-MOST_METRICS = 12
-MOST_BARS = 12
-MOST_ROWS = 15
-MOST_COLUMNS = 8
-MOST_SURFACE_LINES = 30
+MAX_METRICS = 12
+MAX_BARS = 12
+MAX_ROWS = 15
+MAX_COLUMNS = 8
+MAX_SURFACE_LINES = 30
 BAR_CELLS = 12
 
 A2UI_TYPES = ("application/a2ui+json", "application/json+a2ui")
 
 
-def console_card(arguments: dict[str, Any], text: str = "") -> list[Json]:
+def console_card(arguments: dict[str, Any], text: str = "") -> list[Widget]:
     """Without the rows that a table in the answer's text shows already."""
     widgets = []
     if title := _text(arguments.get("title"), 120):
@@ -32,13 +32,13 @@ def console_card(arguments: dict[str, Any], text: str = "") -> list[Json]:
     metrics = [m if isinstance(m, dict) and "value" in m else {"value": m} for m in listed]
     widgets += (
         cards.labelled(_text(metric.get("label"), 60), _text(metric.get("value"), 80) or "none")
-        for metric in metrics[:MOST_METRICS]
+        for metric in metrics[:MAX_METRICS]
     )
-    widgets += _more(len(metrics) - MOST_METRICS, "metric")
+    widgets += _more(len(metrics) - MAX_METRICS, "metric")
     return widgets + _chart(arguments.get("chart")) + _table(arguments, text)
 
 
-def surface(event: UiEvent) -> list[Json]:
+def surface(event: UiEvent) -> list[Widget]:
     """Only its text and links, in order: no real surface is on record to draw more from."""
     if event.mime_type.lower() not in A2UI_TYPES:
         return []
@@ -48,9 +48,9 @@ def surface(event: UiEvent) -> list[Json]:
         return [cards.paragraph("The assistant sent a view that can't be drawn here.")]
     widgets = [
         cards.link(cards.clip(line, 80), line) if is_link else cards.paragraph(cards.clip(line, 400))
-        for line, is_link in lines[:MOST_SURFACE_LINES]
+        for line, is_link in lines[:MAX_SURFACE_LINES]
     ]
-    return widgets + _more(len(lines) - MOST_SURFACE_LINES, "line")
+    return widgets + _more(len(lines) - MAX_SURFACE_LINES, "line")
 
 
 def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
@@ -67,7 +67,7 @@ def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
             yield f"• {value}" if key == "items" else value, False
 
 
-def _table(arguments: dict[str, Any], text: str) -> list[Json]:
+def _table(arguments: dict[str, Any], text: str) -> list[Widget]:
     """A card has no table, so each row is a heading and labelled lines."""
     rows = rows_not_in(text, _listed(arguments.get("table_rows")))
     headers = {
@@ -76,23 +76,23 @@ def _table(arguments: dict[str, Any], text: str) -> list[Json]:
         if isinstance(column.get("field"), str)
     }
     widgets = []
-    for row in rows[:MOST_ROWS]:
+    for row in rows[:MAX_ROWS]:
         if not isinstance(row, dict):
             widgets.append(cards.paragraph(_text(row, 300) or "…"))
             continue
         fields = list(dict.fromkeys([*(field for field in headers if field in row), *row]))
-        cells = [f"{headers.get(f) or _text(f, 40)}: {_text(row[f], 200)}" for f in fields[1:MOST_COLUMNS]]
-        if len(fields) > MOST_COLUMNS:
-            cells.append(cards.more(len(fields) - MOST_COLUMNS, "column"))
+        cells = [f"{headers.get(f) or _text(f, 40)}: {_text(row[f], 200)}" for f in fields[1:MAX_COLUMNS]]
+        if len(fields) > MAX_COLUMNS:
+            cells.append(cards.more(len(fields) - MAX_COLUMNS, "column"))
         if fields:
             first, title = fields[0], _text(row[fields[0]], 120)
             if first != next(iter(headers), first):  # only the first column goes without saying
                 title = f"{headers.get(first) or _text(first, 40)}: {title}"
             widgets.append(cards.heading(title, *cells))
-    return widgets + _more(len(rows) - MOST_ROWS, "row")
+    return widgets + _more(len(rows) - MAX_ROWS, "row")
 
 
-def _chart(chart: object) -> list[Json]:
+def _chart(chart: object) -> list[Widget]:
     """A Vega-Lite spec of any mark, as bars made of characters."""
     if not chart:
         return []
@@ -101,16 +101,16 @@ def _chart(chart: object) -> list[Json]:
     fields, measures = _chart_fields(spec.get("encoding"), values[0] if values else {})
     amount = next((f for f in measures if any(_number(value.get(f)) is not None for value in values)), None)
     if amount is None:
-        lines = [_text(value, 120) for value in values[:MOST_BARS]] or ["A chart can't be drawn here."]
+        lines = [_text(value, 120) for value in values[:MAX_BARS]] or ["A chart can't be drawn here."]
     else:
         largest = max(abs(_number(value.get(amount)) or 0) for value in values) or 1
         lines = []
-        for value in values[:MOST_BARS]:
+        for value in values[:MAX_BARS]:
             filled = round(BAR_CELLS * (abs(_number(value.get(amount)) or 0) / largest))
             label = ", ".join(_text(value.get(field), 40) for field in fields if field != amount)
             figure = _text(value.get(amount), 20) or "none"
             lines.append(f"{'█' * filled}{'░' * (BAR_CELLS - filled)} {label or _text(amount, 40)}: {figure}")
-    return [cards.paragraph(*lines), *_more(len(values) - MOST_BARS, "value")]
+    return [cards.paragraph(*lines), *_more(len(values) - MAX_BARS, "value")]
 
 
 def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], list[str]]:
@@ -121,16 +121,16 @@ def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], 
         if isinstance(channel, dict) and isinstance(channel.get("field"), str)
     }
     if not channels:
-        fields = list(sample)[:MOST_COLUMNS]
+        fields = list(sample)[:MAX_COLUMNS]
         return fields, fields[::-1]  # labels usually come first
     types = {name: channel.get("type") for name, channel in channels.items()}
     ranked = sorted(channels, key=lambda c: (types[c] != "quantitative", c not in ("y", "theta")))
     measures = [c for c in ranked if types[c] not in ("nominal", "ordinal", "temporal")]
     fields = list(dict.fromkeys(channel["field"] for channel in channels.values()))
-    return fields[:MOST_COLUMNS], [channels[c]["field"] for c in measures[:MOST_COLUMNS]]
+    return fields[:MAX_COLUMNS], [channels[c]["field"] for c in measures[:MAX_COLUMNS]]
 
 
-def _more(count: int, thing: str) -> list[Json]:
+def _more(count: int, thing: str) -> list[Widget]:
     return [cards.paragraph(cards.more(count, thing))] if count > 0 else []
 
 

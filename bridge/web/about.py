@@ -1,16 +1,18 @@
 """The welcome, /help and /status."""
 
-from bridge import __version__
-from bridge.base.errors import GoogleError
-from bridge.base.values import Json
+from bridge import __version__, api
+from bridge.api import Refusal, Reply, Widget
+from bridge.base.errors import GoogleError, StoreUnavailable
 from bridge.chat import cards
 from bridge.relay.interactions import restriction
-from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.relay.interactions.interaction import RelayInteraction
+from bridge.relay.interactions.transaction import EventTransaction
+from bridge.relay.state.views import as_record
 from bridge.store import spaces, turns
-from bridge.store.connection import StoreUnavailable
 from bridge.turn.endings import Ending
+from bridge.web.stopping import background_work
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 
 WELCOME_IN_SPACE = (
     "Hi! I bring CX Agent Studio's assistant here. Mention me with a question about your agent, such as "
@@ -31,28 +33,38 @@ HELP = (
 )
 
 
-def welcome(interaction: Interaction) -> Json:
+def welcome(interaction: RelayInteraction) -> Reply:
+    """Greet a space or a person, with what the features add if the person may see that."""
     try:
         interaction.require_allowed()
         interaction.require_closed_space()
         widgets = _about_the_app(interaction)
-        widgets += [
-            each for feature in interaction.services.features for each in feature.welcome(interaction)
-        ]
+        for feature in interaction.services.catalog.features:
+            if feature.welcome:
+                widgets += feature.welcome(interaction)
     except (Refusal, GoogleError, StoreUnavailable):  # the welcome is whole without them
         widgets = []
-    return interaction.public(WELCOME_IN_DM if interaction.is_direct else WELCOME_IN_SPACE, *widgets)
+    return api.public(WELCOME_IN_DM if interaction.is_direct else WELCOME_IN_SPACE, *widgets)
 
 
-def show_help(interaction: Interaction, commands: list[str]) -> Json:
-    return interaction.private(HELP, cards.paragraph(*commands), *_about_the_app(interaction))
+def show_help(interaction: RelayInteraction) -> Reply:
+    """Handle /help."""
+    return api.private(HELP, command_list(interaction), *_about_the_app(interaction))
 
 
-def status(interaction: Interaction) -> Json:
+def command_list(interaction: RelayInteraction) -> Widget:
+    """List the commands. /signout is left out where nobody signs in."""
+    services = interaction.services
+    offered = [each for each in services.catalog.commands if each.name != "/signout" or services.uses_sign_in]
+    return cards.paragraph(*(f"{command.name}: {command.description}" for command in offered))
+
+
+def status(interaction: RelayInteraction) -> Reply:
+    """Handle /status."""
     with interaction.transaction() as tx:
-        refusal = spaces.stream_refusal(tx, interaction.space)
-        running = [interaction.services.kinds[n.kind].summary(n) for n in interaction.background_work(tx)]
-        counts = turns.tally(tx, [ending for ending in Ending if ending.failed], seconds=24 * 3600)
+        refusal = spaces.stream_refusal(tx.sql, interaction.space)
+        running = _background_work_lines(tx)
+        counts = turns.tally(tx.sql, [ending for ending in Ending if ending.failed], seconds=24 * 3600)
     if interaction.settings.streams == "off":
         streams = "Off, by the setting BRIDGE_STREAMS"
     elif interaction.event.space.unthreaded:
@@ -66,16 +78,30 @@ def status(interaction: Interaction) -> Json:
         widgets.append(cards.labelled("Messages", RESTRICTED_STATUS))
     widgets += _about_the_app(interaction)
     if running:
-        widgets.append(cards.heading("In this space", *cards.first(running, MOST_LISTED)))
+        widgets.append(cards.heading("In this space", *cards.first(running, MAX_LISTED)))
     if interaction.is_approver:
         tally = "{} running, {} waiting, {} failed in the last day".format(*counts)
         widgets.append(cards.labelled("Turns", tally))
-    return interaction.private("Status:", *widgets)
+    return api.private("Status:", *widgets)
 
 
-def _about_the_app(interaction: Interaction) -> list[Json]:
-    interaction.acting.learn_app_names()
+def _background_work_lines(tx: EventTransaction) -> list[str]:
+    lines = []
+    for stored in background_work(tx):
+        card = tx.services.catalog.cards[stored.kind]
+        if card.summary:
+            lines.append(card.summary(as_record(card.state, stored)))
+    return lines
+
+
+def _about_the_app(interaction: RelayInteraction) -> list[Widget]:
+    """Name this conversation's app, with what the features say about it."""
+    services = interaction.services
+    services.learn_app_names()
     with interaction.transaction() as tx:
-        app = interaction.app_here(tx)
-    more = [each for feature in interaction.services.features for each in feature.about(interaction, app)]
-    return [cards.labelled("App", interaction.services.app_names.of(app)), *more]
+        app = tx.app_here()
+    widgets = [cards.labelled("App", services.app_names.of(app))]
+    for feature in services.catalog.features:
+        if feature.about:
+            widgets += feature.about(interaction, app)
+    return widgets

@@ -8,13 +8,13 @@ from bridge.base.credentials import READ_SCOPES, AccessTokens, default_credentia
 from bridge.base.logs import Log, log_to_stdout
 from bridge.base.runtime import Runtime
 from bridge.base.transport import HttpTransport
-from bridge.features import FEATURES
 from bridge.identity.people import People
 from bridge.recording import Recorder
 from bridge.relay.services import services_over
 from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
 from bridge.web import preparation
+from bridge.web.core_feature import catalog_with
 from bridge.web.handler import Handler
 from bridge.web.routes import add_sign_in_route, add_task_route, routes, serve_under_path
 
@@ -31,9 +31,9 @@ def create_app(runtime: Runtime | None = None) -> Flask:
         # It gets a token of its own, so that a scope which isn't approved yet harms nothing else.
         credentials = default_credentials(sandboxed=bool(settings.google_endpoint), scopes=READ_SCOPES)
         reading = HttpTransport(setup.session, AccessTokens(credentials, setup.session).get)
-    services = services_over(transport, settings, runtime, setup.database, FEATURES, people, reading)
+    services = services_over(transport, settings, runtime, setup.database, catalog_with(), people, reading)
     if recorder := settings.record and Recorder(settings.record, services, setup.session):
-        services = replace(services, features=(*FEATURES, recorder.feature))
+        services = replace(services, catalog=catalog_with([recorder.feature]))
     waker = Tasks(services, transport) if settings.tasks_queue else Threads(services)
     app = routes(verifier, Handler(services, waker))
     app.extensions |= {"waker": waker, "google": setup.session}

@@ -4,24 +4,27 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from bridge.base.errors import GoogleError, SignInNeeded
+from bridge import api
+from bridge.api import AuditLine, Command, Refusal, Reply, Who, Widget
+from bridge.api.messages import ALREADY_SETTLED, Visibility
+from bridge.base.errors import GoogleError, SignInNeeded, StoreUnavailable
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
-from bridge.chat import cards
+from bridge.chat import cards, replies
 from bridge.chat.client import is_restriction
 from bridge.chat.events import Event, EventKind
-from bridge.chat.replies import NOTHING, close_dialog
-from bridge.relay.feature import Command
-from bridge.relay.interactions import asking, restriction
-from bridge.relay.interactions.deciding import ALREADY_SETTLED
-from bridge.relay.interactions.interaction import ApproverLookupNeeded, Interaction, NotSignedIn, Refusal
-from bridge.relay.services import Services
+from bridge.chat.markdown import defuse
+from bridge.model.requests import request_in
+from bridge.relay.interactions import restriction
+from bridge.relay.interactions.guards import run_button, run_command
+from bridge.relay.interactions.interaction import ApproverLookupNeeded, NotSignedIn, RelayInteraction
+from bridge.relay.interactions.transaction import MaybeRestricted
+from bridge.relay.services import RelayServices
 from bridge.relay.turns.crowding import RECEIVED
 from bridge.relay.waking.waker import Waker
-from bridge.store import intake, jobs, retention, sessions
-from bridge.store.connection import StoreUnavailable
+from bridge.store import intake, jobs, retention
 from bridge.web import about, sign_in, stopping
-from bridge.web.commands import ALWAYS_AVAILABLE, BUTTONS, SIGN_OUT, STOP, command_in, offered_to
+from bridge.web.core_feature import CORE, STOP
 
 REPLY_SECONDS = 25  # Chat waits 30, some of which may have gone before the request got here
 RETURNED_BYTES = 24_000  # of typed text in a reply, which Chat limits to 32,000 in all
@@ -29,37 +32,57 @@ RETURNED_BYTES = 24_000  # of typed text in a reply, which Chat limits to 32,000
 NOT_RECEIVED = "Something went wrong on my side, so your message was not received. Please send it again."
 NOT_DONE = "Something went wrong on my side, so that didn't work. Please try again."
 CONVERSATION_FULL = (
-    f"{intake.MOST_WAITING} messages are already waiting here, so I didn't take this one. "
+    f"{intake.MAX_WAITING} messages are already waiting here, so I didn't take this one. "
     "Send it again when I have answered some of them."
 )
 TOO_FAST = (
-    f"You have sent {intake.MOST_PER_MINUTE} messages in a minute, so I didn't take this one. "
+    f"You have sent {intake.MAX_PER_MINUTE} messages in a minute, so I didn't take this one. "
     "Send it again shortly."
 )
 UNKNOWN_COMMAND = "I don't know that command. Ask the assistant in an ordinary message, or use one of these:"
 
 _LONE_COMMAND = re.compile(r"/[\w-]*\??")  # but not a path
+_CLICKS = (EventKind.CLICK, EventKind.DIALOG_SUBMIT)
+
+_Response = Reply | sign_in.SignInPrompt | None
 
 
 class Handler:
-    def __init__(self, services: Services, waker: Waker) -> None:
+    """Handles the verified events of one process."""
+
+    def __init__(self, services: RelayServices, waker: Waker) -> None:
         self._services, self._waker = services, waker
 
     def handle(self, event: Event) -> Json:
-        """Raises StoreUnavailable or NotWoken when Chat should deliver the event again."""
-        interaction = Interaction(event, self._services, self._waker)
-        if not _is_stop(event):  # what it stops has been seen to already, and it must not wait
+        """Handle an event, and return the body of the webhook's reply.
+
+        Raises StoreUnavailable or NotWoken when Chat should deliver the event again.
+        """
+        interaction = RelayInteraction.of(event, self._services, self._waker)
+        if not _is_stop(event):  # a Stop must not wait, and the turn that it stops has been woken already
             self._waker.before_event()
-        reply = _reply_to(interaction)
-        seen = self._waker.after_event(interaction.wakeups)
-        if not reply and event.kind in (EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
-            return close_dialog(event)
-        if interaction.queued and not (seen or reply):
-            return interaction.private(_why_nothing_shows(interaction))
-        return reply
+        response = _respond(interaction)
+        is_visible = self._waker.after_event(interaction.wakeups)
+        if response is None and event.kind in (EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
+            return replies.close_dialog(event)
+        if response is None and interaction.awaited and not is_visible:
+            response = api.private(_why_nothing_shows(interaction))
+        return _body_of(event, response)
 
 
-def _why_nothing_shows(interaction: Interaction) -> str:
+def _body_of(event: Event, response: _Response) -> Json:
+    """Return a response in the event's format."""
+    if response is None:
+        return replies.NOTHING
+    if isinstance(response, sign_in.SignInPrompt):
+        return replies.sign_in_prompt(event, response.url)
+    if response.visibility is Visibility.DIALOG:
+        return replies.dialog(event, *response.widgets)
+    build = replies.public if response.visibility is Visibility.PUBLIC else replies.private
+    return build(event, defuse(response.text), *response.widgets)  # so that no text can mention anyone
+
+
+def _why_nothing_shows(interaction: RelayInteraction) -> str:
     with suppress(StoreUnavailable):
         if restriction.is_noted(interaction):
             return restriction.RESTRICTED
@@ -71,31 +94,36 @@ def _is_stop(event: Event) -> bool:
     return event.kind is EventKind.STOP or said == "stop" or event.command_id == STOP.id
 
 
-def _reply_to(interaction: Interaction) -> Json:
+def _respond(interaction: RelayInteraction) -> _Response:
+    """Handle an event of any kind."""
     event = interaction.event
     if event.kind is EventKind.STOP:
-        return stopping.by_stream(interaction)
+        stopping.by_stream(interaction)
+        return None
     if event.kind is EventKind.REMOVED:
-        return _leave(interaction)
-    if (
-        event.kind in (EventKind.UNKNOWN, EventKind.APP_HOME, EventKind.DIALOG_CANCEL)
-        or event.user.type == "BOT"
-        or event.message_follows
-    ):
-        return NOTHING
+        _leave_space(interaction)
+        return None
+    is_ignored = event.kind in (EventKind.UNKNOWN, EventKind.APP_HOME, EventKind.DIALOG_CANCEL)
+    if is_ignored or event.user.type == "BOT" or event.message_follows:
+        return None
     if event.kind is EventKind.ADDED and event.text is None:
         return about.welcome(interaction)
+    return _respond_or_explain(interaction)
+
+
+def _respond_or_explain(interaction: RelayInteraction) -> _Response:
+    """Handle what a person did, and tell them why if it is refused or fails."""
+    entered = _given_back(interaction.event)
     try:
-        return _from_a_person(interaction)
+        return _check_and_dispatch(interaction)
     except intake.Redelivery:
         _wake_again(interaction)
-        return NOTHING
+        return None
     except (NotSignedIn, SignInNeeded) as need:
-        files = isinstance(need, NotSignedIn) and need.files
-        return sign_in.prompt(interaction, *_given_back(event), files=files)
+        return sign_in.prompt(interaction, *entered, files=isinstance(need, NotSignedIn) and need.files)
     except Refusal as raised:
         refusal = raised
-        if refusal.phrase is ALREADY_SETTLED:  # perhaps by this very click
+        if refusal.sentence == ALREADY_SETTLED:  # perhaps by an earlier delivery of this very click
             _wake_again(interaction)
     except intake.ConversationFull:
         refusal = Refusal(CONVERSATION_FULL, "too many turns are waiting")
@@ -105,92 +133,96 @@ def _reply_to(interaction: Interaction) -> Json:
         if isinstance(error, StoreUnavailable) and not error.certain:
             raise
         if not (isinstance(error, GoogleError) and is_restriction(error)):
-            return interaction.private(_apology(interaction, error), *_given_back(event))
+            return api.private(_apology(interaction, error), *entered)
         refusal = restriction.refusal()
-    interaction.audit(None, "refusal", "refused", outcome=refusal.reason)
-    return interaction.private(refusal.phrase, *refusal.widgets, *_given_back(event))
+    interaction.log_refusal(refusal.reason)
+    return api.private(refusal.sentence, *refusal.widgets, *entered)
 
 
-def _given_back(event: Event) -> list[Json]:
+def _given_back(event: Event) -> list[Widget]:
     """Show what the person had entered, because Chat clears a card's inputs even if the click is refused."""
     if not event.entered:
         return []
     return [cards.long_text("What you had entered", "\n\n".join(event.entered), RETURNED_BYTES)]
 
 
-def _from_a_person(interaction: Interaction) -> Json:
+def _check_and_dispatch(interaction: RelayInteraction) -> Reply | None:
     """Check who is asking, and run the event's handler.
 
     Questions and Stops must not wait, so they are first tried without looking up the approvers' groups and
     without a separate check for a restriction. If either turns out to matter, their transaction is rolled
     back, and they are handled again like any other event.
     """
-    event = interaction.event
-    said = (event.command or event.text or "").lower().rstrip(".! ")
-    command = command_in(said, event.command_id)
-    if command and command.is_action != (event.kind is EventKind.ACTION):
-        command = None
-    if command is not SIGN_OUT:  # someone who has been taken off the list must still get out
+    event, command = interaction.event, _command_in(interaction)
+    is_for_anyone = command is not None and command.guards.who is Who.ANYONE
+    if not is_for_anyone:
         interaction.require_allowed()
-    is_click = event.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT)
-    is_stop = _is_stop(event) and (is_click or command is not None)
-    needs_writes = not is_stop and command not in ALWAYS_AVAILABLE
-    if is_stop or not (is_click or command):
-        with suppress(ApproverLookupNeeded, restriction.MaybeRestricted):
-            return _dispatch(replace(interaction, is_quick=True), said, command)
+    is_question = event.kind not in _CLICKS and command is None
+    is_stop = _is_stop(event) and not is_question
+    if is_stop or is_question:
+        with suppress(ApproverLookupNeeded, MaybeRestricted):
+            return _dispatch(replace(interaction, is_quick=True), command)
+    needs_writes = not is_stop and command not in CORE.commands
     if needs_writes and event.space.name and restriction.is_noted(interaction):
         restriction.require_lifted(interaction)
-    if command is not SIGN_OUT:
+    if not is_for_anyone:
         interaction.services.directory.learn(interaction.email)
-    return _dispatch(interaction, said, command)
+    return _dispatch(interaction, command)
 
 
-def _dispatch(interaction: Interaction, said: str, command: Command | None) -> Json:
+def _said(event: Event) -> str:
+    """Return the command or the text, in the form in which commands are compared."""
+    return (event.command or event.text or "").lower().rstrip(".! ")
+
+
+def _command_in(interaction: RelayInteraction) -> Command | None:
+    """Return the command that the event names or begins with. One from a menu has only its id."""
     event = interaction.event
-    if event.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT):
-        action = event.parameters.get("action", "")
-        if (button := BUTTONS.get(action)) is None or not event.space.name:
-            raise Refusal(asking.STALE_BUTTON, "an unknown button")
-        if action != "stop":
-            interaction.require_closed_space()
-        if button.signed_in:
-            interaction.require_signed_in(files=button.files)
-        return button.run(interaction)
+    first_word = _said(event).split()[:1]
+    for command in interaction.services.catalog.commands:
+        is_named = first_word == [command.name.lower()] if first_word else event.command_id == command.id
+        if is_named and command.is_action == (event.kind is EventKind.ACTION):
+            return command
+    return None
+
+
+def _dispatch(interaction: RelayInteraction, command: Command | None) -> Reply | None:
+    event = interaction.event
+    if event.kind in _CLICKS:
+        return run_button(interaction)
     if command:
         if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
-            interaction = replace(interaction, event=event.after(command.slash))
-        return command.run(interaction) or NOTHING
-    if event.kind in (EventKind.COMMAND, EventKind.ACTION) or (
-        _LONE_COMMAND.fullmatch(said) and not (event.files or event.quote)
-    ):
-        raise Refusal(UNKNOWN_COMMAND, "an unknown command", cards.paragraph(*offered_to(interaction.owner)))
-    if said == "stop" and (reply := stopping.by_typing(interaction, command=False)) is not None:
+            interaction = replace(interaction, event=event.after(command.name))
+        return run_command(interaction, command)
+    is_lone_command = _LONE_COMMAND.fullmatch(_said(event)) and not (event.files or event.quote)
+    if is_lone_command or event.kind in (EventKind.COMMAND, EventKind.ACTION):
+        raise Refusal(UNKNOWN_COMMAND, "an unknown command", about.command_list(interaction))
+    if _said(event) == "stop" and (reply := stopping.by_typing(interaction, is_command=False)):
         return reply
-    request = asking.request_in(event)
-    if request:
-        return asking.ask(interaction, request)
-    with interaction.transaction() as tx:
-        interaction.once(tx)
+    if request := request_in(event):
+        return interaction.send(request)
+    with interaction.transaction() as tx:  # a bare mention
+        interaction.repeats.mark(tx.sql)
     return about.welcome(interaction)
 
 
-def _wake_again(interaction: Interaction) -> None:
-    """An event's first delivery may have died between storing its work and waking anyone."""
+def _wake_again(interaction: RelayInteraction) -> None:
+    """Wake the conversation's job, in case an earlier delivery died between storing and waking it."""
     with interaction.transaction() as tx:
-        if (session := sessions.at(tx, interaction.place)) and jobs.times(tx, session.name).first():
-            tx.wakeups[session.name] = tx.now
+        session = tx.sessions.current()
+        if session and jobs.times(tx.sql, session.name).first():
+            tx.sql.wakeups[session.name] = tx.now
 
 
-def _leave(interaction: Interaction) -> Json:
+def _leave_space(interaction: RelayInteraction) -> None:
     with interaction.transaction() as tx:
-        running = retention.forget_space(tx, interaction.event.space.name)
-        outcome = "the app left the space, and its rows were deleted"
-        interaction.audit(tx, "deletion", "removed", outcome=outcome)
+        running = retention.forget_space(tx.sql, interaction.space)
+        tx.audit(AuditLine("deletion", "removed", "the app left the space, and its rows were deleted"))
     interaction.waker.worker.notice_stops(running)
-    return NOTHING
 
 
-def _apology(interaction: Interaction, error: Exception) -> str:
+def _apology(interaction: RelayInteraction, error: Exception) -> str:
+    """Log a failure, and return what to tell the person, with a reference to the log line."""
     event = interaction.event
     reference = derived_id(event.message, event.user.name, interaction.services.runtime.now())
     log = Log(reference=reference, space=event.space.name)

@@ -2,31 +2,49 @@
 
 from dataclasses import replace
 
-from bridge.base.values import Json, derived_id
-from bridge.relay.interactions.asking import STALE_BUTTON, clicked_turn, enqueue
-from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.api import Refusal, Reply
+from bridge.api.messages import STALE_BUTTON
+from bridge.base.values import derived_id
+from bridge.model.turns import Request, Turn, TurnKind
+from bridge.relay.interactions.interaction import RelayInteraction
+from bridge.relay.interactions.transaction import EventTransaction
 from bridge.store import turns
-from bridge.store.database import Transaction
-from bridge.store.turns import Request, TurnKind
 from bridge.turn.endings import SENTENCES, Ending
 
 ALREADY_REPEATED = "That has already been done."
 
 
-def retry(interaction: Interaction, tx: Transaction) -> Json:
-    turn = clicked_turn(interaction, tx)
-    if turn.repeated:
-        raise Refusal(ALREADY_REPEATED, "a second click")
-    if not (turn.request and turn.ending and Ending(turn.ending).retriable) or turn.kind == TurnKind.ANSWER:
-        raise Refusal(STALE_BUTTON, "an expired Retry")
-    turns.spend_repeat(tx, turn)
-    again = turn.again(derived_id(turn.id), turn.kind, replace(turn.request, asides=()), interaction.time)
-    return enqueue(interaction, tx, again)
+def retry(interaction: RelayInteraction) -> Reply | None:
+    """Handle Retry: send a failed turn's request again."""
+    with interaction.transaction() as tx:
+        turn = clicked_turn(interaction, tx)
+        if turn.repeated:
+            raise Refusal(ALREADY_REPEATED, "a second click")
+        may_retry = turn.ending and Ending(turn.ending).retriable and turn.kind != TurnKind.ANSWER
+        if turn.request is None or not may_retry:
+            raise Refusal(STALE_BUTTON, "an expired Retry")
+        turns.spend_repeat(tx.sql, turn)
+        request = replace(turn.request, remarks=())
+        return tx.enqueue(turn.again(derived_id(turn.id), turn.kind, request, interaction.time))
 
 
-def show_again(interaction: Interaction, tx: Transaction) -> Json:
-    turn = clicked_turn(interaction, tx)
-    if turns.find(tx, again := derived_id(turn.id, "again")):
-        raise Refusal(ALREADY_REPEATED, "a second click")
-    how = (SENTENCES[Ending(turn.ending)],) if turn.ending in SENTENCES else ()
-    return enqueue(interaction, tx, turn.again(again, TurnKind.RECALL, Request(asides=how), interaction.time))
+def show_again(interaction: RelayInteraction) -> Reply | None:
+    """Handle Show again: post a turn's answer anew, from the assistant's history."""
+    with interaction.transaction() as tx:
+        turn = clicked_turn(interaction, tx)
+        new_id = derived_id(turn.id, "again")
+        if turns.find(tx.sql, new_id):
+            raise Refusal(ALREADY_REPEATED, "a second click")
+        how_it_ended = (SENTENCES[Ending(turn.ending)],) if turn.ending in SENTENCES else ()
+        return tx.enqueue(
+            turn.again(new_id, TurnKind.RECALL, Request(remarks=how_it_ended), interaction.time)
+        )
+
+
+def clicked_turn(interaction: RelayInteraction, tx: EventTransaction) -> Turn:
+    """Return the turn that a button on an answer names, if the person is its asker or an approver."""
+    turn = turns.find(tx.sql, interaction.target)
+    if turn is None or turn.origin.space != interaction.space:
+        raise Refusal(STALE_BUTTON, "a button of no known turn")
+    interaction.require_control(turn.origin.asker)
+    return turn

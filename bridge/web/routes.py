@@ -8,15 +8,15 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from bridge.base import deadline
+from bridge.base.errors import StoreUnavailable
 from bridge.base.logs import Log, current_trace, trace_in
 from bridge.chat.events import NotAnEvent, parse_event
 from bridge.chat.verification import BadToken, KeysUnavailable, Verifier
 from bridge.identity.oauth import CALLBACK
 from bridge.identity.people import People
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.relay.waking import tasks
 from bridge.relay.waking.waker import NotWoken
-from bridge.store.connection import StoreUnavailable
 from bridge.web.handler import REPLY_SECONDS, Handler
 from bridge.web.sign_in import come_back
 
@@ -80,7 +80,7 @@ def routes(verifier: Verifier, handler: Handler) -> Flask:
     return app
 
 
-def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services: Services) -> None:
+def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services: RelayServices) -> None:
     settings = services.settings
 
     @app.post(tasks.PATH)
@@ -94,7 +94,7 @@ def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services:
         return {}  # also for a task that can never succeed: any error would bring it back
 
 
-def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: Services) -> None:
+def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: RelayServices) -> None:
     @app.get(CALLBACK)
     def callback() -> ResponseReturnValue:
         state, code = request.args.get("state", ""), request.args.get("code", "")

@@ -3,18 +3,19 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bridge.base.errors import GoogleError
+from bridge import api
+from bridge.api import AuditLine, Reply, Widget
+from bridge.base.errors import GoogleError, StoreUnavailable
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
-from bridge.chat import cards, replies
+from bridge.chat import cards
 from bridge.chat.verification import BadToken, Verifier
-from bridge.identity.people import Attempt, People
-from bridge.relay.interactions.asking import request_in
-from bridge.relay.interactions.interaction import Interaction
-from bridge.relay.services import Services
+from bridge.identity.people import People, SignInAttempt
+from bridge.model.requests import request_in
+from bridge.relay.interactions.interaction import RelayInteraction
+from bridge.relay.services import RelayServices
 from bridge.relay.turns.resuming import after_sign_in
-from bridge.store import audit, turns
-from bridge.store.connection import StoreUnavailable
+from bridge.store import audit
 
 NO_SIGN_IN = "Nobody signs in to this app: it uses one account for everyone."
 SIGN_IN = "Sign in so that the assistant can act with your rights. Then try again."
@@ -45,47 +46,58 @@ class Outcome:
     return_url: str = ""
 
 
-def prompt(interaction: Interaction, *widgets: Json, files: bool) -> Json:
-    """Chat's own prompt sends the event again afterwards. A click has no return URL, so it gets a link."""
+@dataclass(frozen=True)
+class SignInPrompt:
+    """A response that has Chat show its own prompt, after which Chat delivers the event again."""
+
+    url: str
+
+
+def prompt(interaction: RelayInteraction, *widgets: Widget, files: bool) -> Reply | SignInPrompt:
+    """Ask the person to sign in: with Chat's own prompt or, since a click can't have one, a link."""
     event, people = interaction.event, interaction.services.people
     if people is None:
-        return interaction.private(NO_SIGN_IN)
+        return api.private(NO_SIGN_IN)
     resumable = event.return_url.startswith("https://chat.google.com/") and not event.opens_dialog
     return_url = event.return_url if resumable else ""
     request = request_in(event) if return_url else None
-    question = request.digest(interaction.place) if request else ""
-    attempt = Attempt(interaction.user, event.user.email, files, return_url, interaction.space, question)
+    question = request.digest(interaction.origin.conversation_key) if request else ""
+    attempt = SignInAttempt(
+        interaction.user, event.user.email, files, return_url, interaction.space, question
+    )
     url = people.offer(attempt)
     if return_url:
-        return replies.sign_in_prompt(event, url)
+        return SignInPrompt(url)
     link = cards.button_row([cards.link_button("Sign in with Google", url)])
-    return interaction.private(SIGN_IN, link, *widgets)
+    return api.private(SIGN_IN, link, *widgets)
 
 
-def by_button(interaction: Interaction) -> Json:
-    """Whoever clicks signs in as themselves."""
+def by_button(interaction: RelayInteraction) -> Reply | SignInPrompt:
+    """Handle a Sign in button. Whoever clicks it signs in as themselves."""
     with interaction.transaction() as tx:
-        turn = turns.find(tx, interaction.target)
-    request = turn.request if turn and turn.origin.asker == interaction.owner else None
+        turn = tx.turns.find(interaction.target)
+    request = turn.request if turn and turn.origin.asker == interaction.user else None
     return prompt(interaction, files=bool(request and request.uses_storage))
 
 
-def sign_out(interaction: Interaction) -> Json:
+def sign_out(interaction: RelayInteraction) -> Reply:
+    """Handle /signout: delete the person's grant, and then have Google revoke it."""
     if (people := interaction.services.people) is None:
-        return interaction.private(NO_SIGN_IN)
+        return api.private(NO_SIGN_IN)
     with interaction.transaction() as tx:
-        interaction.once(tx)
-        if (grant := people.drop(tx, interaction.event.user.name)) is None:
-            return interaction.private(NOT_SIGNED_IN)
-        interaction.audit(tx, "deletion", "signed_out", outcome="grant deleted", unconfirmed=True)
+        interaction.repeats.mark(tx.sql)
+        if (grant := people.drop(tx.sql, interaction.event.user.name)) is None:
+            return api.private(NOT_SIGNED_IN)
+        tx.audit(AuditLine("deletion", "signed_out", "grant deleted"), unconfirmed=True)
     revoked = people.revoke(grant)
     with suppress(StoreUnavailable), interaction.transaction() as tx:
         outcome = "grant revoked" if revoked else "grant deleted, not revoked"
-        interaction.audit(tx, "deletion", "signed_out", outcome=outcome)
-    return interaction.private(SIGNED_OUT if revoked else SIGNED_OUT_UNREVOKED)
+        tx.audit(AuditLine("deletion", "signed_out", outcome))
+    return api.private(SIGNED_OUT if revoked else SIGNED_OUT_UNREVOKED)
 
 
-def come_back(services: Services, people: People, verifier: Verifier, state: str, code: str) -> Outcome:
+def come_back(services: RelayServices, people: People, verifier: Verifier, state: str, code: str) -> Outcome:
+    """Complete a sign-in when Google sends the person's browser back to us."""
     attempt = people.take_attempt(state)
     if attempt is None:
         return Outcome(400, LINK_SPENT)

@@ -1,15 +1,16 @@
-"""The ways to stop a turn. Each stores the Stop first; the turn's worker then cancels it."""
+"""The ways to stop a turn. Each only stores the Stop, and the turn's worker then cancels it."""
 
-from bridge.base.values import Json
-from bridge.chat.replies import NOTHING
-from bridge.relay.interactions.asking import clicked_turn
-from bridge.relay.interactions.interaction import GROUP_UNREAD, NOT_YOURS, Interaction, Refusal
-from bridge.relay.turns.lifecycle import ready_turns
-from bridge.store import jobs, notices, sessions, stops, turns
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
-from bridge.store.turns import Turn
+from bridge import api
+from bridge.api import AuditLine, Refusal, Reply, Role
+from bridge.api.policy import GROUP_UNREAD, NOT_YOURS
+from bridge.assistant.names import app_of
+from bridge.model.turns import Turn
+from bridge.relay.interactions.interaction import RelayInteraction
+from bridge.relay.interactions.transaction import EventTransaction
+from bridge.store import jobs, records, stops, turns
+from bridge.store.records import StoredRecord
 from bridge.turn.endings import Ending
+from bridge.web.repeating import clicked_turn
 
 STILL_FOLLOWING = (
     "Stopping the answer. Its background work goes on: stop again, and I'll no longer follow it."
@@ -20,92 +21,112 @@ UNFOLLOWED = (
 )
 
 
-def by_stream(interaction: Interaction) -> Json:
-    """Chat offers its Stop only to the asker and may name no user, so the stream's name is enough."""
+def by_stream(interaction: RelayInteraction) -> None:
+    """Handle Chat's own Stop. Chat offers it only to the asker, so the stream's name is proof enough."""
     with interaction.transaction() as tx:
-        if turn := stops.stop_stream(tx, interaction.event.stream):
-            _announce(interaction, tx, turn)
-    return NOTHING
+        if turn_id := stops.stop_stream(tx.sql, interaction.event.stream):
+            _pass_on(interaction, tx, turn_id)
 
 
-def by_button(interaction: Interaction, tx: Transaction) -> Json:
-    turn = clicked_turn(interaction, tx)
-    if not stops.stop_turn(tx, turn.id):
-        raise Refusal("That answer has already ended.", "Stop after the end")
-    _announce(interaction, tx, turn.id)
-    return NOTHING
-
-
-def by_typing(interaction: Interaction, *, command: bool = True) -> Json | None:
-    """Returns None for a plain "stop" while nothing runs, which is a message like any other."""
-    event = interaction.event
+def by_button(interaction: RelayInteraction) -> None:
+    """Handle the Stop button on an answer that isn't a stream."""
     with interaction.transaction() as tx:
-        session = sessions.at(tx, interaction.place)
-        ready = ready_turns(interaction.services, tx, session.name) if session else []
-        running = turns.running_in(tx, event.space.name)
+        turn = clicked_turn(interaction, tx)
+        if not stops.stop_turn(tx.sql, turn.id):
+            raise Refusal("That answer has already ended.", "Stop after the end")
+        _pass_on(interaction, tx, turn.id)
+
+
+def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Reply | None:
+    """Handle /stop, or the word "stop". The word alone gives None if there is nothing here to stop.
+
+    It stops the first of these that exists: the answer in this conversation, requests that wait for a
+    sign-in, and the following of background work here. The command also reaches the person's only answer or
+    background work elsewhere in the space.
+    """
+    conversation = interaction.event.conversation
+    with interaction.transaction() as tx:
+        session = tx.sessions.current()
+        ready = tx.turns.ready(session.name) if session else []
+        running = turns.running_in(tx.sql, interaction.space)
         # After /new, the conversation no longer points to the session that is still answering in it.
-        candidates = ready or [turn for turn in running if turn.origin.conversation == event.conversation]
-        if not candidates and session and (waiting := turns.awaiting(tx, session.name, Ending.SIGNED_OUT)):
+        answers_here = ready or [turn for turn in running if turn.origin.conversation == conversation]
+        followed = [each for each in background_work(tx) if each.created_at <= interaction.time]
+        followed_here = [each for each in followed if each.origin.conversation == conversation]
+        if answers_here:
+            return _stop(interaction, tx, answers_here[0], has_background_work=bool(followed_here))
+        if session and (waiting := turns.awaiting(tx.sql, session.name, Ending.SIGNED_OUT)):
             return _withdraw(interaction, tx, waiting)
-        in_space = [each for each in interaction.background_work(tx) if each.created_at <= interaction.time]
-        followed = [each for each in in_space if each.origin.conversation == event.conversation]
-        if not candidates and followed:
-            return _unfollow(interaction, tx, followed)
-        if not candidates and not command:
+        if followed_here:
+            return _unfollow(interaction, tx, followed_here)
+        if not is_command:
             return None
-        theirs = [turn for turn in running if turn.origin.asker == event.user.name]
-        if not candidates and len(theirs) == 1:  # a command typed outside the answer's thread
-            candidates = theirs
-        own = [each for each in in_space if each.origin.asker == event.user.name]
-        if not candidates and not theirs and len({each.session for each in own}) == 1:
-            return _unfollow(interaction, tx, own)
-        # These refusals are replies, so that the receipt is kept and a redelivery stops no later turn.
-        interaction.once(tx)
-        if not candidates or _came_later(tx, candidates[0], interaction.time):
-            return interaction.private("There is no answer to stop here.")
-        if not interaction.controls(candidates[0].origin.asker):
-            interaction.audit(tx, "refusal", "refused", outcome="neither its asker nor an approver")
-            return interaction.private(_why_not_theirs(interaction))
-        stops.stop_turn(tx, candidates[0].id)
-        _announce(interaction, tx, candidates[0].id)
-    return interaction.private(STILL_FOLLOWING if followed else "Stopping.")
+        own_answers = [turn for turn in running if turn.origin.asker == interaction.user]
+        own_work = [each for each in followed if each.origin.asker == interaction.user]
+        if not own_answers and len({each.group for each in own_work}) == 1:
+            return _unfollow(interaction, tx, own_work)
+        only_answer = own_answers[0] if len(own_answers) == 1 else None
+        return _stop(interaction, tx, only_answer, has_background_work=False)
 
 
-def _unfollow(interaction: Interaction, tx: Transaction, followed: list[Notice]) -> Json:
-    interaction.once(tx)
+def background_work(tx: EventTransaction) -> list[StoredRecord]:
+    """Return the records of the background work that is being followed in this space."""
+    here = records.open_in_space(tx.sql, tx.origin.space)
+    return [record for record in here if tx.services.catalog.role_of(record) is Role.PROGRESS]
+
+
+def _stop(
+    interaction: RelayInteraction, tx: EventTransaction, turn: Turn | None, *, has_background_work: bool
+) -> Reply:
+    # These refusals are replies, so that the receipt is kept and a redelivery stops no later turn.
+    interaction.repeats.mark(tx.sql)
+    if turn is None or _began_later(tx, turn, interaction.time):
+        return api.private("There is no answer to stop here.")
+    if not interaction.controls(turn.origin.asker):
+        tx.audit(AuditLine("refusal", "refused", "neither its asker nor an approver"))
+        return api.private(_why_not_theirs(interaction))
+    stops.stop_turn(tx.sql, turn.id)
+    _pass_on(interaction, tx, turn.id)
+    return api.private(STILL_FOLLOWING if has_background_work else "Stopping.")
+
+
+def _unfollow(interaction: RelayInteraction, tx: EventTransaction, followed: list[StoredRecord]) -> Reply:
+    """Stop following whichever of that background work the person controls."""
+    interaction.repeats.mark(tx.sql)
     controlled = [each for each in followed if interaction.controls(each.origin.asker)]
     for each in controlled:
         outcome = f"goes on, but {interaction.name} told me to stop following it. Ask me for the result later"
-        notices.change(tx, each.closed(outcome))
-        details: Json = {"session": each.session, "notice": each.id}
-        interaction.audit(tx, "stop", "stop_stored", outcome="unfollowed", **details)
-    return interaction.private(UNFOLLOWED if controlled else _why_not_theirs(interaction))
+        records.change(tx.sql, each.closed(outcome))
+        tx.audit(AuditLine("stop", "stop_stored", "unfollowed", app_of(each.group), {"notice": each.id}))
+    return api.private(UNFOLLOWED if controlled else _why_not_theirs(interaction))
 
 
-def _why_not_theirs(interaction: Interaction) -> str:
+def _why_not_theirs(interaction: RelayInteraction) -> str:
     return GROUP_UNREAD if interaction.services.directory.approver_doubts(interaction.email) else NOT_YOURS
 
 
-def _withdraw(interaction: Interaction, tx: Transaction, waiting: list[Turn]) -> Json:
-    """These would otherwise run at the person's next sign-in."""
-    interaction.once(tx)
+def _withdraw(interaction: RelayInteraction, tx: EventTransaction, waiting: list[Turn]) -> Reply:
+    """Drop requests that would otherwise be sent at the person's next sign-in."""
+    interaction.repeats.mark(tx.sql)
     for turn in waiting:
-        turns.spend_repeat(tx, turn)
-        interaction.audit(tx, "stop", "stop_stored", outcome="withdrawn", session=turn.session, turn=turn.id)
-    return interaction.private("Stopped. What was waiting for your sign-in won't be sent.")
+        turns.spend_repeat(tx.sql, turn)
+        tx.audit(AuditLine("stop", "stop_stored", "withdrawn", app_of(turn.session), {"turn": turn.id}))
+    return api.private("Stopped. What was waiting for your sign-in won't be sent.")
 
 
-def _came_later(tx: Transaction, turn: Turn, typed_at: float) -> bool:
-    """An event can be delivered late, when the turn that it meant has made way for this one."""
-    skew = turn.received_at - turn.asked_at if turn.asked_at else 0  # from Chat's clock to ours
-    return turn.asked_at > typed_at or turns.any_ended_since(tx, turn.session, typed_at + skew)
+def _began_later(tx: EventTransaction, turn: Turn, typed_at: float) -> bool:
+    """Return whether the Stop was delivered so late that the turn it meant has made way for this one."""
+    clock_offset = turn.received_at - turn.asked_at if turn.asked_at else 0  # from Chat's clock to ours
+    return turn.asked_at > typed_at or turns.any_ended_since(tx.sql, turn.session, typed_at + clock_offset)
 
 
-def _announce(interaction: Interaction, tx: Transaction, turn: str) -> None:
-    # This spares a worker in this process the wait for its next look at the store.
-    tx.then(lambda: interaction.waker.worker.notice_stops([turn]))
-    if stopped := turns.find(tx, turn):
-        jobs.schedule(tx, stopped.session)  # its task may be late
-        who = {} if interaction.user else stopped.origin.who
-        details: Json = {"turn": turn, "space": stopped.origin.space, **who}
-        interaction.audit(tx, "stop", "stop_stored", outcome="stopped", session=stopped.session, **details)
+def _pass_on(interaction: RelayInteraction, tx: EventTransaction, turn_id: str) -> None:
+    """Have the turn's worker learn of a stored Stop, and write the audit line."""
+    # A worker in this process is told at once, and needn't wait for its next read of the store.
+    tx.after_commit(lambda: interaction.waker.worker.notice_stops([turn_id]))
+    if turn := turns.find(tx.sql, turn_id):
+        jobs.schedule(tx.sql, turn.session)  # its task may be late
+        details: dict[str, object] = {"turn": turn_id, "space": turn.origin.space}
+        if not interaction.user:  # Chat's own Stop may name nobody
+            details |= turn.origin.audit_fields
+        tx.audit(AuditLine("stop", "stop_stored", "stopped", app_of(turn.session), details))

@@ -102,7 +102,7 @@ def test_a_large_ordinary_result_is_whole():
 def test_text_is_whole_for_as_far_as_an_answer_goes_and_is_seen_to_go_on():
     text = "".join(f"{n} " for n in range(200_000))
     read = read_event({"textChunk": text})["textChunk"]
-    assert read.startswith(text[: answer.MOST_CHARACTERS + 1])
+    assert read.startswith(text[: answer.MAX_CHARACTERS + 1])
     assert len(read) < len(text)
 
 

@@ -8,11 +8,11 @@ import sys
 import pytest
 from cryptography.fernet import Fernet
 
+from bridge.api import Command, Feature
 from bridge.cli.deploying import chat_app, gcloud
 from bridge.cli.deploying.step import Problem
-from bridge.relay.feature import Command
 from bridge.sandbox.assistant import Script
-from bridge.web.commands import COMMANDS
+from bridge.web.core_feature import catalog_with
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, OTHER_PROJECT, PROJECT, RUN_URL, Cloud
 from tests.deploy.fake_gcloud import application, run_service
 
@@ -50,7 +50,7 @@ def test_one_command_ends_with_a_registered_app(terminal, platform):
     assert features["connectionConfig"] == {"httpEndpointConfig": {"commonUrl": url}}
     assert features["allowlistedTestingPrincipals"] == [OPERATOR]
     assert [(c["commandId"], c.get("command") or c["displayName"]) for c in features["appCommands"]] == [
-        (command.id, command.slash) for command in COMMANDS
+        (command.id, command.name) for command in catalog_with().commands
     ]
     assert cloud.roles_of(ACCOUNT) == {
         (f"project/{PROJECT}", f"projects/{PROJECT}/roles/chatBridgeViewer"),
@@ -258,7 +258,8 @@ def test_the_redirect_uri_follows_the_setting_that_moves_it(terminal):
 
 
 def test_a_command_that_is_a_message_action_opens_a_dialog(terminal, monkeypatch):
-    monkeypatch.setattr(chat_app, "COMMANDS", [*COMMANDS, Command(900, "Ask again", "About it", print)])
+    extra = Feature(commands=[Command(900, "Ask again", "About it", print)])
+    monkeypatch.setattr(chat_app, "catalog_with", lambda: catalog_with([extra]))
     terminal.first_deploy("cloud-run")
     assert terminal.cloud.chat_app["interactiveFeatureConfig"]["appCommands"][-1] == {
         "commandId": 900,
@@ -302,7 +303,9 @@ def test_a_refused_registration_prints_the_console_values(terminal, route):
     assert f"Visibility: {OPERATOR}" in lines
     assert "Markup syntax: Markdown" in lines
     assert all(
-        f"Slash command, id {c.id}: {c.slash} {c.description}" in lines for c in COMMANDS if not c.is_action
+        f"Slash command, id {c.id}: {c.name} {c.description}" in lines
+        for c in catalog_with().commands
+        if not c.is_action
     )
 
 

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from bridge.web.commands import COMMANDS
+from bridge.web.core_feature import catalog_with
 from tests.deploy.cloud import APP, NUMBER, OPERATOR, PROJECT, RUN_URL
 
 MACHINES = [
@@ -52,7 +52,7 @@ def test_register_configures_the_chat_app_and_changes_nothing_else(terminal):
         "sam@example.org",
         "team@example.com",
     ]
-    assert len(features(cloud)["appCommands"]) == len(COMMANDS)
+    assert len(features(cloud)["appCommands"]) == len(catalog_with().commands)
     before.chat_app = cloud.chat_app
     assert cloud == before
     assert "Nothing to change" in terminal.run("register").text

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from bridge.sandbox.playground.timeline import MOST_ROWS
+from bridge.sandbox.playground.timeline import MAX_ROWS
 
 pytestmark = pytest.mark.xdist_group("playground")
 
@@ -135,7 +135,7 @@ def test_a_full_timeline_follows_its_end_unless_a_row_is_being_read(visitor, dem
         assert row.bounding_box()["y"] == pytest.approx(top, abs=2)
         return last
 
-    expect(more("Filling", MOST_ROWS)).to_be_in_viewport()
+    expect(more("Filling", MAX_ROWS)).to_be_in_viewport()
     expect(more("Replacing")).to_be_in_viewport()
 
     visitor.ask("A row for the assistant")

@@ -21,7 +21,7 @@ from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground import scripted
 from bridge.sandbox.playground.playground import Impossible, Seat
 from bridge.sandbox.playground.saving import BUSY
-from bridge.web.commands import COMMANDS
+from bridge.web.core_feature import catalog_with
 
 MODES = ("classic", "noStreams", "signIn")
 FAULTS = ("throttle", "expire", "lose", "handoff")
@@ -29,7 +29,7 @@ TEXTS = (
     *(starter.message for starter in scripted.STARTERS),
     *["Change the return window to 45 days.", "Fix it.", "/try I want to return my helmet"] * 2,
     *("Hello", "yes", "stop", "/new Explain it", "/app bike-shop"),
-    *(command.slash for command in COMMANDS if not command.is_action),
+    *(command.name for command in catalog_with().commands if not command.is_action),
 )
 PRIVATE = ("Alex", "Sam ", "example.com", "sandbox-", "state=", ALEX["name"], SAM["name"], "spaces/Team")
 # Python runs this before anything else, in the command and in the bridge that it starts.

@@ -4,10 +4,10 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM, SPACE
-from bridge.web.commands import COMMANDS
+from bridge.web.core_feature import catalog_with
 from tests.scenes import saying
 
-IDS = {command.slash: command.id for command in COMMANDS}
+IDS = {command.name: command.id for command in catalog_with().commands}
 
 
 def by_command(world):

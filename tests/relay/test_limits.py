@@ -7,7 +7,7 @@ from bridge.relay.turns import listener
 from bridge.relay.waking import threads
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import DM, SAM, SPACE, named_space, thread_of
-from bridge.store.intake import MOST_PER_MINUTE, MOST_WAITING
+from bridge.store.intake import MAX_PER_MINUTE, MAX_WAITING
 from bridge.store.tables import metadata
 from bridge.turn import answer
 from tests.story import asked, flowing, labels, live, numbers, prose, upto, wait_for_text, writes
@@ -28,15 +28,15 @@ def much_later(world, seconds):
 
 def test_too_many_waiting_turns_are_refused_at_once(world):
     thread = thread_of(world.ask(Script().wait(10), "running"))
-    replies = [world.deliver(world.events.message(f"m{n}", thread=thread)) for n in range(MOST_WAITING + 1)]
-    assert ["didn't take this one" in reply for reply in replies] == [False] * MOST_WAITING + [True]
+    replies = [world.deliver(world.events.message(f"m{n}", thread=thread)) for n in range(MAX_WAITING + 1)]
+    assert ["didn't take this one" in reply for reply in replies] == [False] * MAX_WAITING + [True]
     world.settle()
-    assert asked(world) == ["running", *(f"m{n}" for n in range(MOST_WAITING))]
+    assert asked(world) == ["running", *(f"m{n}" for n in range(MAX_WAITING))]
 
 
 def test_a_full_conversation_can_still_be_stopped(world):
     thread = thread_of(world.ask(flowing()))
-    for _ in range(MOST_WAITING):
+    for _ in range(MAX_WAITING):
         world.deliver(world.events.message("more", thread=thread))
     wait_for_text(world)
     world.deliver(world.events.message("stop", thread=thread))
@@ -45,13 +45,13 @@ def test_a_full_conversation_can_still_be_stopped(world):
 
 
 def test_too_many_turns_in_a_minute_are_refused_for_that_person_and_that_minute(world):
-    for number in range(MOST_PER_MINUTE):
+    for number in range(MAX_PER_MINUTE):
         assert world.deliver(world.events.message("Hello", space=named_space(f"S{number}"))) is None
     assert "in a minute" in world.deliver(world.events.message("refused"))
     assert world.deliver(world.events.message("another person", user=SAM)) is None
     world.run(61)
     world.answer_to(Script(), text="later")
-    assert asked(world)[MOST_PER_MINUTE:] == ["another person", "later"]
+    assert asked(world)[MAX_PER_MINUTE:] == ["another person", "later"]
 
 
 def test_turns_beyond_a_processs_room_wait_in_the_store(world, monkeypatch):
@@ -71,7 +71,7 @@ def test_an_oversize_event_ends_the_turn_and_keeps_the_text(world, monkeypatch):
 
 
 def test_an_oversize_answer_is_cut_off_and_marked(world, either_path, monkeypatch):
-    monkeypatch.setattr(answer, "MOST_CHARACTERS", len(prose(50)))
+    monkeypatch.setattr(answer, "MAX_CHARACTERS", len(prose(50)))
     last = world.answer_to(flowing(1000, 100))[-1]
     assert (numbers(last), "too long" in last.readable) == (upto(50), True)
     assert "Retry" not in labels(last)

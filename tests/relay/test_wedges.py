@@ -129,7 +129,7 @@ def test_a_card_that_crashes_its_job_ends_in_words_and_holds_no_message(buggy, m
 
 
 def test_a_turn_that_cannot_be_concluded_does_not_block_its_conversation(buggy, monkeypatch):
-    monkeypatch.setattr(lifecycle, "_release_notices", lambda *_: 1 / 0)
+    monkeypatch.setattr(lifecycle, "_release_cards", lambda *_: 1 / 0)
     buggy.ask(Script().say("Whole."))
     buggy.rest(limit=60)
     assert buggy.rows("SELECT ending FROM turns WHERE finished_at IS NOT NULL") == [{"ending": "bug"}]

@@ -8,7 +8,7 @@ import requests
 from cryptography.fernet import Fernet
 from requests.adapters import BaseAdapter
 
-from bridge.base.errors import GoogleError
+from bridge.base.errors import GoogleError, StoreUnavailable
 from bridge.base.transport import Call
 from bridge.identity.oauth import CALLBACK
 from bridge.identity.people import People
@@ -17,7 +17,6 @@ from bridge.sandbox.oauth import ACCOUNT, TokenEndpoint
 from bridge.sandbox.service import CLOUD_SCOPE, Caller
 from bridge.sandbox.sign_in import CLIENT_ID, CLIENT_SECRET, FakeSignIn
 from bridge.sandbox.wire import Request
-from bridge.store.connection import StoreUnavailable
 from bridge.web.sign_in import come_back
 
 SERVICE_TOKEN = "of-the-service-account"

@@ -11,7 +11,8 @@ import psycopg
 from sqlalchemy import StaticPool, create_engine
 
 from bridge.base import deadline
-from bridge.store.connection import Batch, Connection, ConnectionLost, Lock, StoreUnavailable
+from bridge.base.errors import StoreUnavailable
+from bridge.store.connection import Batch, Connection, ConnectionLost, Lock
 from bridge.store.opening import engine_for
 from bridge.store.postgresql import SILENCE_SECONDS, PostgresqlConnection
 from bridge.store.schema import migrate

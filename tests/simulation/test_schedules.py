@@ -6,14 +6,17 @@ import textwrap
 
 import pytest
 
-from bridge.features.approvals import rules
+from bridge.api import policy
 from bridge.features.changes import undoing
 from bridge.features.trying import saying
 from bridge.features.watching import news
 from bridge.turn import drafting, outcomes, pages, streaming
 from tests.simulation.promises import Violation, is_studio, run_and_check
 
-TRIED_FIRST = {saying._say: [194], rules.require_may_approve: [79]}  # saves a long search for the rare ones
+TRIED_FIRST = {
+    saying._give_up_on_line: [194],
+    policy.require_may_approve: [79],
+}  # saves a long search for the rare ones
 
 
 @pytest.fixture(autouse=True)
@@ -52,11 +55,11 @@ def test_a_seed_tells_the_same_story_every_time():
         (pages.lay_out, "end = kept[-1].end if", "end = lines[-1].end if", "words"),
         (drafting.tidy_up, "Edit(draft.id, line)", "Edit(draft.id, {})", "progress|repeats"),
         (undoing._begin, "if edited:", "if False:", "silently overwrote"),
-        (rules.require_may_approve, "and email in barred", "and False", "against the rule"),
+        (policy.require_may_approve, "and email in excluded", "and False", "against the rule"),
         (
-            saying._say,
+            saying._give_up_on_line,
             "return partial(_settle, remark=UNCLEAR)",
-            "return _say(services, trial)",
+            "return next_step(background, replace(record, value=replace(record.value, in_flight=False)))",
             "said twice",
         ),
         (news.untold_changes, "each.id not in told and ", "", "was told"),
@@ -77,6 +80,6 @@ def test_a_planted_bug_is_caught_with_its_seed(monkeypatch, function, right, wro
     assert right in source
     exec(source.replace(right, wrong), function.__globals__, scope)
     monkeypatch.setattr(function, "__code__", scope[function.__name__].__code__)
-    seeds = [seed for seed in range(1000) if is_studio(seed) == ("features" in function.__module__)]
+    seeds = [seed for seed in range(1000) if is_studio(seed) == ("bridge.turn" not in function.__module__)]
     with pytest.raises(Violation, match=rf"seed \d+: .*({symptom})"):
         [run_and_check(seed) for seed in [*TRIED_FIRST.get(function, ()), *seeds]]

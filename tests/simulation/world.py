@@ -11,11 +11,10 @@ from urllib.parse import unquote, urlsplit
 from greenlet import getcurrent
 
 from bridge.base import deadline
-from bridge.base.errors import GoogleError
+from bridge.base.errors import GoogleError, StoreUnavailable
 from bridge.base.settings import Settings
 from bridge.base.transport import SILENCE_SECONDS, Download, refusal
 from bridge.chat.events import parse_event
-from bridge.features import FEATURES
 from bridge.relay.services import services_over
 from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
@@ -28,10 +27,10 @@ from bridge.sandbox.oauth import ACCOUNT
 from bridge.sandbox.storage import Blob, FakeStorage
 from bridge.sandbox.tasks import QUEUE, FakeTasks
 from bridge.sandbox.wire import Request
-from bridge.store.connection import StoreUnavailable
 from bridge.store.database import Database
 from bridge.store.postgresql import POOL_SIZE
 from bridge.store.tables import metadata
+from bridge.web.core_feature import catalog_with
 from bridge.web.handler import REPLY_SECONDS, Handler
 from tests.simulation import sign_in, store
 from tests.simulation.scheduler import Scheduler, SimulatedRuntime
@@ -207,7 +206,7 @@ class Process:
             sign_in.SimulatedPeople(settings, database, transport) if settings.identity == "user" else None
         )
         self.services = services = services_over(
-            transport, settings, self.runtime, database, FEATURES, people
+            transport, settings, self.runtime, database, catalog_with(), people
         )
         self.waker = Tasks(services, transport) if world.tasks else Threads(services)
         self.handler = Handler(services, self.waker)

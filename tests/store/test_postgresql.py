@@ -11,11 +11,11 @@ from sqlalchemy import text
 
 from bridge.base import deadline
 from bridge.base.database_url import checked_url
+from bridge.base.errors import StoreUnavailable
 from bridge.base.runtime import Runtime
 from bridge.chat.quota import PROJECT_GAP, Priority
 from bridge.store import grants, intake, jobs, retention, sessions, spaces
 from bridge.store import postgresql as engine
-from bridge.store.connection import StoreUnavailable
 from bridge.store.opening import open_database
 from bridge.store.slots import Slot
 from tests.network import Network
@@ -118,7 +118,7 @@ def test_a_person_who_asks_in_many_spaces_at_once_gets_no_more_than_their_rate(c
             return False
         return True
 
-    assert sum(at_once(45, ask)) == intake.MOST_PER_MINUTE
+    assert sum(at_once(45, ask)) == intake.MAX_PER_MINUTE
 
 
 def test_a_renewal_neither_waits_for_a_busy_lease_nor_takes_it_for_lost(connect):

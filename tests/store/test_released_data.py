@@ -10,14 +10,14 @@ from alembic.script import ScriptDirectory
 from pydantic import TypeAdapter
 
 from bridge.base.runtime import Runtime
-from bridge.base.values import from_json, to_json
-from bridge.features import FEATURES
+from bridge.model.turns import Request
 from bridge.sandbox.assistant import Script
-from bridge.store.notices import Notice
 from bridge.store.opening import open_database
+from bridge.store.records import StoredRecord
 from bridge.store.tables import metadata
-from bridge.store.turns import BASELINE, Request
+from bridge.store.turns import BASELINE
 from bridge.turn.shown import Shown
+from bridge.web.core_feature import catalog_with
 from tests.simulation.world import World
 from tests.store.freeze import RELEASED
 from tests.story import asked, text_of
@@ -27,7 +27,7 @@ JSON_COLUMNS = {
     ("turns", "shown"): TypeAdapter(Shown),
     ("turns", "baseline"): BASELINE,
     ("sessions", "baseline"): BASELINE,
-    ("notices", "body"): TypeAdapter(Notice),
+    ("notices", "body"): TypeAdapter(StoredRecord),
 }
 
 
@@ -58,7 +58,9 @@ def test_every_stored_value_is_still_read(upgraded, table, column):
     stored = [text for (text,) in upgraded.execute(f"SELECT {column} FROM {table}") if text]
     assert stored
     for text in stored:
-        assert holds(json.loads(reader.dump_json(reader.validate_json(text))), json.loads(text)), text
+        assert holds(
+            json.loads(reader.dump_json(reader.validate_json(text), by_alias=True)), json.loads(text)
+        ), text
 
 
 def test_its_unfinished_work_is_finished(upgraded):
@@ -79,10 +81,11 @@ def test_its_unfinished_work_is_finished(upgraded):
         assert len(world.rows("SELECT 1 FROM turns WHERE finished_at IS NULL")) == 1  # it is still held
 
 
-def test_each_stored_notice_is_read_whole_by_its_feature(upgraded):
-    shapes = {kind.shape.kind: kind.shape for feature in FEATURES for kind in feature.notices}
+def test_each_stored_record_is_read_whole_by_its_feature(upgraded):
+    states = catalog_with().states
     stored = [json.loads(body)["content"] for (body,) in upgraded.execute("SELECT body FROM notices")]
     assert any(stored)
     for content in filter(None, stored):
         (content.get("request") or {}).pop("questions", None)  # a copy of the form's own
-        assert holds(to_json(from_json(shapes[content["kind"]], content)), content)
+        state = states[content["kind"]]
+        assert holds(state.encode(state.decode(content)), content)

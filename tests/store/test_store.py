@@ -20,11 +20,12 @@ from bridge.base.database_url import checked_url
 from bridge.base.errors import SetupError
 from bridge.base.runtime import Runtime
 from bridge.chat.quota import Priority
-from bridge.store import grants, intake, jobs, notices, retention, sessions, slots, spaces, stops, turns
-from bridge.store.notices import Notice
+from bridge.model.people import Origin
+from bridge.model.turns import Request, Turn, TurnKind
+from bridge.store import grants, intake, jobs, records, retention, sessions, slots, spaces, stops, turns
 from bridge.store.opening import engine_for, open_database
+from bridge.store.records import StoredRecord
 from bridge.store.tables import metadata
-from bridge.store.turns import Origin, Request, Turn, TurnKind
 
 SESSION = "projects/p/locations/us/apps/a/assistantSessions/s"
 ORIGIN = Origin(
@@ -66,7 +67,7 @@ def database(connect):
     database = connect()
     with database.transaction(ORIGIN.space) as tx:
         sessions.add(tx, SESSION, space=ORIGIN.space, starter="users/1", owner="", names_thread=False)
-        sessions.point(tx, ORIGIN.place, SESSION)
+        sessions.point(tx, ORIGIN.conversation_key, SESSION)
         intake.enqueue(tx, TURN)
     return database
 
@@ -189,16 +190,16 @@ def test_a_sign_in_state_works_once_and_not_late(database, clock):
 @pytest.mark.parametrize("way", ["age", "removal"])
 def test_every_row_goes(database, clock, way):
     with database.transaction(ORIGIN.space) as tx:
-        notices.change(
-            tx, notice := Notice("0123456789ab", SESSION, TURN.id, ORIGIN, tx.now, {"kind": "any"})
+        records.change(
+            tx, record := StoredRecord("0123456789ab", SESSION, TURN.id, ORIGIN, tx.now, {"kind": "any"})
         )
-        assert notices.live(tx, SESSION) == [notice]
+        assert records.in_group(tx, SESSION) == [record]
         spaces.note_outsiders(tx, ORIGIN.space, False)
         spaces.note_stream_refusal(tx, ORIGIN.space, "403")
         stops.register_stream(tx, "spaces/S/streamMessages/X", TURN.id)
         turns.finish(tx, TURN.id, "failed", retry=True)
         assert retention.next_sweep(tx) == 0
-        for job in (SESSION, notice.id):
+        for job in (SESSION, record.id):
             jobs.release(tx, jobs.Lease(job, 0), due_at=None)
     clock.time += 91 * retention.DAY * (way == "age")
     retention.delete_old_rows(database)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
+from bridge.base.errors import StoreUnavailable
 from bridge.chat.events import EventKind, NotAnEvent, parse_event
 from bridge.sandbox.events import ALEX, Events
-from bridge.store.connection import StoreUnavailable
 
 MEGABYTE = 1024 * 1024
 SPACE = {"name": "spaces/A"}

@@ -6,8 +6,8 @@ import pytest
 
 from bridge.chat.events import parse_event
 from bridge.diff import compare
+from bridge.model.requests import request_in
 from bridge.recording import Disguise, folder
-from bridge.relay.interactions.asking import request_in
 from bridge.sandbox.events import SAM, Events, chip, forwarded
 from bridge.sandbox.harness import APP
 from bridge.sandbox.replaying.reading import read_cases
@@ -37,7 +37,7 @@ def test_a_disguised_message_asks_what_the_real_one_did(format, unit):
     recorded = disguise(event)
     assert [word for word in ("sam", "hidden") if word in json.dumps(recorded).lower()] == []
     real, replayed = request_of(event), request_of(recorded)
-    assert (replayed.message, replayed.asides) == (disguise.text(real.message), real.asides)
+    assert (replayed.message, replayed.remarks) == (disguise.text(real.message), real.remarks)
 
 
 def test_a_full_recording_stays_full_and_can_be_read(tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ def findings(setup: Setup) -> Iterator[tuple[str, Finding]]:
             yield name, check(setup)
         except GoogleError as error:
             fix = setup.redeploy() if setup.deployment else "see docs/troubleshooting.md"
-            yield name, bad(f"Google answered {error}", "try again in a minute" if error.passing else fix)
+            yield name, bad(f"Google answered {error}", "try again in a minute" if error.transient else fix)
         except Problem as problem:
             yield name, bad(str(problem), "check your account with: gcloud auth list")
 
@@ -227,7 +227,7 @@ def _check_chat(setup: Setup) -> Finding:
     try:
         config = chat_app.ChatApp(setup.operator, settings.project_number).read()
     except GoogleError as error:
-        if error.passing:
+        if error.transient:
             raise
         why = f"refused ({error.code} {error.status})"
         if api_is_off(error):

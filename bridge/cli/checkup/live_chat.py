@@ -96,7 +96,7 @@ class ChatTrial:
 
     def _explain_refused_stream(self, *, is_own: bool) -> Finding:
         error = self._space.last_error
-        if error is None or error.passing or is_restriction(error):
+        if error is None or error.transient or is_restriction(error):
             return self._space.failure("create a stream")
         fix = f"{ENROL}; or try a threaded space"
         if is_own:
@@ -137,12 +137,12 @@ class ChatTrial:
         """Read the answer, add a card to it, and read it again to see whether its citation survived."""
         space, name = self._space, self._answer
         before = space.call("read its committed answer", "GET", name)
-        if before is None and space.last_error and space.last_error.passing:
+        if before is None and space.last_error and space.last_error.transient:
             return space.failure("read its committed answer")
         card = cards.card("doctor", [cards.section([cards.paragraph("This card was added afterwards.")])])
         body = {"cardsV2": [card]}
         patched = space.call("patch its committed answer", "PATCH", name, body, updateMask="cards_v2")
-        if patched is None and space.last_error and space.last_error.passing:
+        if patched is None and space.last_error and space.last_error.transient:
             return space.failure("patch its committed answer")
         self._answer_is_patched = patched is not None
 

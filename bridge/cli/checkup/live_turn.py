@@ -62,7 +62,7 @@ def try_tools(caller: Transport, app: str, report: Report, *, signs_in: bool) ->
     except GoogleError as error:
         report.note(subject, f"{error.code} {error.status}")  # a tool's error may quote the app
         text = f"The assistant could not read the app: {error}"
-        if error.passing:
+        if error.transient:
             return bad(text, TRY_AGAIN)
         return bad(text, _ASK_FOR_VIEWER if signs_in else f"check the bridge's roles. {OTHER_CHOICES}")
     report.note(subject, "yes" if has_read else "it used none")

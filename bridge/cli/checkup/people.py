@@ -33,7 +33,7 @@ def _check_group(setup: Setup, group: str) -> Finding:
     try:
         read_group(setup.bridge, group, someone)
     except GoogleError as error:
-        if error.passing:
+        if error.transient:
             raise
         project = setup.required_settings.project_number
         enable = f"gcloud services enable cloudidentity.googleapis.com --project={project}"

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
+from bridge.api import Command
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
 from bridge.chat.client import MARKDOWN
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.waiting import api_is_off, once_enabled
-from bridge.relay.feature import Command
-from bridge.web.commands import COMMANDS
+from bridge.web.core_feature import catalog_with
 
 DEFAULT_NAME = "CX Agent Studio"
 DESCRIPTION = "Ask the CX Agent Studio assistant"
@@ -43,15 +43,15 @@ def missing_commands(config: Json) -> list[str]:
     """Return the bridge's commands that the configuration lacks, or has under another id."""
     listed = config.get(FEATURES, {}).get("appCommands", [])
     present = {(int(each["commandId"]), each.get("command") or each.get("displayName")) for each in listed}
-    return [command.slash for command in COMMANDS if (command.id, command.slash) not in present]
+    return [command.name for command in catalog_with().commands if (command.id, command.name) not in present]
 
 
 def _command_config(command: Command) -> Json:
     """Return a command as the API takes it."""
     common = {"commandId": command.id, "description": command.description}
     if not command.is_action:
-        return {**common, "commandType": "SLASH_COMMAND", "command": command.slash}
-    return {**common, "commandType": "MESSAGE_ACTION", "displayName": command.slash, "dialogEnabled": True}
+        return {**common, "commandType": "SLASH_COMMAND", "command": command.name}
+    return {**common, "commandType": "MESSAGE_ACTION", "displayName": command.name, "dialogEnabled": True}
 
 
 class ChatApp:
@@ -122,7 +122,7 @@ class Registration:
                 "allowlistedTestingPrincipals": sorted((visible_to(self._present) - remove) | add),
                 # It must be one common URL, because there is no per-event URL for Stop.
                 "connectionConfig": {"httpEndpointConfig": {"commonUrl": url}},
-                "appCommands": [_command_config(command) for command in COMMANDS],
+                "appCommands": [_command_config(command) for command in catalog_with().commands],
                 "urlPatterns": [],
             },
         }
@@ -166,6 +166,6 @@ class Registration:
         return [path for path, different in differs.items() if different]
 
     def _note_refusal(self, error: GoogleError) -> None:
-        if error.passing or api_is_off(error):
+        if error.transient or api_is_off(error):
             raise Problem(f"The Chat App Config API failed, perhaps only for now: {error}") from None
         self.refusal = error

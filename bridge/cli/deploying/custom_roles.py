@@ -53,7 +53,7 @@ class CustomRoles:
             permissions = (role.permissions | role.optional_permissions) & self._supported_permissions
             existing = self._find(role)
         except GoogleError as error:
-            if error.passing:
+            if error.transient:
                 raise Problem(f"IAM failed, perhaps only for now: {error}") from None
             reason = f"{error} An Owner can give you roles/iam.roleAdmin."
             return self._give_up(role, reason, required, otherwise)

@@ -83,7 +83,7 @@ def group_step(project: Project, callers: Callers, group: str, *, is_new: bool) 
             )
             once_enabled(partial(read_group, bridge, group, someone_to_ask_about(project)))
         except GoogleError as error:
-            fix = "try again" if error.passing else how_to_open(group, account)
+            fix = "try again" if error.transient else how_to_open(group, account)
             text = f"The bridge can't read {group}, so it refuses its members: {error}\nTo fix that, {fix}."
             if is_new:
                 raise Problem(text) from None

@@ -86,14 +86,14 @@ def try_assistant(project: Project, callers: Callers, app: str, if_refused: str)
         return read_app_with_tools(bridge, app)
 
     def delay_of(error: Problem | GoogleError) -> Delay | None:
-        if not isinstance(error, GoogleError) or not (error.passing or error.code in (403, 404)):
+        if not isinstance(error, GoogleError) or not (error.transient or error.code in (403, 404)):
             return None
         return NEW_RIGHTS if project.has_new_rights else Delay(f"Google answered {error.status}", 1)
 
     try:
         has_read = with_retries(attempt, delay_of)
     except GoogleError as error:
-        if error.passing:
+        if error.transient:
             advice = "That may be temporary."
         elif api_is_off(error):
             advice = "Enable that API."

@@ -1,31 +1,39 @@
-"""A change waits for an approver, and so do the messages that would cancel it."""
+"""A change that the assistant wants to make waits on a card until an approver decides it.
 
-from bridge.features.approvals import card, deciding, holding, review, rules
-from bridge.relay.feature import Button, Feature, NoticeKind, Role, in_transaction
-from bridge.relay.interactions.deciding import at_home
+`bridge.api.policy` says who may approve. The relay checks that again when it sends the approval.
+"""
+
+from bridge.api import Button, Card, CardButton, Feature, Guards, Role, SignIn, Who
+from bridge.api.hooks import TurnHooks
+from bridge.features.approvals import card, deciding, review
+from bridge.features.approvals.state import APPROVAL, REVIEW_REQUEST, decision_of
+
+# The change is made with its asker's rights, so nobody else has to sign in to decide it.
+_ASKER_OR_APPROVER = Guards(Who.OWNER, SignIn.NEEDED_BY_OWNER)
+_BY_THE_APPS_RULE = Guards(Who.ALLOWED, SignIn.NEEDED_BY_OWNER)
+_REVIEW = Guards(sign_in=SignIn.NOT_NEEDED)
 
 FEATURE = Feature(
-    notices=(
-        NoticeKind(card.Approval, Role.CARD, card.message, in_full=card.in_full),
-        NoticeKind(holding.Held, Role.NOTE, holding.message),
-        NoticeKind(review.Mention, Role.NOTE, review.message),
+    states=(APPROVAL, REVIEW_REQUEST),
+    cards=(
+        Card(
+            APPROVAL,
+            card.draw,
+            Role.QUESTION,
+            draw_in_full=card.draw_in_full,
+            decision=decision_of,
+            holds_messages=card.can_be_approved,
+        ),
+        Card(REVIEW_REQUEST, review.draw_mention),
     ),
-    buttons={
-        "approve": Button(at_home(deciding.approve), signed_in=False),
-        "decline": Button(at_home(deciding.decline), signed_in=False),
-        "show_change": Button(at_home(deciding.show), signed_in=False),
-        "instruct": Button(in_transaction(deciding.instruct)),
-        "request_review": Button(review.request, signed_in=False),
-        "send_review": Button(review.send, signed_in=False),
-        "send_anyway": Button(in_transaction(holding.send_anyway)),
-        "discard": Button(in_transaction(holding.discard), signed_in=False),
-    },
-    about=rules.about,
-    fold=card.fold,
-    finish=card.finish,
-    hold=holding.hold,
-    forbids=rules.forbids,
-    on_start=holding.on_start,
-    on_send=rules.note_speakers,
-    on_end=deciding.prepare_cards,
+    buttons=(
+        CardButton("approve", APPROVAL, deciding.approve, _BY_THE_APPS_RULE),
+        CardButton("decline", APPROVAL, deciding.decline, _ASKER_OR_APPROVER),
+        CardButton("show_change", APPROVAL, deciding.show_change, _ASKER_OR_APPROVER),
+        CardButton("instruct", APPROVAL, deciding.instruct),
+        Button("request_review", review.request, _REVIEW),
+        Button("send_review", review.send_copies, _REVIEW),
+    ),
+    about=card.about,
+    hooks=TurnHooks(fold=card.fold, finish=card.finish, on_end=deciding.prepare_cards),
 )

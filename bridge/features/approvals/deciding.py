@@ -1,17 +1,12 @@
-"""What each click on an approval card sends, and what the next card inherits."""
+"""What each button of an approval card sends, and what the next card inherits from it."""
 
 from dataclasses import replace
 
+from bridge.api import ActionTransaction, Interaction, Record, Refusal, Reply, Transaction, policy
+from bridge.api.hooks import Conclusion
 from bridge.assistant.names import app_of
-from bridge.base.values import Json
-from bridge.features.approvals.card import Approval
-from bridge.features.approvals.rules import barred_in, require_may_approve
-from bridge.relay.interactions.deciding import answer_card, clicked_card
-from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.relay.turns.lifecycle import Conclusion
-from bridge.store import notices, sessions
-from bridge.store.database import Transaction
-from bridge.store.turns import Request, Turn
+from bridge.features.approvals.state import APPROVAL, Approval
+from bridge.model.turns import Request, Turn
 
 SHOW = (
     "Show me the exact edit that you were about to make: each resource and field, with its present value and "
@@ -28,52 +23,58 @@ INSTRUCTION_WITH_SHOW = (
 )
 
 
-def approve(interaction: Interaction, tx: Transaction) -> Json:
-    card = clicked_card(interaction, tx, Approval.kind)
+def approve(interaction: Interaction, tx: ActionTransaction, card: Record[Approval]) -> Reply | None:
+    """Handle Approve."""
     asker = card.origin.asker_email
-    barred = barred_in(tx, card.session, asker)
-    barred += (interaction.email,) * (interaction.user in barred)  # we may not have known their email
-    require_may_approve(interaction.services, app_of(card.session), interaction.email, asker, barred)
+    excluded = tx.sessions.contributors(card.session, asker)
+    if interaction.user in excluded:  # they were quoted before we knew their email
+        excluded += (interaction.email,)
+    policy.require_may_approve(interaction.services, app_of(card.session), interaction.email, asker, excluded)
     if interaction.typed("instruction"):  # the assistant would never see that condition
         raise Refusal(INSTRUCTION_WITH_APPROVAL, "an approval with an instruction")
-    return answer_card(interaction, tx, card, "Approved", {"confirmed": True})
+    return tx.answer_card(card, "Approved", {"confirmed": True})
 
 
-def decline(interaction: Interaction, tx: Transaction, *, needs_instruction: bool = False) -> Json:
-    card = clicked_card(interaction, tx, Approval.kind)
-    interaction.require_control(card.origin.asker)
-    if instruction := interaction.typed("instruction"):
-        return answer_card(interaction, tx, card, "Declined with an instruction", {"answerText": instruction})
-    if needs_instruction:
+def decline(interaction: Interaction, tx: ActionTransaction, card: Record[Approval]) -> Reply | None:
+    """Handle Decline, which also sends an instruction if the card's box holds one."""
+    if interaction.typed("instruction"):
+        return instruct(interaction, tx, card)
+    return tx.answer_card(card, "Declined", {"confirmed": False})
+
+
+def instruct(interaction: Interaction, tx: ActionTransaction, card: Record[Approval]) -> Reply | None:
+    """Handle Send instruction, which declines the change and says what to do instead."""
+    instruction = interaction.typed("instruction")
+    if not instruction:
         raise Refusal("Write the instruction in the box first.", "an empty instruction")
-    return answer_card(interaction, tx, card, "Declined", {"confirmed": False})
+    return tx.answer_card(card, "Declined with an instruction", {"answerText": instruction})
 
 
-def instruct(interaction: Interaction, tx: Transaction) -> Json:
-    return decline(interaction, tx, needs_instruction=True)
-
-
-def show(interaction: Interaction, tx: Transaction) -> Json:
-    card = clicked_card(interaction, tx, Approval.kind)
-    interaction.require_control(card.origin.asker)
+def show_change(interaction: Interaction, tx: ActionTransaction, card: Record[Approval]) -> Reply | None:
+    """Handle Show the change, which has the assistant describe the edit and then ask again."""
     if interaction.typed("instruction"):
         raise Refusal(INSTRUCTION_WITH_SHOW, "Show the change with an instruction")
-    return answer_card(interaction, tx, card, "Sent back for details", {"answerText": SHOW}, own_words=False)
+    return tx.answer_card(card, "Sent back for details", {"answerText": SHOW}, in_own_words=False)
 
 
 def prepare_cards(tx: Transaction, turn: Turn, end: Conclusion) -> None:
+    """Complete the cards that a turn raised, now that it has ended.
+
+    Each learns who had a part in asking. After Show the change, it also takes over the earlier card's review.
+    """
     request = turn.request or Request()
-    cards = notices.open_of(tx, turn.session, Approval.kind) if end.goes_on else []
-    raised = [card for card in cards if card.id in end.notices]
-    if request.confirms and end.ending.complete and end.changed and not raised:  # what was asked for is done
-        sessions.change(tx, turn.session, voices="")
-    earlier = notices.find(tx, request.card) if request.answer.get("answerText") == SHOW else None
-    if earlier and earlier.content and not raised and NOT_ASKED_AGAIN not in earlier.outcome:
-        notices.change(tx, earlier.closed(f"{earlier.outcome} {NOT_ASKED_AGAIN}"))
+    raised = [card for card in tx.all(APPROVAL) if card.id in end.cards] if end.goes_on else []
+    if request.confirms and end.ending.complete and end.changed and not raised:
+        tx.sessions.clear_contributors(turn.session)  # what they asked for is done
+    earlier = tx.find(APPROVAL, request.card) if request.answer.get("answerText") == SHOW else None
+    if earlier and not raised and NOT_ASKED_AGAIN not in earlier.outcome:
+        tx.update(earlier.closed(f"{earlier.outcome} {NOT_ASKED_AGAIN}"))
     for card in raised:
-        approval = replace(card.read(Approval), barred=barred_in(tx, turn.session, turn.origin.asker_email))
-        if earlier and earlier.content:
-            approval = replace(approval, spelt_out=True, reviewers=earlier.read(Approval).reviewers)
-        notices.save(tx, card := card.holding(approval))
-        if earlier and earlier.mirrors:
-            notices.mirror(tx, card, notices.mirrored_in(tx, earlier))
+        approval = replace(
+            card.value, excluded=tx.sessions.contributors(turn.session, turn.origin.asker_email)
+        )
+        if earlier:
+            approval = replace(approval, spelt_out=True, reviewers=earlier.value.reviewers)
+        tx.update(card.with_value(approval))
+        if earlier:
+            tx.show_copies(card, tx.copy_spaces(earlier))

@@ -1,26 +1,37 @@
-"""Request review: reaching an approver for a notice whose content has `barred` and `reviewers`."""
+"""Request review: calling an approver to a card, in its own space or by a copy in their direct chat.
 
-from dataclasses import dataclass, replace
+It works on every card that declares a `decision`, and whose value has a field called `reviewers`.
+"""
 
-from bridge.assistant.names import app_of
+from dataclasses import replace
+from typing import Any
+
+from bridge import api
+from bridge.api import (
+    ActionTransaction,
+    AuditLine,
+    Interaction,
+    Message,
+    Record,
+    Refusal,
+    Reply,
+    Services,
+    Widget,
+    cards,
+    policy,
+)
+from bridge.api.messages import Markdown
+from bridge.api.transaction import Decision
 from bridge.base import deadline
 from bridge.base.app_settings import Rule
 from bridge.base.errors import GoogleError
-from bridge.base.values import Json, derived_id, to_json
-from bridge.chat import cards
+from bridge.base.values import derived_id
 from bridge.chat.markdown import escape
-from bridge.chat.replies import NOTHING
-from bridge.features.approvals import rules
-from bridge.relay.interactions.deciding import clicked_card
-from bridge.relay.interactions.interaction import Interaction, Refusal, require_certainty
-from bridge.relay.notices.messages import buttons, with_card
-from bridge.relay.services import Services
-from bridge.store import notices, people
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
+from bridge.features.approvals.state import REVIEW_REQUEST, ReviewRequest
+from bridge.model.people import Person
 
-MOST_REVIEWERS = 5
-LEARNING_SECONDS = 8
+MAX_REVIEWERS = 5
+LOOKUP_SECONDS = 8  # for all the approvers' groups, and again for all their memberships of the space
 
 NOBODY_TO_ASK = (
     "I know no other approver by name, and I don't call on a whole domain or group. "
@@ -41,80 +52,95 @@ NOBODY_REACHED = (
 )
 
 
-@dataclass(frozen=True)
-class Reviewable:
-    barred: tuple[str, ...]
-    reviewers: tuple[str, ...]
+def may_decide(services: Services, card: Record[Any], decision: Decision, email: str) -> bool:
+    """Return whether the app's rule lets that person approve the card."""
+    return policy.may_approve(services, decision.app, email, card.origin.asker_email, decision.excluded)
 
 
-@dataclass(frozen=True)
-class Mention:
-    by: str
-    tags: tuple[str, ...]
-    kind: str = "review"
-
-
-def is_reviewable(notice: Notice) -> bool:
-    return {"barred", "reviewers"} <= (notice.content or {}).keys()
-
-
-def awaits(services: Services, card: Notice, email: str) -> bool:
-    barred = card.read(Reviewable).barred
-    return rules.may_approve(services, app_of(card.session), email, card.origin.asker_email, barred)
-
-
-def decision_widgets(services: Services, card: Notice, **labels: str) -> list[Json]:
-    """Who can decide it where that is not plain, who has been asked to, and its row of buttons."""
-    app, content = app_of(card.session), card.content or {}
-    widgets, closed = [], rules.obstacle(services, app)
-    if closed or services.settings.rule_of(app) is Rule.SECOND_PERSON:
-        widgets.append(cards.paragraph(rules.who_approves(services, app, content.get("barred", ()))))
-    if reviewers := content.get("reviewers"):
-        widgets.append(cards.labelled("Review requested from", ", ".join(reviewers)))
-    elif (
-        not closed
-        and is_reviewable(card)
-        and services.settings.approvers.entries - {card.origin.asker_email.lower()}
-    ):
+def decision_widgets(
+    services: Services, card: Record[Any], decision: Decision, **labels: str
+) -> list[Widget]:
+    """Draw who can decide a card, who has been asked to, and its buttons. Each keyword is an action."""
+    settings, widgets = services.settings, []
+    nobody_approves = bool(policy.why_nobody_approves(services, decision.app))
+    if nobody_approves or settings.rule_of(decision.app) is Rule.SECOND_PERSON:
+        widgets.append(cards.paragraph(policy.who_approves(services, decision.app, decision.excluded)))
+    other_approvers = settings.approvers.entries - {card.origin.asker_email.lower()}
+    if decision.reviewers:
+        widgets.append(cards.labelled("Review requested from", ", ".join(decision.reviewers)))
+    elif other_approvers and not nobody_approves:
         labels["request_review"] = "Request review"
-    return [*widgets, buttons(services, card, **labels)]
+    return [*widgets, services.buttons(card.id, **labels)]
 
 
-def request(interaction: Interaction) -> Json:
-    _learn_approvers(interaction)
+def request(interaction: Interaction) -> Reply | None:
+    """Handle Request review: mention the approvers who are in this space, or offer to send them the card."""
+    _look_up_approvers(interaction)
     with interaction.transaction() as tx:
-        card, candidates = _card_and_reviewers(interaction, tx)
-        known = people.known(tx, candidates)
+        card, _, candidates = _card_and_candidates(interaction, tx)
+        known = tx.people(candidates)
     members, unchecked = ([], []) if interaction.is_direct else _in_space(interaction, candidates, known)
-    if not (emails := [*members, *unchecked][:MOST_REVIEWERS]):
+    emails = [*members, *unchecked][:MAX_REVIEWERS]
+    if not emails:
         offer = OFFER if interaction.is_direct else f"{NOT_IN_SPACE} {OFFER}"
-        send_it = cards.button_row([interaction.button("Send for review", "send_review", card.id)])
-        return interaction.private(offer, cards.paragraph(*candidates[:MOST_REVIEWERS]), send_it)
+        button = interaction.services.buttons(card.id, send_review="Send for review")
+        return api.private(offer, cards.paragraph(*candidates[:MAX_REVIEWERS]), button)
     with interaction.transaction() as tx:
-        card, _ = _card_and_reviewers(interaction, tx)
-        tags = [f'data-user="{known[e].person}"' if e in known else f'data-email="{e}"' for e in emails]
-        mention = to_json(Mention(interaction.name, tuple(tags)))
-        note = Notice(
-            derived_id(card.id, Mention.kind), card.session, card.turn, card.origin, tx.now, mention
+        card, decision, _ = _card_and_candidates(interaction, tx)
+        tags = tuple(f'data-user="{known[e].id}"' if e in known else f'data-email="{e}"' for e in emails)
+        mention_id = derived_id(card.id, REVIEW_REQUEST.name)
+        tx.at(card).add(
+            REVIEW_REQUEST, ReviewRequest(interaction.name, tags), record_id=mention_id, closed=True
         )
-        notices.follow_up(tx, note.closed(""))
-        notices.change(tx, _requested(interaction, tx, card, emails))
+        _note_reviewers(tx, card, decision, emails)
     if doubtful := [email for email in emails if email in unchecked]:
-        return interaction.private(MAYBE_NOT_IN_SPACE, cards.paragraph(*doubtful))
-    return NOTHING
+        return api.private(MAYBE_NOT_IN_SPACE, cards.paragraph(*doubtful))
+    return None
+
+
+def send_copies(interaction: Interaction) -> Reply:
+    """Handle Send for review: show the card in each approver's direct chat with the app."""
+    _look_up_approvers(interaction)
+    with interaction.transaction() as tx:
+        _, _, candidates = _card_and_candidates(interaction, tx)
+        emails = candidates[:MAX_REVIEWERS]
+        known = tx.people(emails)
+    chats = {}
+    for email, approver in known.items():
+        try:
+            chats[email] = interaction.services.chat.direct_chat_with(approver.id)
+        except GoogleError as error:
+            if error.transient:
+                raise
+    if not chats:
+        return api.private(NOBODY_REACHED)
+    with interaction.transaction() as tx:
+        card, decision, _ = _card_and_candidates(interaction, tx)
+        _note_reviewers(tx, card, decision, sorted(chats))
+        tx.show_copies(card, list(chats.values()))
+    widgets = [cards.paragraph(*sorted(chats))]
+    if missed := [email for email in emails if email not in chats]:
+        widgets.append(cards.heading("These have no direct chat with me", *missed))
+    return api.private("I am sending the card for review to:", *widgets)
+
+
+def draw_mention(services: Services, mention: Record[ReviewRequest]) -> Message:
+    """Draw the message that mentions the reviewers."""
+    tags = " ".join(f"<chat-user {tag}>" for tag in mention.value.tags)
+    return api.message(Markdown(f"{tags} {escape(mention.value.by)} asks you to review the change above."))
 
 
 def _in_space(
-    interaction: Interaction, emails: list[str], known: dict[str, people.Person]
+    interaction: Interaction, emails: list[str], known: dict[str, Person]
 ) -> tuple[list[str], list[str]]:
     """Return the approvers who are in the space, and those about whom Chat wouldn't say."""
     members: list[str] = []
     unchecked: list[str] = []
-    with deadline.within(LEARNING_SECONDS, interaction.services.runtime.now):
+    with deadline.within(LOOKUP_SECONDS, interaction.services.runtime.now):
         for email in emails:
-            if len(members) == MOST_REVIEWERS:
+            if len(members) == MAX_REVIEWERS:
                 break
-            person = known[email].person if email in known else email
+            person = known[email].id if email in known else email
             try:
                 if interaction.services.chat.has_member(interaction.space, person):
                     members.append(email)
@@ -123,62 +149,40 @@ def _in_space(
     return members, unchecked
 
 
-def send(interaction: Interaction) -> Json:
-    _learn_approvers(interaction)
-    with interaction.transaction() as tx:
-        emails = _card_and_reviewers(interaction, tx)[1][:MOST_REVIEWERS]
-        known = people.known(tx, emails)
-    chats = {}
-    for email, approver in known.items():
-        try:
-            chats[email] = interaction.services.chat.direct_chat_with(approver.person)
-        except GoogleError as error:
-            if error.passing:
-                raise
-    if not chats:
-        return interaction.private(NOBODY_REACHED)
-    with interaction.transaction() as tx:
-        card, _ = _card_and_reviewers(interaction, tx)
-        notices.mirror(tx, _requested(interaction, tx, card, sorted(chats)), list(chats.values()))
-    missed = [email for email in emails if email not in chats]
-    rest = [cards.heading("These have no direct chat with me", *missed)] if missed else []
-    return interaction.private("I am sending the card for review to:", cards.paragraph(*sorted(chats)), *rest)
-
-
-def message(services: Services, note: Notice) -> Json:
-    mention = note.read(Mention)
-    tags = " ".join(f"<chat-user {tag}>" for tag in mention.tags)
-    return with_card(f"{tags} {escape(mention.by)} asks you to review the change above.")
-
-
-def _learn_approvers(interaction: Interaction) -> None:
-    """It may be through a group that they are allowed."""
-    with deadline.within(LEARNING_SECONDS, interaction.services.runtime.now):
+def _look_up_approvers(interaction: Interaction) -> None:
+    """Ask Google about the named approvers' groups, through which they may be in BRIDGE_ALLOW."""
+    with deadline.within(LOOKUP_SECONDS, interaction.services.runtime.now):
         for email in interaction.settings.approvers.emails:
             interaction.services.directory.learn(email)
 
 
-def _card_and_reviewers(interaction: Interaction, tx: Transaction) -> tuple[Notice, list[str]]:
-    found = notices.find(tx, interaction.target)
-    card = clicked_card(interaction, tx, found.kind if found and is_reviewable(found) else "")
+def _card_and_candidates(
+    interaction: Interaction, tx: ActionTransaction
+) -> tuple[Record[Any], Decision, list[str]]:
+    """Return the clicked card, and the approvers who could review it, the easiest to reach first."""
+    services = interaction.services
+    card, decision = tx.clicked_decision()
     interaction.require_control(card.origin.asker)
-    if card.read(Reviewable).reviewers:
+    if decision.reviewers:
         raise Refusal("A review has been requested already.", "a second request for review")
     askers = (interaction.email, card.origin.asker_email.lower())
     others = [email for email in interaction.settings.approvers.emails if email not in askers]
-    if not (emails := [email for email in others if awaits(interaction.services, card, email)]):
-        require_certainty(
-            sorted({g for email in others for g in interaction.services.directory.doubts(email)})
+    emails = [email for email in others if may_decide(services, card, decision, email)]
+    if not emails:
+        policy.require_certainty(
+            sorted({group for each in others for group in services.directory.doubts(each)})
         )
         raise Refusal(NOBODY_TO_ASK, "no approver to ask")
-    known = people.known(tx, emails)
-    in_reach = {email for email, each in known.items() if each.direct}
-    return card, sorted(emails, key=lambda email: (email not in in_reach, email not in known))
-
-
-def _requested(interaction: Interaction, tx: Transaction, card: Notice, emails: list[str]) -> Notice:
-    details: Json = {"notice": card.id, "thread": card.origin.thread, "reviewers": emails}
-    interaction.audit(
-        tx, "approval", "review_requested", outcome="review requested", session=card.session, **details
+    known = tx.people(emails)
+    with_direct_chat = {email for email, person in known.items() if person.direct_chat}
+    return (
+        card,
+        decision,
+        sorted(emails, key=lambda email: (email not in with_direct_chat, email not in known)),
     )
-    return replace(card, content=(card.content or {}) | {"reviewers": emails})
+
+
+def _note_reviewers(tx: ActionTransaction, card: Record[Any], decision: Decision, emails: list[str]) -> None:
+    details = {"notice": card.id, "thread": card.origin.thread, "reviewers": emails}
+    tx.audit(AuditLine("approval", "review_requested", "review requested", decision.app, details))
+    tx.update(card.with_value(replace(card.value, reviewers=tuple(emails))))

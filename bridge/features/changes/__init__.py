@@ -1,29 +1,33 @@
-"""What a turn really changed, from the app's changelog; Undo; and /changes. It builds on approvals."""
+"""Shows what a turn really changed, from the app's changelog, and offers Undo and /changes."""
 
-from bridge.features.changes import calls, checking, listing, report, undo, undoing, writes
-from bridge.relay.feature import Button, Command, Feature, NoticeKind, Role, in_transaction
-from bridge.relay.interactions.deciding import at_home
+from bridge.api import Button, Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
+from bridge.api.hooks import TurnHooks
+from bridge.features.changes import calls, checking, listing, report, undo, undoing
+from bridge.features.changes.undo import UNDO
+from bridge.features.changes.writes import REPORT
+
+_ONLY_SHOWS = Guards(repeatable=True)
+_BY_THE_APPS_RULE = Guards()  # the handler asks bridge.api.policy
 
 FEATURE = Feature(
-    notices=(
-        NoticeKind(
-            writes.ChangeReport,
-            Role.NOTE,
-            report.message,
-            checking.when_due,
-            in_full=report.in_full,
-            unfinished=lambda notice: notice.read(writes.ChangeReport).is_waiting,
-        ),
-        NoticeKind(undo.Undo, Role.NOTE, undo.message, undoing.when_due, unfinished=undo.is_under_way),
+    states=(REPORT, UNDO),
+    cards=(
+        Card(REPORT, report.draw, draw_in_full=report.draw_in_full, is_unfinished=report.is_unfinished),
+        Card(UNDO, undo.draw, decision=undo.decision_of, is_unfinished=undo.is_under_way),
     ),
-    commands=(Command(9, "/changes", "Show what waits for you, and recent changes", listing.show),),
-    buttons={
-        "show_diff": Button(listing.show_whole),
-        "undo": Button(at_home(undo.ask)),
-        "approve_undo": Button(at_home(undo.approve)),
-        "decline_undo": Button(at_home(undo.decline), signed_in=False),
-        "ask_to_undo": Button(in_transaction(undo.ask_the_assistant)),
-    },
-    fold=calls.fold,
-    on_end=checking.on_end,
+    timers=(
+        Timer(REPORT, checking.search_changelog),
+        Timer(UNDO, undoing.next_step, effects=(undoing.PATCHING,)),
+    ),
+    commands=(
+        Command(9, "/changes", "Show what waits for you, and recent changes", listing.show, _ONLY_SHOWS),
+    ),
+    buttons=(
+        Button("show_diff", listing.show_whole, _ONLY_SHOWS),
+        CardButton("undo", REPORT, undo.ask, _BY_THE_APPS_RULE),
+        CardButton("ask_to_undo", REPORT, undo.ask_the_assistant),
+        CardButton("approve_undo", UNDO, undo.approve, _BY_THE_APPS_RULE),
+        CardButton("decline_undo", UNDO, undo.decline, Guards(Who.OWNER, SignIn.NEEDED_BY_OWNER)),
+    ),
+    hooks=TurnHooks(fold=calls.fold, on_end=checking.on_end),
 )

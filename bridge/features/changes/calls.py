@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from bridge.assistant import events
-from bridge.base.values import Json, derived_id, from_json
-from bridge.features.changes.writes import CLOCK_SECONDS, KEY, UNNAMED, ChangeReport, WritingCall
+from bridge.base.values import Json, derived_id
+from bridge.features.changes.writes import CLOCK_SECONDS, KEY, REPORT, UNNAMED, ChangeReport, WritingCall
 from bridge.studio.resources import path_of, relative
 from bridge.turn.answer import Answer, Arrival
 from bridge.turn.changes import is_read_only, is_write, layers_of, mask_of, succeeded
@@ -22,8 +22,8 @@ def fold(answer: Answer, arrival: Arrival) -> None:
     if not isinstance(arrival, events.ToolCall | events.ToolResponse | events.Snapshot):
         return
     if KEY not in answer.scratch:  # after a takeover, a snapshot may leave out what is stored
-        stored = answer.prompts.get(answer.frame.notice_id(KEY))
-        answer.scratch[KEY] = {each.call: each for each in from_json(ChangeReport, stored or {}).calls}
+        stored = answer.records.get(answer.frame.record_id(KEY))
+        answer.scratch[KEY] = {each.call: each for each in REPORT.decode(stored or {}).calls}
     calls: dict[str, WritingCall] = answer.scratch[KEY]
     app = answer.frame.app
     if isinstance(arrival, events.Snapshot):
@@ -38,7 +38,8 @@ def fold(answer: Answer, arrival: Arrival) -> None:
         for reported in reported_writes(calls[call.call], arrival.response or {}, app):
             _add(calls, reported, app)
     if calls:
-        answer.prompt(KEY, ChangeReport(tuple(calls.values()), since=answer.frame.started_at - CLOCK_SECONDS))
+        report = ChangeReport(tuple(calls.values()), since=answer.frame.started_at - CLOCK_SECONDS)
+        answer.leave_record(KEY, REPORT.encode(report))
 
 
 def writing_call(call: events.ToolCall, app: str) -> WritingCall | None:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from bridge.api import AuditLine, Background, Record, Transaction, Update
+from bridge.api.hooks import Conclusion
 from bridge.assistant.names import app_of
 from bridge.base.deadline import LANDING_SECONDS
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
+from bridge.features.approvals.state import APPROVAL
 from bridge.features.changes import credits, undoable
 from bridge.features.changes.attribution import (
     EntryFacts,
@@ -21,15 +24,9 @@ from bridge.features.changes.attribution import (
 )
 from bridge.features.changes.calls import value_digests
 from bridge.features.changes.drawing import headline
-from bridge.features.changes.writes import CLOCK_SECONDS, KEY, ChangeReport, Found, Search, Whose
-from bridge.relay.feature import Change
-from bridge.relay.notices.cards import confirmation_of
-from bridge.relay.services import Services
-from bridge.relay.turns.lifecycle import Conclusion
-from bridge.store import audit, notices, people, turns
-from bridge.store.database import Transaction
-from bridge.store.notices import Delivery, Notice
-from bridge.store.turns import Turn
+from bridge.features.changes.writes import CLOCK_SECONDS, KEY, REPORT, ChangeReport, Found, Search, Whose
+from bridge.model.records import Delivery
+from bridge.model.turns import Request, Turn
 from bridge.studio.resources import Entry, EntryHead, app_among
 from bridge.turn.resources import words
 
@@ -50,55 +47,50 @@ class _Claims:
 
 def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     """Start the search, if the turn carried an approval or made a call that may have written."""
-    name, request = derived_id(turn.id, KEY), turn.request
-    approves = bool(request and request.confirms)
-    if not (approves or name in end.notices):
+    report_id, request = derived_id(turn.id, KEY), turn.request or Request()
+    if not (request.confirms or report_id in end.cards):
         return
-    notice = notices.find(tx, name) or notices.new(tx, turn, name, ChangeReport()).placed("")
-    report = notice.read(ChangeReport)
-    if report.ended_at:
+    record = tx.add(REPORT, ChangeReport(), record_id=report_id)  # the turn may have left one already
+    if record.value.ended_at:
         return
-    started_at = (turns.find(tx, turn.id) or turn).started_at or turn.received_at
+    started_at = (tx.turns.find(turn.id) or turn).started_at or turn.received_at
     grace = CLOCK_SECONDS if end.ending.complete else LANDING_SECONDS  # a cancel may come too late
-    report = replace(report, since=started_at - CLOCK_SECONDS, until=tx.now + grace, ended_at=tx.now)
-    elsewhere = []
-    if request and (card := notices.find(tx, request.card)):
-        decider = people.known(tx, [request.decider]).get(request.decider)
-        if approves and (confirmation := confirmation_of(card)):
-            approver = decider.name if decider else request.decider
-            report = replace(report, approved=confirmation.tool, approver=approver)
-        if (
-            decider
-            and decider.direct
-            and decider.direct != notice.origin.space
-            and card.shows_in(decider.direct)
-        ):
-            elsewhere.append(decider.direct)  # the approver decided there, so they get the report there
-    notices.mirror(tx, replace(notice.holding(report), look_at=tx.now), elsewhere)
+    report = replace(record.value, since=started_at - CLOCK_SECONDS, until=tx.now + grace, ended_at=tx.now)
+    card = tx.find(APPROVAL, request.card)
+    decider = tx.people([request.decider]).get(request.decider) if card else None
+    if card and request.confirms:
+        approver = decider.name if decider else request.decider
+        report = replace(report, approved=card.value.request.tool, approver=approver)
+    tx.update(record.with_value(report).with_timer(tx.now))
+    deciders_chat = decider.direct_chat if decider else None
+    if card and deciders_chat and deciders_chat != record.origin.space and card.is_shown_in(deciders_chat):
+        tx.show_copies(record, [deciders_chat])  # they decided on a copy there, so they get the report there
 
 
-def when_due(services: Services, notice: Notice) -> Change:
+def search_changelog(background: Background, record: Record[ChangeReport]) -> Update[ChangeReport]:
     """Read the changelog of each app that the turn may have written to."""
-    report = notice.read(ChangeReport)
-    named = [app_of(notice.session), *(app_among(services.settings.app, c.resource) for c in report.calls)]
+    report, services = record.value, background.services
+    named = [app_of(record.session), *(app_among(services.settings.app, c.resource) for c in report.calls)]
     found: list[Found] = []
     try:
         for app in dict.fromkeys(filter(None, named)):
-            found += _search(services, notice, report, app)
+            found += _search(background, record, app)
     except SignInNeeded:
         return partial(_store, found=None, search=Search.SIGNED_OUT)
     except GoogleError as error:
-        Log(turn=notice.turn).warning("changelog_failed", "Couldn't read a changelog.", **error.for_log())
-        may_pass = error.passing or error.code in (404, 413)
+        Log(turn=record.turn).warning("changelog_failed", "Couldn't read a changelog.", **error.for_log())
+        may_pass = error.transient or error.code in (404, 413)
         return partial(_store, found=None, search=Search.FAILED if may_pass else Search.REFUSED)
     return partial(_store, found=found, search=Search.OVER)
 
 
-def _search(services: Services, notice: Notice, report: ChangeReport, app: str) -> list[Found]:
+def _search(background: Background, record: Record[ChangeReport], app: str) -> list[Found]:
+    """Return one app's entries from the time of the turn, each with whose it is."""
+    report, services = record.value, background.services
     heads = [head for head in services.studio.changelog(app, report.since) if head.is_edit]
     if not heads:
         return []
-    claims = _claims(services, notice, app)
+    claims = _claims(background, record, app)
     # Sides can be megabytes. They are read once, one entry at a time, and only if the entry may be ours.
     known = {each.entry: each for each in report.found if each.app == app and each.sides_read}
     candidates = [head for head in heads if any(could_have_made(c, _edit(head)) for c in claims.own)]
@@ -116,22 +108,23 @@ def _search(services: Services, notice: Notice, report: ChangeReport, app: str) 
     ]
 
 
-def _claims(services: Services, own_notice: Notice, app: str) -> _Claims:
-    with services.database.reading() as tx:
-        stored = notices.of_kind(tx, ChangeReport.kind)
+def _claims(background: Background, own: Record[ChangeReport], app: str) -> _Claims:
+    services = background.services
+    with background.reading() as tx:
+        stored = tx.all_everywhere(REPORT)
     apps = [app, *(each for each in services.settings.app if each != app)]
-    since, claims = own_notice.read(ChangeReport).since, _Claims([], {})
-    for notice in [own_notice, *(each for each in stored if each.id != own_notice.id)]:
-        report = notice.read(ChangeReport)
-        caller = notice.origin.asker_email.lower() if services.people else ""
-        if notice is own_notice:
-            claims.own.extend(turn_claims(notice.id, report, app, apps, caller))
+    since, claims = own.value.since, _Claims([], {})
+    for record in [own, *(each for each in stored if each.id != own.id)]:
+        report = record.value
+        caller = record.origin.asker_email.lower() if services.uses_sign_in else ""
+        if record is own:
+            claims.own.extend(turn_claims(record.id, report, app, apps, caller))
         elif not report.until or report.until >= since:
-            for claim in turn_claims(notice.id, report, app, apps, caller):
-                claims.others[claim] = credits.turn_credit(notice, report, claim.call)
-        for number, undo in enumerate(credits.undos_of(notice, report, app)):
+            for claim in turn_claims(record.id, report, app, apps, caller):
+                claims.others[claim] = credits.turn_credit(record, report, claim.call)
+        for number, undo in enumerate(credits.undos_of(record, report, app)):
             if undo.done_at + CLOCK_SECONDS >= since:
-                claims.others[undo_claim(f"{notice.id}/{number}", undo)] = credits.undo_credit(notice, undo)
+                claims.others[undo_claim(f"{record.id}/{number}", undo)] = credits.undo_credit(record, undo)
     return claims
 
 
@@ -194,25 +187,30 @@ def after_poll(report: ChangeReport, outcome: Search, now: float) -> tuple[Chang
     return report, report.ended_at + delay
 
 
-def _store(tx: Transaction, notice: Notice, found: list[Found] | None, search: Search) -> None:
-    before = notice.read(ChangeReport)
+def _store(tx: Transaction, record: Record[ChangeReport], found: list[Found] | None, search: Search) -> None:
+    """Store what a poll found, set the time of the next one, and write the audit lines that are due."""
+    before = record.value
     report, due_at = after_poll(before if found is None else with_findings(before, found), search, tx.now)
-    notice = replace(notice.holding(report), look_at=due_at)
-    if due_at is None and notice.delivery is Delivery.DUE and not (report.matched or report.expects_change):
-        notice = notice.closed("")  # a script that changed nothing leaves nothing to show or keep
-    notices.share(tx, notice)
+    record = record.with_value(report).with_timer(due_at)
+    if (
+        due_at is None
+        and record.details.delivery is Delivery.DUE
+        and not (report.matched or report.expects_change)
+    ):
+        record = record.closed("")  # a script that changed nothing leaves nothing to show or keep
+    tx.update(record)
     audited = {(each.entry, each.whose) for each in before.found}
-    covered = report.covered_calls(app_of(notice.session))
+    covered = report.covered_calls(app_of(record.session))
     for each in report.matched:
         if (each.entry, each.whose) not in audited:
             outcome = "changed" if each.whose is Whose.OURS else "changed, perhaps by someone else"
             details = described(each) | {"tool": report.approved, "approved": each.call in covered}
-            _audit(tx, notice, each.entry + outcome, outcome, details)
+            _audit(tx, record, each.entry + outcome, outcome, details)
     if due_at is None and not report.ours:
         if report.search is not Search.OVER:
-            _audit(tx, notice, "", "unverified", {})
+            _audit(tx, record, "", "unverified", {})
         elif report.expects_change:
-            _audit(tx, notice, "", "no change recorded", {})
+            _audit(tx, record, "", "no change recorded", {})
 
 
 def described(found: Found) -> Json:
@@ -220,7 +218,6 @@ def described(found: Found) -> Json:
     return {"app": found.app, "resource": found.resource, "fields": found.fields}
 
 
-def _audit(tx: Transaction, notice: Notice, key: str, outcome: str, details: Json) -> None:
-    who = notice.origin.who | {"thread": notice.origin.thread}
-    line = {"audit": "change", **who, "app": app_of(notice.session), "turn": notice.turn, "outcome": outcome}
-    audit.record(tx, derived_id(notice.id, key), "change_checked", f"Change: {outcome}.", line | details)
+def _audit(tx: Transaction, record: Record[ChangeReport], key: str, outcome: str, details: Json) -> None:
+    details = {"thread": record.origin.thread, "turn": record.turn} | details
+    tx.audit(AuditLine("change", "change_checked", outcome, details=details), key=key)

@@ -8,13 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from bridge.api import Record, Transaction
 from bridge.assistant.names import app_of
 from bridge.chat.links import link_to
 from bridge.features.changes.attribution import EntryFacts, could_have_made, undo_claim
-from bridge.features.changes.writes import ChangeReport, UndoWrite
-from bridge.store import notices, people
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
+from bridge.features.changes.writes import REPORT, ChangeReport, UndoWrite
 
 
 class Listed(Protocol):
@@ -32,6 +30,8 @@ class Listed(Protocol):
 
 @dataclass(frozen=True)
 class Credit:
+    """Who had a change made through the bridge, and where."""
+
     asker: str  # a name
     approver: str  # a name, or empty if no approval covered the change or an Undo needed none
     is_undo: bool
@@ -62,31 +62,30 @@ def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[st
     Pass the entries of a period together, since each Undo is credited with only one of them.
     """
     edits = [EntryFacts(each.id, each.path, each.time, each.author) for each in entries]
-    reports = notices.of_kind(tx, ChangeReport.kind) if edits else []
-    askers = people.known(tx, {notice.origin.asker for notice in reports})
-    return credit(app, edits, reports, {each.direct for each in askers.values() if each.direct})
+    reports = tx.all_everywhere(REPORT) if edits else []
+    askers = tx.people({record.origin.asker for record in reports})
+    return credit(app, edits, reports, {each.direct_chat for each in askers.values() if each.direct_chat})
 
 
-def awaited_paths(tx: Transaction, space: str, paths: Iterable[str]) -> set[str]:
-    """Return those of the resources about which a turn in the space is still looking for an entry."""
-    here = (each for each in notices.open_in(tx, space) if each.kind == ChangeReport.kind)
-    reports = [each.read(ChangeReport) for each in here]
+def awaited_paths(tx: Transaction, paths: Iterable[str]) -> set[str]:
+    """Return those of the resources about which a turn in this space is still looking for an entry."""
+    reports = [record.value for record in tx.all_in_space(REPORT)]
     return {path for path in paths if any(report.may_tell(path) for report in reports)}
 
 
 def credit(
-    app: str, edits: Sequence[EntryFacts], reports: Sequence[Notice], direct: set[str]
+    app: str, edits: Sequence[EntryFacts], reports: Sequence[Record[ChangeReport]], direct: set[str]
 ) -> dict[str, Credit]:
     """Decide `credits_for`, given the stored reports and the spaces that are direct chats."""
     wanted, credits = {edit.id for edit in edits}, {}
     undos: list[tuple[UndoWrite, Credit]] = []
-    for notice in reports:
-        report, is_direct = notice.read(ChangeReport), notice.origin.space in direct
+    for record in reports:
+        report, is_direct = record.value, record.origin.space in direct
         for found in report.ours:
             if found.app == app and found.entry in wanted:
-                credits[found.entry] = turn_credit(notice, report, found.call, is_direct=is_direct)
+                credits[found.entry] = turn_credit(record, report, found.call, is_direct=is_direct)
         undos += [
-            (undo, undo_credit(notice, undo, is_direct=is_direct)) for undo in undos_of(notice, report, app)
+            (undo, undo_credit(record, undo, is_direct=is_direct)) for undo in undos_of(record, report, app)
         ]
     for undo, undone_by in undos:
         claim = undo_claim("", undo)
@@ -97,17 +96,19 @@ def credit(
     return credits
 
 
-def turn_credit(notice: Notice, report: ChangeReport, call: str, *, is_direct: bool = False) -> Credit:
-    approver = report.approver if call in report.covered_calls(app_of(notice.session)) else ""
-    origin = notice.origin
+def turn_credit(
+    record: Record[ChangeReport], report: ChangeReport, call: str, *, is_direct: bool = False
+) -> Credit:
+    approver = report.approver if call in report.covered_calls(app_of(record.session)) else ""
+    origin = record.origin
     return Credit(origin.asker_name, approver, False, origin.space, origin.thread, is_direct)
 
 
-def undo_credit(notice: Notice, undo: UndoWrite, *, is_direct: bool = False) -> Credit:
-    return Credit(undo.asker, undo.approver, True, notice.origin.space, notice.origin.thread, is_direct)
+def undo_credit(record: Record[ChangeReport], undo: UndoWrite, *, is_direct: bool = False) -> Credit:
+    return Credit(undo.asker, undo.approver, True, record.origin.space, record.origin.thread, is_direct)
 
 
-def undos_of(notice: Notice, report: ChangeReport, app: str) -> Iterator[UndoWrite]:
+def undos_of(record: Record[ChangeReport], report: ChangeReport, app: str) -> Iterator[UndoWrite]:
     yield from (undo for undo in report.undo_writes if undo.app == app)
-    if app_of(notice.session) == app:
+    if app_of(record.session) == app:
         yield from (UndoWrite(app, path, time, time) for path, time in report.patched)

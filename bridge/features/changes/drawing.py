@@ -4,10 +4,9 @@ from collections import defaultdict
 from contextlib import suppress
 
 from bridge import diff
+from bridge.api import Services, Widget, cards
 from bridge.base.errors import GoogleError, SignInNeeded
-from bridge.base.values import Json, derived_id
-from bridge.chat import cards
-from bridge.relay.services import Services
+from bridge.base.values import derived_id
 from bridge.studio.resources import Entry, EntryHead, app_among, path_of
 from bridge.turn.resources import readable_id, words
 
@@ -21,7 +20,7 @@ def headline(entry: EntryHead) -> str:
     return diff.headline(entry.verb, words(entry.resource_type), title)
 
 
-def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> list[Json]:
+def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> list[Widget]:
     """Draw the diff for a space in about `room` bytes, with a button if the whole diff shows more."""
     if explanation := _explain_if_withheld(services, space, entry):
         return [explanation]
@@ -30,20 +29,20 @@ def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> 
     return [*summary.widgets, button] if summary.has_more else summary.widgets
 
 
-def pages(services: Services, space: str, entry: Entry) -> list[list[Json]]:
+def pages(services: Services, space: str, entry: Entry) -> list[list[Widget]]:
     """Return the widgets of each page of the whole diff, which only one person may be shown."""
     if explanation := _explain_if_withheld(services, space, entry):
         return [[explanation]]
     return diff.paginate(_changed_fields(services, entry))
 
 
-def page_button(services: Services, app: str, entry: str, page: int, label: str) -> Json:
+def page_button(services: Services, app: str, entry: str, page: int, label: str) -> Widget:
     """Return a button that opens one page of an entry's whole diff."""
     target = f"{derived_id(app)}.{page}.{entry}"
-    return cards.button_row([cards.action_button(label, services.settings.url, "show_diff", target)])
+    return services.buttons(target, show_diff=label)
 
 
-def _explain_if_withheld(services: Services, space: str, entry: Entry) -> Json | None:
+def _explain_if_withheld(services: Services, space: str, entry: Entry) -> Widget | None:
     """Return the paragraph that takes the diff's place, if the diff can't or mustn't be shown."""
     if not entry.sides:
         return cards.paragraph("The changelog lacks one side of this change, so I can't show what differs.")

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from bridge import api
+from bridge.api import (
+    Background,
+    Message,
+    Record,
+    Services,
+    Widget,
+    cards,
+    policy,
+)
 from bridge.assistant.names import app_of
 from bridge.base.errors import GoogleError, SignInNeeded
-from bridge.base.values import Json
-from bridge.chat import cards
-from bridge.chat.markdown import escape
-from bridge.features.approvals.rules import obstacle
 from bridge.features.changes import drawing, undo
 from bridge.features.changes.checking import POLL_SECONDS
 from bridge.features.changes.undoable import split_undoable
 from bridge.features.changes.writes import UNNAMED, ChangeReport, Found, Search, Whose
-from bridge.relay.notices.messages import buttons, with_card
-from bridge.relay.services import Services
-from bridge.store.notices import Notice, State
 from bridge.studio.resources import app_among, path_of
 from bridge.turn.changes import is_write
 from bridge.turn.resources import words
@@ -41,23 +44,37 @@ _GROUP_TITLES = {
 }
 
 
-def in_full(services: Services, notice: Notice) -> Json:
+def is_unfinished(record: Record[ChangeReport]) -> bool:
+    """Return whether the report is still looking for a change that it expects."""
+    return record.value.is_waiting
+
+
+def draw_in_full(background: Background, record: Record[ChangeReport]) -> Message:
     """Draw the message with its diffs, which are read from the changelog."""
+    services = background.services
     services.learn_app_names()
-    report = notice.read(ChangeReport)
+    report = record.value
     # With no change that is surely ours, any that nobody else is credited with may be.
     uncredited = [each for each in report.found if not each.credit]
     drawn = (report.matched if report.ours else uncredited)[:MAX_DRAWN]
-    diffs = {each: _diff(services, notice, each, DIFF_BYTES // len(drawn)) for each in drawn}
-    return message(services, notice, diffs) or {}
+    diffs = {each: _diff(services, record, each, DIFF_BYTES // len(drawn)) for each in drawn}
+    return _message(services, record, diffs)
 
 
-def message(services: Services, notice: Notice, diffs: Mapping[Found, list[Json]] = {}) -> Json | None:
-    """Draw the message, or return None while there is nothing to say."""
-    report, app = notice.read(ChangeReport), app_of(notice.session)
-    is_shown = bool(notice.shown)  # once posted, it must be corrected if its entries prove to be another's
-    if not (report.matched or is_shown or (report.expects_change and report.search is not Search.BEGUN)):
-        return None
+def draw(services: Services, record: Record[ChangeReport]) -> Message | None:
+    """Draw the message without its diffs, or return None while there is nothing to say."""
+    report = record.value
+    is_overdue = report.expects_change and report.search is not Search.BEGUN
+    # Once it is posted, it must be corrected if its entries prove to be someone else's.
+    return (
+        _message(services, record, {}) if report.matched or is_overdue or record.details.is_posted else None
+    )
+
+
+def _message(
+    services: Services, record: Record[ChangeReport], diffs: Mapping[Found, list[Widget]]
+) -> Message:
+    report, app = record.value, app_of(record.session)
     widgets = []
     if flags := list(uncovered_writes(report, app, services.settings.app, services.app_names.of)):
         widgets.append(cards.heading("⚠️ Not covered by an approval", *cards.first(flags, MAX_NAMED)))
@@ -77,9 +94,9 @@ def message(services: Services, notice: Notice, diffs: Mapping[Found, list[Json]
     if report.lacks_entries and report.search in _WHY_NO_ENTRY:
         what = "the other changes that the assistant tried" if report.matched else "a change by the assistant"
         widgets.append(cards.paragraph(_WHY_NO_ENTRY[report.search].format(what)))
-    if notice.state is State.OPEN and not obstacle(services, app):
-        widgets += _undo_offer(services, notice, report)
-    return with_card(f"**What changed in {escape(services.app_names.of(app))}**", *widgets)
+    if record.is_open and not policy.why_nobody_approves(services, app):
+        widgets += _undo_offer(services, record, report)
+    return api.message(api.bold(f"What changed in {services.app_names.of(app)}"), *widgets)
 
 
 def uncovered_writes(
@@ -104,17 +121,17 @@ def uncovered_writes(
     yield from (each.headline for each in report.ours if each.call in scripts)
 
 
-def _undo_offer(services: Services, notice: Notice, report: ChangeReport) -> list[Json]:
+def _undo_offer(services: Services, record: Record[ChangeReport], report: ChangeReport) -> list[Widget]:
     """Offer Undo if it can work. Otherwise say why not, and offer to ask the assistant."""
     targets, others = split_undoable(report.not_undone, undo.writable_apps(services))
     if targets:
-        return [*undo.secret_warning(targets), buttons(services, notice, undo="Undo")]
+        return [*undo.secret_warning(targets), services.buttons(record.id, undo="Undo")]
     if not others:
         return []
     reasons = "; ".join(list(dict.fromkeys(each.no_undo for each in others))[:3])
     widgets = [cards.paragraph(f"I can't undo this myself: {reasons}.")]
-    if not notice.mirror_of:
-        widgets.append(buttons(services, notice, ask_to_undo=undo.ASK))
+    if not record.details.is_copy:
+        widgets.append(services.buttons(record.id, ask_to_undo=undo.ASK))
     return widgets
 
 
@@ -130,10 +147,10 @@ def _titles(services: Services, report: ChangeReport, app: str, found: Found) ->
     return [title, found.credit or f"by {cards.clip(found.author, 100) or 'an unnamed author'}"]
 
 
-def _diff(services: Services, notice: Notice, found: Found, room: int) -> list[Json]:
+def _diff(services: Services, record: Record[ChangeReport], found: Found, room: int) -> list[Widget]:
     for _ in range(READ_ATTEMPTS):
         with suppress(GoogleError, SignInNeeded):
             entry = services.studio.entry(found.app, found.entry)
-            return drawing.brief(services, found.app, notice.origin.space, entry, room)
+            return drawing.brief(services, found.app, record.origin.space, entry, room)
     button = drawing.page_button(services, found.app, found.entry, 0, "Show the whole diff")
     return [cards.paragraph("I couldn't read its diff just now."), button]

@@ -2,33 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
+from bridge import api
+from bridge.api import (
+    DAY,
+    ActionTransaction,
+    AuditLine,
+    Interaction,
+    Message,
+    Record,
+    Refusal,
+    Reply,
+    Scope,
+    Services,
+    State,
+    Transaction,
+    Widget,
+    cards,
+    policy,
+)
+from bridge.api.messages import ALREADY_SETTLED, STALE_BUTTON
+from bridge.api.transaction import Decision
 from bridge.assistant.names import app_of
 from bridge.base.app_settings import Rule
-from bridge.base.values import Json, derived_id, to_json
-from bridge.chat import cards
-from bridge.chat.markdown import escape
-from bridge.chat.replies import NOTHING
-from bridge.features.approvals import review, rules
+from bridge.base.values import derived_id, stored_as
+from bridge.features.approvals import review
 from bridge.features.changes.undoable import split_undoable
 from bridge.features.changes.writes import ChangeReport, Found
-from bridge.relay.interactions.asking import STALE_BUTTON, require_session
-from bridge.relay.interactions.deciding import (
-    ALREADY_SETTLED,
-    clicked_card,
-    clicked_notice,
-    queue_for_clicker,
-)
-from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.relay.notices.cards import OPEN_SECONDS
-from bridge.relay.notices.messages import buttons, with_card
-from bridge.relay.services import Services
-from bridge.store import notices
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice, State
-from bridge.store.turns import Request
+from bridge.model.turns import Request
 from bridge.turn.resources import words
 
+APPROVAL_SECONDS = DAY  # how long a card waits for its approval
 ASK = "Ask the assistant to undo it"
 
 
@@ -44,10 +49,12 @@ class Patch:
 
 @dataclass(frozen=True)
 class Undo:
+    """The putting back of a turn's changes, from the request until its end."""
+
     report: str  # the id of the report whose changes it undoes
     targets: tuple[Found, ...]
     left_alone: tuple[Found, ...]  # the changes that it can't undo
-    barred: tuple[str, ...]  # the emails of those who may not approve it
+    excluded: Annotated[tuple[str, ...], stored_as("barred")]  # the emails of those who may not approve it
     reviewers: tuple[str, ...] = ()
     asker_name: str = ""
     decider: str = ""  # an email, or empty while it waits for approval
@@ -58,112 +65,122 @@ class Undo:
     unsettled: Patch | None = None
     unchecked: Patch | None = None  # a patch of the app itself, until the changelog shows it
     setbacks: int = 0  # failed calls in a row
-    kind: str = "undo"
 
     @property
     def is_done(self) -> bool:
         return len(self.done) == len(self.targets)
 
 
-def ask(interaction: Interaction, tx: Transaction) -> Json:
+UNDO = State("undo", Undo, Scope.SESSION)
+
+
+def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeReport]) -> Reply | None:
     """Handle a click on Undo: start one, or post a card for it if it needs someone's approval."""
-    notice, report = _clicked_report(interaction, tx)
-    services, app = interaction.services, app_of(notice.session)
+    services, report, app = interaction.services, record.value, app_of(record.session)
+    _require_something_to_undo(services, record)
     targets, left_alone = split_undoable(report.not_undone, writable_apps(services))
     needs_second_person = any(services.settings.rule_of(each.app) is Rule.SECOND_PERSON for each in targets)
-    may_approve = rules.may_approve(services, app, interaction.email, notice.origin.asker_email, ())
+    may_approve = policy.may_approve(services, app, interaction.email, record.origin.asker_email, ())
     needs_approval = needs_second_person or not may_approve
     if needs_approval:
-        interaction.require_control(notice.origin.asker)
+        interaction.require_control(record.origin.asker)
     if not targets:  # the button is older than the reason
         widgets = [_reasons(left_alone)]
-        if notice.origin.space == interaction.space:
-            widgets.append(buttons(services, notice, ask_to_undo=ASK))
-        return interaction.private("I can't undo that safely myself.", *widgets)
-    earlier = notices.find(tx, derived_id(notice.id, report.undos))
-    if earlier and earlier.state is State.OPEN:
+        if record.origin.space == interaction.space:
+            widgets.append(services.buttons(record.id, ask_to_undo=ASK))
+        return api.private("I can't undo that safely myself.", *widgets)
+    earlier = tx.find(UNDO, derived_id(record.id, report.undos))
+    if earlier and earlier.is_open:
         raise Refusal(
             ALREADY_SETTLED, "a second Undo", cards.paragraph("An Undo is under way, or waits below.")
         )
-    interaction.once(tx)
-    notices.save(tx, notice.holding(replace(report, undos=report.undos + 1)))
-    barred = (interaction.email,) if needs_second_person else ()
-    undo = Undo(notice.id, tuple(targets), tuple(left_alone), barred, asker_name=interaction.name)
-    origin, due_at = notice.origin, tx.now
+    tx.update(record.with_value(replace(report, undos=report.undos + 1)))
+    excluded = (interaction.email,) if needs_second_person else ()
+    undo = Undo(record.id, tuple(targets), tuple(left_alone), excluded, asker_name=interaction.name)
+    origin, due_at = record.origin, tx.now
     if needs_approval:
         origin = replace(
             origin, asker=interaction.user, asker_name=interaction.name, asker_email=interaction.email
         )
-        due_at += OPEN_SECONDS
-        _audit(interaction, tx, notice, "undo requested")
+        due_at += APPROVAL_SECONDS
+        _audit(interaction, tx, record, "undo requested")
     else:
-        undo = _decided(interaction, tx, notice, undo)
-    new = Notice(
-        derived_id(notice.id, report.undos + 1), notice.session, notice.turn, origin, tx.now, to_json(undo)
-    )
-    interaction.queued.append(new.id)
-    elsewhere = [] if interaction.space == origin.space else [interaction.space]
-    notices.mirror(tx, replace(new.placed(""), look_at=due_at), elsewhere)
-    return NOTHING
+        undo = _approved_by(interaction, undo)
+        _audit(interaction, tx, record, "undo approved")
+    undo_id = derived_id(record.id, report.undos + 1)
+    card = tx.at(record).with_origin(origin).add(UNDO, undo, record_id=undo_id, due_at=due_at)
+    tx.await_card(card)
+    if interaction.space != origin.space:  # the click was on a copy of the report
+        tx.show_copies(card, [interaction.space])
+    return None
 
 
-def approve(interaction: Interaction, tx: Transaction) -> Json:
-    card, undo = _waiting(interaction, tx)
-    rules.require_may_approve(interaction.services, app_of(card.session), interaction.email, "", undo.barred)
-    notices.change(tx, replace(card.holding(_decided(interaction, tx, card, undo)), look_at=tx.now))
-    return NOTHING
+def approve(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
+    """Handle Approve on an Undo's card."""
+    _require_undecided(card.value)
+    app = app_of(card.session)
+    policy.require_may_approve(interaction.services, app, interaction.email, "", card.value.excluded)
+    tx.update(card.with_value(_approved_by(interaction, card.value)).with_timer(tx.now))
+    _audit(interaction, tx, card, "undo approved")
 
 
-def decline(interaction: Interaction, tx: Transaction) -> Json:
-    card, _ = _waiting(interaction, tx)
-    interaction.require_control(card.origin.asker)
-    notices.change(tx, card.closed(f"{interaction.name} declined the Undo."))
+def decline(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
+    """Handle Decline on an Undo's card."""
+    _require_undecided(card.value)
+    tx.update(card.closed(f"{interaction.name} declined the Undo."))
     _audit(interaction, tx, card, "undo declined")
-    return NOTHING
 
 
-def is_under_way(notice: Notice) -> bool:
-    undo = notice.read(Undo)
-    return bool(undo.decider) and not undo.is_done
+def decision_of(card: Record[Undo]) -> Decision | None:
+    """Return what an Undo's card asks an approver to decide, or None once one has."""
+    undo = card.value
+    return None if undo.decider else Decision("An Undo", app_of(card.session), undo.excluded, undo.reviewers)
 
 
-def ask_the_assistant(interaction: Interaction, tx: Transaction) -> Json:
+def is_under_way(card: Record[Undo]) -> bool:
+    """Return whether the Undo has been approved, and has patches left to make."""
+    return bool(card.value.decider) and not card.value.is_done
+
+
+def ask_the_assistant(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeReport]) -> Reply:
     """Handle a click on "Ask the assistant to undo it"."""
-    notice, report = _clicked_report(interaction, tx)
-    if notice.origin.space != interaction.space:
-        raise Refusal(STALE_BUTTON, "a button that no mirror shows")
-    interaction.require_control(notice.origin.asker)
-    interaction.once(tx)
-    lines = [f"- {e.headline}: {e.resource} (changelog entry {e.entry})" for e in report.not_undone[:20]]
+    _require_something_to_undo(interaction.services, record)
+    if record.origin.space != interaction.space:
+        raise Refusal(STALE_BUTTON, "a button that no copy shows")
+    lines = [
+        f"- {e.headline}: {e.resource} (changelog entry {e.entry})" for e in record.value.not_undone[:20]
+    ]
     text = "\n".join(["Undo these changes of yours. Keep whatever has been edited since.", *lines])
-    queue_for_clicker(interaction, tx, notice, Request(text))
-    return interaction.public("Asking the assistant:", interaction.quoted(text))
+    tx.follow_up(record, Request(text))
+    return api.public("Asking the assistant:", interaction.quoted(text))
 
 
-def message(services: Services, notice: Notice) -> Json | None:
-    undo, app = notice.read(Undo), app_of(notice.session)
+def draw(services: Services, card: Record[Undo]) -> Message:
+    """Draw the Undo's card: the request for approval, the progress or the result."""
+    undo = card.value
     widgets = [cards.paragraph(*cards.first([_line(undo, each) for each in undo.targets], 15))]
-    if notice.state is State.OPEN:
+    patched = set(undo.done) - set(undo.already_back)
+    if card.is_open:
         widgets += secret_warning(undo.targets)
-    elif any(
-        each.restores_secret and each.entry in set(undo.done) - set(undo.already_back)
-        for each in undo.targets
-    ):
+    elif any(each.restores_secret and each.entry in patched for each in undo.targets):
         widgets.append(cards.paragraph("This brought back a hidden value, such as an old password or key."))
     if undo.left_alone:
         widgets.append(_reasons(undo.left_alone))
-    if notice.state is State.OPEN and not undo.decider:
-        who = (
-            cards.labelled("App", services.app_names.of(app)),
-            cards.labelled("Asked by", notice.origin.asker_name),
+    if card.is_open and (decision := decision_of(card)):
+        return api.message(
+            api.bold("Approval needed to undo this"),
+            cards.labelled("App", services.app_names.of(decision.app)),
+            cards.labelled("Asked by", card.origin.asker_name),
+            *widgets,
+            *review.decision_widgets(
+                services, card, decision, approve_undo="Approve", decline_undo="Decline"
+            ),
         )
-        decide = review.decision_widgets(services, notice, approve_undo="Approve", decline_undo="Decline")
-        return with_card("**Approval needed to undo this**", *who, *widgets, *decide)
-    has_failed = bool(notice.outcome and undo.decider) and not undo.is_done
-    if not notice.mirror_of and (undo.left_alone or has_failed):
-        widgets.append(buttons(services, undo.report, ask_to_undo=ASK))
-    state = result_of(undo) if undo.is_done else f"{undo.decider_name} is undoing this…"
-    return with_card(f"**{escape(notice.outcome or state)}**", *widgets)
+    has_failed = bool(card.outcome and undo.decider) and not undo.is_done
+    if not card.details.is_copy and (undo.left_alone or has_failed):
+        widgets.append(services.buttons(undo.report, ask_to_undo=ASK))
+    progress = result_of(undo) if undo.is_done else f"{undo.decider_name} is undoing this…"
+    return api.message(api.bold(card.outcome or progress), *widgets)
 
 
 def result_of(undo: Undo) -> str:
@@ -173,45 +190,38 @@ def result_of(undo: Undo) -> str:
     return f"Undone by {undo.decider_name}."
 
 
-def secret_warning(targets: Sequence[Found]) -> list[Json]:
+def secret_warning(targets: Sequence[Found]) -> list[Widget]:
     if any(each.restores_secret for each in targets):
         return [cards.paragraph("Undo would bring back a hidden value, such as an old password or key.")]
     return []
 
 
 def writable_apps(services: Services) -> list[str]:
-    return [app for app in services.settings.app if not rules.obstacle(services, app)]
+    return [app for app in services.settings.app if not policy.why_nobody_approves(services, app)]
 
 
-def _clicked_report(interaction: Interaction, tx: Transaction) -> tuple[Notice, ChangeReport]:
-    notice = clicked_notice(interaction, tx, ChangeReport.kind)
-    require_session(interaction, tx, notice.session, own=False)
-    report = notice.read(ChangeReport)
-    if obstacle := rules.obstacle(interaction.services, app_of(notice.session)):
-        raise Refusal(obstacle, "nobody may approve")
-    if not report.not_undone:
+def _require_something_to_undo(services: Services, record: Record[ChangeReport]) -> None:
+    if reason := policy.why_nobody_approves(services, app_of(record.session)):
+        raise Refusal(reason, "nobody may approve")
+    if not record.value.not_undone:
         raise Refusal(ALREADY_SETTLED, "nothing to undo", cards.paragraph("There is nothing left to undo."))
-    return notice, report
 
 
-def _waiting(interaction: Interaction, tx: Transaction) -> tuple[Notice, Undo]:
-    card = clicked_notice(interaction, tx, Undo.kind)
-    if (undo := card.read(Undo)).decider:
+def _require_undecided(undo: Undo) -> None:
+    if undo.decider:
         raise Refusal(ALREADY_SETTLED, "a decided Undo", cards.paragraph(f"Approved by {undo.decider_name}."))
-    return clicked_card(interaction, tx, Undo.kind), undo
 
 
-def _decided(interaction: Interaction, tx: Transaction, notice: Notice, undo: Undo) -> Undo:
-    _audit(interaction, tx, notice, "undo approved")
+def _approved_by(interaction: Interaction, undo: Undo) -> Undo:
     return replace(
         undo, decider=interaction.email, decider_id=interaction.user, decider_name=interaction.name
     )
 
 
-def _audit(interaction: Interaction, tx: Transaction, notice: Notice, outcome: str) -> None:
-    rule = interaction.settings.rule_of(app_of(notice.session))
-    details: Json = {"turn": notice.turn, "thread": notice.origin.thread, "rule": rule}
-    interaction.audit(tx, "undo", "undo_decided", outcome=outcome, session=notice.session, **details)
+def _audit(interaction: Interaction, tx: Transaction, record: Record[Any], outcome: str) -> None:
+    app = app_of(record.session)
+    details = {"turn": record.turn, "thread": record.origin.thread, "rule": interaction.settings.rule_of(app)}
+    tx.audit(AuditLine("undo", "undo_decided", outcome, app, details))
 
 
 def _line(undo: Undo, found: Found) -> str:
@@ -221,6 +231,6 @@ def _line(undo: Undo, found: Found) -> str:
     return f"{line} (undone)" if found.entry in undo.done else line
 
 
-def _reasons(left_alone: Sequence[Found]) -> Json:
+def _reasons(left_alone: Sequence[Found]) -> Widget:
     lines = [f"{each.headline}: {each.no_undo}." for each in left_alone]
     return cards.heading("What I can't put back", *cards.first(lines, 15))

@@ -5,22 +5,29 @@ A patch is stored before it is sent. If its outcome is unclear, it is settled by
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
+from bridge.api import (
+    Attempt,
+    AuditLine,
+    Background,
+    Effect,
+    Record,
+    Services,
+    TimerStep,
+    Transaction,
+    Update,
+    policy,
+)
+from bridge.api.messages import EXPIRED
 from bridge.base.deadline import LANDING_SECONDS
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
-from bridge.base.values import Json, derived_id
-from bridge.features.approvals.rules import may_approve
+from bridge.base.values import Json
 from bridge.features.changes.calls import value_digests
 from bridge.features.changes.checking import POLL_SECONDS, described
-from bridge.features.changes.undo import Patch, Undo, result_of
-from bridge.features.changes.writes import CLOCK_SECONDS, ChangeReport, Found, UndoWrite
-from bridge.relay.feature import Change, Look
-from bridge.relay.notices.cards import EXPIRED, OPEN_SECONDS
-from bridge.relay.services import Services
-from bridge.store import audit, notices
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
+from bridge.features.changes.undo import APPROVAL_SECONDS, Patch, Undo, result_of
+from bridge.features.changes.writes import CLOCK_SECONDS, REPORT, Found, UndoWrite
 from bridge.studio.client import Studio
 from bridge.studio.resources import same
 from bridge.turn.resources import words
@@ -72,46 +79,77 @@ class Reversal:
         return [] if self.is_back else self.crossed or self.differences(self.now, self.after)
 
 
-def when_due(services: Services, notice: Notice) -> Change:
-    """Take the Undo's next step."""
-    undo = notice.read(Undo)
+def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
+    """Take the Undo's next step: patch a resource, check the last patch, or end."""
+    undo, services = record.value, background.services
     if not undo.decider:
         return partial(_finish, outcome=EXPIRED)
-    studio = services.acting_as(undo.decider_id if services.people else "").studio
-    caller = undo.decider if services.people else ""
+    studio, caller = _with_deciders_rights(services, undo)
+    left = [each for each in undo.targets if each.entry not in undo.done]
     try:
-        if undo.unsettled:
-            return _settle(studio, undo, undo.unsettled, caller)
-        if left := [each for each in undo.targets if each.entry not in undo.done]:
-            asker = notice.origin.asker_email
-            services.directory.learn(undo.decider)
-            if services.directory.is_unsure(undo.decider):
-                return partial(_approver_unchecked, has_approvers=bool(services.settings.approvers))
-            if not all(may_approve(services, each.app, undo.decider, asker, undo.barred) for each in left):
-                return partial(_finish, outcome=FORBIDDEN)
-            return _begin(studio, left, services.runtime.now(), caller)
-        return _check_app(studio, undo, undo.unchecked) if undo.unchecked else partial(_finish, outcome="")
-    except SignInNeeded:
-        return partial(_finish, outcome=f"The sign-in of {undo.decider_name} has ended.")
-    except GoogleError as error:
-        return _setback(notice, error)
+        if not left:
+            return (
+                _check_app(studio, undo, undo.unchecked) if undo.unchecked else partial(_finish, outcome="")
+            )
+        services.directory.learn(undo.decider)
+        if services.directory.is_unsure(undo.decider):
+            return partial(_approver_unchecked, has_approvers=bool(services.settings.approvers))
+        asker = record.origin.asker_email
+        if not all(
+            policy.may_approve(services, each.app, undo.decider, asker, undo.excluded) for each in left
+        ):
+            return partial(_finish, outcome=FORBIDDEN)
+        return _begin(studio, left, services.runtime.now(), caller)
+    except (GoogleError, SignInNeeded) as error:
+        return partial(_after_failure, error=error)
 
 
-def _approver_unchecked(tx: Transaction, notice: Notice, has_approvers: bool) -> None:
+def _settle(background: Background, record: Record[Undo]) -> Update[Undo]:
+    """Find out whether a patch with no clear reply took effect, by reading the resource."""
+    undo, patch = record.value, record.value.unsettled
+    assert patch is not None
+    studio, caller = _with_deciders_rights(background.services, undo)
+    try:
+        reversal = _read(studio, list(undo.targets), patch.app, patch.path)
+    except (GoogleError, SignInNeeded) as error:
+        return partial(_after_failure, error=error)
+    if reversal.is_back:
+        return partial(_done, reversal=reversal, caller=caller)
+
+    def wait_or_end(tx: Transaction, stored: Record[Undo]) -> None:
+        if (seconds := patch.sent_at + LANDING_SECONDS - tx.now) > 0:
+            _save(tx, stored, seconds)
+        else:
+            _finish(tx, stored, NOT_MADE, settled=not reversal.differences(reversal.now, reversal.after))
+
+    return wait_or_end
+
+
+PATCHING = Effect[Undo](is_pending=lambda undo: undo.unsettled is not None, settle=_settle, settle_after=1)
+
+
+def _with_deciders_rights(services: Services, undo: Undo) -> tuple[Studio, str]:
+    """Return the client that makes the Undo, and the email of the person whose rights it has, if any."""
+    if services.uses_sign_in:
+        return services.acting_as(undo.decider_id).studio, undo.decider
+    return services.studio, ""
+
+
+def _approver_unchecked(tx: Transaction, record: Record[Undo], has_approvers: bool) -> None:
     """Look the approver up again shortly. If that keeps failing, say so and leave the Undo to be approved."""
-    undo = notice.read(Undo)
+    undo = record.value
     reason = GROUP_UNREAD.format(undo.decider_name)
     if undo.setbacks < MAX_GROUP_RETRIES:
-        _save(tx, notice, 2**undo.setbacks, setbacks=undo.setbacks + 1)
+        _save(tx, record, 2**undo.setbacks, setbacks=undo.setbacks + 1)
     elif has_approvers and not undo.done:
-        notices.tell(tx, notice, f"{reason} I changed nothing. Approve it on the card again shortly.")
-        _save(tx, notice, OPEN_SECONDS, decider="", decider_id="", decider_name="", setbacks=0)
+        tx.say(f"{reason} I changed nothing. Approve it on the card again shortly.")
+        _save(tx, record, APPROVAL_SECONDS, decider="", decider_id="", decider_name="", setbacks=0)
     else:
-        _finish(tx, notice, f"{reason} Choose Undo again shortly.")
+        _finish(tx, record, f"{reason} Choose Undo again shortly.")
 
 
-def _begin(studio: Studio, left: list[Found], read_at: float, caller: str) -> Change:
-    """Store the intent to patch the next resource. All are read first, so one edit stops them all."""
+def _begin(studio: Studio, left: list[Found], read_at: float, caller: str) -> TimerStep[Undo]:
+    """Return the attempt to patch the next resource. All are read first, so one edit stops them all."""
     reversals = [_read(studio, left, *resource) for resource in dict.fromkeys((e.app, e.path) for e in left)]
     edited = [
         f"{', '.join(map(words, each.edited_since))} ({each.targets[0].headline.removeprefix('Updated ')})"
@@ -124,12 +162,16 @@ def _begin(studio: Studio, left: list[Found], read_at: float, caller: str) -> Ch
     if first.is_back:
         return partial(_done, reversal=first, caller=caller)
 
-    def intend(tx: Transaction, notice: Notice) -> Look:
+    def intend(tx: Transaction, record: Record[Undo]) -> None:
         patch = Patch(first.targets[0].app, first.targets[0].path, read_at, tx.now)
-        _save(tx, notice, LANDING_SECONDS, unsettled=patch)
-        return lambda services, stored: _patch(studio, stored, first, caller)
+        _save(tx, record, LANDING_SECONDS, unsettled=patch)
 
-    return intend
+    return Attempt(
+        intend,
+        call=partial(_patch, studio, first),
+        succeeded=lambda tx, record, _: _done(tx, record, first, caller),
+        refused=_after_refused_patch,
+    )
 
 
 def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
@@ -146,37 +188,18 @@ def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
     return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")), crossed)
 
 
-def _patch(studio: Studio, notice: Notice, reversal: Reversal, caller: str) -> Change:
+def _patch(studio: Studio, reversal: Reversal) -> None:
     target = reversal.targets[0]
     values = {field: value for field, value in reversal.before.items() if value is not None}
     etag = {"etag": reversal.now["etag"]} if target.path and reversal.now.get("etag") else {}
-    try:
-        studio.patch(target.resource, values | etag, list(reversal.before))
-    except SignInNeeded:
-        return lambda tx, stored: _save(tx, stored, 0, unsettled=None)
-    except GoogleError as error:
-        if not error.certain:
-            return lambda tx, stored: _save(tx, stored, 1)
-        return _setback(notice, error, unsettled=None)
-    return partial(_done, reversal=reversal, caller=caller)
+    studio.patch(target.resource, values | etag, list(reversal.before))
 
 
-def _settle(studio: Studio, undo: Undo, patch: Patch, caller: str) -> Change:
-    """Find out whether a patch with no clear reply took effect, by reading the resource."""
-    reversal = _read(studio, list(undo.targets), patch.app, patch.path)
-    if reversal.is_back:
-        return partial(_done, reversal=reversal, caller=caller)
-
-    def wait_or_end(tx: Transaction, notice: Notice) -> None:
-        if (left := patch.sent_at + LANDING_SECONDS - tx.now) > 0:
-            _save(tx, notice, left)
-        else:
-            _finish(tx, notice, NOT_MADE, settled=not reversal.differences(reversal.now, reversal.after))
-
-    return wait_or_end
+def _after_refused_patch(tx: Transaction, record: Record[Undo], error: GoogleError | SignInNeeded) -> None:
+    _after_failure(tx, record.with_value(replace(record.value, unsettled=None)), error)
 
 
-def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Change:
+def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Update[Undo]:
     """Report an edit that came between our read of the app and our patch. An app has no etag to stop that."""
     reversal = _read(studio, list(undo.targets), patch.app, patch.path)
     heads = studio.changelog(patch.app, patch.read_at - CLOCK_SECONDS)
@@ -189,63 +212,61 @@ def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Change:
         if head.author:
             authors.add(head.author)
 
-    def change(tx: Transaction, notice: Notice) -> None:
+    def change(tx: Transaction, record: Record[Undo]) -> None:
         if lost:
             whose = ", ".join(sorted(authors)) or "someone"
             said = f"⚠️ The Undo overwrote an edit that {whose} made in the same moment"
-            notices.tell(tx, notice, f"{said}: {', '.join(map(words, lost))}. /changes shows it.")
+            tx.say(f"{said}: {', '.join(map(words, lost))}. /changes shows it.")
         later = next((at for at in POLL_SECONDS if patch.sent_at + at > tx.now), None)
         if is_found:
-            _save(tx, notice, 0, unchecked=None)
+            _save(tx, record, 0, unchecked=None)
         elif later:
-            _save(tx, notice, patch.sent_at + later - tx.now)
+            _save(tx, record, patch.sent_at + later - tx.now)
         else:
-            _finish(tx, notice, "")
+            _finish(tx, record, "")
 
     return change
 
 
-def _setback(notice: Notice, error: GoogleError, **changes: None) -> Change:
-    """Try again later after a failure that may pass, and otherwise end the Undo with the reason."""
-    Log(turn=notice.turn, notice=notice.id).warning(
-        "undo_failed", "A call for an Undo failed.", **error.for_log()
-    )
-    reasons = {403: NO_RIGHT, 404: "What was changed, or its changelog entry, is no longer there."}
-    outcome = reasons.get(
-        error.code or 0, f"Google refused the Undo, or kept failing. Reference: {notice.turn}."
-    )
-
-    def change(tx: Transaction, stored: Notice) -> None:
-        undo = replace(stored.read(Undo), **changes)  # type: ignore[arg-type]
-        # A 409 is a stale etag: someone edited the resource, perhaps another field of it.
-        if (error.passing or error.code == 409) and undo.setbacks < MAX_SETBACKS:
-            _save(tx, stored.holding(undo), 2**undo.setbacks, setbacks=undo.setbacks + 1)
-        else:
-            _finish(tx, stored.holding(undo), outcome)
-
-    return change
+def _after_failure(tx: Transaction, record: Record[Undo], error: GoogleError | SignInNeeded) -> None:
+    """Try again later after a transient failure, and otherwise end the Undo with the reason."""
+    undo = record.value
+    if isinstance(error, SignInNeeded):
+        _finish(tx, record, f"The sign-in of {undo.decider_name} has ended.")
+        return
+    log = Log(turn=record.turn, notice=record.id)
+    log.warning("undo_failed", "A call for an Undo failed.", **error.for_log())
+    # A 409 is a stale etag: someone edited the resource, perhaps another field of it.
+    if (error.transient or error.code == 409) and undo.setbacks < MAX_SETBACKS:
+        _save(tx, record, 2**undo.setbacks, setbacks=undo.setbacks + 1)
+    elif error.code == 403:
+        _finish(tx, record, NO_RIGHT)
+    elif error.code == 404:
+        _finish(tx, record, "What was changed, or its changelog entry, is no longer there.")
+    else:
+        _finish(tx, record, f"Google refused the Undo, or kept failing. Reference: {record.turn}.")
 
 
-def _save(tx: Transaction, notice: Notice, seconds: float, **changes: object) -> None:
-    undo = replace(notice.read(Undo), **changes)  # type: ignore[arg-type]
-    notices.change(tx, replace(notice.holding(undo), look_at=tx.now + seconds))
+def _save(tx: Transaction, record: Record[Undo], seconds: float, **changes: Any) -> None:
+    """Store the Undo with those fields changed, and take its next step in so many seconds."""
+    tx.update(record.with_value(replace(record.value, **changes)).with_timer(tx.now + seconds))
 
 
-def _done(tx: Transaction, notice: Notice, reversal: Reversal, caller: str) -> None:
+def _done(tx: Transaction, record: Record[Undo], reversal: Reversal, caller: str) -> None:
     """Record that a resource's old values are back, whether or not that took a patch."""
-    undo, entries = notice.read(Undo), tuple(each.entry for each in reversal.targets)
+    undo, entries = record.value, tuple(each.entry for each in reversal.targets)
     patch = undo.unsettled
     unchecked = patch if patch and not patch.path else undo.unchecked
     already_back = undo.already_back if patch else undo.already_back + entries
     progress = {"done": undo.done + entries, "already_back": already_back, "unchecked": unchecked}
-    _save(tx, notice, 0, **progress, unsettled=None, setbacks=0)
-    if (stored := notices.find(tx, undo.report)) and stored.content:
-        report = stored.read(ChangeReport)
+    _save(tx, record, 0, **progress, unsettled=None, setbacks=0)
+    if stored := tx.find(REPORT, undo.report):
+        report = stored.value
         writes = (_as_write(undo, patch, reversal, caller, tx.now),) if patch else ()
         report = replace(report, undone=report.undone + entries, undo_writes=report.undo_writes + writes)
-        notices.change(tx, stored.holding(report))
+        tx.update(stored.with_value(report))
     for each in reversal.targets:
-        _audit(tx, notice, each.entry, "undone" if patch else "already as before", described(each))
+        _audit(tx, record, each.entry, "undone" if patch else "already as before", described(each))
 
 
 def _as_write(undo: Undo, patch: Patch, reversal: Reversal, caller: str, now: float) -> UndoWrite:
@@ -263,12 +284,12 @@ def _as_write(undo: Undo, patch: Patch, reversal: Reversal, caller: str, now: fl
     )
 
 
-def _finish(tx: Transaction, notice: Notice, outcome: str, *, settled: bool = False) -> None:
-    undo = notice.read(Undo)
+def _finish(tx: Transaction, record: Record[Undo], outcome: str, *, settled: bool = False) -> None:
+    undo = record.value
     if undo.is_done:
         outcome = result_of(undo)
         if undo.unchecked:
-            notices.tell(tx, notice, UNCHECKED)
+            tx.say(UNCHECKED)
     elif undo.decider:
         unclear = undo.unsettled is not None and not settled
         if unclear:
@@ -277,12 +298,11 @@ def _finish(tx: Transaction, notice: Notice, outcome: str, *, settled: bool = Fa
             outcome += " I changed nothing more."
         else:
             outcome += " I changed nothing."
-        _audit(tx, notice, "", "unclear" if unclear else "not undone", {"app": undo.targets[0].app})
-    notices.change(tx, notice.closed(outcome))
+        _audit(tx, record, "", "unclear" if unclear else "not undone", {"app": undo.targets[0].app})
+    tx.update(record.closed(outcome))
 
 
-def _audit(tx: Transaction, notice: Notice, key: str, outcome: str, details: Json) -> None:
-    undo, origin = notice.read(Undo), notice.origin
-    who = {"user": undo.decider_id, "email": undo.decider, "space": origin.space, "thread": origin.thread}
-    line = {"audit": "undo", **who, "turn": notice.turn, "outcome": outcome, **details}
-    audit.record(tx, derived_id(notice.id, key), "undo_ended", f"Undo: {outcome}.", line)
+def _audit(tx: Transaction, record: Record[Undo], key: str, outcome: str, details: Json) -> None:
+    decider = {"user": record.value.decider_id, "email": record.value.decider}
+    details = decider | {"thread": record.origin.thread, "turn": record.turn} | details
+    tx.audit(AuditLine("undo", "undo_ended", outcome, details=details), key=key)

@@ -6,10 +6,11 @@ The store holds names, times and digests, and never a field's value.
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bridge.api import Scope, State
 from bridge.studio.resources import app_among, path_of
 from bridge.turn.changes import is_write
 
-KEY = "writes"  # of the report, among the notices that a turn leaves
+KEY = "writes"  # of the report, among the records that a turn leaves
 CLOCK_SECONDS = 2  # by which two clocks may differ
 UNNAMED = "?"  # stands for the path of a resource that a call doesn't name
 
@@ -29,6 +30,8 @@ class WritingCall:
 
 
 class Whose(StrEnum):
+    """Whether a changelog entry is the turn's."""
+
     OURS = "ours"
     CONTESTED = "contested"  # this turn may have made it, but the evidence doesn't settle that
     OTHER = "other"
@@ -85,6 +88,8 @@ class Search(StrEnum):
 
 @dataclass(frozen=True)
 class ChangeReport:
+    """What one turn tried to change, and what the changelog shows of that."""
+
     calls: tuple[WritingCall, ...] = ()
     approved: str = ""  # the tool that the turn's card named
     approver: str = ""  # the name of whoever approved that card
@@ -98,7 +103,6 @@ class ChangeReport:
     undone: tuple[str, ...] = ()  # entries
     undo_writes: tuple[UndoWrite, ...] = ()
     patched: tuple[tuple[str, float], ...] = ()  # each Undo's path and time, as version 0.2 stored them
-    kind: str = "changes"
 
     @property
     def ours(self) -> list[Found]:
@@ -155,3 +159,6 @@ class ChangeReport:
         """Whether an entry for that resource may yet turn out to be this turn's."""
         paths = {path_of(call.resource) for call in self.expected_calls}
         return self.is_waiting and (path in paths or UNNAMED in paths)
+
+
+REPORT = State("changes", ChangeReport, Scope.SESSION)

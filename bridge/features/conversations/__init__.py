@@ -1,22 +1,28 @@
 """Starting, going back to, copying and deleting conversations, and choosing their app."""
 
-from bridge.features.conversations import apps, sessions, titles
-from bridge.relay.feature import Button, Command, Feature, NoticeKind, Role, in_transaction
+from bridge.api import Button, Card, Command, Feature, Guards, Role, SignIn, Who
+from bridge.api.hooks import TurnHooks
+from bridge.features.conversations import apps, forgetting, sessions, titles
+from bridge.features.conversations.titles import TITLE
+
+_WITHOUT_SIGN_IN = Guards(sign_in=SignIn.NOT_NEEDED)
+_ONLY_SHOWS = Guards(sign_in=SignIn.NOT_NEEDED, repeatable=True)
 
 FEATURE = Feature(
-    notices=(NoticeKind(titles.Title, Role.EXTRA, lambda _, title: title.content, write=titles.write),),
+    states=(TITLE,),
+    cards=(Card(TITLE, titles.draw, Role.EXTRA, publish=titles.name_thread),),
     commands=(
-        Command(2, "/new", "Start a new conversation here", sessions.new),
-        Command(4, "/sessions", "Go back to an earlier conversation", sessions.list_sessions),
-        Command(5, "/forget", "Delete this conversation", sessions.offer_to_forget),
-        Command(6, "/app", "Choose the app, or talk about one: /app NAME", apps.list_apps),
+        Command(2, "/new", "Start a new conversation here", sessions.new, _WITHOUT_SIGN_IN),
+        Command(4, "/sessions", "Go back to an earlier conversation", sessions.list_sessions, _ONLY_SHOWS),
+        Command(5, "/forget", "Delete this conversation", forgetting.offer, _ONLY_SHOWS),
+        Command(6, "/app", "Choose the app, or talk about one: /app NAME", apps.list_apps, _WITHOUT_SIGN_IN),
     ),
-    buttons={
-        "resume": Button(in_transaction(sessions.resume)),
-        "copy": Button(sessions.copy),
-        "forget": Button(sessions.forget),
-        "app": Button(apps.choose_app, signed_in=False),
-    },
-    prepare=apps.follow_link,
-    on_end=titles.plan,
+    buttons=(
+        Button("resume", sessions.resume),
+        Button("copy", sessions.copy),
+        # A redelivery has to finish a deletion whose first delivery died halfway.
+        Button("forget", forgetting.forget, Guards(repeatable=True)),
+        Button("app", apps.choose_app, Guards(Who.APPROVER_IN_SPACES, SignIn.NOT_NEEDED)),
+    ),
+    hooks=TurnHooks(prepare=apps.follow_link, on_end=titles.plan),
 )

@@ -1,28 +1,36 @@
-"""In a direct chat that is a list of conversations, each thread is named after its session."""
+"""In a direct chat that is a list of conversations, names each thread after its session."""
 
 from dataclasses import dataclass
 
+from bridge import api
+from bridge.api import Message, Record, Scope, Services, State, Transaction
+from bridge.api.hooks import Conclusion
 from bridge.base.values import derived_id
-from bridge.relay.services import Services
-from bridge.relay.turns.lifecycle import Conclusion
-from bridge.store import notices, sessions
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
-from bridge.store.turns import Turn
+from bridge.model.turns import Turn
 
 
 @dataclass(frozen=True)
 class Title:
+    """A title that is waiting for its turn in Chat's quota."""
+
     text: str
-    kind: str = "title"
+
+
+TITLE = State("title", Title, Scope.SESSION)
 
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    session = sessions.find(tx, turn.session) if end.title and end.ending.complete else None
+    """Have the thread renamed, if the assistant has given its session a new title."""
+    session = tx.sessions.find(turn.session) if end.title and end.ending.complete else None
     if session and session.names_thread and end.title != session.title:
-        notice = notices.new(tx, turn, derived_id(turn.id, Title.kind), Title(end.title))
-        notices.follow_up(tx, notice.closed(""))
+        tx.add(TITLE, Title(end.title), record_id=derived_id(turn.id, TITLE.name), closed=True)
 
 
-def write(services: Services, notice: Notice) -> None:
-    services.chat.name_thread(notice.origin.thread, notice.read(Title).text)
+def draw(services: Services, title: Record[Title]) -> Message:
+    """Return the title as a message, by which the relay knows whether it has been written."""
+    return api.message(title.value.text)
+
+
+def name_thread(services: Services, title: Record[Title]) -> None:
+    """Write the title to Chat."""
+    services.chat.name_thread(title.origin.thread, title.value.text)

@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from bridge.api import Scope, State, Widget, cards
 from bridge.assistant import events
 from bridge.assistant.events import Artifact, Snapshot
-from bridge.base.values import Json
-from bridge.chat import cards
 from bridge.chat.markdown import escape
-from bridge.turn.answer import MOST_PROMPTS, Answer, Arrival
+from bridge.turn.answer import MAX_RECORDS, Answer, Arrival
 from bridge.turn.endings import Ending
 from bridge.turn.frame import Frame
 
@@ -21,23 +20,28 @@ _TEXT_TYPES = re.compile(r"text/.*|.*[/+-](json|yaml|xml)|")
 
 @dataclass
 class Document:
+    """A file that the assistant has written to Cloud Storage."""
+
     name: str = "Untitled document"
     uri: str = ""
     mime_type: str = ""
-    kind: str = "document"
 
     @property
     def is_markdown(self) -> bool:
         return "markdown" in self.mime_type or self.name.lower().endswith(".md")
 
     def is_in_own_bucket(self, app: str) -> bool:
-        """Where the assistant keeps the app's. A project's number doesn't give its buckets' names."""
+        """Return whether it is in the bucket where the assistant keeps that app's documents.
+
+        The bucket is named after the project's id. If the app names its project by number, any id will do.
+        """
         project = app.split("/")[1]
         start = r"[a-z0-9.:-]+" if project.isdecimal() else re.escape(project)
         bucket = rf"{start}-agent-assist-artifacts(-[a-z0-9-]+)?"
         return bool(re.match(rf"gs://{bucket}/agent-assist-generated/", self.uri))
 
     def as_markdown(self, content: str, remark: str = "") -> str:
+        """Return the content under the document's name, in a code block unless it is Markdown."""
         body, rest = content[: events.DOCUMENT_CHARACTERS], content[events.DOCUMENT_CHARACTERS :]
         if body and not self.is_markdown:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", body))])
@@ -46,21 +50,27 @@ class Document:
         return f"📄 **{escape(self.name)}** {remark}\n\n{body}{cut}"
 
 
+DOCUMENT = State("document", Document, Scope.SESSION)
+
+
 @dataclass
 class _Incoming:
+    """A document with as much of its text as has arrived."""
+
     document: Document = field(default_factory=Document)
     chunks: list[str] = field(default_factory=list)
     length: int = 0
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
-    incoming: dict[str, _Incoming] = answer.scratch.setdefault(Document.kind, {})
+    """Add a chunk to its document, and keep a record of each document that is saved."""
+    incoming: dict[str, _Incoming] = answer.scratch.setdefault(DOCUMENT.name, {})
     if isinstance(arrival, Snapshot):  # it repeats their text from the start
         repeated = (each for each in arrival.contents if isinstance(each, Artifact) and each.content_delta)
         for key in incoming.keys() & map(_key, repeated):
             incoming[key] = _Incoming(incoming[key].document)
     if not isinstance(arrival, Artifact) or (
-        (key := _key(arrival)) not in incoming and len(incoming) >= MOST_PROMPTS
+        (key := _key(arrival)) not in incoming and len(incoming) >= MAX_RECORDS
     ):
         return
     document = incoming.setdefault(key, _Incoming()).document
@@ -75,11 +85,12 @@ def fold(answer: Answer, arrival: Arrival) -> None:
         incoming[key].length += len(kept)
     answer.progress = f"Writing {document.name}"
     if document.uri:
-        answer.prompt(key, document)
+        answer.leave_record(key, DOCUMENT.encode(document))
 
 
 def finish(answer: Answer, ending: Ending) -> None:
-    for key, incoming in answer.scratch.get(Document.kind, {}).items():
+    """Give the answer a preview of each saved document, and the whole text of any other."""
+    for key, incoming in answer.scratch.get(DOCUMENT.name, {}).items():
         document, content = incoming.document, "".join(incoming.chunks)
         if document.uri:
             url = f"https://storage.cloud.google.com/{quote(document.uri.removeprefix('gs://'))}"
@@ -94,11 +105,11 @@ def _key(chunk: Artifact) -> str:
     return f"document {chunk.artifact_id}"
 
 
-def _preview(frame: Frame, key: str, document: Document, content: str, url: str) -> list[Json]:
+def _preview(frame: Frame, key: str, document: Document, content: str, url: str) -> list[Widget]:
     buttons, lines = [cards.link_button("Open in browser", url)], []
     if _TEXT_TYPES.fullmatch(document.mime_type.partition(";")[0].strip().lower()):
         if document.is_in_own_bucket(frame.app):  # we would read it with our rights, for everyone here
-            buttons.insert(0, frame.button("Post it here", "post_document", frame.notice_id(key)))
+            buttons.insert(0, frame.button("Post it here", "post_document", frame.record_id(key)))
         text = content[: 2 * PREVIEW_CHARACTERS]
         if document.is_markdown:
             text = re.sub(r"^#+ |\*\*|`", "", text, flags=re.MULTILINE)

@@ -1,54 +1,54 @@
-"""Posts a whole document, as a turn that reads the bucket and asks the assistant nothing."""
+"""Posts a whole document. That is a turn which reads the bucket and asks the assistant nothing."""
 
-from itertools import islice
-
+from bridge.api import ActionTransaction, Interaction, Record, Refusal, Reply, Services
+from bridge.api.hooks import TurnOutput
+from bridge.api.messages import STALE_BUTTON
 from bridge.assistant import events
 from bridge.assistant.names import app_of
 from bridge.base.errors import GoogleError
-from bridge.base.values import Json, from_json
-from bridge.features.documents.collecting import Document
-from bridge.relay.interactions.asking import STALE_BUTTON
-from bridge.relay.interactions.deciding import clicked_notice, queue_for_clicker
-from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.relay.services import Services
-from bridge.relay.turns.channel import Channel, pauses
-from bridge.store import notices
-from bridge.store.database import Transaction
-from bridge.store.turns import Request
-from bridge.turn.answer import Aside
+from bridge.features.documents.collecting import DOCUMENT, Document
+from bridge.model.turns import Request
+from bridge.turn.answer import Remark
 from bridge.turn.endings import Ending
 
-TURN = "document"
-ATTEMPTS = 3
+TURN_KIND = "document"
+PAUSES = (0.25, 0.5, 1)  # seconds after each failed download
+MAX_BYTES = 4 * events.DOCUMENT_CHARACTERS  # in UTF-8, a character takes at most four
 
 
-def post(interaction: Interaction, tx: Transaction) -> Json:
-    notice = clicked_notice(interaction, tx, Document.kind)
-    if not notice.read(Document).is_in_own_bucket(app_of(notice.session)):
+def post(interaction: Interaction, tx: ActionTransaction, document: Record[Document]) -> Reply | None:
+    """Handle Post it here."""
+    if not document.value.is_in_own_bucket(app_of(document.session)):
         raise Refusal(STALE_BUTTON, "not a document")
-    notices.save(tx, notice.closed(f"Posted for {interaction.name}.").wiped())
-    return queue_for_clicker(interaction, tx, notice, Request(document=notice.content), TURN)
+    tx.retire(document, f"Posted for {interaction.name}.")
+    return tx.follow_up(document, Request(source=DOCUMENT.encode(document.value)), TURN_KIND)
 
 
-def fetch(services: Services, request: Request, channel: Channel) -> Ending:
-    document = from_json(Document, request.document)
-    for pause in islice(pauses(), ATTEMPTS):
-        content = bytearray()
+def fetch(services: Services, request: Request, output: TurnOutput) -> Ending:
+    """Run the turn: download the document, and deliver it as the answer's text."""
+    document = DOCUMENT.decode(request.source)
+    for pause in PAUSES:
         try:
-            download = services.storage.download(document.uri)
-            for chunk in download.chunks:
-                content += chunk
-                if len(content) > 4 * events.DOCUMENT_CHARACTERS:
-                    download.close()
-                    break
+            content = _download(services, document.uri)
         except GoogleError as error:
-            channel.trouble("document", error)
+            output.trouble("document", error)
             if error.code == 404:
-                channel.deliver(Aside("The document is no longer there."))
-            if not error.passing:
+                output.deliver(Remark("The document is no longer there."))
+            if not error.transient:
                 break
-            channel.pause(pause)
+            output.pause(pause)
         else:
-            channel.deliver(events.Text(text=document.as_markdown(content.decode("utf-8-sig", "replace"))))
+            output.deliver(events.Text(text=document.as_markdown(content.decode("utf-8-sig", "replace"))))
             return Ending.ANSWERED
     return Ending.NO_DOCUMENT
+
+
+def _download(services: Services, uri: str) -> bytearray:
+    """Download an object, but not much more of it than Chat can be given."""
+    content, download = bytearray(), services.storage.download(uri)
+    for chunk in download.chunks:
+        content += chunk
+        if len(content) > MAX_BYTES:
+            download.close()
+            break
+    return content

@@ -1,19 +1,24 @@
-"""The assistant's questions, as one form."""
+"""Shows the assistant's questions as one form."""
 
-from functools import partial
-
+from bridge.api import Card, CardButton, Feature, Guards, Role
+from bridge.api.hooks import TurnHooks
 from bridge.features.forms import card
-from bridge.relay.feature import Button, Feature, NoticeKind, Role, in_transaction
+from bridge.features.forms.card import FORM
 
-_TYPED_OVER = "The conversation went on in a message."
+# Anyone who may ask may answer, as they could by typing.
+_ANYONE_ALLOWED = Guards()
 
 FEATURE = Feature(
-    notices=(NoticeKind(card.Form, Role.CARD, card.message, typed_over=_TYPED_OVER),),
-    buttons={
-        "answer": Button(in_transaction(card.submit)),
-        "skip": Button(in_transaction(partial(card.submit, skip=card.SKIP))),
-        "skip_all": Button(in_transaction(partial(card.submit, skip=card.SKIP_ALL))),
-    },
-    fold=card.fold,
-    finish=card.finish,
+    states=(FORM,),
+    cards=(
+        Card(
+            FORM, card.draw, Role.QUESTION, outcome_when_typed_over="The conversation went on in a message."
+        ),
+    ),
+    buttons=(
+        CardButton("answer", FORM, card.submit, _ANYONE_ALLOWED),
+        CardButton("skip", FORM, card.skip, _ANYONE_ALLOWED),
+        CardButton("skip_all", FORM, card.skip_all, _ANYONE_ALLOWED),
+    ),
+    hooks=TurnHooks(fold=card.fold, finish=card.finish),
 )

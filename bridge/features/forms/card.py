@@ -1,19 +1,24 @@
-"""Option questions as one form, and its values as the reply that the console would send."""
+"""Draws the assistant's questions as one form, and sends its values in the words that the console uses."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from bridge import api
+from bridge.api import (
+    ActionTransaction,
+    Interaction,
+    Message,
+    Record,
+    Refusal,
+    Reply,
+    Scope,
+    Services,
+    State,
+    Widget,
+    cards,
+)
 from bridge.assistant import events
-from bridge.base.values import Json
-from bridge.chat import cards
-from bridge.chat.markdown import escape
-from bridge.relay.interactions.deciding import answer_card, clicked_card
-from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.relay.notices.cards import StoredConfirmation
-from bridge.relay.notices.messages import buttons, with_card
-from bridge.relay.services import Services
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice, State
+from bridge.model.confirmations import StoredConfirmation
 from bridge.turn.answer import Answer, Arrival
 from bridge.turn.endings import Ending
 
@@ -21,13 +26,15 @@ SKIP = "Skip these questions for now and continue."
 SKIP_ALL = "Skip all remaining questions and draft the plan now using your best-judgment defaults."
 
 FORM_BYTES = 20_000
-MOST_QUESTIONS = 25  # of three widgets each, under a card's 100
-MOST_OPTIONS = 12
-ANSWERS_CHARACTERS = 2000  # shown afterwards, and as many of the questions
+MAX_QUESTIONS = 25  # each takes three widgets, and a card holds 100
+MAX_OPTIONS = 12
+ANSWERS_CHARACTERS = 2000  # of the answers on a closed form, and again of their questions
 
 
 @dataclass(frozen=True)
 class StoredOption:
+    """One of the answers that a question offers."""
+
     title: str
     details: str
     submit_text: str
@@ -35,48 +42,67 @@ class StoredOption:
 
 @dataclass(frozen=True)
 class StoredQuestion:
+    """One question."""
+
     question: str
     options: tuple[StoredOption, ...]
 
 
 @dataclass(frozen=True)
 class Form:
+    """The questions that a turn asked."""
+
     questions: tuple[StoredQuestion, ...]
     request: StoredConfirmation | None = None  # without one, the answers go as a plain message
-    kind: str = "form"
+
+
+FORM = State("form", Form, Scope.SESSION)
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
+    """Leave a form behind for the questions that arrive."""
     if isinstance(arrival, events.Confirmation):
         if arrival.is_question:
             form = Form(_stored(arrival.questions), StoredConfirmation.of(arrival))
-            answer.prompt(f"card {arrival.confirmation_id}", form)
+            answer.leave_record(f"card {arrival.confirmation_id}", FORM.encode(form))
     elif isinstance(arrival, events.Questions) and arrival.questions:
-        asked = answer.scratch.setdefault(Form.kind, {})
+        asked = answer.scratch.setdefault(FORM.name, {})
         asked |= dict.fromkeys(arrival.questions)
-        answer.prompt("questions", Form(_stored(asked)))
+        answer.leave_record("questions", FORM.encode(Form(_stored(asked))))
 
 
 def finish(answer: Answer, ending: Ending) -> None:
-    answer.explain_silence(Form.kind, "The assistant needs to know more before it goes on.")
+    """Give an answer that has a form but no text a sentence."""
+    answer.explain_silence(FORM.name, "The assistant needs to know more before it goes on.")
 
 
-def message(services: Services, card: Notice) -> Json:
-    if card.state is not State.OPEN:
-        return with_card(f"**{escape(card.outcome)}**", *_answered(card.reply))
-    form = card.read(Form)
-    context = cards.lines_of(form.request.context, 1000) if form.request and form.request.context else []
-    row = buttons(services, card, answer="Send answers", skip="Skip", skip_all="Skip all and use defaults")
-    lead = [cards.paragraph(*context)] if context else []
-    return with_card("**The assistant asks:**", *lead, *_widgets(form), row)
+def draw(services: Services, card: Record[Form]) -> Message:
+    """Draw the form or, once it is closed, the answers that were sent."""
+    if not card.is_open:
+        return api.message(api.bold(card.outcome), *_answered(card.details.answer))
+    form, widgets = card.value, []
+    if form.request and form.request.context:
+        widgets.append(cards.paragraph(*cards.lines_of(form.request.context, 1000)))
+    row = services.buttons(card.id, answer="Send answers", skip="Skip", skip_all="Skip all and use defaults")
+    return api.message(api.bold("The assistant asks:"), *widgets, *_widgets(form), row)
 
 
-def submit(interaction: Interaction, tx: Transaction, skip: str = "") -> Json:
-    """Anyone who may ask may answer, as they could by typing."""
-    card = clicked_card(interaction, tx, Form.kind)
-    if not (text := skip or _reply(card.read(Form), interaction.event.form)):
+def submit(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
+    """Handle Send answers."""
+    text = _reply(card.value, interaction.event.form)
+    if not text:
         raise Refusal("Choose or write an answer first, or skip the questions.", "an empty form")
-    return answer_card(interaction, tx, card, "Skipped" if skip else "Answered", {"answerText": text})
+    return tx.answer_card(card, "Answered", {"answerText": text})
+
+
+def skip(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
+    """Handle Skip."""
+    return tx.answer_card(card, "Skipped", {"answerText": SKIP})
+
+
+def skip_all(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
+    """Handle Skip all and use defaults."""
+    return tx.answer_card(card, "Skipped", {"answerText": SKIP_ALL})
 
 
 def _stored(questions: Iterable[events.Question]) -> tuple[StoredQuestion, ...]:
@@ -86,8 +112,8 @@ def _stored(questions: Iterable[events.Question]) -> tuple[StoredQuestion, ...]:
     )
 
 
-def _widgets(form: Form) -> list[Json]:
-    groups = (_question(number, each) for number, each in enumerate(form.questions[:MOST_QUESTIONS]))
+def _widgets(form: Form) -> list[Widget]:
+    groups = (_question(number, each) for number, each in enumerate(form.questions[:MAX_QUESTIONS]))
     asked = cards.fitting(groups, FORM_BYTES)
     drawn = [widget for group in asked for widget in group]
     if left := len(form.questions) - len(asked):
@@ -96,7 +122,7 @@ def _widgets(form: Form) -> list[Json]:
 
 
 def _reply(form: Form, values: Mapping[str, tuple[str, ...]]) -> str:
-    """Empty if nothing was filled in."""
+    """Return the message that carries the form's values, or nothing if none was filled in."""
 
     def value(name: str) -> str:
         return "".join(values.get(name, ())[:1]).strip()
@@ -112,19 +138,19 @@ def _reply(form: Form, values: Mapping[str, tuple[str, ...]]) -> str:
     return "\n\n".join(f"> {question.question}\n{answer or '(skipped)'}" for question, answer in pairs)
 
 
-def _answered(sent: str) -> list[Json]:
-    """A reply for people: the questions are headings there, and not quotes in Markdown."""
+def _answered(sent: str) -> list[Widget]:
+    """Draw the message that was sent, with its questions as headings in place of Markdown's quotes."""
     if not sent.startswith("> "):
         return [cards.paragraph(*cards.lines_of(sent, ANSWERS_CHARACTERS))] if sent else []
-    pairs = [pair.partition("\n") for pair in sent.removeprefix("> ").split("\n\n> ", MOST_QUESTIONS)]
+    pairs = [pair.partition("\n") for pair in sent.removeprefix("> ").split("\n\n> ", MAX_QUESTIONS)]
     share = ANSWERS_CHARACTERS // len(pairs)  # so that a long one hides no other
     return [
         cards.heading(cards.clip(asked, share), *cards.lines_of(given, share)) for asked, _, given in pairs
     ]
 
 
-def _question(number: int, question: StoredQuestion) -> list[Json]:
-    options = question.options[:MOST_OPTIONS]
+def _question(number: int, question: StoredQuestion) -> list[Widget]:
+    options = question.options[:MAX_OPTIONS]
     details = [f"{cards.clip(o.title, 80)}: {cards.clip(o.details, 200)}" for o in options if o.details]
     if left := len(question.options) - len(options):
         details.append(cards.more(left, "option"))

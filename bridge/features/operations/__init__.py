@@ -1,8 +1,13 @@
-"""Work that outlasts its turn, such as an evaluation: its progress shows, and its end is reported."""
+"""Follows work that outlasts its turn, such as an evaluation: shows its progress, and reports its end."""
 
-from bridge.features.operations.following import Operation, fold, message, summary, when_due
-from bridge.relay.feature import Feature, NoticeKind, Role
+from bridge.api import Card, Feature, Role, Timer
+from bridge.api.hooks import TurnHooks
+from bridge.features.operations import following
+from bridge.features.operations.following import OPERATION
 
 FEATURE = Feature(
-    notices=(NoticeKind(Operation, Role.BACKGROUND, message, when_due, summary=summary),), fold=fold
+    states=(OPERATION,),
+    cards=(Card(OPERATION, following.draw, Role.PROGRESS, summary=following.summary),),
+    timers=(Timer(OPERATION, following.check_progress),),
+    hooks=TurnHooks(fold=following.fold),
 )

@@ -1,99 +1,107 @@
-"""An operation's notice: what it shows, and what each poll does to it."""
+"""An operation's card: what it shows, and what each poll does to it."""
 
 from dataclasses import dataclass, replace
 from functools import partial
 
+from bridge import api
+from bridge.api import HOUR, Background, Message, Record, Scope, Services, State, Transaction, Update
 from bridge.assistant import events
 from bridge.assistant.pending import DETACHED, EVALUATION, Pending
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
-from bridge.base.values import Json, derived_id
+from bridge.base.values import derived_id
 from bridge.features.operations.polling import NotOurs, WorkState, poll
-from bridge.relay.feature import Change
-from bridge.relay.notices.messages import buttons, remark
-from bridge.relay.services import Services
-from bridge.store import intake, notices, sessions
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice, State
-from bridge.store.turns import Request, Turn, TurnKind
+from bridge.model.turns import Request
 from bridge.turn.answer import Answer, Arrival
 
 POLL_SECONDS = 5
 SLOW_POLL_SECONDS = 15
 SLOW_AFTER_SECONDS = 300
-OPERATION_SECONDS = 12 * 3600
+FOLLOW_SECONDS = 12 * HOUR
 
+# An outcome completes a sentence that begins with one of these subjects.
 _SUBJECTS = {EVALUATION: "The evaluation", DETACHED: "The background job"}
 _OUTCOMES = {"SUCCEEDED": "has finished", "CANCELLED": "was cancelled"}
 TOO_LONG = "goes on, but is taking too long for me to follow. Ask me for the result later"
-UNFOLLOWED = "goes on, but I have no access to its progress. Ask me for the result later"
+NO_ACCESS = "goes on, but I have no access to its progress. Ask me for the result later"
 
 
 @dataclass(frozen=True)
 class Operation:
+    """Background work that a tool has started."""
+
     pending: Pending
     progress: str = ""
     signed_out: bool = False  # it can't be polled until its person signs in again
-    kind: str = "operation"
+
+
+OPERATION = State("operation", Operation, Scope.SESSION)
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
-    if isinstance(arrival, events.ToolResponse):  # also from a script that failed after starting the work
+    """Follow all work that a tool's result names, even if the tool failed after starting it."""
+    if isinstance(arrival, events.ToolResponse):
         for pending in answer.pending_in(arrival):
-            answer.prompt(f"operation {pending.name}", Operation(pending))
+            answer.leave_record(f"operation {pending.name}", OPERATION.encode(Operation(pending)))
 
 
-def message(services: Services, notice: Notice) -> Json:
-    if notice.state is not State.OPEN:
-        return remark(notice, _described(notice, notice.outcome))
-    if notice.read(Operation).signed_out:
-        text = f"{notice.origin.asker_name}, sign in again so that I can follow this operation."
-        return remark(notice, f"{text} Its result will wait.", buttons(services, notice, sign_in="Sign in"))
-    return remark(notice, f"⚙️ {_described(notice, 'is running')} The result will follow here.")
+def draw(services: Services, card: Record[Operation]) -> Message:
+    """Draw the operation's progress or its outcome."""
+    if not card.is_open:
+        return api.message(_sentence(card.value, card.outcome))
+    if card.value.signed_out:
+        text = f"{card.origin.asker_name}, sign in again so that I can follow this operation."
+        return api.message(f"{text} Its result will wait.", services.buttons(card.id, sign_in="Sign in"))
+    return api.message(f"⚙️ {_sentence(card.value, 'is running')} The result will follow here.")
 
 
-def summary(notice: Notice) -> str:
-    return _described(notice, f"that {notice.origin.asker_name} started is running")
+def summary(card: Record[Operation]) -> str:
+    """Return the operation's line in /status."""
+    return _sentence(card.value, f"that {card.origin.asker_name} started is running")
 
 
-def when_due(services: Services, notice: Notice) -> Change:
-    operation, log = notice.read(Operation), Log(turn=notice.turn, notice=notice.id)
-    state: WorkState | None = None
+def check_progress(background: Background, card: Record[Operation]) -> Update[Operation]:
+    """Ask Google how the operation stands."""
+    operation, log = card.value, Log(turn=card.turn, notice=card.id)
     try:
-        state = poll(services.assistant, notice.session, operation.pending)
+        return partial(
+            _store_progress, work=poll(background.services.assistant, card.session, operation.pending)
+        )
     except SignInNeeded:
-        # A sign-in has it polled again at once. The time is for one that came a moment too early.
-        seconds = 3600 if operation.signed_out else SLOW_POLL_SECONDS
-        waiting = replace(operation, signed_out=True)
-        return lambda tx, stored: notices.save(tx, replace(stored.holding(waiting), look_at=tx.now + seconds))
+        return _wait_for_sign_in
     except NotOurs:
         log.warning("poll_refused", "The operation lies outside the app's project and location.")
     except GoogleError as error:
         log.warning("poll_failed", "Couldn't read an operation.", **error.for_log())
-        state = WorkState(operation.progress) if error.passing else None
-    return partial(_store, pending=operation.pending, state=state)
+        if error.transient:
+            return partial(_store_progress, work=WorkState(operation.progress))
+    return lambda tx, stored: tx.update(stored.closed(NO_ACCESS))
 
 
-def _store(tx: Transaction, notice: Notice, pending: Pending, state: WorkState | None) -> None:
-    age = tx.now - notice.created_at
-    if state is None or (age > OPERATION_SECONDS and not state.report):
-        notices.save(tx, notice.closed(TOO_LONG if state else UNFOLLOWED))
-        return
-    notice = notice.holding(Operation(pending, state.progress))
-    if not state.report:
+def _wait_for_sign_in(tx: Transaction, card: Record[Operation]) -> None:
+    # A sign-in has it polled again at once. The short wait is for one that came just before this was stored.
+    seconds = HOUR if card.value.signed_out else SLOW_POLL_SECONDS
+    tx.update(card.with_value(replace(card.value, signed_out=True)).with_timer(tx.now + seconds))
+
+
+def _store_progress(tx: Transaction, card: Record[Operation], work: WorkState) -> None:
+    """Show the progress and poll again or, if the work has ended, report that to the assistant."""
+    age = tx.now - card.created_at
+    updated = card.with_value(Operation(card.value.pending, work.progress))
+    if work.report:
+        tx.update(updated.closed(_OUTCOMES.get(work.report["status"], "failed")))
+        event = work.report | {"deduplicationToken": card.id}
+        tx.turns.report(derived_id(card.id), Request(fields={"operationCompletedEvent": event}))
+    elif age > FOLLOW_SECONDS:
+        tx.update(card.closed(TOO_LONG))
+    else:
         seconds = POLL_SECONDS if age < SLOW_AFTER_SECONDS else SLOW_POLL_SECONDS
-        notices.save(tx, replace(notice, look_at=tx.now + seconds))
-        return
-    notices.save(tx, notice.closed(_OUTCOMES.get(state.report["status"], "failed")))
-    if (session := sessions.find(tx, notice.session)) and not session.removed:
-        event = state.report | {"deduplicationToken": notice.id}
-        request = Request(fields={"operationCompletedEvent": event})
-        origin = intake.anchored(tx, notice.origin)
-        intake.enqueue(tx, Turn(derived_id(notice.id), notice.session, TurnKind.REPORT, origin, request, 0))
+        tx.update(updated.with_timer(tx.now + seconds))
 
 
-def _described(notice: Notice, state: str) -> str:
-    """Of work that goes on unfollowed, the figures would be out of date."""
-    operation = notice.read(Operation)
-    figures = f": {operation.progress}" if operation.progress and not state.startswith("goes on") else ""
-    return f"{_SUBJECTS.get(operation.pending.type, 'The operation')} {state}{figures}."
+def _sentence(operation: Operation, predicate: str) -> str:
+    subject = _SUBJECTS.get(operation.pending.type, "The operation")
+    is_unfollowed = predicate.startswith("goes on")  # its figures would soon be out of date
+    if operation.progress and not is_unfollowed:
+        return f"{subject} {predicate}: {operation.progress}."
+    return f"{subject} {predicate}."

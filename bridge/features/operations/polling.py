@@ -62,7 +62,7 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
     try:
         operation = assistant.get(_ours(pending.name, session), _Operation)
     except (GoogleError, NotOurs) as error:
-        if _passing(error) or not is_run(pending.target):
+        if _is_transient(error) or not is_run(pending.target):
             raise
         return _run_standing(assistant, _ours(pending.target, session), pending)
     of_run = None
@@ -71,7 +71,7 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
         try:
             of_run = _run_standing(assistant, _ours(run, session), pending)
         except (GoogleError, NotOurs) as error:
-            if _passing(error):  # otherwise the operation alone has to do
+            if _is_transient(error):  # otherwise the operation alone has to do
                 raise
     if operation.done and operation.error:
         status = "CANCELLED" if operation.error.code == 1 else "FAILED"
@@ -86,8 +86,8 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
     return WorkState(report=report(pending, "SUCCEEDED", small.get("name"), metadata=small))
 
 
-def _passing(error: Exception) -> bool:
-    return isinstance(error, GoogleError) and error.passing
+def _is_transient(error: Exception) -> bool:
+    return isinstance(error, GoogleError) and error.transient
 
 
 def _run_standing(assistant: Assistant, name: str, pending: Pending) -> WorkState:

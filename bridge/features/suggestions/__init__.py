@@ -1,15 +1,19 @@
-"""Buttons that stand for a message: suggested replies on an answer, and starters on the welcome."""
+"""Buttons that stand for a message: suggested replies under an answer, and starters on the welcome."""
 
-from bridge.features.suggestions import choosing, replies, starters
-from bridge.relay.feature import Button, Feature, NoticeKind, Role, in_transaction
+from bridge.api import Card, CardButton, Feature, Guards, Role, Timer
+from bridge.api.hooks import TurnHooks
+from bridge.features.suggestions import replies, starters
+from bridge.features.suggestions.replies import LAST_OFFER, SUGGESTIONS
+from bridge.features.suggestions.starters import STARTERS
 
 FEATURE = Feature(
-    notices=(
-        NoticeKind(choosing.Suggestions, Role.EXTRA, replies.message, replies.when_due),
-        NoticeKind(choosing.Starters, Role.EXTRA),
+    states=(SUGGESTIONS, LAST_OFFER, STARTERS),
+    cards=(Card(SUGGESTIONS, replies.draw, Role.EXTRA),),
+    timers=(Timer(SUGGESTIONS, replies.read_suggestions),),
+    buttons=(
+        CardButton("choose", SUGGESTIONS, replies.choose, Guards()),
+        CardButton("choose", STARTERS, starters.choose, Guards()),
     ),
-    buttons={"choose": Button(in_transaction(choosing.choose))},
     welcome=starters.offer,
-    on_send=replies.withdraw,
-    on_end=replies.plan,
+    hooks=TurnHooks(on_send=replies.withdraw, on_end=replies.plan),
 )

@@ -1,75 +1,121 @@
 """The replies that the assistant suggests. It stores them in the session, a little after its answer."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
+from bridge import api
+from bridge.api import (
+    DAY,
+    ActionTransaction,
+    Background,
+    Interaction,
+    Message,
+    Record,
+    Reply,
+    Scope,
+    Services,
+    State,
+    Transaction,
+    Update,
+    cards,
+)
+from bridge.api.hooks import Conclusion
 from bridge.base.errors import GoogleError, SignInNeeded
-from bridge.base.values import Json, derived_id
-from bridge.chat import cards
-from bridge.features.suggestions.choosing import MOST_CHOICES, Choice, Suggestions, choice_buttons
-from bridge.relay.feature import Change
-from bridge.relay.notices.messages import remark
-from bridge.relay.services import Services
-from bridge.relay.turns.lifecycle import Conclusion
-from bridge.store import notices, sessions, turns
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice, State
-from bridge.store.turns import Turn
+from bridge.base.values import derived_id
+from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_buttons, clicked_choice
+from bridge.model.turns import Request, Turn
 
-FIRST_LOOK_SECONDS, LAST_LOOK_SECONDS = 2, 6
+FIRST_READ_SECONDS = 2  # after the answer
+LAST_READ_SECONDS = 6
 LABEL_CHARACTERS = 120  # the card must show all that a button sends
 CHOICE_BYTES = 1400  # an answer leaves this much room
 
 
+@dataclass(frozen=True)
+class Suggestions:
+    """The suggested replies to one answer."""
+
+    choices: tuple[Choice, ...] = ()  # empty until the session has been read
+
+
+@dataclass(frozen=True)
+class LastOffer:
+    """What was last offered in a session, which keeps its old suggestions until it has new ones."""
+
+    digest: str
+
+
+SUGGESTIONS = State("suggestions", Suggestions, Scope.SESSION)
+LAST_OFFER = State("offered suggestions", LastOffer, Scope.SESSION, lifetime=90 * DAY)
+
+
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    if (
-        end.ending.complete
-        and not end.shown.unreachable
-        and not end.goes_on
-        and not turns.unfinished(tx, turn.session)
-    ):
-        notice = notices.new(tx, turn, derived_id(turn.id, Suggestions.kind), Suggestions())
-        origin = replace(notice.origin, thread=end.shown.thread)
-        notice = replace(notice, origin=origin, look_at=tx.now + FIRST_LOOK_SECONDS)
-        # If the answer can't safely take a card, they get a message of their own.
-        notices.follow_up(tx, notice, on=end.shown.last_message)
+    """After a complete answer that nothing else follows, set a timer to read the suggestions."""
+    if not end.ending.complete or end.shown.unreachable or end.goes_on or tx.turns.unfinished(turn.session):
+        return
+    tx.with_origin(replace(turn.origin, thread=end.shown.thread)).add(
+        SUGGESTIONS,
+        Suggestions(),
+        record_id=derived_id(turn.id, SUGGESTIONS.name),
+        due_at=tx.now + FIRST_READ_SECONDS,
+        on_message=end.shown.last_message,  # empty if the answer can't safely take a card
+    )
 
 
-def when_due(services: Services, notice: Notice) -> Change:
+def read_suggestions(background: Background, card: Record[Suggestions]) -> Update[Suggestions]:
+    """Read the session's suggestions."""
     try:
-        texts = services.assistant.read(notice.session).user_response_suggestions.suggestions
+        texts = background.services.assistant.read(card.session).user_response_suggestions.suggestions
     except (GoogleError, SignInNeeded):
         texts = ()  # nothing depends on them
-    fitting = [text for text in texts if 0 < len(text.strip()) <= LABEL_CHARACTERS][:MOST_CHOICES]
-    choices = tuple(Choice(cards.clip(text, LABEL_CHARACTERS), text) for text in fitting)
-
-    def change(tx: Transaction, stored: Notice) -> None:
-        # The session keeps the last turn's suggestions until it has new ones.
-        session, digest = sessions.find(tx, stored.session), derived_id(choices)
-        if session is None or turns.unfinished(tx, stored.session):
-            notices.save(tx, stored.closed(""))
-        elif choices and digest != session.suggested:
-            sessions.change(tx, session.name, suggested=digest)
-            notices.save(tx, replace(stored.holding(Suggestions(choices)), look_at=None))
-        elif tx.now < (last_look := stored.created_at + LAST_LOOK_SECONDS):
-            notices.save(tx, replace(stored, look_at=last_look))
-        else:
-            notices.save(tx, stored.closed(""))
-
-    return change
+    fitting = [text for text in texts if 0 < len(text.strip()) <= LABEL_CHARACTERS][:MAX_CHOICES]
+    return partial(
+        _offer, choices=tuple(Choice(cards.clip(text, LABEL_CHARACTERS), text) for text in fitting)
+    )
 
 
-def message(services: Services, notice: Notice) -> Json | None:
-    if not (choices := notice.read(Suggestions).choices):
+def _offer(tx: Transaction, card: Record[Suggestions], choices: tuple[Choice, ...]) -> None:
+    """Offer the choices if they are new and the conversation hasn't moved on. Otherwise read once more."""
+    offer, last_offer = LastOffer(derived_id(choices)), tx.get(LAST_OFFER)
+    last_read_at = card.created_at + LAST_READ_SECONDS
+    if tx.sessions.find(card.session) is None or tx.turns.unfinished(card.session):
+        tx.update(card.closed())
+    elif choices and (last_offer is None or last_offer.value != offer):
+        tx.put(LAST_OFFER, offer)
+        tx.update(card.with_value(Suggestions(choices)))
+    elif tx.now < last_read_at:
+        tx.update(card.with_timer(last_read_at))
+    else:
+        tx.update(card.closed())
+
+
+def draw(services: Services, card: Record[Suggestions]) -> Message | None:
+    """Draw the choices, or the one that was chosen."""
+    if not card.value.choices:
         return None
-    if notice.state is not State.OPEN:
-        return remark(notice, notice.outcome, cards.paragraph(*cards.lines_of(notice.reply, 1500)))
-    offered = choice_buttons(choices, services.settings.url, notice.id)
-    while notice.on and len(offered) > 1 and cards.size(cards.button_choices(offered)) > CHOICE_BYTES:
+    if not card.is_open:
+        return api.message(card.outcome, cards.paragraph(*cards.lines_of(card.details.answer, 1500)))
+    offered = choice_buttons(services, card.value.choices, card.id)
+    while (
+        card.details.on_answer
+        and len(offered) > 1
+        and cards.size(cards.button_choices(offered)) > CHOICE_BYTES
+    ):
         offered.pop()
-    return remark(notice, "Suggested replies", *cards.button_choices(offered))
+    return api.message("Suggested replies", *cards.button_choices(offered))
+
+
+def choose(interaction: Interaction, tx: ActionTransaction, card: Record[Suggestions]) -> Reply | None:
+    """Handle a click on a suggested reply: send it as the person's message."""
+    choice = clicked_choice(interaction, card.value.choices)
+    tx.update(card.closed(f"{interaction.name} replied:", answer=choice.message))
+    return tx.follow_up(card, Request(choice.message))
 
 
 def withdraw(tx: Transaction, turn: Turn) -> None:
-    """An old "Yes" must not answer a new question. Their buttons stay, to spare a write, and say so."""
-    for notice in notices.open_of(tx, turn.session, Suggestions.kind):
-        notices.save(tx, notice.closed("The conversation has moved on.").wiped())
+    """Close the earlier suggestions as a new request is sent, so that an old "Yes" can't answer it.
+
+    Their buttons stay in Chat, which spares a write, and a click is told why it does nothing.
+    """
+    for card in tx.all(SUGGESTIONS):
+        tx.retire(card, "The conversation has moved on.")

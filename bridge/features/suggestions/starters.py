@@ -1,14 +1,13 @@
-"""What the welcome offers to ask."""
+"""The first questions that the welcome offers."""
 
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from bridge import api
+from bridge.api import ActionTransaction, Interaction, Record, Reply, Scope, State, Widget, cards
 from bridge.base.errors import GoogleError, SignInNeeded
-from bridge.base.values import Json, derived_id, to_json
-from bridge.chat import cards
-from bridge.features.suggestions.choosing import MOST_CHOICES, Choice, Starters, choice_buttons
-from bridge.relay.interactions.interaction import Interaction
-from bridge.store import notices
-from bridge.store.notices import Notice
+from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_buttons, clicked_choice
+from bridge.model.turns import Request
 
 OURS = (
     Choice("Explain this app", "What does this app do?"),
@@ -17,20 +16,51 @@ OURS = (
 )
 
 
-def offer(interaction: Interaction) -> list[Json]:
-    with interaction.transaction() as tx:
-        starters = Starters(OURS, interaction.default_app(tx), "")
+@dataclass(frozen=True)
+class Starters:
+    """The starters on one welcome."""
+
+    choices: tuple[Choice, ...]
+    app: str
+    context_token: str  # comes with Google's starters, and goes with the first request
+
+
+STARTERS = State("starters", Starters, Scope.SPACE)
+
+
+def offer(interaction: Interaction) -> list[Widget]:
+    """Return the starters' buttons, for the welcome."""
+    with interaction.reading() as reading:
+        starters = Starters(OURS, reading.default_app(), "")
     # Google's draw on the caller's history, which under the service account is everybody's.
-    if interaction.owner and interaction.is_direct:
+    if interaction.services.uses_sign_in and interaction.is_direct:
         with suppress(GoogleError, SignInNeeded):
-            offered = interaction.acting.assistant.starters(starters.app)
-            if theirs := tuple(
-                Choice(cards.clip(each.label or text, 200), text[:4000], is_draft=not each.send_message)
-                for each in offered.suggestions
-                if (text := each.send_message or each.seed_prompt)  # any other opens a session unknown to us
-            ):
-                starters = Starters(theirs[:MOST_CHOICES], starters.app, offered.context_token)
-    notice = derived_id(interaction.origin, interaction.time)
+            starters = _googles(interaction, starters.app) or starters
     with interaction.transaction() as tx:
-        notices.save(tx, Notice(notice, "", "", interaction.origin, tx.now, to_json(starters)))
-    return cards.button_choices(choice_buttons(starters.choices, interaction.settings.url, notice))
+        record = tx.add(STARTERS, starters)
+    return cards.button_choices(choice_buttons(interaction.services, starters.choices, record.id))
+
+
+def _googles(interaction: Interaction, app: str) -> Starters | None:
+    """Ask Google for this person's starters. One that would open a session unknown to us is left out."""
+    offered = interaction.services.assistant.starters(app)
+    choices = tuple(
+        Choice(cards.clip(each.label or text, 200), text[:4000], is_draft=not each.send_message)
+        for each in offered.suggestions
+        if (text := each.send_message or each.seed_prompt)
+    )
+    return Starters(choices[:MAX_CHOICES], app, offered.context_token) if choices else None
+
+
+def choose(interaction: Interaction, tx: ActionTransaction, record: Record[Starters]) -> Reply:
+    """Handle a click on a starter: send it or, if it is a draft, ask the person to finish it."""
+    starters = record.value
+    choice = clicked_choice(interaction, starters.choices)
+    message = interaction.typed("message") if choice.is_draft else choice.message
+    if not message:
+        box = cards.text_input("message", "Your message", choice.message)
+        send = interaction.services.buttons(interaction.target, choose="Send")
+        return api.private("Finish this message, then send it:", box, send)
+    token = starters.context_token if tx.app_here() == starters.app else ""
+    tx.ask(Request(message, context_token=token), replace(interaction.origin, anchor=record.origin.anchor))
+    return api.public("Asking the assistant:", interaction.quoted(message))

@@ -4,17 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
 
+from bridge.api import Interaction, cards
 from bridge.base import deadline
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
-from bridge.chat import cards
 from bridge.chat.events import ChatMessage
 from bridge.features.threads.action import NAME
-from bridge.relay.interactions.asking import as_quote
-from bridge.relay.interactions.interaction import Interaction
-from bridge.store import intake, people, sessions
-from bridge.store.people import Person
-from bridge.store.turns import Request
+from bridge.model.people import Person
+from bridge.model.requests import as_quote
+from bridge.model.turns import Request
 
 MAX_LISTED = 200
 MAX_MESSAGES = 30
@@ -31,13 +29,13 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
     event = interaction.event
     if afresh or not event.in_reply or interaction.is_direct or event.space.unthreaded:
         return request
-    with interaction.services.database.reading() as tx:
-        session = sessions.at(tx, interaction.place)
+    with interaction.reading() as tx:
+        session = tx.sessions.current()
         # Only a mention reads the thread, so a session that began in another way has seen none of it.
-        last_mention = intake.last_mention(tx, session.name, event.thread) if session else None
+        last_mention = tx.turns.last_mention(session.name, event.thread) if session else None
     since = last_mention or 0
-    with_notice = replace(request, asides=(*request.asides, UNSEEN))
-    # The notice is given once in a conversation, and not to someone who has just quoted what they mean.
+    with_notice = replace(request, remarks=(*request.remarks, UNSEEN))
+    # The record is given once in a conversation, and not to someone who has just quoted what they mean.
     unseen = request if last_mention is not None or event.quote else with_notice
     if not interaction.settings.read_threads:
         return unseen
@@ -48,7 +46,7 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
             Log(space=interaction.space).warning(
                 "thread_unread", "Couldn't read a thread.", **error.for_log()
             )
-            return with_notice if error.passing else unseen
+            return with_notice if error.transient else unseen
         earlier = [each for each in listed if _is_context(each, interaction)]
         trusted = _trusted(interaction, earlier)
     return _with_quotes(request, earlier, trusted, more=len(listed) == MAX_LISTED) if earlier else request
@@ -67,8 +65,8 @@ def _trusted(interaction: Interaction, messages: list[ChatMessage]) -> dict[str,
 
     Chat lists senders without their emails, so only those who have used the app can be checked.
     """
-    with interaction.services.database.reading() as tx:
-        known = people.known(tx, {each.sender.name for each in messages})
+    with interaction.reading() as tx:
+        known = tx.people({each.sender.name for each in messages})
     known[interaction.user] = Person(interaction.user, interaction.email, interaction.name)
     for each in known.values():
         interaction.services.directory.learn(each.email)
@@ -90,13 +88,13 @@ def _with_quotes(
         left_out.append(f"at least {older} older" if more else f"{older} older")
     note = f"I read {len(kept)} earlier {'message' if len(kept) == 1 else 'messages'} in this thread"
     note += f", and left out {' and '.join(left_out)}." if left_out else "."
-    request = replace(request, asides=(*request.asides, note))
+    request = replace(request, remarks=(*request.remarks, note))
     if not kept:
         return request
     context = "\n\n".join([LEAD, *(quote for _, quote in reversed(kept)), "The message to you:"])
-    voices = tuple(dict.fromkeys((*request.voices, *(person.email for person, _ in kept))))
+    contributors = tuple(dict.fromkeys((*request.contributors, *(person.email for person, _ in kept))))
     quote = request.quote or request.message
-    return replace(request, message=f"{context}\n\n{request.message}", quote=quote, voices=voices)
+    return replace(request, message=f"{context}\n\n{request.message}", quote=quote, contributors=contributors)
 
 
 def _quoted(person: Person, message: ChatMessage) -> str:

@@ -1,20 +1,26 @@
 """/try and its buttons. They only store what is wanted: saying.py talks to the agent."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
-from bridge.base.values import Json, derived_id, to_json
-from bridge.chat import cards
+from bridge import api
+from bridge.api import (
+    ActionTransaction,
+    AuditLine,
+    Interaction,
+    Record,
+    Refusal,
+    Reply,
+    Transaction,
+    cards,
+)
+from bridge.api.messages import ALREADY_SETTLED
+from bridge.base.values import derived_id
 from bridge.chat.events import Event
-from bridge.chat.replies import NOTHING
-from bridge.features.trying.messages import Caution
-from bridge.features.trying.trial import Spoken, Trial, trial_at, trial_id
-from bridge.relay.interactions.asking import NOT_YOUR_SESSION, as_quote, ask_on_click
-from bridge.relay.interactions.deciding import ALREADY_SETTLED
-from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.store import notices, slots
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
-from bridge.store.turns import Request
+from bridge.features.trying.messages import CAUTION
+from bridge.features.trying.trial import TRIAL, Spoken, Trial
+from bridge.model.requests import as_quote
+from bridge.model.turns import Request
 
 LINE_CHARACTERS = 1000
 MAX_LINES = 20
@@ -24,6 +30,8 @@ OFF = (
     "Trying this app's agent is off, since its real tools can fire and each test is billed. Whoever runs "
     "this Chat app can turn it on with BRIDGE_TRY, or with chat-bridge deploy --try."
 )
+TEST_IS_OVER = "That test is over. Use /try to start a new one."
+RUN_UNFINISHED = "Let this run finish first, or start over."
 TOO_MANY = "That is more lines than one person may try just now: the agent's quota is shared with customers."
 WISHES = {
     "Explain": "Explain why the agent replied as it did.",
@@ -32,74 +40,89 @@ WISHES = {
 }
 
 
-def by_command(interaction: Interaction) -> Json:
-    interaction.require_closed_space()
-    interaction.require_signed_in()
+def by_command(interaction: Interaction) -> Reply | None:
+    """Handle /try."""
+    left_out = _left_out(interaction.event)
+    if left_out and not interaction.words:
+        sentence = f"A test takes only typed words, so I can't send {left_out}. Type the line after /try."
+        raise Refusal(sentence, "a line with only a file or a quote")
     with interaction.transaction() as tx:
-        text = interaction.event.writing.plain.strip()
-        left_out = _left_out(interaction.event)
-        if left_out and not text:
-            words = f"A test takes only typed words, so I can't send {left_out}. Type the line after /try."
-            raise Refusal(words, "a line with only a file or a quote")
-        reply = _say(interaction, tx, interaction.app_here(tx), trial_at(tx, interaction.place), text)
+        _add_line(interaction, tx, tx.app_here(), tx.get(TRIAL), interaction.words)
     if left_out:
-        return interaction.private(f"A test takes only typed words, so the agent won't get {left_out}.")
-    return reply
+        return api.private(f"A test takes only typed words, so the agent won't get {left_out}.")
+    return None
 
 
-def by_box(interaction: Interaction, tx: Transaction) -> Json:
-    notice, trial = _clicked(interaction, tx)
-    return _say(interaction, tx, trial.app, notice, interaction.typed("line"))
+def by_box(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
+    """Handle Say it."""
+    _require_current(interaction, record.value, interaction.settings.triable)
+    _add_line(interaction, tx, record.value.app, record, interaction.typed("line"))
 
 
-def go_ahead(interaction: Interaction, tx: Transaction) -> Json:
-    notice, trial = _clicked(interaction, tx)
-    if trial.cleared or not interaction.target.endswith(f".{trial.run}"):
-        raise Refusal(ALREADY_SETTLED, "a caution that is no longer open")
+def go_ahead(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
+    """Handle Go ahead, on the warning that real tools may fire."""
+    trial = record.value
+    _require_current(interaction, trial, interaction.settings.triable)
+    _require_open_caution(interaction, trial)
     _close_caution(tx, trial, f"{interaction.name} chose to go ahead.")
-    return _store(interaction, tx, notice, replace(trial, cleared=True), "risk accepted")
+    _set_going(interaction, tx, record.with_value(replace(trial, cleared=True)), "risk accepted")
 
 
-def run_again(interaction: Interaction, tx: Transaction) -> Json:
-    notice, trial = _clicked(interaction, tx)
+def run_again(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
+    """Handle Run again: say the same lines in a new session, to compare the replies."""
+    trial = record.value
+    _require_current(interaction, trial, interaction.settings.triable)
     if trial.waiting or not trial.lines:
-        raise Refusal("Let this run finish first, or start over.", "Run again during a run")
-    interaction.once(tx)
+        raise Refusal(RUN_UNFINISHED, "Run again during a run")
     _spend(interaction, tx, len(trial.lines))
-    lines = tuple(Spoken(line.text, line.by, line.name) for line in trial.lines)
     again = Trial(
-        trial.app, trial.test, _fresh_id(interaction, tx), lines, trial.lines, "" if trial.over else trial.run
+        trial.app,
+        trial.test,
+        run=_fresh_id(interaction, tx),
+        lines=tuple(Spoken(line.text, line.by, line.name) for line in trial.lines),
+        earlier=trial.lines,
+        earlier_run="" if trial.over else trial.run,
     )
-    return _store(interaction, tx, notice, again, "run again")
+    _set_going(interaction, tx, record.with_value(again), "run again")
 
 
-def start_over(interaction: Interaction, tx: Transaction) -> Json:
-    notice, trial = _clicked(interaction, tx, needs_setting=False)
+def cancel_or_start_over(
+    interaction: Interaction, tx: ActionTransaction, record: Record[Trial]
+) -> Reply | None:
+    """Handle Start over, and Cancel on the warning. They share an action, but only Cancel names a run."""
+    trial = record.value
+    _require_current(interaction, trial, interaction.settings.app)
+    is_cancel = interaction.target.count(".") == 2
+    if is_cancel:
+        _require_open_caution(interaction, trial)
     _close_caution(tx, trial, "Nothing was sent.")
-    if trial.earlier and not trial.cleared:  # only Run again is called off
+    if is_cancel and trial.earlier:  # only Run again is called off, and the test is as it was before
         run, over = trial.earlier_run or trial.run, not trial.earlier_run
         before = Trial(trial.app, trial.test, run, trial.earlier, cleared=True, over=over)
-        notices.save(tx, replace(notice.holding(before), look_at=None))
-        return NOTHING
-    notices.drop(tx, notice.id)
-    return interaction.public("That test is over. The next /try here starts a new one.")
+        tx.update(record.with_value(before).with_timer(None))
+        return None
+    tx.delete(record)
+    return api.public("That test is over. The next /try here starts a new one.")
 
 
-def hand_over(interaction: Interaction, tx: Transaction) -> Json:
-    _, trial = _clicked(interaction, tx, needs_setting=False)
+def hand_over(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> Reply:
+    """Handle Hand to the assistant: ask what it should do with the test, and then send it."""
+    trial = record.value
+    _require_current(interaction, trial, interaction.settings.app)
     chosen = {str(number): wish for number, wish in enumerate(WISHES.values())}.get(interaction.typed("wish"))
-    if not (wish := " ".join(filter(None, (chosen, interaction.typed("words"))))):
-        send = cards.button_row([interaction.button("Send", "try_hand_over", interaction.target)])
-        choices = cards.radio_buttons("wish", list(WISHES)), cards.text_input("words", "Or in your own words")
-        return interaction.private("What should the assistant do with this test?", *choices, send)
-    interaction.once(tx)
+    wish = " ".join(filter(None, (chosen, interaction.typed("words"))))
+    if not wish:
+        return api.private(
+            "What should the assistant do with this test?",
+            cards.radio_buttons("wish", list(WISHES)),
+            cards.text_input("words", "Or in your own words"),
+            interaction.services.buttons(interaction.target, try_hand_over="Send"),
+        )
     transcript = as_quote("\n\n".join(map(_exchange, trial.settled)))
     message = f"Here is a test conversation with the app's draft agent:\n{transcript}\n\n{wish}"
-    voices = tuple({line.by: None for line in trial.settled})
-    ask_on_click(
-        interaction, tx, Request(message, quote=f"About the test above: {wish}", app=trial.app, voices=voices)
-    )
-    return interaction.public("Handing the test to the assistant:", interaction.quoted(wish))
+    speakers = tuple(dict.fromkeys(line.by for line in trial.settled))
+    tx.ask(Request(message, quote=f"About the test above: {wish}", app=trial.app, contributors=speakers))
+    return api.public("Handing the test to the assistant:", interaction.quoted(wish))
 
 
 def _exchange(line: Spoken) -> str:
@@ -117,72 +140,70 @@ def _left_out(event: Event) -> str:
     return " or ".join(parts)
 
 
-def _say(interaction: Interaction, tx: Transaction, app: str, notice: Notice | None, text: str) -> Json:
+def _add_line(
+    interaction: Interaction, tx: ActionTransaction, app: str, record: Record[Trial] | None, text: str
+) -> None:
+    """Add a line to the conversation's test, or begin a new test with it."""
     if app not in interaction.settings.triable:
         raise Refusal(OFF, "the app is not in BRIDGE_TRY")
     if not 0 < len(text) <= LINE_CHARACTERS:
-        words = (
+        sentence = (
             f"Write what the customer says, in up to {LINE_CHARACTERS} characters: /try Where is my order?"
         )
-        raise Refusal(words, "a line that is empty or too long")
-    interaction.once(tx)
-    trial = notice.read(Trial) if notice else None
-    if notice is None or trial is None or trial.over or trial.app != app:
-        if trial:
-            _close_caution(tx, trial, "Nothing was sent.")
-        trial = Trial(app, fresh := _fresh_id(interaction, tx), fresh)
-        notice = Notice(trial_id(interaction.place), interaction.place, "", interaction.origin, tx.now, None)
+        raise Refusal(sentence, "a line that is empty or too long")
+    if record is None or record.value.over or record.value.app != app:
+        if record:
+            _close_caution(tx, record.value, "Nothing was sent.")
+        first_run = _fresh_id(interaction, tx)
+        record = tx.put(TRIAL, Trial(app, test=first_run, run=first_run))
+    trial = record.value
     if len(trial.lines) >= MAX_LINES:
         raise Refusal(f"A test has at most {MAX_LINES} lines. Choose Start over.", "a test that is too long")
-    if trial.lines and not trial.cleared and notice.look_at is None:
+    if trial.lines and not trial.cleared and record.due_at is None:
         raise Refusal(
             "Choose Go ahead or Cancel on the card above first.", "a line before the caution's answer"
         )
     if trial.earlier:
-        raise Refusal("Let this run finish first, or start over.", "a line during Run again")
+        raise Refusal(RUN_UNFINISHED, "a line during Run again")
     _spend(interaction, tx, 1)
     line = Spoken(text, interaction.email, interaction.name)
-    return _store(interaction, tx, notice, replace(trial, lines=(*trial.lines, line)), "line")
+    _set_going(interaction, tx, record.with_value(replace(trial, lines=(*trial.lines, line))), "line")
 
 
-def _store(interaction: Interaction, tx: Transaction, notice: Notice, trial: Trial, outcome: str) -> Json:
-    origin = replace(notice.origin, thread=interaction.origin.thread or notice.origin.thread)
-    notices.change(
-        tx,
-        replace(notice.placed(""), content=to_json(trial), origin=origin, look_at=notice.look_at or tx.now),
-    )
-    interaction.audit(tx, "try", "try_stored", outcome=outcome, app=trial.app, test=trial.session)
-    interaction.queued.append(notice.id)
-    return NOTHING
+def _set_going(interaction: Interaction, tx: ActionTransaction, record: Record[Trial], outcome: str) -> None:
+    """Store the test with its timer due, so that its waiting lines are said."""
+    origin = replace(record.origin, thread=interaction.origin.thread or record.origin.thread)
+    # A timer that is set stays as it is, since a new time would discard the reply to a line in flight.
+    tx.update(replace(record, origin=origin).with_timer(record.due_at or tx.now))
+    tx.audit(AuditLine("try", "try_stored", outcome, record.value.app, {"test": record.value.session}))
+    tx.await_card(record)
 
 
-def _clicked(
-    interaction: Interaction, tx: Transaction, *, needs_setting: bool = True
-) -> tuple[Notice, Trial]:
-    name, test, *_ = f"{interaction.target}.".split(".")
-    notice = notices.find(tx, name)
-    if (
-        not (notice and notice.kind == Trial.kind and notice.shows_in(interaction.space))
-        or notice.read(Trial).test != test
-    ):
-        raise Refusal("That test is over. Use /try to start a new one.", "a button of no known test")
-    if notice.origin.place.partition(" ")[2] != interaction.owner:
-        raise Refusal(NOT_YOUR_SESSION, "a test that uses another's rights")
-    trial = notice.read(Trial)
-    if trial.app not in (interaction.settings.triable if needs_setting else interaction.settings.app):
+def _require_current(interaction: Interaction, trial: Trial, apps: Collection[str]) -> None:
+    """Refuse a button of an earlier test in this conversation, or of a test whose app isn't among `apps`."""
+    if interaction.target.split(".")[1:2] != [trial.test]:
+        raise Refusal(TEST_IS_OVER, "a button of an earlier test")
+    if trial.app not in apps:
         raise Refusal(OFF, "the app is not in BRIDGE_TRY")
-    return notice, trial
+
+
+def _require_open_caution(interaction: Interaction, trial: Trial) -> None:
+    if trial.cleared or not interaction.target.endswith(f".{trial.run}"):
+        raise Refusal(ALREADY_SETTLED, "a caution that is no longer open")
 
 
 def _spend(interaction: Interaction, tx: Transaction, lines: int) -> None:
-    if not slots.spend(tx, f"{interaction.user} tries", lines, most=ALLOWANCE, seconds_each=SECONDS_EACH):
+    if not tx.spend_allowance(
+        f"{interaction.user} tries", lines, maximum=ALLOWANCE, seconds_each=SECONDS_EACH
+    ):
         raise Refusal(f"{TOO_MANY} Wait a few minutes.", "too many tries")
 
 
 def _close_caution(tx: Transaction, trial: Trial, outcome: str) -> None:
-    if (caution := notices.find(tx, derived_id(trial.run, Caution.kind))) and caution.content:
-        notices.change(tx, caution.closed(outcome))
+    caution = tx.find(CAUTION, derived_id(trial.run, CAUTION.name))
+    if caution and caution.is_open:
+        tx.update(caution.closed(outcome))
 
 
 def _fresh_id(interaction: Interaction, tx: Transaction) -> str:
-    return derived_id(interaction.place, interaction.user, interaction.time, tx.now, length=24)
+    return derived_id(tx.origin.conversation_key, interaction.user, interaction.time, tx.now, length=24)

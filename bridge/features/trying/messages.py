@@ -3,14 +3,19 @@
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from bridge.base.values import Json
-from bridge.chat import cards
+from bridge import api
+from bridge.api import (
+    Message,
+    Record,
+    Services,
+    State,
+    Widget,
+    cards,
+)
+from bridge.api.messages import Markdown
 from bridge.chat.markdown import escape
 from bridge.features.trying.comparing import differences, summary, was_answered
 from bridge.features.trying.trial import Spoken
-from bridge.relay.notices.messages import buttons, with_card
-from bridge.relay.services import Services
-from bridge.store.notices import Notice, State
 
 COMPARISON_BYTES = 22_000
 MAX_STEPS = 12
@@ -19,39 +24,47 @@ FAKES = "A test asks for tool fakes, but a fake can fall through, so real tools 
 
 @dataclass(frozen=True)
 class Caution:
-    target: str
+    """The warning that real tools may fire, which comes before a run's first line."""
+
+    target: str  # of its buttons: the ids of the test's record, of the test and of the run
     app: str
     text: str
     risks: tuple[str, ...]
-    kind: str = "try caution"
 
 
 @dataclass(frozen=True)
 class Replies:
-    target: str
+    """The agent's reply to one line or, after Run again, to all of them."""
+
+    target: str  # of its buttons: the ids of the test's record and of the test
     app: str
     lines: tuple[Spoken, ...]
     earlier: tuple[Spoken, ...]
     unsent: tuple[str, ...]
-    kind: str = "try replies"
 
 
-def caution(services: Services, notice: Notice) -> Json:
-    content = notice.read(Caution)
-    title = f"**Real tools may fire in this test of {escape(services.app_names.of(content.app))}**"
+CAUTION = State("try caution", Caution)
+REPLIES = State("try replies", Replies)
+
+
+def draw_caution(services: Services, card: Record[Caution]) -> Message:
+    """Draw the warning, with its buttons or its outcome."""
+    content = card.value
+    title = api.bold(f"Real tools may fire in this test of {services.app_names.of(content.app)}")
     widgets = [
         cards.paragraph(*content.risks),
         cards.heading("First line", *cards.lines_of(content.text, 1000)),
     ]
-    if notice.state is not State.OPEN:
-        return with_card(title, *widgets, cards.paragraph(notice.outcome))
-    return with_card(
-        title, *widgets, buttons(services, content.target, try_anyway="Go ahead", try_afresh="Cancel")
+    if not card.is_open:
+        return api.message(title, *widgets, cards.paragraph(card.outcome))
+    return api.message(
+        title, *widgets, services.buttons(content.target, try_anyway="Go ahead", try_afresh="Cancel")
     )
 
 
-def replies(services: Services, notice: Notice) -> Json:
-    content = notice.read(Replies)
+def draw_replies(services: Services, card: Record[Replies]) -> Message:
+    """Draw the reply, or the comparison with the earlier run, above the box for the next line."""
+    content = card.value
     title = f"**The draft agent of {escape(services.app_names.of(content.app))}**"
     if content.earlier:
         pairs = list(zip(content.lines, content.earlier, strict=False))
@@ -67,13 +80,12 @@ def replies(services: Services, notice: Notice) -> Json:
     if content.unsent:
         unsent = cards.first([cards.clip(text, 80) for text in content.unsent], 5)
         widgets.append(cards.heading("Not sent", *unsent))
-    return with_card(
-        title,
+    return api.message(
+        Markdown(title),
         *widgets,
         cards.text_input("line", "Your next line, as the customer"),
-        buttons(services, content.target, try_line="Say it"),
-        buttons(
-            services,
+        services.buttons(content.target, try_line="Say it"),
+        services.buttons(
             content.target,
             try_again="Run again",
             try_afresh="Start over",
@@ -83,7 +95,7 @@ def replies(services: Services, notice: Notice) -> Json:
     )
 
 
-def _compared(new: Spoken, old: Spoken) -> list[Json]:
+def _compared(new: Spoken, old: Spoken) -> list[Widget]:
     """Draw a line with both of its replies, or with only the new one if they don't differ."""
     respects = differences(new, old)
     characters = zip(new.reply or "", old.reply or "", strict=False)
@@ -99,11 +111,11 @@ def _compared(new: Spoken, old: Spoken) -> list[Json]:
     return widgets + _agent("Agent, now", new, 700)
 
 
-def _customer(line: Spoken, limit: int) -> Json:
+def _customer(line: Spoken, limit: int) -> Widget:
     return cards.heading(f"{line.name}, as a customer", *cards.lines_of(line.text, limit))
 
 
-def _agent(title: str, line: Spoken, limit: int) -> list[Json]:
+def _agent(title: str, line: Spoken, limit: int) -> list[Widget]:
     if not was_answered(line):
         return [cards.paragraph(line.remark)]
     steps = " · ".join((*cards.first(line.route, MAX_STEPS), f"{line.seconds:.1f} s"))

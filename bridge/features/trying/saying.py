@@ -3,18 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
+from bridge.api import Attempt, Background, Effect, Record, Services, TimerStep, Transaction, Update, cards
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
-from bridge.base.values import derived_id, to_json
-from bridge.chat import cards
+from bridge.base.values import derived_id
 from bridge.features.trying.comparing import with_reply
-from bridge.features.trying.messages import Caution, Replies
+from bridge.features.trying.messages import CAUTION, REPLIES, Caution, Replies
 from bridge.features.trying.trial import Spoken, Trial
-from bridge.relay.feature import Change, Look
-from bridge.relay.services import Services
-from bridge.store import notices
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
 from bridge.studio.agent import AgentTurn
 from bridge.studio.client import Studio
 
@@ -27,24 +22,30 @@ _REFUSED = {
 }
 
 
-def when_due(services: Services, notice: Notice) -> Change:
-    """Take the test's next step: check the app's tools, say a line, or give up on one that was in flight."""
-    trial, acting = notice.read(Trial), services.acting_as(notice.origin.place.partition(" ")[2])
-    if trial.in_flight:
-        return partial(_settle, remark=UNCLEAR)
+def next_step(background: Background, record: Record[Trial]) -> TimerStep[Trial]:
+    """Take the test's next step: check the app's tools, or say the first waiting line."""
+    trial, services = record.value, background.services
     if not trial.waiting:
-        return lambda tx, stored: notices.save(tx, replace(stored, look_at=None))
+        return lambda tx, stored: None
     if trial.app not in services.settings.triable:
         return partial(_settle, remark="Trying this app has been turned off.", sent=False)
-    acting.learn_app_names()
+    services.learn_app_names()
     if not trial.cleared:
-        return partial(_clear, risks=_risks(acting.studio, trial.app))
+        return partial(_warn_or_clear, risks=_risks(services.studio, trial.app))
+    return Attempt(
+        intend=lambda tx, stored: tx.update(stored.with_value(replace(stored.value, in_flight=True))),
+        call=partial(_say, services, trial),
+        succeeded=_store_reply,
+        refused=_store_refusal,
+    )
 
-    def intend(tx: Transaction, stored: Notice) -> Look:
-        notices.save(tx, stored.holding(replace(stored.read(Trial), in_flight=True)))
-        return lambda _, __: _say(acting, trial)
 
-    return intend
+def _give_up_on_line(background: Background, record: Record[Trial]) -> Update[Trial]:
+    """Settle a line whose reply was lost. Google has no way to ask whether the agent got it."""
+    return partial(_settle, remark=UNCLEAR)
+
+
+SAYING = Effect[Trial](is_pending=lambda trial: trial.in_flight, settle=_give_up_on_line)
 
 
 def _risks(studio: Studio, app: str) -> tuple[str, ...]:
@@ -64,33 +65,42 @@ def _risks(studio: Studio, app: str) -> tuple[str, ...]:
     return tuple(cards.first([cards.clip(each, 120) for each in found], 30))
 
 
-def _clear(tx: Transaction, notice: Notice, risks: tuple[str, ...]) -> None:
-    trial = notice.read(Trial)
+def _warn_or_clear(tx: Transaction, record: Record[Trial], risks: tuple[str, ...]) -> None:
+    """Post the warning and wait for its answer or, if there is no risk, go on at once."""
+    trial = record.value
     if risks:
-        caution = Caution(f"{notice.id}.{trial.test}.{trial.run}", trial.app, trial.waiting[0].text, risks)
-        notices.follow_up(tx, _beside(tx, notice, derived_id(trial.run, Caution.kind), caution))
-        notices.save(tx, replace(notice, look_at=None))
+        caution = Caution(f"{record.id}.{trial.test}.{trial.run}", trial.app, trial.waiting[0].text, risks)
+        tx.add(CAUTION, caution, record_id=derived_id(trial.run, CAUTION.name))
     else:
-        notices.save(tx, notice.holding(replace(trial, cleared=True)))
+        tx.update(record.with_value(replace(trial, cleared=True)).with_timer(tx.now))
 
 
-def _say(services: Services, trial: Trial) -> Change:
+def _say(services: Services, trial: Trial) -> tuple[AgentTurn, float]:
+    """Say the first waiting line, and return the agent's turn with the seconds that it took."""
     began = services.runtime.now()
     try:
         turn = services.studio.say(trial.session, trial.waiting[0].text)
-    except SignInNeeded:
-        return partial(_settle, remark=SIGNED_OUT, sent=False)
     except GoogleError as error:
         Log(test=trial.session).warning("try_failed", "A call to the agent failed.", **error.for_log())
-        if not error.certain:
-            return partial(_settle, remark=UNCLEAR)
-        if error.passing or error.code in _REFUSED:
-            words = _REFUSED.get(error.code or 0, "I couldn't reach the agent. This was not sent.")
-            return partial(_settle, remark=words, sent=False)
-        return partial(_settle, remark=f"Google refused this line. {NEW_TEST}", sent=False, over=True)
-    remark, over = _remark(turn, is_first=not any(line.reply for line in trial.settled))
-    heard = with_reply(trial.waiting[0], turn, services.runtime.now() - began)
-    return partial(_settle, remark=remark, heard=heard, over=over)
+        raise
+    return turn, services.runtime.now() - began
+
+
+def _store_reply(tx: Transaction, record: Record[Trial], result: tuple[AgentTurn, float]) -> None:
+    turn, seconds = result
+    remark, over = _remark(turn, is_first=not any(line.reply for line in record.value.settled))
+    _settle(tx, record, remark, with_reply(record.value.waiting[0], turn, seconds), over=over)
+
+
+def _store_refusal(tx: Transaction, record: Record[Trial], error: GoogleError | SignInNeeded) -> None:
+    if isinstance(error, SignInNeeded):
+        _settle(tx, record, SIGNED_OUT, sent=False)
+    elif error.code in _REFUSED:
+        _settle(tx, record, _REFUSED[error.code], sent=False)
+    elif error.transient:
+        _settle(tx, record, "I couldn't reach the agent. This was not sent.", sent=False)
+    else:
+        _settle(tx, record, f"Google refused this line. {NEW_TEST}", sent=False, over=True)
 
 
 def _remark(turn: AgentTurn, *, is_first: bool) -> tuple[str, bool]:
@@ -116,33 +126,31 @@ def _remark(turn: AgentTurn, *, is_first: bool) -> tuple[str, bool]:
 
 def _settle(
     tx: Transaction,
-    notice: Notice,
+    record: Record[Trial],
     remark: str,
-    heard: Spoken | None = None,
+    answered: Spoken | None = None,
     *,
     sent: bool = True,
     over: bool = False,
 ) -> None:
     """Record the outcome of the first waiting line, and post the reply unless Run again has more to say."""
-    trial = notice.read(Trial)
-    line, rest = replace(heard or replace(trial.waiting[0], reply=""), remark=remark), trial.waiting[1:]
+    trial = record.value
+    line, rest = replace(answered or replace(trial.waiting[0], reply=""), remark=remark), trial.waiting[1:]
     done = (*trial.settled, line)
-    goes_on = heard is not None and not over
-    if goes_on and trial.earlier and rest:
-        notices.save(tx, notice.holding(replace(trial, lines=(*done, *rest), in_flight=False)))
+    goes_on = answered is not None and not over
+    is_rerun = bool(trial.earlier)
+    if goes_on and is_rerun and rest:
+        tx.update(record.with_value(replace(trial, lines=(*done, *rest), in_flight=False)).with_timer(tx.now))
         return
     unsent = () if goes_on else tuple(each.text for each in rest)
-    shown = Replies(
-        f"{notice.id}.{trial.test}", trial.app, done if trial.earlier else (line,), trial.earlier, unsent
+    shown = done if is_rerun else (line,)
+    tx.add(
+        REPLIES, Replies(f"{record.id}.{trial.test}", trial.app, shown, trial.earlier, unsent), closed=True
     )
-    name = derived_id(trial.run, len(done), line.text, tx.now)
-    notices.follow_up(tx, _beside(tx, notice, name, shown).closed(""))
-    lines = (*done, *rest) if goes_on else done if sent else trial.settled
-    if trial.earlier and not goes_on:  # Run again must still have all its lines next time
+    lines = done if sent else trial.settled
+    if goes_on:
+        lines += rest
+    if is_rerun and not goes_on:  # Run again must still have all its lines next time
         lines, over = (*lines, *trial.earlier[len(lines) :]), True
     after = replace(trial, lines=lines, earlier=(), in_flight=False, over=over)
-    notices.save(tx, replace(notice.holding(after), look_at=notice.look_at if after.waiting else None))
-
-
-def _beside(tx: Transaction, trial: Notice, name: str, content: object) -> Notice:
-    return Notice(name, trial.session, "", trial.origin, tx.now, to_json(content))
+    tx.update(record.with_value(after).with_timer(tx.now if after.waiting else None))

@@ -1,11 +1,8 @@
-"""The stored state of a test. Each conversation has at most one, in a notice that shows no message."""
+"""The stored state of a test. Each conversation has at most one, which its buttons name."""
 
 from dataclasses import dataclass
 
-from bridge.base.values import derived_id
-from bridge.store import notices
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
+from bridge.api import State
 
 SESSION_PREFIX = "chat-try-"  # Google logs these sessions among customers'
 
@@ -39,7 +36,6 @@ class Trial:
     cleared: bool = False  # its tools have been looked at, and any risk accepted
     in_flight: bool = False  # the first unsettled line may have reached the agent
     over: bool = False  # its session takes no more lines
-    kind: str = "trial"
 
     @property
     def session(self) -> str:
@@ -54,10 +50,4 @@ class Trial:
         return self.lines[len(self.settled) :]
 
 
-def trial_id(place: str) -> str:
-    return derived_id(place, Trial.kind)
-
-
-def trial_at(tx: Transaction, place: str) -> Notice | None:
-    notice = notices.find(tx, trial_id(place))
-    return notice if notice and notice.content else None
+TRIAL = State("trial", Trial)

@@ -1,20 +1,22 @@
-"""/watch: a space is told of changes made elsewhere, and of evaluation runs. It builds on changes."""
+"""/watch: tells a space of changes that were made elsewhere, and of evaluation runs."""
 
+from bridge.api import Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
 from bridge.features.watching import digest, rounds, watch
-from bridge.features.watching.news import Watch
-from bridge.features.watching.sighting import Sighting
-from bridge.relay.feature import Button, Command, Feature, NoticeKind, Role, in_transaction
+from bridge.features.watching.digest import DIGEST
+from bridge.features.watching.lookout import SIGHTING
+from bridge.features.watching.news import WATCH
+
+_TO_BEGIN = Guards(Who.APPROVER_IN_SPACES)
+_TO_END = Guards(Who.APPROVER_IN_SPACES, SignIn.NOT_NEEDED, among_outsiders=True)
 
 FEATURE = Feature(
-    notices=(
-        NoticeKind(Watch, Role.NOTE, lambda services, notice: None, rounds.when_due),
-        NoticeKind(digest.Digest, Role.NOTE, digest.message),
-        NoticeKind(Sighting, Role.EXTRA),
-    ),
+    states=(WATCH, DIGEST, SIGHTING),
+    cards=(Card(DIGEST, digest.draw),),
+    timers=(Timer(WATCH, rounds.run_round),),
     commands=(
-        Command(11, "/watch", "Follow this app's changes and evaluations here", watch.begin),
-        Command(12, "/unwatch", "Stop following the app here", watch.end),
+        Command(11, "/watch", "Follow this app's changes and evaluations here", watch.begin, _TO_BEGIN),
+        Command(12, "/unwatch", "Stop following the app here", watch.end, _TO_END),
     ),
-    buttons={"investigate": Button(in_transaction(digest.investigate))},
+    buttons=(CardButton("investigate", DIGEST, digest.investigate, Guards()),),
     about=watch.about,
 )

@@ -3,27 +3,38 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bridge.base.values import Json
-from bridge.chat import cards
+from bridge import api
+from bridge.api import (
+    ActionTransaction,
+    Interaction,
+    Message,
+    Record,
+    Refusal,
+    Reply,
+    Scope,
+    Services,
+    State,
+    Widget,
+    cards,
+)
+from bridge.api.messages import STALE_BUTTON, Markdown
 from bridge.chat.markdown import escape
 from bridge.features.watching.news import ChangeLine, Paragraph
-from bridge.relay.interactions.asking import STALE_BUTTON, as_quote, ask_on_click
-from bridge.relay.interactions.deciding import clicked_notice
-from bridge.relay.interactions.interaction import Interaction, Refusal
-from bridge.relay.notices.messages import buttons, with_card
-from bridge.relay.services import Services
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
-from bridge.store.turns import Request
+from bridge.model.requests import as_quote
+from bridge.model.turns import Request
 
 
 @dataclass(frozen=True)
 class Digest:
+    """The news of an app that one message tells."""
+
     app: str
     paragraphs: tuple[Paragraph, ...]
     first: bool  # it covers the day before the watch began
     links: dict[str, str] = field(default_factory=dict)  # from a change's line to its thread
-    kind: str = "digest"
+
+
+DIGEST = State("digest", Digest, Scope.SPACE)
 
 
 def digest_of(app: str, runs: Sequence[Paragraph], changes: Sequence[ChangeLine], *, first: bool) -> Digest:
@@ -33,17 +44,18 @@ def digest_of(app: str, runs: Sequence[Paragraph], changes: Sequence[ChangeLine]
     return Digest(app, tuple(paragraphs), first, {line.text: line.link for line in changes if line.link})
 
 
-def message(services: Services, notice: Notice) -> Json:
-    digest = notice.read(Digest)
+def draw(services: Services, record: Record[Digest]) -> Message:
+    """Draw the digest."""
+    digest = record.value
     app = escape(services.app_names.of(digest.app))
     if not digest.paragraphs:
-        return with_card(f"**{app}** had no change and no evaluation run in the last day.")
+        return api.message(Markdown(f"**{app}** had no change and no evaluation run in the last day."))
     widgets = [widget for paragraph in digest.paragraphs for widget in _drawn(paragraph, digest.links)]
     title = f"**{app} in the last 24 hours**" if digest.first else f"**News of {app}**"
-    return with_card(title, *widgets, buttons(services, notice, investigate="Investigate"))
+    return api.message(Markdown(title), *widgets, services.buttons(record.id, investigate="Investigate"))
 
 
-def _drawn(paragraph: Paragraph, links: dict[str, str]) -> list[Json]:
+def _drawn(paragraph: Paragraph, links: dict[str, str]) -> list[Widget]:
     heading, *lines = paragraph
     if not any(line in links for line in lines):
         return [cards.heading(heading, *lines)]
@@ -51,15 +63,12 @@ def _drawn(paragraph: Paragraph, links: dict[str, str]) -> list[Json]:
     return [cards.heading(heading), *widgets]
 
 
-def investigate(interaction: Interaction, tx: Transaction) -> Json:
+def investigate(interaction: Interaction, tx: ActionTransaction, card: Record[Digest]) -> Reply:
     """Ask the assistant about a digest, in the digest's thread."""
-    digest = clicked_notice(interaction, tx, Digest.kind).read(Digest)
+    digest = card.value
     if digest.app not in interaction.settings.app:
         raise Refusal(STALE_BUTTON, "its app is gone")
-    interaction.once(tx)
     news = as_quote("\n\n".join("\n".join(paragraph) for paragraph in digest.paragraphs))
     wish = "Investigate this news of the app. Explain what changed, why any evaluation fails, and a fix."
-    ask_on_click(
-        interaction, tx, Request(f"{wish}\n{news}", quote="Investigate the news above.", app=digest.app)
-    )
-    return interaction.public("Asking the assistant:", interaction.quoted("Investigate this."))
+    tx.ask(Request(f"{wish}\n{news}", quote="Investigate the news above.", app=digest.app))
+    return api.public("Asking the assistant:", interaction.quoted("Investigate this."))

@@ -6,24 +6,20 @@ that runs out of time or meets a failure is stored as far as it got, and whichev
 
 from dataclasses import dataclass, replace
 
-from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.api import Background, Scope, Services, State, Transaction
+from bridge.base.errors import GoogleError, SignInNeeded, StoreUnavailable
 from bridge.base.logs import Log
-from bridge.base.values import derived_id, to_json
 from bridge.features.watching.news import Watch, is_current
 from bridge.features.watching.reading import AppReader, without_this_detail
 from bridge.features.watching.sighting import AppReading, ReadingStage, Sighting, with_reading_added
-from bridge.relay.services import Services
-from bridge.store import notices
-from bridge.store.connection import StoreUnavailable
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
-from bridge.store.turns import Origin
 
-READING_SECONDS = 15  # after which no further step is begun, since a notice's job has only 40
+READING_SECONDS = 15  # after which no further step is begun, since a timer has only 40
 CLAIM_SECONDS = 45
 WAITING_SECONDS = 5  # between two checks of whether another watch has finished reading
 RETRY_SECONDS = (10, 20, 40, 120)  # after one failure in a row, two, three, and more
 ATTEMPTS_AT_A_DETAIL = 3
+
+SIGHTING = State("sighting", Sighting, Scope.SHARED)
 
 
 @dataclass(frozen=True)
@@ -33,27 +29,26 @@ class NotReadYet:
     ask_again_at: float
 
 
-def look(services: Services, watch: Watch) -> Sighting | NotReadYet:
+def current_sighting(background: Background, watch: Watch) -> Sighting | NotReadYet:
     """Return a sighting that is complete and recent enough for the watch, reading the app if need be.
 
     Raises SignInNeeded, or a GoogleError for a refusal that trying again won't cure.
     """
-    # Version 0.2 keeps sightings that may be incomplete, under a key without the last part.
-    key = derived_id(watch.app, watch.owner, Sighting.kind, "complete")
+    services, key = background.services, f"{watch.app} {watch.owner}"
     now = services.runtime.now()
     try:
-        with services.database.transaction(key) as tx:
+        with background.sharing() as tx:
             known = _load(tx, key)
             if is_current(watch, known, now):
                 return known
             if waiting := _must_wait(known, tx.now):
                 return waiting
             claimed = replace(known, busy_until=tx.now + CLAIM_SECONDS)
-            _save(tx, key, claimed)
+            tx.put(SIGHTING, claimed, key=key)
         after, refusal = _read_on(services, watch.app, known, watch.since)
-        with services.database.transaction(key) as tx:
+        with background.sharing() as tx:
             if _load(tx, key).busy_until == claimed.busy_until:  # otherwise another watch has taken over
-                _save(tx, key, replace(after, busy_until=0))
+                tx.put(SIGHTING, replace(after, busy_until=0), key=key)
     except StoreUnavailable:
         return NotReadYet(services.runtime.now() + WAITING_SECONDS)
     if refusal:
@@ -86,10 +81,10 @@ def _read_on(
         except GoogleError as error:
             Log(app=app).warning("watch_failed", "Couldn't read a watched app.", **error.for_log())
             failures += 1
-            gives_up = not error.passing or failures >= ATTEMPTS_AT_A_DETAIL
+            gives_up = not error.transient or failures >= ATTEMPTS_AT_A_DETAIL
             if gives_up and (further := without_this_detail(reading)):
                 reading, failures = further, 0
-            elif error.passing or (error.code == 400 and reading.page_token):
+            elif error.transient or (error.code == 400 and reading.page_token):
                 return _interrupted(known, reading, error, failures, now()), None
             else:
                 return replace(known, reading=None), error
@@ -108,10 +103,5 @@ def _interrupted(
 
 
 def _load(tx: Transaction, key: str) -> Sighting:
-    notice = notices.find(tx, key)
-    return notice.read(Sighting) if notice else Sighting()
-
-
-def _save(tx: Transaction, key: str, sighting: Sighting) -> None:
-    nowhere = Origin(key, "", "", "", "", "", "")
-    notices.save(tx, Notice(key, "", "", nowhere, tx.now, to_json(sighting)))
+    stored = tx.get(SIGHTING, key)
+    return stored.value if stored else Sighting()

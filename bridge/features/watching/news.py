@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TypeVar
 
-from bridge.chat import cards
+from bridge.api import Scope, State, cards
 from bridge.features.watching.sighting import LAG_SECONDS, RUN_SECONDS, SeenChange, SeenRun, Sighting
 
 T = TypeVar("T")
@@ -41,12 +41,14 @@ class Watch:
     running: tuple[str, ...] = ()  # the runs whose end it waits for
     digests: int = 0
     refused: bool = False  # by Google, the last time
-    kind: str = "watch"
 
     @property
     def since(self) -> float:
         """The time after which there may be a change that it hasn't seen."""
         return self.checked - LAG_SECONDS if self.checked else self.began - FIRST_DIGEST_SECONDS
+
+
+WATCH = State("watch", Watch, Scope.SPACE)
 
 
 @dataclass(frozen=True)

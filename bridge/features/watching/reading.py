@@ -173,7 +173,7 @@ class _RunHistory:
         try:
             evaluations = list(self._reader.studio.named(self._reader.app, "evaluations"))
         except GoogleError as error:
-            if error.passing:
+            if error.transient:
                 raise
             return {}  # their ids will do
         return {evaluation_id(each.name): each.title for each in evaluations}

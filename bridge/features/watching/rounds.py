@@ -1,21 +1,18 @@
-"""What a watch does each time that it is due: look at the app, post a digest if there is news, and rest."""
+"""What a watch does each time that it is due: read the app, post a digest if there is news, and wait."""
 
 from dataclasses import replace
 from functools import partial
 
+from bridge.api import Background, Record, Services, Transaction, Update
 from bridge.base.errors import GoogleError, SignInNeeded
-from bridge.base.values import derived_id, to_json
+from bridge.base.values import derived_id
 from bridge.chat.quota import spread
 from bridge.features.changes.credits import awaited_paths, credits_for
 from bridge.features.watching import lookout, news
-from bridge.features.watching.digest import digest_of
+from bridge.features.watching.digest import DIGEST, digest_of
 from bridge.features.watching.news import QUIET_SECONDS, ROUND_SECONDS, STAGGER_SECONDS, Byline, Watch
 from bridge.features.watching.sighting import LAG_SECONDS, SeenChange, Sighting
-from bridge.relay.feature import Change
-from bridge.relay.services import Services
-from bridge.store import notices
-from bridge.store.database import Transaction
-from bridge.store.notices import Delivery, Notice
+from bridge.model.records import Delivery
 
 SECOND_CHANCE_SECONDS = 120  # after a refusal
 
@@ -24,16 +21,17 @@ NO_RIGHTS = (
 )
 
 
-def when_due(services: Services, notice: Notice) -> Change:
-    watch, now = notice.read(Watch), services.runtime.now()
-    acting = services.acting_as(watch.owner)
+def run_round(background: Background, record: Record[Watch]) -> Update[Watch]:
+    """Find out what has happened to the app, or why the watch must end."""
+    services = background.services
+    watch, now = record.value, services.runtime.now()
     stop = partial(_stop, title=services.app_names.of(watch.app))
-    if why := _why_it_must_end(services, notice, watch):
+    if why := _why_it_must_end(services, record, watch):
         return partial(stop, why=why)
     try:
-        seen = lookout.look(acting, watch)
+        seen = lookout.current_sighting(background, watch)
     except SignInNeeded:
-        return partial(stop, why=f"the sign-in of {notice.origin.asker_name} has ended")
+        return partial(stop, why=f"the sign-in of {record.origin.asker_name} has ended")
     except GoogleError:
         if watch.refused or not watch.checked:
             return partial(stop, why=NO_RIGHTS)
@@ -41,76 +39,76 @@ def when_due(services: Services, notice: Notice) -> Change:
     if isinstance(seen, lookout.NotReadYet):
         return partial(_rest, watch=watch, at=seen.ask_again_at)
     if news.untold_changes(watch, seen) or news.untold_runs(watch, seen):
-        acting.learn_app_names()
+        services.learn_app_names()
     return partial(_tell, seen=seen, now=now)
 
 
-def _tell(tx: Transaction, notice: Notice, seen: Sighting, now: float) -> None:
+def _tell(tx: Transaction, record: Record[Watch], seen: Sighting, now: float) -> None:
     """Store a digest of what the space hasn't been told, together with the watch's new place."""
-    watch, space = notice.read(Watch), notice.origin.space
-    next_round = news.round_of(now) + ROUND_SECONDS + STAGGER_SECONDS * spread(notice.id)
-    if not _last_digest_arrived(tx, notice, watch):
-        _rest(tx, notice, watch, next_round)
+    watch, space = record.value, record.origin.space
+    next_round = news.round_of(now) + ROUND_SECONDS + STAGGER_SECONDS * spread(record.id)
+    if not _last_digest_arrived(tx, record, watch):
+        _rest(tx, record, watch, next_round)
         return
     first, changes, runs = not watch.checked, news.untold_changes(watch, seen), news.untold_runs(watch, seen)
     credits = credits_for(tx, watch.app, seen.changes) if changes else {}
     held_back: set[str] = set()
     if not first:  # which sums up the whole day, wherever its changes were made
         changes = [each for each in changes if each.id not in credits or credits[each.id].space != space]
-        held_back = _perhaps_made_here(tx, space, changes)
+        held_back = _perhaps_made_here(tx, changes)
         changes = [each for each in changes if each.id not in held_back]
         if news.should_wait_for_quiet(changes, now):
-            _rest(tx, notice, watch, now + QUIET_SECONDS)
+            _rest(tx, record, watch, now + QUIET_SECONDS)
             return
     if first or changes or runs:
         bylines = {key: Byline(each.words, each.link(space)) for key, each in credits.items()}
         lines = news.describe_changes(changes, bylines)
-        content = to_json(digest_of(watch.app, news.describe_runs(runs), lines, first=first))
-        origin = notice.origin if first else replace(notice.origin, thread="")
-        name = derived_id(notice.id, watch.digests)
-        notices.follow_up(tx, Notice(name, notice.session, "", origin, tx.now, content))
+        digest = digest_of(watch.app, news.describe_runs(runs), lines, first=first)
+        origin = record.origin if first else replace(record.origin, thread="")
+        tx.with_origin(origin).add(DIGEST, digest, record_id=derived_id(record.id, watch.digests))
         watch = replace(watch, digests=watch.digests + 1)
-    _rest(tx, notice, news.caught_up(watch, seen, held_back), next_round)
+    _rest(tx, record, news.caught_up(watch, seen, held_back), next_round)
 
 
-def _last_digest_arrived(tx: Transaction, notice: Notice, watch: Watch) -> bool:
+def _last_digest_arrived(tx: Transaction, record: Record[Watch], watch: Watch) -> bool:
     """Return whether Chat has the last digest. One that was given up in an outage is posted again."""
-    last = notices.find(tx, derived_id(notice.id, watch.digests - 1))
-    if last is None or last.content is None or last.shown:
+    last = tx.find(DIGEST, derived_id(record.id, watch.digests - 1))
+    if last is None or last.details.is_posted:
         return True
-    if last.delivery is Delivery.OVER:
-        notices.change(tx, replace(last.placed(""), created_at=tx.now))
+    if last.details.delivery is Delivery.OVER:
+        tx.post_again(last)
     return False
 
 
-def _perhaps_made_here(tx: Transaction, space: str, changes: list[SeenChange]) -> set[str]:
+def _perhaps_made_here(tx: Transaction, changes: list[SeenChange]) -> set[str]:
     """Return the recent entries that a thread in this space may be about to report as its own."""
     recent = [each for each in changes if each.time > tx.now - LAG_SECONDS / 2]
-    awaited = awaited_paths(tx, space, {each.path for each in recent}) if recent else set()
+    awaited = awaited_paths(tx, {each.path for each in recent}) if recent else set()
     return {each.id for each in recent if each.path in awaited}
 
 
-def _why_it_must_end(services: Services, notice: Notice, watch: Watch) -> str:
+def _why_it_must_end(services: Services, record: Record[Watch], watch: Watch) -> str:
     """Return the reason why the space may no longer be told about the app, or an empty string."""
     if watch.app not in services.settings.app:
         return "it is no longer one of my apps"
-    if bool(watch.owner) != bool(services.people):
+    if bool(watch.owner) != services.uses_sign_in:
         return "the way that I sign in has changed"
-    if watch.external and notice.origin.space not in services.settings.external_spaces:
+    if watch.external and record.origin.space not in services.settings.external_spaces:
         return "people outside your organization can join this space"
     if watch.personal:
-        services.directory.learn_allowed(email := notice.origin.asker_email)
+        services.directory.learn_allowed(email := record.origin.asker_email)
         if not (services.directory.allows(email) or services.directory.doubts(email)):
-            return f"{notice.origin.asker_name}, who began that, may no longer use me"
+            return f"{record.origin.asker_name}, who began that, may no longer use me"
     return ""
 
 
-def _rest(tx: Transaction, notice: Notice, watch: Watch, at: float) -> None:
-    # A notice's age counts from its last use. Version 0.2 deletes one after a week, even if it is due.
-    notices.save(tx, replace(notice.holding(watch), look_at=at, created_at=tx.now))
+def _rest(tx: Transaction, record: Record[Watch], watch: Watch, at: float) -> None:
+    """Store the watch, with the time of its next round."""
+    # Its age counts from its last round, or a rollback to version 0.2 would delete any watch over a week old.
+    tx.update(replace(record, value=watch, due_at=at, created_at=tx.now))
 
 
-def _stop(tx: Transaction, notice: Notice, title: str, why: str) -> None:
-    notices.save(tx, notice.closed(""))
-    told = replace(notice, origin=replace(notice.origin, thread=""))
-    notices.tell(tx, told, f"This space no longer follows {title}: {why}. Use /watch to begin again.")
+def _stop(tx: Transaction, record: Record[Watch], title: str, why: str) -> None:
+    tx.delete(record)
+    sentence = f"This space no longer follows {title}: {why}. Use /watch to begin again."
+    tx.with_origin(replace(record.origin, thread="")).say(sentence)

@@ -86,7 +86,6 @@ class Sighting:
     retry_at: float = 0  # Google failed, and nobody asks again before then
     failures: int = 0  # in a row
     cut_short: bool = False  # only in the sightings that version 0.2 stored
-    kind: str = "sighting"
 
     def covers(self, since: float) -> bool:
         """Whether a finished reading reaches back that far."""

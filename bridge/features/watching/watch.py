@@ -1,64 +1,39 @@
 """/watch and /unwatch, which begin and end a space's watch on an app."""
 
-from bridge.base.values import Json, derived_id, to_json
-from bridge.chat import cards
-from bridge.features.watching.news import Watch
-from bridge.relay.interactions.interaction import Interaction, require_approver
-from bridge.store import notices
-from bridge.store.database import Transaction
-from bridge.store.notices import Notice
+from bridge import api
+from bridge.api import AuditLine, Interaction, Reply, Widget, cards
+from bridge.features.watching.news import WATCH, Watch
 
 
-def begin(interaction: Interaction) -> Json:
-    _require_may_watch(interaction)
-    interaction.require_closed_space()
-    interaction.require_signed_in()
-    interaction.acting.learn_app_names()
+def begin(interaction: Interaction) -> Reply:
+    """Handle /watch."""
+    interaction.services.learn_app_names()
     with interaction.transaction() as tx:
-        interaction.once(tx)
-        app = interaction.app_here(tx)
+        app, owner = tx.app_here(), interaction.origin.owner
         name = cards.heading(interaction.services.app_names.of(app))
-        if any(each.read(Watch).app == app for each in _watches(tx, interaction.space)):
-            return interaction.private("This space already follows this app:", name)
-        personal = interaction.is_direct or bool(interaction.owner)
+        if any(watch.value.app == app for watch in tx.all(WATCH)):
+            return api.private("This space already follows this app:", name)
+        personal = interaction.is_direct or bool(owner)
         external = interaction.space in interaction.settings.external_spaces
-        watch = to_json(Watch(app, interaction.owner, tx.now, personal, external))
-        key = derived_id(interaction.space, app, tx.now)
-        notices.follow_up(
-            tx, Notice(key, _group(interaction.space), "", interaction.origin, tx.now, watch, look_at=tx.now)
-        )
-        interaction.audit(tx, "watch", "watch_changed", outcome="begun", app=app)
-    return interaction.public(
-        "This space now follows this app's changes and evaluations, until /unwatch:", name
-    )
+        tx.add(WATCH, Watch(app, owner, tx.now, personal, external), due_at=tx.now)
+        tx.audit(AuditLine("watch", "watch_changed", "begun", app))
+    return api.public("This space now follows this app's changes and evaluations, until /unwatch:", name)
 
 
-def end(interaction: Interaction) -> Json:
-    _require_may_watch(interaction)
+def end(interaction: Interaction) -> Reply:
+    """Handle /unwatch."""
     with interaction.transaction() as tx:
-        interaction.once(tx)
-        if not (watches := _watches(tx, interaction.space)):
-            return interaction.private("This space follows no app.")
-        for each in watches:
-            notices.change(tx, each.closed(""))
-            interaction.audit(tx, "watch", "watch_changed", outcome="ended", app=each.read(Watch).app)
-    return interaction.public("This space no longer follows any app.")
+        watches = tx.all(WATCH)
+        if not watches:
+            return api.private("This space follows no app.")
+        for watch in watches:
+            tx.delete(watch)
+            tx.audit(AuditLine("watch", "watch_changed", "ended", watch.value.app))
+    return api.public("This space no longer follows any app.")
 
 
-def about(interaction: Interaction, app: str) -> list[Json]:
-    with interaction.services.database.reading() as tx:
-        followed = any(each.read(Watch).app == app for each in _watches(tx, interaction.space))
-    return [cards.paragraph("This space follows it.")] if followed else []
-
-
-def _require_may_watch(interaction: Interaction) -> None:
-    if not interaction.is_direct:
-        require_approver(interaction.services, interaction.email)
-
-
-def _watches(tx: Transaction, space: str) -> list[Notice]:
-    return notices.open_of(tx, _group(space), Watch.kind)
-
-
-def _group(space: str) -> str:
-    return f"watches of {space}"
+def about(interaction: Interaction, app: str) -> list[Widget]:
+    """Say so if this space follows the app."""
+    with interaction.reading() as tx:
+        is_followed = any(watch.value.app == app for watch in tx.all(WATCH))
+    return [cards.paragraph("This space follows it.")] if is_followed else []

@@ -1,1 +1,1 @@
-"""What the handler of a message, a command or a click works with."""
+"""Runs the handler of a message, a command or a click, behind its guards."""

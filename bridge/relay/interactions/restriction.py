@@ -4,13 +4,14 @@ Events still arrive then, but Chat refuses every write, so only the webhook's re
 refused write is noted in the store. From then on, work is taken on only after a test message has got through.
 """
 
+from bridge.api import Refusal
 from bridge.base import deadline
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.base.values import derived_id
 from bridge.chat.client import is_restriction
 from bridge.chat.quota import Priority
-from bridge.relay.interactions.interaction import Interaction, Refusal
+from bridge.relay.interactions.interaction import RelayInteraction
 from bridge.store import restrictions
 from bridge.store.slots import Slot
 
@@ -25,20 +26,16 @@ RESTRICTED = (
 LIFTED = "Chat was refusing my messages, but it takes them now. If a question got no answer, ask it again."
 
 
-class MaybeRestricted(Exception):
-    """Chat refused an earlier write. The dispatcher calls `require_lifted`, and handles the event again."""
-
-
 def refusal() -> Refusal:
     return Refusal(RESTRICTED, "an administrator restricts the app")
 
 
-def is_noted(interaction: Interaction) -> bool:
+def is_noted(interaction: RelayInteraction) -> bool:
     with interaction.services.database.reading() as tx:
         return restrictions.find(tx, interaction.space).first() is not None
 
 
-def require_lifted(interaction: Interaction) -> None:
+def require_lifted(interaction: RelayInteraction) -> None:
     """Post a private test message, and raise a Refusal if the restriction still blocks it.
 
     Any other failure proves nothing, so the event goes ahead. Its own writes will note a restriction again.
@@ -59,7 +56,7 @@ def require_lifted(interaction: Interaction) -> None:
         raise refusal()
 
 
-def _take_slot(interaction: Interaction, writer: str, gap: float) -> bool:
+def _take_slot(interaction: RelayInteraction, writer: str, gap: float) -> bool:
     runtime, space = interaction.services.runtime, interaction.space
     give_up_at = runtime.now() + TEST_SECONDS
     while True:
@@ -72,7 +69,7 @@ def _take_slot(interaction: Interaction, writer: str, gap: float) -> bool:
         runtime.sleep(max(0, ask_again_at - runtime.now()))
 
 
-def _test_is_refused(interaction: Interaction, name: str) -> bool:
+def _test_is_refused(interaction: RelayInteraction, name: str) -> bool:
     services = interaction.services
     message = {"text": LIFTED, "privateMessageViewer": {"name": interaction.user}}
     try:

@@ -9,18 +9,18 @@ from functools import partial
 
 from bridge.base.deadline import CALL_SECONDS, LANDING_SECONDS
 from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.model.turns import Turn
 from bridge.relay.leased_job import LeasedJob
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.relay.turns.channel import Channel, Phase
 from bridge.store import sessions
 from bridge.store.jobs import LeaseLost
-from bridge.store.turns import Turn
 
 ATTEMPTS = 4
 
 
 class Canceller:
-    def __init__(self, services: Services, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
+    def __init__(self, services: RelayServices, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
         self._assistant, self._runtime = services.assistant, services.runtime
         self._leased, self._turn, self._channel, self._log = leased, turn, channel, channel.log
         self._once = threading.Lock()
@@ -68,7 +68,7 @@ class Canceller:
             except GoogleError as error:
                 self._log.warning("cancel_failed", "The assistant may still be working.", **error.for_log())
                 in_flight = in_flight or error.in_flight
-                if not error.passing:
+                if not error.transient:
                     break
                 self._runtime.sleep(2**attempt / 4)
             else:

@@ -11,11 +11,11 @@ from enum import Enum, auto
 
 from sqlalchemy import bindparam, func, select
 
-from bridge.relay.services import Services
-from bridge.store.database import Transaction
+from bridge.model.turns import Turn
+from bridge.relay.services import RelayServices
+from bridge.store.database import SqlTransaction
 from bridge.store.slots import Slot
 from bridge.store.tables import turns
-from bridge.store.turns import Turn
 
 RECEIVED = "Got it. The answer will follow here."
 
@@ -45,7 +45,7 @@ _ACTIVE_SESSIONS = (
 )
 
 
-def congestion_for(services: Services, tx: Transaction, turn: Turn) -> Congestion:
+def congestion_for(services: RelayServices, tx: SqlTransaction, turn: Turn) -> Congestion:
     """Estimate the wait of a turn that is about to be stored. `tx` must hold its space's lock."""
     space, gap = turn.origin.space, 1 / services.settings.writes_per_second
     slot = Slot(tx, space)

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from bridge.base.logs import Log, current_trace
+from bridge.model.turns import Turn
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.turns import lifecycle
 from bridge.relay.turns.run import TurnRun
 from bridge.store import jobs, sessions, turns
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.jobs import LeaseLost
-from bridge.store.turns import Turn
 from bridge.turn.endings import Ending
 from bridge.turn.shown import Shown
 
@@ -37,26 +37,26 @@ class TurnJob:
     def run(self) -> None:
         """Run turns until none is ready, or until the worker's time is up."""
         leased = self._leased
-        if leased.lease.attempts == jobs.MOST_ATTEMPTS:
+        if leased.lease.attempts == jobs.MAX_ATTEMPTS:
             leased.transact(self._blame_turn)
         while not leased.leaving and (taken := leased.transact(self._take)):
-            if (notices := self._run(*taken)) is not None:
+            if (cards := self._run(*taken)) is not None:
                 leased.lease = replace(leased.lease, attempts=0, failing_since=0)
-                for notice in notices:  # here, so that a card comes before the next answer
-                    self._work(notice, leased.until - leased.services.runtime.now())
+                for card in cards:  # here, so that a card comes before the next answer
+                    self._work(card, leased.until - leased.services.runtime.now())
 
-    def _blame_turn(self, tx: Transaction) -> None:
+    def _blame_turn(self, tx: SqlTransaction) -> None:
         """Mark the turn that keeps crashing as failed, so that the last attempt only tells the person."""
         if turn := turns.foremost(tx, self._session):
             turns.set_ending(tx, turn.id, Ending.BUG)
 
-    def give_up(self, tx: Transaction) -> None:
+    def give_up(self, tx: SqlTransaction) -> None:
         """End the turn that crashed every attempt, so that the session's later turns can run."""
         if turn := turns.foremost(tx, self._session):
             lifecycle.abandon(tx, turn)
         jobs.release(tx, self._leased.lease, due_at=tx.now if turn else None)
 
-    def _take(self, tx: Transaction) -> tuple[Turn, Shown] | None:
+    def _take(self, tx: SqlTransaction) -> tuple[Turn, Shown] | None:
         """Start the next turn and return it with what Chat shows. With no turn left, release the job."""
         services = self._leased.services
         turn = lifecycle.next_turn(services, tx, self._session)

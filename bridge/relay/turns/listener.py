@@ -14,13 +14,13 @@ from bridge.assistant.client import EventStream
 from bridge.assistant.history import Exchange, History
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.memory import TooLarge
+from bridge.model.turns import Request, Turn, TurnKind
 from bridge.relay.leased_job import LeasedJob
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.relay.turns.channel import Channel, Dismissed, Heard, Phase, pauses
 from bridge.relay.turns.sender import Sender
 from bridge.store.jobs import LeaseLost
-from bridge.store.turns import Request, Turn, TurnKind
-from bridge.turn.answer import Aside
+from bridge.turn.answer import Remark
 from bridge.turn.endings import Ending
 
 TURN_SECONDS = 2 * 3600
@@ -37,7 +37,7 @@ REFUSED_ACCOUNT = (
 
 
 class Listener:
-    def __init__(self, services: Services, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
+    def __init__(self, services: RelayServices, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
         self._services, self._assistant, self._runtime = services, services.assistant, services.runtime
         self._leased, self._turn, self._channel = leased, turn, channel
         self._request = turn.request or Request()
@@ -73,13 +73,13 @@ class Listener:
 
     def _listen(self) -> Ending:
         channel = self._channel
-        for aside in self._request.asides:
-            channel.deliver(Aside(aside))
+        for remark in self._request.remarks:
+            channel.deliver(Remark(remark))
         if not self._services.has_rights:
             return Ending.OTHER_IDENTITY
         if self._turn.kind == TurnKind.RECALL:
             return self._recall()
-        if run := self._services.own_turns.get(self._turn.kind):
+        if run := self._services.catalog.own_turns.get(self._turn.kind):
             return run(self._services, self._request, channel)
         if channel.sent:
             return self._recover()
@@ -204,7 +204,7 @@ class Listener:
                         return self._known_ending or Ending.RECOVERED
             except GoogleError as error:
                 channel.trouble("read", error)
-                patience = UNREACHABLE_SECONDS if error.passing else patience
+                patience = UNREACHABLE_SECONDS if error.transient else patience
             if doubt_since and self._runtime.now() - doubt_since >= patience:
                 break
             channel.pause(next(waits))
@@ -217,7 +217,7 @@ class Listener:
             try:
                 return self._assistant.read(self._turn.session, self._baseline)
             except GoogleError as error:
-                if not error.passing:
+                if not error.transient:
                     raise
                 self._channel.pause(pause)
         return self._assistant.read(self._turn.session, self._baseline)

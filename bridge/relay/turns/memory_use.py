@@ -52,7 +52,7 @@ def _count(content: object, sizes: Counter[Hashable]) -> int:
 
     match content:
         case events.Text():
-            key, size = longer("text", content.text, answer.MOST_CHARACTERS)
+            key, size = longer("text", content.text, answer.MAX_CHARACTERS)
         case events.Artifact():
             document = "document", content.artifact_id
             key, size = longer(document, content.content_delta, events.DOCUMENT_CHARACTERS)

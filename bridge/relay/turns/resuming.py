@@ -3,15 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+from bridge.api import Role
 from bridge.base.logs import Log
 from bridge.base.values import derived_id
-from bridge.relay.feature import Role
+from bridge.model.turns import Request, TurnKind
 from bridge.relay.leased_job import LeasedJob
-from bridge.relay.services import Services
-from bridge.store import grants, jobs, notices, sessions, turns
-from bridge.store.database import Transaction
-from bridge.store.notices import State
-from bridge.store.turns import Request, TurnKind
+from bridge.relay.services import RelayServices
+from bridge.store import grants, jobs, records, sessions, turns
+from bridge.store.database import SqlTransaction
 from bridge.turn.endings import Ending
 
 JOB = "sign-in:"  # followed by the person
@@ -21,7 +20,9 @@ WITHOUT_CARDS = (
 )
 
 
-def after_sign_in(services: Services, tx: Transaction, person: str, space: str, *, asked_again: str) -> None:
+def after_sign_in(
+    services: RelayServices, tx: SqlTransaction, person: str, space: str, *, asked_again: str
+) -> None:
     """Resume a person's work in the space where they signed in, and schedule a job for their other spaces.
 
     `tx` must hold the locks of both the person and the space. `asked_again` is the digest of a request that
@@ -48,20 +49,22 @@ class SignInJob:
             if leased.transact(partial(self._release_if_done, since=grant)):
                 return
 
-    def give_up(self, tx: Transaction) -> None:
+    def give_up(self, tx: SqlTransaction) -> None:
         """Drop the job. Nothing is lost, since each waiting answer still has its Sign in button."""
         jobs.release(tx, self._leased.lease, due_at=None)
 
-    def _find_work(self, tx: Transaction) -> tuple[grants.Grant | None, set[str]]:
+    def _find_work(self, tx: SqlTransaction) -> tuple[grants.Grant | None, set[str]]:
         return grants.find(tx, self._person), set(sessions.with_work_left(tx, self._person).values())
 
-    def _release_if_done(self, tx: Transaction, since: grants.Grant | None) -> bool:
+    def _release_if_done(self, tx: SqlTransaction, since: grants.Grant | None) -> bool:
         if unchanged := grants.find(tx, self._person) == since:  # otherwise they have signed in once more
             jobs.release(tx, self._leased.lease, due_at=None)
         return unchanged
 
 
-def resume_in(services: Services, tx: Transaction, person: str, space: str, *, asked_again: str = "") -> None:
+def resume_in(
+    services: RelayServices, tx: SqlTransaction, person: str, space: str, *, asked_again: str = ""
+) -> None:
     """Queue again the person's turns in this space that ended for lack of a sign-in, and poll their work."""
     if (grant := grants.find(tx, person)) is None:
         return
@@ -71,14 +74,14 @@ def resume_in(services: Services, tx: Transaction, person: str, space: str, *, a
             if request.uses_storage and not turn.sent and not grant.files:
                 continue  # its own button asks for the wider scope
             turns.spend_repeat(tx, turn)
-            if request.digest(turn.origin.place) == asked_again:
+            if request.digest(turn.origin.conversation_key) == asked_again:
                 continue
             again = turn.again(derived_id(turn.id), turn.kind, request, 0)
             if turn.sent:
-                again = replace(again, kind=TurnKind.RECALL, request=Request(asides=(WITHOUT_CARDS,)))
+                again = replace(again, kind=TurnKind.RECALL, request=Request(remarks=(WITHOUT_CARDS,)))
             turns.add(tx, again)
             jobs.schedule(tx, session)
             tx.then(partial(Log(turn=again.id).info, "turn_stored", "Its person has signed in again."))
-        for notice in notices.live(tx, session):
-            if services.role_of(notice) is Role.BACKGROUND and notice.state is State.OPEN:
-                notices.change(tx, replace(notice, look_at=tx.now))
+        for record in records.in_group(tx, session):
+            if record.is_open and services.catalog.role_of(record) is Role.PROGRESS:
+                records.change(tx, replace(record, due_at=tx.now))

@@ -25,19 +25,20 @@ A turn is over when the answer has an ending, Chat shows it, and no cancel is st
 from dataclasses import replace
 from functools import partial
 
+from bridge.api.hooks import Conclusion
 from bridge.assistant.names import app_of
 from bridge.base.logs import Log
 from bridge.base.values import Json
+from bridge.model.turns import Turn, TurnKind
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.turns.canceller import Canceller
 from bridge.relay.turns.channel import Channel, Heard
-from bridge.relay.turns.lifecycle import Conclusion, conclude, store_prompts, stored_prompts
+from bridge.relay.turns.lifecycle import conclude, store_records, stored_records
 from bridge.relay.turns.listener import Listener
 from bridge.relay.turns.writer import Writer
 from bridge.store import jobs
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.jobs import LeaseLost
-from bridge.store.turns import Turn, TurnKind
 from bridge.turn.answer import Answer
 from bridge.turn.endings import Ending
 from bridge.turn.frame import Frame
@@ -70,7 +71,7 @@ class TurnRun:
             crowded=bool(turn.request and turn.request.crowded),
         )
         self._began = self._runtime.now()
-        self._answer = Answer(frame, services.features)
+        self._answer = Answer(frame, services.catalog.hooks)
         self._stored_ending = Ending(turn.ending) if turn.ending else None
         # The latest part that an earlier worker finished, or may have.
         stream = shown.stream
@@ -83,14 +84,14 @@ class TurnRun:
         self._writes: list[tuple[float, int]] = []
 
     def run(self) -> tuple[str, ...] | None:
-        """Run the turn to its end, and return the notices to show under the answer.
+        """Run the turn to its end, and return the ids of the cards to show under the answer.
 
         Returns None if the worker's time is up first, so that the turn must be handed over.
         """
         turn, leased, channel = self._turn, self._leased, self._channel
         self._log.info("turn_resumed" if turn.sent else "turn_started", "Running a turn.")
         if turn.started_at:
-            self._answer.prompts = leased.transact(partial(stored_prompts, turn=turn))
+            self._answer.records = leased.transact(partial(stored_records, turn=turn))
         if turn.stop:
             self.notice_stop()
         self._start_listening()
@@ -142,7 +143,7 @@ class TurnRun:
         if self._writer.saw_stop:
             self.notice_stop()
         self._read_inbox(now)
-        self._store_new_prompts()
+        self._store_new_records()
 
         # 2. Decide whether the answer has ended, and how.
         if self._stop_is_unsettled(now):
@@ -162,7 +163,7 @@ class TurnRun:
     def _start_listening(self) -> None:
         """Start the listener, unless an earlier worker ended the turn and there is no text to fetch."""
         turn, ending = self._turn, self._stored_ending
-        asks_assistant = turn.kind != TurnKind.RECALL and turn.kind not in self._services.own_turns
+        asks_assistant = turn.kind != TurnKind.RECALL and turn.kind not in self._services.catalog.own_turns
         if ending and (ending is Ending.BUG or (asks_assistant and not turn.sent)):
             self._answer.end(ending)
             self._channel.settled.set()
@@ -187,11 +188,11 @@ class TurnRun:
         if self._stopped_at is not None and (caught_up or now >= self._stopped_at + CATCH_UP_SECONDS):
             self._text_is_final = True
 
-    def _store_new_prompts(self) -> None:
+    def _store_new_records(self) -> None:
         """Store cards and operations as soon as they come, since a successor may never be sent them."""
-        if prompts := self._answer.unstored:
-            self._leased.transact(lambda tx: store_prompts(self._services, tx, self._turn, prompts))
-            prompts.clear()
+        if records := self._answer.unstored:
+            self._leased.transact(lambda tx: store_records(self._services, tx, self._turn, records))
+            records.clear()
 
     def _stop_is_unsettled(self, now: float) -> bool:
         """Return whether a stopped answer is still waiting for its text, or for the cancel's outcome."""
@@ -268,7 +269,7 @@ class TurnRun:
         end = Conclusion(ending, answer.title, witnessed, shown, figures, bool(answer.changes))
         end = replace(end, writes=tuple(self._writes))
 
-        def store(tx: Transaction) -> tuple[str, ...]:
+        def store(tx: SqlTransaction) -> tuple[str, ...]:
             jobs.note_progress(tx, self._leased.lease)
             return conclude(self._services, tx, self._turn, end)
 

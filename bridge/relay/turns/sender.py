@@ -7,22 +7,27 @@ if Google certainly refused it. A successor that finds the mark never sends the 
 from dataclasses import replace
 from functools import partial
 
+from bridge.api import policy
 from bridge.assistant import events
 from bridge.assistant.client import EventStream
 from bridge.assistant.history import Baseline
+from bridge.assistant.names import app_of
+from bridge.base.app_settings import Rule
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.values import Json
+from bridge.model.records import RecordStatus
+from bridge.model.sessions import Session
+from bridge.model.turns import Request, Turn, TurnKind
 from bridge.relay.leased_job import LeasedJob
-from bridge.relay.notices.cards import overtake_cards
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
+from bridge.relay.state.questions import close_other_cards
+from bridge.relay.state.transaction import RelayTransaction
 from bridge.relay.turns.channel import Channel, Phase, pauses
 from bridge.relay.turns.uploads import upload_files
-from bridge.store import notices, sessions, turns
-from bridge.store.database import Transaction
+from bridge.store import records, sessions, turns
+from bridge.store.database import SqlTransaction
 from bridge.store.jobs import LeaseLost
-from bridge.store.notices import State
-from bridge.store.turns import Request, Turn, TurnKind
-from bridge.turn.answer import Aside
+from bridge.turn.answer import Remark
 from bridge.turn.endings import Ending
 
 BUSY_SECONDS = 3600  # how long to wait for an earlier request to end
@@ -35,7 +40,7 @@ FILES_ALONE = "Please look at the attached files."
 
 
 class Sender:
-    def __init__(self, services: Services, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
+    def __init__(self, services: RelayServices, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
         self._services, self._runtime = services, services.runtime
         self._leased, self._turn, self._channel = leased, turn, channel
         self._request = turn.request or Request()
@@ -49,8 +54,8 @@ class Sender:
         can't tell whether it arrived.
         """
         uris, skipped = upload_files(self._services, self._turn, self._request.files, self._channel)
-        for aside in skipped:
-            self._remark(aside)
+        for remark in skipped:
+            self._remark(remark)
         body = {"message": self._request.message, **(self._request.fields or {})}
         if uris:
             body |= {"message": self._request.message or FILES_ALONE, "attachedGcsUris": uris}
@@ -63,7 +68,7 @@ class Sender:
             body["contextToken"] = self._request.context_token
         return self._wait_until_idle(ours) or self._send(body)
 
-    def _wait_until_idle(self, ours: sessions.Session) -> Ending | None:
+    def _wait_until_idle(self, ours: Session) -> Ending | None:
         """Wait until the session can take a request. Returns an ending only if we have to give up.
 
         It also sets `baseline` to the history's end, so that our exchange can be told from earlier ones.
@@ -78,7 +83,7 @@ class Sender:
                     history = self._services.assistant.read(ours.name)
                 except GoogleError as error:
                     channel.trouble("read", error)
-                    if not error.passing:
+                    if not error.transient:
                         break  # a turn can run without the history, though it can't be recovered from it
                     if (failures := failures + 1) > 10:
                         return Ending.UNAVAILABLE
@@ -92,7 +97,7 @@ class Sender:
                     later = ours.quiet_at and history.has_reply_after(ours.quiet_at + STRANGER_SECONDS)
                     self._moved_on = bool(expired or later or (last and not last.latest))
                     if expired and self._turn.kind != TurnKind.ANSWER:
-                        self._remark(Aside(AFRESH))
+                        self._remark(Remark(AFRESH))
                     break
             if self._runtime.now() - began > BUSY_SECONDS:
                 return Ending.STILL_BUSY
@@ -122,7 +127,7 @@ class Sender:
                         channel.move_to(Phase.UNCERTAIN)
                     return None
                 self._mark_unsent()
-                if not error.passing:
+                if not error.transient:
                     return Ending.NO_ACCESS if error.code in (403, 404) else Ending.REFUSED
                 if self._runtime.now() > give_up_at:
                     return Ending.NO_ACCESS if error.code == 401 else Ending.UNAVAILABLE
@@ -144,36 +149,48 @@ class Sender:
         self._leased.transact(partial(turns.undo_sending, turn=self._turn.id))
         self._channel.move_to(Phase.UNSENT)
 
-    def _store_intent(self, tx: Transaction) -> Ending | None:
+    def _store_intent(self, tx: SqlTransaction) -> Ending | None:
         """Mark the turn as sent, or return the ending that says why it must not be sent after all."""
         turn = self._turn
         if self._moved_on:
-            overtake_cards(self._services, tx, turn)
+            close_other_cards(self._services, tx, turn)
         if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_is_current(tx)):
             turns.undo_sending(tx, turn.id)  # this transaction may be a repeat
             return Ending.OVERTAKEN
-        if any(feature.forbids(self._services, tx, turn) for feature in self._services.features):
+        if self._request.confirms and not self._approval_stands(tx):
             turns.undo_sending(tx, turn.id)
             return Ending.FORBIDDEN
         if not turns.begin_sending(tx, turn.id, self._request, self.baseline):
             turns.undo_sending(tx, turn.id)
             return Ending.STOPPED
-        for feature in self._services.features:
-            feature.on_send(tx, turn)
+        asker = [turn.origin.asker_email] if turn.kind == TurnKind.MESSAGE else []
+        for person in (*asker, *self._request.contributors):
+            sessions.add_contributor(tx, turn.session, person)
+        for hooks in self._services.catalog.hooks:
+            if hooks.on_send:
+                hooks.on_send(RelayTransaction.for_turn(self._services, tx, turn), turn)
         sessions.note_request(tx, turn.session, self.baseline)
         if turn.kind != TurnKind.ANSWER:  # the assistant takes it as the reply to every open card
-            overtake_cards(self._services, tx, turn)
+            close_other_cards(self._services, tx, turn)
         return None
 
-    def _card_is_current(self, tx: Transaction) -> bool:
+    def _approval_stands(self, tx: SqlTransaction) -> bool:
+        """Return whether the app's rule still lets the person who approved do so."""
+        app, asker, decider = app_of(self._turn.session), self._turn.origin.asker_email, self._request.decider
+        if not decider:  # version 0.1 stored approvals without the approver
+            return self._services.settings.rule_of(app) is Rule.APPROVER
+        excluded = sessions.contributors(tx, self._turn.session, asker)
+        return policy.may_approve(self._services, app, decider, asker, excluded)
+
+    def _card_is_current(self, tx: SqlTransaction) -> bool:
         """Return whether the card that this turn answers has neither closed nor expired.
 
         Confirmation ids repeat, so an answer to an older card could approve another change.
         """
-        card = notices.find(tx, self._request.card)
-        return card is not None and card.state is State.DECIDED and tx.now < (card.look_at or 0)
+        card = records.find(tx, self._request.card)
+        return card is not None and card.status is RecordStatus.DECIDED and tx.now < (card.due_at or 0)
 
-    def _remark(self, aside: Aside) -> None:
+    def _remark(self, remark: Remark) -> None:
         """Add a remark under the answer. It is stored with the request, so a successor shows it too."""
-        self._request = replace(self._request, asides=(*self._request.asides, aside.text))
-        self._channel.deliver(aside)
+        self._request = replace(self._request, remarks=(*self._request.remarks, remark.text))
+        self._channel.deliver(remark)

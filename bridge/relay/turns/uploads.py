@@ -9,10 +9,10 @@ from bridge.assistant import events, files
 from bridge.assistant.names import app_of
 from bridge.base.errors import GoogleError
 from bridge.chat.cards import clip
-from bridge.relay.services import Services
+from bridge.model.turns import StoredFile, Turn
+from bridge.relay.services import RelayServices
 from bridge.relay.turns.channel import Channel, pauses
-from bridge.store.turns import StoredFile, Turn
-from bridge.turn.answer import Aside
+from bridge.turn.answer import Remark
 
 ATTEMPTS = 3
 MAX_NAMED = 20  # skipped files that get a sentence each
@@ -27,8 +27,8 @@ class _Setback(_Skip):
 
 
 def upload_files(
-    services: Services, turn: Turn, attachments: Sequence[StoredFile], channel: Channel
-) -> tuple[list[str], list[Aside]]:
+    services: RelayServices, turn: Turn, attachments: Sequence[StoredFile], channel: Channel
+) -> tuple[list[str], list[Remark]]:
     """Upload the files. Returns the URIs of those that arrived, and a sentence on each that didn't."""
     uris: list[str] = []
     skipped = []
@@ -43,14 +43,16 @@ def upload_files(
             name = names[number]
             if counts[name] > 1:
                 name += f" (attachment {number + 1})"
-            skipped.append(Aside(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _Setback)))
+            skipped.append(Remark(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _Setback)))
     if rest := skipped[MAX_NAMED:]:
         more = f"{len(rest)} more files weren't passed on."
-        skipped[MAX_NAMED:] = [Aside(more, any(aside.passing for aside in rest))]
+        skipped[MAX_NAMED:] = [Remark(more, any(remark.transient for remark in rest))]
     return uris, skipped
 
 
-def _upload(services: Services, turn: Turn, number: int, attachment: StoredFile, channel: Channel) -> str:
+def _upload(
+    services: RelayServices, turn: Turn, number: int, attachment: StoredFile, channel: Channel
+) -> str:
     name, resource = attachment.content_name.strip(), attachment.attachment_data_ref["resource_name"]
     if attachment.source == "DRIVE_FILE":
         raise _Skip("I can't open Drive files, so download it and attach the copy")
@@ -76,7 +78,7 @@ def _upload(services: Services, turn: Turn, number: int, attachment: StoredFile,
             finally:
                 download.close()
         except GoogleError as error:
-            if error.passing:
+            if error.transient:
                 raise
             channel.trouble("media", error)
             raise _Skip("Chat wouldn't give it to me") from None
@@ -90,7 +92,7 @@ def _upload(services: Services, turn: Turn, number: int, attachment: StoredFile,
                 return f"gs://{bucket}/{path}"
             advice = "Check the bucket, or set BRIDGE_BUCKET."
             channel.log.warning("upload_failed", advice, bucket=bucket, **error.for_log())
-            if not error.passing:
+            if not error.transient:
                 reason = f"the bucket for uploads is missing or closed to me (reference {turn.id})"
                 raise _Setback(reason) from None
         channel.pause(pause)

@@ -6,13 +6,13 @@ from functools import partial
 from bridge.base.errors import GoogleError
 from bridge.base.logs import Log
 from bridge.chat.quota import Priority
+from bridge.model.turns import Turn
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.pacer import Pacer
 from bridge.store import spaces, stops, turns
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.jobs import LeaseLost
 from bridge.store.tables import PROJECT
-from bridge.store.turns import Turn
 from bridge.turn import outcomes, writes
 from bridge.turn.endings import Ending
 from bridge.turn.shown import Shown
@@ -63,7 +63,7 @@ class Writer:
             raise LeaseLost
         return True
 
-    def _begin(self, tx: Transaction, write: Write, ending: Ending | None, planned_at: float) -> float:
+    def _begin(self, tx: SqlTransaction, write: Write, ending: Ending | None, planned_at: float) -> float:
         """Take the slot, store the write's intent and return 0, or return the time at which to come back."""
         slot = self._pacer.slot(tx)
         stopped, removed = turns.interruptions(tx, self._turn.id)
@@ -79,7 +79,12 @@ class Writer:
         return later
 
     def _end(
-        self, tx: Transaction, write: Write, before: Shown, error: GoogleError | None, ending: Ending | None
+        self,
+        tx: SqlTransaction,
+        write: Write,
+        before: Shown,
+        error: GoogleError | None,
+        ending: Ending | None,
     ) -> bool:
         """Release the slot and store the write's outcome. Returns False if the lease was lost meanwhile."""
         if not self._pacer.release(tx):
@@ -122,7 +127,7 @@ class Writer:
                 chat.delete(f"{self._space}/messages/{message_id}")
         return outcomes.succeeded(write, token=token)
 
-    def _scope_without_streams(self, tx: Transaction, before: Shown, error: GoogleError) -> str | None:
+    def _scope_without_streams(self, tx: SqlTransaction, before: Shown, error: GoogleError) -> str | None:
         """Return the space or the project if this refusal shows that streams won't work anywhere in it."""
         if error.code == 501 or (error.code == 404 and error.status == "NOT_JSON"):
             return PROJECT  # the method itself is missing
@@ -153,5 +158,5 @@ class Writer:
                 error = failure
             pacer.note(error)
             self._leased.persist(pacer.release)
-            if error is None or not error.passing:
+            if error is None or not error.transient:
                 return

@@ -19,17 +19,16 @@ from functools import partial
 
 from bridge.base import deadline
 from bridge.base.addresses import address
-from bridge.base.errors import GoogleError
+from bridge.base.errors import GoogleError, StoreUnavailable
 from bridge.base.logs import Log, current_trace
 from bridge.base.runtime import Signal
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json, derived_id
 from bridge.relay.leased_job import LeasedJob
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.relay.waking.waker import BUSY_HEARTBEAT_SECONDS, SWEEP_SECONDS, NotWoken, Waker
 from bridge.relay.waking.worker import Job
 from bridge.store import jobs, retention
-from bridge.store.connection import StoreUnavailable
 from bridge.store.jobs import JobKind
 
 PATH = "/tasks/work"
@@ -57,7 +56,7 @@ _sweep_created: ContextVar[Signal | None] = ContextVar("sweep_created", default=
 
 
 class Tasks(Waker):
-    def __init__(self, services: Services, transport: Transport) -> None:
+    def __init__(self, services: RelayServices, transport: Transport) -> None:
         super().__init__(services)
         self._transport = transport
         self._failed_at = 0.0  # when a task last could not be created
@@ -280,7 +279,7 @@ class Tasks(Waker):
                 self._transport.call(Call("POST", url, {"task": task}, seconds=CREATE_SECONDS))
             except GoogleError as error:
                 if error.code != 409:  # 409 means that a task with this name exists already
-                    if error.passing and attempts_left:
+                    if error.transient and attempts_left:
                         continue
                     if job != SWEEP:  # a webhook's jobs don't depend on the sweep's task
                         self._failed_at = self._runtime.now()

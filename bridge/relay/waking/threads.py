@@ -7,11 +7,11 @@ one whose worker has died, and one that there was no room for. It also runs the 
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from bridge.base.errors import StoreUnavailable
 from bridge.base.logs import Log
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.relay.waking.waker import SWEEP_SECONDS, Waker
 from bridge.store import jobs
-from bridge.store.connection import StoreUnavailable
 
 MAX_JOBS = 500  # a turn takes two threads; further jobs wait in the store
 
@@ -19,7 +19,7 @@ log = Log()
 
 
 class Threads(Waker):
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: RelayServices) -> None:
         super().__init__(services)
         self._runtime.spawn("keeper", partial(self._repeat, self._find_work, self._heartbeat_seconds))
         self._runtime.spawn("sweep", partial(self._repeat, self._delete_expired, lambda: SWEEP_SECONDS))

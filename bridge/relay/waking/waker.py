@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from bridge.base import deadline
 from bridge.base.logs import Log
 from bridge.identity.expiry import expire_grants
-from bridge.relay.services import Services
+from bridge.relay.services import RelayServices
 from bridge.relay.waking.worker import Worker
 from bridge.store import audit, retention
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 
 HEARTBEAT_SECONDS = 1.0
 # While a turn runs, the heartbeat is also how this process learns of a Stop that reached another instance.
@@ -28,7 +28,7 @@ class NotWoken(Exception):
 class Waker(ABC):
     """Sees to it that the worker does each job when it is due."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: RelayServices) -> None:
         self._services, self._runtime = services, services.runtime
         self.worker = Worker(services)
         self._busy: set[object] = set()  # one entry for each job that this waker has started
@@ -69,7 +69,7 @@ class Waker(ABC):
         return BUSY_HEARTBEAT_SECONDS if self.worker.runs else HEARTBEAT_SECONDS
 
     @contextmanager
-    def _heartbeat(self) -> Iterator[Transaction]:
+    def _heartbeat(self) -> Iterator[SqlTransaction]:
         """Renew leases, learn of Stops and log abandoned audit lines, all in one round trip.
 
         The caller may add statements of its own to the transaction.

@@ -6,16 +6,16 @@ from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from bridge.base.errors import StoreUnavailable
 from bridge.base.logs import Log, current_trace, tracing
 from bridge.relay.leased_job import LeasedJob
-from bridge.relay.notices.job import NoticeJob
-from bridge.relay.services import Services
+from bridge.relay.records.job import RecordJob
+from bridge.relay.services import RelayServices
 from bridge.relay.turns.job import TurnJob
 from bridge.relay.turns.resuming import JOB, SignInJob
 from bridge.relay.turns.run import TurnRun
-from bridge.store import jobs, notices, sessions, stops
-from bridge.store.connection import StoreUnavailable
-from bridge.store.database import Transaction
+from bridge.store import jobs, records, sessions, stops
+from bridge.store.database import SqlTransaction
 from bridge.store.jobs import JobKind, Lease, LeaseLost
 
 RENEW_SECONDS = 2.0
@@ -39,7 +39,7 @@ class Job:
 class Worker:
     """Does jobs. A process has one worker, which runs on one thread for each job that it holds."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: RelayServices) -> None:
         self._services, self._database = services, services.database
         self.leased_jobs: dict[LeasedJob, None] = {}  # used as a set that keeps its order
         self.runs: dict[str, TurnRun] = {}  # the turns that are running here, by id
@@ -51,18 +51,18 @@ class Worker:
         kind = jobs.kind_of(key)
         with self._database.reading() as tx:
             times = jobs.times(tx, key)
-            row = (notices if kind is JobKind.NOTICE else sessions).home(tx, key).first()
+            row = (records if kind is JobKind.RECORD else sessions).home(tx, key).first()
         if not times.first():
             return None
-        if kind is None or (row and kind is JobKind.NOTICE and not self._knows(notices.parse(row.body))):
+        if kind is None or (row and kind is JobKind.RECORD and not self._knows(records.parse(row.body))):
             self.unknown.add(key)
             return None
         if kind is JobKind.SIGN_IN:
             return Job(key, key.removeprefix(JOB), "", *times.first())
         return Job(key, row.space if row else "", (row and row.owner) or "", *times.first())
 
-    def _knows(self, notice: notices.Notice | None) -> bool:
-        return notice is not None and (notice.content is None or notice.kind in self._services.kinds)
+    def _knows(self, record: records.StoredRecord | None) -> bool:
+        return record is not None and (record.content is None or record.kind in self._services.catalog.states)
 
     def claim(self, job: Job, seconds: float) -> LeasedJob | None:
         """Take the job's lease, to work for at most `seconds`, and return it for `do`.
@@ -114,12 +114,12 @@ class Worker:
 
     def _dispatch(self, leased: LeasedJob, greeting: bool) -> bool:
         lease, kind = leased.lease, jobs.kind_of(leased.lease.job)
-        task: NoticeJob | TurnJob | SignInJob
+        task: RecordJob | TurnJob | SignInJob
         if kind is JobKind.TURNS:
             task = TurnJob(leased, self.runs, self.work)
         else:
-            task = NoticeJob(leased) if kind is JobKind.NOTICE else SignInJob(leased)
-        if lease.attempts > jobs.MOST_ATTEMPTS:
+            task = RecordJob(leased) if kind is JobKind.RECORD else SignInJob(leased)
+        if lease.attempts > jobs.MAX_ATTEMPTS:
             Log(job=lease.job).error("job_given_up", "A job kept crashing.", attempts=lease.attempts - 1)
             leased.transact(task.give_up)
         elif greeting and not isinstance(task, SignInJob):
@@ -134,7 +134,7 @@ class Worker:
             if run := self.runs.get(turn):
                 run.notice_stop()
 
-    def keep_alive(self, tx: Transaction) -> None:
+    def keep_alive(self, tx: SqlTransaction) -> None:
         """Renew the leases of jobs that aren't stalled, and pass on the Stops that other instances stored."""
         alive = [leased for leased in list(self.leased_jobs) if not leased.stalled]
         due = [leased for leased in alive if tx.now - leased.renewed_at >= RENEW_SECONDS]

@@ -67,6 +67,7 @@ def test_it_mentions_five_approvers_once_and_never_a_domain(world):
     )
     say(world, "/help", user=PAT)
     again = world.events.click(card := gate(world), "Request review")
+    world.run(2)  # any sooner would be a double click
     click(world, card, "Request review")
     assert "requested already" in world.deliver(again)
     [mention] = [message for message in world.answers if message.mentions]

@@ -8,7 +8,7 @@ import pytest
 
 from bridge.sandbox.events import named_space
 from bridge.sandbox.service import Fault
-from bridge.store.database import Transaction
+from bridge.store.database import SqlTransaction
 from bridge.store.retention import delete_old_rows
 from tests.features.watching.watchers import digests, edit, watch
 from tests.scenes import PAT, read, restart, say, saying
@@ -56,9 +56,9 @@ def test_30_spaces_are_told_of_an_import_from_one_reading(world):
 
 def test_the_database_is_not_asked_once_for_each_entry(world, monkeypatch):
     watch(world)
-    statements, run = [], Transaction.run
+    statements, run = [], SqlTransaction.run
     monkeypatch.setattr(
-        Transaction, "run", lambda *args, **values: statements.append(1) or run(*args, **values)
+        SqlTransaction, "run", lambda *args, **values: statements.append(1) or run(*args, **values)
     )
     import_agents(world, 2000)
     world.run_until(lambda: digests(world), step=1)

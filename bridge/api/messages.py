@@ -1,0 +1,89 @@
+"""What a feature says in Chat: replies to an event, and the messages of cards."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from bridge.chat.cards import Widget
+from bridge.chat.markdown import escape
+
+
+class Markdown(str):
+    """Text that is Markdown already. Any other string in a `Message` is shown exactly as it is written."""
+
+
+def bold(text: str) -> Markdown:
+    """Return plain text as bold Markdown."""
+    return Markdown(f"**{escape(text)}**")
+
+
+def italic(text: str) -> Markdown:
+    """Return plain text as italic Markdown."""
+    return Markdown(f"*{escape(text)}*")
+
+
+@dataclass(frozen=True)
+class Message:
+    """What a card shows: a line of text, which also goes into notifications, and the widgets below it."""
+
+    text: str
+    widgets: tuple[Widget, ...] = ()
+
+
+def message(text: str, *widgets: Widget) -> Message:
+    """Return a message for a card's `draw` function."""
+    return Message(text, widgets)
+
+
+class Visibility(Enum):
+    """Who sees a reply."""
+
+    PRIVATE = auto()
+    PUBLIC = auto()
+    DIALOG = auto()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The immediate reply to a command or a click. It can't be changed afterwards.
+
+    Google doesn't document which markup Chat applies to a reply's text. So keep the text to your own words,
+    and put anyone else's in the widgets.
+    """
+
+    visibility: Visibility
+    text: str
+    widgets: tuple[Widget, ...] = ()
+
+
+def private(text: str, *widgets: Widget) -> Reply:
+    """Return a reply that only the person who acted can see."""
+    return Reply(Visibility.PRIVATE, text, widgets)
+
+
+def public(text: str, *widgets: Widget) -> Reply:
+    """Return a reply that everyone in the space can see."""
+    return Reply(Visibility.PUBLIC, text, widgets)
+
+
+def dialog(*widgets: Widget) -> Reply:
+    """Return a dialog, which only a message action can open."""
+    return Reply(Visibility.DIALOG, "", widgets)
+
+
+class Refusal(Exception):
+    """Raised to refuse what a person asked for. It rolls back the open transaction.
+
+    The person is told `sentence` privately, with the widgets. `reason` goes to the audit log, so it must
+    hold nothing that anyone wrote.
+    """
+
+    def __init__(self, sentence: str, reason: str, *widgets: Widget) -> None:
+        super().__init__(reason)
+        self.sentence = sentence
+        self.reason = reason
+        self.widgets = widgets
+
+
+STALE_BUTTON = "That button no longer works. Send your question again."
+ALREADY_SETTLED = "That is already settled, so I sent nothing."
+EXPIRED = "This expired without an answer."

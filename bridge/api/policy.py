@@ -1,0 +1,109 @@
+"""Who may use the Chat app, and who may approve a change to a CX Agent Studio app.
+
+An approval is checked at the click, and again at the moment when it takes effect. These functions read only
+what `services.directory.learn` has found out, so they are safe to call inside a transaction.
+"""
+
+from collections.abc import Collection
+
+from bridge.api.messages import Refusal
+from bridge.api.services import Services
+from bridge.base.app_settings import Rule
+from bridge.chat import cards
+
+NOT_ALLOWED = "You aren't on the list of people who may use this app. Whoever runs it can add you."
+GROUP_UNREAD = (
+    "I couldn't check whether you are in a group that may do this, so I have to refuse. Try again shortly. "
+    "If it lasts, whoever runs this app can find the cause with chat-bridge doctor."
+)
+NOT_YOURS = "Only the person who asked, or an approver, can do that."
+NOT_YOUR_SESSION = "That conversation runs with someone else's rights, so only they can do that."
+NO_APPROVERS = "That needs an approver, and there are none. Whoever runs this app can name some."
+NOBODY_APPROVES = (
+    "Nobody may approve changes from Chat yet. Whoever runs this Chat app can allow that by setting "
+    "BRIDGE_APPROVERS. Until then, make the change in CX Agent Studio."
+)
+READ_ONLY = "This app is read-only in Chat, so nobody can approve a change to it here."
+SECOND_PERSON = "This app needs a second person: an approver who had no part in asking for the change."
+NOBODY_LEFT = (
+    "This app needs a second person, but every approver had a part in asking. "
+    "Ask for the change again in a new conversation."
+)
+
+
+def require_certainty(unread_groups: list[str]) -> None:
+    """Refuse with "I couldn't check" if there are any, so that a failed lookup is never told as a "no"."""
+    if unread_groups:
+        raise Refusal(GROUP_UNREAD, "a group couldn't be read", cards.paragraph(*unread_groups))
+
+
+def require_allowed(services: Services, email: str) -> None:
+    """Refuse unless the person is in BRIDGE_ALLOW."""
+    if not services.directory.allows(email):
+        require_certainty(services.directory.doubts(email))
+        raise Refusal(NOT_ALLOWED, "the sender is not in BRIDGE_ALLOW, or has no email")
+
+
+def require_approver(services: Services, email: str) -> None:
+    """Refuse unless the person is in BRIDGE_APPROVERS."""
+    approvers = services.settings.approvers
+    if not approvers:
+        raise Refusal(NO_APPROVERS, "BRIDGE_APPROVERS is not set")
+    if not services.directory.approves(email):
+        require_certainty(services.directory.approver_doubts(email))
+        names = cards.paragraph(cards.clip(", ".join(sorted(approvers.entries)), 2000))
+        raise Refusal("Only an approver can do that. The approvers are:", "not in BRIDGE_APPROVERS", names)
+
+
+def require_may_approve(
+    services: Services, app: str, email: str, asker: str, excluded: Collection[str]
+) -> None:
+    """Refuse unless the app's rule lets this person approve a change that `asker` asked for.
+
+    All are emails. `excluded` had a part in asking, so none of them can be the second person.
+    """
+    settings = services.settings
+    if app not in settings.app or settings.rule_of(app) is Rule.READ_ONLY:
+        raise Refusal(READ_ONLY, "the app is read-only")
+    require_allowed(services, email)
+    # Where people sign in and no approvers are named, each approves their own changes.
+    approves_own_change = services.uses_sign_in and not settings.approvers and email == asker.lower()
+    if not approves_own_change:
+        require_approver(services, email)
+    if settings.rule_of(app) is Rule.SECOND_PERSON and email in excluded:
+        raise Refusal(SECOND_PERSON, "the rule needs a second person")
+
+
+def may_approve(services: Services, app: str, email: str, asker: str, excluded: Collection[str]) -> bool:
+    """Return whether `require_may_approve` would pass."""
+    try:
+        require_may_approve(services, app, email, asker, excluded)
+    except Refusal:
+        return False
+    return True
+
+
+def why_nobody_approves(services: Services, app: str) -> str:
+    """Return the reason why nobody at all may approve a change to the app, or nothing if someone may."""
+    if services.settings.rule_of(app) is Rule.READ_ONLY:
+        return READ_ONLY
+    if services.settings.approvers or services.uses_sign_in:
+        return ""
+    return NOBODY_APPROVES
+
+
+def who_approves(services: Services, app: str, excluded: Collection[str] = ()) -> str:
+    """Return a sentence or two that say who can approve a change to the app."""
+    if reason := why_nobody_approves(services, app):
+        return reason
+    approvers = services.settings.approvers.entries
+    if services.settings.rule_of(app) is Rule.SECOND_PERSON:
+        others = approvers - set(excluded)
+        return f"{SECOND_PERSON} That can be: {_listed(others)}." if others else NOBODY_LEFT
+    if approvers:
+        return f"Changes are approved by: {_listed(approvers)}."
+    return "Each person approves their own changes."
+
+
+def _listed(entries: Collection[str]) -> str:
+    return cards.clip(", ".join(cards.first(sorted(entries), 10)), 600)

@@ -1,0 +1,89 @@
+"""The settings and the clients of Google's services that a feature works with."""
+
+from typing import Protocol
+
+from bridge.assistant.app_names import AppNames
+from bridge.assistant.client import Assistant
+from bridge.assistant.files import Storage
+from bridge.base.runtime import Runtime
+from bridge.base.settings import Settings
+from bridge.chat.cards import ButtonWidget, Widget
+from bridge.chat.client import Chat
+from bridge.studio.client import Studio
+
+
+class Membership(Protocol):
+    """Tells who is in BRIDGE_ALLOW and BRIDGE_APPROVERS, including through Google Groups."""
+
+    def learn(self, email: str) -> None:
+        """Ask Google about the person's groups. Call it before a transaction, never inside one."""
+
+    def learn_allowed(self, email: str) -> None:
+        """Do the same for the groups of BRIDGE_ALLOW alone."""
+
+    def allows(self, email: str) -> bool:
+        """Whether the person is known to be allowed to use the Chat app."""
+
+    def approves(self, email: str) -> bool:
+        """Whether the person is known to be an approver."""
+
+    def doubts(self, email: str) -> list[str]:
+        """Return the groups that might allow the person, and that couldn't be read."""
+
+    def approver_doubts(self, email: str) -> list[str]:
+        """Return the groups that might make the person an approver, and that couldn't be read."""
+
+    def is_unsure(self, email: str) -> bool:
+        """Whether a group that couldn't be read keeps us from saying if the person may approve."""
+
+
+class Services(Protocol):
+    """The clients act with one set of rights: the service account's, or a signed-in person's.
+
+    Never call a client inside a transaction, which would hold up the whole space.
+    """
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def runtime(self) -> Runtime:
+        """The clock. Use `runtime.now()` and not `time.time()`, so that tests and replays control it."""
+
+    @property
+    def chat(self) -> Chat: ...
+
+    @property
+    def reader(self) -> Chat:
+        """A client of Chat with the scope that it takes to read a thread's messages."""
+
+    @property
+    def assistant(self) -> Assistant: ...
+
+    @property
+    def studio(self) -> Studio: ...
+
+    @property
+    def storage(self) -> Storage: ...
+
+    @property
+    def directory(self) -> Membership: ...
+
+    @property
+    def app_names(self) -> AppNames: ...
+
+    @property
+    def uses_sign_in(self) -> bool:
+        """Whether each person signs in, so that the assistant acts with their own rights."""
+
+    def acting_as(self, owner: str) -> "Services":
+        """Return the services with a Chat user's rights. An empty owner leaves the rights as they are."""
+
+    def learn_app_names(self) -> None:
+        """Bring `app_names` up to date. It may call Google, and never fails."""
+
+    def button(self, label: str, action: str, target: str = "") -> ButtonWidget:
+        """Return a button that runs the handler of `action`. `target` is usually a record's id."""
+
+    def buttons(self, target: str = "", /, **labels: str) -> Widget:
+        """Return a row of buttons with one target. Each keyword is an action, and its value the label."""

@@ -1,0 +1,64 @@
+"""The assistant's sessions and turns, for the built-in features. This can change in any release."""
+
+from typing import Protocol
+
+from bridge.model.sessions import Session
+from bridge.model.turns import Request, Turn
+
+
+class Sessions(Protocol):
+    """The sessions that the bridge has begun, as seen from a transaction's conversation."""
+
+    def current(self) -> Session | None:
+        """Return the session that this conversation points to."""
+
+    def find(self, name: str) -> Session | None: ...
+
+    def used_in_space(self) -> list[Session]:
+        """Return this space's sessions that have this conversation's rights, most recently used first."""
+
+    def new_name(self, app: str, *seed: object) -> str:
+        """Return a session's name. The same seed gives the same name."""
+
+    def switch_to(self, name: str | None) -> None:
+        """Point this conversation to a session. With None, its next message begins a new one."""
+
+    def mark_as_copy(self, name: str, original: Session, title: str) -> None:
+        """Note that a new session has another's history, and so the same contributors."""
+
+    def contributors(self, name: str, asker: str) -> tuple[str, ...]:
+        """Return the emails of the asker and of all who spoke in a session since its last approved change."""
+
+    def clear_contributors(self, name: str) -> None: ...
+
+    def has_unfinished_work(self, name: str) -> bool:
+        """Whether one of the session's cards says that it mustn't be deleted yet."""
+
+    def set_removed(self, name: str, removed: bool) -> None:
+        """Mark a session as being deleted, so that a new message doesn't go to it."""
+
+    def forget(self, name: str) -> None:
+        """Delete a session with its turns and its state. Its open cards say that they were withdrawn."""
+
+    def conversation_state_owners(self) -> set[str]:
+        """Return the ids of the people for whom this conversation holds state."""
+
+    def forget_conversation_state(self) -> None: ...
+
+
+class Turns(Protocol):
+    """The stored turns. A turn is one request to the assistant, with its answer."""
+
+    def find(self, turn_id: str) -> Turn | None: ...
+
+    def unfinished(self, session: str) -> list[Turn]:
+        """Return a session's turns that are running, waiting or held."""
+
+    def ready(self, session: str) -> list[Turn]:
+        """Return those of them that aren't held, in the order in which they run."""
+
+    def last_mention(self, session: str, thread: str) -> float | None:
+        """Return when the Chat app was last mentioned in a thread, by Chat's clock, or None if never."""
+
+    def report(self, turn_id: str, request: Request) -> None:
+        """Queue a turn that tells this transaction's session about background work that has ended."""

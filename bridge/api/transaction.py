@@ -1,0 +1,136 @@
+"""What a feature can read and change in the database.
+
+A transaction holds its space's lock, so whatever it reads stays true until it ends. All of its changes
+happen together or not at all. It has an origin, which says what "this conversation" and "this space" mean.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from bridge.api.sessions import Sessions, Turns
+from bridge.api.state import Record, State
+from bridge.model.audit import AuditLine
+from bridge.model.people import Origin, Person
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What a card asks an approver to decide."""
+
+    subject: str  # a few words that tell it from other cards
+    app: str
+    excluded: tuple[str, ...] = ()  # the emails of those who can't be the second person
+    reviewers: tuple[str, ...] = ()  # the emails of those who were asked to review it
+
+
+class Transaction(Protocol):
+    """The relay provides one to every handler, timer and hook."""
+
+    @property
+    def now(self) -> float:
+        """When the transaction began, in Unix seconds."""
+
+    @property
+    def origin(self) -> Origin: ...
+
+    def get(self, state: State[T], key: str = "") -> Record[T] | None:
+        """Return the record that `put` stored in this scope under that key."""
+
+    def put(self, state: State[T], value: T, *, key: str = "", due_at: float | None = None) -> Record[T]:
+        """Store the one value that a state has in this scope, in place of any earlier one and its timer.
+
+        Use `add` for a state that has a card, since each card is a message of its own.
+        """
+
+    def add(
+        self,
+        state: State[T],
+        value: T,
+        *,
+        record_id: str = "",
+        due_at: float | None = None,
+        closed: bool = False,
+        on_message: str = "",
+    ) -> Record[T]:
+        """Store one more value of a state. If the state has a card, the card is posted.
+
+        If a record with that id exists, nothing changes. A closed record is for a card that is posted once
+        and never changes. `on_message` attaches the card to one of the assistant's answers.
+        """
+
+    def all(self, state: State[T]) -> list[Record[T]]:
+        """Return the state's open records in this scope, oldest first."""
+
+    def find(self, state: State[T], record_id: str) -> Record[T] | None:
+        """Return a record by its id. It is None once the value has been erased."""
+
+    def update(self, record: Record[Any]) -> None:
+        """Store a changed record. Its card is redrawn wherever it is shown, and its timer is set anew."""
+
+    def delete(self, record: Record[Any]) -> None:
+        """Delete a record and its timer. Its card stays in Chat as it is, with buttons that do nothing."""
+
+    def say(self, sentence: str) -> None:
+        """Post a sentence of plain text in this conversation."""
+
+    def audit(self, line: AuditLine, *, key: str = "", unconfirmed: bool = False) -> None:
+        """Write a line to the audit log, if and when the transaction commits.
+
+        `key` tells lines of one record or event apart. Store an `unconfirmed` line before a call to Google:
+        it is logged only if no line with the same event and key follows within a minute.
+        """
+
+    def app_here(self) -> str:
+        """Return the CX Agent Studio app of this conversation, or else the one that it would get."""
+
+    # The rest is for the built-in features, and can change in any release.
+
+    @property
+    def sessions(self) -> Sessions: ...
+
+    @property
+    def turns(self) -> Turns: ...
+
+    def at(self, record: Record[Any]) -> "Transaction":
+        """Return this transaction as seen from a record: with its origin, its session and its turn."""
+
+    def with_origin(self, origin: Origin) -> "Transaction":
+        """Return this transaction with another person or thread of the same space as its origin."""
+
+    def after_commit(self, action: Callable[[], None]) -> None:
+        """Run the action if and when the transaction commits."""
+
+    def default_app(self) -> str:
+        """Return the app that a new conversation in this space gets."""
+
+    def choose_default_app(self, app: str) -> None: ...
+
+    def all_in_space(self, state: State[T]) -> list[Record[T]]:
+        """Return the state's open records from every conversation of this space, oldest first."""
+
+    def all_everywhere(self, state: State[T]) -> list[Record[T]]:
+        """Return the state's open records from every space. Those of other spaces are only to be read."""
+
+    def decisions_since(self, since: float) -> list[tuple[Record[Any], Decision]]:
+        """Return the cards that wait for an approver, from every space."""
+
+    def retire(self, record: Record[Any], outcome: str) -> None:
+        """Close a record and erase its value, with no write to Chat. A late click is told the outcome."""
+
+    def post_again(self, record: Record[Any]) -> None:
+        """Try once more to post a card that the relay gave up on."""
+
+    def show_copies(self, record: Record[Any], spaces: Sequence[str]) -> None:
+        """Show a record's card in those spaces too. The copies follow the record from then on."""
+
+    def copy_spaces(self, record: Record[Any]) -> list[str]:
+        """Return the spaces that show a copy of a record's card."""
+
+    def people(self, keys: Iterable[str]) -> dict[str, Person]:
+        """Look up people who have used the Chat app. Each key is a user's id or an email."""
+
+    def spend_allowance(self, name: str, count: int, *, maximum: int, seconds_each: float) -> bool:
+        """Take `count` from an allowance that grows back by one every `seconds_each`, if it has enough."""

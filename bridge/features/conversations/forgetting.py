@@ -1,0 +1,89 @@
+"""/forget, which deletes a conversation from the assistant and from the bridge."""
+
+from bridge import api
+from bridge.api import AuditLine, Interaction, Refusal, Reply
+from bridge.assistant.names import app_of
+from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.features.conversations.sessions import clicked_session, describe, log_refusal
+from bridge.model.sessions import Session
+
+NO_SESSION = "here"  # the button's target where a conversation has state, such as a test, but no session
+
+CONFIRM_FORGET = (
+    "Delete this conversation from this app, and from the assistant if Google permits that? "
+    "Messages in Chat stay."
+)
+STILL_RUNNING = "That conversation is still being answered. Stop it or let it finish, then try again."
+STILL_CHECKING = "I am still seeing to a change from that conversation. Try again in a few minutes."
+FORGET_REFUSED = (
+    "I have forgotten this conversation, but Google refused to delete its copy, which expires 60 days after "
+    "its last use. Reference: {}"
+)
+FORGET_NOT_PERMITTED = (
+    "I have forgotten this conversation, but CX Agent Studio still has it, until 60 days after its last use. "
+    "Google refused to delete it for lack of the permission ces.assistantSessions.delete, which none of its "
+    "predefined roles includes. Reference: {}"
+)
+
+
+def offer(interaction: Interaction) -> Reply:
+    """Handle /forget: ask whether to delete the conversation."""
+    with interaction.transaction() as tx:
+        session, has_state = tx.sessions.current(), bool(tx.sessions.conversation_state_owners())
+    if session is None and has_state:
+        button = interaction.services.buttons(NO_SESSION, forget="Delete")
+        return api.private("Delete what I keep of this conversation? Messages in Chat stay.", button)
+    if session is None:
+        return api.private("There is no conversation to delete here.")
+    interaction.require_control(session.starter)
+    button = interaction.services.buttons(session.id, forget="Delete")
+    return api.private(CONFIRM_FORGET, describe(interaction, session), button)
+
+
+def forget(interaction: Interaction) -> Reply:
+    """Handle Delete: mark the session as removed, have Google delete it, and then delete our rows."""
+    if interaction.target == NO_SESSION:
+        return _forget_state(interaction)
+    with interaction.transaction() as tx:
+        session = clicked_session(interaction, tx, even_if_removed=True)  # an earlier delivery may have died
+        interaction.require_control(session.starter)
+        if tx.turns.ready(session.name):
+            raise Refusal(STILL_RUNNING, "a turn is running")
+        if tx.sessions.has_unfinished_work(session.name):
+            raise Refusal(STILL_CHECKING, "a card's work is unfinished")
+        tx.sessions.set_removed(session.name, True)  # a message from now on begins a new conversation
+        tx.audit(_audit_line(session, "deleted here, unconfirmed by Google"), unconfirmed=True)
+    text, outcome = "The conversation has been deleted:", "deleted"
+    try:
+        interaction.services.assistant.delete(session.name)
+    except (GoogleError, SignInNeeded) as error:
+        if isinstance(error, SignInNeeded) or error.transient:
+            with interaction.transaction() as tx:
+                tx.sessions.set_removed(session.name, False)
+                tx.audit(_audit_line(session, "not deleted"))
+            raise
+        if error.code != 404:
+            refused = FORGET_NOT_PERMITTED if error.code == 403 else FORGET_REFUSED
+            text = refused.format(log_refusal(interaction, "delete_refused", error))
+            outcome = "deleted here, kept by Google"
+    with interaction.transaction() as tx:
+        tx.sessions.forget(session.name)
+        tx.sessions.forget_conversation_state()
+        tx.audit(_audit_line(session, outcome))
+    return api.public(text, describe(interaction, session))
+
+
+def _forget_state(interaction: Interaction) -> Reply:
+    with interaction.transaction() as tx:
+        owners = tx.sessions.conversation_state_owners()
+        if not owners:
+            raise Refusal("There is no conversation to delete here.", "nothing to delete")
+        for owner in owners:
+            interaction.require_control(owner)
+        tx.sessions.forget_conversation_state()
+        tx.audit(AuditLine("deletion", "session_deleted", "deleted"))
+    return api.public("The conversation has been deleted.")
+
+
+def _audit_line(session: Session, outcome: str) -> AuditLine:
+    return AuditLine("deletion", "session_deleted", outcome, app_of(session.name))

@@ -1,0 +1,84 @@
+"""Indexes all that the features declare, and refuses declarations that clash."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from bridge.api import Button, Card, CardButton, Feature, Role, State, Timer, Who
+from bridge.api.actions import SignIn
+from bridge.api.hooks import OwnTurn
+from bridge.base.errors import SetupError
+from bridge.store.records import StoredRecord
+
+
+class Catalog:
+    """The features of one bridge. States, cards and timers are found by their state's name."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        """Index the features, or raise a SetupError that lists what is wrong with them."""
+        if problems := [*_clashes(features), *_mistakes(features)]:
+            raise SetupError(*problems)
+        self.features = tuple(features)
+        self.commands = sorted((each for f in features for each in f.commands), key=lambda each: each.id)
+        self.states: dict[str, State[Any]] = {each.name: each for f in features for each in f.states}
+        self.cards: dict[str, Card[Any]] = {each.state.name: each for f in features for each in f.cards}
+        self.timers: dict[str, Timer[Any]] = {each.state.name: each for f in features for each in f.timers}
+        self.hooks = [feature.hooks for feature in features]
+        self.own_turns: dict[str, OwnTurn] = {k: run for h in self.hooks for k, run in h.own_turns.items()}
+        # The cards of several states of one feature may share an action.
+        self.buttons: dict[str, list[Button | CardButton[Any]]] = {}
+        for feature in features:
+            for button in feature.buttons:
+                self.buttons.setdefault(button.action, []).append(button)
+
+    def role_of(self, record: StoredRecord) -> Role | None:
+        """Return the role of a record's card. A timer with no card counts as a note, since people rely on it.
+
+        It is None for a record that has been erased, and for a state that only another version knows.
+        """
+        if card := self.cards.get(record.kind):
+            return card.role
+        if record.kind in self.timers:
+            return Role.NOTE
+        return Role.EXTRA if record.kind in self.states else None
+
+
+def _clashes(features: Sequence[Feature]) -> Iterator[str]:
+    commands = [command for feature in features for command in feature.commands]
+    for name in _repeated(command.name.lower() for command in commands):
+        yield f"Two commands are called {name}. Rename the one in your own feature."
+    for number in _repeated(str(command.id) for command in commands):
+        names = " and ".join(command.name for command in commands if str(command.id) == number)
+        yield f"The commands {names} both have the id {number}. Give yours an unused id from 100 to 1000."
+    actions = (action for feature in features for action in {button.action for button in feature.buttons})
+    for action in _repeated(actions):
+        yield f'Two features have a button with the action "{action}". Rename the one in your own feature.'
+    for name in _repeated(state.name for feature in features for state in feature.states):
+        yield f'Two states are called "{name}". Rename the one in your own feature.'
+
+
+def _mistakes(features: Sequence[Feature]) -> Iterator[str]:
+    for feature in features:
+        card_buttons = [button for button in feature.buttons if isinstance(button, CardButton)]
+        drawn, timed = [card.state for card in feature.cards], [timer.state for timer in feature.timers]
+        used = {state.name for state in (*drawn, *timed, *(button.state for button in card_buttons))}
+        for name in sorted(used - {state.name for state in feature.states}):
+            yield f'The state "{name}" has a card, a timer or a button, so list it in the feature\'s states.'
+        for states in (drawn, timed):
+            for name in _repeated(state.name for state in states):
+                yield f'The state "{name}" has two cards or two timers, and can have only one of each.'
+        plain_buttons = [button for button in feature.buttons if isinstance(button, Button)]
+        handled = [(button.action, button.state.name) for button in card_buttons]
+        for action, count in Counter(button.action for button in feature.buttons).items():
+            if count > max(1, len({state for each, state in handled if each == action})):
+                yield f'The button "{action}" has two handlers. Give one of them another action.'
+        guarded = [(c.name, c.guards) for c in feature.commands] + [
+            (b.action, b.guards) for b in plain_buttons
+        ]
+        for name, guards in guarded:
+            if guards.who is Who.OWNER or guards.sign_in is SignIn.NEEDED_BY_OWNER:
+                yield f'"{name}" has a guard about a record\'s owner, which only a CardButton can have.'
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]

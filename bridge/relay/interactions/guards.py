@@ -1,0 +1,72 @@
+"""Applies the guards that a command or a button declares, and then runs its handler.
+
+BRIDGE_ALLOW has been checked by then, since that applies to every message too.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from bridge.api import Button, CardButton, Command, Guards, Refusal, Reply, SignIn, Who, policy
+from bridge.api.messages import STALE_BUTTON
+from bridge.relay.interactions.interaction import RelayInteraction
+from bridge.store import records
+
+
+def run_command(interaction: RelayInteraction, command: Command) -> Reply | None:
+    """Run a command's handler if its guards pass."""
+    return _run_guarded(interaction, command.guards, command.run)
+
+
+def run_button(interaction: RelayInteraction) -> Reply | None:
+    """Run the handler of the clicked button if its guards pass."""
+    declared = interaction.services.catalog.buttons.get(interaction.event.parameters.get("action", ""))
+    if not declared or not interaction.space:
+        raise Refusal(STALE_BUTTON, "an unknown button")
+    if isinstance(declared[0], Button):
+        return _run_guarded(interaction, declared[0].guards, declared[0].run)
+    return _run_on_card(interaction, [button for button in declared if isinstance(button, CardButton)])
+
+
+def _run_guarded(
+    interaction: RelayInteraction, guards: Guards, run: Callable[[RelayInteraction], Reply | None]
+) -> Reply | None:
+    _check(interaction, guards)
+    if guards.repeatable:
+        return run(interaction)
+    # A handler may do something outside the database, so a known repeat mustn't even start it.
+    with interaction.reading() as tx:
+        interaction.repeats.require_new(tx.sql)
+    reply = run(replace(interaction, acts_once=True))
+    if not interaction.repeats.is_marked:
+        with interaction.transaction() as tx:
+            interaction.repeats.mark(tx.sql)
+    return reply
+
+
+def _run_on_card(interaction: RelayInteraction, buttons: list[CardButton[Any]]) -> Reply | None:
+    """Run the handler that is declared for the clicked record's state, with the record's space locked."""
+    with interaction.reading() as tx:
+        stored = records.find(tx.sql, interaction.target.partition(".")[0])
+    button = next((each for each in buttons if stored and each.state.name == stored.kind), buttons[0])
+    guards = button.guards
+    _check(interaction, guards)
+    if guards.sign_in is SignIn.NEEDED_BY_OWNER and stored and stored.origin.asker == interaction.user:
+        interaction.require_signed_in()
+    with interaction.transaction(home=stored.origin.space if stored else "") as tx:
+        record = tx.clicked_among([button.state], button.when_gone)
+        if not guards.repeatable:
+            interaction.repeats.mark(tx.sql)
+        if guards.who is Who.OWNER:
+            interaction.require_control(record.origin.asker)
+        return button.run(interaction, tx, record)
+
+
+def _check(interaction: RelayInteraction, guards: Guards) -> None:
+    """Apply the guards that don't depend on a record. They may call Google."""
+    if guards.who is Who.APPROVER or (guards.who is Who.APPROVER_IN_SPACES and not interaction.is_direct):
+        policy.require_approver(interaction.services, interaction.email)
+    if not guards.among_outsiders:
+        interaction.require_closed_space()
+    if guards.sign_in in (SignIn.NEEDED, SignIn.NEEDED_WITH_FILES):
+        interaction.require_signed_in(files=guards.sign_in is SignIn.NEEDED_WITH_FILES)

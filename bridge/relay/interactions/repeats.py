@@ -1,0 +1,42 @@
+"""Makes a repeated event do nothing: one that Chat delivers again, or the second half of a double click.
+
+An event is marked as handled by a receipt, in the same transaction as the change that it makes. So a crash
+can neither lose the event nor apply it twice.
+"""
+
+from bridge.chat.events import Event, EventKind
+from bridge.store import intake
+from bridge.store.database import SqlTransaction
+
+DOUBLE_CLICK_SECONDS = 1
+
+
+class RepeatGuard:
+    """The receipt of one event."""
+
+    def __init__(self, event: Event, time: float) -> None:
+        self._time = time
+        target = event.parameters.get("id", "")
+        # Events have no id. A message has its name, and anything else is known by its sender and its time.
+        self._event = (
+            f"{event.message} {event.user.name} {time} {target}" if event.text is None else event.message
+        )
+        self._click = ""
+        if event.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT):
+            pressed = event.message, event.user.name, event.parameters.get("action"), target
+            self._click = repr((*pressed, sorted(event.form.items())))
+        self.is_marked = False
+
+    def require_new(self, tx: SqlTransaction) -> None:
+        """Raise Redelivery if the event has been handled. This only reads, so it can't settle a race."""
+        intake.require_new(tx, self._event, self._click, self._time, DOUBLE_CLICK_SECONDS)
+
+    def mark(self, tx: SqlTransaction) -> None:
+        """Mark the event as handled. If it already was, the transaction fails with Redelivery."""
+        intake.take_once(tx, self._event)
+        if self._click:
+            intake.take_click(tx, self._click, self._time, DOUBLE_CLICK_SECONDS)
+        tx.then(self._note_marked)
+
+    def _note_marked(self) -> None:
+        self.is_marked = True

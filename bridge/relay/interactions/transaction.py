@@ -1,0 +1,205 @@
+"""Implements `api.ActionTransaction`: checking a clicked card, and queueing turns for a person."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from bridge import api
+from bridge.api import AuditLine, Record, Refusal, Reply, Scope, State
+from bridge.api.messages import ALREADY_SETTLED, EXPIRED, STALE_BUTTON
+from bridge.api.policy import NOT_YOUR_SESSION
+from bridge.api.transaction import Decision
+from bridge.assistant.names import app_of
+from bridge.base.values import Json, derived_id
+from bridge.chat import cards
+from bridge.chat.events import Event
+from bridge.model.people import Origin
+from bridge.model.records import RecordStatus
+from bridge.model.turns import Request, Turn, TurnKind
+from bridge.relay.state.holding import ready_turns
+from bridge.relay.state.questions import confirmation_of
+from bridge.relay.state.transaction import RelayTransaction
+from bridge.relay.state.views import as_record
+from bridge.relay.turns.crowding import RECEIVED, Congestion, congestion_for
+from bridge.store import intake, records, restrictions, sessions
+from bridge.store.records import StoredRecord
+
+T = TypeVar("T")
+
+
+class MaybeRestricted(Exception):
+    """Chat refused an earlier write. The dispatcher tests that again, and then handles the event anew."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventTransaction(RelayTransaction):
+    """Implements `api.ActionTransaction`, which documents the methods. Its origin is the person's event."""
+
+    event: Event
+    time: float
+    is_quick: bool
+    awaited: list[str] = field(default_factory=list)  # the turns and cards that the person expects to see
+
+    def clicked(self, state: State[T]) -> Record[T]:
+        return self.clicked_among([state])
+
+    def clicked_among(self, states: list[State[Any]], when_gone: str = STALE_BUTTON) -> Record[Any]:
+        """Return the clicked record if it is of one of those states, and if its buttons still work."""
+        for state in states:
+            self._lock_if_shared(state)
+        stored = records.find(self.sql, self.event.parameters.get("id", "").partition(".")[0])
+        if stored is None or not stored.is_shown_in(self.origin.space):
+            raise Refusal(when_gone, "a button of no known card")
+        if not stored.is_open:
+            raise Refusal(ALREADY_SETTLED, "a settled card", cards.paragraph(stored.outcome))
+        its_state = next((state for state in states if state.name == stored.kind), None)
+        if its_state is None or stored.copy_of:
+            raise Refusal(when_gone, "a button of another kind of card")
+        if its_state.scope is Scope.SESSION:
+            self.require_session(stored.group, in_own_words=False)
+        elif its_state.scope is Scope.CONVERSATION and stored.origin.owner != self.origin.owner:
+            raise Refusal(NOT_YOUR_SESSION, "a conversation that uses another's rights")
+        record = as_record(its_state, stored)
+        if self._has_expired(record):
+            raise Refusal(ALREADY_SETTLED, "an expired card", cards.paragraph(EXPIRED))
+        return record
+
+    def clicked_decision(self) -> tuple[Record[Any], Decision]:
+        deciding = {
+            card.state: card.decision for card in self.services.catalog.cards.values() if card.decision
+        }
+        record = self.clicked_among(list(deciding))
+        decision = deciding[record.state](record)
+        if decision is None:
+            raise Refusal(ALREADY_SETTLED, "a card that has been decided")
+        return record, decision
+
+    def _has_expired(self, record: Record[Any]) -> bool:
+        """Return whether a record's time is up, although its job hasn't closed it yet."""
+        if record.due_at is None or record.due_at > self.now:
+            return False
+        card = self.services.catalog.cards.get(record.state.name)
+        awaits_decision = bool(card and card.decision and card.decision(record))
+        return awaits_decision or record.state.name not in self.services.catalog.timers
+
+    def require_session(self, name: str, *, in_own_words: bool) -> None:
+        """Refuse unless the person may act in that session. Nobody's words travel with another's rights."""
+        session = sessions.find(self.sql, name)
+        if session is None or session.removed or app_of(name) not in self.services.settings.app:
+            raise Refusal(STALE_BUTTON, "its session or its app is gone")
+        if session.owner == self.origin.owner:
+            return
+        both_signed_in = bool(session.owner and self.origin.owner)
+        if in_own_words or not both_signed_in:
+            raise Refusal(NOT_YOUR_SESSION, "a session that uses another's rights")
+
+    def await_card(self, record: Record[Any]) -> None:
+        self.awaited.append(record.id)
+
+    def begin_session(self, app: str, name: str = "") -> None:
+        origin = self.origin
+        space = self.event.space
+        name = name or self._new_session_name(app)
+        names_thread = space.single_user_bot_dm and space.session_state == "THREAD"
+        sessions.add(
+            self.sql,
+            name,
+            space=origin.space,
+            starter=origin.asker,
+            owner=origin.owner,
+            names_thread=names_thread,
+        )
+        sessions.point(self.sql, origin.conversation_key, name)
+
+    def _new_session_name(self, app: str) -> str:
+        origin = self.origin
+        return sessions.new_name(app, origin.conversation_key, self.event.message, origin.asker, self.now)
+
+    def ask(self, question: str | Request, origin: Origin | None = None) -> Reply | None:
+        request = Request(question) if isinstance(question, str) else question
+        session = self._session_about(request.app)
+        return self._queue(
+            session, TurnKind.MESSAGE, origin or intake.anchored(self.sql, self.origin), request
+        )
+
+    def _session_about(self, app: str) -> str:
+        """Return this conversation's session, or begin one if it has none or is about another app."""
+        acceptable = (app,) if app else self.services.settings.app
+        session = sessions.at(self.sql, self.origin.conversation_key)
+        if session and app_of(session.name) in acceptable:
+            return session.name
+        app = app or self.default_app()
+        name = self._new_session_name(app)
+        self.begin_session(app, name)
+        return name
+
+    def follow_up(self, record: Record[Any], request: Request, kind: str = TurnKind.MESSAGE) -> Reply | None:
+        person = self.origin
+        origin = intake.anchored(self.sql, record.origin, person.asker)
+        origin = replace(
+            origin, asker=person.asker, asker_name=person.asker_name, asker_email=person.asker_email
+        )
+        return self._queue(record.session, kind, origin, request)
+
+    def answer_card(
+        self, card: Record[Any], verb: str, answer: Json, *, in_own_words: bool = True
+    ) -> Reply | None:
+        person, stored = self.origin, self._stored(card)
+        words = answer.get("answerText", "") if in_own_words else ""
+        outcome = f"{verb} by {person.asker_name}."
+        stored = replace(stored, status=RecordStatus.DECIDED, outcome=outcome, answer=words)
+        self._audit_answer(stored, verb)
+        confirmation = confirmation_of(stored)
+        if confirmation is None:  # the assistant asked without one, so it expects an ordinary message
+            records.change(self.sql, stored.closed(outcome))
+            return self.follow_up(card, Request(words))
+        records.change(self.sql, stored)
+        email, quote = person.asker_email.lower(), stored.request
+        if words:  # a further card may be for what these words ask
+            quote = f"{person.asker_name}, most recently:\n{words}\n\nBefore that:\n{quote}"
+        request = Request(
+            fields={"confirmationResponse": {"confirmationId": confirmation.confirmation_id, **answer}},
+            card=card.id,
+            quote=quote,
+            contributors=(email,) if words else (),
+            decider=email,
+        )
+        origin = intake.anchored(self.sql, card.origin, person.asker)  # it stays the asker's request
+        return self._queue(card.session, TurnKind.ANSWER, origin, request)
+
+    def _audit_answer(self, card: StoredRecord, verb: str) -> None:
+        confirmation, app = confirmation_of(card), app_of(card.group)
+        details = {
+            "notice": card.id,
+            "turn": card.turn,
+            "asker": card.origin.asker_email,
+            "tool": confirmation.tool[:80] if confirmation else "",
+            "thread": card.origin.thread,
+            "rule": self.services.settings.rule_of(app),
+        }
+        self.audit(AuditLine("approval", "card_answered", verb.lower(), app, details))
+
+    def _queue(self, session: str, kind: str, origin: Origin, request: Request) -> Reply | None:
+        turn_id = derived_id(session, self.cause, self.now)
+        return self.enqueue(Turn(turn_id, session, kind, origin, request, self.time))
+
+    def enqueue(self, turn: Turn) -> Reply | None:
+        """Store a turn, and return a reply if it has to wait. A held turn gets a note of its own instead."""
+        has_no_words = turn.kind == TurnKind.ANSWER and not (turn.request and turn.request.contributors)
+        restriction = restrictions.find(self.sql, self.origin.space)  # it shares the next read's round trip
+        self.require_session(turn.session, in_own_words=not has_no_words)
+        if self.is_quick and restriction.first():
+            raise MaybeRestricted
+        congestion = Congestion.NONE  # an answer to a card is acknowledged by the change to that card
+        if turn.kind != TurnKind.ANSWER:
+            congestion = congestion_for(self.services, self.sql, turn)
+        if turn.request:
+            turn = replace(turn, request=replace(turn.request, crowded=congestion is Congestion.CROWDED))
+        intake.enqueue(self.sql, turn)
+        ready = [other.id for other in ready_turns(self.services, self.sql, turn.session)]
+        if turn.id not in ready:
+            return None
+        if ahead := ready.index(turn.id):
+            earlier = "message here is" if ahead == 1 else f"{ahead} messages here are"
+            return api.private(f"Got it. I'll answer when the earlier {earlier} done.")
+        self.awaited.append(turn.id)
+        return None if congestion is Congestion.NONE else api.private(RECEIVED)

@@ -1,1 +1,0 @@
-"""The job of a notice: something that a turn leaves behind, and that changes later."""

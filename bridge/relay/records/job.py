@@ -1,0 +1,98 @@
+"""A record's job: run its timer when that is due, and bring its card in Chat up to date."""
+
+from dataclasses import replace
+
+from bridge.api import Role
+from bridge.base.logs import Log
+from bridge.base.values import Json
+from bridge.model.records import Delivery, RecordStatus
+from bridge.relay.leased_job import LeasedJob
+from bridge.relay.records.drawing import wanted_body
+from bridge.relay.records.timers import run_timer
+from bridge.relay.records.writer import CardWriter, digest_of
+from bridge.relay.state.questions import close_card
+from bridge.store import jobs, records, sessions
+from bridge.store.database import SqlTransaction
+from bridge.store.records import StoredRecord
+
+CRASHED = "Something went wrong in this Chat app, so I can't go on with this. Ask again. Reference: {}"
+
+
+class RecordJob:
+    """Works on one record until nothing more is due for it."""
+
+    def __init__(self, leased: LeasedJob) -> None:
+        self._leased, self._services, self._id = leased, leased.services, leased.lease.job
+        self._now = leased.services.runtime.now
+        self._writer = CardWriter(leased)
+
+    def run(self) -> None:
+        self._work(in_webhook=False)
+
+    def greet(self) -> bool:
+        """Write the card from within a webhook, which has no time to run a timer.
+
+        Returns whether the person who acted has something to see.
+        """
+        return self._work(in_webhook=True)
+
+    def give_up(self, tx: SqlTransaction) -> None:
+        """End a record whose job keeps crashing. Its card becomes one sentence, which needs no feature."""
+        record = records.find(tx, self._id)
+        if record and self._services.catalog.role_of(record) not in (None, Role.EXTRA):
+            emptied = replace(record, content=None, request="", answer="")
+            if emptied.delivery is Delivery.WAITING:
+                emptied = emptied.ready_to_post()
+            close_card(tx, emptied, CRASHED.format(record.turn or record.id))
+        elif record:
+            records.drop(tx, record.id)
+        jobs.release(tx, self._leased.lease, due_at=tx.now)
+
+    def _work(self, *, in_webhook: bool) -> bool:
+        while not self._leased.leaving and (record := self._leased.transact(self._take_or_rest)):
+            role, body = self._services.catalog.role_of(record), self._body_to_write(record)
+            # Background work is announced before its first poll. A question that has expired is never shown.
+            card_comes_first = role is Role.PROGRESS or (role is Role.NOTE and in_webhook)
+            if self._is_due(record) and not (body and card_comes_first):
+                if in_webhook:
+                    self._leased.until = 0
+                    return self._writer.has_written
+                run_timer(self._leased, record)
+            elif body:
+                self._writer.write(record, body)
+        return True
+
+    def _is_due(self, record: StoredRecord) -> bool:
+        return record.is_open and record.due_at is not None and record.due_at <= self._now()
+
+    def _body_to_write(self, record: StoredRecord) -> Json | None:
+        """Return the record's message, if Chat may be showing another."""
+        body = wanted_body(self._services, record)
+        may_be_overwritten = 0 < record.unsure_until <= self._now()
+        if body and (may_be_overwritten or digest_of(body) != record.shown):
+            return body
+        return None
+
+    def _take_or_rest(self, tx: SqlTransaction) -> StoredRecord | None:
+        """Return the record if there is something to do now. Otherwise release the job until there is."""
+        record = records.find(tx, self._id)
+        if record and (self._is_due(record) or self._body_to_write(record)):
+            return record
+        due_times = []
+        if record and record.is_open and record.due_at is not None:
+            due_times.append(record.due_at)
+        if record and record.delivery is Delivery.POSTED and record.unsure_until:
+            due_times.append(record.unsure_until)
+        if record and record.status is RecordStatus.CLOSED and not due_times:
+            self._erase(tx, record)
+        jobs.release(tx, self._leased.lease, due_at=min(due_times, default=None))
+        if self._writer.has_written or not due_times:
+            tx.then(lambda: Log(notice=self._id).info("notice_shown", "A card is up to date."))
+        return None
+
+    def _erase(self, tx: SqlTransaction, record: StoredRecord) -> None:
+        if record.shown and sessions.find(tx, record.group):
+            # The empty row answers a late click, and keeps background work from being followed twice.
+            records.save(tx, record.erased())
+        else:
+            records.drop(tx, record.id)

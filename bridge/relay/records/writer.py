@@ -1,0 +1,170 @@
+"""Makes one write of a record's card to Chat, and stores what came of it.
+
+As with an answer, the state to assume if the outcome is unclear is stored before the call. A card's message
+has an id that we choose, so posting it again can't make a second one.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from bridge.api import Role
+from bridge.base import deadline
+from bridge.base.deadline import CALL_SECONDS, LANDING_SECONDS
+from bridge.base.errors import GoogleError
+from bridge.base.logs import Log
+from bridge.base.values import Json, derived_id
+from bridge.chat.quota import Priority
+from bridge.model.records import Delivery
+from bridge.relay.leased_job import LeasedJob
+from bridge.relay.pacer import Pacer
+from bridge.relay.records.background import RecordBackground
+from bridge.relay.records.drawing import CARD_ID, body_of
+from bridge.relay.state.questions import close_card
+from bridge.relay.state.views import as_record
+from bridge.store import records
+from bridge.store.database import SqlTransaction
+from bridge.store.jobs import LeaseLost
+from bridge.store.records import StoredRecord
+from bridge.turn.manuscript import digest
+
+IN_DOUBT = "?"  # in place of a digest, when we don't know what Chat shows
+
+QUESTION_REFUSED = (
+    "Chat refused to show a card from the assistant, so it can't be answered here. Reference: {}"
+)
+NOTE_REFUSED = "Chat refused to show a message that belongs here. Reference: {}"
+COPY_REFUSED = "Chat refused to deliver that card to one of the people that I sent it to."
+
+
+def digest_of(body: Json) -> str:
+    """Return what a record's `shown` is when Chat has that body."""
+    return digest(repr(body))
+
+
+class CardWriter:
+    """Writes the card of the record that a job is for."""
+
+    def __init__(self, leased: LeasedJob) -> None:
+        self._leased, self._services, self._now = leased, leased.services, leased.services.runtime.now
+        self._pacer = Pacer(leased)
+        self._full_bodies: dict[str, Json] = {}  # the last one, kept while waiting for the space's slot
+        self._answers_cards: list[Json] | None = None
+        self.has_written = False
+
+    def write(self, record: StoredRecord, body: Json) -> None:
+        """Write the body if the quota allows it now. Otherwise wait, so that the caller can draw it anew."""
+        pacer, full_body = self._pacer, self._in_full(record, body)
+        pacer.space = record.shown_in or record.origin.space
+        if ask_again_at := self._leased.transact(partial(self._begin, record=record), space=pacer.space):
+            self._leased.wait(ask_again_at - self._now())
+            return
+        began, error = self._now(), None
+        try:
+            with deadline.within(CALL_SECONDS, self._now):  # the slot is ours for no longer
+                self._call(record, full_body)
+        except GoogleError as failure:
+            error = failure
+            log = Log(turn=record.turn, notice=record.id)
+            log.warning("write_failed", "A write to Chat failed.", **error.for_log())
+        pacer.note(error)
+        self.has_written = True
+
+        def end(tx: SqlTransaction) -> bool:
+            if not pacer.release(tx):
+                return False
+            if stored := records.find(tx, record.id):
+                stored = _after_write(record, stored, digest_of(body), error, began)
+                records.save(tx, stored)
+                if error and error.code != 409 and (pacer.exhausted or not error.transient):
+                    self._after_refusal(tx, stored, error, was_posting=record.delivery is not Delivery.POSTED)
+            return True
+
+        if not self._leased.persist(end, space=pacer.space):
+            raise LeaseLost
+
+    def _in_full(self, record: StoredRecord, body: Json) -> Json:
+        """Return the body with whatever its card reads from Google."""
+        card = self._services.catalog.cards.get(record.kind)
+        if card is None or card.draw_in_full is None or record.delivery is Delivery.REFUSED:
+            return body
+        key = digest_of(body)
+        if key not in self._full_bodies:
+            background = RecordBackground.of(self._services, record)
+            with deadline.within(2 * CALL_SECONDS, self._now):
+                message = card.draw_in_full(background, as_record(card.state, record))
+            self._full_bodies = {key: body_of(record, message)}
+        return self._full_bodies[key]
+
+    def _begin(self, tx: SqlTransaction, record: StoredRecord) -> float:
+        """Take the space's slot and store the intent to write, or return the time at which to ask again."""
+        is_urgent = self._services.catalog.role_of(record) in (Role.QUESTION, Role.NOTE)
+        priority = Priority.URGENT if is_urgent else Priority.PROGRESS
+        ask_again_at = self._pacer.take(self._pacer.slot(tx), priority)
+        if not ask_again_at and (stored := records.find(tx, record.id)):
+            if record.delivery is Delivery.POSTED:
+                stored = replace(stored, shown=IN_DOUBT, unsure_until=tx.now + LANDING_SECONDS)
+            elif record.delivery is Delivery.DUE:
+                stored = replace(stored, delivery=Delivery.ATTEMPTED)
+            records.save(tx, stored)
+        return ask_again_at
+
+    def _call(self, record: StoredRecord, body: Json) -> None:
+        chat, space, message_id = self._services.chat, self._pacer.space, f"client-{record.id}"
+        card = self._services.catalog.cards.get(record.kind)
+        if card and card.publish:
+            card.publish(self._services, as_record(card.state, record))
+        elif record.on_message:
+            if self._answers_cards is None:  # we don't store them, and an edit replaces them all
+                existing = chat.cards_of(record.on_message)
+                self._answers_cards = [each for each in existing if each.get("cardId") != CARD_ID]
+            chat.set_cards(record.on_message, self._answers_cards + body["cardsV2"])
+        elif record.delivery is Delivery.POSTED:
+            chat.edit_message(f"{space}/messages/{message_id}", body)
+        else:
+            chat.create_message(space, message_id, record.origin.thread, body)
+
+    def _after_refusal(
+        self, tx: SqlTransaction, record: StoredRecord, error: GoogleError, *, was_posting: bool
+    ) -> None:
+        """Choose the next best thing to do, now that Chat won't take a write."""
+        catalog = self._services.catalog
+        role, card = catalog.role_of(record), catalog.cards.get(record.kind)
+        is_message = card is None or card.publish is None
+        content_refused = was_posting and error.code == 400
+        if record.copy_of:
+            records.save(tx, replace(record, delivery=Delivery.OVER))
+            if was_posting:
+                sentence_id = derived_id(record.id, COPY_REFUSED)
+                records.post_sentence(tx, sentence_id, record.group, record.origin, COPY_REFUSED)
+        elif error.code == 404 and was_posting and record.origin.thread and is_message:
+            records.save(tx, replace(record, origin=replace(record.origin, thread="")))  # the thread is gone
+        elif role is Role.QUESTION and record.is_open:
+            # Nobody can answer it, so it must not hold messages back.
+            record = replace(record, delivery=Delivery.REFUSED if content_refused else Delivery.OVER)
+            close_card(tx, record, QUESTION_REFUSED.format(record.turn))
+        elif role is Role.NOTE and content_refused and record.delivery is not Delivery.REFUSED:
+            outcome = record.outcome or NOTE_REFUSED.format(record.turn or record.id)
+            records.save(tx, replace(record, delivery=Delivery.REFUSED, outcome=outcome))
+        elif record.on_message and (role is not Role.EXTRA or error.code == 403):
+            # Chat may never let us read or patch an answer, so the card gets a message of its own.
+            records.save(tx, record.ready_to_post())
+        else:
+            records.save(tx, replace(record, delivery=Delivery.OVER))
+
+
+def _after_write(
+    before: StoredRecord, stored: StoredRecord, written: str, error: GoogleError | None, began: float
+) -> StoredRecord:
+    """Return the stored record with what a write has taught us. `before` is the record as it was drawn."""
+    if before.delivery is Delivery.POSTED:
+        if error and error.in_flight:
+            return stored
+        # An edit that is made after the last doubtful one's time is up settles the matter.
+        is_settled = not error and before.unsure_until <= began
+        unsure_until = 0 if is_settled else before.unsure_until
+        return replace(stored, shown=IN_DOUBT if error else written, unsure_until=unsure_until)
+    if error and error.code != 409:
+        return stored
+    # Chat ignores the body of a repeated create, so an edit has to follow it.
+    may_be_repeat = error is not None or before.delivery is Delivery.ATTEMPTED
+    return replace(stored, delivery=Delivery.POSTED, shown=IN_DOUBT if may_be_repeat else written)

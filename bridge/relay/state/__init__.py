@@ -1,0 +1,1 @@
+"""Keeps the features' state in the store, and provides the transactions that they work in."""

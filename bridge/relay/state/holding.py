@@ -1,0 +1,75 @@
+"""Decides which of a session's turns can run, and holds back those that would cancel an open approval.
+
+Each held turn gets a note that says so. web/held_messages.py draws the note and handles its buttons.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+from bridge.api import Scope, State
+from bridge.base.logs import Log
+from bridge.base.values import derived_id
+from bridge.model.turns import Turn, TurnKind
+from bridge.relay.services import RelayServices
+from bridge.relay.state.views import as_record, left_by
+from bridge.store import records, turns
+from bridge.store.database import SqlTransaction
+from bridge.store.records import StoredRecord
+
+
+@dataclass(frozen=True)
+class HeldTurn:
+    """The note about a turn that is being held."""
+
+    is_message: bool = True  # otherwise the turn reports the result of background work
+
+
+HELD = State("held", HeldTurn, Scope.SESSION)
+
+
+def ready_turns(services: RelayServices, tx: SqlTransaction, session: str) -> list[Turn]:
+    """Return the session's turns that can run, in the order in which they will.
+
+    The one that has started comes first, and then answers to cards. Held turns are left out, and so are kinds
+    that only a newer version knows.
+    """
+    known = {*TurnKind, *services.catalog.own_turns}
+    waiting = [turn for turn in turns.unfinished(tx, session) if turn.kind in known]
+    cancelling = [turn for turn in waiting if _would_cancel_cards(turn)]
+    if cancelling and holding_cards(services, tx, session):
+        for turn in cancelling:
+            _post_note(tx, turn)
+            waiting.remove(turn)
+    return sorted(waiting, key=lambda turn: (turn.started_at is None, turn.kind != TurnKind.ANSWER))
+
+
+def holding_cards(services: RelayServices, tx: SqlTransaction, session: str) -> list[StoredRecord]:
+    """Return the session's open cards that make new messages wait."""
+    holding = []
+    for stored in records.in_group(tx, session):
+        card = services.catalog.cards.get(stored.kind)
+        if not (stored.is_open and card and card.holds_messages):
+            continue
+        if card.holds_messages(services, as_record(card.state, stored)):
+            holding.append(stored)
+    return holding
+
+
+def close_note(tx: SqlTransaction, turn: Turn) -> None:
+    """Close the note of a turn that is starting, if the turn was held."""
+    note = records.find(tx, derived_id(turn.id, HELD.name))
+    if note and note.is_open:
+        outcome = (
+            "The held message has been sent." if turn.kind == TurnKind.MESSAGE else "The result follows."
+        )
+        records.change(tx, note.closed(outcome))
+
+
+def _would_cancel_cards(turn: Turn) -> bool:
+    return turn.kind in (TurnKind.MESSAGE, TurnKind.REPORT) and not turn.started_at and not turn.stop
+
+
+def _post_note(tx: SqlTransaction, turn: Turn) -> None:
+    tx.then(partial(Log(turn=turn.id).info, "turn_held", "The turn waits for an approval to be decided."))
+    content = HELD.encode(HeldTurn(is_message=turn.kind == TurnKind.MESSAGE))
+    records.post(tx, left_by(turn, derived_id(turn.id, HELD.name), tx.now, content))

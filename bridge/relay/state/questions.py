@@ -1,0 +1,89 @@
+"""Opens and closes the cards on which the assistant asks for an approval or for answers.
+
+The assistant reuses the ids of its confirmations, and takes any new message as the reply to every open one.
+So a card must close as soon as its answer could reach some other question.
+"""
+
+import math
+from dataclasses import replace
+
+from bridge.api import DAY, Role
+from bridge.base.deadline import LANDING_SECONDS
+from bridge.base.values import from_json
+from bridge.model.confirmations import StoredConfirmation
+from bridge.model.records import RecordStatus
+from bridge.model.turns import Turn, TurnKind
+from bridge.relay.services import RelayServices
+from bridge.store import jobs, records, sessions
+from bridge.store.database import SqlTransaction
+from bridge.store.records import StoredRecord
+
+QUOTE_CHARACTERS = 1001  # one more than a card shows, so that it can tell when a request was cut
+OVERTAKEN = "Overtaken: the conversation moved on, so no answer to this was sent."
+
+
+def confirmation_of(card: StoredRecord) -> StoredConfirmation | None:
+    """Return the assistant's confirmation that a card answers, if it answers one."""
+    request = card.content and card.content.get("request")
+    return from_json(StoredConfirmation, request) if request else None
+
+
+def open_card(
+    services: RelayServices, tx: SqlTransaction, turn: Turn, card: StoredRecord, earlier: StoredRecord | None
+) -> StoredRecord:
+    """Return a new card with its expiry and its request, and close older cards with its confirmation id.
+
+    `earlier` is the same card as this turn stored it before, whose expiry stands.
+    """
+    expiry = earlier.due_at if earlier and earlier.due_at else tx.now + DAY
+    if confirmation := confirmation_of(card):
+        same_id = [
+            other
+            for other in _unanswered(services, tx, turn.session)
+            if (theirs := confirmation_of(other)) and theirs.confirmation_id == confirmation.confirmation_id
+            if _is_older(other, turn)
+        ]
+        for other in same_id:
+            close_card(tx, other, OVERTAKEN)
+        stated = confirmation.expire_time.timestamp() if confirmation.expire_time else math.inf
+        if same_id:  # an answer that landed after this card's expiry could reach the older confirmation
+            stated -= LANDING_SECONDS
+        expiry = min(expiry, stated)
+    request = (turn.request.quote or turn.request.message) if turn.request else ""
+    return replace(card, due_at=expiry, request=request[:QUOTE_CHARACTERS])
+
+
+def close_card(tx: SqlTransaction, card: StoredRecord, outcome: str) -> None:
+    """Close a card, and wake its session in case turns were held for it."""
+    records.change(tx, card.closed(outcome))
+    if sessions.find(tx, card.group):
+        jobs.schedule(tx, card.group)
+
+
+def close_other_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -> None:
+    """Close every card that a turn's request makes void, including the one that it answers."""
+    for card in _unanswered(services, tx, turn.session):
+        if card.turn != turn.id:
+            typed_over = services.catalog.cards[card.kind].outcome_when_typed_over
+            close_card(tx, card, typed_over if typed_over and turn.kind == TurnKind.MESSAGE else OVERTAKEN)
+
+
+def close_older_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -> None:
+    """Close every card that a turn neither raised nor answers."""
+    for card in _unanswered(services, tx, turn.session):
+        if _is_older(card, turn):
+            close_card(tx, card, OVERTAKEN)
+
+
+def _unanswered(services: RelayServices, tx: SqlTransaction, session: str) -> list[StoredRecord]:
+    """Return the session's questions whose answer has yet to reach the assistant."""
+    return [
+        card
+        for card in records.in_group(tx, session)
+        if services.catalog.role_of(card) is Role.QUESTION and card.status is not RecordStatus.CLOSED
+    ]
+
+
+def _is_older(card: StoredRecord, turn: Turn) -> bool:
+    is_answered_by_turn = turn.request is not None and turn.request.card == card.id
+    return card.turn != turn.id and not is_answered_by_turn

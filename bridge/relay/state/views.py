@@ -1,0 +1,56 @@
+"""Converts between a stored row and the typed record that a feature sees."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from bridge.api import Record, Scope, State
+from bridge.api.state import CardDetails
+from bridge.model.turns import Turn
+from bridge.store.records import StoredRecord
+
+T = TypeVar("T")
+
+
+def as_record(state: State[T], stored: StoredRecord) -> Record[T]:
+    """Return a row of that state as a record. A copy has its original's id, which its buttons must name."""
+    details = CardDetails(
+        request=stored.request,
+        answer=stored.answer,
+        is_copy=bool(stored.copy_of),
+        copy_ids=stored.copies,
+        on_answer=bool(stored.on_message),
+        delivery=stored.delivery,
+        is_posted=bool(stored.shown),
+    )
+    return Record(
+        id=stored.copy_of or stored.id,
+        state=state,
+        value=state.decode(stored.content),
+        origin=stored.origin,
+        created_at=stored.created_at,
+        due_at=stored.due_at,
+        status=stored.status,
+        outcome=stored.outcome,
+        session=stored.group if state.scope is Scope.SESSION else "",
+        turn=stored.turn,
+        details=details,
+    )
+
+
+def with_changes(stored: StoredRecord, record: Record[Any]) -> StoredRecord:
+    """Return the row with all that a feature may have changed in its record."""
+    return replace(
+        stored,
+        content=record.state.encode(record.value),
+        origin=record.origin,
+        created_at=record.created_at,
+        due_at=record.due_at,
+        status=record.status,
+        outcome=record.outcome,
+        answer=record.details.answer,
+    )
+
+
+def left_by(turn: Turn, record_id: str, now: float, content: dict[str, Any] | None) -> StoredRecord:
+    """Return a new row in a turn's session and thread."""
+    return StoredRecord(record_id, turn.session, turn.id, turn.origin, now, content)

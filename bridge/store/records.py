@@ -1,0 +1,202 @@
+"""Stores the features' records. `bridge.api.state` is how a feature sees them.
+
+One row holds a record's value, its timer and how far its card has been posted, so that one job and one lease
+cover all three. Its home's lock makes it safe to read a row and write it back. The table is called `notices`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import bindparam, delete, select
+
+from bridge.base.values import Json, derived_id, stored_as
+from bridge.model.people import Origin
+from bridge.model.records import Delivery, RecordStatus
+from bridge.store import jobs
+from bridge.store.database import SqlTransaction
+from bridge.store.statements import Query, upsert
+from bridge.store.tables import notices, sessions
+
+USUAL_LIFETIME = 7 * 24 * 3600
+# The group and the lock of all shared state. Locks are taken in the order of their names, and this one sorts
+# after a space's and before a person's.
+SHARED = "state"
+
+
+@dataclass(frozen=True)
+class StoredRecord:
+    """One row."""
+
+    id: str
+    # What it is found by and deleted with: a session's name, a conversation's key, a space or SHARED.
+    group: Annotated[str, stored_as("session")]
+    turn: str
+    origin: Origin
+    created_at: float
+    content: Json | None  # the value, whose `kind` names its state; None once it has been erased
+    request: Annotated[str, stored_as("quote")] = ""  # the start of the request that led to it
+    status: Annotated[RecordStatus, stored_as("state")] = RecordStatus.OPEN
+    outcome: str = ""
+    answer: Annotated[str, stored_as("reply")] = ""  # what the person wrote or chose on its card
+    due_at: Annotated[float | None, stored_as("look_at")] = None  # when its timer runs, or it expires
+    lifetime: float = USUAL_LIFETIME
+
+    delivery: Delivery = Delivery.WAITING
+    shown: str = ""  # a digest of the message that Chat has, or "?" if that is in doubt
+    unsure_until: float = 0  # an unanswered edit may still land until then, and undo a later one
+    on_message: Annotated[str, stored_as("on")] = ""  # the answer that its card is attached to, if any
+
+    # A copy shows the card in another space too. It is a row of its own, which follows the original.
+    copies: Annotated[tuple[str, ...], stored_as("mirrors")] = ()
+    copy_of: Annotated[str, stored_as("mirror_of")] = ""
+    shown_in: str = ""  # a copy's space
+
+    @property
+    def kind(self) -> str:
+        """The name of its state, or nothing once its value has been erased."""
+        return str(self.content["kind"]) if self.content else ""
+
+    @property
+    def is_open(self) -> bool:
+        return self.status is RecordStatus.OPEN
+
+    @property
+    def home(self) -> str:
+        """The name of the lock that guards it."""
+        return SHARED if self.group == SHARED else self.origin.space
+
+    def is_shown_in(self, space: str) -> bool:
+        """Return whether that space has its card, or a copy of it."""
+        return space == self.origin.space or derived_id(self.id, space) in self.copies
+
+    def closed(self, outcome: str) -> "StoredRecord":
+        return replace(self, status=RecordStatus.CLOSED, outcome=outcome, due_at=None)
+
+    def ready_to_post(self, on_message: str = "") -> "StoredRecord":
+        """Return it with its card due, as a part of that answer or else as a new message."""
+        delivery = Delivery.POSTED if on_message else Delivery.DUE
+        return replace(self, on_message=on_message, delivery=delivery, shown="", unsure_until=0)
+
+    def erased(self) -> "StoredRecord":
+        """Return it without anything that people or the assistant wrote."""
+        return replace(self, content=None, request="", answer="", delivery=Delivery.OVER)
+
+
+_JSON = TypeAdapter(StoredRecord)
+_THIS = notices.c.id == bindparam("record")
+_FIND = select(notices.c.body).where(_THIS)
+_HOME = (
+    select(notices.c.space, sessions.c.owner, notices.c.body)
+    .outerjoin_from(notices, sessions, notices.c.session == sessions.c.name)
+    .where(_THIS)
+)
+_LIVE = select(notices.c.body).where(notices.c.live).order_by(notices.c.created_at, notices.c.id)
+_IN_GROUP = _LIVE.where(notices.c.session == bindparam("group"))
+_IN_SPACE = _LIVE.where(notices.c.space == bindparam("space"))
+# A row that version 0.2 wrote has no kind in its column.
+_OF_KIND = _LIVE.where((notices.c.kind == bindparam("state")) | notices.c.kind.is_(None))
+_OF_KIND_SINCE = _OF_KIND.where(notices.c.created_at > bindparam("since"))
+_SAVE = upsert(notices, "live", "kind", "body", "created_at", "expires_at")
+_DELETE = delete(notices).where(_THIS)
+
+
+def parse(body: str) -> StoredRecord | None:
+    """Read a row's body. One that only a newer version can read gives None, and is left for that version."""
+    try:
+        return _JSON.validate_json(body)
+    except ValidationError:
+        return None
+
+
+def find(tx: SqlTransaction, record_id: str) -> StoredRecord | None:
+    body = tx.run(_FIND, record=record_id).scalar() if record_id else None
+    return parse(body) if body else None
+
+
+def home(tx: SqlTransaction, record_id: str) -> Query:
+    """Queue a read of a record's lock (`space`), its session's `owner`, and its `body`."""
+    return tx.run(_HOME, record=record_id)
+
+
+def in_group(tx: SqlTransaction, group: str) -> list[StoredRecord]:
+    """Return the group's records that still have a value, open or not, oldest first."""
+    return _originals(tx.run(_IN_GROUP, group=group))
+
+
+def open_in_space(tx: SqlTransaction, space: str) -> list[StoredRecord]:
+    """Return the open records of every group in a space, oldest first."""
+    return [record for record in _originals(tx.run(_IN_SPACE, space=space)) if record.is_open]
+
+
+def open_of_kind(tx: SqlTransaction, kind: str, since: float = 0) -> list[StoredRecord]:
+    """Return one state's open records from every space, oldest first."""
+    found = _originals(tx.run(_OF_KIND_SINCE, state=kind, since=since))
+    return [record for record in found if record.is_open and record.kind == kind]
+
+
+def _originals(bodies: Query) -> list[StoredRecord]:
+    return [record for record in map(parse, bodies.scalars()) if record and not record.copy_of]
+
+
+def save(tx: SqlTransaction, record: StoredRecord) -> None:
+    """Write the row, and do nothing else."""
+    if record.content is None:
+        tx.erases = True
+    tx.run(
+        _SAVE,
+        id=record.id,
+        session=record.group,
+        space=record.home,
+        live=record.content is not None,
+        kind=record.kind,
+        created_at=record.created_at,
+        expires_at=record.created_at + record.lifetime,
+        body=_JSON.dump_json(record, by_alias=True).decode(),
+    )
+
+
+def save_with_copies(tx: SqlTransaction, record: StoredRecord) -> None:
+    """Save a record, and have its copies brought up to date."""
+    save(tx, record)
+    for copy_id in record.copies:
+        if copy := find(tx, copy_id):
+            copy = replace(copy, content=record.content, request=record.request, answer=record.answer)
+            change(tx, replace(copy, status=record.status, outcome=record.outcome))
+
+
+def change(tx: SqlTransaction, record: StoredRecord) -> None:
+    """Save a record, and have its card brought up to date wherever it is shown."""
+    save_with_copies(tx, record)
+    if record.delivery is not Delivery.WAITING:
+        jobs.schedule(tx, record.id)
+
+
+def post(tx: SqlTransaction, record: StoredRecord) -> None:
+    """Save a new record and have its card posted. If the id is taken, nothing happens."""
+    if find(tx, record.id) is None:
+        save(tx, record.ready_to_post())
+        jobs.schedule(tx, record.id)
+
+
+def post_sentence(tx: SqlTransaction, record_id: str, group: str, origin: Origin, sentence: str) -> None:
+    """Have a sentence posted as a message of its own. It is stored as the outcome of an empty record."""
+    post(tx, StoredRecord(record_id, group, "", origin, tx.now, None).closed(sentence))
+
+
+def add_copies(tx: SqlTransaction, record: StoredRecord, spaces: list[str]) -> None:
+    """Have a record's card shown in those spaces too."""
+    spaces_by_id = {derived_id(record.id, space): space for space in spaces}
+    for copy_id, space in spaces_by_id.items():
+        post(tx, replace(record, id=copy_id, copy_of=record.id, shown_in=space, copies=(), due_at=None))
+    save(tx, replace(record, copies=tuple(sorted({*record.copies, *spaces_by_id}))))
+
+
+def copy_spaces(tx: SqlTransaction, copy_ids: tuple[str, ...]) -> list[str]:
+    """Return the spaces of those copies that still exist."""
+    return [copy.shown_in for copy_id in copy_ids if (copy := find(tx, copy_id))]
+
+
+def drop(tx: SqlTransaction, record_id: str) -> None:
+    tx.erases = True
+    tx.run(_DELETE, record=record_id)

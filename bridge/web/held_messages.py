@@ -1,0 +1,45 @@
+"""The note on a message that is held for an approval, and its buttons. relay/state/holding.py holds it."""
+
+from bridge import api
+from bridge.api import AuditLine, Message, Record, Reply, Services
+from bridge.assistant.names import app_of
+from bridge.relay.interactions.interaction import RelayInteraction
+from bridge.relay.interactions.transaction import EventTransaction
+from bridge.relay.state.holding import HeldTurn, holding_cards
+from bridge.relay.state.questions import close_card
+from bridge.store import jobs, turns
+from bridge.turn.endings import Ending
+
+
+def draw(services: Services, note: Record[HeldTurn]) -> Message:
+    """Draw the note."""
+    if not note.is_open:
+        return api.message(api.italic(note.outcome))
+    if not note.value.is_message:
+        return api.message("The result will follow once the change that is waiting for approval is decided.")
+    text = (
+        f"{note.origin.asker_name}, I'm holding your message. Even a yes would cancel the "
+        "change that is waiting for approval. It will go to the assistant once that is decided."
+    )
+    return api.message(text, services.buttons(note.id, send_anyway="Send anyway", discard="Discard"))
+
+
+def send_anyway(interaction: RelayInteraction, tx: EventTransaction, note: Record[HeldTurn]) -> Reply | None:
+    """Handle Send anyway: close the cards that hold the message, which lets it go."""
+    tx.require_session(note.session, in_own_words=True)
+    cards = holding_cards(interaction.services, tx.sql, note.session)
+    if not cards:
+        jobs.schedule(tx.sql, note.session)
+        return api.private("The approval has been settled, so that message is next in line.")
+    outcome = f"Overtaken: {interaction.name} chose to send a message instead. Nothing was approved."
+    for card in cards:
+        interaction.require_control(card.origin.asker)
+        close_card(tx.sql, card, outcome)
+    return None
+
+
+def discard(interaction: RelayInteraction, tx: EventTransaction, note: Record[HeldTurn]) -> None:
+    """Handle Discard: end the held turn without sending it."""
+    turns.finish(tx.sql, note.turn, Ending.DISCARDED, retry=False)
+    tx.update(note.closed(f"{interaction.name} discarded the held message."))
+    tx.audit(AuditLine("turn", "turn_ended", Ending.DISCARDED, app_of(note.session), {"turn": note.turn}))
