@@ -95,7 +95,8 @@ class Stage(ABC):
         return wait(lambda: self.finished() >= {turn.space for turn in turns if not turn.refused}, seconds)
 
     def _respond(self, body: Json, _session: object) -> Script:
-        if turn := self._turns.get(body.get("message", "")):
+        question = body.get("message", "").rpartition(" ")[2]  # an older version may pass the mention on
+        if turn := self._turns.get(question):
             turn.start = time.time()
             return turn.speech.script
         return Script().say("Done.")  # to the report of a recorded operation
