@@ -12,7 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(_: argparse.Namespace) -> int:
     from gunicorn.app.base import BaseApplication
 
-    from bridge.web.application import create_app
     from bridge.web.server import gunicorn_settings
 
     class Server(BaseApplication):  # type: ignore[misc]
@@ -21,6 +20,8 @@ def run(_: argparse.Namespace) -> int:
                 self.cfg.set(name, value)
 
         def load(self) -> object:
+            from bridge.web.application import create_app  # not earlier: see bridge.web.server
+
             return create_app()
 
     Server().run()

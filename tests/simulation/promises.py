@@ -14,7 +14,7 @@ REPEAT, AGAIN, OFFER = "may repeat", "Shown again", "didn't confirm"
 STOPPED, FAILED, UNSURE, RECOVERED = "Stopped", "Reference:", "can't tell whether", "assistant's history"
 NOT_RECEIVED, SIGNED_OUT = "was not received", "sign-in has ended"
 
-# Of the scheduler's units of work. It is about ten times what the longest schedules take.
+# Of the scheduler's units of work. Few schedules take even a fiftieth of it.
 MAX_WORK = 3_000_000
 
 
