@@ -7,6 +7,7 @@ Attaching always gives the session's latest turn, whoever started it. So unless 
 begin, it first checks in the history that the session's latest request is ours.
 """
 
+import math
 from itertools import islice
 
 from bridge.assistant import events
@@ -205,9 +206,10 @@ class Listener:
             except GoogleError as error:
                 channel.trouble("read", error)
                 patience = UNREACHABLE_SECONDS if error.transient else patience
-            if doubt_since and self._runtime.now() - doubt_since >= patience:
+            patience_left = doubt_since + patience - self._runtime.now() if doubt_since else math.inf
+            if patience_left <= 0:
                 break
-            channel.pause(next(waits))
+            channel.pause(min(next(waits), patience_left))
         if self._known_ending and self._known_ending.failed:
             return self._known_ending
         return Ending.LOST if request_seen else Ending.UNSURE_SENT
