@@ -12,6 +12,7 @@ BAD_FILE = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     parser.add_argument(
         "events",
         metavar="EVENT",
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Play the files in the chosen mode, and return the exit status."""
     # Imported here, so that serving never loads the sandbox.
     from bridge.sandbox.files import BadFile
     from bridge.sandbox.process import HarnessError
@@ -51,10 +53,14 @@ def run(args: argparse.Namespace) -> int:
     unwind_on_signals()
     try:
         cases = read_cases(args.events, args.turn)
-        if args.check or args.update:
-            passed = (modes.check if args.check else modes.update)(cases, args.speed or math.inf)
+        if args.check:
+            passed = modes.check(cases, args.speed or math.inf)
+        elif args.update:
+            passed = modes.update(cases, args.speed or math.inf)
+        elif args.json:
+            passed = modes.report(cases, args.speed or 1.0)
         else:
-            passed = (modes.report if args.json else modes.show)(cases, args.speed or 1.0)
+            passed = modes.show(cases, args.speed or 1.0)
     except (BadFile, HarnessError) as error:
         modes.tell(str(error))
         return BAD_FILE if isinstance(error, BadFile) else FAILED
@@ -62,12 +68,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def unwind_on_signals() -> None:
-    """The bridge has its own process group, so it would outlive us otherwise."""
+    """Exit through an exception on SIGTERM and SIGHUP, so that the bridge is ended too.
+
+    It has its own process group, so it wouldn't get the signal itself.
+    """
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _frame: sys.exit(128 + received))
 
 
 def speed(text: str) -> float:
+    """Parse the value of `--speed`."""
     try:
         factor = float(text)
     except ValueError:

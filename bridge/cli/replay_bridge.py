@@ -1,4 +1,4 @@
-"""The bridge that `chat-bridge replay` starts in a process of its own. It is no command for people."""
+"""The bridge that `chat-bridge replay` starts in a process of its own. Don't run it by hand."""
 
 import os
 import sys

@@ -35,6 +35,7 @@ _SECRET_VALUE = re.compile(
     r"(?:(?:\s|\\n)*+[A-Za-z0-9+/=]*(?:\s|\\n)*+-----END [A-Z ]*-----)?",
     re.ASCII,
 )
+_KEY_END = re.compile(r"-----END [A-Z ]*-----")
 # Leading punctuation, the local part and the domain of an email address, which may be URL-encoded.
 _EMAIL = re.compile(r"(?<![\w.+%'-])([.+%'-]*)(\w[\w.+%'-]*)(?:@|%40)((?:[\w-]+\.)+[^\W\d_][\w-]+)")
 _UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
@@ -104,6 +105,27 @@ class Disguise:
                 pattern = r"\s+".join(map(re.escape, words))  # Markdown may wrap a line inside a name
                 text = re.sub(rf"(?<!\w){pattern}(?!\w)", f"Person {self._digest(name)}", text)
         return text
+
+    def unfinished_length(self, text: str) -> int:
+        """Return how many characters at the end of a growing text may be the start of something to disguise.
+
+        That is the last word, unless a space has ended it, and any earlier word that may begin a name, a
+        bearer token or a private key.
+        """
+        key_start = text.rfind("-----BEGIN")
+        if key_start >= 0 and not _KEY_END.search(text, key_start):
+            return len(text) - key_start
+        phrases = [name.split() for name in self._names] + [["Bearer", "TOKEN"]]
+        longest = max(map(len, phrases))
+        words = text.rsplit(maxsplit=longest)[-longest:]
+        if not text or text[-1].isspace():
+            words.append("")  # the next word, of which nothing has come yet
+        start = position = len(text)
+        for count, word in enumerate(reversed(words), 1):
+            position = text.rindex(word, 0, position)
+            if count == 1 or any(len(phrase) >= count and word.endswith(phrase[0]) for phrase in phrases):
+                start = position
+        return len(text) - start
 
     def address(self, email_or_domain: str) -> str:
         """Return an alias. An email keeps its domain's alias, so BRIDGE_ALLOW means the same in a replay."""

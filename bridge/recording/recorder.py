@@ -23,8 +23,8 @@ from bridge.model.turns import Turn
 from bridge.recording import facts
 from bridge.recording.disguise import Disguise, folder_key
 from bridge.recording.folder import Folder
-from bridge.recording.seams import mend_seams
-from bridge.recording.tap import Tap, now
+from bridge.recording.seams import HeldEvents
+from bridge.recording.tap import Tap, now, timestamp
 from bridge.relay.services import RelayServices
 from bridge.relay.waking.worker import job_home
 from bridge.store import grants, people, records, sessions
@@ -43,7 +43,8 @@ class Recorder:
     def __init__(self, folder: Path, services: RelayServices, google: requests.Session) -> None:
         self._services = services
         self._disguise = Disguise(folder_key(folder))
-        self._folder = Folder(folder, self._disguise, facts.settings_of(services.settings, self._disguise))
+        settings = facts.settings_of(services.settings, self._disguise)
+        self._folder = Folder(folder, self._disguise, settings, services.settings.writes_per_second)
         self.feature = api.Feature(hooks=TurnHooks(on_end=self._on_end))
         # Teach the disguise the people who are known already, since an answer may name one of them.
         with _logging_failures(), services.database.reading() as tx:
@@ -113,16 +114,19 @@ class Recorder:
         for space in spaces:
             self._write(space, entry)
 
-    def _on_end(self, tx: api.Transaction, turn: Turn, _end: Conclusion) -> None:
-        """Write when a turn ended in Chat, which is later than the assistant's last event.
+    def _on_end(self, tx: api.Transaction, turn: Turn, end: Conclusion) -> None:
+        """Write when a turn ended in Chat, and how much of its text each write to Chat was made from.
 
-        A replay needs that time to know whether the next message had to wait.
+        The time tells a replay whether the next message had to wait. The writes let it split a long answer,
+        and end a stopped one, at the same place.
         """
 
         def write() -> None:
             with _logging_failures():
                 session = turn.session.rpartition("/")[2]
-                self._write(turn.origin.space, {"time": now(), "session": session, "ended": True})
+                writes = [{"time": timestamp(at), "characters": count} for at, count in end.writes]
+                entry = {"ended": True, "stopped": end.ending.stopped, "writes": writes}
+                self._write(turn.origin.space, {"time": now(), "session": session} | entry)
 
         tx.after_commit(write)
 
@@ -154,10 +158,12 @@ class Recorder:
         def write(entry: Json) -> None:
             self._write(stored.space, {"time": now(), "session": stored.id} | entry)
 
-        def write_reply(events: list[Json]) -> None:
+        held = HeldEvents(self._disguise.text, self._disguise.unfinished_length)
+
+        def write_reply(events: list[Json], is_last: bool) -> None:
             with _logging_failures():
-                mend_seams(events, self._disguise.text)
-                write({"reply": events})
+                if ready := held.release(events, is_last=is_last):
+                    write({"reply": ready})
 
         if method == "cancelAssistantTurn":
             write({"cancel": True})

@@ -10,21 +10,83 @@ from bridge.base.values import Json
 
 # The paths, within an event, of the texts that come in pieces.
 _STREAMED_FIELDS = (("textChunk",), ("thoughtChunk",), ("artifactChunk", "contentDelta"))
+_ENDS_A_TEXT = {"toolCall", "toolResponse", "confirmationRequest", "optionQuestionsChunk", "turnCompleted"}
 _LOOK_AHEAD = 400  # characters after a boundary that are disguised to see whether it is safe
 
 
+class HeldEvents:
+    """The events of one connection that can't be written yet, because their text may go on in the next."""
+
+    def __init__(self, disguise: Callable[[str], str], unfinished_length: Callable[[str], int]) -> None:
+        self._disguise = disguise
+        self._unfinished_length = unfinished_length
+        self._events: list[Json] = []
+
+    def release(self, arrived: list[Json], *, is_last: bool) -> list[Json]:
+        """Take the events that have just arrived, and return those that can now be disguised one by one."""
+        events = self._events + arrived
+        if is_last:
+            self._events = []
+            mend_seams(events, self._disguise)
+            return events
+        count = self._count_finished(events)
+        if count:
+            _mend_fields(_flattened(events), self._disguise)
+        self._events = events[count:]
+        return events[:count]
+
+    def _count_finished(self, events: list[Json]) -> int:
+        """Return how many events come before the one in which an unfinished word or name begins."""
+        path = _open_field(_flattened(events))
+        if path is None:
+            return len(events)
+        texts = ["".join(piece[path[-1]] for piece in _pieces(_flattened([each]), path)) for each in events]
+        unfinished = self._unfinished_length("".join(texts))
+        count = len(events)
+        while unfinished > 0:
+            count -= 1
+            unfinished -= len(texts[count])
+        return count
+
+
 def mend_seams(events: list[Json], disguise: Callable[[str], str]) -> None:
-    """Move the boundaries in each streamed text of the assistant's events, in place."""
-    events = [each for event in events for each in event.get("resumeSnapshot", {}).get("events", [event])]
-    last_event = next((event for event in reversed(events) if "handoff" not in event), {})
-    for *parents, key in _STREAMED_FIELDS:
-        holders = [event.get(parents[0]) if parents else event for event in events]
-        pieces = [each for each in holders if isinstance(each, dict) and isinstance(each.get(key), str)]
-        last_holder = last_event.get(parents[0]) if parents else last_event
-        if pieces and pieces[-1] is last_holder:
-            _drop_last_word(pieces, key)
-        for _, group in groupby(pieces, lambda piece: piece.get("artifactId")):
-            mend(list(group), key, disguise)
+    """Move the boundaries in each streamed text of a connection's last events, in place."""
+    events = _flattened(events)
+    if path := _open_field(events):
+        _drop_last_word(_pieces(events, path), path[-1])
+    _mend_fields(events, disguise)
+
+
+def _mend_fields(events: list[Json], disguise: Callable[[str], str]) -> None:
+    for path in _STREAMED_FIELDS:
+        for _, group in groupby(_pieces(events, path), lambda piece: piece.get("artifactId")):
+            mend(list(group), path[-1], disguise)
+
+
+def _flattened(events: list[Json]) -> list[Json]:
+    """Return the events with each snapshot replaced by the events inside it."""
+    return [each for event in events for each in event.get("resumeSnapshot", {}).get("events", [event])]
+
+
+def _pieces(events: list[Json], path: tuple[str, ...]) -> list[Json]:
+    """Return the objects that hold the pieces of one streamed text."""
+    *parents, key = path
+    holders = [event.get(parents[0]) if parents else event for event in events]
+    return [each for each in holders if isinstance(each, dict) and isinstance(each.get(key), str)]
+
+
+def _open_field(events: list[Json]) -> tuple[str, ...] | None:
+    """Return the path of the text that the assistant is in the middle of, if there is one.
+
+    A model writes one thing at a time, so a word ends when another text or a tool's call begins.
+    """
+    for event in reversed(events):
+        for path in _STREAMED_FIELDS:
+            if _pieces([event], path):
+                return path
+        if event.keys() & _ENDS_A_TEXT:
+            break
+    return None
 
 
 def _drop_last_word(pieces: list[Json], key: str) -> None:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from queue import Queue
 from typing import Any
 
 from bridge.assistant.framing import read_objects
@@ -13,26 +14,38 @@ from bridge.base.values import Json
 
 
 def now() -> str:
-    """Return the time as a recording writes it."""
+    """Return the present time as a recording writes it."""
     return datetime.now(UTC).isoformat()
 
 
-class Tap:
-    """Wraps a response's `raw`. When that is closed, `on_end` gets its events, each with its arrival time."""
+def timestamp(seconds: float) -> str:
+    """Return a Unix time as a recording writes it."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
-    def __init__(self, raw: Any, content_type: str, on_end: Callable[[list[Json]], None]) -> None:
+
+class Tap:
+    """Wraps a response's `raw`, and passes its events to `on_events` as they arrive.
+
+    Each event gets its arrival time. The second argument of `on_events` is true in the last call, which is
+    over by the time that the response is closed. The calls come on a thread of their own, because the parser
+    asks for its input and would otherwise block the relay.
+    """
+
+    def __init__(self, raw: Any, content_type: str, on_events: Callable[[list[Json], bool], None]) -> None:
         self._raw = raw
         self._content_type = content_type
-        self._on_end = on_end
-        self._chunks: list[tuple[str, bytes]] = []
-        self._finished = threading.Lock()  # never released: two threads may close the response at once
+        self._on_events = on_events
+        self._chunks: Queue[tuple[str, bytes] | None] = Queue()  # each with its arrival time; None ends them
+        self._parser = threading.Thread(target=self._parse, name="record-reply", daemon=True)
+        self._parser.start()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._raw, name)
 
     def read1(self, *arguments: Any, **options: Any) -> bytes:
         chunk: bytes = self._raw.read1(*arguments, **options)
-        self._chunks.append((now(), chunk))
+        if chunk:
+            self._chunks.put((now(), chunk))
         return chunk
 
     def shutdown(self) -> None:
@@ -44,19 +57,24 @@ class Tap:
         self._raw.close()
 
     def _finish(self) -> None:
-        if not self._finished.acquire(blocking=False):
-            return
-        events = []
+        self._chunks.put(None)
+        self._parser.join()
+
+    def _parse(self) -> None:
+        events: list[Json] = []  # parsed, and not yet passed on
         arrival = ""  # of the chunk that is being parsed
 
         def chunks() -> Iterator[bytes]:
-            nonlocal arrival
-            for time, chunk in list(self._chunks):
-                arrival = time
+            nonlocal arrival, events
+            while item := self._chunks.get():
+                arrival, chunk = item
                 yield chunk
+                if events and self._chunks.empty():
+                    self._on_events(events, False)
+                    events = []
 
         # The relay reports these errors, and the events before them are sound.
         with suppress(GoogleError, TooLarge):
-            for event in read_objects(self._content_type, filter(None, chunks())):
+            for event in read_objects(self._content_type, chunks()):
                 events.append(event | {"eventTime": arrival})
-        self._on_end(events)
+        self._on_events(events, True)

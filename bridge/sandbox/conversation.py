@@ -12,7 +12,7 @@ from bridge.sandbox.harness import Harness
 from bridge.sandbox.process import HarnessError
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
-from bridge.sandbox.transcript import difference, transcript
+from bridge.sandbox.transcript import transcript
 from bridge.sandbox.wire import Json
 
 
@@ -96,7 +96,7 @@ class Conversation:
             )
         player = Player(case, self.harness, speed)
         player.play()
-        if problems := player.problems + difference(case.expected, player.shown, str(path)):
+        if problems := player.problems + case.difference(player.shown):
             raise AssertionError("\n".join([*problems, *player.notes]))
 
     def _holder(self, label: str, user: Json) -> Message | None:

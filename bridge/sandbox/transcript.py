@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bridge.sandbox.chat import Message
 from bridge.sandbox.drawing import draw
@@ -13,13 +13,19 @@ _CHANGING = re.compile(
     r"(?<=Reference: )[0-9a-f]{12}|(?<=Version: )\S+|(?<=Expires: ).*|https://accounts\.google\.com/\S+"
 )
 _STOPPED = "Stopped."
+_NOT_WORDS = re.compile(r"\W|\[\d+]")  # spaces, punctuation and the numbers of citations
 
 
 def transcript(messages: Sequence[Message]) -> Transcript:
-    """Thread by thread, since the order of writes to different threads is chance."""
+    """Draw the messages, thread by thread."""
     threads = list(dict.fromkeys(message.thread for message in messages))
-    ordered = sorted(messages, key=lambda message: threads.index(message.thread))
-    return [_lines(message, threads.index(message.thread) + 1) for message in ordered]
+    return [_lines(message, threads.index(message.thread) + 1) for message in by_thread(messages)]
+
+
+def by_thread(messages: Sequence[Message]) -> list[Message]:
+    """Group messages by thread, since writes to different threads can land in any order."""
+    threads = list(dict.fromkeys(message.thread for message in messages))
+    return sorted(messages, key=lambda message: threads.index(message.thread))
 
 
 def _lines(message: Message, thread: int) -> list[str]:
@@ -27,17 +33,54 @@ def _lines(message: Message, thread: int) -> list[str]:
     return [head, *(line.rstrip() for line in _CHANGING.sub("…", draw(message).plain).split("\n"))]
 
 
-def difference(expected: Transcript, shown: Transcript, name: str) -> list[str]:
-    """A unified diff, or nothing if they agree."""
-    pairs = zip(expected, shown, strict=False)
-    shown = [old if _stopped_alike(old, new) else new for old, new in pairs] + shown[len(expected) :]
-    before, after = ([line for message in each for line in message] for each in (expected, shown))
-    return list(difflib.unified_diff(before, after, f"expected ({name})", "shown", lineterm=""))
+def in_expected_order(shown: Transcript, expected: Transcript, raced: Collection[int]) -> Transcript:
+    """Move each message that raced another to where it is expected. `raced` has indexes into `expected`."""
+    rest = list(shown)
+    found: list[int] = []
+    for index in sorted(raced):
+        # Of several equal messages, take the one that is nearest to its expected place.
+        equal = [place for place, message in enumerate(rest) if message == expected[index]]
+        if equal:
+            del rest[min(equal, key=lambda place: abs(place + len(found) - index))]
+            found.append(index)
+    for index in found:
+        rest.insert(index, expected[index])
+    return rest
+
+
+def difference(expected: Transcript, shown: Transcript, name: str, *, exact: bool = True) -> list[str]:
+    """Return a unified diff from the expected messages to those shown, or nothing if they agree.
+
+    Unless `exact` is set, a stopped answer may have got further or less far than expected.
+    """
+    if not exact:
+        pairs = zip(expected, shown, strict=False)
+        shown = [old if _stopped_alike(old, new) else new for old, new in pairs] + shown[len(expected) :]
+    return unified_diff(expected, shown, f"expected ({name})", "shown")
+
+
+def unified_diff(old: Transcript, new: Transcript, old_name: str, new_name: str) -> list[str]:
+    """Return the lines of a unified diff between two transcripts."""
+    before, after = ([line for message in each for line in message] for each in (old, new))
+    return list(difflib.unified_diff(before, after, old_name, new_name, lineterm=""))
 
 
 def _stopped_alike(one: list[str], other: list[str]) -> bool:
-    """How far an answer has come when a Stop lands is a matter of milliseconds."""
+    """Return whether two messages are the same stopped answer, apart from how far its text had got."""
     if _STOPPED not in one or _STOPPED not in other:
         return False
-    first, second = (re.sub(r"\W|\[\d+]", "", "".join(m[: m.index(_STOPPED)])) for m in (one, other))
-    return first.startswith(second) or second.startswith(first)
+    one_end, other_end = one.index(_STOPPED), other.index(_STOPPED)
+    if one[0] != other[0] or one[one_end:] != other[other_end:]:
+        return False
+    shorter, longer = sorted((_words(one[1:one_end]), _words(other[1:other_end])), key=len)
+    has_text = [any(map(_is_text, lines)) for lines in (one[1:one_end], other[1:other_end])]
+    return has_text[0] == has_text[1] and longer.startswith(shorter)
+
+
+def _words(lines: list[str]) -> str:
+    return _NOT_WORDS.sub("", "".join(lines))
+
+
+def _is_text(line: str) -> bool:
+    """Return whether a line has some of the answer's text, and is not blank or a step."""
+    return bool(_words([line])) and not line.startswith("▸ ")

@@ -175,8 +175,8 @@ def test_all_is_within_reach_on_a_small_phone_and_on_its_side(visitor):
         visitor.button("Inspector").click()
         assert visitor.timeline.bounding_box()["height"] > height / 3
         expect(visitor.timeline.get_by_role("listitem").last).to_be_in_viewport()
-        visitor.button("Save as a fixture").focus()
-        expect(visitor.button("Save as a fixture")).to_be_in_viewport()
+        expect(visitor.button("Kill the bridge")).to_be_in_viewport(ratio=0.99)
+        expect(visitor.button("Save as a fixture")).to_be_in_viewport(ratio=0.99)
         assert page.evaluate("document.documentElement.scrollWidth") == width
         visitor.button("# Agent builders").click()
     page.reload()

@@ -9,7 +9,7 @@ import pytest
 
 from bridge.base.errors import SetupError
 from bridge.recording import Disguise, folder_key
-from bridge.recording.seams import mend_seams
+from bridge.recording.seams import HeldEvents, mend_seams
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM, Events, thread_of
 from bridge.sandbox.files import BadFile
@@ -140,6 +140,29 @@ def test_text_is_disguised_wherever_the_stream_cut_it(size):
     pieces = [event["textChunk"] for event in snapshot["resumeSnapshot"]["events"] + later]
     assert "".join(pieces) == disguise.text(text)
     assert sum(map(bool, pieces)) > 1
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 13, 40])
+def test_text_that_is_written_as_it_arrives_is_disguised_like_the_whole(size):
+    disguise = Disguise(b"key")
+    disguise({"name": "users/1", "displayName": "Kim van Lee"})
+    key = "-----BEGIN PRIVATE KEY-----\n" + "A" * 64 + "\n" + "B" * 64 + "\n-----END PRIVATE KEY-----"
+    text = f"Ask (Kim van\nLee) at kim@example.org for {TOKEN}, Bearer abcdefghijklmnop0123 or {key} today.\n"
+    held, written = HeldEvents(disguise.text, disguise.unfinished_length), ""
+    for start in range(0, len(text), size):
+        ready = held.release([{"textChunk": text[start : start + size]}], is_last=False)
+        written += "".join(event["textChunk"] for event in disguise(ready))
+    assert written == disguise.text(text)
+
+
+def test_a_killed_bridge_has_recorded_what_had_arrived(chat_bridge, tmp_path):
+    chat_bridge.settings["BRIDGE_RECORD"] = str(tmp_path)
+    harness = chat_bridge.harness
+    chat_bridge.send("Go on", reply=Script().say("First.\n\n").wait(600).say("Second."), wait=False)
+    harness.wait_for(lambda: any("First." in path.read_text() for path in tmp_path.glob("*.jsonl")), 20)
+    harness.bridge.kill()
+    [case] = read_cases([tmp_path])
+    assert "".join(event.get("textChunk", "") for event in case.turns[0].events) == "First.\n\n"
 
 
 def test_a_folder_that_cannot_be_made_is_a_mistake_in_the_settings(tmp_path):

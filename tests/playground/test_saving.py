@@ -11,7 +11,7 @@ from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground.playground import Impossible, Seat
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
-from bridge.sandbox.replaying.tape import Tape
+from bridge.sandbox.replaying.responses import RecordedResponses
 from bridge.sandbox.service import Call
 from bridge.sandbox.wire import Request
 from tests.playground.walks import PRIVATE, Walk, faults_of, playing
@@ -135,9 +135,9 @@ def text_of(transcript):
 
 def test_the_file_expects_what_chat_showed(saved):
     """A webhook's reply and a worker's message may land in either order."""
-    unlike = saved[0].unlike
-    shown, expected = (sorted(line[1:] for line in unlike[2:] if line[0] == sign) for sign in "-+")
-    assert shown == expected, "\n".join(unlike)
+    difference = saved[0].difference
+    shown, replayed = (sorted(line[1:] for line in difference[2:] if line[0] == sign) for sign in "-+")
+    assert shown == replayed, "\n".join(difference)
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_a_watch_that_comes_at_another_time_leaves_a_diff_its_changelog(saved):
     assert watchs.answer != diffs.answer
     case.calls = [replace(watchs, time=0), replace(diffs, time=15)]
     with Harness() as harness:
-        Tape(case, harness)
+        RecordedResponses(case, harness)
         for time, read in ((10, watchs), (15, diffs)):
             call = Call(time, "changelogs.list", "", Request(**read.call))
             assert harness.studio.recorded(call).body == read.answer
@@ -191,6 +191,19 @@ def test_one_spaces_file_replays_a_review_that_was_decided_in_another(saved):
         player = Player(case, harness)
         player.play()
         assert (player.problems, player.notes, "Undone by Person" in text_of(player.shown)) == ([], [], True)
+
+
+def test_an_answer_that_is_stopped_after_a_kill_is_saved_with_its_text():
+    with playing() as (playground, harness):
+        harness.assistant.queue(Script().say("Before the kill.\n\n").wait(3600).say("Never said."))
+        playground.send(ALEXS, "Tell me everything", "", [])
+        stream = harness.wait_for(lambda: next((s for s in harness.chat.open_streams if s.text), None))
+        playground.kill()
+        playground.stop(ALEXS, stream.name)
+        harness.wait_for(lambda: not harness.chat.open_streams and harness.at_rest())
+        result = playground.recording()
+    assert not result.difference, "\n".join(result.difference)
+    assert b'"Before the kill.", "", "Stopped."' in result.file
 
 
 def test_a_random_walk_saves_files_that_pass_a_day_later(tmp_path):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import SAM
+from bridge.sandbox.playground.playground import Seat
 
 pytestmark = pytest.mark.xdist_group("playground")
 
@@ -108,6 +109,8 @@ def test_sign_in_is_turned_on_refused_given_revoked_and_turned_off(visitor, demo
     visitor.button("Sign in").click()
     consent("Sign in with Google", "Allow", "You are signed in.")
     visitor.reads("Welcome back.")
+    expect(visitor.button("You have used this link")).to_be_disabled()
+    expect(visitor.button("Sign in with Google")).to_have_count(0)
 
     visitor.ask("/signout")
     visitor.sees("my access to your account is revoked")
@@ -118,5 +121,6 @@ def test_sign_in_is_turned_on_refused_given_revoked_and_turned_off(visitor, demo
     expect(prompts).to_have_count(1)
     visitor.turn_on("People sign in", False)
     expect(prompts).to_have_count(0)
-    consent("Sign in with Google", "Allow", "People sign in is off")
+    outcome = demo.playground.sign_in(Seat.of("sam", "dm"), harness.chat.prompts[-1].url, "given")
+    assert outcome.startswith("People sign in is off")
     assert len(harness.chat.streams) == streams

@@ -23,6 +23,7 @@ from bridge.sandbox.playground.playground import Impossible, Seat
 from bridge.sandbox.playground.saving import BUSY
 from bridge.web.core_feature import catalog_with
 
+KINDS = ("patient", "hasty", "rough")
 MODES = ("classic", "noStreams", "signIn")
 FAULTS = ("throttle", "expire", "lose", "handoff")
 TEXTS = (
@@ -64,7 +65,11 @@ def playing(speed=20, **settings):
 
 
 class Walk:
-    """A calm one meets no fault and waits for each answer. A hasty one doesn't wait. A rough one has both."""
+    """One random visit to the playground.
+
+    A patient walk waits for each answer, and a hasty one doesn't. A rough one is hasty, and also switches
+    faults on and kills the bridge.
+    """
 
     def __init__(self, seed, kind, speed=20):
         self.random, self.kind, self.speed = random.Random(seed), kind, speed
@@ -87,7 +92,7 @@ class Walk:
             self.seat = Seat.of("alex", "space")
             for step in range(steps):
                 self._step()
-                if self.kind == "calm":
+                if self.kind == "patient":
                     self.harness.wait_for(self.harness.at_rest)
                 else:
                     time.sleep(self.random.choice([0, 1, 4, 10, 20, 60]) * self.random.random() / self.speed)
@@ -105,9 +110,10 @@ class Walk:
         raise AssertionError("Save's reason didn't go away.")
 
     def _step(self):
-        rough = self.kind == "rough"
         acts = {self._send: 10, self._click: 12, self._move: 3, self._sign_in: 6, self._stop: 3}
-        acts |= {self._ask_about: 1, self._mode: 1.5, self._fault: 2 * rough, self._kill: rough}
+        acts |= {self._ask_about: 1, self._mode: 1.5}
+        if self.kind == "rough":
+            acts |= {self._fault: 2, self._kill: 1}
         while True:
             [act] = self.random.choices(list(acts), list(acts.values()))
             self.items = self.playground.state(self.seat)["items"]
@@ -137,7 +143,7 @@ class Walk:
 
     def _send(self):
         text, thread = self.random.choice(TEXTS), self._recent(self.items)["thread"]
-        files = [("notes.txt", b"Notes")] * (self.random.random() < 0.1)
+        files = [("notes.txt", b"Notes")] if self.random.random() < 0.1 else []
         self.playground.send(self.seat, text, self.random.choice(["", thread, thread]), files)
         return text
 
@@ -187,38 +193,50 @@ class Walk:
 
 
 def faults_of(saved, path):
+    """Return what is wrong with a saved file.
+
+    A day later, the file that expects what Chat showed must pass `--check` unless Save showed a difference,
+    and must then fail with the lines that Save showed.
+    """
     path.write_bytes(saved.file)
     status, output = check_a_day_later(path)
-    return [output] * bool(status) + [f"It holds {each}" for each in PRIVATE if each in saved.file.decode()]
+    faults = [f"It holds {each}" for each in PRIVATE if each in saved.file.decode()]
+    if status != (1 if saved.difference else 0) or changed_lines(output.split("\n")) != changed_lines(
+        saved.difference
+    ):
+        faults.append(f"The check disagrees with Save:\n{output}")
+    return faults
+
+
+def changed_lines(diff):
+    return [line for line in diff if line.startswith(("+", "-")) and not line.startswith(("+++", "---"))]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--walks", type=int, default=6)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="taken in turn")
     parser.add_argument("--steps", type=int, default=30)
-    parser.add_argument("--saves", type=int, default=2)
+    parser.add_argument("--saves", type=int, default=2, help="in each walk")
     parser.add_argument("--speed", type=float, default=20, help="of the playground, and of the walker")
     parser.add_argument("--keep", type=Path, help="a folder for the files")
-    parser.add_argument("--explain", nargs="*", default=["calm"], help="the kinds whose diffs are shown")
     args, counts = parser.parse_args(), Counter()
     with tempfile.TemporaryDirectory() as temporary:
         for seed in range(args.first_seed, args.first_seed + args.walks):
-            walk = Walk(seed, kind := ("calm", "hasty", "rough")[seed % 3], args.speed)
+            kind = args.kinds[seed % len(args.kinds)]
+            walk = Walk(seed, kind, args.speed)
             for number, saved in enumerate(walk.files(args.steps, args.saves)):
                 faults = faults_of(saved, (args.keep or Path(temporary)) / f"walk-{seed}-{number}.jsonl")
-                counts += Counter({"saved": 1, "failed": bool(faults), f"{kind} saved": 1})
-                counts[f"{kind} as Chat showed"] += not saved.unlike
-                print(f"Seed {seed}, {kind}:", "FAILED" if faults else "ok", flush=True)
-                if faults or (saved.unlike and kind in args.explain):
-                    print(
-                        walk.settings,
-                        *walk.log * bool(faults),
-                        *faults,
-                        *saved.unlike[:60],
-                        sep="\n",
-                        flush=True,
-                    )
+                counts[f"{kind} saved"] += 1
+                if faults:
+                    counts["failed"] += 1
+                    print(f"Seed {seed}, {kind}: FAILED", walk.settings, *walk.log, *faults, sep="\n")
+                if not saved.difference:
+                    counts[f"{kind} as Chat showed"] += 1
+                if not saved.difference and saved.raced:
+                    counts[f"{kind} as Chat showed, with messages marked as raced"] += 1
+                print(f"Seed {seed}, {kind}: {saved.summary}", *saved.difference[:60], sep="\n", flush=True)
             counts += walk.counts
     print(*(f"{name}: {count}" for name, count in sorted(counts.items())), sep="\n")
     return bool(counts["failed"])

@@ -119,7 +119,18 @@ def test_expected_messages_are_rewritten_and_the_events_stay(tmp_path, form, sho
 
 @pytest.mark.parametrize(
     ("shown", "differs"),
-    [(["One tw", "Stopped."], False), (["One too", "Stopped."], True), (["One two"], True)],
+    [
+        (["── thread 1", "▸ Step", "One tw", "Stopped.", "[ Open ]"], False),
+        (["── thread 1", "▸ Step", "One too", "Stopped.", "[ Open ]"], True),
+        (["── thread 1", "▸ Step", "One two"], True),
+        (["── thread 1", "▸ Step", "One two", "Stopped.", "[ Retry ]"], True),
+        (["── thread 1", "▸ Step", "One two", "Stopped."], True),
+        (["── thread 1", "▸ Step", "Stopped.", "[ Open ]"], True),
+        (["── thread 1", "Stopped.", "[ Open ]"], True),
+        (["── thread 1, private", "▸ Step", "One two", "Stopped.", "[ Open ]"], True),
+    ],
 )
-def test_a_stopped_answer_may_only_have_come_more_or_less_far(shown, differs):
-    assert bool(difference([["One two", "Stopped."]], [shown], "")) is differs
+def test_an_older_files_stopped_answer_may_only_have_got_more_or_less_far(shown, differs):
+    expected = [["── thread 1", "▸ Step", "One two", "Stopped.", "[ Open ]"]]
+    assert difference(expected, [shown], "")
+    assert bool(difference(expected, [shown], "", exact=False)) is differs

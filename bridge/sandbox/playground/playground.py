@@ -4,6 +4,7 @@ import html
 import re
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,9 +19,8 @@ from bridge.sandbox.chat.forms import Form
 from bridge.sandbox.envelope import Envelope
 from bridge.sandbox.events import ALEX, SAM, direct_chat, named_space
 from bridge.sandbox.harness import Harness
-from bridge.sandbox.playground import scripted, shop
+from bridge.sandbox.playground import saving, scripted, shop
 from bridge.sandbox.playground.mischief import Mischief
-from bridge.sandbox.playground.saving import Saved, save
 from bridge.sandbox.playground.timeline import Timeline
 from bridge.sandbox.playground.view import View
 from bridge.sandbox.process import HarnessError
@@ -126,6 +126,7 @@ class Playground:
                 len(harness.deliveries),
                 len(harness.chat.open_streams),
                 len(self._view.outdated),
+                len(self._view.used_links),
                 len(self._timeline.notes),
             )
             return str(hash(repr((calls, events, counts, self._modes, self._mischief.armed, self._up))))
@@ -146,13 +147,27 @@ class Playground:
         with self._lock:
             return self._timeline.detail(row)
 
-    def recording(self) -> Saved:
-        """The bridge's own recording of all spaces, since they share a shop and their people."""
-        with self._bridge_lock, _as_impossible():
-            saved = save(self._harness, self._facts.recordings, self._facts.disguise, PEOPLE.values())
+    def recording(self) -> saving.Saved:
+        """Return the recording of all spaces, which share a shop and their people, after replaying it."""
+        snapshot = self._snapshot_at_rest()
+        with _as_impossible():  # no lock is held, so the conversation can go on during the replay
+            saved = saving.replay_and_compare(snapshot)
         with self._lock:
             self._timeline.note(saved.summary)
         return saved
+
+    def _snapshot_at_rest(self) -> saving.Snapshot:
+        facts, deadline = self._facts, time.monotonic() + saving.REST_SECONDS
+        while True:
+            with self._bridge_lock, self._lock:
+                snapshot = saving.take_snapshot(
+                    self._harness, facts.recordings, facts.disguise, PEOPLE.values()
+                )
+            if snapshot:
+                return snapshot
+            if time.monotonic() >= deadline:
+                raise Impossible(saving.BUSY)
+            time.sleep(0.02)
 
     # Acting in Chat
 
@@ -232,6 +247,8 @@ class Playground:
             self._next_tries[url] = html.unescape(again[1])
         if last.status == 200:
             with self._lock:
+                if consent == "given":
+                    self._view.used_links.add(url)
                 self._view.outdated |= {each for each in earlier if each.user == seat.user}
         if last.url.startswith("https://chat.google.com/") and last.status == 200:
             return "Signed in. Chat has sent your message again."

@@ -1,73 +1,131 @@
-"""Save as a fixture. The file is played before it is handed over, so it is known to pass."""
+"""Save as a fixture: the bridge's recording, with the messages that Chat shows as the expected ones.
+
+The recording is replayed before it is handed over. If the replay gives other messages, the person is shown
+where, and chooses which of the two the file is to expect.
+"""
 
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
 from bridge.sandbox.files import read_values
 from bridge.sandbox.harness import Harness
-from bridge.sandbox.process import HarnessError
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.recording import read_case, with_expected
-from bridge.sandbox.transcript import Transcript, difference, transcript
+from bridge.sandbox.transcript import Transcript, by_thread, in_expected_order, transcript, unified_diff
 from bridge.sandbox.wire import Json, timestamp
 
-REST_SECONDS = 4
-BUSY = "An answer is still being written. Save when it has ended"
+REST_SECONDS = 4  # how long Save waits for an answer to end
+RACE_SECONDS = 3  # messages that are posted closer together than this compete for Chat's quota
+BUSY = "An answer is still being written. Save when it has ended."
 
-_EMAILS = re.compile(r"\S+@\S+\w(, \S+@\S+\w)+")
+_EMAIL_LIST = re.compile(r"\S+@\S+\w(, \S+@\S+\w)+")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The recording and the app's messages at one moment, both with aliases in place of names."""
+
+    entries: list[Json]
+    shown: Transcript
+    times: list[float]  # when each of those messages was posted
 
 
 @dataclass(frozen=True)
 class Saved:
-    file: bytes
-    unlike: list[str]  # a diff from what Chat shows to what the file expects
+    """A recording that is ready to download. The second file is of use only if there is a difference."""
+
+    file: bytes  # expects what Chat showed
+    replayed_file: bytes  # expects what the replay gave
+    difference: list[str]  # a unified diff from the first to the second
+    raced: int = 0  # how many messages `file` marks as free to come in another order
 
     @property
     def summary(self) -> str:
-        if not self.unlike:
-            return "Saved. The file replays to what Chat shows."
-        lines = sum(line[0] in "+-" for line in self.unlike[2:])
-        return (
-            f"Saved. The file expects what its replay gives, which differs from what Chat shows in {lines} "
-            "lines. A replay repeats no fault or crash, and may cut a long answer elsewhere."
-        )
+        if not self.difference and self.raced:
+            messages = "one message, which" if self.raced == 1 else f"{self.raced} messages, each of which"
+            return (
+                f"The recording replays to the messages that Chat shows. The check leaves out the order of "
+                f"{messages} was posted within moments of another."
+            )
+        if not self.difference:
+            return "The recording replays to exactly what Chat shows."
+        count = sum(line[0] in "+-" for line in self.difference[2:])
+        return f"The replay differs from what Chat shows in {count} {'line' if count == 1 else 'lines'}."
 
 
-def save(harness: Harness, folder: Path, disguise: Callable[[Any], Any], people: Iterable[Json]) -> Saved:
-    """Raises ValueError, with the reason."""
-    disguise(list(people))
+def take_snapshot(
+    harness: Harness, folder: Path, disguise: Callable[[Any], Any], people: Iterable[Json]
+) -> Snapshot | None:
+    """Return the conversation so far, or None if the bridge is still at work. Hold the sandbox's lock."""
+    if not harness.at_rest():
+        return None
+    disguise(list(people))  # this teaches it their names
+    entries = [entry for path in sorted(folder.glob("*.jsonl")) for _, entry in read_values(path)]
+    # No event tells a bridge which thread its own message began.
+    first_messages = harness.chat.threads_begun_by_app()
+    entries += disguise([{"time": timestamp(each.created), "thread": each.thread} for each in first_messages])
+    entries.append({"time": timestamp(harness.sandbox.clock()), "saved": True})
+    # A message is disguised whole, since a name or a private key can span lines.
+    messages = harness.chat.app_messages()
+    shown = [disguise("\n".join(lines)).split("\n") for lines in transcript(messages)]
+    return Snapshot(entries, shown, [message.created for message in by_thread(messages)])
 
-    def snapshot() -> tuple[list[Json], Transcript] | None:
-        if not harness.at_rest():
-            return None
-        entries = [entry for path in sorted(folder.glob("*.jsonl")) for _, entry in read_values(path)]
-        # No event tells a bridge which thread its own message began.
-        firsts = harness.chat.threads_begun_by_app()
-        begun = [{"time": timestamp(each.created), "thread": each.thread} for each in firsts]
-        entries += [*disguise(begun), {"time": timestamp(harness.sandbox.clock()), "saved": True}]
-        return entries, disguise(transcript(harness.chat.app_messages()))
 
-    try:
-        entries, shown = harness.wait_for(snapshot, REST_SECONDS)
-    except HarnessError:
-        raise ValueError(BUSY) from None
-    with Harness() as other:
-        placed = [(f"line {number}", entry) for number, entry in enumerate(entries, 1)]
-        player = Player(read_case(Path("conversation.jsonl"), placed), other)
+def replay_and_compare(snapshot: Snapshot) -> Saved:
+    """Play a snapshot to a bridge of its own. Raises ValueError, with the reason, if that fails."""
+    lines = [(f"line {number}", entry) for number, entry in enumerate(snapshot.entries, 1)]
+    with Harness() as harness:
+        player = Player(read_case(Path("conversation.jsonl"), lines), harness)
         player.play()
         if player.problems:
             raise ValueError(f"The recording doesn't replay. {player.problems[0].rstrip('.')}")
-        return Saved(
-            with_expected(entries, player.shown), difference(_sorted(shown), _sorted(player.shown), "Chat")
-        )
+        replayed = player.shown
+    shown = _with_emails_ordered_as_in(replayed, snapshot.shown)
+    raced = raced_messages(shown, snapshot.times, replayed)
+    reordered = in_expected_order(replayed, shown, raced)
+    return Saved(
+        file=with_expected(snapshot.entries, shown, raced),
+        replayed_file=with_expected(snapshot.entries, replayed),
+        difference=unified_diff(shown, reordered, "what Chat shows", "what the replay gives"),
+        raced=len(raced),
+    )
 
 
-def _sorted(messages: Transcript) -> Transcript:
-    """The bridge lists people in the order of their emails, which aliases don't keep."""
+def raced_messages(shown: Transcript, times: list[float], replayed: Transcript) -> set[int]:
+    """Return the indexes of the messages that the replay only swaps with others of the same few seconds.
+
+    Which of two jobs first gets to write to a space is chance, and a recording can't fix it.
+    """
+    matcher = SequenceMatcher(None, list(map(tuple, shown)), list(map(tuple, replayed)), autojunk=False)
+    missing: list[int] = []  # indexes into `shown`
+    extra: list[tuple[int, list[str]]] = []  # each with the index in `shown` before which it stands
+    for change, start, end, replay_start, replay_end in matcher.get_opcodes():
+        if change != "equal":
+            missing += range(start, end)
+            extra += [(start, message) for message in replayed[replay_start:replay_end]]
+    raced = set()
+    for index in missing:
+        for place, message in extra:
+            furthest_passed = place if place <= index else place - 1
+            if message == shown[index] and abs(times[furthest_passed] - times[index]) <= RACE_SECONDS:
+                raced.add(index)
+                extra.remove((place, message))
+                break
+    return raced
+
+
+def _with_emails_ordered_as_in(replayed: Transcript, shown: Transcript) -> Transcript:
+    """Reorder each list of emails in `shown`, since the bridge sorts them and aliases sort differently."""
+
+    def members(emails: re.Match[str]) -> frozenset[str]:
+        return frozenset(emails[0].split(", "))
+
+    lists = {members(each): each[0] for lines in replayed for each in _EMAIL_LIST.finditer("\n".join(lines))}
     return [
-        [_EMAILS.sub(lambda m: ", ".join(sorted(m[0].split(", "))), line) for line in each]
-        for each in messages
+        [_EMAIL_LIST.sub(lambda emails: lists.get(members(emails), emails[0]), line) for line in lines]
+        for lines in shown
     ]

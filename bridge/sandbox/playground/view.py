@@ -1,6 +1,7 @@
 """One space of the fake Chat, as one person sees it."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from bridge.sandbox.chat import Message, Prompt, Stream
 from bridge.sandbox.chat.state import APP_USER
@@ -18,6 +19,7 @@ class View:
         self._names = {user[key]: user["displayName"] for user in people for key in ("name", "email")}
         self._drawn: dict[str, tuple[int, Json]] = {}  # parsing a long message for every look is slow
         self.outdated: set[Prompt] = set()  # their person no longer needs to sign in
+        self.used_links: set[str] = set()  # the sign-in links that someone has signed in with
 
     def items(self, space: str, user: Json) -> list[Json]:
         chat = self._harness.chat
@@ -52,7 +54,10 @@ class View:
         if self._drawn.get(message.name, (None,))[0] != message.edits:
             content = drawn(message, self._names) if message.from_app else {"spans": [{"text": message.text}]}
             self._drawn[message.name] = message.edits, content
-        return self._drawn[message.name][1] | {
+        content = self._drawn[message.name][1]
+        if message.private_viewer and self.used_links:
+            content = _with_used_links_disabled(content, self.used_links)
+        return content | {
             "id": message.stream or message.name,  # so that it takes its stream's place on the page
             "name": message.name,
             "thread": message.thread,
@@ -62,6 +67,17 @@ class View:
             "private": bool(_only_for(message)),
             "edited": message.edits > 0,
         }
+
+
+def _with_used_links_disabled(value: Any, used_links: set[str]) -> Any:
+    """Return a drawn message in which a used sign-in button says so, since its link works only once."""
+    if isinstance(value, list):
+        return [_with_used_links_disabled(item, used_links) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if string_at(value, "onClick", "openLink", "url") in used_links:
+        return value | {"text": "You have used this link", "disabled": True}
+    return {key: _with_used_links_disabled(inner, used_links) for key, inner in value.items()}
 
 
 def _only_for(message: Message) -> str:

@@ -115,7 +115,12 @@ def _add_api(app: Flask, playground: Playground) -> None:
     @app.get("/api/recording")
     def recording() -> ResponseReturnValue:
         saved = playground.recording()
-        return Response(saved.file, mimetype="application/jsonl", headers={"X-Summary": saved.summary})
+        return {
+            "summary": saved.summary,
+            "difference": saved.difference,
+            "file": saved.file.decode(),
+            "replayedFile": saved.replayed_file.decode() if saved.difference else None,
+        }
 
     @app.post("/api/send")
     def send() -> ResponseReturnValue:

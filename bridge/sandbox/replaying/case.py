@@ -1,29 +1,47 @@
-"""What one bridge is to be played: Chat's events, the assistant's turns, and the messages expected."""
+"""A case: what one replay plays to a bridge, and the messages that it expects."""
 
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bridge.sandbox.files import TOP
-from bridge.sandbox.transcript import Transcript
+from bridge.sandbox.transcript import Transcript, difference, in_expected_order
 from bridge.sandbox.wire import Json
+
+
+@dataclass(frozen=True)
+class SavedWrite:
+    """One write of an answer to Chat."""
+
+    time: float
+    characters: int  # how much of the assistant's text the bridge had by then
 
 
 @dataclass(eq=False)
 class SavedTurn:
-    origin: str  # its file, and its place there
+    """One request to the assistant, and its reply."""
+
+    origin: str  # its file and its line, for messages
     events: list[Json] = field(default_factory=list)
     request: Json = field(default_factory=dict)
     status: int = 200
     began: float = math.inf
     ended: float = -math.inf
-    concluded: bool = False  # `ended` is when Chat had all of it, and not just the bridge
-    cancelled: bool = False
-    suggestions: list[tuple[float, list[str]]] = field(default_factory=list)  # each time that they were read
+    concluded: bool = False  # `ended` is when Chat had the whole answer, and not just the bridge
+    cancelled_at: float = math.inf
+    stopped: bool = False
+    writes: list[SavedWrite] | None = None  # None if the recording doesn't have them
+    suggestions: list[tuple[float, list[str]]] = field(default_factory=list)  # each read's time and result
+
+    @property
+    def cancelled(self) -> bool:
+        return self.cancelled_at < math.inf
 
 
 @dataclass(frozen=True)
 class SavedCall:
+    """A call to Google other than a turn, and its response."""
+
     time: float
     call: Json
     status: int
@@ -32,11 +50,13 @@ class SavedCall:
 
 @dataclass(eq=False)
 class SavedEvent:
+    """An event from Chat."""
+
     file: Path
-    place: str
+    place: str  # in the file, such as "line 3"
     event: Json
     time: float = 0.0
-    starters: list[Json] | None = None
+    starters: list[Json] | None = None  # the first questions that the assistant suggested for it
 
     def __str__(self) -> str:
         return str(self.file) if self.place == TOP else f"{self.file}: {self.place}"
@@ -44,23 +64,37 @@ class SavedEvent:
 
 @dataclass
 class Case:
+    """One recording, or all the bare events of one command line."""
+
     file: Path  # the first, if it has several
-    expected_in: Path
+    expected_in: Path  # the file that holds the expected messages
     events: list[SavedEvent] = field(default_factory=list)
     turns: list[SavedTurn] = field(default_factory=list)
     calls: list[SavedCall] = field(default_factory=list)
-    starts: list[tuple[float, dict[str, str]]] = field(
-        default_factory=list
-    )  # of bridges, with their settings
-    people: list[tuple[float, Json]] = field(
-        default_factory=list
-    )  # what the bridge knew of someone, and when
-    threads: dict[str, float] = field(default_factory=dict)  # that the app began, and when
-    ends: float = 0.0  # the time of its last entry
+    # When each bridge started, and with which settings.
+    starts: list[tuple[float, dict[str, str]]] = field(default_factory=list)
+    # What the bridge knew about someone, and when.
+    people: list[tuple[float, Json]] = field(default_factory=list)
+    threads: dict[str, float] = field(default_factory=dict)  # those that the app began, and when
+    ends: float = 0.0  # the time of the last entry
     expected: Transcript | None = None
-    titles: dict[str, str] = field(default_factory=dict)  # of apps
-    notes: list[str] = field(default_factory=list)
+    raced: set[int] = field(default_factory=set)  # the expected messages whose place in their thread is free
+    writes_per_second: float | None = None  # the recorded bridge's quota in a space, if the file has it
+    titles: dict[str, str] = field(default_factory=dict)  # the apps' display names
+    notes: list[str] = field(default_factory=list)  # warnings from reading the files
 
     @property
     def recorded(self) -> bool:
+        """Whether this is a recording, as opposed to bare events."""
         return self.expected_in == self.file
+
+    @property
+    def has_writes(self) -> bool:
+        """Whether the recording says how far each answer had got, so that a stopped one replays exactly."""
+        return any(turn.writes is not None for turn in self.turns)
+
+    def difference(self, shown: Transcript) -> list[str]:
+        """Return a unified diff from the expected messages to those shown, or nothing if they agree."""
+        expected = self.expected or []
+        shown = in_expected_order(shown, expected, self.raced)
+        return difference(expected, shown, str(self.expected_in), exact=self.has_writes)

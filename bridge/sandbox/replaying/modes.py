@@ -1,4 +1,4 @@
-"""What `chat-bridge replay` does with its cases. Each mode returns whether all went well."""
+"""The modes of `chat-bridge replay`. Each plays its cases, and returns whether all of them went well."""
 
 import json
 from collections.abc import Sequence
@@ -12,85 +12,95 @@ from bridge.sandbox.replaying.case import Case
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.recording import write_expected
 from bridge.sandbox.replaying.screen import Screen
-from bridge.sandbox.transcript import Transcript, difference
+from bridge.sandbox.transcript import Transcript
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show(cases: Sequence[Case], speed: float) -> bool:
+    """Draw each replay in the terminal as it plays."""
     outcomes = [_show(case, speed, named=len(cases) > 1) for case in cases]
     return all(outcomes)
 
 
 def report(cases: Sequence[Case], speed: float) -> bool:
-    """One object for one case, and an array for several."""
+    """Print the outcome as JSON: an object for one case, or an array for several."""
     reports, passed = [], True
     for case in cases:
         with Harness() as harness:
             player = Player(case, harness, speed)
             player.play()
             reports.append(player.report())
-            passed &= _conclude(player)
+            passed &= _report_problems(player)
     print(json.dumps(reports if len(reports) > 1 else reports[0], indent=2))
     return passed
 
 
 def check(cases: Sequence[Case], speed: float) -> bool:
+    """Compare each replay with its expected messages, and print any difference."""
     for case in cases:
         if case.expected is None:
             raise BadFile(f"{case.expected_in}: no expected messages to check. Write them with --update.")
     passed = True
     for case in cases:
-        shown, sound = _play(case, speed)
-        diff = difference(case.expected or [], shown, str(case.expected_in))
-        _say(f"{case.file}: {'differs' if diff else 'ok' if sound else 'failed'}", "bold")
+        shown, succeeded = _play(case, speed)
+        diff = case.difference(shown)
+        outcome = "ok" if succeeded else "failed"
+        _print(f"{case.file}: {'differs' if diff else outcome}", "bold")
         for line in diff:
-            _say(line, _DIFF_STYLES.get(line[:1], ""))
-        passed &= sound and not diff
+            _print(line, _DIFF_STYLES.get(line[:1], ""))
+        passed &= succeeded and not diff
     return passed
 
 
 def update(cases: Sequence[Case], speed: float) -> bool:
+    """Make each replay's messages the expected ones, unless the replay failed."""
     passed = True
     for case in cases:
-        shown, sound = _play(case, speed)
-        same = case.expected is not None and not difference(case.expected, shown, "")
-        if sound and not same:
+        shown, succeeded = _play(case, speed)
+        if not succeeded:
+            outcome = "not updated, since the replay failed"
+        elif case.expected is not None and not case.difference(shown):
+            outcome = "unchanged"
+        else:
             write_expected(case, shown)
-        outcome = "not updated, since the replay failed" if not sound else "unchanged" if same else "updated"
-        _say(f"{case.expected_in}: {outcome}")
-        passed &= sound
+            outcome = "updated"
+        _print(f"{case.expected_in}: {outcome}")
+        passed &= succeeded
     return passed
 
 
 def tell(*lines: str) -> None:
+    """Print warnings or errors on standard error."""
     for line in lines:
         Console(stderr=True).print(plain(line), soft_wrap=True)
 
 
-def _say(line: str, style: str = "") -> None:
+def _print(line: str, style: str = "") -> None:
     Console().print(plain(line, style), soft_wrap=True)
 
 
 def _show(case: Case, speed: float, *, named: bool) -> bool:
     if named:
-        _say(f"{case.file}\n", "bold underline")
+        _print(f"{case.file}\n", "bold underline")
     with Harness() as harness:
         player = Player(case, harness, speed)
         with Screen(harness.chat, Console()) as screen:
             player.play(lambda: screen.update(harness.at_rest()))
         if not harness.chat.app_messages():
             tell("The app posted nothing.")
-        return _conclude(player)
+        return _report_problems(player)
 
 
 def _play(case: Case, speed: float) -> tuple[Transcript, bool]:
+    """Play a case, and return the app's messages and whether the replay had no problems."""
     with Harness() as harness:
         player = Player(case, harness, speed)
         player.play()
-        return player.shown, _conclude(player)
+        return player.shown, _report_problems(player)
 
 
-def _conclude(player: Player) -> bool:
+def _report_problems(player: Player) -> bool:
+    """Print a replay's notes and problems, and return whether it had no problems."""
     tell(*player.notes, *player.problems)
     return not player.problems

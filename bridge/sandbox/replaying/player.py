@@ -15,59 +15,70 @@ from bridge.sandbox.events import ALEX
 from bridge.sandbox.files import app_named_in
 from bridge.sandbox.harness import Harness
 from bridge.sandbox.process import HarnessError
-from bridge.sandbox.replaying.aiming import Aim, live_stream
 from bridge.sandbox.replaying.case import Case, SavedEvent
-from bridge.sandbox.replaying.cast import Cast
+from bridge.sandbox.replaying.people import People
 from bridge.sandbox.replaying.recording import SETTINGS
+from bridge.sandbox.replaying.responses import RecordedResponses
+from bridge.sandbox.replaying.retargeting import Retargeter, live_stream
 from bridge.sandbox.replaying.scripts import script_for
 from bridge.sandbox.replaying.stepper import Stepper
-from bridge.sandbox.replaying.tape import Tape
 from bridge.sandbox.transcript import Transcript, transcript
 from bridge.sandbox.wire import Json, Refusal
 
 BARE_START = 1_767_225_600.0  # the first of January 2026, for events that come without a recording's times
-BUTTON_SECONDS = 6.0  # for a button that is still to appear
+BUTTON_SECONDS = 6.0  # how long a click waits for its button to appear
 
 
 class Player:
+    """Plays one case to a bridge of its own. `speed` matters only to someone who watches."""
+
     def __init__(self, case: Case, harness: Harness, speed: float = math.inf) -> None:
-        self.notes = list(case.notes)
-        self._case, self._harness = case, harness
-        self._aim, self._cast = Aim(harness.chat, case.threads), Cast(harness)
-        self._tape, self._stepper = Tape(case, harness), Stepper(harness, speed)
+        self.notes = list(case.notes)  # warnings, which don't fail the replay
+        self._case = case
+        self._harness = harness
+        self._retargeter = Retargeter(harness.chat, case.threads)
+        self._people = People(harness)
+        self._responses = RecordedResponses(case, harness)
+        self._stepper = Stepper(harness, speed)
         self._unplayed = list(case.turns)
         self._statuses: dict[SavedEvent, int] = {}
         self._rejections: list[str] = []
 
     def play(self, watch: Callable[[], None] = lambda: None) -> None:
-        """Calls `watch` after each step, under the sandbox's lock."""
+        """Play until the bridge is at rest. `watch` is called after each step, under the sandbox's lock."""
         harness, case = self._harness, self._case
-        self._stepper.watchers += [self._aim.look, watch]
+        self._stepper.watchers += [self._retargeter.remember_buttons, watch]
         harness.assistant.responder = self._next_script
-        (self._play_recording if case.recorded else self._play_bare)()
+        if case.recorded:
+            self._play_recording()
+        else:
+            self._play_bare()
         self._stepper.run_until(harness.at_rest)
         self.notes += [
             f"{turn.origin} was not played: no event started a turn for it." for turn in self._unplayed
         ]
 
     def _play_recording(self) -> None:
+        """Repeat each restart, change in a person's state and event at its recorded time."""
         case, stepper = self._case, self._stepper
+        stepper.batches_text = not case.has_writes
         self._harness.assistant.titles = case.titles
         (start, settings), *restarts = sorted(case.starts, key=lambda each: each[0])
-        # The sort is stable, so at one time they keep this order.
-        acts = [(time, partial(stepper.restart, self._completed(each))) for time, each in restarts]
-        acts += [(time, partial(self._cast.arrange, facts)) for time, facts in case.people]
-        acts += [(saved.time, partial(self._deliver, saved)) for saved in case.events]
-        stepper.start(start, self._completed(settings))
-        for time, act in sorted(acts, key=lambda each: each[0]):
+        # The sort is stable, so actions that share a time keep this order.
+        actions = [(time, partial(stepper.restart, self._with_defaults(each))) for time, each in restarts]
+        actions += [(time, partial(self._people.arrange, facts)) for time, facts in case.people]
+        actions += [(saved.time, partial(self._deliver, saved)) for saved in case.events]
+        stepper.start(start, self._with_defaults(settings), case.writes_per_second)
+        for time, action in sorted(actions, key=lambda each: each[0]):
             stepper.run_to(time)
-            act()
+            action()
         stepper.run_to(case.ends)
-        stepper.run_until(lambda: stepper.due > self._tape.awaited_until)
+        stepper.run_until(lambda: stepper.due > self._responses.awaited_until)
 
     def _play_bare(self) -> None:
+        """Send each event once the bridge is at rest, or a Stop once an answer shows text."""
         harness, stepper = self._harness, self._stepper
-        stepper.start(BARE_START, self._completed(self._loose_settings()))
+        stepper.start(BARE_START, self._with_defaults(self._bare_settings()))
         for saved in self._case.events:
             if Envelope.of(saved.event).cancel_stream:
                 stepper.run_until(lambda: live_stream(harness.chat) is not None or harness.at_rest())
@@ -77,15 +88,17 @@ class Player:
 
     @property
     def shown(self) -> Transcript:
+        """The app's messages as they are now."""
         with self._harness.sandbox.lock:
             return transcript(self._harness.chat.app_messages())
 
     @property
     def problems(self) -> list[str]:
+        """The events that the bridge rejected, and the calls that the sandbox refused."""
         return self._rejections + [f"The sandbox refused {call}" for call in self._harness.refusals]
 
     def report(self) -> Json:
-        """The outcome, for scripts."""
+        """Return the outcome as `--json` prints it."""
         harness = self._harness
         return {
             "events": [{"file": str(each.file), "status": code} for each, code in self._statuses.items()],
@@ -96,21 +109,25 @@ class Player:
         }
 
     def _next_script(self, body: Json, _session: Session) -> Script:
+        """Answer a request with the unplayed turn that best matches it, or else with a scripted answer."""
         if not self._unplayed:
             return (
                 Script().think("Writing a scripted answer").wait(1).say(SCRIPTED_ANSWER, chunk=12, every=0.25)
             )
         # Turns of different threads may start in another order than they did.
-        now, asked = self._harness.sandbox.clock(), _gist(body)
-        turn = min(self._unplayed, key=lambda each: (_gist(each.request) != asked, abs(each.began - now)))
+        now, asked = self._harness.sandbox.clock(), _essentials(body)
+        turn = min(
+            self._unplayed, key=lambda each: (_essentials(each.request) != asked, abs(each.began - now))
+        )
         self._unplayed.remove(turn)
         if turn.status != 200:
             raise Refusal(turn.status, "The assistant refused this when it was recorded.", cause="injected")
         script = script_for(turn, self._case, now)
-        self._tape.played.append((script, turn))
+        self._responses.played.append((script, turn))
         return script
 
-    def _loose_settings(self) -> dict[str, str]:
+    def _bare_settings(self) -> dict[str, str]:
+        """Return the settings for bare events: their senders may ask and approve, in the turns' app."""
         senders = {string_at(Envelope.of(saved.event).user, "email") for saved in self._case.events} - {""}
         settings = dict.fromkeys(
             ("BRIDGE_ALLOW", "BRIDGE_APPROVERS"), ",".join(sorted(senders)) or ALEX["email"]
@@ -118,20 +135,22 @@ class Player:
         app = next(filter(None, (app_named_in(turn.events) for turn in self._case.turns)), None)
         return settings | ({"BRIDGE_APP": app} if app else {})
 
-    def _completed(self, settings: dict[str, str]) -> dict[str, str]:
+    def _with_defaults(self, settings: dict[str, str]) -> dict[str, str]:
+        """Fill in the harness's value for each missing setting. The environment may turn streams off."""
         streams = {name: os.environ[name] for name in ["BRIDGE_STREAMS"] if name in os.environ}
         return {name: self._harness.settings.get(name, "") for name in SETTINGS} | settings | streams
 
     def _deliver(self, saved: SavedEvent) -> None:
-        harness, patience = self._harness, self._harness.sandbox.clock() + BUTTON_SECONDS
+        """Send one event to the bridge, and let it do what follows at once."""
+        harness = self._harness
         if self._case.recorded and Envelope.of(saved.event).kind == "click":
-            self._stepper.run_until(lambda: not self._aim(saved.event)[1] or self._stepper.due > patience)
+            self._wait_for_button(saved)
         with harness.sandbox.lock:
-            event, miss = self._aim(saved.event)
+            event, problem = self._retargeter.retarget(saved.event)
             if self._case.recorded:
                 harness.assistant.starters.suggestions = saved.starters or []
-        if miss:
-            self.notes.append(f"{saved} was sent as it is: {miss}.")
+        if problem:
+            self.notes.append(f"{saved} was sent as it is: {problem}.")
         try:
             response = harness.deliver(event)
         except requests.RequestException as error:
@@ -142,13 +161,23 @@ class Player:
             self._rejections.append(f"{saved}: the bridge rejected this event with {status}: {detail}")
         self._stepper.step()
 
+    def _wait_for_button(self, click: SavedEvent) -> None:
+        deadline = self._harness.sandbox.clock() + BUTTON_SECONDS
 
-def _gist(request: Json) -> tuple[object, ...]:
+        def is_found_or_overdue() -> bool:
+            _, problem = self._retargeter.retarget(click.event)
+            return not problem or self._stepper.due > deadline
+
+        self._stepper.run_until(is_found_or_overdue)
+
+
+def _essentials(request: Json) -> tuple[object, ...]:
+    """Return the parts of a request that are the same in the recording and in its replay."""
     return request.get("message"), request.get("confirmationResponse"), "operationCompletedEvent" in request
 
 
 def _ending(turn: Turn) -> str:
-    # A cancel takes a moment, for which the bridge need not wait.
+    # A cancel takes a moment to end the turn, and the bridge needn't wait for that.
     return turn.ending or ("cancelled" if turn.cancel_hit else "running")
 
 

@@ -1,4 +1,4 @@
-"""Turns the paths that a person gives into cases."""
+"""Reads the files and folders named on the command line into cases."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,16 @@ from pathlib import Path
 
 from bridge.sandbox.files import BadFile, read_recording, read_values
 from bridge.sandbox.replaying import recording
+from bridge.sandbox.replaying.bare_events import events_in
 from bridge.sandbox.replaying.case import Case, SavedTurn
-from bridge.sandbox.replaying.kept_events import events_in
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_cases(paths: Sequence[Path], turn_files: Sequence[Path] = ()) -> list[Case]:
-    """Each recording is a case. All other events, with the turns given, make one more."""
+    """Return a case for each recording, and one more for all bare events, which get `turn_files`' turns."""
     cases: list[Case] = []
-    loose: Case | None = None
+    bare: Case | None = None
     for path in _files(paths, {path.resolve() for path in turn_files}):
         values = read_values(path)
         if recording.is_recording(values):
@@ -23,19 +23,20 @@ def read_cases(paths: Sequence[Path], turn_files: Sequence[Path] = ()) -> list[C
             if not cases[-1].events:
                 raise BadFile(f"{path}: {values[-1][0]}: the recording ends without any Chat event.")
             continue
-        if loose is None:
-            cases.append(loose := Case(path, path.with_name(f"{path.name}.expected")))
-        loose.events += events_in(path, values, loose.notes)
-    if loose:
-        loose.turns = [SavedTurn(str(path), read_recording(path)) for path in turn_files]
-        if (beside := loose.expected_in).exists():
-            loose.expected = recording.read_case(beside, read_values(beside)).expected
+        if bare is None:
+            cases.append(bare := Case(path, path.with_name(f"{path.name}.expected")))
+        bare.events += events_in(path, values, bare.notes)
+    if bare:
+        bare.turns = [SavedTurn(str(path), read_recording(path)) for path in turn_files]
+        if (beside := bare.expected_in).exists():
+            bare.expected = recording.read_case(beside, read_values(beside)).expected
     elif turn_files:
         raise BadFile(f"{turn_files[0]}: --turn goes with bare events. A recording has its own turns.")
     return cases
 
 
 def _files(paths: Sequence[Path], turn_files: set[Path]) -> Iterator[Path]:
+    """Yield each path, or for a folder the files of events that are directly in it."""
     for path in paths:
         if not path.is_dir():
             yield path
@@ -47,5 +48,5 @@ def _files(paths: Sequence[Path], turn_files: set[Path]) -> Iterator[Path]:
 
 
 def _natural_order(path: Path) -> str:
-    """2.json comes before 10.json."""
+    """Return a sort key that puts 2.json before 10.json."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name.lower())

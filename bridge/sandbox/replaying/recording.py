@@ -1,14 +1,14 @@
-"""The format that a bridge records, and the expected messages that are kept in it. See docs/testing.md."""
+"""Reads recordings, and writes their expected messages. docs/testing.md describes the format."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from bridge.sandbox.envelope import object_at, string_at
 from bridge.sandbox.files import BadFile, check_assistant_event, kind_of, read_time, read_values
-from bridge.sandbox.replaying.case import Case, SavedCall, SavedEvent, SavedTurn
-from bridge.sandbox.replaying.kept_events import NOT_AN_EVENT, is_event
+from bridge.sandbox.replaying.bare_events import NOT_AN_EVENT, is_event
+from bridge.sandbox.replaying.case import Case, SavedCall, SavedEvent, SavedTurn, SavedWrite
 from bridge.sandbox.transcript import Transcript
 from bridge.sandbox.wire import Json
 
@@ -23,8 +23,8 @@ SETTINGS = tuple(
         *("IDENTITY", "RULES", "TRY", "READ_THREADS", "BUCKET"),
     )
 )
-_OF_TURNS = ("request", "reply", "cancel", "suggestions", "ended")
-_KINDS = (MARK, "event", *_OF_TURNS, "call", "people", "thread", "apps", "saved", "full", "expected")
+_TURN_KINDS = ("request", "reply", "cancel", "suggestions", "ended")
+_KINDS = (MARK, "event", *_TURN_KINDS, "call", "people", "thread", "apps", "saved", "full", "expected")
 _FIELDS: dict[str, Any] = {  # an example of each field's shape
     MARK: VERSION,
     "settings": {},
@@ -32,6 +32,10 @@ _FIELDS: dict[str, Any] = {  # an example of each field's shape
     "request": {},
     "status": 0,
     "reply": [{}],
+    "writesPerSecond": 1.0,
+    "raced": False,
+    "stopped": False,
+    "writes": [{}],
     "starters": [{}],
     "suggestions": [""],
     "apps": [{}],
@@ -45,74 +49,119 @@ _FIELDS: dict[str, Any] = {  # an example of each field's shape
 
 
 def is_recording(values: Sequence[tuple[str, Any]]) -> bool:
+    """Return whether a file's values have a recording's header among them."""
     return any(MARK in object_at(value) for _, value in values)
 
 
 def read_case(path: Path, values: Sequence[tuple[str, Any]]) -> Case:
-    """The files of several spaces may have been joined, one after the other."""
-    case, expected = Case(path, path), []
-    head: dict[str, str] | None = None  # one of version 1, which takes the next entry's time
-    latest: dict[str, SavedTurn] = {}  # by session
-    answers: dict[str, Json] = {}  # by digest
-    events: dict[str, SavedEvent] = {}  # a click on a card's copy is in the files of two spaces
-    full = False
+    """Make a case of a recording's lines, each given with its place in the file. Raises BadFile.
+
+    The files of several spaces may have been joined, one after the other.
+    """
+    reader = _Reader(path)
     for place, entry in values:
-        where = f"{path}: {place}"
+        reader.read(place, entry)
+    return reader.finish()
+
+
+class _Reader:
+    """Builds a case from a recording, line by line."""
+
+    def __init__(self, path: Path) -> None:
+        self._case = Case(path, path)
+        self._expected: Transcript = []
+        # A header's settings wait here for a time, which in version 1 is that of the next line.
+        self._new_settings: dict[str, str] | None = None
+        self._latest_turns: dict[str, SavedTurn] = {}  # by session
+        self._responses: dict[str, Json] = {}  # by hash
+        self._events: dict[str, SavedEvent] = {}  # by content, as a click can be in two spaces' files
+        self._is_full = False
+
+    def read(self, place: str, entry: Any) -> None:
+        case = self._case
+        where = f"{case.file}: {place}"
         if MARK in object_at(entry):
-            head = _read_head(entry, where)
-        elif head is None and not case.starts:
+            self._new_settings = _read_header(entry, where)
+            case.writes_per_second = entry.get("writesPerSecond")
+        elif self._new_settings is None and not case.starts:
             raise BadFile(f'{where}: a recording starts with its "{MARK}" line.')
         _check(entry, where)
-        full = full or "full" in entry
-        expected += [entry["expected"]] if "expected" in entry else []
-        if entry.keys() & {"expected", "full", MARK} and "time" not in entry:
-            continue
-        time, session = read_time(entry.get("time"), f"{where}: time"), entry.get("session", "")
-        case.ends, status = max(case.ends, time), int(entry.get("status", 200))
-        if head is not None:
-            case.starts.append((time, head))
-            head = None
+        if "full" in entry:
+            self._is_full = True
+        if "expected" in entry:
+            if entry.get("raced") and entry["expected"]:
+                case.raced.add(sum(1 for message in self._expected if message))
+            self._expected.append(entry["expected"])
+        needs_time = not entry.keys() & {"expected", "full", MARK}
+        if needs_time or "time" in entry:
+            self._read_timed(entry, read_time(entry.get("time"), f"{where}: time"), place)
+
+    def _read_timed(self, entry: Json, time: float, place: str) -> None:
+        case = self._case
+        where = f"{case.file}: {place}"
+        session, status = entry.get("session", ""), int(entry.get("status", 200))
+        case.ends = max(case.ends, time)
+        if self._new_settings is not None:
+            case.starts.append((time, self._new_settings))
+            self._new_settings = None
         case.people += [(time, facts) for facts in entry.get("people", ())]
         if "event" in entry:
             if not is_event(entry["event"]):
                 raise BadFile(f"{where}: event: {NOT_AN_EVENT}")
-            saved = SavedEvent(path, place, entry["event"], time, entry.get("starters"))
-            events.setdefault(json.dumps([time, saved.event]), saved)
+            saved = SavedEvent(case.file, place, entry["event"], time, entry.get("starters"))
+            self._events.setdefault(json.dumps([time, saved.event]), saved)
         elif "call" in entry:
             digest = entry.get("hash", "")
-            if (answer := entry.get("response", answers.get(digest))) is None:
+            if (response := entry.get("response", self._responses.get(digest))) is None:
                 raise BadFile(f"{where}: this call has no response, and no earlier one has its hash.")
-            answers[digest] = answer
-            case.calls.append(SavedCall(time, entry["call"], status, answer))
+            self._responses[digest] = response
+            case.calls.append(SavedCall(time, entry["call"], status, response))
         elif "thread" in entry:
             case.threads[entry["thread"]] = time
         elif "apps" in entry:
             case.titles |= {string_at(app, "name"): string_at(app, "displayName") for app in entry["apps"]}
         elif "request" in entry:
-            latest[session] = SavedTurn(where, [], entry["request"], status, time, time)
-            case.turns.append(latest[session])
-        elif turn := latest.get(session):  # without one, the turn began before the recording did
+            self._latest_turns[session] = SavedTurn(where, [], entry["request"], status, time, time)
+            case.turns.append(self._latest_turns[session])
+        elif turn := self._latest_turns.get(session):  # without one, the turn began before the recording did
             _add_to_turn(turn, entry, time, where)
-    if full:
-        case.turns = [turn for turn in case.turns if turn.events or turn.status != 200]
-        case.notes.append(f"{path} reached its size limit, so its last answers may be scripted ones.")
-    case.events = sorted(events.values(), key=lambda saved: saved.time)
-    case.expected = list(filter(None, expected)) if expected else None
-    return case
+
+    def finish(self) -> Case:
+        case = self._case
+        if self._is_full:
+            case.turns = [turn for turn in case.turns if turn.events or turn.status != 200]
+            case.notes.append(
+                f"{case.file} reached its size limit, so its last answers may be scripted ones."
+            )
+        case.events = sorted(self._events.values(), key=lambda saved: saved.time)
+        if self._expected:
+            case.expected = [message for message in self._expected if message]
+        return case
 
 
 def _add_to_turn(turn: SavedTurn, entry: Json, time: float, where: str) -> None:
-    turn.cancelled |= "cancel" in entry
+    """Add a line that follows a turn's request: a reply, a cancel, suggested replies or its end."""
+    if "cancel" in entry:
+        turn.cancelled_at = min(turn.cancelled_at, time)
     if "suggestions" in entry:
         turn.suggestions.append((time, entry["suggestions"]))
+    if "writes" in entry and not turn.concluded:
+        turn.stopped = entry.get("stopped", False)
+        turn.writes = [_read_write(each, f"{where}: writes") for each in entry["writes"]]
     if entry.keys() & {"reply", "ended"} and not turn.concluded:
         turn.ended, turn.concluded = time, "ended" in entry
     for number, event in enumerate(entry.get("reply", ()), 1):
         _add_event(turn, event, f"{where}: event {number}")
 
 
+def _read_write(write: Json, where: str) -> SavedWrite:
+    if not isinstance(characters := write.get("characters"), int):
+        raise BadFile(f"{where}: characters should be a whole number.")
+    return SavedWrite(read_time(write.get("time"), f"{where}: time"), characters)
+
+
 def _add_event(turn: SavedTurn, event: Json, where: str) -> None:
-    """Joins a turn's connections into one, as if none had broken."""
+    """Add one of the assistant's events, joining the turn's connections as if none had broken."""
     check_assistant_event(event, where)
     if "resumeSnapshot" in event:
         arrival = {"eventTime": event["eventTime"]} if "eventTime" in event else {}
@@ -125,7 +174,8 @@ def _add_event(turn: SavedTurn, event: Json, where: str) -> None:
         turn.events.append(event)
 
 
-def _read_head(entry: Json, where: str) -> dict[str, str]:
+def _read_header(entry: Json, where: str) -> dict[str, str]:
+    """Check a header's version, and return its settings."""
     if kind_of(entry[MARK]) == kind_of(VERSION) and entry[MARK] not in range(1, VERSION + 1):
         raise BadFile(
             f"{where}: this recording has version {json.dumps(entry[MARK])}, and this chat-bridge reads only "
@@ -142,6 +192,7 @@ def _read_head(entry: Json, where: str) -> dict[str, str]:
 
 
 def _check(entry: Any, where: str) -> None:
+    """Raise BadFile unless an entry is of a known kind, and its fields have the right types."""
     if not object_at(entry).keys() & set(_KINDS):
         raise BadFile(f"{where}: expected an object with one of the keys {', '.join(_KINDS)}.")
     for key in _FIELDS.keys() & entry.keys():
@@ -150,19 +201,28 @@ def _check(entry: Any, where: str) -> None:
             raise BadFile(f"{where}: {key} should be {kind_of(example)}, but is {kind_of(value)}.")
         if isinstance(value, list) and not all(isinstance(item, type(example[0])) for item in value):
             raise BadFile(f"{where}: each item of {key} should be {kind_of(example[0])}.")
+    if not entry.get("writesPerSecond", 1) > 0:
+        raise BadFile(f"{where}: writesPerSecond should be above 0.")
     if entry.get("status", 200) not in range(200, 600):
         raise BadFile(f"{where}: status {entry['status']} is not an HTTP status, such as 200.")
 
 
-def with_expected(entries: Iterable[Json], shown: Transcript) -> bytes:
-    """The recording's file. With no message, one empty line says that none is expected."""
+def with_expected(entries: Iterable[Json], shown: Transcript, raced: Collection[int] = ()) -> bytes:
+    """Return a recording's file with `shown` as its expected messages, and those at `raced` marked.
+
+    If there is no message, one empty `expected` line says that none is expected.
+    """
     kept = [entry for entry in entries if "expected" not in entry]
-    lines = [*kept, *({"expected": message} for message in shown or [[]])]
+    expected: list[Json] = [{"expected": message} for message in shown or [[]]]
+    for index in raced:
+        expected[index]["raced"] = True
+    lines = [*kept, *expected]
     text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
     return text.encode(errors="backslashreplace")  # half a surrogate pair becomes its JSON escape
 
 
 def write_expected(case: Case, shown: Transcript) -> None:
+    """Replace a case's expected messages on disk. A failure leaves the old file whole."""
     path = case.expected_in
     entries = [entry for _, entry in read_values(path)] if case.recorded else [{MARK: 1}]
     draft = path.with_name(f".{path.name}.new")

@@ -1,4 +1,4 @@
-"""Shows a replay: the answer growing, and then the messages as they stay."""
+"""Draws a replay in the terminal: each answer as it grows, and then the finished message."""
 
 from typing import Self
 
@@ -13,13 +13,13 @@ from bridge.sandbox.envelope import string_at
 
 
 class Screen:
-    """On a terminal, what may still change is redrawn in place. Elsewhere, progress lines tell of it."""
+    """Redraws unfinished messages in place on a terminal. In a file or a pipe it prints progress lines."""
 
     def __init__(self, chat: FakeChat, console: Console) -> None:
         self._chat = chat
         self._console = console
         self._live = Live(console=console, auto_refresh=False, transient=True)
-        self._printed: dict[str, int] = {}  # a message's name, and its edit count at the time
+        self._printed: dict[str, int] = {}  # each printed message's edit count at the time, by name
         self._progress = ""
         self._seen: object = None
 
@@ -32,6 +32,7 @@ class Screen:
         self._live.stop()
 
     def update(self, settled: bool) -> None:
+        """Draw what has changed in Chat. `settled` says that the bridge has nothing left to do."""
         messages, streams = self._chat.messages(), self._chat.open_streams
         seen = (len(self._chat.calls), len(messages), len(streams), settled)
         if seen == self._seen:
@@ -48,7 +49,7 @@ class Screen:
             self._console.print(plain(f"… {self._progress}"), soft_wrap=True)
 
     def _redraw(self, growing: list[Text]) -> None:
-        # Only the end fits, and a region taller than the terminal can't be erased again.
+        # Show only the end, since a region taller than the terminal can't be erased again.
         rows = lines(growing, "\n\n").wrap(self._console, max(1, self._console.width - 2))
         tail = Text("\n").join(rows[-max(1, self._console.height - 2) :])
         self._live.update(_indented(tail), refresh=True)

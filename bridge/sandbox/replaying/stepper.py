@@ -1,4 +1,4 @@
-"""Moves the clocks of the sandbox and a replaying bridge together, from one due thing to the next."""
+"""Moves the clocks of the sandbox and a replaying bridge together, straight to whatever is due next."""
 
 import json
 import math
@@ -14,41 +14,52 @@ from bridge.sandbox.harness import Harness
 from bridge.sandbox.process import START_SECONDS, HarnessError
 
 COMMAND = (sys.executable, "-m", "bridge.cli.replay_bridge")
-WRITES_PER_SECOND = 500.0  # Chat's lag is part of the recorded times, so the replay adds none
-PATIENCE_SECONDS = 86_400.0  # on the replay's clock
-GLANCE_SECONDS = 0.001
+WRITES_PER_SECOND = 500.0  # the fake Chat's quota, and the bridge's unless the recording has one
+MAX_WAIT_SECONDS = 86_400.0  # on the replay's clock
+POLL_SECONDS = 0.001  # on the real clock
 
 _NEXT_JOB = "SELECT min(max(due_at, lease_until)) FROM jobs"
 
 
 class Stepper:
-    """Between two steps the bridge does nothing, unless it is sent a request."""
+    """Runs a bridge in steps. Between two steps it does nothing, unless it is sent a request."""
 
     def __init__(self, harness: Harness, speed: float) -> None:
         self.watchers: list[Callable[[], None]] = []  # called after each step, under the sandbox's lock
         self.due = math.inf  # when the bridge or the assistant next does something by itself
-        self._harness, self._sandbox, self._speed = harness, harness.sandbox, speed
+        self.batches_text = True  # False when the scripts already send their text in batches
+        self._harness = harness
+        self._sandbox = harness.sandbox
+        self._speed = speed
         self._key = secrets.token_urlsafe(16)
         self._settings: dict[str, str] = {}
         self._busy = False
 
-    def start(self, at: float, settings: dict[str, str]) -> None:
-        self._sandbox.time, self._sandbox.glance_seconds, self._settings = at, GLANCE_SECONDS, settings
+    def start(self, at: float, settings: dict[str, str], writes_per_second: float | None = None) -> None:
+        """Start a bridge with its clock at the time `at`."""
+        self._sandbox.time = at
+        self._sandbox.glance_seconds = POLL_SECONDS
+        self._settings = settings
         self._harness.chat.switches.writes_per_second = WRITES_PER_SECOND
         own = {"REPLAY_TIME": repr(at), "REPLAY_KEY": self._key, "BRIDGE_TASKS_QUEUE": ""}
+        if writes_per_second:
+            own["BRIDGE_WRITES_PER_SECOND"] = str(writes_per_second)
         self._harness.start_bridge(settings | own, COMMAND)
 
     def restart(self, settings: dict[str, str]) -> None:
+        """Restart the bridge, if these settings are new."""
         if settings != self._settings:
             self._settings = settings
             self.step(settings=settings)
 
     def run_to(self, end: float) -> None:
+        """Step until the clock reaches `end`."""
         while self._sandbox.clock() < end:
             self._move(min(self.due, end))
 
     def run_until(self, done: Callable[[], bool]) -> None:
-        give_up = self._sandbox.clock() + PATIENCE_SECONDS
+        """Step until `done` returns true or nothing is due. It is called under the sandbox's lock."""
+        give_up = self._sandbox.clock() + MAX_WAIT_SECONDS
         while True:
             with self._sandbox.lock:
                 if done() or self.due == math.inf:
@@ -60,9 +71,10 @@ class Stepper:
             self._move(self.due)
 
     def step(self, **order: object) -> None:
-        """Lets both sides do all that they can without the clock moving."""
+        """Let both sides do all that they can without the clock moving. `order` is passed to the bridge."""
         sandbox, sent = self._sandbox, None
-        while sent != (sent := self._sent()):
+        # A step can make the assistant send more, so repeat until it has sent nothing new.
+        while sent != (sent := self._bytes_sent()):
             body = json.dumps({"time": sandbox.time, "sent": sent} | order).encode()
             headers = {"Authorization": self._key, "Content-Type": "application/json"}
             try:
@@ -75,30 +87,31 @@ class Stepper:
         now, job = sandbox.clock(), self._harness.stored(_NEXT_JOB) or math.inf
         with sandbox.lock:
             self._busy = reply["due"] < math.inf
-            streams = (_next_batch(each, now) for each in sandbox.streams)
+            streams = (self._next_batch(each, now) for each in sandbox.streams)
             self.due = min(reply["due"], job if job > now else now + 1, *streams)
             for watch in self.watchers:
                 watch()
 
     def _move(self, to: float) -> None:
-        if self._busy:  # nobody wants to watch the pauses between answers
+        if self._busy:  # the pauses between answers are skipped
             time.sleep((to - self._sandbox.clock()) / self._speed)
         self._sandbox.time = to
         self.step()
 
-    def _sent(self) -> dict[str, float]:
-        """The bytes of each of the assistant's streams, once the server has got to all that are due."""
+    def _bytes_sent(self) -> dict[str, float]:
+        """Wait until the fake assistant has sent all that is due, and return each stream's size in bytes."""
         sandbox = self._sandbox
         while True:
             with sandbox.lock:
                 if all((each.next_due or math.inf) > sandbox.clock() for each in sandbox.streams):
                     sizes = (each.sent if each.state == "open" else math.inf for each in sandbox.streams)
                     return {str(number): size for number, size in enumerate(sizes)}
-            time.sleep(GLANCE_SECONDS)
+            time.sleep(POLL_SECONDS)
 
-
-def _next_batch(stream: EventStream, now: float) -> float:
-    """Text comes once a second, as often as Chat's quota would have let it show."""
-    if stream.next_due is None or stream.turn is None:
-        return math.inf
-    return max(stream.next_due, min(math.floor(now) + 1, stream.turn.ends))
+    def _next_batch(self, stream: EventStream, now: float) -> float:
+        """Return when a stream next delivers: by default once a second, as often as Chat takes a write."""
+        if stream.next_due is None or stream.turn is None:
+            return math.inf
+        if not self.batches_text:
+            return stream.next_due
+        return max(stream.next_due, min(math.floor(now) + 1, stream.turn.ends))

@@ -13,7 +13,17 @@ export function card({ header, sections = [], fixedFooter }, message) {
   const footer = [fixedFooter?.primaryButton, fixedFooter?.secondaryButton].filter(Boolean);
   if (footer.length) form.append(element("section", {}, WIDGETS.buttonList({ buttons: footer }, message)));
   form.onsubmit = (event) => event.preventDefault();
+  form.onkeydown = sendOnEnter;
   return form;
+}
+
+// Enter in a text box presses the button under it, if that is the only one in its row. Shift-Enter adds a line.
+function sendOnEnter(event) {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  const row = event.target.closest(".field")?.nextElementSibling;
+  if (!row?.matches(".buttons") || row.children.length !== 1) return;
+  event.preventDefault();
+  if (event.target.value.trim() && !event.repeat) row.querySelector("button")?.click();
 }
 
 function section({ header, collapsible, widgets: items }, message) {

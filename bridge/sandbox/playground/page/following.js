@@ -47,6 +47,11 @@ export function follower(scroller) {
       draw();
       follow();
     },
+    // Scrolls just enough to show a node. That doesn't count as the reader's own scrolling.
+    reveal(node) {
+      node.scrollIntoView({ block: "nearest" });
+      top = scroller.scrollTop;
+    },
     resume(only = null) {
       set(true, false, only);
       follow();

@@ -1,6 +1,6 @@
-// The timeline, the switches, and saving a fixture.
+// The timeline, the switches, and killing the bridge.
 
-import { act, call, tell } from "./api.js";
+import { act, tell } from "./api.js";
 import { byId, element, reconcile } from "./dom.js";
 import { follower } from "./following.js";
 
@@ -38,8 +38,12 @@ function row({ id, time, source, title, about, status, tokenSent, tokenGot, refu
   );
   const body = element("pre");
   const details = element("details", { open: old?.firstChild.open }, summary, body);
+  let wasClicked = false; // a row that is redrawn open also gets a toggle event
+  summary.onclick = () => (wasClicked = true);
   details.ontoggle = async () => {
-    if (details.open) body.textContent = JSON.stringify(await act(`timeline/${id}`), null, 2);
+    if (!details.open) return;
+    body.textContent = JSON.stringify(await act(`timeline/${id}`), null, 2);
+    if (wasClicked) view.reveal(details);
   };
   return element("li", { className: refused ? `refused ${cause}` : "" }, details);
 }
@@ -54,15 +58,4 @@ for (const input of switches) {
 
 byId("kill").onclick = async () => {
   if (await act("kill", {})) tell("A new bridge is running. It takes over any answer once the old lease lapses.");
-};
-
-byId("save").onclick = async () => {
-  tell("Playing the conversation once, before saving it…");
-  try {
-    const reply = await call("recording");
-    element("a", { href: URL.createObjectURL(await reply.blob()), download: "conversation.jsonl" }).click();
-    tell(`${reply.headers.get("X-Summary")} Check it with “chat-bridge replay --check conversation.jsonl”.`);
-  } catch (error) {
-    tell(error.message);
-  }
 };

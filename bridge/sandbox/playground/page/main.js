@@ -6,6 +6,7 @@ import { drawDialog } from "./dialog.js";
 import { byId } from "./dom.js";
 import { drawInspector } from "./inspector.js";
 import { actions, drawMessages } from "./messages.js";
+import "./saving.js";
 
 const tabs = [...document.querySelectorAll(".places button")];
 let watching;

@@ -1,4 +1,4 @@
-"""Answers a replaying bridge's calls as Google answered them then, and when it did."""
+"""Gives a replaying bridge the responses that Google gave the recorded one, at the same times."""
 
 import json
 import math
@@ -13,23 +13,26 @@ from bridge.sandbox.replaying.case import Case, SavedCall, SavedTurn
 from bridge.sandbox.service import Call
 from bridge.sandbox.wire import Json, Refusal, Reply, parse_time
 
-NEAR_SECONDS = 30  # the rounds of a watch are staggered by an id, which a replay doesn't share
-LOOK_SECONDS = 2  # by which a bridge may have been late in looking for suggested replies
+# How far a call may be from its recorded time. A watch's polls are staggered by an id that a replay changes.
+NEAR_SECONDS = 30
+LATE_READ_SECONDS = 2  # how late the recorded bridge may have been in reading the suggested replies
 
 
 class Key(NamedTuple):
+    """What makes two calls the same one."""
+
     call: str
     since: float  # its filter's time, which tells a watch's read of the changelog from a diff's
 
 
-class Tape:
-    """A call that was never recorded is left to the fakes."""
+class RecordedResponses:
+    """Answers calls from a recording. A call that it doesn't have is left to the sandbox's fakes."""
 
     def __init__(self, case: Case, harness: Harness) -> None:
-        self.played: list[tuple[Script, SavedTurn]] = []
+        self.played: list[tuple[Script, SavedTurn]] = []  # the player adds each turn as it begins
         self._harness = harness
         self._calls: dict[Key, list[SavedCall]] = defaultdict(list)
-        self._used: dict[Key, int] = defaultdict(int)  # how many of each are behind us
+        self._used: dict[Key, int] = defaultdict(int)  # how many of each have been used or skipped
         for saved in sorted(case.calls, key=lambda saved: saved.time):
             self._calls[_key(saved.call)].append(saved)
         listed = (entry for saved in case.calls for entry in saved.answer.get("changelogs", ()))
@@ -41,11 +44,12 @@ class Tape:
 
     @property
     def awaited_until(self) -> float:
-        """For how long a recorded call that hasn't been made may still come."""
+        """The time until which the bridge may still make a recorded call that it hasn't made yet."""
         left = (calls[-1].time for key, calls in self._calls.items() if self._used[key] < len(calls))
         return max(left, default=-math.inf) + NEAR_SECONDS
 
     def _answer(self, call: Call) -> Reply | None:
+        """Return the recorded response that is nearest in time, or None to let the fake answer."""
         if call.method == "sessions.get":
             return self._with_suggestions(call)
         request = call.request
@@ -62,7 +66,7 @@ class Tape:
         if near := [each for each in unused if abs(each.time - call.time) <= NEAR_SECONDS]:
             saved = min(near, key=lambda each: abs(each.time - call.time))
             self._used[key] += unused.index(saved) + 1
-        elif request.method == "GET":  # one more than was recorded finds things as they last were
+        elif request.method == "GET":  # a read that wasn't recorded gets the latest earlier response
             saved = next((each for each in reversed(calls) if each.time <= call.time), calls[0])
         else:
             return None
@@ -70,17 +74,18 @@ class Tape:
             self._harness.chat.install({"name": ""} | saved.answer, {"name": request.query.get("name")})
         refusal = Refusal(saved.status, "Google refused this when it was recorded.")
         body = saved.answer if saved.status == 200 else refusal.reply().body
-        # A bridge reads an app's name whenever it has forgotten it, so the time of that says nothing.
+        # A bridge reads an app's name whenever it has forgotten it, so that response isn't delayed.
         return _arriving(saved.time if near and call.method != "apps.get" else 0, saved.status, body)
 
     def _with_suggestions(self, call: Call) -> Reply | None:
+        """Return the fake's session with the replies that the real one suggested after this turn."""
         assistant = self._harness.assistant
         if not ((session := assistant.sessions.get(call.space)) and session.turns):
             return None
         reads = next(
             (turn.suggestions for script, turn in self.played if script is session.turns[-1].script), []
         )
-        if not (due := [read for read in reads if read[0] <= call.time + LOOK_SECONDS]):
+        if not (due := [read for read in reads if read[0] <= call.time + LATE_READ_SECONDS]):
             return None
         time, texts = min(due, key=lambda read: abs(read[0] - call.time))
         offered = {"userResponseSuggestions": {"suggestions": texts}}
@@ -88,11 +93,12 @@ class Tape:
 
 
 def _arriving(time: float, status: int, body: Json | str) -> Reply:
+    """Return a reply that the replaying bridge holds back until `time`."""
     return Reply(status, body, headers={"X-Sandbox-Time": repr(time)})
 
 
 def _key(call: Json) -> Key:
-    """Without a test's id, which a replay makes anew. It hits a filter's time only nearly."""
+    """Return a call's key. It leaves out the id of a `/try` session, which is new in each run."""
     path = re.sub(r"/sessions/[^/:]+", "/sessions/-", string_at(call, "path"))
     varying = ("filter", "fields", "pageSize")  # the last two differ between versions of the bridge
     query = {name: value for name, value in object_at(call, "query").items() if name not in varying}

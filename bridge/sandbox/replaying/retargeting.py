@@ -1,4 +1,7 @@
-"""A saved event names streams, buttons and files of another run. This aims it at those of this run."""
+"""Points a saved event at the threads, streams, buttons and files of this run.
+
+The event names those of the run in which it was saved, and the bridge gives new ids to all of them.
+"""
 
 import copy
 from collections import defaultdict
@@ -16,48 +19,52 @@ Parameters = dict[str, str]
 Buttons = dict[tuple[str, str], list[Parameters]]  # by action and label
 
 
-class Aim:
-    """Use it under the sandbox's lock."""
+class Retargeter:
+    """Rewrites saved events for this run. Use it under the sandbox's lock."""
 
     def __init__(self, chat: FakeChat, begun: Mapping[str, float]) -> None:
-        self._chat, self._begun = chat, begun
-        self._threads: dict[str, str] = {}  # those that the app began: from the saved name to the present
+        """`begun` has the saved names of the threads that the app began, with their times."""
+        self._chat = chat
+        self._begun = begun
+        self._threads: dict[str, str] = {}  # from a saved name to the name in this run
         self._clicked: dict[str, tuple[Message, Parameters]] = {}  # by the saved message and button
-        self._seen: dict[str, tuple[int, Buttons]] = {}  # each message's edits, and all that it has offered
+        self._seen: dict[str, tuple[int, Buttons]] = {}  # each message's edit count, and all its buttons
 
-    def look(self) -> None:
-        """A click can come just after its button has gone."""
+    def remember_buttons(self) -> None:
+        """Note each message's present buttons, since a click can come just after its button has gone."""
         for message in self._chat.app_messages():
             edits, earlier = self._seen.get(message.name, (-1, {}))
             if edits != message.edits:
                 self._seen[message.name] = message.edits, earlier | _offered(message)
 
-    def __call__(self, saved: Json) -> tuple[Json, str]:
-        """The event to deliver and, if it found no target, why."""
-        event, miss = copy.deepcopy(saved), ""
-        heard = Envelope.of(event)
-        if heard.cancel_stream:
-            miss = self._stop(heard)
-        elif heard.kind != "click":
-            self._follow_thread(heard)
-            self._upload(heard.message)
-            if heard.kind in ("message", "command", "added"):  # a recording leaves it out
-                heard.payload.setdefault(
-                    RETURN_URL_KEYS[heard.format], f"https://chat.google.com{RETURN_PATH}"
+    def retarget(self, saved: Json) -> tuple[Json, str]:
+        """Return the event to deliver, and the reason if its target wasn't found, or else ""."""
+        event, problem = copy.deepcopy(saved), ""
+        envelope = Envelope.of(event)
+        if envelope.cancel_stream:
+            problem = self._stop(envelope)
+        elif envelope.kind != "click":
+            self._follow_thread(envelope)
+            self._upload(envelope.message)
+            if envelope.kind in ("message", "command", "added"):  # a recording leaves it out
+                envelope.payload.setdefault(
+                    RETURN_URL_KEYS[envelope.format], f"https://chat.google.com{RETURN_PATH}"
                 )
-        elif heard.dialog != "CANCEL_DIALOG":
-            miss = self._click(event, heard)
-        return event, miss
+        elif envelope.dialog != "CANCEL_DIALOG":
+            problem = self._click(event, envelope)
+        return event, problem
 
-    def _follow_thread(self, heard: Envelope) -> None:
-        is_unmatched = (saved := heard.thread) in self._begun and saved not in self._threads
-        if is_unmatched and (ours := self._chat.threads_begun_by_app(string_at(heard.space, "name"))):
+    def _follow_thread(self, envelope: Envelope) -> None:
+        """Move an event in a thread that the app began to the one that it began at the nearest time."""
+        is_unmatched = (saved := envelope.thread) in self._begun and saved not in self._threads
+        if is_unmatched and (ours := self._chat.threads_begun_by_app(string_at(envelope.space, "name"))):
             self._threads[saved] = min(ours, key=lambda each: abs(each.created - self._begun[saved])).thread
-        for holder in (heard.message, heard.payload):
+        for holder in (envelope.message, envelope.payload):
             if saved in self._threads and (thread := object_at(holder, "thread")):
                 thread["name"] = self._threads[saved]
 
     def _stop(self, stop: Envelope) -> str:
+        """Point a Stop at an open stream, preferably one with text. Returns the reason if there is none."""
         space = string_at(stop.cancel_stream, "streamMessage").partition("/streamMessages/")[0]
         streams = [
             each for each in self._chat.open_streams if each.space == space or space not in self._chat.spaces
@@ -71,17 +78,19 @@ class Aim:
         return ""
 
     def _click(self, event: Json, click: Envelope) -> str:
+        """Point a click at the matching button. Returns the reason if there is none."""
         common = object_at(event, "common") or object_at(event, "commonEventObject")
         parameters = object_at(common, "parameters")
         if click.dialog == "SUBMIT_DIALOG":
             dialog = self._chat.dialog(click.user)
-            if not (dialog and (same := _same(_offered(dialog), {}, parameters))):
+            if not (dialog and (same := _matching_button(_offered(dialog), {}, parameters))):
                 return "no dialog had its button"
             common["parameters"] = same
             return ""
-        # The id is the same only on the same button.
+        # A second click on one saved button must go where the first went.
         key = repr([click.message.get("name"), sorted(parameters.items())])
-        if not (found := (parameters.get("id") and self._clicked.get(key)) or self._find(click, parameters)):
+        earlier = self._clicked.get(key) if parameters.get("id") else None
+        if not (found := earlier or self._find(click, parameters)):
             return "no message had its button"
         message, common["parameters"] = self._clicked[key] = found
         self._threads[click.thread] = message.thread
@@ -89,8 +98,11 @@ class Aim:
         return ""
 
     def _find(self, click: Envelope, parameters: Parameters) -> tuple[Message, Parameters] | None:
-        """A button that does the same, if possible in the same thread: the nearest in time, or the newest."""
-        self.look()
+        """Find a button that does the same, and return its message and its parameters.
+
+        The same space and thread are preferred, and then the nearest in time, or else the newest.
+        """
+        self.remember_buttons()
         saved, space = _by_kind(_buttons(click.message)), string_at(click.space, "name")
         thread = self._threads.get(click.thread, click.thread)
         try:
@@ -101,7 +113,11 @@ class Aim:
             (message, same)
             for message in reversed(self._chat.app_messages())
             if message.private_viewer in ("", click.user.get("name"))
-            if (same := _same(self._seen[message.name][1] if time else _offered(message), saved, parameters))
+            if (
+                same := _matching_button(
+                    self._seen[message.name][1] if time else _offered(message), saved, parameters
+                )
+            )
         ]
 
         def distance(message: Message) -> tuple[bool, bool, float]:
@@ -114,6 +130,7 @@ class Aim:
         return min(found, key=lambda pair: distance(pair[0]), default=None)
 
     def _upload(self, message: Json) -> None:
+        """Give each attached file stand-in content that the bridge can download."""
         forwarded = object_at(message, "quotedMessageMetadata", "quotedMessageSnapshot").get("attachments")
         for files in (message.get("attachment"), forwarded):
             for file in files if isinstance(files, list) else ():
@@ -123,11 +140,15 @@ class Aim:
 
 
 def live_stream(chat: FakeChat) -> Stream | None:
+    """Return an open stream that shows text, if there is one."""
     return next((stream for stream in chat.open_streams if stream.text), None)
 
 
-def _same(offered: Buttons, saved: Buttons, clicked: Parameters) -> Parameters | None:
-    """The button with the clicked one's action and label, and its place among those that share them."""
+def _matching_button(offered: Buttons, saved: Buttons, clicked: Parameters) -> Parameters | None:
+    """Return the offered button that has the clicked one's action, label and position among its namesakes.
+
+    If the saved message doesn't have the clicked button, return the last one with the same action.
+    """
     for kind, buttons in saved.items():
         if clicked in buttons:
             return next(iter(offered.get(kind, [])[buttons.index(clicked) :]), None)
@@ -142,6 +163,7 @@ def _offered(content: Content) -> Buttons:
 
 
 def _by_kind(buttons: list[Json]) -> Buttons:
+    """Group the parameters of buttons by their action and label."""
     kinds = defaultdict(list)
     for button in buttons:
         if action := (parameters := _parameters(button)).get("action"):

@@ -1,4 +1,4 @@
-"""Finds Chat events in what people keep: bare, in an array, or in entries exported from Cloud Logging."""
+"""Finds Chat events in files that aren't recordings: alone, in a list, or in an export from Cloud Logging."""
 
 import ast
 import json
@@ -19,10 +19,12 @@ _DEPTH = 4  # how far inside a log entry's payload an event is looked for
 
 
 def is_event(value: Any) -> bool:
+    """Return whether a JSON value looks like a classic or an add-on event."""
     return bool(string_at(value, "type").isupper() or object_at(value, "chat"))
 
 
 def events_in(path: Path, items: Sequence[tuple[str, Any]], notes: list[str]) -> list[SavedEvent]:
+    """Return the events among a file's values, and add any warnings to `notes`. Raises BadFile."""
     if all(_is_log_entry(value) for _, value in items):
         return _from_logs(path, items, notes)
     for place, value in items:
@@ -32,6 +34,7 @@ def events_in(path: Path, items: Sequence[tuple[str, Any]], notes: list[str]) ->
 
 
 def _why_not(value: Any) -> str:
+    """Explain why a value is not a Chat event."""
     if not isinstance(value, dict):
         return f"expected a Chat event, but found {'an empty array' if value == [] else kind_of(value)}."
     if value.keys() & {"turnMetadata", "textChunk", "thoughtChunk", "sequenceNumber"}:
@@ -63,17 +66,22 @@ def _from_logs(path: Path, entries: Sequence[tuple[str, Json]], notes: list[str]
 
 
 def _find(value: Any, depth: int) -> Json | None:
+    """Return the first event within `depth` levels of a value, looking inside printed objects too."""
     if isinstance(value, str):
         value = _printed_object(value)
     # A logger's own "type" may be upper-case too, so an event must also say where or what.
     if is_event(value) and value.keys() & {"chat", "space", "systemCommandMetadata"}:
         return dict(value)
-    inner = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
-    return next(filter(None, (_find(each, depth - 1) for each in inner)), None) if depth else None
+    if depth == 0 or not isinstance(value, dict | list):
+        return None
+    for inner in value.values() if isinstance(value, dict) else value:
+        if event := _find(inner, depth - 1):
+            return event
+    return None
 
 
 def _printed_object(line: str) -> Any:
-    """The object in a line like `Received: {...}`, as JSON or as Python prints a dict."""
+    """Parse the object in a line like `Received: {...}`, written as JSON or as Python prints a dict."""
     text = line[line.find("{") : line.rfind("}") + 1]
     with suppress(ValueError, RecursionError):
         return json.loads(text)

@@ -1,0 +1,88 @@
+"""Makes a replaying bridge know what the recorded one knew about people: names, groups and sign-ins.
+
+Nothing is written into its database. It learns as any bridge does, from events and real sign-ins.
+"""
+
+from urllib.parse import unquote
+
+from bridge.sandbox.envelope import Envelope, object_at, string_at
+from bridge.sandbox.events import named_space
+from bridge.sandbox.harness import Harness
+from bridge.sandbox.service import CLOUD_SCOPE
+from bridge.sandbox.wire import Json
+
+CALLBACK_PATH = "/oauth/callback"
+# A space for the messages that set people up. Its replies are no part of the replay.
+ELSEWHERE = named_space("Elsewhere") | {"externalUserAllowed": False}
+
+
+class People:
+    """Puts the people of a recording into the states that it describes."""
+
+    def __init__(self, harness: Harness) -> None:
+        self._harness = harness
+        self._hidden_groups: set[str] = set()  # those whose members Google wouldn't reveal
+        harness.groups.switches.hidden_groups = self._hidden_groups
+        # Prepare for sign-in, but leave it to the recording's settings to turn it on.
+        identity = harness.settings.get("BRIDGE_IDENTITY", "")
+        harness.use_sign_in(CALLBACK_PATH)
+        harness.settings["BRIDGE_IDENTITY"] = identity
+
+    def arrange(self, facts: Json) -> None:
+        """Apply one item of a recording's `people`."""
+        user = {key: string_at(facts, "user", key) for key in ("name", "displayName", "email")}
+        for group, is_member in object_at(facts, "groups").items():
+            self._set_membership(user["email"], group, is_member)
+        if not user["name"]:
+            return
+        senders = (Envelope.of(each.event).user.get("name") for each in self._harness.deliveries)
+        if user["name"] not in senders:
+            self._say_elsewhere(user, "/stop")  # any command makes them known
+        if (wanted := facts.get("signedIn")) not in (None, self._sign_in_state(user)):
+            self._change_sign_in(user, wanted)
+
+    def _set_membership(self, email: str, group: str, is_member: bool | None) -> None:
+        members = self._harness.groups.members.setdefault(group, set())
+        if is_member:
+            members.add(email)
+        else:
+            members.discard(email)
+        if is_member is None:
+            self._hidden_groups.add(group)
+        else:
+            self._hidden_groups.discard(group)
+
+    def _change_sign_in(self, user: Json, wanted: str) -> None:
+        for_files = wanted == "for files"
+        if not for_files and self._sign_in_state(user) != "no":
+            self._say_elsewhere(user, "/signout")
+        if wanted == "no":
+            return
+        # Try a prompt that they really got first, so that its question isn't answered twice.
+        self._follow_prompt(user, for_files=for_files)
+        if self._sign_in_state(user) != wanted:
+            files = [self._harness.chat.upload("notes.txt", 1)] if for_files else []
+            self._say_elsewhere(user, "Hello", *files)
+            self._follow_prompt(user, for_files=for_files)
+
+    def _sign_in_state(self, user: Json) -> str:
+        """Return "no", "yes" or "for files", as a recording's `signedIn` does."""
+        grants = self._harness.sign_in.grants
+        theirs = [each for each in grants if each.user["name"] == user["name"] and each.state == "active"]
+        if not theirs:
+            return "no"
+        return "for files" if CLOUD_SCOPE in theirs[-1].scopes else "yes"
+
+    def _follow_prompt(self, user: Json, *, for_files: bool) -> None:
+        """Sign in through the person's latest prompt for that kind of access, if they have one."""
+        for prompt in reversed(self._harness.chat.prompts):
+            if prompt.user.get("name") == user["name"] and (CLOUD_SCOPE in unquote(prompt.url)) == for_files:
+                # Stop short of Chat's return URL, since the event that Chat sent again is in the recording.
+                self._harness.browse(prompt.url, user=user, hops=2)
+                return
+
+    def _say_elsewhere(self, user: Json, text: str, *files: Json) -> None:
+        harness = self._harness
+        harness.deliver(harness.events.message(text, space=ELSEWHERE, user=user, attachments=files))
+        with harness.sandbox.lock:
+            del harness.chat.spaces[str(ELSEWHERE["name"])]
