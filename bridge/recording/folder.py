@@ -29,13 +29,10 @@ class _Written:
 class Folder:
     """The folder that BRIDGE_RECORD names."""
 
-    def __init__(
-        self, path: Path, disguise: Disguise, settings: Mapping[str, str], writes_per_second: float = 1.0
-    ) -> None:
+    def __init__(self, path: Path, disguise: Disguise, settings: Mapping[str, str]) -> None:
         self._path = path
         self._disguise = disguise
         self._header: Json = {"chatBridgeRecording": VERSION, "time": now(), "settings": settings}
-        self._header["writesPerSecond"] = writes_per_second
         self._written: dict[Path, _Written] = {}
         self._writing = threading.Lock()
 

@@ -44,7 +44,8 @@ class Recorder:
         self._services = services
         self._disguise = Disguise(folder_key(folder))
         settings = facts.settings_of(services.settings, self._disguise)
-        self._folder = Folder(folder, self._disguise, settings, services.settings.writes_per_second)
+        self._folder = Folder(folder, self._disguise, settings)
+        self._last_writes: dict[str, float] = {}  # when this process last wrote to each space
         self.feature = api.Feature(hooks=TurnHooks(on_end=self._on_end))
         # Teach the disguise the people who are known already, since an answer may name one of them.
         with _logging_failures(), services.database.reading() as tx:
@@ -142,11 +143,25 @@ class Recorder:
                 self._after_session_call(response, *match.groups())
             elif path == "/revoke" and in_request:
                 g.signed_out = True
+            elif response.request.method != "GET" and path.startswith("/v1/spaces/"):
+                self._after_chat_write(response, path)
             elif _RECORDED_CALL.fullmatch(f"{response.request.method} {path}"):
                 if home := job_home.get():
                     self._write(home, _entry_for_call(response, path))
                 elif in_request:
                     g.calls.append(_entry_for_call(response, path))
+
+    def _after_chat_write(self, response: requests.Response, path: str) -> None:
+        """Note the time of a write to Chat, and record whether Chat agreed to open a stream.
+
+        Of two answers that begin together only one may get a stream, and a replay must choose the same.
+        """
+        space = "/".join(path.split("/")[2:4])
+        self._last_writes[space] = time.time() - response.elapsed.total_seconds()
+        if path.endswith("/streamMessages") and response.status_code in (200, 400):
+            anchor = json.loads(response.request.body or "{}").get("referencedMessage", "")
+            call = {"method": "POST", "path": path, "body": {"referencedMessage": anchor}}
+            self._write(space, {"time": now(), "call": call, "status": response.status_code, "response": {}})
 
     def _after_session_call(self, response: requests.Response, session: str, method: str | None) -> None:
         """Record a request to the assistant and its reply, a cancellation, or suggested replies."""
@@ -162,7 +177,11 @@ class Recorder:
 
         def write_reply(events: list[Json], is_last: bool) -> None:
             with _logging_failures():
-                if ready := held.release(events, is_last=is_last):
+                ready = held.release(events, is_last=is_last)
+                is_broken = is_last and not any("turnCompleted" in event for event in ready)
+                if is_broken and stored.space in self._last_writes:
+                    write({"reply": ready, "lastWrite": timestamp(self._last_writes[stored.space])})
+                elif ready:
                     write({"reply": ready})
 
         if method == "cancelAssistantTurn":

@@ -35,8 +35,9 @@ def serve(create_app: Callable[[Runtime], Flask], *, port: int, start_time: floa
         order = request.get_json()
         clock.time = order["time"]
         clock.bytes_sent = order["sent"]
-        if settings := order.get("settings"):  # the recorded bridge was restarted with other settings
+        if order.get("shut_down"):
             clock.spawn("shut-down", bridge.extensions["waker"].shut_down)
+        if settings := order.get("settings"):  # the recorded bridge was restarted
             os.environ.update(settings)
             bridge = start_bridge()
         clock.run()

@@ -199,6 +199,7 @@ def test_an_answer_that_is_stopped_after_a_kill_is_saved_with_its_text():
         playground.send(ALEXS, "Tell me everything", "", [])
         stream = harness.wait_for(lambda: next((s for s in harness.chat.open_streams if s.text), None))
         playground.kill()
+        playground.send(ALEXS, "/app", "", [])  # or learning the app's name would race the Stop
         playground.stop(ALEXS, stream.name)
         harness.wait_for(lambda: not harness.chat.open_streams and harness.at_rest())
         result = playground.recording()

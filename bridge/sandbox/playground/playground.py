@@ -75,6 +75,7 @@ class Playground:
         self._mischief = Mischief(harness.sandbox, self._timeline.note)
         self._modes = {"classic": False, "noStreams": False, "signIn": False}
         self._up = False
+        self._shutdowns: list[float] = []  # when each bridge was ended, which it can't record itself
         self._next_tries: dict[str, str] = {}  # a sign-in link works once, so its button takes the next
         self._bridge_lock = threading.RLock()  # an event waits for a restart, as Chat's redelivery would
         harness.chat.switches.writes_per_second = min(max(1.0, speed), FASTEST_WRITES_PER_SECOND)
@@ -156,12 +157,12 @@ class Playground:
             self._timeline.note(saved.summary)
         return saved
 
-    def _snapshot_at_rest(self) -> saving.Snapshot:
+    def _snapshot_at_rest(self) -> saving.ChatSnapshot:
         facts, deadline = self._facts, time.monotonic() + saving.REST_SECONDS
         while True:
             with self._bridge_lock, self._lock:
                 snapshot = saving.take_snapshot(
-                    self._harness, facts.recordings, facts.disguise, PEOPLE.values()
+                    self._harness, facts.recordings, facts.disguise, PEOPLE.values(), self._shutdowns
                 )
             if snapshot:
                 return snapshot
@@ -296,6 +297,8 @@ class Playground:
     def _mark(self, *, up: bool, note: str) -> None:
         with self._lock:
             self._up = up
+            if not up:
+                self._shutdowns.append(self._harness.sandbox.clock())
             self._timeline.note(note)
 
     def _deliver(self, event: Json) -> None:

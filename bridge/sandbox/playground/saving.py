@@ -26,7 +26,7 @@ _EMAIL_LIST = re.compile(r"\S+@\S+\w(, \S+@\S+\w)+")
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class ChatSnapshot:
     """The recording and the app's messages at one moment, both with aliases in place of names."""
 
     entries: list[Json]
@@ -58,8 +58,12 @@ class Saved:
 
 
 def take_snapshot(
-    harness: Harness, folder: Path, disguise: Callable[[Any], Any], people: Iterable[Json]
-) -> Snapshot | None:
+    harness: Harness,
+    folder: Path,
+    disguise: Callable[[Any], Any],
+    people: Iterable[Json],
+    shutdowns: list[float],
+) -> ChatSnapshot | None:
     """Return the conversation so far, or None if the bridge is still at work. Hold the sandbox's lock."""
     if not harness.at_rest():
         return None
@@ -68,14 +72,20 @@ def take_snapshot(
     # No event tells a bridge which thread its own message began.
     first_messages = harness.chat.threads_begun_by_app()
     entries += disguise([{"time": timestamp(each.created), "thread": each.thread} for each in first_messages])
-    entries.append({"time": timestamp(harness.sandbox.clock()), "saved": True})
+    entries.append(
+        {
+            "time": timestamp(harness.sandbox.clock()),
+            "saved": True,
+            "shutdowns": list(map(timestamp, shutdowns)),
+        }
+    )
     # A message is disguised whole, since a name or a private key can span lines.
     messages = harness.chat.app_messages()
     shown = [disguise("\n".join(lines)).split("\n") for lines in transcript(messages)]
-    return Snapshot(entries, shown, [message.created for message in by_thread(messages)])
+    return ChatSnapshot(entries, shown, [message.created for message in by_thread(messages)])
 
 
-def replay_and_compare(snapshot: Snapshot) -> Saved:
+def replay_and_compare(snapshot: ChatSnapshot) -> Saved:
     """Play a snapshot to a bridge of its own. Raises ValueError, with the reason, if that fails."""
     lines = [(f"line {number}", entry) for number, entry in enumerate(snapshot.entries, 1)]
     with Harness() as harness:

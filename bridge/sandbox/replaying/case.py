@@ -29,6 +29,7 @@ class SavedTurn:
     ended: float = -math.inf
     concluded: bool = False  # `ended` is when Chat had the whole answer, and not just the bridge
     cancelled_at: float = math.inf
+    last_write: float = math.inf  # before a connection broke; Chat was shown nothing later from it
     stopped: bool = False
     writes: list[SavedWrite] | None = None  # None if the recording doesn't have them
     suggestions: list[tuple[float, list[str]]] = field(default_factory=list)  # each read's time and result
@@ -76,10 +77,10 @@ class Case:
     # What the bridge knew about someone, and when.
     people: list[tuple[float, Json]] = field(default_factory=list)
     threads: dict[str, float] = field(default_factory=dict)  # those that the app began, and when
+    shutdowns: list[float] = field(default_factory=list)  # when the playground ended a bridge
     ends: float = 0.0  # the time of the last entry
     expected: Transcript | None = None
     raced: set[int] = field(default_factory=set)  # the expected messages whose place in their thread is free
-    writes_per_second: float | None = None  # the recorded bridge's quota in a space, if the file has it
     titles: dict[str, str] = field(default_factory=dict)  # the apps' display names
     notes: list[str] = field(default_factory=list)  # warnings from reading the files
 

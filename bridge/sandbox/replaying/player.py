@@ -63,12 +63,16 @@ class Player:
         case, stepper = self._case, self._stepper
         stepper.batches_text = not case.has_writes
         self._harness.assistant.titles = case.titles
-        (start, settings), *restarts = sorted(case.starts, key=lambda each: each[0])
-        # The sort is stable, so actions that share a time keep this order.
-        actions = [(time, partial(stepper.restart, self._with_defaults(each))) for time, each in restarts]
+        # Each space's file has a copy of each header, with the same time.
+        (start, settings), *restarts = sorted(dict(case.starts).items())
+        # The sort below is stable, so actions that share a time keep this order.
+        actions: list[tuple[float, Callable[[], None]]] = [
+            (time, stepper.shut_down) for time in case.shutdowns
+        ]
+        actions += [(time, partial(stepper.restart, self._with_defaults(each))) for time, each in restarts]
         actions += [(time, partial(self._people.arrange, facts)) for time, facts in case.people]
         actions += [(saved.time, partial(self._deliver, saved)) for saved in case.events]
-        stepper.start(start, self._with_defaults(settings), case.writes_per_second)
+        stepper.start(start, self._with_defaults(settings))
         for time, action in sorted(actions, key=lambda each: each[0]):
             stepper.run_to(time)
             action()

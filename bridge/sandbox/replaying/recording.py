@@ -32,8 +32,8 @@ _FIELDS: dict[str, Any] = {  # an example of each field's shape
     "request": {},
     "status": 0,
     "reply": [{}],
-    "writesPerSecond": 1.0,
     "raced": False,
+    "shutdowns": [""],
     "stopped": False,
     "writes": [{}],
     "starters": [{}],
@@ -82,7 +82,6 @@ class _Reader:
         where = f"{case.file}: {place}"
         if MARK in object_at(entry):
             self._new_settings = _read_header(entry, where)
-            case.writes_per_second = entry.get("writesPerSecond")
         elif self._new_settings is None and not case.starts:
             raise BadFile(f'{where}: a recording starts with its "{MARK}" line.')
         _check(entry, where)
@@ -116,6 +115,8 @@ class _Reader:
                 raise BadFile(f"{where}: this call has no response, and no earlier one has its hash.")
             self._responses[digest] = response
             case.calls.append(SavedCall(time, entry["call"], status, response))
+        elif "saved" in entry:
+            case.shutdowns += [read_time(each, f"{where}: shutdowns") for each in entry.get("shutdowns", ())]
         elif "thread" in entry:
             case.threads[entry["thread"]] = time
         elif "apps" in entry:
@@ -141,6 +142,8 @@ class _Reader:
 
 def _add_to_turn(turn: SavedTurn, entry: Json, time: float, where: str) -> None:
     """Add a line that follows a turn's request: a reply, a cancel, suggested replies or its end."""
+    if "lastWrite" in entry:
+        turn.last_write = read_time(entry["lastWrite"], f"{where}: lastWrite")
     if "cancel" in entry:
         turn.cancelled_at = min(turn.cancelled_at, time)
     if "suggestions" in entry:
@@ -201,8 +204,6 @@ def _check(entry: Any, where: str) -> None:
             raise BadFile(f"{where}: {key} should be {kind_of(example)}, but is {kind_of(value)}.")
         if isinstance(value, list) and not all(isinstance(item, type(example[0])) for item in value):
             raise BadFile(f"{where}: each item of {key} should be {kind_of(example[0])}.")
-    if not entry.get("writesPerSecond", 1) > 0:
-        raise BadFile(f"{where}: writesPerSecond should be above 0.")
     if entry.get("status", 200) not in range(200, 600):
         raise BadFile(f"{where}: status {entry['status']} is not an HTTP status, such as 200.")
 

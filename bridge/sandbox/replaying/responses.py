@@ -34,7 +34,12 @@ class RecordedResponses:
         self._calls: dict[Key, list[SavedCall]] = defaultdict(list)
         self._used: dict[Key, int] = defaultdict(int)  # how many of each have been used or skipped
         for saved in sorted(case.calls, key=lambda saved: saved.time):
-            self._calls[_key(saved.call)].append(saved)
+            if not _opens_stream(saved.call):
+                self._calls[_key(saved.call)].append(saved)
+        # Whether Chat opened a stream in reply to each message, and when.
+        self._stream_requests = [each for each in case.calls if _opens_stream(each.call)]
+        if self._stream_requests:  # the recording says which requests met another stream
+            harness.chat.switches.one_stream_per = "unlimited"
         listed = (entry for saved in case.calls for entry in saved.answer.get("changelogs", ()))
         self._entries = {
             f"/changelogs/{string_at(entry, 'name').rpartition('/')[2]}": entry for entry in listed
@@ -52,6 +57,8 @@ class RecordedResponses:
         """Return the recorded response that is nearest in time, or None to let the fake answer."""
         if call.method == "sessions.get":
             return self._with_suggestions(call)
+        if call.method == "streams.create":
+            return self._stream_refusal(call)
         request = call.request
         asked = _key(
             {"method": request.method, "path": request.path, "query": request.query, "body": request.body}
@@ -77,6 +84,19 @@ class RecordedResponses:
         # A bridge reads an app's name whenever it has forgotten it, so that response isn't delayed.
         return _arriving(saved.time if near and call.method != "apps.get" else 0, saved.status, body)
 
+    def _stream_refusal(self, call: Call) -> Reply | None:
+        """Refuse a stream if Chat refused it in the recording. Otherwise the fake opens it."""
+        anchor = string_at(call.request.body, "referencedMessage")
+        same = [
+            each
+            for each in self._stream_requests
+            if string_at(each.call, "body", "referencedMessage") == anchor
+        ]
+        saved = min(same, key=lambda each: abs(each.time - call.time), default=None)
+        if saved is None or saved.status == 200:
+            return None
+        raise Refusal(400, "Chat refused this when it was recorded.", "FAILED_PRECONDITION", cause="injected")
+
     def _with_suggestions(self, call: Call) -> Reply | None:
         """Return the fake's session with the replies that the real one suggested after this turn."""
         assistant = self._harness.assistant
@@ -90,6 +110,10 @@ class RecordedResponses:
         time, texts = min(due, key=lambda read: abs(read[0] - call.time))
         offered = {"userResponseSuggestions": {"suggestions": texts}}
         return _arriving(time, 200, session.resource(call.time, assistant.switches) | offered)
+
+
+def _opens_stream(call: Json) -> bool:
+    return string_at(call, "path").endswith("/streamMessages")
 
 
 def _arriving(time: float, status: int, body: Json | str) -> Reply:

@@ -13,6 +13,7 @@ from bridge.sandbox.replaying.case import Case, SavedTurn, SavedWrite
 from bridge.sandbox.wire import Json
 
 CLOSING_SECONDS = 0.02  # what a replaying bridge needs to finish an answer
+PLANNING_SECONDS = 0.003  # roughly how long before a write is sent its content is fixed
 INSTANT_SECONDS = 1e-4
 
 
@@ -35,9 +36,7 @@ def script_for(turn: SavedTurn, case: Case, now: float) -> Script:
         script.duration = max(script.duration, turn.ended - start)
     elif not (ending and _stops_between(case, start + script.duration, turn.ended)):
         # The turn lasts as long as Chat took, unless that would let a Stop cut an answer that was whole.
-        end = turn.ended - CLOSING_SECONDS
-        if ending and turn.writes:
-            end = _next_write(turn.writes, _arrival(ending))
+        end = turn.writes[-1].time if turn.writes else turn.ended - CLOSING_SECONDS
         script.duration = max(script.duration, end - start)
     return script.event(ending) if ending else script
 
@@ -58,6 +57,9 @@ def _timed_events(turn: SavedTurn, case: Case) -> list[tuple[float, Json]]:
     events = list(takewhile(lambda event: "turnCompleted" not in event, turn.events))
     # Only the bridge that finished the turn has recorded its writes.
     restarted = any(turn.began < time < turn.ended for time, _ in case.starts)
+    if restarted and turn.writes and not turn.writes[-1].characters:
+        # The next bridge couldn't get the text again, so Chat has only what the first one wrote.
+        events = [event for event in events if _arrival(event) <= turn.last_write - PLANNING_SECONDS]
     if not turn.writes or (restarted and not turn.stopped):
         return [(_arrival(event), event) for event in events]
     # A bridge goes on reading for a moment after a Stop, or for seconds if it must first take over the turn.

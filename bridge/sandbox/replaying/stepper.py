@@ -14,7 +14,7 @@ from bridge.sandbox.harness import Harness
 from bridge.sandbox.process import START_SECONDS, HarnessError
 
 COMMAND = (sys.executable, "-m", "bridge.cli.replay_bridge")
-WRITES_PER_SECOND = 500.0  # the fake Chat's quota, and the bridge's unless the recording has one
+WRITES_PER_SECOND = 500.0  # waits for Chat's quota are in the recorded times, so a replay adds none
 MAX_WAIT_SECONDS = 86_400.0  # on the replay's clock
 POLL_SECONDS = 0.001  # on the real clock
 
@@ -34,23 +34,31 @@ class Stepper:
         self._key = secrets.token_urlsafe(16)
         self._settings: dict[str, str] = {}
         self._busy = False
+        self._is_down = False
 
-    def start(self, at: float, settings: dict[str, str], writes_per_second: float | None = None) -> None:
+    def start(self, at: float, settings: dict[str, str]) -> None:
         """Start a bridge with its clock at the time `at`."""
         self._sandbox.time = at
         self._sandbox.glance_seconds = POLL_SECONDS
         self._settings = settings
         self._harness.chat.switches.writes_per_second = WRITES_PER_SECOND
         own = {"REPLAY_TIME": repr(at), "REPLAY_KEY": self._key, "BRIDGE_TASKS_QUEUE": ""}
-        if writes_per_second:
-            own["BRIDGE_WRITES_PER_SECOND"] = str(writes_per_second)
         self._harness.start_bridge(settings | own, COMMAND)
 
+    def shut_down(self) -> None:
+        """Make the bridge hand back its work and take no more, until `restart`."""
+        self._is_down = True
+        self.step(shut_down=True)
+
     def restart(self, settings: dict[str, str]) -> None:
-        """Restart the bridge, if these settings are new."""
-        if settings != self._settings:
+        """Start a new bridge if the last was shut down, or if these settings are new.
+
+        Otherwise the header that they come from may be that of one more instance, which changes nothing.
+        """
+        if self._is_down or settings != self._settings:
+            self.step(shut_down=not self._is_down, settings=settings)
             self._settings = settings
-            self.step(settings=settings)
+            self._is_down = False
 
     def run_to(self, end: float) -> None:
         """Step until the clock reaches `end`."""
