@@ -160,7 +160,7 @@ class Recorder:
         self._last_writes[space] = time.time() - response.elapsed.total_seconds()
         if path.endswith("/streamMessages") and response.status_code in (200, 400):
             anchor = json.loads(response.request.body or "{}").get("referencedMessage", "")
-            call = {"method": "POST", "path": path, "body": {"referencedMessage": anchor}}
+            call = {"method": "POST", "path": path, "query": {}, "body": {"referencedMessage": anchor}}
             self._write(space, {"time": now(), "call": call, "status": response.status_code, "response": {}})
 
     def _after_session_call(self, response: requests.Response, session: str, method: str | None) -> None:
