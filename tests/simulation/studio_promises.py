@@ -13,7 +13,7 @@ WHY_NO_DIFF = (
     "can't verify",
     "lacks one side",
     "couldn't read its diff",
-    "no difference",
+    "No field differs",
 )
 
 

@@ -1,13 +1,11 @@
 """Reads the organisation's policies, as they apply to a project."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from bridge.base.values import Json
 from bridge.cli.deploying.gcloud import GcloudFailed
-
-if TYPE_CHECKING:
-    from bridge.cli.deploying.project import Project
+from bridge.cli.deploying.step import Preflight
 
 LOCATIONS = "gcp.resourceLocations"
 REGION = "[a-z]+-[a-z]+[0-9]+"
@@ -15,13 +13,24 @@ REGION = "[a-z]+-[a-z]+[0-9]+"
 _HOLD_DATA = {"artifactregistry", "run", "secretmanager", "sqladmin", "storage"}
 
 
-class Organisation:
-    """Policies restrict only new resources, so each is read when something new depends on it.
+class _Project(Protocol):
+    """What reading policies needs of the Chat app's project."""
 
-    In each method, `within` is the project to ask about, if that isn't the Chat app's.
+    id: str
+    apis: set[str]
+    preflight: Preflight
+
+    def run(self, *arguments: str, within: str = "") -> Any: ...
+
+
+class Organisation:
+    """Checks a plan against the organisation's policies.
+
+    Policies restrict only new resources, so each is read when something new depends on it. In each method,
+    `within` is the project to ask about, if that isn't the Chat app's.
     """
 
-    def __init__(self, project: "Project") -> None:
+    def __init__(self, project: _Project) -> None:
         self._project = project
         self._rules: dict[tuple[str, str], Json] = {}
 
