@@ -13,8 +13,8 @@ from benchmarks.latency import STEADY
 from benchmarks.report import Figure, table
 from benchmarks.stage import Stage, Turn, wait
 from benchmarks.workloads import GAP, SHORT, prose
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.events import named_space, thread_of
-from bridge.sandbox.wire import Request
 
 TURNS = 10
 THINKING_SECONDS = 3

@@ -12,8 +12,8 @@ import requests
 from benchmarks.latency import Latency, steady
 from benchmarks.stage import Stage, Turn, wait
 from benchmarks.workloads import Speech, brief
-from bridge.sandbox.process import BridgeProcess, HarnessError
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.testbed.process import BridgeProcess, HarnessError
 from tests.instances import start_instance
 from tests.network import Network
 

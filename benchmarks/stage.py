@@ -12,9 +12,9 @@ from typing import Self
 from benchmarks.latency import STEADY, Latency, steady
 from benchmarks.workloads import Speech
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.wire import Json, Request
 from bridge.sandbox.events import named_space, person
-from bridge.sandbox.harness import Harness
-from bridge.sandbox.wire import Json, Request
+from bridge.sandbox.testbed.harness import Harness
 
 _TAIL = 800  # characters kept of a screen: enough to find its place in the answer
 

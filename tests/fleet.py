@@ -18,7 +18,7 @@ import requests
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import named_space, person
-from bridge.sandbox.harness import Harness
+from bridge.sandbox.testbed.harness import Harness
 from tests import postgres
 from tests.instances import ROOT, checkout_of, start_instance
 from tests.network import Network

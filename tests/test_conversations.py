@@ -6,9 +6,9 @@ import pytest
 
 from bridge.sandbox.assistant import Script, question
 from bridge.sandbox.events import DM
-from bridge.sandbox.process import HarnessError
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
+from bridge.sandbox.testbed.process import HarnessError
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from bridge.cli.replay import speed, unwind_on_signals
 
 if TYPE_CHECKING:
-    from bridge.sandbox.harness import Harness
     from bridge.sandbox.playground.playground import Playground
+    from bridge.sandbox.testbed.harness import Harness
 
 DEFAULT_PORT = 8800
 
@@ -31,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     # Imported here, so that serving never loads the sandbox.
-    from bridge.sandbox.harness import Harness
     from bridge.sandbox.playground.web import page_server
-    from bridge.sandbox.process import HarnessError
+    from bridge.sandbox.testbed.harness import Harness
+    from bridge.sandbox.testbed.process import HarnessError
 
     unwind_on_signals()
     with _listen() as listener, Harness() as harness:
@@ -90,7 +90,7 @@ def _forward(harness: "Harness", given: str) -> str:
 
     from bridge.base.settings import Settings
     from bridge.base.transport import google_session
-    from bridge.sandbox.forwarder import Forwarder, NoCredentials, own_credentials
+    from bridge.sandbox.serving.forwarder import Forwarder, NoCredentials, own_credentials
 
     # The bridge's own reading of an app. Of the environment, only the endpoint for tests counts.
     values = {name.removeprefix("BRIDGE_").lower(): value for name, value in harness.settings.items()}

@@ -43,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Play the files in the chosen mode, and return the exit status."""
     # Imported here, so that serving never loads the sandbox.
-    from bridge.sandbox.files import BadFile
-    from bridge.sandbox.process import HarnessError
     from bridge.sandbox.replaying import modes
+    from bridge.sandbox.replaying.files import BadFile
     from bridge.sandbox.replaying.reading import read_cases
+    from bridge.sandbox.testbed.process import HarnessError
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for a terminal that has no bullets or emoji

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from bridge.sandbox.base.wire import Clock, Json, timestamp
 from bridge.sandbox.chat.dialogs import Dialog
+from bridge.sandbox.chat.envelope import RETURN_URL_KEYS, Envelope, Format
 from bridge.sandbox.chat.formatted_text import CHAT_SYNTAX, MARKDOWN_SYNTAX, as_markdown, as_read
 from bridge.sandbox.chat.forms import Form, form_inputs
 from bridge.sandbox.chat.prompts import RETURN_PATH
 from bridge.sandbox.chat.state import APP_USER, Content, Message, Stream, buttons_in
-from bridge.sandbox.envelope import RETURN_URL_KEYS, Envelope, Format
-from bridge.sandbox.wire import Clock, Json, timestamp
 
 
 def person(name: str, email: str | None = None) -> Json:

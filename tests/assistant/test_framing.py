@@ -11,7 +11,7 @@ from bridge.assistant import framing
 from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
 from bridge.base.memory import TooLarge
-from bridge.sandbox.framing import Framer
+from bridge.sandbox.serving.framing import Framer
 
 SSE = "text/event-stream"
 FRAMINGS = ["sse", "sse_crlf", "json_array"]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from bridge.chat.events import parse_event
 from bridge.recording import Disguise
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.chat.state import APP_USER
-from bridge.sandbox.envelope import Envelope
 from bridge.sandbox.events import DM, SAM, SPACE, Events, forwarded
 
 URL = "https://example.com/guide"

@@ -12,7 +12,7 @@ from bridge.base.connections import Adapter
 from bridge.base.runtime import Runtime
 from bridge.cli.deploying import choices, gcloud, plan
 from bridge.cli.main import main
-from bridge.sandbox.server import Sandbox
+from bridge.sandbox.serving.server import Sandbox
 from tests.deploy.cloud import APP, PROJECT, Cloud
 from tests.deploy.fake_apis import FakeApis
 from tests.deploy.fake_gcloud import FakeGcloud

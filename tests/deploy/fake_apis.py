@@ -6,9 +6,9 @@ import re
 from functools import reduce
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.service import Caller
-from bridge.sandbox.wire import Refusal, Reply
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import Caller
+from bridge.sandbox.base.wire import Refusal, Reply
 from tests.deploy import fake_monitoring
 from tests.deploy.cloud import NUMBER, OTHER_NUMBER, OTHER_PROJECT, PROJECT
 from tests.deploy.fake_iam import NOT_ON_A_PROJECT, TESTABLE

@@ -3,8 +3,8 @@
 import json
 import re
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.wire import Refusal
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import Refusal
 from tests.deploy.cloud import PROJECT
 
 # Each collection's API version, its schema there, and the field that holds its labels.

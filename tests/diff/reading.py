@@ -1,7 +1,7 @@
 """Reads a drawn diff as a person would, through the sandbox's own reader of cards."""
 
 from bridge import diff
-from bridge.sandbox.card_text import card_spans
+from bridge.sandbox.display.card_text import card_spans
 
 APP = "projects/demo/locations/us/apps/shop"
 AGENT = f"{APP}/agents/refunds"

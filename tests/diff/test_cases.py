@@ -5,7 +5,7 @@ import pytest
 from bridge import diff
 from bridge.chat import cards
 from bridge.diff.markup import COLOURS
-from bridge.sandbox.card_text import BLOCK
+from bridge.sandbox.display.card_text import BLOCK
 from tests.diff.reading import (
     AGENT,
     APP,

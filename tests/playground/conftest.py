@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from bridge.cli.demo import playground_on
-from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground.web import page_server
+from bridge.sandbox.testbed.harness import Harness
 from tests.playground.visitor import Demo, Visitor
 
 PATIENCE_MILLISECONDS = 90_000

@@ -12,11 +12,11 @@ import pytest
 
 from bridge.cli.main import main
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.forwarder import Forwarder
-from bridge.sandbox.harness import APP
-from bridge.sandbox.process import loopback_session
-from bridge.sandbox.service import CLOUD_SCOPE
-from bridge.sandbox.wire import Request
+from bridge.sandbox.base.service import CLOUD_SCOPE
+from bridge.sandbox.base.wire import Request
+from bridge.sandbox.serving.forwarder import Forwarder
+from bridge.sandbox.testbed.harness import APP
+from bridge.sandbox.testbed.process import loopback_session
 
 
 @contextmanager

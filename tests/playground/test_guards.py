@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from bridge.sandbox.process import loopback_session
-from bridge.sandbox.sign_in import CLIENT_ID, CLIENT_SECRET
+from bridge.sandbox.identity.sign_in import CLIENT_ID, CLIENT_SECRET
+from bridge.sandbox.testbed.process import loopback_session
 
 pytestmark = pytest.mark.xdist_group("playground")
 

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import SAM
-from bridge.sandbox.harness import Delivered
 from bridge.sandbox.playground import words
+from bridge.sandbox.testbed.harness import Delivered
 
 pytestmark = pytest.mark.xdist_group("playground")
 

@@ -11,11 +11,11 @@ from bridge.base.errors import SetupError
 from bridge.recording import Disguise, folder_key
 from bridge.recording.seams import HeldEvents, mend_seams
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.display.transcript import transcript
 from bridge.sandbox.events import ALEX, SAM, Events, thread_of
-from bridge.sandbox.files import BadFile
+from bridge.sandbox.replaying.files import BadFile
 from bridge.sandbox.replaying.modes import check
 from bridge.sandbox.replaying.reading import read_cases
-from bridge.sandbox.transcript import transcript
 
 TOKEN = "ya29.made-up-for-this-test"
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import pytest
 
 from bridge.sandbox.assistant import Plan, Script
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.events import SAM
-from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground.playground import Impossible, Seat
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
 from bridge.sandbox.replaying.responses import RecordedResponses
-from bridge.sandbox.service import Call
-from bridge.sandbox.wire import Request
+from bridge.sandbox.testbed.harness import Harness
 from tests.playground.walks import PRIVATE, Walk, faults_of, playing
 
 pytestmark = pytest.mark.xdist_group("saving")

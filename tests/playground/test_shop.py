@@ -4,10 +4,10 @@ from functools import partial
 
 import pytest
 
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.playground import scripted
 from bridge.sandbox.playground.shop import APP, FAULTY_RULE, RETURNS_DESK, SOUND_RULES, Shop
 from bridge.sandbox.studio.kinds import check_given
-from bridge.sandbox.wire import Request
 from tests.sandbox.drivers import CAPABLE, Assistant, text_of
 
 LATE = "I want to return my helmet"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from playwright.sync_api import Page, expect
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground.playground import Playground, Seat
+from bridge.sandbox.testbed.harness import Harness
 
 
 @dataclass

@@ -17,10 +17,10 @@ from pathlib import Path
 
 from bridge.cli.demo import playground_on
 from bridge.sandbox.events import ALEX, SAM
-from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground import scripted
 from bridge.sandbox.playground.playground import Impossible, Seat
 from bridge.sandbox.playground.saving import BUSY
+from bridge.sandbox.testbed.harness import Harness
 from bridge.web.core_feature import catalog_with
 
 KINDS = ("patient", "hasty", "rough")

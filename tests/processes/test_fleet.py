@@ -6,8 +6,8 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import SAM, named_space
-from bridge.sandbox.oauth import ACCOUNT
-from bridge.sandbox.process import HarnessError
+from bridge.sandbox.identity.oauth import ACCOUNT
+from bridge.sandbox.testbed.process import HarnessError
 from tests.fleet import Fleet
 from tests.network import Network
 from tests.story import labels, numbers, prose, upto

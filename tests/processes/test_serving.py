@@ -6,7 +6,7 @@ import re
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.process import HarnessError, loopback_session
+from bridge.sandbox.testbed.process import HarnessError, loopback_session
 from tests.story import flowing, numbers, upto
 
 

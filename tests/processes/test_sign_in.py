@@ -10,7 +10,7 @@ from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.chat import ChatSwitches
 from bridge.sandbox.events import DM, SAM, named_space, person, thread_of
-from bridge.sandbox.harness import Harness
+from bridge.sandbox.testbed.harness import Harness
 from bridge.store.tables import metadata
 from tests.story import labels, numbers, prose, text_of, upto
 

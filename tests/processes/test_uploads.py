@@ -1,7 +1,7 @@
 """Files on their way from Chat to the bucket, over real HTTP."""
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.storage import Blob
+from bridge.sandbox.cloud.storage import Blob
 
 MEGABYTE = 2**20
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from bridge.sandbox.assistant import AssistantSwitches, Script
+from bridge.sandbox.base.service import switch_choices
 from bridge.sandbox.chat import ChatSwitches
 from bridge.sandbox.events import thread_of
-from bridge.sandbox.service import switch_choices
 from tests.scenes import sources_in_card
 from tests.simulation.world import APP
 from tests.story import assert_whole, flowing, live, numbers, text_of, tools, wait_for_text

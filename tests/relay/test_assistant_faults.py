@@ -3,8 +3,8 @@
 import pytest
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import SAM, thread_of
-from bridge.sandbox.service import Fault
 from tests.story import (
     asked,
     assert_whole,

@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import ALEX
-from bridge.sandbox.service import Fault
 from tests.story import (
     asked,
     assert_whole,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.files import read_recording
+from bridge.sandbox.replaying.files import read_recording
 from tests.scenes import read
 from tests.simulation.world import APP
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import SPACE, named_space, thread_of
-from bridge.sandbox.service import Fault
 from tests.story import assert_whole, calls, flowing, labels, live, numbers, text_of, upto, wait_for_text
 
 pytestmark = pytest.mark.both_wakers

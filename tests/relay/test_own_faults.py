@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import DM, thread_of
-from bridge.sandbox.service import Fault
 from bridge.turn.manuscript import Manuscript
 from tests.simulation.world import APP, World
 from tests.story import (

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import named_space, person
-from bridge.sandbox.service import Fault
 from tests.story import flowing, numbers, prose, upto, wait_for_text, writes
 
 

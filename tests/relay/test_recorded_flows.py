@@ -4,7 +4,7 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
-from bridge.sandbox.files import app_named_in, read_recording
+from bridge.sandbox.replaying.files import app_named_in, read_recording
 from tests.scenes import PAT, converse, gate, read, remark, restart, saying
 from tests.story import labels, live
 

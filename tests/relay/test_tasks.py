@@ -5,8 +5,8 @@ import pytest
 from bridge.relay.waking import tasks
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import named_space
-from bridge.sandbox.service import Fault
 from bridge.sandbox.tasks import TasksSwitches
 from tests.scenes import PAT, click, gate, outcomes
 from tests.story import assert_whole, calls, flowing, live, numbers, text_of, upto, wait_for_text

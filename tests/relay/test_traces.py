@@ -4,8 +4,8 @@ import pytest
 
 from bridge.base.logs import TRACE_KEY, current_trace, trace_in
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import thread_of
-from bridge.sandbox.service import Fault
 from tests.story import flowing, wait_for_text
 
 pytestmark = pytest.mark.both_wakers

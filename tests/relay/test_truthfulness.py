@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import DM, SPACE, thread_of
-from bridge.sandbox.service import Fault
 from tests.scenes import PAT, click, converse, gate, read, reply_to, say
 from tests.story import asked, assert_whole, flowing, labels, numbers, upto, wait_for_text, with_button
 

@@ -11,8 +11,8 @@ from bridge.relay.turns import lifecycle
 from bridge.relay.turns import run as turn_run
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.script import Plan
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import named_space, thread_of
-from bridge.sandbox.service import Fault
 from tests.scenes import PAT, converse, gate, say
 from tests.simulation.world import World
 from tests.story import assert_whole, flowing, live, numbers, text_of, upto, wait_for_text

@@ -1,13 +1,13 @@
 """Minimal clients of the two fakes, on a clock that the test moves."""
 
 from bridge.sandbox.assistant import AssistantSwitches, FakeAssistant
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.chat import ChatSwitches, FakeChat
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import SPACE, Events
-from bridge.sandbox.oauth import ACCOUNT
-from bridge.sandbox.sign_in import CLIENT_ID
+from bridge.sandbox.identity.oauth import ACCOUNT
+from bridge.sandbox.identity.sign_in import CLIENT_ID
 from bridge.sandbox.tasks import QUEUE
-from bridge.sandbox.wire import Request
 
 MARKDOWN = {"markupSyntax": "MARKUP_SYNTAX_MARKDOWN"}
 SOURCE = {"title": "Shipping", "uri": "https://example.com/shipping"}

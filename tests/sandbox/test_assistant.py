@@ -1,9 +1,9 @@
 import pytest
 
 from bridge.sandbox.assistant import AssistantSwitches, Script
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.files import read_recording, read_script
-from bridge.sandbox.service import switch_choices
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import switch_choices
+from bridge.sandbox.replaying.files import read_recording, read_script
 from tests.sandbox.drivers import SESSION, Assistant, error, kinds, refused, text_of
 
 CARD = {"confirmationRequest": {"confirmationId": "step-1"}}

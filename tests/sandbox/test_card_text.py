@@ -2,7 +2,7 @@
 
 import pytest
 
-from bridge.sandbox.card_text import BLOCK, card_spans
+from bridge.sandbox.display.card_text import BLOCK, card_spans
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from bridge.sandbox.assistant import Script, question
-from bridge.sandbox.discovery import schemas
+from bridge.sandbox.base.discovery import schemas
 from tests.sandbox.drivers import CAPABLE, SESSION, Assistant, error, kinds, text_of
 
 

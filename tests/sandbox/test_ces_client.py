@@ -8,11 +8,11 @@ import pytest
 from google.api_core.exceptions import BadRequest
 from google.oauth2.credentials import Credentials
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.harness import APP
-from bridge.sandbox.service import CLOUD_SCOPE
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import CLOUD_SCOPE
 from bridge.sandbox.studio import AgentReply
 from bridge.sandbox.studio.encoding import FIELDS_WITH_PRESENCE, as_stored, with_named_enums
+from bridge.sandbox.testbed.harness import APP
 
 KINDS = ("App", "Agent", "Tool", "Toolset", "Guardrail", "Example", "Deployment", "Evaluation")
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from bridge.sandbox.base.service import LOST_REPLY, switch_choices
 from bridge.sandbox.chat import ChatSwitches
-from bridge.sandbox.service import LOST_REPLY, switch_choices
 from tests.sandbox.drivers import Chat, error
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import ALEX, SAM
 from tests.sandbox.drivers import Chat, buttons, card
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import ALEX, DM, SAM, THREADED_DM, Events
 from tests.sandbox.drivers import Chat, buttons, card, error, refused
 

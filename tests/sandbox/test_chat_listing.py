@@ -1,11 +1,11 @@
 import pytest
 
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import Caller
+from bridge.sandbox.base.wire import Request, timestamp
 from bridge.sandbox.chat import FakeChat
 from bridge.sandbox.chat.fake import BOT_SCOPE, READ_SCOPE
-from bridge.sandbox.discovery import schemas
 from bridge.sandbox.events import SAM, SPACE
-from bridge.sandbox.service import Caller
-from bridge.sandbox.wire import Request, timestamp
 from tests.sandbox.drivers import Chat, refused
 
 

@@ -2,10 +2,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import Request
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import Events, drive_file, forwarded
-from bridge.sandbox.wire import Request
 from tests.sandbox.drivers import Chat, refused
 
 

@@ -2,9 +2,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.base.wire import Request
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import ALEX
-from bridge.sandbox.wire import Request
 from tests.sandbox.drivers import Chat, buttons
 
 URL = "https://bridge.example.com/sign-in"

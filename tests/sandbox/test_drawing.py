@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from bridge.sandbox.drawing import draw
+from bridge.sandbox.display.drawing import draw
 from bridge.sandbox.replaying.screen import Screen
 from tests.sandbox.drivers import CITATION, CITED, SOURCE, Chat, buttons, card
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bridge.sandbox.chat import FakeChat
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import ALEX, SAM, Events
 from tests.sandbox.drivers import CITATION, MARKDOWN, Chat, buttons
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bridge.sandbox.files import BadFile, app_named_in, read_recording, read_values
+from bridge.sandbox.replaying.files import BadFile, app_named_in, read_recording, read_values
 
 EVENTS = [{"textChunk": "né\u2028🙂"}, {"somethingNew": {}}, {"turnCompleted": {}}]
 ARRAY = json.dumps(EVENTS, indent=2, ensure_ascii=False)

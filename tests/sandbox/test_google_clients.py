@@ -7,11 +7,11 @@ import pytest
 from google.api_core.exceptions import BadRequest
 from google.oauth2.credentials import Credentials
 
+from bridge.sandbox.base.service import CLOUD_SCOPE
 from bridge.sandbox.chat.fake import BOT_SCOPE
 from bridge.sandbox.events import SPACE, thread_of
-from bridge.sandbox.harness import APP
-from bridge.sandbox.process import loopback_session
-from bridge.sandbox.service import CLOUD_SCOPE
+from bridge.sandbox.testbed.harness import APP
+from bridge.sandbox.testbed.process import loopback_session
 
 
 def test_google_apps_chat_posts_edits_reads_and_deletes(harness, monkeypatch):

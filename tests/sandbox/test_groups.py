@@ -1,10 +1,10 @@
 import pytest
 import requests
 
-from bridge.sandbox.groups import FakeGroups, GroupsSwitches
-from bridge.sandbox.server import Sandbox
-from bridge.sandbox.service import CLOUD_SCOPE
-from bridge.sandbox.wire import Request
+from bridge.sandbox.base.service import CLOUD_SCOPE
+from bridge.sandbox.base.wire import Request
+from bridge.sandbox.cloud.groups import FakeGroups, GroupsSwitches
+from bridge.sandbox.serving.server import Sandbox
 
 TEAM, LEADS = "team@example.com", "leads@example.com"
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bridge.sandbox.process import HarnessError, loopback_session
+from bridge.sandbox.testbed.process import HarnessError, loopback_session
 
 STAND_IN = """
 import json, os, signal, sys

@@ -10,12 +10,12 @@ from google.auth import jwt
 from google.auth.transport.requests import Request
 from google.oauth2.credentials import Credentials
 
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.base.service import CLOUD_SCOPE
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import SAM
-from bridge.sandbox.oauth import ACCOUNT
-from bridge.sandbox.process import HarnessError, loopback_session
-from bridge.sandbox.service import CLOUD_SCOPE
-from bridge.sandbox.sign_in import AUTHORIZE_PATH, CLIENT_ID, CLIENT_SECRET
+from bridge.sandbox.identity.oauth import ACCOUNT
+from bridge.sandbox.identity.sign_in import AUTHORIZE_PATH, CLIENT_ID, CLIENT_SECRET
+from bridge.sandbox.testbed.process import HarnessError, loopback_session
 from tests.sandbox import stub_app
 from tests.sandbox.drivers import CALLBACK, VERIFIER, authorization, create_task
 

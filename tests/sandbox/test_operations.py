@@ -1,8 +1,8 @@
 import pytest
 
 from bridge.sandbox.assistant import Plan, Script
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.files import read_script
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.replaying.files import read_script
 from tests.sandbox.drivers import CAPABLE, Assistant, text_of
 
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from bridge.sandbox.display.transcript import difference
 from bridge.sandbox.events import Events
-from bridge.sandbox.files import BadFile
+from bridge.sandbox.replaying.files import BadFile
 from bridge.sandbox.replaying.reading import read_cases
 from bridge.sandbox.replaying.recording import write_expected
-from bridge.sandbox.transcript import difference
 
 FIRST, SECOND = Events().message("né\u2028🙂 {"), Events("classic").message("Two")
 HEAD = {"chatBridgeRecording": 1, "settings": {}}

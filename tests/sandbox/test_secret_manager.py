@@ -1,7 +1,7 @@
 import pytest
 
-from bridge.sandbox.secret_manager import FakeSecrets
-from bridge.sandbox.wire import Request
+from bridge.sandbox.base.wire import Request
+from bridge.sandbox.cloud.secret_manager import FakeSecrets
 
 SECRETS = "projects/sandbox-project/secrets"
 

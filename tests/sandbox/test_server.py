@@ -9,10 +9,10 @@ from google.oauth2.service_account import Credentials
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ENDPOINT_URL, Events
-from bridge.sandbox.oauth import ACCOUNT, PROJECT_NUMBER
-from bridge.sandbox.process import loopback_session
-from bridge.sandbox.server import Sandbox
-from bridge.sandbox.signer import CHAT_ACCOUNT, key_named
+from bridge.sandbox.identity.oauth import ACCOUNT, PROJECT_NUMBER
+from bridge.sandbox.identity.signer import CHAT_ACCOUNT, key_named
+from bridge.sandbox.serving.server import Sandbox
+from bridge.sandbox.testbed.process import loopback_session
 from tests.sandbox.drivers import SESSION, text_of
 
 CHAT_SCOPE = "https://www.googleapis.com/auth/chat.bot"

@@ -1,7 +1,7 @@
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.discovery import schemas
+from bridge.sandbox.base.discovery import schemas
 from tests.sandbox.drivers import CAPABLE, SESSION, Assistant, error, refused
 
 APP, _, _ = SESSION.partition("/assistantSessions")

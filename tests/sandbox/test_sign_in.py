@@ -5,11 +5,11 @@ import pytest
 from google.auth import jwt
 
 from bridge.sandbox.assistant import FakeAssistant
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.events import ALEX, SAM
-from bridge.sandbox.oauth import TokenEndpoint
-from bridge.sandbox.sign_in import AUTHORIZE_PATH, CLIENT_ID, CLIENT_SECRET, FakeSignIn
-from bridge.sandbox.signer import Signer
-from bridge.sandbox.wire import Request
+from bridge.sandbox.identity.oauth import TokenEndpoint
+from bridge.sandbox.identity.sign_in import AUTHORIZE_PATH, CLIENT_ID, CLIENT_SECRET, FakeSignIn
+from bridge.sandbox.identity.signer import Signer
 from tests.sandbox.drivers import CALLBACK, CES_SCOPE, SESSION, VERIFIER, authorization
 
 

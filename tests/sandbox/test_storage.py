@@ -1,7 +1,7 @@
 import pytest
 
-from bridge.sandbox.storage import FakeStorage, StorageSwitches
-from bridge.sandbox.wire import Request
+from bridge.sandbox.base.wire import Request
+from bridge.sandbox.cloud.storage import FakeStorage, StorageSwitches
 from tests.sandbox.drivers import Assistant, refused
 
 BUCKET = "my-project-agent-assist-artifacts-us"

@@ -1,6 +1,6 @@
 import pytest
 
-from bridge.sandbox.discovery import schemas
+from bridge.sandbox.base.discovery import schemas
 from bridge.sandbox.studio import AgentReply
 from tests.sandbox.drivers import AGENT, APP, TOOL, Studio, error, refused
 

@@ -1,7 +1,7 @@
 import pytest
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.wire import timestamp
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import timestamp
 from tests.sandbox.drivers import AGENT, APP, TOOL, Studio, refused
 
 RAIL = f"{APP}/guardrails/polite"

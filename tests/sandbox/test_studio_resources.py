@@ -3,9 +3,9 @@ import json
 import pytest
 import requests
 
-from bridge.sandbox.server import Sandbox
-from bridge.sandbox.service import CLOUD_SCOPE
-from bridge.sandbox.wire import Refusal
+from bridge.sandbox.base.service import CLOUD_SCOPE
+from bridge.sandbox.base.wire import Refusal
+from bridge.sandbox.serving.server import Sandbox
 from tests.sandbox.drivers import AGENT, APP, TOOL, Studio, error, refused
 
 DEPLOYMENT = f"{APP}/deployments/web"

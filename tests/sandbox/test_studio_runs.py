@@ -1,5 +1,5 @@
 from bridge.sandbox.assistant import Plan, Script
-from bridge.sandbox.discovery import schemas
+from bridge.sandbox.base.discovery import schemas
 from tests.sandbox.drivers import APP, CAPABLE, Studio
 
 RESULTS = {"In time": True, "Too late": False, "Broken": None}

@@ -1,6 +1,6 @@
 import pytest
 
-from bridge.sandbox.discovery import schemas
+from bridge.sandbox.base.discovery import schemas
 from tests.sandbox.drivers import AGENT, APP, Studio, error
 
 DEPLOYMENT = f"{APP}/deployments/web"

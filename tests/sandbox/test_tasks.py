@@ -1,8 +1,8 @@
 import pytest
 
-from bridge.sandbox.discovery import schemas
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import Request, timestamp
 from bridge.sandbox.tasks import QUEUE, FakeTasks, TasksSwitches
-from bridge.sandbox.wire import Request, timestamp
 from tests.sandbox.drivers import create_task, error, refused
 
 

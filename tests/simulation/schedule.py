@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from random import Random
 
 from bridge.sandbox.assistant import AssistantSwitches
+from bridge.sandbox.base.service import Fault, switch_choices
 from bridge.sandbox.chat import ChatSwitches
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import ALEX, DM, SAM, SPACE, named_space
-from bridge.sandbox.service import Fault, switch_choices
 from bridge.sandbox.tasks import TasksSwitches
 from tests.simulation import sign_in
 from tests.simulation.answers import random_script

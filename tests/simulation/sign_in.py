@@ -12,11 +12,11 @@ from bridge.base.errors import GoogleError, StoreUnavailable
 from bridge.base.transport import Call
 from bridge.identity.oauth import CALLBACK
 from bridge.identity.people import People
+from bridge.sandbox.base.service import CLOUD_SCOPE, Caller
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.events import ENDPOINT_URL
-from bridge.sandbox.oauth import ACCOUNT, TokenEndpoint
-from bridge.sandbox.service import CLOUD_SCOPE, Caller
-from bridge.sandbox.sign_in import CLIENT_ID, CLIENT_SECRET, FakeSignIn
-from bridge.sandbox.wire import Request
+from bridge.sandbox.identity.oauth import ACCOUNT, TokenEndpoint
+from bridge.sandbox.identity.sign_in import CLIENT_ID, CLIENT_SECRET, FakeSignIn
 from bridge.web.sign_in import come_back
 
 SERVICE_TOKEN = "of-the-service-account"

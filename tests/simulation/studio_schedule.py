@@ -4,8 +4,8 @@ import itertools
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.assistant.switches import AssistantSwitches
+from bridge.sandbox.base.service import switch_choices
 from bridge.sandbox.events import ALEX, SAM, SPACE, direct_chat, named_space, person
-from bridge.sandbox.service import switch_choices
 from bridge.sandbox.studio.switches import StudioSwitches
 from tests.simulation.schedule import Schedule
 from tests.simulation.world import APP

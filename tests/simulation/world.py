@@ -20,13 +20,13 @@ from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
 from bridge.relay.waking.waker import NotWoken
 from bridge.sandbox.assistant import EventStream, FakeAssistant
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.chat import FakeChat
+from bridge.sandbox.cloud.groups import FakeGroups
+from bridge.sandbox.cloud.storage import Blob, FakeStorage
 from bridge.sandbox.events import ENDPOINT_URL, Events
-from bridge.sandbox.groups import FakeGroups
-from bridge.sandbox.oauth import ACCOUNT
-from bridge.sandbox.storage import Blob, FakeStorage
+from bridge.sandbox.identity.oauth import ACCOUNT
 from bridge.sandbox.tasks import QUEUE, FakeTasks
-from bridge.sandbox.wire import Request
 from bridge.store.database import Database
 from bridge.store.postgresql import POOL_SIZE
 from bridge.store.tables import metadata

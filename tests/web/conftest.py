@@ -5,7 +5,7 @@ import pytest
 from bridge.base.transport import google_session
 from bridge.chat.verification import Verifier
 from bridge.sandbox.events import ENDPOINT_URL, Events
-from bridge.sandbox.server import PROJECT_NUMBER, Sandbox
+from bridge.sandbox.serving.server import PROJECT_NUMBER, Sandbox
 from bridge.web.routes import routes
 
 

@@ -9,8 +9,8 @@ from bridge.diff import compare
 from bridge.model.requests import request_in
 from bridge.recording import Disguise, folder
 from bridge.sandbox.events import SAM, Events, chip, forwarded
-from bridge.sandbox.harness import APP
 from bridge.sandbox.replaying.reading import read_cases
+from bridge.sandbox.testbed.harness import APP
 from bridge.studio.masking import holds_secret
 
 DOC = "https://docs.google.com/document/d/1Hidden_dEf-hIjKlMnOpQrStUvWxYz/edit"

@@ -8,7 +8,7 @@ import pytest
 from bridge.base.errors import SetupError
 from bridge.base.runtime import Runtime
 from bridge.base.settings import load_settings
-from bridge.sandbox.oauth import TokenEndpoint
+from bridge.sandbox.identity.oauth import TokenEndpoint
 from bridge.web.preparation import prepare
 
 APP = "projects/demo/locations/us/apps/support"

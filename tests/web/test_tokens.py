@@ -9,7 +9,7 @@ import pytest
 
 from bridge.base import deadline, renewal
 from bridge.base.logs import JsonFormatter
-from bridge.sandbox.wire import Reply
+from bridge.sandbox.base.wire import Reply
 
 OTHER_ADD_ON = "service-999@gcp-sa-gsuiteaddons.iam.gserviceaccount.com"
 

@@ -11,8 +11,8 @@ from bridge.base.settings import Settings
 from bridge.cli.deploying.callers import Callers
 from bridge.identity.oauth import OAuth
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.harness import APP, Harness
-from bridge.sandbox.oauth import ACCOUNT
+from bridge.sandbox.identity.oauth import ACCOUNT
+from bridge.sandbox.testbed.harness import APP, Harness
 from bridge.web.routes import serve_under_path
 
 HOST = "https://bridge.example.com"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
 
 JOB_PREFIX = "guddelon-"
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from bridge.sandbox.assistant.script import Script
 from bridge.sandbox.assistant.turn import Turn
-from bridge.sandbox.envelope import string_at
-from bridge.sandbox.wire import Clock, Json
+from bridge.sandbox.base.wire import Clock, Json
+from bridge.sandbox.chat.envelope import string_at
 
 # "spent": a message or a report became the card's reply, which approves nothing.
 AnswerKind = Literal["approved", "declined", "instructed", "spent"]

@@ -16,11 +16,11 @@ from bridge.sandbox.assistant.stream import EventStream, attach
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Turn
 from bridge.sandbox.assistant.writes import Writes
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
-from bridge.sandbox.storage import FakeStorage
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.base.wire import Cause, Clock, Json, Refusal, Reply
+from bridge.sandbox.cloud.storage import FakeStorage
 from bridge.sandbox.studio import FakeStudio
-from bridge.sandbox.wire import Cause, Clock, Json, Refusal, Reply
 
 ALREADY_PROCESSED = "This operation has already been processed for this session."
 NOTHING_TO_CONFIRM = "There is nothing waiting for your confirmation."

@@ -6,8 +6,8 @@ from bridge.sandbox.assistant.announcements import JOB_PREFIX
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Turn
+from bridge.sandbox.base.wire import Clock, Json, timestamp
 from bridge.sandbox.studio import Run
-from bridge.sandbox.wire import Clock, Json, timestamp
 
 _FAILURE = {"code": 13, "message": "The scripted operation failed."}
 

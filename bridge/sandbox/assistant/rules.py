@@ -2,9 +2,9 @@
 
 import re
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.storage import FakeStorage
-from bridge.sandbox.wire import Json, Refusal
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import Json, Refusal
+from bridge.sandbox.cloud.storage import FakeStorage
 
 ATTACHMENTS = 5
 FILE_BYTES = 20 * 2**20

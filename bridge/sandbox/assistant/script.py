@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, Self
 
 from bridge.sandbox.assistant.announcements import JOB_PREFIX, SHAPES
 from bridge.sandbox.assistant.switches import FailureForm
+from bridge.sandbox.base.wire import Json, timestamp
 from bridge.sandbox.studio.kinds import app_of, check_given, kind_of
-from bridge.sandbox.wire import Json, timestamp
 
 
 class Break(NamedTuple):

@@ -8,8 +8,8 @@ from bridge.sandbox.assistant.operations import Operation, Report
 from bridge.sandbox.assistant.script import Plan
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Turn
-from bridge.sandbox.envelope import object_at, string_at
-from bridge.sandbox.wire import Json, timestamp
+from bridge.sandbox.base.wire import Json, timestamp
+from bridge.sandbox.chat.envelope import object_at, string_at
 
 
 @dataclass(eq=False)

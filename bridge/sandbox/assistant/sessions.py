@@ -3,9 +3,9 @@
 from bridge.sandbox.assistant import rules
 from bridge.sandbox.assistant.session import Session
 from bridge.sandbox.assistant.switches import AssistantSwitches
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.service import Call
-from bridge.sandbox.wire import Json, Refusal
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Json, Refusal
 
 PAGE_SIZE = 50
 

@@ -1,7 +1,7 @@
 """The suggestions for an empty conversation, and the token that comes with them."""
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.wire import Json, Refusal
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import Json, Refusal
 
 STARTERS: list[Json] = [
     {"label": "Explain this app", "icon": "EXPLORE", "sendMessage": "What does this app do?"},

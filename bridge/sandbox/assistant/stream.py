@@ -5,7 +5,7 @@ from typing import Literal
 from bridge.sandbox.assistant.script import Break
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Moment, Turn
-from bridge.sandbox.wire import Clock, Json, timestamp
+from bridge.sandbox.base.wire import Clock, Json, timestamp
 
 SNAPSHOT_LAG = 3  # events, for a snapshot behind the cursor
 

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 
 from bridge.sandbox.assistant.script import Break, Failure, Occasion, Script
 from bridge.sandbox.assistant.switches import AssistantSwitches
-from bridge.sandbox.envelope import object_at, string_at
-from bridge.sandbox.service import Call
-from bridge.sandbox.wire import Clock, Json, timestamp
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Clock, Json, timestamp
+from bridge.sandbox.chat.envelope import object_at, string_at
 
 Ending = Literal["completed", "failed", "cancelled", "abandoned", "replaced"]
 

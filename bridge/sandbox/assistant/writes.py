@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from bridge.sandbox.assistant.script import Write
 from bridge.sandbox.assistant.turn import Turn
-from bridge.sandbox.envelope import object_at, string_at
-from bridge.sandbox.oauth import PROJECT_NUMBER
+from bridge.sandbox.base.wire import Json, Refusal
+from bridge.sandbox.chat.envelope import object_at, string_at
+from bridge.sandbox.identity.oauth import PROJECT_NUMBER
 from bridge.sandbox.studio import Entry, FakeStudio
-from bridge.sandbox.wire import Json, Refusal
 
 SERVICE_AGENT = f"service-{PROJECT_NUMBER}@gcp-sa-ces.iam.gserviceaccount.com"
 

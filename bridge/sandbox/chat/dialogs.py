@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.chat import rules
+from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.chat.state import Content
-from bridge.sandbox.envelope import Envelope, object_at, string_at
-from bridge.sandbox.wire import Json, Refusal
 
 
 @dataclass(kw_only=True)

@@ -4,7 +4,10 @@ import re
 from typing import Any, Never
 from urllib.parse import parse_qs, urlsplit
 
+from bridge.sandbox.base.service import Call, Fault, Route, Service, TokenCheck
+from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply, Request
 from bridge.sandbox.chat.dialogs import Dialog, Dialogs
+from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.chat.listing import list_messages
 from bridge.sandbox.chat.media import BROWSER_PATH, Media, Upload
 from bridge.sandbox.chat.messages import NOTIFICATION, MessageMethods, with_named_enums
@@ -15,9 +18,6 @@ from bridge.sandbox.chat.state import Content, Message, Space, Stream
 from bridge.sandbox.chat.streams import StreamMethods
 from bridge.sandbox.chat.switches import ChatSwitches
 from bridge.sandbox.chat.threads import set_title
-from bridge.sandbox.envelope import Envelope, object_at, string_at
-from bridge.sandbox.service import Call, Fault, Route, Service, TokenCheck
-from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
 
 BOT_SCOPE = "https://www.googleapis.com/auth/chat.bot"
 READ_SCOPE = "https://www.googleapis.com/auth/chat.app.messages.readonly"

@@ -8,8 +8,8 @@ Tests describe a message's styles in Chat's older markup, which is translated he
 import re
 import textwrap
 
+from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat.state import Message
-from bridge.sandbox.wire import Json
 
 CHAT_SYNTAX = "MARKUP_SYNTAX_CHAT"
 MARKDOWN_SYNTAX = "MARKUP_SYNTAX_MARKDOWN"

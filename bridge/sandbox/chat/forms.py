@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from bridge.sandbox.wire import Json, Refusal
+from bridge.sandbox.base.wire import Json, Refusal
 
 Form = Mapping[str, str | Sequence[str]]  # by input name: a text, or the values of the chosen items
 

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Callable
 
+from bridge.sandbox.base.paging import page
+from bridge.sandbox.base.wire import Json, Refusal, Request, parse_time
 from bridge.sandbox.chat.formatted_text import CHAT_SYNTAX, MARKDOWN_SYNTAX, as_read
 from bridge.sandbox.chat.state import Space
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.paging import page
-from bridge.sandbox.wire import Json, Refusal, Request, parse_time
 
 USUAL_PAGE = 25
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from bridge.sandbox.base.wire import Json, Refusal, Reply, Request
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.wire import Json, Refusal, Reply, Request
 
 BROWSER_PATH = "/api/get_attachment_url"
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+from bridge.sandbox.base.wire import Json, Refusal, Request
 from bridge.sandbox.chat import rules
 from bridge.sandbox.chat.state import Content, Message, Space
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.wire import Json, Refusal, Request
 
 NOTIFICATION = "createMessageNotificationOptions.notificationType"
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.chat import rules
+from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.envelope import Envelope, object_at, string_at
-from bridge.sandbox.wire import Json, Refusal
 
 RETURN_PATH = "/api/bot_config_complete"
 

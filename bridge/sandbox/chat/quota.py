@@ -2,8 +2,8 @@
 
 from collections import defaultdict, deque
 
+from bridge.sandbox.base.wire import Refusal
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.wire import Refusal
 
 READS_PER_MINUTE = 900
 _ROUNDING = 1e-6  # of floating-point seconds since 1970; no allowance for jitter

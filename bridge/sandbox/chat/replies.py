@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.chat import rules
+from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.chat.messages import MessageMethods
 from bridge.sandbox.chat.state import Space
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.envelope import Envelope, object_at, string_at
-from bridge.sandbox.wire import Json, Refusal
 
 _ADDON_ACTIONS = {"createMessageAction": "NEW_MESSAGE", "updateMessageAction": "UPDATE_MESSAGE"}
 

@@ -5,12 +5,12 @@ import re
 from functools import cache
 from typing import Any
 
-from bridge.sandbox import discovery
+from bridge.sandbox.base import discovery
+from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.chat.forms import check_inputs
 from bridge.sandbox.chat.markup import CITATION_TAG
 from bridge.sandbox.chat.state import Content, buttons_in
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.wire import Json, Refusal
 
 MESSAGE_BYTES = 32_000
 CARD_WIDGETS = 100

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
+from bridge.sandbox.base.wire import Json, timestamp
 from bridge.sandbox.chat import markup
-from bridge.sandbox.wire import Json, timestamp
 
 APP_USER = {"name": "users/100000000000000000002", "displayName": "Example App", "type": "BOT"}
 

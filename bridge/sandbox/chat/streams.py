@@ -1,9 +1,9 @@
 """The five methods of spaces.streamMessages."""
 
+from bridge.sandbox.base.wire import Cause, Json, Refusal, Request
 from bridge.sandbox.chat import rules
 from bridge.sandbox.chat.state import Content, Message, Space, Stream
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.wire import Cause, Json, Refusal, Request
 
 PROGRESS_LENGTH = 250
 STEP_COUNT = 1_000

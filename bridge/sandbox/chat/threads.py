@@ -1,9 +1,9 @@
 """The one method of spaces.threads that is imitated: giving a conversation its title."""
 
+from bridge.sandbox.base.wire import Json, Refusal, Request
 from bridge.sandbox.chat import rules
 from bridge.sandbox.chat.state import Space
 from bridge.sandbox.chat.switches import ChatSwitches
-from bridge.sandbox.wire import Json, Refusal, Request
 
 TITLE_LENGTH = 1024
 

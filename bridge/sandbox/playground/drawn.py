@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from bridge.sandbox.card_text import card_spans
+from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat import Content, markup
 from bridge.sandbox.chat.markup import Span
-from bridge.sandbox.wire import Json
+from bridge.sandbox.display.card_text import card_spans
 
 
 def drawn(content: Content, names: Mapping[str, str]) -> Json:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from bridge.sandbox.assistant.script import Break
-from bridge.sandbox.server import Sandbox
-from bridge.sandbox.service import LOST_REPLY, Fault
-from bridge.sandbox.wire import Request
+from bridge.sandbox.base.service import LOST_REPLY, Fault
+from bridge.sandbox.base.wire import Request
+from bridge.sandbox.serving.server import Sandbox
 
 THROTTLED_SHARE = 3  # one write in so many
 

@@ -14,18 +14,18 @@ from typing import Any
 
 import requests
 
+from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat import Dialog
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.chat.forms import Form
-from bridge.sandbox.envelope import Envelope
 from bridge.sandbox.events import ALEX, SAM, direct_chat, named_space
-from bridge.sandbox.harness import Harness
+from bridge.sandbox.identity.sign_in import Consent
 from bridge.sandbox.playground import saving, scripted, shop
 from bridge.sandbox.playground.mischief import Mischief
 from bridge.sandbox.playground.timeline import Timeline
 from bridge.sandbox.playground.view import View
-from bridge.sandbox.process import HarnessError
-from bridge.sandbox.sign_in import Consent
-from bridge.sandbox.wire import Json
+from bridge.sandbox.testbed.harness import Harness
+from bridge.sandbox.testbed.process import HarnessError
 
 PEOPLE = {"alex": ALEX, "sam": SAM}
 TEAM = named_space("Team") | {"displayName": "Agent builders"}

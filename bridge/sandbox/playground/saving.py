@@ -11,12 +11,18 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from bridge.sandbox.files import read_values
-from bridge.sandbox.harness import Harness
+from bridge.sandbox.base.wire import Json, timestamp
+from bridge.sandbox.display.transcript import (
+    Transcript,
+    by_thread,
+    in_expected_order,
+    transcript,
+    unified_diff,
+)
+from bridge.sandbox.replaying.files import read_values
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.recording import read_case, with_expected
-from bridge.sandbox.transcript import Transcript, by_thread, in_expected_order, transcript, unified_diff
-from bridge.sandbox.wire import Json, timestamp
+from bridge.sandbox.testbed.harness import Harness
 
 REST_SECONDS = 4  # how long Save waits for an answer to end
 RACE_SECONDS = 3  # messages that are posted closer together than this compete for Chat's quota

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from bridge.sandbox.assistant import Plan, Script, Session, question
-from bridge.sandbox.envelope import object_at, string_at
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import object_at, string_at
 from bridge.sandbox.playground import words
 from bridge.sandbox.playground.edits import Edit
 from bridge.sandbox.playground.shop import APP, LATE_TEST, RETURNS_DESK, RULE_STEP, Shop
-from bridge.sandbox.wire import Json
 
 
 @dataclass(frozen=True)

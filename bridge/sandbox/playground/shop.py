@@ -2,10 +2,10 @@
 
 import re
 
-from bridge.sandbox.oauth import PROJECT_ID
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.identity.oauth import PROJECT_ID
 from bridge.sandbox.studio import AgentReply, FakeStudio
 from bridge.sandbox.studio.versions import resources_in
-from bridge.sandbox.wire import Json
 
 APP = f"projects/{PROJECT_ID}/locations/us/apps/bike-shop"
 FRONT_DESK, RETURNS_DESK = f"{APP}/agents/front_desk", f"{APP}/agents/returns_desk"

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bridge.sandbox.envelope import Envelope, object_at, string_at
-from bridge.sandbox.harness import Delivered, Harness
-from bridge.sandbox.service import Call
-from bridge.sandbox.storage import Blob
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
+from bridge.sandbox.cloud.storage import Blob
+from bridge.sandbox.testbed.harness import Delivered, Harness
 
 MOST_ROWS = 300
 

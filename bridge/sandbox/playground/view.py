@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat import Message, Prompt, Stream
+from bridge.sandbox.chat.envelope import Envelope, string_at
 from bridge.sandbox.chat.state import APP_USER
-from bridge.sandbox.envelope import Envelope, string_at
-from bridge.sandbox.harness import Harness
 from bridge.sandbox.playground.drawn import drawn
-from bridge.sandbox.wire import Json
+from bridge.sandbox.testbed.harness import Harness
 
 
 class View:

@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from bridge.sandbox.playground.playground import Impossible, Playground, Seat
-from bridge.sandbox.process import HarnessError
+from bridge.sandbox.testbed.process import HarnessError
 
 BODY_MEGABYTES = 64
 TEXT_KILOBYTES = 500

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
 
 EXPLANATION = """\
 The **returns_desk** agent decides which items customers can send back through Bike Shop Support.

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bridge.sandbox.envelope import object_at, string_at
-from bridge.sandbox.files import BadFile, kind_of, read_time
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import object_at, string_at
 from bridge.sandbox.replaying.case import SavedEvent
-from bridge.sandbox.wire import Json
+from bridge.sandbox.replaying.files import BadFile, kind_of, read_time
 
 NOT_AN_EVENT = 'not a Chat event, which has a "type" such as MESSAGE (classic) or a "chat" object (add-on).'
 

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bridge.sandbox.files import TOP
-from bridge.sandbox.transcript import Transcript, difference, in_expected_order
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.display.transcript import Transcript, difference, in_expected_order
+from bridge.sandbox.replaying.files import TOP
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from bridge.sandbox.drawing import plain
-from bridge.sandbox.files import BadFile
-from bridge.sandbox.harness import Harness
+from bridge.sandbox.display.drawing import plain
+from bridge.sandbox.display.transcript import Transcript
 from bridge.sandbox.replaying.case import Case
+from bridge.sandbox.replaying.files import BadFile
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.recording import write_expected
 from bridge.sandbox.replaying.screen import Screen
-from bridge.sandbox.transcript import Transcript
+from bridge.sandbox.testbed.harness import Harness
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 

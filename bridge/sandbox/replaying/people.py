@@ -5,11 +5,11 @@ Nothing is written into its database. It learns as any bridge does, from events 
 
 from urllib.parse import unquote
 
-from bridge.sandbox.envelope import Envelope, object_at, string_at
+from bridge.sandbox.base.service import CLOUD_SCOPE
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.events import named_space
-from bridge.sandbox.harness import Harness
-from bridge.sandbox.service import CLOUD_SCOPE
-from bridge.sandbox.wire import Json
+from bridge.sandbox.testbed.harness import Harness
 
 CALLBACK_PATH = "/oauth/callback"
 # A space for the messages that set people up. Its replies are no part of the replay.

@@ -9,21 +9,21 @@ import requests
 
 from bridge.sandbox.assistant import Script, Session, Turn
 from bridge.sandbox.assistant.fake import SCRIPTED_ANSWER
+from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.chat import Message
-from bridge.sandbox.envelope import Envelope, string_at
+from bridge.sandbox.chat.envelope import Envelope, string_at
+from bridge.sandbox.display.transcript import Transcript, transcript
 from bridge.sandbox.events import ALEX
-from bridge.sandbox.files import app_named_in
-from bridge.sandbox.harness import Harness
-from bridge.sandbox.process import HarnessError
 from bridge.sandbox.replaying.case import Case, SavedEvent
+from bridge.sandbox.replaying.files import app_named_in
 from bridge.sandbox.replaying.people import People
 from bridge.sandbox.replaying.recording import SETTINGS
 from bridge.sandbox.replaying.responses import RecordedResponses
 from bridge.sandbox.replaying.retargeting import Retargeter, live_stream
 from bridge.sandbox.replaying.scripts import script_for
 from bridge.sandbox.replaying.stepper import Stepper
-from bridge.sandbox.transcript import Transcript, transcript
-from bridge.sandbox.wire import Json, Refusal
+from bridge.sandbox.testbed.harness import Harness
+from bridge.sandbox.testbed.process import HarnessError
 
 BARE_START = 1_767_225_600.0  # the first of January 2026, for events that come without a recording's times
 BUTTON_SECONDS = 6.0  # how long a click waits for its button to appear

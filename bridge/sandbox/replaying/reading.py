@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bridge.sandbox.files import BadFile, read_recording, read_values
 from bridge.sandbox.replaying import recording
 from bridge.sandbox.replaying.bare_events import events_in
 from bridge.sandbox.replaying.case import Case, SavedTurn
+from bridge.sandbox.replaying.files import BadFile, read_recording, read_values
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 

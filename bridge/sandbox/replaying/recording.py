@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from bridge.sandbox.envelope import object_at, string_at
-from bridge.sandbox.files import BadFile, check_assistant_event, kind_of, read_time, read_values
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import object_at, string_at
+from bridge.sandbox.display.transcript import Transcript
 from bridge.sandbox.replaying.bare_events import NOT_AN_EVENT, is_event
 from bridge.sandbox.replaying.case import Case, SavedCall, SavedEvent, SavedTurn, SavedWrite
-from bridge.sandbox.transcript import Transcript
-from bridge.sandbox.wire import Json
+from bridge.sandbox.replaying.files import BadFile, check_assistant_event, kind_of, read_time, read_values
 
 MARK = "chatBridgeRecording"
 VERSION = 2

@@ -7,11 +7,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.envelope import object_at, string_at
-from bridge.sandbox.harness import Harness
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Json, Refusal, Reply, parse_time
+from bridge.sandbox.chat.envelope import object_at, string_at
 from bridge.sandbox.replaying.case import Case, SavedCall, SavedTurn
-from bridge.sandbox.service import Call
-from bridge.sandbox.wire import Json, Refusal, Reply, parse_time
+from bridge.sandbox.testbed.harness import Harness
 
 # How far a call may be from its recorded time. A watch's polls are staggered by an id that a replay changes.
 NEAR_SECONDS = 30

@@ -7,11 +7,11 @@ import copy
 from collections import defaultdict
 from collections.abc import Mapping
 
+from bridge.sandbox.base.wire import Json, Refusal, parse_time
 from bridge.sandbox.chat import Content, FakeChat, Message, Stream
+from bridge.sandbox.chat.envelope import RETURN_URL_KEYS, Envelope, object_at, string_at
 from bridge.sandbox.chat.prompts import RETURN_PATH
 from bridge.sandbox.chat.state import buttons_in
-from bridge.sandbox.envelope import RETURN_URL_KEYS, Envelope, object_at, string_at
-from bridge.sandbox.wire import Json, Refusal, parse_time
 
 STAND_IN = b"A recording holds no file's content."
 

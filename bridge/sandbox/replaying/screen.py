@@ -8,8 +8,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from bridge.sandbox.chat import FakeChat, Message
-from bridge.sandbox.drawing import draw, lines, plain
-from bridge.sandbox.envelope import string_at
+from bridge.sandbox.chat.envelope import string_at
+from bridge.sandbox.display.drawing import draw, lines, plain
 
 
 class Screen:

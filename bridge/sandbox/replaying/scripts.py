@@ -8,9 +8,9 @@ from itertools import takewhile
 
 from bridge.sandbox.assistant import Plan, Script
 from bridge.sandbox.assistant.announcements import work_in
-from bridge.sandbox.envelope import Envelope, object_at, string_at
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.replaying.case import Case, SavedTurn, SavedWrite
-from bridge.sandbox.wire import Json
 
 CLOSING_SECONDS = 0.02  # what a replaying bridge needs to finish an answer
 PLANNING_SECONDS = 0.003  # roughly how long before a write is sent its content is fixed

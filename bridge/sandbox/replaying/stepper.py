@@ -10,8 +10,8 @@ from collections.abc import Callable
 import requests
 
 from bridge.sandbox.assistant import EventStream
-from bridge.sandbox.harness import Harness
-from bridge.sandbox.process import START_SECONDS, HarnessError
+from bridge.sandbox.testbed.harness import Harness
+from bridge.sandbox.testbed.process import START_SECONDS, HarnessError
 
 COMMAND = (sys.executable, "-m", "bridge.cli.replay_bridge")
 WRITES_PER_SECOND = 500.0  # waits for Chat's quota are in the recorded times, so a replay adds none

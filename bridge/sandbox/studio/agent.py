@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.envelope import object_at
-from bridge.sandbox.service import Call
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Json, Refusal, timestamp
+from bridge.sandbox.chat.envelope import object_at
 from bridge.sandbox.studio.kinds import app_of
 from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.switches import StudioSwitches
-from bridge.sandbox.wire import Json, Refusal, timestamp
 
 IDLE_SECONDS = 30 * 60
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from hashlib import sha256
 from uuid import UUID
 
+from bridge.sandbox.base.wire import Json, timestamp
 from bridge.sandbox.studio.kinds import app_of, kind_of, without_defaults
 from bridge.sandbox.studio.switches import StudioSwitches
-from bridge.sandbox.wire import Json, timestamp
 
 _STAMPS = ("etag", "updateTime")
 

@@ -6,8 +6,8 @@ The two tables are checked against google-cloud-ces in tests/sandbox/test_ces_cl
 from collections.abc import Callable
 from typing import Any
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import Json
 
 # Text and flags that are `optional` or part of a `oneof`. Google tells "" and false from unset in these.
 FIELDS_WITH_PRESENCE = {

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.service import Call
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Json, Refusal, timestamp
 from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.runs import Result, Results, Run, Runs
 from bridge.sandbox.studio.switches import StudioSwitches
 from bridge.sandbox.studio.versions import DRAFT, Versions
-from bridge.sandbox.wire import Json, Refusal, timestamp
 
 QUOTA_SECONDS = 600
 

@@ -7,10 +7,11 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Never
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.oauth import PROJECT_ID, PROJECT_NUMBER
-from bridge.sandbox.paging import page
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.paging import page
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply, Request
+from bridge.sandbox.identity.oauth import PROJECT_ID, PROJECT_NUMBER
 from bridge.sandbox.studio import masks
 from bridge.sandbox.studio.agent import Agent, AgentReply, Sessions
 from bridge.sandbox.studio.changelog import Changelog, Entry
@@ -22,7 +23,6 @@ from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.runs import Ending, Results, Run, Runs
 from bridge.sandbox.studio.switches import StudioSwitches
 from bridge.sandbox.studio.versions import Versions
-from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
 
 COLLEAGUE = "colleague@example.com"
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.wire import Json, Refusal
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.wire import Json, Refusal
 
 APP = r"projects/[^/]+/locations/[^/]+/apps/[^/:]+"
 COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples", "deployments", "evaluations")

@@ -3,10 +3,10 @@
 import re
 from copy import deepcopy
 
-from bridge.sandbox.envelope import object_at
+from bridge.sandbox.base.wire import Json, Refusal
+from bridge.sandbox.chat.envelope import object_at
 from bridge.sandbox.studio.kinds import fields_of
 from bridge.sandbox.studio.switches import StudioSwitches
-from bridge.sandbox.wire import Json, Refusal
 
 
 def paths_in(mask: str, kind: str, switches: StudioSwitches) -> list[str]:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 
+from bridge.sandbox.base.wire import Json, Refusal, parse_time
 from bridge.sandbox.studio.switches import StudioSwitches
-from bridge.sandbox.wire import Json, Refusal, parse_time
 
 _TERM = re.compile(r'(\w+) *(<=|>=|!=|[<>=:]) *("[^"]*"|[^\s"():]+)')
 _COMPARISONS: dict[str, Callable[[datetime, datetime], bool]] = {

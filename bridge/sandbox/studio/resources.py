@@ -5,12 +5,12 @@ from base64 import b64encode
 from itertools import count
 from zlib import crc32
 
-from bridge.sandbox.envelope import string_at
+from bridge.sandbox.base.wire import Json, Refusal, timestamp
+from bridge.sandbox.chat.envelope import string_at
 from bridge.sandbox.studio.changelog import Changelog, Entry
 from bridge.sandbox.studio.encoding import as_stored
 from bridge.sandbox.studio.kinds import app_of, kind_of
 from bridge.sandbox.studio.switches import StudioSwitches
-from bridge.sandbox.wire import Json, Refusal, timestamp
 
 
 class Resources:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bridge.sandbox.base.wire import Json, timestamp
 from bridge.sandbox.studio.changelog import Changelog
 from bridge.sandbox.studio.kinds import app_of
 from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.switches import StudioSwitches
-from bridge.sandbox.wire import Json, timestamp
 
 Result = bool | Literal["skipped"] | None  # True if it passed, False if it failed, None for an error
 Results = Mapping[str, Result]  # by each evaluation's display name

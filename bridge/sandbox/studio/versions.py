@@ -1,9 +1,9 @@
 """An app's versions. Each holds a snapshot of the draft as it was when the version was saved."""
 
+from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.studio.kinds import app_of
 from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.switches import StudioSwitches
-from bridge.sandbox.wire import Json, Refusal
 
 SNAPSHOT_COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples")
 DRAFT = "-"  # in place of a version's id

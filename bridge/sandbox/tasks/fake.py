@@ -3,13 +3,13 @@
 import re
 from typing import Never
 
-from bridge.sandbox.discovery import schemas
-from bridge.sandbox.oauth import ACCOUNT, ACCOUNT_ID, PROJECT_ID
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
-from bridge.sandbox.signer import Signer
+from bridge.sandbox.base.discovery import schemas
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply
+from bridge.sandbox.identity.oauth import ACCOUNT, ACCOUNT_ID, PROJECT_ID
+from bridge.sandbox.identity.signer import Signer
 from bridge.sandbox.tasks.switches import TasksSwitches
 from bridge.sandbox.tasks.task import Attempt, Task
-from bridge.sandbox.wire import Clock, Json, Refusal, Reply
 
 QUEUE = f"projects/{PROJECT_ID}/locations/us-central1/queues/bridge"
 NAME_SECONDS = 86400  # a task's name stays taken for so long after it has run

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal
 from urllib.parse import urlsplit
 
-from bridge.sandbox.wire import Json, Refusal, timestamp
+from bridge.sandbox.base.wire import Json, Refusal, timestamp
 
 TASK_BYTES = 100_000
 SCHEDULE_SECONDS = 30 * 86400

@@ -3,9 +3,9 @@
 import pytest
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.service import Fault
+from bridge.sandbox.base.wire import Request
 from bridge.sandbox.events import ALEX, named_space
-from bridge.sandbox.service import Fault
-from bridge.sandbox.wire import Request
 from tests.scenes import KIM, PAT, click, forged, gate, id_on, outcomes, read, reply_to, say, saying
 from tests.simulation.sign_in import SERVICE_TOKEN
 from tests.story import calls, labels, with_button

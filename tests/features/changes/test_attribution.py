@@ -9,7 +9,7 @@ from bridge.features.changes.attribution import EntryFacts, WriteClaim, attribut
 from bridge.features.changes.calls import MAX_CALLS, writing_call
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import SAM
-from bridge.sandbox.oauth import ACCOUNT
+from bridge.sandbox.identity.oauth import ACCOUNT
 from bridge.turn.changes import change_by
 from tests.features.changes.shop import AGENT, NEW, OLD, TOOL, edit, instruction, propose, report, stock
 from tests.scenes import PAT, click, read, saying

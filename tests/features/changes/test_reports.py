@@ -6,7 +6,7 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SPACE
-from bridge.sandbox.oauth import ACCOUNT
+from bridge.sandbox.identity.oauth import ACCOUNT
 from tests.features.changes.shop import (
     AGENT,
     NEW,

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from bridge.sandbox.base.service import Fault
 from bridge.sandbox.events import named_space
-from bridge.sandbox.service import Fault
 from bridge.store.database import SqlTransaction
 from bridge.store.retention import delete_old_rows
 from tests.features.watching.watchers import digests, edit, watch

@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 
 from bridge.diff import compare
-from bridge.sandbox.harness import APP
+from bridge.sandbox.testbed.harness import APP
 from bridge.studio.masking import Masker, holds_secret, is_withheld, secrets_in, withheld_fields
 
 

@@ -4,9 +4,9 @@ import re
 from base64 import b64encode
 from typing import Never
 
-from bridge.sandbox.oauth import PROJECT_ID, PROJECT_NUMBER
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
-from bridge.sandbox.wire import Clock, Refusal, Reply
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.base.wire import Clock, Refusal, Reply
+from bridge.sandbox.identity.oauth import PROJECT_ID, PROJECT_NUMBER
 
 
 class FakeSecrets(Service[Never]):

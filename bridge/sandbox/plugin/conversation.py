@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from bridge.sandbox.assistant import Script
+from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat import Message
 from bridge.sandbox.chat.forms import Form
+from bridge.sandbox.display.transcript import transcript
 from bridge.sandbox.events import ALEX, SPACE, thread_of
-from bridge.sandbox.harness import Harness
-from bridge.sandbox.process import HarnessError
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
-from bridge.sandbox.transcript import transcript
-from bridge.sandbox.wire import Json
+from bridge.sandbox.testbed.harness import Harness
+from bridge.sandbox.testbed.process import HarnessError
 
 
 class Conversation:

@@ -17,18 +17,18 @@ import requests
 from cryptography.fernet import Fernet
 
 from bridge.sandbox.assistant import AssistantSwitches, Script
-from bridge.sandbox.browser import Browser, Page
+from bridge.sandbox.base.service import Call
+from bridge.sandbox.base.wire import Json, Request
 from bridge.sandbox.chat import ChatSwitches, Message, Stream
-from bridge.sandbox.dispatcher import Dispatcher
-from bridge.sandbox.envelope import Envelope
+from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.events import ALEX, ENDPOINT_URL, Events
-from bridge.sandbox.oauth import ACCOUNT, PROJECT_ID, PROJECT_NUMBER
-from bridge.sandbox.process import SERVE, BridgeProcess, HarnessError
-from bridge.sandbox.server import Sandbox
-from bridge.sandbox.service import Call
-from bridge.sandbox.sign_in import CLIENT_ID, Consent
+from bridge.sandbox.identity.oauth import ACCOUNT, PROJECT_ID, PROJECT_NUMBER
+from bridge.sandbox.identity.sign_in import CLIENT_ID, Consent
+from bridge.sandbox.serving.server import Sandbox
 from bridge.sandbox.tasks import QUEUE
-from bridge.sandbox.wire import Json, Request
+from bridge.sandbox.testbed.browser import Browser, Page
+from bridge.sandbox.testbed.dispatcher import Dispatcher
+from bridge.sandbox.testbed.process import SERVE, BridgeProcess, HarnessError
 
 APP = f"projects/{PROJECT_ID}/locations/us/apps/support"
 REPLY_SECONDS = 30.0  # Chat's deadline for the webhook

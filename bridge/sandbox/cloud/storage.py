@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal, Never
 from urllib.parse import unquote
 
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
-from bridge.sandbox.wire import Clock, Json, Refusal, Reply, Request
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply, Request
 
 KEPT_BYTES = 2**20  # of a larger object, only the size and digest are kept
 UPLOAD_PREFIX = "/upload/storage/"

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import requests
 
-from bridge.sandbox.process import BridgeProcess
-from bridge.sandbox.server import Sandbox
+from bridge.sandbox.serving.server import Sandbox
 from bridge.sandbox.tasks import Attempt
+from bridge.sandbox.testbed.process import BridgeProcess
 
 _GLANCE_SECONDS = 0.02
 

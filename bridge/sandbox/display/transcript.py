@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from bridge.sandbox.chat import Message
-from bridge.sandbox.drawing import draw
+from bridge.sandbox.display.drawing import draw
 
 Transcript = list[list[str]]  # each message's lines
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 from zlib import crc32
 
-from bridge.sandbox.wire import Json, Refusal, Request
+from bridge.sandbox.base.wire import Json, Refusal, Request
 
 Item = TypeVar("Item")
 

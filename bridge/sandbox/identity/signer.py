@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from google.auth import crypt, jwt
 
-from bridge.sandbox.wire import Clock, Json
+from bridge.sandbox.base.wire import Clock, Json
 
 TokenKind = Literal["addon", "classic", "classic_url"]
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Literal, Never
 from urllib.parse import parse_qsl, unquote, urlencode
 
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service
+from bridge.sandbox.base.wire import Cause, Clock, Json, Refusal, Reply, Request
 from bridge.sandbox.events import ALEX
-from bridge.sandbox.oauth import PROJECT_NUMBER, TOKEN_PATH, TOKEN_SECONDS, TokenEndpoint
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service
-from bridge.sandbox.signer import Signer
-from bridge.sandbox.wire import Cause, Clock, Json, Refusal, Reply, Request
+from bridge.sandbox.identity.oauth import PROJECT_NUMBER, TOKEN_PATH, TOKEN_SECONDS, TokenEndpoint
+from bridge.sandbox.identity.signer import Signer
 
 AUTHORIZE_PATH = "/o/oauth2/v2/auth"
 REVOKE_PATH = "/revoke"

@@ -15,10 +15,10 @@ from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import Request as AuthRequest
 
 from bridge.sandbox.assistant import FakeAssistant
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Service, TokenCheck
-from bridge.sandbox.storage import Blob, FakeStorage
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Service, TokenCheck
+from bridge.sandbox.base.wire import Clock, Refusal, Reply
+from bridge.sandbox.cloud.storage import Blob, FakeStorage
 from bridge.sandbox.studio import FakeStudio
-from bridge.sandbox.wire import Clock, Refusal, Reply
 
 _SECONDS = (30, 200)  # to connect, and of silence; the bridge gives up first
 _HEADERS = ("content-type", "x-goog-user-project")

@@ -4,9 +4,9 @@ import secrets
 
 from google.auth import jwt
 
-from bridge.sandbox.service import Caller
-from bridge.sandbox.signer import key_named
-from bridge.sandbox.wire import Clock, Json, Refusal, Reply
+from bridge.sandbox.base.service import Caller
+from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply
+from bridge.sandbox.identity.signer import key_named
 
 PROJECT_ID = "sandbox-project"
 PROJECT_NUMBER = "123456789012"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.envelope import object_at
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import object_at
 
 TOP = "top level"
 

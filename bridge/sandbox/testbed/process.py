@@ -14,7 +14,7 @@ from pathlib import Path
 
 import requests
 
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
 
 SERVE = (sys.executable, "-m", "bridge", "serve")
 START_SECONDS = 60.0

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
-from bridge.sandbox.wire import Cause, Clock, Refusal, Reply, Request
+from bridge.sandbox.base.wire import Cause, Clock, Refusal, Reply, Request
 
 Streamed = TypeVar("Streamed")
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
-from bridge.sandbox.process import BridgeProcess, HarnessError
-from bridge.sandbox.server import Sandbox
-from bridge.sandbox.sign_in import Consent
-from bridge.sandbox.wire import Json, Reply, Request
+from bridge.sandbox.base.wire import Json, Reply, Request
+from bridge.sandbox.identity.sign_in import Consent
+from bridge.sandbox.serving.server import Sandbox
+from bridge.sandbox.testbed.process import BridgeProcess, HarnessError
 
 PAGE_SECONDS = 30.0
 

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from bridge.sandbox.wire import Json, Refusal
+from bridge.sandbox.base.wire import Json, Refusal
 
 Check = Callable[[Any, str], None]
 

@@ -3,7 +3,7 @@
 import json
 
 from bridge.sandbox.assistant.switches import Framing
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
 
 
 class Framer:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, Never
 from zlib import crc32
 
-from bridge.sandbox.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
-from bridge.sandbox.wire import Clock, Json, Refusal, Reply
+from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
+from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply
 
 _GROUPS_SCOPE = "https://www.googleapis.com/auth/cloud-identity.groups"
 _QUERY = re.compile(r"""\s*member_key_id\s*==\s*(?:'([^'\\]+)'|"([^"\\]+)")\s*""")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from bridge.sandbox.wire import Json
+from bridge.sandbox.base.wire import Json
 
 Format = Literal["addon", "classic"]
 

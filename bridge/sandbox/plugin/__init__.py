@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from bridge.sandbox.conversation import Conversation
-    from bridge.sandbox.harness import Harness
+    from bridge.sandbox.plugin.conversation import Conversation
+    from bridge.sandbox.testbed.harness import Harness
 
 WRITES_PER_SECOND = 20.0  # for both the fake and the bridge, to keep tests short
 
@@ -21,7 +21,7 @@ def harness() -> Iterator["Harness"]:
 @pytest.fixture
 def chat_bridge() -> Iterator["Conversation"]:
     """A conversation with a real bridge. The test fails if the bridge breaks one of the sandbox's rules."""
-    from bridge.sandbox.conversation import Conversation
+    from bridge.sandbox.plugin.conversation import Conversation
 
     for running in _running_harness():  # not the fixture above, whose name a project may use for its own
         yield Conversation(running)
@@ -32,7 +32,7 @@ def chat_bridge() -> Iterator["Conversation"]:
 
 def _running_harness() -> Iterator["Harness"]:
     from bridge.sandbox.chat import ChatSwitches
-    from bridge.sandbox.harness import Harness
+    from bridge.sandbox.testbed.harness import Harness
 
     with Harness(ChatSwitches(writes_per_second=WRITES_PER_SECOND)) as running:
         yield running

@@ -14,19 +14,19 @@ from typing import Any, Self
 from urllib.parse import parse_qs, parse_qsl, unquote, urlsplit
 
 from bridge.sandbox.assistant import AssistantSwitches, EventStream, FakeAssistant
+from bridge.sandbox.base.service import Call, Service
+from bridge.sandbox.base.wire import Clock, Reply, Request
 from bridge.sandbox.chat import ChatSwitches, FakeChat
+from bridge.sandbox.cloud.groups import FakeGroups
+from bridge.sandbox.cloud.secret_manager import FakeSecrets
+from bridge.sandbox.cloud.storage import KEPT_BYTES, UPLOAD_PREFIX, Blob, FakeStorage
 from bridge.sandbox.events import ENDPOINT_URL
-from bridge.sandbox.forwarder import Forwarder
-from bridge.sandbox.framing import Framer
-from bridge.sandbox.groups import FakeGroups
-from bridge.sandbox.oauth import PROJECT_NUMBER, TOKEN_PATH, TokenEndpoint
-from bridge.sandbox.secret_manager import FakeSecrets
-from bridge.sandbox.service import Call, Service
-from bridge.sandbox.sign_in import AUTHORIZE_PATH, REVOKE_PATH, FakeSignIn, form_of
-from bridge.sandbox.signer import CERTIFICATE_PATHS, Signer
-from bridge.sandbox.storage import KEPT_BYTES, UPLOAD_PREFIX, Blob, FakeStorage
+from bridge.sandbox.identity.oauth import PROJECT_NUMBER, TOKEN_PATH, TokenEndpoint
+from bridge.sandbox.identity.sign_in import AUTHORIZE_PATH, REVOKE_PATH, FakeSignIn, form_of
+from bridge.sandbox.identity.signer import CERTIFICATE_PATHS, Signer
+from bridge.sandbox.serving.forwarder import Forwarder
+from bridge.sandbox.serving.framing import Framer
 from bridge.sandbox.tasks import FakeTasks
-from bridge.sandbox.wire import Clock, Reply, Request
 
 _READ_BYTES = 2**16
 _GLANCE_SECONDS = 0.02  # how soon a waiting thread notices a cancel, a hang-up or the shutdown

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from bridge.sandbox.card_text import card_spans
+from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat import Content, markup
+from bridge.sandbox.chat.envelope import string_at
 from bridge.sandbox.chat.state import buttons_in
-from bridge.sandbox.envelope import string_at
-from bridge.sandbox.wire import Json
+from bridge.sandbox.display.card_text import card_spans
 
 # Control characters but tab and newline, bidirectional overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -1,0 +1,1 @@
+"""Fakes of the smaller Google Cloud services: Storage, Secret Manager and Cloud Identity's groups."""

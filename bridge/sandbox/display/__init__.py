@@ -1,0 +1,1 @@
+"""Shows what the fake Chat holds as text, for terminals and transcripts."""

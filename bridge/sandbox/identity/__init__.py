@@ -1,0 +1,1 @@
+"""Fakes of Google's identity services: signed tokens, access tokens and a person's sign-in."""

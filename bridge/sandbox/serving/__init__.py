@@ -1,0 +1,1 @@
+"""Serves the fakes over HTTP on loopback."""
