@@ -17,7 +17,11 @@ from tests.simulation.world import World
 ROOT = Path(__file__).resolve().parents[1]
 FEATURE_NAMES = sorted(path.parent.name for path in ROOT.glob("bridge/features/*/__init__.py"))
 # Each feature that others build on, with those others.
-BUILT_ON = {"approvals": ["changes", "releases", "watching"], "changes": ["releases", "watching"]}
+BUILT_ON = {
+    "approvals": ["changes", "releases", "watching"],
+    "changes": ["releases", "watching"],
+    "releases": ["watching"],
+}
 
 
 def test_the_core_compares_nothing_with_the_name_of_a_features_state_command_or_button():

@@ -7,6 +7,7 @@ from bridge.features import (
     documents,
     forms,
     operations,
+    releases,
     suggestions,
     threads,
     trying,
@@ -23,5 +24,6 @@ FEATURES = (
     changes.FEATURE,
     trying.FEATURE,
     watching.FEATURE,
+    releases.FEATURE,
     threads.FEATURE,
 )

@@ -13,7 +13,7 @@ from bridge.base.values import Json
 from bridge.base.wire import Model, read_as, timestamp
 from bridge.studio.agent import AgentTurn
 from bridge.studio.resources import AppDeployment, Entry, EntryHead, EvaluationRun, Named
-from bridge.studio.versions import SNAPSHOT_COLLECTIONS, AppVersion, Snapshot, read_claimed
+from bridge.studio.versions import SNAPSHOT_COLLECTIONS, AppSnapshot, AppVersion, read_claimed
 
 API = "https://ces.googleapis.com/v1beta"
 HEADS_A_PAGE = 1000
@@ -109,21 +109,21 @@ class Studio:
         pages = self._pages(app, "versions", 200, fields="nextPageToken,appVersions(name)")
         return sum(len(page.get("appVersions", ())) for page in pages)
 
-    def snapshot(self, app: str, version: str, claim: Claim) -> Snapshot:
+    def snapshot(self, app: str, version: str, claim: Claim) -> AppSnapshot:
         """Read all that a version holds. It raises TooLarge if the claim can't grow to hold that."""
         content = self._get_large(f"{app}/versions/{version}", claim).get("snapshot")
         if not content:
             raise GoogleError(None, "UNREADABLE_REPLY")  # or it would look as if everything had been deleted
         listed = (each for collection in SNAPSHOT_COLLECTIONS for each in content.get(collection, ()))
-        return Snapshot((content.get("app", {}) | {"name": app}, *listed))
+        return AppSnapshot((content.get("app", {}) | {"name": app}, *listed))
 
-    def draft(self, app: str, claim: Claim) -> Snapshot:
+    def draft(self, app: str, claim: Claim) -> AppSnapshot:
         """Read all that a version would hold if it were saved now. It can raise TooLarge too."""
         resources = [self._get_large(app, claim) | {"name": app}]
         for collection in SNAPSHOT_COLLECTIONS:
             for page in self._pages(app, collection, 100, claim):
                 resources += page.get(collection, ())
-        return Snapshot(tuple(resources))
+        return AppSnapshot(tuple(resources))
 
     def evaluations(self, app: str) -> Iterator[Named]:
         """List the app's evaluations, without their conversations and results."""

@@ -48,7 +48,7 @@ class AppVersion(Wire):
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class AppSnapshot:
     """The app and each of its resources, as Google sent them. Evaluations and data stores aren't included."""
 
     resources: tuple[Json, ...]

@@ -4,8 +4,9 @@ import logging
 import re
 
 from bridge.sandbox.events import ALEX
-from tests.simulation import studio_promises
+from tests.simulation import release_promises, studio_promises
 from tests.simulation.answers import WORD
+from tests.simulation.release_schedule import ReleaseSchedule
 from tests.simulation.schedule import Schedule, Violation, require
 from tests.simulation.scheduler import NeverRests
 from tests.simulation.studio_schedule import StudioSchedule
@@ -32,11 +33,24 @@ def is_studio(seed):
     return seed % 5 == 4
 
 
+def is_release(seed):
+    return seed % 10 == 8
+
+
+def _story_and_promises(seed):
+    if is_release(seed):
+        return ReleaseSchedule, release_promises.check
+    if is_studio(seed):
+        return StudioSchedule, studio_promises.check
+    return Schedule, _check
+
+
 def run_and_check(seed, **store):
     """Returns the schedule, or raises Violation with its seed."""
     bugs, logger = _Bugs(), logging.getLogger("bridge")
     logger.addHandler(bugs)
-    schedule = (StudioSchedule if is_studio(seed) else Schedule)(seed, **store)
+    story, check = _story_and_promises(seed)
+    schedule = story(seed, **store)
     schedule.world.scheduler.work_left = MAX_WORK
     try:
         with schedule.world:
@@ -45,7 +59,7 @@ def run_and_check(seed, **store):
             finally:
                 if bugs.errors:
                     raise bugs.errors[0]
-            (studio_promises.check if is_studio(seed) else _check)(schedule)
+            check(schedule)
     except (Exception, NeverRests) as error:
         raise Violation(f"seed {seed}: {type(error).__name__}: {error}", schedule) from error
     finally:

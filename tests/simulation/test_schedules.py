@@ -1,8 +1,6 @@
 """A quick slice of the simulation, and proof that it can fail."""
 
-import inspect
 import logging
-import textwrap
 
 import pytest
 
@@ -11,6 +9,7 @@ from bridge.features.changes import undoing
 from bridge.features.trying import saying
 from bridge.features.watching import news
 from bridge.turn import drafting, outcomes, pages, streaming
+from tests.simulation.planting import plant
 from tests.simulation.promises import Violation, is_studio, run_and_check
 
 TRIED_FIRST = {
@@ -76,10 +75,7 @@ def test_a_seed_tells_the_same_story_every_time():
     ],
 )
 def test_a_planted_bug_is_caught_with_its_seed(monkeypatch, function, right, wrong, symptom):
-    source, scope = textwrap.dedent(inspect.getsource(function)), {}
-    assert right in source
-    exec(source.replace(right, wrong), function.__globals__, scope)
-    monkeypatch.setattr(function, "__code__", scope[function.__name__].__code__)
+    plant(monkeypatch, function, right, wrong)
     seeds = [seed for seed in range(1000) if is_studio(seed) == ("bridge.turn" not in function.__module__)]
     with pytest.raises(Violation, match=rf"seed \d+: .*({symptom})"):
         [run_and_check(seed) for seed in [*TRIED_FIRST.get(function, ()), *seeds]]

@@ -58,19 +58,23 @@ def may_decide(services: Services, card: Record[Any], decision: Decision, email:
 
 
 def decision_widgets(
-    services: Services, card: Record[Any], decision: Decision, **labels: str
+    services: Services, card: Record[Any], decision: Decision, target: str = "", /, **labels: str
 ) -> list[Widget]:
-    """Draw who can decide a card, who has been asked to, and its buttons. Each keyword is an action."""
+    """Draw who can decide a card, who has been asked to, and its buttons.
+
+    Each keyword is an action. The buttons' target is the card's id, unless another is given.
+    """
     settings, widgets = services.settings, []
     nobody_approves = bool(policy.why_nobody_approves(services, decision.app))
-    if nobody_approves or settings.rule_of(decision.app) is Rule.SECOND_PERSON:
+    needs_second_person = decision.excluded and settings.rule_of(decision.app) is Rule.SECOND_PERSON
+    if nobody_approves or needs_second_person:
         widgets.append(cards.paragraph(policy.who_approves(services, decision.app, decision.excluded)))
     other_approvers = settings.approvers.entries - {card.origin.asker_email.lower()}
     if decision.reviewers:
         widgets.append(cards.labelled("Review requested from", ", ".join(decision.reviewers)))
     elif other_approvers and not nobody_approves:
         labels["request_review"] = "Request review"
-    return [*widgets, services.buttons(card.id, **labels)]
+    return [*widgets, services.buttons(target or card.id, **labels)]
 
 
 def request(interaction: Interaction) -> Reply | None:

@@ -12,6 +12,7 @@ from bridge.features.trying.messages import CAUTION, REPLIES, Caution, Replies
 from bridge.features.trying.trial import Spoken, Trial
 from bridge.studio.agent import AgentTurn
 from bridge.studio.client import Studio
+from bridge.studio.versions import real_calls
 
 UNCLEAR = "I can't tell whether this reached the agent, so I didn't send it again."
 SIGNED_OUT = "Your sign-in has ended, so this was not sent."
@@ -49,17 +50,9 @@ SAYING = Effect[Trial](is_pending=lambda trial: trial.in_flight, settle=_give_up
 
 
 def _risks(studio: Studio, app: str) -> tuple[str, ...]:
-    """List what a test could really call. Client and system tools reach nothing outside, so they are safe."""
+    """List what a test could really call."""
     try:
-        tools = (t for t in studio.named(app, "tools") if not (t.client_function or t.system_tool))
-        agents = (a for a in studio.named(app, "agents") if a.remote_dialogflow_agent or a.remote_a2a_agent)
-        found = [
-            f"The tool {each.title} has no fake."
-            for each in tools
-            if not each.tool_fake_config.enable_fake_mode
-        ]
-        found += [f"The toolset {each.title} may be called." for each in studio.named(app, "toolsets")]
-        found += [f"The agent {each.title} runs elsewhere." for each in agents]
+        found = real_calls(*(studio.named(app, each) for each in ("tools", "toolsets", "agents")))
     except (GoogleError, SignInNeeded):
         return ("I couldn't list the app's tools, so any of them may have no fake.",)
     return tuple(cards.first([cards.clip(each, 120) for each in found], 30))

@@ -8,6 +8,7 @@ from bridge.base.errors import GoogleError
 from bridge.base.wire import read_as
 from bridge.chat import cards
 from bridge.features.changes.drawing import headline
+from bridge.features.releases.history import headline_of_move
 from bridge.features.watching.news import MAX_RUNS, taking_turns
 from bridge.features.watching.sighting import (
     LAG_SECONDS,
@@ -19,8 +20,9 @@ from bridge.features.watching.sighting import (
     Sighting,
 )
 from bridge.studio.client import Studio
-from bridge.studio.resources import EntryHead, EvaluationRun, path_of
+from bridge.studio.resources import Entry, EntryHead, EvaluationRun, path_of
 from bridge.studio.verdicts import compare_runs, evaluation_id, tally_of
+from bridge.studio.versions import versions_in
 from bridge.turn.resources import words
 
 CLOCK_SECONDS = 2  # by which the clock at Google may be ahead of ours
@@ -84,7 +86,8 @@ class AppReader:
             return reading
         updates = [each for each in reading.changes if each.verb == "update"]
         newest_first = sorted(updates, key=lambda each: each.time, reverse=True)
-        chosen = taking_turns(newest_first, lambda each: each.author)[:MAX_OPENED_ENTRIES]
+        in_turn = taking_turns(newest_first, lambda each: each.author)
+        chosen = sorted(in_turn, key=_is_of_deployment, reverse=True)[:MAX_OPENED_ENTRIES]  # releases first
         return _next_stage(replace(reading, to_open=tuple(each.id for each in chosen)))
 
     def _drop_hidden_versions(self, reading: AppReading) -> AppReading:
@@ -107,10 +110,17 @@ class AppReader:
         if not reading.to_open:
             return _next_stage(reading)
         wanted = reading.to_open[0]
-        changed = self.studio.entry(self.app, wanted).changed_fields
-        fields = tuple(cards.clip(words(field), 40) for field in changed)
-        changes = (replace(each, fields=fields) if each.id == wanted else each for each in reading.changes)
+        entry = self.studio.entry(self.app, wanted)
+        changes = (self._in_detail(each, entry) if each.id == wanted else each for each in reading.changes)
         return replace(reading, changes=tuple(changes), to_open=reading.to_open[1:])
+
+    def _in_detail(self, seen: SeenChange, entry: Entry) -> SeenChange:
+        """Name the changed fields or, if the entry is a release, both versions."""
+        old, new = versions_in(entry)
+        if _is_of_deployment(seen) and old and new and old != new:
+            what = headline_of_move(self.studio, self.app, entry.display_name or entry.path, old, new)
+            return replace(seen, what=what, versions=(old, new))
+        return replace(seen, fields=tuple(cards.clip(words(field), 40) for field in entry.changed_fields))
 
     def _compare_runs(self, reading: AppReading) -> AppReading:
         """Name the evaluations that matter in the latest runs that have just completed."""
@@ -182,6 +192,10 @@ class _RunHistory:
 def _next_stage(reading: AppReading) -> AppReading:
     stages = list(ReadingStage)
     return replace(reading, stage=stages[stages.index(reading.stage) + 1], page_token="")
+
+
+def _is_of_deployment(change: SeenChange) -> bool:
+    return change.path.startswith("deployments/")
 
 
 def _id_of(run: EvaluationRun) -> str:

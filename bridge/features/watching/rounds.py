@@ -8,6 +8,9 @@ from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.values import derived_id
 from bridge.chat.quota import spread
 from bridge.features.changes.credits import awaited_paths, credits_for
+from bridge.features.releases.decisions import own_move_for
+from bridge.features.releases.history import own_moves
+from bridge.features.releases.state import Move
 from bridge.features.watching import lookout, news
 from bridge.features.watching.digest import DIGEST, digest_of
 from bridge.features.watching.news import QUIET_SECONDS, ROUND_SECONDS, STAGGER_SECONDS, Byline, Watch
@@ -52,9 +55,11 @@ def _tell(tx: Transaction, record: Record[Watch], seen: Sighting, now: float) ->
         return
     first, changes, runs = not watch.checked, news.untold_changes(watch, seen), news.untold_runs(watch, seen)
     credits = credits_for(tx, watch.app, seen.changes) if changes else {}
+    moves = _moves_from_chat(tx, watch.app, changes)
     held_back: set[str] = set()
     if not first:  # which sums up the whole day, wherever its changes were made
-        changes = [each for each in changes if each.id not in credits or credits[each.id].space != space]
+        made_here = {key for key, each in (credits | moves).items() if each.space == space}
+        changes = [each for each in changes if each.id not in made_here]
         held_back = _perhaps_made_here(tx, changes)
         changes = [each for each in changes if each.id not in held_back]
         if news.should_wait_for_quiet(changes, now):
@@ -62,12 +67,24 @@ def _tell(tx: Transaction, record: Record[Watch], seen: Sighting, now: float) ->
             return
     if first or changes or runs:
         bylines = {key: Byline(each.words, each.link(space)) for key, each in credits.items()}
+        bylines |= {key: Byline(move.by) for key, move in moves.items()}
         lines = news.describe_changes(changes, bylines)
         digest = digest_of(watch.app, news.describe_runs(runs), lines, first=first)
         origin = record.origin if first else replace(record.origin, thread="")
         tx.with_origin(origin).add(DIGEST, digest, record_id=derived_id(record.id, watch.digests))
         watch = replace(watch, digests=watch.digests + 1)
     _rest(tx, record, news.caught_up(watch, seen, held_back), next_round)
+
+
+def _moves_from_chat(tx: Transaction, app: str, changes: list[SeenChange]) -> dict[str, Move]:
+    """Return the releases and rollbacks that were decided in Chat, by the ids of their entries."""
+    moves = {}
+    for change in changes:
+        if change.versions:
+            own = own_moves(tx, app, change.path.rpartition("/")[2])
+            if move := own_move_for(*change.versions, change.time, own):
+                moves[change.id] = move
+    return moves
 
 
 def _last_digest_arrived(tx: Transaction, record: Record[Watch], watch: Watch) -> bool:

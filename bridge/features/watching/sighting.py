@@ -21,6 +21,7 @@ class SeenChange:
     what: str  # such as "Updated the agent Refunds"
     verb: str = ""
     fields: tuple[str, ...] | None = None  # that an update changed, in plain words. None if it wasn't read.
+    versions: tuple[str, str] | None = None  # the ids that a deployment served before and after a release
 
 
 @dataclass(frozen=True)

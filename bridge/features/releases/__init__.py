@@ -1,0 +1,32 @@
+"""/live, /release and /rollback: seeing and changing the version that customers get.
+
+A release or a rollback is one record with one card. Its timer takes it through the stages in `state.py`:
+`preparing.py` chooses and compares the version, `evaluating.py` tests it, and `switching.py` makes it live.
+"""
+
+from bridge.api import Button, Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
+from bridge.features.releases import buttons, card, commands, evaluating, live, stages, switching
+from bridge.features.releases.state import LOCK, MOVES, RELEASE
+
+_ONLY_SHOWS = Guards(repeatable=True)
+_BY_THE_APPS_RULE = Guards()  # the handler asks permission.py
+
+FEATURE = Feature(
+    states=(RELEASE, MOVES, LOCK),
+    cards=(Card(RELEASE, card.draw, draw_in_full=card.draw_in_full, decision=card.decision_of),),
+    timers=(Timer(RELEASE, stages.next_step, effects=(evaluating.START_RUN, switching.PATCH)),),
+    commands=(
+        Command(14, "/live", "Show which version customers get", live.show, _ONLY_SHOWS),
+        Command(15, "/release", "Test the draft and release it to customers", commands.release),
+        Command(16, "/rollback", "Go back to the version that was live before", commands.roll_back),
+    ),
+    buttons=(
+        Button("choose_deployment", commands.choose),
+        Button("show_release_diff", buttons.show_diff, _ONLY_SHOWS),
+        CardButton("run_evaluations", RELEASE, buttons.run_evaluations),
+        CardButton("approve_release", RELEASE, buttons.approve, _BY_THE_APPS_RULE),
+        CardButton("release_anyway", RELEASE, buttons.approve_anyway, _BY_THE_APPS_RULE),
+        CardButton("investigate_release", RELEASE, buttons.investigate, Guards()),
+        CardButton("cancel_release", RELEASE, buttons.cancel, Guards(Who.OWNER, SignIn.NOT_NEEDED)),
+    ),
+)

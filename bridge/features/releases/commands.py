@@ -1,0 +1,102 @@
+"""/release and /rollback: choosing the deployment, and posting the card that does the rest."""
+
+from collections.abc import Sequence
+
+from bridge.api import Interaction, Refusal, Reply, cards, private
+from bridge.api.messages import STALE_BUTTON
+from bridge.base.errors import GoogleError
+from bridge.base.values import derived_id
+from bridge.features.releases import steps
+from bridge.features.releases.decisions import SPLIT, deployments_named
+from bridge.features.releases.permission import require_releasable
+from bridge.features.releases.state import RELEASE, Actor, Release
+from bridge.features.releases.trouble import explain
+from bridge.studio.resources import AppDeployment
+
+MAX_CHOICES = 20
+
+NO_DEPLOYMENTS = "This app has no deployment, so no customer reaches it. Create one in CX Agent Studio."
+NO_SUCH_DEPLOYMENT = "This app has no deployment of that name."
+
+
+def release(interaction: Interaction) -> Reply | None:
+    return _propose(interaction, app_here(interaction), interaction.words, is_rollback=False)
+
+
+def roll_back(interaction: Interaction) -> Reply | None:
+    return _propose(interaction, app_here(interaction), interaction.words, is_rollback=True)
+
+
+def choose(interaction: Interaction) -> Reply | None:
+    """Handle a click on one of several deployments. It does what typing the command with that name does."""
+    noun, _, rest = interaction.target.partition(".")
+    app_key, _, deployment = rest.partition(".")
+    app = next((each for each in interaction.settings.app if derived_id(each) == app_key), None)
+    if app is None or not deployment:
+        raise Refusal(STALE_BUTTON, "its app is gone")
+    return _propose(interaction, app, deployment, is_rollback=noun == "rollback")
+
+
+def app_here(interaction: Interaction) -> str:
+    with interaction.reading() as tx:
+        return tx.app_here()
+
+
+def actor_of(interaction: Interaction) -> Actor:
+    return Actor(interaction.origin.owner, interaction.email, interaction.name)
+
+
+def list_deployments(interaction: Interaction, app: str) -> list[AppDeployment]:
+    """Return the app's deployments, or refuse if it has none or they can't be read."""
+    try:
+        deployments = list(interaction.services.studio.deployments(app))
+    except GoogleError as error:
+        reason = explain(interaction.services, error, "list the deployments", actor_of(interaction))
+        raise Refusal("That didn't work.", "no list of deployments", cards.paragraph(reason)) from None
+    if not deployments:
+        raise Refusal(NO_DEPLOYMENTS, "no deployment")
+    return deployments
+
+
+def _propose(interaction: Interaction, app: str, typed: str, *, is_rollback: bool) -> Reply | None:
+    require_releasable(interaction.services, app)
+    deployments = list_deployments(interaction, app)
+    meant = deployments_named(typed, deployments)
+    if len(meant) != 1:
+        return _offer(interaction, app, meant or deployments, is_rollback=is_rollback, is_unknown=not meant)
+    title = cards.clip(meant[0].title, 60)
+    if meant[0].is_split:
+        raise Refusal(
+            "I changed nothing.", "a traffic split", cards.paragraph(SPLIT.format(deployment=title))
+        )
+    interaction.services.learn_app_names()
+    with interaction.transaction() as tx:
+        proposal = Release(app, meant[0].id, title, actor_of(interaction), is_rollback)
+        record = tx.add(RELEASE, proposal, due_at=tx.now)
+        steps.audit(tx, record, "release_proposed", "proposed")
+        tx.await_card(record)
+    return None
+
+
+def _offer(
+    interaction: Interaction,
+    app: str,
+    deployments: Sequence[AppDeployment],
+    *,
+    is_rollback: bool,
+    is_unknown: bool,
+) -> Reply:
+    noun = "rollback" if is_rollback else "release"
+    question = (
+        "Which deployment should I roll back?" if is_rollback else "Which deployment is the release for?"
+    )
+    titles = [each.title for each in deployments]
+    buttons = []
+    for each in deployments[:MAX_CHOICES]:
+        label = each.title if titles.count(each.title) == 1 else f"{each.title} ({each.id})"
+        target = f"{noun}.{derived_id(app)}.{each.id}"
+        buttons.append(interaction.services.button(cards.clip(label, 100), "choose_deployment", target))
+    widgets = cards.button_choices(buttons)
+    if rest := len(deployments) - len(buttons):
+        widgets.append(cards.paragraph(f"{cards.more(rest, 'deployment')}. Type /{noun} and its name."))
+    return private(f"{NO_SUCH_DEPLOYMENT} {question}" if is_unknown else question, *widgets)

@@ -1,0 +1,42 @@
+"""Compares two versions, or a version and the draft. Nothing of them is stored: they are read when needed."""
+
+from collections.abc import Sequence
+
+from bridge import diff
+from bridge.api import Services, Widget, cards
+from bridge.base.memory import Claim
+from bridge.features.releases.state import Release
+from bridge.studio.client import Studio
+from bridge.studio.versions import AppSnapshot
+
+MAX_HEADLINES = 15
+WITHHELD = "The changes themselves aren't shown, since people outside your organization can join this space."
+
+
+def differences(old: AppSnapshot, new: AppSnapshot) -> list[diff.ResourceDiff]:
+    return diff.compare_resources(old.resources, new.resources)
+
+
+def read_differences(studio: Studio, release: Release) -> list[diff.ResourceDiff]:
+    """Return what a release would change. Raises GoogleError, SignInNeeded or TooLarge."""
+    with Claim() as claim:
+        live = studio.snapshot(release.app, release.live.id, claim)
+        return differences(live, studio.snapshot(release.app, release.candidate.id, claim))
+
+
+def headlines(found: Sequence[diff.ResourceDiff]) -> tuple[str, ...]:
+    return tuple(cards.first([each.headline for each in found], MAX_HEADLINES))
+
+
+def is_withheld(services: Services, space: str) -> bool:
+    return space in services.settings.external_spaces
+
+
+def summary(
+    services: Services, space: str, found: Sequence[diff.ResourceDiff], room: int
+) -> diff.DiffSummary:
+    """Draw the differences for a space, in about `room` bytes."""
+    if is_withheld(services, space):
+        widgets: list[Widget] = [cards.paragraph(*headlines(found), WITHHELD)]
+        return diff.DiffSummary(widgets, has_more=False)
+    return diff.summarize_resources(found, room)

@@ -1,0 +1,121 @@
+"""The decisions of a release. They are pure: each takes what was read, and makes no call."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
+
+from bridge.api import cards
+from bridge.base.app_settings import WRAPPING
+from bridge.features.releases.state import Findings, Move, Release
+from bridge.studio.resources import AppDeployment, Entry, EvaluationRun
+from bridge.studio.verdicts import compare_runs, has_passed, tally_of, verdicts_of
+from bridge.studio.versions import version_id, versions_in
+
+MAX_NAMED_EVALUATIONS = 8  # in one line
+
+SPLIT = (
+    "{deployment} splits its traffic between versions, and changing its version could spoil that experiment. "
+    "End the split in CX Agent Studio first."
+)
+RUN_QUOTA = "Google's quota for evaluations ran out. Try again in ten minutes."
+
+
+def deployments_named(typed: str, deployments: Sequence[AppDeployment]) -> list[AppDeployment]:
+    """Return the deployments that a person may mean by an id, a resource name or a title."""
+    wanted = _plain(typed)
+    if not wanted:
+        return list(deployments)
+    by_id = [each for each in deployments if _plain(each.id) == wanted.rpartition("/deployments/")[2]]
+    return by_id or [each for each in deployments if _plain(each.title) == wanted]
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.strip(WRAPPING + "`").casefold().split())
+
+
+def why_stale(release: Release, deployment: AppDeployment, moves: Sequence[Move]) -> str:
+    """Return why a card no longer describes what approving it would do, or nothing if it still does."""
+    if deployment.is_split:
+        return SPLIT.format(deployment=release.deployment_title)
+    # A release and its rollback leave the version as it was, but someone has learnt something since.
+    has_moved = any(move.time > release.read_at for move in moves)
+    if has_moved or version_id(deployment.app_version) != release.live.id:
+        return overtaken(release)
+    return ""
+
+
+def overtaken(release: Release) -> str:
+    return (
+        f"{release.deployment_title} has changed version since this card was made. Use /{release.noun} again."
+    )
+
+
+class ReadBack(Enum):
+    """What a deployment says about a patch that was sent."""
+
+    APPLIED = auto()
+    NOT_YET = auto()
+    OVERTAKEN = auto()  # it serves a third version
+
+
+def read_back(release: Release, deployment: AppDeployment) -> ReadBack:
+    served = version_id(deployment.app_version)
+    if served == release.candidate.id:
+        return ReadBack.APPLIED
+    return ReadBack.NOT_YET if served == release.live.id else ReadBack.OVERTAKEN
+
+
+def findings_of(
+    release: Release, run: EvaluationRun, earlier: Iterable[EvaluationRun], titles: Mapping[str, str]
+) -> Findings:
+    """Judge a run that has ended. It passes only if it ran every evaluation, on this very version."""
+    tally = tally_of(run)
+    examined = len(verdicts_of(run)) or tally.total
+    problem = ""
+    if run.error_info.error_type == "QUOTA_EXHAUSTED":
+        problem = RUN_QUOTA
+    elif run.state != "COMPLETED":
+        problem = "The run was cancelled." if run.state == "CANCELLED" else "The run ended in an error."
+    elif version_id(run.app_version) != release.candidate.id:
+        problem = "Google doesn't confirm that the run was on this version."
+    elif examined < release.evaluating.count:
+        problem = f"Only {examined} of the {release.evaluating.count} evaluations ran."
+    lines = []
+    for label, evaluations in compare_runs(run, earlier).groups():
+        names = [cards.clip(titles.get(each, each), 60) for each in evaluations]
+        lines.append(f"{label}: {', '.join(cards.first(names, MAX_NAMED_EVALUATIONS))}")
+    return Findings(has_passed(run) and not problem, tally, tuple(lines), problem)
+
+
+def logged_move(served: str, entries: Iterable[Entry]) -> Move | None:
+    """Find how a deployment came to serve a version, in its changelog entries, which come newest first.
+
+    It reads only as many as it needs. An entry may lack a side, and then its neighbour stands in.
+    """
+    later: Entry | None = None  # the oldest entry so far that may have brought the version
+    for entry in entries:
+        old, new = versions_in(entry)
+        if new not in (None, served):
+            # With no later entry, the changelog hasn't caught up with the deployment.
+            return _move(new or "", served, later) if later else None
+        if old not in (None, served):
+            return _move(old or "", served, entry)
+        later = entry
+    return None
+
+
+def _move(old: str, new: str, entry: Entry) -> Move:
+    return Move(old, new, entry.time, f"by {cards.clip(entry.author, 80) or 'an unnamed author'}")
+
+
+def own_move_for(old: str, new: str, time: float, moves: Sequence[Move]) -> Move | None:
+    """Return the move from Chat that a changelog entry records, if there is one."""
+    alike = [move for move in moves if (move.old, move.new) == (old, new)]
+    return next((move for move in reversed(alike) if abs(move.time - time) < 60), None)
+
+
+def last_move(served: str, logged: Move | None, own: Sequence[Move]) -> Move | None:
+    """Choose between the changelog and our own record, which names the people and never lags."""
+    if logged and (same := own_move_for(logged.old, logged.new, logged.time, own[-1:])):
+        return same
+    known = [move for move in (logged, *own[-1:]) if move and move.new == served]
+    return max(known, key=lambda move: move.time, default=None)

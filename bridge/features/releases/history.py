@@ -1,0 +1,64 @@
+"""Which version a deployment serves, what it served before, and who changed that."""
+
+from itertools import islice
+
+from bridge.api import Transaction, cards
+from bridge.base.errors import GoogleError
+from bridge.base.values import derived_id
+from bridge.features.releases import decisions
+from bridge.features.releases.state import MOVES, Move, Moves, VersionLabel
+from bridge.studio.client import Studio
+from bridge.studio.resources import EntryHead
+from bridge.studio.versions import DRAFT, AppVersion
+
+KEPT_MOVES = 20  # of each deployment
+MAX_OPENED_ENTRIES = 20
+
+
+def label_of(version: AppVersion) -> VersionLabel:
+    return VersionLabel(version.id, cards.clip(version.title, 60), version.create_time.timestamp())
+
+
+def read_label(studio: Studio, app: str, version: str) -> VersionLabel:
+    if not version:
+        return VersionLabel("", "an unnamed version")
+    if version == DRAFT:
+        return VersionLabel(DRAFT, "the draft")
+    return label_of(studio.version(app, version))
+
+
+def read_label_or_id(studio: Studio, app: str, version: str) -> VersionLabel:
+    """Like `read_label`, but a version that can't be read goes by its id."""
+    try:
+        return read_label(studio, app, version)
+    except GoogleError:
+        return VersionLabel(version, cards.clip(version, 60))
+
+
+def own_moves(tx: Transaction, app: str, deployment: str) -> tuple[Move, ...]:
+    """Return a deployment's latest moves that were made from Chat, oldest first."""
+    record = tx.get(MOVES, derived_id(app, deployment))
+    return record.value.moves if record else ()
+
+
+def note_move(tx: Transaction, app: str, deployment: str, move: Move) -> None:
+    moves = (*own_moves(tx, app, deployment), move)[-KEPT_MOVES:]
+    tx.put(MOVES, Moves(moves), key=derived_id(app, deployment))
+
+
+def read_last_move(
+    studio: Studio, app: str, deployment: str, served: str, own: tuple[Move, ...], heads: list[EntryHead]
+) -> Move | None:
+    """Return how a deployment came to serve its version. `heads` are from `Studio.deployment_changes`."""
+    its_own = (head for head in heads if head.path == f"deployments/{deployment}")
+    entries = (studio.entry(app, head.id) for head in islice(its_own, MAX_OPENED_ENTRIES))
+    return decisions.last_move(served, decisions.logged_move(served, entries), own)
+
+
+def headline_of_move(studio: Studio, app: str, deployment_title: str, old: str, new: str) -> str:
+    """Say in one line that a deployment changed its version. Going to an older one is a rollback."""
+    before, after = (read_label_or_id(studio, app, version) for version in (old, new))
+    title = cards.clip(deployment_title, 60)
+    if 0 < after.saved_at < before.saved_at:
+        return f"Rolled {title} back from {before.title} to {after.title}"
+    return f"Released {after.title} to {title} in place of {before.title}"

@@ -1,0 +1,103 @@
+"""/live: what each deployment serves, who released it, and how the draft differs from it."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from bridge.api import Interaction, Refusal, Reply, Widget, cards, private
+from bridge.base.errors import GoogleError
+from bridge.base.memory import Claim, TooLarge
+from bridge.features.releases import comparison, history
+from bridge.features.releases.commands import NO_SUCH_DEPLOYMENT, actor_of, app_here, list_deployments
+from bridge.features.releases.decisions import deployments_named
+from bridge.features.releases.trouble import explain
+from bridge.studio.resources import AppDeployment
+from bridge.studio.versions import DRAFT, version_id
+
+MAX_DEPLOYMENTS = 8
+MAX_DRAWN_DIFFS = 3  # further ones only name their resources
+MAX_SHARES = 6
+DIFF_BYTES = 15_000  # for all the diffs together
+
+
+def show(interaction: Interaction) -> Reply:
+    app = app_here(interaction)
+    everything = list_deployments(interaction, app)
+    deployments = deployments_named(interaction.words, everything)
+    if not deployments:
+        titles = cards.first([cards.clip(each.title, 60) for each in everything], 30)
+        raise Refusal(f"{NO_SUCH_DEPLOYMENT} It has:", "no such deployment", cards.paragraph(*titles))
+    shown = deployments[:MAX_DEPLOYMENTS]
+    interaction.services.learn_app_names()
+    widgets = [cards.labelled("App", interaction.services.app_names.of(app))]
+    with Claim() as claim:
+        survey = _Survey(interaction, app, shown, claim)
+        for deployment in shown:
+            widgets += survey.describe(deployment)
+    if rest := len(deployments) - len(shown):
+        widgets.append(cards.paragraph(f"{cards.more(rest, 'deployment')}. Type /live and its name."))
+    return private("What customers get now:", *widgets)
+
+
+class _Survey:
+    """Describes an app's deployments. What they share, such as the draft, is read only once."""
+
+    def __init__(
+        self, interaction: Interaction, app: str, deployments: Sequence[AppDeployment], claim: Claim
+    ) -> None:
+        self._interaction, self._app = interaction, app
+        self._studio = studio = interaction.services.studio
+        self._draft = cache(lambda: studio.draft(app, claim))
+        self._heads = cache(lambda: studio.deployment_changes(app))
+        self._label = cache(partial(history.read_label_or_id, studio, app))
+        versions = {version_id(each.app_version) for each in deployments} - {"", DRAFT}
+        self._room = DIFF_BYTES // max(1, min(len(versions), MAX_DRAWN_DIFFS))
+        self._compared: set[str] = set()
+
+    def describe(self, deployment: AppDeployment) -> list[Widget]:
+        title, served = cards.clip(deployment.title, 60), version_id(deployment.app_version)
+        if deployment.is_split:
+            shares = [
+                f"{share.traffic_percentage}% get {self._label(version_id(share.app_version)).title}."
+                for share in deployment.shares[:MAX_SHARES]
+            ]
+            return [cards.heading(f"{title} splits its traffic", *shares)]
+        if not served:
+            return [cards.heading(f"{title} names no version", "Google doesn't say what it serves then.")]
+        if served == DRAFT:
+            return [cards.heading(f"{title} serves the draft", "Its customers get each edit at once.")]
+        heading = cards.heading(f"{title} serves {self._label(served).title}", self._released(deployment))
+        return [heading, *self._unreleased(served)]
+
+    def _released(self, deployment: AppDeployment) -> str:
+        with self._interaction.reading() as tx:
+            own = history.own_moves(tx, self._app, deployment.id)
+        served = version_id(deployment.app_version)
+        try:
+            move = history.read_last_move(self._studio, self._app, deployment.id, served, own, self._heads())
+        except GoogleError as error:
+            return self._explain(error, "read who released it")
+        if move is None:
+            return "The changelog doesn't say who released it."
+        return f"{'Rolled back' if move.is_rollback else 'Released'} {move.by}, on {cards.when(move.time)}."
+
+    def _unreleased(self, version: str) -> list[Widget]:
+        if version in self._compared:
+            return [cards.paragraph("This version is compared with the draft above.")]
+        self._compared.add(version)
+        try:
+            with Claim() as claim:
+                found = comparison.differences(
+                    self._studio.snapshot(self._app, version, claim), self._draft()
+                )
+        except (GoogleError, TooLarge) as error:
+            return [cards.paragraph(self._explain(error, "compare it with the draft"))]
+        if not found:
+            return [cards.paragraph("The draft is the same.")]
+        lead = "Not released yet:"
+        if len(self._compared) > MAX_DRAWN_DIFFS:
+            return [cards.paragraph(lead, *cards.first([each.headline for each in found], 3))]
+        drawn = comparison.summary(self._interaction.services, self._interaction.space, found, self._room)
+        return [cards.paragraph(lead), *drawn.widgets]
+
+    def _explain(self, error: GoogleError | TooLarge, task: str) -> str:
+        return explain(self._interaction.services, error, task, actor_of(self._interaction))

@@ -1,0 +1,30 @@
+"""Who may propose a release, and who may decide it."""
+
+from bridge.api import Refusal, Services, cards, policy
+from bridge.features.releases.state import Release
+
+TURNED_OFF = (
+    "Releasing from Chat is turned off for this app. You can still see what customers get with /live."
+)
+
+
+def require_releasable(services: Services, app: str) -> None:
+    """Refuse unless the app is in BRIDGE_RELEASE, and someone could approve."""
+    if app not in services.settings.release:
+        name = app.rpartition("/")[2]
+        how = f"Whoever runs this Chat app can turn it on with chat-bridge deploy --release {name}, or by "
+        raise Refusal(
+            TURNED_OFF, "not in BRIDGE_RELEASE", cards.paragraph(f"{how}adding {name} to BRIDGE_RELEASE.")
+        )
+    if reason := policy.why_nobody_approves(services, app):
+        raise Refusal(reason, "nobody may approve")
+
+
+def excluded_from(release: Release) -> tuple[str, ...]:
+    """Return who can't be the second person. A rollback needs none, since customers have had its version."""
+    return () if release.is_rollback else (release.proposer.email,)
+
+
+def require_may_decide(services: Services, release: Release, email: str) -> None:
+    require_releasable(services, release.app)
+    policy.require_may_approve(services, release.app, email, release.proposer.email, excluded_from(release))

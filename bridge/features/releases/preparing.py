@@ -1,0 +1,147 @@
+"""The first steps of a release or a rollback: choosing the version, and comparing it with the live one."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from bridge.api import Background, Record, Update, cards
+from bridge.base.errors import GoogleError
+from bridge.base.memory import Claim
+from bridge.features.changes.credits import credits_for
+from bridge.features.releases import comparison, history, steps
+from bridge.features.releases.decisions import SPLIT
+from bridge.features.releases.state import Evaluating, Release, ReleaseStage
+from bridge.features.releases.trouble import TROUBLES, Trouble, explain, retry_delay
+from bridge.studio.client import Studio
+from bridge.studio.versions import DRAFT, real_calls, version_id
+
+MAX_VERSIONS = 200  # Google's limit for one app
+MAX_AUTHORS = 6
+MAX_RISKS = 20
+
+TOO_MANY_VERSIONS = (
+    f"I couldn't save the draft, because the app has reached Google's limit of {MAX_VERSIONS} versions. "
+    "Delete some old ones in CX Agent Studio, and use /release again."
+)
+NO_EARLIER_VERSION = (
+    "I found no earlier version of {deployment} to go back to. If it changed a moment ago, Google's "
+    "changelog may not show that yet. You can also choose a version in CX Agent Studio."
+)
+WAS_THE_DRAFT = (
+    "{deployment} served the draft before, and the draft may have changed since, so I can't go back to it. "
+    "Fix the draft and use /release, or choose a version in CX Agent Studio."
+)
+SERVES_NO_VERSION = "{deployment} isn't on a fixed version, so there is no release to take back."
+
+
+def choose_version(background: Background, record: Record[Release]) -> Update[Release]:
+    """Note what is live, and find the version that would replace it."""
+    release, services = record.value, background.services
+    read_at = services.runtime.now()
+    try:
+        deployment = services.studio.deployment(release.app, release.deployment)
+        if deployment.is_split:
+            return steps.stop(SPLIT.format(deployment=release.deployment_title))
+        live = history.read_label(services.studio, release.app, version_id(deployment.app_version))
+        release = replace(release, live=live, read_at=read_at)
+        return _choose_earlier(background, release) if release.is_rollback else _save(background, release)
+    except TROUBLES as error:
+        return _failed(background, release, error, "read the deployment and its versions")
+
+
+def _save(background: Background, release: Release) -> Update[Release]:
+    """Save the draft. That is safe to repeat, since an unchanged draft makes no second version."""
+    studio = background.services.studio
+    title = f"Version {datetime.fromtimestamp(release.read_at, UTC):%Y-%m-%d %H:%M:%S}"
+    description = f"Saved from Google Chat by {release.proposer.email}."
+    try:
+        saved = studio.save_version(release.app, title, description)
+    except GoogleError as error:
+        # Google doesn't document its reply to one version too many.
+        if error.certain and error.code != 403 and studio.count_versions(release.app) >= MAX_VERSIONS:
+            return steps.stop(TOO_MANY_VERSIONS)
+        return _failed(background, release, error, "save the draft as a version", "ces.appEditor")
+    if saved.id == release.live.id:
+        return _already_live(release)
+    return steps.advance(replace(release, candidate=history.label_of(saved), stage=ReleaseStage.COMPARING))
+
+
+def _choose_earlier(background: Background, release: Release) -> Update[Release]:
+    studio, app, title = background.services.studio, release.app, release.deployment_title
+    if not release.live.is_fixed:
+        return steps.stop(SERVES_NO_VERSION.format(deployment=title))
+    with background.reading() as tx:
+        own = history.own_moves(tx, app, release.deployment)
+    heads = studio.deployment_changes(app)
+    move = history.read_last_move(studio, app, release.deployment, release.live.id, own, heads)
+    if move is None or not move.old:
+        return steps.stop(NO_EARLIER_VERSION.format(deployment=title))
+    if move.old == DRAFT:  # going back would release whatever is in the draft now, unseen
+        return steps.stop(WAS_THE_DRAFT.format(deployment=title))
+    candidate = history.read_label(studio, app, move.old)
+    release = replace(release, candidate=candidate, reverses_rollback=move.is_rollback)
+    return steps.advance(replace(release, stage=ReleaseStage.COMPARING))
+
+
+def compare(background: Background, record: Record[Release]) -> Update[Release]:
+    """Find what differs, who changed it, and what the evaluations could really call."""
+    release, studio = record.value, background.services.studio
+    try:
+        with Claim() as claim:
+            candidate = studio.snapshot(release.app, release.candidate.id, claim)
+            risks = real_calls(*(candidate.named(each) for each in ("tools", "toolsets", "agents")))
+            found = []
+            if release.live.is_fixed:
+                found = comparison.differences(
+                    studio.snapshot(release.app, release.live.id, claim), candidate
+                )
+    except TROUBLES as error:
+        return _failed(background, release, error, "compare the versions")
+    release = replace(release, headlines=comparison.headlines(found))
+    if release.is_rollback:
+        return steps.advance(replace(release, stage=ReleaseStage.DECIDING))
+    if release.live.is_fixed and not found:
+        return _already_live(release)
+    try:
+        count = sum(1 for _ in studio.evaluations(release.app))
+        authors = _authors(background, studio, release, {each.path for each in found})
+    except TROUBLES as error:
+        return _failed(background, release, error, "list the evaluations")
+    named = tuple(cards.first([cards.clip(each, 120) for each in risks], MAX_RISKS))
+    stage = ReleaseStage.CAUTION if risks else ReleaseStage.STARTING_RUN
+    evaluating = Evaluating(count, named, release.proposer)
+    release = replace(release, authors=authors, evaluating=evaluating)
+    return steps.advance(replace(release, stage=stage if count else ReleaseStage.DECIDING))
+
+
+def _authors(background: Background, studio: Studio, release: Release, paths: set[str]) -> tuple[str, ...]:
+    """Name those who edited the resources between the two versions. A release can do without them."""
+    if not paths:
+        return ()
+    since, until = sorted((release.live.saved_at, release.candidate.saved_at))
+    try:
+        edits = [head for head in studio.changelog(release.app, since, until) if head.path in paths]
+    except GoogleError as error:
+        if retry_delay(error, release.failures):
+            raise
+        return ()
+    with background.reading() as tx:
+        credits = credits_for(tx, release.app, edits)
+    names = (
+        credits[edit.id].words if edit.id in credits else f"by {edit.author or 'an unnamed author'}"
+        for edit in reversed(edits)
+    )
+    return tuple(cards.first([cards.clip(name, 100) for name in dict.fromkeys(names)], MAX_AUTHORS))
+
+
+def _already_live(release: Release) -> Update[Release]:
+    sentence = f"Nothing to release: the draft is the same as {release.live.title}, "
+    return steps.stop(f"{sentence}which {release.deployment_title} already serves.", "already live")
+
+
+def _failed(
+    background: Background, release: Release, error: Trouble, task: str, role: str = "ces.viewer"
+) -> Update[Release]:
+    if delay := retry_delay(error, release.failures):
+        return steps.retry(delay)
+    reason = explain(background.services, error, task, release.proposer, role)
+    return steps.stop(f"{reason} {release.deployment_title} is unchanged.")

@@ -1,0 +1,152 @@
+"""What is stored about a release or a rollback. It is only names and counts, never what a version holds."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from bridge.api import DAY, Scope, State
+from bridge.studio.verdicts import Tally
+from bridge.studio.versions import DRAFT
+
+WAITING_SECONDS = DAY  # for which a card waits for a person
+
+
+class ReleaseStage(StrEnum):
+    """How far a release has come. A rollback skips the stages of the evaluations."""
+
+    CHOOSING = "choosing"  # saving the draft, or finding the version to go back to
+    COMPARING = "comparing"
+    CAUTION = "caution"  # real tools could fire, so the evaluations wait for a click
+    STARTING_RUN = "starting_run"
+    RUN_SENT = "run_sent"  # the run may have started, and we don't know its name
+    RUNNING = "running"
+    DECIDING = "deciding"
+    APPROVED = "approved"
+    PATCH_SENT = "patch_sent"  # the deployment may have changed, and hasn't been read back
+
+
+@dataclass(frozen=True)
+class VersionLabel:
+    """Names a version. The id is DRAFT for the draft, and empty if a deployment names no version."""
+
+    id: str = ""
+    title: str = ""
+    saved_at: float = 0
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.id not in ("", DRAFT)
+
+
+@dataclass(frozen=True)
+class Actor:
+    """The person who takes a step. Where people sign in, the step has their rights."""
+
+    owner: str = ""  # their id where people sign in, and else empty
+    email: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the evaluations found out about the version."""
+
+    has_passed: bool = False
+    tally: Tally = field(default_factory=Tally)
+    verdicts: tuple[str, ...] = ()  # lines that name evaluations, such as "Newly failing: Late return"
+    problem: str = ""  # why there is no full result
+
+
+@dataclass(frozen=True)
+class Evaluating:
+    """The evaluations of one release."""
+
+    count: int = 0
+    risks: tuple[str, ...] = ()  # what could really be called
+    starter: Actor = Actor()
+    attempt: int = 0  # how often they were started
+    sent_at: float = 0
+    run: str = ""  # its id
+    results_done: int = 0
+    results_expected: int = 0
+    findings: Findings = Findings()
+
+
+@dataclass(frozen=True)
+class Release:
+    """A proposal to make one deployment serve another version."""
+
+    app: str
+    deployment: str  # its id
+    deployment_title: str
+    proposer: Actor
+    is_rollback: bool = False
+    stage: ReleaseStage = ReleaseStage.CHOOSING
+    live: VersionLabel = VersionLabel()  # what the deployment served when it was read
+    read_at: float = 0
+    candidate: VersionLabel = VersionLabel()
+    reverses_rollback: bool = False  # the candidate was itself rolled back
+    headlines: tuple[str, ...] = ()  # of the resources that differ
+    authors: tuple[str, ...] = ()  # of those differences
+    evaluating: Evaluating = Evaluating()
+    reviewers: tuple[str, ...] = ()
+    approver: Actor = Actor()
+    approved_at: float = 0
+    sent_at: float = 0  # when the deployment's patch was sent
+    is_acknowledged: bool = False  # Google answered the patch
+    setback: str = ""  # why the last approval came to nothing
+    failures: int = 0  # failed calls in a row
+
+    @property
+    def noun(self) -> str:
+        return "rollback" if self.is_rollback else "release"
+
+    @property
+    def waits_for_a_person(self) -> bool:
+        return self.stage in (ReleaseStage.CAUTION, ReleaseStage.DECIDING)
+
+    @property
+    def is_approved(self) -> bool:
+        return self.stage in (ReleaseStage.APPROVED, ReleaseStage.PATCH_SENT)
+
+    @property
+    def may_run_again(self) -> bool:
+        """Whether the evaluations told nothing against the version, and yet didn't all pass."""
+        is_inconclusive = self.is_unproven and not self.evaluating.findings.tally.failed
+        return self.stage is ReleaseStage.DECIDING and self.evaluating.count > 0 and is_inconclusive
+
+    @property
+    def is_unproven(self) -> bool:
+        """Whether releasing it would be releasing it "anyway"."""
+        return not (self.is_rollback or self.evaluating.findings.has_passed)
+
+
+@dataclass(frozen=True)
+class Move:
+    """One change of the version that a deployment serves."""
+
+    old: str  # a version's id, or empty if there was none
+    new: str
+    time: float
+    by: str  # words to follow "Released", such as "by Pat, proposed by Alex"
+    is_rollback: bool = False
+    space: str = ""  # where it was decided, if that was in Chat
+
+
+@dataclass(frozen=True)
+class Moves:
+    """The latest moves of one deployment that were made from Chat, oldest first."""
+
+    moves: tuple[Move, ...] = ()
+
+
+@dataclass(frozen=True)
+class DeploymentLock:
+    """The right of one release to read and change a deployment."""
+
+    release: str  # its record's id
+    until: float
+
+
+RELEASE = State("release", Release, Scope.SPACE)
+MOVES = State("deployment_moves", Moves, Scope.SHARED, lifetime=90 * DAY)
+LOCK = State("deployment_lock", DeploymentLock, Scope.SHARED, lifetime=DAY)

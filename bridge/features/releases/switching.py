@@ -1,0 +1,180 @@
+"""Points the deployment at the approved version, once, and reads it back.
+
+A deployment has no etag, so Google can't refuse a patch that rests on a stale reading. Instead, one release
+at a time holds the deployment's lock, from before it reads the deployment until its patch is settled. A patch
+is never repeated unasked, since the first might land after a later release.
+"""
+
+from dataclasses import replace
+
+from bridge.api import (
+    MINUTE,
+    Attempt,
+    Background,
+    Effect,
+    Record,
+    Refusal,
+    Services,
+    TimerStep,
+    Transaction,
+    Update,
+    policy,
+)
+from bridge.base.values import derived_id
+from bridge.features.releases import decisions, history, steps
+from bridge.features.releases.decisions import ReadBack
+from bridge.features.releases.permission import require_may_decide
+from bridge.features.releases.state import LOCK, RELEASE, Actor, DeploymentLock, Move, Release, ReleaseStage
+from bridge.features.releases.trouble import RETRY_SECONDS, TROUBLES, Trouble, explain, retry_delay
+
+SETTLE_SECONDS = 2 * MINUTE  # for which a patch that wasn't answered may still land
+LOCK_SECONDS = 5 * MINUTE  # it matters only if the holder's work is lost
+APPROVAL_SECONDS = 10 * MINUTE  # after which an approval that hasn't taken effect is asked for again
+POLL_SECONDS = 3
+
+TOO_LATE = "I couldn't act on the approval within ten minutes."
+NOT_APPLIED = "Google didn't answer, and the change didn't take effect."
+
+
+def switch(background: Background, record: Record[Release]) -> TimerStep[Release]:
+    """Check that the approval and the card still stand, and then attempt the patch."""
+    release = record.value
+    services = background.services.acting_as(release.approver.owner)
+    if services.runtime.now() > release.approved_at + APPROVAL_SECONDS:
+        return _ask_again(TOO_LATE)
+    try:
+        services.directory.learn(release.approver.email)
+        require_may_decide(services, release, release.approver.email)
+    except Refusal as refusal:
+        if refusal.sentence == policy.GROUP_UNREAD and release.failures < len(RETRY_SECONDS):
+            return steps.retry(RETRY_SECONDS[release.failures])
+        return _ask_again(f"I couldn't confirm that {release.approver.name} may approve it.")
+    with background.sharing() as tx:
+        if not _lock(tx, record):
+            return steps.advance(release, POLL_SECONDS)
+        moves = history.own_moves(tx, release.app, release.deployment)
+    try:
+        deployment = services.studio.deployment(release.app, release.deployment)
+    except TROUBLES as error:
+        if delay := retry_delay(error, release.failures):
+            return steps.retry(delay)
+        return _ask_again(explain(services, error, "read the deployment", release.approver))
+    if reason := decisions.why_stale(release, deployment, moves):
+        return _end(f"I changed nothing. {reason}", "overtaken")
+
+    def intend(tx: Transaction, record: Record[Release]) -> None:
+        steps.audit(tx, record, "release_ended", "unknown", unconfirmed=True)
+        steps.store(tx, record, replace(release, stage=ReleaseStage.PATCH_SENT, sent_at=tx.now))
+
+    def succeeded(tx: Transaction, record: Record[Release], _: None) -> None:
+        steps.store(tx, record, replace(record.value, is_acknowledged=True))
+
+    def refused(tx: Transaction, record: Record[Release], error: Trouble) -> None:
+        reason = explain(services, error, "change the deployment", release.approver, "ces.deploymentEditor")
+        _ask_again(reason)(tx, record)
+
+    def patch() -> None:
+        services.studio.serve(release.app, release.deployment, release.candidate.id)
+
+    return Attempt(intend, patch, succeeded, refused)
+
+
+def read_back(background: Background, record: Record[Release]) -> Update[Release]:
+    """Find out from the deployment itself what became of the patch."""
+    release, title = record.value, record.value.deployment_title
+    services = background.services.acting_as(release.approver.owner)
+    is_overdue = services.runtime.now() > release.sent_at + SETTLE_SECONDS
+    found = _read(services, release)
+    if found is ReadBack.APPLIED:
+        return _applied()
+    if found is ReadBack.OVERTAKEN and release.is_acknowledged:
+        return _applied(f" Someone has changed {title} again since then. See /live.")
+    if not is_overdue:
+        return steps.advance(release, POLL_SECONDS)
+    if found is None and release.is_acknowledged:
+        return _applied(" Google accepted that, but I couldn't read it back. See /live.")
+    if found is ReadBack.NOT_YET and not release.is_acknowledged:
+        return _ask_again(NOT_APPLIED)
+    return _end(f"I can't tell whether {title} got {release.candidate.title}. See /live.", "unknown")
+
+
+def _read(services: Services, release: Release) -> ReadBack | None:
+    try:
+        return decisions.read_back(release, services.studio.deployment(release.app, release.deployment))
+    except TROUBLES:
+        return None
+
+
+def _applied(caveat: str = "") -> Update[Release]:
+    def update(tx: Transaction, record: Record[Release]) -> None:
+        release = record.value
+        old, new, name = release.live, release.candidate, release.approver.name
+        by = f"by {name}"
+        if release.proposer.email != release.approver.email:
+            by += f", proposed by {release.proposer.name}"
+        move = Move(old.id, new.id, release.sent_at, by, release.is_rollback, record.origin.space)
+        history.note_move(tx, release.app, release.deployment, move)
+        if release.is_rollback:
+            outcome = "rolled back"
+            sentence = f"{name} rolled {release.deployment_title} back from {old.title} to {new.title}."
+        else:
+            outcome = "released anyway" if release.is_unproven else "released"
+            sentence = f"{name} released {new.title} to {release.deployment_title}, in place of {old.title}"
+            sentence += ", without passing evaluations." if release.is_unproven else "."
+        _end(sentence + caveat, outcome)(tx, record)
+        _close_overtaken(tx, record)
+
+    return update
+
+
+def _close_overtaken(tx: Transaction, winner: Record[Release]) -> None:
+    """Close this space's other cards for the deployment. Those elsewhere are refused at the click."""
+    for other in tx.all(RELEASE):
+        rival = other.value
+        has_read_the_old_version = 0 < rival.read_at < winner.value.sent_at
+        if _key(rival) == _key(winner.value) and has_read_the_old_version and not rival.is_approved:
+            steps.stop(decisions.overtaken(rival), "overtaken")(tx.at(other), other)
+
+
+def _end(sentence: str, outcome: str) -> Update[Release]:
+    def update(tx: Transaction, record: Record[Release]) -> None:
+        _unlock(tx, record)
+        steps.stop(sentence, outcome)(tx, record)
+
+    return update
+
+
+def _ask_again(reason: str) -> Update[Release]:
+    """Return the update that reopens the card, when the deployment surely hasn't changed."""
+
+    def update(tx: Transaction, record: Record[Release]) -> None:
+        _unlock(tx, record)
+        steps.audit(tx, record, "release_ended", "not applied")
+        release = replace(record.value, stage=ReleaseStage.DECIDING, approver=Actor(), failures=0)
+        steps.store(
+            tx, record, replace(release, setback=f"{reason} {release.deployment_title} is unchanged.")
+        )
+
+    return update
+
+
+def _key(release: Release) -> str:
+    return derived_id(release.app, release.deployment)
+
+
+def _lock(tx: Transaction, record: Record[Release]) -> bool:
+    """Take or renew the deployment's lock, unless another release has it."""
+    held = tx.get(LOCK, _key(record.value))
+    if held and held.value.release != record.id and held.value.until > tx.now:
+        return False
+    tx.put(LOCK, DeploymentLock(record.id, tx.now + LOCK_SECONDS), key=_key(record.value))
+    return True
+
+
+def _unlock(tx: Transaction, record: Record[Release]) -> None:
+    held = tx.get(LOCK, _key(record.value))
+    if held and held.value.release == record.id and held.value.until > tx.now:
+        tx.delete(held)
+
+
+PATCH = Effect[Release](lambda release: release.stage is ReleaseStage.PATCH_SENT, read_back, settle_after=1)
