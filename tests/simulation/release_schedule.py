@@ -3,9 +3,8 @@
 import itertools
 from dataclasses import dataclass
 
-from bridge.sandbox.service import switch_choices
-
 from bridge.sandbox.assistant.switches import AssistantSwitches
+from bridge.sandbox.base.service import switch_choices
 from bridge.sandbox.events import SPACE, named_space
 from bridge.sandbox.studio.switches import StudioSwitches
 from tests.scenes import read

@@ -1,9 +1,9 @@
 """Nothing happens twice or blindly, and a failure is said in words."""
 
 import pytest
-from bridge.sandbox.oauth import ACCOUNT
 
 from bridge.sandbox.events import ALEX, named_space
+from bridge.sandbox.identity.oauth import ACCOUNT
 from tests.features.releases.launch import edit, launch, press, propose, release_in_console, served
 from tests.scenes import PAT, read, restart, sign_in
 from tests.simulation.world import APP
