@@ -17,12 +17,16 @@ PROGRESS_UNITS = 250
 # estimates for a phone.
 BUTTON_CHARACTERS = 30
 LABEL_CHARACTERS = 42
+# Google doesn't say that the dark theme adjusts colours, so this grey suits both of Chat's backgrounds.
+GREY = "#7a7f85"
 
 T = TypeVar("T")
 
 # Each is the JSON that Chat takes. With types of their own, they can't be mixed up with other JSON.
 Widget = NewType("Widget", Json)  # one row of a card
 ButtonWidget = NewType("ButtonWidget", Json)  # it can stand only in a row of buttons
+
+_COLLAPSIBLE = "collapsible"  # the key of the stand-in widget that `sections` turns into a section
 
 _as_html = partial(html.escape, quote=False)
 
@@ -61,6 +65,27 @@ def paragraph(*lines: str) -> Widget:
 
 def heading(text: str, *lines: str) -> Widget:
     return markup("<br>".join([f"<b>{_as_html(text)}</b>", *map(_as_html, lines)]))
+
+
+def quiet(*lines: str) -> Widget:
+    """Build a grey paragraph, for what a reader can skip: who, when, or a standing note."""
+    return markup(f'<font color="{GREY}">{"<br>".join(map(_as_html, lines))}</font>')
+
+
+def bullets(items: Iterable[str], *, title: str = "") -> Widget:
+    """Build a bulleted list, under a bold title if one is given."""
+    return _list("ul", items, title)
+
+
+def numbered(items: Iterable[str], *, title: str = "") -> Widget:
+    """Build a numbered list, under a bold title if one is given."""
+    return _list("ol", items, title)
+
+
+def _list(tag: str, items: Iterable[str], title: str) -> Widget:
+    lead = f"<b>{_as_html(title)}</b>" if title else ""
+    rows = "".join(f"<li>{_as_html(item)}</li>" for item in items)
+    return markup(f"{lead}<{tag}>{rows}</{tag}>")
 
 
 def markup(text: str) -> Widget:
@@ -135,11 +160,48 @@ def labelled(label: str, value: str) -> Widget:
     return Widget({"decoratedText": {"topLabel": _as_html(label), "text": text, "wrapText": True}})
 
 
+def collapsible(label: str, *widgets: Widget) -> Widget:
+    """Hide widgets until the reader presses `label`. Use it among the widgets of a message or a reply.
+
+    It needs at least one widget, and can't hold another collapsible.
+    """
+    if not widgets or any(_COLLAPSIBLE in widget for widget in widgets):
+        raise ValueError("A collapsible needs at least one widget, and can't hold another collapsible.")
+    control = {
+        "horizontalAlignment": "START",
+        "expandButton": {"text": clip(label, BUTTON_CHARACTERS), "type": "BORDERLESS"},
+        "collapseButton": {"text": "Show less", "type": "BORDERLESS"},
+    }
+    return Widget({_COLLAPSIBLE: {"collapseControl": control, "widgets": list(widgets)}})
+
+
+def sections(widgets: Iterable[Widget]) -> list[Json]:
+    """Arrange widgets in a card's sections. Chat can collapse only a section's end, so each does end one."""
+    arranged: list[Json] = []
+    visible: list[Widget] = []
+    for widget in widgets:
+        if hidden := widget.get(_COLLAPSIBLE):
+            arranged.append(
+                {
+                    "collapsible": True,
+                    "uncollapsibleWidgetsCount": len(visible),
+                    "collapseControl": hidden["collapseControl"],
+                    "widgets": [*visible, *hidden["widgets"]],
+                }
+            )
+            visible = []
+        else:
+            visible.append(widget)
+    return [*arranged, section(visible)] if visible else arranged
+
+
 def section(widgets: Sequence[Widget]) -> Json:
+    """Build one plain section. For widgets that may include a collapsible, use `sections`."""
     return {"widgets": list(widgets)}
 
 
 def collapsed(header: str, widgets: Sequence[Widget]) -> Json:
+    """Build a whole section that shows only its header until it is opened."""
     return {"header": _as_html(header), "collapsible": True, "widgets": list(widgets)}
 
 
@@ -162,6 +224,26 @@ def action_button(label: str, endpoint: str, action: str, target: str) -> Button
     )
 
 
+def primary(button: ButtonWidget) -> ButtonWidget:
+    """Fill a button with colour, to mark the one that most people want. A card should have only one."""
+    return ButtonWidget(button | {"type": "FILLED"})
+
+
+def menu(*buttons: ButtonWidget) -> ButtonWidget:
+    """Build the ⋮ button, which opens a menu of less usual actions. It needs at least one."""
+    if not buttons:
+        raise ValueError("A menu needs at least one button.")
+    items = [{"text": button["text"], "onClick": button["onClick"]} for button in buttons]
+    return ButtonWidget(
+        {
+            "icon": {"materialIcon": {"name": "more_vert"}, "altText": "More actions"},
+            "altText": "More actions",
+            "type": "BORDERLESS",
+            "onClick": {"overflowMenu": {"items": items}},
+        }
+    )
+
+
 def button_row(buttons: Sequence[ButtonWidget]) -> Widget:
     return Widget({"buttonList": {"buttons": list(buttons)}})
 
@@ -174,11 +256,11 @@ def button_choices(buttons: Sequence[ButtonWidget]) -> list[Widget]:
     if all(len(button["text"]) <= BUTTON_CHARACTERS for button in buttons):
         return [button_row(buttons)]
     labels = [f"{number}. {button['text']}" for number, button in enumerate(buttons, start=1)]
-    numbered = [
+    shortened = [
         ButtonWidget(button | {"text": clip(label, BUTTON_CHARACTERS)})
         for button, label in zip(buttons, labels, strict=True)
     ]
-    return [paragraph(*labels), button_row(numbered)]
+    return [paragraph(*labels), button_row(shortened)]
 
 
 def source(title: str, url: str, *, snippet: str = "", footer: str = "") -> Json:

@@ -29,7 +29,7 @@ def private(event: Event, text: str, *widgets: cards.Widget) -> Json:
 
 def dialog(event: Event, *widgets: cards.Widget) -> Json:
     """Open a dialog with these widgets."""
-    card = {"sections": [cards.section(widgets)]}
+    card = {"sections": cards.sections(widgets)}
     if event.addon:
         return {"action": {"navigations": [{"pushCard": card}]}}
     return {"actionResponse": {"type": "DIALOG", "dialogAction": {"dialog": {"body": card}}}}
@@ -49,7 +49,7 @@ def sign_in_prompt(event: Event, url: str) -> Json:
 
 
 def _message(text: str, widgets: tuple[cards.Widget, ...]) -> Json:
-    return {"text": text} | ({"cardsV2": [cards.card("reply", [cards.section(widgets)])]} if widgets else {})
+    return {"text": text} | ({"cardsV2": [cards.card("reply", cards.sections(widgets))]} if widgets else {})
 
 
 def _in_format(event: Event, message: Json) -> Json:

@@ -34,5 +34,5 @@ def body_of(stored: StoredRecord, message: Message) -> Json:
         text = message.text if isinstance(message.text, Markdown) else escape(message.text)
     body: Json = {"text": str(text)}
     if widgets:
-        body["cardsV2"] = [cards.card(CARD_ID, [cards.section(widgets)])]
+        body["cardsV2"] = [cards.card(CARD_ID, cards.sections(widgets))]
     return body
