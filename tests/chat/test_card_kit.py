@@ -40,7 +40,9 @@ def test_lists_and_quiet_lines_keep_markup_as_text():
     assert lines == ["┃ <i>", "┃ • <b>a", "┃ 1. b & c", "┃ </font>d"]
 
 
-@pytest.mark.parametrize("items", [[], [{"text": "No action"}], [cards.menu(button("A")) | {"text": "Nested"}]])
+@pytest.mark.parametrize(
+    "items", [[], [{"text": "No action"}], [cards.menu(button("A")) | {"text": "Nested"}]]
+)
 def test_chat_refuses_a_malformed_menu(items):
     opener = {"text": "More", "onClick": {"overflowMenu": {"items": items}}}
     with pytest.raises(Refusal, match="overflowMenu"):
@@ -49,7 +51,10 @@ def test_chat_refuses_a_malformed_menu(items):
 
 @pytest.mark.parametrize(
     "options",
-    [{"uncollapsibleWidgetsCount": 1}, {"collapsible": True, "collapseControl": {"expandButton": {"text": "More"}}}],
+    [
+        {"uncollapsibleWidgetsCount": 1},
+        {"collapsible": True, "collapseControl": {"expandButton": {"text": "More"}}},
+    ],
 )
 def test_chat_refuses_collapsing_that_would_have_no_effect(options):
     with pytest.raises(Refusal, match="collapseControl"):

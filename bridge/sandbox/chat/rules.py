@@ -9,7 +9,7 @@ from bridge.sandbox.base import discovery
 from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.chat.forms import check_inputs
 from bridge.sandbox.chat.markup import CITATION_TAG
-from bridge.sandbox.chat.state import Content, buttons_in
+from bridge.sandbox.chat.state import Content, drawn_buttons_in, menu_of
 from bridge.sandbox.chat.switches import ChatSwitches
 
 MESSAGE_BYTES = 32_000
@@ -134,7 +134,7 @@ def check_cards(content: Content) -> None:
         check_inputs(entry["card"])
     if not all(widget.get("buttonList", {}).get("buttons") for widget in content.accessory_widgets):
         raise Refusal(400, "An accessory widget needs a buttonList with buttons.")
-    for button in buttons_in([content.cards, content.accessory_widgets]):
+    for button in drawn_buttons_in([content.cards, content.accessory_widgets]):
         _check_button(button)
 
 
@@ -146,11 +146,32 @@ def _check_card(card: Json) -> None:
     for section in card.get("sections", []):
         if not section.get("widgets"):
             raise Refusal(400, "A card's section needs at least one widget.")
+        _check_collapsing(section)
         for widget in section["widgets"]:
             if len(widget.keys() - _WIDGET_OPTIONS) != 1:
                 raise Refusal(400, f"A widget is of exactly one kind, not {sorted(widget)}.")
             if "decoratedText" in widget and not widget["decoratedText"].get("text"):
                 raise Refusal(400, "A decoratedText needs text.")
+
+
+def _check_collapsing(section: Json) -> None:
+    """Refuse what Google says it ignores, since the card wouldn't look as its author meant."""
+    control = section.get("collapseControl")
+    if not section.get("collapsible") and (control or section.get("uncollapsibleWidgetsCount")):
+        raise Refusal(400, "collapseControl and uncollapsibleWidgetsCount need a collapsible section.")
+    if control and ("expandButton" in control) != ("collapseButton" in control):
+        raise Refusal(400, "A collapseControl needs both an expandButton and a collapseButton.")
+
+
+def _check_menu(menu: Json) -> None:
+    if not menu.get("items"):
+        raise Refusal(400, "An overflowMenu needs items.")
+    for item in menu["items"]:
+        if not item.get("text") or not item.get("onClick"):
+            raise Refusal(400, "An overflowMenu's item needs a text and an onClick.")
+        if menu_of(item) is not None:
+            raise Refusal(400, "An overflowMenu's item can't open another overflowMenu.")
+        _check_button(item)
 
 
 def _check_button(button: Json) -> None:
@@ -160,6 +181,8 @@ def _check_button(button: Json) -> None:
     for kind, required in (("openLink", "url"), ("action", "function")):
         if kind in on_click and not on_click[kind].get(required):
             raise Refusal(400, f"A button's {kind} needs a {required}.")
+    if (menu := menu_of(button)) is not None:
+        _check_menu(menu)
 
 
 def drop_excess_widgets(content: Content) -> None:

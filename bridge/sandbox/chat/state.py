@@ -83,6 +83,14 @@ def _one_line_labels(cards: list[Json]) -> Iterator[str]:
 
 
 def buttons_in(value: Any) -> Iterator[Json]:
+    """Yield all that a person can choose in a part of a message. A menu's items take its button's place."""
+    for button in drawn_buttons_in(value):
+        menu = menu_of(button)
+        yield from [button] if menu is None else menu.get("items", [])
+
+
+def drawn_buttons_in(value: Any) -> Iterator[Json]:
+    """Yield the buttons in a part of a message, including those in collapsed sections."""
     if isinstance(value, dict):
         for key, inner in value.items():
             if key == "buttons":
@@ -90,10 +98,17 @@ def buttons_in(value: Any) -> Iterator[Json]:
             elif key in ("button", "primaryButton", "secondaryButton"):
                 yield inner
             else:
-                yield from buttons_in(inner)
+                yield from drawn_buttons_in(inner)
     elif isinstance(value, list):
         for inner in value:
-            yield from buttons_in(inner)
+            yield from drawn_buttons_in(inner)
+
+
+def menu_of(button: Any) -> Json | None:
+    """Return the overflow menu that a button opens, if it opens one."""
+    on_click = button.get("onClick") if isinstance(button, dict) else None
+    menu = on_click.get("overflowMenu") if isinstance(on_click, dict) else None
+    return menu if isinstance(menu, dict) else None
 
 
 @dataclass(kw_only=True)

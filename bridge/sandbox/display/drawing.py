@@ -11,7 +11,7 @@ from rich.text import Text
 from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat import Content, markup
 from bridge.sandbox.chat.envelope import string_at
-from bridge.sandbox.chat.state import buttons_in
+from bridge.sandbox.chat.state import drawn_buttons_in, menu_of
 from bridge.sandbox.display.card_text import card_spans
 
 # Control characters but tab and newline, bidirectional overrides, and lone surrogates.
@@ -38,7 +38,7 @@ def draw(content: Content, progress: str = "") -> Text:
         lines([_citation(number, content.citations[key]) for key, number in numbers.items()]),
         *(_card(entry["card"]) for entry in content.cards),
         _sources(content.footer),
-        _buttons(list(buttons_in(content.accessory_widgets))),
+        _buttons(list(drawn_buttons_in(content.accessory_widgets))),
     ]
     return lines(parts, "\n\n")
 
@@ -79,6 +79,9 @@ def _sources(sources: list[Json]) -> Text:
 def _buttons(buttons: list[Json]) -> Text:
     drawn = []
     for button in buttons:
+        if menu := menu_of(button):
+            drawn.append(Text.assemble(("⋮ ", "dim"), _buttons(menu["items"])))
+            continue
         label = button.get("text") or button.get("altText", "")
         url = string_at(button, "onClick", "openLink", "url")
         style = "dim" if button.get("disabled") else "bold blue"
@@ -90,7 +93,11 @@ def _card(card: Json) -> Text:
     parts = [plain(string_at(card, "header", "title"), "bold"), plain(string_at(card, "header", "subtitle"))]
     for section in card.get("sections", []):
         parts.append(_card_text(section.get("header", ""), "bold"))
-        parts += [part for widget in section["widgets"] for part in _widget(widget)]
+        label = string_at(section, "collapseControl", "expandButton", "text")
+        for index, widget in enumerate(section["widgets"]):
+            if label and index == section.get("uncollapsibleWidgetsCount", 0):
+                parts.append(plain(f"▾ {label}", "dim"))
+            parts += _widget(widget)
     return lines([Text.assemble(("┃ ", "blue"), line) for line in lines(parts).split(allow_blank=True)])
 
 
@@ -108,7 +115,7 @@ def _widget(widget: Json) -> Iterator[Text]:
                 _card_text(note and f"({note})", "dim"),
             ]
             yield lines(parts, " ")
-            yield _buttons(list(buttons_in(value)))
+            yield _buttons(list(drawn_buttons_in(value)))
         elif kind == "buttonList":
             yield _buttons(value.get("buttons", []))
         elif kind == "columns":

@@ -26,10 +26,18 @@ function sendOnEnter(event) {
   if (event.target.value.trim() && !event.repeat) row.querySelector("button")?.click();
 }
 
-function section({ header, collapsible, widgets: items }, message) {
-  const content = widgets(items, message);
-  if (!collapsible) return element("section", {}, header && element("b", {}, inline(header)), content);
-  return element("details", {}, element("summary", {}, header ? inline(header) : "More"), content);
+// A collapsible section keeps its header and first widgets in view, and has its control below them.
+function section({ header, collapsible, uncollapsibleWidgetsCount = 0, collapseControl, widgets: items }, message) {
+  const shown = collapsible ? uncollapsibleWidgetsCount : items.length;
+  const made = element("section", {}, header && element("b", {}, inline(header)), widgets(items.slice(0, shown), message));
+  if (shown < items.length) {
+    const [more, less] = [collapseControl?.expandButton?.text ?? "Show more", collapseControl?.collapseButton?.text ?? "Show less"];
+    const control = element("summary", {}, more);
+    const hidden = element("details", { className: "collapsed" }, control, widgets(items.slice(shown), message));
+    hidden.ontoggle = () => (control.textContent = hidden.open ? less : more);
+    made.append(hidden);
+  }
+  return made;
 }
 
 export function widgets(items = [], message) {
@@ -72,10 +80,29 @@ const WIDGETS = {
   },
 };
 
-function button({ text, disabled, onClick }, message) {
+function menu({ text, altText, onClick }, message) {
+  const items = onClick.overflowMenu.items.map((each) => button(each, message));
+  const opener = element("summary", { ariaLabel: altText ?? text }, text ?? "⋮");
+  const made = element("details", { className: "menu" }, opener, element("div", {}, items));
+  made.lastChild.addEventListener("click", () => (made.open = false));
+  made.addEventListener("focusout", (event) => {
+    if (!made.contains(event.relatedTarget) && !made.matches(":hover")) made.open = false;
+  });
+  made.onkeydown = (event) => {
+    if (event.key !== "Escape") return;
+    made.open = false;
+    opener.focus();
+  };
+  return made;
+}
+
+function button(given, message) {
+  const { text, type, disabled, onClick } = given;
+  if (onClick.overflowMenu) return menu(given, message);
   const url = onClick.openLink?.url;
   if (url && !isSignIn(url)) return link(url, { className: "button" }, text);
   const made = element("button", { type: "button", disabled: Boolean(disabled) }, text);
+  made.classList.toggle("primary", type === "FILLED");
   made.onclick = () => (url ? signIn(url) : click(made, message));
   return made;
 }
