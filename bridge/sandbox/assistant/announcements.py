@@ -1,4 +1,7 @@
-"""The shapes in which a tool's response says that work goes on, and reading them back from a recording."""
+"""Writes and recognises the tool responses which announce that long-running work has started.
+
+Google doesn't document their form, so `SHAPES` has every form that a client should cope with.
+"""
 
 import json
 import re
@@ -35,13 +38,18 @@ SHAPES: dict[str, Callable[[Json], Json]] = {
 
 
 class Work(NamedTuple):
+    """An operation or a detached job that a tool's response announced."""
+
     name: str
-    run: str  # if the response names one
-    evaluates: bool
+    run: str  # the evaluation run's name, if the response gives one
+    evaluates: bool  # whether the work is an evaluation run
 
 
 def work_in(response: Json) -> Work | None:
-    """By the look of the names, wherever they stand, so that no shape has to be known."""
+    """Return the work that a tool's response announces, if any.
+
+    It searches the response's text for resource names, so it works for a recording of any shape.
+    """
     text = json.dumps(response).replace("\\", "")
     if '"RUNNING"' in text and (job := re.search(rf'"job_id": ?"({JOB_PREFIX}[^"]+)', text)):
         return Work(job[1], "", False)

@@ -10,12 +10,15 @@ from bridge.sandbox.assistant.turn import Turn
 from bridge.sandbox.base.wire import Clock, Json
 from bridge.sandbox.chat.envelope import string_at
 
-# "spent": a message or a report became the card's reply, which approves nothing.
+# "instructed": the answer was free text.
+# "spent": a message or a report arrived in place of an answer, which closed the card and approved nothing.
 AnswerKind = Literal["approved", "declined", "instructed", "spent"]
 
 
 @dataclass(eq=False)
 class Answer:
+    """A client's response to a confirmation card."""
+
     time: float
     kind: AnswerKind
     request: Json
@@ -27,6 +30,8 @@ class Answer:
 
 @dataclass(eq=False)
 class Card:
+    """A request for confirmation that a turn raised."""
+
     request: Json  # the confirmationRequest
     turn: Turn  # the one that raised it
     raised: float
@@ -42,34 +47,38 @@ class Card:
 
     @property
     def id(self) -> str:
+        """The card's confirmationId, which a later card may reuse."""
         return string_at(self.request, "confirmationId")
 
     @property
     def if_approved(self) -> Script | None:
+        """The script that an approval plays, if the card's script gave one."""
         return self.turn.script.approved.get(self.id)
 
     @property
     def outcome(self) -> AnswerKind | Literal["open", "expired"]:
+        """The kind of answer that closed the card, or else "open" or "expired"."""
         if decisive := next((answer for answer in self.answers if not answer.stale), None):
             return decisive.kind
         return "expired" if self.expires <= self.clock() else "open"
 
     def expire(self) -> None:
+        """Make the card expire now."""
         self.expires = min(self.expires, self.clock())
 
     def spend(self, turn: Turn) -> None:
-        """Closes an open card if that turn's request is a message or a report."""
+        """Close the card, if it is open and the new turn's request is a message or a report."""
         if self.outcome == "open" and (turn.message or turn.request.get("operationCompletedEvent")):
             self.answers.append(Answer(turn.received, "spent", turn.request, turn.caller, self, turn=turn))
 
 
-def aim(cards: list[Card], request: Json, caller: str, now: float) -> Answer:
-    """Finds the card that a confirmationResponse reaches. Where ids repeat, it is the newest open one."""
+def match_answer(cards: list[Card], request: Json, caller: str, now: float) -> Answer:
+    """Match a confirmationResponse to its card. Where ids repeat, that is the newest open one."""
     response = request["confirmationResponse"]
     named = [card for card in cards if card.id == response["confirmationId"]]
     still_open = [card for card in named if card.outcome == "open"]
     card = next(reversed(still_open or named), None)
     kind: AnswerKind = "approved" if response.get("confirmed") else "declined"
-    return Answer(
-        now, "instructed" if "answerText" in response else kind, request, caller, card, not still_open
-    )
+    if "answerText" in response:
+        kind = "instructed"
+    return Answer(now, kind, request, caller, card, stale=not still_open)

@@ -1,4 +1,4 @@
-"""The fake assistant's front: its routes, how a turn begins, and what tests can see and do."""
+"""The fake assistant: its routes, how a turn begins, and what tests can see and do."""
 
 import re
 from collections import deque
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bridge.sandbox.assistant import rules
-from bridge.sandbox.assistant.cards import Answer, Card, aim
+from bridge.sandbox.assistant.cards import Answer, Card, match_answer
 from bridge.sandbox.assistant.operations import Operation, Report
 from bridge.sandbox.assistant.script import Script
 from bridge.sandbox.assistant.session import Session
@@ -36,12 +36,16 @@ _SESSION = rf"/v1beta/({_APP}/assistantSessions/([^/:]+))"
 
 @dataclass(frozen=True)
 class Cancel:
+    """The record of one request to cancel a turn."""
+
     time: float
     session: str
-    turn: Turn | None  # the one that it hit
+    turn: Turn | None  # the turn that it stopped, if one was running
 
 
 class FakeAssistant(Service[EventStream]):
+    """Answers each turn by playing a `Script`: the next queued one, or else the `responder`'s."""
+
     scopes = frozenset({"https://www.googleapis.com/auth/ces", CLOUD_SCOPE})
     routes = (
         Route("stream", "POST", re.compile(_SESSION + ":streamChatAiAssistant")),
@@ -79,7 +83,7 @@ class FakeAssistant(Service[EventStream]):
         self.studio.catch_up, self.studio.check_access = self._writes.catch_up, self._check_app_access
         self.studio.runs.scripted = lambda: [each.as_run() for each in self.operations if each.run]
         self.storage: FakeStorage | None = None  # once set, attachments must be in it
-        self.saves_documents = False  # in `storage`, as the real one does
+        self.saves_documents = False  # whether to put a turn's documents in `storage`, as Google does
         self.answers: list[Answer] = []  # every confirmationResponse, stale ones included
         self.turns: list[Turn] = []
         self.cancels: list[Cancel] = []
@@ -91,12 +95,12 @@ class FakeAssistant(Service[EventStream]):
         self._scripts: deque[Script] = deque()
 
     def queue(self, *scripts: Script) -> None:
-        """Each new turn, in any session, plays the next of these."""
+        """Queue scripts. Each new turn, in any session, plays the next one."""
         self._scripts.extend(scripts)
 
     @property
     def titles(self) -> dict[str, str]:
-        """Of apps that the studio has no displayName for. Any other goes by its id."""
+        """The titles of apps that have no displayName in the studio. An app with neither shows its id."""
         return self.studio.resources.titles
 
     @titles.setter
@@ -105,27 +109,29 @@ class FakeAssistant(Service[EventStream]):
 
     @property
     def cards(self) -> list[Card]:
-        """Every card so far, oldest first, also of sessions that are gone."""
+        """Every confirmation card so far, oldest first, including those of deleted sessions."""
         cards = (card for session in self._all_sessions for card in session.cards)
         return sorted(cards, key=lambda card: (card.raised, card.turn.number))
 
     @property
     def open_cards(self) -> list[Card]:
+        """The cards that still wait for an answer."""
         return [card for card in self.cards if card.outcome == "open"]
 
     @property
     def operations(self) -> list[Operation]:
-        """Detached jobs included, oldest first."""
+        """Every operation and detached job so far, oldest first."""
         operations = (operation for session in self._all_sessions for operation in session.operations)
         return sorted(operations, key=lambda operation: (operation.started, operation.turn.number))
 
     @property
     def reports(self) -> list[Report]:
+        """Every report of a finished operation that a client has sent, oldest first."""
         reports = (report for session in self._all_sessions for report in session.reports)
         return sorted(reports, key=lambda report: report.turn.number)
 
     def expire_session(self, name: str) -> None:
-        """As if its 60 days were over."""
+        """Delete a session, as Google does after 60 days without activity."""
         self._sessions.remove(self.sessions[name], self.clock())
 
     @property
@@ -170,18 +176,17 @@ class FakeAssistant(Service[EventStream]):
         self._check_app_access(call)
 
     def _check_app_access(self, call: Call) -> None:
-        if self.switches.caller == "needs_user_project" and not call.request.headers.get(
-            "x-goog-user-project"
-        ):
+        user_project = call.request.headers.get("x-goog-user-project")
+        if self.switches.caller == "needs_user_project" and not user_project:
             raise Refusal(403, "The header x-goog-user-project is required.")
         if self.switches.app in ("403", "404"):
             raise Refusal(int(self.switches.app), "The app is missing or unreadable.", cause="circumstance")
 
     def _poll(self, call: Call) -> Json:
-        of_run = call.method == "evaluationRuns.get"
-        if self.switches.poll == "403" or (of_run and self.switches.poll == "run_403"):
+        is_run = call.method == "evaluationRuns.get"
+        if self.switches.poll == "403" or (is_run and self.switches.poll == "run_403"):
             raise Refusal(403, f"Permission ces.{call.method} is denied.", cause="circumstance")
-        if of_run:
+        if is_run:
             return self.studio.answer(call)
         for operation in reversed(self.operations):
             if call.space == operation.name:
@@ -194,42 +199,20 @@ class FakeAssistant(Service[EventStream]):
         return self.starters.generate(call.space, call.request.body)
 
     def _start(self, call: Call, body: Json) -> EventStream:
-        switches = self.switches
-        session = self._sessions.find(call.space, call.time, switches)
+        """Begin a turn, creating its session if needed, and return the client's connection to it."""
+        session = self._sessions.find(call.space, call.time, self.switches)
         session = session or Session(call.space, call.caller, call.time)
-        self._admit(call, body, session)
-        answer = (
-            aim(session.cards, body, call.caller, call.time) if body.get("confirmationResponse") else None
-        )
-        if answer and answer.stale and switches.stale_answer == "400":
-            self._record(answer)
-            # A client can't see the server's clock, nor that a session has expired.
-            unknowable = answer.card.outcome == "expired" if answer.card else not session.turns
-            cause: Cause = "circumstance" if unknowable else "earned"
-            raise Refusal(400, "No open confirmation has this id.", "FAILED_PRECONDITION", cause=cause)
-        report = body.get("operationCompletedEvent")
-        repeat = bool(report) and self._is_repeat(body["operationCompletedEvent"], session)
-        if answer and answer.stale:
-            script = Script().say(NOTHING_TO_CONFIRM if switches.stale_answer == "text" else "")
-        elif answer and answer.kind == "approved" and answer.card and answer.card.if_approved:
-            script = answer.card.if_approved
-        else:
-            script = Script().say(ALREADY_PROCESSED) if repeat else self._script(body, session)
-        running, during = session.running, switches.message_during_turn
-        if running and during == "replaces":
-            running.stop(call.time, "replaced", "ABANDONED")
-        waits_for = session.turns[-1] if running and during == "waits" else None
-        turn = Turn(call, script, len(self.turns) + 1, self.clock, switches, waits_for)
-        turn.overlapped = running is not None
-        self._writes.expect(turn)
+        self._check_may_start(call, body, session)
+        answer = self._read_answer(call, body, session)
+        report = body.get("operationCompletedEvent", {})
+        repeat = bool(report) and self._is_repeat(report, session)
+        script = self._choose_script(body, session, answer, repeat)
+        turn = self._new_turn(call, script, session)
         if answer:
             answer.turn = turn
             self._record(answer)
         if report:
-            session.reports.append(Report(call.time, report, turn, repeat))
-            for operation in session.operations:
-                if operation.name == report["operationName"]:
-                    operation.reports.append(session.reports[-1])
+            session.add_report(Report(call.time, report, turn, repeat))
         self.sessions[session.name] = session
         session.add(turn)
         self.turns.append(turn)
@@ -238,7 +221,40 @@ class FakeAssistant(Service[EventStream]):
                 self.storage.put(uri, content.encode(errors="replace"))
         return EventStream(self.clock, turn)
 
-    def _admit(self, call: Call, body: Json, session: Session) -> None:
+    def _read_answer(self, call: Call, body: Json, session: Session) -> Answer | None:
+        """Return the request's answer to a card, if it has one. It may be refused if the card isn't open."""
+        if not body.get("confirmationResponse"):
+            return None
+        answer = match_answer(session.cards, body, call.caller, call.time)
+        if answer.stale and self.switches.stale_answer == "400":
+            self._record(answer)
+            # A client can't see the server's clock, nor that a session has expired.
+            unknowable = answer.card.outcome == "expired" if answer.card else not session.turns
+            cause: Cause = "circumstance" if unknowable else "earned"
+            raise Refusal(400, "No open confirmation has this id.", "FAILED_PRECONDITION", cause=cause)
+        return answer
+
+    def _choose_script(self, body: Json, session: Session, answer: Answer | None, repeat: bool) -> Script:
+        if answer and answer.stale:
+            return Script().say(NOTHING_TO_CONFIRM if self.switches.stale_answer == "text" else "")
+        if answer and answer.kind == "approved" and answer.card and answer.card.if_approved:
+            return answer.card.if_approved
+        if repeat:
+            return Script().say(ALREADY_PROCESSED)
+        return self._next_script(body, session)
+
+    def _new_turn(self, call: Call, script: Script, session: Session) -> Turn:
+        """Create a turn. If another is running, the new one replaces it or waits, as the switch says."""
+        running, during = session.running, self.switches.message_during_turn
+        if running and during == "replaces":
+            running.stop(call.time, "replaced", "ABANDONED")
+        waits_for = session.turns[-1] if running and during == "waits" else None
+        turn = Turn(call, script, len(self.turns) + 1, self.clock, self.switches, waits_for)
+        turn.overlapped = running is not None
+        self._writes.expect(turn)
+        return turn
+
+    def _check_may_start(self, call: Call, body: Json, session: Session) -> None:
         switches, during = self.switches, self.switches.message_during_turn
         if session.running and during in ("400", "409"):
             status = "FAILED_PRECONDITION" if during == "400" else "ABORTED"
@@ -259,14 +275,16 @@ class FakeAssistant(Service[EventStream]):
             answer.card.answers.append(answer)
 
     def _is_repeat(self, report: Json, session: Session) -> bool:
-        keys = ["deduplicationToken"] + ["operationName"] * (self.switches.repeated_report != "token")
+        keys = ["deduplicationToken"]
+        if self.switches.repeated_report != "token":
+            keys.append("operationName")
         return any(
             report.get(key) and report[key] == earlier.event.get(key)
             for earlier in session.reports
             for key in keys
         )
 
-    def _script(self, body: Json, session: Session) -> Script:
+    def _next_script(self, body: Json, session: Session) -> Script:
         if unreadable := self.unreadable_uris.intersection(body.get("attachedGcsUris", [])):
             reason = f"Cannot read {min(unreadable)}."
             if self.switches.unreadable_attachment == "400":
@@ -275,6 +293,7 @@ class FakeAssistant(Service[EventStream]):
         return self._scripts.popleft() if self._scripts else self.responder(body, session)
 
     def _attach(self, call: Call, body: Json) -> EventStream:
+        """Connect a client to the session's running turn, or else to its last one."""
         session = self._sessions.require(call, self.switches)
         if not session.turns:
             raise Refusal(400, "This session has had no turn.", "FAILED_PRECONDITION", cause="circumstance")

@@ -14,6 +14,8 @@ _FAILURE = {"code": 13, "message": "The scripted operation failed."}
 
 @dataclass(eq=False)
 class Report:
+    """A client's message to the assistant that an operation has finished."""
+
     time: float
     event: Json  # the operationCompletedEvent
     turn: Turn  # the one that it began
@@ -22,6 +24,8 @@ class Report:
 
 @dataclass(eq=False)
 class Operation:
+    """A long-running operation or a detached job, which progresses by the clock as its `Plan` says."""
+
     name: str  # for a detached job, its id
     run: str  # the evaluation run's name; empty for other kinds of work
     plan: Plan
@@ -37,26 +41,31 @@ class Operation:
 
     @property
     def detached(self) -> bool:
+        """Whether this is a detached job."""
         return self.name.startswith(JOB_PREFIX)
 
     @property
     def done(self) -> bool:
+        """Whether the work has ended."""
         return self.ends <= self.clock()
 
     @property
     def completed(self) -> int:
+        """How many of its evaluations have completed."""
         if self.done:
             return self.plan.total
         return max(self._at_least, int(self.plan.total * (self.clock() - self.started) / self.plan.seconds))
 
     def advance(self, completed: int) -> None:
-        """Has so many evaluations done now, for tests that can't move the clock."""
+        """Count at least this many evaluations as completed now, for tests that can't move the clock."""
         self._at_least = completed
 
     def finish(self) -> None:
+        """End the work now, with the planned outcome."""
         self.ends = min(self.ends, self.clock())
 
     def resource(self, switches: AssistantSwitches) -> Json:
+        """Return the operation as the API does."""
         named_in = switches.run_named_in if self.run else "nowhere"
         run = {"evaluationRun": self.run}
         metadata = {"createTime": timestamp(self.started)} | (run if named_in == "metadata" else {})
@@ -69,6 +78,7 @@ class Operation:
         return resource | {"done": True, "error": error}
 
     def as_run(self) -> Run:
+        """Return the current state of the operation's evaluation run."""
         plan, completed = self.plan, self.completed
         state = "RUNNING" if self.clock() > self.started else "QUEUED"
         if self.done:
@@ -80,11 +90,12 @@ class Operation:
         progress = {key: count for key, count in ({"totalCount": plan.total} | counts).items() if count}
         run = {"name": self.run, "operation": self.name, "state": state, "progress": progress}
         run |= {"createTime": timestamp(self.started), "initiatedBy": self.turn.caller}
-        run |= {"error": _FAILURE} if state == "ERROR" else {}
+        if state == "ERROR":
+            run["error"] = _FAILURE
         return Run(run, min(self.clock(), self.ends), plan.results if state == "COMPLETED" else {})
 
     def status_messages(self, switches: AssistantSwitches) -> list[Json]:
-        """What a detached job has written into its session."""
+        """Return the status messages that a detached job has written into its session's history."""
         running = {} if switches.job_running is None else {"status": switches.job_running}
         notes: list[tuple[float, Json]] = [(self.started, running)]
         if self.done and self.plan.ending == "succeeded":

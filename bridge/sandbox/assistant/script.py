@@ -1,4 +1,4 @@
-"""What a turn will produce, and when."""
+"""Scripts, which say what the fake assistant produces in a turn, and when."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from bridge.sandbox.studio.kinds import app_of, check_given, kind_of
 
 
 class Break(NamedTuple):
-    """Befalls the connections that are open at the time. The turn itself goes on."""
+    """A fault in the connections that are open at the time. The turn itself continues."""
 
     kind: Literal["handoff", "cut", "silence", "close", "error_object", "error_text"]
     code: int = 0
@@ -22,15 +22,15 @@ class Break(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """Ends the turn."""
+    """An error that ends the turn."""
 
     code: int  # a google.rpc.Code
     message: str
     form: FailureForm | None
 
 
-class Occasion(NamedTuple):
-    """Where and when an event is produced, which its script can't know."""
+class EventContext(NamedTuple):
+    """The session and time in which an event is produced, which a script can't know in advance."""
 
     session: str
     serial: str  # unique among the fake's events
@@ -39,7 +39,7 @@ class Occasion(NamedTuple):
 
 
 class Write(NamedTuple):
-    """What a tool call does to an app."""
+    """A change that a tool call makes to an app."""
 
     verb: Literal["create", "update", "delete"]
     name: str
@@ -48,13 +48,18 @@ class Write(NamedTuple):
 
 
 class Beat(NamedTuple):
+    """One step of a script: an event, a function that builds one, or a fault."""
+
     at: float  # seconds into the turn
-    what: Json | Callable[[Occasion], Json] | Break | Failure
+    what: Json | Callable[[EventContext], Json] | Break | Failure
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How an operation or a detached job goes. Its evaluations complete at an even pace."""
+    """The duration and outcome of an operation or a detached job.
+
+    Its evaluations complete at an even pace.
+    """
 
     seconds: float = 60.0
     total: int = 5
@@ -64,21 +69,24 @@ class Plan:
 
     @classmethod
     def of(cls, results: Mapping[str, bool], seconds: float = 60.0) -> Self:
-        """A run that names its tests."""
+        """Return the plan of an evaluation run with these results, by test name."""
         return cls(seconds, len(results), sum(results.values()), results=results)
 
 
 def question(text: str, *options: str | Json) -> Json:
-    """An option is its title, or a whole {title, details, submitText}."""
+    """Build a multiple-choice question. An option is a title, or a dict {title, details, submitText}."""
     return {"question": text, "options": [{"title": o} if isinstance(o, str) else o for o in options]}
 
 
 @dataclass
 class Script:
-    """Built by chaining: `Script().think("Reading").tool("get_app").wait(2).say("Hello")`.
+    """The events of one turn, with their timing.
 
-    The fake numbers the events, and adds the opening `turnMetadata` and closing `turnCompleted` if they
-    are missing. A fault goes at the end so far, after the first `after_event` events, or `at` a time.
+    Build it by chaining: `Script().think("Reading").tool("get_app").wait(2).say("Hello")`. The fake numbers
+    the events, and adds the opening `turnMetadata` and closing `turnCompleted` if they are missing.
+
+    The faults (`handoff`, `cut`, `silence` and `fail`) go at the end of the script so far, unless
+    `after_event` gives a number of events or `at` gives a time in seconds.
     """
 
     beats: list[Beat] = field(default_factory=list)
@@ -91,7 +99,7 @@ class Script:
 
     @classmethod
     def from_events(cls, events: Iterable[Json], speed: float = 1.0) -> Self:
-        """A recording, timed by its `eventTime`s, which may be absent or step backwards."""
+        """Build a script from recorded events, timed by their `eventTime`, which may be absent or go back."""
         script, first = cls(), None
         for event in events:
             if "eventTime" in event:
@@ -102,21 +110,24 @@ class Script:
         return script
 
     def wait(self, seconds: float) -> Self:
+        """Pause before the next event."""
         self.duration += seconds
         return self
 
-    def event(self, event: Json | Callable[[Occasion], Json]) -> Self:
+    def event(self, event: Json | Callable[[EventContext], Json]) -> Self:
+        """Add a raw event, or a function that builds one when the turn starts."""
         self.beats.append(Beat(self.duration, event))
         return self
 
     def say(self, text: str, chunk: int | None = None, every: float = 0.0) -> Self:
-        """Text in chunks of so many characters, with a wait after each."""
+        """Add answer text, in chunks of `chunk` characters with a pause of `every` seconds after each."""
         size = chunk or len(text) or 1
         for start in range(0, len(text), size):
             self.event({"textChunk": text[start : start + size]}).wait(every)
         return self
 
     def think(self, title: str, body: str = "Private reasoning.") -> Self:
+        """Add a thought with a bold title."""
         return self.event({"thoughtChunk": f"**{title}**\n\n{body}"})
 
     def tool(
@@ -129,6 +140,10 @@ class Script:
         wrapped: bool = False,
         agent: str = "ces_coding_agent",
     ) -> Self:
+        """Add a tool call and, `takes` seconds later, its response.
+
+        A `wrapped` call goes through `call_kestrel_tool`, which has the real tool's name as an argument.
+        """
         if wrapped:
             name, args = "call_kestrel_tool", {"tool_name": name, "arguments": args or {}}
         call = {"id": f"call_{len(self.beats)}", "tool": name, "agentName": agent}
@@ -136,14 +151,20 @@ class Script:
         return self.event({"toolResponse": call | {"response": response or {}}})
 
     def update(self, name: str, fields: Json, *, takes: float = 0.0) -> Self:
-        """Really replaces top-level fields of a resource in the studio. None clears one."""
+        """Add a tool call that replaces top-level fields of a resource in the fake studio.
+
+        None clears a field.
+        """
         sent = {"name": name} | {key: value for key, value in fields.items() if value is not None}
         mask = ",".join(re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", key) for key in fields)
         arguments = {kind_of(name).lower(): sent, "update_mask": mask}
         return self._write(Write("update", name, fields, takes), arguments)
 
     def create(self, resource: Json, *, takes: float = 0.0, named: bool = True) -> Self:
-        """Unless it is `named`, the server picks the name, which then shows only in the response."""
+        """Add a tool call that creates a resource in the fake studio.
+
+        With `named=False`, the call leaves the name to the server, so only the response shows it.
+        """
         name, kind = resource["name"], kind_of(resource["name"]).lower()
         sent = {key: value for key, value in resource.items() if named or key != "name"}
         chosen = {f"{kind}_id": name.rpartition("/")[2]} if named else {}
@@ -151,6 +172,7 @@ class Script:
         return self._write(Write("create", name, resource, takes), arguments)
 
     def delete(self, name: str, *, takes: float = 0.0) -> Self:
+        """Add a tool call that deletes a resource in the fake studio."""
         return self._write(Write("delete", name, {}, takes), {"name": name})
 
     def _write(self, write: Write, arguments: Json) -> Self:
@@ -174,14 +196,15 @@ class Script:
         expires_in: float | None = None,
         approved: "Script | None" = None,
     ) -> Self:
-        """A bare card by default. Its targets reach only a client that declares PROJECT_SCOPE.
+        """Add a confirmation card, which by default has only an id and a tool.
 
-        An approval plays `approved`, if given. Any other answer plays the next queued script.
+        An approval plays the script `approved`, if given. Any other answer plays the next queued script.
+        `targets` reach only a client that declares the capability PROJECT_SCOPE.
         """
         if approved:
             self.approved[confirmation_id] = approved
 
-        def card(occasion: Occasion) -> Json:
+        def card(where: EventContext) -> Json:
             fields = {
                 "confirmationId": confirmation_id,
                 "tool": tool,
@@ -189,16 +212,16 @@ class Script:
                 "context": context,
                 "positiveLabel": labels[0],
                 "negativeLabel": labels[1],
-                "targets": "PROJECT_SCOPE" in occasion.capabilities and list(targets),
+                "targets": "PROJECT_SCOPE" in where.capabilities and list(targets),
                 "questions": list(questions),
-                "expireTime": expires_in is not None and timestamp(occasion.time + expires_in),
+                "expireTime": expires_in is not None and timestamp(where.time + expires_in),
             }
             return {"confirmationRequest": {key: value for key, value in fields.items() if value}}
 
         return self.event(card)
 
     def ask(self, *questions: Json) -> Self:
-        """Option questions without a card, which a plain message answers."""
+        """Add multiple-choice questions without a confirmation card. A plain message answers them."""
         return self.event({"optionQuestionsChunk": {"questions": list(questions)}})
 
     def artifact(
@@ -211,32 +234,36 @@ class Script:
         chunk: int | None = None,
         every: float = 0.0,
     ) -> Self:
+        """Add a document, streamed in chunks. Only a "finalized" document is saved and gets a URI."""
         artifact_id, size = f"artifact-{len(self.beats)}", chunk or len(content) or 1
 
         def piece(state: str, **fields: str) -> Json:
             return {"artifactChunk": {"artifactId": artifact_id, "state": state, **fields}}
 
-        def saved(occasion: Occasion) -> Json:
-            _, project, _, location, *_ = occasion.session.split("/")
+        def saved(where: EventContext) -> Json:
+            _, project, _, location, *_ = where.session.split("/")
             folder = f"gs://{project}-agent-assist-artifacts-{location}/agent-assist-generated"
-            return piece("FINALIZED", displayName=name, gcsUri=f"{folder}/{occasion.serial}/{name}")
+            return piece("FINALIZED", displayName=name, gcsUri=f"{folder}/{where.serial}/{name}")
 
         self.event(piece("STARTED", displayName=name, mimeType=mime_type))
         for start in range(0, len(content), size):
             self.event(piece("DELTA", contentDelta=content[start : start + size])).wait(every)
         self.event(piece("CLOSED"))
-        return self if ending == "closed" else self.event(saved if ending == "finalized" else piece("FAILED"))
+        if ending == "closed":
+            return self
+        return self.event(saved if ending == "finalized" else piece("FAILED"))
 
     def ui(self, payload: object, mime_type: str = "application/a2ui+json") -> Self:
-        """A string is sent as it is, so it may be invalid JSON."""
+        """Add a UI event. A string payload is sent as it is, so it may be invalid JSON."""
         text = payload if isinstance(payload, str) else json.dumps(payload)
         return self.event({"uiEvent": {"mimeType": mime_type, "jsonPayload": text}})
 
     def checkpoint(self, intent: str) -> Self:
+        """Add a session checkpoint, which summarises what the user wants."""
         return self.event({"sessionCheckpoint": {"userIntent": intent}})
 
     def suggest(self, *replies: str, after: float = 0.0) -> Self:
-        """Replies that the session offers from so long after this turn's end until its next turn."""
+        """Offer suggested replies, from `after` seconds after this turn's end until the next turn."""
         self.suggestions, self.suggestions_after = replies, after
         return self
 
@@ -248,12 +275,15 @@ class Script:
         name: str = "",
         shape: str = "recorded",
     ) -> Self:
-        """Starts an operation, by default under the session's project and location. See SHAPES."""
+        """Add a tool call that starts a long-running operation.
 
-        def response(occasion: Occasion) -> Json:
-            if "CLIENT_MANAGED_LRO" not in occasion.capabilities:
+        By default it is named under the session's project and location. `shape` is a key of `SHAPES`.
+        """
+
+        def response(where: EventContext) -> Json:
+            if "CLIENT_MANAGED_LRO" not in where.capabilities:
                 return {"status": "SUCCEEDED"}  # the server has waited for it
-            full = name or f"{occasion.session.partition('/apps/')[0]}/operations/operation-{occasion.serial}"
+            full = name or f"{where.session.partition('/apps/')[0]}/operations/operation-{where.serial}"
             return SHAPES[shape](
                 {"status": "PENDING", "operation": full, "run_id": full, "operation_type": kind}
             )
@@ -261,26 +291,30 @@ class Script:
         return self._start_work(kind, plan, response)
 
     def detached_job(self, plan: Plan | None = None, *, shape: str = "recorded") -> Self:
+        """Add a tool call that starts a detached job, which reports its status in the session."""
         return self._start_work(
             "start_detached_job",
             plan,
-            lambda occasion: SHAPES[shape]({"status": "RUNNING", "job_id": JOB_PREFIX + occasion.serial}),
+            lambda where: SHAPES[shape]({"status": "RUNNING", "job_id": JOB_PREFIX + where.serial}),
         )
 
-    def _start_work(self, tool: str, plan: Plan | None, response: Callable[[Occasion], Json]) -> Self:
+    def _start_work(self, tool: str, plan: Plan | None, response: Callable[[EventContext], Json]) -> Self:
         call = {"id": f"call_{len(self.beats)}", "tool": "call_kestrel_tool", "agentName": "ces_coding_agent"}
         if plan:
             self.plans[call["id"]] = plan
         self.event({"toolCall": call | {"args": {"tool_name": tool, "arguments": {}}}})
-        return self.event(lambda occasion: {"toolResponse": call | {"response": response(occasion)}})
+        return self.event(lambda where: {"toolResponse": call | {"response": response(where)}})
 
     def handoff(self, *, after_event: int | None = None, at: float | None = None) -> Self:
+        """Tell the client that the server is restarting, and close the connection. The turn continues."""
         return self._insert(Break("handoff"), after_event, at)
 
     def cut(self, *, after_event: int | None = None, at: float | None = None) -> Self:
+        """Drop the connection without warning. The turn continues."""
         return self._insert(Break("cut"), after_event, at)
 
     def silence(self, *, after_event: int | None = None, at: float | None = None) -> Self:
+        """Send nothing more, but leave the connection open. The turn continues."""
         return self._insert(Break("silence"), after_event, at)
 
     def fail(
@@ -292,6 +326,10 @@ class Script:
         after_event: int | None = None,
         at: float | None = None,
     ) -> Self:
+        """End the turn with an error.
+
+        `code` is a google.rpc.Code, and `form` overrides the switch `failure`.
+        """
         return self._insert(Failure(code, message, form), after_event, at)
 
     def _insert(self, fault: Break | Failure, after_event: int | None, at: float | None) -> Self:

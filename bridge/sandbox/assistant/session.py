@@ -1,4 +1,4 @@
-"""An assistant session: what its turns have left in it, and how it looks when read."""
+"""One assistant session: its turns, cards and operations, and how the API returns it."""
 
 from dataclasses import dataclass, field
 
@@ -14,6 +14,8 @@ from bridge.sandbox.chat.envelope import object_at, string_at
 
 @dataclass(eq=False)
 class Session:
+    """A conversation with the assistant."""
+
     name: str
     requestor: str
     created: float
@@ -22,46 +24,62 @@ class Session:
     reports: list[Report] = field(default_factory=list)
     _cards: list[Card] = field(default_factory=list)
     _operations: list[Operation] = field(default_factory=list)
-    _unread: dict[Turn, int] = field(default_factory=dict)  # where each timeline is still to be read from
+    _next_position: dict[Turn, int] = field(default_factory=dict)  # how far each timeline has been read
 
     @property
     def app(self) -> str:
+        """The resource name of the session's app."""
         return self.name.partition("/assistantSessions/")[0]
 
     @property
     def running(self) -> Turn | None:
+        """The turn that is running, if any."""
         return next((turn for turn in self.turns if turn.ending is None), None)
 
     @property
     def cards(self) -> list[Card]:
+        """The confirmation cards that the turns have raised so far."""
         self._catch_up()
         return self._cards
 
     @property
     def operations(self) -> list[Operation]:
+        """The operations and detached jobs that the turns have started so far."""
         self._catch_up()
         return self._operations
 
     def add(self, turn: Turn) -> None:
+        """Add a turn. If its request is a message or a report, it closes the open cards."""
         for card in self.cards:
             card.spend(turn)
         self.turns.append(turn)
-        self._unread[turn] = 0
+        self._next_position[turn] = 0
+
+    def add_report(self, report: Report) -> None:
+        """Record a client's report that an operation has finished, here and on that operation."""
+        self.reports.append(report)
+        for operation in self.operations:
+            if operation.name == report.event["operationName"]:
+                operation.reports.append(report)
 
     def updated(self, now: float) -> float:
+        """Return the time of the session's last activity."""
         return min(now, self.turns[-1].ends) if self.turns else self.created
 
     def _catch_up(self) -> None:
-        """Cards and operations exist from when their event is due, so a cancel can forestall them."""
-        for turn, start in list(self._unread.items()):
-            self._unread[turn] = end = turn.position()
+        """Create the cards and operations of the events that have become due.
+
+        They aren't created earlier, because a cancel may still remove their events.
+        """
+        for turn, start in list(self._next_position.items()):
+            self._next_position[turn] = end = turn.position()
             for moment in turn.timeline[start:end]:
                 if isinstance(moment.what, dict):
-                    self._notice(moment.what, turn, turn.started + moment.at)
+                    self._track_event(moment.what, turn, turn.started + moment.at)
             if end == len(turn.timeline):
-                del self._unread[turn]
+                del self._next_position[turn]
 
-    def _notice(self, event: Json, turn: Turn, time: float) -> None:
+    def _track_event(self, event: Json, turn: Turn, time: float) -> None:
         if "confirmationRequest" in event:
             card = Card(object_at(event, "confirmationRequest"), turn, time, turn.clock)
             self._cards.append(card)
@@ -76,6 +94,7 @@ class Session:
             self._operations.append(Operation(name, run, plan, turn, time, turn.clock))
 
     def resource(self, now: float, switches: AssistantSwitches) -> Json:
+        """Return the session as the API does, with its history."""
         running = self.running
         begun = [turn for turn in self.turns if turn.started <= now]
         messages = [message for turn in begun for message in _messages(turn, now, switches)]
@@ -83,9 +102,8 @@ class Session:
             messages += [message for job in jobs for message in job.status_messages(switches)]
             messages.sort(key=lambda message: message["eventTime"])
         messages = self.seed + messages
-        checkpoints = (
-            e["sessionCheckpoint"] for turn in begun for e in turn.events if "sessionCheckpoint" in e
-        )
+        events = (event for turn in begun for event in turn.events)
+        checkpoints = [event["sessionCheckpoint"] for event in events if "sessionCheckpoint" in event]
         resource = {
             "name": self.name,
             "requestor": self.requestor,
@@ -94,7 +112,7 @@ class Session:
             "state": "PROCESSING" if running else "IDLE",
             "messages": messages,
             "artifacts": [artifact for turn in begun for artifact in _artifacts(turn)],
-            "sessionCheckpoint": [None, *checkpoints][-1],
+            "sessionCheckpoint": checkpoints[-1] if checkpoints else None,
             "userResponseSuggestions": begun and _suggestions(begun[-1], now),
             "activeTurn": running and _active_turn(running),
         }
@@ -130,6 +148,7 @@ def _active_turn(turn: Turn) -> Json:
 
 
 def _messages(turn: Turn, now: float, switches: AssistantSwitches) -> list[Json]:
+    """Return a turn's part of the history: the user's message and, once the turn is over, the answer."""
     asked = {
         "role": "user",
         "eventTime": timestamp(turn.started),
@@ -151,6 +170,7 @@ def _messages(turn: Turn, now: float, switches: AssistantSwitches) -> list[Json]
 
 
 def _chunk(event: Json, switches: AssistantSwitches) -> Json | None:
+    """Return what the history keeps of an event, if anything."""
     if event.get("textChunk"):
         return {"text": event["textChunk"]}
     if event.get("thoughtChunk"):

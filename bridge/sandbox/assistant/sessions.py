@@ -1,4 +1,4 @@
-"""All sessions: creating, listing, deleting and expiring them."""
+"""The API methods that create, read, list and delete assistant sessions."""
 
 from bridge.sandbox.assistant import rules
 from bridge.sandbox.assistant.session import Session
@@ -11,23 +11,28 @@ PAGE_SIZE = 50
 
 
 class SessionMethods:
+    """Holds every session, and implements the methods of `assistantSessions`."""
+
     def __init__(self) -> None:
         self.live: dict[str, Session] = {}
         self.gone: list[Session] = []  # deleted or expired
 
     def find(self, name: str, now: float, switches: AssistantSwitches) -> Session | None:
+        """Return the session with this name, or None if it doesn't exist or has expired."""
         session = self.live.get(name)
         if session and session.updated(now) + switches.session_seconds <= now:
             self.remove(session, now)
         return self.live.get(name)
 
     def require(self, call: Call, switches: AssistantSwitches) -> Session:
+        """Return the session that a call names, or raise a 404 `Refusal`."""
         session = self.find(call.space, call.time, switches)
         if session is None:
             raise Refusal(404, f"No session {call.space}.", cause="circumstance")
         return session
 
     def remove(self, session: Session, now: float) -> None:
+        """Delete a session, abandoning its turns and expiring its cards."""
         for turn in session.turns:
             turn.stop(now, "abandoned", "ABANDONED")
         for card in session.cards:
@@ -35,9 +40,11 @@ class SessionMethods:
         self.gone.append(self.live.pop(session.name))
 
     def get(self, call: Call, switches: AssistantSwitches) -> Json:
+        """Return a session with its history."""
         return self.require(call, switches).resource(call.time, switches)
 
     def create(self, call: Call, switches: AssistantSwitches) -> Json:
+        """Create a session, optionally with earlier messages."""
         body = call.request.body
         schemas("ces.v1beta").check("CreateAssistantSessionRequest", body)
         if call.request.query.get("assistantSessionId") not in (None, body.get("assistantSessionId")):
@@ -55,6 +62,7 @@ class SessionMethods:
         return self.live[name].resource(call.time, switches)
 
     def delete(self, call: Call, switches: AssistantSwitches) -> Json:
+        """Delete the session that the call names."""
         if call.request.body is not None:
             raise Refusal(400, "The body of a delete must be empty.")
         _refuse_if_switched(switches.session_delete, "delete")
@@ -62,8 +70,10 @@ class SessionMethods:
         return {}
 
     def list(self, call: Call, switches: AssistantSwitches) -> Json:
+        """Return a page of an app's sessions, most recently active first and without their messages."""
         query = call.request.query
-        size, start = query.get("pageSize", "0"), (query.get("pageToken") or "page-0").partition("page-")[2]
+        size = query.get("pageSize", "0")
+        start = (query.get("pageToken") or "page-0").partition("page-")[2]
         if not size.isdecimal() or not start.isdecimal():
             raise Refusal(400, "pageSize is a number, and pageToken an earlier reply's nextPageToken.")
         if query.get("filter"):

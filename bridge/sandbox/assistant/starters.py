@@ -12,11 +12,14 @@ STARTERS: list[Json] = [
 
 
 class Starters:
+    """Offers conversation starters, and remembers the context tokens that it issued with them."""
+
     def __init__(self) -> None:
         self.suggestions = list(STARTERS)
         self.tokens: dict[str, str] = {}  # each contextToken's app
 
     def generate(self, app: str, body: Json) -> Json:
+        """Answer a generateOnboardingSuggestions call."""
         schemas("ces.v1beta").check("GenerateOnboardingSuggestionsRequest", body)
         count = body.get("maxSuggestions") or 4
         if count < 0:
@@ -30,6 +33,7 @@ class Starters:
         return {"suggestions": suggestions, "userProfile": "RETURNING", "contextToken": token}
 
     def check_token(self, token: str, app: str, first_turn: bool) -> None:
+        """Refuse a context token unless it was issued for this app and comes with a session's first turn."""
         if self.tokens.get(token) != app:
             raise Refusal(400, "The contextToken was not issued for this app.")
         if not first_turn:

@@ -7,7 +7,7 @@ from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.assistant.turn import Moment, Turn
 from bridge.sandbox.base.wire import Clock, Json, timestamp
 
-SNAPSHOT_LAG = 3  # events, for a snapshot behind the cursor
+SNAPSHOT_LAG = 3  # how many events a snapshot lacks when the switch `attach_running` is "behind"
 
 _HTTP_ERRORS = {
     3: (400, "INVALID_ARGUMENT"),
@@ -18,7 +18,10 @@ _HTTP_ERRORS = {
 
 
 class EventStream:
-    """Never blocks. Call `poll` for the events now due, then look at `state` and `next_due`."""
+    """Delivers a turn's events to one client, after any `opening` events.
+
+    It never blocks. Call `poll` for the events that are due, and then look at `state` and `next_due`.
+    """
 
     def __init__(
         self,
@@ -35,7 +38,7 @@ class EventStream:
         self._clock = clock
         self._opening = opening or []
         self._position = position
-        self._past = past  # breaks before this position befell earlier connections
+        self._past = past  # breaks before this position affected only earlier connections
         self._silent = False
         if turn:
             turn.clients += 1
@@ -50,6 +53,7 @@ class EventStream:
         return self.turn.started + self.turn.timeline[self._position].at
 
     def poll(self) -> list[Json]:
+        """Return the events that have become due since the last call."""
         if self.state != "open" or self._silent:
             return []
         events, self._opening = self._opening, []
@@ -62,13 +66,13 @@ class EventStream:
             if isinstance(moment.what, dict):
                 events.append(turn.stamped(moment))
             elif self._position > self._past:
-                return events + self._suffer(moment.what, turn, turn.started + moment.at)
+                return events + self._apply_break(moment.what, turn, turn.started + moment.at)
         if self._position == len(turn.timeline):
             self.close()
         return events
 
     def close(self) -> None:
-        """The client hangs up, which does not stop the turn."""
+        """Hang up, as a client does. The turn continues."""
         self._end("closed", self._clock())
 
     def _end(self, state: Literal["closed", "cut"], when: float) -> None:
@@ -78,7 +82,8 @@ class EventStream:
                 self.turn.clients -= 1
                 self.turn.left_alone = max(self.turn.left_alone, when)
 
-    def _suffer(self, fault: Break, turn: Turn, when: float) -> list[Json]:
+    def _apply_break(self, fault: Break, turn: Turn, when: float) -> list[Json]:
+        """Break the connection, and return any last event that the client gets."""
         if fault.kind == "silence":
             self._silent = True
             return []
@@ -93,7 +98,7 @@ class EventStream:
 
 
 def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -> EventStream:
-    """A connection that opens with a snapshot and goes on from where that ends."""
+    """Return a connection that starts with a snapshot of the turn, and continues from where that ends."""
     past = turn.position()
     produced = [
         moment
@@ -108,7 +113,7 @@ def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -
     snapshot = {
         "turnId": turn.id,
         "events": _compact(produced[:resolved], switches),
-        "resolvedSequenceNumber": resolved and str(resolved),
+        "resolvedSequenceNumber": str(resolved) if resolved else None,
         "orphanDeadlineTime": timestamp(clock() + switches.orphan_seconds),
     }
     opening = {"resumeSnapshot": {key: value for key, value in snapshot.items() if value}}
@@ -117,6 +122,7 @@ def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -
 
 
 def _compact(moments: list[Moment], switches: AssistantSwitches) -> list[Json]:
+    """Return the events of a snapshot, with neighbouring text chunks joined."""
     # A failure is kept even among text alone: no client could survive its being hidden.
     kept = {"textChunk", "status"} if switches.snapshot_contents == "text_only" else None
     events: list[Json] = []

@@ -1,4 +1,4 @@
-"""What Google's documents leave open about the assistant. The first choice of each switch is its default."""
+"""The switches of the fake assistant."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,13 +12,18 @@ Framing = Literal["sse", "sse_crlf", "json_array"]
 
 @dataclass
 class AssistantSwitches:
+    """Chooses a behaviour wherever Google's documents about the assistant are silent.
+
+    The first value of each `Literal` is its default. A value such as "400" means a refusal with that status.
+    """
+
     # These two matter only over HTTP. A request without alt=sse always gets an array.
     framing: Framing = "sse"
     split_every_byte: Literal[False, True] = False
 
     # How a script's failure reaches the client, unless the script names a form.
     failure: FailureForm = "status_then_completed"
-    # Where the snapshot ends ("ahead": at all that the turn has produced), or how the attach fails.
+    # Attaching to a running turn: where the snapshot ends ("ahead": at the newest event), or how it fails.
     attach_running: Literal["at_cursor", "behind", "ahead", "unavailable", "400", "501"] = "at_cursor"
     attach_ended: Literal["snapshot", "completed_alone", "400", "404"] = "snapshot"
     snapshot_contents: Literal["everything", "text_only"] = "everything"
@@ -37,15 +42,16 @@ class AssistantSwitches:
     open_cards_in_history: Literal[True, False] = True
     turns_per_minute: int | None = None  # 429 beyond it
     unreadable_attachment: Literal["400", "status"] = "400"
-    # An answer to a card that is not open.
+    # What an answer to a card that is not open gets.
     stale_answer: Literal["400", "empty_turn", "text"] = "400"
     # The user message that history keeps of a card's answer or an operation's report.
     textless_request: Literal["no_text", "payload", "absent"] = "no_text"
-    # What makes a report a repeat.
+    # Which fields mark an operation's report as a repeat of an earlier one.
     repeated_report: Literal["token_or_name", "token"] = "token_or_name"
     # Where an operation first names its evaluation run. "response" comes only at the end.
     run_named_in: Literal["metadata", "response", "nowhere"] = "metadata"
     poll: Literal["allowed", "403", "run_403"] = "allowed"
+    # How a detached job's status messages are worded, and where they name the job.
     job_success: Literal["COMPLETED", "SUCCEEDED"] = "COMPLETED"
     job_failure: Literal["FAILED", "ERROR"] = "FAILED"
     job_running: Literal["RUNNING", "IN_PROGRESS", "", None] = "RUNNING"  # None leaves the status out

@@ -1,14 +1,14 @@
-"""One turn being played.
+"""Plays one turn of the assistant.
 
-A turn is a timeline fixed at its start, so nothing has to run for it to go on: what it has produced is
-whatever lies before now. A cancel or an abandonment rewrites the part that is still to come.
+A turn is a timeline that is fixed when it starts, so no thread has to run it: what it has produced is
+whatever lies before the current time. Cancelling or abandoning it rewrites the part still to come.
 """
 
 from bisect import bisect_right
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from bridge.sandbox.assistant.script import Break, Failure, Occasion, Script
+from bridge.sandbox.assistant.script import Break, EventContext, Failure, Script
 from bridge.sandbox.assistant.switches import AssistantSwitches
 from bridge.sandbox.base.service import Call
 from bridge.sandbox.base.wire import Clock, Json, timestamp
@@ -18,12 +18,16 @@ Ending = Literal["completed", "failed", "cancelled", "abandoned", "replaced"]
 
 
 class Moment(NamedTuple):
+    """One entry of a turn's timeline: an event, or a break in the connection."""
+
     at: float  # seconds into the turn
-    number: int  # of this event; for a break, of the last event before it
+    number: int  # the event's sequence number; for a break, that of the event before it
     what: Json | Break
 
 
 class Turn:
+    """One request to the assistant, and the timeline of events that answers it."""
+
     def __init__(
         self,
         call: Call,
@@ -41,59 +45,64 @@ class Turn:
         self.number = number  # among all of the fake's turns
         self.id = "0" if switches.turn_id == "zero" else f"turn-{number}"
         self.received = clock()
-        self.cancel_hit = False
+        self.cancel_hit = False  # a cancel arrived while it ran
         self.overlapped = False  # it arrived while another turn ran
-        self.clients = 0
-        self.left_alone = self.received  # when its last client went
+        self.clients = 0  # how many connections are open
+        self.left_alone = self.received  # when its last client disconnected
         self.clock = clock
-        self.catch_up: Callable[[], None] = lambda: None  # lands its writes, and fills in their responses
+        self.catch_up: Callable[[], None] = lambda: None  # applies the script's writes that are due
         self._switches = switches
         self._waits_for = waits_for
         self._ending: Ending = "completed"
         self._timeline: list[Moment] = []
-        self._lay_out(script)
+        self._build_timeline(script)
 
     @property
     def started(self) -> float:
+        """When the turn starts, which is later than `received` if it waits for another turn."""
         return max(self.received, self._waits_for.ends) if self._waits_for else self.received
 
     @property
     def ends(self) -> float:
+        """When the turn ends, or will end if nothing stops it."""
         return self.started + self.timeline[-1].at
 
     @property
     def ending(self) -> Ending | None:
-        """None while it runs."""
+        """How the turn ended, or None while it runs."""
         return self._ending if self.ends <= self.clock() else None
 
     @property
     def events(self) -> list[Json]:
-        """What it has produced so far."""
+        """The events that the turn has produced so far."""
         return [moment.what for moment in self.timeline[: self.position()] if isinstance(moment.what, dict)]
 
     @property
     def text(self) -> str:
+        """The answer's text so far."""
         return "".join(event.get("textChunk", "") for event in self.events)
 
     @property
     def orphan_deadline(self) -> float:
+        """When the turn may be abandoned if no client is connected."""
         return max(self.left_alone, self.started) + self._switches.orphan_seconds
 
     @property
     def timeline(self) -> list[Moment]:
+        """All of the turn's moments, past and future, cut short if it has been abandoned by now."""
         unattended = self._switches.unattended_turn == "abandoned" and not self.clients
         if unattended and self.orphan_deadline <= self.clock():
             self.stop(self.orphan_deadline, "abandoned", "ABANDONED")
         return self._timeline
 
     def position(self) -> int:
-        """How much of the timeline is past."""
+        """Return how many moments of the timeline are in the past."""
         started, now = self.started, self.clock()
         self.catch_up()
         return bisect_right(self.timeline, now, key=lambda moment: started + moment.at)
 
     def stop(self, when: float, ending: Ending, reason: str, status: Json | None = None) -> None:
-        """Ends the turn at that time, unless it is over by then."""
+        """End the turn at the given time, unless it is over by then."""
         started = self.started
         if started + self._timeline[-1].at <= when:
             return
@@ -104,14 +113,14 @@ class Turn:
         self._complete(at, ending, reason)
 
     def hurry(self) -> None:
-        """Skips the rest of the wait that it is in, so that a test decides when an answer goes on."""
+        """Skip the rest of the current wait, so that a test decides when an answer continues."""
         position = self.position()
         if coming := self._timeline[position:]:
             skipped = self.started + coming[0].at - self.clock()
             self._timeline[position:] = [moment._replace(at=moment.at - skipped) for moment in coming]
 
     def interrupt(self, fault: Break) -> None:
-        """Breaks the open connections of a running turn now."""
+        """Break the open connections of a running turn now."""
         position = self.position()
         if position < len(self._timeline):
             number = self._timeline[position - 1].number if position else 0
@@ -119,7 +128,7 @@ class Turn:
 
     @property
     def documents(self) -> dict[str, str]:
-        """The content of each document that it will have saved, by URI."""
+        """The content of each document that the turn saves, by URI."""
         contents: dict[str, str] = {}
         saved = {}
         for _, _, event in self._timeline:
@@ -131,6 +140,7 @@ class Turn:
         return saved
 
     def stamped(self, moment: Moment) -> Json:
+        """Return a moment's event as it is sent, with its sequence number and time."""
         assert isinstance(moment.what, dict)
         event = moment.what | {"sequenceNumber": str(moment.number)}
         if "turnCompleted" not in event:
@@ -139,18 +149,19 @@ class Turn:
                 event["eventTime"] = timestamp(self.started + moment.at)
         return event
 
-    def _lay_out(self, script: Script) -> None:
+    def _build_timeline(self, script: Script) -> None:
         capabilities = self.request.get("clientCapabilities", [])
-        beats = [
-            (at, what(Occasion(self.session, f"{self.number}-{index}", self.started + at, capabilities)))
-            if callable(what)
-            else (at, what)
-            for index, (at, what) in enumerate(script.beats)
-        ]
+        beats = []
+        for index, (at, what) in enumerate(script.beats):
+            if callable(what):
+                what = what(
+                    EventContext(self.session, f"{self.number}-{index}", self.started + at, capabilities)
+                )
+            beats.append((at, what))
         first = next((what for _, what in beats if isinstance(what, dict)), {})
         if not first.keys() & {"turnMetadata", "turnCompleted"}:
             self._add(0.0, {"turnMetadata": {}})
-        takes_cards = "CONFIRMATION_CARDS" in capabilities
+        accepts_cards = "CONFIRMATION_CARDS" in capabilities
         ending: Ending = "completed"
         for at, what in beats:
             if isinstance(what, Failure):
@@ -162,13 +173,17 @@ class Turn:
                 reason = what["turnCompleted"].get("reason", "COMPLETED")
                 self._complete(at, "abandoned" if reason == "ABANDONED" else ending, reason)
                 return
-            elif takes_cards or "confirmationRequest" not in what:
+            elif accepts_cards or "confirmationRequest" not in what:
                 self._add(at, what)
-                ending = "failed" if what.get("status", {}).get("code") else ending
+                if what.get("status", {}).get("code"):
+                    ending = "failed"
         self._complete(script.duration, ending, "COMPLETED")
 
     def _fail(self, at: float, failure: Failure) -> None:
-        """The turn always ends with a status. The form decides how much of that an attached client sees."""
+        """End the timeline with an error status.
+
+        The failure's form decides how much a connected client sees.
+        """
         form = failure.form or self._switches.failure
         if form != "status_then_completed" and form != "status_then_close":
             self._add(at, Break(form, failure.code, failure.message))
@@ -187,4 +202,5 @@ class Turn:
         return self._timeline[-1].number if self._timeline else 0
 
     def _add(self, at: float, what: Json | Break) -> None:
-        self._timeline.append(Moment(at, self._last_number + isinstance(what, dict), what))
+        number = self._last_number + 1 if isinstance(what, dict) else self._last_number
+        self._timeline.append(Moment(at, number, what))

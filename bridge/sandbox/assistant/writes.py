@@ -1,4 +1,4 @@
-"""The tool calls of a script that really change an app, and when they land."""
+"""Applies a script's create, update and delete calls to the fake studio when they become due."""
 
 from dataclasses import dataclass
 
@@ -14,12 +14,14 @@ SERVICE_AGENT = f"service-{PROJECT_NUMBER}@gcp-sa-ces.iam.gserviceaccount.com"
 
 @dataclass(eq=False)
 class _Pending:
+    """A scripted write that has not been applied yet."""
+
     turn: Turn
     call_id: str
     write: Write
 
     def event(self, kind: str) -> tuple[float, Json] | None:
-        """Its toolCall or toolResponse, with the time, unless the turn ends before that."""
+        """Return the time and body of its toolCall or toolResponse, or None if the turn ends first."""
         for at, _, what in self.turn.timeline:
             if string_at(what, kind, "id") == self.call_id:
                 return self.turn.started + at, object_at(what, kind)
@@ -27,27 +29,34 @@ class _Pending:
 
 
 class Writes:
+    """The scripted writes of all turns that are still to be applied."""
+
     def __init__(self, studio: FakeStudio) -> None:
         self._studio = studio
         self._pending: list[_Pending] = []
 
     def expect(self, turn: Turn) -> None:
+        """Register the writes of a new turn."""
         if turn.script.writes:
             self._pending += [_Pending(turn, *each) for each in turn.script.writes.items()]
             turn.catch_up = self.catch_up
 
     def catch_up(self) -> None:
-        """Makes the writes that are due, in order, each dated when it was due."""
+        """Apply the writes that are due, in order, each dated at the time when it became due."""
         times = {each: time for each in self._pending if (time := self._due(each)) is not None}
         now = self._studio.clock()
         self._pending = [each for each, time in times.items() if time > now]
         for each in sorted((each for each, time in times.items() if time <= now), key=times.__getitem__):
-            response = self._land(each, times[each])
+            response = self._apply(each, times[each])
             if answered := each.event("toolResponse"):
-                answered[1]["response"] = response
+                _, tool_response = answered
+                tool_response["response"] = response
 
     def _due(self, pending: _Pending) -> float | None:
-        """Once the call is out, nothing stops the write."""
+        """Return when a write takes effect, or None if the turn ends before its tool call.
+
+        Once the tool call has been made, a cancel no longer stops the write.
+        """
         if (called := pending.event("toolCall")) is None:
             return None
         if self._studio.switches.write_lands == "with_call":
@@ -55,15 +64,16 @@ class Writes:
         answered = pending.event("toolResponse")
         return answered[0] if answered else called[0] + pending.write.takes
 
-    def _land(self, pending: _Pending, time: float) -> Json:
+    def _apply(self, pending: _Pending, time: float) -> Json:
+        """Apply a write, and return the tool's response."""
         try:
-            entry = self._make(pending.write, pending.turn.caller, time)
+            entry = self._change_resource(pending.write, pending.turn.caller, time)
         except Refusal as refusal:
             return {"status": "error", "error": f"{refusal.code} {refusal.message}"}
         named = {key: value for key, value in (entry.after or {}).items() if key in ("name", "displayName")}
         return {"status": "success"} | self._studio.spelt(named)
 
-    def _make(self, write: Write, caller: str, time: float) -> Entry:
+    def _change_resource(self, write: Write, caller: str, time: float) -> Entry:
         resources, switches = self._studio.resources, self._studio.switches
         if switches.assistant_rights == "callers":
             self._studio.check_right(caller, f"{write.name.split('/')[-2]}.patch", write.name)

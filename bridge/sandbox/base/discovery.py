@@ -24,31 +24,40 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Schemas:
-    """One API's schemas, each compiled to a function when it is first needed."""
+    """The schemas of one API. Each is compiled to a checking function when it is first needed."""
 
     def __init__(self, schemas: dict[str, Json]) -> None:
         self._schemas = schemas
         self._checks: dict[str, Check] = {}
 
     def check(self, name: str, value: Any, where: str = "body") -> None:
+        """Raise a 400 `Refusal` unless the value fits the named schema. `where` names it in the message."""
         if name not in self._checks:
             self._checks[name] = self._compile(self._schemas[name])
         self._checks[name](value, where)
 
     def fields(self, name: str) -> dict[str, Json]:
+        """Return the schema of each field of the named type."""
         return dict(self._schemas[name].get("properties", {}))
 
     def with_named_enums(self, schema: Json, value: Any) -> Any:
-        """The documents give no numbers, so one stands for the name at that position."""
+        """Return the value with each numbered enum replaced by its name.
+
+        Discovery documents give no numbers, so a number is taken as a position in the list of names.
+        """
         schema = self._schemas.get(schema.get("$ref", ""), schema)
         if isinstance(value, dict):
             fields = schema.get("properties", {})
             return {key: self.with_named_enums(fields.get(key, {}), item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.with_named_enums(schema.get("items", {}), item) for item in value]
-        return dict(enumerate(schema.get("enum", ()))).get(value, value) if type(value) is int else value
+        names = schema.get("enum", ())
+        if type(value) is int and 0 <= value < len(names):
+            return names[value]
+        return value
 
     def extended(self, schemas: dict[str, Json]) -> "Schemas":
+        """Return a copy with more schemas, which replace any of the same name."""
         return Schemas(self._schemas | schemas)
 
     def _compile(self, schema: Json) -> Check:
@@ -69,6 +78,7 @@ class Schemas:
         return check
 
     def _compile_inside(self, kind: str, schema: Json) -> Check:
+        """Compile the checks that follow the type check: of fields, of items or of the value itself."""
         if kind == "object":
             return self._compile_fields(schema)
         if kind == "array":
@@ -113,5 +123,6 @@ def _check_int64(value: Any, where: str) -> None:
 
 @cache
 def schemas(api: str) -> Schemas:
+    """Load the schemas of an API such as "chat.v1"."""
     document = files("googleapiclient") / "discovery_cache" / "documents" / f"{api}.json"
     return Schemas(json.loads(document.read_bytes())["schemas"])

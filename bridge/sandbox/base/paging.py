@@ -1,4 +1,7 @@
-"""Pages of a list. A token is an offset, so an item that arrives between two pages shifts the rest."""
+"""Splits a list into pages.
+
+A page token is an offset, so an item that arrives between two pages shifts the rest.
+"""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -10,19 +13,24 @@ Item = TypeVar("Item")
 
 
 def page(
-    items: Sequence[Item], request: Request, usual: int, most: int, empty_first: bool = False
+    items: Sequence[Item], request: Request, default_size: int, max_size: int, empty_first: bool = False
 ) -> tuple[Sequence[Item], Json]:
-    """The items that were asked for, and the reply's `nextPageToken` if more may follow."""
+    """Return the requested page, and a dict that holds `nextPageToken` if more items may follow.
+
+    With `empty_first`, the first page has a token but no items, as Google's APIs are allowed to answer.
+    """
     query = request.query
     size, token = query.get("pageSize", "0"), query.get("pageToken", "")
     if not size.isdecimal():
         raise Refusal(400, f"pageSize is a number that is not negative, unlike {size!r}.")
-    rest = sorted(pair for pair in query.items() if pair[0] not in ("pageSize", "pageToken"))
-    prefix = f"page-{crc32(repr((request.path, rest)).encode()):x}-"
+    # The token holds a checksum of the other parameters, so that it works only for the same query.
+    others = sorted(pair for pair in query.items() if pair[0] not in ("pageSize", "pageToken"))
+    prefix = f"page-{crc32(repr((request.path, others)).encode()):x}-"
     if token and not (token.startswith(prefix) and token.removeprefix(prefix).isdecimal()):
         raise Refusal(400, "pageToken must come from a call with the same other parameters.")
     if empty_first and not token:
         return [], {"nextPageToken": f"{prefix}0"}
     start = int(token.removeprefix(prefix) or 0)
-    end = start + min(int(size) or usual, most)
-    return items[start:end], {"nextPageToken": f"{prefix}{end}"} if end < len(items) else {}
+    end = start + min(int(size) or default_size, max_size)
+    more = {"nextPageToken": f"{prefix}{end}"} if end < len(items) else {}
+    return items[start:end], more

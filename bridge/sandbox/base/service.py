@@ -1,4 +1,4 @@
-"""What every fake does with every call: route it, check its token, fail it on demand and record it."""
+"""The base class of the fakes, which routes a call, checks its token, fails it on demand and records it."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -15,6 +15,8 @@ _STANDARD_PARAMETERS = frozenset({"alt", "prettyPrint", "fields", "quotaUser", "
 
 
 class Route(NamedTuple):
+    """One method of an API: its name in tests, its HTTP verb and path, and its query parameters."""
+
     name: str
     verb: str
     path: re.Pattern[str]  # its first group is the space, session, bucket or the like
@@ -23,6 +25,8 @@ class Route(NamedTuple):
 
 @dataclass(frozen=True)
 class Caller:
+    """The account that an access token belongs to, and the token's scopes."""
+
     email: str
     scopes: frozenset[str]
 
@@ -33,7 +37,10 @@ TokenCheck = Callable[[str], Caller]
 
 @dataclass(frozen=True)
 class Fault:
-    """A failure on demand. With no status, the connection is dropped."""
+    """A failure that a test asks for.
+
+    With no `status`, the connection is dropped. With `applied`, the call takes effect before it fails.
+    """
 
     status: int | None
     applied: bool = False
@@ -44,6 +51,8 @@ LOST_REPLY = Fault(None, applied=True)
 
 @dataclass(slots=True)
 class Call:
+    """The record of one request to a fake, and of its outcome."""
+
     time: float
     method: str
     space: str  # or whatever else the route's first group names
@@ -51,9 +60,9 @@ class Call:
     status: int = 200
     cause: Cause | None = None
     reason: str = ""
-    applied: bool = False
-    lost: bool = False
-    next_token: str = ""  # what a stream call was answered with
+    applied: bool = False  # it took effect, whatever the client was told
+    lost: bool = False  # the connection was dropped without a reply
+    next_token: str = ""  # the chunk token that a call on a Chat stream returned
     caller: str = "bridge@sandbox.iam.gserviceaccount.com"
     scopes: frozenset[str] = frozenset({CLOUD_SCOPE})
 
@@ -62,14 +71,22 @@ class Call:
 
 
 class Service(Generic[Streamed]):
+    """A fake of one Google API.
+
+    A subclass lists its `routes` and `scopes`, and implements `_apply`. `Streamed` is the type that it
+    returns in place of a `Reply` for a streaming method, or `Never` if it has none.
+    """
+
     routes: ClassVar[Sequence[Route]]
     scopes: ClassVar[frozenset[str]]  # any one of them will do
 
     def __init__(self, clock: Clock, check_token: TokenCheck | None) -> None:
         self.clock = clock
         self.calls: list[Call] = []
+        # A test's hook, which gets each call's method and request and may return a failure.
         self.fault: Callable[[str, Request], Fault | None] | None = None
-        self.recorded: Callable[[Call], Reply | None] = lambda call: None  # a replay's, in place of its own
+        # A replay's hook, which may return a recorded reply to use in place of the fake's own.
+        self.recorded: Callable[[Call], Reply | None] = lambda call: None
         self._check_token = check_token
         self._queued_faults: dict[str, list[Fault]] = {}
 
@@ -79,15 +96,18 @@ class Service(Generic[Streamed]):
         return [call for call in self.calls if call.cause == "earned"]
 
     def fail_next(self, method: str, status: int | None, applied: bool = False, times: int = 1) -> None:
+        """Make the next calls of a method fail with this HTTP status, or drop the connection for None."""
         names = [route.name for route in self.routes]
         if method not in names:
             raise ValueError(f"No method {method!r}; choose from {', '.join(names)}")
         self._queued_faults.setdefault(method, []).extend([Fault(status, applied)] * times)
 
     def lose_next_reply(self, method: str, times: int = 1) -> None:
+        """Let the next calls of a method take effect, but drop the connection before the reply."""
         self.fail_next(method, None, applied=True, times=times)
 
     def handle(self, request: Request) -> Reply | Streamed:
+        """Answer a request, and record it in `calls`."""
         call = Call(self.clock(), "unknown", "", request)
         self.calls.append(call)
         try:
@@ -102,10 +122,14 @@ class Service(Generic[Streamed]):
         return self._fail(call, match, fault) if fault else self._attempt(call, match)
 
     def _apply(self, call: Call, path: re.Match[str]) -> Reply | Streamed:
+        """Carry out an authorised call, or raise a `Refusal`."""
         raise NotImplementedError
 
     def _after_fault(self, call: Call, path: re.Match[str], unsent: Reply | Streamed | None) -> None:
-        """Lets a fake note that the client never saw the true outcome."""
+        """Let a subclass react to an injected failure.
+
+        `unsent` is the result that the client will never see, or None if the call was not carried out.
+        """
 
     def _next_fault(self, call: Call) -> Fault | None:
         if queued := self._queued_faults.get(call.method):
@@ -157,6 +181,6 @@ class Service(Generic[Streamed]):
 
 
 def switch_choices(switches: type) -> dict[str, tuple[object, ...]]:
-    """Each multiple-choice field of a switches class, for tests that try them all or pick at random."""
+    """Return the allowed values of each multiple-choice field of a switches class."""
     hints = get_type_hints(switches)
     return {name: get_args(hint) for name, hint in hints.items() if get_origin(hint) is Literal}

@@ -29,6 +29,8 @@ _STATUS_NAMES = {
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """An HTTP request to a fake."""
+
     method: str
     path: str
     query: dict[str, str] = field(default_factory=dict)
@@ -38,11 +40,14 @@ class Request:
     numbered_enums: bool = False  # as Google's generated clients send them
 
     def values(self, name: str) -> list[str]:
+        """Return every value that was given for a query parameter."""
         return self.repeated.get(name, [self.query[name]] if name in self.query else [])
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A fake's answer to a request."""
+
     status: int
     body: Json | str
     lost: bool = False  # the connection is dropped instead
@@ -51,7 +56,7 @@ class Reply:
 
 
 class Refusal(Exception):
-    """Raised inside a fake; the caller sees it in Google's error shape."""
+    """An error that a fake raises, and that the client receives in Google's error format."""
 
     def __init__(
         self, code: int, message: str, status: str = "", *, cause: Cause = "earned", html: bool = False
@@ -64,6 +69,7 @@ class Refusal(Exception):
         self.html = html
 
     def reply(self) -> Reply:
+        """Return the error as a reply: JSON, or an HTML page such as Google's front end sends."""
         if self.html:
             return Reply(self.code, f"<!DOCTYPE html><title>Error {self.code}</title><p>{self.message}")
         return Reply(
@@ -72,10 +78,12 @@ class Refusal(Exception):
 
 
 def timestamp(seconds: float) -> str:
+    """Format seconds since 1970 as an RFC 3339 time in UTC."""
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def parse_time(text: str) -> datetime:
+    """Parse an RFC 3339 time, or raise a 400 `Refusal`."""
     try:
         if re.fullmatch(r"[\d-]{10}T[\d:]{8}(\.\d{1,9})?(Z|[+-]\d\d:\d\d)", text):
             return datetime.fromisoformat(text)

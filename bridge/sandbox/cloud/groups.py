@@ -15,12 +15,14 @@ _QUERY = re.compile(r"""\s*member_key_id\s*==\s*(?:'([^'\\]+)'|"([^"\\]+)")\s*""
 
 @dataclass
 class GroupsSwitches:
+    """The organisation's edition, the caller's rights, and the statuses that Google leaves open."""
+
     # Nested groups can be checked only for a member who has an Enterprise or Premium edition.
     edition: Literal["premium", "basic"] = "premium"
     basic_members: Collection[str] = ()
     # The caller's right to view: all groups, a group but not its members, or none.
     may_view: Literal["members", "group", "nothing"] = "members"
-    hidden_groups: Collection[str] = ()  # whatever `may_view` says. Nothing is found through them either
+    hidden_groups: Collection[str] = ()  # hidden whatever `may_view` says, also as nested groups
     unknown_group: Literal["403", "404"] = "403"
     non_member: Literal["404", "403"] = "404"
 
@@ -30,6 +32,8 @@ def _route(name: str, path: str, *parameters: str) -> Route:
 
 
 class FakeGroups(Service[Never]):
+    """Holds groups and their members, and answers questions about membership."""
+
     scopes = frozenset({CLOUD_SCOPE, _GROUPS_SCOPE, f"{_GROUPS_SCOPE}.readonly"})
     routes = (
         _route("groups.lookup", "(groups):lookup", "groupKey.id"),
@@ -47,34 +51,41 @@ class FakeGroups(Service[Never]):
         self.members: dict[str, set[str]] = {}  # by the group's email
 
     def add(self, group: str, *members: str) -> None:
-        """By email. A member may be another group."""
+        """Add members to a group, creating it if needed.
+
+        All are email addresses, and a member may be a group.
+        """
         self.members.setdefault(group.lower(), set()).update(member.lower() for member in members)
 
     def remove(self, group: str, member: str) -> None:
+        """Remove a direct member from a group."""
         self.members[group.lower()].remove(member.lower())
 
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
         query = call.request.query
         if call.method == "groups.lookup":
-            return Reply(200, {"name": f"groups/{_id(self._visible(_email(query, 'groupKey.id')))}"})
-        group = self._visible(next((g for g in self.members if call.space == f"groups/{_id(g)}"), ""))
+            group = self._require_visible(_email_parameter(query, "groupKey.id"))
+            return Reply(200, {"name": f"groups/{_id_of(group)}"})
+        group = next((email for email in self.members if call.space == f"groups/{_id_of(email)}"), "")
+        self._require_visible(group)
         if self.switches.may_view != "members":
             raise Refusal(403, "Permission denied for the group's members.", cause="circumstance")
         if call.method != "memberships.lookup":
-            return Reply(200, self._check(group, query.get("query", "")))
-        member = _email(query, "memberKey.id")
+            return Reply(200, self._check_transitive(group, query.get("query", "")))
+        member = _email_parameter(query, "memberKey.id")
         if member not in self.members[group]:
             raise Refusal(int(self.switches.non_member), "No such membership.", cause="circumstance")
-        return Reply(200, {"name": f"{call.space}/memberships/{_id(member)}"})
+        return Reply(200, {"name": f"{call.space}/memberships/{_id_of(member)}"})
 
-    def _visible(self, group: str) -> str:
+    def _require_visible(self, group: str) -> str:
         hidden = self.switches.may_view == "nothing" or group in self.switches.hidden_groups
         if hidden or group not in self.members:
             code = 403 if hidden else int(self.switches.unknown_group)
             raise Refusal(code, "Permission denied for the group, or it may not exist.", cause="circumstance")
         return group
 
-    def _check(self, group: str, query: str) -> Json:
+    def _check_transitive(self, group: str, query: str) -> Json:
+        """Answer whether the query's member is in the group, directly or through nested groups."""
         if not (asked := _QUERY.fullmatch(query)):
             raise Refusal(400, "query must be member_key_id == 'EMAIL'.")
         member = (asked[1] or asked[2]).lower()
@@ -88,11 +99,11 @@ class FakeGroups(Service[Never]):
         return {"hasMembership": True} if member in reached else {}
 
 
-def _email(query: dict[str, str], parameter: str) -> str:
+def _email_parameter(query: dict[str, str], parameter: str) -> str:
     if "@" not in query.get(parameter, ""):
         raise Refusal(400, f"{parameter} must be an email address.")
     return query[parameter].lower()
 
 
-def _id(email: str) -> str:
+def _id_of(email: str) -> str:
     return f"0{crc32(email.encode()):x}"

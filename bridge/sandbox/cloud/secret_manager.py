@@ -10,6 +10,8 @@ from bridge.sandbox.identity.oauth import PROJECT_ID, PROJECT_NUMBER
 
 
 class FakeSecrets(Service[Never]):
+    """Holds the versions of secrets, and returns them to the app."""
+
     scopes = frozenset({CLOUD_SCOPE})
     routes = (
         Route(
@@ -25,7 +27,7 @@ class FakeSecrets(Service[Never]):
         self.forbidden: set[str] = set()  # ids of secrets that the caller may not read
 
     def add(self, secret: str, value: str) -> str:
-        """Adds a version, and returns its resource name."""
+        """Add a version of a secret, and return its resource name."""
         self.versions.setdefault(secret, []).append(value.encode())
         return f"projects/{PROJECT_ID}/secrets/{secret}/versions/{len(self.versions[secret])}"
 
@@ -47,9 +49,10 @@ class FakeSecrets(Service[Never]):
 
 
 def _crc32c(data: bytes) -> int:
+    """Compute the CRC-32C checksum, which the standard library lacks."""
     crc = 0xFFFFFFFF
     for byte in data:
         crc ^= byte
         for _ in range(8):
-            crc = (crc >> 1) ^ (0x82F63B78 * (crc & 1))
+            crc = (crc >> 1) ^ 0x82F63B78 if crc & 1 else crc >> 1
     return crc ^ 0xFFFFFFFF

@@ -29,6 +29,8 @@ _REASONS = {400: "invalid", 401: "authError", 403: "forbidden", 404: "notFound",
 
 @dataclass
 class StorageSwitches:
+    """Whether the bucket exists, and what the caller may do in it."""
+
     bucket: Literal["exists", "missing"] = "exists"
     # "create_only" is the Object Creator role, which can neither overwrite nor read the bucket.
     permission: Literal["all", "create_only", "none"] = "all"
@@ -36,12 +38,15 @@ class StorageSwitches:
 
 @dataclass(frozen=True)
 class Blob:
+    """The size and digest of an upload, with its bytes unless it is too large to keep."""
+
     size: int
     md5: str  # base64, as Storage reports it
     data: bytes | None
 
     @classmethod
     def of(cls, chunks: Iterable[bytes], keep: float = KEPT_BYTES) -> "Blob":
+        """Read the chunks, and keep their bytes if there are at most `keep`."""
         size, digest, kept = 0, hashlib.md5(usedforsecurity=False), bytearray()
         for chunk in chunks:
             size += len(chunk)
@@ -53,6 +58,8 @@ class Blob:
 
 @dataclass(frozen=True)
 class StoredObject(Blob):
+    """An object in a bucket."""
+
     bucket: str
     name: str
     content_type: str
@@ -60,6 +67,7 @@ class StoredObject(Blob):
     uploader: str
 
     def resource(self) -> Json:
+        """Return the object's metadata as the API does."""
         return {
             "kind": "storage#object",
             "bucket": self.bucket,
@@ -76,7 +84,10 @@ def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
 
 
 class FakeStorage(Service[Never]):
-    """The console's buckets exist in every project. Add any other to `buckets`."""
+    """Holds buckets and their objects.
+
+    The buckets that the CX Agent Studio console uses exist in every project. Add any other to `buckets`.
+    """
 
     scopes = frozenset(
         {
@@ -104,9 +115,8 @@ class FakeStorage(Service[Never]):
 
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
         bucket = call.space
-        if self.switches.bucket == "missing" or not (
-            bucket in self.buckets or _CONSOLE_BUCKET.fullmatch(bucket)
-        ):
+        known = bucket in self.buckets or _CONSOLE_BUCKET.fullmatch(bucket)
+        if self.switches.bucket == "missing" or not known:
             raise Refusal(404, "The specified bucket does not exist.", cause="circumstance")
         if call.method == "objects.insert":
             return Reply(200, self._insert(call).resource())
@@ -116,16 +126,20 @@ class FakeStorage(Service[Never]):
             self._require("storage.buckets.get", call)
             location = "EU" if bucket.endswith("-eu") else "US"
             return Reply(200, {"kind": "storage#bucket", "id": bucket, "name": bucket, "location": location})
+        return Reply(200, self._test_permissions(call))
+
+    def _test_permissions(self, call: Call) -> Json:
         asked = call.request.values("permissions")
         if not asked or not set(asked).issubset(_PERMISSIONS["all"]):
             raise Refusal(400, f"permissions is repeated, each one of {', '.join(_PERMISSIONS['all'])}.")
         held = [name for name in asked if name in _PERMISSIONS[self.switches.permission]]
-        return Reply(
-            200, {"kind": "storage#testIamPermissionsResponse"} | ({"permissions": held} if held else {})
-        )
+        response: Json = {"kind": "storage#testIamPermissionsResponse"}
+        if held:
+            response["permissions"] = held
+        return response
 
     def put(self, uri: str, data: bytes, content_type: str = "text/markdown") -> None:
-        """Stores an object as the assistant would."""
+        """Store an object as the assistant would."""
         bucket, _, name = uri.removeprefix("gs://").partition("/")
         blob = Blob.of([data])
         self.objects[uri] = StoredObject(
@@ -145,17 +159,17 @@ class FakeStorage(Service[Never]):
 
     def _insert(self, call: Call) -> StoredObject:
         request = call.request
-        name, wanted = request.query.get("name", ""), request.query.get("ifGenerationMatch")
+        name, required_generation = request.query.get("name", ""), request.query.get("ifGenerationMatch")
         if request.query.get("uploadType") != "media":
             raise Refusal(400, "The sandbox takes only uploadType=media.")
         _check_name(name)
-        if wanted is not None and not wanted.isdecimal():
+        if required_generation is not None and not required_generation.isdecimal():
             raise Refusal(400, "ifGenerationMatch is a number.")
         self._require(_CREATE, call)
         blob, uri = _read_body(request), f"gs://{call.space}/{name}"
         old = self.objects.get(uri)
         generation = old.generation if old else 0
-        if wanted is not None and int(wanted) != generation:
+        if required_generation is not None and int(required_generation) != generation:
             raise Refusal(412, "At least one of the preconditions did not hold.", cause="circumstance")
         if old:
             self._require("storage.objects.delete", call)
@@ -170,7 +184,7 @@ class FakeStorage(Service[Never]):
             raise Refusal(403, f"{call.caller} does not have {permission} access.", cause="circumstance")
 
     def _error(self, refusal: Refusal) -> Reply:
-        """Storage has the older error shape: a reason, and no status."""
+        """Return an error in Storage's older format, which has a reason and no status name."""
         if refusal.html:
             return refusal.reply()
         reason = _REASONS.get(refusal.code, "backendError")
@@ -187,7 +201,7 @@ def _check_name(name: str) -> None:
 
 
 def _read_body(request: Request) -> Blob:
-    """What the client's iterator raises reaches the client, and nothing is stored."""
+    """Read an upload. If the client's iterator raises, the error reaches the client and nothing is stored."""
     body = request.body
     if isinstance(body, Blob):
         return body

@@ -21,6 +21,8 @@ _GOOGLE_AUDIENCE = "https://oauth2.googleapis.com/token"
 
 
 class TokenEndpoint:
+    """Issues access tokens, and checks them for the other fakes."""
+
     def __init__(self, origin: str, clock: Clock) -> None:
         self.issued: dict[str, Caller] = {}
         self._expiry: dict[str, float] = {}
@@ -28,7 +30,7 @@ class TokenEndpoint:
         self._clock = clock
 
     def service_account(self) -> Json:
-        """The content of a file for GOOGLE_APPLICATION_CREDENTIALS."""
+        """Return the content of a key file for GOOGLE_APPLICATION_CREDENTIALS."""
         key = key_named("service-account")
         return {
             "type": "service_account",
@@ -41,6 +43,7 @@ class TokenEndpoint:
         }
 
     def exchange(self, form: dict[str, str]) -> Reply:
+        """Answer a token request: verify the service account's signed assertion, and issue a token."""
         if form.get("grant_type") != _GRANT:
             return _error("unsupported_grant_type", f"grant_type must be {_GRANT}.")
         certificate = key_named("service-account").certificate
@@ -58,19 +61,22 @@ class TokenEndpoint:
         return Reply(200, {"access_token": token, "expires_in": TOKEN_SECONDS, "token_type": "Bearer"})
 
     def issue(self, *scopes: str, email: str = ACCOUNT) -> str:
+        """Return a new access token with these scopes."""
         token = f"sandbox-access-{secrets.token_hex(12)}"
         self.issued[token] = Caller(email, frozenset(scopes))
         self._expiry[token] = self._clock() + TOKEN_SECONDS
         return token
 
     def end(self, token: str) -> None:
+        """Make one token stop working now."""
         self._expiry[token] = float("-inf")
 
     def expire_tokens(self) -> None:
-        """Ends every token so far, earlier than its holder was told."""
+        """Make every token issued so far stop working, earlier than its holder expects."""
         self._expiry = dict.fromkeys(self._expiry, float("-inf"))
 
     def check(self, token: str) -> Caller:
+        """Return whom a token belongs to, or raise a 401 `Refusal`."""
         if token not in self.issued:
             raise Refusal(401, "The access token was not issued by this sandbox.")
         if self._expiry[token] <= self._clock():

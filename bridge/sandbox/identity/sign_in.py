@@ -1,4 +1,4 @@
-"""Google's OAuth 2.0 for people: the consent page, codes, refresh tokens and revocation."""
+"""A fake of Google's OAuth 2.0 sign-in for people: the consent page, codes, refresh tokens and revocation."""
 
 import hashlib
 import re
@@ -53,7 +53,7 @@ _PARAMETERS = frozenset(
 
 @dataclass(eq=False)
 class Grant:
-    """One consent, and all that was issued on it."""
+    """One consent that a person gave, with the code and tokens that were issued for it."""
 
     user: Json
     scopes: frozenset[str]
@@ -64,12 +64,12 @@ class Grant:
     state: Literal["unclaimed", "active", "expired", "revoked"] = "unclaimed"
     access_tokens: list[str] = field(default_factory=list)
     id_tokens: list[str] = field(default_factory=list)
-    refusal: Json | None = None  # what a refresh gets once it has expired, if not invalid_grant
+    refusal: Json | None = None  # the error for a refresh after expiry, in place of invalid_grant
     reply_lost: bool = False  # the client can't know whether its code is spent
 
 
 class FakeSignIn(Service[Never]):
-    """`user` and `consent` say who is at the browser, and what they will decide."""
+    """Signs people in. Set `user` to who is at the browser, and `consent` to what they will decide."""
 
     routes = (
         Route("authorize", "GET", re.compile(f"({AUTHORIZE_PATH})"), _PARAMETERS),
@@ -82,7 +82,7 @@ class FakeSignIn(Service[Never]):
         self.user: Json = ALEX
         self.consent: Consent = "given"
         self.client_secret = CLIENT_SECRET
-        self.withheld: set[str] = set()  # what "partial" leaves out; if empty, all but the identity
+        self.withheld: set[str] = set()  # scopes that "partial" refuses; by default, all but identity
         self.redirect_uris: set[str] = set()  # those registered for the client
         self.grants: list[Grant] = []
         self._tokens = tokens
@@ -95,14 +95,14 @@ class FakeSignIn(Service[Never]):
         return [value for group in values for value in group if value]
 
     def revoke(self, user: Json) -> None:
-        """As when the person removes the app from their account: every token of theirs dies at once."""
+        """End all of a person's tokens at once, as when they remove the app from their account."""
         for grant in self._grants_of(user):
             grant.state = "revoked"
             for token in grant.access_tokens:
                 self._tokens.end(token)
 
     def expire(self, user: Json, refusal: Json | None = None) -> None:
-        """Their refresh tokens stop working. Access tokens run out their hour."""
+        """Make a person's refresh tokens stop working. Their access tokens last until they expire."""
         for grant in self._grants_of(user):
             if grant.state == "active":
                 grant.state, grant.refusal = "expired", refusal
@@ -116,10 +116,10 @@ class FakeSignIn(Service[Never]):
         form = form_of(call.request)
         if call.method == "revoke":
             return self._revoke(form.get("token") or call.request.query.get("token", ""))
-        if _client(call.request, form) != (CLIENT_ID, self.client_secret):
+        if _client_credentials(call.request, form) != (CLIENT_ID, self.client_secret):
             raise Refusal(401, "The client's id or secret is wrong.", "invalid_client")
         if form.get("grant_type") == "authorization_code":
-            return Reply(200, self._claim(form, call.time))
+            return Reply(200, self._exchange_code(form, call.time))
         if form.get("grant_type") == "refresh_token":
             return self._refresh(form)
         raise Refusal(400, "grant_type is authorization_code or refresh_token.", "unsupported_grant_type")
@@ -137,14 +137,14 @@ class FakeSignIn(Service[Never]):
         repeat = any(
             grant.state == "active" and scopes <= grant.scopes for grant in self._grants_of(self.user)
         )
-        asked = not repeat or "consent" in query.get("prompt", "").split()
-        offline = asked and query.get("access_type") == "offline"
+        shows_consent_page = not repeat or "consent" in query.get("prompt", "").split()
+        offline = shows_consent_page and query.get("access_type") == "offline"
         refresh_token = f"1//sandbox-refresh-{secrets.token_hex(12)}" if offline else ""
         self.grants.append(Grant(self.user, scopes, query, now, refresh_token))
         return _redirect(query, code=self.grants[-1].code, scope=" ".join(sorted(scopes)))
 
     def _check_authorization(self, query: dict[str, str]) -> None:
-        """These faults are shown to the person, and never sent to the redirect URI."""
+        """Refuse a malformed request with an error page. Google never redirects for these errors."""
         challenge = re.fullmatch(r"[A-Za-z0-9_-]{43}", query.get("code_challenge", ""))
         rules = {
             "invalid_client: no such client_id": query.get("client_id") == CLIENT_ID,
@@ -157,7 +157,7 @@ class FakeSignIn(Service[Never]):
         if broken := [rule for rule, holds in rules.items() if not holds]:
             raise Refusal(400, f"{broken[0]}.", html=True)
 
-    def _claim(self, form: dict[str, str], now: float) -> Json:
+    def _exchange_code(self, form: dict[str, str], now: float) -> Json:
         grant = next((grant for grant in self.grants if grant.code == form.get("code")), None)
         if grant is None:
             raise _invalid_grant("Malformed auth code.")
@@ -202,9 +202,10 @@ class FakeSignIn(Service[Never]):
         }
         if not scopes & _IDENTITY:
             return reply
-        subject, told = grant.user["name"].removeprefix("users/"), email if _EMAIL in scopes else None
+        subject = grant.user["name"].removeprefix("users/")
+        email_claim = email if _EMAIL in scopes else None
         grant.id_tokens.append(
-            self._signer.id_token(aud=CLIENT_ID, azp=CLIENT_ID, sub=subject, email=told, nonce=nonce)
+            self._signer.id_token(aud=CLIENT_ID, azp=CLIENT_ID, sub=subject, email=email_claim, nonce=nonce)
         )
         return reply | {"id_token": grant.id_tokens[-1]}
 
@@ -218,7 +219,8 @@ class FakeSignIn(Service[Never]):
 
     def _after_fault(self, call: Call, path: re.Match[str], unsent: Reply | None) -> None:
         for grant in self.grants:
-            grant.reply_lost |= grant.code == form_of(call.request).get("code")
+            if grant.code == form_of(call.request).get("code"):
+                grant.reply_lost = True
 
     def _error(self, refusal: Refusal) -> Reply:
         if refusal.html:
@@ -227,16 +229,18 @@ class FakeSignIn(Service[Never]):
 
 
 def form_of(request: Request) -> dict[str, str]:
-    """A form body, whether it is still encoded or not."""
+    """Return the fields of a form body, which may be URL-encoded or already a dict."""
     body = request.body.decode(errors="replace") if isinstance(request.body, bytes) else request.body
     return body if isinstance(body, dict) else dict(parse_qsl(str(body or "")))
 
 
 def challenge_of(verifier: str) -> str:
+    """Return the PKCE S256 challenge for a code verifier."""
     return urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("=")
 
 
-def _client(request: Request, form: dict[str, str]) -> tuple[str, str]:
+def _client_credentials(request: Request, form: dict[str, str]) -> tuple[str, str]:
+    """Return the client's id and secret, from Basic authentication or else from the form."""
     scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
         return form.get("client_id", ""), form.get("client_secret", "")

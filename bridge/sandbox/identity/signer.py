@@ -1,4 +1,4 @@
-"""Signs the tokens that Google sends: Chat's, a task's and a person's, with throwaway keys."""
+"""Signs, with throwaway keys, the tokens that Google sends with Chat events, tasks and sign-ins."""
 
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -21,6 +21,8 @@ CERTIFICATE_PATHS = {
 
 
 class Key:
+    """A new RSA key, with a self-signed certificate."""
+
     def __init__(self, name: str) -> None:
         key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
         subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, f"sandbox {name}")])
@@ -37,17 +39,20 @@ class Key:
         self._signer = crypt.RSASigner(key, self.id)
 
     def sign(self, claims: Json, key_id: str | None = None) -> str:
+        """Return a JWT of the claims. Its header names `key_id` if given, and otherwise this key."""
         token: bytes = jwt.encode(self._signer, claims, key_id=key_id)
         return token.decode()
 
 
 @cache
 def key_named(name: str) -> Key:
-    """Making a key is slow, so a process makes each once."""
+    """Return the key with this name. Generating a key is slow, so a process generates each only once."""
     return Key(name)
 
 
 class Signer:
+    """Holds Google's two sets of signing keys: "oidc" for ID tokens, and "chat" for Chat's own."""
+
     def __init__(self, project_number: str, url: str, clock: Clock) -> None:
         self.project_number = project_number
         self.url = url
@@ -55,19 +60,24 @@ class Signer:
         self._keys = {"oidc": [key_named("oidc")], "chat": [key_named("chat")]}
 
     def certificates(self, key_set: str) -> dict[str, str]:
+        """Return the published certificates of a key set, by key id."""
         return {key.id: key.certificate for key in self._keys[key_set]}
 
     def rotate_keys(self) -> None:
-        """Publishes new keys beside the old ones, and signs with them from now on."""
+        """Publish new keys beside the old ones, and sign with them from now on."""
         for name, keys in self._keys.items():
             keys.append(key_named(f"{name}-{len(keys)}"))
 
     def id_token(self, *, email: str | None, **claims: Any) -> str:
-        """Google's ID token for any account and audience."""
+        """Return a Google ID token for any account and audience."""
         return self.token("addon", email=email, email_verified=True if email else None, **claims)
 
     def token(self, kind: TokenKind = "addon", *, forged: bool = False, **overrides: Any) -> str:
-        """A claim set to None is left out. A forged token names a published key but is signed by another."""
+        """Return the bearer token that Chat sends with an event.
+
+        `overrides` replace claims, and None removes one. A `forged` token names a published key but is signed
+        with another.
+        """
         now = int(self._clock())
         if kind == "classic":
             claims: Json = {"iss": CHAT_ACCOUNT, "aud": self.project_number}
@@ -83,4 +93,5 @@ class Signer:
         claims |= {"iat": now, "exp": now + 3600} | overrides
         key = self._keys["chat" if kind == "classic" else "oidc"][-1]
         present = {name: value for name, value in claims.items() if value is not None}
-        return (key_named("stranger") if forged else key).sign(present, key.id)
+        signing_key = key_named("stranger") if forged else key
+        return signing_key.sign(present, key.id)

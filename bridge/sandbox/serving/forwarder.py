@@ -1,6 +1,6 @@
-"""Passes the bridge's calls for one app on to the real assistant, with a person's own credentials.
+"""Forwards the bridge's calls for one app to the real assistant, with a person's own credentials.
 
-Nothing else holds those credentials: the bridge goes on presenting the sandbox's throwaway tokens.
+Only this module holds those credentials. The bridge still presents the sandbox's throwaway tokens.
 """
 
 import re
@@ -20,16 +20,16 @@ from bridge.sandbox.base.wire import Clock, Refusal, Reply
 from bridge.sandbox.cloud.storage import Blob, FakeStorage
 from bridge.sandbox.studio import FakeStudio
 
-_SECONDS = (30, 200)  # to connect, and of silence; the bridge gives up first
-_HEADERS = ("content-type", "x-goog-user-project")
+_TIMEOUT_SECONDS = (30, 200)  # to connect, and of silence; the bridge gives up first
+_FORWARDED_HEADERS = ("content-type", "x-goog-user-project")
 
 
 class NoCredentials(Exception):
-    pass
+    """The person has no Google credentials that work. The message says how to sign in."""
 
 
 def own_credentials(session: requests.Session) -> Credentials:
-    """Application Default Credentials, tried once so that a stale login shows at the start."""
+    """Load Application Default Credentials, and refresh them so that a stale login shows at the start."""
     try:
         credentials: Credentials = google.auth.default(scopes=[CLOUD_SCOPE])[0]
         credentials.refresh(AuthRequest(session))
@@ -42,6 +42,12 @@ def own_credentials(session: requests.Session) -> Credentials:
 
 
 class Forwarder(Service[Callable[[], Reply]]):
+    """Stands in for the fake assistant, studio and storage, and sends their calls on to Google.
+
+    It refuses calls outside the app, its location's operations and its project's artifact buckets. `handle`
+    returns a function that makes the request, so that the server can call it outside its lock.
+    """
+
     scopes = frozenset({CLOUD_SCOPE})
     routes = (*FakeAssistant.routes, *FakeStudio.routes, *FakeStorage.routes)
 
@@ -57,13 +63,13 @@ class Forwarder(Service[Callable[[], Reply]]):
         self._credentials, self._session = credentials, session
         _, project, _, location, *_ = app.split("/")
         project, location = re.escape(project), re.escape(location)
-        self._reach = re.compile(
+        self._allowed_resources = re.compile(
             rf"{re.escape(app)}(/\w+/\w[\w.-]*)?|projects/{project}/locations/{location}/operations/\w[\w.-]*"
             rf"|{project}-agent-assist-artifacts(-us|-eu)?"
         )
 
     def _apply(self, call: Call, path: re.Match[str]) -> Callable[[], Reply]:
-        if not self._reach.fullmatch(call.space):
+        if not self._allowed_resources.fullmatch(call.space):
             raise Refusal(403, f"{call.space} is not part of the app that was given.", cause="circumstance")
         if call.request.path.startswith("/v1beta/"):
             url = f"https://ces.googleapis.com{call.request.path}"
@@ -75,7 +81,7 @@ class Forwarder(Service[Callable[[], Reply]]):
 
     def _send(self, call: Call, url: str) -> Reply:
         request = call.request
-        headers = {name: request.headers[name] for name in _HEADERS if name in request.headers}
+        headers = {name: request.headers[name] for name in _FORWARDED_HEADERS if name in request.headers}
         upload = request.body.data if isinstance(request.body, Blob) else None
         try:
             self._credentials.before_request(AuthRequest(self._session), request.method, url, headers)
@@ -87,7 +93,7 @@ class Forwarder(Service[Callable[[], Reply]]):
                 data=upload,
                 json=request.body if upload is None else None,
                 stream=True,
-                timeout=_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
                 allow_redirects=False,
             )
             if response.status_code != 200:
@@ -98,14 +104,14 @@ class Forwarder(Service[Callable[[], Reply]]):
             reason = f"Your Google credentials no longer work: {error.args[0]}"
             return self._refuse(call, Refusal(401, reason, cause="circumstance"))
         except requests.RequestException as error:
-            # It may have arrived, so the bridge must be left in the same doubt.
+            # The request may have reached Google, so drop the connection rather than report a failure.
             call.lost, call.cause, call.reason = True, "circumstance", type(error).__name__
             return Reply(503, "", lost=True)
         content_type = response.headers.get("Content-Type", "application/json")
-        return Reply(200, "", headers={"Content-Type": content_type}, chunks=_as_it_arrives(response))
+        return Reply(200, "", headers={"Content-Type": content_type}, chunks=_stream_body(response))
 
 
-def _as_it_arrives(response: requests.Response) -> Iterator[bytes]:
+def _stream_body(response: requests.Response) -> Iterator[bytes]:
     with response:
         try:
             while chunk := response.raw.read1(2**16, decode_content=True):

@@ -1,4 +1,4 @@
-"""The ways in which the assistant's events are written on the wire."""
+"""Encodes the assistant's events for an HTTP response."""
 
 import json
 
@@ -7,12 +7,15 @@ from bridge.sandbox.base.wire import Json
 
 
 class Framer:
+    """Encodes the events of one response, as server-sent events or as a JSON array."""
+
     def __init__(self, framing: Framing) -> None:
         self._framing = framing
         self._count = 0
         self.content_type = "application/json" if framing == "json_array" else "text/event-stream"
 
     def event(self, event: Json, bare: bool = False) -> bytes:
+        """Encode the next event. A `bare` event is plain JSON, outside the framing of server-sent events."""
         self._count += 1
         indent = 2 if bare or self._framing == "json_array" else None
         data = json.dumps(event, ensure_ascii=False, indent=indent)
@@ -28,6 +31,7 @@ class Framer:
         return text.encode(errors="backslashreplace")
 
     def end(self) -> bytes:
+        """Return the bytes that end the response."""
         if self._framing != "json_array":
             return b""
         return b"]" if self._count else b"[]"

@@ -1,4 +1,4 @@
-"""The fakes behind one HTTP server on loopback, at Google's paths."""
+"""Serves all the fakes from one HTTP server on loopback, at Google's paths."""
 
 import json
 import math
@@ -29,11 +29,14 @@ from bridge.sandbox.serving.framing import Framer
 from bridge.sandbox.tasks import FakeTasks
 
 _READ_BYTES = 2**16
-_GLANCE_SECONDS = 0.02  # how soon a waiting thread notices a cancel, a hang-up or the shutdown
+_POLL_SECONDS = 0.02  # how soon a waiting thread notices a cancel, a hang-up or the shutdown
 
 
 class Sandbox:
-    """Hold `lock` to use the fakes while requests are arriving."""
+    """All the fakes, and the running HTTP server in front of them.
+
+    Hold `lock` to use a fake while requests may be arriving.
+    """
 
     def __init__(
         self,
@@ -43,9 +46,9 @@ class Sandbox:
     ) -> None:
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        # In a replay, time stands still at this value. Tokens go on by the real clock, as their library does.
+        # A replay sets this to control the fakes' clock. Tokens keep the real clock, as google-auth does.
         self.time: float | None = None
-        self.streams: list[EventStream] = []  # those opened while it does
+        self.streams: list[EventStream] = []  # the event streams that were opened while `time` was set
         self.lock = threading.RLock()
         self.closed = threading.Event()
         self.tokens = TokenEndpoint(self.url, clock)
@@ -69,16 +72,16 @@ class Sandbox:
             **dict.fromkeys((AUTHORIZE_PATH, TOKEN_PATH, REVOKE_PATH), self.sign_in),
             "": self.chat,
         }
-        self.kept_bytes: float = KEPT_BYTES  # of an upload
+        self.kept_bytes: float = KEPT_BYTES  # the largest upload whose content is kept
         self.certificate_fetches: Counter[str] = Counter()  # by key set: "oidc" or "chat"
         self.certificate_max_age = 3600
         # Seconds for each request, half before it is applied and half after. A function gives the two parts.
         self.latency: float | Callable[[Request], tuple[float, float]] = 0.0
-        # How soon an event stream notices a cancel. Many streams that look often can fill a core.
-        self.glance_seconds = _GLANCE_SECONDS
+        # How soon an event stream notices a cancel. Many streams that poll often can use a whole core.
+        self.glance_seconds = _POLL_SECONDS
         # Runs outside the lock, after a request has been applied and before its reply is sent.
         self.before_reply: Callable[[Request], None] | None = None
-        threading.Thread(target=self._server.serve_forever, args=(_GLANCE_SECONDS,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=(_POLL_SECONDS,), daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
@@ -87,6 +90,7 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
+        """Stop the server, and end the requests that are waiting."""
         self.closed.set()
         self._server.shutdown()
         self._server.server_close()
@@ -95,21 +99,24 @@ class Sandbox:
         return clock() if self.time is None else self.time
 
     def forward(self, forwarder: Forwarder) -> None:
-        """Puts the real assistant, and its bucket, in place of the fakes."""
+        """Put the real assistant and its bucket in place of the fakes."""
         self._services |= dict.fromkeys(("/v1beta/", "/storage/", UPLOAD_PREFIX), forwarder)
         self.kept_bytes = math.inf
 
     @property
     def services(self) -> list[Service[Any]]:
+        """Every fake, once each."""
         return list(dict.fromkeys([*self._services.values(), self.studio]))
 
     @property
     def refusals(self) -> list[Call]:
+        """The calls to any fake that broke a rule, oldest first."""
         with self.lock:
             calls = (call for service in self.services for call in service.refusals)
             return sorted(calls, key=lambda call: call.time)
 
     def handle(self, request: Request) -> Reply | EventStream:
+        """Pass a request to the fake that serves its path, and return the answer."""
         with self.lock:
             if request.method == "GET" and (key_set := CERTIFICATE_PATHS.get(request.path)):
                 self.certificate_fetches[key_set] += 1
@@ -125,6 +132,8 @@ class Sandbox:
 
 
 class _Server(ThreadingHTTPServer):
+    """An HTTP server on a free loopback port, with a thread for each connection."""
+
     request_queue_size = 512
 
     def __init__(self, sandbox: Sandbox) -> None:
@@ -133,6 +142,8 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Translates between HTTP and the fakes' `Request` and `Reply`."""
+
     server: _Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -142,19 +153,19 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The fakes keep the record."""
+        """Log nothing, since the fakes record every call."""
 
     def _serve(self) -> None:
         sandbox, request = self.server.sandbox, self._read_request()
         latency = sandbox.latency
-        there, back = latency(request) if callable(latency) else (latency / 2, latency / 2)
-        if sandbox.closed.wait(there):
+        delay_before, delay_after = latency(request) if callable(latency) else (latency / 2, latency / 2)
+        if sandbox.closed.wait(delay_before):
             self.close_connection = True
             return
         result = sandbox.handle(request)
         if sandbox.before_reply:
             sandbox.before_reply(request)
-        sandbox.closed.wait(back)
+        sandbox.closed.wait(delay_after)
         framing = sandbox.assistant.switches.framing if request.query.get("alt") == "sse" else "json_array"
         if isinstance(result, EventStream):
             try:
@@ -177,8 +188,10 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         query = dict(parse_qsl(url.query, keep_blank_values=True))
         repeated = {name: values for name, values in parse_qs(url.query).items() if len(values) > 1}
-        form, _, option = query.pop("$alt", "").partition(";")  # another spelling of alt
-        query |= {"alt": form} if form else {}
+        # Google's generated clients write alt as "$alt=json;enum-encoding=int".
+        alt, _, option = query.pop("$alt", "").partition(";")
+        if alt:
+            query["alt"] = alt
         # An upload is digested here, outside the lock, since its sender may be downloading it from us.
         is_upload = url.path.startswith(UPLOAD_PREFIX)
         body = Blob.of(self._read_body(), self.server.sandbox.kept_bytes) if is_upload else self._read_json()
@@ -218,8 +231,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_download(self, headers: dict[str, str], chunks: Iterator[bytes]) -> None:
         chunked = "Content-Length" not in headers
+        if chunked:
+            headers = headers | {"Transfer-Encoding": "chunked"}
         self.send_response(200)
-        for name, value in (headers | ({"Transfer-Encoding": "chunked"} if chunked else {})).items():
+        for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
         for chunk in chunks:
@@ -265,18 +280,26 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send_chunks(framer.end())
                 self.wfile.write(b"0\r\n\r\n")
                 return
-            wait = min(sandbox.glance_seconds, math.inf if due is None else max(0, due - sandbox.clock()))
+            wait = sandbox.glance_seconds
+            if due is not None:
+                wait = min(wait, max(0, due - sandbox.clock()))
             if stream.state == "cut" or self._client_left(wait):
                 break
         self.close_connection = True
 
     def _client_left(self, wait: float) -> bool:
-        """A client sends nothing during a reply, so a readable socket is a closed one."""
+        """Wait up to `wait` seconds, and return whether the client has hung up.
+
+        A client sends nothing during a reply, so a readable socket is a closed one.
+        """
         poller = select.poll()
         poller.register(self.connection, select.POLLIN)
         return bool(poller.poll(wait * 1000))
 
     def _send_chunks(self, data: bytes) -> None:
+        if not data:  # an empty chunk would end the response
+            return
         split = self.server.sandbox.assistant.switches.split_every_byte
-        for piece in [bytes([byte]) for byte in data] if split else filter(None, [data]):
+        pieces = [bytes([byte]) for byte in data] if split else [data]
+        for piece in pieces:
             self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))

@@ -1,4 +1,8 @@
-"""The queue. It sends nothing itself: a dispatcher draws the due attempts and reports how each ended."""
+"""The fake task queue.
+
+It sends nothing itself. A dispatcher calls `draw` for the attempts that are due, makes the requests, and
+reports each outcome to `finish`.
+"""
 
 import re
 from typing import Never
@@ -12,13 +16,16 @@ from bridge.sandbox.tasks.switches import TasksSwitches
 from bridge.sandbox.tasks.task import Attempt, Task
 
 QUEUE = f"projects/{PROJECT_ID}/locations/us-central1/queues/bridge"
-NAME_SECONDS = 86400  # a task's name stays taken for so long after it has run
+NAME_SECONDS = 86400  # a task's name stays taken for this long after it has run
 
 _QUEUE = r"/v2/(projects/[^/]+/locations/[^/]+/queues/[^/:]+)"
 
 
 class FakeTasks(Service[Never]):
-    """Without a signer, attempts carry no token, which saves a simulation the cost of signing."""
+    """Accepts tasks, and decides when each is attempted and retried.
+
+    Without a signer, attempts carry no token, which saves a simulation the cost of signing.
+    """
 
     scopes = frozenset({CLOUD_SCOPE})
     routes = (
@@ -47,30 +54,35 @@ class FakeTasks(Service[Never]):
 
     @property
     def idle(self) -> bool:
+        """Whether no task is waiting or running."""
         return not self._waiting and not self.running
 
     @property
     def next_due(self) -> float | None:
         """When `draw` next has work to do, unless a task is created or an attempt ends before then."""
-        waiting = [due for due, _ in self._waiting] if self._room else []
+        waiting = [due for due, _ in self._waiting] if self._free_slots else []
         return min(waiting + [attempt.deadline for attempt in self.running], default=None)
 
     def draw(self) -> list[Attempt]:
-        """Gives up on attempts past their deadline, and begins those that are due."""
+        """Start and return the attempts that are due, after failing any that are past their deadline."""
         now = self.clock()
         for attempt in [attempt for attempt in self.running if attempt.deadline <= now]:
             self.finish(attempt, None)
         self._waiting.sort(key=lambda entry: entry[0])
-        due = [task for time, task in self._waiting[: self._room] if time <= now]
+        due = [task for time, task in self._waiting[: self._free_slots] if time <= now]
         del self._waiting[: len(due)]
         return [self._begin(task, now) for task in due]
 
     def finish(self, attempt: Attempt, status: int | None) -> None:
-        """Takes the handler's status, or None if it gave none. One that comes too late is not heard."""
+        """End an attempt with the handler's HTTP status, or None if there was no reply.
+
+        A status that arrives after the deadline counts as no reply. A failed task is retried with backoff.
+        """
         if attempt.ended is not None:
             return
         task, switches, now = attempt.task, self.switches, min(self.clock(), attempt.deadline)
-        attempt.ended, attempt.status = now, status if now < attempt.deadline else None
+        attempt.ended = now
+        attempt.status = status if now < attempt.deadline else None
         self.running.remove(attempt)
         if task.state != "pending":
             return
@@ -85,11 +97,12 @@ class FakeTasks(Service[Never]):
             self._waiting.append((now + min(backoff, switches.max_backoff), task))
 
     def hurry(self) -> None:
-        """Makes every waiting task due now, for tests that can't move the clock."""
+        """Make every waiting task due now, for tests that can't move the clock."""
         self._waiting = [(min(due, self.clock()), task) for due, task in self._waiting]
 
     @property
-    def _room(self) -> int:
+    def _free_slots(self) -> int:
+        """How many more attempts may start now."""
         paused = self.switches.queue == "paused"
         return 0 if paused else max(0, self.switches.max_concurrent - len(self.running))
 

@@ -1,4 +1,4 @@
-"""The queue's settings, and the liberties that Cloud Tasks may take. Each first choice is the default."""
+"""The switches of the fake Cloud Tasks."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass
 class TasksSwitches:
+    """The queue's settings, and the ways in which Cloud Tasks may repeat, reorder or delay tasks."""
+
     # A queue's settings, at Google's defaults.
     max_concurrent: int = 1000
     max_attempts: int = 100
@@ -24,7 +26,10 @@ class TasksSwitches:
     late_seconds: float = 120.0
 
     def delay(self, number: int) -> float:
-        """How long after its schedule the nth task comes, counting from 1."""
-        swapped = self.order == "swapped" and number % 2 == 1
-        late = self.late == "always" or (self.late == "every_third" and number % 3 == 0)
-        return swapped * self.swap_seconds + late * self.late_seconds
+        """Return how many seconds late the task with this number is sent, counting tasks from 1."""
+        seconds = 0.0
+        if self.order == "swapped" and number % 2 == 1:
+            seconds += self.swap_seconds
+        if self.late == "always" or (self.late == "every_third" and number % 3 == 0):
+            seconds += self.late_seconds
+        return seconds

@@ -17,6 +17,8 @@ _DURATION = re.compile(r"([0-9]+(\.[0-9]{1,9})?)s")
 
 @dataclass(eq=False)
 class Task:
+    """An HTTP request that the queue sends until it succeeds or runs out of attempts."""
+
     name: str
     url: str
     method: str
@@ -32,6 +34,7 @@ class Task:
 
     @classmethod
     def parse(cls, name: str, task: Json, now: float) -> "Task":
+        """Build a task from the JSON of a create call, or raise a `Refusal` if Google would refuse it."""
         if unsupported := task.keys() & {"appEngineHttpRequest", "retryConfig"}:
             raise Refusal(501, f"The sandbox does not imitate a task's {min(unsupported)}.")
         http = task.get("httpRequest", {})
@@ -40,20 +43,22 @@ class Task:
             raise Refusal(400, "httpRequest.url must start with https://, or http:// if there is no token.")
         if "oauthToken" in http:
             raise Refusal(400, "An oauthToken is only for calling Google's own APIs.")
-        body = _body(http.get("body", ""))
+        body = _parse_body(http.get("body", ""))
         if body and method not in ("POST", "PUT", "PATCH"):
             raise Refusal(400, f"A {method} task cannot have a body.")
-        scheduled = _schedule(task.get("scheduleTime"), now)
-        deadline = _deadline(task.get("dispatchDeadline", "600s"))
+        scheduled = _parse_schedule(task.get("scheduleTime"), now)
+        deadline = _parse_deadline(task.get("dispatchDeadline", "600s"))
         return cls(name, url, method, http.get("headers", {}), body, oidc, now, scheduled, deadline)
 
     @property
     def path(self) -> str:
-        """With the query, if there is one."""
+        """The path of the task's URL, with its query if it has one."""
         url = urlsplit(self.url)
-        return (url.path or "/") + (url.query and f"?{url.query}")
+        path = url.path or "/"
+        return f"{path}?{url.query}" if url.query else path
 
     def resource(self) -> Json:
+        """Return the task as the API does."""
         return {
             "name": self.name,
             "httpRequest": {"url": self.url, "httpMethod": self.method},
@@ -66,6 +71,8 @@ class Task:
 
 @dataclass(eq=False)
 class Attempt:
+    """One delivery of a task."""
+
     task: Task = field(repr=False)
     headers: dict[str, str]  # the task's own, Google's, and the token
     started: float
@@ -74,7 +81,7 @@ class Attempt:
     status: int | None = None  # None if no reply came in time
 
 
-def _body(text: str) -> bytes:
+def _parse_body(text: str) -> bytes:
     try:
         body = b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
     except ValueError:
@@ -84,7 +91,7 @@ def _body(text: str) -> bytes:
     return body
 
 
-def _schedule(text: str | None, now: float) -> float:
+def _parse_schedule(text: str | None, now: float) -> float:
     if text is None:
         return now
     try:
@@ -98,7 +105,7 @@ def _schedule(text: str | None, now: float) -> float:
     return max(now, time.timestamp())
 
 
-def _deadline(text: str) -> float:
+def _parse_deadline(text: str) -> float:
     match = _DURATION.fullmatch(text)
     if not match or not 15 <= float(match[1]) <= 1800:
         raise Refusal(400, "dispatchDeadline must be from 15s to 1800s.")
