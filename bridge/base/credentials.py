@@ -1,6 +1,7 @@
 """Access tokens from Application Default Credentials."""
 
 import os
+import time
 
 import google.auth
 import requests
@@ -8,6 +9,7 @@ from google.auth.credentials import Credentials, TokenState
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import Request
 
+from bridge.base import deadline
 from bridge.base.errors import GoogleError, SetupError
 from bridge.base.renewal import Renewal
 from bridge.base.runtime import Runtime
@@ -52,6 +54,13 @@ class AccessTokens:
         else:  # in its last minutes it is stale, but still good
             self._renewal.prompt(lambda: credentials.token_state is TokenState.STALE)
         return str(credentials.token)
+
+    def get_on_this_thread(self, other_than: str | None = None) -> str:
+        """Like `get`, but without starting a thread. Use it only while the process has no other threads."""
+        if self._credentials.token_state is TokenState.INVALID or self._credentials.token == other_than:
+            with deadline.within(REFRESH_SECONDS, time.monotonic):
+                self._refresh()
+        return str(self._credentials.token)
 
     def _refresh(self) -> None:
         try:

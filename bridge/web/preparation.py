@@ -4,22 +4,22 @@ This module imports little, so that the server can fetch from Google while it im
 """
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import requests
 from pydantic import ValidationError
 
 from bridge.base.credentials import AccessTokens, default_credentials
-from bridge.base.errors import SetupError
+from bridge.base.errors import GoogleError, SetupError
 from bridge.base.runtime import Runtime
 from bridge.base.secrets import with_secrets
 from bridge.base.settings import SECRET_VERSION, Settings, StoreSettings, load_settings
 from bridge.base.transport import HttpTransport, Transport, google_session
-from bridge.chat.verification import Verifier
+from bridge.chat.verification import KeysUnavailable, Verifier
 from bridge.store.database import Database
 from bridge.store.opening import open_database
 
@@ -39,7 +39,10 @@ class Prepared:
 
 
 def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
-    """Check the set-up. If the bridge can't start, exit with a list of all problems and no traceback."""
+    """Check the set-up. If the bridge can't start, exit with a list of all problems and no traceback.
+
+    This starts no thread, since gunicorn forks afterwards. See `_prepare_server` in server.py.
+    """
     problems = list(known_problems)
 
     def attempt(step: Callable[..., T], *arguments: object, **options: object) -> T | None:
@@ -58,7 +61,7 @@ def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
     if settings and credentials:
         tokens = AccessTokens(credentials, session)
         transport = HttpTransport(session, tokens.get)
-        settings = attempt(with_secrets, settings, transport)
+        settings = attempt(with_secrets, settings, HttpTransport(session, tokens.get_on_this_thread))
     if settings and settings.record:
         from bridge.recording import folder_key  # it imports most of the bridge
 
@@ -76,14 +79,15 @@ def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
 inherited: Prepared | None = None
 
 
-@contextmanager
-def prefetching(setup: Prepared) -> Iterator[None]:
-    """Fetch the access token and Google's signing keys while the block runs, for the first event to use.
+def start_prefetching(setup: Prepared) -> None:
+    """Start fetching the access token and Google's signing keys, so that the first event needn't wait.
 
-    A fetch that fails is ignored, since that event then repeats it. At the end no thread or connection is
-    left, so the process can be forked.
+    This starts threads, so the process must not fork afterwards.
     """
-    with setup.session, ThreadPoolExecutor() as pool:
-        for fetch in (setup.tokens.get, setup.verifier.fetch_google_keys, setup.verifier.fetch_chat_keys):
-            pool.submit(fetch)
-        yield
+
+    def prefetch(fetch: Callable[[], object]) -> None:
+        with suppress(GoogleError, KeysUnavailable):  # the first event tries again, and reports it
+            fetch()
+
+    for fetch in (setup.tokens.get, setup.verifier.fetch_google_keys, setup.verifier.fetch_chat_keys):
+        Runtime().spawn("prefetch", partial(prefetch, fetch))

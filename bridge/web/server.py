@@ -1,12 +1,11 @@
 """Gunicorn's settings and hooks, for `gunicorn app:app` and `chat-bridge serve` alike.
 
 A platform starts an instance when a question is already waiting, so the start is arranged for speed. Most of
-it goes on imports, in gunicorn's main process. The garbage collector is off meanwhile, and the first calls
-to Google are made at the same time. That is why this module imports the bridge only inside functions.
+it goes on imports. The garbage collector is off during them, and the worker makes its first calls to Google
+while it imports the features. That is why this module imports the bridge only inside functions.
 """
 
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -34,26 +33,40 @@ def gunicorn_settings() -> dict[str, Any]:
         "control_socket_disable": True,
         "loglevel": "warning",
         "on_starting": _prepare_server,
-        "post_worker_init": _prepare_worker,
+        "post_fork": _before_loading,
+        "post_worker_init": _after_loading,
     }
 
 
 def _prepare_server(_arbiter: object) -> None:
-    """Check the set-up and import the bridge, before gunicorn forks its worker.
+    """Check the set-up in gunicorn's main process, before it forks its worker.
 
     A mistake that only a worker found would come with a traceback, and again at each respawn.
+
+    Nothing here may start a thread, not even one that is joined. A thread that has used OpenSSL cleans up
+    there after `join` has returned. If it held a lock at the fork, the worker would wait for it forever.
     """
     gc.disable()  # importing creates many objects and little garbage
     from bridge.web import preparation
 
     preparation.inherited = preparation.prepare(Runtime())
-    with preparation.prefetching(preparation.inherited):
-        importlib.import_module("bridge.web.application")
-    gc.freeze()  # a full collection would otherwise stop every webhook to scan all that was imported
+    preparation.inherited.session.close()  # two processes can't share a connection
+    gc.freeze()
     gc.enable()
 
 
-def _prepare_worker(worker: Any) -> None:
+def _before_loading(_arbiter: object, _worker: object) -> None:
+    """Start the first calls to Google in a new worker, which is about to import the rest of the bridge."""
+    from bridge.web import preparation
+
+    gc.disable()
+    if preparation.inherited:
+        preparation.start_prefetching(preparation.inherited)
+
+
+def _after_loading(worker: Any) -> None:
+    gc.freeze()  # a full collection would otherwise stop every webhook to scan all that was imported
+    gc.enable()
     # Each thread that waits for the GIL wakes this often. At the usual 5 ms, a thousand can fill both cores.
     sys.setswitchinterval(0.02)
     _hand_over_on_sigterm(worker)
