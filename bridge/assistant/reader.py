@@ -135,7 +135,7 @@ class Reader:
 
     def _abridged(self, max_bytes: int, depth: int) -> Any:
         def has_room() -> bool:
-            return self._bulk[max_bytes] < max_bytes and self.claim.is_easy and depth < MAX_DEPTH
+            return self._bulk[max_bytes] < max_bytes and self.claim.has_room_for_extras and depth < MAX_DEPTH
 
         def hold(value: T) -> T:
             before, was_spare = self.claim.size, not has_room()

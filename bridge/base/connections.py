@@ -22,7 +22,7 @@ from bridge.base import deadline
 from bridge.base.errors import GoogleError
 
 
-class _Incoming(io.RawIOBase):
+class _DeadlineReader(io.RawIOBase):
     def __init__(self, source: io.RawIOBase, connection: socket.socket) -> None:
         self._source, self._connection = source, connection
         self._silence = connection.gettimeout() or math.inf
@@ -50,11 +50,11 @@ class _Incoming(io.RawIOBase):
 class _Response(http.client.HTTPResponse):
     def __init__(self, connection: socket.socket, *arguments: Any, **options: Any) -> None:
         super().__init__(connection, *arguments, **options)
-        self.fp = io.BufferedReader(_Incoming(self.fp.detach(), connection))
+        self.fp = io.BufferedReader(_DeadlineReader(self.fp.detach(), connection))
 
 
 @functools.cache
-def _punctual(connection: type) -> type:
+def _with_deadline(connection: type) -> type:
     return type(connection.__name__, (connection,), {"response_class": _Response})
 
 
@@ -65,7 +65,7 @@ class Adapter(HTTPAdapter):
 
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
         pool: Any = super().get_connection_with_tls_context(*arguments, **options)
-        pool.ConnectionCls = _punctual(type(pool).ConnectionCls)
+        pool.ConnectionCls = _with_deadline(type(pool).ConnectionCls)
         return pool
 
     def send(self, request: requests.PreparedRequest, *arguments: Any, **options: Any) -> requests.Response:

@@ -52,7 +52,7 @@ class AccessTokens:
         if unusable():
             self._renewal.require(unusable)
         else:  # in its last minutes it is stale, but still good
-            self._renewal.prompt(lambda: credentials.token_state is TokenState.STALE)
+            self._renewal.start_if_due(lambda: credentials.token_state is TokenState.STALE)
         return str(credentials.token)
 
     def get_on_this_thread(self, other_than: str | None = None) -> str:

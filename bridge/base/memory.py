@@ -29,7 +29,7 @@ class Claim:
         self.close()
 
     @property
-    def is_easy(self) -> bool:
+    def has_room_for_extras(self) -> bool:
         """Whether to take more of what is only nice to have. That may fill a third of the allowance."""
         return self.size < OWN_BYTES // 2 or _taken < SHARED_BYTES // 3
 

@@ -37,7 +37,7 @@ class Renewal:
             if attempt.error:
                 raise attempt.error
 
-    def prompt(self, due: Callable[[], bool]) -> None:
+    def start_if_due(self, due: Callable[[], bool]) -> None:
         """For a caller that can go on with what it has, whatever the outcome."""
         if attempt := self._start(due, or_join=False):
             attempt.over.wait(deadline.left(STAY_SECONDS))

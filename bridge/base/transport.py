@@ -22,7 +22,7 @@ SILENCE_SECONDS = 180  # what the assistant's own console allows
 CHUNK_BYTES = 65536
 
 
-def _whole(chunks: Iterator[bytes]) -> Json:
+def _read_json(chunks: Iterator[bytes]) -> Json:
     return dict(json.loads(b"".join(chunks)))
 
 
@@ -35,7 +35,7 @@ class Call:
     headers: Mapping[str, str] = field(default_factory=dict)
     upload: Callable[[], Iterator[bytes]] | None = None  # in place of a body; called for each attempt
     seconds: float = CALL_SECONDS  # for each attempt, to the reply's last byte
-    read: Callable[[Iterator[bytes]], Json] = _whole  # for a reply that may be too large to hold
+    read: Callable[[Iterator[bytes]], Json] = _read_json  # for a reply that may be too large to hold
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,7 +49,7 @@ class _Keys:
     def including(self, key_id: str) -> dict[str, str]:
         """Return the certificates, fetching them again first if this key is unknown."""
         if key_id in self._keys:
-            self._renewal.prompt(lambda: self._clock() >= max(self._fresh_until, self._refetch_at))
+            self._renewal.start_if_due(lambda: self._clock() >= max(self._fresh_until, self._refetch_at))
             return self._keys
         try:
             self._renewal.require(lambda: not self._keys or self._clock() >= self._refetch_at)

@@ -23,7 +23,7 @@ def expire_grants(database: Database, directory: Directory, people: People | Non
     one batch its turn.
     """
     with database.reading() as tx:
-        all_grants, now = grants.everyones(tx), tx.now
+        all_grants, now = grants.find_all(tx), tx.now
     batches: dict[str, list[Grant]] = defaultdict(list)
     for grant in all_grants:
         batches[derived_id(grant.person)[0]].append(grant)
@@ -41,7 +41,7 @@ def _take_daily_turn(database: Database, batch: str) -> bool:
     """Return True once a day for each batch, whichever instance asks."""
     scope = f"group lookups {batch}"
     with database.transaction(scope) as tx:
-        return slots.spend(tx, scope, 1, most=1, seconds_each=LOOKUP_INTERVAL_SECONDS)
+        return slots.spend(tx, scope, 1, capacity=1, seconds_each=LOOKUP_INTERVAL_SECONDS)
 
 
 def _expiry(grant: Grant, barred_at: float | None) -> float:
@@ -59,7 +59,7 @@ def _review(
     barred_at = (grant.barred_at or now) if is_barred else None
     if barred_at != grant.barred_at:
         with database.transaction(grant.person) as tx:
-            grants.note_barred(tx, grant.person, barred_at)
+            grants.set_barred_since(tx, grant.person, barred_at)
     expiry = _expiry(grant, barred_at)
     if now < expiry:
         return

@@ -107,7 +107,7 @@ class People:
         if not older:
             return
         with self._database.reading() as tx:
-            all_grants = grants.everyones(tx)
+            all_grants = grants.find_all(tx)
         changes = []
         for grant in all_grants:
             with suppress(InvalidToken):

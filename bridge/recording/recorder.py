@@ -73,7 +73,7 @@ class Recorder:
                 self._after_event()
             elif request.endpoint == "callback" and response.status_code < 400:
                 with self._services.database.reading() as tx:
-                    new_grants = [each for each in grants.everyones(tx) if each.created_at >= g.arrival]
+                    new_grants = [each for each in grants.find_all(tx) if each.created_at >= g.arrival]
                 for grant in new_grants:
                     self._after_sign_in_or_out(grant.person)
         return response

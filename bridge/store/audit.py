@@ -15,14 +15,14 @@ from bridge.store.database import Database, SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import audit_lines
 
-LEFT_SECONDS = 10  # after which whoever stored a line is presumed dead
+ABANDONED_SECONDS = 10  # after which whoever stored a line is presumed dead
 UNCONFIRMED_SECONDS = 60
 
 Fields = Mapping[str, object]
 
 _STORE = upsert(audit_lines, "line", "due_at")
 _DELETE = delete(audit_lines).where(audit_lines.c.id == bindparam("audit_id"))
-_TAKE_LEFT = (
+_TAKE_ABANDONED = (
     update(audit_lines)
     .where(audit_lines.c.due_at <= bindparam("now"))
     .returning(audit_lines.c.id, audit_lines.c.line)
@@ -33,18 +33,18 @@ def record(
     tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields, *, failed: bool = False
 ) -> None:
     line = json.dumps([failed, event, message, {**fields, **trace_field()}])
-    tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + LEFT_SECONDS)
+    tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + ABANDONED_SECONDS)
     tx.then(lambda: _publish(tx.database, [(audit_id, line)]))
 
 
-def foresee(tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields) -> None:
+def record_in_advance(tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields) -> None:
     """Before a call to Google. It is logged only if no line with that id is recorded after the call."""
     line = json.dumps([False, event, message, {**fields, **trace_field()}])
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + UNCONFIRMED_SECONDS)
 
 
-def publish_left(tx: SqlTransaction) -> None:
-    left = tx.run(_TAKE_LEFT, now=tx.now, due_at=tx.now + LEFT_SECONDS)
+def publish_abandoned(tx: SqlTransaction) -> None:
+    left = tx.run(_TAKE_ABANDONED, now=tx.now, due_at=tx.now + ABANDONED_SECONDS)
     tx.then(lambda: _publish(tx.database, list(left)))
 
 

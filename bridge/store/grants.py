@@ -34,7 +34,7 @@ def find(tx: SqlTransaction, user: str) -> Grant | None:
     return Grant(*row) if row else None
 
 
-def everyones(tx: SqlTransaction) -> list[Grant]:
+def find_all(tx: SqlTransaction) -> list[Grant]:
     return [Grant(*row) for row in tx.run(select(grants).order_by(grants.c.person))]
 
 
@@ -47,7 +47,7 @@ def note_use(tx: SqlTransaction, user: str, email: str) -> None:
     tx.run(_UPDATE, user=user, email=email, used_at=tx.now)
 
 
-def note_barred(tx: SqlTransaction, user: str, since: float | None) -> None:
+def set_barred_since(tx: SqlTransaction, user: str, since: float | None) -> None:
     tx.run(_UPDATE, user=user, barred_at=since)
 
 

@@ -72,6 +72,6 @@ def _open_postgresql(url: str, runtime: Runtime) -> Database:
         engine_for(url),
         "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
         *(f"SET LOCAL {limit} = '{MIGRATION_MINUTES}min'" for limit in limits),
-        f"SELECT pg_advisory_xact_lock({postgresql.EVERYTHING})",
+        f"SELECT pg_advisory_xact_lock({postgresql.SCHEMA_LOCK})",
     )
     return Database(partial(postgresql.PostgresqlConnection, url), postgresql.POOL_SIZE, runtime)

@@ -26,7 +26,7 @@ from bridge.store.statements import Query
 # Cloud SQL's smallest tier leaves 22 connections: three instances, twice over during a deploy, and a doctor.
 POOL_SIZE = 3
 # Every transaction shares this lock, and a migration has it alone. Any number that nobody else locks will do.
-EVERYTHING = 0x6368_6174
+SCHEMA_LOCK = 0x6368_6174
 CONNECT_SECONDS = 5
 SILENCE_SECONDS = 7
 
@@ -47,12 +47,12 @@ _BEGIN: list[Statement] = [
         "set_config('lock_timeout', '5s', true), set_config('statement_timeout', '6s', true)",
         (),
     ),
-    (f"SELECT pg_advisory_xact_lock_shared({EVERYTHING})", ()),
+    (f"SELECT pg_advisory_xact_lock_shared({SCHEMA_LOCK})", ()),
 ]
 # No timeout of the server's ends a transaction whose connection went silent in the middle of a batch.
 _END_ABANDONED = f"""
 SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (0, {EVERYTHING}, 1) AND mode = 'ShareLock'
+WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (0, {SCHEMA_LOCK}, 1) AND mode = 'ShareLock'
 AND granted AND datname = current_database() AND xact_start < now() - $1 * interval '1 second'"""
 ABANDONED_SECONDS = 15
 
@@ -145,6 +145,6 @@ class PostgresqlConnection(Connection):
 def _statement(step: Query | Lock) -> Statement:
     if isinstance(step, Lock):
         # A person's lock follows a space's, so the two kinds must never share a number.
-        kind = EVERYTHING + 1 if step.name.startswith("spaces/") else EVERYTHING
+        kind = SCHEMA_LOCK + 1 if step.name.startswith("spaces/") else SCHEMA_LOCK
         return "SELECT pg_advisory_xact_lock($1, $2)", (kind, zlib.crc32(step.name.encode()) >> 1)
     return step.in_dialect(_DIALECT)

@@ -1,4 +1,4 @@
-"""Folds the assistant's events into all that is known of one turn's answer."""
+"""Collects the assistant's events into one `Answer`, which holds all that is known of a turn's reply."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ _CONTRACT_PHASES = {"DRAFTING": "Drafting the agent's contract", "REVISING": "Re
 
 @dataclass(frozen=True)
 class Remark:
-    """Our own remark, for under the answer."""
+    """A note of the bridge's own, which is shown under the answer."""
 
     text: str
     transient: bool = False  # it tells of a failure that another try may not meet
@@ -37,18 +37,24 @@ Arrival = events.Content | Remark
 
 
 class AnswerHooks(Protocol):
-    """What the pure core knows of a feature: its two hooks into an answer."""
+    """The two callbacks through which a feature can add to an answer."""
 
     @property
-    def fold(self) -> Callable[["Answer", Arrival], None] | None: ...
+    def fold(self) -> Callable[["Answer", Arrival], None] | None:
+        """The function to call with each event, before the answer takes it in."""
 
     @property
-    def finish(self) -> Callable[["Answer", Ending], None] | None: ...
+    def finish(self) -> Callable[["Answer", Ending], None] | None:
+        """The function to call once, when the answer ends."""
 
 
 class Answer:
-    """Everything but the text is keyed, so a snapshot that repeats it adds nothing, and one that omits it
-    takes nothing away."""
+    """The text, steps, resources and cards that the assistant has sent so far in one turn.
+
+    After a reconnection the assistant sends a snapshot, which repeats the turn from its start and may be
+    behind what we already have. Everything but the text is stored under a key, so a snapshot that repeats an
+    item adds nothing, and one that omits an item takes nothing away.
+    """
 
     def __init__(self, frame: Frame, hooks: Sequence[AnswerHooks]) -> None:
         self.frame, self._hooks = frame, hooks
@@ -58,39 +64,43 @@ class Answer:
         self.resources: dict[str, Resource] = {}
         self.results: dict[str, list[Widget]] = {}
         self.changes: dict[str, None] = {}
-        self.unconfirmed: dict[str, Change] = {}  # by call, until a result settles it
+        self.unconfirmed: dict[str, Change] = {}  # changes that have no result yet, by their call's id
         self.previews: list[list[Widget]] = []  # each a section of the closing card
         self.sources: list[Json] = []
-        self.silence = ""  # why there is no text, if there is none
+        self.silence = ""  # what to show if the assistant sends no text
         self.remarks: dict[str, Remark] = {}
         self.records: dict[str, Json] = {}  # the features' state that the turn leaves behind, by key
-        self.unstored: dict[str, Json] = {}  # those of them that the loop has yet to store
+        self.unstored: dict[str, Json] = {}  # the records that the turn loop has not stored yet
         self.contract = ""
         self.title = ""
         self.ending: Ending | None = None
         self.length = 0
         self.last_text_at = 0.0
         self._calls: dict[str, tuple[events.ToolCall | None, Step | None]] = {}
-        self._cards: dict[str, Json] = {}  # the arguments of those in `results`
+        self._cards: dict[str, Json] = {}  # the arguments that each card in `results` was drawn from
         self._chunks: list[str] = []
-        self._earlier = ""  # the text that we had before a snapshot went back
+        self._earlier = ""  # the text that we had before the latest snapshot
         self._unrendered: list[str] = []
         self._manuscript = Manuscript()
 
     @property
     def manuscript(self) -> Manuscript:
-        """Rendered on demand, so that chunks which arrive between two writes are parsed together."""
+        """The text as rendered Markdown.
+
+        It is rendered on demand, so that the chunks that arrive between two writes are parsed together.
+        """
         if self._unrendered:
             self._manuscript.extend("".join(self._unrendered))
             self._unrendered.clear()
         return self._manuscript
 
     @property
-    def _ahead(self) -> int:
-        """How much of the earlier text has yet to come again."""
+    def _missing_characters(self) -> int:
+        """How many characters of the text that we had before the latest snapshot have not come again yet."""
         return max(0, len(self._earlier) - self.length)
 
     def fold(self, content: Arrival, now: float) -> None:
+        """Take in one event from the assistant, or one remark. Nothing is taken in after the end."""
         if self.ending:
             return
         for hooks in self._hooks:
@@ -98,7 +108,7 @@ class Answer:
                 hooks.fold(self, content)
         match content:
             case events.Text(text=text) if text:
-                if len(text) > self._ahead:
+                if len(text) > self._missing_characters:
                     self.progress, self.last_text_at = "Writing the answer", now
                 self._add_text(text)
             case events.Thought(text=text) if title := _THOUGHT_TITLE.match(text):
@@ -121,9 +131,10 @@ class Answer:
                 self._replace_with(content, now)
 
     def end(self, ending: Ending) -> None:
+        """Mark the answer as ended, and finish its text and cards. Only the first ending counts."""
         if self.ending:
             return
-        if self._ahead and ending is Ending.ANSWERED:
+        if self._missing_characters and ending is Ending.ANSWERED:
             self._render_afresh()
         self.ending = ending
         if ending.complete:
@@ -140,25 +151,32 @@ class Answer:
             self.records[key] = self.unstored[key] = value
 
     def explain_silence(self, kind: str, words: str) -> None:
+        """Set the words to show if the answer has no text, provided that it leaves a record of that kind."""
         if not self.silence and any(value["kind"] == kind for value in self.records.values()):
             self.silence = words
 
     def append(self, markdown: str, ending: Ending) -> None:
+        """Add Markdown of our own after the assistant's text, closing any block that the text left open."""
         self.manuscript.close_blocks(cut_short=not ending.complete)
         self._unrendered.append(markdown)
 
     def pending_in(self, response: events.ToolResponse) -> list[Pending]:
+        """Return the background operations that a tool's response says are still running."""
         call, _ = self._calls.get(response.id, (None, None))
         return pending_in(response.response or {}, unwrap(call)[0] if call else response.tool)
 
     def _replace_with(self, snapshot: events.Snapshot, now: float) -> None:
+        """Take in a snapshot, which repeats the turn from its start."""
         self._earlier = "".join(self._chunks) + self._earlier[self.length :]
         self._chunks, self.length = [], 0
-        progress, known = self.progress, (self._ahead, len(self._calls))
+        progress = self.progress
+        characters_before, calls_before = len(self._earlier), len(self._calls)
         for inner in snapshot.contents:
             self.fold(inner, now)
-        if any(known) and known == (self.length + self._ahead, len(self._calls)):
-            self.progress = progress  # it only repeated older thoughts
+        characters_now = self.length + self._missing_characters
+        added_nothing = characters_now == characters_before and len(self._calls) == calls_before
+        if added_nothing and (characters_before or calls_before):
+            self.progress = progress  # the snapshot's thoughts are older than the progress line
 
     def _add_metadata(self, metadata: events.TurnMetadata) -> None:
         self.progress = _CONTRACT_PHASES.get(metadata.contract_streaming_phase, self.progress)
@@ -168,6 +186,7 @@ class Answer:
             self.contract = self.contract or "Draft ready for review"
 
     def _add_text(self, text: str) -> None:
+        """Add a chunk of text. If it contradicts what we had before a snapshot, render everything again."""
         fits = text[: MAX_CHARACTERS - self.length]
         known = self._earlier[self.length : self.length + len(fits)]
         self._chunks.append(fits)
@@ -201,7 +220,8 @@ class Answer:
     def _add_response(self, response: events.ToolResponse) -> None:
         result, pending = response.response or {}, self.pending_in(response)
         _, step = self._calls.get(response.id, (None, None))
-        if response.id:  # the call's arguments can be large, and are no longer needed. A repeat finds nothing
+        # Drop the call's arguments, which can be large, but keep its id to recognise a repeat.
+        if response.id:
             self._calls[response.id] = (None, None)
         change = self.unconfirmed.get(response.id)
         outcome = succeeded(result) if change else None

@@ -15,7 +15,7 @@ _TIGHT_EMPHASIS = re.compile(r"[*~_]+[^\W_]")
 
 
 class Citer:
-    """Serves one message. Feed it the pieces in order."""
+    """Adds citation tags to the text of one message. Pass it the message's pieces in order."""
 
     def __init__(self, resources: Iterable[Resource]) -> None:
         self.cited: list[Resource] = []
@@ -24,10 +24,15 @@ class Citer:
         for resource in resources:
             self._uncited.setdefault(resource.title, resource)
         names = sorted(filter(_UNLIKE_A_WORD.search, self._uncited), key=len, reverse=True)
-        self._in_prose = re.compile(rf"(?<![\w/.-])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![\w/-])")
+        any_name = "|".join(map(re.escape, names)) or "(?!)"  # with no names, a pattern that never matches
+        self._in_prose = re.compile(rf"(?<![\w/.-])(?:{any_name})(?![\w/-])")
 
     def cite(self, piece: Piece, *, growing: bool = False) -> str:
-        """When `growing`, an end that may become a name is held back: a tag can't be put in by appending."""
+        """Return the piece's text, with a tag around each resource's first mention.
+
+        If the piece is still `growing`, words at its end that may become a resource's name are left out. A
+        stream can only be appended to, so a tag could not be put around them later.
+        """
         if not self._uncited:
             return piece.text
         end = self._safe_end(piece) if growing else len(piece.text)
@@ -35,7 +40,8 @@ class Citer:
         for span in piece.spans:
             for name, start, stop in self._mentions(text, span):
                 resource = self._uncited.get(name)
-                tight = _TIGHT_EMPHASIS.match(text, stop) or _TIGHT_EMPHASIS.match(text[:start][:-5:-1])
+                reversed_before = text[max(start - 4, 0) : start][::-1]
+                tight = _TIGHT_EMPHASIS.match(text, stop) or _TIGHT_EMPHASIS.match(reversed_before)
                 if resource is None or stop > end or resource.citation_size > self._room or tight:
                     continue
                 self.cited.append(self._uncited.pop(name))
@@ -46,6 +52,7 @@ class Citer:
         return "".join([*written, text[position:end]])
 
     def _mentions(self, text: str, span: Span) -> Iterator[tuple[str, int, int]]:
+        """Yield the name, start and end of everything in the span that may name a resource."""
         run = text[span.start : span.end]
         if span.style is Style.CODE:
             yield run.strip("` "), span.start, span.end
@@ -56,6 +63,7 @@ class Citer:
                 yield match[0], *match.span()
 
     def _safe_end(self, piece: Piece) -> int:
+        """Return the offset from which the piece's last words could still grow into a resource's name."""
         text = piece.text
         if piece.spans and piece.spans[-1].end == len(text) and piece.spans[-1].style is not Style.CODE:
             names = list(filter(_UNLIKE_A_WORD.search, self._uncited))

@@ -1,8 +1,12 @@
-"""The next write for ordinary messages: the fallback, the progress note for phones, and tidying up.
+"""Chooses the next write to an ordinary message, as opposed to a stream.
 
-Every new message notifies, and an edit never does. So a draft is posted once, edited as the answer grows, and
-becomes the part itself. An edit may be unable to add citations or sources, so those go in its card. Only a
-slow answer ends as a new message, to call the person back, and its draft is edited down to one line.
+Ordinary messages have three uses: the fallback for when streams don't work, the progress note for phones, and
+tidying up messages that are no longer needed.
+
+Every new message notifies people, and an edit never does. So in the fallback a draft is posted once, is
+edited as the answer grows, and becomes the finished part. An edit may be unable to add citations or sources,
+so those go in its card. Only a slow answer ends as a new message, to call the person back. Its draft is then
+edited down to one line.
 """
 
 from collections.abc import Sequence
@@ -17,25 +21,26 @@ from bridge.chat.quota import Priority
 from bridge.turn.manuscript import digest
 from bridge.turn.pages import Page, is_behind, lay_out
 from bridge.turn.resources import Resource
-from bridge.turn.shown import Draft, Mark, Part, Richness, Shown
+from bridge.turn.shown import Draft, Mark, MessageForm, Part, Shown
 from bridge.turn.wanted import Wanted
 from bridge.turn.writes import DeleteMessage, Edit, Post, Write
 
-SLOW_SECONDS = 15  # after which the person may have looked away, and needs a notification
+SLOW_SECONDS = 15  # after this long the person may have looked away, and needs a notification
 PHONE_NOTE_SECONDS = 60
 PHONE_NOTE_REFRESH_SECONDS = 20
 
 
 def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
+    """Return the next write for a part that is an ordinary message, or None if Chat is up to date."""
     draft = shown.draft
     showing = draft.shows if draft else None
-    apologising = shown.form is Richness.APOLOGY
+    apologising = shown.form is MessageForm.APOLOGY
     if draft and showing and (apologising or is_behind(wanted, showing)):
         if wanted.closing is None and not apologising:
             return None
         if draft.confirmed and draft.has_text:
             # No better text is to be had, so keep this and take only the progress line and Stop away.
-            return _edit(shown, draft, {}, Priority.URGENT, now, seals=replace(showing, last=False))
+            return _edit(shown, draft, {}, Priority.URGENT, now, finishes=replace(showing, last=False))
         if draft.confirmed:
             return fallback_write(wanted, replace(shown.with_draft_retired(), mark=Mark.LOST), now)
 
@@ -45,24 +50,33 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     slow = (wanted.frame.ended_at or now) - wanted.frame.started_at >= SLOW_SECONDS
     if page.part.last and slow and not draft.notified:
         return _post_page(wanted, shown.with_draft_retired(), page, now)
-    if unanchored := [cited for cited in page.citations if cited.citation_id not in draft.citations]:
+    if late_citations := [cited for cited in page.citations if cited.citation_id not in draft.citations]:
         held = [resource for resource in wanted.resources if resource.citation_id in draft.citations]
         page = lay_out(wanted, shown, showing=showing, citable=held)
-    message = _message(wanted, shown, page, unanchored, draft)
+    message = _message(wanted, shown, page, late_citations, draft)
     if page.ends:
-        return _edit(shown, draft, message, Priority.URGENT, now, seals=page.part)
+        return _edit(shown, draft, message, Priority.URGENT, now, finishes=page.part)
     if digest(repr(message)) == draft.body:
         return None
     shows = page.part if page.text else None
-    priority = Priority.URGENT if shows and not showing else Priority.TEXT
-    if (shows and shows.digest) == (showing and showing.digest):
-        priority = Priority.PROGRESS
-    anchored = tuple(cited.citation_id for cited in page.citations)  # Chat may forget the others
-    return _edit(shown, replace(draft, shows=shows, citations=anchored), message, priority, now)
+    priority = _edit_priority(showing, shows)
+    citation_ids = tuple(cited.citation_id for cited in page.citations)  # Chat may forget the others
+    return _edit(shown, replace(draft, shows=shows, citations=citation_ids), message, priority, now)
+
+
+def _edit_priority(before: Part | None, after: Part | None) -> Priority:
+    """Rank an edit: the first text is urgent, more text comes next, and a new progress line comes last."""
+    if before is None:
+        return Priority.PROGRESS if after is None else Priority.URGENT
+    same_text = after is not None and after.digest == before.digest
+    return Priority.PROGRESS if same_text else Priority.TEXT
 
 
 def phone_note(wanted: Wanted, shown: Shown, now: float) -> Write | None:
-    """Phones show nothing of a stream until it is committed."""
+    """Return the write that posts or refreshes a slow turn's progress note, if one is due.
+
+    The note exists because phones show nothing of a stream until it is committed.
+    """
     draft = shown.draft
     if draft is None and (shown.parts or now - wanted.frame.started_at < PHONE_NOTE_SECONDS):
         return None
@@ -77,18 +91,27 @@ def phone_note(wanted: Wanted, shown: Shown, now: float) -> Write | None:
 
 
 def tidy_up(shown: Shown) -> Write:
-    """Deleting a message leaves a marker, so only one that a late edit could bring back is deleted."""
+    """Return the write that reduces the oldest leftover draft to one line, or deletes it.
+
+    Deleting a message leaves a marker in Chat, so a draft is deleted only if a late edit could bring its old
+    text back.
+    """
     draft, rest = shown.leftovers[0], shown.leftovers[1:]
     tidied = replace(shown, leftovers=rest)
     line = {"text": "*Finished.*" if shown.streams else "*Continued below.*"}
-    if not draft.confirmed:  # its create may still be on its way, and can only be overtaken
+    # The create may still arrive, so make sure that the message exists before changing it.
+    if not draft.confirmed:
         confirmed = replace(shown, leftovers=(replace(draft, confirmed=True), *rest))
         return Write(Post(draft.id, line), Priority.URGENT, confirmed, shown)
-    priority = Priority.TEXT if shown.sealed.last else Priority.URGENT  # others' commits matter more by then
-    return Write(DeleteMessage(draft.id) if draft.tainted else Edit(draft.id, line), priority, tidied, shown)
+    # Once the answer is whole, other turns' commits matter more.
+    priority = Priority.TEXT if shown.latest_part.last else Priority.URGENT
+    return Write(
+        DeleteMessage(draft.id) if draft.late_edit_possible else Edit(draft.id, line), priority, tidied, shown
+    )
 
 
 def offer_show_again(wanted: Wanted, shown: Shown) -> Write:
+    """Return the write that privately offers Show again, after a commit that Chat never confirmed."""
     button = cards.button_row([wanted.frame.button("Show again", "show_again")])
     message = {
         "text": "Chat didn't confirm that it posted your answer. If any of it is missing, show it again.",
@@ -100,7 +123,11 @@ def offer_show_again(wanted: Wanted, shown: Shown) -> Write:
 
 
 def _sources_widgets(cited: Sequence[Resource], sources: Sequence[Json]) -> list[Widget]:
-    """In no more bytes than they would have taken as citations and sources, for which the page has room."""
+    """List citations and sources in a card.
+
+    The list takes no more bytes than they would have taken as real citations and sources, since that is the
+    room that the page has left for them.
+    """
     entries = [*(resource.citation["citedSources"][0] for resource in cited), *sources]
     room = sum(resource.citation_size for resource in cited) + cards.size(sources) + 300
     lines = cards.fitting(map(cards.source_line, entries), room)
@@ -118,9 +145,17 @@ def _stop_button(wanted: Wanted) -> Widget:
 
 
 def _message(
-    wanted: Wanted, shown: Shown, page: Page, unanchored: Sequence[Resource] = (), draft: Draft | None = None
+    wanted: Wanted,
+    shown: Shown,
+    page: Page,
+    late_citations: Sequence[Resource] = (),
+    draft: Draft | None = None,
 ) -> Json:
-    """For an edit of `draft`, `unanchored` has the citations that it can't add."""
+    """Build the body of the message that shows a page.
+
+    For an edit, `draft` is the message being edited, and `late_citations` are the resources that were first
+    cited after it was posted. An edit can't add those as citations, so they are listed in the card.
+    """
     sections = list(page.closing.sections) if page.closing else []
     if page.steps:
         lines = [": ".join(filter(None, (step.title, step.description))) for step in page.steps]
@@ -129,8 +164,9 @@ def _message(
     if page.ends and draft:
         missing = [source for source in sources if digest(source["uri"]) not in draft.sources]
         sources = [source for source in sources if source not in missing]
-        links = [each for each in missing if each["uri"] != console_url(wanted.frame.app)]  # it has a button
-        if listed := _sources_widgets(unanchored, links):
+        # The console already has a button of its own.
+        links = [each for each in missing if each["uri"] != console_url(wanted.frame.app)]
+        if listed := _sources_widgets(late_citations, links):
             sections.append(cards.collapsed("Sources", listed))
     if page.ends:
         message: Json = {"text": page.whole_text}
@@ -138,13 +174,14 @@ def _message(
             message["accessoryWidgets"] = [cards.button_row(page.closing.buttons)]
     else:
         message = {"text": page.text + page.closer or _progress_line(wanted)}
-        if shown.form < Richness.TEXT_ONLY:
-            if page.text:  # in the card, so that it can be taken away without the text in hand
+        if shown.form < MessageForm.TEXT_ONLY:
+            # Progress goes in the card, so that an edit can remove it without resending the text.
+            if page.text:
                 sections.insert(0, cards.section([cards.paragraph(f"⏳ {wanted.progress}")]))
             message["accessoryWidgets"] = [_stop_button(wanted)]
     if sections:
         message["cardsV2"] = [cards.card("results", sections)]
-    # Also in edits: Chat may take `elements` along with the text, and would then clear what is left out.
+    # Edits carry `elements` too. Chat may replace them along with the text, and would clear any left out.
     elements = {"citations": [cited.citation for cited in page.citations], "citedSources": sources}
     if page.citations or sources:
         message["elements"] = {key: value for key, value in elements.items() if value}
@@ -156,21 +193,22 @@ def _post_page(wanted: Wanted, shown: Shown, page: Page, now: float) -> Write:
 
 
 def _post(wanted: Wanted, shown: Shown, message: Json, now: float, page: Page | None = None) -> Write:
+    """Return the write that creates a draft, or repeats a create whose outcome is unknown."""
     shows = page.part if page and (page.text or page.ends) else None
-    seals = page.part if page and page.ends else None
+    finishes = page.part if page and page.ends else None
     elements = message.get("elements", {})
     draft = Draft(
         id=f"client-{wanted.frame.turn}-{shown.messages}",
         part=len(shown.parts),
         citations=tuple(citation["id"] for citation in elements.get("citations", ())),
         sources=tuple(digest(source["uri"]) for source in elements.get("citedSources", ())),
-        notified=bool(seals and seals.last),
+        notified=bool(finishes and finishes.last),
         shows=shows,
         has_text=bool(shows),
         edited_at=now,
     )
     if first := shown.draft:
-        # A repeat. Chat may keep either body, so count only on what both have, and edit afterwards.
+        # This repeats a create. Chat may keep either body, so count only on what both have, and edit later.
         draft = replace(
             draft,
             id=first.id,
@@ -183,17 +221,20 @@ def _post(wanted: Wanted, shown: Shown, message: Json, now: float, page: Page | 
     else:
         shown = replace(shown, messages=shown.messages + 1)
         confirmed = replace(shown, draft=replace(draft, confirmed=True, body=digest(repr(message))))
-        done = shown.with_part(seals) if seals else confirmed
-    can_wait = wanted.frame.crowded and shows is None  # it holds only the progress line
+        done = shown.with_part(finishes) if finishes else confirmed
+    can_wait = wanted.frame.crowded and shows is None  # the message holds only the progress line
     priority = Priority.PROGRESS if can_wait else Priority.URGENT
     return Write(Post(draft.id, message), priority, done, replace(shown, draft=draft))
 
 
 def _edit(
-    shown: Shown, draft: Draft, message: Json, priority: Priority, now: float, *, seals: Part | None = None
+    shown: Shown, draft: Draft, message: Json, priority: Priority, now: float, *, finishes: Part | None = None
 ) -> Write:
-    shows = seals or draft.shows
+    """Return the write that edits a draft. `finishes` is the part that the draft then becomes, if any."""
+    shows = finishes or draft.shows
     edited = replace(draft, has_text=bool(shows), body=digest(repr(message)), edited_at=now)
-    done = replace(shown.with_part(seals), draft=None) if seals else replace(shown, draft=edited)
-    doubtful = replace(draft, shows=shows, has_text=draft.has_text and bool(shows), body="", tainted=True)
+    done = replace(shown.with_part(finishes), draft=None) if finishes else replace(shown, draft=edited)
+    doubtful = replace(
+        draft, shows=shows, has_text=draft.has_text and bool(shows), body="", late_edit_possible=True
+    )
     return Write(Edit(draft.id, message), priority, done, replace(shown, draft=doubtful))

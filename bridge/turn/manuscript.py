@@ -1,7 +1,7 @@
-"""The whole answer as rendered Markdown, addressed by offset.
+"""Holds the whole answer as rendered Markdown, and finds text in it by offset.
 
-Offsets count the rendered text without citations. That depends on the assistant's text alone, so a process
-that takes a turn over finds the same offsets, whatever else its snapshot lacks.
+Offsets count the rendered text without citations. That text depends only on what the assistant wrote, so a
+process that takes over a turn finds the same offsets, whatever else its snapshot lacks.
 """
 
 import hashlib
@@ -14,11 +14,12 @@ from itertools import chain
 
 from bridge.chat.markdown import Link, Piece, Rendering, Span
 
-_LETTER = "[0-9A-Za-z\u00c0-\u052f]"  # of scripts that put spaces between words
+_LETTER = "[0-9A-Za-z\u00c0-\u052f]"  # a letter in a script that puts spaces between words
 _BROKEN_WORD = re.compile(rf"(?<!{_LETTER}){_LETTER}+\Z")
 
 
 def digest(text: str) -> str:
+    """Return a short hash of the text, which can be stored where the text itself must not be."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
@@ -27,44 +28,56 @@ def _width(piece: Piece) -> int:
 
 
 class Manuscript:
+    """The rendered text of a whole answer, before it is divided into messages.
+
+    It is a list of pieces, each about a line long. The earlier pieces are settled. The last few can still
+    change, because later Markdown can alter their meaning.
+    """
+
     def __init__(self) -> None:
         self._rendering = Rendering()
-        self._starts = array("q", [0])  # of each settled piece, and of whatever comes after them
+        self._starts = array("q", [0])  # where each settled piece starts, and then where the last one ends
         self.links: list[Link] = []
         self._digests: dict[tuple[int, int], str] = {}
 
     def extend(self, source: str) -> None:
+        """Add more of the assistant's Markdown."""
         self._rendering.feed(source)
         self._index()
 
     def close_blocks(self, *, cut_short: bool) -> None:
+        """Close any open list, table or code block, so that what is added next starts afresh."""
         self._rendering.close_blocks(cut_short=cut_short)
         self._index()
 
     def finish(self, *, cut_short: bool) -> None:
+        """Settle all the text, since no more will come."""
         self._rendering.finish(cut_short=cut_short)
         self._index()
 
     @property
     def settled(self) -> int:
-        """The text before this offset will not change."""
+        """The offset before which the text will not change."""
         return self._starts[-1]
 
     @property
     def length(self) -> int:
+        """The length of all the text, settled or not."""
         return self.settled + sum(map(_width, self._rendering.draft()))
 
     @property
     def at_rest(self) -> bool:
+        """Whether the text so far ends at a point where a message could end, such as after a sentence."""
         return self._rendering.at_rest
 
     def pieces_from(self, offset: int) -> Iterator[tuple[Piece, int]]:
-        """Each piece with the offset of its end."""
+        """Yield the pieces from that offset on, each with the offset of its end."""
         for piece, start in self._around(offset):
             skip = offset - start - len(piece.lead)
             yield _without_first(skip, piece) if skip > 0 else piece, start + _width(piece)
 
     def digest(self, start: int, end: int) -> str:
+        """Return the digest of the text between two offsets."""
         if (start, end) in self._digests:
             return self._digests[start, end]
         texts = []
@@ -78,7 +91,7 @@ class Manuscript:
         return result
 
     def _around(self, offset: int) -> Iterator[tuple[Piece, int]]:
-        """The pieces that end after the offset, each with its start."""
+        """Yield the pieces that end after the offset, each with the offset of its start."""
         pieces, first = self._rendering.pieces, bisect_right(self._starts, offset) - 1
         start = self._starts[first]
         for piece in chain((pieces[n] for n in range(first, len(pieces))), self._rendering.draft()):
@@ -87,13 +100,17 @@ class Manuscript:
             start += _width(piece)
 
     def _index(self) -> None:
+        """Note the offsets and links of the pieces that have newly settled."""
         for piece in self._rendering.pieces[len(self._starts) - 1 :]:
             self._starts.append(self._starts[-1] + _width(piece))
             self.links += piece.links
 
 
 def _without_first(count: int, piece: Piece) -> Piece:
-    """A part that had to be sealed as it stood may end inside a word. That word is begun again."""
+    """Return the piece without its first `count` characters.
+
+    A part that had to be finished as it stood may end inside a word. That word is then kept whole.
+    """
     if broken := _BROKEN_WORD.search(piece.text, max(count - 40, 0), count + 1):
         count = broken.start()
     spans = tuple(Span(max(s.start - count, 0), s.end - count, s.style) for s in piece.spans if s.end > count)

@@ -11,15 +11,15 @@ from bridge.turn.closing import Closing
 from bridge.turn.endings import SENTENCES, Ending
 from bridge.turn.manuscript import Manuscript
 from bridge.turn.resources import Resource
-from bridge.turn.shown import Mark, Part, Richness, Shown
+from bridge.turn.shown import Mark, MessageForm, Part, Shown
 from bridge.turn.steps import Step
 from bridge.turn.wanted import Wanted
 
 STEP_BYTES = 3000
-# Room for a mark, the progress line and Stop, and for however Chat itself counts.
+# Room for a `Mark`, the progress line and Stop, and for any difference in how Chat counts bytes.
 MARGIN_BYTES = 2000
 TEXT_ONLY_BYTES = 3800  # Chat's limit was once 4,096
-# From this share of its room on, a growing part ends at the first block boundary.
+# Once a growing part fills this share of its room, it ends at the next boundary between blocks.
 NEARLY_FULL = 0.85
 
 MORE_STEPS = Step("…and more steps")
@@ -32,6 +32,8 @@ _MARKS = {
 
 
 class Pressure(Enum):
+    """How soon the current part must end, because its stream is getting old."""
+
     NONE = auto()
     END_AT_A_BLOCK = auto()
     END_NOW = auto()
@@ -39,30 +41,33 @@ class Pressure(Enum):
 
 @dataclass(frozen=True)
 class Page:
+    """The content that the current part should have now."""
+
     text: str  # grows by appending, as long as the manuscript does
-    closer: str
+    closer: str  # the Markdown that closes whatever `text` leaves open, such as a code block
     citations: Sequence[Resource]
     steps: Sequence[Step]
-    part: Part
-    ends: bool
+    part: Part  # what to store about this content
+    ends: bool  # the part is to be finished with this content
     closing: Closing | None = None
 
     @property
     def whole_text(self) -> str:
+        """The text to send when the part ends, with its Markdown closed and the closing notes added."""
         notes = self.closing.notes if self.closing else ""
         return "\n\n".join(filter(None, (self.text + self.closer, notes))) or "*That is the whole answer.*"
 
 
 @dataclass(frozen=True, slots=True)
-class _Placed:
-    """A piece as it stands on the page."""
+class _PlacedPiece:
+    """A piece of the manuscript as it stands on the page, with its citation tags."""
 
     text: str
     closer: str
     end: int
-    size: int  # of the page, if it ended here
-    citations: int
-    seam: Seam  # before it
+    size: int  # the page's size in bytes, if it ended here
+    citations: int  # how many resources have been cited up to here
+    seam: Seam  # the kind of boundary before the piece
 
 
 def lay_out(
@@ -73,30 +78,42 @@ def lay_out(
     citable: Sequence[Resource],
     pressure: Pressure = Pressure.NONE,
 ) -> Page:
-    start, closing = shown.sealed.end, wanted.closing
-    steps = _steps(wanted.steps[shown.sealed.steps :])
-    if shown.form is Richness.APOLOGY:
+    """Return the page for the current part, filled with as much of the remaining answer as fits.
+
+    `showing` is what Chat already shows of this part, and `citable` are the resources that may be cited in
+    it.
+    """
+    start, closing = shown.latest_part.end, wanted.closing
+    steps = _steps(wanted.steps[shown.latest_part.steps :])
+    if shown.form is MessageForm.APOLOGY:
         apology = Closing(wanted.frame.with_reference(f"⚠️ {SENTENCES[Ending.UNDELIVERED]}"))
         empty = Part(start, wanted.manuscript.digest(start, start), last=True)
         return Page("", "", (), (), empty, ends=True, closing=apology)
-    if shown.form is Richness.TEXT_ONLY:
-        room = TEXT_ONLY_BYTES >> shown.halvings
-        steps, citable, closing = [], (), closing and Closing(closing.notes)
+    if shown.form is MessageForm.TEXT_ONLY:
+        room = TEXT_ONLY_BYTES // 2**shown.halvings
+        steps, citable = [], ()
+        if closing:
+            closing = Closing(closing.notes)  # without its card, buttons and sources
     else:
-        room = (cards.MESSAGE_BYTES >> shown.form) - MARGIN_BYTES - sum(map(_step_size, steps))
+        limit = cards.MESSAGE_BYTES if shown.form is MessageForm.FULL else cards.MESSAGE_BYTES // 2
+        room = limit - MARGIN_BYTES - sum(map(_step_size, steps))
         room -= min(CITATION_BYTES, sum(resource.citation_size for resource in wanted.resources))
 
     citer = Citer(citable)
     lines, overflow = _fill(wanted, start, room, citer)
     reached = showing.end if showing else start
-    if wanted.stopped and has_backlog(wanted.manuscript, shown):  # nobody wants part after part of it now
-        lines, overflow = lines[: sum(line.end < reached for line in lines) + (reached > start)], None
+    if wanted.stopped and has_backlog(wanted.manuscript, shown):
+        # After Stop nobody wants several more messages, so end with the line that Chat has reached.
+        count = len([line for line in lines if line.end < reached])
+        if reached > start:
+            count += 1
+        lines, overflow = lines[:count], None
     cut = _cut(wanted, lines, overflow, room, closing, pressure, reached)
     kept = lines[:cut]
     last = closing is not None and overflow is None and cut is None
     end = kept[-1].end if kept else start
     text = "".join(line.text for line in kept)
-    steps_so_far = max(len(wanted.steps), shown.sealed.steps)
+    steps_so_far = max(len(wanted.steps), shown.latest_part.steps)
     mark_alone = _MARKS[shown.mark].strip() if last else ""
     return Page(
         text=_heading(wanted, shown) + text if text.strip() else mark_alone,
@@ -114,7 +131,8 @@ def _heading(wanted: Wanted, shown: Shown) -> str:
 
 
 def _step_size(step: Step) -> int:
-    return cards.size(cards.paragraph(step.title, step.description)) + 20  # the larger of its two forms
+    # A step is larger in a card than in a stream.
+    return cards.size(cards.paragraph(step.title, step.description)) + 20
 
 
 def _steps(steps: Sequence[Step]) -> list[Step]:
@@ -122,30 +140,36 @@ def _steps(steps: Sequence[Step]) -> list[Step]:
     return kept if len(kept) == len(steps) else [*kept, MORE_STEPS]
 
 
-def _fill(wanted: Wanted, start: int, room: int, citer: Citer) -> tuple[list[_Placed], Seam | None]:
-    """The lines that fit, and the seam before the first that doesn't."""
-    lines: list[_Placed] = []
+def _fill(wanted: Wanted, start: int, room: int, citer: Citer) -> tuple[list[_PlacedPiece], Seam | None]:
+    """Return the pieces that fit, and the kind of boundary before the first that doesn't, if there is one."""
+    lines: list[_PlacedPiece] = []
     size, length = 0, wanted.manuscript.length
     for piece, end in wanted.manuscript.pieces_from(start):
-        growing = end == length and wanted.closing is None and not wanted.resting
+        growing = end == length and wanted.closing is None and not wanted.paused
         text = (piece.lead if lines else piece.opener) + citer.cite(piece, growing=growing)
         size += len(text.encode())
         if lines and size + len(piece.closer) > room:
             return lines, piece.seam
-        lines.append(_Placed(text, piece.closer, end, size + len(piece.closer), len(citer.cited), piece.seam))
+        lines.append(
+            _PlacedPiece(text, piece.closer, end, size + len(piece.closer), len(citer.cited), piece.seam)
+        )
     return lines, None
 
 
 def _cut(
     wanted: Wanted,
-    lines: list[_Placed],
+    lines: list[_PlacedPiece],
     overflow: Seam | None,
     room: int,
     closing: Closing | None,
     pressure: Pressure,
     showing: int,
 ) -> int | None:
-    """After how many lines the part ends with more to follow. None if it needn't, or can't yet."""
+    """Return after how many lines the part should end, with more to follow in another part.
+
+    Returns None if the part needn't end, or can't yet. `showing` is the offset that Chat has shown the text
+    up to.
+    """
     if not lines:
         return None
     size = lines[-1].size
@@ -155,23 +179,29 @@ def _cut(
     if not forced and pressure is Pressure.NONE and size < NEARLY_FULL * room:
         return None
     settled = wanted.manuscript.settled
+    # Each number of lines after which the part could end, with the kind of boundary there.
     seams = {n: lines[n].seam for n in range(1, len(lines)) if lines[n - 1].end <= settled}
     if overflow is not None:
         if lines[-1].end <= settled:
             seams[len(lines)] = overflow
-    elif closing or wanted.resting:
+    elif closing or wanted.paused:
         seams[len(lines)] = Seam.ITEM  # good, but a boundary between blocks is better
     if forced:
-        # This may take back text that is already showing. It then opens the next part.
+        # Take the best boundary in the page's second half. Any text already showing beyond it moves to the
+        # next part.
         late = [n for n in seams if 2 * lines[n - 1].size >= size]
         return max(late, key=lambda n: (seams[n], n)) if late else max(seams, default=None)
     return max((n for n in seams if seams[n] is Seam.BLOCK and lines[n - 1].end >= showing), default=None)
 
 
 def has_backlog(manuscript: Manuscript, shown: Shown) -> bool:
-    return manuscript.length - shown.sealed.end > cards.MESSAGE_BYTES
+    """Return whether more than one message's worth of text is still to be written."""
+    return manuscript.length - shown.latest_part.end > cards.MESSAGE_BYTES
 
 
 def is_behind(wanted: Wanted, showing: Part | None) -> bool:
-    """Chat shows more than we hold, as after a takeover. What it shows must not be written over."""
+    """Return whether Chat shows more text than we hold, as after a takeover.
+
+    What Chat shows must then not be written over.
+    """
     return showing is not None and showing.end > wanted.manuscript.length and not wanted.complete

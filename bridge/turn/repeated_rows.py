@@ -1,16 +1,20 @@
-"""The assistant often writes out a card's table in its text too, in other words. Finds what it left out."""
+"""Finds the rows of a card's table that the answer's text doesn't already show.
+
+The assistant often writes a card's table out in its text too, sometimes in other words.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 PROSE_WORDS = 5  # a cell this long may be reworded. A shorter one is a value, and must be the same
-MAX_NAMESAKES = 20
+MAX_CANDIDATES = 20
 
 Cell = tuple[str, ...]
 
 
 def rows_not_in(text: str, rows: Sequence[Any]) -> list[Any]:
+    """Return the rows that no Markdown table in the text repeats."""
     written: dict[Cell, list[list[Cell]]] = {}  # the rows of the text's tables, by each of their cells
     for line in text.splitlines():
         cells = [_words(cell) for cell in line.split("|")] if "|" in line else []
@@ -22,19 +26,22 @@ def rows_not_in(text: str, rows: Sequence[Any]) -> list[Any]:
         cells = [_words(str(value)) for value in values if value not in (None, "")]
         found = (written[cell] for cell in cells if cell in written)
         candidates: list[list[Cell]] = min(found, key=len, default=[])
-        return any(_repeats(list(candidate), cells) for candidate in candidates[:MAX_NAMESAKES])
+        return any(_repeats(list(candidate), cells) for candidate in candidates[:MAX_CANDIDATES])
 
     return [row for row in rows if not is_written(row)]
 
 
 def _words(cell: str) -> Cell:
-    """Signs and symbols count, since `-5` is not `5`. Markdown and punctuation don't."""
+    """Split a cell into words.
+
+    Signs and symbols count, since `-5` is not `5`, but Markdown and punctuation don't.
+    """
     return tuple(re.findall(r"-?\d+(?:[.,]\d+)*|[^\W\d_]+|[^\w\s*`~.,;:()\[\]\"'&\\/-]", cell.casefold()))
 
 
 def _repeats(spare: list[Cell], cells: list[Cell]) -> bool:
-    """Each cell needs one of its own in the text's row."""
-    for cell in sorted(cells, key=lambda cell: cell not in spare):
+    """Return whether each of `cells` has a match of its own in `spare`, which is a row of the text."""
+    for cell in sorted(cells, key=lambda cell: cell not in spare):  # exact matches first
         twin = cell if cell in spare else next((other for other in spare if _rewords(other, cell)), None)
         if twin is None:
             return False
@@ -43,8 +50,12 @@ def _repeats(spare: list[Cell], cells: list[Cell]) -> bool:
 
 
 def _rewords(other: Cell, cell: Cell) -> bool:
-    """It says no less, has the same figures, and shares a fair part of the longer words."""
+    """Return whether `other` says what `cell` says in other words.
+
+    It must be at least as long, have the same figures, and share a fair part of the longer words.
+    """
     if not PROSE_WORDS <= len(cell) <= len(other):
         return False
-    telling, figures = {word for word in cell if len(word) > 3}, {w for w in cell if w[-1].isdigit()}
-    return figures.issubset(other) and len(telling.intersection(other)) >= max(2, len(telling) / 4)
+    long_words = {word for word in cell if len(word) > 3}
+    figures = {word for word in cell if word[-1].isdigit()}
+    return figures.issubset(other) and len(long_words.intersection(other)) >= max(2, len(long_words) / 4)

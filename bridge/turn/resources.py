@@ -1,4 +1,4 @@
-"""The agents, tools and other resources that a tool really returned. Only these earn a citation."""
+"""Finds the agents, tools and other resources that a tool returned. Only these can be cited."""
 
 import hashlib
 import re
@@ -19,6 +19,8 @@ RESOURCE_NAME = re.compile(
 
 @dataclass(frozen=True)
 class Resource:
+    """A part of an app, such as an agent or a tool, that appeared in a tool's result."""
+
     name: str
     app: str
     kind: str
@@ -27,11 +29,13 @@ class Resource:
 
     @cached_property
     def citation_id(self) -> str:
+        """The id that links a citation tag in the text to this resource's citation."""
         # Derived from the name, so that a process that takes over writes the same text.
         return "c" + hashlib.sha256(self.name.encode()).hexdigest()[:8]
 
     @cached_property
     def citation(self) -> Json:
+        """The citation, in the form that Chat takes."""
         # No link to a single agent or tool is documented, so each leads to its app.
         footer = f"{self.kind.capitalize()} in CX Agent Studio"
         source = cards.source(self.title, console_url(self.app), snippet=self.description, footer=footer)
@@ -39,21 +43,23 @@ class Resource:
 
     @cached_property
     def citation_size(self) -> int:
+        """How many bytes the citation adds to a message."""
         return cards.size({"citation": self.citation})
 
 
 def readable_id(name: str) -> str:
-    """Empty for one that was generated."""
+    """Return the last segment of a resource's name, or "" if it is a generated UUID."""
     last = name.rpartition("/")[2]
     return "" if re.match(r"[0-9a-f]{8}-[0-9a-f]{4}", last) else last
 
 
 def words(identifier: str) -> str:
-    """`evaluationRuns` and `evaluation_runs` both become `evaluation runs`."""
+    """Split an identifier into words: `evaluationRuns` and `evaluation_runs` both give `evaluation runs`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]+", " ", identifier).strip().lower()
 
 
 def resources_in(result: object, depth: int = 6) -> Iterator[Resource]:
+    """Yield every resource that has a name and a display name in a tool's result, down to that depth."""
     if isinstance(result, dict):
         name, title = result.get("name"), result.get("displayName") or result.get("display_name")
         match = RESOURCE_NAME.fullmatch(name) if isinstance(name, str) else None

@@ -1,4 +1,7 @@
-"""Widgets for a render_console_card call or an A2UI surface. A model writes both, so trust no type."""
+"""Draws the assistant's result cards: `render_console_card` calls and A2UI surfaces.
+
+A model writes both, so any value may be missing or have the wrong type.
+"""
 
 import json
 import math
@@ -22,7 +25,10 @@ A2UI_TYPES = ("application/a2ui+json", "application/json+a2ui")
 
 
 def console_card(arguments: dict[str, Any], text: str = "") -> list[Widget]:
-    """Without the rows that a table in the answer's text shows already."""
+    """Return the widgets for a `render_console_card` call.
+
+    Rows that a table in the answer's `text` already shows are left out.
+    """
     widgets = []
     if title := _text(arguments.get("title"), 120):
         widgets.append(cards.heading(title))
@@ -39,7 +45,10 @@ def console_card(arguments: dict[str, Any], text: str = "") -> list[Widget]:
 
 
 def surface(event: UiEvent) -> list[Widget]:
-    """Only its text and links, in order: no real surface is on record to draw more from."""
+    """Return widgets for the text and links of an A2UI surface, in order.
+
+    Nothing else is drawn, because we have no recording of a real surface to go by.
+    """
     if event.mime_type.lower() not in A2UI_TYPES:
         return []
     try:
@@ -54,6 +63,7 @@ def surface(event: UiEvent) -> list[Widget]:
 
 
 def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
+    """Yield each line of text in a surface, and whether it is a link."""
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _surface_lines(inner, key if name == "literalString" else name)
@@ -68,7 +78,7 @@ def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
 
 
 def _table(arguments: dict[str, Any], text: str) -> list[Widget]:
-    """A card has no table, so each row is a heading and labelled lines."""
+    """Draw each row as a heading and labelled lines, since Chat's cards have no tables."""
     rows = rows_not_in(text, _listed(arguments.get("table_rows")))
     headers = {
         column["field"]: _text(column.get("header"), 40) or _text(column["field"], 40)
@@ -86,14 +96,14 @@ def _table(arguments: dict[str, Any], text: str) -> list[Widget]:
             cells.append(cards.more(len(fields) - MAX_COLUMNS, "column"))
         if fields:
             first, title = fields[0], _text(row[fields[0]], 120)
-            if first != next(iter(headers), first):  # only the first column goes without saying
+            if first != next(iter(headers), first):  # only the first column needs no label
                 title = f"{headers.get(first) or _text(first, 40)}: {title}"
             widgets.append(cards.heading(title, *cells))
     return widgets + _more(len(rows) - MAX_ROWS, "row")
 
 
 def _chart(chart: object) -> list[Widget]:
-    """A Vega-Lite spec of any mark, as bars made of characters."""
+    """Draw a Vega-Lite chart of any type as bars made of characters."""
     if not chart:
         return []
     spec = chart if isinstance(chart, dict) else {}
@@ -114,7 +124,7 @@ def _chart(chart: object) -> list[Widget]:
 
 
 def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], list[str]]:
-    """The fields that are shown, and those of them that could be the amount, likeliest first."""
+    """Return the fields that a chart shows, and those that could be its amount, likeliest first."""
     channels = {
         name: channel
         for name, channel in (encoding.items() if isinstance(encoding, dict) else ())
@@ -137,7 +147,9 @@ def _more(count: int, thing: str) -> list[Widget]:
 def _listed(value: object) -> list[Any]:
     if isinstance(value, dict):
         return [f"{key}: {_text(inner, 300)}" for key, inner in value.items()]
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

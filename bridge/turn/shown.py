@@ -1,9 +1,15 @@
-"""What Chat has confirmed of one turn. This is stored, so it holds offsets and digests and never text."""
+"""Records what Chat has confirmed of one turn's answer.
+
+This is stored in the database, so it holds offsets and digests and never the answer's text.
+"""
 
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
+from typing import Annotated
 
 from pydantic import TypeAdapter
+
+from bridge.base.values import stored_as
 
 
 class Mark(StrEnum):
@@ -15,8 +21,11 @@ class Mark(StrEnum):
     LOST = "lost"
 
 
-class Richness(IntEnum):
-    """Chat doesn't say why it finds a message invalid, so each refusal moves on to a simpler form."""
+class MessageForm(IntEnum):
+    """How elaborate a message may be.
+
+    Chat doesn't say why it finds a message invalid, so each refusal moves on to the next, simpler form.
+    """
 
     FULL = 0
     HALF_SIZE = 1
@@ -28,32 +37,35 @@ class Richness(IntEnum):
 class Part:
     """One message's share of the answer. It starts where the part before it ends."""
 
-    end: int = 0
-    digest: str = ""
-    steps: int = 0
-    last: bool = False
+    end: int = 0  # an offset in the manuscript
+    digest: str = ""  # of its text
+    steps: int = 0  # how many steps it and the parts before it show
+    last: bool = False  # it ends the answer
 
 
 @dataclass(frozen=True)
 class Written:
-    """The content of an open stream, exactly as sent."""
+    """Describes the content of an open stream, exactly as it was sent."""
 
     length: int = 0
     digest: str = ""
     steps: int = 0
-    closer: str = ""  # the markup that would end it well
+    closer: str = ""  # the Markdown that closes whatever the text leaves open
 
 
 @dataclass(frozen=True)
 class Stream:
+    """A stream message that is open in Chat."""
+
     name: str
     token: str
     opened_at: float
-    progress: str  # a digest
+    progress: str  # a digest of its progress line
     shows: Part | None = None
     written: Written = Written()
-    spoilt: bool = False  # its token or its content is in doubt, so all we can do is delete it
-    throttled: bool = False  # a 429 may have used up its token, which is no fault of streams
+    # Its token or its content is in doubt, so all we can do is delete it.
+    unusable: Annotated[bool, stored_as("spoilt")] = False
+    throttled: bool = False  # a 429 may have used up its token, so the next refusal doesn't count as a fault
     maybe_committed: bool = False
     maybe_deleted: bool = False
 
@@ -66,62 +78,71 @@ class Draft:
     part: int  # how many parts stood before it
     citations: tuple[str, ...] = ()  # an edit can't be relied on to add citations or sources
     sources: tuple[str, ...] = ()  # digests of their URLs
-    notified: bool = False  # of the answer's end
-    confirmed: bool = False  # until then it may or may not exist
-    tainted: bool = False  # an edit may still be on its way, and could undo any later one
-    shows: Part | None = None  # or may, after an unclear write
+    notified: bool = False  # posting it notified the person that the answer had ended
+    confirmed: bool = False  # Chat has confirmed that it exists
+    # An edit may still be on its way, and could undo any later one.
+    late_edit_possible: Annotated[bool, stored_as("tainted")] = False
+    shows: Part | None = None  # what it shows, or may show after an unclear write
     has_text: bool = False  # it surely holds some of the answer, and not the progress line
-    body: str = ""  # a digest; empty when unknown
+    body: str = ""  # a digest of the whole message, or empty if that is unknown
     edited_at: float = 0
 
 
 @dataclass(frozen=True)
 class Shown:
+    """The state of all of one turn's messages in Chat."""
+
     thread: str = ""
-    streams: bool = True
+    streams: bool = True  # false once the turn has switched to the fallback
     parts: tuple[Part, ...] = ()
     stream: Stream | None = None
     draft: Draft | None = None
     leftovers: tuple[Draft, ...] = ()  # drafts that are no longer needed
-    messages: int = 0  # how many message ids are spent
+    messages: int = 0  # how many message ids have been used
     mark: Mark = Mark.NONE
-    form: Richness = Richness.FULL
-    halvings: int = 0  # of a text-only part, to deliver what comes before the text that Chat refuses
-    stream_faults: int = 0  # since the last commit
-    presumed_commit: bool = False  # the person has yet to be offered Show again
-    phone_note: bool = True  # false once Chat has refused one
+    form: MessageForm = MessageForm.FULL
+    # How often a text-only part's size was halved, to deliver what precedes the text that Chat refuses.
+    halvings: int = 0
+    stream_faults: int = 0  # how many streams have failed since the last commit
+    presumed_commit: bool = False  # a commit was never confirmed, and Show again has not been offered yet
+    phone_note: bool = True  # whether to post a progress note for phones; false once Chat has refused one
     unreachable: bool = False
-    last_message: str = ""  # the name of the one that ends the answer, if it can take a card
+    last_message: str = ""  # the name of the message that ends the answer, if it can take a card
     first_text_at: float | None = None  # when Chat first confirmed some of the assistant's text
 
     @property
-    def sealed(self) -> Part:
-        """Where the next part starts."""
+    def latest_part(self) -> Part:
+        """The latest finished part, or an empty one if there is none. The current part starts at its end."""
         return self.parts[-1] if self.parts else Part()
 
     @property
     def has_text(self) -> bool:
         """Whether Chat has confirmed any of the assistant's text."""
-        in_stream = self.stream.shows if self.stream and not self.stream.spoilt else None
+        in_stream = self.stream.shows if self.stream and not self.stream.unusable else None
         in_draft = self.draft.shows if self.draft and self.draft.confirmed and self.draft.has_text else None
-        return any(part.end for part in (self.sealed, in_stream, in_draft) if part)
+        return any(part.end for part in (self.latest_part, in_stream, in_draft) if part)
 
     @property
     def done(self) -> bool:
+        """Whether nothing is left to write, because the answer is whole and tidy or Chat can't be reached."""
         untidy = self.stream or self.draft or self.leftovers or self.presumed_commit
-        return self.unreachable or (self.sealed.last and not untidy)
+        return self.unreachable or (self.latest_part.last and not untidy)
 
     def with_part(self, part: Part) -> "Shown":
+        """Return this state with one more finished part."""
         return replace(self, parts=(*self.parts, part), mark=Mark.NONE)
 
     def with_draft_retired(self) -> "Shown":
+        """Return this state with the draft, if there is one, moved to the leftovers."""
         return replace(self, draft=None, leftovers=(*self.leftovers, self.draft)) if self.draft else self
 
     def to_json(self) -> str:
-        return _JSON.dump_json(self).decode()
+        """Return the JSON that is stored with the turn."""
+        return _JSON.dump_json(self, by_alias=True).decode()
 
     @staticmethod
     def from_json(text: str) -> "Shown":
+        """Read what `to_json` returned, in this version or an earlier one."""
         return _JSON.validate_json(text)
 
 

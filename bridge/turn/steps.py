@@ -1,4 +1,4 @@
-"""Tool calls as steps that people can read. Raw arguments and results never appear in them."""
+"""Describes tool calls as steps that people can read. Raw arguments and results never appear in them."""
 
 import re
 from collections.abc import Mapping
@@ -40,15 +40,18 @@ _VERBS = {
 
 @dataclass(frozen=True)
 class Step:
+    """One thing that the assistant did, such as "Reading the agent"."""
+
     title: str
     description: str = ""
 
     def failed(self) -> "Step":
+        """Return the step that says that this one failed."""
         return Step(f"Failed: {self.title[0].lower()}{self.title[1:]}", self.description)
 
 
 def unwrap(call: ToolCall) -> tuple[str, dict[str, Any]]:
-    """The tool that really runs, and its arguments."""
+    """Return the tool that really runs and its arguments, looking inside a `call_kestrel_tool` call."""
     args = call.args or {}
     if call.tool == "call_kestrel_tool" and isinstance(args.get("tool_name"), str):
         return args["tool_name"], args["arguments"] if isinstance(args.get("arguments"), dict) else {}
@@ -56,6 +59,7 @@ def unwrap(call: ToolCall) -> tuple[str, dict[str, Any]]:
 
 
 def describe(tool: str) -> str:
+    """Return a step's title for a tool's name."""
     verb, _, thing = words(clip(tool, 80)).partition(" ")
     if tool in _TITLES:
         return _TITLES[tool]
@@ -65,6 +69,7 @@ def describe(tool: str) -> str:
 
 
 def step_for(call: ToolCall, known: Mapping[str, Resource]) -> Step | None:
+    """Return the step that describes a call, or None for the assistant's own housekeeping."""
     tool, args = unwrap(call)
     if HOUSEKEEPING.fullmatch(tool):
         return None
@@ -75,7 +80,7 @@ def step_for(call: ToolCall, known: Mapping[str, Resource]) -> Step | None:
 
 
 def subject_of(args: dict[str, Any], known: Mapping[str, Resource]) -> str:
-    """The resource that the call is about, by the name that people know it by."""
+    """Return the name by which people know the resource that a call is about, or "" if there is none."""
     holders = [*(value for value in args.values() if isinstance(value, dict)), args]
     names = [v for h in holders for v in h.values() if isinstance(v, str) and RESOURCE_NAME.fullmatch(v)]
     name = max(names, key=len, default="")

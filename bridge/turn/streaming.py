@@ -1,4 +1,8 @@
-"""The next write for a part that is a stream."""
+"""Chooses the next write for a part that is a stream.
+
+A stream is opened empty, grows by appends, and becomes an ordinary message when it is committed. Text that
+has changed is replaced by a patch. A stream whose state is in doubt is deleted, and its part is begun again.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,13 +18,15 @@ from bridge.turn.steps import Step
 from bridge.turn.wanted import Wanted
 from bridge.turn.writes import Append, Commit, DeleteStream, OpenStream, PatchStream, Write
 
-# A stream expires after 300 seconds. The time between is for a patch, a commit and their waits.
+# A stream expires after 300 seconds. An old one ends at the next block, and an overdue one ends at once,
+# which leaves time for a patch, a commit and their waits.
 OLD_SECONDS = 240
 OVERDUE_SECONDS = 260
 EXPIRED_SECONDS = 299
 
 
 def open_stream(wanted: Wanted, shown: Shown, now: float) -> Write:
+    """Return the write that opens a stream, which at first shows only the progress line."""
     stream = Stream(name="", token="", opened_at=now, progress=digest(wanted.progress))
     unclear = replace(shown, stream_faults=shown.stream_faults + 1)
     priority = Priority.PROGRESS if wanted.frame.crowded and not shown.parts else Priority.URGENT
@@ -28,27 +34,27 @@ def open_stream(wanted: Wanted, shown: Shown, now: float) -> Write:
 
 
 def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Write | None:
+    """Return the next write to an open stream, or None if Chat is up to date."""
     age = now - stream.opened_at
     overdue = age >= OVERDUE_SECONDS
     if age >= EXPIRED_SECONDS:
-        stream = replace(stream, spoilt=True)
+        stream = replace(stream, unusable=True)
     if stream.shows and is_behind(wanted, stream.shows):
         if wanted.closing is None and not overdue:
-            return None if stream.spoilt else _progress(wanted, shown, stream)
-        if not stream.spoilt:  # the text is not to be had again, so keep what Chat has
+            return None if stream.unusable else _progress(wanted, shown, stream)
+        if not stream.unusable:  # the assistant won't send that text again, so keep what Chat has
             return _commit(shown, stream, _text(stream.written.closer), replace(stream.shows, last=False))
         if wanted.closing and not stream.maybe_committed:
             shown = replace(shown, mark=Mark.LOST)
-    if stream.spoilt:
+    if stream.unusable:
         return _delete(shown, stream)
 
-    unhurried = Pressure.END_AT_A_BLOCK if age >= OLD_SECONDS else Pressure.NONE
-    pressure = Pressure.END_NOW if overdue else unhurried
-    page = lay_out(wanted, shown, showing=stream.shows, citable=wanted.resources, pressure=pressure)
+    page = lay_out(wanted, shown, showing=stream.shows, citable=wanted.resources, pressure=_pressure(age))
     if overdue and not page.ends:
         return _delete(shown, stream)
     written = stream.written
     if written.length and digest(page.text[: written.length]) != written.digest:
+        # The page no longer begins with what the stream holds, so appending can't put it right.
         if not page.text:
             return _delete(shown, stream)
         chunks = _chunks(page, page.text, page.steps)
@@ -64,9 +70,20 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
         )
     if not chunks:
         return _progress(wanted, shown, stream)
-    priority = Priority.PROGRESS if not text else Priority.TEXT if written.length else Priority.URGENT
+    if not text:
+        priority = Priority.PROGRESS
+    elif written.length:
+        priority = Priority.TEXT
+    else:
+        priority = Priority.URGENT  # this is the part's first text
     progress = "" if digest(wanted.progress) == stream.progress else wanted.progress
     return _update(Append(stream.name, stream.token, chunks, progress), priority, wanted, shown, stream, page)
+
+
+def _pressure(age: float) -> Pressure:
+    if age >= OVERDUE_SECONDS:
+        return Pressure.END_NOW
+    return Pressure.END_AT_A_BLOCK if age >= OLD_SECONDS else Pressure.NONE
 
 
 def _text(text: str) -> list[Json]:
@@ -74,27 +91,37 @@ def _text(text: str) -> list[Json]:
 
 
 def _chunks(page: Page, text: str, steps: Sequence[Step]) -> list[Json]:
-    """A citation travels with its tag, and ahead of it."""
-    entries = ({"title": s.title} | ({"description": s.description} if s.description else {}) for s in steps)
+    """Return the chunks for new steps and text.
+
+    Each citation goes in the same write as its tag, ahead of it.
+    """
     return [
-        *({"step": step} for step in entries),
+        *map(_step_chunk, steps),
         *({"citation": cited.citation} for cited in page.citations if f'"{cited.citation_id}">' in text),
         *_text(text),
     ]
 
 
+def _step_chunk(step: Step) -> Json:
+    fields = {"title": step.title}
+    if step.description:
+        fields["description"] = step.description
+    return {"step": fields}
+
+
 def _closing_chunks(closing: Closing | None) -> list[Json]:
     if closing is None:
         return []
-    return [
-        *([{"card": cards.card("results", closing.sections)}] if closing.sections else []),
-        *([{"accessoryWidget": cards.button_row(closing.buttons)}] if closing.buttons else []),
-        *({"citedSource": source} for source in closing.sources),
-    ]
+    chunks: list[Json] = []
+    if closing.sections:
+        chunks.append({"card": cards.card("results", closing.sections)})
+    if closing.buttons:
+        chunks.append({"accessoryWidget": cards.button_row(closing.buttons)})
+    return chunks + [{"citedSource": source} for source in closing.sources]
 
 
-def _spoilt(shown: Shown, stream: Stream) -> Shown:
-    return replace(shown, stream=replace(stream, spoilt=True), stream_faults=shown.stream_faults + 1)
+def _with_unusable_stream(shown: Shown, stream: Stream) -> Shown:
+    return replace(shown, stream=replace(stream, unusable=True), stream_faults=shown.stream_faults + 1)
 
 
 def _update(
@@ -108,7 +135,12 @@ def _update(
         written=Written(len(page.text), digest(page.text), steps, page.closer),
         throttled=False,
     )
-    return Write(call, priority, if_done=replace(shown, stream=updated), if_unclear=_spoilt(shown, updated))
+    return Write(
+        call,
+        priority,
+        if_done=replace(shown, stream=updated),
+        if_unclear=_with_unusable_stream(shown, updated),
+    )
 
 
 def _progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | None:
@@ -116,18 +148,18 @@ def _progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | None:
         return None
     call = PatchStream(stream.name, stream.token, None, wanted.progress)
     done = replace(shown, stream=replace(stream, progress=digest(wanted.progress), throttled=False))
-    return Write(call, Priority.PROGRESS, done, _spoilt(shown, stream))
+    return Write(call, Priority.PROGRESS, done, _with_unusable_stream(shown, stream))
 
 
 def _commit(
     shown: Shown, stream: Stream, chunks: list[Json], part: Part, *, has_extras: bool = False
 ) -> Write:
     done = replace(shown.with_part(part), stream=None, stream_faults=0)
-    unclear = _spoilt(shown, replace(stream, shows=part, maybe_committed=True))
+    unclear = _with_unusable_stream(shown, replace(stream, shows=part, maybe_committed=True))
     call = Commit(stream.name, stream.token, chunks, has_extras)
     return Write(call, Priority.URGENT, done, unclear)
 
 
 def _delete(shown: Shown, stream: Stream) -> Write:
-    unclear = replace(shown, stream=replace(stream, spoilt=True, maybe_deleted=True))
+    unclear = replace(shown, stream=replace(stream, unusable=True, maybe_deleted=True))
     return Write(DeleteStream(stream.name), Priority.URGENT, replace(shown, stream=None), unclear)

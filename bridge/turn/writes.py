@@ -1,4 +1,4 @@
-"""The calls to Chat that the core can ask for."""
+"""Describes the calls to Chat that the pure core can ask for. relay/turns/writer.py makes them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +10,18 @@ from bridge.turn.shown import Shown
 
 @dataclass(frozen=True)
 class OpenStream:
-    """It carries no answer text: if its reply is lost, nothing can remove the stream before it expires."""
+    """Opens a stream that shows only a progress line.
+
+    It carries no text of the answer. If its reply is lost, nothing can remove the stream before it expires.
+    """
 
     progress: str
 
 
 @dataclass(frozen=True)
 class Append:
+    """Adds chunks to a stream, and changes its progress line unless `progress` is empty."""
+
     stream: str
     token: str
     chunks: Sequence[Json]
@@ -25,6 +30,8 @@ class Append:
 
 @dataclass(frozen=True)
 class PatchStream:
+    """Replaces a stream's progress line, and optionally all of its content."""
+
     stream: str
     token: str
     chunks: Sequence[Json] | None  # None leaves the content alone
@@ -33,6 +40,8 @@ class PatchStream:
 
 @dataclass(frozen=True)
 class Commit:
+    """Adds the last chunks to a stream, and turns it into an ordinary message."""
+
     stream: str
     token: str
     chunks: Sequence[Json]
@@ -41,23 +50,31 @@ class Commit:
 
 @dataclass(frozen=True)
 class DeleteStream:
+    """Deletes a stream that has not been committed."""
+
     stream: str
 
 
 @dataclass(frozen=True)
 class Post:
+    """Creates an ordinary message. We choose its id, so a repeat can't create a second one."""
+
     id: str
     message: Json
 
 
 @dataclass(frozen=True)
 class Edit:
+    """Replaces the content of an ordinary message."""
+
     id: str
     message: Json
 
 
 @dataclass(frozen=True)
 class DeleteMessage:
+    """Deletes an ordinary message."""
+
     id: str
 
 
@@ -67,10 +84,10 @@ ChatCall = OpenStream | Append | PatchStream | Commit | DeleteStream | MessageCa
 
 @dataclass(frozen=True)
 class Write:
-    """A call, and what each of its outcomes would mean.
+    """A call to Chat, with what Chat shows if it succeeds and what to assume if its outcome is unknown.
 
-    `if_unclear` is stored before the call is made. It is the intent: a process that takes over after a crash
-    is in just the position of one whose reply was lost.
+    `if_unclear` is stored before the call is made. So a process that takes over after a crash is in the same
+    position as one whose reply was lost.
     """
 
     call: ChatCall

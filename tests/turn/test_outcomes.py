@@ -7,7 +7,7 @@ import pytest
 from bridge.base.errors import GoogleError
 from bridge.chat.quota import Priority
 from bridge.turn import outcomes
-from bridge.turn.shown import Draft, Mark, Part, Richness, Shown, Stream
+from bridge.turn.shown import Draft, Mark, MessageForm, Part, Shown, Stream
 from bridge.turn.writes import Append, Commit, DeleteMessage, DeleteStream, Edit, OpenStream, Post, Write
 
 PART = Part(end=6, digest="hello", last=True)
@@ -43,9 +43,14 @@ TABLE = {
     "an anchor gets time to appear": (Shown(), OPEN, GONE, Shown(stream_faults=1)),
     "but only once": (Shown(stream_faults=1), OPEN, GONE, plain(stream_faults=1)),
     "a 429 may use up the token": (streaming(), APPEND, BUSY, streaming(throttled=True)),
-    "which is no fault": (streaming(throttled=True), APPEND, INVALID, streaming(throttled=True, spoilt=True)),
-    "any other refused append is one": (streaming(), APPEND, INVALID, streaming(1, spoilt=True)),
-    "an invalid commit would be so again": (streaming(), COMMIT, INVALID, streaming(3, spoilt=True)),
+    "which is no fault": (
+        streaming(throttled=True),
+        APPEND,
+        INVALID,
+        streaming(throttled=True, unusable=True),
+    ),
+    "any other refused append is one": (streaming(), APPEND, INVALID, streaming(1, unusable=True)),
+    "an invalid commit would be so again": (streaming(), COMMIT, INVALID, streaming(3, unusable=True)),
     "an empty stream that is gone left nothing": (streaming(shows=None), DELETE, GONE, Shown()),
     "one with text may have stayed": (streaming(), DELETE, GONE, REPEATED),
     "a young one was committed": (
@@ -56,19 +61,19 @@ TABLE = {
     ),
     "unless we deleted it": (streaming(maybe_committed=True, maybe_deleted=True), DELETE, GONE, REPEATED),
     "or it may have expired": (streaming(maybe_committed=True, opened_at=-290), DELETE, GONE, REPEATED),
-    "an invalid message is tried smaller": (PLAIN, POST, INVALID, plain(form=Richness.HALF_SIZE)),
-    "then bare": (plain(form=Richness.HALF_SIZE), POST, INVALID, plain(form=Richness.TEXT_ONLY)),
+    "an invalid message is tried smaller": (PLAIN, POST, INVALID, plain(form=MessageForm.HALF_SIZE)),
+    "then bare": (plain(form=MessageForm.HALF_SIZE), POST, INVALID, plain(form=MessageForm.TEXT_ONLY)),
     "then halved": (
-        plain(form=Richness.TEXT_ONLY),
+        plain(form=MessageForm.TEXT_ONLY),
         POST,
         INVALID,
-        plain(form=Richness.TEXT_ONLY, halvings=1),
+        plain(form=MessageForm.TEXT_ONLY, halvings=1),
     ),
     "a refused apology is the end": (
-        plain(form=Richness.APOLOGY),
+        plain(form=MessageForm.APOLOGY),
         POST,
         INVALID,
-        plain(form=Richness.APOLOGY, unreachable=True),
+        plain(form=MessageForm.APOLOGY, unreachable=True),
     ),
     "so is a closed space": (PLAIN, POST, DENIED, plain(unreachable=True)),
     "a thread that is gone is replaced": (plain(thread="t"), POST, GONE, plain(thread=outcomes.THREAD_GONE)),
@@ -91,6 +96,8 @@ def test_a_post_whose_id_is_taken_had_arrived():
 
 @pytest.mark.parametrize(("code", "may_still_land"), [(None, True), (504, True), (500, False)])
 def test_an_edit_spoils_its_draft_only_while_it_may_still_land(code, may_still_land):
-    write = Write(EDIT, Priority.URGENT, PLAIN, if_unclear=plain(draft=replace(DRAFT, tainted=True)))
+    write = Write(
+        EDIT, Priority.URGENT, PLAIN, if_unclear=plain(draft=replace(DRAFT, late_edit_possible=True))
+    )
     after = outcomes.failed(plain(draft=DRAFT), write, GoogleError(code, ""), now=10)
-    assert after.draft.tainted is may_still_land
+    assert after.draft.late_edit_possible is may_still_land

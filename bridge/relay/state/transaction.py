@@ -171,7 +171,7 @@ class RelayTransaction:
         fields = line.fields(self.origin.audit_fields, default_app)
         # The outcome is left out of the id, so that a line replaces the unconfirmed one before it.
         audit_id = derived_id(self.cause, line.event, key, line.app, line.details)
-        store = audit.foresee if unconfirmed else audit.record
+        store = audit.record_in_advance if unconfirmed else audit.record
         store(self.sql, audit_id, line.event, line.message, fields)
 
     def app_here(self) -> str:
@@ -189,7 +189,7 @@ class RelayTransaction:
         return people.known(self.sql, keys)
 
     def spend_allowance(self, name: str, count: int, *, maximum: int, seconds_each: float) -> bool:
-        return slots.spend(self.sql, name, count, most=maximum, seconds_each=seconds_each)
+        return slots.spend(self.sql, name, count, capacity=maximum, seconds_each=seconds_each)
 
     def _group(self, state: State[Any]) -> str:
         """Return the key of the conversation, space or session that a state's scope means here."""

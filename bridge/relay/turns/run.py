@@ -75,7 +75,7 @@ class TurnRun:
         self._stored_ending = Ending(turn.ending) if turn.ending else None
         # The latest part that an earlier worker finished, or may have.
         stream = shown.stream
-        self._inherited_part = stream.shows if stream and stream.maybe_committed else shown.sealed
+        self._inherited_part = stream.shows if stream and stream.maybe_committed else shown.latest_part
         self._channel = Channel(self._runtime, leased.wake, self._log, sent=turn.sent)
         self._writer = Writer(leased, turn, shown, self._log)
         self._canceller = Canceller(services, leased, turn, self._channel)
@@ -214,7 +214,7 @@ class TurnRun:
                 request = self._turn.request
                 approval_sent = self._channel.sent and bool(request and request.confirms)
                 answer.frame = replace(answer.frame, ended_at=now, approval_sent=approval_sent)
-            if shown.sealed is self._inherited_part and shown.sealed.last:
+            if shown.latest_part is self._inherited_part and shown.latest_part.last:
                 # An earlier worker wrote the end, so the person never hears of what went wrong since.
                 answer.ending = self._stored_ending or answer.ending
         elif shown.done:  # Chat can't be reached, or an earlier worker wrote the end

@@ -76,6 +76,6 @@ class Waker(ABC):
         """
         time_limit = deadline.within(HEARTBEAT_LIMIT_SECONDS, self._runtime.now)
         with time_limit, self._services.database.transaction("") as tx:
-            audit.publish_left(tx)
+            audit.publish_abandoned(tx)
             self.worker.keep_alive(tx)
             yield tx
