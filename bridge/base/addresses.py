@@ -1,9 +1,10 @@
-"""The bridge's other addresses, given BRIDGE_URL."""
+"""Builds the addresses of the bridge's routes from BRIDGE_URL."""
 
 from urllib.parse import urlsplit
 
 
 def address(endpoint: str, route: str, *, under_path: bool = True) -> str:
-    """The bridge serves every route both under the endpoint's path and at the root."""
+    """Return a route's URL, under the endpoint's path or else at the root. The bridge serves both."""
     url = urlsplit(endpoint)
-    return f"{url.scheme}://{url.netloc}{url.path.rstrip('/') if under_path else ''}{route}"
+    path = url.path.rstrip("/") if under_path else ""
+    return f"{url.scheme}://{url.netloc}{path}{route}"

@@ -1,4 +1,4 @@
-"""Settings that name apps, and the rule that each app is under."""
+"""Reads the settings that name apps, including the approval rule for each app."""
 
 import re
 from enum import StrEnum
@@ -10,10 +10,12 @@ APP = re.compile(
     r"projects/([\w.:-]+)/locations/([\w-]+)/apps/([\w-]+)(?:[/?#].*)?",
     re.IGNORECASE | re.ASCII,
 )
+# The spaces and quotes that get pasted around a value.
 WRAPPING = " \t\r\n\xa0\ufeff\"'\u2018\u2019\u201c\u201d"
 
 
 def items_in(value: str) -> list[str]:
+    """Split a setting into its items, without the quotes and brackets that came along with them."""
     return [item for word in re.split(r"[,;\s]+", value) if (item := word.strip(WRAPPING + "[]"))]
 
 
@@ -26,7 +28,10 @@ class Rule(StrEnum):
 
 
 def app_named(typed: str, apps: tuple[str, ...]) -> str:
-    """By its id, its resource name or its console URL. Raises ValueError."""
+    """Return the app that was typed as an id, a resource name or a console URL.
+
+    Raises ValueError unless exactly one of `apps` matches.
+    """
     match = APP.fullmatch(typed)
     ending = "projects/{}/locations/{}/apps/{}".format(*match.groups()) if match else f"/apps/{typed}"
     found = {app for app in apps if app.lower().endswith(ending.lower())}
@@ -39,10 +44,12 @@ def app_named(typed: str, apps: tuple[str, ...]) -> str:
 
 
 def read_rules(typed: str, apps: tuple[str, ...]) -> dict[str, Rule]:
-    """Raises ValueError."""
+    """Read BRIDGE_RULES, a list of APP=RULE, into each app's rule. Raises ValueError if it is malformed."""
     rules: dict[str, Rule] = {}
+    # Accept "second person" and "read_only" too, except in an app's name, which an = follows.
     typed = re.sub(r"(?i)\b(second|read)[ _]?(person|only)\b(?![^\s,;]*\s*=)", r"\1-\2", typed)
-    for item in items_in(re.sub(rf"[{WRAPPING}]*=[{WRAPPING}]*", "=", typed)):
+    typed = re.sub(rf"[{WRAPPING}]*=[{WRAPPING}]*", "=", typed)  # drop spaces and quotes around each =
+    for item in items_in(typed):
         name, _, word = item.rpartition("=")
         if not name or word.lower() not in tuple(Rule):
             raise ValueError(f"{item!r} is not APP=RULE, where RULE is one of {', '.join(Rule)}")
@@ -52,7 +59,7 @@ def read_rules(typed: str, apps: tuple[str, ...]) -> dict[str, Rule]:
 
 
 def check_satisfiable(rule: Rule, allow: Audience, approvers: Audience, identity: str) -> None:
-    """Raises ValueError if nobody could ever approve under that rule."""
+    """Raise ValueError if nobody could ever approve a change under that rule."""
     if rule is Rule.READ_ONLY or (rule is Rule.APPROVER and identity == "user" and not approvers):
         return
     if not approvers.overlaps(allow):

@@ -1,4 +1,4 @@
-"""Lists of people, read from whatever was pasted: an IAM policy, a mail's To line, a link."""
+"""Reads lists of people from whatever was pasted, such as an IAM policy, an email's To line or a link."""
 
 import re
 from dataclasses import dataclass
@@ -33,27 +33,30 @@ class Audience:
 
     @property
     def emails(self) -> list[str]:
-        """Of those who are listed one by one."""
+        """The emails of the people who are listed individually."""
         return sorted(entry for entry in self.entries if "@" in entry and not entry.startswith("group:"))
 
     @property
     def groups(self) -> list[str]:
+        """The emails of the groups that are listed."""
         return sorted(entry.removeprefix("group:") for entry in self.entries if entry.startswith("group:"))
 
     @property
     def is_one_person(self) -> bool:
+        """Whether the list is a single person's email."""
         return len(self.entries) == len(self.emails) == 1
 
     def overlaps(self, other: "Audience") -> bool:
-        """Whether it may. A group can hold anyone."""
+        """Return whether someone may be on both lists. A group is assumed to hold anyone."""
         if self and other and (self.groups or other.groups):
             return True
-        pairs = ((self, other), (other, self))
-        return bool(self.entries & other.entries) or any(e in b for a, b in pairs for e in a.emails)
+        if self.entries & other.entries:
+            return True
+        return any(email in other for email in self.emails) or any(email in self for email in other.emails)
 
 
 def read_people(typed: str) -> Audience:
-    """Raises ValueError, naming each entry that can match nobody."""
+    """Read a list of emails, domains and groups. Raises ValueError, naming each entry that matches nobody."""
     text = _LINKED.sub(r"\1", typed.lower().translate(_LOOK_ALIKES))
     text = _LABEL.sub(r"\1:", _NAMED.sub(_without_name, text))
     words = (word.strip("\"'`[](){}") for word in re.split(r"[,;\s]+", text))
@@ -72,7 +75,11 @@ def read_people(typed: str) -> Audience:
 
 
 def _without_name(named: re.Match[str]) -> str:
-    """A name that could be an entry is left to be refused: it may neither vanish nor let a domain in."""
+    """Reduce `Kim Lee <kim@example.com>` to its address.
+
+    A name that looks like an email, a domain or a group is left in, so that it is refused. Dropping it could
+    lose an entry, and accepting it could let a whole domain in.
+    """
     name, address = named.groups()
     repeats_it = name.strip(" \"'") == address.removeprefix("mailto:")
     is_unclear = re.search(r"@|\w\.\w\w|group:", name) and not repeats_it
@@ -80,6 +87,7 @@ def _without_name(named: re.Match[str]) -> str:
 
 
 def _problem(label: str, entry: str) -> str:
+    """Return what is wrong with an entry and how to fix it, or "" if nothing is."""
     local, at, domain = entry.rpartition("@")
     if label != "group" and domain == "googlegroups.com":
         return f"is a group. Give it as group:{entry}" if at else "is the domain of groups. Give group:EMAIL"

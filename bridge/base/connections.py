@@ -1,6 +1,7 @@
-"""The pool of connections to Google. Whichever library uses it, no wait outlasts the thread's deadline.
+"""Pools the connections to Google, and makes every wait on them end at the thread's deadline.
 
-A timeout in `requests` limits one silence, so a reply that comes a byte at a time would never meet it.
+A timeout in `requests` limits only one silence, so a reply that came a byte at a time would never time out.
+These classes put the limit on the socket's reads instead, so it also holds for google-auth's own calls.
 """
 
 import functools
@@ -23,6 +24,8 @@ from bridge.base.errors import GoogleError
 
 
 class _DeadlineReader(io.RawIOBase):
+    """Reads a socket, and raises TimeoutError when the thread's deadline passes."""
+
     def __init__(self, source: io.RawIOBase, connection: socket.socket) -> None:
         self._source, self._connection = source, connection
         self._silence = connection.gettimeout() or math.inf
@@ -31,7 +34,7 @@ class _DeadlineReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        # With no time left it still takes what has arrived, as a process that was frozen should.
+        # With no time left we still take what has arrived, since the process may only have been frozen.
         seconds = deadline.left(self._silence)
         self._connection.settimeout(None if seconds == math.inf else seconds)
         try:
@@ -55,28 +58,35 @@ class _Response(http.client.HTTPResponse):
 
 @functools.cache
 def _with_deadline(connection: type) -> type:
+    """Return a subclass of a connection class, whose responses are read through `_DeadlineReader`."""
     return type(connection.__name__, (connection,), {"response_class": _Response})
 
 
 class Adapter(HTTPAdapter):
+    """The connection pool. If a sandbox's URL is given, every request goes there in place of Google."""
+
     def __init__(self, sandbox: str | None) -> None:
         super().__init__(pool_maxsize=512)
         self._sandbox = sandbox
 
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        """Return a host's pool, whose connections respect the thread's deadline."""
         pool: Any = super().get_connection_with_tls_context(*arguments, **options)
         pool.ConnectionCls = _with_deadline(type(pool).ConnectionCls)
         return pool
 
     def send(self, request: requests.PreparedRequest, *arguments: Any, **options: Any) -> requests.Response:
+        """Send a request, to the sandbox if there is one."""
         if self._sandbox:
             request.url = self._sandbox + urlsplit(str(request.url))._replace(scheme="", netloc="").geturl()
         return super().send(request, *arguments, **options)
 
 
 class TimedSession(requests.Session):
+    """A session whose requests never outlast the thread's deadline."""
+
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        """A timeout that is one number limits the whole exchange."""
+        """Send a request. A timeout that is a single number limits the whole exchange."""
         timeout = options.get("timeout") or math.inf
         connect, read = timeout if isinstance(timeout, tuple) else (timeout, timeout)
         if not (left := deadline.left()):
@@ -88,10 +98,13 @@ class TimedSession(requests.Session):
 
 
 def out_of_time() -> GoogleError:
+    """Return the error for a call that was not sent because the deadline had passed."""
     return GoogleError(None, "OUT_OF_TIME", "the call was not sent", sent=False)
 
 
 def no_reply(error: requests.RequestException) -> GoogleError:
+    """Turn an error of `requests` into a GoogleError, which says whether the call may have been sent."""
     cause = getattr(error.args[0], "reason", None) if error.args else None
-    unconnected = isinstance(cause, urllib3.exceptions.ConnectTimeoutError)  # a refusal is one kind
+    # This includes a refused connection.
+    unconnected = isinstance(cause, urllib3.exceptions.ConnectTimeoutError)
     return GoogleError(None, "NO_REPLY", type(error).__name__, sent=not unconnected)

@@ -1,4 +1,4 @@
-"""Access tokens from Application Default Credentials."""
+"""Gets the service account's access tokens from Application Default Credentials."""
 
 import os
 import time
@@ -20,6 +20,7 @@ READ_SCOPES = ["https://www.googleapis.com/auth/chat.app.messages.readonly"]
 
 
 def default_credentials(*, sandboxed: bool, scopes: list[str] = SCOPES) -> Credentials:
+    """Find Application Default Credentials, or raise a SetupError that says how to provide them."""
     if sandboxed and not os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
         # Otherwise the search would find someone's real credentials and hand them to the sandbox.
         raise SetupError(
@@ -36,6 +37,8 @@ def default_credentials(*, sandboxed: bool, scopes: list[str] = SCOPES) -> Crede
 
 
 class AccessTokens:
+    """Keeps one set of credentials' access token fresh, for any number of threads."""
+
     def __init__(
         self, credentials: Credentials, session: requests.Session, runtime: Runtime | None = None
     ) -> None:
@@ -44,6 +47,7 @@ class AccessTokens:
         self._renewal = Renewal(self._refresh, REFRESH_SECONDS, runtime or Runtime())
 
     def get(self, other_than: str | None = None) -> str:
+        """Return a valid access token. `other_than` is a token that Google has just refused."""
         credentials = self._credentials
 
         def unusable() -> bool:
@@ -51,7 +55,7 @@ class AccessTokens:
 
         if unusable():
             self._renewal.require(unusable)
-        else:  # in its last minutes it is stale, but still good
+        else:  # in its last minutes a token is stale, but still works
             self._renewal.start_if_due(lambda: credentials.token_state is TokenState.STALE)
         return str(credentials.token)
 

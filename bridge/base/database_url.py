@@ -1,4 +1,4 @@
-"""A database's URL as people paste it. No error quotes it, since it may hold a password."""
+"""Reads a database's URL as people paste it. No error quotes the URL, since it may hold a password."""
 
 import re
 
@@ -9,12 +9,12 @@ _OPTION = re.compile(r"\?.*=")
 
 
 def checked_url(typed: str) -> str:
-    """Raises ValueError if it can't be read, or could be read in two ways."""
+    """Return the URL in SQLAlchemy's form. Raises ValueError if it is unreadable or ambiguous."""
     if re.fullmatch(r"sqlite:///(?!:memory:)[^?]+", typed):
         return typed
     if not (url := _POSTGRESQL.fullmatch(typed)):
         raise ValueError(_FORMS)
-    # Otherwise the end of a password that has an @ would be taken for the host, and be printed with it.
+    # Split at the last @. Otherwise the end of a password with an @ would be taken for the host, and printed.
     login, at, address = url[1].rpartition("@")
     if _OPTION.search(login.partition("/")[2]) or not _ADDRESS.fullmatch(address):
         raise ValueError(f"{_FORMS}, and percent-encode any @, / or ? in the password or an option: @ is %40")

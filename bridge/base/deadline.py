@@ -1,19 +1,25 @@
-"""One deadline for all that a thread does, such as answering a webhook. Whatever waits asks `left` first."""
+"""Keeps one deadline for all that a thread does, such as answering a webhook.
+
+Code that is about to wait calls `left` to find out for how long it may.
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-CALL_SECONDS = 10  # for one call to Google
-LANDING_SECONDS = CALL_SECONDS + 30  # from its start, for how long one whose end nobody saw may still land
+CALL_SECONDS = 10  # the time allowed for one call to Google
+LANDING_SECONDS = CALL_SECONDS + 30  # how long after its start a call that got no reply may still take effect
 
 _seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", default=lambda: math.inf)
 
 
 @contextmanager
 def within(seconds: float, clock: Callable[[], float]) -> Iterator[None]:
-    """It can only bring a deadline closer. A thread that is spawned meanwhile has none."""
+    """Give the block a deadline that many seconds away, unless it already has an earlier one.
+
+    A thread that is started inside the block has no deadline.
+    """
     at = clock() + left(seconds)
     token = _seconds_left.set(lambda: at - clock())
     try:
@@ -23,4 +29,5 @@ def within(seconds: float, clock: Callable[[], float]) -> Iterator[None]:
 
 
 def left(at_most: float = math.inf) -> float:
+    """Return the seconds until this thread's deadline, but no more than `at_most` and no less than 0."""
     return max(0.0, min(at_most, _seconds_left.get()()))

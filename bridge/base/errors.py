@@ -1,4 +1,4 @@
-"""Failures, each of which says what is known about its outcome."""
+"""Defines the errors that cross layers. Each says what is known about the outcome of what failed."""
 
 
 class SetupError(Exception):
@@ -33,18 +33,19 @@ class GoogleError(Exception):
 
     @property
     def certain(self) -> bool:
-        """A refusal did not happen. A timeout or a 5xx may have."""
+        """Whether the call certainly had no effect. After a timeout or a 5xx, it may have had one."""
         return not self.sent or (self.code is not None and (self.code < 500 or self.code == 501))
 
     @property
     def in_flight(self) -> bool:
-        """Nobody saw the call end, so it may yet take effect, even after a later one."""
+        """Whether the call may still take effect, even after a later one, because nobody saw it end."""
         return self.sent and self.code in (None, 502, 504)
 
     @property
     def transient(self) -> bool:
-        """The same call may well work later."""
+        """Whether the same call may well work later."""
         return not self.sent or not self.certain or self.code in (401, 429)
 
     def for_log(self) -> dict[str, object]:
+        """Return the fields that describe this error in a log line."""
         return {"code": self.code, "status": self.status, "reason": self.reason}

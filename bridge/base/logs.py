@@ -1,4 +1,4 @@
-"""One JSON object a line, in the form that Cloud Logging reads. Logs hold no message text and no token."""
+"""Writes logs as one JSON object a line, for Cloud Logging. Logs hold no message text and no token."""
 
 import json
 import logging
@@ -55,12 +55,15 @@ class Log:
         self._fields = fields
 
     def info(self, event: str, message: str, **fields: object) -> None:
+        """Log something that is part of normal work."""
         self._write(logging.INFO, event, message, fields)
 
     def warning(self, event: str, message: str, **fields: object) -> None:
+        """Log something that went wrong, but that the bridge can cope with."""
         self._write(logging.WARNING, event, message, fields)
 
     def error(self, event: str, message: str, **fields: object) -> None:
+        """Log a failure that an operator should look into."""
         self._write(logging.ERROR, event, message, fields)
 
     def bug(self, message: str) -> None:
@@ -74,7 +77,10 @@ class Log:
 
 
 class JsonFormatter(logging.Formatter):
+    """Formats log records for Cloud Logging."""
+
     def format(self, record: logging.LogRecord) -> str:
+        """Return the record as one line of JSON."""
         entry = {
             "severity": record.levelname,
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(),
@@ -82,13 +88,14 @@ class JsonFormatter(logging.Formatter):
             **getattr(record, "fields", {"logger": record.name}),
         }
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's own words may quote a message, so only its place and type are kept.
+            # An exception's own words may quote a message, so only its traceback and type are kept.
             frames = "".join(traceback.format_tb(error.__traceback__))
             entry["stack_trace"] = f"Traceback (most recent call last):\n{frames}{type(error).__name__}"
         return json.dumps(entry, default=str)
 
 
 def log_to_stdout() -> None:
+    """Send the bridge's logs, and other libraries' warnings, to standard output as JSON."""
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -1,21 +1,29 @@
-"""One allowance for all that is large in this process. Nobody waits for it, so nobody can wedge it."""
+"""Shares one memory allowance among everything large in this process.
+
+Work that doesn't fit fails at once with TooLarge. Nothing waits for memory, so there can be no deadlock.
+"""
 
 import threading
 from typing import Self
 
 SHARED_BYTES = 80_000_000
-OWN_BYTES = 500_000  # of each claim, outside the allowance, so that an ordinary turn never depends on others
+# Each claim gets this much outside the allowance, so that an ordinary turn never depends on others.
+OWN_BYTES = 500_000
 
 _lock = threading.RLock()  # the garbage collector may close a claim
 _taken = 0
 
 
 class TooLarge(Exception):
-    """More than a limit allows, or than this process has room for now."""
+    """Something is larger than a limit allows, or than this process has room for now."""
 
 
 class Claim:
-    """It can grow only while as much stays free as it holds. So the largest give way first."""
+    """The memory that one piece of work holds. Use it as a context manager, so that the memory is given back.
+
+    A claim can grow only while as much of the allowance stays free as it takes itself. So when memory is
+    short, the largest claims fail first.
+    """
 
     def __init__(self) -> None:
         self.size = 0
@@ -30,13 +38,15 @@ class Claim:
 
     @property
     def has_room_for_extras(self) -> bool:
-        """Whether to take more of what is only nice to have. That may fill a third of the allowance."""
+        """Whether to hold more optional data. Such data may fill a third of the allowance."""
         return self.size < OWN_BYTES // 2 or _taken < SHARED_BYTES // 3
 
     def add(self, size: int) -> None:
+        """Grow the claim by that many bytes, or raise TooLarge."""
         self.resize(self.size + size)
 
     def resize(self, size: int) -> None:
+        """Set the claim's size in bytes. Raises TooLarge if it can't grow that far."""
         global _taken
         if size > OWN_BYTES or self._shared:
             with _lock:
@@ -48,7 +58,10 @@ class Claim:
         self.size = size
 
     def close(self) -> None:
-        """From any thread. What is added later isn't counted, since nobody would give it back."""
+        """Give the memory back. Any thread may call this.
+
+        What is added afterwards isn't counted, since nobody would give it back.
+        """
         with _lock:
             self._closed = True
             self.resize(0)

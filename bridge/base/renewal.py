@@ -1,4 +1,4 @@
-"""Renews something that many threads use, such as a token, by one attempt at a time."""
+"""Renews something that many threads use, such as a token, with one attempt at a time."""
 
 import math
 import threading
@@ -9,7 +9,7 @@ from bridge.base import deadline
 from bridge.base.connections import out_of_time
 from bridge.base.runtime import Runtime, Signal
 
-# Some platforms give CPU only during a request, so whoever starts an attempt stays for a prompt reply.
+# Some platforms give CPU only during a request, so whoever starts an attempt waits this long for it.
 STAY_SECONDS = 1
 
 
@@ -20,7 +20,10 @@ class _Attempt:
 
 
 class Renewal:
-    """An attempt has a thread of its own, so that each caller can leave at its own deadline."""
+    """Calls `renew` when a caller finds that it is due, and gives it `seconds` to finish.
+
+    Each attempt runs on a thread of its own, so that each caller can stop waiting at its own deadline.
+    """
 
     def __init__(self, renew: Callable[[], None], seconds: float, runtime: Runtime) -> None:
         self._renew, self._seconds, self._runtime = renew, seconds, runtime
@@ -28,7 +31,10 @@ class Renewal:
         self._attempt: _Attempt | None = None
 
     def require(self, due: Callable[[], bool]) -> None:
-        """For a caller that has nothing to go on with. It shares the outcome of the attempt under way."""
+        """Renew if `due` says so, and wait for the outcome. Use it when the old value is no longer usable.
+
+        If an attempt is already under way, this waits for that one, and raises its error if it fails.
+        """
         if not (seconds := deadline.left()):
             raise out_of_time()
         if attempt := self._start(due, or_join=True):
@@ -38,7 +44,10 @@ class Renewal:
                 raise attempt.error
 
     def start_if_due(self, due: Callable[[], bool]) -> None:
-        """For a caller that can go on with what it has, whatever the outcome."""
+        """Start a renewal if `due` says so, and ignore its outcome.
+
+        Use it while the old value still works.
+        """
         if attempt := self._start(due, or_join=False):
             attempt.over.wait(deadline.left(STAY_SECONDS))
 

@@ -1,4 +1,4 @@
-"""Time and threads, behind one seam so that a simulation can supply its own."""
+"""Puts the clock and threads behind one class, so that a simulation or a replay can supply its own."""
 
 import threading
 import time
@@ -9,24 +9,38 @@ from typing import Protocol
 class Signal(Protocol):
     """The part of threading.Event that we use."""
 
-    def set(self) -> None: ...
-    def clear(self) -> None: ...
-    def is_set(self) -> bool: ...
-    def wait(self, timeout: float | None = None) -> bool: ...
+    def set(self) -> None:
+        """Wake every thread that is waiting, and let later waits return at once."""
+
+    def clear(self) -> None:
+        """Make later waits block again."""
+
+    def is_set(self) -> bool:
+        """Return whether the signal is set."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Wait until the signal is set or the timeout passes, and return whether it is set."""
 
 
 class Runtime:
-    """Code that waits does so only through this class or the transport, and never holds a lock meanwhile."""
+    """The real clock and real threads.
+
+    Code that waits must do so through this class or the transport, and must not hold a thread lock meanwhile.
+    """
 
     def now(self) -> float:
+        """Return the time in Unix seconds."""
         # The wall clock, because leases and write slots are compared between machines.
         return time.time()
 
     def sleep(self, seconds: float) -> None:
+        """Block this thread for that long."""
         time.sleep(seconds)
 
     def signal(self) -> Signal:
+        """Return a new signal, which is not set."""
         return threading.Event()
 
     def spawn(self, name: str, work: Callable[[], None]) -> None:
+        """Run `work` on a new daemon thread."""
         threading.Thread(target=work, name=name, daemon=True).start()

@@ -1,4 +1,7 @@
-"""Settings that name a Secret Manager version in place of their value. App Engine has no other way."""
+"""Resolves settings that name a Secret Manager version in place of their value.
+
+App Engine has no other way to give a service a secret.
+"""
 
 import base64
 
@@ -8,6 +11,7 @@ from bridge.base.transport import Call, Transport
 
 
 def with_secrets(settings: Settings, transport: Transport) -> Settings:
+    """Return the settings with each named secret replaced by its value, or raise SetupError."""
     values, problems = {}, []
     for field in SECRET_FIELDS:
         if SECRET_VERSION.fullmatch(name := getattr(settings, field)):

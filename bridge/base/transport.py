@@ -1,4 +1,4 @@
-"""The one pooled transport that carries every call to Google."""
+"""Sends every call to Google, over one pool of connections."""
 
 import json
 import re
@@ -28,14 +28,17 @@ def _read_json(chunks: Iterator[bytes]) -> Json:
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """One HTTP request to Google."""
+
     method: str
     url: str
     body: Json | None = None
     query: Mapping[str, str] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     upload: Callable[[], Iterator[bytes]] | None = None  # in place of a body; called for each attempt
-    seconds: float = CALL_SECONDS  # for each attempt, to the reply's last byte
-    read: Callable[[Iterator[bytes]], Json] = _read_json  # for a reply that may be too large to hold
+    seconds: float = CALL_SECONDS  # the time allowed for each attempt, up to the reply's last byte
+    # Parses the reply; replace it if the reply may be too large to hold.
+    read: Callable[[Iterator[bytes]], Json] = _read_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +51,17 @@ class Download:
 
 
 class Transport(Protocol):
-    """Both methods, and a download's chunks, fail with GoogleError and nothing else."""
+    """Makes calls to Google. Both methods, and a download's chunks, fail only with GoogleError."""
 
-    def call(self, call: Call) -> Json: ...
-    def download(self, call: Call) -> Download: ...
+    def call(self, call: Call) -> Json:
+        """Make the call and return its JSON reply."""
+
+    def download(self, call: Call) -> Download:
+        """Make the call and return its reply as it arrives."""
 
 
 def google_session(endpoint: str | None) -> requests.Session:
-    """With an endpoint, everything goes to that sandbox."""
+    """Return the HTTP session for calls to Google. With an endpoint, they all go to that sandbox."""
     session, adapter = TimedSession(), Adapter(endpoint)
     session.mount("https://", adapter)
     session.mount("http://", adapter)
@@ -64,12 +70,15 @@ def google_session(endpoint: str | None) -> requests.Session:
 
 
 class HttpTransport:
+    """The real transport. It tries again once, with a new access token, after a 401."""
+
     def __init__(self, session: requests.Session, token: Callable[[str | None], str]) -> None:
-        """`token` returns an access token other than the one that it is given."""
+        """`token` returns an access token. Its argument is a token that Google has refused, or None."""
         self._session = session
         self._token = token
 
     def call(self, call: Call) -> Json:
+        """Make the call and return its JSON reply."""
         with self._reply(call, call.seconds) as response, response:
             try:
                 return call.read(response.iter_content(CHUNK_BYTES))
@@ -77,6 +86,7 @@ class HttpTransport:
                 raise GoogleError(None, "UNREADABLE_REPLY") from None
 
     def download(self, call: Call) -> Download:
+        """Make the call and return its reply as it arrives."""
         with self._reply(call, SILENCE_SECONDS) as response:
             pass  # from here on, only a silence is limited
 
@@ -97,9 +107,12 @@ class HttpTransport:
 
     @contextmanager
     def _reply(self, call: Call, seconds: float) -> Iterator[requests.Response]:
-        """The block has what is left of the seconds."""
+        """Send the call and yield its successful response.
+
+        The block must end within what is left of `seconds`.
+        """
         token = None
-        for last in (False, True):
+        for is_retry in (False, True):
             token = self._token(token)
             try:
                 with ExitStack() as limit:
@@ -108,13 +121,15 @@ class HttpTransport:
                         yield response
                         return
                     with response:
-                        if last or response.status_code != 401:
+                        if is_retry or response.status_code != 401:
                             text = b"".join(islice(response.iter_content(CHUNK_BYTES), 64))
                             raise refusal(response.status_code, text.decode(errors="replace"), call.body)
             except requests.RequestException as error:
                 raise no_reply(error) from None
 
     def _send(self, call: Call, token: str, seconds: float, limit: ExitStack) -> requests.Response:
+        """Send one attempt. Its deadline is put on `limit`, and starts once any upload has been sent."""
+
         def upload(content: Iterator[bytes]) -> Iterator[bytes]:
             yield from content  # a large file takes as long as it takes
             limit.enter_context(deadline.within(seconds, time.monotonic))
@@ -138,14 +153,14 @@ class HttpTransport:
 
 
 def refusal(code: int, text: str, sent: Json | None) -> GoogleError:
-    """Reads an error body, which may be wrapped in a list or be a proxy's HTML."""
+    """Turn an error's body into a GoogleError. The body may be wrapped in a list, or be a proxy's HTML."""
     try:
         parsed = json.loads(text)
         error = (parsed[0] if isinstance(parsed, list) else parsed)["error"]
         status, message = str(error.get("status", "UNKNOWN")), str(error.get("message", ""))
     except (ValueError, LookupError, TypeError, AttributeError):
         return GoogleError(code, "NOT_JSON")
-    # Google's errors can quote the request, and the reason goes to the log.
+    # The reason goes to the log, and Google's errors can quote the request. So hide each word that we sent.
     ours = set(re.findall(r"\w+", " ".join(_strings(sent))))
     unescaped = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", " ", message[:300])
     reason = re.sub(r"\w+", lambda word: "…" if word[0] in ours else word[0], unescaped)

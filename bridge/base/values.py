@@ -1,4 +1,4 @@
-"""Plain values: JSON, and ids."""
+"""Derives ids, and converts dataclasses to and from JSON."""
 
 import functools
 import hashlib

@@ -1,4 +1,4 @@
-"""One turn of an app's own agent, as runSession returns it. Tools' arguments and results are not read."""
+"""Reads one turn of an app's own agent from runSession's reply. Tools' arguments and results are not read."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -72,18 +72,23 @@ class _Output(Wire):
 
 
 class AgentTurn(Wire):
+    """What an app's agent said and did in reply to one message."""
+
     outputs: tuple[_Output, ...] = ()
 
     @property
     def text(self) -> str:
+        """All that the agent said."""
         return "\n".join(each.text for each in self.outputs if each.text)
 
     @property
     def seconds(self) -> float:
+        """How long the turn took, according to Google's trace."""
         return sum(float(each.diagnostic_info.root_span.duration[:-1]) for each in self.outputs)
 
     @property
     def client_tools(self) -> list[str]:
+        """The names of the tools that the agent asked its client to run."""
         return [call.title for each in self.outputs for call in each.tool_calls.tool_calls]
 
     @property

@@ -1,4 +1,4 @@
-"""Gunicorn's threaded worker, with limits on what a client can make it wait for. It has no such settings."""
+"""Adds limits on slow clients to gunicorn's threaded worker, which has no settings for them."""
 
 import errno
 import socket
@@ -8,16 +8,16 @@ from typing import Any
 from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import ThreadWorker
 
-REQUEST_SECONDS = 10  # for a request to arrive, however long its answer then takes
+REQUEST_SECONDS = 10  # the time allowed for a request to arrive; its answer may take longer
 HEAD_BYTES = 65536
 LINGER_SECONDS = 2
 
 
 class _Client(socket.socket):
-    """A client that is too slow, or whose headers are too long, counts as gone."""
+    """A client's socket that reports a reset if the client is too slow or its headers are too long."""
 
-    until = 0.0  # after which only what has already arrived is read
-    room: int | None = None
+    until = 0.0  # after this time, only what has already arrived is read
+    room: int | None = None  # how many more bytes of headers are allowed
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
         self.settimeout(max(0, self.until - time.monotonic()))
@@ -35,14 +35,17 @@ class _Client(socket.socket):
 
 
 class GuardedWorker(ThreadWorker):  # type: ignore[misc]
+    """A threaded worker on which a stalled client can hold a thread for only a limited time."""
+
     def handle(self, conn: Any) -> object:
+        """Serve one request on a connection, and return whether to keep the connection open."""
         if not conn.initialized:
             conn.sock = _Client(fileno=conn.sock.detach())
             conn.data_ready = True  # gunicorn's own wait would take a second file descriptor
         conn.sock.until, conn.sock.room = time.monotonic() + REQUEST_SECONDS, HEAD_BYTES
         if keep_alive := super().handle(conn):
             return keep_alive
-        # Gunicorn waits for the client to hang up too, but on the thread that accepts everyone else.
+        # Wait here for the client to hang up. Gunicorn would wait on the thread that accepts all connections.
         with conn.sock.dup() as twin:
             twin.until = time.monotonic() + LINGER_SECONDS
             close_graceful(twin)
@@ -50,5 +53,6 @@ class GuardedWorker(ThreadWorker):  # type: ignore[misc]
         return False
 
     def handle_request(self, req: Any, conn: Any) -> object:
+        """Run the application, once the request's headers have arrived."""
         conn.sock.room = None  # the application limits the body
         return super().handle_request(req, conn)

@@ -1,4 +1,4 @@
-"""The Flask layer: verify, parse, hand over, answer."""
+"""Defines the Flask routes. Each verifies its request, parses it, hands it over and returns the reply."""
 
 import time
 from urllib.parse import unquote, urlsplit
@@ -29,14 +29,17 @@ _PAGE = """<!doctype html>
 <p>{{ outcome.text }}</p>
 {% if outcome.try_again %}<p><a href="{{ outcome.try_again }}">Try again</a></p>{% endif %}
 """
-_PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}  # the address holds the code
+# The page's address holds the authorisation code.
+_PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
 
 log = Log()
 
 
 def routes(verifier: Verifier, handler: Handler) -> Flask:
+    """Create the Flask app, with the webhook for Chat's events, the health check and the error replies."""
     app = Flask("bridge", static_folder=None)
-    # One more than we take: a chunked body is cut off at this limit without an error.
+    # Flask cuts a chunked body off at this limit without an error, so allow one more byte and check
+    # ourselves.
     app.config["MAX_CONTENT_LENGTH"] = BODY_BYTES + 1
 
     @app.before_request
@@ -81,6 +84,7 @@ def routes(verifier: Verifier, handler: Handler) -> Flask:
 
 
 def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services: RelayServices) -> None:
+    """Add the route that Cloud Tasks calls to have a job done."""
     settings = services.settings
 
     @app.post(tasks.PATH)
@@ -91,10 +95,12 @@ def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services:
         if isinstance(body, dict) and isinstance(job := body.get("job"), str):
             retry = request.headers.get("X-CloudTasks-TaskRetryCount", "0") != "0"
             waker.run(job, meant_for=body.get("at"), retry=retry)
-        return {}  # also for a task that can never succeed: any error would bring it back
+        return {}  # even a malformed task gets a 200, because Cloud Tasks would retry after any error
 
 
 def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: RelayServices) -> None:
+    """Add the route that people return to after signing in with Google."""
+
     @app.get(CALLBACK)
     def callback() -> ResponseReturnValue:
         state, code = request.args.get("state", ""), request.args.get("code", "")
@@ -105,7 +111,7 @@ def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: 
 
 
 def serve_under_path(app: Flask, endpoint: str) -> None:
-    """Adds every route again under the endpoint's path. The root stays, since a proxy may strip that path."""
+    """Add every route again under the endpoint's path. The root stays, since a proxy may strip that path."""
     if path := unquote(urlsplit(endpoint).path).rstrip("/"):
         for rule in list(app.url_map.iter_rules()):
             for alias in {path + rule.rule, path + rule.rule.rstrip("/")}:
