@@ -10,7 +10,7 @@ from bridge.base.connections import out_of_time
 from bridge.base.runtime import Runtime, Signal
 
 # Some platforms give CPU only during a request, so whoever starts an attempt waits this long for it.
-STAY_SECONDS = 1
+STARTER_WAIT_SECONDS = 1
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Renewal:
         Use it while the old value still works.
         """
         if attempt := self._start(due, or_join=False):
-            attempt.over.wait(deadline.left(STAY_SECONDS))
+            attempt.over.wait(deadline.left(STARTER_WAIT_SECONDS))
 
     def _start(self, due: Callable[[], bool], *, or_join: bool) -> _Attempt | None:
         with self._lock:

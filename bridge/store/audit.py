@@ -1,6 +1,7 @@
-"""Audit lines. Each is stored with the change that it tells of, then logged, then deleted.
+"""Writes audit lines so that none is lost.
 
-So a crash can repeat a line, under the same `audit_id`, but can't lose one.
+Each line is stored in the same transaction as the change that it describes. After the commit it is logged,
+and then deleted. So a crash can repeat a line, under the same `audit_id`, but can't lose one.
 """
 
 import json
@@ -15,7 +16,7 @@ from bridge.store.database import Database, SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import audit_lines
 
-ABANDONED_SECONDS = 10  # after which whoever stored a line is presumed dead
+ABANDONED_SECONDS = 10  # after this long, the process that stored a line is presumed dead
 UNCONFIRMED_SECONDS = 60
 
 Fields = Mapping[str, object]
@@ -32,20 +33,25 @@ _TAKE_ABANDONED = (
 def record(
     tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields, *, failed: bool = False
 ) -> None:
+    """Store an audit line, and log it once the transaction has committed."""
     line = json.dumps([failed, event, message, {**fields, **trace_field()}])
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + ABANDONED_SECONDS)
     tx.then(lambda: _publish(tx.database, [(audit_id, line)]))
 
 
 def record_in_advance(tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields) -> None:
-    """Before a call to Google. It is logged only if no line with that id is recorded after the call."""
+    """Store a line before a call to Google, in case the process dies during the call.
+
+    It is logged only if `record` doesn't replace it, under the same id, within UNCONFIRMED_SECONDS.
+    """
     line = json.dumps([False, event, message, {**fields, **trace_field()}])
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + UNCONFIRMED_SECONDS)
 
 
 def publish_abandoned(tx: SqlTransaction) -> None:
-    left = tx.run(_TAKE_ABANDONED, now=tx.now, due_at=tx.now + ABANDONED_SECONDS)
-    tx.then(lambda: _publish(tx.database, list(left)))
+    """Log the lines that other processes stored but did not live to log."""
+    abandoned = tx.run(_TAKE_ABANDONED, now=tx.now, due_at=tx.now + ABANDONED_SECONDS)
+    tx.then(lambda: _publish(tx.database, list(abandoned)))
 
 
 def _publish(database: Database, lines: list[tuple[str, str]]) -> None:

@@ -1,4 +1,4 @@
-"""What the store asks of an engine: one batch of statements for each round trip."""
+"""Defines what the store needs from a database engine: to run a batch of statements in one round trip."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from bridge.store.statements import Query
 
 
 class ConnectionLost(StoreUnavailable):
-    pass
+    """The connection broke or went silent. A new one may work."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,15 @@ class Batch:
 
 
 class Connection(ABC):
+    """A connection to SQLite or PostgreSQL, which one transaction uses at a time."""
+
     @abstractmethod
     def send(self, batch: Batch) -> None:
         """Run the batch and answer each query. After an error, close the connection to roll back."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connection, which rolls back any open transaction."""
 
     @property
     def usable(self) -> bool:

@@ -48,7 +48,8 @@ class SqlTransaction:
         self.database = database
         self.now = database.runtime.now()
         self.wakeups: dict[str, float] = {}  # jobs that it made due, and when
-        self.erases = False  # set it if someone's words are deleted, so that the engine drops its copies
+        # Set it if someone's words are deleted, so that the engine drops its copies.
+        self.needs_erasure = False
         self.afterwards: list[Callable[[], None]] = []
         self.is_reading = reading
         self.has_changes = False  # whether `run` was given an insert, an update or a delete
@@ -81,6 +82,7 @@ class SqlTransaction:
         self.afterwards.append(action)
 
     def commit(self) -> None:
+        """Send whatever is still queued, and commit."""
         if self._conditions:  # they are checked here, so they can't travel with the COMMIT
             self._send()
         self._unsent += self._last
@@ -88,6 +90,7 @@ class SqlTransaction:
             self._send(commit=True)
 
     def roll_back(self) -> None:
+        """Undo whatever has been sent. It never raises StoreUnavailable."""
         if self._connection:
             with suppress(StoreUnavailable):
                 self._exchange(Batch(False, (), "ROLLBACK"))
@@ -121,12 +124,14 @@ class SqlTransaction:
         if not batch.end:
             self._connection = connection
             return
-        if self.erases:
+        if self.needs_erasure:
             connection.erase()
         self._pool.put_back(connection)
 
 
 class Database:
+    """Begins transactions, on a pool of connections."""
+
     def __init__(self, connect: Callable[[], Connection], pool_size: int, runtime: Runtime) -> None:
         self.runtime = runtime
         self.pool = Pool(connect, pool_size, runtime)
@@ -141,6 +146,7 @@ class Database:
         return self._transaction("", reading=True)
 
     def close(self) -> None:
+        """Close the connections that are not in use."""
         self.pool.close_idle()
 
     @contextmanager

@@ -1,4 +1,7 @@
-"""People's grants, and the sign-ins that are under way. Both arrive here sealed."""
+"""Stores people's OAuth grants, and the sign-ins that are under way.
+
+Both are encrypted before they get here, which is what `sealed` means.
+"""
 
 from dataclasses import dataclass
 
@@ -14,13 +17,15 @@ ATTEMPT_SECONDS = 15 * 60
 
 @dataclass(frozen=True)
 class Grant:
+    """A person's permission for the bridge to call Google as them."""
+
     person: str
-    sealed: str
-    files: bool
+    sealed: str  # the encrypted refresh token
+    files: bool  # it has the scope that files need
     created_at: float
-    email: str | None  # None until the person of a grant from the first schema comes back
+    email: str | None  # version 0.1 stored none, so this can be None until the person comes back
     used_at: float | None
-    barred_at: float | None
+    barred_at: float | None  # since when BRIDGE_ALLOW has left the person out
 
 
 _THEIRS = grants.c.person == bindparam("user")
@@ -30,44 +35,55 @@ _RESEAL = _UPDATE.where(grants.c.sealed == bindparam("old"))
 
 
 def find(tx: SqlTransaction, user: str) -> Grant | None:
+    """Return the person's grant, if they have one."""
     row = tx.run(_FIND, user=user).first()
     return Grant(*row) if row else None
 
 
 def find_all(tx: SqlTransaction) -> list[Grant]:
+    """Return everyone's grants."""
     return [Grant(*row) for row in tx.run(select(grants).order_by(grants.c.person))]
 
 
 def save(tx: SqlTransaction, user: str, email: str, sealed: str, *, files: bool) -> None:
-    tx.erases = True
+    """Store a person's grant, in place of any earlier one."""
+    tx.needs_erasure = True
     tx.run(_SAVE, person=user, email=email, sealed=sealed, files=files, created_at=tx.now, used_at=tx.now)
 
 
 def note_use(tx: SqlTransaction, user: str, email: str) -> None:
+    """Record that the grant was used just now, and the person's current email."""
     tx.run(_UPDATE, user=user, email=email, used_at=tx.now)
 
 
 def set_barred_since(tx: SqlTransaction, user: str, since: float | None) -> None:
+    """Record since when BRIDGE_ALLOW has left the person out, or None if it includes them again."""
     tx.run(_UPDATE, user=user, barred_at=since)
 
 
 def reseal(tx: SqlTransaction, user: str, old: str, sealed: str) -> None:
-    """Does nothing if they have signed out, or in again, meanwhile."""
-    tx.erases = True
+    """Replace a grant's token with the same one under a newer key.
+
+    This does nothing if the person has signed out, or in again, since `old` was read.
+    """
+    tx.needs_erasure = True
     tx.run(_RESEAL, user=user, old=old, sealed=sealed)
 
 
 def drop(tx: SqlTransaction, user: str) -> None:
-    tx.erases = True
+    """Delete the person's grant."""
+    tx.needs_erasure = True
     tx.run(delete(grants).where(grants.c.person == user))
 
 
 def add_attempt(tx: SqlTransaction, state: str, sealed: str) -> None:
+    """Store a sign-in that has begun, under a digest of its OAuth `state`."""
     digest = derived_id(state, length=64)
     tx.run(insert(sign_ins), digest=digest, sealed=sealed, until=tx.now + ATTEMPT_SECONDS)
 
 
 def take_attempt(tx: SqlTransaction, state: str) -> str | None:
+    """Delete a sign-in that had begun, and return its encrypted details unless it is unknown or expired."""
     this = sign_ins.c.digest == derived_id(state, length=64)
     row = tx.run(delete(sign_ins).where(this).returning(sign_ins.c.sealed, sign_ins.c.until)).first()
     return str(row.sealed) if row and row.until > tx.now else None

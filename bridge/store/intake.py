@@ -1,4 +1,4 @@
-"""Taking turns in, once each and within the limits."""
+"""Accepts events and queues turns, each only once and within the rate limits."""
 
 from dataclasses import replace
 
@@ -82,7 +82,12 @@ def _digest(event: str) -> str:
 
 
 def enqueue(tx: SqlTransaction, turn: Turn) -> None:
-    # An answer to a card may be all that can empty a full queue, and a report is nobody's doing.
+    """Store a turn and schedule its session's job.
+
+    Raises ConversationFull or TooFast if it is over a limit.
+    """
+    # Two kinds are exempt. Answering a card may be the only way to empty a full queue, and an operation's
+    # report is not sent by a person.
     if turn.kind not in (TurnKind.ANSWER, TurnKind.REPORT):
         tx.lock(turn.origin.asker)  # they may be asking in other spaces too
         recent = tx.run(_RECENT, asker=turn.origin.asker, since=tx.now - 60)
@@ -101,7 +106,11 @@ def enqueue(tx: SqlTransaction, turn: Turn) -> None:
 
 
 def anchored(tx: SqlTransaction, origin: Origin, *people: str) -> Origin:
-    """A turn begun by a button or an operation replies to a person's last message, so they keep Stop."""
+    """Return the origin, changed to reply to the latest message of the first of `people` who has one.
+
+    The asker is tried last. A turn that a button or an operation begins has no message of its own, and only
+    the author of the message that a stream replies to gets its Stop button.
+    """
     for person in (*people, origin.asker):
         if last := turns.last_message(tx, person, origin.conversation_key):
             return replace(origin, anchor=last[0], thread=last[1])

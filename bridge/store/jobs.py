@@ -1,4 +1,4 @@
-"""Jobs, which are work that is due, and the leases that say which worker may do each.
+"""Stores jobs, which are work that is due, and the leases that say which worker may do each.
 
 relay/leased_job.py explains how leases work.
 """
@@ -20,7 +20,7 @@ MAX_ATTEMPTS = 5  # an attempt counts from its claim, so one that kills the proc
 
 
 class JobKind(Enum):
-    """A job's key says its kind, since the key is all that a task carries."""
+    """The kinds of job, each with the pattern of its keys. A Cloud Task carries only the key."""
 
     TURNS = r"projects/.+/assistantSessions/[^/]+"  # a session's name
     RECORD = r"[0-9a-f]{12}"
@@ -38,6 +38,8 @@ class LeaseLost(Exception):
 
 @dataclass(frozen=True)
 class Lease:
+    """One worker's right to do a job. Its number changes whenever the job changes hands."""
+
     job: str
     number: int
     attempts: int = 1  # since the job last made progress, including this one

@@ -20,26 +20,26 @@ DAMAGED = "restore it from a backup, or move it away and lose its conversations 
 
 def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Database:
     """Open and migrate the database, or raise SetupError. With `check_only`, no new file is created."""
-    place, fix = "the database", "Check its host, name, user and password, and that it is running."
+    where, fix = "the database", "Check its host, name, user and password, and that it is running."
     try:
         if not url.startswith("sqlite"):
             return _open_postgresql(url, runtime)
         path = Path(make_url(url).database or "")
-        place, fix = str(path.absolute()), "Name a SQLite file in a folder that exists and is writable."
+        where, fix = str(path.absolute()), "Name a SQLite file in a folder that exists and is writable."
         if not (check_only and not path.exists() and os.access(path.parent, os.W_OK)):
             path.touch(mode=0o600)  # it holds people's questions while they wait
             with closing(sqlite3.connect(path)) as connection:
                 if is_damaged(connection):
-                    problem = f"{place} is damaged, or is not a SQLite database"
+                    problem = f"{where} is damaged, or is not a SQLite database"
                     raise SetupError(f"BRIDGE_DATABASE_URL: {problem}. To go on, {DAMAGED}.")
             migrate(engine_for(url), "BEGIN IMMEDIATE")
         return Database(partial(sqlite.SqliteConnection, str(path)), sqlite.POOL_SIZE, runtime)
     except (OSError, sqlite3.Error, exc.DBAPIError) as error:
         cause = getattr(error, "strerror", None) or str(getattr(error, "orig", error)).splitlines()[0]
-        raise SetupError(f"BRIDGE_DATABASE_URL: can't open {place} ({cause}). {fix}") from None
+        raise SetupError(f"BRIDGE_DATABASE_URL: can't open {where} ({cause}). {fix}") from None
     except UnknownSchema:
         raise SetupError(
-            f"BRIDGE_DATABASE_URL: {place} was written by another program, or by a newer chat-bridge that "
+            f"BRIDGE_DATABASE_URL: {where} was written by another program, or by a newer chat-bridge that "
             "changed its tables. Upgrade chat-bridge, or name another database."
         ) from None
 
@@ -56,10 +56,11 @@ def engine_for(url: str) -> Engine:
 
 
 def is_damaged(connection: sqlite3.Connection) -> bool:
+    """Return whether a SQLite file is corrupt, or is not a database at all."""
     try:
         return bool(connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",))
     except sqlite3.OperationalError:
-        raise  # it is out of reach, which is another matter
+        raise  # the file is locked or unreadable, which doesn't mean that it is damaged
     except sqlite3.DatabaseError:
         return True
 

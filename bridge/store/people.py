@@ -1,4 +1,4 @@
-"""Those who have used the app."""
+"""Stores the names, emails and direct chats of the people who have used the app."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,7 @@ def note(tx: SqlTransaction, seen: Person) -> None:
 
 
 def known(tx: SqlTransaction, keys: Iterable[str]) -> dict[str, Person]:
-    """Each key is an id or an email."""
+    """Look people up by id or email, and return those who are found under the keys that were given."""
     wanted = list(keys)
     query = select(people).where(people.c.person.in_(wanted) | people.c.email.in_(wanted))
     found = [Person(*row[:4]) for row in tx.run(query.order_by(people.c.seen_at))] if wanted else []
@@ -28,4 +28,5 @@ def known(tx: SqlTransaction, keys: Iterable[str]) -> dict[str, Person]:
 
 
 def names(tx: SqlTransaction) -> list[str]:
+    """Return everyone's display name."""
     return list(tx.run(select(people.c.name)).scalars())

@@ -1,4 +1,4 @@
-"""A few connections, shared by all threads. Whoever has the nearest deadline gets the next."""
+"""Shares a few database connections among all threads."""
 
 import heapq
 import itertools
@@ -15,6 +15,8 @@ WAIT_SECONDS = 15
 
 
 class Pool:
+    """A fixed number of connections. The waiting thread with the nearest deadline gets the next free one."""
+
     def __init__(self, connect: Callable[[], Connection], size: int, runtime: Runtime) -> None:
         self._connect, self._runtime = connect, runtime
         self._free = size
@@ -59,10 +61,12 @@ class Pool:
         return self._connect()
 
     def put_back(self, connection: Connection) -> None:
+        """Return a connection whose transaction has ended."""
         with self._guard:
             self._idle.append(connection)
 
     def close_idle(self) -> None:
+        """Close the connections that are not in use. New ones are opened as they are needed."""
         with self._guard:
             while self._idle:
                 self._idle.pop().close()

@@ -1,7 +1,8 @@
-"""PostgreSQL, perhaps far away and behind a pooler.
+"""Connects the store to PostgreSQL, which may be far away and behind a pooler such as PgBouncer.
 
-A batch is one pipeline of libpq's. psycopg's own pipeline can't give up on a connection that has gone silent.
-Nothing is prepared and every limit is the transaction's own, so nothing relies on a connection's state.
+Each batch is sent as one libpq pipeline. We drive libpq ourselves, because psycopg's own pipeline can't give
+up on a connection that has gone silent. No statement is prepared and every timeout is set within its
+transaction, so nothing relies on a connection's state.
 """
 
 import select
@@ -42,14 +43,14 @@ Statement = tuple[str, Sequence[object]]
 _BEGIN: list[Statement] = [
     ("BEGIN ISOLATION LEVEL READ COMMITTED", ()),
     (
-        # The first ends the transaction of a frozen instance, which would otherwise stop its space.
+        # The first timeout ends a frozen instance's transaction, which would otherwise block its space.
         "SELECT set_config('idle_in_transaction_session_timeout', '3s', true), "
         "set_config('lock_timeout', '5s', true), set_config('statement_timeout', '6s', true)",
         (),
     ),
     (f"SELECT pg_advisory_xact_lock_shared({SCHEMA_LOCK})", ()),
 ]
-# No timeout of the server's ends a transaction whose connection went silent in the middle of a batch.
+# Ends our own transactions whose connection went silent in the middle of a batch. No server timeout does.
 _END_ABANDONED = f"""
 SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (0, {SCHEMA_LOCK}, 1) AND mode = 'ShareLock'
@@ -66,6 +67,8 @@ def connect(url: str) -> psycopg.Connection[Any]:
 
 
 class PostgresqlConnection(Connection):
+    """A connection that stays in libpq's pipeline mode."""
+
     def __init__(self, url: str) -> None:
         try:
             self._connection = connect(url)
@@ -76,13 +79,18 @@ class PostgresqlConnection(Connection):
 
     @property
     def usable(self) -> bool:
-        """An idle connection has something to read only when the server has hung up."""
+        """Whether the server is still there.
+
+        An idle connection has something to read only if it has hung up.
+        """
         return not self._poll(select.POLLIN, 0)
 
     def close(self) -> None:
+        """Close the connection, which rolls back any open transaction."""
         self._connection.close()
 
     def send(self, batch: Batch) -> None:
+        """Run the batch in one round trip, and give each query its result."""
         opening = _BEGIN if batch.begins else []
         statements = [*opening, *map(_statement, batch.steps), *([(batch.end, ())] if batch.end else [])]
         try:
@@ -111,6 +119,7 @@ class PostgresqlConnection(Connection):
         return StoreUnavailable(f"{state} {words}", certain=not (in_commit or state.startswith("08")))
 
     def _exchange(self, statements: Sequence[Statement]) -> list[pq.abc.PGresult]:
+        """Send the statements and wait for their results. Raises TimeoutError if the server goes silent."""
         give_up_at = time.monotonic() + deadline.left(SILENCE_SECONDS)
         results: list[pq.abc.PGresult] = []
 

@@ -26,7 +26,7 @@ SHARED = "state"
 
 @dataclass(frozen=True)
 class StoredRecord:
-    """One row."""
+    """One row: a feature's value, with its timer and the state of its card in Chat."""
 
     id: str
     # What it is found by and deleted with: a session's name, a conversation's key, a space or SHARED.
@@ -59,6 +59,7 @@ class StoredRecord:
 
     @property
     def is_open(self) -> bool:
+        """Whether the record is still in use, as opposed to decided or closed."""
         return self.status is RecordStatus.OPEN
 
     @property
@@ -71,6 +72,7 @@ class StoredRecord:
         return space == self.origin.space or derived_id(self.id, space) in self.copies
 
     def closed(self, outcome: str) -> "StoredRecord":
+        """Return it closed with that outcome, and without a timer."""
         return replace(self, status=RecordStatus.CLOSED, outcome=outcome, due_at=None)
 
     def ready_to_post(self, on_message: str = "") -> "StoredRecord":
@@ -110,6 +112,7 @@ def parse(body: str) -> StoredRecord | None:
 
 
 def find(tx: SqlTransaction, record_id: str) -> StoredRecord | None:
+    """Return the record with that id, if it exists and this version can read it."""
     body = tx.run(_FIND, record=record_id).scalar() if record_id else None
     return parse(body) if body else None
 
@@ -142,7 +145,7 @@ def _originals(bodies: Query) -> list[StoredRecord]:
 def save(tx: SqlTransaction, record: StoredRecord) -> None:
     """Write the row, and do nothing else."""
     if record.content is None:
-        tx.erases = True
+        tx.needs_erasure = True
     tx.run(
         _SAVE,
         id=record.id,
@@ -198,5 +201,6 @@ def copy_spaces(tx: SqlTransaction, copy_ids: tuple[str, ...]) -> list[str]:
 
 
 def drop(tx: SqlTransaction, record_id: str) -> None:
-    tx.erases = True
+    """Delete a record. Its card stays in Chat as it is."""
+    tx.needs_erasure = True
     tx.run(_DELETE, record=record_id)

@@ -27,6 +27,7 @@ def find(tx: SqlTransaction, space: str) -> Query:
 
 
 def note(tx: SqlTransaction, space: str, *, warn_other_spaces: bool) -> None:
+    """Record that a restriction refused a write to this space."""
     until = tx.now + KEPT_SECONDS
     tx.run_last(_NOTE, scope=_scope_of(space), reason="", until=until)
     if warn_other_spaces:

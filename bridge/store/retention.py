@@ -1,4 +1,4 @@
-"""Deleting what is no longer needed: by age, on request, and when the app leaves a space."""
+"""Deletes what is no longer needed: by age, on request, and when the app leaves a space."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -113,7 +113,7 @@ def delete_old_rows(database: Database) -> None:
                 for rule, key in rows[start : start + ROWS_PER_TRANSACTION]:
                     tx.run(rule.clean, now=tx.now, old_key=key)
     with database.transaction("") as tx:
-        tx.erases = True  # this also covers the transactions above
+        tx.needs_erasure = True  # this also covers the transactions above
         for statement in _DELETIONS_OUTSIDE_SPACES:
             tx.run(statement, now=tx.now)
         orphans = tx.run(_ORPHANS)
@@ -149,7 +149,7 @@ def next_sweep(tx: SqlTransaction) -> float | None:
 
 def forget_group(tx: SqlTransaction, group: str, *, keep_records: list[str]) -> None:
     """Delete a group's records with their jobs and, if the group is a session, that too with its turns."""
-    tx.erases = True
+    tx.needs_erasure = True
     their_turns = select(turns.c.id).where(turns.c.session == group)
     their_records = (notices.c.session == group) & notices.c.id.not_in(keep_records)
     for statement in (
@@ -166,7 +166,7 @@ def forget_space(tx: SqlTransaction, space: str) -> list[str]:
 
     Those turns are marked as stopped. Their rows are deleted once their workers have cancelled them.
     """
-    tx.erases = True
+    tx.needs_erasure = True
     here = turns.c.space == space
     their_sessions = select(sessions.c.name).where(sessions.c.space == space)
     their_records = select(notices.c.id).where(notices.c.space == space)

@@ -1,4 +1,4 @@
-"""Bringing a database up to the current schema. Migrations only add, so a newer schema will do too."""
+"""Brings a database up to the current schema. Migrations only add, so a newer schema is usable too."""
 
 from sqlalchemy import Connection, Engine, inspect
 
@@ -8,7 +8,7 @@ REVISION_QUERY = "SELECT version_num FROM alembic_version"
 
 
 class UnknownSchema(Exception):
-    pass
+    """The database belongs to another program, or to a newer version whose tables we can't use."""
 
 
 def migrate(engine: Engine, *exclusively: str) -> None:
@@ -39,6 +39,7 @@ def stored_revision(connection: Connection) -> str | None:
 
 
 def is_ours(revision: str) -> bool:
+    """Return whether a revision is numbered as our migrations are."""
     return len(revision) == len(REVISION) and revision.isdecimal()
 
 

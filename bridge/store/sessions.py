@@ -1,4 +1,4 @@
-"""Sessions, and the conversations that point to them."""
+"""Stores the assistant's sessions, and which session each conversation in Chat is using."""
 
 import re
 from typing import Any
@@ -15,11 +15,14 @@ from bridge.store.tables import conversations, notices, sessions, turns
 from bridge.store.turns import BASELINE
 
 _THIS = sessions.c.name == bindparam("session")
-_HERE = conversations.c.place == bindparam("place")
+_HERE = conversations.c.place == bindparam("place")  # the column `place` holds a conversation's key
 _FIND = select(sessions).where(_THIS)
-_AT = select(sessions).join_from(conversations, sessions).where(_HERE, ~sessions.c.removed)
+_OF_CONVERSATION = select(sessions).join_from(conversations, sessions).where(_HERE, ~sessions.c.removed)
 _UPDATE = update(sessions).where(_THIS)
-_INSERT, _POINT, _LEAVE = insert(sessions), insert(conversations), delete(conversations).where(_HERE)
+_INSERT = insert(sessions)
+_ASSIGN = insert(conversations)
+_UNASSIGN = delete(conversations).where(_HERE)
+# The column `voices` lists the contributors, each in angle brackets.
 _CONTRIBUTOR = bindparam("contributor", type_=Text)
 _ADD_CONTRIBUTOR = _UPDATE.values(
     voices=func.replace(sessions.c.voices, _CONTRIBUTOR, "", type_=Text) + _CONTRIBUTOR
@@ -46,52 +49,59 @@ def _session(row: Any) -> Session:
 
 
 def find(tx: SqlTransaction, session: str) -> Session | None:
+    """Return the session with that name, if it is stored."""
     row = tx.run(_FIND, session=session).first()
     return _session(row) if row else None
 
 
 def home(tx: SqlTransaction, session: str) -> Query:
-    """Its `space` and its `owner`."""
+    """Queue a read of the session's row, for its `space`, which names its lock, and its `owner`."""
     return tx.run(_FIND, session=session)
 
 
-def at(tx: SqlTransaction, place: str) -> Session | None:
-    row = tx.run(_AT, place=place).first()
+def at(tx: SqlTransaction, conversation_key: str) -> Session | None:
+    """Return the session that a conversation is using, if it has one."""
+    row = tx.run(_OF_CONVERSATION, place=conversation_key).first()
     return _session(row) if row else None
 
 
 def with_work_left(tx: SqlTransaction, owner: str) -> dict[str, str]:
-    """Those of theirs that still hold a request or a notice. Each one's space, by its name."""
+    """Return the owner's sessions that still hold a request or a record, as each one's space by its name."""
     return dict(iter(tx.run(_WITH_WORK_LEFT, owner=owner)))
 
 
 def begun_in(tx: SqlTransaction, space: str, owner: str) -> list[Session]:
-    """Most recently used first."""
+    """Return up to 100 of the owner's sessions in a space, the most recently used first."""
     theirs = (sessions.c.space == space) & (sessions.c.owner == owner)
     here = select(sessions).where(theirs, sessions.c.used, ~sessions.c.removed)
     return [_session(row) for row in tx.run(here.order_by(sessions.c.active_at.desc()).limit(100))]
 
 
 def new_name(app: str, *seed: object) -> str:
+    """Return a name for a new session of the app. The same seed gives the same name."""
     return f"{app}/assistantSessions/chat-{derived_id(*seed, length=32)}"
 
 
 def add(tx: SqlTransaction, name: str, *, space: str, starter: str, owner: str, names_thread: bool) -> None:
+    """Store a new session."""
     who = {"starter": starter, "owner": owner}
     tx.run(_INSERT, name=name, space=space, **who, names_thread=names_thread, active_at=tx.now)
 
 
-def point(tx: SqlTransaction, place: str, session: str | None) -> None:
-    tx.run(_LEAVE, place=place)
+def point(tx: SqlTransaction, conversation_key: str, session: str | None) -> None:
+    """Make a conversation use that session from now on, or no session."""
+    tx.run(_UNASSIGN, place=conversation_key)
     if session:
-        tx.run(_POINT, place=place, session=session)
+        tx.run(_ASSIGN, place=conversation_key, session=session)
 
 
 def change(tx: SqlTransaction, session: str, **values: str | float) -> None:
+    """Set the given columns of a session."""
     tx.run(_UPDATE, session=session, **values)
 
 
 def note_request(tx: SqlTransaction, session: str, baseline: Baseline | None) -> None:
+    """Record that a request is being sent to the session, and where its history stood before."""
     stored = BASELINE.dump_json(baseline).decode() if baseline else None
     tx.run(_UPDATE, session=session, used=True, baseline=stored)
 
@@ -110,8 +120,10 @@ def contributors(tx: SqlTransaction, session: str, asker: str) -> tuple[str, ...
 
 
 def clear_contributors(tx: SqlTransaction, session: str) -> None:
+    """Forget whose words the session has had."""
     tx.run(_UPDATE, session=session, voices="")
 
 
 def drop_if_removed(tx: SqlTransaction, session: str) -> None:
+    """Delete the session if it was marked as removed while a turn was still running."""
     tx.run(_DROP_IF_REMOVED, session=session)

@@ -1,4 +1,7 @@
-"""Write slots, shared by all turns and processes. bridge.chat.quota has the rules."""
+"""Stores write slots, which share Chat's quota among all turns and processes.
+
+A slot is the right to make the next write in a space. bridge.chat.quota has the rules.
+"""
 
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, case, select
@@ -38,6 +41,7 @@ class Slot:
         return 0
 
     def release(self, writer: str, *, free_at: float) -> None:
+        """Give the slot back after a write, and say when the next write may be made."""
         slot = self._stored(self._space)
         slot.release(writer, free_at=free_at)
         self._write(slot)
@@ -63,14 +67,14 @@ class Slot:
         self._tx.run(_WRITE, scope=self._space, free_at=slot.free_at, holder=slot.holder, queue=queue)
 
 
-def spend(tx: SqlTransaction, scope: str, count: int, *, most: int, seconds_each: float) -> bool:
+def spend(tx: SqlTransaction, scope: str, count: int, *, capacity: int, seconds_each: float) -> bool:
     """Take `count` tokens from a token bucket, or return False if it has too few.
 
-    The bucket holds `most` tokens, and gains one every `seconds_each`. We store when it will be full.
+    The bucket holds `capacity` tokens, and gains one every `seconds_each`. We store when it will be full.
     """
     tx.lock(scope)
     row = next((row for row in tx.run(_READ, space=scope) if row.scope == scope), None)
     full_at = max(row.free_at if row else 0, tx.now) + count * seconds_each
-    if enough := full_at <= tx.now + most * seconds_each:
+    if enough := full_at <= tx.now + capacity * seconds_each:
         tx.run(_WRITE, scope=scope, free_at=full_at, holder="", queue="{}")
     return enough

@@ -1,4 +1,4 @@
-"""What we know of a space: whether outsiders may join it, its app, and whether streams work in it."""
+"""Stores what we know of a space: whether outsiders may join it, its app, and whether streams work in it."""
 
 from sqlalchemy import bindparam, select
 
@@ -19,28 +19,33 @@ _REFUSAL = select(stream_refusals.c.reason).where(
 
 
 def allows_outsiders(tx: SqlTransaction, space: str) -> bool | None:
+    """Return whether people outside the organisation may join the space, or None if that is unknown."""
     known: bool | None = tx.run(_OUTSIDERS, space=space).scalar()
     return known
 
 
 def note_outsiders(tx: SqlTransaction, space: str, outsiders: bool) -> None:
+    """Record whether people outside the organisation may join the space."""
     tx.run(_NOTE_OUTSIDERS, space=space, created_at=tx.now, outsiders=outsiders)
 
 
 def app_for(tx: SqlTransaction, space: str, apps: tuple[str, ...]) -> str:
-    """For a new conversation."""
+    """Return the app for a new conversation in the space: the one chosen there, or else the first."""
     chosen = tx.run(_APP, space=space).scalar() if len(apps) > 1 else None
     return str(chosen) if chosen in apps else apps[0]
 
 
 def choose_app(tx: SqlTransaction, space: str, app: str) -> None:
+    """Record which app the space's new conversations are about."""
     tx.run(_CHOOSE_APP, space=space, created_at=tx.now, app=app)
 
 
 def stream_refusal(tx: SqlTransaction, space: str) -> str | None:
+    """Return why Chat has recently refused streams in this space or in the whole project, if it has."""
     reason: str | None = tx.run(_REFUSAL, space=space, now=tx.now).scalar()
     return reason
 
 
 def note_stream_refusal(tx: SqlTransaction, scope: str, reason: str) -> None:
+    """Record that Chat refused a stream, so that none is tried for a while. `scope` is a space or PROJECT."""
     tx.run_last(_NOTE_REFUSAL, scope=scope, reason=reason, until=tx.now + REFUSAL_SECONDS)

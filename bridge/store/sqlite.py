@@ -1,4 +1,4 @@
-"""SQLite, where one writer at a time stands in for every lock."""
+"""Connects the store to SQLite. It runs one transaction at a time, so it needs none of the named locks."""
 
 import sqlite3
 from contextlib import suppress
@@ -18,6 +18,7 @@ sqlite3.register_converter("BOOLEAN", lambda stored: stored == b"1")
 
 
 def connect(path: str) -> sqlite3.Connection:
+    """Open the file, with the settings that the store relies on."""
     connection = sqlite3.connect(
         path, timeout=4, isolation_level=None, check_same_thread=False, detect_types=sqlite3.PARSE_DECLTYPES
     )
@@ -28,6 +29,8 @@ def connect(path: str) -> sqlite3.Connection:
 
 
 class SqliteConnection(Connection):
+    """A connection to a SQLite file."""
+
     def __init__(self, path: str) -> None:
         try:
             self.raw = connect(path)
@@ -35,6 +38,7 @@ class SqliteConnection(Connection):
             raise StoreUnavailable(str(error)) from None
 
     def send(self, batch: Batch) -> None:
+        """Run the batch, and give each query its result."""
         certain = True
         try:
             if batch.begins:
@@ -53,9 +57,10 @@ class SqliteConnection(Connection):
             raise StoreUnavailable(str(error), certain=certain) from None
 
     def erase(self) -> None:
-        """Old pages linger in the write-ahead log. If it is busy now, the next erasure empties it."""
+        """Empty the write-ahead log, where deleted rows linger. If it is busy, the next erasure does so."""
         with suppress(sqlite3.Error):
             self.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
+        """Close the connection, which rolls back any open transaction."""
         self.raw.close()

@@ -17,8 +17,10 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 @dataclass(frozen=True)
 class Compiled:
+    """A statement as SQL for one dialect."""
+
     sql: str
-    names: Sequence[str]  # of its parameters, in order
+    names: Sequence[str]  # its parameters' names, in order
     fixed: Mapping[str, object]  # the values that are part of the statement, and columns' defaults
 
 
@@ -44,11 +46,13 @@ class Query:
         self._result: tuple[list[Any], int] | None = None
 
     def in_dialect(self, dialect: Dialect) -> tuple[str, list[object]]:
+        """Return the SQL, and its parameters' values in order."""
         compiled = _compile(self.statement, tuple(self.given), dialect)
         values = {**compiled.fixed, **self.given}
         return compiled.sql, [values[name] for name in compiled.names]
 
     def answer(self, columns: Iterable[str], rows: Iterable[Sequence[object]], rowcount: int) -> None:
+        """Store the result. The connection calls this."""
         self._result = list(map(_row_type(tuple(columns))._make, rows)), rowcount
 
     def _wait(self) -> tuple[list[Any], int]:
@@ -59,18 +63,22 @@ class Query:
 
     @property
     def rowcount(self) -> int:
+        """How many rows the statement changed."""
         return self._wait()[1]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._wait()[0])
 
     def first(self) -> Any:
+        """Return the first row, or None."""
         return next(iter(self), None)
 
     def scalar(self) -> Any:
+        """Return the first column of the first row, or None."""
         return next(iter(self.scalars()), None)
 
     def scalars(self) -> list[Any]:
+        """Return the first column of every row."""
         return [row[0] for row in self]
 
 

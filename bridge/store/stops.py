@@ -1,4 +1,8 @@
-"""Requests to stop. Each is stored on one turn, so it can't reach a later one."""
+"""Stores requests to stop a turn. Each is stored on that one turn, so it can't stop a later one.
+
+Chat's own Stop button names only a stream, and its event can arrive before we have learned that stream's
+name. The `streams` table matches the two, whichever comes first.
+"""
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -14,15 +18,20 @@ _STOP = update(turns).where(turns.c.id == bindparam("turn"), turns.c.finished_at
 
 
 def stop_turn(tx: SqlTransaction, turn: str) -> bool:
+    """Mark a turn as stopped, and return whether it was still unfinished."""
     return bool(tx.run(_STOP, turn=turn).rowcount)
 
 
 def stopped_turns(tx: SqlTransaction) -> Query:
+    """Queue a read of the ids of the turns that are marked as stopped but have not finished."""
     return tx.run(_STOPPED)
 
 
 def stop_stream(tx: SqlTransaction, stream: str) -> str | None:
-    """Returns the turn that this stops, if it is known and still running."""
+    """Stop the turn that is writing a stream, and return its id if it was still running.
+
+    If the stream is not known yet, the request is kept for `register_stream` to find.
+    """
     row = tx.run(_STREAM, stream=stream).first()
     if row is None:
         _insert(tx, stream, turn=None, stop=True)
@@ -30,7 +39,7 @@ def stop_stream(tx: SqlTransaction, stream: str) -> str | None:
 
 
 def register_stream(tx: SqlTransaction, stream: str, turn: str) -> bool:
-    """Returns whether a Stop for the stream came first."""
+    """Record which turn is writing a stream. If a Stop for it came first, stop the turn and return True."""
     row = tx.run(_STREAM, stream=stream).first()
     if row is None:
         _insert(tx, stream, turn=turn, stop=False)
@@ -40,17 +49,19 @@ def register_stream(tx: SqlTransaction, stream: str, turn: str) -> bool:
 
 
 def is_registered(tx: SqlTransaction, stream: str) -> bool:
+    """Return whether we know which turn wrote the stream."""
     row = tx.run(_STREAM, stream=stream).first()
     return bool(row and row.turn)
 
 
 def has_streamed(tx: SqlTransaction, space: str) -> bool:
-    """Whether a stream of ours may have been opened here lately."""
+    """Return whether we have opened a stream in the space in the last ten minutes."""
     lately = (streams.c.space == space) & streams.c.turn.is_not(None) & (streams.c.created_at > tx.now - 600)
     return tx.run(select(streams.c.name).where(lately).limit(1)).first() is not None
 
 
 def space_of(stream: str) -> str:
+    """Return the space that a stream's name is in."""
     return stream.partition("/streamMessages/")[0]
 
 

@@ -1,4 +1,8 @@
-"""The current schema. A change here needs a migration, which may only add. Times are Unix seconds."""
+"""Defines the current schema. A change here needs a migration, which may only add.
+
+Times are Unix seconds. Some tables and columns have older names than the code uses, and their comments say
+so.
+"""
 
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
@@ -12,22 +16,22 @@ sessions = Table(
     Column("name", Text, primary_key=True),  # the assistant's resource name
     Column("space", Text, nullable=False, index=True),
     Column("starter", Text, nullable=False),
-    Column(
-        "owner", Text, nullable=False, index=True
-    ),  # whose rights it uses; empty for the service account's
+    # The person whose rights it uses, or empty for the service account.
+    Column("owner", Text, nullable=False, index=True),
     Column("title", Text, nullable=False, default=""),
     Column("names_thread", Boolean, nullable=False),  # its title is also its DM thread's
-    Column("baseline", Text),  # of the last request that may have reached it
+    Column("baseline", Text),  # where its history stood before the last request that may have reached it
     Column("quiet_at", Double),  # when that request's turn ended
     Column("suggested", Text, nullable=False, default=""),  # only version 0.2 uses it
-    Column("used", Boolean, nullable=False, default=False),  # there was such a request
-    Column("answered", Boolean, nullable=False, default=False),  # it surely had a history once
-    Column("removed", Boolean, nullable=False, default=False),  # by /forget, or with the app
-    Column("hold_until", Double, nullable=False, default=0),  # a request or a cancel may still land
+    Column("used", Boolean, nullable=False, default=False),  # some request may have reached it
+    # The assistant has certainly stored a turn in it.
+    Column("answered", Boolean, nullable=False, default=False),
+    Column("removed", Boolean, nullable=False, default=False),  # by /forget, or when the app left the space
+    # An earlier request or cancel may still arrive until then.
+    Column("hold_until", Double, nullable=False, default=0),
     Column("active_at", Double, nullable=False),
-    Column(
-        "voices", Text, nullable=False, server_default=text("''")
-    ),  # <email> of each who spoke since an approval
+    # The contributors: everyone whose words it has had since the last approval, each as <email> or <id>.
+    Column("voices", Text, nullable=False, server_default=text("''")),
 )
 
 # Work to be done, under a lease.
@@ -42,10 +46,11 @@ jobs = Table(
     Column("failing_since", Double, nullable=False, server_default="0"),
 )
 
+# Which session each thread, direct chat or unthreaded space is using.
 conversations = Table(
     "conversations",
     metadata,
-    Column("place", Text, primary_key=True),
+    Column("place", Text, primary_key=True),  # the conversation's key
     Column("session", Text, ForeignKey("sessions.name", ondelete="CASCADE"), nullable=False, index=True),
 )
 
@@ -58,8 +63,8 @@ turns = Table(
     Column("kind", Text, nullable=False),
     Column("space", Text, nullable=False),
     Column("thread", Text, nullable=False),
-    Column("place", Text, nullable=False),
-    Column("anchor", Text, nullable=False),
+    Column("place", Text, nullable=False),  # the conversation's key
+    Column("anchor", Text, nullable=False),  # the message that its stream replies to
     Column("asker", Text, nullable=False),
     Column("asker_name", Text, nullable=False),
     Column("asker_email", Text, nullable=False),
@@ -71,8 +76,8 @@ turns = Table(
     Column("sent", Boolean, nullable=False, default=False),  # the request may have reached the assistant
     Column("baseline", Text),  # where the session's history stood by then
     Column("stop", Boolean, nullable=False, default=False),
-    Column("repeated", Boolean, nullable=False, default=False),  # its Retry is spent
-    Column("shown", Text),
+    Column("repeated", Boolean, nullable=False, default=False),  # its Retry has been used
+    Column("shown", Text),  # a `Shown`, as JSON
     Column("ending", Text),
     Index("ix_turns_asker", "asker", "received_at"),
 )
@@ -87,9 +92,8 @@ notices = Table(
     Column("live", Boolean, nullable=False),  # its value hasn't been erased
     Column("created_at", Double, nullable=False),
     Column("body", Text, nullable=False),
-    Column(
-        "kind", Text, index=True
-    ),  # the name of its state; this and the next are null if version 0.2 wrote it
+    # The name of its state. This column and the next are null if version 0.2 wrote the row.
+    Column("kind", Text, index=True),
     Column("expires_at", Double),
 )
 
@@ -117,7 +121,7 @@ spaces = Table(
     metadata,
     Column("space", Text, primary_key=True),
     Column("outsiders", Boolean),
-    Column("app", Text),  # for new conversations
+    Column("app", Text),  # the app that new conversations are about
     Column("created_at", Double, nullable=False),
 )
 
@@ -125,7 +129,7 @@ grants = Table(
     "grants",
     metadata,
     Column("person", Text, primary_key=True),
-    Column("sealed", Text, nullable=False),  # a refresh token
+    Column("sealed", Text, nullable=False),  # an encrypted refresh token
     Column("files", Boolean, nullable=False),  # it has the scope that files need
     Column("created_at", Double, nullable=False),
     Column("email", Text),
@@ -155,12 +159,12 @@ audit_lines = Table(
 sign_ins = Table(
     "sign_ins",
     metadata,
-    Column("digest", Text, primary_key=True),  # of the state
+    Column("digest", Text, primary_key=True),  # a digest of the OAuth `state`
     Column("sealed", Text, nullable=False),
     Column("until", Double, nullable=False),
 )
 
-# In these two, a scope is a space's name or "project".
+# In the next two tables, a scope is usually a space's name or PROJECT.
 slots = Table(
     "slots",
     metadata,

@@ -1,4 +1,7 @@
-"""A stored turn, and its progress. A worker changes one only after `jobs.hold`, in the same transaction."""
+"""Stores turns and their progress.
+
+A worker changes a turn only after `jobs.hold`, in the same transaction.
+"""
 
 from dataclasses import astuple, fields, replace
 from typing import Any
@@ -13,8 +16,10 @@ from bridge.model.turns import Request, Turn, TurnKind
 from bridge.store.database import SqlTransaction
 from bridge.store.tables import sessions, turns
 
-_REQUEST, BASELINE = TypeAdapter(Request), TypeAdapter(Baseline)
-_ORIGIN = ("space", "thread", "place", "anchor", "asker", "asker_name", "asker_email")  # as in `Origin`
+_REQUEST = TypeAdapter(Request)
+BASELINE = TypeAdapter(Baseline)
+# The columns for `Origin`'s fields, in their order.
+_ORIGIN = ("space", "thread", "place", "anchor", "asker", "asker_name", "asker_email")
 _PLAIN = {field.name for field in fields(Turn)} - {"origin", "request", "finished", "baseline"}
 
 _OPEN = turns.c.finished_at.is_(None)
@@ -59,6 +64,7 @@ def _stored(request: Request | None, baseline: Baseline | None) -> dict[str, str
 
 
 def add(tx: SqlTransaction, turn: Turn) -> None:
+    """Store a new turn at the end of its session's queue."""
     request = replace(turn.request, trace=current_trace.get()) if turn.request else None
     details = dict(zip(_ORIGIN, astuple(turn.origin), strict=True)) | _stored(request, turn.baseline)
     keys = {"id": turn.id, "session": turn.session, "kind": turn.kind}
@@ -66,44 +72,51 @@ def add(tx: SqlTransaction, turn: Turn) -> None:
 
 
 def find(tx: SqlTransaction, turn: str) -> Turn | None:
+    """Return the turn with that id, if it is stored."""
     row = tx.run(_BY_ID, turn=turn).first()
     return _turn(row) if row else None
 
 
 def unfinished(tx: SqlTransaction, session: str) -> list[Turn]:
+    """Return the session's running and waiting turns, in order."""
     return [_turn(row) for row in tx.run(_UNFINISHED, session=session)]
 
 
 def foremost(tx: SqlTransaction, session: str) -> Turn | None:
-    """The one that runs, or is next. It comes without its stored JSON, which may be what can't be read."""
+    """Return the session's running turn, or else the next one.
+
+    Its request and baseline are left out, so this works even if their stored JSON can't be read.
+    """
     row = min(tx.run(_UNFINISHED, session=session), key=lambda row: row.started_at is None, default=None)
     return _turn(row._replace(request=None, baseline=None)) if row else None
 
 
 def awaiting(tx: SqlTransaction, session: str, ending: str) -> list[Turn]:
-    """The turns that ended so, and whose request is still at hand."""
+    """Return the session's turns that had that ending and whose request is still stored, in order."""
     ended = (turns.c.session == session) & (turns.c.ending == ending) & turns.c.request.is_not(None)
     ended &= turns.c.finished_at.is_not(None)
     return [_turn(row) for row in tx.run(select(turns).where(ended).order_by(turns.c.position))]
 
 
 def running_in(tx: SqlTransaction, space: str) -> list[Turn]:
+    """Return the turns that are running in a space."""
     return [_turn(row) for row in tx.run(_RUNNING, space=space)]
 
 
 def any_ended_since(tx: SqlTransaction, session: str, time: float) -> bool:
+    """Return whether any of the session's turns finished after that time."""
     ended = select(turns.c.id).where(turns.c.session == session, turns.c.finished_at > time).limit(1)
     return tx.run(ended).first() is not None
 
 
-def last_message(tx: SqlTransaction, asker: str, place: str) -> tuple[str, str] | None:
-    """Its anchor and its thread."""
-    row = tx.run(_LAST_MESSAGE, asker=asker, place=place).first()
+def last_message(tx: SqlTransaction, asker: str, conversation_key: str) -> tuple[str, str] | None:
+    """Return the name and the thread of the person's latest message in a conversation, if there is one."""
+    row = tx.run(_LAST_MESSAGE, asker=asker, place=conversation_key).first()
     return (row.anchor, row.thread) if row else None
 
 
 def tally(tx: SqlTransaction, failures: list[str], *, seconds: float) -> list[int]:
-    """How many turns are running, are waiting, and failed lately."""
+    """Return how many turns are running, are waiting, and have failed in the last `seconds`."""
     failed = (turns.c.finished_at > tx.now - seconds) & turns.c.ending.in_(failures)
     groups = (_OPEN & turns.c.started_at.is_not(None), _OPEN & turns.c.started_at.is_(None), failed)
     counts = [tx.run(select(func.count()).where(group)) for group in groups]
@@ -111,41 +124,53 @@ def tally(tx: SqlTransaction, failures: list[str], *, seconds: float) -> list[in
 
 
 def start(tx: SqlTransaction, turn: str) -> None:
+    """Record that a worker has begun the turn."""
     tx.run(_UPDATE, turn=turn, started_at=tx.now)
 
 
 def interruptions(tx: SqlTransaction, turn: str) -> tuple[bool, bool]:
-    """Whether the turn has been stopped, and whether the app has left its space."""
+    """Return whether the turn has been stopped, and whether its session has been removed."""
     row = tx.run(_INTERRUPTIONS, turn=turn).first()
     return row.stop, row.removed
 
 
 def save(tx: SqlTransaction, turn: str, shown: str, ending: str | None) -> None:
+    """Store what Chat shows of the turn, and its ending if that is known."""
     tx.run(_UPDATE, turn=turn, shown=shown, ending=ending)
 
 
 def set_ending(tx: SqlTransaction, turn: str, ending: str) -> None:
+    """Store how the turn ends, before its last writes are made."""
     tx.run(_UPDATE, turn=turn, ending=ending)
 
 
 def begin_sending(tx: SqlTransaction, turn: str, request: Request, baseline: Baseline | None) -> bool:
-    """From here on nobody may send the request again. False if the turn was stopped first."""
+    """Mark the request as sent, so that nobody sends it again.
+
+    Returns False if the turn was stopped first.
+    """
     return bool(tx.run(_SENDING, turn=turn, sent=True, **_stored(request, baseline)).rowcount)
 
 
 def drop_anchor(tx: SqlTransaction, turn: str) -> None:
-    """So that the turns which follow from it don't try it either."""
+    """Forget the message that the turn replies to, so that later turns don't try it either."""
     tx.run(_UPDATE, turn=turn, anchor="")
 
 
 def undo_sending(tx: SqlTransaction, turn: str) -> None:
+    """Mark the request as not sent, once it is certain that the assistant didn't take it."""
     tx.run(_UPDATE, turn=turn, sent=False)
 
 
 def spend_repeat(tx: SqlTransaction, turn: Turn) -> None:
-    tx.run(_UPDATE, turn=turn.id, repeated=True, **({"request": None} if turn.finished else {}))
+    """Record that the turn's Retry has been used, and delete its request if the turn has finished."""
+    if turn.finished:
+        tx.run(_UPDATE, turn=turn.id, repeated=True, request=None)
+    else:
+        tx.run(_UPDATE, turn=turn.id, repeated=True)
 
 
 def finish(tx: SqlTransaction, turn: str, ending: str, *, retry: bool) -> None:
-    tx.erases = True
+    """Mark the turn as finished. Its request is deleted, unless `retry` says that Retry is on offer."""
+    tx.needs_erasure = True
     tx.run(_FINISH, turn=turn, ending=ending, finished_at=tx.now, retry=retry)

@@ -1,4 +1,7 @@
-"""Calls to CX Agent Studio about an app. Each raises GoogleError when it fails, and none is retried."""
+"""Makes the calls to CX Agent Studio about an app.
+
+Each raises GoogleError when it fails, and none is retried.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,10 +27,12 @@ AGENT_SECONDS = 38
 _HEAD_FIELDS = (
     "nextPageToken,changelogs(name,author,resource,resourceType,displayName,action,createTime,sequenceNumber)"
 )
-_VERSION_FIELDS = "name,displayName,createTime"  # and so not the snapshot
+_VERSION_FIELDS = "name,displayName,createTime"  # this leaves out the snapshot, which is large
 
 
 class Studio:
+    """A client for an app's resources, changelog, versions, deployments and evaluations."""
+
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
@@ -56,9 +61,8 @@ class Studio:
         if token:
             query["pageToken"] = token
         page = self.page(app, "changelogs", pageSize=str(HEADS_A_PAGE), **query)
-        return [read_as(EntryHead, each) for each in page.get("changelogs", ())], page.get(
-            "nextPageToken", ""
-        )
+        heads = [read_as(EntryHead, each) for each in page.get("changelogs", ())]
+        return heads, page.get("nextPageToken", "")
 
     def latest_edits(self, app: str, count: int) -> list[EntryHead]:
         """List the app's latest edits, newest first, without their sides."""
@@ -87,9 +91,11 @@ class Studio:
         return self._call("GET", f"{app}/{collection}", **query)
 
     def deployments(self, app: str) -> Iterator[AppDeployment]:
+        """List the app's deployments."""
         return self._list(app, "deployments", AppDeployment, 1000)
 
     def deployment(self, app: str, deployment: str) -> AppDeployment:
+        """Read one deployment."""
         return read_as(AppDeployment, self.get(f"{app}/deployments/{deployment}"))
 
     def serve(self, app: str, deployment: str, version: str) -> None:
@@ -103,9 +109,11 @@ class Studio:
         return read_as(AppVersion, self._call("POST", f"{app}/versions", body, fields=_VERSION_FIELDS))
 
     def version(self, app: str, version: str) -> AppVersion:
+        """Read a version's name, title and time, without its content."""
         return read_as(AppVersion, self._call("GET", f"{app}/versions/{version}", fields=_VERSION_FIELDS))
 
     def count_versions(self, app: str) -> int:
+        """Return how many versions the app has."""
         pages = self._pages(app, "versions", 200, fields="nextPageToken,appVersions(name)")
         return sum(len(page.get("appVersions", ())) for page in pages)
 
@@ -142,25 +150,31 @@ class Studio:
         return str(operation.get("metadata", {}).get("evaluationRun", "")).rpartition("/")[2]
 
     def named(self, app: str, collection: str) -> Iterator[Named]:
+        """List one of the app's collections, such as `tools` or `agents`."""
         return self._list(app, collection, Named, 100)
 
-    def runs(self, app: str, most: int) -> Iterator[EvaluationRun]:
-        """The last updated first."""
-        return islice(self._list(app, "evaluationRuns", EvaluationRun, most), most)
+    def runs(self, app: str, limit: int) -> Iterator[EvaluationRun]:
+        """List up to `limit` evaluation runs, the most recently updated first."""
+        return islice(self._list(app, "evaluationRuns", EvaluationRun, limit), limit)
 
     def run(self, app: str, run: str) -> EvaluationRun:
+        """Read one evaluation run."""
         return read_as(EvaluationRun, self.get(f"{app}/evaluationRuns/{run}"))
 
     def say(self, session: str, text: str) -> AgentTurn:
-        """To the app's draft agent. There is no idempotency key, so a repeat would be a second turn."""
+        """Send a message to the app's draft agent, with tool fakes, and return its reply.
+
+        The call has no idempotency key, so repeating it would make a second turn.
+        """
         body = {"config": {"useToolFakes": True}, "inputs": [{"text": text}]}
         return read_as(AgentTurn, self._call("POST", f"{session}:runSession", body, AGENT_SECONDS))
 
     def get(self, name: str) -> Json:
+        """Read any resource, as Google sends it."""
         return self._call("GET", name)
 
     def patch(self, name: str, values: Json, mask: Sequence[str]) -> None:
-        """A field in the mask that has no value is cleared."""
+        """Update the fields in the mask. A field that is in the mask but not in `values` is cleared."""
         self._call("PATCH", name, values, updateMask=",".join(mask))
 
     def _list(self, app: str, what: str, model: type[Model], size: int, **query: str) -> Iterator[Model]:

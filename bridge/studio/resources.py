@@ -1,4 +1,7 @@
-"""What Google says of an app's resources. It may name a project by its id or by its number."""
+"""Reads Google's descriptions of an app's resources, changelog entries and evaluation runs.
+
+In a resource's name, Google may give the project by its id or by its number, so names are compared with care.
+"""
 
 import json
 import re
@@ -19,10 +22,14 @@ def app_among(apps: Sequence[str], name: str) -> str | None:
     """Return the app that the resource belongs to, or None if it is none of these or that is unclear."""
     if not (match := _NAME.fullmatch(name)):
         return None
-    project, there = match[1], [app for app in apps if app.endswith(f"/{match[2]}")]
-    exact = [app for app in there if app.split("/")[1] == project]
-    respelt = [app for app in there if app.split("/")[1].isdecimal() != project.isdecimal()]
-    return next(iter(exact or (respelt if len(respelt) == 1 else ())), None)
+    project = match[1]
+    candidates = [app for app in apps if app.endswith(f"/{match[2]}")]
+    for app in candidates:
+        if app.split("/")[1] == project:
+            return app
+    # A project's id and a project's number may be the same project, but two ids or two numbers can't be.
+    possible = [app for app in candidates if app.split("/")[1].isdecimal() != project.isdecimal()]
+    return possible[0] if len(possible) == 1 else None
 
 
 def path_of(name: str) -> str:
@@ -42,12 +49,13 @@ def relative(text: str, resource: str) -> str:
 
 
 def same(one: object, other: object, resource: str) -> bool:
-    """Whether two values of a resource are equal, apart from how they spell its project."""
-    return len({relative(json.dumps(each, sort_keys=True), resource) for each in (one, other)}) == 1
+    """Return whether two values of a resource are equal, apart from how they spell its project."""
+    first, second = (relative(json.dumps(value, sort_keys=True), resource) for value in (one, other))
+    return first == second
 
 
 class EntryHead(Wire):
-    """A changelog entry without its sides: who changed which resource, and when."""
+    """A changelog entry without the resource's content: who changed which resource, and when."""
 
     name: str
     author: str = ""
@@ -60,18 +68,22 @@ class EntryHead(Wire):
 
     @property
     def id(self) -> str:
+        """The last segment of the entry's name."""
         return self.name.rpartition("/")[2]
 
     @property
     def path(self) -> str:
+        """The changed resource's path within its app."""
         return path_of(self.resource)
 
     @property
     def verb(self) -> str:
+        """The action in lower case, such as `create`, `update` or `delete`."""
         return self.action.lower()
 
     @property
     def time(self) -> float:
+        """When the change was made, in Unix seconds."""
         return self.create_time.timestamp()
 
     @property
@@ -86,7 +98,7 @@ class EntryHead(Wire):
 
 
 class Entry(EntryHead):
-    """A whole changelog entry, with the resource before and after. Either side may be missing."""
+    """A whole changelog entry. Its two sides are the resource before and after, and either may be missing."""
 
     original_resource: Json | None = None
     new_resource: Json | None = None
@@ -94,7 +106,7 @@ class Entry(EntryHead):
 
     @property
     def sides(self) -> tuple[Json, Json] | None:
-        """Before and after, if both are known."""
+        """The resource before and after the change, or None unless both are known."""
         old = {} if self.verb == "create" else self.original_resource or None
         new = {} if self.verb == "delete" else self.new_resource or None
         return None if old is None or new is None else (old, new)
@@ -109,6 +121,8 @@ class Entry(EntryHead):
 
 
 class TrafficShare(Wire):
+    """The share of a deployment's traffic that one version gets."""
+
     app_version: str = ""
     traffic_percentage: int = 0
 
@@ -122,6 +136,8 @@ class _Experiment(Wire):
 
 
 class AppDeployment(Wire):
+    """A channel through which customers reach a version of the app."""
+
     name: str = ""
     display_name: str = ""
     app_version: str = ""
@@ -129,14 +145,17 @@ class AppDeployment(Wire):
 
     @property
     def id(self) -> str:
+        """The last segment of the deployment's name."""
         return self.name.rpartition("/")[2]
 
     @property
     def title(self) -> str:
+        """The display name, or else the id."""
         return self.display_name or self.id
 
     @property
     def shares(self) -> tuple[TrafficShare, ...]:
+        """How its traffic is divided among versions. This is empty if it isn't divided."""
         return self.experiment_config.version_release.traffic_allocations
 
     @property
@@ -146,7 +165,10 @@ class AppDeployment(Wire):
 
     @property
     def serves_draft(self) -> bool | None:
-        """None for one that names no version: Google doesn't say what it serves."""
+        """Whether it serves the draft.
+
+        None if it names no version, since Google doesn't say what it serves then.
+        """
         shares = [each.app_version for each in self.shares]
         versions = [version for version in (self.app_version, *shares) if version]
         return any(version.endswith("/versions/-") for version in versions) if versions else None
@@ -169,10 +191,13 @@ class Named(Wire):
 
     @property
     def title(self) -> str:
+        """The display name, or else the id."""
         return self.display_name or self.name.rpartition("/")[2]
 
 
 class Counts(Wire):
+    """How many of a run's evaluations there are, and how they have ended so far."""
+
     total_count: int = 0
     completed_count: int = 0
     passed_count: int = 0
@@ -199,4 +224,5 @@ class EvaluationRun(Wire):
 
     @property
     def id(self) -> str:
+        """The last segment of the run's name."""
         return self.name.rpartition("/")[2]

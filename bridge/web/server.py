@@ -1,8 +1,8 @@
-"""Gunicorn's settings and hooks, for `gunicorn app:app` and `chat-bridge serve` alike.
+"""Configures gunicorn, for `gunicorn app:app` and `chat-bridge serve` alike.
 
 A platform starts an instance when a question is already waiting, so the start is arranged for speed. Most of
-it goes on imports. The garbage collector is off during them, and the worker makes its first calls to Google
-while it imports the features. That is why this module imports the bridge only inside functions.
+it goes on imports, in gunicorn's main process. The garbage collector is off meanwhile, and the first calls to
+Google are made at the same time. That is why this module imports the bridge only inside functions.
 """
 
 import gc
@@ -17,6 +17,7 @@ from bridge.base.runtime import Runtime
 
 
 def gunicorn_settings() -> dict[str, Any]:
+    """Return gunicorn's settings and hooks. It listens where HOST and PORT say."""
     port = os.environ.get("PORT", "").strip() or "8080"
     if not port.isdecimal() or int(port) > 65535:
         from bridge.web.preparation import prepare

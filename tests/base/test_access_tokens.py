@@ -9,7 +9,7 @@ from google.auth.exceptions import RefreshError
 from bridge.base import deadline
 from bridge.base.credentials import AccessTokens
 from bridge.base.errors import GoogleError
-from bridge.base.renewal import STAY_SECONDS
+from bridge.base.renewal import STARTER_WAIT_SECONDS
 from bridge.base.transport import google_session
 from tests.simulation.scheduler import Scheduler, SimulatedRuntime
 
@@ -72,7 +72,7 @@ def test_a_failure_is_not_remembered():
 @pytest.mark.parametrize("fails", [False, True])
 def test_a_token_in_its_last_minutes_serves_while_it_is_refreshed(fails):
     slow = Slow(2, fails)
-    assert slow.callers(500, 500, 500) == [("old", 0), ("old", 0), ("old", STAY_SECONDS)]
+    assert slow.callers(500, 500, 500) == [("old", 0), ("old", 0), ("old", STARTER_WAIT_SECONDS)]
     assert (slow.refreshes, slow.token) == (1, "old" if fails else "new")
 
 

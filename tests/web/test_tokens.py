@@ -158,7 +158,7 @@ def held_keys(webhook):
 
 
 def test_old_keys_serve_while_google_is_slow(webhook, held_keys, monkeypatch):
-    monkeypatch.setattr(renewal, "STAY_SECONDS", 0)
+    monkeypatch.setattr(renewal, "STARTER_WAIT_SECONDS", 0)
     webhook.post()
     held_keys.hold()
     webhook.now += 4000
