@@ -47,7 +47,8 @@ class Request:
     # The emails or ids of those whose words it carries, besides its asker.
     contributors: Annotated[tuple[str, ...], stored_as("voices")] = ()
     decider: str = ""  # the email of whoever answered the card
-    crowded: bool = False  # its space was so busy that the webhook's reply acknowledged it
+    acknowledged: bool = False  # its space was busy, so the webhook's reply said that it was received
+    crowded: bool = False  # its space was so busy that the turn should make as few writes as it can
     trace: str = ""  # of the HTTP request that stored the turn, for its log lines
 
     @property

@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import person
+from bridge.sandbox.events import person, thread_of
 from tests.story import flowing, numbers, prose, upto, wait_for_text, writes
 
 pytestmark = pytest.mark.both_wakers
@@ -98,3 +98,24 @@ def test_a_question_beside_one_running_answer_needs_no_private_message(world):
     world.ask(flowing(400, 40))
     world.run(5)
     assert world.deliver(world.events.message("And another thing", user=person("Pat"))) is None
+
+
+def test_the_one_who_was_not_told_gets_the_first_write_even_if_their_turn_starts_last(world):
+    worker = world.process.waker.worker
+    claim, claimed = worker.claim, []
+
+    def slow_for_the_first(job, seconds):
+        claimed.append(job)
+        if len(claimed) == 1:
+            world.process.runtime.sleep(0.3)
+        return claim(job, seconds)
+
+    worker.claim = slow_for_the_first
+    first = world.events.message("First", user=person("First"))
+    world.assistant.responder = lambda body, session: flowing(100, 10, Script().wait(3))
+    world.post(first, world.process)
+    world.run(0.1)
+    for number in range(9):
+        world.post(world.events.message("Hello", user=person(f"P{number}")), world.process)
+    world.run(0.6)
+    assert [stream.thread for stream in world.chat.open_streams] == [thread_of(first)]

@@ -192,8 +192,9 @@ class EventTransaction(RelayTransaction):
         congestion = Congestion.NONE  # an answer to a card is acknowledged by the change to that card
         if turn.kind != TurnKind.ANSWER:
             congestion = congestion_for(self.services, self.sql, turn)
+        acknowledged, crowded = congestion is not Congestion.NONE, congestion is Congestion.CROWDED
         if turn.request:
-            turn = replace(turn, request=replace(turn.request, crowded=congestion is Congestion.CROWDED))
+            turn = replace(turn, request=replace(turn.request, acknowledged=acknowledged, crowded=crowded))
         intake.enqueue(self.sql, turn)
         ready = [other.id for other in ready_turns(self.services, self.sql, turn.session)]
         if turn.id not in ready:
@@ -202,4 +203,4 @@ class EventTransaction(RelayTransaction):
             earlier = "message here is" if ahead == 1 else f"{ahead} messages here are"
             return api.private(f"Got it. I'll answer when the earlier {earlier} done.")
         self.awaited.append(turn.id)
-        return None if congestion is Congestion.NONE else api.private(RECEIVED)
+        return api.private(RECEIVED) if acknowledged else None

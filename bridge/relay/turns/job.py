@@ -29,7 +29,7 @@ class TurnJob:
         leased, greeted = self._leased, True
         if taken := leased.transact(self._take):
             turn, shown = taken
-            if not (turn.started_at or (turn.request and turn.request.crowded)):
+            if not (turn.started_at or (turn.request and turn.request.acknowledged)):
                 greeted = TurnRun(leased, turn, shown).greet()
         leased.until = 0
         return greeted

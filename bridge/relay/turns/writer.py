@@ -19,6 +19,9 @@ from bridge.turn.shown import Shown
 from bridge.turn.writes import Write
 
 STALE_SECONDS = 20  # a write that was planned longer ago than this is planned again
+# An acknowledged turn makes no write this soon after its question. The turn that came just before it has
+# shown its person nothing yet, and may start later than this one.
+GIVE_WAY_SECONDS = 0.8
 
 
 class Writer:
@@ -31,6 +34,8 @@ class Writer:
         self._pacer = Pacer(leased)
         self.shown = shown
         self.not_before = 0.0
+        if turn.request and turn.request.acknowledged:
+            self.not_before = min(turn.received_at, self._runtime.now()) + GIVE_WAY_SECONDS
         self.saw_stop = turn.stop
         self.last_failure: dict[str, object] = {}
 
