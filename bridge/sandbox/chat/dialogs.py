@@ -11,7 +11,7 @@ from bridge.sandbox.chat.state import Content
 
 @dataclass(kw_only=True)
 class Dialog(Content):
-    """It has one card, or none if the app would not open it."""
+    """A dialog that a person asked for. It has one card, or none if the app declined to open it."""
 
     opened_by: Envelope = field(repr=False)
     open: bool = True
@@ -19,28 +19,35 @@ class Dialog(Content):
 
     @property
     def user(self) -> Json:
+        """The person who sees the dialog."""
         return self.opened_by.user
 
 
 class _Step(NamedTuple):
+    """What a reply does to a dialog: show a card, close it, or give a notice."""
+
     card: Json | None
     closes: bool
     notice: str
 
 
 class Dialogs:
+    """Holds every dialog, and applies the replies that concern them."""
+
     def __init__(self) -> None:
         self.all: list[Dialog] = []
 
     def latest(self, user: Json) -> Dialog | None:
+        """Return the person's newest dialog, whether it is open or closed."""
         return next((each for each in reversed(self.all) if each.user["name"] == user.get("name")), None)
 
     def close(self, user: Json) -> None:
+        """Close the person's dialog, if one is open."""
         if (dialog := self.latest(user)) and dialog.open:
             dialog.open, dialog.notice = False, ""
 
     def accept(self, event: Envelope, reply: Any) -> bool:
-        """False for a reply of another kind, which is still to be applied."""
+        """Apply a reply that opens, changes or closes a dialog. Return False for any other kind of reply."""
         step = _read_classic(reply) if event.format == "classic" else _read_addon(reply)
         if step is None:
             if event.dialog == "REQUEST_DIALOG":

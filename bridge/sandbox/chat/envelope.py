@@ -1,4 +1,4 @@
-"""Finds the parts of a Chat event, in either format. Judging the event is left to the bridge."""
+"""Finds the parts of a Chat event in either format, without checking that the event is valid."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -26,18 +26,22 @@ _KINDS = {
 
 
 def object_at(value: Any, *keys: str) -> Json:
+    """Return the JSON object at a path of keys, or an empty one if there is none."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
 def string_at(value: Any, *keys: str) -> str:
+    """Return the string at a path of keys, or an empty one if there is none."""
     found = object_at(value, *keys[:-1]).get(keys[-1])
     return found if isinstance(found, str) else ""
 
 
 @dataclass(frozen=True)
 class Envelope:
+    """A view of a Chat event that is the same for the add-on and the classic format."""
+
     format: Format
     kind: str  # a value of _KINDS, or "other"
     user: Json
@@ -45,6 +49,7 @@ class Envelope:
 
     @classmethod
     def of(cls, event: Json) -> "Envelope":
+        """Detect an event's format and kind."""
         chat = object_at(event, "chat")
         if "type" in event or "type" in chat:
             payload = event if "type" in event else chat
@@ -55,25 +60,30 @@ class Envelope:
 
     @property
     def message(self) -> Json:
+        """The event's message, or an empty object."""
         return object_at(self.payload, "message")
 
     @property
     def space(self) -> Json:
+        """The event's space, or an empty object."""
         return object_at(self.payload, "space") or object_at(self.message, "space")
 
     @property
     def thread(self) -> str:
+        """The name of the event's thread, or an empty string."""
         return string_at(self.message, "thread", "name") or string_at(self.payload, "thread", "name")
 
     @property
     def dialog(self) -> str:
-        """Its dialogEventType, if it has one."""
+        """The event's dialogEventType, or an empty string."""
         return string_at(self.payload, "dialogEventType")
 
     @property
     def return_url(self) -> str:
+        """Where to send the browser after a sign-in, so that Chat delivers the event again."""
         return string_at(self.payload, RETURN_URL_KEYS[self.format])
 
     @property
     def cancel_stream(self) -> Json:
+        """The details of a press of Stop, or an empty object."""
         return object_at(self.payload, "systemCommandMetadata", "cancelStream")

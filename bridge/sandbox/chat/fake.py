@@ -1,4 +1,4 @@
-"""The fake Chat's front: its routes, what it learns from events, and what tests can see and do."""
+"""The fake Chat: what it learns from events, what tests can see and do, and how it dispatches calls."""
 
 import re
 from typing import Any, Never
@@ -10,10 +10,12 @@ from bridge.sandbox.chat.dialogs import Dialog, Dialogs
 from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.chat.listing import list_messages
 from bridge.sandbox.chat.media import BROWSER_PATH, Media, Upload
-from bridge.sandbox.chat.messages import NOTIFICATION, MessageMethods, with_named_enums
-from bridge.sandbox.chat.prompts import RETURN_PATH, Prompt, read_prompt
+from bridge.sandbox.chat.messages import MessageMethods, with_named_enums
+from bridge.sandbox.chat.prompts import Prompt, read_prompt
 from bridge.sandbox.chat.quota import Quota
 from bridge.sandbox.chat.replies import apply_reply
+from bridge.sandbox.chat.routes import ROUTES
+from bridge.sandbox.chat.spaces import find_direct_chat, membership, space_resource
 from bridge.sandbox.chat.state import Content, Message, Space, Stream
 from bridge.sandbox.chat.streams import StreamMethods
 from bridge.sandbox.chat.switches import ChatSwitches
@@ -22,57 +24,18 @@ from bridge.sandbox.chat.threads import set_title
 BOT_SCOPE = "https://www.googleapis.com/auth/chat.bot"
 READ_SCOPE = "https://www.googleapis.com/auth/chat.app.messages.readonly"
 
-_TOKEN_METHODS = ("streams.append", "streams.patch", "streams.commit")
+_CHUNK_TOKEN_METHODS = ("streams.append", "streams.patch", "streams.commit")
 _RESTRICTIONS = {
     "restricts": "This organization's administrator restricts this Chat app.",
     "must_allow": "This organization's administrator must allow users to install this Chat app.",
 }
 
 
-def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
-    return Route(name, verb, re.compile(rf"/v1/(spaces/[^/:]+){path}"), frozenset(parameters))
-
-
 class FakeChat(Service[Never]):
+    """Holds spaces, messages, streams and dialogs, and answers the Chat API's methods."""
+
     scopes = frozenset({BOT_SCOPE, READ_SCOPE})
-    routes = (
-        _route("streams.append", "POST", "(/streamMessages/[^/:]+):appendStreamMessageContent"),
-        _route("streams.create", "POST", "()/streamMessages"),
-        _route("streams.commit", "POST", "(/streamMessages/[^/:]+):commit"),
-        _route("streams.patch", "PATCH", "(/streamMessages/[^/:]+)", "updateMask"),
-        _route("streams.delete", "DELETE", "(/streamMessages/[^/:]+)"),
-        _route(
-            "messages.create",
-            "POST",
-            "()/messages",
-            *("requestId", "messageId", "messageReplyOption", "threadKey", NOTIFICATION),
-        ),
-        _route("messages.patch", "PATCH", "(/messages/[^/:]+)", "updateMask", "allowMissing"),
-        _route("messages.patch", "PUT", "(/messages/[^/:]+)", "updateMask", "allowMissing"),  # its `update`
-        _route("messages.delete", "DELETE", "(/messages/[^/:]+)", "force"),
-        _route("messages.get", "GET", "(/messages/[^/:]+)", "markupSyntax"),
-        _route(
-            "messages.list",
-            "GET",
-            "()/messages",
-            "filter",
-            "orderBy",
-            "pageSize",
-            "pageToken",
-            "markupSyntax",
-        ),
-        _route("spaces.get", "GET", "()"),
-        _route("members.get", "GET", "(/members/[^/:]+)"),
-        Route(
-            "spaces.findDirectMessage",
-            "GET",
-            re.compile("/v1/(spaces):findDirectMessage()"),
-            frozenset({"name"}),
-        ),
-        _route("threads.patch", "PATCH", "(/threads/[^/:]+)", "updateMask"),
-        Route("media.download", "GET", re.compile("/v1/media/(.+)()")),
-        Route("prompts.complete", "GET", re.compile(f"({RETURN_PATH})()"), frozenset({"token"})),
-    )
+    routes = ROUTES
 
     def __init__(
         self, clock: Clock, switches: ChatSwitches | None = None, check_token: TokenCheck | None = None
@@ -81,7 +44,7 @@ class FakeChat(Service[Never]):
         self._switches = switches or ChatSwitches()
         self.spaces: dict[str, Space] = {}
         self.prompts: list[Prompt] = []
-        self.redeliveries: list[Json] = []  # events to send again after a sign-in; their deliverer takes them
+        self.redeliveries: list[Json] = []  # events to deliver again, now that a sign-in is complete
         self._dialogs = Dialogs()
         self.dialogs = self._dialogs.all  # oldest first, closed ones included
         self._quota = Quota()
@@ -91,63 +54,68 @@ class FakeChat(Service[Never]):
 
     @property
     def switches(self) -> ChatSwitches:
-        """Its fields may be changed at any time."""
+        """The fake's switches, whose fields may be changed at any time."""
         return self._switches
 
     # Events
 
     def hear(self, event: Json) -> None:
-        """Learns the space, thread and message of an event that is about to be delivered."""
-        heard = Envelope.of(event)
-        if heard.dialog == "CANCEL_DIALOG":
-            self._dialogs.close(heard.user)
-        name = string_at(heard.space, "name")
+        """Learn the space, thread and message of an event that is about to be delivered."""
+        envelope = Envelope.of(event)
+        if envelope.dialog == "CANCEL_DIALOG":
+            self._dialogs.close(envelope.user)
+        name = string_at(envelope.space, "name")
         if not name:
             return
         space = self._space(name)
-        space.resource |= heard.space
+        space.resource |= envelope.space
         if space.resource.get("singleUserBotDm"):
-            space.person = space.person or string_at(heard.user, "name")
-        message_name = string_at(heard.message, "name")
+            space.person = space.person or string_at(envelope.user, "name")
+        message_name = string_at(envelope.message, "name")
         is_new = bool(message_name) and message_name not in space.by_name
-        if heard.kind == "removed":
+        if envelope.kind == "removed":
             space.member = False
             for stream in self.open_streams:
                 if stream.space == name:
                     self.end_stream(stream.name)
-        elif heard.kind == "added" or is_new:  # Chat sends new messages only to a member
+        elif envelope.kind == "added" or is_new:  # Chat sends new messages only to a member
             space.member = True
         if is_new:
             message = Message(
                 name=message_name,
-                thread=heard.thread,
+                thread=envelope.thread,
                 created=self.clock(),
-                text=string_at(heard.message, "text"),
-                sender=object_at(heard.message, "sender") or heard.user,
-                from_app=heard.kind == "click",
-                slash_command="slashCommand" in heard.message,
-                as_sent={} if heard.kind == "click" else heard.message,
+                text=string_at(envelope.message, "text"),
+                sender=object_at(envelope.message, "sender") or envelope.user,
+                from_app=envelope.kind == "click",
+                slash_command="slashCommand" in envelope.message,
+                as_sent={} if envelope.kind == "click" else envelope.message,
             )
             space.add(message)
-        elif heard.thread and not message_name:
-            space.threads.add(heard.thread)
+        elif envelope.thread and not message_name:
+            space.threads.add(envelope.thread)
 
     def accept_reply(self, event: Json, reply: Any) -> None:
-        """Takes the body of the webhook's 200. As in Chat, a bad one raises nothing: see `refusals`."""
-        heard = Envelope.of(event)
-        if reply == {} and heard.dialog in ("", "CANCEL_DIALOG"):
+        """Apply the body of the webhook's 200 response.
+
+        As in Chat, the app isn't told of a bad reply: it only shows in `refusals`.
+        """
+        envelope = Envelope.of(event)
+        if reply == {} and envelope.dialog in ("", "CANCEL_DIALOG"):
             return
-        call = Call(self.clock(), "reply", string_at(heard.space, "name"), Request("REPLY", "/", body=reply))
+        call = Call(
+            self.clock(), "reply", string_at(envelope.space, "name"), Request("REPLY", "/", body=reply)
+        )
         self.calls.append(call)
         try:
             if prompt := read_prompt(event, reply, self._switches):
                 self.prompts.append(prompt)
-            elif not self._dialogs.accept(heard, reply):
+            elif not self._dialogs.accept(envelope, reply):
                 apply_reply(
-                    heard, reply, self.spaces.get(call.space), self._messages, self._switches, call.time
+                    envelope, reply, self.spaces.get(call.space), self._messages, self._switches, call.time
                 )
-                if heard.dialog:
-                    self._dialogs.close(heard.user)
+                if envelope.dialog:
+                    self._dialogs.close(envelope.user)
             call.applied = True
         except Refusal as refusal:
             self._refuse(call, refusal)
@@ -155,82 +123,99 @@ class FakeChat(Service[Never]):
     # What tests see
 
     def messages(self, space: str | None = None) -> list[Message]:
-        """Everyone's messages, deleted ones included, space by space and oldest first."""
+        """Return everyone's messages, including deleted ones, space by space and oldest first."""
         self._streams.expire_due(self.clock())
         return [m for each in self.spaces.values() if space in (None, each.name) for m in each.messages]
 
     def threads_begun_by_app(self, space: str | None = None) -> list[Message]:
-        """The first message of each."""
+        """Return the first message of each thread that the app started."""
         firsts = {each.thread: each for each in reversed(self.messages(space))}
         return [each for each in firsts.values() if each.from_app]
 
     def app_messages(self, space: str | None = None) -> list[Message]:
-        """The app's messages that a person can still read."""
+        """Return the app's messages that have not been deleted."""
         return [message for message in self.messages(space) if message.from_app and not message.deleted]
 
     def dialog(self, user: Json) -> Dialog | None:
-        """The one that this person has open."""
+        """Return the dialog that this person has open, if any."""
         latest = self._dialogs.latest(user)
         return latest if latest and latest.open else None
 
     @property
     def streams(self) -> list[Stream]:
+        """Every streaming message so far, oldest first."""
         self._streams.expire_due(self.clock())
         return list(self._streams.all.values())
 
     @property
     def open_streams(self) -> list[Stream]:
+        """The streams that have not been committed, deleted or expired."""
         self._streams.expire_due(self.clock())
         return list(self._streams.open.values())
 
-    # What people and Google do behind the app's back
+    # What people and Google do without telling the app
 
     def post_as(self, user: Json, text: str, where: Json | str, **fields: Any) -> Message:
-        """A message that doesn't mention the app, so no event tells of it. `where` is a space or a thread."""
-        thread = where if isinstance(where, str) else ""
-        space = self._space(thread.partition("/threads/")[0] if isinstance(where, str) else where["name"])
-        space.resource |= {} if isinstance(where, str) else where
+        """Post a person's message that doesn't mention the app, and so causes no event.
+
+        `where` is a space, or the name of a thread. `fields` are added to the message's JSON.
+        """
+        if isinstance(where, str):
+            space, thread = self._space(where.partition("/threads/")[0]), where
+        else:
+            space, thread = self._space(where["name"]), ""
+            space.resource |= where
         details = {"sender": user, "from_app": False, "overheard": True, "as_sent": fields}
         return space.post(Content(text=text), thread, self.clock(), **details)
 
     def upload(
         self, filename: str, content: bytes | int, content_type: str = "", *, cut_after: int | None = None
     ) -> Json:
-        """An attachment for an event. A number stands for so many bytes, which cost no memory."""
+        """Store a file, and return an attachment for an event.
+
+        `content` is the bytes, or a size whose bytes are made up as they are read. A download breaks off
+        after `cut_after` bytes.
+        """
         return self._media.add(filename, content, content_type, cut_after)
 
     def file(self, attachment: Json) -> Upload:
+        """Return the upload behind an attachment."""
         return self._media.uploads[attachment["attachmentDataRef"]["resourceName"]]
 
     def end_stream(self, name: str) -> None:
-        """Lets a stream expire now."""
+        """Make a stream expire now."""
         stream = self._streams.all[name]
         stream.expires, stream.surprised = min(stream.expires, self.clock()), True
         self._streams.expire_due(self.clock())
 
     def delete_message(self, name: str) -> None:
+        """Delete a message, as a person would."""
         self.spaces[name.partition("/messages/")[0]].by_name[name].deleted = True
 
     def delete_thread(self, name: str) -> None:
+        """Delete a thread with its messages, and end its streams."""
         for stream in self.open_streams:
             if stream.thread == name:
                 self.end_stream(stream.name)
         space = self.spaces[name.partition("/threads/")[0]]
         space.threads.discard(name)
         for message in space.messages:
-            message.deleted |= message.thread == name
+            if message.thread == name:
+                message.deleted = True
 
     def install(self, space: Json, user: Json) -> None:
-        """Gives the person that direct chat with the app, of which no event tells."""
-        made = self._space(space["name"])
-        made.resource, made.person, made.member = made.resource | space, user["name"], True
+        """Give a person this direct chat with the app, without any event."""
+        installed = self._space(space["name"])
+        installed.resource = installed.resource | space
+        installed.person = user["name"]
+        installed.member = True
 
     def keep_out(self, space: Json, user: Json) -> None:
-        """Makes the person no member of that space. Everyone else counts as one."""
+        """Make a person a non-member of a space. Everyone else counts as a member."""
         self._space(space["name"]).absent |= {user["name"].removeprefix("users/"), user["email"]}
 
     def open_to_outsiders(self, space: str) -> None:
-        """Shows in spaces.get only, since events may leave the flag out."""
+        """Allow external users in a space. Only spaces.get shows it, since events may omit the flag."""
         self._space(space).resource["externalUserAllowed"] = True
 
     def _space(self, name: str) -> Space:
@@ -239,6 +224,7 @@ class FakeChat(Service[Never]):
     # Calls
 
     def handle(self, request: Request) -> Reply:
+        """Answer a call of the Chat API, whose enums may be names or numbers."""
         return super().handle(with_named_enums(request) if request.numbered_enums else request)
 
     def _route(self, request: Request) -> tuple[Route, re.Match[str]]:
@@ -255,7 +241,10 @@ class FakeChat(Service[Never]):
             raise Refusal(403, f"ACCESS_TOKEN_SCOPE_INSUFFICIENT: needs {needed}.")
 
     def _check_may_read(self, call: Call, message: Message | None) -> None:
-        """With chat.bot, an app reads only its own messages and those that invoked it."""
+        """Refuse a read that needs more rights.
+
+        With chat.bot, an app reads only its own messages and those that invoked it.
+        """
         if message and message.overheard and READ_SCOPE not in call.scopes:
             raise Refusal(403, "This message did not invoke the app.", cause="circumstance")
         if message and message.from_app and self._switches.own_message_read == "403":
@@ -276,26 +265,6 @@ class FakeChat(Service[Never]):
             prompt.completed = True
         return Reply(200, "<!DOCTYPE html><title>Done</title><p>You may close this page.")
 
-    def _find_direct_chat(self, user: str) -> Space:
-        if re.fullmatch("users/.+@.+", user):
-            raise Refusal(403, "An email stands for a user only under user authentication.")
-        if not re.fullmatch("users/[0-9]+", user):
-            raise Refusal(400, f"name must be users/{{id}}, not {user!r}.")
-        for space in reversed(self.spaces.values()):
-            if space.person == user and space.member:
-                return space
-        raise Refusal(404, f"The app has no direct message with {user}.", cause="circumstance")
-
-    def _membership(self, space: Space, name: str) -> Json:
-        member = name.rpartition("/")[2]
-        if "@" in member and self._switches.member_by_email == "403":
-            raise Refusal(403, "An email can't stand for a member here.", cause="circumstance")
-        if "@" not in member and not member.isdecimal():
-            raise Refusal(400, f"A member is named by a user's id or email, not {member!r}.")
-        if member in space.absent:
-            raise Refusal(404, f"No membership {name}.", cause="circumstance")
-        return {"name": name, "state": "JOINED", "role": "ROLE_MEMBER"}
-
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
         self._streams.expire_due(call.time)
         resource, _, action = call.method.partition(".")
@@ -305,10 +274,30 @@ class FakeChat(Service[Never]):
         if resource == "media":
             return self._media.download(name, call.request)
         if action == "findDirectMessage":
-            return Reply(200, _space_resource(self._find_direct_chat(call.request.query.get("name", ""))))
+            direct_chat = find_direct_chat(self.spaces, call.request.query.get("name", ""))
+            return Reply(200, space_resource(direct_chat))
+        space = self._require_space(call)
+        self._charge_quota(call, name)
+        if call.request.method == "GET":
+            self._check_may_read(call, space.by_name.get(name))
+        if action == "list":
+            return Reply(200, list_messages(space, call.request, self._switches))
+        if resource == "spaces":
+            return Reply(200, space_resource(space))
+        if resource == "members":
+            return Reply(200, membership(space, name, self._switches))
+        if resource == "threads":
+            return Reply(200, set_title(space, name, call.request, self._switches))
+        method = getattr(self._streams if resource == "streams" else self._messages, action)
+        body = method(space, name, call.request, call.time)
+        call.next_token = body.get("nextChunkToken", "")
+        return Reply(200, body)
+
+    def _require_space(self, call: Call) -> Space:
+        """Return the call's space, or refuse the call if the app may not make it there."""
         if self._switches.restricted and call.request.method != "GET":
             raise Refusal(403, _RESTRICTIONS[self._switches.restriction_wording], cause="circumstance")
-        if resource == "streams" and (preview := self._switches.preview) != "enrolled":
+        if call.method.startswith("streams.") and (preview := self._switches.preview) != "enrolled":
             reason = "The project is not enrolled in the Developer Preview."
             raise Refusal(int(preview[:3]), reason, cause="circumstance", html=preview == "404_html")
         space = self.spaces.get(call.space)
@@ -316,21 +305,7 @@ class FakeChat(Service[Never]):
             raise Refusal(404, f"No space {call.space}.")
         if not space.member:
             raise Refusal(403, "This Chat app is not a member of this space.", cause="circumstance")
-        self._charge_quota(call, name)
-        if call.request.method == "GET":
-            self._check_may_read(call, space.by_name.get(name))
-        if action == "list":
-            return Reply(200, list_messages(space, call.request, self._switches))
-        if resource == "spaces":
-            return Reply(200, _space_resource(space))
-        if resource == "members":
-            return Reply(200, self._membership(space, name))
-        if resource == "threads":
-            return Reply(200, set_title(space, name, call.request, self._switches))
-        method = getattr(self._streams if resource == "streams" else self._messages, action)
-        body = method(space, name, call.request, call.time)
-        call.next_token = body.get("nextChunkToken", "")
-        return Reply(200, body)
+        return space
 
     def _charge_quota(self, call: Call, name: str) -> None:
         if call.request.method == "GET":
@@ -343,12 +318,13 @@ class FakeChat(Service[Never]):
                 raise
 
     def _maybe_spend_token(self, call: Call, name: str) -> None:
-        if call.method in _TOKEN_METHODS and self._switches.failed_call_token != "kept":
+        """Invalidate a stream's chunk token after a failed call, if the switch says that Chat does."""
+        if call.method in _CHUNK_TOKEN_METHODS and self._switches.failed_call_token != "kept":
             self._streams.spend_token(name)
 
     def _next_fault(self, call: Call) -> Fault | None:
         fault = super()._next_fault(call)
-        applies = self._switches.failed_call_token == "applied" and call.method in _TOKEN_METHODS
+        applies = self._switches.failed_call_token == "applied" and call.method in _CHUNK_TOKEN_METHODS
         if applies and fault and fault.status and fault.status >= 500:
             return Fault(fault.status, applied=True)
         return fault
@@ -361,8 +337,3 @@ class FakeChat(Service[Never]):
             self.streams[-1].name_lost = True
         elif call.applied and name in self._streams.all:
             self._streams.all[name].surprised = True
-
-
-def _space_resource(space: Space) -> Json:
-    # Google leaves out a false flag.
-    return {key: value for key, value in space.resource.items() if value is not False}

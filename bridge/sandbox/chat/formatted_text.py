@@ -57,7 +57,10 @@ def as_read(message: Message, syntax: str) -> Json:
 
 
 def _with_typed_marks_hidden(formatted: str, text: str) -> str:
-    """Chat's markup has no escapes. A mark was typed if the plain text has it at the same place."""
+    """Replace the punctuation that the person typed with stand-ins, leaving only real markup.
+
+    Chat's markup has no escapes. A mark was typed if the plain text has it at the same place.
+    """
     if formatted == text:
         return text.translate(_HIDE)
     rest = text
@@ -75,6 +78,7 @@ def _with_typed_marks_hidden(formatted: str, text: str) -> str:
 
 def _blocks(formatted: str) -> str:
     blocks = _CODE_BLOCK.split(formatted)
+    # The split alternates between ordinary text and the content of a code block.
     blocks[::2] = map(_lines, blocks[::2])
     blocks[1::2] = [_code(code, "```", "\n") for code in blocks[1::2]]
     return "\n\n".join(block for block in blocks if block)

@@ -1,4 +1,4 @@
-"""spaces.messages.list, as an app with an administrator's approval sees it."""
+"""Implements spaces.messages.list, for an app that an administrator has allowed to read messages."""
 
 import json
 import re
@@ -14,6 +14,7 @@ USUAL_PAGE = 25
 
 
 def list_messages(space: Space, request: Request, switches: ChatSwitches) -> Json:
+    """Return a page of a space's messages, without deleted ones, private ones and slash commands."""
     query = request.query
     order = query.get("orderBy", "create_time ASC")
     if not re.fullmatch("create_time (asc|desc)", order, re.IGNORECASE):
@@ -21,7 +22,7 @@ def list_messages(space: Space, request: Request, switches: ChatSwitches) -> Jso
     terms = re.split(r"\s+AND\s+", query["filter"].strip()) if query.get("filter") else []
     if sum(term.startswith("thread.name") for term in terms) > 1:
         raise Refusal(400, "A filter names one thread at most.")
-    tests = [_test(term, space) for term in terms]
+    tests = [_parse_filter_term(term, space) for term in terms]
     syntax = query.get("markupSyntax", MARKDOWN_SYNTAX)
     if syntax not in (CHAT_SYNTAX, MARKDOWN_SYNTAX):
         raise Refusal(400, f"markupSyntax is {CHAT_SYNTAX} or {MARKDOWN_SYNTAX}, not {syntax!r}.")
@@ -35,7 +36,8 @@ def list_messages(space: Space, request: Request, switches: ChatSwitches) -> Jso
     return ({"messages": messages} if messages else {}) | more
 
 
-def _test(term: str, space: Space) -> Callable[[Json], bool]:
+def _parse_filter_term(term: str, space: Space) -> Callable[[Json], bool]:
+    """Return a function that says whether a message matches one term of a filter."""
     if thread := re.fullmatch(rf"thread\.name *= *({re.escape(space.name)}/threads/[^\s\"/]+)", term):
         return lambda message: bool(message["thread"]["name"] == thread[1])
     if bound := re.fullmatch(r'create_time *([<>]) *"([^"]*)"', term):

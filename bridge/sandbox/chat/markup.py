@@ -29,6 +29,8 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 @dataclass(frozen=True)
 class Span:
+    """A run of text that is drawn in one style."""
+
     text: str
     styles: tuple[str, ...] = ()  # bold, italic, strike, code
     link: str = ""
@@ -38,10 +40,15 @@ class Span:
 
 
 def mentions(text: str) -> list[str]:
+    """Return the user name or email of each mention in a text."""
     return [match[1] or match[2] for match in _MENTION.finditer(text)]
 
 
 def spans(text: str, markdown: bool, literal_tags: frozenset[int] = frozenset()) -> list[Span]:
+    """Parse a text, in Markdown or in Chat's markup, into the spans that Chat would draw.
+
+    `literal_tags` are the offsets of citation tags that Chat shows as they were written.
+    """
     for offset in sorted(literal_tags, reverse=True):
         rest = text[offset + 1 :].replace("</chat-citation>", "&lt;/chat-citation>", 1)
         text = f"{text[:offset]}&lt;{rest}"
@@ -51,8 +58,8 @@ def spans(text: str, markdown: bool, literal_tags: frozenset[int] = frozenset())
 
 @cache
 def _parser() -> MarkdownIt:
-    undrawn = ["heading", "lheading", "hr", "image", "html_block"]
-    return MarkdownIt("commonmark").enable("strikethrough").disable(undrawn)
+    unsupported = ["heading", "lheading", "hr", "image", "html_block"]
+    return MarkdownIt("commonmark").enable("strikethrough").disable(unsupported)
 
 
 def _blocks(parent: SyntaxTreeNode, indent: str, gap: str) -> list[Span]:
@@ -74,25 +81,25 @@ def _blocks(parent: SyntaxTreeNode, indent: str, gap: str) -> list[Span]:
     return found
 
 
-def _inline(parent: SyntaxTreeNode, look: Span, indent: str) -> list[Span]:
+def _inline(parent: SyntaxTreeNode, style: Span, indent: str) -> list[Span]:
     found: list[Span] = []
     for node in parent.children:
         if node.type == "text":
-            found.append(replace(look, text=node.content))
+            found.append(replace(style, text=node.content))
         elif node.type == "code_inline":
-            found.append(replace(look, text=node.content, styles=(*look.styles, "code")))
+            found.append(replace(style, text=node.content, styles=(*style.styles, "code")))
         elif node.type in ("softbreak", "hardbreak"):
             found.append(Span("\n" + indent))
         elif node.type == "link":
-            found += _inline(node, replace(look, link=str(node.attrs["href"])), indent)
+            found += _inline(node, replace(style, link=str(node.attrs["href"])), indent)
         elif node.type in _STYLES:
-            found += _inline(node, replace(look, styles=(*look.styles, _STYLES[node.type])), indent)
+            found += _inline(node, replace(style, styles=(*style.styles, _STYLES[node.type])), indent)
         elif tag := CITATION_TAG.match(node.content):
-            look = replace(look, citation=tag[1])
+            style = replace(style, citation=tag[1])
         elif node.content.lower() == "</chat-citation>":
-            look = replace(look, citation="")
+            style = replace(style, citation="")
         else:
-            found += [replace(look, text=f"@{user}", mention=user) for user in mentions(node.content)]
+            found += [replace(style, text=f"@{user}", mention=user) for user in mentions(node.content)]
     return found
 
 

@@ -15,17 +15,21 @@ _BLOCK = bytes(range(256)) * 256
 
 @dataclass
 class Upload:
-    content: bytes | int  # a number stands for so many bytes, made up as they are read
+    """A file that a person attached."""
+
+    content: bytes | int  # the bytes, or a size whose bytes are made up as they are read
     content_type: str
-    cut_after: int | None = None  # a download breaks off after so many bytes
+    cut_after: int | None = None  # a download breaks off after this many bytes
     deleted: bool = False
     bytes_read: int = 0  # over all downloads
 
     @property
     def size(self) -> int:
+        """The file's size in bytes."""
         return self.content if isinstance(self.content, int) else len(self.content)
 
     def chunks(self) -> Iterator[bytes]:
+        """Yield the file's bytes, and raise ConnectionResetError if the download is set to break off."""
         end = self.size if self.cut_after is None else min(self.size, self.cut_after)
         for start in range(0, end, len(_BLOCK)):
             stop = min(end, start + len(_BLOCK))
@@ -36,11 +40,14 @@ class Upload:
 
 
 class Media:
+    """Holds the uploaded files."""
+
     def __init__(self, switches: ChatSwitches) -> None:
         self.uploads: dict[str, Upload] = {}  # by resource name
         self._switches = switches
 
     def add(self, filename: str, content: bytes | int, content_type: str, cut_after: int | None) -> Json:
+        """Store a file, and return the attachment that refers to it."""
         token = f"file{len(self.uploads) + 1}"
         name = f"Opaque/{token}=="  # real names are base64, slashes and padding included
         content_type = content_type or mimetypes.guess_type(filename)[0] or "application/octet-stream"
@@ -54,6 +61,7 @@ class Media:
         }
 
     def download(self, name: str, request: Request) -> Reply:
+        """Answer media.download."""
         if request.query.get("alt") != "media":
             raise Refusal(400, "A download needs alt=media.")
         upload = self.uploads.get(unquote(name))

@@ -24,31 +24,39 @@ _NUMBERED = {
 
 
 def with_named_enums(request: Request) -> Request:
+    """Return the request with the numbered enums of its query and body replaced by their names."""
     query = {key: _NUMBERED.get(key, {}).get(value, value) for key, value in request.query.items()}
     body = rules.schemas().with_named_enums({"$ref": "Message"}, request.body)
     return replace(request, query=query, body=body)
 
 
 class MessageMethods:
+    """Implements creating, reading, updating and deleting a message."""
+
     def __init__(self, switches: ChatSwitches) -> None:
         self._switches = switches
 
     def create(self, space: Space, _name: str, request: Request, now: float) -> Json:
+        """Post a message. A repeated `requestId` posts nothing, and returns the first message's name."""
         body, query = request.body, request.query
         rules.schemas().check("Message", body)
-        option = _choice(query, "messageReplyOption", _REPLY_OPTIONS)
-        silent = _choice(query, NOTIFICATION, _NOTIFICATIONS) == "NOTIFICATION_TYPE_SILENT"
+        option = _enum_parameter(query, "messageReplyOption", _REPLY_OPTIONS)
+        silent = _enum_parameter(query, NOTIFICATION, _NOTIFICATIONS) == "NOTIFICATION_TYPE_SILENT"
         threaded = option != _NO_REPLY_OPTION or "thread" in body or "threadKey" in query
         if silent and (threaded or space.resource.get("spaceType") == "DIRECT_MESSAGE"):
             raise Refusal(400, "A silent message can't start or reply to a thread, or be a direct message.")
         if first := space.by_request_id.get(query.get("requestId", "")):
-            # The echo tempts a client into believing that the repeat's body was applied.
+            # The reply echoes the new body although it was not applied, so a client must not trust it.
             return {**body, "name": first.name, "thread": {"name": first.thread}}
         client_id = query.get("messageId", "")
         if client_id:
             self._check_client_id(space, client_id)
         key = body.get("thread", {}).get("threadKey") or query.get("threadKey", "")
-        thread = "" if option == _NO_REPLY_OPTION or not space.threaded else _thread(space, body, key, option)
+        thread = (
+            ""
+            if option == _NO_REPLY_OPTION or not space.threaded
+            else _reply_thread(space, body, key, option)
+        )
         message = self.post(space, body, thread, now)
         message.silent = silent
         if client_id:
@@ -60,6 +68,7 @@ class MessageMethods:
         return message.resource()
 
     def patch(self, space: Space, name: str, request: Request, now: float) -> Json:
+        """Update the fields in the mask. With `allowMissing`, a message that doesn't exist is created."""
         rules.schemas().check("Message", request.body)
         if name not in space.by_name and request.query.get("allowMissing") == "true":
             client_id = name.rpartition("/")[2]
@@ -67,43 +76,48 @@ class MessageMethods:
             message = self.post(space, request.body, "", now)
             _assign_id(space, message, client_id)
         else:
-            paths = self._mask(request.query.get("updateMask", ""))
-            message = self._own(space, name)
+            paths = self._mask_paths(request.query.get("updateMask", ""))
+            message = self._require_own(space, name)
             if message.stream and self._switches.committed_patch == "403":
                 raise Refusal(403, "A streamed message cannot be updated.", cause="circumstance")
             self.edit(message, request.body, paths)
         return message.resource()
 
     def delete(self, space: Space, name: str, request: Request, _now: float) -> Json:
+        """Delete one of the app's messages."""
         if request.body is not None:
             raise Refusal(400, "The body of a delete must be empty.")
         if name in space.by_name and space.by_name[name].deleted:
             raise Refusal(404, f"No message {name}.", cause="circumstance")  # a delete may be repeated
-        message = self._own(space, name)
+        message = self._require_own(space, name)
         message.deleted = message.deleted_by_app = True
         return {}
 
     def get(self, space: Space, name: str, _request: Request, _now: float) -> Json:
+        """Return a message."""
         message = space.by_name.get(name)
         if message is None or message.deleted:
             raise Refusal(404, f"No message {name}.", cause="circumstance")
         return message.resource()
 
     def post(self, space: Space, body: Json, thread: str, now: float) -> Message:
+        """Check a message's body and add it to the space, for an API call or a synchronous reply."""
         viewer = body.get("privateMessageViewer", {}).get("name", "")
         if "privateMessageViewer" in body and not viewer.startswith("users/"):
             raise Refusal(400, "privateMessageViewer.name must be users/{user}.")
         return space.post(
-            self._changed(Content(), body, _EVERYTHING, viewer), thread, now, private_viewer=viewer
+            self._updated_content(Content(), body, _EVERYTHING, viewer), thread, now, private_viewer=viewer
         )
 
     def edit(self, message: Message, body: Json, paths: Collection[str] = _EVERYTHING) -> None:
-        message.show(self._changed(message, body, paths, message.private_viewer))
+        """Check and apply new values for these fields, for an API call or a synchronous reply."""
+        message.show(self._updated_content(message, body, paths, message.private_viewer))
         message.edits += 1
         if message.stream and self._switches.patched_extras == "dropped":
             message.steps, message.citations, message.sources = [], {}, []
 
-    def _changed(self, old: Content, body: Json, paths: Collection[str], viewer: str) -> Content:
+    def _updated_content(self, old: Content, body: Json, paths: Collection[str], viewer: str) -> Content:
+        """Return a copy of the content with the body's fields applied, or refuse it if it breaks a rule."""
         switches, content = self._switches, Content(**old.content())
         if "actionResponse" in body:
             raise Refusal(400, "actionResponse belongs in a classic app's synchronous reply.")
@@ -135,7 +149,7 @@ class MessageMethods:
         for source in content.sources:
             rules.check_source(source, self._switches)
 
-    def _mask(self, mask: str) -> set[str]:
+    def _mask_paths(self, mask: str) -> set[str]:
         elements = self._switches.elements_in_patch
         camel = re.sub(r"_(.)", lambda match: match[1].upper(), mask)
         paths = set(_MASK_PATHS if mask == "*" else camel.split(","))
@@ -155,7 +169,7 @@ class MessageMethods:
             )
 
     @staticmethod
-    def _own(space: Space, name: str) -> Message:
+    def _require_own(space: Space, name: str) -> Message:
         message = space.by_name.get(name)
         if message is None or message.deleted_by_app:
             raise Refusal(404, f"No message {name}.")
@@ -171,14 +185,15 @@ def _assign_id(space: Space, message: Message, client_id: str) -> None:
     space.by_name[f"{space.name}/messages/{client_id}"] = message
 
 
-def _choice(query: dict[str, str], name: str, allowed: tuple[str, ...]) -> str:
+def _enum_parameter(query: dict[str, str], name: str, allowed: tuple[str, ...]) -> str:
     value = query.get(name, allowed[0])
     if value not in allowed:
         raise Refusal(400, f"{name} is one of {', '.join(allowed)}, not {value!r}.")
     return value
 
 
-def _thread(space: Space, body: Json, key: str, option: str) -> str:
+def _reply_thread(space: Space, body: Json, key: str, option: str) -> str:
+    """Return the thread that a new message asks for, or an empty string for a new thread."""
     name: str = body.get("thread", {}).get("name", "")
     if not name:
         return space.thread_keys.get(key, "")

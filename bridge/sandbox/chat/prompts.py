@@ -13,6 +13,8 @@ RETURN_PATH = "/api/bot_config_complete"
 
 @dataclass(eq=False)
 class Prompt:
+    """A private message in which Chat asks one person to sign in."""
+
     url: str  # where its link leads
     user: Json  # the only one who sees it
     event: Json  # what Chat sends again afterwards
@@ -21,16 +23,16 @@ class Prompt:
 
 
 def read_prompt(event: Json, reply: Any, switches: ChatSwitches) -> Prompt | None:
-    """None for a reply of another kind."""
-    heard = Envelope.of(event)
-    url = _classic_url(reply) if heard.format == "classic" else _addon_url(reply)
+    """Return the sign-in prompt that a reply asks for, or None if it is another kind of reply."""
+    envelope = Envelope.of(event)
+    url = _classic_url(reply) if envelope.format == "classic" else _addon_url(reply)
     if url is None:
         return None
     if not url.startswith(("https://", "http://")):
         raise Refusal(400, "A sign-in prompt needs a URL.")
-    if not heard.return_url and switches.prompt_without_return == "refused":
+    if not envelope.return_url and switches.prompt_without_return == "refused":
         raise Refusal(400, "Only an event with a return URL can be answered with a sign-in prompt.")
-    return Prompt(url, heard.user, event, heard.return_url)
+    return Prompt(url, envelope.user, event, envelope.return_url)
 
 
 def _classic_url(reply: Any) -> str | None:

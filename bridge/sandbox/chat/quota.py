@@ -6,16 +6,19 @@ from bridge.sandbox.base.wire import Refusal
 from bridge.sandbox.chat.switches import ChatSwitches
 
 READS_PER_MINUTE = 900
-_ROUNDING = 1e-6  # of floating-point seconds since 1970; no allowance for jitter
+_ROUNDING = 1e-6  # seconds; allows for floating-point error in times, but not for network jitter
 
 
 class Quota:
+    """Counts recent reads and writes, and refuses those over a limit."""
+
     def __init__(self) -> None:
         self._project_writes: deque[float] = deque()
         self._writes: dict[str, deque[float]] = defaultdict(deque)
         self._reads: dict[str, deque[float]] = defaultdict(deque)
 
     def write(self, space: str, now: float, switches: ChatSwitches) -> None:
+        """Count a write, or raise a 429 `Refusal` if the space or the project has had too many."""
         writes, rate = self._writes[space], switches.writes_per_second
         if switches.stream_quota == "per_minute":
             _check_minute(writes, now, rate * 60, f"writes in {space}")
@@ -26,6 +29,7 @@ class Quota:
         self._project_writes.append(now)
 
     def read(self, space: str, now: float) -> None:
+        """Count a read, or raise a 429 `Refusal` if the space has had too many."""
         _check_minute(self._reads[space], now, READS_PER_MINUTE, f"reads in {space}")
         self._reads[space].append(now)
 

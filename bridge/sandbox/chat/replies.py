@@ -20,6 +20,7 @@ def apply_reply(
     switches: ChatSwitches,
     now: float,
 ) -> None:
+    """Post or update the message in a synchronous reply, or raise a `Refusal` if Chat would not."""
     action, body = _read_classic(reply) if event.format == "classic" else _read_addon(reply)
     if space is None or event.kind == "removed":
         raise Refusal(400, "Nothing can be posted in reply to a removal, or to an event with no space.")

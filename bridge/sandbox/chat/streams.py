@@ -1,4 +1,8 @@
-"""The five methods of spaces.streamMessages."""
+"""The five methods of spaces.streamMessages.
+
+A stream replies to a message, which is called its anchor. Each call returns a chunk token that the next call
+must present.
+"""
 
 from bridge.sandbox.base.wire import Cause, Json, Refusal, Request
 from bridge.sandbox.chat import rules
@@ -20,7 +24,10 @@ _MASK_PATHS = {
 
 
 class StreamMethods:
-    """Each call builds its result on a copy, so a refused call changes nothing."""
+    """Holds every stream, and implements the API's methods.
+
+    Each call builds its result on a copy, so a refused call changes nothing.
+    """
 
     def __init__(self, switches: ChatSwitches, spaces: dict[str, Space]) -> None:
         self._switches = switches
@@ -30,13 +37,14 @@ class StreamMethods:
         self.open: dict[str, Stream] = {}
 
     def create(self, space: Space, _name: str, request: Request, now: float) -> Json:
+        """Open a stream in reply to a message."""
         body = request.body
         rules.schemas().check("StreamMessage", body)
-        progress = self._progress(body)
-        anchor = self._anchor(space, body.get("referencedMessage", ""), now)
+        progress = self._progress_text(body)
+        anchor = self._find_anchor(space, body.get("referencedMessage", ""), now)
         content = Content(markdown=rules.is_markdown(body, self._switches))
         self._add_chunks(content, body.get("streamContentChunks", []))
-        self._check_room(space, anchor)
+        self._check_stream_allowed(space, anchor)
         name = f"{space.name}/streamMessages/Stream{len(self.all) + 1}"
         expires = now + self._switches.stream_seconds
         stream = Stream(name=name, anchor=anchor, created=now, expires=expires, progress=progress)
@@ -44,6 +52,7 @@ class StreamMethods:
         return self._advance(stream, content, progress)
 
     def append(self, _space: Space, name: str, request: Request, _now: float) -> Json:
+        """Add chunks to a stream, and change its progress text if one is given."""
         body = request.body
         rules.schemas().check("AppendRequest", body)
         stream = self._find(name)
@@ -54,7 +63,7 @@ class StreamMethods:
             raise Refusal(400, "streamContentChunks is required.")
         if not body["streamContentChunks"] and self._switches.empty_chunks == "refused":
             raise Refusal(400, "streamContentChunks must not be empty.")
-        progress = self._progress(body) if body.get("progressText") else stream.progress
+        progress = self._progress_text(body) if body.get("progressText") else stream.progress
         content = Content(**stream.content())
         self._add_chunks(content, body["streamContentChunks"])
         reply = self._advance(stream, content, progress)
@@ -62,6 +71,7 @@ class StreamMethods:
         return reply
 
     def patch(self, _space: Space, name: str, request: Request, _now: float) -> Json:
+        """Replace a stream's chunks or its progress text."""
         body, mask = request.body, request.query.get("updateMask", "")
         rules.schemas().check("StreamMessage", body)
         paths = {_MASK_PATHS.get(path) for path in mask.split(",")}
@@ -69,7 +79,7 @@ class StreamMethods:
             raise Refusal(400, f"updateMask takes progressText and streamContentChunks, not {mask!r}.")
         stream = self._find(name)
         self._check_token(stream, body, "nextChunkToken")
-        progress = self._progress(body) if "progress" in paths else stream.progress
+        progress = self._progress_text(body) if "progress" in paths else stream.progress
         content: Content = stream
         if "chunks" in paths:
             content = Content(markdown=stream.markdown)
@@ -79,6 +89,7 @@ class StreamMethods:
         return self._advance(stream, content, progress)
 
     def commit(self, space: Space, name: str, request: Request, now: float) -> Json:
+        """Add the last chunks, and turn the stream into a message."""
         body = request.body
         rules.schemas().check("CommitRequest", body)
         stream = self._find(name)
@@ -97,6 +108,7 @@ class StreamMethods:
         return {"message": {"name": message.name} if fewest else message.resource()}
 
     def delete(self, _space: Space, name: str, request: Request, _now: float) -> Json:
+        """End a stream without leaving a message."""
         if request.body is not None:
             raise Refusal(400, "The body of a delete must be empty.")
         # Deleting is how a client finds out what became of a stream, so a miss is no mistake.
@@ -105,6 +117,7 @@ class StreamMethods:
         return {}
 
     def expire_due(self, now: float) -> None:
+        """End the open streams whose time is up."""
         for stream in [stream for stream in self.open.values() if stream.expires <= now]:
             stream.state = "expired"
             del self.open[stream.name]
@@ -113,6 +126,7 @@ class StreamMethods:
                 stream.message = space.post(stream, stream.thread, stream.expires, stream=stream.name)
 
     def spend_token(self, name: str) -> None:
+        """Replace a stream's chunk token without telling the client."""
         if stream := self.open.get(name):
             self._issue_token(stream)
             stream.surprised = True
@@ -122,6 +136,7 @@ class StreamMethods:
         stream.token, stream.last_append = f"token-{self._tokens_issued}", None
 
     def _advance(self, stream: Stream, content: Content, progress: str) -> Json:
+        """Show a stream's new content, and return the reply with the next chunk token."""
         stream.show(content)
         stream.progress, stream.surprised = progress, False
         self._issue_token(stream)
@@ -153,14 +168,14 @@ class StreamMethods:
             cause: Cause = "circumstance" if stream.surprised else "earned"
             raise Refusal(409 if status == "ABORTED" else 400, f"{key} is not current.", status, cause=cause)
 
-    def _progress(self, body: Json) -> str:
+    def _progress_text(self, body: Json) -> str:
         progress: str = body.get("progressText", "")
         if not progress:
             raise Refusal(400, "progressText must not be empty.")
         rules.check_length("progressText", progress, PROGRESS_LENGTH, self._switches)
         return progress
 
-    def _anchor(self, space: Space, name: str, now: float) -> Message:
+    def _find_anchor(self, space: Space, name: str, now: float) -> Message:
         switches = self._switches
         if not name.startswith(f"{space.name}/messages/"):
             raise Refusal(400, f"referencedMessage must be a message of {space.name}.")
@@ -176,7 +191,8 @@ class StreamMethods:
             )
         return anchor
 
-    def _check_room(self, space: Space, anchor: Message) -> None:
+    def _check_stream_allowed(self, space: Space, anchor: Message) -> None:
+        """Refuse a new stream where the space has no threads, or another stream is in the way."""
         status, scope = self._switches.unthreaded_stream, self._switches.one_stream_per
         if not space.takes_streams and status != "works":
             raise Refusal(400, "This space does not support streams.", status, cause="circumstance")
@@ -192,7 +208,7 @@ class StreamMethods:
 
     def _add_chunks(self, content: Content, chunks: list[Json], committing: bool = False) -> None:
         switches = self._switches
-        seams = []
+        chunk_starts = []
         for chunk in chunks:
             if len(chunk) != 1:
                 raise Refusal(400, f"A chunk holds exactly one key, not {sorted(chunk)}.")
@@ -200,7 +216,7 @@ class StreamMethods:
             if kind == "text":
                 if not value and switches.empty_chunks == "refused":
                     raise Refusal(400, "A text chunk must not be empty.")
-                seams.append(len(content.text))
+                chunk_starts.append(len(content.text))
                 content.text += value
             elif kind == "step":
                 _add_step(content, value)
@@ -212,12 +228,13 @@ class StreamMethods:
                 if kind == "citedSource":
                     rules.check_source(value, switches)
                 setattr(content, _COMMIT_ONLY[kind], [*getattr(content, _COMMIT_ONLY[kind]), value])
-        rules.check_citation_tags(content, seams, switches)
+        rules.check_citation_tags(content, chunk_starts, switches)
         if committing or switches.size_counts != "only_at_commit":
             rules.check_size(content, switches)
 
 
 def _add_step(content: Content, step: Json) -> None:
+    """Add a step, dropping the oldest ones if the steps have too many characters."""
     if not step.get("title"):
         raise Refusal(400, "A step needs a title.")
     steps = [*content.steps, step]

@@ -1,4 +1,4 @@
-"""What Google's documents leave open about Chat. The first choice of each switch is its default."""
+"""The switches of the fake Chat."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,6 +6,11 @@ from typing import Literal
 
 @dataclass
 class ChatSwitches:
+    """Sets Chat's limits, and chooses a behaviour wherever Google's documents are silent.
+
+    The first value of each `Literal` is its default. A value such as "403" means a refusal with that status.
+    """
+
     # Documented limits.
     writes_per_second: float = 1.0
     project_writes_per_minute: int = 3000
@@ -16,6 +21,7 @@ class ChatSwitches:
 
     # How stream calls are refused when the project is not in the Developer Preview.
     preview: Literal["enrolled", "403", "404", "404_html", "400", "501"] = "enrolled"
+    # The error for a chunk token that is not the current one.
     wrong_token: Literal["INVALID_ARGUMENT", "FAILED_PRECONDITION", "ABORTED"] = "INVALID_ARGUMENT"
     # An applied append, sent again with its old token.
     repeated_append: Literal["refused", "replayed"] = "refused"
@@ -23,7 +29,9 @@ class ChatSwitches:
     failed_call_token: Literal["kept", "spent", "applied"] = "kept"
     # A call after expiry, commit or delete.
     ended_stream: Literal["NOT_FOUND", "FAILED_PRECONDITION"] = "NOT_FOUND"
+    # Whether the text of a stream that expires is left as a message.
     expired_content: Literal["vanishes", "stays"] = "vanishes"
+    # Whether a patch of a stream's chunks also replaces its steps and citations.
     patch_replaces: Literal["everything", "text"] = "everything"
     # An append with no chunks, or a chunk with empty text.
     empty_chunks: Literal["refused", "accepted"] = "refused"
@@ -32,11 +40,13 @@ class ChatSwitches:
     misplaced_chunk: Literal["refused", "dropped"] = "refused"
     # A citation tag that arrives before its citation, or split over chunks.
     loose_citation_tag: Literal["literal", "words", "refused"] = "literal"
+    # What counts towards a message's size limit, and whether a stream is measured before its commit.
     size_counts: Literal["everything", "text_and_cards", "only_at_commit"] = "everything"
+    # What a limit in characters counts.
     length_unit: Literal["utf16", "code_points"] = "utf16"
     # Stream calls and the space's quota. "per_minute" lets all writes come in bursts.
     stream_quota: Literal["no_burst", "per_minute", "exempt"] = "no_burst"
-    # Where an open stream gets a second one refused.
+    # The scope within which only one stream may be open.
     one_stream_per: Literal["space", "thread", "message", "unlimited"] = "space"
     # A stream in an unthreaded space, a group chat or a GROUPED_MESSAGES space.
     unthreaded_stream: Literal["FAILED_PRECONDITION", "INVALID_ARGUMENT", "works"] = "FAILED_PRECONDITION"
@@ -44,8 +54,9 @@ class ChatSwitches:
     odd_anchor: Literal["400", "403", "404", "works"] = "400"
     # "late": 404 for the first second after the event.
     anchor_readable: Literal["at_once", "late"] = "at_once"
+    # How much of a stream the reply to a stream call repeats.
     stream_reply_fields: Literal["fewest", "everything"] = "fewest"
-    # "refused": 400 in the mask. "applied": taken along with text.
+    # A patch of citations and sources. "refused": 400 if the mask names them. "applied": set with the text.
     elements_in_patch: Literal["refused", "applied", "ignored"] = "refused"
     reused_message_id: Literal["ALREADY_EXISTS", "INVALID_ARGUMENT"] = "ALREADY_EXISTS"
     # Whose markup syntax a synchronous reply is read in.

@@ -9,6 +9,7 @@ TITLE_LENGTH = 1024
 
 
 def set_title(space: Space, name: str, request: Request, switches: ChatSwitches) -> Json:
+    """Set a thread's title, which only a direct chat with separate conversations allows."""
     rules.schemas().check("Thread", request.body)
     if request.query.get("updateMask") not in ("thread_metadata.title", "threadMetadata.title"):
         raise Refusal(400, "updateMask must be thread_metadata.title.")
