@@ -1,4 +1,4 @@
-"""Three gunicorn instances on one PostgreSQL behind Cloud Tasks, killed and replaced as they work.
+"""Runs three gunicorn instances on PostgreSQL and Cloud Tasks, and replaces them as they work.
 
 python -m tests.fleet [--round-trip MS] [--pgbouncer] [--from CHECKOUT] [--throttled]
 """
@@ -27,8 +27,13 @@ INSTANCES, WORDS = 3, 30
 
 
 class Fleet:
+    """Several real instances of the bridge, and a random plan of questions, Stops and kills."""
+
     def __init__(self, harness, database, *, throttled, earlier=None, seed=0):
-        """With `earlier`, that checkout's instances start first, and this one's replace them in the run."""
+        """Start the instances.
+
+        With `earlier`, they run that checkout, and `run` upgrades them to this one.
+        """
         self.harness, self._throttled, self._random = harness, throttled, random.Random(seed)
         self._stopped, self._replacing = set(), threading.Lock()
         harness.use_tasks()
@@ -40,21 +45,27 @@ class Fleet:
         self._outdated = first if earlier else []
 
     def run(self, turns, spaces, kills, seconds):
-        """Returns how the turns ended. Raises AssertionError if a promise was broken."""
+        """Ask `turns` questions over `seconds`, and return a count of how they ended.
+
+        Raises AssertionError if an answer was lost or repeated, or a call was refused.
+        """
         harness = self.harness
-        places = [named_space(f"Room{number}") for number in range(spaces)]
+        rooms = [named_space(f"Room{number}") for number in range(spaces)]
         asked = [
-            harness.events.message(f"Q{n}", space=places[n % spaces], user=person(f"P{n % 50}"))
+            harness.events.message(f"Q{n}", space=rooms[n % spaces], user=person(f"P{n % 50}"))
             for n in range(turns)
         ]
         plan = [(self._random.uniform(0, seconds), self._deliver, event) for event in asked]
-        plan += [(self._random.uniform(1, seconds), self._stop, None) for _ in range(max(1, turns // 15))]
+        plan += [
+            (self._random.uniform(1, seconds), self._press_stop, None) for _ in range(max(1, turns // 15))
+        ]
         upgrades = [(n + 1) * seconds / (INSTANCES + 1) for n in range(len(self._outdated))]
         plan += [(at, self._upgrade, bridge) for at, bridge in zip(upgrades, self._outdated, strict=True)]
         # Only this version's instances are killed, since an earlier one may not start on the newer schema.
-        calm = min(upgrades, default=0)
+        first_upgrade = min(upgrades, default=0)
         plan += [
-            (calm + (n + 1) * (seconds - calm) / (kills + 1), self._replace, n % 2) for n in range(kills)
+            (first_upgrade + (n + 1) * (seconds - first_upgrade) / (kills + 1), self._replace, n % 2)
+            for n in range(kills)
         ]
         began, pending = time.monotonic(), []
         with ThreadPoolExecutor(64) as pool:
@@ -68,14 +79,20 @@ class Fleet:
             return self._check(asked)
 
     def events_by_checkout(self):
-        """For how many turns each was logged. A crash can repeat a line."""
+        """Count, for each checkout and log event, the turns that logged it.
+
+        Turns are counted rather than lines, because a crash can repeat a line.
+        """
         logged = defaultdict(set)
         for bridge in self.harness.bridges:
             logged[checkout_of(bridge)] |= {(line.get("event"), line.get("turn")) for line in bridge.logs}
         return {checkout: Counter(event for event, _ in pairs) for checkout, pairs in logged.items()}
 
     def _await_end(self):
-        """Not by the harness's wait, which would hold the sandbox still for each round trip."""
+        """Wait until every turn has ended.
+
+        The harness's own wait would hold the sandbox's lock during each round trip to the database.
+        """
         url, give_up_at = self.harness.settings["BRIDGE_DATABASE_URL"], time.monotonic() + 300
         with psycopg.connect(url, autocommit=True, prepare_threshold=None) as database:
             while left := database.execute("SELECT id FROM turns WHERE finished_at IS NULL").fetchall():
@@ -85,9 +102,8 @@ class Fleet:
     def _answer(self, body, session):
         script = Script().think("Thinking").wait(1)
         for start in range(0, WORDS, 10):
-            script.say(" ".join(f"{body['message']}w{n}x" for n in range(start, start + 10)) + ".\n\n").wait(
-                1
-            )
+            paragraph = " ".join(f"{body['message']}w{n}x" for n in range(start, start + 10))
+            script.say(f"{paragraph}.\n\n").wait(1)
         return script
 
     def _start(self, checkout=ROOT):
@@ -97,7 +113,7 @@ class Fleet:
         return bridge
 
     def _upgrade(self, outdated):
-        """As a platform does it: the new instance serves before the old one is told to go."""
+        """Replace an instance as a platform does: the new one serves before the old one is terminated."""
         with self._replacing:
             self._start()
             outdated.terminate()
@@ -106,11 +122,14 @@ class Fleet:
         with self._replacing:
             current = [bridge for bridge in self.harness.bridges if bridge not in self._outdated]
             victim = self._random.choice([bridge for bridge in current if bridge.alive])
-            victim.terminate() if gently else victim.kill()
+            if gently:
+                victim.terminate()
+            else:
+                victim.kill()
             self._start()
 
     def _deliver(self, event):
-        """Again until it gets a 200, as Chat may."""
+        """Deliver an event to random instances until one answers 200, as Chat may."""
         for _ in range(30):
             try:
                 bridge = self._random.choice([bridge for bridge in self.harness.bridges if bridge.alive])
@@ -121,7 +140,7 @@ class Fleet:
             time.sleep(0.5)
         raise AssertionError("an event was never taken")
 
-    def _stop(self, _):
+    def _press_stop(self, _):
         with self.harness.sandbox.lock:
             streams = self.harness.chat.open_streams
         if streams:
@@ -135,7 +154,8 @@ class Fleet:
         assert self.harness.logs("bug") == []
         assert not [stream for stream in chat.open_streams if stream.text]
         ended = [events["turn_ended"] for events in self.events_by_checkout().values()]
-        assert len(ended) == 1 + bool(self._outdated), "the instances ran other code than was meant"
+        versions = 2 if self._outdated else 1
+        assert len(ended) == versions, "the instances ran other code than was meant"
         assert all(ended), "a version ended no turn, so the run says nothing about it"
         messages = chat.app_messages()
         for number, event in enumerate(asked):
@@ -159,6 +179,7 @@ class Fleet:
 
 
 def main():
+    """Run a fleet with the command line's options, and print how its turns ended."""
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("turns", 300), ("spaces", 60), ("kills", 12), ("seconds", 90)):
         parser.add_argument(f"--{name}", type=int, default=default)

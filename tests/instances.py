@@ -1,4 +1,4 @@
-"""Instances as a platform starts them: `gunicorn app:app` in a checkout, this one or another."""
+"""Starts the bridge as a platform does, with `gunicorn app:app`, from this checkout or another."""
 
 import sys
 from pathlib import Path
@@ -14,6 +14,7 @@ runpy.run_module("gunicorn", run_name="__main__")
 
 
 def start_instance(harness, checkout=ROOT):
+    """Start an instance from a checkout, and check that it really runs that checkout's code."""
     checkout, command = checkout.resolve(), [sys.executable, "-c", _GUNICORN, "app:app"]
     instance = harness.start_bridge({"PYTHONPATH": str(checkout)}, command, checkout)
     assert checkout_of(instance) == checkout, f"it runs {checkout_of(instance)}, not {checkout}"
@@ -21,4 +22,5 @@ def start_instance(harness, checkout=ROOT):
 
 
 def checkout_of(instance):
+    """Return the checkout whose code an instance has loaded."""
     return next(Path(line["package"]).parent for line in instance.logs if line.get("event") == "loaded")

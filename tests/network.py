@@ -1,6 +1,6 @@
-"""The way to a database: a proxy on loopback that takes time, counts round trips, and can go silent.
+"""A proxy on loopback in front of a database, which adds delay, counts round trips and can go silent.
 
-It has a process of its own, so that its timing doesn't depend on the threads of whoever uses it.
+It runs in its own process, so that its timing doesn't depend on the threads of the test.
 """
 
 import itertools
@@ -17,8 +17,10 @@ _SPAWN = multiprocessing.get_context("spawn")
 
 
 class Network:
+    """The running proxy. Connect to its `url` in place of the database's."""
+
     def __init__(self, url, round_trip=0.0):
-        """`url` names a Unix socket, as those of tests.postgres do. `self.url` leads there the long way."""
+        """Start the proxy. `url` must name a Unix socket, as those of `tests.postgres` do."""
         direct = make_url(url)
         self._round_trips, self._opened, self._silenced = (_SPAWN.Value("q", 0) for _ in range(3))
         with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -37,16 +39,18 @@ class Network:
 
     @property
     def round_trips(self):
-        """How often a client has spoken first or after a reply, connecting included."""
+        """How many times a client has started to send, at first or after a reply. Connecting counts too."""
         return self._round_trips.value
 
     def silence(self):
-        """The connections that are open now stay open, and pass nothing on any more."""
+        """Stop passing data on the connections that are open now, without closing them."""
         self._silenced.value = self._opened.value
 
 
 def _serve(listener, target, delay, round_trips, opened, silenced):
-    def carry(source, sink, number, last_speaker, counts):
+    """Accept connections, and forward each in both directions with a delay."""
+
+    def forward(source, sink, number, last_speaker, from_client):
         on_the_way = queue.SimpleQueue()
 
         def deliver():
@@ -55,14 +59,17 @@ def _serve(listener, target, delay, round_trips, opened, silenced):
                     due, data = on_the_way.get()
                     time.sleep(max(0, due - time.monotonic()))
                     if number > silenced.value:
-                        sink.sendall(data) if data else sink.shutdown(socket.SHUT_RDWR)
+                        if data:
+                            sink.sendall(data)
+                        else:
+                            sink.shutdown(socket.SHUT_RDWR)
                     if not data:
                         return
 
         threading.Thread(target=deliver, daemon=True).start()
         with suppress(OSError):
             while data := source.recv(1 << 16):
-                if counts and last_speaker != [source]:
+                if from_client and last_speaker != [source]:
                     with round_trips.get_lock():
                         round_trips.value += 1
                 last_speaker[:] = [source]
@@ -78,4 +85,4 @@ def _serve(listener, target, delay, round_trips, opened, silenced):
         kept += [client, server]
         for ends in ((client, server), (server, client)):
             arguments = *ends, number, last_speaker, ends[0] is client
-            threading.Thread(target=carry, args=arguments, daemon=True).start()
+            threading.Thread(target=forward, args=arguments, daemon=True).start()

@@ -14,13 +14,14 @@ from sqlalchemy import make_url
 
 
 def programs():
+    """Return the folder of PostgreSQL's programs, or None if they aren't installed."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     return Path(found).resolve().parent if found else None
 
 
 @contextmanager
 def server():
-    """Yields a function that makes a database and returns its URL."""
+    """Run a server, and yield a function that creates a database and returns its URL."""
     numbers = itertools.count()
     with _folder() as (folder, owner):
 
@@ -44,12 +45,13 @@ def server():
 
 
 def pgbouncer_program():
+    """Return the path of PgBouncer, or None if it isn't installed."""
     return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 @contextmanager
 def pgbouncer(url):
-    """Yields the URL of that database through PgBouncer, in transaction mode and with few connections."""
+    """Run PgBouncer in transaction mode with few connections, and yield the database's URL through it."""
     direct = make_url(url)
     with _folder() as (folder, owner):
         Path(folder, "users").write_text('"bridge" ""\n')
@@ -71,6 +73,7 @@ def pgbouncer(url):
 
 @contextmanager
 def _folder():
+    """Yield a temporary folder, and the user to run a server as (None for the current user)."""
     owner = "postgres" if os.geteuid() == 0 else None  # neither program runs as root
     with tempfile.TemporaryDirectory(prefix="pg-") as folder:
         if owner:

@@ -1,4 +1,4 @@
-"""People, and the steps that they take with cards and commands."""
+"""Helpers for tests of cards and commands: people, their actions in a world, and ways to read a card."""
 
 import html
 import re
@@ -14,12 +14,13 @@ OTHER_APP = "projects/demo/locations/us/apps/billing"
 
 
 def widgets(message):
+    """Return all the widgets of a message's cards."""
     sections = (section for card in message.cards for section in card["card"]["sections"])
     return [widget for section in sections for widget in section["widgets"]]
 
 
 def card_html(message):
-    """The fields that Chat reads as HTML."""
+    """Yield the text of each widget that Chat reads as HTML."""
     for widget in widgets(message):
         if paragraph := widget.get("textParagraph"):
             yield paragraph["text"]
@@ -28,7 +29,7 @@ def card_html(message):
 
 
 def sources_in_card(message):
-    """The title, address and snippet of each citation or source that an edit had to put in the card."""
+    """Return the title, address and snippet of each source in a card's "Sources" section."""
     sections = (section for card in message.cards for section in card["card"]["sections"])
     lists = [
         each["widgets"][0]["textParagraph"]["text"] for each in sections if each.get("header") == "Sources"
@@ -40,7 +41,7 @@ def sources_in_card(message):
 
 
 def remark(message):
-    """What a notice says, in a message of its own or in a card that it has added to an answer."""
+    """Return the text of a short note from the app, whether it is a message or a card added to an answer."""
     if not message.stream and not any(card["cardId"] == "notice" for card in message.cards):
         return message.readable
     [card] = [card for card in message.cards if card["cardId"] == "notice"]
@@ -48,7 +49,7 @@ def remark(message):
 
 
 def read(*messages):
-    """The text and the cards, as a person reads them."""
+    """Return the text and cards of messages as a person reads them."""
     lines = []
     for message in messages:
         drawn = (re.sub(r"<[^>]*>", "", field.replace("<br>", "\n")) for field in card_html(message))
@@ -57,11 +58,12 @@ def read(*messages):
 
 
 def saying(world, words):
+    """Return the app's public messages whose text or cards contain these words."""
     return [message for message in world.answers if words in read(message)]
 
 
 def reply_to(world, event):
-    """The webhook's own reply, if any. Whatever the event began has run by then."""
+    """Deliver an event, let the work that it starts finish, and return the webhook's own reply, if any."""
     earlier = {message.name for message in world.chat.app_messages()}
     world.deliver(event)
     replies = [m for m in world.chat.app_messages() if m.synchronous and m.name not in earlier]
@@ -70,40 +72,46 @@ def reply_to(world, event):
 
 
 def click(world, message, label, user=ALEX, **details):
+    """Click a message's button, and return the webhook's reply, if any."""
     return reply_to(world, world.events.click(message, label, user=user, **details))
 
 
 def say(world, text, **where):
+    """Send a message to the app, and return the webhook's reply, if any."""
     return reply_to(world, world.events.message(text, **where))
 
 
 def forged(world, message, label, user=PAT, **parameters):
-    """A real add-on click, with other parameters."""
+    """Build a click on a real button, but with some of its parameters replaced."""
     event = world.events.click(message, label, user=user)
     event["commonEventObject"]["parameters"] |= parameters
     return event
 
 
 def id_on(button):
+    """Return the id that a button carries as its second parameter."""
     return button["onClick"]["action"]["parameters"][1]["value"]
 
 
 def converse(world, script, text="Add a variable.", **where):
-    """Returns the thread, once the answer and its cards are there."""
+    """Ask a question, wait for the answer and its cards, and return the thread's name."""
     thread = thread_of(world.ask(script, text, **where))
     world.rest(horizon=3)
     return thread
 
 
 def gate(world, script=None, text="Add a variable.", **where):
-    """Alex asks for a change that Pat may approve. Returns its card."""
+    """Have Alex ask for a change that Pat may approve, and return the approval card."""
     world.settings.setdefault("approvers", PAT["email"])
     converse(world, script or Script().confirm(), text, **where)
     return with_button(world, "Send instruction")[-1]
 
 
 def sign_in(world, *users):
-    """Turns sign-in on, and has them sign in at a prompt whose question is then dropped. By default Alex."""
+    """Turn sign-in on, and sign these people in (by default Alex).
+
+    The question that led to each prompt is not delivered again.
+    """
     world.settings |= simulated.SETTINGS
     for user in users or [ALEX]:
         world.deliver(world.events.message("Hello", user=user))
@@ -112,9 +120,11 @@ def sign_in(world, *users):
 
 
 def outcomes(world):
+    """Return what became of each confirmation card, as the assistant saw it."""
     return [card.outcome for card in world.assistant.cards]
 
 
 def restart(world):
+    """Kill the bridge's process, and start a new one."""
     world.process.kill()
     world.start()

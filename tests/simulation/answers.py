@@ -1,4 +1,8 @@
-"""Random turns of the assistant, in which every word is unique and numbered."""
+"""Generates random turns of the assistant.
+
+Every word is unique and numbered ("t3w12x" is word 12 of turn 3), so a check can find any that is lost,
+repeated or out of order.
+"""
 
 import itertools
 import re
@@ -15,6 +19,7 @@ _AGENT = {"name": f"{APP}/agents/1", "displayName": "Front Desk"}
 
 
 def random_text(random, turn, blocks, padding=""):
+    """Return this many blocks of random Markdown. `padding` makes each word longer."""
     numbers = itertools.count()
 
     def phrase():
@@ -39,7 +44,10 @@ def random_text(random, turn, blocks, padding=""):
 
 
 def _add_prompts(random, script, turn):
-    """Ids repeat on purpose. Each card's context is unique, which lets a check tell them apart."""
+    """Add a card, a form, an operation or a job.
+
+    Card ids repeat on purpose. Each card's context is unique, which lets a check tell them apart.
+    """
     question = {"question": f"Form {turn}?", "options": [{"title": "Voice"}, {"title": "Text"}]}
     kind = random.choice(["approval", "approval", "approvals", "card form", "form", "operation", "job"])
     if kind == "form":
@@ -48,7 +56,10 @@ def _add_prompts(random, script, turn):
         plan = Plan(
             seconds=random.uniform(0.1, 12), ending=random.choice(["succeeded", "succeeded", "failed"])
         )
-        script.operation(plan) if kind == "operation" else script.detached_job(plan)
+        if kind == "operation":
+            script.operation(plan)
+        else:
+            script.detached_job(plan)
     else:
         for card in random.sample("ab", 2 if kind == "approvals" else 1):
             script.confirm(
@@ -60,6 +71,7 @@ def _add_prompts(random, script, turn):
 
 
 def random_script(random, turn, prompt_rate=0.0):
+    """Return a random turn, sometimes with faults. `prompt_rate` is its chance of a card or long work."""
     kind = random.choices(["short", "slow", "long", "wordless"], [88, 4, 4, 4])[0]
     script = Script().wait(random.uniform(0, 1)).think("Looking")
     if random.random() < 0.5:
@@ -68,12 +80,10 @@ def random_script(random, turn, prompt_rate=0.0):
         script.tool("render_console_card", {"title": "Score", "summary": "s" * 500}, wrapped=True)
     if kind == "long":
         text = random_text(random, turn, random.randint(15, 60), padding="é" * 80)
+    elif kind == "wordless":
+        text = ""
     else:
-        text = (
-            ""
-            if kind == "wordless"
-            else random_text(random, turn, random.randint(1, 6 if kind == "slow" else 3))
-        )
+        text = random_text(random, turn, random.randint(1, 6 if kind == "slow" else 3))
     seconds = random.uniform(60, 330) if kind == "slow" else random.uniform(0, 5)
     cuts = sorted(random.randint(0, len(text)) for _ in range(random.randint(1, 7)))
     for start, end in itertools.pairwise([0, *cuts, len(text)]):

@@ -12,12 +12,18 @@ EPOCH = 1_800_000_000.0
 
 
 class NeverRests(BaseException):
-    """The simulation has used up its work. This is not an Exception, so the bridge can't swallow it."""
+    """Raised when the simulation exceeds its budget of work.
+
+    It is not an `Exception`, so the bridge can't swallow it.
+    """
 
 
 class Scheduler:
+    """A clock and a queue of actions, which run in order of time."""
+
     def __init__(self):
-        # Each action, run and reading of the clock is one unit. So a loop uses it up whether or not it waits.
+        # A budget that ends endless loops. Each action, `run` and reading of the clock costs one unit,
+        # so a loop uses it up whether or not it waits.
         self.work_left = math.inf
         self.time = EPOCH
         self._due = []
@@ -25,6 +31,7 @@ class Scheduler:
         self.main = getcurrent()
 
     def now(self):
+        """Return the simulated time."""
         self._count_work()
         return self.time
 
@@ -35,13 +42,15 @@ class Scheduler:
             raise NeverRests(f"it is still busy after {self.time - EPOCH:,.0f} simulated seconds")
 
     def after(self, seconds, action):
+        """Schedule an action for this many seconds from now."""
         heapq.heappush(self._due, (self.time + seconds, next(self._order), action))
 
     def skip(self, seconds):
-        """As if everything had slept that long."""
+        """Move the clock forward without running anything, as if every thread had slept."""
         self.time += seconds
 
     def run(self, seconds):
+        """Let this many seconds pass, running the actions that become due."""
         end, spins = self.now() + seconds, 0
         while self._due and self._due[0][0] <= end:
             time, _, action = heapq.heappop(self._due)
@@ -54,7 +63,10 @@ class Scheduler:
 
 
 class SimulatedRuntime(Runtime):
-    """One process's threads. Killing it means never resuming them, so no `finally` gets to run."""
+    """The clock and threads of one process.
+
+    A killed process's threads are never resumed, so their `finally` blocks don't run, as after SIGKILL.
+    """
 
     def __init__(self, scheduler):
         self._scheduler = scheduler
@@ -63,15 +75,20 @@ class SimulatedRuntime(Runtime):
         self.frozen_until = 0.0
 
     def now(self):
+        """Return the simulated time."""
         return self._scheduler.now()
 
     def sleep(self, seconds):
+        """Pause the current thread."""
         self.signal().wait(seconds)
 
     def signal(self):
+        """Return a new event that threads can wait on."""
         return _Signal(self)
 
     def spawn(self, name, work):
+        """Start a thread."""
+
         def run():
             work()
             self._threads.discard(thread)
@@ -82,7 +99,11 @@ class SimulatedRuntime(Runtime):
         self.resume(0, [thread])
 
     def resume(self, seconds, parked):
-        """`parked` holds the thread until something resumes it, so that only the first of several does."""
+        """Resume a waiting thread after a delay, unless something else resumes it first.
+
+        `parked` is a list that holds the thread. Whoever resumes it empties the list, so that a timeout and a
+        signal never both do.
+        """
 
         def action():
             if not parked or not self.alive:
@@ -95,34 +116,42 @@ class SimulatedRuntime(Runtime):
         self._scheduler.after(seconds, action)
 
     def park(self):
+        """Hand control back to the scheduler until this thread is resumed."""
         assert getcurrent() is not self._scheduler.main, "only a process's own threads can wait"
         self._scheduler.main.switch()
 
     def discard(self):
+        """End all threads, when a test is over."""
         self.alive = False
         while self._threads:
             self._threads.pop().throw()
 
 
 class _Signal:
+    """A `threading.Event` in simulated time."""
+
     def __init__(self, runtime):
         self._runtime = runtime
         self._set = False
         self._waiting = []
 
     def set(self):
+        """Set the flag, and wake the waiting threads."""
         self._set = True
         while self._waiting:
             if parked := self._waiting.pop():
                 self._runtime.resume(0, parked)
 
     def clear(self):
+        """Clear the flag."""
         self._set = False
 
     def is_set(self):
+        """Return the flag."""
         return self._set
 
     def wait(self, timeout=None):
+        """Wait until the flag is set or the timeout passes, and return the flag."""
         if not self._set and timeout != 0:
             parked = [getcurrent()]
             self._waiting = [*filter(None, self._waiting), parked]

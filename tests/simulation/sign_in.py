@@ -1,4 +1,4 @@
-"""Google's sign-in in a world: its token endpoint across the same network, and a person at the browser."""
+"""Google's sign-in for the simulated world: its token endpoint, and a person at the browser."""
 
 import io
 import json
@@ -29,36 +29,47 @@ SETTINGS = {
 
 
 class _Unsigned:
-    """Signing would be most of a schedule's cost. Signatures are tested with real processes."""
+    """Writes and reads ID tokens without signatures, which would be most of a simulation's cost.
+
+    Signatures are tested with real processes.
+    """
 
     def id_token(self, **claims):
+        """Return the claims as plain JSON."""
         return json.dumps(claims)
 
     def account_in(self, id_token, client_id):
+        """Return the account that an ID token names."""
         return json.loads(id_token)["sub"]
 
 
 class SignIn:
+    """The fake sign-in and the access tokens of one world."""
+
     def __init__(self, world):
         self._world, self._tokens = world, TokenEndpoint("", world.now)
         self.google = FakeSignIn(world.now, self._tokens, _Unsigned())
         self.google.redirect_uris.add(ENDPOINT_URL.rstrip("/") + CALLBACK)
 
     def check(self, token):
+        """Return whom an access token belongs to, or raise a `Refusal`."""
         if token == SERVICE_TOKEN:
             return Caller(ACCOUNT, frozenset({CLOUD_SCOPE}))
         return self._tokens.check(token)
 
     def follow(self, url, user, process, then=lambda outcome: None):
-        """The person consents. Unless the process dies, `then` gets the outcome, or None for a 503."""
+        """Have a person open a sign-in link, consent, and return to the process's callback.
+
+        Unless the process dies, `then` is called with the outcome, or with None for a 503.
+        """
         link, self.google.user = urlsplit(url), user
         reply = self.google.handle(Request("GET", link.path, dict(parse_qsl(link.query))))
-        back = dict(parse_qsl(urlsplit(reply.headers["Location"]).query))
+        returned = dict(parse_qsl(urlsplit(reply.headers["Location"]).query))
 
         def serve():
             services = process.services
             try:
-                then(come_back(services, services.people, _Unsigned(), back["state"], back["code"]))
+                then(come_back(services, services.people, _Unsigned(), returned["state"], returned["code"]))
             except StoreUnavailable:
                 then(None)
 
@@ -66,6 +77,8 @@ class SignIn:
 
 
 class SimulatedPeople(People):
+    """The bridge's `People`, with its calls sent over the simulated network."""
+
     def __init__(self, settings, database, network):
         session = requests.Session()
         session.trust_env = False
@@ -74,14 +87,18 @@ class SimulatedPeople(People):
         self._network = network
 
     def transport(self, user):
+        """Return a transport that makes calls as this person."""
         return self._network.with_tokens(lambda other_than: self.access_token(user, other_than))
 
 
 class _Adapter(BaseAdapter):
+    """Sends the token requests of `requests` over the simulated network."""
+
     def __init__(self, network):
         self._network = network
 
     def send(self, request, timeout, **_):
+        """Send a form to the fake token endpoint, and return its response."""
         form = request.body.decode() if isinstance(request.body, bytes) else request.body
         try:
             reply = self._network.exchange(Call("POST", request.url, dict(parse_qsl(form))), timeout)
@@ -95,4 +112,4 @@ class _Adapter(BaseAdapter):
         return response
 
     def close(self):
-        pass
+        """Do nothing, since there is no connection."""

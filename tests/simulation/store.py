@@ -1,8 +1,9 @@
-"""One real database, on which the processes' transactions interleave as PostgreSQL's locks allow.
+"""Runs the simulated processes' transactions on one real database, interleaved as PostgreSQL's locks allow.
 
-Only one is ever open for real. When another needs the database it is rolled back, and later its changes are
-made again. So each sees what others have committed meanwhile, and nothing that they haven't. If a change then
-has another effect than before, two transactions have raced for a row that no lock guards.
+Only one transaction is really open at a time. When another needs the database, the open one is rolled back,
+and its changes are repeated when it continues. So each sees what others have committed meanwhile, and nothing
+that they haven't. If a repeated change affects a different number of rows, two transactions have raced for a
+row that no lock guards, and the test fails.
 """
 
 import functools
@@ -20,11 +21,14 @@ from bridge.store.sqlite import SqliteConnection
 from bridge.store.statements import Query
 
 LOCK_SECONDS, IDLE_SECONDS = 5, 3  # the server's timeouts
-_HOMES = dict.fromkeys(("sessions", "turns", "notices", "streams", "spaces"), "space")
-_HOMES |= {"slots": "scope", "grants": "person"}
+# For each table, the column that names the lock which a transaction must hold to change a row.
+_LOCK_COLUMNS = dict.fromkeys(("sessions", "turns", "notices", "streams", "spaces"), "space")
+_LOCK_COLUMNS |= {"slots": "scope", "grants": "person"}
 
 
 class Server:
+    """The real database and its simulated locks. On SQLite it also notes changes made without their lock."""
+
     def __init__(self, postgresql):
         self.locks = {}  # each with the connection that holds it
         self.open = None  # the connection whose transaction is open for real
@@ -39,23 +43,25 @@ class Server:
         self._engine = create_engine("sqlite://", creator=lambda: self.raw, poolclass=StaticPool)
         migrate(self._engine)
         self.raw.create_function("changed", 2, self._check_guard)
-        for table, home in _HOMES.items():
+        for table, column in _LOCK_COLUMNS.items():
             for change, row in (("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")):
                 self.raw.execute(
                     f"CREATE TEMP TRIGGER {table}_{change} AFTER {change} ON {table} "
-                    f"BEGIN SELECT changed('{table}', {row}.{home}); END"
+                    f"BEGIN SELECT changed('{table}', {row}.{column}); END"
                 )
 
-    def _check_guard(self, table, home):
-        if self.open and home != "project" and self.locks.get(home) is not self.open:
-            self.unguarded.append(f"{table} changed without the lock of {home}")
+    def _check_guard(self, table, lock):
+        if self.open and lock != "project" and self.locks.get(lock) is not self.open:
+            self.unguarded.append(f"{table} changed without the lock of {lock}")
 
     def set_aside(self):
+        """Roll back the transaction that is really open. Its connection repeats the changes later."""
         if self.open:
             self.real.send(Batch(False, (), "ROLLBACK"))
             self.open = None
 
     def reset(self):
+        """Forget all transactions and locks, before a new test."""
         self.set_aside()
         self.locks.clear()
         self.unguarded.clear()
@@ -65,35 +71,39 @@ server = functools.cache(Server)
 
 
 class SimulatedConnection(Connection):
+    """One process's connection to the `Server`, with the world's delays and outages."""
+
     def __init__(self, process):
         self._process, self._world, self._server = process, process.world, process.world.store
         self._changes = []
-        self._idle_since = None  # within a transaction
+        self._idle_since = None  # when the open transaction last finished a statement
         self._waiting = []
         self._ended_by_server = False
 
     def send(self, batch):
+        """Run a batch of statements, or fail as a slow or unreachable database would."""
         world, runtime, commits = self._world, self._process.runtime, batch.end == "COMMIT"
         if batch.begins:
             self._idle_since = None
         self._process.point("before transaction" if batch.begins else "in transaction")
         if world.outage_until > world.now():
             raise StoreUnavailable("simulated outage")
-        there, back = world.store_delay()
-        patience = deadline.left(SILENCE_SECONDS)
-        runtime.sleep(min(there, patience))
-        if there > patience or self._is_abandoned() or self._ended_by_server:
+        request_seconds, reply_seconds = world.store_delay()
+        timeout = deadline.left(SILENCE_SECONDS)
+        runtime.sleep(min(request_seconds, timeout))
+        if request_seconds > timeout or self._is_abandoned() or self._ended_by_server:
             raise ConnectionLost("simulated silence", certain=not commits)
         self._idle_since = None
         self._apply(batch)
         self._idle_since = world.now()
-        runtime.sleep(min(back, patience - there))
+        runtime.sleep(min(reply_seconds, timeout - request_seconds))
         if commits:
             self._process.point("after transaction")  # an outage that starts here hides the commit
-        if there + back > patience or (commits and world.outage_until > world.now()):
+        if request_seconds + reply_seconds > timeout or (commits and world.outage_until > world.now()):
             raise ConnectionLost("simulated outage", certain=not commits)
 
     def close(self):
+        """Discard any uncommitted changes, and release the connection's locks."""
         if self._server.open is self:
             self._server.set_aside()
         self._changes = []
@@ -133,6 +143,7 @@ class SimulatedConnection(Connection):
         assert not server.unguarded, server.unguarded.pop()
 
     def _lock(self, name):
+        """Wait for a lock. Locks must be taken in the order of their names, which rules out deadlocks."""
         locks, give_up_at = self._server.locks, self._world.now() + LOCK_SECONDS
         held = [other for other, holder in locks.items() if holder is self and other != name]
         assert all(other < name for other in held), f"{name} is locked after {held}"
@@ -147,5 +158,6 @@ class SimulatedConnection(Connection):
                 freed.wait(0.25)
 
     def _is_abandoned(self):
+        """Return whether the server would end this connection, because it is idle or its process died."""
         idle = self._idle_since is not None and self._world.now() - self._idle_since > IDLE_SECONDS
         return idle or not self._process.runtime.alive

@@ -1,29 +1,24 @@
-"""Bridge processes, one real SQLite database and the fakes, joined by a network that can misbehave.
+"""The simulated world behind the `world` fixture: bridge processes, one real database and the fakes.
 
-Everything from the event's parser to the clients is production code. Only threads, time and sockets are not.
+Everything from the event's parser to Google's clients is production code. Only threads, time and sockets are
+simulated, so an hour passes in moments, and a test can delay a call or kill a process at any point.
 """
 
 import functools
 import json
-from dataclasses import replace
-from urllib.parse import unquote, urlsplit
-
-from greenlet import getcurrent
 
 from bridge.base import deadline
-from bridge.base.errors import GoogleError, StoreUnavailable
+from bridge.base.errors import StoreUnavailable
 from bridge.base.settings import Settings
-from bridge.base.transport import SILENCE_SECONDS, Download, refusal
 from bridge.chat.events import parse_event
 from bridge.relay.services import services_over
 from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
 from bridge.relay.waking.waker import NotWoken
-from bridge.sandbox.assistant import EventStream, FakeAssistant
-from bridge.sandbox.base.wire import Request
+from bridge.sandbox.assistant import FakeAssistant
 from bridge.sandbox.chat import FakeChat
 from bridge.sandbox.cloud.groups import FakeGroups
-from bridge.sandbox.cloud.storage import Blob, FakeStorage
+from bridge.sandbox.cloud.storage import FakeStorage
 from bridge.sandbox.events import ENDPOINT_URL, Events
 from bridge.sandbox.identity.oauth import ACCOUNT
 from bridge.sandbox.tasks import QUEUE, FakeTasks
@@ -34,6 +29,7 @@ from bridge.web.core_feature import catalog_with
 from bridge.web.handler import REPLY_SECONDS, Handler
 from tests.simulation import sign_in, store
 from tests.simulation.scheduler import Scheduler, SimulatedRuntime
+from tests.simulation.transport import SimulatedTransport
 
 APP = "projects/demo/locations/us/apps/support"
 
@@ -45,7 +41,12 @@ def _settings(**overrides):
 
 
 class World:
-    """A test changes `at_point` and `delay` to strike at a process, and the fakes to make Google fail."""
+    """The fakes, the database, the clock and the bridge's processes, with helpers that drive them.
+
+    Time passes only in `run` and in the helpers that wait. To kill, freeze or delay a process, set `at_point`
+    or `delay`. To make Google fail, use the fakes. Keyword arguments are the bridge's settings, `tasks` is a
+    `TasksSwitches` that turns on Cloud Tasks, and `postgresql` is a URL to use in place of SQLite.
+    """
 
     def __init__(
         self,
@@ -70,13 +71,13 @@ class World:
         self.postgresql = postgresql
         self.processes = []
         self._dispatch_at = 0.0
-        self.outage_until = 0.0
+        self.outage_until = 0.0  # the database is down until this time
         # Called before, within and after each transaction, and around each call to Google.
         self.at_point = lambda process, point: None
-        # The seconds that a call takes to get there, and its reply to get back. None: it can't connect.
+        # The seconds that a call takes to arrive, and its reply to return. None: it can't connect.
         self.delay = lambda call: (0.05, 0.05)
         self.store_delay = lambda: (0, 0)  # likewise, for a round trip to the database
-        self.late_calls = []  # those that landed when their sender had given up, died or been frozen
+        self.late_calls = []  # calls that arrived after their sender had given up, died or been frozen
         self.listening = {}  # each open event stream, with its process and what wakes its reader
         self.tasks = tasks and FakeTasks(self.now, tasks)
         if tasks:
@@ -96,22 +97,27 @@ class World:
             process.runtime.discard()
 
     def start(self):
+        """Start another bridge process, and return it."""
         self.processes.append(Process(self))
         return self.processes[-1]
 
     @property
     def studio(self):
+        """The fake CX Agent Studio."""
         return self.assistant.studio
 
     @property
     def serving(self):
+        """The processes that take requests."""
         return [process for process in self.processes if process.serving]
 
     @property
     def process(self):
+        """The first process that takes requests. One is started if there is none."""
         return self.serving[0] if self.serving else self.start()
 
     def rows(self, query, *parameters):
+        """Run SQL with `?` parameters on the committed data, and return the rows as dicts."""
         self.store.set_aside()
         cursor = self.connection.execute(
             query.replace("%", "%%").replace("?", "%s") if self.postgresql else query, parameters
@@ -119,10 +125,14 @@ class World:
         return [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor]
 
     def everything_stored(self):
+        """Return the rows of every table, for tests that search for leaks."""
         return [self.rows(f"SELECT * FROM {table}") for table in metadata.tables]
 
     def post(self, event, process, answered=lambda: None, refused=lambda: None):
-        """Starts a webhook request. `answered` is called if it gets its 200, and `refused` for a 503."""
+        """Start a webhook request without waiting.
+
+        `answered` is called for a 200, and `refused` for a 503.
+        """
         self.chat.hear(event)
 
         def serve():
@@ -138,18 +148,22 @@ class World:
         process.runtime.spawn("webhook", serve)
 
     def dispatch(self):
-        """Cloud Tasks' part. It is called whenever the queue has changed."""
+        """Send the due tasks to the processes, as Cloud Tasks would, and schedule the next dispatch."""
         for attempt in self.tasks.draw():
             if serving := self.serving:
                 serving[len(self.tasks.calls) % len(serving)].serve_task(attempt)
             else:
                 self.tasks.finish(attempt, None)
-        if (due := self.tasks.next_due) is not None and not self.tasks.clock() < self._dispatch_at <= due:
+        due = self.tasks.next_due
+        if due is None:
+            return
+        already_scheduled = self.tasks.clock() < self._dispatch_at <= due
+        if not already_scheduled:
             self._dispatch_at = due
             self.after(max(0, due - self.tasks.clock()), self.dispatch)
 
     def deliver(self, event, to=None):
-        """Returns the text of the webhook's reply, if it has one."""
+        """Deliver an event, wait for the webhook's 200, and return the text of its reply, if it has one."""
         earlier, answered = {message.name for message in self.chat.app_messages()}, []
         self.post(event, to or self.process, lambda: answered.append(True))
         self.run(0)
@@ -159,6 +173,7 @@ class World:
         )
 
     def run_until(self, condition, *, step=0.1, limit=600):
+        """Let time pass until the condition is true, and return its value. Fail after `limit` seconds."""
         give_up_at = self.now() + limit
         while not (found := condition()):
             assert self.now() < give_up_at, f"still waiting after {limit} simulated seconds"
@@ -166,40 +181,48 @@ class World:
         return found
 
     def settle(self, limit=3 * 3600, step=0.5):
-        """Until every turn has ended or is held for an approval."""
+        """Let time pass until every turn has ended or is waiting for an approval."""
         busy = "SELECT 1 FROM jobs WHERE due_at IS NOT NULL AND key LIKE 'projects/%'"
         self.run_until(lambda: not self.rows(busy), step=step, limit=limit)
 
     def rest(self, horizon=45, limit=13 * 3600):
-        """Until no work of any kind is due for a while: operations have ended, and cards are up to date."""
+        """Let time pass until no work of any kind is due within `horizon` seconds.
+
+        By then operations have ended, and cards are up to date.
+        """
         busy = "SELECT 1 FROM jobs WHERE due_at < ?"
         self.run_until(lambda: not self.rows(busy, self.now() + horizon), step=0.5, limit=limit)
 
     def ask(self, script, text="What does it do?", **where):
-        """Sends a question, and returns its event."""
+        """Deliver a question that the script will answer, and return its event without waiting for the
+        answer.
+        """
         self.assistant.queue(script)
         event = self.events.message(text, **where)
         self.deliver(event)
         return event
 
     def answer_to(self, script, **where):
+        """Ask a question, wait for the turn to end, and return all of the app's public messages."""
         self.ask(script, **where)
         self.settle()
         return self.answers
 
     @property
     def answers(self):
-        """What everyone in the space can read from the app."""
+        """The app's messages that everyone in their space can read."""
         return [message for message in self.chat.app_messages() if not message.private_viewer]
 
 
 class Process:
+    """One instance of the bridge, which a test can kill, terminate or freeze."""
+
     def __init__(self, world):
         self.world = world
         self.runtime = SimulatedRuntime(world.scheduler)
         self.serving = True
         self._attempts = []
-        transport = _Network(self)
+        transport = SimulatedTransport(self)
         database = Database(lambda: store.SimulatedConnection(self), POOL_SIZE, self.runtime)
         settings = _settings(**world.settings)
         people = (
@@ -212,6 +235,8 @@ class Process:
         self.handler = Handler(services, self.waker)
 
     def serve_task(self, attempt):
+        """Start handling one attempt of a Cloud Task."""
+
         def serve():
             body, retries = json.loads(attempt.task.body), attempt.headers["X-CloudTasks-TaskRetryCount"]
             try:
@@ -229,6 +254,7 @@ class Process:
         self.world.after(0, self.world.dispatch)
 
     def kill(self):
+        """Stop at once, as SIGKILL does. Open tasks and event streams are dropped."""
         self.serving = self.runtime.alive = False
         for attempt in self._attempts:
             self._answer(attempt, None)
@@ -237,119 +263,20 @@ class Process:
                 stream.close()
 
     def terminate(self):
-        """SIGTERM, and SIGKILL two seconds later."""
+        """Shut down as on SIGTERM, and be killed two seconds later."""
         self.serving = False
         self.runtime.spawn("shut-down", self.waker.shut_down)
         self.world.after(2, self.kill)
 
     def freeze(self, seconds):
+        """Run no thread for this long, as when the platform takes the CPU away."""
         self.runtime.frozen_until = self.world.now() + seconds
 
     def point(self, name):
-        """Returns whether the process was frozen here."""
+        """Mark a point where a test may kill or freeze the process, and return whether it was frozen."""
         self.world.at_point(self, name)
         if not self.runtime.alive:
             self.runtime.park()
         if frozen := self.runtime.frozen_until > self.world.now():
             self.runtime.sleep(1e-3)
         return frozen
-
-
-class _Network:
-    def __init__(self, process, token=lambda other_than: sign_in.SERVICE_TOKEN):
-        self._process, self._world, self._runtime = process, process.world, process.runtime
-        self._token = token
-
-    def with_tokens(self, token):
-        return _Network(self._process, token)
-
-    def call(self, call):
-        return call.read(iter([json.dumps(self._exchange(call, call.seconds).body).encode()]))
-
-    def download(self, call):
-        stream = self._exchange(call, SILENCE_SECONDS)
-        if not isinstance(stream, EventStream):
-            return Download("", stream.chunks, lambda: None)
-        wake = self._runtime.signal()
-        self._world.listening[stream] = (self._process, wake)
-
-        def close():
-            stream.close()
-            self._world.listening.pop(stream, None)
-            wake.set()
-
-        return Download("text/event-stream", self._chunks(stream, wake), close)
-
-    def _chunks(self, stream, wake):
-        heard_at = self._world.now()
-        while stream.state == "open":
-            wake.clear()
-            if events := stream.poll():
-                heard_at = self._world.now()
-                yield "".join(f"data: {json.dumps(event)}\n\n" for event in events).encode()
-            elif stream.state == "open":
-                timeout = heard_at + SILENCE_SECONDS
-                if self._world.now() >= timeout:
-                    raise GoogleError(None, "BROKEN_STREAM", "ReadTimeoutError")
-                wake.wait(max(1e-4, min(stream.next_due or timeout, timeout) - self._world.now()))
-        if stream.state == "cut":
-            raise GoogleError(None, "BROKEN_STREAM", "ProtocolError")
-
-    def _exchange(self, call, timeout):
-        token = None
-        for _ in range(2):
-            token = self._token(token)
-            headers = {"Authorization": f"Bearer {token}", **call.headers}
-            reply = self.exchange(replace(call, headers=headers), timeout)
-            if getattr(reply, "status", 200) != 401 or token == sign_in.SERVICE_TOKEN:
-                break
-        if getattr(reply, "status", 200) >= 300:
-            raise refusal(reply.status, json.dumps(reply.body), call.body)
-        return reply
-
-    def exchange(self, call, timeout):
-        timeout = deadline.left(timeout)
-        world, url = self._world, urlsplit(call.url)
-        service = {
-            "chat": world.chat,
-            "ces": world.assistant,
-            "storage": world.storage,
-            "cloudtasks": world.tasks,
-            "cloudidentity": world.groups,
-            "oauth2": world.sign_in.google,
-        }[url.hostname.split(".")[0]]
-        headers = {name.lower(): value for name, value in call.headers.items()}
-        body = Blob.of(call.upload()) if call.upload else call.body
-        request = Request(call.method, unquote(url.path), dict(call.query), headers, body)
-        if service is world.assistant and world.studio.serves(request):
-            service = world.studio
-        sender, played = getcurrent().name.removeprefix("listen-"), world.assistant.turns
-        was_frozen = self._process.point(f"before {call.method} {url.path}")
-        if not timeout or (delay := world.delay(call)) is None:
-            raise GoogleError(None, "NO_REPLY", "ConnectionError", sent=False)
-        there, back = delay
-        replies, arrived = [], self._runtime.signal()
-
-        def land():
-            reply = service.handle(request)
-            if service is world.tasks:
-                world.dispatch()
-            if played:
-                world.played_by.setdefault(played[-1], sender)
-            if was_frozen or there > timeout or not self._runtime.alive:
-                world.late_calls.append(service.calls[-1])
-            if isinstance(reply, EventStream):
-                world.listening[reply] = (self._process, self._runtime.signal())
-                if not self._runtime.alive:
-                    reply.close()
-            if service is world.assistant:  # a cancel or a message may have ended a turn early
-                for _, wake in world.listening.values():
-                    wake.set()
-            world.after(back, lambda: (replies.append(reply), arrived.set()))
-
-        world.after(there, land)
-        arrived.wait(timeout)
-        self._process.point(f"after {call.method} {url.path}")
-        if not replies or getattr(replies[0], "lost", False):
-            raise GoogleError(None, "NO_REPLY", "ReadTimeout")
-        return replies[0]
