@@ -15,6 +15,7 @@ import requests
 from bridge.base.runtime import Runtime, Signal
 
 _SHORTEST_WAIT = 1e-6  # in seconds, so that a loop of waits always moves the time on
+_SENDING_SECONDS = 1e-3  # enough for a listener to send its request, since calls take no time
 _ENDLESS_THREADS = ("keeper", "sweep")  # they always have a next round, so the clock doesn't stop for them
 
 
@@ -25,6 +26,7 @@ class _Thread:
     name: str
     wake_at: float
     is_ready: Callable[[], bool] = lambda: False
+    stream: str = ""  # the name of the assistant's stream that it reads, if any
     turn: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
 
 
@@ -34,6 +36,7 @@ class ReplayClock(Runtime):
     def __init__(self, time: float) -> None:
         self.time = time
         self.bytes_sent: dict[str, int] = {}  # by the sandbox so far, for each of the assistant's streams
+        self.first_writes: dict[str, float] = {}  # when each stream's turn first wrote to Chat
         self._waiting: list[_Thread] = []
         self._turn_ended = threading.Semaphore(0)
         self._local = threading.local()
@@ -62,6 +65,17 @@ class ReplayClock(Runtime):
 
         self._waiting.append(thread)
         super().spawn(name, work_in_turns)
+        if name.startswith("listen-") and hasattr(self._local, "thread"):
+            self._wait_for_first_write(thread)
+
+    def _wait_for_first_write(self, listener: _Thread) -> None:
+        """Hold a turn that has just started its listener until the time of its recorded first write.
+
+        How long that write had to wait decides where the answer stands in its thread, and what form it takes.
+        """
+        self.wait(lambda: listener.stream in self.first_writes, _SENDING_SECONDS)
+        if (time := self.first_writes.get(listener.stream)) is not None:
+            self.wait(lambda: False, time - self.time)
 
     def wait(self, is_ready: Callable[[], bool], seconds: float) -> None:
         """Let other threads run until `is_ready` returns true, or the clock has moved on by `seconds`."""
@@ -101,6 +115,8 @@ class ReplayClock(Runtime):
         """Hold a reply back until the time that the sandbox names, and a stream to what it has sent."""
         if stream := response.headers.get("X-Sandbox-Stream"):
             response.raw = _Stream(response.raw, self, stream)
+            if thread := getattr(self._local, "thread", None):
+                thread.stream = stream
         elif (time := response.headers.get("X-Sandbox-Time")) and hasattr(self._local, "thread"):
             response.content  # noqa: B018 (read the body now, since its deadline may pass during the wait)
             self.wait(lambda: False, float(time) - self.time)

@@ -35,6 +35,7 @@ def serve(create_app: Callable[[Runtime], Flask], *, port: int, start_time: floa
         order = request.get_json()
         clock.time = order["time"]
         clock.bytes_sent = order["sent"]
+        clock.first_writes = order["first_writes"]
         if order.get("shut_down"):
             clock.spawn("shut-down", bridge.extensions["waker"].shut_down)
         if settings := order.get("settings"):  # the recorded bridge was restarted

@@ -28,18 +28,21 @@ class People:
         harness.use_sign_in(CALLBACK_PATH)
         harness.settings["BRIDGE_IDENTITY"] = identity
 
-    def arrange(self, facts: Json) -> None:
-        """Apply one item of a recording's `people`."""
+    def arrange(self, facts: Json) -> bool:
+        """Apply one item of a recording's `people`, and return whether the person signed in or out."""
         user = {key: string_at(facts, "user", key) for key in ("name", "displayName", "email")}
         for group, is_member in object_at(facts, "groups").items():
             self._set_membership(user["email"], group, is_member)
         if not user["name"]:
-            return
+            return False
         senders = (Envelope.of(each.event).user.get("name") for each in self._harness.deliveries)
         if user["name"] not in senders:
             self._say_elsewhere(user, "/stop")  # any command makes them known
-        if (wanted := facts.get("signedIn")) not in (None, self._sign_in_state(user)):
-            self._change_sign_in(user, wanted)
+        wanted = facts.get("signedIn")
+        if wanted is None or wanted == self._sign_in_state(user):
+            return False
+        self._change_sign_in(user, wanted)
+        return True
 
     def _set_membership(self, email: str, group: str, is_member: bool | None) -> None:
         members = self._harness.groups.members.setdefault(group, set())

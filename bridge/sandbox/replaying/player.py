@@ -20,7 +20,7 @@ from bridge.sandbox.replaying.people import People
 from bridge.sandbox.replaying.recording import SETTINGS
 from bridge.sandbox.replaying.responses import RecordedResponses
 from bridge.sandbox.replaying.retargeting import Retargeter, live_stream
-from bridge.sandbox.replaying.scripts import script_for
+from bridge.sandbox.replaying.scripts import first_write_time, script_for
 from bridge.sandbox.replaying.stepper import Stepper
 from bridge.sandbox.testbed.harness import Harness
 from bridge.sandbox.testbed.process import HarnessError
@@ -70,7 +70,7 @@ class Player:
             (time, stepper.shut_down) for time in case.shutdowns
         ]
         actions += [(time, partial(stepper.restart, self._with_defaults(each))) for time, each in restarts]
-        actions += [(time, partial(self._people.arrange, facts)) for time, facts in case.people]
+        actions += [(time, partial(self._arrange, facts)) for time, facts in case.people]
         actions += [(saved.time, partial(self._deliver, saved)) for saved in case.events]
         stepper.start(start, self._with_defaults(settings))
         for time, action in sorted(actions, key=lambda each: each[0]):
@@ -78,6 +78,10 @@ class Player:
             action()
         stepper.run_to(case.ends)
         stepper.run_until(lambda: stepper.due > self._responses.awaited_until)
+
+    def _arrange(self, facts: Json) -> None:
+        if self._people.arrange(facts):
+            self._stepper.step()  # work that waited for a sign-in goes on at once
 
     def _play_bare(self) -> None:
         """Send each event once the bridge is at rest, or a Stop once an answer shows text."""
@@ -128,6 +132,8 @@ class Player:
             raise Refusal(turn.status, "The assistant refused this when it was recorded.", cause="injected")
         script = script_for(turn, self._case, now)
         self._responses.played.append((script, turn))
+        if (time := first_write_time(turn, self._case)) is not None:
+            self._stepper.first_writes[id(script)] = time
         return script
 
     def _bare_settings(self) -> dict[str, str]:

@@ -41,6 +41,18 @@ def script_for(turn: SavedTurn, case: Case, now: float) -> Script:
     return script.event(ending) if ending else script
 
 
+def first_write_time(turn: SavedTurn, case: Case) -> float | None:
+    """Return when the turn is to make its first write to Chat, if the recording says."""
+    if not turn.writes or _was_restarted(turn, case):
+        return None
+    return turn.writes[0].time + INSTANT_SECONDS  # after the events that are sent for that write
+
+
+def _was_restarted(turn: SavedTurn, case: Case) -> bool:
+    """Return whether a bridge started during the turn. Only the one that finished it recorded its writes."""
+    return any(turn.began < time < turn.ended for time, _ in case.starts)
+
+
 def _reports_work_early(turn: SavedTurn, case: Case) -> bool:
     """Return whether the turn reports on work that a replay ends at once, as its polls weren't recorded."""
     work = string_at(turn.request, "operationCompletedEvent", "operationName").rpartition("/")[2]
@@ -55,8 +67,7 @@ def _timed_events(turn: SavedTurn, case: Case) -> list[tuple[float, Json]]:
     that was stopped.
     """
     events = list(takewhile(lambda event: "turnCompleted" not in event, turn.events))
-    # Only the bridge that finished the turn has recorded its writes.
-    restarted = any(turn.began < time < turn.ended for time, _ in case.starts)
+    restarted = _was_restarted(turn, case)
     if restarted and turn.writes and not turn.writes[-1].characters:
         # The next bridge couldn't get the text again, so Chat has only what the first one wrote.
         events = [event for event in events if _arrival(event) <= turn.last_write - PLANNING_SECONDS]

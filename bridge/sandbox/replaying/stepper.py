@@ -27,6 +27,8 @@ class Stepper:
     def __init__(self, harness: Harness, speed: float) -> None:
         self.watchers: list[Callable[[], None]] = []  # called after each step, under the sandbox's lock
         self.due = math.inf  # when the bridge or the assistant next does something by itself
+        # When each turn is to make its first write to Chat, by the `id` of its script.
+        self.first_writes: dict[int, float] = {}
         self.batches_text = True  # False when the scripts already send their text in batches
         self._harness = harness
         self._sandbox = harness.sandbox
@@ -83,7 +85,8 @@ class Stepper:
         sandbox, sent = self._sandbox, None
         # A step can make the assistant send more, so repeat until it has sent nothing new.
         while sent != (sent := self._bytes_sent()):
-            body = json.dumps({"time": sandbox.time, "sent": sent} | order).encode()
+            state = {"time": sandbox.time, "sent": sent, "first_writes": self._first_writes_by_stream()}
+            body = json.dumps(state | order).encode()
             headers = {"Authorization": self._key, "Content-Type": "application/json"}
             try:
                 reply = self._harness.bridge.request("POST", "/step", headers, body, START_SECONDS).json()
@@ -99,6 +102,11 @@ class Stepper:
             self.due = min(reply["due"], job if job > now else now + 1, *streams)
             for watch in self.watchers:
                 watch()
+
+    def _first_writes_by_stream(self) -> dict[str, float | None]:
+        with self._sandbox.lock:
+            streams = enumerate(self._sandbox.streams)
+            return {str(n): self.first_writes.get(id(each.turn.script)) for n, each in streams if each.turn}
 
     def _move(self, to: float) -> None:
         if self._busy:  # the pauses between answers are skipped
