@@ -8,10 +8,13 @@ import pytest
 from bridge.sandbox.assistant import Plan, Script
 from bridge.sandbox.base.service import Call
 from bridge.sandbox.base.wire import Request
-from bridge.sandbox.events import SAM
+from bridge.sandbox.display.transcript import in_expected_order
+from bridge.sandbox.events import SAM, Events
 from bridge.sandbox.playground.playground import Impossible, Seat
+from bridge.sandbox.playground.saving import raced_messages
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
+from bridge.sandbox.replaying.recording import with_expected
 from bridge.sandbox.replaying.responses import RecordedResponses
 from bridge.sandbox.testbed.harness import Harness
 from tests.playground.walks import PRIVATE, Walk, faults_of, playing
@@ -205,6 +208,48 @@ def test_an_answer_that_is_stopped_after_a_kill_is_saved_with_its_text():
         result = playground.recording()
     assert not result.difference, "\n".join(result.difference)
     assert b'"Before the kill.", "", "Stopped."' in result.file
+
+
+def test_a_long_answer_is_split_and_stopped_where_it_was():
+    with playing() as (playground, harness):
+        script = Script()
+        for number in range(500):
+            script.say(f"Paragraph {number} says a little more than the one before it, and then it ends.\n\n")
+            script.wait(0.004)
+        harness.assistant.queue(script.wait(3600))
+        playground.send(ALEXS, "Tell me everything", "", [])
+        stream = harness.wait_for(
+            lambda: next((s for s in harness.chat.open_streams if "Paragraph 420" in s.text), None)
+        )
+        playground.stop(ALEXS, stream.name)
+        harness.wait_for(lambda: not harness.chat.open_streams and harness.at_rest())
+        result = playground.recording()
+        assert len(harness.chat.streams) == 2
+    assert not result.difference, "\n".join(result.difference)
+
+
+@pytest.mark.parametrize(
+    ("replayed", "times", "agrees"),
+    [
+        ("ACBD", [0, 10, 11, 20], True),
+        ("ACBD", [0, 10, 15, 20], False),
+        ("DABC", [0, 1, 2, 20], False),
+        ("ACXD", [0, 10, 11, 20], False),
+    ],
+)
+def test_only_messages_of_the_same_moment_may_swap(replayed, times, agrees):
+    shown, replayed = ([[letter] for letter in letters] for letters in ("ABCD", replayed))
+    raced = raced_messages(shown, times, replayed)
+    assert (in_expected_order(replayed, shown, raced) == shown) is agrees
+
+
+def test_a_raced_message_frees_only_its_own_place(tmp_path):
+    entries = [{"chatBridgeRecording": 2}, {"time": "2026-01-01T00:00:00Z", "event": Events().message("Hi")}]
+    (tmp_path / "raced.jsonl").write_bytes(with_expected(entries, [["A"], ["B"], ["C"]], raced={2}))
+    [case] = read_cases([tmp_path])
+    assert case.difference([["A"], ["C"], ["B"]]) == []
+    assert "+B" in case.difference([["B"], ["A"], ["C"]])
+    assert "-C" in case.difference([["A"], ["B"]])
 
 
 def test_a_random_walk_saves_files_that_pass_a_day_later(tmp_path):
