@@ -25,6 +25,7 @@ def settings_of(settings: Settings, disguise: Disguise) -> dict[str, str]:
         "BRIDGE_EXTERNAL_SPACES": sorted(map(disguise.text, settings.external_spaces)),
         "BRIDGE_RULES": [f"{disguise.text(app)}={rule}" for app, rule in settings.rules.items()],
         "BRIDGE_TRY": sorted(map(disguise.text, settings.triable)),
+        "BRIDGE_RELEASE": sorted(map(disguise.text, settings.release)),
     }
     return {name: ",".join(items) for name, items in lists.items()} | {
         "BRIDGE_STREAMS": settings.streams,

@@ -65,6 +65,18 @@ def review_and_undo(visit):
     visit.click(ALEXS, "Approve")
 
 
+def release_and_roll_back(visit):
+    visit.send(SAMS, "/release mobile")
+    visit.click(SAMS, "Run the evaluations")
+    visit.harness.wait_for(lambda: "Release anyway" in str(visit.harness.chat.app_messages()))
+    visit.click(SAMS, "Request review")
+    visit.click(SAMS, "Send for review")
+    visit.click(ALEXS, "Release anyway")
+    visit.send(ALEXS, "/live")
+    visit.send(ALEXS, "/rollback mobile")
+    visit.click(ALEXS, "Roll back")
+
+
 def look_around(visit):
     welcome = visit.harness.chat.app_messages(TEAM.space["name"])[0]
     visit.click(TEAM, "Add a tool")
@@ -125,7 +137,7 @@ def saved(tmp_path_factory):
         review_and_undo(visit)
         sams = max((harness.folder / "recordings").glob("*.jsonl"), key=lambda path: path.stat().st_size)
         (folder / "one-space.jsonl").write_bytes(sams.read_bytes())
-        for part in (look_around, die_at_a_card, sign_in_and_out, evaluate):
+        for part in (release_and_roll_back, look_around, die_at_a_card, sign_in_and_out, evaluate):
             part(visit)
         result = playground.recording()
     (folder / "all.jsonl").write_bytes(result.file)

@@ -38,7 +38,7 @@ def _was_decided(schedule, patch, cards):
     clicks = [each for each in clicks if added in each.showing or "\n+ " not in each.showing]
     require(clicks, f"{new} went live, though no card showed it")
 
-    clicks = [each for each in clicks if _may_decide(schedule, each)]
+    clicks = [each for each in clicks if _may_decide(schedule, each, cards[each.card])]
     require(clicks, f"{new} went live against the rule")
     require(
         not schedule.signs_in or patch.caller in {each.email for each in clicks}, "wrong rights were used"
@@ -60,10 +60,12 @@ def _was_decided(schedule, patch, cards):
     require(any(re.search(told, cards[each.card]) for each in clicks), f"no card says that {new} went live")
 
 
-def _may_decide(schedule, click):
+def _may_decide(schedule, click, outcome):
     if click.email not in {each["email"] for each in APPROVERS}:
         return False
     [name] = [each["displayName"] for each in PEOPLE if each["email"] == click.email]
+    if re.search("released|rolled", outcome) and name not in outcome:
+        return False  # someone else's click won
     is_proposer = f"Proposed by {name}" in click.showing
     return not (is_proposer and schedule.rule == "second-person" and click.label != "Roll back")
 

@@ -91,8 +91,8 @@ class Playground:
             "BRIDGE_APPROVERS": ALEX["email"],
             "BRIDGE_RECORD": str(facts.recordings),
         }
-        if not real_app:  # a real agent's tools would fire
-            harness.settings["BRIDGE_TRY"] = shop.APP
+        if not real_app:  # a real agent's tools would fire, and its customers would get a release
+            harness.settings |= {"BRIDGE_TRY": shop.APP, "BRIDGE_RELEASE": shop.APP}
 
     def start(self) -> None:
         self._start_bridge()

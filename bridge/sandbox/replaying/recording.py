@@ -20,7 +20,7 @@ SETTINGS = tuple(
     f"BRIDGE_{name}"
     for name in (
         *("APP", "ALLOW", "APPROVERS", "EXTERNAL_SPACES", "STREAMS"),
-        *("IDENTITY", "RULES", "TRY", "READ_THREADS", "BUCKET"),
+        *("IDENTITY", "RULES", "TRY", "RELEASE", "READ_THREADS", "BUCKET"),
     )
 )
 _TURN_KINDS = ("request", "reply", "cancel", "suggestions", "ended")

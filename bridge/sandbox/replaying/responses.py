@@ -124,7 +124,9 @@ def _arriving(time: float, status: int, body: Json | str) -> Reply:
 def _key(call: Json) -> Key:
     """Return a call's key. It leaves out the id of a `/try` session, which is new in each run."""
     path = re.sub(r"/sessions/[^/:]+", "/sessions/-", string_at(call, "path"))
-    varying = ("filter", "fields", "pageSize")  # the last two differ between versions of the bridge
+    varying = {"filter", "fields", "pageSize"}  # the last two differ between versions of the bridge
+    if "/versions/" in path:
+        varying.remove("fields")  # an app's version is read both with and without its snapshot
     query = {name: value for name, value in object_at(call, "query").items() if name not in varying}
     body = call.get("body") if call.get("method") == "PATCH" else None
     try:
