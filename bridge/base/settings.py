@@ -42,6 +42,18 @@ def _is_loopback(host: str | None) -> bool:
         return False
 
 
+def _module_named(typed: str) -> str:
+    """Return a module's name, given that name or a relative path such as acme/oncall.py."""
+    path = typed.replace("\\", "/").removeprefix("./").removesuffix("/").removesuffix(".py")
+    name = path.removesuffix("/__init__").replace("/", ".")
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise ValueError(
+            f"{typed!r} is not the name of a Python module, such as oncall or acme.oncall. "
+            "If the module is in another folder, add that folder to PYTHONPATH"
+        )
+    return name
+
+
 class StoreSettings(BaseSettings):
     """Apart from the rest, so that the database can be checked even when other settings are wrong."""
 
@@ -74,6 +86,7 @@ class Settings(StoreSettings):
     triable: Annotated[frozenset[str], NoDecode] = Field(default=frozenset(), validation_alias="BRIDGE_TRY")
     release: Annotated[frozenset[str], NoDecode] = frozenset()
     read_threads: bool = False
+    features: Annotated[tuple[str, ...], NoDecode] = ()  # the modules of a team's own features
     oauth_client_id: str = ""
     oauth_client_secret: str = Field(default="", repr=False)
     callback_under_path: bool = False
@@ -117,6 +130,15 @@ class Settings(StoreSettings):
                     "Take it out of one of the two settings"
                 )
         return apps
+
+    @field_validator("features", mode="before")
+    @classmethod
+    def _modules(cls, value: str | tuple[str, ...]) -> tuple[str, ...]:
+        if not isinstance(value, str):
+            return value
+        if value.lower() in (*_OFF, "none"):
+            return ()
+        return tuple(dict.fromkeys(map(_module_named, items_in(value))))
 
     @field_validator("streams", "identity", "tasks_account", mode="before")
     @classmethod

@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--try", dest="triable", action=_Joined, metavar="APP", help="apps whose agent /try may run, or none"
     )
     option("--release", action=_Joined, metavar="APP", help="apps that may be released from Chat, or none")
+    option("--feature", action=_Joined, metavar="MODULE", help="modules of your own features, or none")
     switch("--read-threads", help="give the assistant a thread's earlier messages")
     option("--alerts", action=_Joined, metavar="EMAIL", help="who is emailed when the service fails, or none")
     option("--identity", type=word, choices=("service", "user"), help="user: each person signs in")

@@ -115,7 +115,7 @@ def upgrade(monkeypatch):
 
     def to_later_version(*, migrates):
         for module in (plan, choices):
-            monkeypatch.setattr(module, "source_digest", lambda: f"later-{migrates}")
+            monkeypatch.setattr(module, "source_digest", lambda _files: f"later-{migrates}")
         if migrates:
             monkeypatch.setattr(plan, "REVISION", "later")
 

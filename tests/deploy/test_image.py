@@ -27,7 +27,7 @@ STAGE = """
 import shutil, sys
 from bridge.cli.deploying import alerts, roles, upload  # the first two read their data files
 assert "installed" in upload.__file__
-with upload.staged_upload() as folder:
+with upload.staged_upload(upload.upload_files()) as folder:
     shutil.copytree(folder, sys.argv[1])
 """
 
@@ -76,7 +76,7 @@ def test_the_image_installs_and_answers_as_its_user_from_a_private_upload(harnes
     context, image, python = open_folder / "context", open_folder / "image", open_folder / "python"
     umask = os.umask(0o077)
     try:
-        with staged_upload() as folder:
+        with staged_upload(upload_files()) as folder:
             shutil.copytree(folder, context)
         os.umask(0o022)  # as in a build
         assert {path.stat().st_mode & 0o777 for path in context.rglob("*")} == {0o644, 0o755}

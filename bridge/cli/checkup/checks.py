@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from bridge.api import Command
 from bridge.assistant.files import default_bucket
 from bridge.base.errors import GoogleError, SetupError
 from bridge.base.transport import Call, Transport
@@ -16,6 +17,7 @@ from bridge.cli.deploying import chat_app
 from bridge.cli.deploying.access import member
 from bridge.cli.deploying.choices import MANAGED
 from bridge.cli.deploying.environment import SECRET_VERSION, is_true, settings_from
+from bridge.cli.deploying.features import commands_with
 from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS, redirect_uri
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.waiting import api_is_off
@@ -25,6 +27,7 @@ _OPTION_THAT_FIXES = {
     "BRIDGE_READ_THREADS": "--no-read-threads",
     "BRIDGE_TRY": "--try VALUE",
     "BRIDGE_RELEASE": "--release VALUE",
+    "BRIDGE_FEATURES": "--feature VALUE",
     "BRIDGE_APP": "--app VALUE",
     "BRIDGE_ALLOW": "--allow VALUE",
     "BRIDGE_APPROVERS": "--approvers VALUE",
@@ -63,6 +66,8 @@ def _list_checks(setup: Setup) -> list[tuple[str, Check]]:
     for name, app in sorted(_buckets(setup).items()):
         checks.append(("bucket", partial(_check_bucket, name=name, app=app)))
     checks += people_checks(setup)
+    if setup.value("BRIDGE_FEATURES"):
+        checks.append(("features", _check_features))
     checks += [("url", _check_url), ("chat", _check_chat)]
     if setup.signs_in:
         checks.append(("sign-in", _check_sign_in))
@@ -244,7 +249,7 @@ def _check_chat(setup: Setup) -> Finding:
         return bad(f"Chat posts to {endpoint or 'no common HTTP URL'}, not to {settings.url}.", fix)
     if config.get("state") != "ACTIVE":
         return bad("The Chat app is disabled.", fix)
-    if missing := chat_app.missing_commands(config):
+    if missing := chat_app.missing_commands(config, _known_commands(setup)):
         return bad(f"These commands are missing or have the wrong id: {', '.join(missing)}.", fix)
     if not chat_app.uses_markdown(config):
         syntax = config.get("markupSyntax", "unset")
@@ -254,6 +259,27 @@ def _check_chat(setup: Setup) -> Finding:
     if unlisted := sorted({*settings.allow.emails, *settings.allow.groups} - chat_app.visible_to(config)):
         text += f" Unless it is published or a listed group holds them, {', '.join(unlisted)} can't find it."
     return good(text)
+
+
+def _check_features(setup: Setup) -> Finding:
+    try:
+        modules = setup.read("BRIDGE_FEATURES").features
+        commands_with(modules)
+    except SetupError:
+        return unchecked("This needs a valid BRIDGE_FEATURES.")
+    except Problem as problem:
+        if setup.deployment:  # the service may well have code that this machine lacks
+            return unchecked(f"Your own features and their commands can't be checked from here. {problem}")
+        return bad(str(problem), "see docs/extending.md")
+    return good(f"These modules load here, and clash with nothing: {', '.join(modules) or 'none'}.")
+
+
+def _known_commands(setup: Setup) -> list[Command]:
+    """Return the bridge's commands, without the team's own if the features check couldn't load them."""
+    try:
+        return commands_with(setup.read("BRIDGE_FEATURES").features)
+    except (SetupError, Problem):
+        return commands_with(())
 
 
 def _check_sign_in(setup: Setup) -> Finding:

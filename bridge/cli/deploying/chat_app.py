@@ -1,6 +1,6 @@
 """Reads and writes the Chat app's configuration, through the Chat App Config API."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from bridge.api import Command
@@ -10,7 +10,7 @@ from bridge.base.values import Json
 from bridge.chat.client import MARKDOWN
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.waiting import api_is_off, once_enabled
-from bridge.web.core_feature import catalog_with
+from bridge.web.team_features import TEAM_COMMAND_IDS
 
 DEFAULT_NAME = "CX Agent Studio"
 DESCRIPTION = "Ask the CX Agent Studio assistant"
@@ -39,11 +39,18 @@ def uses_markdown(config: Json) -> bool:
     return config.get("markupSyntax") == MARKDOWN["markupSyntax"]
 
 
-def missing_commands(config: Json) -> list[str]:
+def missing_commands(config: Json, commands: Sequence[Command]) -> list[str]:
     """Return the bridge's commands that the configuration lacks, or has under another id."""
     listed = config.get(FEATURES, {}).get("appCommands", [])
     present = {(int(each["commandId"]), each.get("command") or each.get("displayName")) for each in listed}
-    return [command.name for command in catalog_with().commands if (command.id, command.name) not in present]
+    return [command.name for command in commands if (command.id, command.name) not in present]
+
+
+def _team_commands(config: Json) -> dict[int, object]:
+    """Return the description of each of a team's own commands, by its id."""
+    listed = config.get(FEATURES, {}).get("appCommands", [])
+    descriptions = {int(each["commandId"]): each.get("description") for each in listed}
+    return {number: text for number, text in descriptions.items() if number in TEAM_COMMAND_IDS}
 
 
 def _command_config(command: Command) -> Json:
@@ -87,8 +94,8 @@ class Registration:
     `refusal` holds its error, and the operator must use the console.
     """
 
-    def __init__(self, app: ChatApp | None, url: str, *, replace: bool) -> None:
-        self._app = app
+    def __init__(self, app: ChatApp | None, url: str, commands: Sequence[Command], *, replace: bool) -> None:
+        self._app, self._commands = app, commands
         self.refusal: GoogleError | None = None
         self.replaces = ""  # the name of another app that is overwritten
         self._present: Json = {}
@@ -122,7 +129,7 @@ class Registration:
                 "allowlistedTestingPrincipals": sorted((visible_to(self._present) - remove) | add),
                 # It must be one common URL, because there is no per-event URL for Stop.
                 "connectionConfig": {"httpEndpointConfig": {"commonUrl": url}},
-                "appCommands": [_command_config(command) for command in catalog_with().commands],
+                "appCommands": [_command_config(command) for command in self._commands],
                 "urlPatterns": [],
             },
         }
@@ -155,13 +162,14 @@ class Registration:
         present = self._present
         if not present:
             return list(wanted)
+        lacks_commands = bool(missing_commands(present, self._commands))
         differs = {
             "displayName": wanted["displayName"] != present.get("displayName"),
             "state": present.get("state") != "ACTIVE",
             "markupSyntax": not uses_markdown(present),
             f"{FEATURES}.connectionConfig": endpoint_of(wanted) != endpoint_of(present),
             f"{FEATURES}.allowlistedTestingPrincipals": visible_to(wanted) != visible_to(present),
-            f"{FEATURES}.appCommands": bool(missing_commands(present)),
+            f"{FEATURES}.appCommands": lacks_commands or _team_commands(wanted) != _team_commands(present),
         }
         return [path for path, different in differs.items() if different]
 

@@ -23,6 +23,7 @@ from bridge.cli.deploying.environment import (
     is_true,
     read_as,
 )
+from bridge.cli.deploying.features import choose_features
 from bridge.cli.deploying.network import check_subnet, read_network
 from bridge.cli.deploying.options import bare, is_none
 from bridge.cli.deploying.organisation import LOCATIONS, REGION
@@ -30,7 +31,7 @@ from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.roles import READ_PERMISSIONS, STUDIO_ROLES, VIEWER
 from bridge.cli.deploying.service import Network, Platform, Service, find_service
 from bridge.cli.deploying.step import Problem
-from bridge.cli.deploying.upload import source_digest
+from bridge.cli.deploying.upload import source_digest, upload_files
 
 # The settings that deploy works out from its other options, and that --set therefore refuses.
 MANAGED = (
@@ -42,6 +43,7 @@ MANAGED = (
     "BRIDGE_TRY",
     "BRIDGE_RELEASE",
     "BRIDGE_READ_THREADS",
+    "BRIDGE_FEATURES",
     "BRIDGE_ALWAYS_ON",
     "BRIDGE_TASKS_QUEUE",
     "BRIDGE_TASKS_ACCOUNT",
@@ -66,6 +68,7 @@ class Choices:
     triable: tuple[str, ...]  # the apps for /try
     release: tuple[str, ...]  # the apps that may be released
     read_threads: bool
+    features: tuple[str, ...]  # the modules of the team's own features
     signs_in: bool  # each person signs in, so the bridge needs no role on the apps
     oauth_client_id: str
     roles: tuple[str, ...]  # Google's names for them
@@ -128,6 +131,7 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
         triable=choose_apps(project, "BRIDGE_TRY", given.triable, before, apps),
         release=choose_apps(project, "BRIDGE_RELEASE", given.release, before, apps),
         read_threads=switch(given.read_threads, "BRIDGE_READ_THREADS"),
+        features=choose_features(given.feature, before),
         signs_in=signs_in,
         oauth_client_id=pick(given.oauth_client_id, "BRIDGE_OAUTH_CLIENT_ID") or "",
         roles=_roles(pick(given.role, ROLE)),
@@ -223,7 +227,7 @@ def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps
 def _image(given: str | None, before: Mapping[str, str]) -> str:
     """Return the operator's own image, or "" if deploy builds one."""
     if given is None:
-        if IMAGE in before and before.get(SOURCE) != source_digest():
+        if IMAGE in before and before.get(SOURCE) != source_digest(upload_files()):
             raise Problem(
                 f"The service runs your image {before[IMAGE]}, which another version deployed. "
                 "Pass --image with one built from this version, or --image none to have deploy build it."

@@ -14,6 +14,7 @@ from bridge.cli.deploying.chat_app import REQUIRED_APIS, ChatApp, Registration
 from bridge.cli.deploying.choices import choose
 from bridge.cli.deploying.database import backup_step, database_plan
 from bridge.cli.deploying.environment import IMAGE, ROLE, SCHEMA, SOURCE, apps_in
+from bridge.cli.deploying.features import commands_with, feature_files
 from bridge.cli.deploying.groups import group_step, note_mistaken_groups
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.queue import queue_steps
@@ -24,7 +25,7 @@ from bridge.cli.deploying.service import Hosting, Platform, Service
 from bridge.cli.deploying.sign_in import sign_in_secrets
 from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, try_assistant
-from bridge.cli.deploying.upload import source_digest, staged_upload, upload_files
+from bridge.cli.deploying.upload import source_digest, staged_upload, upload_with
 from bridge.cli.deploying.variables import chosen_variables
 from bridge.cli.deploying.waiting import Delay, let_rights_settle
 from bridge.store.tables import REVISION
@@ -68,7 +69,8 @@ class Plan:
         self.earlier_signs_in = self._before.get("BRIDGE_IDENTITY", "").lower() == "user"
         self.apis = self._missing_apis()
         chat = ChatApp(callers.operator, project.number) if project.apis >= REQUIRED_APIS else None
-        self.registration = Registration(chat, self.url, replace=given.replace_chat_app)
+        commands = commands_with(choices.features)
+        self.registration = Registration(chat, self.url, commands, replace=given.replace_chat_app)
         url, earlier_url = given.database_url, self._before.get("BRIDGE_DATABASE_URL", "")
         if url == "":
             url = ask("the database's URL", "BRIDGE_DATABASE_URL")
@@ -82,7 +84,9 @@ class Plan:
             secrets, steps = sign_in_secrets(project, choices, self.url, self._before, asking)
             self._secrets |= secrets
             self._secret_steps += steps
-        self._source = source_digest()
+        # The operator's own image has to contain the features already.
+        self._upload = upload_with({} if choices.image else feature_files(choices.features))
+        self._source = source_digest(self._upload)
         self.removes_conversations = False  # from a bridge that could read them until now
         self.steps = self._list_steps()
 
@@ -231,13 +235,13 @@ class Plan:
             return []
 
         def release() -> None:
-            with staged_upload() if builds else nullcontext() as upload:
+            with staged_upload(self._upload) if builds else nullcontext() as upload:
                 self.platform.release(self.wanted(), deployed, upload, self.check_health)
 
         what = f"the {self.platform.title} service {wanted.name}"
         text = f"Deploy {image} as {what}" if image else f"Update {what}, without a build"
         if builds:
-            upload = f"upload {self._source} of {len(upload_files())} files"
+            upload = f"upload {self._source} of {len(self._upload)} files"
             text = f"Build and deploy {what} ({upload}; a few minutes)"
         if self._before:
             names = sorted(wanted.variables.keys() | self._before.keys())

@@ -9,6 +9,7 @@ from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.chat_app import REQUIRED_APIS, ChatApp, Registration, visible_to
 from bridge.cli.deploying.deployment import Deployment, find_deployment
 from bridge.cli.deploying.environment import REQUIRED, settings_from
+from bridge.cli.deploying.features import commands_with
 from bridge.cli.deploying.instructions import console_values, next_steps
 from bridge.cli.deploying.prompts import confirm
 from bridge.cli.deploying.step import Problem
@@ -19,6 +20,13 @@ def register(given: argparse.Namespace) -> int:
     deployment = find_deployment(given)
     project, service = deployment.project, deployment.service
     settings = _read_settings(deployment)
+    try:
+        commands = commands_with(settings.features)
+    except Problem as problem:
+        raise Problem(
+            f"{service.name} has features of your own, and register reads their commands from their code.\n"
+            f"{problem}"
+        ) from None
     if disabled := sorted(REQUIRED_APIS - project.apis):
         names = " ".join(f"{api}.googleapis.com" for api in disabled)
         raise Problem(
@@ -27,7 +35,7 @@ def register(given: argparse.Namespace) -> int:
         )
 
     chat_app = ChatApp(Callers().operator, project.number)
-    registration = Registration(chat_app, settings.url, replace=given.replace_chat_app)
+    registration = Registration(chat_app, settings.url, commands, replace=given.replace_chat_app)
     people = visibility_list(settings.allow, settings.approvers, project.operator)
     config = registration.wanted(settings.url, given.name, add=people, remove=set())
     steps = registration.steps(lambda: config)
@@ -53,7 +61,7 @@ def _read_settings(deployment: Deployment) -> Settings:
     project, service = deployment.project, deployment.service
     try:
         settings = settings_from(
-            {name: service.variables.get(name, "") for name in (*REQUIRED, "BRIDGE_APPROVERS")}
+            {name: service.variables.get(name, "") for name in (*REQUIRED, "BRIDGE_APPROVERS", "BRIDGE_FEATURES")}
         )
     except SetupError as error:
         problems = "\n".join(error.problems)

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -32,19 +32,29 @@ def upload_files() -> dict[str, bytes]:
     return {name: path.read_bytes().replace(b"\r\n", b"\n") for name, path in paths.items()}
 
 
-def source_digest() -> str:
+def upload_with(features: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return the upload with the files of a team's own features, and a Dockerfile that copies them too."""
+    files = upload_files()
+    copy_package = b"COPY bridge bridge\n"
+    top_level = sorted({path.partition("/")[0] for path in features})
+    copy_features = "".join(f"COPY {name} {name}\n" for name in top_level).encode()
+    dockerfile = files["Dockerfile"].replace(copy_package, copy_package + copy_features)
+    return {**features, **files, "Dockerfile": dockerfile}
+
+
+def source_digest(files: Mapping[str, bytes]) -> str:
     """Return a short hash of the upload, which shows whether the deployed code is this code."""
     digest = hashlib.sha256()
-    for name, content in sorted(upload_files().items()):
+    for name, content in sorted(files.items()):
         digest.update(f"{name}\0{len(content)}\0".encode() + content)
     return digest.hexdigest()[:16]
 
 
 @contextmanager
-def staged_upload() -> Iterator[Path]:
+def staged_upload(files: Mapping[str, bytes]) -> Iterator[Path]:
     """Yield a temporary folder that holds the files to upload."""
     with tempfile.TemporaryDirectory(prefix="chat-bridge-") as folder:
-        for name, content in upload_files().items():
+        for name, content in files.items():
             path = Path(folder, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)

@@ -23,6 +23,7 @@ def chosen_variables(project: Project, choices: Choices) -> Mapping[str, str]:
         "BRIDGE_TRY": ",".join(choices.triable),
         "BRIDGE_RELEASE": ",".join(choices.release),
         "BRIDGE_READ_THREADS": _switch(choices.read_threads),
+        "BRIDGE_FEATURES": ",".join(choices.features),
         "BRIDGE_BUCKET": choices.bucket or _bucket_if_needed(project, choices.apps),
         "BRIDGE_ALWAYS_ON": _switch(choices.always_on),
         "BRIDGE_TASKS_QUEUE": "" if choices.always_on else queue_name(project, choices.region),
