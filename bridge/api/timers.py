@@ -67,8 +67,11 @@ class Effect(Generic[T]):
 
 @dataclass(frozen=True)
 class Timer(Generic[T]):
-    """Declares what happens at the `due_at` of a state's records. The function has 40 seconds."""
+    """Declares what happens at the `due_at` of a state's records.
+
+    The function has 40 seconds. It returns None if there is nothing to change.
+    """
 
     state: State[T]
-    run: Callable[[Background, Record[T]], TimerStep[T]]
+    run: Callable[[Background, Record[T]], TimerStep[T] | None]
     effects: tuple[Effect[T], ...] = ()

@@ -57,8 +57,9 @@ class Transaction(Protocol):
     ) -> Record[T]:
         """Store one more value of a state. If the state has a card, the card is posted.
 
-        If a record with that id exists, nothing changes. A closed record is for a card that is posted once
-        and never changes. `on_message` attaches the card to one of the assistant's answers.
+        The other options are for the built-in features. If a record with that id exists, nothing changes. A
+        closed record is for a card that is posted once and never changes. `on_message` attaches the card to
+        one of the assistant's answers.
         """
 
     def all(self, state: State[T]) -> list[Record[T]]:

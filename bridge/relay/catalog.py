@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from bridge.api import Button, Card, CardButton, Feature, Role, State, Timer, Who
@@ -59,6 +60,10 @@ def _clashes(features: Sequence[Feature]) -> Iterator[str]:
 
 def _mistakes(features: Sequence[Feature]) -> Iterator[str]:
     for feature in features:
+        yield from _unstorable_states(feature)
+        for button in feature.buttons:
+            if button.guards.who is Who.ANYONE:
+                yield f'The button "{button.action}" has the guard Who.ANYONE, which only a command can have.'
         card_buttons = [button for button in feature.buttons if isinstance(button, CardButton)]
         drawn, timed = [card.state for card in feature.cards], [timer.state for timer in feature.timers]
         used = {state.name for state in (*drawn, *timed, *(button.state for button in card_buttons))}
@@ -78,6 +83,16 @@ def _mistakes(features: Sequence[Feature]) -> Iterator[str]:
         for name, guards in guarded:
             if guards.who is Who.OWNER or guards.sign_in is SignIn.NEEDED_BY_OWNER:
                 yield f'"{name}" has a guard about a record\'s owner, which only a CardButton can have.'
+
+
+def _unstorable_states(feature: Feature) -> Iterator[str]:
+    for state in feature.states:
+        if not state.name:
+            yield "A state has an empty name. Give it one, such as oncall.shift."
+        if not is_dataclass(state.shape):
+            yield f'The shape of the state "{state.name}" must be a dataclass.'
+        elif any(field.name == "kind" for field in fields(state.shape)):
+            yield f'The state "{state.name}" has a field called kind, which the bridge uses itself. Rename it.'
 
 
 def _repeated(names: Iterable[str]) -> list[str]:

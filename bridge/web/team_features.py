@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from types import ModuleType
 
-from bridge.api import Command, Feature
+from bridge.api import Button, Card, CardButton, Command, Feature, State, Timer
 from bridge.base.errors import SetupError
 from bridge.relay.catalog import Catalog
 from bridge.web.core_feature import catalog_with
@@ -44,7 +44,10 @@ def _feature_of(module: str) -> Feature:
         raise SetupError(
             f"The module {module}{found_at} has no FEATURE. Give it one: FEATURE = bridge.api.Feature(...)."
         )
-    if problems := [problem for command in feature.commands for problem in _problems_with(command)]:
+    problems = list(_wrong_types(feature))
+    if not problems:
+        problems = [problem for command in feature.commands for problem in _problems_with(command)]
+    if problems:
         raise SetupError(*(f"In {module}, {problem}" for problem in problems))
     return feature
 
@@ -70,6 +73,21 @@ def _where(error: BaseException) -> str:
     """Return the last line of a module's body that was running. A syntax error names its own line."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
     return f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+
+
+def _wrong_types(feature: Feature) -> Iterator[str]:
+    """Yield a problem for each of a feature's lists that isn't a list of what belongs there."""
+    expected = {
+        "commands": (Command,),
+        "buttons": (Button, CardButton),
+        "states": (State,),
+        "cards": (Card,),
+        "timers": (Timer,),
+    }
+    for name, types in expected.items():
+        parts = getattr(feature, name)
+        if not (isinstance(parts, Sequence) and all(isinstance(part, types) for part in parts)):
+            yield f"the feature's {name} must be a list of {' or '.join(each.__name__ for each in types)}."
 
 
 def _problems_with(command: Command) -> Iterator[str]:

@@ -29,8 +29,7 @@ def choose_features(given: str | None, before: Mapping[str, str]) -> tuple[str, 
         commands_with(modules, called="--feature")
         return modules
     try:
-        deployed = bare(before.get(SETTING, ""))
-        modules = read_as(SETTING, deployed, SETTING).features if deployed else ()
+        modules = features_in(before)
         commands_with(modules)
     except Problem as problem:
         raise Problem(
@@ -38,6 +37,12 @@ def choose_features(given: str | None, before: Mapping[str, str]) -> tuple[str, 
             "To deploy without them, pass --feature none."
         ) from None
     return modules
+
+
+def features_in(variables: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the modules that BRIDGE_FEATURES names among those variables."""
+    value = bare(variables.get(SETTING, ""))
+    return read_as(SETTING, value, SETTING).features if value else ()
 
 
 def commands_with(modules: Sequence[str], called: str = SETTING) -> list[Command]:

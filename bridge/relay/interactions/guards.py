@@ -33,11 +33,11 @@ def _run_guarded(
 ) -> Reply | None:
     _check(interaction, guards)
     if guards.repeatable:
-        return run(interaction)
+        return _checked(run(interaction))
     # A handler may do something outside the database, so a known repeat mustn't even start it.
     with interaction.reading() as tx:
         interaction.repeats.require_new(tx.sql)
-    reply = run(replace(interaction, acts_once=True))
+    reply = _checked(run(replace(interaction, acts_once=True)))
     if not interaction.repeats.is_marked:
         with interaction.transaction() as tx:
             interaction.repeats.mark(tx.sql)
@@ -59,7 +59,14 @@ def _run_on_card(interaction: RelayInteraction, buttons: list[CardButton[Any]]) 
             interaction.repeats.mark(tx.sql)
         if guards.who is Who.OWNER:
             interaction.require_control(record.origin.asker)
-        return button.run(interaction, tx, record)
+        return _checked(button.run(interaction, tx, record))
+
+
+def _checked(reply: object) -> Reply | None:
+    """Return a handler's result. A wrong one fails here, where the person still gets an apology."""
+    if reply is None or isinstance(reply, Reply):
+        return reply
+    raise TypeError("A handler must return None, or a reply from private() or public().")
 
 
 def _check(interaction: RelayInteraction, guards: Guards) -> None:

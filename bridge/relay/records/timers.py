@@ -55,9 +55,18 @@ class _TimerRun:
         with deadline.within(TIMER_SECONDS, self._now):
             step = function(self._background, record)
         if not isinstance(step, Attempt):
-            self._commit(step, self._due)
+            self._commit(partial(self._update, update=step), self._due)
         elif intended := self._commit(partial(self._store_intent, attempt=step), self._due):
             self._commit(self._call(step), intended)
+
+    def _update(self, tx: Transaction, record: Record[Any], update: Update[Any] | None) -> None:
+        """Apply a timer's update, unless it would make the timer run again and again with no pause."""
+        if update is None:
+            return
+        update(tx, record)
+        updated = tx.find(record.state, record.id)
+        if updated and updated.due_at is not None and tx.now > updated.due_at == self._due.due_at:
+            raise TypeError("An update must store the record that it is given, not the timer function's.")
 
     def _pending_effect(self, record: Record[Any]) -> Effect[Any] | None:
         return next((effect for effect in self._timer.effects if effect.is_pending(record.value)), None)
@@ -106,4 +115,4 @@ class _TimerRun:
             update(replace(self._background, stored=stored).over(sql), as_record(self._timer.state, stored))
             return records.find(sql, due.id)
 
-        return self._leased.transact(apply)
+        return self._leased.transact(apply, space=due.origin.space)  # a shared record's home isn't its space

@@ -237,9 +237,13 @@ class RelayTransaction:
         return [
             as_record(state, row)
             for row in rows
-            if row and row.kind == state.name
-            if row.due_at is not None or self.now < row.created_at + row.lifetime
+            if row and row.kind == state.name and not self._is_past_its_lifetime(row)
         ]
+
+    def _is_past_its_lifetime(self, row: StoredRecord) -> bool:
+        """Return whether a row counts as gone. One whose timer is set, or is running, never does."""
+        has_timer = row.due_at is not None or row.id == self.running_job
+        return not has_timer and self.now >= row.created_at + row.lifetime
 
     def _lock_if_shared(self, state: State[Any]) -> None:
         if state.scope is Scope.SHARED and not self.sql.is_reading:

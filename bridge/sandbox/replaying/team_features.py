@@ -1,0 +1,38 @@
+"""Notices a replay on a bridge that lacks a team's own feature, since it would pass while testing nothing.
+
+A recording may come from anyone, so the modules that it names are never imported on its word.
+"""
+
+from bridge.sandbox.base.wire import Json
+from bridge.sandbox.chat.envelope import Envelope, object_at
+from bridge.sandbox.replaying.case import Case
+from bridge.sandbox.testbed.harness import Harness
+
+FIRST_TEAM_COMMAND_ID = 100
+
+
+def missing_features(case: Case, harness: Harness) -> list[str]:
+    """Return a problem for each feature or command of a team that the case needs and the bridge lacks."""
+    started = harness.logs("started")
+    if not started:
+        return []
+    if missing := sorted(case.features - set(started[0].get("features", ()))):
+        return [
+            f"{case.file} was recorded with features that this bridge lacks. "
+            f"Set BRIDGE_FEATURES={','.join(missing)} to replay it."
+        ]
+    known = started[0].get("team_commands", ())
+    return [
+        f"{saved}: this bridge has no command with the id {number}. Name its module in BRIDGE_FEATURES."
+        for saved in case.events
+        if (number := _command_id(saved.event)) >= FIRST_TEAM_COMMAND_ID and number not in known
+    ]
+
+
+def _command_id(event: Json) -> int:
+    """Return the id of the event's command, or 0. Chat writes it as a string, an integer or a float."""
+    envelope = Envelope.of(event)
+    of_message = object_at(envelope.message, "slashCommand").get("commandId")
+    given = of_message or object_at(envelope.payload, "appCommandMetadata").get("appCommandId")
+    digits = str(given).removesuffix(".0")
+    return int(digits) if digits.isdecimal() else 0
