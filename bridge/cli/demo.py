@@ -60,14 +60,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Playground":
+    from bridge.cli.deploying.features import commands_with, features_in
     from bridge.identity.oauth import CALLBACK
     from bridge.recording import Disguise, folder_key
     from bridge.sandbox.playground.playground import BridgeFacts, Playground
-    from bridge.web.core_feature import catalog_with
 
     recordings = harness.folder / "recordings"
-    commands = {command.name: command.id for command in catalog_with().commands if not command.is_action}
-    actions = {command.name: command.id for command in catalog_with().commands if command.is_action}
+    modules = harness.settings.get("BRIDGE_FEATURES", "")
+    offered = commands_with(features_in({"BRIDGE_FEATURES": modules}))
+    commands = {command.name: command.id for command in offered if not command.is_action}
+    actions = {command.name: command.id for command in offered if command.is_action}
     facts = BridgeFacts(commands, CALLBACK, recordings, Disguise(folder_key(recordings)), actions=actions)
     return Playground(harness, facts, speed, real_app)
 

@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,10 +29,14 @@ class _Written:
 class Folder:
     """The folder that BRIDGE_RECORD names."""
 
-    def __init__(self, path: Path, disguise: Disguise, settings: Mapping[str, str]) -> None:
+    def __init__(
+        self, path: Path, disguise: Disguise, settings: Mapping[str, str], features: Sequence[str] = ()
+    ) -> None:
         self._path = path
         self._disguise = disguise
         self._header: Json = {"chatBridgeRecording": VERSION, "time": now(), "settings": settings}
+        if features:
+            self._header["features"] = list(features)
         self._written: dict[Path, _Written] = {}
         self._writing = threading.Lock()
 

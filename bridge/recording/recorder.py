@@ -44,7 +44,7 @@ class Recorder:
         self._services = services
         self._disguise = Disguise(folder_key(folder))
         settings = facts.settings_of(services.settings, self._disguise)
-        self._folder = Folder(folder, self._disguise, settings)
+        self._folder = Folder(folder, self._disguise, settings, services.settings.features)
         self._last_writes: dict[str, float] = {}  # when this process last wrote to each space
         self.feature = api.Feature(hooks=TurnHooks(on_end=self._on_end))
         # Teach the disguise the people who are known already, since an answer may name one of them.

@@ -92,7 +92,7 @@ def _unstorable_states(feature: Feature) -> Iterator[str]:
         if not is_dataclass(state.shape):
             yield f'The shape of the state "{state.name}" must be a dataclass.'
         elif any(field.name == "kind" for field in fields(state.shape)):
-            yield f'The state "{state.name}" has a field called kind, which the bridge uses itself. Rename it.'
+            yield f'The state "{state.name}" has a field called kind, which is reserved. Rename it.'
 
 
 def _repeated(names: Iterable[str]) -> list[str]:

@@ -14,9 +14,9 @@ from bridge.relay.services import services_over
 from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
 from bridge.web import preparation
-from bridge.web.core_feature import catalog_with
 from bridge.web.handler import Handler
 from bridge.web.routes import add_sign_in_route, add_task_route, routes, serve_under_path
+from bridge.web.team_features import TEAM_COMMAND_IDS, catalog_for
 
 
 def create_app(runtime: Runtime | None = None) -> Flask:
@@ -31,9 +31,10 @@ def create_app(runtime: Runtime | None = None) -> Flask:
         # It gets a token of its own, so that a scope which isn't approved yet harms nothing else.
         credentials = default_credentials(sandboxed=bool(settings.google_endpoint), scopes=READ_SCOPES)
         reading = HttpTransport(setup.session, AccessTokens(credentials, setup.session).get)
-    services = services_over(transport, settings, runtime, setup.database, catalog_with(), people, reading)
+    catalog = catalog_for(settings.features)
+    services = services_over(transport, settings, runtime, setup.database, catalog, people, reading)
     if recorder := settings.record and Recorder(settings.record, services, setup.session):
-        services = replace(services, catalog=catalog_with([recorder.feature]))
+        services = replace(services, catalog=catalog_for(settings.features, recorder.feature))
     waker = Tasks(services, transport) if settings.tasks_queue else Threads(services)
     app = routes(verifier, Handler(services, waker))
     app.extensions |= {"waker": waker, "google": setup.session}
@@ -45,5 +46,12 @@ def create_app(runtime: Runtime | None = None) -> Flask:
     serve_under_path(app, settings.url)
     if recorder:
         recorder.attach(app)
-    Log().info("started", "Ready for events.", app=settings.app[0], identity=settings.identity)
+    Log().info(
+        "started",
+        "Ready for events.",
+        app=settings.app[0],
+        identity=settings.identity,
+        features=settings.features,
+        team_commands=[command.id for command in catalog.commands if command.id in TEAM_COMMAND_IDS],
+    )
     return app

@@ -62,6 +62,10 @@ def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
         tokens = AccessTokens(credentials, session)
         transport = HttpTransport(session, tokens.get)
         settings = attempt(with_secrets, settings, HttpTransport(session, tokens.get_on_this_thread))
+    if settings and settings.features:
+        from bridge.web.team_features import catalog_for  # it imports most of the bridge
+
+        attempt(catalog_for, settings.features)
     if settings and settings.record:
         from bridge.recording import folder_key  # it imports most of the bridge
 

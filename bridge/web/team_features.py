@@ -20,7 +20,7 @@ _COMMAND_NAME = re.compile(r"/[\w-]{2,49}")
 
 
 def catalog_for(modules: Sequence[str], *extra: Feature) -> Catalog:
-    """Return the catalog of a bridge with those modules' features, or raise a SetupError that lists why not."""
+    """Return the catalog with those modules' features, or raise a SetupError with every problem."""
     features, problems = [], []
     for module in modules:
         try:
@@ -66,7 +66,9 @@ def _import(module: str) -> ModuleType:
             ) from None
         raise SetupError(f"{module} needs {error.name}, which isn't installed. Install it.") from None
     except (Exception, SystemExit) as error:
-        raise SetupError(f"Importing {module} failed{_where(error)}: {type(error).__name__}: {error}") from None
+        raise SetupError(
+            f"Importing {module} failed{_where(error)}: {type(error).__name__}: {error}"
+        ) from None
 
 
 def _where(error: BaseException) -> str:

@@ -61,7 +61,10 @@ def _read_settings(deployment: Deployment) -> Settings:
     project, service = deployment.project, deployment.service
     try:
         settings = settings_from(
-            {name: service.variables.get(name, "") for name in (*REQUIRED, "BRIDGE_APPROVERS", "BRIDGE_FEATURES")}
+            {
+                name: service.variables.get(name, "")
+                for name in (*REQUIRED, "BRIDGE_APPROVERS", "BRIDGE_FEATURES")
+            }
         )
     except SetupError as error:
         problems = "\n".join(error.problems)

@@ -78,6 +78,7 @@ class Case:
     people: list[tuple[float, Json]] = field(default_factory=list)
     threads: dict[str, float] = field(default_factory=dict)  # those that the app began, and when
     shutdowns: list[float] = field(default_factory=list)  # when the playground ended a bridge
+    features: set[str] = field(default_factory=set)  # the modules in the recorded BRIDGE_FEATURES
     ends: float = 0.0  # the time of the last entry
     expected: Transcript | None = None
     raced: set[int] = field(default_factory=set)  # the expected messages whose place in their thread is free

@@ -1,8 +1,10 @@
 """The sandbox, real bridges pointed at it, and Chat's part of delivering events to them."""
 
 import json
+import os
 import random
 import sqlite3
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -88,6 +90,8 @@ class Harness:
             "BRIDGE_GOOGLE_ENDPOINT": self.sandbox.url,
             "GOOGLE_APPLICATION_CREDENTIALS": str(credentials),
         }
+        if features := os.environ.get("BRIDGE_FEATURES"):
+            self.settings["BRIDGE_FEATURES"] = features
 
     def __enter__(self) -> Self:
         return self
@@ -126,9 +130,11 @@ class Harness:
             self.signer.url = self.events.url = url
         quota = {"BRIDGE_WRITES_PER_SECOND": str(self.chat.switches.writes_per_second)}
         output = self.folder / f"bridge-{len(self.bridges) + 1}"
-        bridge = BridgeProcess(
-            command, cwd or self.folder, quota | self.settings | dict(settings or {}), output
-        )
+        environment = quota | self.settings | dict(settings or {})
+        if environment.get("BRIDGE_FEATURES"):
+            # The bridge runs in another folder, and must find the modules that this process would find.
+            environment.setdefault("PYTHONPATH", os.pathsep.join(map(os.path.abspath, [*sys.path, "."])))
+        bridge = BridgeProcess(command, cwd or self.folder, environment, output)
         self.bridges.append(bridge)
         bridge.start()
         return bridge
