@@ -71,7 +71,7 @@ class Writes:
         except Refusal as refusal:
             return {"status": "error", "error": f"{refusal.code} {refusal.message}"}
         named = {key: value for key, value in (entry.after or {}).items() if key in ("name", "displayName")}
-        return {"status": "success"} | self._studio.spelt(named)
+        return {"status": "success"} | self._studio.with_project_names(named)
 
     def _change_resource(self, write: Write, caller: str, time: float) -> Entry:
         resources, switches = self._studio.resources, self._studio.switches

@@ -1,4 +1,4 @@
-"""What the fake Chat remembers, which is also what tests look at."""
+"""The messages, streams and spaces that the fake Chat remembers, and that tests look at."""
 
 import html
 from collections.abc import Iterator
@@ -17,7 +17,10 @@ LABEL_WIDTH = 45
 
 @dataclass(kw_only=True)
 class Content:
-    """Rules replace these values and never change them in place, so copies can share them."""
+    """What a message, a stream or a dialog shows.
+
+    Its values are replaced and never changed in place, so copies can share them.
+    """
 
     text: str = ""
     markdown: bool = False
@@ -26,17 +29,20 @@ class Content:
     sources: list[Json] = field(default_factory=list)
     cards: list[Json] = field(default_factory=list)  # each {"cardId", "card"}, as far as Chat shows it
     accessory_widgets: list[Json] = field(default_factory=list)
-    lost_widgets: int = 0  # fell off a card's limit without an error
+    lost_widgets: int = 0  # how many widgets Chat silently dropped for exceeding a card's limit
     literal_tags: frozenset[int] = frozenset()  # offsets of citation tags that are shown as written
 
     def content(self) -> Json:
+        """Return the fields of `Content` as a dict, from which a copy can be made."""
         return {name: getattr(self, name) for name in _CONTENT_FIELDS}
 
     def show(self, content: "Content") -> None:
+        """Replace this content with another."""
         vars(self).update(content.content())
 
     @property
     def spans(self) -> list[markup.Span]:
+        """The text as runs of styled text."""
         return markup.spans(self.text, self.markdown, self.literal_tags)
 
     @property
@@ -46,6 +52,7 @@ class Content:
 
     @property
     def mentions(self) -> list[str]:
+        """The user name or email of each mention in the text."""
         return markup.mentions(self.text)
 
     @property
@@ -58,6 +65,7 @@ class Content:
 
     @property
     def buttons(self) -> list[Json]:
+        """Every button and menu item, in cards and accessory widgets."""
         return list(buttons_in([self.cards, self.accessory_widgets]))
 
     @property
@@ -113,14 +121,16 @@ def menu_of(button: Any) -> Json | None:
 
 @dataclass(kw_only=True)
 class Message(Content):
+    """A message in a space, from the app or from a person."""
+
     name: str
     thread: str
     created: float
     sender: Json = field(default_factory=APP_USER.copy)
     from_app: bool = True
     slash_command: bool = False
-    overheard: bool = False  # a person's, which didn't invoke the app
-    as_sent: Json = field(default_factory=dict, repr=False)  # a person's, as its event had it
+    overheard: bool = False  # a person's message that didn't invoke the app
+    as_sent: Json = field(default_factory=dict, repr=False)  # a person's message, as its event had it
     client_id: str = ""
     private_viewer: str = ""
     silent: bool = False
@@ -132,9 +142,11 @@ class Message(Content):
 
     @property
     def space(self) -> str:
+        """The name of the message's space."""
         return self.name.partition("/messages/")[0]
 
     def resource(self) -> Json:
+        """Return the message as messages.get does."""
         elements = {
             "citations": [{"id": key, "citedSources": group} for key, group in self.citations.items()],
             "citedSources": self.sources,
@@ -155,7 +167,7 @@ class Message(Content):
         return {key: value for key, value in resource.items() if value}
 
     def in_full(self) -> Json:
-        """As a list or a message action has it, where the sender has no address."""
+        """Return the message as a list or a message action has it: with its time, but no sender's email."""
         reply = self.name.rpartition(".")[2] != self.thread.rpartition("/")[2]
         usual = {"createTime": timestamp(self.created), "formattedText": self.text, "threadReply": reply}
         sender = {key: value for key, value in self.sender.items() if key != "email"}
@@ -165,6 +177,8 @@ class Message(Content):
 
 @dataclass(kw_only=True)
 class Stream(Content):
+    """A streaming message. It replies to its `anchor`, and becomes `message` when it is committed."""
+
     name: str
     anchor: Message
     created: float
@@ -174,24 +188,28 @@ class Stream(Content):
     token: str = ""
     message: Message | None = None
     name_lost: bool = False  # the reply to its create never arrived
-    # The client can't know this stream's token or state, so a refusal for them is no mistake of its own.
+    # The token or state changed without the client being told, so a refusal for that is not its mistake.
     surprised: bool = False
     last_append: Json | None = None
 
     @property
     def space(self) -> str:
+        """The name of the stream's space."""
         return self.anchor.space
 
     @property
     def thread(self) -> str:
+        """The name of the stream's thread."""
         return self.anchor.thread
 
 
 @dataclass
 class Space:
+    """A space or a direct chat, with its threads and messages."""
+
     name: str
     resource: Json
-    member: bool = True
+    member: bool = True  # whether the app is in the space
     person: str = ""  # whose direct chat with the app it is
     absent: set[str] = field(default_factory=set)  # the ids and emails of people who aren't members
     threads: set[str] = field(default_factory=set)
@@ -203,21 +221,27 @@ class Space:
 
     @property
     def threaded(self) -> bool:
+        """Whether a message can reply in a thread."""
         return self.resource.get("spaceThreadingState") != "UNTHREADED_MESSAGES"
 
     @property
     def takes_streams(self) -> bool:
+        """Whether the space is of a kind that supports streams."""
         threading = self.resource.get("spaceThreadingState", "THREADED_MESSAGES")
         return threading == "THREADED_MESSAGES" and self.resource.get("spaceType") != "GROUP_CHAT"
 
     def add(self, message: Message) -> Message:
+        """Add a message that already has its name and thread, and return it."""
         self.messages.append(message)
         self.threads.add(message.thread)
         self.by_name[message.name] = message
         return message
 
     def post(self, content: Content, thread: str, now: float, **details: Any) -> Message:
-        """Adds a message, by default the app's. If the thread is not there, it starts a new one."""
+        """Add a new message, by default from the app.
+
+        If the thread doesn't exist, the message starts a new one.
+        """
         own_id = f"App{len(self.messages) + 1}"
         if thread not in self.threads:
             thread = f"{self.name}/threads/{own_id}"

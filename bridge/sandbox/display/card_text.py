@@ -27,18 +27,21 @@ def card_spans(text: str) -> list[Span]:
 
 
 class _Parser(HTMLParser):
+    """Collects the spans of a card's HTML."""
+
     def __init__(self) -> None:
         super().__init__()
         self.spans: list[Span] = []
-        self._open: list[tuple[str, Span]] = []  # each open tag, with the look of the text within it
+        self._open: list[tuple[str, Span]] = []  # each open tag, with the style of the text within it
         self._list_counts: list[int | None] = []  # the items so far of each open list; None for bullets
         self._block_ended = False
 
     @property
-    def _look(self) -> Span:
+    def _current_style(self) -> Span:
         return self._open[-1][1] if self._open else Span("")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        """Apply a documented tag, or keep any other as text."""
         if tag not in _TAGS:
             self.handle_data(self.get_starttag_text() or "")
             return
@@ -47,23 +50,25 @@ class _Parser(HTMLParser):
             return
         if tag in ("pre", "li", *_LISTS):
             self._start_line()
-        look = self._look
+        style = self._current_style
         if tag in _STYLES:
-            look = replace(look, styles=(*look.styles, _STYLES[tag]))
+            style = replace(style, styles=(*style.styles, _STYLES[tag]))
         elif tag == "a":
-            look = replace(look, link=dict(attrs).get("href") or "")
+            style = replace(style, link=dict(attrs).get("href") or "")
         elif tag == "font" and (colour := _COLOUR.fullmatch(dict(attrs).get("color") or "")):
-            look = replace(look, colour=colour[0])
+            style = replace(style, colour=colour[0])
         elif tag in _LISTS:
             self._list_counts.append(0 if tag == "ol" else None)
         elif tag == "li":
             self._add(self._next_marker())
-        self._open.append((tag, look))
+        self._open.append((tag, style))
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        """Treat a self-closing tag, such as `<br/>`, as a start tag."""
         self.handle_starttag(tag, attrs)
 
     def handle_endtag(self, tag: str) -> None:
+        """Close a documented tag and those open inside it, or keep any other as text."""
         if tag not in _TAGS:
             self.handle_data(f"</{tag}>")
         while any(name == tag for name, _ in self._open):
@@ -76,7 +81,8 @@ class _Parser(HTMLParser):
                 break
 
     def handle_data(self, data: str) -> None:
-        if BLOCK not in self._look.styles:
+        """Add text, collapsing its spaces outside `<pre>`."""
+        if BLOCK not in self._current_style.styles:
             data = re.sub("[ \t]+", " ", data)
             if self._block_ended or not self.spans or self.spans[-1].text.endswith((" ", "\n")):
                 data = data.lstrip(" ")
@@ -86,7 +92,7 @@ class _Parser(HTMLParser):
     def _add(self, text: str) -> None:
         if self._block_ended:
             self._start_line()
-        self.spans.append(replace(self._look, text=text))
+        self.spans.append(replace(self._current_style, text=text))
 
     def _start_line(self) -> None:
         self._block_ended = False

@@ -1,4 +1,4 @@
-"""The app's own agent, as `runSession` reaches it. A test's function says what it replies."""
+"""Implements `runSession`, which talks to the app's own agent. A test's function decides the replies."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,26 +19,31 @@ _SESSION_ID = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_-]{4,62}")
 
 @dataclass(frozen=True)
 class AgentReply:
-    """Agents, tools and guardrails go by their display names, and need not exist."""
+    """What the app's agent says and does in reply to one message.
 
-    text: str | Sequence[str] = ""  # several make several outputs
+    Agents, tools and guardrails are given by display name, and need not exist.
+    """
+
+    text: str | Sequence[str] = ""  # each text of a sequence becomes an output
     transfers: Sequence[str] = ()
-    tools: Sequence[str] = ()  # one that has a fake uses it, if the request asks for fakes
-    fake_tools: Sequence[str] = ()  # these do in any case
-    callback_tools: Sequence[str] = ()  # that a callback calls. They show only as spans.
-    guardrails: Sequence[str] = ()  # that triggered
+    tools: Sequence[str] = ()  # tools called; each uses its fake if it has one and the request asks
+    fake_tools: Sequence[str] = ()  # tools that use a fake whatever the request asks
+    callback_tools: Sequence[str] = ()  # tools that a callback calls, which show only as spans
+    guardrails: Sequence[str] = ()  # guardrails that triggered
     passed_guardrails: Sequence[str] = ()
-    client_tool: str = ""  # for the caller to run
+    client_tool: str = ""  # a tool that the caller is asked to run
     payload: Json | None = None
     ends: bool = False
     escalates: bool = False  # which also ends the session
-    seconds: float = 1.2  # as its spans tell it. The reply itself comes at once
+    seconds: float = 1.2  # the duration in its spans; the reply itself comes at once
     args: Json = field(default_factory=lambda: {"customer": "private-argument"})  # of each tool
     result: Json = field(default_factory=lambda: {"output": "private-result"})
 
 
 @dataclass(frozen=True)
 class Said:
+    """The record of one message to the agent, and of its reply."""
+
     time: float
     session: str
     text: str
@@ -48,15 +53,18 @@ class Said:
     turn: int  # counted from 1
 
 
-Agent = Callable[[str, str, str], AgentReply]  # of the app, the session and the text
+Agent = Callable[[str, str, str], AgentReply]  # called with the app, the session and the text
 
 
 class Sessions:
+    """Runs conversations with the app's agent, and records them in `said`."""
+
     def __init__(self, resources: Resources, switches: StudioSwitches) -> None:
         self.said: list[Said] = []
         self._resources, self._switches = resources, switches
 
     def run(self, call: Call, session: str, body: Json, agent: Agent) -> Json:
+        """Answer a runSession call with the reply that `agent` gives."""
         self._check(session, body)
         limit = self._switches.lines_per_minute
         if limit is not None and sum(each.time > call.time - 60 for each in self.said) >= limit:
@@ -85,6 +93,7 @@ class Sessions:
             self._resources.require(name)
 
     def _next_turn(self, session: str, inputs: list[Json], now: float) -> int | None:
+        """Return the number of the session's next turn, or None if it has ended and answers with nothing."""
         switches = self._switches
         last = next((each for each in reversed(self.said) if each.session == session), None)
         if last is None or (switches.idle_session == "restarts" and now >= last.time + IDLE_SECONDS):
@@ -121,6 +130,7 @@ class Sessions:
         return outputs
 
     def _diagnostics(self, said: Said, texts: list[str]) -> Json:
+        """Return a reply's `diagnosticInfo`: the turn's messages, and a tree of timed spans."""
         reply, app = said.reply, self._resources.require(app_of(said.session))
         root = self._resources.find(app["rootAgent"]) if "rootAgent" in app else None
         speaker = (root or {}).get("displayName", "Root agent")
@@ -130,7 +140,7 @@ class Sessions:
             for name in (*reply.passed_guardrails, *reply.guardrails)
         ]
         for name in reply.transfers:
-            target = self._resources.titled(app["name"], "agents", name)["name"]
+            target = self._resources.by_display_name(app["name"], "agents", name)["name"]
             chunks.append((speaker, {"agentTransfer": {"targetAgent": target, "displayName": name}}))
             speaker = name
         for number, name in enumerate((*reply.tools, *reply.fake_tools), 1):
@@ -145,9 +155,9 @@ class Sessions:
             spans.append(("Callback", {"agent": speaker}))
         chunks += [(speaker, {"text": text}) for text in texts]
         spans.append(("LLM", {"agent": speaker, "model": "scripted", "input token count": 900}))
-        each = reply.seconds / len(spans)
+        span_seconds = reply.seconds / len(spans)
         children = [
-            _span(name, said.time + index * each, each) | {"attributes": attributes}
+            _span(name, said.time + index * span_seconds, span_seconds) | {"attributes": attributes}
             for index, (name, attributes) in enumerate(spans)
         ]
         for callback in (span for span in children if span["name"] == "Callback"):
@@ -162,7 +172,7 @@ class Sessions:
         }
 
     def _tool(self, said: Said, title: str, number: int) -> Json:
-        name = self._resources.titled(app_of(said.session), "tools", title)["name"]
+        name = self._resources.by_display_name(app_of(said.session), "tools", title)["name"]
         return {"id": f"call-{said.turn}-{number}", "tool": name, "displayName": title}
 
 

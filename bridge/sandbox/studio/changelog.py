@@ -1,4 +1,4 @@
-"""The entry that each write leaves, and the ways in which Google might show it."""
+"""The changelog, which has an entry for each write to an app."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -13,6 +13,8 @@ _STAMPS = ("etag", "updateTime")
 
 @dataclass(eq=False)
 class Entry:
+    """The record of one write: who changed which resource, and its content before and after."""
+
     name: str
     number: int  # its sequenceNumber
     time: float
@@ -25,7 +27,10 @@ class Entry:
 
     @property
     def action(self) -> str:
-        return "Create" if self.before is None else "Delete" if self.after is None else "Update"
+        """The kind of write: Create, Update or Delete."""
+        if self.before is None:
+            return "Create"
+        return "Delete" if self.after is None else "Update"
 
     @property
     def fields(self) -> list[str]:
@@ -35,6 +40,8 @@ class Entry:
 
 
 class Changelog:
+    """Holds the entries of every app, and returns them in the form that the switches choose."""
+
     def __init__(self, switches: StudioSwitches) -> None:
         self.entries: list[Entry] = []
         self._switches = switches
@@ -42,6 +49,7 @@ class Changelog:
     def add(
         self, time: float, author: str, name: str, old: Json | None, new: Json | None, dependents: list[Json]
     ) -> Entry:
+        """Record a write, and return its entry."""
         number, lag = len(self.entries) + 1, self._switches.changelog_lag
         own_id = UUID(bytes=sha256(b"%d" % number).digest()[:16])  # so that names tell nothing of the order
         entry = Entry(f"{app_of(name)}/changelogs/{own_id}", number, time, author, name, old, new, dependents)
@@ -50,10 +58,12 @@ class Changelog:
         return entry
 
     def readable(self, app: str, now: float) -> list[Json]:
-        """Oldest first."""
-        return [self._shown(e) for e in self.entries if e.appears <= now and e.name.startswith(f"{app}/")]
+        """Return the app's entries that the API shows by now, oldest first."""
+        return [
+            self._as_resource(e) for e in self.entries if e.appears <= now and e.name.startswith(f"{app}/")
+        ]
 
-    def _shown(self, entry: Entry) -> Json:
+    def _as_resource(self, entry: Entry) -> Json:
         kind = kind_of(entry.resource)
         head = {
             "name": entry.name,
@@ -73,6 +83,7 @@ class Changelog:
         return shown | ({"dependentResources": entry.dependents} if entry.dependents else {})
 
     def _sides(self, entry: Entry) -> tuple[Json | None, Json | None]:
+        """Return an entry's originalResource and newResource, either of which the switch may leave out."""
         old, new, choice = entry.before, entry.after, self._switches.sides
         if old and new and choice == "changed_fields":
             old, new = ({key: side[key] for key in entry.fields if key in side} for side in (old, new))

@@ -19,15 +19,19 @@ Examiner = Callable[[Json, str], Result]
 
 @dataclass(frozen=True)
 class RequestedRun:
+    """The record of an evaluation run that a client started."""
+
     run: Run
     time: float
     caller: str
     version: str
     uses_fakes: bool
-    results: Results  # what it will find
+    results: Results  # decided at the start, and shown when the run ends
 
 
 class Evaluating:
+    """Starts the runs that clients ask for. A test's `examiner` decides each evaluation's result."""
+
     def __init__(
         self, resources: Resources, versions: Versions, runs: Runs, switches: StudioSwitches
     ) -> None:

@@ -1,4 +1,4 @@
-"""The fake studio's front: its routes, who may call them, and what tests can see and do."""
+"""The fake CX Agent Studio: its routes, who may call them, and what tests can see and do."""
 
 import re
 from collections import deque
@@ -17,7 +17,15 @@ from bridge.sandbox.studio.agent import Agent, AgentReply, Sessions
 from bridge.sandbox.studio.changelog import Changelog, Entry
 from bridge.sandbox.studio.encoding import with_named_enums
 from bridge.sandbox.studio.evaluating import Evaluating
-from bridge.sandbox.studio.kinds import APP, COLLECTIONS, app_of, check_given, fields_of, kind_of, respelt
+from bridge.sandbox.studio.kinds import (
+    APP,
+    COLLECTIONS,
+    app_of,
+    check_given,
+    fields_of,
+    kind_of,
+    with_projects_replaced,
+)
 from bridge.sandbox.studio.queries import changelog_filter, ordered, partial_response
 from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.runs import Ending, Results, Run, Runs
@@ -42,6 +50,8 @@ _CHANGELOG_ORDERS = {"newest_first": "create_time desc", "oldest_first": "create
 
 @dataclass(frozen=True)
 class Patch:
+    """The record of a patch that took effect through the API."""
+
     time: float
     caller: str
     name: str
@@ -70,7 +80,10 @@ def _list_route(collection: str) -> Route:
 
 
 class FakeStudio(Service[Never]):
-    """`apps.get` and `evaluationRuns.get` are routes of the assistant's fake, which asks `answer`."""
+    """Holds apps with their resources, changelogs, versions and evaluation runs.
+
+    `apps.get` and `evaluationRuns.get` are routes of the fake assistant, which passes them to `answer`.
+    """
 
     scopes = frozenset({"https://www.googleapis.com/auth/ces", CLOUD_SCOPE})
     routes = (
@@ -89,7 +102,8 @@ class FakeStudio(Service[Never]):
         super().__init__(clock, check_token)
         self._switches = switches or StudioSwitches()
         self._changelog = Changelog(self._switches)
-        self._recent: dict[bool, deque[float]] = {True: deque(), False: deque()}  # writes, and reads
+        self._recent_writes: deque[float] = deque()
+        self._recent_reads: deque[float] = deque()
         self.resources = Resources(self._changelog, self._switches)
         self.patches: list[Patch] = []  # those through the API that took effect
         self.runs = Runs(self.resources, self._changelog, self._switches)
@@ -99,48 +113,52 @@ class FakeStudio(Service[Never]):
         self.said = self._sessions.said
         self.agent: Agent = lambda app, session, text: AgentReply(f"You said: {text}")
         self.project_numbers = {PROJECT_ID: PROJECT_NUMBER}
-        # The assistant's fake sets these two. Nothing runs by itself, so its writes land when someone looks.
+        # The fake assistant sets these two. It has no thread, so `catch_up` applies its writes before a read.
         self.catch_up: Callable[[], None] = lambda: None
         self.check_access: Callable[[Call], None] = lambda call: None
 
     @property
     def switches(self) -> StudioSwitches:
-        """Its fields may be changed at any time."""
+        """The fake's switches, whose fields may be changed at any time."""
         return self._switches
 
     def serves(self, request: Request) -> bool:
+        """Return whether the request is for one of this fake's routes."""
         return any(each.verb == request.method and each.path.fullmatch(request.path) for each in self.routes)
 
     # What tests see
 
     def resource(self, name: str) -> Json | None:
+        """Return a copy of a resource, or None if it doesn't exist."""
         self.catch_up()
         return deepcopy(self.resources.find(name))
 
     @property
     def entries(self) -> list[Entry]:
-        """Oldest first, with those that the API doesn't show yet."""
+        """Every changelog entry, oldest first, including those that the API doesn't show yet."""
         self.catch_up()
         return self._changelog.entries
 
     # What people do in the console. Where it would refuse, these raise a Refusal.
 
     def seed(self, *resources: Json) -> None:
-        """As if they had always been there: no entry is made."""
+        """Store resources as if they had always existed, without changelog entries."""
         for resource in resources:
             self._prepare(resource["name"], resource)
             self.resources.put(resource, self.clock())
 
     def create(self, resource: Json, author: str = COLLEAGUE) -> Entry:
+        """Create a resource, and return its changelog entry."""
         self._prepare(resource["name"], resource)
         return self.resources.create(resource, author, self.clock())
 
     def edit(self, name: str, fields: Json, author: str = COLLEAGUE) -> Entry:
-        """Replaces top-level fields. None clears one."""
+        """Replace top-level fields of a resource, and return the changelog entry. None clears a field."""
         self._prepare(name, fields)
         return self.resources.update(self.resources.require(name) | fields, author, self.clock())
 
     def delete(self, name: str, author: str = COLLEAGUE) -> Entry:
+        """Delete a resource, and return its changelog entry."""
         self._prepare(name, {})
         return self.resources.delete(name, author, self.clock())
 
@@ -151,6 +169,7 @@ class FakeStudio(Service[Never]):
         return self.entries[-1]
 
     def start_run(self, app: str, *, by: str = COLLEAGUE, title: str = "", ago: float = 0.0) -> Run:
+        """Start an evaluation run, `ago` seconds in the past."""
         self.catch_up()
         return self.runs.start(app, by, title, self.clock() - ago)
 
@@ -166,7 +185,10 @@ class FakeStudio(Service[Never]):
         ago: float = 0.0,
         error_type: str = "RUNTIME_FAILURE",
     ) -> Run:
-        """Ends that run, or the app's oldest that is running, or else one that starts now."""
+        """End an evaluation run with these results.
+
+        That is `run` if given, or else the app's oldest unfinished run, or else a new one.
+        """
         run = run or self.runs.running(app) or self.start_run(app, by=by, title=title, ago=ago)
         self.runs.finish(run, results, state, self.clock() - ago, error_type)
         return run
@@ -178,15 +200,16 @@ class FakeStudio(Service[Never]):
     # Calls
 
     def answer(self, call: Call) -> Json:
+        """Check the caller's rights and quota, carry out the call, and return the reply's body."""
         self.catch_up()
         self.evaluating.advance(call.time)
         collection, _, verb = call.method.partition(".")
         ids = {number: project for project, number in self.project_numbers.items()}
-        name: str = respelt(call.space, ids)
+        name: str = with_projects_replaced(call.space, ids)
         self.check_right(call.caller, call.method, name)
         if verb == "runSession":
             request = _body_of(call, "RunSessionRequest", ids)
-            return self.spelt(self._sessions.run(call, name, request, self.agent))
+            return self.with_project_names(self._sessions.run(call, name, request, self.agent))
         self._charge_quota(call, is_write=call.request.method != "GET")
         if verb == "patch":
             body = self._patch(call, name, _body_of(call, kind_of(name), ids))
@@ -199,22 +222,24 @@ class FakeStudio(Service[Never]):
         else:
             body = self._get(call, name, collection)
         body = partial_response(body, call.request.query.get("fields", ""))
-        return self.spelt(body, in_changelog=collection == "changelogs")
+        return self.with_project_names(body, in_changelog=collection == "changelogs")
 
     def check_right(self, caller: str, method: str, name: str) -> None:
+        """Raise a 403 `Refusal` unless the switches let this caller use this method."""
         collection, _, verb = method.partition(".")
-        callers = getattr(self._switches, _RIGHTS.get(verb) or _RIGHTS.get(collection, "may_read_resources"))
-        kept_off = verb == "patch" and app_of(name) in self._switches.read_only_apps
-        if kept_off or (callers is not None and caller not in callers):
+        switch = _RIGHTS.get(verb) or _RIGHTS.get(collection, "may_read_resources")
+        callers = getattr(self._switches, switch)
+        read_only = verb == "patch" and app_of(name) in self._switches.read_only_apps
+        if read_only or (callers is not None and caller not in callers):
             raise Refusal(
                 403, f"Permission '{permission_for(method)}' denied on {name}.", cause="circumstance"
             )
 
-    def spelt(self, body: Json, in_changelog: bool = False) -> Json:
-        """A copy, with the project as Google's replies name it."""
+    def with_project_names(self, body: Json, in_changelog: bool = False) -> Json:
+        """Return a copy of a reply that names the project by id or by number, as the switch says."""
         choice = self._switches.project_in_names
         by_number = choice == "number" or (in_changelog and choice == "number_in_changelogs")
-        copy: Json = respelt(body, self.project_numbers if by_number else {})
+        copy: Json = with_projects_replaced(body, self.project_numbers if by_number else {})
         return copy
 
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
@@ -222,7 +247,7 @@ class FakeStudio(Service[Never]):
         return Reply(200, self.answer(call))
 
     def _charge_quota(self, call: Call, is_write: bool) -> None:
-        recent = self._recent[is_write]
+        recent = self._recent_writes if is_write else self._recent_reads
         limit = self._switches.writes_per_minute if is_write else self._switches.reads_per_minute
         while recent and recent[0] <= call.time - 60:
             recent.popleft()
@@ -230,7 +255,7 @@ class FakeStudio(Service[Never]):
             raise Refusal(429, f"Quota exceeded: {limit} such calls a minute.", cause="circumstance")
         recent.append(call.time)
 
-    def _all(self, call: Call, app: str, collection: str) -> list[Json]:
+    def _readable(self, call: Call, app: str, collection: str) -> list[Json]:
         if collection == "changelogs":
             return self._changelog.readable(app, call.time)
         if collection == "evaluationRuns":
@@ -238,13 +263,13 @@ class FakeStudio(Service[Never]):
         return self.resources.under(f"{app}/{collection}")
 
     def _get(self, call: Call, name: str, collection: str) -> Json:
-        found = (each for each in self._all(call, app_of(name), collection) if each["name"] == name)
+        found = (each for each in self._readable(call, app_of(name), collection) if each["name"] == name)
         resource = next(found, {}) or self.resources.require(name)
         return self.versions.with_snapshot(resource) if collection == "versions" else _as_read(resource)
 
     def _list(self, call: Call, app: str, collection: str) -> Json:
         switches, query = self._switches, call.request.query
-        items, of_evaluations = self._all(call, app, collection), collection.startswith("evaluation")
+        items, of_evaluations = self._readable(call, app, collection), collection.startswith("evaluation")
         order = "update_time" if of_evaluations else "name"
         if collection == "changelogs":
             items = list(filter(changelog_filter(query.get("filter", ""), switches), items))
@@ -284,7 +309,7 @@ class FakeStudio(Service[Never]):
 
 def _body_of(call: Call, kind: str, project_ids: dict[str, str]) -> Json:
     """Return the request's body with enums by name and projects by id. Google takes either form of both."""
-    body: Json = respelt(call.request.body, project_ids)
+    body: Json = with_projects_replaced(call.request.body, project_ids)
     return with_named_enums(kind, body) if isinstance(body, dict) else body
 
 

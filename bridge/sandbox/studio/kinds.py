@@ -13,11 +13,12 @@ _NAME = re.compile(rf"{APP}(/({'|'.join(COLLECTIONS)})/[^/:]+)?")
 
 
 def app_of(name: str) -> str:
+    """Return the name of the app that a resource belongs to."""
     return "/".join(name.split("/")[:6])
 
 
 def kind_of(name: str) -> str:
-    """Its schema's name, which is also a changelog's `resourceType`."""
+    """Return the name of a resource's schema, such as "Agent". It is also a changelog's `resourceType`."""
     collection = name.split("/")[-2]
     if collection == "versions":
         return "AppVersion"
@@ -25,11 +26,12 @@ def kind_of(name: str) -> str:
 
 
 def fields_of(kind: str) -> dict[str, Json]:
+    """Return the schema of each field of a kind of resource."""
     return schemas("ces.v1beta").fields(kind)
 
 
 def check_given(name: str, fields: Json) -> None:
-    """Keeps a test from making a resource that Google could not hold."""
+    """Raise ValueError if a test gives a resource that Google could not hold."""
     if not _NAME.fullmatch(name):
         raise ValueError(f"{name} is not an app, nor one of its {', '.join(COLLECTIONS)}")
     given = {key: value for key, value in fields.items() if value is not None}
@@ -44,12 +46,15 @@ def without_defaults(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not False and value not in (None, "", [])}
 
 
-def respelt(value: Any, projects: dict[str, str]) -> Any:
-    """A copy in which each resource name has its project's other spelling."""
+def with_projects_replaced(value: Any, projects: dict[str, str]) -> Any:
+    """Return a copy of a value with the project of each resource name replaced, as `projects` maps it."""
     if isinstance(value, list):
-        return [respelt(item, projects) for item in value]
+        return [with_projects_replaced(item, projects) for item in value]
     if isinstance(value, dict):
-        return {respelt(key, projects): respelt(inner, projects) for key, inner in value.items()}
+        return {
+            with_projects_replaced(key, projects): with_projects_replaced(inner, projects)
+            for key, inner in value.items()
+        }
     if isinstance(value, str) and (name := re.fullmatch(r"projects/([^/]+)(/locations/\S+)", value)):
         return f"projects/{projects.get(name[1], name[1])}{name[2]}"
     return value

@@ -1,4 +1,4 @@
-"""What a patch's update mask makes of a resource."""
+"""Applies a patch to a resource, as its update mask says."""
 
 import re
 from copy import deepcopy
@@ -10,18 +10,18 @@ from bridge.sandbox.studio.switches import StudioSwitches
 
 
 def paths_in(mask: str, kind: str, switches: StudioSwitches) -> list[str]:
-    """The writable paths, in camelCase. With no mask, that is every field."""
+    """Return the writable paths of a mask, in camelCase. An empty mask or "*" means every field."""
     if mask in ("", "*"):
-        return [key for key, field in fields_of(kind).items() if not _is_fixed(key, field)]
+        return [key for key, field in fields_of(kind).items() if not _is_read_only(key, field)]
     paths = re.sub(r"_(.)", lambda match: match[1].upper(), mask).split(",")
-    fixed = [path for path in paths if _is_fixed(path, _field_at(path, kind))]
-    if fixed and switches.output_only_in_mask == "refused":
-        raise Refusal(400, f"updateMask names {fixed[0]}, which cannot be written.")
-    return [path for path in paths if path not in fixed]
+    read_only = [path for path in paths if _is_read_only(path, _field_at(path, kind))]
+    if read_only and switches.output_only_in_mask == "refused":
+        raise Refusal(400, f"updateMask names {read_only[0]}, which cannot be written.")
+    return [path for path in paths if path not in read_only]
 
 
 def patched(resource: Json, body: Json, paths: list[str], kind: str) -> Json:
-    """What a path names is replaced whole, and cleared if the body leaves it out."""
+    """Return a copy of a resource in which each path has the body's value, or is cleared if it has none."""
     result = deepcopy(resource)
     for path in paths:
         *parents, last = path.split(".")
@@ -35,7 +35,7 @@ def patched(resource: Json, body: Json, paths: list[str], kind: str) -> Json:
     return result
 
 
-def _is_fixed(path: str, field: Json) -> bool:
+def _is_read_only(path: str, field: Json) -> bool:
     return path in ("name", "etag") or bool(field.get("readOnly"))
 
 

@@ -1,4 +1,4 @@
-"""A list's `filter` and `orderBy`, and the `fields` parameter that every Google API takes."""
+"""Implements a list's `filter` and `orderBy`, and the `fields` parameter that every Google API takes."""
 
 import operator
 import re
@@ -20,7 +20,10 @@ _SORT_KEYS = {"name": "name", "create_time": "createTime", "update_time": "updat
 
 
 def changelog_filter(text: str, switches: StudioSwitches) -> Callable[[Json], bool]:
-    """As in AIP-160, OR binds tighter than AND."""
+    """Return a function that says whether an entry matches a filter.
+
+    As in AIP-160, OR binds tighter than AND.
+    """
     groups = [
         [_term(term, switches) for term in re.sub(r"^\((.*)\)$", r"\1", group.strip()).split(" OR ")]
         for group in (text.split(" AND ") if text else ())
@@ -38,19 +41,24 @@ def _term(text: str, switches: StudioSwitches) -> Callable[[Json], bool]:
             return lambda entry: _COMPARISONS[sign](parse_time(entry["createTime"]), time)
         if field in keys and sign == ":":
             return lambda entry: value.lower() in entry.get(keys[field], "").lower()
-        if field in keys and sign in ("=", "!="):
-            return lambda entry: (entry.get(keys[field], "") == value) == (sign == "=")
+        if field in keys and sign == "=":
+            return lambda entry: bool(entry.get(keys[field], "") == value)
+        if field in keys and sign == "!=":
+            return lambda entry: bool(entry.get(keys[field], "") != value)
     raise Refusal(400, f"A filter compares {', '.join(keys)} or create_time, unlike {text!r}.")
 
 
 def ordered(items: list[Json], order: str, of_evaluations: bool = False) -> list[Json]:
-    """`items` come oldest first. Evaluations and their runs always have the latest time first."""
+    """Sort items, given oldest first, as `orderBy` asks.
+
+    Evaluations and their runs always have the latest first when they are sorted by a time.
+    """
     field, _, direction = order.strip().partition(" ")
     known = [key for key in _SORT_KEYS if of_evaluations or key != "update_time"]
     if field not in known or direction.strip() not in ("", "desc"):
         raise Refusal(400, f"orderBy is one of {', '.join(known)}, with or without desc, unlike {order!r}.")
-    rising = sorted(items, key=lambda item: item[_SORT_KEYS[field]])
-    return rising[::-1] if direction or (of_evaluations and field != "name") else rising
+    ascending = sorted(items, key=lambda item: item[_SORT_KEYS[field]])
+    return ascending[::-1] if direction or (of_evaluations and field != "name") else ascending
 
 
 def partial_response(body: Json, fields: str) -> Json:

@@ -1,4 +1,7 @@
-"""Every app's resources. A stored one is replaced and never changed in place, so entries can share it."""
+"""Stores the resources of every app.
+
+A stored resource is replaced and never changed in place, so changelog entries can share it.
+"""
 
 import json
 from base64 import b64encode
@@ -14,44 +17,51 @@ from bridge.sandbox.studio.switches import StudioSwitches
 
 
 class Resources:
+    """All resources by name. Creating, updating or deleting one also adds a changelog entry."""
+
     def __init__(self, changelog: Changelog, switches: StudioSwitches) -> None:
         self.titles: dict[str, str] = {}  # of apps that were given no displayName
         self._stored: dict[str, Json] = {}
         self._changelog, self._switches = changelog, switches
-        self._versions = count(1)
+        self._etag_numbers = count(1)
 
     def find(self, name: str) -> Json | None:
+        """Return a resource, or None. An app always exists, even if nobody created it."""
         if name != app_of(name):
             return self._stored.get(name)
         title = self.titles.get(name, name.rpartition("/")[2])
         return {"name": name, "displayName": title, "etag": _etag(0)} | self._stored.get(name, {})
 
     def require(self, name: str) -> Json:
+        """Return a resource, or raise a 404 `Refusal`."""
         if found := self.find(name):
             return found
-        # As recorded, the message is not fit to show.
+        # Like Google's recorded message, this one is not fit to show to a person.
         reason = f"com.google.apps.framework.request.NotFoundException: {name} does not exist in the app."
         raise Refusal(404, reason, cause="circumstance")
 
     def under(self, parent: str) -> list[Json]:
+        """Return the resources whose names start with this parent."""
         return [resource for name, resource in self._stored.items() if name.startswith(f"{parent}/")]
 
-    def titled(self, app: str, collection: str, title: str) -> Json:
-        """The one with that display name, or else one that is made up and not stored."""
+    def by_display_name(self, app: str, collection: str, title: str) -> Json:
+        """Return the resource with this display name. If there is none, make one up without storing it."""
         found = (each for each in self.under(f"{app}/{collection}") if each.get("displayName") == title)
         return next(found, {"name": f"{app}/{collection}/{crc32(title.encode()):x}", "displayName": title})
 
     def put(self, resource: Json, time: float) -> Json:
+        """Store a resource with a new etag and update time, without a changelog entry."""
         name, now = resource["name"], timestamp(time)
-        stamps = {"updateTime": now, "etag": _etag(next(self._versions))}
+        stamps = {"updateTime": now, "etag": _etag(next(self._etag_numbers))}
         stored: Json = {"createTime": now} | as_stored(kind_of(name), resource) | stamps
-        if kind_of(name) == "Tool":  # it goes by the name of its function, or the like
+        if kind_of(name) == "Tool":  # a tool's display name is that of its function, or the like
             for title in filter(None, [string_at(stored, key, "name") for key in stored]):
                 stored["displayName"] = title
         self._stored[name] = stored
         return stored
 
     def create(self, resource: Json, author: str, time: float) -> Entry:
+        """Store a new resource, and return the changelog entry."""
         name = resource["name"]
         self._check_unlocked(name)
         if name in self._stored:
@@ -59,6 +69,7 @@ class Resources:
         return self._log(name, None, self.put(resource, time), author, time)
 
     def update(self, resource: Json, author: str, time: float) -> Entry:
+        """Replace a resource, and return the changelog entry."""
         name = resource["name"]
         before = self.require(name)
         if name != app_of(name) or resource.get("locked"):  # an app can always be unlocked
@@ -66,7 +77,10 @@ class Resources:
         return self._log(name, before, self.put(resource, time), author, time)
 
     def delete(self, name: str, author: str, time: float) -> Entry:
-        """As with `force`, the lists that name it lose that item."""
+        """Delete a resource, and return the changelog entry.
+
+        As with the API's `force`, it is also removed from other resources' lists.
+        """
         before, changed = self.require(name), []
         self._check_unlocked(name)
         self._stored.pop(name, None)

@@ -20,22 +20,28 @@ _COUNTS: dict[object, str] = {True: "passedCount", False: "failedCount", None: "
 
 @dataclass(eq=False)
 class Run:
+    """An evaluation run, and its results once it has them."""
+
     resource: Json  # without its summaries
     updated: float
     results: Results = field(default_factory=dict)
 
     @property
     def name(self) -> str:
+        """The run's resource name."""
         return str(self.resource["name"])
 
 
 class Runs:
+    """Holds the evaluation runs of every app."""
+
     def __init__(self, resources: Resources, changelog: Changelog, switches: StudioSwitches) -> None:
         self.scripted: Callable[[], list[Run]] = list  # the assistant's fake sets it
         self._runs: list[Run] = []
         self._resources, self._changelog, self._switches = resources, changelog, switches
 
     def start(self, app: str, by: str, title: str, time: float) -> Run:
+        """Start a run, and return it."""
         number = len(self._runs) + 1
         resource = {
             "name": f"{app}/evaluationRuns/run-{number}",
@@ -50,12 +56,14 @@ class Runs:
         return self._runs[-1]
 
     def running(self, app: str) -> Run | None:
+        """Return the app's oldest unfinished run, if any."""
         unfinished = (run for run in self._runs if run.resource["state"] in ("QUEUED", "RUNNING"))
         return next((run for run in unfinished if app_of(run.name) == app), None)
 
     def finish(
         self, run: Run, results: Results, state: Ending, time: float, error_type: str = "RUNTIME_FAILURE"
     ) -> None:
+        """End a run with these results."""
         counts = Counter(_COUNTS[result] for result in results.values() if result != "skipped")
         totals = {"totalCount": len(results), "completedCount": len(results) - counts["errorCount"]}
         progress = {key: count for key, count in {**totals, **counts}.items() if count}
@@ -67,7 +75,7 @@ class Runs:
         self._tests(run)
 
     def of(self, app: str, in_list: bool) -> list[Json]:
-        """Each with an `updateTime` to sort by, which Google doesn't show."""
+        """Return an app's runs as the API does, plus an `updateTime` to sort by that Google omits."""
         runs = {run.name: run for run in (*self._runs, *self.scripted()) if app_of(run.name) == app}
         summarised = self._switches.summaries_in_list or not in_list
         return [
@@ -78,8 +86,10 @@ class Runs:
         ]
 
     def _tests(self, run: Run) -> list[Json]:
-        """Its evaluations. One that was never seeded exists from now on."""
-        tests = [self._resources.titled(app_of(run.name), "evaluations", title) for title in run.results]
+        """Return the evaluations of a run, creating any that nobody has seeded."""
+        tests = [
+            self._resources.by_display_name(app_of(run.name), "evaluations", title) for title in run.results
+        ]
         return [
             self._resources.find(test["name"]) or self._resources.put(test, run.updated) for test in tests
         ]

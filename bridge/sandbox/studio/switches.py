@@ -1,4 +1,4 @@
-"""What Google's documents leave open about an app's resources. A switch's first choice is its default."""
+"""The switches of the fake CX Agent Studio."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -9,6 +9,11 @@ Callers = Collection[str] | None  # their emails; None is everyone
 
 @dataclass
 class StudioSwitches:
+    """Sets limits and rights, and chooses a behaviour wherever Google's documents are silent.
+
+    The first value of each `Literal` is its default. A value such as "400" means a refusal with that status.
+    """
+
     # Documented limits, which the bridge shares with the rest of the project.
     reads_per_minute: int = 600
     writes_per_minute: int = 200
@@ -26,22 +31,23 @@ class StudioSwitches:
     may_read_versions: Callers = None
     may_save_versions: Callers = None
     may_run_evaluations: Callers = None
-    read_only_apps: Collection[str] = ()  # kept from `may_patch` by an IAM condition
+    read_only_apps: Collection[str] = ()  # apps that nobody may patch, as with an IAM condition
 
     page_size: int = 50  # the most that a page holds, whatever was asked for
     empty_first_page: Literal[False, True] = False
     project_in_names: Literal["id", "number", "number_in_changelogs"] = "id"
-    # Also for deployments and evaluations, whose etags are output-only too.
+    # A patch with a stale etag of an app, a deployment or an evaluation, whose etags are output-only.
     stale_app_etag: Literal["ignored", "409", "400"] = "ignored"
     output_only_in_mask: Literal["refused", "ignored"] = "refused"
 
     # Seconds until an entry can be read, or a function of the Entry. It is asked once, at the write.
     changelog_lag: float | Callable[[Any], float] = 0.0
     changelog_order: Literal["newest_first", "oldest_first", "by_name"] = "newest_first"
-    # What an update's entry holds. "equal": the new resource twice.
+    # Which of the old and the new resource an update's entry holds. "equal": the new resource twice.
     sides: Literal["both", "no_original", "no_new", "neither", "equal", "changed_fields"] = "both"
     type_in_sides: Literal[False, True] = False
-    # "when_changed": those that lost a reference in a delete. "always": any that refer to it, or the app.
+    # An entry's dependentResources. "when_changed": those that lost a reference in a delete.
+    # "always": any that refer to the resource, or else the app.
     dependents: Literal["when_changed", "always", "never"] = "when_changed"
     resource_name_filter: Literal["name", "display_name"] = "name"
 

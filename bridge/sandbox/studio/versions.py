@@ -12,6 +12,8 @@ _STAMPS = ("etag", "createTime", "updateTime")
 
 
 class Versions:
+    """Saves versions of apps, and holds their snapshots."""
+
     def __init__(self, resources: Resources, switches: StudioSwitches) -> None:
         self.hidden: set[str] = set()  # an evaluation made these, and lists leave them out
         self._snapshots: dict[str, Json] = {}
@@ -48,6 +50,7 @@ class Versions:
         return {"app": self._resources.require(app)} | {key: found for key, found in lists.items() if found}
 
     def with_snapshot(self, version: Json) -> Json:
+        """Return a version with its snapshot added."""
         return version | {"snapshot": self.snapshot(version["name"])}
 
     def check_usable(self, app: str, version: str) -> None:
@@ -58,6 +61,7 @@ class Versions:
 
 
 def resources_in(snapshot: Json) -> list[Json]:
+    """Return the app and every other resource of a snapshot."""
     return [snapshot["app"], *(each for key in SNAPSHOT_COLLECTIONS for each in snapshot.get(key, ()))]
 
 

@@ -1,4 +1,4 @@
-"""A person's browser, which knows only the bridge and the sandbox."""
+"""A person's browser, which can reach only the bridge and the sandbox."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ _GOOGLE = ("https://accounts.google.com/", "https://chat.google.com/")
 
 @dataclass(frozen=True)
 class Page:
+    """One response that the browser received."""
+
     url: str
     status: int
     text: str
@@ -23,6 +25,8 @@ class Page:
 
 
 class Browser:
+    """Follows links and redirects for one person, and keeps the bridge's cookies."""
+
     def __init__(
         self, sandbox: Sandbox, user: Json, bridge_url: str, bridge: Callable[[], BridgeProcess]
     ) -> None:
@@ -33,6 +37,7 @@ class Browser:
         self._cookies: dict[str, str] = {}
 
     def open(self, url: str, consent: Consent, hops: int) -> list[Page]:
+        """Open a URL and follow its redirects, and return the pages, of which there are at most `hops`."""
         pages: list[Page] = []
         while url and len(pages) < hops:
             if url.startswith(self._origin):

@@ -1,4 +1,4 @@
-"""Cloud Tasks' part over HTTP: sending each due task to one of the bridges."""
+"""Sends each due task of the fake Cloud Tasks to one of the bridges over HTTP."""
 
 import random
 import threading
@@ -11,21 +11,22 @@ from bridge.sandbox.serving.server import Sandbox
 from bridge.sandbox.tasks import Attempt
 from bridge.sandbox.testbed.process import BridgeProcess
 
-_GLANCE_SECONDS = 0.02
+_POLL_SECONDS = 0.02
 
 
 class Dispatcher:
-    """Runs until the sandbox closes. A task's host is ignored, so nothing leaves loopback."""
+    """Sends tasks to random live bridges. A task's host is ignored, so nothing leaves loopback."""
 
     def __init__(self, sandbox: Sandbox, bridges: Sequence[BridgeProcess]) -> None:
         self._sandbox = sandbox
         self._bridges = bridges
 
     def start(self) -> None:
+        """Start dispatching in a thread, which runs until the sandbox closes."""
         threading.Thread(target=self._run, daemon=True).start()
 
     def _run(self) -> None:
-        while not self._sandbox.closed.wait(_GLANCE_SECONDS):
+        while not self._sandbox.closed.wait(_POLL_SECONDS):
             with self._sandbox.lock:
                 attempts = self._sandbox.tasks.draw()
             for attempt in attempts:

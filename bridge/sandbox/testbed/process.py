@@ -21,16 +21,19 @@ START_SECONDS = 60.0
 
 
 class HarnessError(Exception):
-    """The bridge did not start, or did not do in time what was awaited."""
+    """The bridge did not start, or did not do what a test waited for."""
 
 
 def loopback_session() -> requests.Session:
+    """Return a session that ignores the environment's proxies and .netrc."""
     session = requests.Session()
     session.trust_env = False  # no proxy and no .netrc
     return session
 
 
 class BridgeProcess:
+    """Starts, signals and stops one bridge, and reads its output."""
+
     def __init__(self, command: Sequence[str], cwd: Path, settings: Mapping[str, str], output: Path) -> None:
         self.url = ""
         self._command = command
@@ -44,23 +47,24 @@ class BridgeProcess:
         self._logs_read = 0
         self._throttled = False
         self._open_requests = 0
-        self._cpu = threading.Lock()
+        self._throttle_lock = threading.Lock()
 
     @property
     def alive(self) -> bool:
+        """Whether the bridge is running."""
         process = self._process  # another thread may be killing it
         return process is not None and process.poll() is None
 
     @property
     def pid(self) -> int:
-        """Of its main process, which also names the group."""
+        """The id of the main process, which is also that of its process group."""
         if self._process is None:
             raise HarnessError("The bridge is not running.")
         return self._process.pid
 
     @property
     def output(self) -> str:
-        """All that it has printed, in this run and earlier ones."""
+        """Everything that the bridge has printed, including before a restart."""
         return "".join(path.read_text("utf-8", "replace") for path in (self._stdout, self._stderr))
 
     @property
@@ -77,6 +81,7 @@ class BridgeProcess:
         return list(self._logs)
 
     def start(self) -> None:
+        """Start the bridge on a free port, and wait until it is healthy."""
         try:
             self._start()
         except HarnessError as error:
@@ -104,6 +109,7 @@ class BridgeProcess:
     def request(
         self, method: str, path: str, headers: Mapping[str, str], body: bytes | None, seconds: float
     ) -> requests.Response:
+        """Make an HTTP request to the bridge, with a timeout of `seconds`."""
         self._count_request(+1)
         try:
             with loopback_session() as session:
@@ -119,28 +125,28 @@ class BridgeProcess:
             self._count_request(-1)
 
     def throttle(self) -> None:
-        """Until it ends, it gets CPU only while a `request` is open, as under request-based billing."""
+        """Give the bridge CPU only while a `request` is open, as request-based billing does."""
         self._throttled = True
         self._count_request(0)
 
     def _count_request(self, change: int) -> None:
-        with self._cpu:
+        with self._throttle_lock:
             self._open_requests += change
             if self._throttled:
                 self.signal_group(signal.SIGCONT if self._open_requests else signal.SIGSTOP)
 
     def kill(self) -> None:
-        """kill -9, workers included."""
+        """Kill the bridge and its workers with SIGKILL."""
         if self._process:
             self.signal_group(signal.SIGKILL)
             self._process.wait()
             self._process, self._throttled = None, False
 
     def terminate(self, timeout: float = 15.0) -> int:
-        """SIGTERM to the main process, as a platform sends it. Returns the exit status."""
+        """Send SIGTERM to the main process, as a platform does, and return its exit status."""
         if self._process is None:
             raise HarnessError("The bridge is not running.")
-        with self._cpu:
+        with self._throttle_lock:
             if self._throttled:  # a platform gives CPU for the shutdown
                 self._throttled = False
                 self.signal_group(signal.SIGCONT)
@@ -153,11 +159,12 @@ class BridgeProcess:
             self.kill()
 
     def restart(self) -> None:
+        """Kill the bridge, and start it again."""
         self.kill()
         self.start()
 
     def signal_group(self, number: int) -> None:
-        """With SIGSTOP and SIGCONT, freezes and wakes it."""
+        """Send a signal to all of the bridge's processes. SIGSTOP freezes them, and SIGCONT wakes them."""
         if process := self._process:
             # macOS answers with a permission error when only zombies are left.
             with suppress(ProcessLookupError, PermissionError):
