@@ -49,6 +49,7 @@ class Request:
     decider: str = ""  # the email of whoever answered the card
     acknowledged: bool = False  # its space was busy, so the webhook's reply said that it was received
     crowded: bool = False  # its space was so busy that the turn should make as few writes as it can
+    is_follow_up: bool = False  # its session had been answered before, when the turn was stored
     trace: str = ""  # of the HTTP request that stored the turn, for its log lines
 
     @property

@@ -7,9 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from bridge.api import Button, CardButton, Command, Guards, Refusal, Reply, SignIn, Who, policy
+from bridge.api import Button, CardButton, Command, Guards, Refusal, Reply, Role, SignIn, Who, policy
 from bridge.api.messages import STALE_BUTTON
 from bridge.relay.interactions.interaction import RelayInteraction
+from bridge.relay.interactions.transaction import SignInSwitched
+from bridge.relay.state.questions import close_card
+from bridge.relay.state.views import as_record
 from bridge.store import records
 
 
@@ -23,9 +26,29 @@ def run_button(interaction: RelayInteraction) -> Reply | None:
     declared = interaction.services.catalog.buttons.get(interaction.event.parameters.get("action", ""))
     if not declared or not interaction.space:
         raise Refusal(STALE_BUTTON, "an unknown button")
-    if isinstance(declared[0], Button):
-        return _run_guarded(interaction, declared[0].guards, declared[0].run)
-    return _run_on_card(interaction, [button for button in declared if isinstance(button, CardButton)])
+    try:
+        if isinstance(declared[0], Button):
+            return _run_guarded(interaction, declared[0].guards, declared[0].run)
+        return _run_on_card(interaction, [button for button in declared if isinstance(button, CardButton)])
+    except SignInSwitched:
+        _close_stranded_card(interaction)
+        raise
+
+
+def _close_stranded_card(interaction: RelayInteraction) -> None:
+    """Close the clicked card if it waits for an answer, since nobody can give one any more."""
+    record_id = interaction.target.partition(".")[0]
+    with interaction.reading() as tx:
+        stored = records.find(tx.sql, record_id)
+    card = interaction.services.catalog.cards.get(stored.kind) if stored else None
+    if stored is None or card is None:
+        return
+    with interaction.transaction(repeatable=True, home=stored.origin.space) as tx:
+        stored = records.find(tx.sql, record_id)
+        if stored is None or not stored.is_open:
+            return
+        if card.role is Role.QUESTION or (card.decision and card.decision(as_record(card.state, stored))):
+            close_card(tx.sql, stored, "No longer open: sign-in was turned on or off, so ask again.")
 
 
 def _run_guarded(

@@ -14,6 +14,7 @@ from bridge.chat import cards
 from bridge.chat.events import Event
 from bridge.model.people import Origin
 from bridge.model.records import RecordStatus
+from bridge.model.sessions import Session
 from bridge.model.turns import Request, Turn, TurnKind
 from bridge.relay.state.holding import ready_turns
 from bridge.relay.state.questions import confirmation_of
@@ -28,6 +29,17 @@ T = TypeVar("T")
 
 class MaybeRestricted(Exception):
     """Chat refused an earlier write. The dispatcher tests that again, and then handles the event anew."""
+
+
+class SignInSwitched(Refusal):
+    """Sign-in has been turned on or off since the session began, so nobody can act in it any more."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Sign-in has been turned on or off since that conversation began, so it can't go on. "
+            "Ask again in a new message.",
+            "a session from before sign-in was switched",
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,16 +93,18 @@ class EventTransaction(RelayTransaction):
         awaits_decision = bool(card and card.decision and card.decision(record))
         return awaits_decision or record.state.name not in self.services.catalog.timers
 
-    def require_session(self, name: str, *, in_own_words: bool) -> None:
-        """Refuse unless the person may act in that session. Nobody's words travel with another's rights."""
+    def require_session(self, name: str, *, in_own_words: bool) -> Session:
+        """Return a session if the person may act in it. Nobody's words travel with another's rights."""
         session = sessions.find(self.sql, name)
         if session is None or session.removed or app_of(name) not in self.services.settings.app:
             raise Refusal(STALE_BUTTON, "its session or its app is gone")
         if session.owner == self.origin.owner:
-            return
-        both_signed_in = bool(session.owner and self.origin.owner)
-        if in_own_words or not both_signed_in:
+            return session
+        if not (session.owner and self.origin.owner):
+            raise SignInSwitched
+        if in_own_words:
             raise Refusal(NOT_YOUR_SESSION, "a session that uses another's rights")
+        return session
 
     def await_card(self, record: Record[Any]) -> None:
         self.awaited.append(record.id)
@@ -186,7 +200,7 @@ class EventTransaction(RelayTransaction):
         """Store a turn, and return a reply if it has to wait. A held turn gets a note of its own instead."""
         has_no_words = turn.kind == TurnKind.ANSWER and not (turn.request and turn.request.contributors)
         restriction = restrictions.find(self.sql, self.origin.space)  # it shares the next read's round trip
-        self.require_session(turn.session, in_own_words=not has_no_words)
+        session = self.require_session(turn.session, in_own_words=not has_no_words)
         if self.is_quick and restriction.first():
             raise MaybeRestricted
         congestion = Congestion.NONE  # an answer to a card is acknowledged by the change to that card
@@ -194,7 +208,8 @@ class EventTransaction(RelayTransaction):
             congestion = congestion_for(self.services, self.sql, turn)
         acknowledged, crowded = congestion is not Congestion.NONE, congestion is Congestion.CROWDED
         if turn.request:
-            turn = replace(turn, request=replace(turn.request, acknowledged=acknowledged, crowded=crowded))
+            request = replace(turn.request, acknowledged=acknowledged, crowded=crowded)
+            turn = replace(turn, request=replace(request, is_follow_up=session.answered))
         intake.enqueue(self.sql, turn)
         ready = [other.id for other in ready_turns(self.services, self.sql, turn.session)]
         if turn.id not in ready:
