@@ -21,7 +21,8 @@ _COMMAND_NAME = re.compile(r"/[\w-]{2,49}")
 
 def catalog_for(modules: Sequence[str], *extra: Feature) -> Catalog:
     """Return the catalog with those modules' features, or raise a SetupError with every problem."""
-    features, problems = [], []
+    features: list[Feature] = []
+    problems: list[str] = []
     for module in modules:
         try:
             features.append(_feature_of(module))

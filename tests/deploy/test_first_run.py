@@ -9,9 +9,10 @@ import pytest
 from cryptography.fernet import Fernet
 
 from bridge.api import Command, Feature
-from bridge.cli.deploying import chat_app, gcloud
+from bridge.cli.deploying import gcloud
 from bridge.cli.deploying.step import Problem
 from bridge.sandbox.assistant import Script
+from bridge.web import team_features
 from bridge.web.core_feature import catalog_with
 from tests.deploy.cloud import ACCOUNT, APP, NUMBER, OPERATOR, OTHER_PROJECT, PROJECT, RUN_URL, Cloud
 from tests.deploy.fake_gcloud import application, run_service
@@ -259,7 +260,7 @@ def test_the_redirect_uri_follows_the_setting_that_moves_it(terminal):
 
 def test_a_command_that_is_a_message_action_opens_a_dialog(terminal, monkeypatch):
     extra = Feature(commands=[Command(900, "Ask again", "About it", print)])
-    monkeypatch.setattr(chat_app, "catalog_with", lambda: catalog_with([extra]))
+    monkeypatch.setattr(team_features, "catalog_with", lambda _features: catalog_with([extra]))
     terminal.first_deploy("cloud-run")
     assert terminal.cloud.chat_app["interactiveFeatureConfig"]["appCommands"][-1] == {
         "commandId": 900,

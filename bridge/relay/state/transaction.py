@@ -35,6 +35,7 @@ class RelayTransaction:
     turn: str = ""
     running_job: str = ""  # the record whose job this is, which needs no waking
     _serial: Iterator[int] = field(default_factory=count)
+    _added: Iterator[int] = field(default_factory=count)
 
     @staticmethod
     def for_turn(services: RelayServices, sql: SqlTransaction, turn: Turn) -> "RelayTransaction":
@@ -117,6 +118,8 @@ class RelayTransaction:
         on_message: str = "",
     ) -> Record[T]:
         stored = self._new(state, value, record_id or self._new_id(), due_at)
+        # `all` sorts by time, so records of one transaction are a microsecond apart.
+        stored = replace(stored, created_at=self.now + next(self._added) / 1e6)
         if existing := records.find(self.sql, stored.id):
             return as_record(state, replace(existing, content=existing.content or stored.content))
         card = self.services.catalog.cards.get(state.name)
@@ -131,6 +134,7 @@ class RelayTransaction:
         return record
 
     def update(self, record: Record[Any]) -> None:
+        self._require_writable()
         stored = with_changes(self._stored(record), record)
         if stored.kind not in self.services.catalog.cards:
             if record.status is RecordStatus.CLOSED:
@@ -146,6 +150,7 @@ class RelayTransaction:
         records.save(self.sql, self._stored(record).closed(outcome).erased())
 
     def delete(self, record: Record[Any]) -> None:
+        self._require_writable()
         self._lock_if_shared(record.state)
         for record_id in (record.id, *record.details.copy_ids):
             records.drop(self.sql, record_id)
@@ -163,6 +168,7 @@ class RelayTransaction:
     # Everything else
 
     def say(self, sentence: str) -> None:
+        self._require_writable()
         group = self.session or self.origin.conversation_key
         records.post_sentence(self.sql, self._new_id(), group, self.origin, sentence)
 
@@ -214,6 +220,7 @@ class RelayTransaction:
     def _new(self, state: State[T], value: T, record_id: str, due_at: float | None) -> StoredRecord:
         if self.services.catalog.states.get(state.name) != state:
             raise TypeError(f'List the state "{state.name}" in the states of its feature.')
+        self._require_writable()
         self._lock_if_shared(state)
         turn = self.turn if state.scope is Scope.SESSION else ""
         stored = StoredRecord(record_id, self._group(state), turn, self.origin, self.now, state.encode(value))
@@ -244,6 +251,12 @@ class RelayTransaction:
         """Return whether a row counts as gone. One whose timer is set, or is running, never does."""
         has_timer = row.due_at is not None or row.id == self.running_job
         return not has_timer and self.now >= row.created_at + row.lifetime
+
+    def _require_writable(self) -> None:
+        if self.sql.is_reading:
+            raise TypeError(
+                "A reading transaction can change nothing. Use transaction(), or a timer's update."
+            )
 
     def _lock_if_shared(self, state: State[Any]) -> None:
         if state.scope is Scope.SHARED and not self.sql.is_reading:

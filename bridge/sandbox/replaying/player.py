@@ -22,6 +22,7 @@ from bridge.sandbox.replaying.responses import RecordedResponses
 from bridge.sandbox.replaying.retargeting import Retargeter, live_stream
 from bridge.sandbox.replaying.scripts import first_write_time, script_for
 from bridge.sandbox.replaying.stepper import Stepper
+from bridge.sandbox.replaying.team_features import missing_features
 from bridge.sandbox.testbed.harness import Harness
 from bridge.sandbox.testbed.process import HarnessError
 
@@ -102,8 +103,9 @@ class Player:
 
     @property
     def problems(self) -> list[str]:
-        """The events that the bridge rejected, and the calls that the sandbox refused."""
-        return self._rejections + [f"The sandbox refused {call}" for call in self._harness.refusals]
+        """The features that the bridge lacks, the events that it rejected, and the calls that were refused."""
+        lacking = missing_features(self._case, self._harness)
+        return lacking + self._rejections + [f"The sandbox refused {call}" for call in self._harness.refusals]
 
     def report(self) -> Json:
         """Return the outcome as `--json` prints it."""

@@ -28,6 +28,7 @@ _KINDS = (MARK, "event", *_TURN_KINDS, "call", "people", "thread", "apps", "save
 _FIELDS: dict[str, Any] = {  # an example of each field's shape
     MARK: VERSION,
     "settings": {},
+    "features": [""],
     "session": "",
     "request": {},
     "status": 0,
@@ -82,6 +83,7 @@ class _Reader:
         where = f"{case.file}: {place}"
         if MARK in object_at(entry):
             self._new_settings = _read_header(entry, where)
+            case.features.update(entry.get("features", ()))
         elif self._new_settings is None and not case.starts:
             raise BadFile(f'{where}: a recording starts with its "{MARK}" line.')
         _check(entry, where)
