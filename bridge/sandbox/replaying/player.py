@@ -103,7 +103,7 @@ class Player:
 
     @property
     def problems(self) -> list[str]:
-        """The features that the bridge lacks, the events that it rejected, and the calls that were refused."""
+        """The features that the bridge lacks, the events that it rejected and the sandbox's refusals."""
         lacking = missing_features(self._case, self._harness)
         return lacking + self._rejections + [f"The sandbox refused {call}" for call in self._harness.refusals]
 
