@@ -85,7 +85,8 @@ def test_a_phrase_that_recurs_is_not_taken_for_another_place():
 def test_a_writer_that_keeps_the_ideal_writers_times_gets_its_score_and_no_429():
     turn = turn_of()
     showing = scoring.showing_of(turn)
-    assert (showing.seen, showing.whole) == (pytest.approx(scoring.ideal_showing(turn).seen), True)
+    assert showing.seen == pytest.approx(scoring.ideal_showing(turn).seen)
+    assert showing.whole is True
     assert scoring.first_wait([showing]) == pytest.approx(sum(turn.latency(0)))
     assert scoring.mean_wait([showing]) == pytest.approx(fmean(showing.seen) - fmean(showing.came))
     assert min(later.applied - earlier.applied for earlier, later in itertools.pairwise(turn.writes)) > GAP

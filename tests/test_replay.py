@@ -74,7 +74,8 @@ def test_a_stop_is_aimed_at_the_live_stream_once_text_shows(replay, save):
     report = json.loads(result.stdout)
     [message] = report["messages"]
     assert (result.returncode, report["turns"][0]["ending"]) == (0, "cancelled")
-    assert ("Early words" in message["text"], "Late words" in message["text"]) == (True, False)
+    assert "Early words" in message["text"]
+    assert "Late words" not in message["text"]
 
 
 def test_an_event_that_the_bridge_rejects_fails_the_replay(replay, save):
@@ -86,7 +87,8 @@ def test_an_event_that_the_bridge_rejects_fails_the_replay(replay, save):
 
 def test_an_ascii_terminal_gets_stand_ins_for_what_it_cannot_show(replay):
     result = replay(MENTION, "--turn", TURN, "--speed", "100", PYTHONIOENCODING="ascii")
-    assert (result.returncode, "? It hands returns" in result.stdout) == (0, True)
+    assert result.returncode == 0
+    assert "? It hands returns" in result.stdout
 
 
 def test_a_refusal_by_the_sandbox_fails_the_replay(harness):
@@ -102,4 +104,5 @@ def test_a_wrong_file_is_named_without_a_traceback_or_its_escapes(replay):
 
 def test_a_speed_must_be_above_zero(replay):
     result = replay(MENTION, "--speed", "0")
-    assert (result.returncode, "above 0" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "above 0" in result.stderr

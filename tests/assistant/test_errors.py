@@ -50,7 +50,8 @@ def test_only_a_refusal_is_certain_and_the_transport_never_resends(status, certa
 @pytest.mark.parametrize("cause", [requests.ReadTimeout(), requests.ConnectionError("reset")])
 def test_a_missing_reply_is_not_certain(cause):
     error, attempts = failure(body=cause)
-    assert (error.certain, attempts) == (False, 1)
+    assert error.certain is False
+    assert attempts == 1
 
 
 def test_a_401_is_tried_once_more():

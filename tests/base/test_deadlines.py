@@ -73,7 +73,9 @@ def test_a_call_ends_after_its_seconds_with_an_unclear_outcome(google, slow, upl
     google.start = SLOW[slow]
     with pytest.raises(GoogleError) as caught:
         google.transport.call(Call("POST", URL, upload=upload, seconds=0.1))
-    assert (caught.value.in_flight, google.gave_up, deadline.left(5)) == (True, False, 5)
+    assert caught.value.in_flight is True
+    assert google.gave_up is False
+    assert deadline.left(5) == 5
 
 
 @pytest.mark.parametrize("slow", ["silence", "body"])
@@ -89,7 +91,8 @@ def test_every_caller_stops_at_the_deadline(google, caller, slow):
 def test_with_no_time_left_nothing_is_sent(google, caller):
     with deadline.within(0, time.monotonic), pytest.raises(GoogleError) as caught:
         CALLERS[caller](google)
-    assert (caught.value.sent, google.requests) == (False, 0)
+    assert caught.value.sent is False
+    assert google.requests == 0
 
 
 def test_a_401_that_uses_up_the_time_is_not_followed_by_a_second_attempt(google):
@@ -99,7 +102,8 @@ def test_a_401_that_uses_up_the_time_is_not_followed_by_a_second_attempt(google)
     )
     with deadline.within(25, lambda: clock[-1]), pytest.raises(GoogleError) as caught:
         transport.call(Call("GET", URL))
-    assert (caught.value.sent, google.requests) == (False, 1)
+    assert caught.value.sent is False
+    assert google.requests == 1
 
 
 def test_a_refresh_ends_by_itself_for_a_caller_with_no_deadline(google, monkeypatch):
@@ -107,7 +111,8 @@ def test_a_refresh_ends_by_itself_for_a_caller_with_no_deadline(google, monkeypa
     google.start = SLOW["body"]
     with pytest.raises(GoogleError) as caught:
         tokens(google).get()
-    assert (caught.value.sent, google.gave_up) == (False, False)
+    assert caught.value.sent is False
+    assert google.gave_up is False
 
 
 def test_sending_a_file_does_not_count_against_the_seconds(google):

@@ -65,7 +65,8 @@ def test_googles_recorded_turns_arrive_whole(shared, harness, network, gunicorn,
             if said := "".join(event.get("textChunk", "") for event in events):
                 [answer] = [m for m in messages if only_words(m.readable)[:3] == only_words(said)[:3]]
                 assert_every_word_once(said, answer.readable)
-                assert (bool(answer.stream), "Stop" in labels(answer)) == (streams == "auto", False)
+                assert bool(answer.stream) == (streams == "auto")
+                assert "Stop" not in labels(answer)
             else:
                 assert "Approve" in labels(messages[-1])
         assert (harness.refusals, harness.chat.open_streams, harness.logs("bug")) == ([], [], [])

@@ -51,7 +51,8 @@ def test_two_instances_run_one_event_once_and_either_can_stop_it(harness):
     harness.deliver(harness.events.stop(stream), to=idle)
     harness.settle()
     [turn], [message] = harness.assistant.turns, harness.chat.app_messages()
-    assert (turn.cancel_hit, message.readable.endswith("Stopped.")) == (True, True)
+    assert turn.cancel_hit is True
+    assert message.readable.endswith("Stopped.")
     assert (numbers(message), harness.refusals) == (upto(len(numbers(message))), [])
 
 

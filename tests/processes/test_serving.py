@@ -35,11 +35,13 @@ def test_each_recorded_turn_ends_as_one_committed_message(harness, gunicorn, sha
         [message] = messages[name] = [each for each in shown if "What changed in" not in each.text]
         assert_every_word_once("".join(event.get("textChunk", "") for event in events), message.readable)
         assert not re.search(r"###|\*\*|^---$", message.readable, re.MULTILINE)
-        assert (bool(message.stream), bool(message.steps)) == (True, True)
+        assert message.stream
+        assert message.steps
         assert message.sources[0]["uri"] == f"https://ces.cloud.google.com/{app}"
         returned = json.dumps([event.get("toolResponse") for event in events], ensure_ascii=False)
         for [source] in message.citations.values():
-            assert (f'"{source["title"]}"' in returned, source["title"] in message.readable) == (True, True)
+            assert f'"{source["title"]}"' in returned
+            assert source["title"] in message.readable
     assert messages["chat_sse"][0].citations
     assert messages["lro_resume"][0].cards
     assert (harness.refusals, harness.chat.open_streams) == ([], [])

@@ -107,7 +107,9 @@ def test_a_forwarded_replayed_or_expired_link_gains_nothing(fleet, visitor):
 @pytest.mark.parametrize(("consent", "told"), [("refused", "give access"), ("partial", "left unticked")])
 def test_consent_refused_or_given_in_part_saves_nothing_and_offers_another_try(fleet, visitor, consent, told):
     page = fleet.browse(visitor.prompt().url, user=visitor.user, consent=consent)[-1]
-    assert (page.status, told in page.text, visitor.grants) == (403, True, [])
+    assert page.status == 403
+    assert told in page.text
+    assert visitor.grants == []
     again = page.text.partition('href="')[2].partition('"')[0].replace("&amp;", "&")
     fleet.browse(again, user=visitor.user)
     fleet.settle()
@@ -296,4 +298,5 @@ def test_after_a_conversation_no_token_and_no_text_is_in_the_database_or_the_log
     assert [
         secret for secret in (*secrets, "sandbox-user-secret", "sandbox-client-secret") if secret in stored
     ] == []
-    assert (visitor.user["email"] in stored, "quixotic answer" in text_of(visitor.messages)) == (True, True)
+    assert visitor.user["email"] in stored
+    assert "quixotic answer" in text_of(visitor.messages)

@@ -30,7 +30,9 @@ def assert_failed(world, logs, sentence):
     last, line = world.answers[-1], logs("turn_ended")[-1]
     assert sentence in last.readable
     assert last.readable.endswith(f"Reference: {line['turn']}")
-    assert (line["severity"], "Retry" in labels(last), live(world)) == ("ERROR", True, [])
+    assert line["severity"] == "ERROR"
+    assert "Retry" in labels(last)
+    assert live(world) == []
 
 
 def snapshot(text):
@@ -73,7 +75,9 @@ def test_the_history_of_an_earlier_turn_with_the_same_words_is_not_taken(world, 
     world.run(10)
     switches.history = history
     old, new = world.answer_to(flowing().cut(at=3.5), text="again", thread=thread)
-    assert (old.readable, numbers(new), "old" in new.text) == ("The old answer.", upto(100), False)
+    assert old.readable == "The old answer."
+    assert numbers(new) == upto(100)
+    assert "old" not in new.text
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -94,7 +98,8 @@ def test_an_abandoned_turn_keeps_the_text_and_marks_it(world, logs):
 def test_text_cut_off_inside_a_code_block_does_not_swallow_the_notice(world, either_path):
     last = world.answer_to(Script().say("```python\nw0x = ").wait(3).fail())[-1]
     code, _, notice = last.text.rpartition("```")
-    assert ("w0x" in code, "ran into an error" in notice) == (True, True)
+    assert "w0x" in code
+    assert "ran into an error" in notice
 
 
 def test_an_assistant_that_stays_out_of_reach_leaves_the_text_marked(world, logs):
@@ -154,7 +159,8 @@ def test_a_message_that_may_have_arrived_is_never_resent(world, logs, status):
     world.assistant.fail_next("stream", status)
     last = world.answer_to(Script(), text="again", thread=thread)[-1]
     assert_failed(world, logs, "can't tell whether")
-    assert (len(asked(world)), "old answer" in last.text) == (1, False)
+    assert len(asked(world)) == 1
+    assert "old answer" not in last.text
 
 
 def test_a_snapshot_that_rewrites_uncommitted_text_replaces_it(world, either_path):
@@ -171,7 +177,8 @@ def test_a_snapshot_that_rewrites_a_committed_part_is_a_marked_correction(world,
     messages = world.answer_to(Script().say(text).wait(10).event(snapshot(revised)).wait(2))
     [at] = [n for n, message in enumerate(messages) if message.readable.startswith("Correction")]
     assert numbers(*messages[at:]) == list(range(numbers(messages[0])[-1] + 1, 10_000))
-    assert ("indeed" in text_of(messages[at:]), live(world)) == (True, [])
+    assert "indeed" in text_of(messages[at:])
+    assert live(world) == []
 
 
 def test_a_snapshot_that_takes_back_a_committed_part_is_a_marked_correction(world, either_path):

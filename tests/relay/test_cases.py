@@ -166,7 +166,9 @@ def test_a_tool_is_still_running_at_rollover(world, starts):
 def test_in_the_fallback_a_slow_answer_ends_with_a_new_message(world):
     world.settings["streams"] = "off"
     last = world.answer_to(flowing(seconds=40))[-1]
-    assert (last.silent, last.edits, numbers(last)) == (False, 0, upto(100))
+    assert last.silent is False
+    assert last.edits == 0
+    assert numbers(last) == upto(100)
     assert_whole(world, 100)
 
 

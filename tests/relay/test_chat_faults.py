@@ -82,8 +82,10 @@ def test_show_again_shows_that_answer_and_asks_nothing(either_format, world, off
     world.deliver(world.events.click(offer, "Show again"))
     world.settle()
     again = world.answers[-1]
-    assert (again.readable.startswith("Shown again"), numbers(again)) == (True, upto(100))
-    assert ("later" in again.text, len(asked(world))) == (False, 2)
+    assert again.readable.startswith("Shown again")
+    assert numbers(again) == upto(100)
+    assert "later" not in again.text
+    assert len(asked(world)) == 2
 
 
 def test_show_again_works_once(world, offer):
@@ -178,7 +180,8 @@ def test_429_backs_off_and_never_drops_text_or_falls_back(world, logs, token):
     assert gaps == sorted(gaps)
     assert gaps[-1] > 4 * gaps[0]
     assert_whole(world, 100)
-    assert (bool(world.answers[-1].stream), logs("fallback")) == (True, [])
+    assert world.answers[-1].stream
+    assert logs("fallback") == []
 
 
 def test_ten_minutes_without_chat_lose_no_word(world, either_path):

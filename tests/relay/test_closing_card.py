@@ -88,4 +88,5 @@ def test_a_row_leaves_the_card_only_if_the_text_has_all_of_it(world, row, repeat
         "render_console_card", {"table_rows": [refund, {"case": "Greeting", "result": "OK"}]}
     )
     shown = read(*world.answer_to(script.say(f"| A | B | C | D |\n|-|-|-|-|\n{row}\n")))
-    assert ("result: FAIL" not in shown, "result: OK" in shown) == (repeated, True)
+    assert ("result: FAIL" not in shown) == repeated
+    assert "result: OK" in shown

@@ -17,7 +17,8 @@ def test_one_message_grows_with_progress_steps_and_stop(world):
     world.ask(flowing(100, 5, Script().think("Looking").wait(3).tool("list_tools")))
     world.run(2.5)
     [message] = world.answers
-    assert ("Looking" in message.readable, labels(message)) == (True, ["Stop"])
+    assert "Looking" in message.readable
+    assert labels(message) == ["Stop"]
     assert wait_for_text(world) is message
     world.settle()
     assert world.answers == [message]
@@ -32,7 +33,8 @@ def test_both_paths_give_the_same_text(world):
     world.answer_to(Script().say(text, chunk=5, every=0.3))
     world.chat.switches.preview = "403"
     answers = world.answer_to(Script().say(text, chunk=5, every=0.3))
-    assert (bool(answers[0].stream), bool(answers[-1].stream)) == (True, False)
+    assert answers[0].stream
+    assert not answers[-1].stream
     assert answers[0].text == answers[-1].text
 
 
@@ -148,5 +150,6 @@ def test_when_chat_takes_no_write_the_assistant_is_cancelled_and_the_log_says_so
     world.chat.fault = lambda method, request: Fault(403) if request.method != "GET" else None
     world.answer_to(flowing(100, 100))
     [line] = logs("turn_ended")
-    assert (line["severity"], line["delivered"]) == ("ERROR", False)
+    assert line["severity"] == "ERROR"
+    assert line["delivered"] is False
     assert world.assistant.turns[0].ending == "cancelled"

@@ -24,10 +24,8 @@ def test_members_ask_and_approve_through_nested_groups(world):
 
 def test_with_a_basic_edition_only_direct_members_count(world):
     world.groups.switches.edition = "basic"
-    assert (say(world, "Hello"), "aren't on the list" in say(world, "Hello", user=PAT).readable) == (
-        None,
-        True,
-    )
+    assert say(world, "Hello") is None
+    assert "aren't on the list" in say(world, "Hello", user=PAT).readable
 
 
 def test_a_removal_takes_effect_within_minutes_and_few_calls_are_made(world):
@@ -42,10 +40,8 @@ def test_a_removal_takes_effect_within_minutes_and_few_calls_are_made(world):
 @pytest.mark.parametrize("may_view", ["group", "nothing"])
 def test_any_error_denies_and_says_why(world, may_view):
     world.groups.switches.may_view = may_view
-    assert ("couldn't check whether you are in a group" in say(world, "Hello").readable, asked(world)) == (
-        True,
-        [],
-    )
+    assert "couldn't check whether you are in a group" in say(world, "Hello").readable
+    assert asked(world) == []
     world.groups.switches.may_view = "members"
     world.run(11)
     assert say(world, "Hello") is None

@@ -28,7 +28,8 @@ def test_styles_and_chips_arrive_also_from_a_forwarded_message(world, either_for
 @pytest.mark.parametrize(("kind", "told"), [("DRIVE_FILE", True), ("CALENDAR_EVENT", False)])
 def test_a_chip_alone_is_a_question(world, kind, told):
     shown = send(world, chips=[chip("", DOC, kind)])
-    assert (asked(world), "can't open Drive" in shown) == ([DOC], told)
+    assert asked(world) == [DOC]
+    assert ("can't open Drive" in shown) == told
 
 
 def test_a_drive_file_that_is_both_chip_and_attachment_is_named_once(world):

@@ -66,14 +66,16 @@ def test_turns_beyond_a_processs_room_wait_in_the_store(world, monkeypatch):
 def test_an_oversize_event_ends_the_turn_and_keeps_the_text(world, monkeypatch):
     monkeypatch.setattr(framing, "EVENT_BYTES", 5000)
     [message] = world.answer_to(flowing(30, 3).tool("get_app", response={"a": "b" * 6000}).wait(60))
-    assert (numbers(message), "more data at once" in message.readable) == (upto(30), True)
+    assert numbers(message) == upto(30)
+    assert "more data at once" in message.readable
     assert world.assistant.turns[0].ending == "cancelled"
 
 
 def test_an_oversize_answer_is_cut_off_and_marked(world, either_path, monkeypatch):
     monkeypatch.setattr(answer, "MAX_CHARACTERS", len(prose(50)))
     last = world.answer_to(flowing(1000, 100))[-1]
-    assert (numbers(last), "too long" in last.readable) == (upto(50), True)
+    assert numbers(last) == upto(50)
+    assert "too long" in last.readable
     assert "Retry" not in labels(last)
     assert (world.assistant.turns[0].ending, live(world)) == ("cancelled", [])
 
@@ -136,4 +138,5 @@ def test_an_app_that_is_added_back_starts_afresh(world):
         "Back.\n\nI can't see"
     )
     first, second = world.assistant.turns
-    assert (first.ending, first.session == second.session) == ("cancelled", False)
+    assert first.ending == "cancelled"
+    assert first.session != second.session

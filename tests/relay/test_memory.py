@@ -19,7 +19,8 @@ def test_a_turn_that_finds_no_room_ends_in_words_and_the_room_comes_back(world, 
     world.ask(Script().say("Small."), space=named_space("Small"))
     world.settle()
     large, small, stalled = sorted(world.answers, key=lambda message: message.name)
-    assert (large.readable.startswith("So far."), "more data at once" in large.readable) == (True, True)
+    assert large.readable.startswith("So far.")
+    assert "more data at once" in large.readable
     assert (small.readable, numbers(stalled)) == ("Small.", upto(1000))
     assert numbers(world.answer_to(Script().say(TEXT))[-1]) == upto(1000)
 
@@ -32,7 +33,8 @@ def test_what_an_answer_lets_go_of_or_gets_again_is_not_counted(world, monkeypat
     for _ in range(40):
         script.tool("get_app", {"a": TEXT}, takes=0.1)
     message = world.answer_to(script)[0]
-    assert (numbers(message), "more data at once" in message.readable) == (upto(1000), False)
+    assert numbers(message) == upto(1000)
+    assert "more data at once" not in message.readable
 
 
 def test_large_events_do_not_pile_up_while_chat_is_slow(world, monkeypatch):
@@ -47,4 +49,5 @@ def test_large_events_do_not_pile_up_while_chat_is_slow(world, monkeypatch):
     for _ in range(20):
         script.tool("get_app", response={"a": "b" * 20_000})
     [message] = world.answer_to(script.say("Done."))
-    assert (message.readable, max(waiting) <= 3) == ("Done.", True)
+    assert message.readable == "Done."
+    assert max(waiting) <= 3

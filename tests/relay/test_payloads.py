@@ -69,14 +69,15 @@ def test_each_event_is_answered_welcomed_or_met_with_silence_as_its_row_says(row
         if re.search("silent|no reply|ignore", row.also) or row.kind == "stop":
             assert (world.chat.app_messages(), asked(world)) == ([], []), row.file
         elif not row.text:
-            assert ("see the answers" in reply, asked(world)) == (True, []), row.file
+            assert "see the answers" in reply, row.file
+            assert asked(world) == [], row.file
         elif not event.user.email:
-            assert ("aren't on the list" in reply, asked(world)) == (True, []), row.file
+            assert "aren't on the list" in reply, row.file
+            assert asked(world) == [], row.file
         else:
             [question], [answer] = asked(world), world.chat.app_messages()
-            assert (question.replace("`", "").endswith(row.text), answer.thread) == (True, row.thread), (
-                row.file
-            )
+            assert question.replace("`", "").endswith(row.text), row.file
+            assert answer.thread == row.thread, row.file
         assert world.chat.refusals == [], row.file
     assert logs("bug") == []
 

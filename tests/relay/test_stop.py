@@ -149,7 +149,9 @@ def test_stop_at_any_moment_ends_that_turn_and_spares_the_next(world, either_pat
     world.answer_to(flowing(40, 4), text="second", thread=thread)
     *earlier, second = world.assistant.turns
     assert all(turn.ends < stopped_at + 1 for turn in earlier)
-    assert (second.message, second.cancel_hit, second.overlapped) == ("second", False, False)
+    assert second.message == "second"
+    assert second.cancel_hit is False
+    assert second.overlapped is False
     assert (numbers(world.answers[-1]), live(world)) == (upto(40), [])
 
 
@@ -269,7 +271,8 @@ def test_stop_keeps_what_chat_shows_when_a_successor_cannot_get_the_text(world, 
     world.deliver(stop_event(world, "/stop", showing))
     world.settle(limit=60)
     assert (numbers(*world.answers), live(world)) == (seen, [])
-    assert (world.assistant.turns[0].ending, "Stopped" in world.answers[-1].readable) == ("cancelled", True)
+    assert world.assistant.turns[0].ending == "cancelled"
+    assert "Stopped" in world.answers[-1].readable
 
 
 def test_text_that_a_successor_can_neither_keep_nor_get_again_is_announced_as_lost(world):

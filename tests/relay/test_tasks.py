@@ -114,7 +114,8 @@ def test_old_rows_go_with_no_background_thread_and_then_the_sweeps_end(world):
     world.run(3600 + 2 * 300)
     assert world.rows("SELECT request FROM turns") == [{"request": None}]
     world.run(92 * 86400)
-    assert (world.rows("SELECT 1 FROM sessions"), world.tasks.idle) == ([], True)
+    assert world.rows("SELECT 1 FROM sessions") == []
+    assert world.tasks.idle is True
 
 
 def test_an_instance_holds_only_so_many_tasks_and_the_rest_wait_their_turn(world, monkeypatch):

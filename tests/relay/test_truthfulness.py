@@ -33,7 +33,8 @@ def test_a_change_that_was_declined_or_never_sent_is_not_said_to_be_made(world, 
     if label == "Approve":
         world.assistant.fail_next("stream", 400)
     click(world, card, label, PAT)
-    assert ("Reference:" in world.answers[-1].readable, MAYBE in read(*world.answers)) == (True, False)
+    assert "Reference:" in world.answers[-1].readable
+    assert MAYBE not in read(*world.answers)
 
 
 @pytest.mark.parametrize("label", ["Send instruction", "Decline"])
@@ -51,7 +52,9 @@ def test_a_question_after_new_streams_in_a_direct_chat(world, either_format):
     world.assistant.queue(flowing())
     assert reply_to(world, event := world.events.slash_command("/new", 2, "And this?", space=DM)) is None
     answer = world.answers[-1]
-    assert (bool(answer.stream), numbers(answer), asked(world)[1]) == (True, upto(100), "And this?")
+    assert answer.stream
+    assert numbers(answer) == upto(100)
+    assert asked(world)[1] == "And this?"
     assert answer.thread == thread_of(event) != first
     assert len(world.assistant.sessions) == 2
 
@@ -74,7 +77,9 @@ def test_in_a_space_a_question_after_new_is_shown_to_those_who_read_the_answer(w
 @pytest.mark.parametrize("typed", ["/foo", "/Foo.", "/", "/re-run?"])
 def test_an_unknown_command_alone_gets_the_list(world, typed):
     reply = say(world, typed)
-    assert (asked(world), bool(reply.private_viewer), "/sessions: " in read(reply)) == ([], True, True)
+    assert asked(world) == []
+    assert reply.private_viewer
+    assert "/sessions: " in read(reply)
 
 
 @pytest.mark.parametrize("typed", ["/api/orders returns 500", "/api/orders", "/orders fails", "/agent.yaml"])
@@ -99,7 +104,8 @@ def test_an_answer_and_its_card_arrive_whatever_became_of_their_thread(world, ei
         world.chat.fault = lambda method, request: Fault(404) if gone in json.dumps(request.body) else None
     world.rest()
     assert_whole(world, 100)
-    assert ("Approve" in labels(world.answers[-1]), world.answers[-1].space) == (True, SPACE["name"])
+    assert "Approve" in labels(world.answers[-1])
+    assert world.answers[-1].space == SPACE["name"]
     if thread != "of another space":
         assert len({message.thread for message in world.answers}) == 1
 

@@ -94,7 +94,8 @@ def test_a_turn_that_cannot_even_be_read_is_tried_ever_less_often_and_ends_in_wo
         lambda: times.extend([buggy.now()] * (len(logs("bug")) - len(times))) or logs("job_given_up")
     )
     pauses = [later - earlier for earlier, later in itertools.pairwise(times)]
-    assert (pauses == sorted(pauses), pauses[-1] > 10) == (True, True)
+    assert pauses == sorted(pauses)
+    assert pauses[-1] > 10
     buggy.rest()
     [ended] = [line for line in logs("turn_ended") if line["outcome"] == "bug"]
     assert buggy.answers[-1].readable.endswith(f"Reference: {ended['turn']}")
@@ -115,7 +116,9 @@ def test_a_turn_that_kills_every_process_that_runs_it_ends_in_words(world, monke
     monkeypatch.setattr(turn_run.Answer, "fold", fatal)
     world.ask(flowing())
     world.settle(limit=120)
-    assert (len(kills) < 6, live(world), numbers(*world.answers)[:30]) == (True, [], upto(30))
+    assert len(kills) < 6
+    assert live(world) == []
+    assert numbers(*world.answers)[:30] == upto(30)
     assert "Something went wrong" in world.answers[-1].readable
 
 
@@ -147,10 +150,8 @@ def test_after_an_hour_of_failing_writes_the_bridge_gives_up(world, what):
     world.run(3800)
     attempts = len(world.chat.calls)
     world.run(200)
-    assert (len(world.chat.calls), world.chat.calls[-1].time - world.chat.calls[0].time > 3600) == (
-        attempts,
-        True,
-    )
+    assert len(world.chat.calls) == attempts
+    assert world.chat.calls[-1].time - world.chat.calls[0].time > 3600
 
 
 @pytest.mark.parametrize("moment", ["before DELETE", "after DELETE"])
@@ -169,7 +170,8 @@ def test_a_message_during_forget_begins_a_new_conversation(world, moment):
     assert "has been deleted" in world.deliver(delete)
     world.rest()
     first, second = world.assistant.turns
-    assert (first.session != second.session, "Two." in text_of(world.answers)) == (True, True)
+    assert first.session != second.session
+    assert "Two." in text_of(world.answers)
     assert [row["name"] for row in world.rows("SELECT name FROM sessions")] == [second.session]
 
 
@@ -250,4 +252,5 @@ def test_a_slow_space_holds_up_no_other(world):
     before = len(world.chat.calls)
     world.run(4)
     written = [call.space for call in world.chat.calls[before:]]
-    assert (written.count("spaces/Team") <= 1, written.count("spaces/Other") >= 3) == (True, True)
+    assert written.count("spaces/Team") <= 1
+    assert written.count("spaces/Other") >= 3

@@ -197,7 +197,8 @@ def test_a_message_during_a_turn_replaces_it_or_waits(switch, first, start):
     assistant, _ = under_way(message_during_turn=switch)
     assistant.read(assistant.ask())
     assert [turn.ending for turn in assistant.fake.turns] == [first, "completed"]
-    assert (assistant.turn.started, assistant.turn.overlapped) == (start, True)
+    assert assistant.turn.started == start
+    assert assistant.turn.overlapped is True
 
 
 @pytest.mark.parametrize(
@@ -209,11 +210,9 @@ def test_a_cancel_ends_the_turn_after_a_moment(switch, before, reason):
     assert (assistant.cancel().body, assistant.turn.ending) == ({"cancelled": True}, None)
     *rest, last = assistant.read(stream)
     assert (kinds(rest), last["turnCompleted"]["reason"]) == (before, reason)
-    assert (assistant.turn.ending, assistant.turn.text, assistant.turn.cancel_hit) == (
-        "cancelled",
-        "1234",
-        True,
-    )
+    assert assistant.turn.ending == "cancelled"
+    assert assistant.turn.text == "1234"
+    assert assistant.turn.cancel_hit is True
     assert [cancel.turn for cancel in assistant.fake.cancels] == [assistant.turn]
 
 
@@ -238,7 +237,8 @@ def test_turn_ids(switch, distinct):
 @pytest.mark.parametrize(("switch", "numbered"), [("empty_turn", True), ("empty_turn_unnumbered", False)])
 def test_a_missing_app_gives_a_lone_end_event(switch, numbered):
     [event] = Assistant(app=switch).ask().poll()
-    assert (kinds([event]), "sequenceNumber" in event) == (["turnCompleted"], numbered)
+    assert kinds([event]) == ["turnCompleted"]
+    assert ("sequenceNumber" in event) == numbered
 
 
 @pytest.mark.parametrize("status", [403, 404])
@@ -282,11 +282,9 @@ def test_how_an_answer_is_stored(switch, at_once, later):
     assistant, stream = under_way(history=switch)
     assistant.read(stream)
     session = assistant.get().body
-    assert (session["state"], "activeTurn" in session, len(session["messages"][1:])) == (
-        "IDLE",
-        False,
-        at_once,
-    )
+    assert session["state"] == "IDLE"
+    assert "activeTurn" not in session
+    assert len(session["messages"][1:]) == at_once
     assistant.now += 3
     answers = assistant.get().body["messages"][1:]
     assert len(answers) == later

@@ -96,8 +96,10 @@ def test_an_injected_failure_is_applied_or_not_and_earns_no_refusal(applied):
 def test_a_hook_can_lose_the_reply_to_an_applied_call():
     chat = Chat()
     chat.fake.fault = lambda method, request: LOST_REPLY if method == "streams.create" else None
-    assert (chat.open().lost, chat.post().lost) == (True, False)
-    assert (chat.stream.state, chat.stream.name_lost) == ("open", True)
+    assert chat.open().lost is True
+    assert chat.post().lost is False
+    assert chat.stream.state == "open"
+    assert chat.stream.name_lost is True
 
 
 def test_a_fault_does_not_hide_a_broken_rule():

@@ -23,7 +23,9 @@ def test_a_message_is_created_edited_read_and_deleted_by_its_client_id(edit):
     chat.call(edit, alias, {"text": "**New**", **MARKDOWN}, updateMask="text")
     assert (chat.call("GET", alias).body["text"], message.readable, message.edits) == ("**New**", "New", 1)
     assert chat.call("DELETE", alias).body == {}
-    assert (message.deleted, chat.fake.messages()[-1], chat.fake.app_messages()) == (True, message, [])
+    assert message.deleted is True
+    assert chat.fake.messages()[-1] == message
+    assert chat.fake.app_messages() == []
     assert [chat.call(verb, alias).status for verb in ("GET", "DELETE")] == [404, 404]
     assert chat.fake.refusals == []
 
@@ -83,11 +85,13 @@ def test_an_unknown_query_parameter_or_value_is_refused(query):
 
 def test_a_message_can_be_silent_or_private():
     chat = posted()
-    assert (chat.last.silent, chat.last.private_viewer) == (False, "")
+    assert chat.last.silent is False
+    assert chat.last.private_viewer == ""
     chat.post(
         query={"createMessageNotificationOptions.notificationType": "NOTIFICATION_TYPE_SILENT"}, **PRIVATE
     )
-    assert (chat.last.silent, chat.last.private_viewer) == (True, "users/1")
+    assert chat.last.silent is True
+    assert chat.last.private_viewer == "users/1"
 
 
 @pytest.mark.parametrize("where", ["a reply", "a new thread", "a direct chat"])

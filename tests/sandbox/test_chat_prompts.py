@@ -26,7 +26,8 @@ def test_the_return_url_brings_the_prompted_event_again_once(event_format):
     [prompt] = chat.fake.prompts
     assert (prompt.url, prompt.user, chat.fake.app_messages(), chat.fake.redeliveries) == (URL, ALEX, [], [])
     assert [visit(chat, prompt.return_url) for _ in range(2)] == [200, 200]
-    assert (prompt.completed, chat.fake.redeliveries) == (True, [chat.event])
+    assert prompt.completed is True
+    assert chat.fake.redeliveries == [chat.event]
 
 
 def test_the_return_url_of_an_event_without_a_prompt_brings_nothing():

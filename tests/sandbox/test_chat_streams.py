@@ -232,7 +232,8 @@ def test_the_oldest_steps_are_dropped_past_16000_characters():
 def test_a_project_outside_the_preview_has_ordinary_messages_only(switch):
     chat = Chat(preview=switch)
     reply = chat.open()
-    assert (reply.status, isinstance(reply.body, str)) == (int(switch[:3]), switch == "404_html")
+    assert reply.status == int(switch[:3])
+    assert isinstance(reply.body, str) == (switch == "404_html")
     assert (chat.post().status, chat.fake.refusals) == (200, [])
 
 

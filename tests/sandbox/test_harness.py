@@ -48,7 +48,8 @@ def test_a_bridge_gets_the_sandboxs_settings_and_none_from_outside(harness, star
 def test_work_is_unsettled_from_the_reply_until_any_instance_ends_it(harness, start):
     first, _ = start(), start()
     harness.deliver(harness.events.message("Hello"))
-    assert ([message.text for message in harness.chat.app_messages()], harness.settled) == (["Heard"], False)
+    assert [message.text for message in harness.chat.app_messages()] == ["Heard"]
+    assert harness.settled is False
     with pytest.raises(HarnessError, match="Still waiting"):
         harness.settle(timeout=0)
     first.kill()
@@ -64,11 +65,13 @@ def test_deliveries_at_once_are_spread_over_the_instances(harness, start):
 
 def test_a_bridge_can_be_terminated_and_restarted_and_keeps_its_logs(harness, start):
     bridge = start()
-    assert (bridge.terminate(), bridge.alive) == (7, False)
+    assert bridge.terminate() == 7
+    assert bridge.alive is False
     with pytest.raises(HarnessError, match="No bridge is running"):
         harness.wait_for(lambda: False)
     bridge.restart()
-    assert (bridge.alive, len(harness.logs("started"))) == (True, 2)
+    assert bridge.alive is True
+    assert len(harness.logs("started")) == 2
 
 
 def test_a_bridge_that_does_not_start_is_reported_with_its_output(harness):

@@ -33,9 +33,11 @@ def test_a_run_progresses_by_the_clock():
 def test_a_test_can_move_an_operation_along():
     _, operation = started()
     operation.advance(3)
-    assert (operation.completed, operation.done) == (3, False)
+    assert operation.completed == 3
+    assert operation.done is False
     operation.finish()
-    assert (operation.completed, operation.done) == (5, True)
+    assert operation.completed == 5
+    assert operation.done is True
 
 
 @pytest.mark.parametrize(

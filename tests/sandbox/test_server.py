@@ -97,17 +97,16 @@ def test_a_missing_unknown_or_narrow_token_is_refused(sandbox, http):
 def test_signed_tokens_verify_against_the_published_keys(sandbox, http, kind, keys, audience, email):
     reply = http.get(sandbox.url + keys)
     assert jwt.decode(sandbox.signer.token(kind), reply.json(), audience=audience).get("email") == email
-    assert ("max-age=3600" in reply.headers["Cache-Control"], sandbox.certificate_fetches.total()) == (
-        True,
-        1,
-    )
+    assert "max-age=3600" in reply.headers["Cache-Control"]
+    assert sandbox.certificate_fetches.total() == 1
     with pytest.raises(ValueError, match="signature"):
         jwt.decode(sandbox.signer.token(kind, forged=True), reply.json())
 
 
 def test_claims_can_be_changed_or_left_out(sandbox):
     claims = jwt.decode(sandbox.signer.token(aud="other", email=None), verify=False)
-    assert (claims["aud"], "email" in claims) == ("other", False)
+    assert claims["aud"] == "other"
+    assert "email" not in claims
 
 
 def test_after_a_rotation_tokens_need_freshly_fetched_keys(sandbox, http):
@@ -123,10 +122,8 @@ def test_sse_framing(sandbox, http, framing, gap):
     sandbox.assistant.switches.framing = framing
     reply = ask(sandbox, http, Script().say("né 🙂", chunk=2, every=0.01))
     blocks = reply.content.decode().split(gap)
-    assert (reply.headers["Content-Type"], ": keep-alive" in blocks) == (
-        "text/event-stream",
-        framing == "sse_crlf",
-    )
+    assert reply.headers["Content-Type"] == "text/event-stream"
+    assert (": keep-alive" in blocks) == (framing == "sse_crlf")
     assert text_of(json.loads(block[5:]) for block in blocks if block.endswith("}")) == "né 🙂"
 
 

@@ -88,7 +88,9 @@ def test_whoever_signs_in_is_named_by_the_id_token_and_acts_as_themselves(client
 )
 def test_a_malformed_authorization_redirects_nowhere(client, change, words):
     reply = client.fake.handle(Request("GET", AUTHORIZE_PATH, authorization(**change)))
-    assert (reply.status, reply.headers, words in reply.body) == (400, {}, True)
+    assert reply.status == 400
+    assert reply.headers == {}
+    assert words in reply.body
 
 
 def test_consent_can_be_refused(client):
@@ -99,7 +101,8 @@ def test_consent_can_be_refused(client):
 def test_partial_consent_gives_a_token_that_opens_nothing(client):
     client.fake.consent = "partial"
     granted = client.sign_in()
-    assert (CES_SCOPE in granted["scope"], client.ask(granted).status) == (False, 403)
+    assert CES_SCOPE not in granted["scope"]
+    assert client.ask(granted).status == 403
 
 
 def test_a_test_can_choose_the_scope_that_is_withheld(client):

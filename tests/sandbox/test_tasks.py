@@ -53,7 +53,8 @@ def test_a_task_comes_at_its_time_with_its_body():
 def test_a_malformed_task_is_refused(fields, words):
     fake = Queue(0).fake
     assert refused(create_task(fake, **fields), words)
-    assert (fake.idle, len(fake.refusals)) == (True, 1)
+    assert fake.idle is True
+    assert len(fake.refusals) == 1
 
 
 def test_another_accounts_token_and_app_engine_targets_are_refused():
@@ -81,7 +82,9 @@ def test_a_paused_queue_says_so_and_keeps_its_tasks():
     queue = Queue(queue="paused")
     body = queue.fake.handle(Request("GET", f"/v2/{QUEUE}")).body
     schemas("cloudtasks.v2").check("Queue", body)
-    assert (body["state"], queue.drain(), queue.fake.idle) == ("PAUSED", [], False)
+    assert body["state"] == "PAUSED"
+    assert queue.drain() == []
+    assert queue.fake.idle is False
 
 
 def test_anything_but_2xx_is_retried_with_backoff_until_the_attempts_run_out():

@@ -62,7 +62,8 @@ def test_a_spaces_lock_holds_up_that_space_alone_and_no_start(connect):
     with first.transaction("spaces/A") as tx:
         tx.run(ONE).first()
         second = connect()
-        assert (is_blocked(second, "spaces/B"), is_blocked(second, "spaces/A")) == (False, True)
+        assert is_blocked(second, "spaces/B") is False
+        assert is_blocked(second, "spaces/A") is True
 
 
 def test_whoever_has_the_whole_database_keeps_out_every_statement(connect, operator):
@@ -259,7 +260,8 @@ def test_a_slow_first_migration_is_not_cut_off(connect, operator):
 def test_an_error_quotes_no_row(connect):
     with pytest.raises(psycopg.DatabaseError) as failure, connect().transaction("") as tx:
         tx.run(text("INSERT INTO receipts (digest) VALUES (:digest)"), digest="private words")
-    assert ("created_at" in str(failure.value), "private" in str(failure.value)) == (True, False)
+    assert "created_at" in str(failure.value)
+    assert "private" not in str(failure.value)
 
 
 def test_the_simulation_holds_here_too(shared_postgresql):

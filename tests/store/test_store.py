@@ -244,6 +244,8 @@ def test_a_password_as_people_paste_it_is_read_whole_or_refused_unquoted(passwor
     try:
         url = make_url(checked_url(f"postgres://me:{password}@db.example.com:6543/bridge?sslmode=require"))
     except ValueError as error:
-        assert ("=" in password, "%40" in str(error), "cret" in str(error)) == (True, True, False)  # noqa: PT017
+        assert "=" in password
+        assert "%40" in str(error)  # noqa: PT017
+        assert "cret" not in str(error)  # noqa: PT017
     else:
         assert (url.password, url.host, url.database) == (unquote(password), "db.example.com", "bridge")

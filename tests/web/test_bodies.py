@@ -110,7 +110,10 @@ def test_both_formats_become_the_same_event(build, kind, text):
         parse_event(json.dumps(build(Events(form, clock=lambda: 9))).replace(form.title(), "Id").encode())
         for form in ("addon", "classic")
     )
-    assert (addon.kind, addon.text, addon.user.email, addon.addon) == (kind, text, ALEX["email"], True)
+    assert addon.kind == kind
+    assert addon.text == text
+    assert addon.user.email == ALEX["email"]
+    assert addon.addon is True
     assert replace(addon, addon=False, return_url=classic.return_url) == classic
 
 

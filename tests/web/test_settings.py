@@ -157,7 +157,8 @@ def test_a_misspelt_name_gets_a_suggestion_and_a_strangers_is_left_alone(load):
 
 def test_a_databases_password_is_not_quoted_back(problems):
     said = problems(DATABASE_URL="mysql://bridge:hunter2@127.0.0.1/bridge")
-    assert ("BRIDGE_DATABASE_URL" in said, "hunter2" in said) == (True, False)
+    assert "BRIDGE_DATABASE_URL" in said
+    assert "hunter2" not in said
 
 
 @pytest.mark.parametrize(

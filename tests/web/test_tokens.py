@@ -57,7 +57,8 @@ def test_a_forged_host_header_that_matches_the_tokens_audience(webhook, caplog):
 
 def test_the_classic_endpoint_url_token_is_refused_with_the_option_to_pick(webhook, caplog):
     line = refusal(webhook, caplog, webhook.token("classic_url"))
-    assert ("Authentication Audience" in line, "Project Number" in line) == (True, True)
+    assert "Authentication Audience" in line
+    assert "Project Number" in line
 
 
 @pytest.mark.parametrize(
