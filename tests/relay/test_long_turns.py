@@ -126,7 +126,7 @@ def test_streams_that_all_end_sooner_than_documented_lose_no_word(world):
 
     def excuse(process, point):
         for stream in world.chat.streams:
-            stream.surprised = True
+            stream.changed_unseen = True
 
     world.at_point = excuse
     world.answer_to(flowing(300, 120))

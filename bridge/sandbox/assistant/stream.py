@@ -80,7 +80,7 @@ class EventStream:
             self.state = state
             if self.turn:
                 self.turn.clients -= 1
-                self.turn.left_alone = max(self.turn.left_alone, when)
+                self.turn.last_disconnect = max(self.turn.last_disconnect, when)
 
     def _apply_break(self, fault: Break, turn: Turn, when: float) -> list[Json]:
         """Break the connection, and return any last event that the client gets."""

@@ -48,7 +48,7 @@ class Turn:
         self.cancel_hit = False  # a cancel arrived while it ran
         self.overlapped = False  # it arrived while another turn ran
         self.clients = 0  # how many connections are open
-        self.left_alone = self.received  # when its last client disconnected
+        self.last_disconnect = self.received  # when its last client disconnected
         self.clock = clock
         self.catch_up: Callable[[], None] = lambda: None  # applies the script's writes that are due
         self._switches = switches
@@ -85,7 +85,7 @@ class Turn:
     @property
     def orphan_deadline(self) -> float:
         """When the turn may be abandoned if no client is connected."""
-        return max(self.left_alone, self.started) + self._switches.orphan_seconds
+        return max(self.last_disconnect, self.started) + self._switches.orphan_seconds
 
     @property
     def timeline(self) -> list[Moment]:

@@ -165,7 +165,7 @@ class FakeChat(Service[Never]):
         else:
             space, thread = self._space(where["name"]), ""
             space.resource |= where
-        details = {"sender": user, "from_app": False, "overheard": True, "as_sent": fields}
+        details = {"sender": user, "from_app": False, "not_for_app": True, "as_sent": fields}
         return space.post(Content(text=text), thread, self.clock(), **details)
 
     def upload(
@@ -185,7 +185,7 @@ class FakeChat(Service[Never]):
     def end_stream(self, name: str) -> None:
         """Make a stream expire now."""
         stream = self._streams.all[name]
-        stream.expires, stream.surprised = min(stream.expires, self.clock()), True
+        stream.expires, stream.changed_unseen = min(stream.expires, self.clock()), True
         self._streams.expire_due(self.clock())
 
     def delete_message(self, name: str) -> None:
@@ -245,11 +245,11 @@ class FakeChat(Service[Never]):
 
         With chat.bot, an app reads only its own messages and those that invoked it.
         """
-        if message and message.overheard and READ_SCOPE not in call.scopes:
+        if message and message.not_for_app and READ_SCOPE not in call.scopes:
             raise Refusal(403, "This message did not invoke the app.", cause="circumstance")
         if message and message.from_app and self._switches.own_message_read == "403":
             raise Refusal(403, "The app may not read this message.", cause="circumstance")
-        reads_more = call.method == "messages.list" or (message and message.overheard)
+        reads_more = call.method == "messages.list" or (message and message.not_for_app)
         if reads_more and not self._switches.reading_approved:
             reason = "The administrator must grant the app the required OAuth authorization scope."
             raise Refusal(403, reason, cause="circumstance")
@@ -336,4 +336,4 @@ class FakeChat(Service[Never]):
         elif call.applied and call.method == "streams.create":
             self.streams[-1].name_lost = True
         elif call.applied and name in self._streams.all:
-            self._streams.all[name].surprised = True
+            self._streams.all[name].changed_unseen = True

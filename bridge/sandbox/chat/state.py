@@ -129,7 +129,7 @@ class Message(Content):
     sender: Json = field(default_factory=APP_USER.copy)
     from_app: bool = True
     slash_command: bool = False
-    overheard: bool = False  # a person's message that didn't invoke the app
+    not_for_app: bool = False  # a person's message that didn't invoke the app
     as_sent: Json = field(default_factory=dict, repr=False)  # a person's message, as its event had it
     client_id: str = ""
     private_viewer: str = ""
@@ -189,7 +189,7 @@ class Stream(Content):
     message: Message | None = None
     name_lost: bool = False  # the reply to its create never arrived
     # The token or state changed without the client being told, so a refusal for that is not its mistake.
-    surprised: bool = False
+    changed_unseen: bool = False
     last_append: Json | None = None
 
     @property

@@ -129,7 +129,7 @@ class StreamMethods:
         """Replace a stream's chunk token without telling the client."""
         if stream := self.open.get(name):
             self._issue_token(stream)
-            stream.surprised = True
+            stream.changed_unseen = True
 
     def _issue_token(self, stream: Stream) -> None:
         self._tokens_issued += 1
@@ -138,7 +138,7 @@ class StreamMethods:
     def _advance(self, stream: Stream, content: Content, progress: str) -> Json:
         """Show a stream's new content, and return the reply with the next chunk token."""
         stream.show(content)
-        stream.progress, stream.surprised = progress, False
+        stream.progress, stream.changed_unseen = progress, False
         self._issue_token(stream)
         return self._reply(stream)
 
@@ -156,7 +156,7 @@ class StreamMethods:
             raise Refusal(404, f"No stream {name}.")
         if stream.state != "open":
             status = self._switches.ended_stream
-            cause = "circumstance" if stream.surprised else cause
+            cause = "circumstance" if stream.changed_unseen else cause
             raise Refusal(404 if status == "NOT_FOUND" else 400, "The stream has ended.", status, cause=cause)
         return stream
 
@@ -165,7 +165,7 @@ class StreamMethods:
             raise Refusal(400, f"{key} is required.")
         if body[key] != stream.token:
             status = self._switches.wrong_token
-            cause: Cause = "circumstance" if stream.surprised else "earned"
+            cause: Cause = "circumstance" if stream.changed_unseen else "earned"
             raise Refusal(409 if status == "ABORTED" else 400, f"{key} is not current.", status, cause=cause)
 
     def _progress_text(self, body: Json) -> str:
@@ -184,7 +184,7 @@ class StreamMethods:
             raise Refusal(404, f"No message {name}.")
         if switches.anchor_readable == "late" and now < anchor.created + ANCHOR_LAG_SECONDS:
             raise Refusal(404, f"No message {name}.", cause="circumstance")
-        odd = anchor.slash_command or anchor.from_app or anchor.deleted or anchor.overheard
+        odd = anchor.slash_command or anchor.from_app or anchor.deleted or anchor.not_for_app
         if odd and switches.odd_anchor != "works":
             raise Refusal(
                 int(switches.odd_anchor), "A stream cannot reply to this message.", cause="circumstance"
