@@ -27,6 +27,7 @@ class _Thread:
     wake_at: float
     is_ready: Callable[[], bool] = lambda: False
     stream: str = ""  # the name of the assistant's stream that it reads, if any
+    does_other_work: bool = False  # it has called something other than the assistant, such as Cloud Storage
     turn: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
 
 
@@ -36,7 +37,8 @@ class ReplayClock(Runtime):
     def __init__(self, time: float) -> None:
         self.time = time
         self.bytes_sent: dict[str, int] = {}  # by the sandbox so far, for each of the assistant's streams
-        self.first_writes: dict[str, float] = {}  # when each stream's turn first wrote to Chat
+        # When each stream's turn first wrote to Chat, or None if the recording doesn't have its writes.
+        self.first_writes: dict[str, float | None] | None = None
         self._waiting: list[_Thread] = []
         self._turn_ended = threading.Semaphore(0)
         self._local = threading.local()
@@ -65,7 +67,7 @@ class ReplayClock(Runtime):
 
         self._waiting.append(thread)
         super().spawn(name, work_in_turns)
-        if name.startswith("listen-") and hasattr(self._local, "thread"):
+        if name.startswith("listen-") and self.first_writes is not None and hasattr(self._local, "thread"):
             self._wait_for_first_write(thread)
 
     def _wait_for_first_write(self, listener: _Thread) -> None:
@@ -73,8 +75,10 @@ class ReplayClock(Runtime):
 
         How long that write had to wait decides where the answer stands in its thread, and what form it takes.
         """
-        self.wait(lambda: listener.stream in self.first_writes, _SENDING_SECONDS)
-        if (time := self.first_writes.get(listener.stream)) is not None:
+        self.wait(
+            lambda: listener.does_other_work or listener.stream in (self.first_writes or {}), _SENDING_SECONDS
+        )
+        if (time := (self.first_writes or {}).get(listener.stream)) is not None:
             self.wait(lambda: False, time - self.time)
 
     def wait(self, is_ready: Callable[[], bool], seconds: float) -> None:
@@ -113,9 +117,17 @@ class ReplayClock(Runtime):
 
     def delay_response(self, response: requests.Response, **_: Any) -> None:
         """Hold a reply back until the time that the sandbox names, and a stream to what it has sent."""
+        thread = getattr(self._local, "thread", None)
+        is_unsent = (
+            thread and thread.name.startswith("listen-") and not (thread.stream or thread.does_other_work)
+        )
+        if thread and is_unsent and self.first_writes is not None and "assistantSessions" not in response.url:
+            # Such a call takes time in real life, so the turn's first write comes before its result.
+            thread.does_other_work = True
+            self.wait(lambda: False, 0)
         if stream := response.headers.get("X-Sandbox-Stream"):
             response.raw = _Stream(response.raw, self, stream)
-            if thread := getattr(self._local, "thread", None):
+            if thread:
                 thread.stream = stream
         elif (time := response.headers.get("X-Sandbox-Time")) and hasattr(self._local, "thread"):
             response.content  # noqa: B018 (read the body now, since its deadline may pass during the wait)

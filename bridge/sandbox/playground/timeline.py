@@ -9,7 +9,7 @@ from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.cloud.storage import Blob
 from bridge.sandbox.testbed.harness import Delivered, Harness
 
-MOST_ROWS = 300
+MAX_ROWS = 300
 
 _TARGETS = {
     "FakeChat": "Chat",
@@ -42,9 +42,9 @@ class Timeline:
             {"id": f"{source}-{number}", "time": entries[number].time - self._began, "source": source}
             | _row(entries[number])
             for source, entries in self._sources().items()
-            for number in range(len(entries))[-MOST_ROWS:]
+            for number in range(len(entries))[-MAX_ROWS:]
         ]
-        return sorted(rows, key=lambda row: row["time"])[-MOST_ROWS:]
+        return sorted(rows, key=lambda row: row["time"])[-MAX_ROWS:]
 
     def detail(self, row: str) -> Json:
         """Headers, with their tokens, stay out."""

@@ -103,7 +103,9 @@ class Stepper:
             for watch in self.watchers:
                 watch()
 
-    def _first_writes_by_stream(self) -> dict[str, float | None]:
+    def _first_writes_by_stream(self) -> dict[str, float | None] | None:
+        if self.batches_text:  # the recording doesn't have its writes
+            return None
         with self._sandbox.lock:
             streams = enumerate(self._sandbox.streams)
             return {str(n): self.first_writes.get(id(each.turn.script)) for n, each in streams if each.turn}
