@@ -1,7 +1,6 @@
 import gc
 import json
 import logging
-import os
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,10 @@ from bridge.base.logs import JsonFormatter
 from bridge.sandbox.tasks import TasksSwitches
 from tests import postgres
 from tests.simulation.world import World
+from tests.skipping import skip_without_outside_data
+
+pytest_plugins = ["pytester", "tests.skipping"]
+pytest.register_assert_rewrite("tests.store.handover")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -21,7 +24,7 @@ def shared():
     """Other people's recordings. They lie beside the checkout, when they are at hand."""
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not (folder / "streams").is_dir():
-        pytest.skip("the recordings are not beside this checkout")
+        skip_without_outside_data("the recordings are not in ../shared")
     return folder
 
 
@@ -36,7 +39,7 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session")
 def postgresql_server():
     if postgres.programs() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+        pytest.skip("PostgreSQL is not installed")
     with postgres.server() as new_database:
         yield new_database
 
@@ -51,7 +54,7 @@ def postgresql(postgresql_server):
 def pooled(postgresql):
     """The same database, behind PgBouncer."""
     if postgres.pgbouncer_program() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PgBouncer is not installed")
+        pytest.skip("PgBouncer is not installed")
     with postgres.pgbouncer(postgresql) as url:
         yield url
 

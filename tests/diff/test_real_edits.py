@@ -5,12 +5,11 @@ import json
 import os
 import re
 
-import pytest
-
 from benchmarks.diffs import edits_in_history
 from bridge.studio.masking import Masker
 from tests.diff.applying import apply_drawn
 from tests.diff.reading import MINUS, changed_lines, code, in_thread, in_whole, instruction
+from tests.skipping import skip_without_outside_data
 
 REPOSITORY = "AGENT_HISTORY"  # names a clone of github.com/GoogleCloudPlatform/fsi-gecx-bundle
 
@@ -46,7 +45,7 @@ def test_edits_of_instructions(shared):
 
 def test_edits_of_code_and_schemas():
     if REPOSITORY not in os.environ:
-        pytest.skip(f"{REPOSITORY} doesn't name a repository of real agents")
+        skip_without_outside_data(f"{REPOSITORY} doesn't name a repository of real agents")
     edits = [edit for edit in edits_in_history(os.environ[REPOSITORY]) if not edit.path.endswith(".txt")]
     assert edits
     for edit in edits:

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.deploy.conftest import terminal  # noqa: F401
@@ -15,7 +13,7 @@ PROGRAMS = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in 
 def program(request, tmp_path_factory):
     if not (TOOLS / "bin" / request.param).exists() or not installed_provider():
         reason = f"{request.param} or Google's provider is not in {TOOLS}. Run .ci/install-terraform"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        pytest.skip(reason)
     return Program(request.param, tmp_path_factory.mktemp(request.param))
 
 
