@@ -22,7 +22,7 @@ class Feature:
     states: Sequence[State[Any]] = ()
     cards: Sequence[Card[Any]] = ()
     timers: Sequence[Timer[Any]] = ()
-    # Returns widgets to add to the welcome.
+    # Returns widgets to add to the welcome. It runs again when the welcome is redrawn after a click.
     welcome: Callable[[Interaction], Sequence[Widget]] | None = None
 
     # The rest is for the built-in features, and can change in any release.

@@ -40,6 +40,7 @@ class Visibility(Enum):
     PRIVATE = auto()
     PUBLIC = auto()
     DIALOG = auto()
+    IN_PLACE = auto()  # it replaces the message whose button was clicked, and costs none of Chat's quota
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,15 @@ def public(text: str, *widgets: Widget) -> Reply:
 def dialog(*widgets: Widget) -> Reply:
     """Return a dialog, which only a message action can open."""
     return Reply(Visibility.DIALOG, "", widgets)
+
+
+def in_place(text: str, *widgets: Widget) -> Reply:
+    """Return a reply that replaces the clicked message. That must be a reply too, and not a card."""
+    return Reply(Visibility.IN_PLACE, text, widgets)
+
+
+# For the built-in features. A button on the welcome returns this to have the welcome drawn again.
+REDRAW_WELCOME = in_place("")
 
 
 class Refusal(Exception):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from bridge.assistant.client import Assistant
 from bridge.base.errors import GoogleError, SignInNeeded
 
-FRESH_SECONDS = 3600
+FRESH_SECONDS = 300  # so a renamed app is shown by its new name within five minutes
 RETRY_SECONDS = 60
 
 
@@ -19,12 +19,12 @@ class AppNames:
         self.titles: dict[str, str] = {}
 
     def learn(self, assistant: Assistant, now: float) -> None:
-        """Fetch the display names if they are stale.
+        """Fetch the display names if they are stale. A failure is ignored, since ids can stand in."""
+        if now >= self._stale_at:
+            self.refresh(assistant, now)
 
-        A failure is ignored, since ids can stand in for them.
-        """
-        if now < self._stale_at:
-            return
+    def refresh(self, assistant: Assistant, now: float) -> None:
+        """Fetch the display names now. An app that can't be read keeps the name that it had."""
         learned = {}
         with suppress(SignInNeeded):
             for app in self._apps:

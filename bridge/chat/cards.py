@@ -72,6 +72,14 @@ def quiet(*lines: str) -> Widget:
     return markup(f'<font color="{GREY}">{"<br>".join(map(_as_html, lines))}</font>')
 
 
+def said(speaker: str, *lines: str, note: str = "") -> Widget:
+    """Build a paragraph of someone's words after their name, with a grey note below if one is given."""
+    text = f"<b>{_as_html(speaker)}:</b> {'<br>'.join(map(_as_html, lines))}"
+    if note:
+        text += f'<br><font color="{GREY}">{_as_html(note)}</font>'
+    return markup(text)
+
+
 def bullets(items: Iterable[str], *, title: str = "") -> Widget:
     """Build a bulleted list, under a bold title if one is given."""
     return _list("ul", items, title)

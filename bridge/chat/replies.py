@@ -27,6 +27,14 @@ def private(event: Event, text: str, *widgets: cards.Widget) -> Json:
     return _in_format(event, _message(text, widgets) | {"privateMessageViewer": {"name": event.user.name}})
 
 
+def in_place(event: Event, text: str, *widgets: cards.Widget) -> Json:
+    """Reply to a click by replacing the message that was clicked."""
+    message = _message(text, widgets)
+    if event.addon:
+        return {"hostAppDataAction": {"chatDataAction": {"updateMessageAction": {"message": message}}}}
+    return message | {"actionResponse": {"type": "UPDATE_MESSAGE"}}
+
+
 def dialog(event: Event, *widgets: cards.Widget) -> Json:
     """Open a dialog with these widgets."""
     card = {"sections": cards.sections(widgets)}

@@ -1,7 +1,9 @@
 """The welcome, /help and /status."""
 
+import html
+
 from bridge import __version__, api
-from bridge.api import Refusal, Reply, Widget
+from bridge.api import DAY, Refusal, Reply, Widget
 from bridge.base.errors import GoogleError, StoreUnavailable
 from bridge.chat import cards
 from bridge.relay.interactions import restriction
@@ -15,16 +17,15 @@ from bridge.web.stopping import background_work
 MAX_LISTED = 10
 
 WELCOME_IN_SPACE = (
-    "Hi! I bring CX Agent Studio's assistant here. Mention me with a question about your agent, such as "
-    '"What does this app do?", and mention me again in that thread to follow up. '
-    "Everyone in this space can see the answers."
+    "Hi! I bring CX Agent Studio's assistant here. Mention me with a question about your agent, and again "
+    "in that thread to follow up. Everyone in this space can see the answers. Type /help for more."
 )
 WELCOME_IN_DM = (
-    "Hi! I bring CX Agent Studio's assistant here. Ask me about your agent, such as "
-    '"What does this app do?" You can add me to a space too, where everyone in the space can see the answers.'
+    "Hi! I bring CX Agent Studio's assistant here. Ask me about your agent, or type /help. "
+    "You can add me to a space too, where everyone in the space can see the answers."
 )
 RESTRICTED_STATUS = (
-    "Chat has refused one because an administrator restricts this app. Ask me to test it again."
+    "Chat has refused one, because an administrator restricts this Chat app. Ask me anything to check again."
 )
 HELP = (
     "Ask me to explain, change or evaluate your agent. In a space I see only messages that mention me, with "
@@ -56,33 +57,42 @@ def command_list(interaction: RelayInteraction) -> Widget:
     """List the commands. /signout is left out where nobody signs in."""
     services = interaction.services
     offered = [each for each in services.catalog.commands if each.name != "/signout" or services.uses_sign_in]
-    return cards.paragraph(*(f"{command.name}: {command.description}" for command in offered))
+    lines = []
+    for command in offered:
+        where = ", in a message's menu" if command.is_action else ""
+        name, description = (html.escape(text, quote=False) for text in (command.name, command.description))
+        lines.append(f"<b>{name}</b>{where}: {description}")
+    return cards.markup("<br>".join(lines))
 
 
 def status(interaction: RelayInteraction) -> Reply:
-    """Handle /status."""
+    """Handle /status: what matters to this conversation first, and then how the bridge is doing."""
     with interaction.transaction() as tx:
-        refusal = spaces.stream_refusal(tx.sql, interaction.space)
+        stream_refusal = spaces.stream_refusal(tx.sql, interaction.space)
         running = _background_work_lines(tx)
-        counts = turns.tally(tx.sql, [ending for ending in Ending if ending.failed], seconds=24 * 3600)
-    if interaction.settings.streams == "off":
-        streams = "Off, by the setting BRIDGE_STREAMS"
-    elif interaction.event.space.unthreaded:
-        streams = "Not here: Chat streams only in spaces with threads"
-    elif refusal:
-        streams = f"Not here: Chat refused them ({cards.clip(refusal, 200)})"
-    else:
-        streams = "On, with no recent refusal here"
-    widgets = [cards.labelled("Version", __version__), cards.labelled("Streams", streams)]
+        counts = turns.tally(tx.sql, [ending for ending in Ending if ending.failed], seconds=DAY)
+    widgets = []
     if restriction.is_noted(interaction):
         widgets.append(cards.labelled("Messages", RESTRICTED_STATUS))
     widgets += _about_the_app(interaction)
     if running:
         widgets.append(cards.heading("In this space", *cards.first(running, MAX_LISTED)))
+    widgets.append(cards.labelled("Streamed answers", _streaming_status(interaction, stream_refusal)))
     if interaction.is_approver:
         tally = "{} running, {} waiting, {} failed in the last day".format(*counts)
-        widgets.append(cards.labelled("Turns", tally))
-    return api.private("Status:", *widgets)
+        widgets.append(cards.labelled("Requests, in all spaces", tally))
+    return api.private(f"This Chat app is chat-bridge {__version__}.", *widgets)
+
+
+def _streaming_status(interaction: RelayInteraction, refusal: str | None) -> str:
+    """Say whether answers here appear as they are written, and why not."""
+    if interaction.settings.streams == "off":
+        return "Off, by the setting BRIDGE_STREAMS"
+    if interaction.event.space.unthreaded:
+        return "Not here: Chat streams only in spaces with threads"
+    if refusal:
+        return f"Not here: Chat refused them ({cards.clip(refusal, 200)})"
+    return "On"
 
 
 def _background_work_lines(tx: EventTransaction) -> list[str]:
@@ -100,7 +110,7 @@ def _about_the_app(interaction: RelayInteraction) -> list[Widget]:
     services.learn_app_names()
     with interaction.transaction() as tx:
         app = tx.app_here()
-    widgets = [cards.labelled("App", services.app_names.of(app))]
+    widgets = [cards.labelled("CX Agent Studio app", services.app_names.of(app))]
     for feature in services.catalog.features:
         if feature.about:
             widgets += feature.about(interaction, app)

@@ -21,14 +21,18 @@ _EVEN_IF_NOT_ALLOWED = Guards(Who.ANYONE, SignIn.NOT_NEEDED, repeatable=True, am
 
 STOP = Command(3, "/stop", "Stop the current answer", _own(stopping.by_typing), _ANYWHERE)
 SIGN_OUT = Command(
-    8, "/signout", "Sign out, and revoke this app's access", _own(sign_in.sign_out), _EVEN_IF_NOT_ALLOWED
+    8,
+    "/signout",
+    "Sign out, and revoke my access to your account",
+    _own(sign_in.sign_out),
+    _EVEN_IF_NOT_ALLOWED,
 )
 
 CORE = Feature(
     # These need nothing but the webhook's reply, so they work while an administrator restricts the app.
     commands=(
-        Command(1, "/help", "How to use this app", _own(about.show_help), _ANYWHERE),
-        Command(7, "/status", "Show the version and whether streams work", _own(about.status), _ANYWHERE),
+        Command(1, "/help", "Show what I can do", _own(about.show_help), _ANYWHERE),
+        Command(7, "/status", "Show the app, its approvers and my status", _own(about.status), _ANYWHERE),
         STOP,
         SIGN_OUT,
     ),

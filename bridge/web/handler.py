@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bridge import api
 from bridge.api import AuditLine, Command, Refusal, Reply, Who, Widget
-from bridge.api.messages import ALREADY_SETTLED, Visibility
+from bridge.api.messages import ALREADY_SETTLED, REDRAW_WELCOME, Visibility
 from bridge.base.errors import GoogleError, SignInNeeded, StoreUnavailable
 from bridge.base.logs import Log
 from bridge.base.values import Json, derived_id
@@ -43,6 +43,11 @@ UNKNOWN_COMMAND = "I don't know that command. Ask the assistant in an ordinary m
 
 _LONE_COMMAND = re.compile(r"/[\w-]*\??")  # but not a path
 _CLICKS = (EventKind.CLICK, EventKind.DIALOG_SUBMIT)
+_BUILDERS = {
+    Visibility.PUBLIC: replies.public,
+    Visibility.PRIVATE: replies.private,
+    Visibility.IN_PLACE: replies.in_place,
+}
 
 _Response = Reply | sign_in.SignInPrompt | None
 
@@ -78,7 +83,7 @@ def _body_of(event: Event, response: _Response) -> Json:
         return replies.sign_in_prompt(event, response.url)
     if response.visibility is Visibility.DIALOG:
         return replies.dialog(event, *response.widgets)
-    build = replies.public if response.visibility is Visibility.PUBLIC else replies.private
+    build = _BUILDERS[response.visibility]
     return build(event, defuse(response.text), *response.widgets)  # so that no text can mention anyone
 
 
@@ -189,7 +194,10 @@ def _command_in(interaction: RelayInteraction) -> Command | None:
 def _dispatch(interaction: RelayInteraction, command: Command | None) -> Reply | None:
     event = interaction.event
     if event.kind in _CLICKS:
-        return run_button(interaction)
+        reply = run_button(interaction)
+        if reply is REDRAW_WELCOME:
+            return replace(about.welcome(interaction), visibility=Visibility.IN_PLACE)
+        return reply
     if command:
         if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
             interaction = replace(interaction, event=event.after(command.name))

@@ -11,7 +11,8 @@ from bridge.relay.interactions.transaction import EventTransaction
 from bridge.store import turns
 from bridge.turn.endings import SENTENCES, Ending
 
-ALREADY_REPEATED = "That has already been done."
+ALREADY_REPEATED = "That has already been done. Its answer is further down, or is on its way."
+RETRY_EXPIRED = "That button no longer works, since I keep a request for only an hour. Send it again."
 
 
 def retry(interaction: RelayInteraction) -> Reply | None:
@@ -22,7 +23,7 @@ def retry(interaction: RelayInteraction) -> Reply | None:
             raise Refusal(ALREADY_REPEATED, "a second click")
         may_retry = turn.ending and Ending(turn.ending).retriable and turn.kind != TurnKind.ANSWER
         if turn.request is None or not may_retry:
-            raise Refusal(STALE_BUTTON, "an expired Retry")
+            raise Refusal(RETRY_EXPIRED, "an expired Retry")
         turns.spend_repeat(tx.sql, turn)
         request = replace(turn.request, remarks=())
         return tx.enqueue(turn.again(derived_id(turn.id), turn.kind, request, interaction.time))

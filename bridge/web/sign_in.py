@@ -17,13 +17,13 @@ from bridge.relay.services import RelayServices
 from bridge.relay.turns.resuming import after_sign_in
 from bridge.store import audit
 
-NO_SIGN_IN = "Nobody signs in to this app: it uses one account for everyone."
-SIGN_IN = "Sign in so that the assistant can act with your rights. Then try again."
+NO_SIGN_IN = "You don't need to sign in or out: this Chat app uses one account for everyone."
+SIGN_IN = "Sign in so that the assistant can act with your rights. Then come back and try again."
 NOT_SIGNED_IN = "You aren't signed in, so I hold no access to your account."
 SIGNED_OUT = "You are signed out, and my access to your account is revoked."
 SIGNED_OUT_UNREVOKED = (
     "I have deleted your sign-in, but Google didn't confirm that it is revoked. "
-    "You can remove this app at myaccount.google.com/connections."
+    "You can remove this Chat app at myaccount.google.com/connections."
 )
 # These are shown in the browser.
 SIGNED_IN = "You are signed in. You can close this tab and go back to Google Chat."
@@ -38,11 +38,11 @@ CONSENT_PARTIAL = "The assistant needs the access that you left unticked, so not
 
 @dataclass(frozen=True)
 class Outcome:
-    """What the browser is shown, unless it is sent back to Chat."""
+    """The page that the browser gets after a sign-in, unless it is sent back to Chat."""
 
     status: int
     text: str
-    try_again: str = ""
+    try_again: str = ""  # the address of a new attempt
     return_url: str = ""
 
 
@@ -68,7 +68,7 @@ def prompt(interaction: RelayInteraction, *widgets: Widget, files: bool) -> Repl
     url = people.offer(attempt)
     if return_url:
         return SignInPrompt(url)
-    link = cards.button_row([cards.link_button("Sign in with Google", url)])
+    link = cards.button_row([cards.primary(cards.link_button("Sign in with Google", url))])
     return api.private(SIGN_IN, link, *widgets)
 
 

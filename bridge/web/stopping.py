@@ -13,7 +13,7 @@ from bridge.turn.endings import Ending
 from bridge.web.repeating import clicked_turn
 
 STILL_FOLLOWING = (
-    "Stopping the answer. Its background work goes on: stop again, and I'll no longer follow it."
+    "Stopping the answer. Its background work goes on: type /stop again, and I'll no longer follow it."
 )
 UNFOLLOWED = (
     "I have stopped following that work, and won't post its result. I haven't cancelled it: it goes on in "
@@ -33,7 +33,7 @@ def by_button(interaction: RelayInteraction) -> None:
     with interaction.transaction() as tx:
         turn = clicked_turn(interaction, tx)
         if not stops.stop_turn(tx.sql, turn.id):
-            raise Refusal("That answer has already ended.", "Stop after the end")
+            raise Refusal("That answer has already ended, so there is nothing to stop.", "Stop after the end")
         _pass_on(interaction, tx, turn.id)
 
 
@@ -81,7 +81,9 @@ def _stop(
     # These refusals are replies, so that the receipt is kept and a redelivery stops no later turn.
     interaction.repeats.mark(tx.sql)
     if turn is None or _began_later(tx, turn, interaction.time):
-        return api.private("There is no answer to stop here.")
+        return api.private(
+            "There is no answer to stop here. To stop one in another thread, type /stop there."
+        )
     if not interaction.controls(turn.origin.asker):
         tx.audit(AuditLine("refusal", "refused", "neither its asker nor an approver"))
         return api.private(_why_not_theirs(interaction))

@@ -49,7 +49,7 @@ def test_status_gives_the_counts_only_to_approvers(world):
     for _ in range(3):
         world.ask(Script().wait(10), thread=thread)
     world.run(2)
-    assert "Turns: 1 running, 2 waiting, 1 failed" in read(say(world, "/status", user=PAT))
+    assert "Requests, in all spaces: 1 running, 2 waiting, 1 failed" in read(say(world, "/status", user=PAT))
     assert read(say(world, "/status")).splitlines()[1:] == [
         f"Version: {version('chat-bridge')}",
         "Streams: On, with no recent refusal here",

@@ -56,7 +56,7 @@ def test_help_and_status_go_on_working(world):
     restrict(world)
     attempts = len(writes(world.chat))
     assert "Ask me to explain" in say(world, "/help").readable
-    assert "administrator restricts this app" in read(say(world, "/status"))
+    assert "because an administrator restricts" in read(say(world, "/status"))
     assert len(writes(world.chat)) == attempts
 
 

@@ -15,7 +15,7 @@ FEATURE = Feature(
         Command(2, "/new", "Start a new conversation here", sessions.new, _WITHOUT_SIGN_IN),
         Command(4, "/sessions", "Go back to an earlier conversation", sessions.list_sessions, _ONLY_SHOWS),
         Command(5, "/forget", "Delete this conversation", forgetting.offer, _ONLY_SHOWS),
-        Command(6, "/app", "Choose the app, or talk about one: /app NAME", apps.list_apps, _WITHOUT_SIGN_IN),
+        Command(6, "/app", "Choose the CX Agent Studio app: /app NAME", apps.list_apps, _WITHOUT_SIGN_IN),
     ),
     buttons=(
         Button("resume", sessions.resume),

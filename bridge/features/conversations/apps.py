@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from bridge import api
 from bridge.api import AuditLine, Interaction, Refusal, Reply, Transaction, cards
-from bridge.api.messages import STALE_BUTTON
 from bridge.assistant.names import app_of
 from bridge.base.values import derived_id
 from bridge.model.turns import Request
@@ -16,6 +15,7 @@ MAX_LINKS_MENTIONED = 5
 _LINK = re.compile(r"ces\.cloud\.google\.com/(projects/[\w.:-]+/locations/[\w-]+/apps/[\w-]+)", re.I | re.A)
 UNKNOWN_APP = "an app that I am not set up for."
 OTHER_PROJECT = "I can't tell whether that is the project that your link names."
+APP_IS_GONE = "I no longer have that CX Agent Studio app. Type /app to see the ones that I have."
 ONLY_APPROVERS = (
     "In a shared space only an approver can start a conversation about another app, so I sent nothing. "
     "Ask an approver, or ask me in a direct message."
@@ -25,7 +25,8 @@ ONLY_APPROVERS = (
 def list_apps(interaction: Interaction) -> Reply:
     """Handle /app: offer the other apps for this space or, given a name, begin a conversation about it."""
     services = interaction.services
-    services.learn_app_names()
+    # A name that is out of date would refuse an app that has just been renamed, or pick the wrong one.
+    services.app_names.refresh(services.assistant, services.runtime.now())
     if interaction.words:
         return _begin_about(interaction, _app_called(interaction, interaction.words))
     with interaction.transaction() as tx:
@@ -34,14 +35,18 @@ def list_apps(interaction: Interaction) -> Reply:
     others = [app for app in interaction.settings.app if app != current]
     buttons = [services.button(f"Use {name_of(app)}", "app", derived_id(app)) for app in others]
     choices = cards.button_choices(buttons) if buttons else []
-    return api.private("New conversations here use this app:", cards.heading(name_of(current)), *choices)
+    return api.private(
+        "New conversations here are about this CX Agent Studio app:",
+        cards.heading(name_of(current)),
+        *choices,
+    )
 
 
 def choose_app(interaction: Interaction) -> Reply:
     """Handle a click on an app: make it the one that new conversations in this space get."""
     app = next((app for app in interaction.settings.app if derived_id(app) == interaction.target), None)
     if app is None:
-        raise Refusal(STALE_BUTTON, "an app that is not configured")
+        raise Refusal(APP_IS_GONE, "an app that is not configured")
     interaction.services.learn_app_names()
     with interaction.transaction() as tx:
         tx.choose_default_app(app)
@@ -49,7 +54,7 @@ def choose_app(interaction: Interaction) -> Reply:
     chosen = cards.heading(
         interaction.services.app_names.of(app), f"Chosen by {interaction.name}. Use /new to start one."
     )
-    return api.public("New conversations here now use another app:", chosen)
+    return api.public("New conversations here are now about another CX Agent Studio app:", chosen)
 
 
 def follow_link(interaction: Interaction, request: Request, afresh: bool) -> Request:
@@ -106,7 +111,7 @@ def _app_called(interaction: Interaction, typed: str) -> str:
     if len(found) != 1:
         problem = "Several apps go by that name." if found else "I know no app by that name."
         choices = cards.paragraph(*map(names.of, found or apps))
-        raise Refusal(f"{problem} Give one of these:", "no one such app", choices)
+        raise Refusal(f"{problem} Type /app and one of these:", "no one such app", choices)
     return found[0]
 
 
@@ -116,7 +121,7 @@ def _begin_about(interaction: Interaction, app: str) -> Reply:
         tx.begin_session(app)
         tx.audit(AuditLine("app", "app_chosen", "chosen for a conversation", app))
     name = cards.heading(interaction.services.app_names.of(app))
-    return api.public("The next message here starts a conversation about this app:", name)
+    return api.public("The next message here starts a conversation about:", name)
 
 
 def require_may_pick(interaction: Interaction, tx: Transaction, app: str) -> None:

@@ -1,7 +1,7 @@
 """/forget, which deletes a conversation from the assistant and from the bridge."""
 
 from bridge import api
-from bridge.api import AuditLine, Interaction, Refusal, Reply
+from bridge.api import AuditLine, Interaction, Refusal, Reply, Widget, cards
 from bridge.assistant.names import app_of
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.features.conversations.sessions import clicked_session, describe, log_refusal
@@ -10,11 +10,11 @@ from bridge.model.sessions import Session
 NO_SESSION = "here"  # the button's target where a conversation has state, such as a test, but no session
 
 CONFIRM_FORGET = (
-    "Delete this conversation from this app, and from the assistant if Google permits that? "
+    "Delete this conversation? I'll forget it, and ask Google to delete the assistant's copy. "
     "Messages in Chat stay."
 )
-STILL_RUNNING = "That conversation is still being answered. Stop it or let it finish, then try again."
-STILL_CHECKING = "I am still seeing to a change from that conversation. Try again in a few minutes."
+STILL_RUNNING = "That conversation is still being answered. Type /stop or let it finish, then try again."
+STILL_CHECKING = "I am still checking a change from that conversation. Try again in a few minutes."
 FORGET_REFUSED = (
     "I have forgotten this conversation, but Google refused to delete its copy, which expires 60 days after "
     "its last use. Reference: {}"
@@ -31,13 +31,17 @@ def offer(interaction: Interaction) -> Reply:
     with interaction.transaction() as tx:
         session, has_state = tx.sessions.current(), bool(tx.sessions.conversation_state_owners())
     if session is None and has_state:
-        button = interaction.services.buttons(NO_SESSION, forget="Delete")
+        button = _delete_button(interaction, NO_SESSION)
         return api.private("Delete what I keep of this conversation? Messages in Chat stay.", button)
     if session is None:
         return api.private("There is no conversation to delete here.")
     interaction.require_control(session.starter)
-    button = interaction.services.buttons(session.id, forget="Delete")
+    button = _delete_button(interaction, session.id)
     return api.private(CONFIRM_FORGET, describe(interaction, session), button)
+
+
+def _delete_button(interaction: Interaction, target: str) -> Widget:
+    return cards.button_row([cards.primary(interaction.services.button("Delete", "forget", target))])
 
 
 def forget(interaction: Interaction) -> Reply:
@@ -74,6 +78,7 @@ def forget(interaction: Interaction) -> Reply:
 
 
 def _forget_state(interaction: Interaction) -> Reply:
+    """Delete a conversation that never reached the assistant, such as one that holds only a test."""
     with interaction.transaction() as tx:
         owners = tx.sessions.conversation_state_owners()
         if not owners:

@@ -16,11 +16,13 @@ from bridge.model.requests import request_in
 from bridge.model.sessions import Session
 
 MAX_LISTED = 15
+MAX_UNFOLDED = 3
 READING_SECONDS = 4  # for all the last questions of one list
 UNTITLED = "Untitled conversation"
 
 COPY_REFUSED = "Google refused to copy that conversation. You can still go back to it. Reference: {}"
-COPY_EXPIRED = "The assistant no longer has that conversation, so there is nothing to copy."
+COPY_EXPIRED = "The assistant no longer has that conversation, so I can't copy it. Type /new to start afresh."
+NO_SUCH_SESSION = "That conversation is gone, or was not started here. Type /sessions to see the others."
 ALREADY_COPIED = "You have already made a copy with that button. For another, type /sessions again."
 
 
@@ -46,17 +48,21 @@ def list_sessions(interaction: Interaction) -> Reply:
         used, current = tx.sessions.used_in_space(), tx.sessions.current()
     sessions = [session for session in used if app_of(session.name) in interaction.settings.app]
     if not sessions:
-        return api.private("No conversation has been started here yet.")
-    widgets, last_questions = [], _last_questions(interaction, sessions[:MAX_LISTED])
+        return api.private("No conversation has been started here yet. Ask me something to start one.")
+    entries, last_questions = [], _last_questions(interaction, sessions[:MAX_LISTED])
     for session in sessions[:MAX_LISTED]:
         remarks = [last_questions[session.name]] if session.name in last_questions else []
         labels = {"resume": "Go back", "copy": "Continue a copy"}
         if session == current:
             remarks.append("The current one here")
             del labels["resume"]
-        widgets += [describe(interaction, session, *remarks), services.buttons(session.id, **labels)]
+        entries.append([describe(interaction, session, *remarks), services.buttons(session.id, **labels)])
+    widgets = [widget for entry in entries[:MAX_UNFOLDED] for widget in entry]
+    older = [widget for entry in entries[MAX_UNFOLDED:] for widget in entry]
     if len(sessions) > MAX_LISTED:
-        widgets.append(cards.paragraph("Older ones are not listed."))
+        older.append(cards.quiet("Older ones are not listed."))
+    if older:
+        widgets.append(cards.collapsible(f"Show {len(entries) - MAX_UNFOLDED} more", *older))
     return api.private("Conversations started here, latest first:", *widgets)
 
 
@@ -71,7 +77,7 @@ def _last_questions(interaction: Interaction, sessions: list[Session]) -> dict[s
         for name in unclear:
             if request := interaction.services.assistant.read(name, Baseline()).last_request:
                 own_words = request.rpartition("\n\n")[2]  # they follow whatever is quoted
-                found[name] = f"Last asked: {cards.clip(own_words, 100)}"
+                found[name] = f"Last asked: {cards.clip(own_words.removeprefix('> '), 100)}"
     return found
 
 
@@ -122,7 +128,7 @@ def clicked_session(interaction: Interaction, tx: Transaction, *, even_if_remove
             continue
         if session.space == interaction.space and session.owner == interaction.origin.owner:
             return session
-    raise Refusal("That conversation is gone, or was not started here.", "no such session in this space")
+    raise Refusal(NO_SUCH_SESSION, "no such session in this space")
 
 
 def describe(interaction: Interaction, session: Session, *remarks: str) -> Widget:

@@ -1,14 +1,21 @@
 """Documents that the assistant writes: a preview on the answer, and the whole text on request."""
 
-from bridge.api import CardButton, Feature, Guards, SignIn
+from bridge.api import Card, CardButton, Feature, Guards, Role, SignIn
 from bridge.api.hooks import TurnHooks
-from bridge.features.documents import collecting, posting
+from bridge.features.documents import collecting, posting, spent_button
 from bridge.features.documents.collecting import DOCUMENT
+from bridge.features.documents.spent_button import SPENT_BUTTON
+
+_READS_STORAGE = Guards(sign_in=SignIn.NEEDED_WITH_FILES)
 
 FEATURE = Feature(
-    states=(DOCUMENT,),
-    buttons=(CardButton("post_document", DOCUMENT, posting.post, Guards(sign_in=SignIn.NEEDED_WITH_FILES)),),
+    states=(DOCUMENT, SPENT_BUTTON),
+    cards=(Card(SPENT_BUTTON, spent_button.draw, Role.EXTRA, publish=spent_button.remove),),
+    buttons=(CardButton("post_document", DOCUMENT, posting.post, _READS_STORAGE, posting.CANNOT_POST),),
     hooks=TurnHooks(
-        fold=collecting.fold, finish=collecting.finish, own_turns={posting.TURN_KIND: posting.fetch}
+        fold=collecting.fold,
+        finish=collecting.finish,
+        on_end=spent_button.note_answer,
+        own_turns={posting.TURN_KIND: posting.fetch},
     ),
 )

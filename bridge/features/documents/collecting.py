@@ -25,6 +25,7 @@ class Document:
     name: str = "Untitled document"
     uri: str = ""
     mime_type: str = ""
+    offered_on: str = ""  # the answer that has its buttons, if an edit can't harm that answer
 
     @property
     def is_markdown(self) -> bool:

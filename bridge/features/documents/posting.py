@@ -2,11 +2,11 @@
 
 from bridge.api import ActionTransaction, Interaction, Record, Refusal, Reply, Services
 from bridge.api.hooks import TurnOutput
-from bridge.api.messages import STALE_BUTTON
 from bridge.assistant import events
 from bridge.assistant.names import app_of
 from bridge.base.errors import GoogleError
 from bridge.features.documents.collecting import DOCUMENT, Document
+from bridge.features.documents.spent_button import plan_removal
 from bridge.model.turns import Request
 from bridge.turn.answer import Remark
 from bridge.turn.endings import Ending
@@ -15,12 +15,15 @@ TURN_KIND = "document"
 PAUSES = (0.25, 0.5, 1)  # seconds after each failed download
 MAX_BYTES = 4 * events.DOCUMENT_CHARACTERS  # in UTF-8, a character takes at most four
 
+CANNOT_POST = "That button no longer works. Choose Open in browser, or ask me for the document again."
+
 
 def post(interaction: Interaction, tx: ActionTransaction, document: Record[Document]) -> Reply | None:
     """Handle Post it here."""
     if not document.value.is_in_own_bucket(app_of(document.session)):
-        raise Refusal(STALE_BUTTON, "not a document")
-    tx.retire(document, f"Posted for {interaction.name}.")
+        raise Refusal(CANNOT_POST, "not a document")
+    tx.retire(document, f"Posted for {interaction.name}. It is further down in this conversation.")
+    plan_removal(tx, document)
     return tx.follow_up(document, Request(source=DOCUMENT.encode(document.value)), TURN_KIND)
 
 

@@ -77,14 +77,27 @@ def finish(answer: Answer, ending: Ending) -> None:
 
 
 def draw(services: Services, card: Record[Form]) -> Message:
-    """Draw the form or, once it is closed, the answers that were sent."""
+    """Draw the form or, once it is closed, its outcome."""
     if not card.is_open:
-        return api.message(api.bold(card.outcome), *_answered(card.details.answer))
+        return _draw_closed(card.outcome, card.details.answer)
     form, widgets = card.value, []
     if form.request and form.request.context:
         widgets.append(cards.paragraph(*cards.lines_of(form.request.context, 1000)))
-    row = services.buttons(card.id, answer="Send answers", skip="Skip", skip_all="Skip all and use defaults")
-    return api.message(api.bold("The assistant asks:"), *widgets, *_widgets(form), row)
+    buttons = [
+        cards.primary(services.button("Send answers", "answer", card.id)),
+        services.button("Skip", "skip", card.id),
+        cards.menu(services.button("Skip all and use defaults", "skip_all", card.id)),
+    ]
+    return api.message(api.bold("The assistant asks:"), *widgets, *_widgets(form), cards.button_row(buttons))
+
+
+def _draw_closed(outcome: str, sent: str) -> Message:
+    """Draw one line, which opens to show the answers if there were any."""
+    if sent == SKIP_ALL:
+        return api.message(f"{outcome} The assistant was told to use its defaults for all other questions.")
+    if sent in ("", SKIP):
+        return api.message(outcome)
+    return api.message(outcome, cards.collapsible("Show the answers", *_answered(sent)))
 
 
 def submit(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
@@ -113,11 +126,14 @@ def _stored(questions: Iterable[events.Question]) -> tuple[StoredQuestion, ...]:
 
 
 def _widgets(form: Form) -> list[Widget]:
+    """Draw as many questions as fit or, if there are none, one box."""
     groups = (_question(number, each) for number, each in enumerate(form.questions[:MAX_QUESTIONS]))
     asked = cards.fitting(groups, FORM_BYTES)
     drawn = [widget for group in asked for widget in group]
     if left := len(form.questions) - len(asked):
-        drawn.append(cards.paragraph(f"{cards.more(left, 'question')}, skipped for lack of room"))
+        drawn.append(
+            cards.paragraph(f"{cards.more(left, 'question')}, which I have no room for and will skip")
+        )
     return drawn or [cards.text_input("text0", "Your answer")]
 
 
@@ -141,7 +157,7 @@ def _reply(form: Form, values: Mapping[str, tuple[str, ...]]) -> str:
 def _answered(sent: str) -> list[Widget]:
     """Draw the message that was sent, with its questions as headings in place of Markdown's quotes."""
     if not sent.startswith("> "):
-        return [cards.paragraph(*cards.lines_of(sent, ANSWERS_CHARACTERS))] if sent else []
+        return [cards.paragraph(*cards.lines_of(sent, ANSWERS_CHARACTERS))]
     pairs = [pair.partition("\n") for pair in sent.removeprefix("> ").split("\n\n> ", MAX_QUESTIONS)]
     share = ANSWERS_CHARACTERS // len(pairs)  # so that a long one hides no other
     return [

@@ -10,7 +10,7 @@ from bridge.assistant.pending import DETACHED, EVALUATION, Pending
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import derived_id
-from bridge.features.operations.polling import NotOurs, WorkState, poll
+from bridge.features.operations.polling import OutsideProject, WorkState, poll
 from bridge.model.turns import Request
 from bridge.turn.answer import Answer, Arrival
 
@@ -50,7 +50,7 @@ def draw(services: Services, card: Record[Operation]) -> Message:
     if not card.is_open:
         return api.message(_sentence(card.value, card.outcome))
     if card.value.signed_out:
-        text = f"{card.origin.asker_name}, sign in again so that I can follow this operation."
+        text = f"{card.origin.asker_name}, sign in again so that I can follow your background work."
         return api.message(f"{text} Its result will wait.", services.buttons(card.id, sign_in="Sign in"))
     return api.message(f"⚙️ {_sentence(card.value, 'is running')} The result will follow here.")
 
@@ -69,7 +69,7 @@ def check_progress(background: Background, card: Record[Operation]) -> Update[Op
         )
     except SignInNeeded:
         return _wait_for_sign_in
-    except NotOurs:
+    except OutsideProject:
         log.warning("poll_refused", "The operation lies outside the app's project and location.")
     except GoogleError as error:
         log.warning("poll_failed", "Couldn't read an operation.", **error.for_log())
@@ -100,7 +100,7 @@ def _store_progress(tx: Transaction, card: Record[Operation], work: WorkState) -
 
 
 def _sentence(operation: Operation, predicate: str) -> str:
-    subject = _SUBJECTS.get(operation.pending.type, "The operation")
+    subject = _SUBJECTS.get(operation.pending.type, "The background work")
     is_unfollowed = predicate.startswith("goes on")  # its figures would soon be out of date
     if operation.progress and not is_unfollowed:
         return f"{subject} {predicate}: {operation.progress}."

@@ -25,11 +25,13 @@ _JOB_ENDS = _RUN_ENDS | {"SUCCEEDED": "SUCCEEDED", "FAILED": "FAILED"}
 
 @dataclass(frozen=True)
 class WorkState:
+    """How background work stands."""
+
     progress: str = ""
     report: Json | None = None  # an operationCompletedEvent, once it has ended
 
 
-class NotOurs(Exception):
+class OutsideProject(Exception):
     """A name lies outside the app's project and location. A tool's result could name anything."""
 
 
@@ -41,6 +43,7 @@ class _Operation(Wire):
 
 
 def report(pending: Pending, status: str, target: object = "", **details: object) -> Json:
+    """Build the operationCompletedEvent that tells the assistant how the work ended."""
     event = {
         "operationName": pending.name,
         "operationType": pending.type or "operation",
@@ -52,25 +55,26 @@ def report(pending: Pending, status: str, target: object = "", **details: object
 
 
 def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
+    """Read the state of a detached job, an evaluation run or a long-running operation."""
     if pending.type == DETACHED:
         job = assistant.read(session).job_status(pending.name)
-        status = _JOB_ENDS.get(str(job.get("status")).strip().upper())  # under any other, it runs on
+        status = _JOB_ENDS.get(str(job.get("status")).strip().upper())  # any other status means running
         ended = report(pending, status, job.get("memo_path"), metadata=job) if status else None
         return WorkState(report=ended)
     if is_run(pending.name):
-        return _run_standing(assistant, _ours(pending.name, session), pending)
+        return _state_of_run(assistant, _name_in_our_project(pending.name, session), pending)
     try:
-        operation = assistant.get(_ours(pending.name, session), _Operation)
-    except (GoogleError, NotOurs) as error:
+        operation = assistant.get(_name_in_our_project(pending.name, session), _Operation)
+    except (GoogleError, OutsideProject) as error:
         if _is_transient(error) or not is_run(pending.target):
             raise
-        return _run_standing(assistant, _ours(pending.target, session), pending)
+        return _state_of_run(assistant, _name_in_our_project(pending.target, session), pending)
     of_run = None
     run = (operation.metadata or {}).get("evaluationRun") or (operation.response or {}).get("evaluationRun")
     if is_run(run := str(run or pending.target)):
         try:
-            of_run = _run_standing(assistant, _ours(run, session), pending)
-        except (GoogleError, NotOurs) as error:
+            of_run = _state_of_run(assistant, _name_in_our_project(run, session), pending)
+        except (GoogleError, OutsideProject) as error:
             if _is_transient(error):  # otherwise the operation alone has to do
                 raise
     if operation.done and operation.error:
@@ -90,7 +94,7 @@ def _is_transient(error: Exception) -> bool:
     return isinstance(error, GoogleError) and error.transient
 
 
-def _run_standing(assistant: Assistant, name: str, pending: Pending) -> WorkState:
+def _state_of_run(assistant: Assistant, name: str, pending: Pending) -> WorkState:
     run = assistant.get(name, EvaluationRun)
     counts, total = run.progress, run.progress.total_count
     if run.state not in _RUN_ENDS:
@@ -105,12 +109,13 @@ def _run_standing(assistant: Assistant, name: str, pending: Pending) -> WorkStat
     return WorkState(tally_of(run).in_words(percent=False) if total else "", ended)
 
 
-def _ours(name: str, session: str) -> str:
+def _name_in_our_project(name: str, session: str) -> str:
+    """Return the name with our own spelling of the project, or raise OutsideProject."""
     _, project, _, location, *_ = app_of(session).split("/")
     match = _NAME.fullmatch(name)
     if not match or match["location"] != location:
-        raise NotOurs
+        raise OutsideProject
     # One of the two may be the project's number and the other its id. Either way, only ours is asked.
     if match["project"] != project and match["project"].isdecimal() == project.isdecimal():
-        raise NotOurs
+        raise OutsideProject
     return f"projects/{project}/{match['rest']}"

@@ -3,6 +3,7 @@
 from bridge.api import Card, CardButton, Feature, Guards, Role, Timer
 from bridge.api.hooks import TurnHooks
 from bridge.features.suggestions import replies, starters
+from bridge.features.suggestions.choices import NO_LONGER_OFFERED
 from bridge.features.suggestions.replies import LAST_OFFER, SUGGESTIONS
 from bridge.features.suggestions.starters import STARTERS
 
@@ -11,8 +12,8 @@ FEATURE = Feature(
     cards=(Card(SUGGESTIONS, replies.draw, Role.EXTRA),),
     timers=(Timer(SUGGESTIONS, replies.read_suggestions),),
     buttons=(
-        CardButton("choose", SUGGESTIONS, replies.choose, Guards()),
-        CardButton("choose", STARTERS, starters.choose, Guards()),
+        CardButton("choose", SUGGESTIONS, replies.choose, Guards(), when_gone=NO_LONGER_OFFERED),
+        CardButton("choose", STARTERS, starters.choose, Guards(), when_gone=NO_LONGER_OFFERED),
     ),
     welcome=starters.offer,
     hooks=TurnHooks(on_send=replies.withdraw, on_end=replies.plan),

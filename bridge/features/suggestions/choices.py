@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bridge.api import Interaction, Refusal, Services
-from bridge.api.messages import STALE_BUTTON
 from bridge.chat.cards import ButtonWidget
 
 MAX_CHOICES = 4
+NO_LONGER_OFFERED = "That suggestion no longer works. Type your message instead."
 
 
 @dataclass(frozen=True)
 class Choice:
-    """One button."""
+    """A button's label, and the message that it sends."""
 
     label: str
     message: str
@@ -29,5 +29,5 @@ def clicked_choice(interaction: Interaction, choices: Sequence[Choice]) -> Choic
     by_number = {str(number): choice for number, choice in enumerate(choices)}
     choice = by_number.get(interaction.target.partition(".")[2])
     if choice is None:
-        raise Refusal(STALE_BUTTON, "no such choice")
+        raise Refusal(NO_LONGER_OFFERED, "no such choice")
     return choice

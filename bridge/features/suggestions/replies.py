@@ -11,6 +11,7 @@ from bridge.api import (
     Interaction,
     Message,
     Record,
+    Refusal,
     Reply,
     Scope,
     Services,
@@ -20,6 +21,7 @@ from bridge.api import (
     cards,
 )
 from bridge.api.hooks import Conclusion
+from bridge.api.messages import ALREADY_SETTLED
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.values import derived_id
 from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_buttons, clicked_choice
@@ -29,6 +31,8 @@ FIRST_READ_SECONDS = 2  # after the answer
 LAST_READ_SECONDS = 6
 LABEL_CHARACTERS = 120  # the card must show all that a button sends
 CHOICE_BYTES = 1400  # an answer leaves this much room
+
+MOVED_ON = "The conversation has moved on. Type your reply instead."
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class LastOffer:
     """What was last offered in a session, which keeps its old suggestions until it has new ones."""
 
     digest: str
+    is_withdrawn: bool = False  # another request has been sent since
 
 
 SUGGESTIONS = State("suggestions", Suggestions, Scope.SESSION)
@@ -50,7 +55,12 @@ LAST_OFFER = State("offered suggestions", LastOffer, Scope.SESSION, lifetime=90 
 
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    """After a complete answer that nothing else follows, set a timer to read the suggestions."""
+    """Remove the earlier suggestions, and plan to read new ones if nothing follows a complete answer.
+
+    The removal waits until now so that its write to Chat can't hold up the answer.
+    """
+    for earlier in tx.all(SUGGESTIONS):
+        tx.update(earlier.closed(MOVED_ON))
     if not end.ending.complete or end.shown.unreachable or end.goes_on or tx.turns.unfinished(turn.session):
         return
     tx.with_origin(replace(turn.origin, thread=end.shown.thread)).add(
@@ -80,7 +90,7 @@ def _offer(tx: Transaction, card: Record[Suggestions], choices: tuple[Choice, ..
     last_read_at = card.created_at + LAST_READ_SECONDS
     if tx.sessions.find(card.session) is None or tx.turns.unfinished(card.session):
         tx.update(card.closed())
-    elif choices and (last_offer is None or last_offer.value != offer):
+    elif choices and (last_offer is None or last_offer.value.digest != offer.digest):
         tx.put(LAST_OFFER, offer)
         tx.update(card.with_value(Suggestions(choices)))
     elif tx.now < last_read_at:
@@ -90,11 +100,14 @@ def _offer(tx: Transaction, card: Record[Suggestions], choices: tuple[Choice, ..
 
 
 def draw(services: Services, card: Record[Suggestions]) -> Message | None:
-    """Draw the choices, or the one that was chosen."""
+    """Draw the choices or, in one line, the one that was chosen. Unused ones vanish from an answer."""
     if not card.value.choices:
         return None
+    if card.details.answer:
+        return api.message(f"{card.outcome} {cards.clip(card.details.answer, LABEL_CHARACTERS)}")
     if not card.is_open:
-        return api.message(card.outcome, cards.paragraph(*cards.lines_of(card.details.answer, 1500)))
+        labels = " · ".join(choice.label for choice in card.value.choices)
+        return api.message("" if card.details.on_answer else api.italic(f"Suggested earlier: {labels}"))
     offered = choice_buttons(services, card.value.choices, card.id)
     while (
         card.details.on_answer
@@ -107,15 +120,16 @@ def draw(services: Services, card: Record[Suggestions]) -> Message | None:
 
 def choose(interaction: Interaction, tx: ActionTransaction, card: Record[Suggestions]) -> Reply | None:
     """Handle a click on a suggested reply: send it as the person's message."""
+    last_offer = tx.at(card).get(LAST_OFFER)
+    if last_offer and last_offer.value.is_withdrawn:
+        raise Refusal(ALREADY_SETTLED, "an earlier answer's suggestion", cards.paragraph(MOVED_ON))
     choice = clicked_choice(interaction, card.value.choices)
     tx.update(card.closed(f"{interaction.name} replied:", answer=choice.message))
     return tx.follow_up(card, Request(choice.message))
 
 
 def withdraw(tx: Transaction, turn: Turn) -> None:
-    """Close the earlier suggestions as a new request is sent, so that an old "Yes" can't answer it.
-
-    Their buttons stay in Chat, which spares a write, and a click is told why it does nothing.
-    """
-    for card in tx.all(SUGGESTIONS):
-        tx.retire(card, "The conversation has moved on.")
+    """Disable the earlier suggestions as a new request is sent, so that an old "Yes" can't answer it."""
+    last_offer = tx.get(LAST_OFFER)
+    if last_offer and not last_offer.value.is_withdrawn:
+        tx.put(LAST_OFFER, replace(last_offer.value, is_withdrawn=True))

@@ -4,16 +4,27 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bridge import api
-from bridge.api import ActionTransaction, Interaction, Record, Reply, Scope, State, Widget, cards
+from bridge.api import ActionTransaction, Interaction, Record, Refusal, Reply, Scope, State, Widget, cards
+from bridge.api.messages import ALREADY_SETTLED, REDRAW_WELCOME
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_buttons, clicked_choice
 from bridge.model.turns import Request
 
-OURS = (
+SHOWN_CHARACTERS = 1000  # of a starter that was sent
+
+DEFAULT_STARTERS = (
     Choice("Explain this app", "What does this app do?"),
     Choice("Run the evaluations", "Run the evaluations."),
     Choice("Add a tool", "Add a tool that ", is_draft=True),
 )
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A starter that someone has sent."""
+
+    name: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -23,25 +34,46 @@ class Starters:
     choices: tuple[Choice, ...]
     app: str
     context_token: str  # comes with Google's starters, and goes with the first request
+    asked: tuple[Asked, ...] = ()
 
 
 STARTERS = State("starters", Starters, Scope.SPACE)
 
 
 def offer(interaction: Interaction) -> list[Widget]:
-    """Return the starters' buttons, for the welcome."""
-    with interaction.reading() as reading:
-        starters = Starters(OURS, reading.default_app(), "")
-    # Google's draw on the caller's history, which under the service account is everybody's.
+    """Return the starters for the welcome: new ones, or after a click those of the clicked welcome."""
+    with interaction.reading() as tx:
+        clicked = tx.find(STARTERS, interaction.target.partition(".")[0])
+        app = tx.default_app()
+    return _draw(interaction, clicked or _store_new(interaction, app))
+
+
+def _store_new(interaction: Interaction, app: str) -> Record[Starters]:
+    starters = Starters(DEFAULT_STARTERS, app, "")
+    # Google's starters draw on the caller's history, which under the service account is everybody's.
     if interaction.services.uses_sign_in and interaction.is_direct:
         with suppress(GoogleError, SignInNeeded):
-            starters = _googles(interaction, starters.app) or starters
+            starters = _starters_from_google(interaction, app) or starters
     with interaction.transaction() as tx:
-        record = tx.add(STARTERS, starters)
-    return cards.button_choices(choice_buttons(interaction.services, starters.choices, record.id))
+        return tx.add(STARTERS, starters)
 
 
-def _googles(interaction: Interaction, app: str) -> Starters | None:
+def _draw(interaction: Interaction, record: Record[Starters]) -> list[Widget]:
+    """Draw a button for each starter that nobody has sent, and then who sent the others."""
+    starters = record.value
+    sent = {each.message for each in starters.asked}
+    buttons = choice_buttons(interaction.services, starters.choices, record.id)
+    pairs = zip(starters.choices, buttons, strict=True)
+    unsent = [button for choice, button in pairs if choice.message not in sent]
+    widgets = cards.button_choices(unsent) if unsent else []
+    return widgets + [_said(each) for each in starters.asked]
+
+
+def _said(asked: Asked) -> Widget:
+    return cards.said(f"{asked.name} asked", *cards.lines_of(asked.message, SHOWN_CHARACTERS))
+
+
+def _starters_from_google(interaction: Interaction, app: str) -> Starters | None:
     """Ask Google for this person's starters. One that would open a session unknown to us is left out."""
     offered = interaction.services.assistant.starters(app)
     choices = tuple(
@@ -59,8 +91,14 @@ def choose(interaction: Interaction, tx: ActionTransaction, record: Record[Start
     message = interaction.typed("message") if choice.is_draft else choice.message
     if not message:
         box = cards.text_input("message", "Your message", choice.message)
-        send = interaction.services.buttons(interaction.target, choose="Send")
-        return api.private("Finish this message, then send it:", box, send)
+        send = cards.primary(interaction.services.button("Send", "choose", interaction.target))
+        return api.private("Finish this message, then send it:", box, cards.button_row([send]))
+    if earlier := next((each for each in starters.asked if each.message == message), None):
+        raise Refusal(ALREADY_SETTLED, "a starter that has been sent", _said(earlier))
     token = starters.context_token if tx.app_here() == starters.app else ""
     tx.ask(Request(message, context_token=token), replace(interaction.origin, anchor=record.origin.anchor))
-    return api.public("Asking the assistant:", interaction.quoted(message))
+    if choice.is_draft:  # the click was on the private box, so the others haven't seen the message
+        return api.public("Asking the assistant:", interaction.quoted(message))
+    asked = (*starters.asked, Asked(interaction.name, message))
+    tx.update(record.with_value(replace(starters, asked=asked)))
+    return REDRAW_WELCOME

@@ -3,11 +3,11 @@
 from bridge.api import Button, Card, Command, Feature, Guards, SignIn
 from bridge.api.hooks import TurnHooks
 from bridge.features.threads import action, reading
-from bridge.features.threads.action import PICKED
+from bridge.features.threads.action import CHOSEN_MESSAGE
 
 FEATURE = Feature(
-    states=(PICKED,),
-    cards=(Card(PICKED, action.draw),),
+    states=(CHOSEN_MESSAGE,),
+    cards=(Card(CHOSEN_MESSAGE, action.draw),),
     commands=(
         Command(
             13,

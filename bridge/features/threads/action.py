@@ -28,17 +28,17 @@ ONLY_YOURS = "Only you can see this message, but the answer may repeat it for ev
 
 
 @dataclass(frozen=True)
-class Picked:
+class ChosenMessage:
     """The chosen message, kept while the dialog is open."""
 
     text: str
     files: tuple[StoredFile, ...]
     sender: str  # a user's id
     name: str  # the sender's
-    anchor: str = ""  # the picked message's name, if a stream may be tried in reply to it
+    anchor: str = ""  # its name, if a stream may be tried in reply to it
 
 
-PICKED = State("picked", Picked)
+CHOSEN_MESSAGE = State("picked", ChosenMessage)
 
 
 def open_dialog(interaction: Interaction) -> Reply:
@@ -46,33 +46,35 @@ def open_dialog(interaction: Interaction) -> Reply:
     chosen = interaction.event.chosen
     parts = chosen.text_and_cards() if chosen else []
     if chosen is None or not (parts or chosen.files):
-        raise Refusal("That message has no text or file that I can pass on.", "an empty message")
+        raise Refusal(
+            "That message has no text or file that I can pass on. Choose another.", "an empty message"
+        )
     interaction.require_signed_in(files=bool(chosen.files))
     name = cards.clip(chosen.sender.display_name, 80) or "someone"
     markdown = "\n\n".join(part.markdown for part in parts)
     files = stored_files(chosen.files)
     # Chat gives a stream's Stop button to the sender of the message that it replies to, and to nobody else.
     anchor = stream_anchor(interaction.event) if chosen.sender.name == interaction.user else ""
-    picked = Picked(markdown, files, chosen.sender.name, name, anchor=anchor)
+    picked = ChosenMessage(markdown, files, chosen.sender.name, name, anchor=anchor)
     key = derived_id(chosen.name, interaction.user, interaction.time)
     with interaction.transaction() as tx:
-        tx.add(PICKED, picked, record_id=key, due_at=tx.now + DIALOG_SECONDS)
+        tx.add(CHOSEN_MESSAGE, picked, record_id=key, due_at=tx.now + DIALOG_SECONDS)
     preview = cards.lines_of("\n".join(part.plain.strip() for part in parts), 600)
     is_private = chosen.private_message_viewer is not None and not interaction.is_direct
     return dialog(
         cards.heading(f"The message from {name}", *preview),
         *([cards.paragraph(ONLY_YOURS)] if is_private else []),
         cards.text_input(
-            "question", "Your question", hint="It and the answer appear in the message's thread."
+            "question", "Your question", hint="Your question and its answer appear in the thread."
         ),
-        interaction.services.buttons(key, ask_about="Ask"),
+        cards.button_row([cards.primary(interaction.services.button("Ask", "ask_about", key))]),
     )
 
 
 def submit(interaction: Interaction) -> None:
     """Send the stored message and the question to the assistant, in that message's thread."""
     with interaction.transaction() as tx:
-        record = tx.clicked(PICKED)
+        record = tx.clicked(CHOSEN_MESSAGE)
     if record.origin.asker != interaction.user:
         raise Refusal(STALE_BUTTON, "someone else's dialog")
     interaction, picked = interaction.in_thread(record.origin.thread), record.value
@@ -86,11 +88,11 @@ def submit(interaction: Interaction) -> None:
     )
     origin, request = streamed_on(picked.anchor, record.origin, interaction.prepared(request))
     with interaction.transaction() as tx:
-        tx.update(tx.clicked(PICKED).closed("That has been asked.", answer=question))
+        tx.update(tx.clicked(CHOSEN_MESSAGE).closed("That has been asked.", answer=question))
         tx.ask(request, origin)
 
 
-def draw(services: Services, record: Record[Picked]) -> Message | None:
+def draw(services: Services, record: Record[ChosenMessage]) -> Message | None:
     """Once the question has been asked, show it in the thread, since nobody else saw the dialog."""
     if not record.details.answer:
         return None

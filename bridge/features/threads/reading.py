@@ -34,9 +34,9 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
         # Only a mention reads the thread, so a session that began in another way has seen none of it.
         last_mention = tx.turns.last_mention(session.name, event.thread) if session else None
     since = last_mention or 0
-    with_notice = replace(request, remarks=(*request.remarks, UNSEEN))
-    # The record is given once in a conversation, and not to someone who has just quoted what they mean.
-    unseen = request if last_mention is not None or event.quote else with_notice
+    with_remark = replace(request, remarks=(*request.remarks, UNSEEN))
+    # The remark is made once in a conversation, and not to someone who has just quoted what they mean.
+    unseen = request if last_mention is not None or event.quote else with_remark
     if not interaction.settings.read_threads:
         return unseen
     with deadline.within(READING_SECONDS, interaction.services.runtime.now):
@@ -46,7 +46,7 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
             Log(space=interaction.space).warning(
                 "thread_unread", "Couldn't read a thread.", **error.for_log()
             )
-            return with_notice if error.transient else unseen
+            return with_remark if error.transient else unseen
         earlier = [each for each in listed if _is_context(each, interaction)]
         trusted = _trusted(interaction, earlier)
     return _with_quotes(request, earlier, trusted, more=len(listed) == MAX_LISTED) if earlier else request
@@ -83,7 +83,7 @@ def _with_quotes(
     strangers, older = len(earlier) - len(theirs), len(theirs) - len(kept)
     left_out = []
     if strangers:
-        left_out.append(f"{strangers} from people whom I don't know to be allowed to ask")
+        left_out.append(f"{strangers} from people who aren't known to be allowed to use me")
     if older or more:
         left_out.append(f"at least {older} older" if more else f"{older} older")
     note = f"I read {len(kept)} earlier {'message' if len(kept) == 1 else 'messages'} in this thread"

@@ -2,12 +2,12 @@
 
 from bridge.api import Card, CardButton, Command, Feature, Guards, Timer
 from bridge.features.trying import asking, messages, saying
-from bridge.features.trying.messages import CAUTION, REPLIES
+from bridge.features.trying.messages import FAKES_NOTED, REPLIES, WARNING
 from bridge.features.trying.trial import TRIAL
 
 # Every button names the conversation's test, and anyone who may ask can take part in it.
 _HANDLERS = {
-    "try_line": asking.by_box,
+    "try_line": asking.say_typed_line,
     "try_anyway": asking.go_ahead,
     "try_again": asking.run_again,
     "try_afresh": asking.cancel_or_start_over,
@@ -15,10 +15,10 @@ _HANDLERS = {
 }
 
 FEATURE = Feature(
-    states=(TRIAL, CAUTION, REPLIES),
-    cards=(Card(CAUTION, messages.draw_caution), Card(REPLIES, messages.draw_replies)),
+    states=(TRIAL, WARNING, REPLIES, FAKES_NOTED),
+    cards=(Card(WARNING, messages.draw_warning), Card(REPLIES, messages.draw_replies)),
     timers=(Timer(TRIAL, saying.next_step, effects=(saying.SAYING,)),),
-    commands=(Command(10, "/try", "Say something to the agent, as a customer", asking.by_command),),
+    commands=(Command(10, "/try", "Test the draft agent, as a customer", asking.try_command),),
     buttons=[
         CardButton(action, TRIAL, handler, Guards(), when_gone=asking.TEST_IS_OVER)
         for action, handler in _HANDLERS.items()

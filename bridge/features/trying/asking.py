@@ -17,30 +17,33 @@ from bridge.api import (
 from bridge.api.messages import ALREADY_SETTLED
 from bridge.base.values import derived_id
 from bridge.chat.events import Event
-from bridge.features.trying.messages import CAUTION
-from bridge.features.trying.trial import TRIAL, Spoken, Trial
+from bridge.features.trying.messages import REPLIES, WARNING
+from bridge.features.trying.trial import LINE_CHARACTERS, TRIAL, Line, Trial
 from bridge.model.requests import as_quote
 from bridge.model.turns import Request
 
-LINE_CHARACTERS = 1000
 MAX_LINES = 20
-ALLOWANCE, SECONDS_EACH = 30, 30  # lines at once, and then one in so many seconds
+MAX_BURST = 30  # lines that one person may say at once
+SECONDS_PER_LINE = 30  # the pace that is allowed after that
 
 OFF = (
-    "Trying this app's agent is off, since its real tools can fire and each test is billed. Whoever runs "
-    "this Chat app can turn it on with BRIDGE_TRY, or with chat-bridge deploy --try."
+    "Tests are off for this CX Agent Studio app, since its real tools can fire and each test is billed. "
+    "Whoever runs this Chat app can turn them on with BRIDGE_TRY, or with chat-bridge deploy --try."
 )
 TEST_IS_OVER = "That test is over. Use /try to start a new one."
-RUN_UNFINISHED = "Let this run finish first, or start over."
+RUN_UNFINISHED = "Let this run finish first, or choose Start over in the ⋮ menu of the newest reply."
+WARNING_IS_OPEN = "Choose Go ahead or Cancel on the warning about real tools first."
+TEST_IS_FULL = f"A test has at most {MAX_LINES} lines. Choose Start over in the ⋮ menu of the newest reply."
+NEXT_TRY = "The next /try here starts a new one."
 TOO_MANY = "That is more lines than one person may try just now: the agent's quota is shared with customers."
-WISHES = {
+REQUESTS = {
     "Explain": "Explain why the agent replied as it did.",
     "Fix": "Something in it went wrong. Find out what, and fix it.",
     "Make an evaluation": "Turn it into an evaluation.",
 }
 
 
-def by_command(interaction: Interaction) -> Reply | None:
+def try_command(interaction: Interaction) -> Reply | None:
     """Handle /try."""
     left_out = _left_out(interaction.event)
     if left_out and not interaction.words:
@@ -53,7 +56,7 @@ def by_command(interaction: Interaction) -> Reply | None:
     return None
 
 
-def by_box(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
+def say_typed_line(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
     """Handle Say it."""
     _require_current(interaction, record.value, interaction.settings.triable)
     _add_line(interaction, tx, record.value.app, record, interaction.typed("line"))
@@ -63,15 +66,16 @@ def go_ahead(interaction: Interaction, tx: ActionTransaction, record: Record[Tri
     """Handle Go ahead, on the warning that real tools may fire."""
     trial = record.value
     _require_current(interaction, trial, interaction.settings.triable)
-    _require_open_caution(interaction, trial)
-    _close_caution(tx, trial, f"{interaction.name} chose to go ahead.")
-    _set_going(interaction, tx, record.with_value(replace(trial, cleared=True)), "risk accepted")
+    _require_open_warning(interaction, trial)
+    _close_warning(tx, trial, f"{interaction.name} went ahead, although real tools may fire.")
+    _start_saying(interaction, tx, record.with_value(replace(trial, cleared=True)), "risk accepted")
 
 
 def run_again(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
     """Handle Run again: say the same lines in a new session, to compare the replies."""
     trial = record.value
     _require_current(interaction, trial, interaction.settings.triable)
+    _require_no_open_warning(record)
     if trial.waiting or not trial.lines:
         raise Refusal(RUN_UNFINISHED, "Run again during a run")
     _spend(interaction, tx, len(trial.lines))
@@ -79,11 +83,11 @@ def run_again(interaction: Interaction, tx: ActionTransaction, record: Record[Tr
         trial.app,
         trial.test,
         run=_fresh_id(interaction, tx),
-        lines=tuple(Spoken(line.text, line.by, line.name) for line in trial.lines),
+        lines=tuple(Line(line.text, line.by, line.name) for line in trial.lines),
         earlier=trial.lines,
         earlier_run="" if trial.over else trial.run,
     )
-    _set_going(interaction, tx, record.with_value(again), "run again")
+    _start_saying(interaction, tx, record.with_value(again), "run again")
 
 
 def cancel_or_start_over(
@@ -94,38 +98,47 @@ def cancel_or_start_over(
     _require_current(interaction, trial, interaction.settings.app)
     is_cancel = interaction.target.count(".") == 2
     if is_cancel:
-        _require_open_caution(interaction, trial)
-    _close_caution(tx, trial, "Nothing was sent.")
+        _require_open_warning(interaction, trial)
+    _close_warning(tx, trial, f"{interaction.name} cancelled this run, so nothing was sent.")
     if is_cancel and trial.earlier:  # only Run again is called off, and the test is as it was before
         run, over = trial.earlier_run or trial.run, not trial.earlier_run
         before = Trial(trial.app, trial.test, run, trial.earlier, cleared=True, over=over)
         tx.update(record.with_value(before).with_timer(None))
         return None
     tx.delete(record)
-    return api.public("That test is over. The next /try here starts a new one.")
+    if is_cancel:
+        return None
+    open_cards = [card for card in tx.all(REPLIES) if card.value.target == interaction.target]
+    if not open_cards:  # no card can say so
+        return api.public(f"That test is over. {NEXT_TRY}")
+    tx.update(open_cards[-1].closed(answer=f"{interaction.name} ended this test. {NEXT_TRY}"))
+    return None
 
 
 def hand_over(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> Reply:
     """Handle Hand to the assistant: ask what it should do with the test, and then send it."""
     trial = record.value
     _require_current(interaction, trial, interaction.settings.app)
-    chosen = {str(number): wish for number, wish in enumerate(WISHES.values())}.get(interaction.typed("wish"))
-    wish = " ".join(filter(None, (chosen, interaction.typed("words"))))
-    if not wish:
+    by_number = {str(number): request for number, request in enumerate(REQUESTS.values())}
+    chosen = by_number.get(interaction.typed("wish"))
+    request = " ".join(filter(None, (chosen, interaction.typed("words"))))
+    if not request:
+        send = interaction.services.button("Send", "try_hand_over", interaction.target)
         return api.private(
             "What should the assistant do with this test?",
-            cards.radio_buttons("wish", list(WISHES)),
+            cards.radio_buttons("wish", list(REQUESTS)),
             cards.text_input("words", "Or in your own words"),
-            interaction.services.buttons(interaction.target, try_hand_over="Send"),
+            cards.button_row([cards.primary(send)]),
         )
-    transcript = as_quote("\n\n".join(map(_exchange, trial.settled)))
-    message = f"Here is a test conversation with the app's draft agent:\n{transcript}\n\n{wish}"
-    speakers = tuple(dict.fromkeys(line.by for line in trial.settled))
-    tx.ask(Request(message, quote=f"About the test above: {wish}", app=trial.app, contributors=speakers))
-    return api.public("Handing the test to the assistant:", interaction.quoted(wish))
+    transcript = as_quote("\n\n".join(map(_exchange, trial.finished)))
+    message = f"Here is a test conversation with the app's draft agent:\n{transcript}\n\n{request}"
+    speakers = tuple(dict.fromkeys(line.by for line in trial.finished))
+    tx.ask(Request(message, quote=f"About the test above: {request}", app=trial.app, contributors=speakers))
+    return api.public("Handing the test to the assistant:", interaction.quoted(request))
 
 
-def _exchange(line: Spoken) -> str:
+def _exchange(line: Line) -> str:
+    """Write a line and its reply for the transcript that the assistant gets."""
     steps = "; ".join(filter(None, (*line.route, line.ending))) or "no tools"
     return f"Customer: {line.text}\nAgent: {line.reply or '(no reply)'}\n({steps})"
 
@@ -153,24 +166,23 @@ def _add_line(
         raise Refusal(sentence, "a line that is empty or too long")
     if record is None or record.value.over or record.value.app != app:
         if record:
-            _close_caution(tx, record.value, "Nothing was sent.")
+            _close_warning(tx, record.value, "Another test began, so nothing was sent.")
         first_run = _fresh_id(interaction, tx)
         record = tx.put(TRIAL, Trial(app, test=first_run, run=first_run))
     trial = record.value
     if len(trial.lines) >= MAX_LINES:
-        raise Refusal(f"A test has at most {MAX_LINES} lines. Choose Start over.", "a test that is too long")
-    if trial.lines and not trial.cleared and record.due_at is None:
-        raise Refusal(
-            "Choose Go ahead or Cancel on the card above first.", "a line before the caution's answer"
-        )
+        raise Refusal(TEST_IS_FULL, "a test that is too long")
+    _require_no_open_warning(record)
     if trial.earlier:
         raise Refusal(RUN_UNFINISHED, "a line during Run again")
     _spend(interaction, tx, 1)
-    line = Spoken(text, interaction.email, interaction.name)
-    _set_going(interaction, tx, record.with_value(replace(trial, lines=(*trial.lines, line))), "line")
+    line = Line(text, interaction.email, interaction.name)
+    _start_saying(interaction, tx, record.with_value(replace(trial, lines=(*trial.lines, line))), "line")
 
 
-def _set_going(interaction: Interaction, tx: ActionTransaction, record: Record[Trial], outcome: str) -> None:
+def _start_saying(
+    interaction: Interaction, tx: ActionTransaction, record: Record[Trial], outcome: str
+) -> None:
     """Store the test with its timer due, so that its waiting lines are said."""
     origin = replace(record.origin, thread=interaction.origin.thread or record.origin.thread)
     # A timer that is set stays as it is, since a new time would discard the reply to a line in flight.
@@ -187,22 +199,29 @@ def _require_current(interaction: Interaction, trial: Trial, apps: Collection[st
         raise Refusal(OFF, "the app is not in BRIDGE_TRY")
 
 
-def _require_open_caution(interaction: Interaction, trial: Trial) -> None:
+def _require_no_open_warning(record: Record[Trial]) -> None:
+    trial = record.value
+    if trial.lines and not trial.cleared and record.due_at is None:
+        raise Refusal(WARNING_IS_OPEN, "a line or a run before the warning's answer")
+
+
+def _require_open_warning(interaction: Interaction, trial: Trial) -> None:
     if trial.cleared or not interaction.target.endswith(f".{trial.run}"):
-        raise Refusal(ALREADY_SETTLED, "a caution that is no longer open")
+        raise Refusal(ALREADY_SETTLED, "a warning that is no longer open")
 
 
 def _spend(interaction: Interaction, tx: Transaction, lines: int) -> None:
+    """Take that many lines from the person's allowance, or refuse."""
     if not tx.spend_allowance(
-        f"{interaction.user} tries", lines, maximum=ALLOWANCE, seconds_each=SECONDS_EACH
+        f"{interaction.user} tries", lines, maximum=MAX_BURST, seconds_each=SECONDS_PER_LINE
     ):
         raise Refusal(f"{TOO_MANY} Wait a few minutes.", "too many tries")
 
 
-def _close_caution(tx: Transaction, trial: Trial, outcome: str) -> None:
-    caution = tx.find(CAUTION, derived_id(trial.run, CAUTION.name))
-    if caution and caution.is_open:
-        tx.update(caution.closed(outcome))
+def _close_warning(tx: Transaction, trial: Trial, outcome: str) -> None:
+    warning = tx.find(WARNING, derived_id(trial.run, WARNING.name))
+    if warning and warning.is_open:
+        tx.update(warning.closed(outcome))
 
 
 def _fresh_id(interaction: Interaction, tx: Transaction) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bridge.base.values import derived_id
 from bridge.chat import cards
-from bridge.features.trying.trial import Spoken
+from bridge.features.trying.trial import Line
 from bridge.studio.agent import AgentTurn
 
 REPLY_CHARACTERS = 3000
@@ -15,7 +15,7 @@ ENDED = "ended the session"
 GOES_ON = ""
 
 
-def with_reply(line: Spoken, turn: AgentTurn, waited_seconds: float) -> Spoken:
+def with_reply(line: Line, turn: AgentTurn, waited_seconds: float) -> Line:
     """Return the line with what is kept of the agent's turn."""
     reply = turn.text if len(turn.text) <= REPLY_CHARACTERS else turn.text[:REPLY_CHARACTERS] + "…"
     steps = [*turn.route, *(("client's tool", name) for name in turn.client_tools)]
@@ -30,11 +30,11 @@ def with_reply(line: Spoken, turn: AgentTurn, waited_seconds: float) -> Spoken:
     )
 
 
-def was_answered(line: Spoken) -> bool:
+def was_answered(line: Line) -> bool:
     return line.seconds is not None
 
 
-def differences(new: Spoken, old: Spoken) -> list[str]:
+def differences(new: Line, old: Line) -> list[str]:
     """Name each respect in which two replies differ. A line that wasn't answered now has none."""
     if not was_answered(new):
         return []
@@ -45,7 +45,7 @@ def differences(new: Spoken, old: Spoken) -> list[str]:
     return found + [kind for kind in new_steps if new_steps[kind] != old_steps[kind]]
 
 
-def summary(pairs: list[tuple[Spoken, Spoken]]) -> str:
+def summary(pairs: list[tuple[Line, Line]]) -> str:
     """Say in a few words how a second run compares with the first. Each pair has the new reply first."""
     answered = [pair for pair in pairs if was_answered(pair[0])]
     differing = sum(1 for pair in answered if differences(*pair))
@@ -66,13 +66,13 @@ def _ending(turn: AgentTurn) -> str:
     return ENDED if turn.ended else GOES_ON
 
 
-def _same_words(new: Spoken, old: Spoken) -> bool:
+def _same_words(new: Line, old: Line) -> bool:
     if new.words_digest and old.words_digest:
         return new.words_digest == old.words_digest
     return (new.reply or "").split() == (old.reply or "").split()
 
 
-def _steps_by_kind(line: Spoken) -> dict[str, list[str]]:
+def _steps_by_kind(line: Line) -> dict[str, list[str]]:
     steps: dict[str, list[str]] = {"transfers": [], "tools": [], "guardrails": []}
     for step in line.route:
         if step.startswith("transfer "):

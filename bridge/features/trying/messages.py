@@ -4,32 +4,27 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from bridge import api
-from bridge.api import (
-    Message,
-    Record,
-    Services,
-    State,
-    Widget,
-    cards,
-)
+from bridge.api import Message, Record, Services, State, Transaction, Widget, cards
 from bridge.api.messages import Markdown
 from bridge.chat.markdown import escape
-from bridge.features.trying.comparing import differences, summary, was_answered
-from bridge.features.trying.trial import Spoken
+from bridge.features.trying.comparing import REPLY_CHARACTERS, differences, summary, was_answered
+from bridge.features.trying.trial import LINE_CHARACTERS, Line
 
 COMPARISON_BYTES = 22_000
+COMPARISON_WIDGETS = 90  # Chat shows 100 in a card, and the controls must be among them
 MAX_STEPS = 12
-FAKES = "A test asks for tool fakes, but a fake can fall through, so real tools may fire."
+FAKES_NOTE = "A test uses your tools' fakes, but a fake that returns nothing still calls the real tool."
 
 
 @dataclass(frozen=True)
-class Caution:
+class ToolWarning:
     """The warning that real tools may fire, which comes before a run's first line."""
 
     target: str  # of its buttons: the ids of the test's record, of the test and of the run
     app: str
-    text: str
+    text: str  # the run's first line
     risks: tuple[str, ...]
+    notes_fakes: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,64 +33,98 @@ class Replies:
 
     target: str  # of its buttons: the ids of the test's record and of the test
     app: str
-    lines: tuple[Spoken, ...]
-    earlier: tuple[Spoken, ...]
+    lines: tuple[Line, ...]
+    earlier: tuple[Line, ...]  # the run that they are compared with, if any
     unsent: tuple[str, ...]
+    notes_fakes: bool = False
 
 
-CAUTION = State("try caution", Caution)
+@dataclass(frozen=True)
+class FakesNoted:
+    """Marks a conversation that has been shown `FAKES_NOTE`."""
+
+
+WARNING = State("try caution", ToolWarning)
 REPLIES = State("try replies", Replies)
+FAKES_NOTED = State("try fakes noted", FakesNoted)
 
 
-def draw_caution(services: Services, card: Record[Caution]) -> Message:
-    """Draw the warning, with its buttons or its outcome."""
-    content = card.value
-    title = api.bold(f"Real tools may fire in this test of {services.app_names.of(content.app)}")
-    widgets = [
-        cards.paragraph(*content.risks),
-        cards.heading("First line", *cards.lines_of(content.text, 1000)),
+def take_fakes_note(tx: Transaction) -> bool:
+    """Return whether the next card is the one that shows `FAKES_NOTE`, which a conversation gets once."""
+    if tx.get(FAKES_NOTED):
+        return False
+    tx.put(FAKES_NOTED, FakesNoted())
+    return True
+
+
+def draw_warning(services: Services, card: Record[ToolWarning]) -> Message:
+    """Draw the warning with its buttons or, once it is answered, as one line that opens to show it."""
+    warning = card.value
+    title = f"Real tools may fire in this test of {services.app_names.of(warning.app)}"
+    details = [
+        cards.bullets(warning.risks),
+        cards.said("First line", *cards.lines_of(warning.text, LINE_CHARACTERS)),
     ]
+    if warning.notes_fakes:
+        details.append(cards.quiet(FAKES_NOTE))
     if not card.is_open:
-        return api.message(title, *widgets, cards.paragraph(card.outcome))
-    return api.message(
-        title, *widgets, services.buttons(content.target, try_anyway="Go ahead", try_afresh="Cancel")
-    )
+        return api.message(
+            card.outcome, cards.collapsible("Show the warning", cards.heading(title), *details)
+        )
+    buttons = [
+        cards.primary(services.button("Go ahead", "try_anyway", warning.target)),
+        services.button("Cancel", "try_afresh", warning.target),
+    ]
+    return api.message(api.bold(title), *details, cards.button_row(buttons))
 
 
 def draw_replies(services: Services, card: Record[Replies]) -> Message:
-    """Draw the reply, or the comparison with the earlier run, above the box for the next line."""
-    content = card.value
-    title = f"**The draft agent of {escape(services.app_names.of(content.app))}**"
-    if content.earlier:
-        pairs = list(zip(content.lines, content.earlier, strict=False))
-        differing = [(new, old) for new, old in pairs if differences(new, old) or new.remark]
+    """Draw the reply, or the comparison with the earlier run. Only an open card has the box and buttons."""
+    replies = card.value
+    title = f"**Test of {escape(services.app_names.of(replies.app))}**"
+    if replies.earlier:
+        pairs = list(zip(replies.lines, replies.earlier, strict=False))
         title += f", run again: {summary(pairs)}"
-        groups = cards.fitting((_compared(*pair) for pair in differing), COMPARISON_BYTES)
-        widgets = [widget for group in groups for widget in group]
-        if left := len(differing) - len(groups):
-            widgets.append(cards.paragraph(cards.more(left, "line")))
+        widgets = _comparison(pairs)
     else:
-        [line] = content.lines
-        widgets = [_customer(line, 1000), *_agent("Agent", line, 3001)]
-    if content.unsent:
-        unsent = cards.first([cards.clip(text, 80) for text in content.unsent], 5)
+        [line] = replies.lines
+        widgets = [_customer(line, LINE_CHARACTERS), *_agent("Draft agent", line, REPLY_CHARACTERS + 1)]
+    if replies.unsent:
+        unsent = cards.first([cards.clip(text, 80) for text in replies.unsent], 5)
         widgets.append(cards.heading("Not sent", *unsent))
-    return api.message(
-        Markdown(title),
-        *widgets,
-        cards.text_input("line", "Your next line, as the customer"),
-        services.buttons(content.target, try_line="Say it"),
-        services.buttons(
-            content.target,
-            try_again="Run again",
-            try_afresh="Start over",
-            try_hand_over="Hand to the assistant",
+    if replies.notes_fakes:
+        widgets.append(cards.quiet(FAKES_NOTE))
+    if card.is_open:
+        widgets += _controls(services, replies.target)
+    elif card.details.answer:  # who ended the test
+        widgets.append(cards.quiet(card.details.answer))
+    return api.message(Markdown(title), *widgets)
+
+
+def _controls(services: Services, target: str) -> list[Widget]:
+    buttons = [
+        cards.primary(services.button("Say it", "try_line", target)),
+        services.button("Run again", "try_again", target),
+        cards.menu(
+            services.button("Hand to the assistant", "try_hand_over", target),
+            services.button("Start over", "try_afresh", target),
         ),
-        cards.paragraph(FAKES),
-    )
+    ]
+    return [cards.text_input("line", "Your next line, as the customer"), cards.button_row(buttons)]
 
 
-def _compared(new: Spoken, old: Spoken) -> list[Widget]:
+def _comparison(pairs: list[tuple[Line, Line]]) -> list[Widget]:
+    """Draw the lines whose reply differs or has a remark, as far as they fit. A pair is (new, old)."""
+    notable = [(new, old) for new, old in pairs if differences(new, old) or new.remark]
+    groups = cards.fitting((_compared(*pair) for pair in notable), COMPARISON_BYTES)
+    groups = cards.fitting(groups, COMPARISON_WIDGETS, len)
+    widgets = [widget for group in groups for widget in group]
+    if left := len(notable) - len(groups):
+        widgets.append(cards.paragraph(cards.more(left, "line")))
+    return widgets
+
+
+def _compared(new: Line, old: Line) -> list[Widget]:
     """Draw a line with both of its replies, or with only the new one if they don't differ."""
     respects = differences(new, old)
     characters = zip(new.reply or "", old.reply or "", strict=False)
@@ -111,13 +140,14 @@ def _compared(new: Spoken, old: Spoken) -> list[Widget]:
     return widgets + _agent("Agent, now", new, 700)
 
 
-def _customer(line: Spoken, limit: int) -> Widget:
-    return cards.heading(f"{line.name}, as a customer", *cards.lines_of(line.text, limit))
+def _customer(line: Line, limit: int) -> Widget:
+    return cards.said(f"{line.name}, as a customer", *cards.lines_of(line.text, limit))
 
 
-def _agent(title: str, line: Spoken, limit: int) -> list[Widget]:
+def _agent(speaker: str, line: Line, limit: int) -> list[Widget]:
+    """Draw the agent's reply, with its steps and time in grey and any remark of ours below."""
     if not was_answered(line):
         return [cards.paragraph(line.remark)]
     steps = " · ".join((*cards.first(line.route, MAX_STEPS), f"{line.seconds:.1f} s"))
-    notes = [f"({note})" for note in (steps, line.remark) if note]
-    return [cards.heading(title, *cards.lines_of(line.reply or "", limit), *notes)]
+    reply = cards.said(speaker, *cards.lines_of(line.reply or "", limit), note=steps)
+    return [reply, cards.paragraph(line.remark)] if line.remark else [reply]

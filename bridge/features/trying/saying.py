@@ -3,23 +3,36 @@
 from dataclasses import replace
 from functools import partial
 
-from bridge.api import Attempt, Background, Effect, Record, Services, TimerStep, Transaction, Update, cards
+from bridge.api import (
+    HOUR,
+    Attempt,
+    Background,
+    Effect,
+    Record,
+    Services,
+    TimerStep,
+    Transaction,
+    Update,
+    cards,
+)
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import derived_id
 from bridge.features.trying.comparing import with_reply
-from bridge.features.trying.messages import CAUTION, REPLIES, Caution, Replies
-from bridge.features.trying.trial import Spoken, Trial
+from bridge.features.trying.messages import REPLIES, WARNING, Replies, ToolWarning, take_fakes_note
+from bridge.features.trying.trial import Line, Trial
 from bridge.studio.agent import AgentTurn
 from bridge.studio.client import Studio
 from bridge.studio.versions import real_calls
 
+CLOSE_EARLIER_SECONDS = 1  # from a new reply until the one before it loses its box and buttons
+
 UNCLEAR = "I can't tell whether this reached the agent, so I didn't send it again."
-SIGNED_OUT = "Your sign-in has ended, so this was not sent."
+SIGNED_OUT = "Your sign-in has ended, so this was not sent. Say it again, and I'll ask you to sign in."
 NEW_TEST = "The next line starts a new test."
 _REFUSED = {
-    403: "I may not run this app's sessions. Whoever runs this Chat app can see why with chat-bridge doctor.",
-    429: "The agent's quota, which customers share, is used up for the moment. This was not sent.",
+    403: "I have no right to talk to this agent. Whoever runs this Chat app can run chat-bridge doctor.",
+    429: "The agent's quota, which customers share, is used up, so this was not sent. Try again in a minute.",
 }
 
 
@@ -29,7 +42,9 @@ def next_step(background: Background, record: Record[Trial]) -> TimerStep[Trial]
     if not trial.waiting:
         return lambda tx, stored: None
     if trial.app not in services.settings.triable:
-        return partial(_settle, remark="Trying this app has been turned off.", sent=False)
+        return partial(
+            _finish_line, remark="Tests of this agent have been turned off, so this was not sent.", sent=False
+        )
     services.learn_app_names()
     if not trial.cleared:
         return partial(_warn_or_clear, risks=_risks(services.studio, trial.app))
@@ -43,7 +58,7 @@ def next_step(background: Background, record: Record[Trial]) -> TimerStep[Trial]
 
 def _give_up_on_line(background: Background, record: Record[Trial]) -> Update[Trial]:
     """Settle a line whose reply was lost. Google has no way to ask whether the agent got it."""
-    return partial(_settle, remark=UNCLEAR)
+    return partial(_finish_line, remark=UNCLEAR)
 
 
 SAYING = Effect[Trial](is_pending=lambda trial: trial.in_flight, settle=_give_up_on_line)
@@ -62,8 +77,9 @@ def _warn_or_clear(tx: Transaction, record: Record[Trial], risks: tuple[str, ...
     """Post the warning and wait for its answer or, if there is no risk, go on at once."""
     trial = record.value
     if risks:
-        caution = Caution(f"{record.id}.{trial.test}.{trial.run}", trial.app, trial.waiting[0].text, risks)
-        tx.add(CAUTION, caution, record_id=derived_id(trial.run, CAUTION.name))
+        target = f"{record.id}.{trial.test}.{trial.run}"
+        warning = ToolWarning(target, trial.app, trial.waiting[0].text, risks, take_fakes_note(tx))
+        tx.add(WARNING, warning, record_id=derived_id(trial.run, WARNING.name))
     else:
         tx.update(record.with_value(replace(trial, cleared=True)).with_timer(tx.now))
 
@@ -81,19 +97,19 @@ def _say(services: Services, trial: Trial) -> tuple[AgentTurn, float]:
 
 def _store_reply(tx: Transaction, record: Record[Trial], result: tuple[AgentTurn, float]) -> None:
     turn, seconds = result
-    remark, over = _remark(turn, is_first=not any(line.reply for line in record.value.settled))
-    _settle(tx, record, remark, with_reply(record.value.waiting[0], turn, seconds), over=over)
+    remark, over = _remark(turn, is_first=not any(line.reply for line in record.value.finished))
+    _finish_line(tx, record, remark, with_reply(record.value.waiting[0], turn, seconds), over=over)
 
 
 def _store_refusal(tx: Transaction, record: Record[Trial], error: GoogleError | SignInNeeded) -> None:
     if isinstance(error, SignInNeeded):
-        _settle(tx, record, SIGNED_OUT, sent=False)
+        _finish_line(tx, record, SIGNED_OUT, sent=False)
     elif error.code in _REFUSED:
-        _settle(tx, record, _REFUSED[error.code], sent=False)
+        _finish_line(tx, record, _REFUSED[error.code], sent=False)
     elif error.transient:
-        _settle(tx, record, "I couldn't reach the agent. This was not sent.", sent=False)
+        _finish_line(tx, record, "I couldn't reach the agent, so this was not sent. Try again.", sent=False)
     else:
-        _settle(tx, record, f"Google refused this line. {NEW_TEST}", sent=False, over=True)
+        _finish_line(tx, record, f"Google refused this line. {NEW_TEST}", sent=False, over=True)
 
 
 def _remark(turn: AgentTurn, *, is_first: bool) -> tuple[str, bool]:
@@ -117,11 +133,20 @@ def _remark(turn: AgentTurn, *, is_first: bool) -> tuple[str, bool]:
     return "" if turn.text else "The agent gave no text.", False
 
 
-def _settle(
+def _post(tx: Transaction, trial: Record[Trial], replies: Replies) -> None:
+    """Post the newest reply. Its box and buttons replace the earlier ones, and expire with the test."""
+    for earlier in tx.all(REPLIES):
+        # It expires a moment later, so that its edit doesn't take the space's next write from the new reply.
+        tx.update(earlier.with_timer(tx.now + CLOSE_EARLIER_SECONDS))
+    expires_at = max(trial.created_at + trial.state.lifetime, tx.now + HOUR)
+    tx.add(REPLIES, replies, due_at=expires_at)
+
+
+def _finish_line(
     tx: Transaction,
     record: Record[Trial],
     remark: str,
-    answered: Spoken | None = None,
+    answered: Line | None = None,
     *,
     sent: bool = True,
     over: bool = False,
@@ -129,7 +154,7 @@ def _settle(
     """Record the outcome of the first waiting line, and post the reply unless Run again has more to say."""
     trial = record.value
     line, rest = replace(answered or replace(trial.waiting[0], reply=""), remark=remark), trial.waiting[1:]
-    done = (*trial.settled, line)
+    done = (*trial.finished, line)
     goes_on = answered is not None and not over
     is_rerun = bool(trial.earlier)
     if goes_on and is_rerun and rest:
@@ -137,10 +162,9 @@ def _settle(
         return
     unsent = () if goes_on else tuple(each.text for each in rest)
     shown = done if is_rerun else (line,)
-    tx.add(
-        REPLIES, Replies(f"{record.id}.{trial.test}", trial.app, shown, trial.earlier, unsent), closed=True
-    )
-    lines = done if sent else trial.settled
+    target = f"{record.id}.{trial.test}"
+    _post(tx, record, Replies(target, trial.app, shown, trial.earlier, unsent, take_fakes_note(tx)))
+    lines = done if sent else trial.finished
     if goes_on:
         lines += rest
     if is_rerun and not goes_on:  # Run again must still have all its lines next time

@@ -17,11 +17,16 @@ from bridge.api import (
     Widget,
     cards,
 )
-from bridge.api.messages import STALE_BUTTON, Markdown
+from bridge.api.messages import Markdown
 from bridge.chat.markdown import escape
 from bridge.features.watching.news import ChangeLine, Paragraph
 from bridge.model.requests import as_quote
 from bridge.model.turns import Request
+
+APP_IS_GONE = "I no longer have that CX Agent Studio app. Type /app to see the ones that I have."
+CANNOT_INVESTIGATE = (
+    'That button no longer works. To ask about the digest, choose "Ask about this" in its menu.'
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ DIGEST = State("digest", Digest, Scope.SPACE)
 
 
 def digest_of(app: str, runs: Sequence[Paragraph], changes: Sequence[ChangeLine], *, first: bool) -> Digest:
+    """Return a digest with a paragraph for each evaluation run, and one for the changes."""
     paragraphs = list(runs)
     if changes:
         paragraphs.append(("Changed", *(line.text for line in changes)))
@@ -45,14 +51,18 @@ def digest_of(app: str, runs: Sequence[Paragraph], changes: Sequence[ChangeLine]
 
 
 def draw(services: Services, record: Record[Digest]) -> Message:
-    """Draw the digest."""
+    """Draw the digest, with Investigate until someone has pressed it."""
     digest = record.value
     app = escape(services.app_names.of(digest.app))
     if not digest.paragraphs:
         return api.message(Markdown(f"**{app}** had no change and no evaluation run in the last day."))
     widgets = [widget for paragraph in digest.paragraphs for widget in _drawn(paragraph, digest.links)]
-    title = f"**{app} in the last 24 hours**" if digest.first else f"**News of {app}**"
-    return api.message(Markdown(title), *widgets, services.buttons(record.id, investigate="Investigate"))
+    title = f"**{app} in the last 24 hours**" if digest.first else f"**What's new in {app}**"
+    if record.is_open:
+        widgets.append(services.buttons(record.id, investigate="Investigate"))
+    else:
+        widgets.append(cards.quiet(record.outcome))
+    return api.message(Markdown(title), *widgets)
 
 
 def _drawn(paragraph: Paragraph, links: dict[str, str]) -> list[Widget]:
@@ -63,12 +73,12 @@ def _drawn(paragraph: Paragraph, links: dict[str, str]) -> list[Widget]:
     return [cards.heading(heading), *widgets]
 
 
-def investigate(interaction: Interaction, tx: ActionTransaction, card: Record[Digest]) -> Reply:
+def investigate(interaction: Interaction, tx: ActionTransaction, card: Record[Digest]) -> Reply | None:
     """Ask the assistant about a digest, in the digest's thread."""
     digest = card.value
     if digest.app not in interaction.settings.app:
-        raise Refusal(STALE_BUTTON, "its app is gone")
+        raise Refusal(APP_IS_GONE, "its app is gone")
     news = as_quote("\n\n".join("\n".join(paragraph) for paragraph in digest.paragraphs))
-    wish = "Investigate this news of the app. Explain what changed, why any evaluation fails, and a fix."
-    tx.ask(Request(f"{wish}\n{news}", quote="Investigate the news above.", app=digest.app))
-    return api.public("Asking the assistant:", interaction.quoted("Investigate this."))
+    question = "Investigate this news of the app. Explain what changed, why any evaluation fails, and a fix."
+    tx.update(card.closed(f"{interaction.name} asked the assistant to investigate."))
+    return tx.ask(Request(f"{question}\n{news}", quote="Investigate the news above.", app=digest.app))

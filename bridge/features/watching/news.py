@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import TypeVar
 
 from bridge.api import Scope, State, cards
-from bridge.features.watching.sighting import LAG_SECONDS, RUN_SECONDS, SeenChange, SeenRun, Sighting
+from bridge.features.watching.activity import LAG_SECONDS, RUN_SECONDS, AppActivity, SeenChange, SeenRun
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ QUIET_SECONDS = 30  # without a change, after which a burst counts as over
 MAX_CHANGES = 15  # lines
 MAX_RUNS = 5
 MAX_COUNTED_AUTHORS = 5
-REMEMBERED_RUNS = 300  # beyond those of the latest sighting
+REMEMBERED_RUNS = 300  # beyond those of the latest reading
 
 Paragraph = tuple[str, ...]  # a heading, and its lines
 
@@ -37,10 +37,10 @@ class Watch:
     external: bool  # outsiders can join its space
     checked: float = 0  # the start of the last round that it saw, or 0 before its first digest
     changes: tuple[str, ...] = ()  # the entries that need no telling, of those that could be seen again
-    runs: tuple[str, ...] = ()  # likewise
+    runs: tuple[str, ...] = ()  # the same for evaluation runs
     running: tuple[str, ...] = ()  # the runs whose end it waits for
-    digests: int = 0
-    refused: bool = False  # by Google, the last time
+    digests: int = 0  # how many it has posted
+    refused: bool = False  # Google refused the last reading
 
     @property
     def since(self) -> float:
@@ -61,16 +61,19 @@ class Byline:
 
 @dataclass(frozen=True)
 class ChangeLine:
+    """A digest's line about one or more changes."""
+
     text: str
     link: str = ""
 
 
 def round_of(time: float) -> float:
+    """Return the start of the round that a time falls in."""
     return time // ROUND_SECONDS * ROUND_SECONDS
 
 
-def is_current(watch: Watch, seen: Sighting, now: float) -> bool:
-    """Whether a sighting will do for the watch now, so that the app needn't be read again.
+def is_current(watch: Watch, seen: AppActivity, now: float) -> bool:
+    """Whether the stored activity will do for the watch now, so that the app needn't be read again.
 
     Its age counts from the end of its reading. Otherwise a slow reading would never be recent enough.
     """
@@ -79,12 +82,14 @@ def is_current(watch: Watch, seen: Sighting, now: float) -> bool:
     return seen.covers(watch.since) and just_finished and reaches_the_watch
 
 
-def untold_changes(watch: Watch, seen: Sighting) -> list[SeenChange]:
+def untold_changes(watch: Watch, seen: AppActivity) -> list[SeenChange]:
+    """Return the changes that the space hasn't been told of."""
     told = set(watch.changes)
     return [each for each in seen.changes if each.id not in told and each.time > watch.since]
 
 
-def untold_runs(watch: Watch, seen: Sighting) -> list[SeenRun]:
+def untold_runs(watch: Watch, seen: AppActivity) -> list[SeenRun]:
+    """Return the ended runs that the space hasn't been told of."""
     told, awaited = set(watch.runs), set(watch.running)
     oldest = max(watch.began - FIRST_DIGEST_SECONDS, watch.since - RUN_SECONDS)
     ended = (run for run in seen.runs if run.has_ended and run.id not in told)
@@ -100,8 +105,8 @@ def should_wait_for_quiet(changes: Sequence[SeenChange], now: float) -> bool:
     return can_wait and max(times) > now - QUIET_SECONDS
 
 
-def caught_up(watch: Watch, seen: Sighting, held_back: Collection[str]) -> Watch:
-    """Return the watch once it has dealt with all of a sighting but the entries that are held back."""
+def caught_up(watch: Watch, seen: AppActivity, held_back: Collection[str]) -> Watch:
+    """Return the watch once it has dealt with all of the activity but the entries that are held back."""
     watch = replace(watch, checked=max(watch.checked, round_of(seen.at)), refused=False)
     changes = (each.id for each in seen.changes if each.time > watch.since and each.id not in held_back)
     ended = dict.fromkeys(run.id for run in seen.runs if run.has_ended)
@@ -130,7 +135,7 @@ def describe_changes(changes: Sequence[SeenChange], bylines: Mapping[str, Byline
     for each in sorted(changes, key=lambda each: each.time)[::-1]:
         byline = bylines.get(each.id) or Byline(f"by {each.author or 'an unnamed author'}")
         groups[byline, each.path, each.what].append(each)
-    named = set(taking_turns(groups, lambda key: key[0].words)[:MAX_CHANGES])
+    named = set(round_robin(groups, lambda key: key[0].words)[:MAX_CHANGES])
     lines, others = [], Counter[str]()
     for key, alike in groups.items():
         if key in named:
@@ -144,7 +149,7 @@ def describe_changes(changes: Sequence[SeenChange], bylines: Mapping[str, Byline
     return lines
 
 
-def taking_turns(items: Iterable[T], owner_of: Callable[[T], str]) -> list[T]:
+def round_robin(items: Iterable[T], owner_of: Callable[[T], str]) -> list[T]:
     """Reorder items so that each owner's first comes before anyone's second, and so on."""
     queues: dict[str, list[T]] = defaultdict(list)
     for item in items:

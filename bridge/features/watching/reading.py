@@ -9,16 +9,16 @@ from bridge.base.wire import read_as
 from bridge.chat import cards
 from bridge.features.changes.drawing import headline
 from bridge.features.releases.history import headline_of_move
-from bridge.features.watching.news import MAX_RUNS, taking_turns
-from bridge.features.watching.sighting import (
+from bridge.features.watching.activity import (
     LAG_SECONDS,
     RUN_SECONDS,
+    AppActivity,
     AppReading,
     ReadingStage,
     SeenChange,
     SeenRun,
-    Sighting,
 )
+from bridge.features.watching.news import MAX_RUNS, round_robin
 from bridge.studio.client import Studio
 from bridge.studio.resources import Entry, EntryHead, EvaluationRun, path_of
 from bridge.studio.verdicts import compare_runs, evaluation_id, tally_of
@@ -26,7 +26,7 @@ from bridge.studio.versions import versions_in
 from bridge.turn.resources import words
 
 CLOCK_SECONDS = 2  # by which the clock at Google may be ahead of ours
-RUNS_A_PAGE = 30
+RUNS_PER_PAGE = 30
 MAX_OPENED_ENTRIES = 30  # in one reading. Each is a call, and holds its resource twice.
 MAX_NAMED_EVALUATIONS = 8  # in one line
 HISTORY_RUNS = 100  # in which an evaluation's last verdict is looked for
@@ -35,10 +35,12 @@ HISTORY_SECONDS = 12
 
 @dataclass(frozen=True)
 class AppReader:
+    """Reads what has happened to an app beyond what is `known`."""
+
     studio: Studio
     now: Callable[[], float]
     app: str
-    known: Sighting
+    known: AppActivity
 
     def advance(self, reading: AppReading) -> AppReading:
         """Take the reading's next step. Raises GoogleError or SignInNeeded, and can then be tried again."""
@@ -52,9 +54,9 @@ class AppReader:
         return steps[reading.stage](reading)
 
     def _page_of_runs(self, reading: AppReading) -> AppReading:
-        """Runs are listed by their last update, so a page with only old endings is the last one needed."""
+        """Read a page of runs. They are listed by last update, so one with only old endings is the last."""
         token = {"pageToken": reading.page_token} if reading.page_token else {}
-        page = self.studio.page(self.app, "evaluationRuns", pageSize=str(RUNS_A_PAGE), **token)
+        page = self.studio.page(self.app, "evaluationRuns", pageSize=str(RUNS_PER_PAGE), **token)
         listed = [_seen_run(read_as(EvaluationRun, each)) for each in page.get("evaluationRuns", ())]
         known = {run.id: run for run in self.known.runs}
 
@@ -73,7 +75,7 @@ class AppReader:
         return replace(reading, page_token=page["nextPageToken"])
 
     def _page_of_changes(self, reading: AppReading) -> AppReading:
-        """The period has a fixed end and is read whole, so the order of Google's list doesn't matter."""
+        """Read a page of the changelog. The period is read whole, so the order of the list doesn't matter."""
         since = reading.since
         if self.known.covers(since):
             since = max(since, self.known.at - LAG_SECONDS)
@@ -86,12 +88,12 @@ class AppReader:
             return reading
         updates = [each for each in reading.changes if each.verb == "update"]
         newest_first = sorted(updates, key=lambda each: each.time, reverse=True)
-        in_turn = taking_turns(newest_first, lambda each: each.author)
+        in_turn = round_robin(newest_first, lambda each: each.author)
         chosen = sorted(in_turn, key=_is_of_deployment, reverse=True)[:MAX_OPENED_ENTRIES]  # releases first
         return _next_stage(replace(reading, to_open=tuple(each.id for each in chosen)))
 
     def _drop_hidden_versions(self, reading: AppReading) -> AppReading:
-        """An evaluation may save a version for itself. Google leaves such a version out of its list."""
+        """Leave out the versions that evaluations save for themselves, which Google doesn't list."""
         saved = {e.path for e in reading.changes if e.verb == "create" and e.path.startswith("versions/")}
         hidden = saved - set(self._listed_versions()) if saved else set()
         kept = (each for each in reading.changes if not (each.verb == "create" and each.path in hidden))
@@ -173,7 +175,7 @@ class _RunHistory:
                 yield self._whole(run.id)
 
     def _read_whole(self, run: str) -> EvaluationRun:
-        """Google doesn't say whether a list has each run's summaries."""
+        """Return a run with its summaries, fetching it if the list left them out."""
         listed = self._listed.get(run)
         if listed and listed.evaluation_run_summaries:
             return listed

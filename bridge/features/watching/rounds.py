@@ -11,13 +11,13 @@ from bridge.features.changes.credits import awaited_paths, credits_for
 from bridge.features.releases.decisions import own_move_for
 from bridge.features.releases.history import own_moves
 from bridge.features.releases.state import Move
-from bridge.features.watching import lookout, news
+from bridge.features.watching import news, sharing
+from bridge.features.watching.activity import LAG_SECONDS, AppActivity, SeenChange
 from bridge.features.watching.digest import DIGEST, digest_of
 from bridge.features.watching.news import QUIET_SECONDS, ROUND_SECONDS, STAGGER_SECONDS, Byline, Watch
-from bridge.features.watching.sighting import LAG_SECONDS, SeenChange, Sighting
 from bridge.model.records import Delivery
 
-SECOND_CHANCE_SECONDS = 120  # after a refusal
+RETRY_REFUSAL_SECONDS = 120  # after a refusal
 
 NO_RIGHTS = (
     "I may not read its changelog and evaluation runs. Run chat-bridge doctor to see which role I need"
@@ -32,38 +32,38 @@ def run_round(background: Background, record: Record[Watch]) -> Update[Watch]:
     if why := _why_it_must_end(services, record, watch):
         return partial(stop, why=why)
     try:
-        seen = lookout.current_sighting(background, watch)
+        seen = sharing.current_activity(background, watch)
     except SignInNeeded:
         return partial(stop, why=f"the sign-in of {record.origin.asker_name} has ended")
     except GoogleError:
         if watch.refused or not watch.checked:
             return partial(stop, why=NO_RIGHTS)
-        return partial(_rest, watch=replace(watch, refused=True), at=now + SECOND_CHANCE_SECONDS)
-    if isinstance(seen, lookout.NotReadYet):
-        return partial(_rest, watch=watch, at=seen.ask_again_at)
+        return partial(_sleep_until, watch=replace(watch, refused=True), at=now + RETRY_REFUSAL_SECONDS)
+    if isinstance(seen, sharing.NotReadYet):
+        return partial(_sleep_until, watch=watch, at=seen.ask_again_at)
     if news.untold_changes(watch, seen) or news.untold_runs(watch, seen):
         services.learn_app_names()
     return partial(_tell, seen=seen, now=now)
 
 
-def _tell(tx: Transaction, record: Record[Watch], seen: Sighting, now: float) -> None:
+def _tell(tx: Transaction, record: Record[Watch], seen: AppActivity, now: float) -> None:
     """Store a digest of what the space hasn't been told, together with the watch's new place."""
     watch, space = record.value, record.origin.space
     next_round = news.round_of(now) + ROUND_SECONDS + STAGGER_SECONDS * spread(record.id)
     if not _last_digest_arrived(tx, record, watch):
-        _rest(tx, record, watch, next_round)
+        _sleep_until(tx, record, watch, next_round)
         return
     first, changes, runs = not watch.checked, news.untold_changes(watch, seen), news.untold_runs(watch, seen)
     credits = credits_for(tx, watch.app, seen.changes) if changes else {}
     moves = _moves_from_chat(tx, watch.app, changes)
     held_back: set[str] = set()
-    if not first:  # which sums up the whole day, wherever its changes were made
+    if not first:  # the first digest sums up the whole day, wherever its changes were made
         made_here = {key for key, each in (credits | moves).items() if each.space == space}
         changes = [each for each in changes if each.id not in made_here]
         held_back = _perhaps_made_here(tx, changes)
         changes = [each for each in changes if each.id not in held_back]
         if news.should_wait_for_quiet(changes, now):
-            _rest(tx, record, watch, now + QUIET_SECONDS)
+            _sleep_until(tx, record, watch, now + QUIET_SECONDS)
             return
     if first or changes or runs:
         bylines = {key: Byline(each.words, each.link(space)) for key, each in credits.items()}
@@ -73,7 +73,7 @@ def _tell(tx: Transaction, record: Record[Watch], seen: Sighting, now: float) ->
         origin = record.origin if first else replace(record.origin, thread="")
         tx.with_origin(origin).add(DIGEST, digest, record_id=derived_id(record.id, watch.digests))
         watch = replace(watch, digests=watch.digests + 1)
-    _rest(tx, record, news.caught_up(watch, seen, held_back), next_round)
+    _sleep_until(tx, record, news.caught_up(watch, seen, held_back), next_round)
 
 
 def _moves_from_chat(tx: Transaction, app: str, changes: list[SeenChange]) -> dict[str, Move]:
@@ -115,11 +115,11 @@ def _why_it_must_end(services: Services, record: Record[Watch], watch: Watch) ->
     if watch.personal:
         services.directory.learn_allowed(email := record.origin.asker_email)
         if not (services.directory.allows(email) or services.directory.doubts(email)):
-            return f"{record.origin.asker_name}, who began that, may no longer use me"
+            return f"{record.origin.asker_name}, who typed /watch, may no longer use me"
     return ""
 
 
-def _rest(tx: Transaction, record: Record[Watch], watch: Watch, at: float) -> None:
+def _sleep_until(tx: Transaction, record: Record[Watch], watch: Watch, at: float) -> None:
     """Store the watch, with the time of its next round."""
     # Its age counts from its last round, or a rollback to version 0.2 would delete any watch over a week old.
     tx.update(replace(record, value=watch, due_at=at, created_at=tx.now))

@@ -12,12 +12,14 @@ def begin(interaction: Interaction) -> Reply:
         app, owner = tx.app_here(), interaction.origin.owner
         name = cards.heading(interaction.services.app_names.of(app))
         if any(watch.value.app == app for watch in tx.all(WATCH)):
-            return api.private("This space already follows this app:", name)
+            return api.private(
+                "This space already follows this CX Agent Studio app. /unwatch ends that.", name
+            )
         personal = interaction.is_direct or bool(owner)
         external = interaction.space in interaction.settings.external_spaces
         tx.add(WATCH, Watch(app, owner, tx.now, personal, external), due_at=tx.now)
         tx.audit(AuditLine("watch", "watch_changed", "begun", app))
-    return api.public("This space now follows this app's changes and evaluations, until /unwatch:", name)
+    return api.public("This space now follows changes and evaluations, until /unwatch, in:", name)
 
 
 def end(interaction: Interaction) -> Reply:
@@ -25,7 +27,7 @@ def end(interaction: Interaction) -> Reply:
     with interaction.transaction() as tx:
         watches = tx.all(WATCH)
         if not watches:
-            return api.private("This space follows no app.")
+            return api.private("This space follows no app. Type /watch to begin.")
         for watch in watches:
             tx.delete(watch)
             tx.audit(AuditLine("watch", "watch_changed", "ended", watch.value.app))
@@ -36,4 +38,4 @@ def about(interaction: Interaction, app: str) -> list[Widget]:
     """Say so if this space follows the app."""
     with interaction.reading() as tx:
         is_followed = any(watch.value.app == app for watch in tx.all(WATCH))
-    return [cards.paragraph("This space follows it.")] if is_followed else []
+    return [cards.quiet("This space follows its changes and evaluations.")] if is_followed else []

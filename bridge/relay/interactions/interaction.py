@@ -23,7 +23,7 @@ from bridge.store.database import SqlTransaction
 
 OPEN_TO_OUTSIDERS = (
     "I don't answer in this space, because people outside your organization can join it. "
-    "Ask me in a direct message, or ask whoever runs this app to allow the space."
+    "Ask me in a direct message, or ask whoever runs this Chat app to allow the space."
 )
 
 

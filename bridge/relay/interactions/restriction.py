@@ -18,9 +18,9 @@ from bridge.store.slots import Slot
 TEST_SECONDS = 5  # for the wait for the space's write slot, and again for the test message
 
 RESTRICTED = (
-    "I can't answer, because a Google Workspace administrator restricts this app and Chat refuses every "
-    "message that I post. An administrator must allow it in the Admin console: turn on Chat apps under "
-    "Apps > Google Workspace > Google Chat, and add this app to the Marketplace allowlist if you use one. "
+    "I can't answer, because a Google Workspace administrator restricts this Chat app and Chat refuses "
+    "every message that I post. An administrator must allow it in the Admin console: turn on Chat apps under "
+    "Apps > Google Workspace > Google Chat, and add this one to the Marketplace allowlist if you use one. "
     "Then try again."
 )
 LIFTED = "Chat was refusing my messages, but it takes them now. If a question got no answer, ask it again."

@@ -25,11 +25,15 @@ def wanted_body(services: RelayServices, stored: StoredRecord) -> Json | None:
 
 
 def body_of(stored: StoredRecord, message: Message) -> Json:
-    """Return a message as Chat takes it. On an answer, whose text isn't ours, the text goes in the card."""
+    """Return a message as Chat takes it.
+
+    On an answer, whose text isn't ours, the text goes in the card, and an empty message has no card at all.
+    """
     widgets = list(message.widgets)
     if stored.on_message:
         text = ""
-        widgets.insert(0, cards.paragraph(message.text))
+        if message.text:
+            widgets.insert(0, cards.paragraph(message.text))
     else:
         text = message.text if isinstance(message.text, Markdown) else escape(message.text)
     body: Json = {"text": str(text)}

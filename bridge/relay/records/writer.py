@@ -117,7 +117,7 @@ class CardWriter:
             if self._answers_cards is None:  # we don't store them, and an edit replaces them all
                 existing = chat.cards_of(record.on_message)
                 self._answers_cards = [each for each in existing if each.get("cardId") != CARD_ID]
-            chat.set_cards(record.on_message, self._answers_cards + body["cardsV2"])
+            chat.set_cards(record.on_message, self._answers_cards + body.get("cardsV2", []))
         elif record.delivery is Delivery.POSTED:
             chat.edit_message(f"{space}/messages/{message_id}", body)
         else:

@@ -184,8 +184,23 @@ def test_apps_go_by_their_display_names(world):
     world.assistant.titles = {APP: "Help <b>Desk", OTHER_APP: "Invoices"}
     card = gate(world, Script().say("I can.").confirm())
     assert ["App: Help <b>Desk" in read(message) for message in (world.answers[0], card)] == [True, True]
-    assert labels(say(world, "/app")) == ["Use Invoices"]
     assert len(calls(world.assistant, "apps.get")) == 2
+    assert labels(say(world, "/app")) == ["Use Invoices"]
+
+
+def test_a_renamed_app_is_known_to_the_command_at_once(world):
+    world.assistant.titles = {APP: "Help Desk"}
+    assert "Help Desk" in read(say(world, "/status"))
+    world.assistant.titles = {APP: "Bike Shop"}
+    assert read(say(world, "/app Bike Shop")).endswith("starts a conversation about:\nBike Shop")
+
+
+def test_a_renamed_app_is_shown_by_its_new_name_within_five_minutes(world):
+    world.assistant.titles = {APP: "Help Desk"}
+    say(world, "/status")
+    world.assistant.titles = {APP: "Bike Shop"}
+    world.run(300)
+    assert "Bike Shop" in read(say(world, "/status"))
 
 
 @pytest.mark.parametrize(("refused", "name"), [(0, "Support (support)"), (1, "support")])

@@ -30,8 +30,9 @@ def test_progress_then_a_preview_a_link_and_the_whole_document_on_request(world,
     [link] = [b["onClick"]["openLink"]["url"] for b in answer.buttons if b["text"] == "Open in browser"]
     assert link.startswith("https://storage.cloud.google.com/demo-agent-assist-artifacts-us/")
     restart(world)
+    second = world.events.click(answer, "Post it here")
     click(world, answer, "Post it here", SAM)
-    assert "Posted for Sam Example." in read(click(world, answer, "Post it here"))
+    assert "Posted for Sam Example." in read(reply_to(world, second))
     assert numbers(*world.answers) == upto(6000)
     assert ({message.thread for message in world.answers}, len(world.assistant.turns)) == ({thread}, 1)
 
@@ -109,3 +110,21 @@ def test_only_the_assistants_own_bucket_is_read(world):
     event = forged(world, with_button(world, "Post it here")[0], "Post it here", id=notice["id"])
     assert "no longer works" in reply_to(world, event).readable
     assert calls(world.storage, "objects.get") == []
+
+
+def test_post_it_here_goes_once_it_has_been_used(world, either_path):
+    converse(world, Script().artifact("plan.md", prose(10)).artifact("notes.md", prose(10)).say("Written."))
+    answer = saved(world, prose(10))
+    before = read(answer)
+    click(world, answer, "Post it here")
+    assert labels(answer).count("Post it here") == 1
+    assert labels(answer).count("Open in browser") == 2
+    assert read(answer) == before
+
+
+def test_a_streamed_answer_with_steps_is_not_edited_for_the_sake_of_a_button(world):
+    converse(world, Script().tool("list_tools").artifact("plan.md", prose(10)).say("Written."))
+    answer = saved(world, prose(10))
+    click(world, answer, "Post it here")
+    assert answer.steps
+    assert answer.edits == 0

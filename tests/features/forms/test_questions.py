@@ -70,7 +70,9 @@ def test_the_longest_answers_to_the_most_questions_fit_one_message(world):
 def test_skipping(world, form, label, start):
     click(world, form, label, SAM)
     assert [answer[: len(start)] for answer in answers(world)] == [start]
-    assert form.readable == "Skipped by Sam Example."
+    assert form.readable.startswith("Skipped by Sam Example.")
+    assert ("defaults" in form.readable) == ("defaults" in label)
+    assert form.cards == []
 
 
 def test_an_empty_form_or_a_choice_that_was_not_offered_sends_nothing(world, form):
@@ -100,7 +102,7 @@ def test_ask_user_without_questions_takes_free_text(world):
 
 def test_questions_that_do_not_fit_are_counted(world):
     form = form_for(world, Script().ask(*(question(f"Q{n}?", *"abcdefghijklmn") for n in range(40))))
-    assert "15 more questions, skipped" in read(form)
+    assert "15 more questions, which I have no room for" in read(form)
     assert "…and 2 more options" in read(form)
     assert form.lost_widgets == 0
 

@@ -5,7 +5,7 @@ import pytest
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import DM, SAM, person
 from tests.scenes import click, converse, forged, gate, id_on, outcomes, read, reply_to, saying, sign_in
-from tests.story import asked, calls, labels, with_button
+from tests.story import asked, calls, labels, with_button, writes
 
 
 def welcome(world, **details):
@@ -34,7 +34,7 @@ def test_suggestions_follow_the_text_and_one_click_counts(world, either_path, af
     assert "already settled" in world.deliver(second)
     assert (asked(world)[1:], read(offer)) == (
         ["Show the tools"],
-        "Hello.\nSam Example replied:\nShow the tools",
+        "Hello.\nSam Example replied: Show the tools",
     )
     assert len(world.assistant.sessions) == 1
 
@@ -114,3 +114,37 @@ def test_where_google_has_no_starters_ours_are_offered(world):
     world.assistant.switches.starters = "501"
     click(world, own_welcome(world), "Explain this app")
     assert (asked(world), tokens(world)) == (["What does this app do?"], [None])
+
+
+def test_unused_suggestions_leave_the_answer_once_the_next_one_is_written(world, either_path):
+    thread = converse(world, Script().say("Hello.").suggest("Yes"))
+    [first] = world.answers
+    stale = world.events.click(first, "Yes")
+    world.ask(Script().say("Again.\n\n").wait(20), "Go on", thread=thread)
+    world.run(5)
+    assert "moved on" in world.deliver(stale)
+    assert "Yes" in labels(first)
+    world.rest()
+    assert "Yes" not in labels(first)
+    assert read(first) == "Hello."
+    assert asked(world)[1:] == ["Go on"]
+
+
+def test_suggestions_below_an_answer_with_steps_shrink_to_one_line(world):
+    thread = converse(world, Script().tool("list_tools").say("Hello.").suggest("Yes", "No"))
+    answer, offer = world.answers
+    converse(world, Script().say("Again."), "Go on", thread=thread)
+    assert read(offer) == "Suggested earlier: Yes · No"
+    assert labels(offer) == []
+    assert answer.edits == 0
+
+
+def test_a_starter_gives_way_to_who_asked_it_at_no_cost_in_writes(world, either_format):
+    message = welcome(world)
+    greeting, second = read(message), world.events.click(message, "Explain this app")
+    assert click(world, message, "Explain this app", SAM) is None
+    assert labels(message) == ["Run the evaluations", "Add a tool"]
+    assert read(message) == f"{greeting}\nSam Example asked: What does this app do?"
+    assert not [call for call in writes(world.chat) if message.name in call.request.path]
+    assert "Sam Example asked" in read(reply_to(world, second))
+    assert asked(world) == ["What does this app do?"]

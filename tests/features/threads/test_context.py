@@ -115,7 +115,7 @@ def test_the_dialog_warns_before_a_private_card_is_asked_about_in_public(world):
     dialog = dialog_on(world, say(world, "/help"))
     assert "Only you can see this message" in repr(dialog.cards)
     submit(world, dialog, "Which?")
-    assert "/stop: Stop the current answer" in asked(world)[0]
+    assert "Stop the current answer" in asked(world)[0]
 
 
 @pytest.mark.parametrize("markup", ["chat", "markdown"])

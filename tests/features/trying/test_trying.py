@@ -21,7 +21,7 @@ from tests.scenes import (
     sign_in,
 )
 from tests.simulation.world import APP
-from tests.story import asked, calls, labels, with_button
+from tests.story import asked, calls, labels, with_button, writes
 
 CODE = {"pythonFunction": {"name": "refund", "pythonCode": "def refund(): ..."}}
 
@@ -35,6 +35,12 @@ def attempt(world, text="Hello", **where):
     """Returns the latest word on it."""
     reply = say(world, f"/try {text}", **where)
     return world.answers[-1] if reply is None or "Got it" in reply.text else reply
+
+
+def newest(world):
+    """The one reply that has the box and the buttons."""
+    [reply] = with_button(world, "Say it")
+    return reply
 
 
 def said(world):
@@ -51,14 +57,12 @@ def test_the_reply_is_plainly_the_agents_with_its_route_and_time(world, either_f
     world.studio.agent = lambda *_: AgentReply(["One.", "Two."], passed_guardrails=["Safe"], **route)
     shown = attempt(world)
     assert read(shown).splitlines() == [
-        "The draft agent of support",
-        "Alex Example, as a customer",
-        "Hello",
-        "Agent",
-        "One.",
+        "Test of support",
+        "Alex Example, as a customer: Hello",
+        "Draft agent: One.",
         "Two.",
-        "(guardrail Rude · transfer to Returns · tool look_up · fake tool pay · 1.2 s)",
-        "A test asks for tool fakes, but a fake can fall through, so real tools may fire.",
+        "guardrail Rude · transfer to Returns · tool look_up · fake tool pay · 1.2 s",
+        "A test uses your tools' fakes, but a fake that returns nothing still calls the real tool.",
     ]
     [line] = world.studio.said
     assert (line.config, "/sessions/chat-try-" in line.session) == ({"useToolFakes": True}, True)
@@ -71,9 +75,11 @@ def test_the_box_and_another_try_continue_it_and_messages_go_to_the_assistant(wo
     attempt(world, "Third", thread=first.thread)
     converse(world, Script().say("Yes."), "A question", thread=first.thread)
     assert (said(world), sessions(world), asked(world)) == (["Hello", "Second", "Third"], 1, ["A question"])
-    click(world, first, "Start over")
+    late_click = world.events.click(newest(world), "Run again")
+    click(world, newest(world), "Start over")
     attempt(world, "Anew", thread=first.thread)
-    assert (sessions(world), "test is over" in click(world, first, "Run again").readable) == (2, True)
+    assert sessions(world) == 2
+    assert "test is over" in reply_to(world, late_click).readable
 
 
 def test_run_again_shows_where_the_replies_differ(world):
@@ -82,21 +88,21 @@ def test_run_again_shows_where_the_replies_differ(world):
     world.studio.agent = lambda app, session, text: AgentReply(
         "Yes." if "Refund" in text else f"You said: {text}"
     )
-    click(world, first, "Run again")
+    click(world, newest(world), "Run again")
     text = read(world.answers[-1])
     assert (said(world), sessions(world), len(world.answers)) == (["Hello", "Refund?"] * 2, 2, 3)
     assert "1 of 2 replies differs" in text
     assert "Hello" not in text
-    assert "Agent, before\nYou said: Refund?\n(1.2 s)\nAgent, now\nYes." in text
+    assert "Agent, before: You said: Refund?\n1.2 s\nAgent, now: Yes." in text
 
 
 def test_a_run_again_that_breaks_off_keeps_its_lines(world):
     first = attempt(world)
     attempt(world, "Second", thread=first.thread)
     world.studio.fail_next("sessions.runSession", 429)
-    click(world, first, "Run again")
+    click(world, newest(world), "Run again")
     assert "Not sent\nSecond" in read(world.answers[-1])
-    click(world, first, "Run again")
+    click(world, newest(world), "Run again")
     assert said(world) == ["Hello", "Second"] * 2
 
 
@@ -132,13 +138,13 @@ RISKS = {
 def test_a_risk_is_named_and_waits_for_a_click_also_on_run_again(world, risk):
     world.studio.switches.may_read_tools = None if RISKS[risk] else ()
     world.studio.seed(*filter(None, [RISKS[risk]]))
-    caution = attempt(world)
-    assert "Go ahead or Cancel" in attempt(world, "More", thread=caution.thread).readable
-    assert (risk in read(caution), said(world)) == (True, [])
-    twice = [world.events.click(caution, "Go ahead") for _ in range(2)]
+    warning = attempt(world)
+    assert "Go ahead or Cancel" in attempt(world, "More", thread=warning.thread).readable
+    assert (risk in read(warning), said(world)) == (True, [])
+    twice = [world.events.click(warning, "Go ahead") for _ in range(2)]
     for event in twice:
         reply_to(world, event)
-    assert (said(world), labels(caution)) == (["Hello"], [])
+    assert (said(world), labels(warning)) == (["Hello"], [])
     for answer, lines in (("Cancel", 1), ("Go ahead", 2)):
         click(world, with_button(world, "Run again")[0], "Run again")
         assert len(said(world)) == 1
@@ -251,7 +257,7 @@ def test_cancelling_run_again_keeps_the_test(world):
     say(world, "/try One")
     click(world, with_button(world, "Go ahead")[0], "Go ahead")
     first = with_button(world, "Run again")[0]
-    click(world, first, "Run again")
+    click(world, newest(world), "Run again")
     click(world, with_button(world, "Go ahead")[0], "Cancel")
     click(world, first, "Say it", form={"line": "Two"})
     assert [each.text for each in world.studio.said] == ["One", "Two"]
@@ -297,7 +303,7 @@ def test_a_line_that_was_not_sent_again_is_no_difference(world):
 
 def test_the_route_lists_the_tools_that_callbacks_call(world):
     world.studio.agent = lambda *_: AgentReply("Done.", tools=["find"], callback_tools=["log", "find"])
-    assert "(tool find · callback's tool log · callback's tool find · 1.2 s)" in read(attempt(world))
+    assert "\ntool find · callback's tool log · callback's tool find · 1.2 s" in read(attempt(world))
 
 
 @pytest.mark.parametrize(
@@ -312,3 +318,71 @@ def test_what_a_test_cannot_send_is_named(world, extra, words):
     assert f"won't get {words}" in say(world, "/try See this", **extra).readable
     assert said(world) == ["See this"]
     assert "You said: See this" in read(world.answers[-1])
+
+
+@pytest.mark.both_wakers
+def test_only_the_newest_reply_has_the_box_and_the_buttons(world):
+    first = attempt(world)
+    click(world, first, "Say it", form={"line": "Second"})
+    click(world, world.answers[-1], "Run again")
+    world.rest(horizon=10)
+    *earlier, latest = world.answers
+    assert len(earlier) == 2
+    assert [labels(message) for message in earlier] == [[], []]
+    assert "textInput" not in repr([message.cards for message in earlier])
+    assert "You said: Hello" in read(first)
+    assert set(labels(latest)) == {"Say it", "Run again", "Hand to the assistant", "Start over"}
+
+
+def test_a_new_reply_is_written_before_the_earlier_one_loses_its_buttons(world):
+    first = attempt(world)
+    click(world, first, "Say it", form={"line": "Second"})
+    assert [call.request.method for call in writes(world.chat)] == ["POST", "POST", "PATCH"]
+
+
+def test_the_buttons_go_when_the_test_expires(world):
+    reply = attempt(world)
+    world.scheduler.skip(7 * 86_400)
+    world.run(400)
+    assert labels(reply) == []
+    assert "You said: Hello" in read(reply)
+
+
+@pytest.mark.parametrize("has_real_tools", [False, True])
+def test_the_note_on_fakes_appears_once_in_a_conversation(world, has_real_tools):
+    if has_real_tools:
+        world.studio.seed({"name": f"{APP}/tools/t", **CODE})
+    thread = attempt(world).thread
+    if has_real_tools:
+        click(world, world.answers[-1], "Go ahead")
+    attempt(world, "Second", thread=thread)
+    click(world, world.answers[-1], "Start over")
+    attempt(world, "Anew", thread=thread)
+    assert len(saying(world, "still calls the real tool")) == 1
+    attempt(world, "In another thread")
+    assert len(saying(world, "still calls the real tool")) == 2
+
+
+def test_an_answered_warning_is_one_line_that_still_holds_the_risks(world):
+    world.studio.seed({"name": f"{APP}/tools/t", **CODE})
+    warning = attempt(world)
+    click(world, warning, "Go ahead", SAM)
+    assert warning.readable == "Sam Example went ahead, although real tools may fire."
+    [section] = warning.cards[0]["card"]["sections"]
+    assert section["uncollapsibleWidgetsCount"] == 0
+    assert "The tool refund has no fake." in read(warning)
+
+
+def test_start_over_ends_a_test_while_the_warning_of_run_again_is_open(world):
+    world.studio.seed({"name": f"{APP}/tools/t", **CODE})
+    click(world, attempt(world), "Go ahead")
+    reply = newest(world)
+    click(world, reply, "Run again")
+    world.run(2)
+    assert "Go ahead or Cancel" in click(world, reply, "Run again").readable
+    assert click(world, reply, "Start over") is None
+    assert "Alex Example ended this test." in read(reply)
+    assert [label for message in world.answers for label in labels(message)] == []
+    click(world, attempt(world, "Anew", thread=reply.thread), "Go ahead")
+    assert said(world) == ["Hello", "Anew"]
+    assert sessions(world) == 2

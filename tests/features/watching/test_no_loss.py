@@ -48,7 +48,7 @@ def test_30_spaces_are_told_of_an_import_from_one_reading(world):
     before = len(world.studio.calls)
     import_agents(world, 2000)
     world.run(300)
-    assert Counter(Counter(message.space for message in saying(world, "News of")).values()) == {1: 30}
+    assert Counter(Counter(message.space for message in saying(world, "What's new in")).values()) == {1: 30}
     assert imports_told(world) == 30 * 2000
     made = Counter(call.method for call in world.studio.calls[before:])
     assert made == {"changelogs.list": 2000 // world.studio.switches.page_size, "evaluationRuns.list": 1}
@@ -191,7 +191,7 @@ def test_a_watch_that_version_0_2_stored_carries_on(world, tmp_path):
     world.chat.hear(world.events.message("", space={"name": "spaces/Team"}))
     world.start()
     world.run(900)
-    assert digests(world) == [f"News of support\nChanged\n{EDIT}"]
+    assert digests(world) == [f"What's new in support\nChanged\n{EDIT}"]
 
 
 def test_a_new_watch_is_not_content_with_a_reading_that_was_abandoned_long_ago(world):

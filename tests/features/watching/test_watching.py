@@ -100,7 +100,7 @@ def test_a_change_and_an_undo_made_here_are_news_only_elsewhere(world):
     watch(world, space=named_space("Other"))
     click(world, change_here(world), "Undo", PAT)
     world.run(600)
-    assert {message.space for message in saying(world, "News of")} == {named_space("Other")["name"]}
+    assert {message.space for message in saying(world, "What's new in")} == {named_space("Other")["name"]}
 
 
 def test_idle_watches_share_two_calls_a_round(world):
@@ -126,8 +126,11 @@ def test_investigate_starts_a_conversation_in_the_digests_thread(world):
     watch(world)
     edit(world)
     world.run(300)
-    [digest] = saying(world, "News of")
-    click(world, digest, "Investigate", SAM)
+    [digest] = saying(world, "What's new in")
+    news = read(digest)
+    assert click(world, digest, "Investigate", SAM) is None
+    assert read(digest) == f"{news}\nSam Example asked the assistant to investigate."
+    assert digest.buttons == []
     assert "\n> Updated the agent Refunds: instruction" in asked(world)[0]
     assert world.answers[-1].thread == digest.thread != world.answers[1].thread
 
@@ -174,7 +177,7 @@ def test_people_with_other_rights_share_nothing(world):
     world.studio.switches.may_read_changelogs = {PAT["email"]}
     edit(world)
     world.run(600)
-    assert [message.space for message in saying(world, "News of")] == [world.answers[0].space]
+    assert [message.space for message in saying(world, "What's new in")] == [world.answers[0].space]
 
 
 def test_a_direct_chats_watch_ends_with_its_persons_access(world):
@@ -186,7 +189,7 @@ def test_a_direct_chats_watch_ends_with_its_persons_access(world):
     say(world, "/unwatch", space=direct_chat(SAM), user=SAM)
     world.studio.edit(AGENT, {"instruction": NEW})
     world.run(900)
-    assert [read(m) for m in saying(world, "News of")] == []
+    assert [read(m) for m in saying(world, "What's new in")] == []
 
 
 def test_a_watch_ends_when_a_space_with_outsiders_is_no_longer_listed(world):
@@ -200,7 +203,7 @@ def test_a_watch_ends_when_a_space_with_outsiders_is_no_longer_listed(world):
     say(world, "/unwatch", space=space, user=PAT)
     world.studio.edit(AGENT, {"instruction": NEW})
     world.run(900)
-    assert [read(m) for m in saying(world, "News of")] == []
+    assert [read(m) for m in saying(world, "What's new in")] == []
 
 
 def test_a_busy_changelog_still_gets_a_digest_or_a_sentence(world):

@@ -62,7 +62,7 @@ def test_another_space_is_told_the_people_and_the_thread(world):
     report = change_here(world)
     click(world, report, "Undo", PAT)
     world.run(600)
-    changed, undone = saying(world, "News of")
+    changed, undone = saying(world, "What's new in")
     assert "instruction, asked by Alex Example, approved by Pat Example" in read(changed)
     assert "an Undo by Pat Example" in read(undone)
     assert "gserviceaccount" not in read(changed, undone)
@@ -72,7 +72,7 @@ def test_another_space_is_told_the_people_and_the_thread(world):
 def test_a_direct_chat_is_not_linked(world):
     watch(world)
     change_here(world, space=direct_chat(PAT), user=PAT)
-    [digest] = saying(world, "News of")
+    [digest] = saying(world, "What's new in")
     assert "Pat Example" in read(digest)
     assert "href" not in json.dumps(digest.cards)
 

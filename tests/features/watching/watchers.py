@@ -12,7 +12,7 @@ def watch(world, user=PAT, **where):
 
 def digests(world):
     """The text of each digest but the first."""
-    return [read(message) for message in saying(world, "News of")]
+    return [read(message) for message in saying(world, "What's new in")]
 
 
 def edit(world, text="New.", **who):

@@ -74,7 +74,7 @@ class AppReading:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class AppActivity:
     """All that happened to an app from `since` until `at`, and the state of the next reading."""
 
     at: float = 0
@@ -86,14 +86,14 @@ class Sighting:
     busy_until: float = 0  # one watch is reading, and the others wait for it
     retry_at: float = 0  # Google failed, and nobody asks again before then
     failures: int = 0  # in a row
-    cut_short: bool = False  # only in the sightings that version 0.2 stored
+    cut_short: bool = False  # only in the values that version 0.2 stored
 
     def covers(self, since: float) -> bool:
         """Whether a finished reading reaches back that far."""
         return bool(self.finished_at) and self.since <= since
 
 
-def with_reading_added(known: Sighting, reading: AppReading, now: float) -> Sighting:
+def with_reading_added(known: AppActivity, reading: AppReading, now: float) -> AppActivity:
     """Return what is known once a reading has finished, without what is now too old to matter."""
     changes = {each.id: each for each in (*known.changes, *reading.changes) if each.time > reading.since}
     oldest = reading.since - RUN_SECONDS
@@ -103,7 +103,7 @@ def with_reading_added(known: Sighting, reading: AppReading, now: float) -> Sigh
         if run.time > oldest or (not run.has_ended and run.time > oldest - 7 * RUN_SECONDS)
     }
     runs |= {run.id: run for run in reading.runs}
-    return Sighting(
+    return AppActivity(
         at=reading.at,
         since=reading.since,
         changes=tuple(sorted(changes.values(), key=lambda each: each.time)),
