@@ -22,11 +22,16 @@ def served(shop):
     return shop.studio.resource(shop.studio.resource(MOBILE_APP)["appVersion"])["displayName"]
 
 
+def run_the_evaluations(visitor):
+    """A suggested reply can have the same label as the card's button."""
+    card = visitor.thread.locator("article", has_text="The tool start_return has no fake.")
+    card.get_by_role("button", name="Run the evaluations").click()
+
+
 def test_a_faulty_release_is_held_up_mended_released_and_rolled_back(visitor, shop):
     visitor.ask("/release")
     visitor.button("Mobile app").click()
-    visitor.sees("The tool start_return has no fake.")
-    visitor.button("Run the evaluations").click()
+    run_the_evaluations(visitor)
     visitor.sees("ailing: Return too late")
     expect(visitor.button("Release")).to_have_count(0)
 
@@ -34,11 +39,11 @@ def test_a_faulty_release_is_held_up_mended_released_and_rolled_back(visitor, sh
     visitor.button("Approve").click()
     visitor.reads("+ 3. Inside the window")
     visitor.ask("/release mobile app")
-    visitor.button("Run the evaluations").click()
+    run_the_evaluations(visitor)
     visitor.sees("5 of 5 passed")
     visitor.button("Release").click()
     visitor.sees("Alex Example released")
-    assert served(shop).startswith("Version ")
+    assert served(shop).startswith("v20")
 
     visitor.ask("/live")
     visitor.sees("Released by Alex Example")

@@ -40,13 +40,7 @@ def draw(services: Services, record: Record[Release]) -> Message:
         unread = cards.paragraph(*release.headlines, DIFF_UNREAD)
         return _decision(services, record, diff.DiffSummary([unread], has_more=True))
     if release.stage is ReleaseStage.CAUTION:
-        return api.message(
-            api.bold(f"Run the evaluations for a release to {release.deployment_title}?"),
-            _risks(release),
-            services.buttons(
-                target_of(record), run_evaluations="Run the evaluations", cancel_release="Cancel"
-            ),
-        )
+        return _caution(services, record)
     if release.is_approved:
         return api.message(f"⏳ {release.approver.name} approved. Changing {release.deployment_title}…")
     text = f"⏳ {release.noun.capitalize()} for {release.deployment_title}: {_progress(release)}…"
@@ -74,6 +68,17 @@ def _progress(release: Release) -> str:
     if release.stage is ReleaseStage.RUNNING and evaluating.results_expected:
         return f"running the evaluations, {evaluating.results_done} of {evaluating.results_expected} done"
     return "starting the evaluations"
+
+
+def _caution(services: Services, record: Record[Release]) -> Message:
+    release = record.value
+    run = cards.primary(services.button("Run the evaluations", "run_evaluations", target_of(record)))
+    return api.message(
+        api.bold(f"Run the evaluations for a release to {release.deployment_title}?"),
+        _risks(release),
+        _people(services, release),
+        cards.button_row([run, services.button("Cancel", "cancel_release", record.id)]),
+    )
 
 
 def _decision(services: Services, record: Record[Release], drawn: diff.DiffSummary) -> Message:
@@ -115,12 +120,12 @@ def _results(release: Release) -> list[Widget]:
 
 
 def _risks(release: Release) -> Widget:
-    return cards.heading("⚠️ The evaluations may really call these", *release.evaluating.risks)
+    return cards.bullets(release.evaluating.risks, title="⚠️ Real tools may be called")
 
 
 def _people(services: Services, release: Release) -> Widget:
-    lines = [f"Changes {'; '.join(release.authors)}."] if release.authors else []
-    return cards.paragraph(
+    lines = [f"Edited by {', '.join(release.authors)}."] if release.authors else []
+    return cards.quiet(
         *lines, f"Proposed by {release.proposer.name}, for {services.app_names.of(release.app)}."
     )
 

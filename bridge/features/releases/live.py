@@ -28,7 +28,7 @@ def show(interaction: Interaction) -> Reply:
         raise Refusal(f"{NO_SUCH_DEPLOYMENT} It has:", "no such deployment", cards.paragraph(*titles))
     shown = deployments[:MAX_DEPLOYMENTS]
     interaction.services.learn_app_names()
-    widgets = [cards.labelled("App", interaction.services.app_names.of(app))]
+    widgets = [cards.quiet(interaction.services.app_names.of(app))]
     with Claim() as claim:
         survey = _Survey(interaction, app, shown, claim)
         for deployment in shown:

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from bridge.api import Background, Record, Update, cards
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim
-from bridge.features.changes.credits import credits_for
+from bridge.features.changes.credits import Credit, credits_for
 from bridge.features.releases import comparison, history, steps
 from bridge.features.releases.decisions import SPLIT
 from bridge.features.releases.state import Evaluating, Release, ReleaseStage
 from bridge.features.releases.trouble import TROUBLES, Trouble, explain, retry_delay
 from bridge.studio.client import Studio
+from bridge.studio.resources import EntryHead
 from bridge.studio.versions import DRAFT, real_calls, version_id
 
 MAX_VERSIONS = 200  # Google's limit for one app
@@ -51,7 +52,7 @@ def choose_version(background: Background, record: Record[Release]) -> Update[Re
 def _save(background: Background, release: Release) -> Update[Release]:
     """Save the draft. That is safe to repeat, since an unchanged draft makes no second version."""
     studio = background.services.studio
-    title = f"Version {datetime.fromtimestamp(release.read_at, UTC):%Y-%m-%d %H:%M:%S}"
+    title = f"v{datetime.fromtimestamp(release.read_at, UTC):%Y-%m-%d-%H%M%S}"
     description = f"Saved from Google Chat by {release.proposer.email}."
     try:
         saved = studio.save_version(release.app, title, description)
@@ -126,11 +127,16 @@ def _authors(background: Background, studio: Studio, release: Release, paths: se
         return ()
     with background.reading() as tx:
         credits = credits_for(tx, release.app, edits)
-    names = (
-        credits[edit.id].words if edit.id in credits else f"by {edit.author or 'an unnamed author'}"
-        for edit in reversed(edits)
-    )
+    names = (_author(edit, credits.get(edit.id)) for edit in reversed(edits))
     return tuple(cards.first([cards.clip(name, 100) for name in dict.fromkeys(names)], MAX_AUTHORS))
+
+
+def _author(edit: EntryHead, credit: Credit | None) -> str:
+    if credit is None or not credit.asker:
+        return edit.author or "an unnamed author"
+    if credit.approver in ("", credit.asker):
+        return credit.asker
+    return f"{credit.asker} (approved by {credit.approver})"
 
 
 def _already_live(release: Release) -> Update[Release]:

@@ -33,7 +33,7 @@ def test_a_version_that_passes_is_shown_and_released(world, logs, either_format)
     [patch] = world.studio.patches
     assert patch.mask == ["appVersion"]
     assert patch.after["appVersion"] == run.version
-    assert "Pat Example released Version" in read(card)
+    assert "Pat Example released v20" in read(card)
     assert card.cards == []
     assert world.answers == [card]
     [line] = logs("release_ended")
@@ -131,7 +131,7 @@ def test_a_change_made_from_chat_is_credited_to_its_people(world):
     click(world, gate(world, Script().confirm(tool="update_agent", approved=write)), "Approve", user=PAT)
     world.rest(horizon=100)
     text = read(propose(world))
-    assert "asked by Alex Example, approved by Pat Example" in text
+    assert "Edited by Alex Example (approved by Pat Example)." in text
     assert "gserviceaccount" not in text
 
 
