@@ -81,6 +81,7 @@ class Playground:
         harness.chat.switches.writes_per_second = min(max(1.0, speed), FASTEST_WRITES_PER_SECOND)
         self.shop = shop.Shop(harness.studio)
         self.shop.open()
+        harness.studio.switches.run_seconds /= speed
         harness.assistant.responder = partial(scripted.respond, shop=self.shop, speed=speed)
         harness.assistant.starters.suggestions = []  # the page offers the scripted ones
         # With the published secret, any user of this machine could get a token that the forwarder accepts.
