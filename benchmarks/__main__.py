@@ -15,6 +15,7 @@ PICTURE = ROOT / "docs" / "images" / "visible-text.png"
 
 
 def arguments() -> argparse.Namespace:
+    """Read the command line, and check that the benchmark can run."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     parser.add_argument("--checkout", type=Path, default=ROOT, help="measure the bridge that lies there")
@@ -35,6 +36,7 @@ def arguments() -> argparse.Namespace:
 
 
 def main() -> None:
+    """Run the chosen parts, print their tables, and update the page if that was asked for."""
     options, regions = arguments(), {"machine": report.machine()}
     with postgres.server() as new_database:
         site = Site(options.checkout, new_database)

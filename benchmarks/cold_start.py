@@ -1,4 +1,6 @@
-"""A cold start, until the assistant has the first question, beside only importing the server's libraries."""
+"""Times a cold start until the assistant has the first question, and compares it with only importing
+libraries.
+"""
 
 import os
 import subprocess
@@ -27,6 +29,7 @@ for name, module in list(sys.modules.items()):
 
 
 def measure(site: Site) -> str:
+    """Run this part, and return its table as Markdown."""
     importing = f"import os, {', '.join(_libraries(site.checkout))}"
     with Deployed(site) as bridge:
         bridge.start()
@@ -44,7 +47,7 @@ def measure(site: Site) -> str:
     figures = {
         "Start → assistant, if only writes take time, ms": Figure(1000 * instant),
         "A process that only imports the libraries, ms": Figure(1000 * process),
-        "Ratio": Figure(instant / process, ".2f", most=MAX_OVER_IMPORTS),
+        "Ratio": Figure(instant / process, ".2f", at_most=MAX_OVER_IMPORTS),
         "Start → assistant, with other calls at 100 ms, ms": Figure(1000 * steady),
         "The imports without that process's exit, ms": Figure(1000 * imports),
         "Ratio of those two": Figure(steady / imports, ".2f"),

@@ -14,6 +14,8 @@ _random = random.Random(0)
 
 @dataclass(frozen=True)
 class Case:
+    """One made-up secret, with the text around it and the field that it is in."""
+
     field: str
     before: str
     secret: str
@@ -21,6 +23,7 @@ class Case:
 
     @property
     def text(self) -> str:
+        """The text as it would be written, with the secret in it."""
         return self.before + self.secret + self.after
 
 

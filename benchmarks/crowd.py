@@ -1,4 +1,4 @@
-"""Ten people ask at once in one space, where all answers share one write a second."""
+"""Measures ten people asking at once in one space, where all answers share one write a second."""
 
 import math
 import time
@@ -21,14 +21,17 @@ THINKING_SECONDS = 3
 MAX_OVER_IDEAL = 1.25
 MAX_RECEIPT_SECONDS = 1.5
 # The ideal writer spends every slot on another turn's first text, from the moment that there is any.
-IDEAL_SECONDS = fmean(THINKING_SECONDS + STEADY + place * (GAP + STEADY) for place in range(TURNS))
+IDEAL_SECONDS = fmean(THINKING_SECONDS + STEADY + position * (GAP + STEADY) for position in range(TURNS))
 _PATIENCE = 20
 _FIRST_LETTERS = 8
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Times are seconds from the question's arrival, and infinite for what never happened."""
+    """What the ten people saw.
+
+    Times are seconds from the question's arrival, and infinite if it never happened.
+    """
 
     receipts: Sequence[float]  # until each person saw anything from the app
     first_texts: Sequence[float]
@@ -48,11 +51,11 @@ class _Crowd:
         space = named_space("Crowded")
         speeches = (prose(SHORT, seed=seed, thinking=THINKING_SECONDS) for seed in range(TURNS))
         self.turns = [self.stage.new_turn(speech, space=space) for speech in speeches]
-        self.stage.harness.sandbox.before_reply = self._look
+        self.stage.harness.sandbox.before_reply = self._note_what_is_showing
         for turn in self.turns:
             self.stage.deliver(turn)
 
-    def _look(self, _: Request) -> None:
+    def _note_what_is_showing(self, _: Request) -> None:
         chat, returns_at = self.stage.harness.chat, time.time() + STEADY / 2
         with self.stage.harness.sandbox.lock:
             posted = [message for message in chat.app_messages() if not message.synchronous]
@@ -78,6 +81,7 @@ class _Crowd:
 
 
 def measure(site: Site) -> str:
+    """Run this part, and return its table as Markdown."""
     with ExitStack() as stack:
         libraries = stack.enter_context(peers.installed())
         # Google doesn't say whether a space may have several open streams, so both cases are measured.
@@ -99,7 +103,10 @@ def measure(site: Site) -> str:
 
 
 def row(name: str, outcome: Outcome, *, ours: bool) -> dict[str, object]:
-    """The mean is over the turns that got any text, so read it beside their number."""
+    """Return one contender's row.
+
+    The mean covers only the turns that got any text, so read it beside their number.
+    """
 
     def target(value: float) -> float | None:
         return value if ours else None
@@ -108,9 +115,9 @@ def row(name: str, outcome: Outcome, *, ours: bool) -> dict[str, object]:
     mean = fmean(answered or [math.inf])
     return {
         f"{TURNS} turns": name,
-        "Got text": Figure(len(answered), least=target(TURNS)),
+        "Got text": Figure(len(answered), at_least=target(TURNS)),
         "First text, s": Figure(mean, ".1f"),
-        "÷ ideal": Figure(mean / IDEAL_SECONDS, ".2f", most=target(MAX_OVER_IDEAL)),
-        "Slowest receipt, s": Figure(max(outcome.receipts), ".1f", most=target(MAX_RECEIPT_SECONDS)),
-        "429s": Figure(outcome.refused_writes, most=target(0)),
+        "÷ ideal": Figure(mean / IDEAL_SECONDS, ".2f", at_most=target(MAX_OVER_IDEAL)),
+        "Slowest receipt, s": Figure(max(outcome.receipts), ".1f", at_most=target(MAX_RECEIPT_SECONDS)),
+        "429s": Figure(outcome.refused_writes, at_most=target(0)),
     }

@@ -1,4 +1,4 @@
-"""The bridge as `deploy` installs it: gunicorn, Cloud Tasks, and PostgreSQL across a network."""
+"""Runs the bridge as `deploy` installs it: with gunicorn, Cloud Tasks, and PostgreSQL across a network."""
 
 import threading
 import time
@@ -23,11 +23,15 @@ ROUND_TRIP = 0.002  # to Cloud SQL in the same region
 
 @dataclass(frozen=True)
 class Site:
+    """The checkout of the bridge to measure, and a function that makes an empty database for it."""
+
     checkout: Path
     new_database: Callable[[], str]
 
 
 class Deployed(Stage):
+    """The bridge as a contender, writing either streams or ordinary messages."""
+
     def __init__(self, site: Site, path: str = STREAMS, round_trip: float = ROUND_TRIP) -> None:
         super().__init__(path)
         self._checkout, url = site.checkout, site.new_database()
@@ -43,7 +47,9 @@ class Deployed(Stage):
         }
 
     def start(self, instances: int = 1) -> None:
-        """Each answers one question, so that it has its keys, its token and its late imports."""
+        """Start instances, and warm each up with one question, so that it has its keys, token and late
+        imports.
+        """
         for _ in range(instances):
             start_instance(self.harness, self._checkout)
         if not (self.await_end([self.ask(brief()) for _ in range(instances)], 60) and self.await_rest()):
@@ -58,12 +64,16 @@ class Deployed(Stage):
         return turn
 
     def deliver(self, turn: Turn) -> None:
+        """Send the turn's question to the next instance, and return at once."""
         instances, self._deliveries = self.harness.bridges, self._deliveries + 1
         instance = instances[self._deliveries % len(instances)]
         threading.Thread(target=self.post, args=(turn, instance), daemon=True).start()
 
     def post(self, turn: Turn, instance: BridgeProcess) -> None:
-        """A question that is turned away is not asked again."""
+        """Send the turn's question to an instance and time the webhook.
+
+        A refused question is not sent again.
+        """
         turn.asked = time.time()
         try:
             reply = self.harness.deliver(turn.event, token=self._token, to=instance)
@@ -74,15 +84,16 @@ class Deployed(Stage):
         turn.webhook_seconds = time.time() - turn.asked
 
     def finished(self) -> set[str]:
+        """Return the spaces whose turns have ended."""
         return {line["space"] for line in self.harness.logs("turn_ended")}
 
     def await_rest(self) -> bool:
-        """Until what follows the turns is over too, such as the looks for suggested replies."""
+        """Wait until the work that follows turns is over too, such as reading the suggested replies."""
         due = "SELECT 1 FROM jobs WHERE due_at IS NOT NULL"
         return wait(lambda: not (self._store.execute(due).fetchone() or self.harness.tasks.running), 60)
 
     def resident_bytes(self) -> int:
-        """Of gunicorn's arbiter and its worker together."""
+        """Return the memory that gunicorn's main process and its worker use together."""
         import psutil  # the tests run without it
 
         arbiter = psutil.Process(self.harness.bridge.pid)

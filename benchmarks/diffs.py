@@ -22,11 +22,13 @@ PATIENCE_SECONDS = 10
 AGENT_FILES = ("*instruction.txt", "*python_code.py", "*open_api_schema.yaml", "*callback*.py")
 
 Lines = list[str]
-Places = list[int]  # the number of changed lines in each place
+HunkSizes = list[int]  # the number of changed lines in each hunk
 
 
 @dataclass(frozen=True)
 class FileEdit:
+    """A file's text before and after one commit."""
+
     path: str
     old: str
     new: str
@@ -50,25 +52,29 @@ def edits_in_history(repository: str) -> list[FileEdit]:
     return list(dict.fromkeys(edits))
 
 
-def with_bridge(old: Lines, new: Lines) -> Places:
+def with_bridge(old: Lines, new: Lines) -> HunkSizes:
+    """Compare with the bridge's own alignment."""
     return [len(place.old) + len(place.new) for place in replacements(old, new)]
 
 
-def _places(matcher: difflib.SequenceMatcher[str]) -> Places:
+def _hunk_sizes(matcher: difflib.SequenceMatcher[str]) -> HunkSizes:
     return [b - a + d - c for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
 
 
-def with_difflib(old: Lines, new: Lines) -> Places:
-    return _places(difflib.SequenceMatcher(None, old, new))
+def with_difflib(old: Lines, new: Lines) -> HunkSizes:
+    """Compare with the standard library's difflib."""
+    return _hunk_sizes(difflib.SequenceMatcher(None, old, new))
 
 
-def with_patiencediff(old: Lines, new: Lines) -> Places:
+def with_patiencediff(old: Lines, new: Lines) -> HunkSizes:
+    """Compare with the patiencediff library."""
     from patiencediff import PatienceSequenceMatcher
 
-    return _places(PatienceSequenceMatcher(None, old, new))
+    return _hunk_sizes(PatienceSequenceMatcher(None, old, new))
 
 
-def with_diff_match_patch(old: Lines, new: Lines) -> Places:
+def with_diff_match_patch(old: Lines, new: Lines) -> HunkSizes:
+    """Compare with diff-match-patch, in its line mode."""
     from diff_match_patch import diff_match_patch
 
     library = diff_match_patch()
@@ -82,7 +88,8 @@ def with_diff_match_patch(old: Lines, new: Lines) -> Places:
     return [lines for lines in places if lines]
 
 
-def contenders() -> dict[str, Callable[[Lines, Lines], Places]]:
+def contenders() -> dict[str, Callable[[Lines, Lines], HunkSizes]]:
+    """Return each installed library's way to compare, by name."""
     optional = {"patiencediff": with_patiencediff, "diff_match_patch": with_diff_match_patch}
     installed = {name: run for name, run in optional.items() if importlib.util.find_spec(name)}
     return {"bridge": with_bridge, "difflib": with_difflib, **installed}
@@ -108,7 +115,8 @@ def large_inputs() -> Iterator[tuple[str, Lines, Lines]]:
     yield "3 edits in one line", paragraph, [" ".join(with_edits(rules, 3))]
 
 
-def measure(run: Callable[[Lines, Lines], Places], pairs: list[tuple[Lines, Lines]]) -> str:
+def measure(run: Callable[[Lines, Lines], HunkSizes], pairs: list[tuple[Lines, Lines]]) -> str:
+    """Compare each pair, and describe how large the diffs are and how long they took."""
     run(["warm"], ["up"])
     start = time.process_time()
     places = [lines for old, new in pairs for lines in run(old, new)]
@@ -120,6 +128,7 @@ def _since(start: float) -> str:
 
 
 def compare_libraries(title: str, pairs: list[tuple[Lines, Lines]]) -> None:
+    """Print each library's result on the pairs."""
     print(title)
     for name, run in contenders().items():
         with multiprocessing.Pool(1) as pool:  # so that one which takes minutes can be stopped
@@ -148,6 +157,7 @@ def time_drawing(title: str, old: list[str], new: list[str]) -> None:
 
 
 def main() -> None:
+    """Run the comparisons that the command line asks for."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("repository", nargs="?", help="a git repository of exported agents")
     if repository := parser.parse_args().repository:

@@ -1,4 +1,4 @@
-"""30 turns at once in 30 spaces on one instance, with the database further and further away."""
+"""Measures 30 turns at once in 30 spaces on one instance, with the database further and further away."""
 
 import math
 from dataclasses import dataclass
@@ -13,31 +13,36 @@ from benchmarks.workloads import SHORT, prose
 TURNS = 30
 MAX_ROUND_TRIPS = 12
 _PATIENCE = 60
-_LIVE = 0.8  # writes a second. The gap and a call of 100 ms allow 0.91
+_MIN_PACE = 0.8  # writes a second. The gap and a call of 100 ms allow 0.91
 
 
 @dataclass(frozen=True)
 class Distance:
+    """A round-trip time to the database, with the targets that apply at that distance."""
+
     milliseconds: int
-    most_ratio: float | None = None
-    most_webhook: float | None = None
-    least_pace: float | None = None
+    max_ratio: float | None = None
+    max_webhook_seconds: float | None = None
+    min_pace: float | None = None
 
 
-DISTANCES = (Distance(0, least_pace=_LIVE), Distance(3, 1.2, 3, _LIVE), Distance(20, 2.5))
+DISTANCES = (Distance(0, min_pace=_MIN_PACE), Distance(3, 1.2, 3, _MIN_PACE), Distance(20, 2.5))
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The measurements at one distance."""
+
     seconds: float  # from the first question to the last write
     round_trips: float  # for each write to Chat
     slowest_webhook: float
-    pace: float
+    pace: float  # a turn's writes a second
     refused: int  # questions by the bridge, and writes by Chat
     unfinished: int
 
 
 def measure(site: Site) -> str:
+    """Run this part, and return its table as Markdown."""
     rows = []
     for path in PATHS:
         outcomes = [_play(site, path, distance) for distance in DISTANCES]
@@ -46,17 +51,18 @@ def measure(site: Site) -> str:
 
 
 def row(path: str, distance: Distance, outcome: Outcome, nearest: Outcome) -> dict[str, object]:
+    """Return the table's row for one distance. `nearest` is the outcome with no added distance."""
     return {
         "Round trip": f"{path}, {distance.milliseconds} ms",
         "Seconds": Figure(outcome.seconds, ".1f"),
-        "Ratio": Figure(outcome.seconds / nearest.seconds, ".2f", most=distance.most_ratio),
+        "Ratio": Figure(outcome.seconds / nearest.seconds, ".2f", at_most=distance.max_ratio),
         "Trips a write": Figure(
-            outcome.round_trips, ".1f", most=None if distance.milliseconds else MAX_ROUND_TRIPS
+            outcome.round_trips, ".1f", at_most=None if distance.milliseconds else MAX_ROUND_TRIPS
         ),
-        "Slowest webhook, s": Figure(outcome.slowest_webhook, ".1f", most=distance.most_webhook),
-        "Writes a second": Figure(outcome.pace, ".2f", least=distance.least_pace),
-        "Refused": Figure(outcome.refused, most=0),
-        "Unfinished": Figure(outcome.unfinished, most=0),
+        "Slowest webhook, s": Figure(outcome.slowest_webhook, ".1f", at_most=distance.max_webhook_seconds),
+        "Writes a second": Figure(outcome.pace, ".2f", at_least=distance.min_pace),
+        "Refused": Figure(outcome.refused, at_most=0),
+        "Unfinished": Figure(outcome.unfinished, at_most=0),
     }
 
 

@@ -1,4 +1,7 @@
-"""The ideal writer: no foresight, no risk of a 429, no time to think, and no write for anything but text."""
+"""Computes what an ideal writer would show, as a yardstick for the contenders.
+
+It can't see the future and never risks a 429, but it needs no time to compute and writes nothing but text.
+"""
 
 import math
 import re
@@ -21,7 +24,7 @@ _HELD = re.compile(
 
 
 def ready_times(chunks: Timed) -> list[float]:
-    """When each letter could first be written."""
+    """Return the earliest time at which each letter could be written."""
     text, times = joined(chunks), character_times(chunks)
     for held in _HELD.finditer(text):
         times[held.start()] = times[held.end() - 1]
@@ -30,12 +33,15 @@ def ready_times(chunks: Timed) -> list[float]:
 
 
 def appearances(chunks: Timed, latency: Latency) -> list[float]:
-    """When each letter becomes visible. The gap counts from a call's end, when it has surely arrived."""
-    ready, free_at, places = ready_times(chunks), -math.inf, count()
+    """Return when each letter becomes visible.
+
+    The gap between writes counts from the end of a call, since only then has the call certainly reached Chat.
+    """
+    ready, free_at, write_numbers = ready_times(chunks), -math.inf, count()
     seen: list[float] = []
     while len(seen) < len(ready):
         begins = max(free_at, ready[len(seen)])
-        ends = begins + sum(latency(next(places)))
+        ends = begins + sum(latency(next(write_numbers)))
         seen += [ends] * (bisect_right(ready, begins) - len(seen))
         free_at = ends + GAP
     return seen

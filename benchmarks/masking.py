@@ -19,6 +19,7 @@ SUFFIXES = (".py", ".yaml", ".yml", ".json", ".txt", ".md", ".sh")
 
 
 def files_in(folder: Path) -> Iterator[Path]:
+    """Yield the folder's files of the kinds that an app holds."""
     for path in sorted(folder.rglob("*")):
         if (
             path.suffix in SUFFIXES
@@ -29,13 +30,14 @@ def files_in(folder: Path) -> Iterator[Path]:
 
 
 class CountingMasker(Masker):
-    """Notes each place that it masks, also where a value repeats."""
+    """A masker that lists every value that it hides, including repeats."""
 
     def __init__(self) -> None:
         super().__init__()
         self.hidden: list[str] = []
 
     def mask_for(self, secret: str) -> str:
+        """Note the secret, and return its mask."""
         self.hidden.append(secret)
         return super().mask_for(secret)
 
@@ -48,6 +50,7 @@ def hidden_in(text: str, suffix: str) -> list[str]:
 
 
 def measure_folder(folder: Path, *, listing: bool) -> str:
+    """Mask every file in the folder, and describe how much was hidden."""
     lines = hidden = 0
     started = time.process_time()
     for path in files_in(folder):
@@ -64,6 +67,7 @@ def measure_folder(folder: Path, *, listing: bool) -> str:
 
 
 def main() -> None:
+    """Measure the folders on the command line, and then the made-up credentials."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
     parser.add_argument("--list", action="store_true", help="print each hidden value and each leak")

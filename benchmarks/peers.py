@@ -28,6 +28,8 @@ _NOTICE_SECONDS = 0.5  # a peer gets its job this much ahead
 
 @dataclass(frozen=True)
 class Library:
+    """An installed peer, and the command that runs its driver."""
+
     name: str
     version: str
     folder: Path
@@ -36,12 +38,15 @@ class Library:
 
     @property
     def names_streams(self) -> bool:
-        """If so, its driver may no longer show it at its best."""
+        """Whether its source mentions Chat's streams. If so, our driver may no longer show it at its best."""
         return any(b"streamMessages" in path.read_bytes() for path in self.folder.glob(self.sources))
 
 
 class Peer(Stage):
-    """Its process inherits no variable that could lead it to credentials or a proxy."""
+    """A peer as a contender.
+
+    Its process inherits no variable that could lead it to credentials or a proxy.
+    """
 
     def __init__(self, library: Library) -> None:
         super().__init__(library.name)
@@ -63,6 +68,7 @@ class Peer(Stage):
         threading.Thread(target=self._listen, daemon=True).start()
 
     def deliver(self, turn: Turn) -> None:
+        """Send the turn's chunks and their times to the peer's driver."""
         with self.harness.sandbox.lock:
             self.harness.chat.hear(turn.event)
         turn.start = time.time() + _NOTICE_SECONDS
@@ -80,6 +86,7 @@ class Peer(Stage):
         print(json.dumps(job), file=self._process.stdin, flush=True)
 
     def finished(self) -> set[str]:
+        """Return the spaces for which the driver has reported that it is done."""
         return set(self._finished)
 
     def _listen(self) -> None:

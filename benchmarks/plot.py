@@ -1,4 +1,4 @@
-"""Visible text over time, for one turn."""
+"""Plots how much text is visible over time, for one turn."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +8,7 @@ from benchmarks.stage import Turn
 
 
 def draw(turns: Mapping[str, Turn], path: Path) -> None:
+    """Save a picture with a curve for each contender's turn and one for the ideal writer."""
     from matplotlib.figure import Figure  # the tests run without it
 
     ideal = scoring.ideal_showing(next(iter(turns.values())))

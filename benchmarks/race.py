@@ -1,4 +1,4 @@
-"""The headline: the deployed set-up beside the peers and the ideal writer, under a latency that varies."""
+"""Compares the bridge with the peers and the ideal writer, under a latency that varies."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,7 @@ _PATIENCE = 40
 
 
 def measure(site: Site, recordings: Path, picture: Path | None) -> str:
+    """Run this part, and return its tables as Markdown. The plot is saved at `picture`, if one is given."""
     workloads = {
         "3,000 characters": _prose(SHORT, turns=30),
         "30,000 characters": _prose(LONG, turns=8),
@@ -45,6 +46,7 @@ def measure(site: Site, recordings: Path, picture: Path | None) -> str:
 
 
 def rows(title: str, played: Mapping[str, Sequence[Turn]]) -> list[dict[str, object]]:
+    """Return a row for each contender's turns of one workload."""
     showings = {name: [scoring.showing_of(turn) for turn in turns] for name, turns in played.items()}
     ideal = scoring.mean_wait([scoring.ideal_showing(turn) for turn in played[PATHS[0]]])
     soonest_peer = min(scoring.first_wait(each) for name, each in showings.items() if name not in PATHS)
@@ -56,12 +58,12 @@ def rows(title: str, played: Mapping[str, Sequence[Turn]]) -> list[dict[str, obj
         own, writes = showings[name], [write for turn in turns for write in turn.writes]
         return {
             title: name,
-            "Whole": Figure(sum(each.whole for each in own) / len(own), ".0%", least=held_to(1)),
-            "First text": Figure(1000 * scoring.first_wait(own), most=held_to(1000 * soonest_peer)),
+            "Whole": Figure(sum(each.whole for each in own) / len(own), ".0%", at_least=held_to(1)),
+            "First text": Figure(1000 * scoring.first_wait(own), at_most=held_to(1000 * soonest_peer)),
             "Mean wait": Figure(1000 * scoring.mean_wait(own)),
-            "÷ ideal": Figure(scoring.mean_wait(own) / ideal, ".2f", most=held_to(MAX_OVER_IDEAL)),
+            "÷ ideal": Figure(scoring.mean_wait(own) / ideal, ".2f", at_most=held_to(MAX_OVER_IDEAL)),
             "kB": Figure(sum(write.size for write in writes) / len(turns) / 1000),
-            "429s": Figure(sum(write.status == 429 for write in writes), most=held_to(0)),
+            "429s": Figure(sum(write.status == 429 for write in writes), at_most=held_to(0)),
         }
 
     return [row(name, turns) for name, turns in played.items()]
@@ -77,7 +79,9 @@ def _prose(characters: int, *, turns: int) -> list[Speech]:
 
 
 def _play(stages: Sequence[Stage], speeches: Sequence[Speech]) -> dict[str, list[Turn]]:
-    """The contenders go side by side, so that the machine's moods strike them alike."""
+    """Play each speech to all the contenders side by side, so that other load on the machine affects them
+    alike.
+    """
     played: dict[str, list[Turn]] = {stage.name: [] for stage in stages}
     for seed, speech in enumerate(speeches):
         for stage in stages:

@@ -1,4 +1,4 @@
-"""How soon the assistant gets a question and a Stop, and how much memory a full instance takes."""
+"""Measures how soon the assistant gets a question and a Stop, and how much memory a full instance takes."""
 
 import math
 import time
@@ -19,6 +19,7 @@ _PATIENCE = 60
 
 
 def measure(site: Site) -> str:
+    """Run this part, and return its table as Markdown."""
     with Deployed(site) as bridge:
         bridge.start()
         instant_calls = _ask(bridge, other_calls=0)
@@ -31,13 +32,15 @@ def measure(site: Site) -> str:
         other_instance = [_stop(bridge, run / _RUNS, elsewhere=True) for run in range(_RUNS)]
     max_asking = 1000 * MAX_SHARE_OF_A_WRITE * SLOW_WRITE_SECONDS
     figures = {
-        "Question → assistant, if only writes take time, ms": Figure(1000 * instant_calls, most=max_asking),
+        "Question → assistant, if only writes take time, ms": Figure(
+            1000 * instant_calls, at_most=max_asking
+        ),
         "Question → assistant, with other calls at 100 ms, ms": Figure(1000 * usual_calls),
         "The same, in a space that the bridge has never seen, ms": Figure(1000 * unknown_space),
-        "Stop → cancel sent, on the turn's instance, ms": Figure(1000 * median(same_instance), most=50),
+        "Stop → cancel sent, on the turn's instance, ms": Figure(1000 * median(same_instance), at_most=50),
         "Stop → cancel sent, by way of another instance, ms": Figure(1000 * median(other_instance)),
-        "The slowest of those, ms": Figure(1000 * max(other_instance), most=1000),
-        f"Peak memory with {MAX_HELD} turns at once, MB": Figure(memory / 1e6, most=300),
+        "The slowest of those, ms": Figure(1000 * max(other_instance), at_most=1000),
+        f"Peak memory with {MAX_HELD} turns at once, MB": Figure(memory / 1e6, at_most=300),
     }
     return table([{"Measure": name, "Figure": figure} for name, figure in figures.items()])
 

@@ -1,4 +1,4 @@
-"""Figures against their targets, as Markdown, and the marked regions of the page that hold them."""
+"""Formats figures and their targets as Markdown, and puts them in the marked regions of the page."""
 
 import os
 import platform
@@ -12,29 +12,32 @@ MISSED = "**missed**"
 
 @dataclass(frozen=True)
 class Figure:
+    """A measured value, which is printed with its target if it has one."""
+
     value: float
     form: str = ",.0f"
-    most: float | None = None
-    least: float | None = None
+    at_most: float | None = None
+    at_least: float | None = None
 
     def __str__(self) -> str:
         shown = format(self.value, self.form)
-        if self.most is not None:
-            target, met = f"≤{self.most:{self.form}}", self.value <= self.most
-        elif self.least is not None:
-            target, met = f"≥{self.least:{self.form}}", self.value >= self.least
+        if self.at_most is not None:
+            target, met = f"≤{self.at_most:{self.form}}", self.value <= self.at_most
+        elif self.at_least is not None:
+            target, met = f"≥{self.at_least:{self.form}}", self.value >= self.at_least
         else:
             return shown
         return f"{shown} ({target})" if met else f"{shown} ({target}, {MISSED})"
 
 
 def table(rows: Sequence[dict[str, object]]) -> str:
-    """The first row's keys are the headings."""
+    """Return the rows as a Markdown table. The first row's keys are the headings."""
     lines = [f"| {' | '.join(map(str, cells))} |" for cells in (rows[0], *(row.values() for row in rows))]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 
 
 def with_region(page: str, name: str, region: str) -> str:
+    """Return the page with the named region's content replaced."""
     begin, end = f"<!--bench:{name}-->", "<!--end-->"
     before, _, rest = page.partition(begin)
     if end not in rest:
@@ -43,6 +46,7 @@ def with_region(page: str, name: str, region: str) -> str:
 
 
 def machine() -> str:
+    """Return a sentence that describes this machine."""
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
     return (

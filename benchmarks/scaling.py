@@ -1,4 +1,4 @@
-"""The same work for one instance and for three, with the database so far away that its distance is the limit.
+"""Gives the same work to one instance and to three, with the database so far away that it is the limit.
 
 The answers are brief. Long ones would hide the limit, since a bridge that falls behind makes fewer writes.
 """
@@ -15,12 +15,14 @@ from bridge.store.postgresql import POOL_SIZE
 
 ROUND_TRIP = 0.04
 TURNS, AT_ONCE = 180, 40
-LEAST_GAIN = 2.7  # of three instances over one
+MIN_GAIN = 2.7  # of three instances over one
 _PATIENCE = 60  # for the next turn to end
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The measurements for one number of instances."""
+
     turns_a_second: float
     pool_busy: float  # the share of its time that a connection waits for the network
     cores_busy: float  # everything on the machine counts
@@ -28,6 +30,7 @@ class Outcome:
 
 
 def measure(site: Site) -> str:
+    """Run this part, and return its table as Markdown."""
     one, three = (_play(site, instances) for instances in (1, 3))
     return table([_row(1, one, one), _row(3, three, one)])
 
@@ -37,10 +40,10 @@ def _row(instances: int, outcome: Outcome, alone: Outcome) -> dict[str, object]:
     return {
         "Instances": instances,
         "Turns a second": Figure(outcome.turns_a_second, ".2f"),
-        "Ratio": Figure(gain, ".2f", least=LEAST_GAIN if instances > 1 else None),
+        "Ratio": Figure(gain, ".2f", at_least=MIN_GAIN if instances > 1 else None),
         "Connections busy": Figure(outcome.pool_busy, ".0%"),
         "Cores busy": Figure(outcome.cores_busy, ".0%"),
-        "Unfinished": Figure(outcome.unfinished, most=0),
+        "Unfinished": Figure(outcome.unfinished, at_most=0),
     }
 
 

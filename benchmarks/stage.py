@@ -1,4 +1,4 @@
-"""A sandbox for one contender. A turn has a space of its own, and a record of what Chat showed there."""
+"""Gives one contender a sandbox, and records what Chat shows there. Each turn has a space of its own."""
 
 import itertools
 import math
@@ -21,6 +21,8 @@ _TAIL = 800  # characters kept of a screen: enough to find its place in the answ
 
 @dataclass(frozen=True)
 class Write:
+    """One write to Chat, with when it took effect and when its reply got back."""
+
     status: int
     size: int  # of the body
     applied: float
@@ -30,6 +32,8 @@ class Write:
 
 @dataclass
 class Turn:
+    """One question, with the assistant's answer to it and all that the contender wrote."""
+
     speech: Speech
     latency: Latency
     space: str
@@ -45,11 +49,14 @@ class Turn:
     _late: itertools.count = field(default_factory=itertools.count)
 
     def next_latency(self, now: float) -> tuple[float, float]:
+        """Return the seconds there and back for this turn's next write."""
         has_text = now >= self.start + self.speech.chunks[0][0]
         return self.latency(next(self._late if has_text else self._early))
 
 
 class Stage(ABC):
+    """A contender with its own sandbox. A subclass says how the contender gets its questions."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.stack = ExitStack()
@@ -73,7 +80,7 @@ class Stage(ABC):
 
     @abstractmethod
     def finished(self) -> set[str]:
-        """The spaces of the turns that have had their last write."""
+        """Return the spaces of the turns that have had their last write."""
 
     def new_turn(self, speech: Speech, latency: Latency = steady, *, space: Json | None = None) -> Turn:
         """Make a turn, each from another person, since the bridge limits how often one may ask.
@@ -88,10 +95,12 @@ class Stage(ABC):
         return turn
 
     def ask(self, speech: Speech, latency: Latency = steady) -> Turn:
+        """Make a turn and hand it to the contender."""
         self.deliver(turn := self.new_turn(speech, latency))
         return turn
 
     def await_end(self, turns: Sequence[Turn], seconds: float) -> bool:
+        """Wait until the turns have ended, and return whether they did in time."""
         return wait(lambda: self.finished() >= {turn.space for turn in turns if not turn.refused}, seconds)
 
     def _respond(self, body: Json, _session: object) -> Script:
@@ -125,6 +134,7 @@ class Stage(ABC):
 
 
 def wait(condition: Callable[[], object], seconds: float) -> bool:
+    """Poll a condition for up to that many seconds, and return whether it was met."""
     deadline = time.time() + seconds
     while not (met := condition()) and time.time() < deadline:
         time.sleep(0.1)

@@ -1,4 +1,4 @@
-"""What the assistant says, and when. Every contender gets the same chunks on the same timetable."""
+"""Makes what the assistant says, and when. Every contender gets the same chunks at the same times."""
 
 import json
 import random
@@ -29,15 +29,18 @@ class Speech:
 
     @cached_property
     def chunks(self) -> list[tuple[float, str]]:
+        """Each chunk of text, with its time."""
         events = ((at, event) for at, event in self.script.beats if isinstance(event, dict))
         return [(at, event["textChunk"]) for at, event in events if event.get("textChunk")]
 
     @property
     def seconds(self) -> float:
+        """How long the turn lasts."""
         return self.script.duration
 
 
 def prose(characters: int, *, seed: int = 0, thinking: float = 0) -> Speech:
+    """Return a turn of random paragraphs, which start after `thinking` seconds."""
     chance = random.Random(seed)
     text, chunks = "", []
     while len(text) < characters:
@@ -57,7 +60,7 @@ def prose(characters: int, *, seed: int = 0, thinking: float = 0) -> Speech:
 
 
 def recorded(folder: Path, *, delay: float) -> list[Speech]:
-    """The recordings in the folder that have any text."""
+    """Return the recorded turns in the folder that have any text, each delayed by that many seconds."""
     speeches = []
     for path in sorted(folder.glob("*.json")):
         script = Script.from_events(json.loads(path.read_bytes()))
@@ -67,6 +70,7 @@ def recorded(folder: Path, *, delay: float) -> list[Speech]:
 
 
 def brief() -> Speech:
+    """Return a turn that says one sentence at once."""
     return Speech(Script().say("The refund tool is ready."))
 
 

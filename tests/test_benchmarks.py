@@ -16,14 +16,14 @@ from benchmarks.workloads import GAP, SHORT, prose
 SPEECH = prose(SHORT, thinking=3)
 
 
-def turn_of(*, delay=0.0, pause=GAP, most=None):
+def turn_of(*, delay=0.0, pause=GAP, at_most=None):
     """A writer that begins so long after the first chunk, and shows all that has come at each write."""
     turn, text = Turn(SPEECH, latency.varying(7), "spaces/A", {}, asked=0, start=0), ""
     at = SPEECH.chunks[0][0] + delay
     while len(text) < SHORT:
         text = measures.joined([chunk for chunk in SPEECH.chunks if chunk[0] <= at])
         there, back = turn.next_latency(at)
-        turn.kept = text[:most]
+        turn.kept = text[:at_most]
         turn.writes.append(Write(200, len(text), at + there, at + there + back, turn.kept))
         at += there + back + pause
     return turn
@@ -93,7 +93,7 @@ def test_a_writer_that_keeps_the_ideal_writers_times_gets_its_score_and_no_429()
 
 
 def test_an_answer_that_is_cut_short_or_later_removed_is_not_whole():
-    assert not scoring.showing_of(turn_of(most=SHORT - 40)).whole
+    assert not scoring.showing_of(turn_of(at_most=SHORT - 40)).whole
     assert not scoring.showing_of(replace(turn_of(), kept="")).whole
 
 
@@ -115,7 +115,7 @@ def throttled():
         (turn_of(delay=0.3), ["First text"]),
         (replace(turn_of(), asked=-0.3), ["First text"]),
         (turn_of(pause=1.5), ["÷ ideal"]),
-        (turn_of(most=SHORT - 40), ["Whole"]),
+        (turn_of(at_most=SHORT - 40), ["Whole"]),
         (throttled(), ["429s"]),
         (replace(turn_of(), writes=[]), ["Whole", "First text", "÷ ideal"]),
     ],
