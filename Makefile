@@ -1,7 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo lint test simulate bench requirements
+# Many tests wait for a server or a browser, so there are two workers for each core, and eight at most.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * (os.cpu_count() or 1), 8))')
+# The folders whose tests need no server, browser or other installed program.
+QUICK := $(addprefix tests/,assistant base chat diff features markdown relay studio turn web)
+
+# Without cached bytecode, each bridge that a test starts would compile itself again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo lint quick test simulate bench requirements
 
 demo: .venv/installed
 	@$(BIN)/chat-bridge demo
@@ -12,8 +20,11 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
+quick: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --maxprocesses 8 -m "not slow" $(QUICK)
+
 test: lint
-	$(BIN)/pytest -q -n 4 --dist loadgroup
+	$(BIN)/pytest -q -rfEs -n $(WORKERS) --dist loadgroup
 
 SCHEDULES ?= 100000
 simulate: .venv/installed-dev

@@ -18,6 +18,19 @@ pytest.register_assert_rewrite("tests.store.handover")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+# These files try every point of failure, very large inputs or many random ones. `make quick` leaves them out.
+SLOW_FILES = (
+    "tests/diff/test_properties.py",
+    "tests/features/watching/test_no_loss.py",
+    "tests/markdown/test_size.py",
+    "tests/relay/test_grants.py",
+    "tests/relay/test_long_turns.py",
+    "tests/relay/test_own_faults.py",
+    "tests/relay/test_pacing.py",
+    "tests/relay/test_waiting.py",
+    "tests/relay/test_wedges.py",
+)
+
 
 @pytest.fixture
 def shared():
@@ -30,6 +43,15 @@ def shared():
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="run each `world` on PostgreSQL, not SQLite")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make quick`")
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.startswith(SLOW_FILES) or "shared" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
 
 
 def pytest_collection_finish():
@@ -80,7 +102,9 @@ def logs():
 
 def pytest_generate_tests(metafunc):
     if "queue" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_wakers"):
-        metafunc.parametrize("queue", ["threads", "tasks"], indirect=True)
+        metafunc.parametrize(
+            "queue", ["threads", pytest.param("tasks", marks=pytest.mark.slow)], indirect=True
+        )
 
 
 @pytest.fixture
