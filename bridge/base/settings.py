@@ -1,4 +1,4 @@
-"""The BRIDGE_* settings, read as people really type them and checked all at once."""
+"""Reads the BRIDGE_* settings as people really type them, and reports all their problems at once."""
 
 import difflib
 import ipaddress
@@ -55,7 +55,7 @@ def _module_named(typed: str) -> str:
 
 
 class StoreSettings(BaseSettings):
-    """Apart from the rest, so that the database can be checked even when other settings are wrong."""
+    """The database's setting alone, so that the database can be checked even when other settings are wrong."""
 
     model_config = SettingsConfigDict(env_prefix="BRIDGE_", frozen=True)
 
@@ -64,7 +64,9 @@ class StoreSettings(BaseSettings):
     @model_validator(mode="before")
     @classmethod
     def _unwrap(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Quotes and spaces that came along from a shell or a file mean nothing, and empty means unset."""
+        """Strip the quotes and spaces that came along from a shell or a file, and treat empty values as
+        unset.
+        """
         return {name: bare for name, value in values.items() if (bare := str(value).strip(WRAPPING))}
 
     @field_validator("database_url")
@@ -74,6 +76,8 @@ class StoreSettings(BaseSettings):
 
 
 class Settings(StoreSettings):
+    """All of the bridge's settings. Each field is read from the variable BRIDGE_ plus its name."""
+
     app: Annotated[tuple[str, ...], NoDecode]
     project_number: str
     url: str
@@ -100,12 +104,13 @@ class Settings(StoreSettings):
     google_endpoint: str | None = None
 
     def rule_of(self, app: str) -> Rule:
+        """Return the rule that says who can approve a change to the app."""
         return self.rules.get(app, Rule.APPROVER)
 
     @field_validator("rules", mode="before")
     @classmethod
     def _rules(cls, value: str | dict[str, Rule], info: ValidationInfo) -> dict[str, Rule]:
-        known = info.data  # without the settings that are wrong themselves
+        known = info.data  # holds the earlier settings that were valid
         if not isinstance(value, str) or not known.keys() >= {"app", "allow", "approvers", "identity"}:
             return {}
         rules = read_rules(value, known["app"])
@@ -184,7 +189,7 @@ class Settings(StoreSettings):
     @field_validator("record", mode="before")
     @classmethod
     def _folder(cls, value: str | None) -> str | None:
-        """People take it for a switch, and a folder named `false` would record all the same."""
+        """Read BRIDGE_RECORD. People take it for a switch, so words such as `false` are not folder names."""
         if value is None or value.lower() in _NO_FOLDER:
             return None
         if value.lower() in (*_ON, "always", "enable", "enabled"):
@@ -240,6 +245,10 @@ NAMES = [name.replace("triable", "try") for name in Settings.model_fields]  # wi
 
 
 def load_settings(**secrets: Any) -> Settings:
+    """Read the settings from the environment, or raise a SetupError that lists every problem.
+
+    `secrets` are values from Secret Manager, which replace the variables that named them.
+    """
     problems = _misspelt_names() + _unsafe_combinations(secrets)
     try:
         settings = Settings(**secrets)
@@ -259,7 +268,10 @@ def load_settings(**secrets: Any) -> Settings:
 
 
 def _unsafe_combinations(secrets: dict[str, Any]) -> list[str]:
-    """From the raw values, so that these are listed even when a setting is wrong in itself."""
+    """List the settings that don't work together, or on this platform.
+
+    This reads the raw values, so that these problems are listed even when a setting is wrong in itself.
+    """
     environment = ((name.lower(), value) for name, value in os.environ.items())
     given = {name.removeprefix("bridge_"): value for name, value in environment if name.startswith("bridge_")}
     given = {name: value.strip(WRAPPING).lower() for name, value in (given | secrets).items()}
@@ -273,8 +285,7 @@ def _unsafe_combinations(secrets: dict[str, Any]) -> list[str]:
         problems.append(
             "BRIDGE_TASKS_ACCOUNT must be the email of the service account that the queue's tasks run as."
         )
-    platform = "Cloud Run" if "K_SERVICE" in os.environ else ""
-    if platform := "App Engine" if "GAE_ENV" in os.environ else platform:
+    if platform := _serverless_platform():
         if (given.get("database_url") or "sqlite").startswith("sqlite"):
             problems.append(
                 f"A SQLite file vanishes on {platform}. Set BRIDGE_DATABASE_URL to a PostgreSQL database."
@@ -287,8 +298,19 @@ def _unsafe_combinations(secrets: dict[str, Any]) -> list[str]:
     return problems
 
 
+def _serverless_platform() -> str:
+    """Return the name of the serverless platform that we are running on, or "" if there is none."""
+    if "GAE_ENV" in os.environ:
+        return "App Engine"
+    return "Cloud Run" if "K_SERVICE" in os.environ else ""
+
+
 def _misspelt_names() -> list[str]:
-    """Other BRIDGE_* variables are left alone: Kubernetes, for one, makes them for a service of that name."""
+    """List the BRIDGE_* variables whose names are close to a setting's.
+
+    Others are left alone, since Kubernetes, for one, makes such variables for a service that is called
+    `bridge`.
+    """
     problems = []
     for name in sorted(os.environ):
         prefix, _, field = name.lower().partition("_")
