@@ -55,7 +55,7 @@ def _module_named(typed: str) -> str:
 
 
 class StoreSettings(BaseSettings):
-    """The database's setting alone, so that the database can be checked even when other settings are wrong."""
+    """The database's setting alone, so that the database can be checked even if other settings are wrong."""
 
     model_config = SettingsConfigDict(env_prefix="BRIDGE_", frozen=True)
 

@@ -49,7 +49,8 @@ def test_with_an_app_the_forwarder_alone_holds_the_credentials(harness, tmp_path
         port = str(probe.getsockname()[1])
     with running(tmp_path, *arguments, PORT=port, **stand_in(google)) as address, loopback_session() as http:
         url, key = address.split("#")
-        assert (url, "<title>chat-bridge" in http.get(url).text) == (f"http://127.0.0.1:{port}/", True)
+        assert url == f"http://127.0.0.1:{port}/"
+        assert "<title>chat-bridge" in http.get(url).text
         assert http.get(f"{url}api/state", headers={"X-Playground": "key="}).status_code == 403
         http.headers["X-Playground"] = f"key={key}"
 
@@ -71,7 +72,8 @@ def test_with_an_app_the_forwarder_alone_holds_the_credentials(harness, tmp_path
         seen += [path.read_text("latin-1") for path in tmp_path.rglob("*") if path.is_file()]
 
     [turn] = google.assistant.turns
-    assert (turn.session.startswith(APP), turn.message.startswith("Read this")) == (True, True)
+    assert turn.session.startswith(APP)
+    assert turn.message.startswith("Read this")
     assert google.storage.objects[turn.request["attachedGcsUris"][0]].data == b"Notes"
     assert (google.refusals, google.chat.calls) == ([], [])
     [token] = google.sandbox.tokens.issued

@@ -95,4 +95,5 @@ def test_the_sandboxs_published_secret_gets_no_token(demo):
 )
 def test_a_wrong_request_gets_its_cause(post, path, body, status, cause):
     response = post(path, **body)
-    assert (response.status_code, cause in response.json()["error"]) == (status, True)
+    assert response.status_code == status
+    assert cause in response.json()["error"]

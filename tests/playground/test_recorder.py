@@ -58,7 +58,8 @@ def test_a_running_bridge_records_what_replay_can_update_and_check(chat_bridge, 
         path.read_text("utf-8").replace('"textChunk": "Changed."', '"textChunk": "Broken."'), "utf-8"
     )
     status, output = replay("--check", folder)
-    assert (status, output.startswith(f"{path}: differs\n")) == (1, True)
+    assert status == 1
+    assert output.startswith(f"{path}: differs\n")
     assert "\n-Changed.\n+Broken.\n" in output
 
 
@@ -111,7 +112,8 @@ def test_tokens_are_removed_from_text(text, kept):
 )
 def test_addresses_and_ids_are_disguised_wherever_they_stand(text):
     disguised = Disguise(b"key").text(text)
-    assert ("hidden" in disguised, disguised.endswith(".")) == (False, text.endswith("."))
+    assert "hidden" not in disguised
+    assert disguised.endswith(".") == text.endswith(".")
 
 
 def test_only_a_quotes_sender_is_taken_for_a_person():

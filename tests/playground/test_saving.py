@@ -205,7 +205,9 @@ def test_one_spaces_file_replays_a_review_that_was_decided_in_another(saved):
     with Harness() as harness:
         player = Player(case, harness)
         player.play()
-        assert (player.problems, player.notes, "Undone by Person" in text_of(player.shown)) == ([], [], True)
+        assert player.problems == []
+        assert player.notes == []
+        assert "Undone by Person" in text_of(player.shown)
 
 
 def test_an_answer_that_is_stopped_after_a_kill_is_saved_with_its_text():

@@ -58,7 +58,8 @@ def test_an_answer_is_finished_after_the_bridge_is_killed(visitor, demo):
     expect(visitor.timeline).to_contain_text("The bridge was killed")
     demo.go_on()
     visitor.reads("Stage 2.")
-    assert (stages(visitor), victim.alive) == (["1", "2"], False)
+    assert stages(visitor) == ["1", "2"]
+    assert victim.alive is False
     assert len(demo.harness.assistant.turns) == asked + 1
 
 

@@ -53,11 +53,10 @@ def test_show_the_change_changes_nothing_and_the_new_card_inherits_the_review(wo
     shown_again(world, card, PAT)
     [new] = with_button(world, "Approve")
     assert "approved" not in outcomes(world)
-    assert ("That is its own account" in read(new), "Request\nAdd a variable." in read(new)) == (True, True)
-    assert ("Review requested from: pat@example.com" in read(new), "Request review" in labels(new)) == (
-        True,
-        False,
-    )
+    assert "That is its own account" in read(new)
+    assert "Request\nAdd a variable." in read(new)
+    assert "Review requested from: pat@example.com" in read(new)
+    assert "Request review" not in labels(new)
     assert len([message for message in world.answers if message.mentions]) == 1
 
 
@@ -90,7 +89,8 @@ def sent_for_review(world, *reachable):
         say(world, "/help", space=direct_chat(approver), user=approver)
     card = gate(world, space=direct_chat(ALEX))
     offer = click(world, card, "Request review")
-    assert ("They will see" in offer.readable, PAT["email"] in read(offer)) == (True, True)
+    assert "They will see" in offer.readable
+    assert PAT["email"] in read(offer)
     assert with_button(world, "Approve") == [card]
     return card, click(world, offer, "Send for review")
 
@@ -127,7 +127,8 @@ def test_the_asker_is_told_who_cannot_be_reached(world):
 
 def test_with_nobody_in_reach_the_request_can_be_made_again(world):
     card, reply = sent_for_review(world)
-    assert ("couldn't reach any approver" in reply.readable, "Request review" in labels(card)) == (True, True)
+    assert "couldn't reach any approver" in reply.readable
+    assert "Request review" in labels(card)
 
 
 def test_a_copy_that_chat_refuses_is_reported(world):

@@ -60,7 +60,8 @@ def under(request, world):
 def test_who_can_approve_alexs_change(world, under, rule, user, approved):
     under(rule)
     refusal = reply_to(world, forged(world, gate(world), "Decline", user, action="approve"))
-    assert (outcomes(world), refusal is None) == (["approved" if approved else "open"], approved)
+    assert outcomes(world) == ["approved" if approved else "open"]
+    assert (refusal is None) == approved
 
 
 def test_a_read_only_card_says_why_and_holds_no_message(world, under):
@@ -117,11 +118,10 @@ def test_the_rule_is_checked_again_at_the_moment_of_sending(world, under, later)
     world.settings |= later
     restart(world)
     world.rest()
-    assert (first.serving, world.assistant.answers) == (False, [])
-    assert (len(saying(world, "rules no longer allow")), "never reached the assistant" in card.readable) == (
-        1,
-        True,
-    )
+    assert first.serving is False
+    assert world.assistant.answers == []
+    assert len(saying(world, "rules no longer allow")) == 1
+    assert "never reached the assistant" in card.readable
 
 
 def test_with_sign_in_the_change_has_the_askers_rights_and_nobody_elses_words(world):
@@ -143,7 +143,8 @@ def test_with_sign_in_the_change_has_the_askers_rights_and_nobody_elses_words(wo
 def test_people_are_told_the_app_and_who_approves(world, command):
     world.settings["approvers"], world.assistant.titles = PAT["email"], {APP: "Help desk"}
     text = read(say(world, command))
-    assert (text.count("Help desk"), "Changes are approved by: pat@example.com." in text) == (1, True)
+    assert text.count("Help desk") == 1
+    assert "Changes are approved by: pat@example.com." in text
 
 
 def test_an_approval_that_changed_nothing_does_not_clear_the_authors(world):

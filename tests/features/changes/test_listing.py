@@ -30,7 +30,8 @@ def test_it_lists_the_latest_changes_by_anyone_with_their_diffs(world):
     assert [line for line in read(listing).splitlines() if line[0] == "+"] == [
         f"+ Version {n}." for n in range(9, 3, -1)
     ]
-    assert (bool(listing.private_viewer), read(listing).count("by colleague@example.com")) == (True, 6)
+    assert listing.private_viewer
+    assert read(listing).count("by colleague@example.com") == 6
 
 
 def test_of_another_space_it_gives_only_a_link_and_of_a_direct_chat_nothing(world):

@@ -106,7 +106,8 @@ def test_a_changelog_that_keeps_failing_is_not_taken_for_an_empty_one(world):
 def test_a_missing_side_is_not_made_up(world, sides):
     world.studio.switches.sides = sides
     text = read(change(world))
-    assert ("lacks one side" in text, "days" in text) == (True, False)
+    assert "lacks one side" in text
+    assert "days" not in text
 
 
 @pytest.mark.parametrize("how", ["stopped", "failed", "killed"])
@@ -119,7 +120,8 @@ def test_a_turn_that_is_cut_short_still_gets_its_diff(world, how):
         world.deliver(world.events.message("stop", thread=card.thread))
     elif how == "killed":
         restart(world)
-    assert (DIFF in read(shown := report(world)), labels(shown)) == (True, ["Undo"])
+    assert DIFF in read(shown := report(world))
+    assert labels(shown) == ["Undo"]
 
 
 def meanwhile(world, script, name, fields, author="colleague@example.com"):
@@ -141,7 +143,8 @@ def test_a_colleagues_edit_is_named_and_not_undone(world, name, fields):
     )
     shown = meanwhile(world, script, name, fields)
     ours, theirs = read(shown).split("Also changed meanwhile:")
-    assert (DIFF in ours, "by colleague@example.com" in theirs) == (True, True)
+    assert DIFF in ours
+    assert "by colleague@example.com" in theirs
     click(world, shown, "Undo", PAT)
     assert [(patch.name, patch.mask) for patch in world.studio.patches] == [(AGENT, ["instruction"])]
     assert world.studio.resource(name).items() >= fields.items()
@@ -156,13 +159,15 @@ def test_two_entries_for_one_call_are_nobodys(world, late):
     shown = meanwhile(
         world, script, AGENT, {"instruction": "Theirs."}, "colleague@ci.iam.gserviceaccount.com"
     )
-    assert ("can't tell which change is whose" in read(shown), labels(shown)) == (True, [])
+    assert "can't tell which change is whose" in read(shown)
+    assert labels(shown) == []
 
 
 def test_a_write_that_no_card_covered_is_flagged(world):
     text = read(change(world, edit().delete(TOOL)))
     assert "Not covered by an approval\nDelete tool tools/lookup\n" in text
-    assert ("Update agent" in text, "Deleted the tool lookup" in text) == (False, True)
+    assert "Update agent" not in text
+    assert "Deleted the tool lookup" in text
 
 
 def test_a_write_with_no_card_at_all_is_checked_too(world):
@@ -179,7 +184,8 @@ def test_a_write_to_another_app_is_flagged(world, configured):
     world.settings["app"] = f"{APP},{OTHER_APP}" if configured else APP
     world.studio.seed({"name": (other := f"{OTHER_APP}/agents/a"), "displayName": "Bills"})
     text = read(change(world, Script().update(other, {"instruction": NEW})))
-    assert ("in another app: billing" in text, "not set up for" in text) == (configured, not configured)
+    assert ("in another app: billing" in text) == configured
+    assert ("not set up for" in text) == (not configured)
     assert (NEW in text) == configured
 
 
@@ -193,7 +199,9 @@ def test_a_turn_that_only_reads_costs_no_call(world):
 def test_a_resource_that_google_names_is_found(world):
     made = {"name": f"{APP}/agents/made", "displayName": "Sales", "instruction": "Sell."}
     text = read(change(world, Script().create(made, named=False), "create_agent"))
-    assert ("Created the agent Sales" in text, "+ Sell." in text, "meanwhile" in text) == (True, True, False)
+    assert "Created the agent Sales" in text
+    assert "+ Sell." in text
+    assert "meanwhile" not in text
 
 
 def test_a_rewritten_instruction_and_many_changes_fit_a_message(world):
@@ -208,7 +216,9 @@ def test_markup_stays_text(world):
     hostile = '<a href="https://evil.example">x</a> <users/all> <chat-user data-user="users/all">'
     stock(world, displayName=hostile)
     shown = change(world, edit(hostile))
-    assert (read(shown).count(hostile), "<a " in json.dumps(shown.cards), shown.mentions) == (2, False, [])
+    assert read(shown).count(hostile) == 2
+    assert "<a " not in json.dumps(shown.cards)
+    assert shown.mentions == []
 
 
 @pytest.mark.parametrize("why", ["outside your organization", "can quote customers"])
@@ -217,7 +227,9 @@ def test_names_only(world, why):
     world.settings["external_spaces"] = SPACE["name"] if name == AGENT else ""
     world.studio.seed({"name": f"{APP}/evaluations/e", "displayName": "A test"})
     text = read(change(world, Script().update(name, {field: NEW})))
-    assert (f"Fields: {field}." in text, why in text, NEW in text) == (True, True, False)
+    assert f"Fields: {field}." in text
+    assert why in text
+    assert NEW not in text
 
 
 def test_with_sign_in_it_is_read_with_the_askers_rights(world):

@@ -165,7 +165,8 @@ def test_an_approver_chooses_the_app_for_this_spaces_new_conversations(world, ei
     thread = titled(world)
     assert "Only an approver" in click(world, say(world, "/app"), "Use billing").readable
     announcement = click(world, say(world, "/app", user=PAT), "Use billing", PAT)
-    assert (announcement.private_viewer, "Pat Example" in read(announcement)) == ("", True)
+    assert announcement.private_viewer == ""
+    assert "Pat Example" in read(announcement)
     for where, app in [({}, "billing"), ({"thread": thread}, "support"), ({"space": DM}, "support")]:
         titled(world, **where)
         assert f"/apps/{app}/" in sessions_asked(world)[-1]

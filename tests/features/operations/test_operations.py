@@ -189,4 +189,5 @@ def test_after_12_hours_it_is_left_running_and_nothing_is_claimed_of_it(world):
     world.run(12 * 3600)
     world.start()
     world.rest()
-    assert (reported(world), "goes on, but is taking too long" in remark(progress)) == ([], True)
+    assert reported(world) == []
+    assert "goes on, but is taking too long" in remark(progress)

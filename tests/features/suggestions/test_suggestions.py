@@ -93,7 +93,8 @@ def test_retrying_a_starter_leaves_out_the_token(world):
 
 def test_a_prefill_is_finished_by_the_person_before_it_is_sent(world):
     box = click(world, welcome(world), "Add a tool")
-    assert (asked(world), bool(box.private_viewer)) == ([], True)
+    assert asked(world) == []
+    assert box.private_viewer
     click(world, box, "Send", form={"message": "Add a tool that locks cards."})
     assert asked(world) == ["Add a tool that locks cards."]
 

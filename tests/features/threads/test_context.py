@@ -53,7 +53,8 @@ def test_two_people_ask_about_a_message_that_looks_like_a_command(world, either_
 def test_a_dismissed_dialog_sends_nothing_and_its_message_is_not_kept(world, either_format):
     world.deliver(world.events.dismiss(dialog_on(world, world.chat.post_as(KIM, "A secret", SPACE))))
     world.run(3700)
-    assert (world.chat.app_messages(), "secret" in repr(world.everything_stored())) == ([], False)
+    assert world.chat.app_messages() == []
+    assert "secret" not in repr(world.everything_stored())
 
 
 @pytest.mark.parametrize("why", ["aren't on the list", "Sign in so that"])
@@ -156,11 +157,9 @@ def test_a_mention_brings_what_the_assistant_has_not_seen(world, thread):
     world.chat.post_as(ALEX, "And 40 for members.", name)
     world.run(1)
     converse(world, Script().say("Done."), "That too.", thread=name)
-    assert (asked(world)[1], "30 days" in asked(world)[2], "> And 40" in asked(world)[2]) == (
-        "Thanks.",
-        False,
-        True,
-    )
+    assert asked(world)[1] == "Thanks."
+    assert "30 days" not in asked(world)[2]
+    assert "> And 40" in asked(world)[2]
 
 
 @pytest.mark.parametrize("fields", [{}, {"markupSyntax": "MARKUP_SYNTAX_CHAT"}], ids=["markdown", "chat"])
@@ -207,7 +206,8 @@ def test_it_is_bounded(world, thread):
         world.chat.post_as(SAM, f"Number {number}. " + "x" * 900, name)
         world.run(0.01)
     converse(world, Script().say("Done."), thread=name)
-    assert (len(asked(world)[0]) < 21_000, "Number 49" in asked(world)[0]) == (True, True)
+    assert len(asked(world)[0]) < 21_000
+    assert "Number 49" in asked(world)[0]
     assert "I read 21 earlier messages" in world.answers[-1].readable
     assert "and 30 older" in world.answers[-1].readable
 
@@ -216,7 +216,8 @@ def test_words_that_were_read_make_their_writer_no_second_person(world, thread):
     world.settings["rules"] = "support=second-person"
     card = gate(world, thread=thread())
     click(world, card, "Approve", SAM)
-    assert (outcomes(world), "Request\nAdd a variable.\n" in read(card)) == (["open"], True)
+    assert outcomes(world) == ["open"]
+    assert "Request\nAdd a variable.\n" in read(card)
 
 
 @pytest.mark.parametrize("why", ["the setting is off", "Chat refuses"])

@@ -65,7 +65,8 @@ def test_the_reply_is_plainly_the_agents_with_its_route_and_time(world, either_f
         "A test uses your tools' fakes, but a fake that returns nothing still calls the real tool.",
     ]
     [line] = world.studio.said
-    assert (line.config, "/sessions/chat-try-" in line.session) == ({"useToolFakes": True}, True)
+    assert line.config == {"useToolFakes": True}
+    assert "/sessions/chat-try-" in line.session
     assert "private-" not in repr([world.chat.calls, world.everything_stored()])
 
 
@@ -119,7 +120,8 @@ def test_the_transcript_goes_to_the_assistant_as_a_quote(world):
 
 def test_elsewhere_it_says_how_to_turn_it_on(world):
     world.settings["BRIDGE_TRY"] = ""
-    assert ("BRIDGE_TRY" in attempt(world).readable, world.studio.calls) == (True, [])
+    assert "BRIDGE_TRY" in attempt(world).readable
+    assert world.studio.calls == []
 
 
 RISKS = {
@@ -140,7 +142,8 @@ def test_a_risk_is_named_and_waits_for_a_click_also_on_run_again(world, risk):
     world.studio.seed(*filter(None, [RISKS[risk]]))
     warning = attempt(world)
     assert "Go ahead or Cancel" in attempt(world, "More", thread=warning.thread).readable
-    assert (risk in read(warning), said(world)) == (True, [])
+    assert risk in read(warning)
+    assert said(world) == []
     twice = [world.events.click(warning, "Go ahead") for _ in range(2)]
     for event in twice:
         reply_to(world, event)
@@ -238,7 +241,9 @@ def test_the_agents_markup_stays_text_and_fits(world):
     hostile = '<users/all> <a href="https://evil.example">x</a>'
     world.studio.agent = lambda *_: AgentReply(hostile + "&" * 100_000, transfers=[hostile] * 50)
     shown = attempt(world, "&" * 1000)
-    assert (hostile in read(shown), "<a " in json.dumps(shown.cards), shown.mentions) == (True, False, [])
+    assert hostile in read(shown)
+    assert "<a " not in json.dumps(shown.cards)
+    assert shown.mentions == []
 
 
 def test_run_again_shows_a_late_difference(world):
