@@ -70,6 +70,8 @@ class EventTransaction(RelayTransaction):
             self.require_session(stored.group, in_own_words=False)
         elif its_state.scope is Scope.CONVERSATION and stored.origin.owner != self.origin.owner:
             raise Refusal(NOT_YOUR_SESSION, "a conversation that uses another's rights")
+        if self._is_past_its_lifetime(stored):
+            raise Refusal(when_gone, "a card that is past its lifetime")
         record = as_record(its_state, stored)
         if self._has_expired(record):
             raise Refusal(ALREADY_SETTLED, "an expired card", cards.paragraph(EXPIRED))
