@@ -4,7 +4,8 @@ import html
 
 from bridge import __version__, api
 from bridge.api import DAY, Refusal, Reply, Widget
-from bridge.base.errors import GoogleError, StoreUnavailable
+from bridge.base.errors import GoogleError, SignInNeeded, StoreUnavailable
+from bridge.base.logs import Log
 from bridge.chat import cards
 from bridge.relay.interactions import restriction
 from bridge.relay.interactions.interaction import RelayInteraction
@@ -41,11 +42,21 @@ def welcome(interaction: RelayInteraction) -> Reply:
         interaction.require_closed_space()
         widgets = _about_the_app(interaction)
         for feature in interaction.services.catalog.features:
-            if feature.welcome:
-                widgets += feature.welcome(interaction)
+            widgets += _added_to_welcome(interaction, feature)
     except (Refusal, GoogleError, StoreUnavailable):  # the welcome is whole without them
         widgets = []
     return api.public(WELCOME_IN_DM if interaction.is_direct else WELCOME_IN_SPACE, *widgets)
+
+
+def _added_to_welcome(interaction: RelayInteraction, feature: api.Feature) -> list[Widget]:
+    """Return a feature's widgets for the welcome. If it fails, only its own part is left out."""
+    try:
+        return list(feature.welcome(interaction)) if feature.welcome else []
+    except (Refusal, GoogleError, SignInNeeded, StoreUnavailable):
+        return []
+    except Exception:
+        Log(space=interaction.space).bug("A feature failed to add to the welcome.")
+        return []
 
 
 def show_help(interaction: RelayInteraction) -> Reply:

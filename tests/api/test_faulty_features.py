@@ -2,7 +2,7 @@
 
 import pytest
 
-from bridge import api
+from bridge import __version__, api
 from bridge.api import cards
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import thread_of
@@ -21,7 +21,7 @@ def fail(*_):
 
 def assert_the_rest_works(world, **where):
     assert world.answer_to(Script().say("Still here."), **where)[-1].readable.startswith("Still here.")
-    assert "Version" in read(say(world, "/status", **where))
+    assert __version__ in read(say(world, "/status", **where))
 
 
 def store_and_fail(interaction):
