@@ -62,7 +62,7 @@ def read_claimed(claim: Claim, chunks: Iterable[bytes]) -> Json:
     """Parse a large reply, and count it against the process's memory as it arrives. Raises TooLarge."""
     content = bytearray()
     for chunk in chunks:
-        claim.add(len(chunk))
+        claim.add(2 * len(chunk))  # the bytes, and what they are parsed into
         content += chunk
     return dict(json.loads(content))
 

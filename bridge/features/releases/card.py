@@ -1,5 +1,7 @@
 """Draws the one card of a release or a rollback: its progress, then the decision, then its outcome."""
 
+from contextlib import suppress
+
 from bridge import api, diff
 from bridge.api import Background, Message, Record, Services, Widget, cards
 from bridge.api.transaction import Decision
@@ -12,6 +14,7 @@ from bridge.features.releases.trouble import TROUBLES
 from bridge.studio.versions import DRAFT
 
 DIFF_BYTES = 14_000
+DIFF_TRIES = 2  # the card isn't drawn again until something else on it changes
 
 PINS_IT = (
     "It serves the draft now, so its customers get each edit at once. This pins it to the draft as it was "
@@ -52,11 +55,13 @@ def draw_in_full(background: Background, record: Record[Release]) -> Message:
     release, services = record.value, background.services
     if not (record.is_open and release.stage is ReleaseStage.DECIDING and release.headlines):
         return draw(services, record)
-    try:
-        found = comparison.read_differences(services.studio, release)
-    except TROUBLES:
-        return draw(services, record)
-    return _decision(services, record, comparison.summary(services, record.origin.space, found, DIFF_BYTES))
+    for _ in range(DIFF_TRIES):
+        with suppress(*TROUBLES):
+            found = comparison.read_differences(services.studio, release)
+            return _decision(
+                services, record, comparison.summary(services, record.origin.space, found, DIFF_BYTES)
+            )
+    return draw(services, record)
 
 
 def _progress(release: Release) -> str:

@@ -74,8 +74,12 @@ def _choose_earlier(background: Background, release: Release) -> Update[Release]
         own = history.own_moves(tx, app, release.deployment)
     heads = studio.deployment_changes(app)
     move = history.read_last_move(studio, app, release.deployment, release.live.id, own, heads)
-    if move is None or not move.old:
+    if move is None:
         return steps.stop(NO_EARLIER_VERSION.format(deployment=title))
+    if not move.old:
+        return steps.stop(
+            f"{release.live.title} is the first version that {title} has served, so I can't go back."
+        )
     if move.old == DRAFT:  # going back would release whatever is in the draft now, unseen
         return steps.stop(WAS_THE_DRAFT.format(deployment=title))
     candidate = history.read_label(studio, app, move.old)

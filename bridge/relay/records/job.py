@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from bridge.api import Role
+from bridge.base.errors import StoreUnavailable
 from bridge.base.logs import Log
 from bridge.base.values import Json
 from bridge.model.records import Delivery, RecordStatus
-from bridge.relay.leased_job import LeasedJob
+from bridge.relay.leased_job import RETRY_SECONDS, LeasedJob
 from bridge.relay.records.drawing import wanted_body
 from bridge.relay.records.timers import run_timer
 from bridge.relay.records.writer import CardWriter, digest_of
@@ -57,10 +58,17 @@ class RecordJob:
                 if in_webhook:
                     self._leased.until = 0
                     return self._writer.has_written
-                run_timer(self._leased, record)
+                self._run_timer(record)
             elif body:
                 self._writer.write(record, body)
         return True
+
+    def _run_timer(self, record: StoredRecord) -> None:
+        try:
+            run_timer(self._leased, record)
+        except StoreUnavailable:
+            # A timer's function may read the database, and is safe to run again. The record is still due.
+            self._leased.wait(RETRY_SECONDS)
 
     def _is_due(self, record: StoredRecord) -> bool:
         return record.is_open and record.due_at is not None and record.due_at <= self._now()

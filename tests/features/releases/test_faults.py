@@ -200,3 +200,25 @@ def test_a_card_whose_diff_could_not_be_read_says_so(world):
     assert "Updated the agent Desk" in read(card)
     world.studio.switches.may_read_versions = None
     assert "+ Be kind." in press(world, card, "Show the whole diff")
+
+
+def test_a_database_outage_in_the_middle_of_a_step_only_delays_it(world):
+    launch(world)
+
+    def begin_outage(process, point):
+        if point.startswith("after GET") and point.endswith("/changelogs"):
+            world.at_point = lambda process, point: None
+            world.outage_until = world.now() + 3
+
+    world.at_point = begin_outage
+    assert labels(propose(world))[0] == "Release"
+    assert world.outage_until
+
+
+def test_one_failed_read_does_not_cost_the_card_its_diff(world):
+    launch(world)
+    world.deliver(world.events.message("/release"))
+    world.run_until(lambda: world.studio.evaluating.requested)
+    world.studio.fail_next("versions.get", 503)
+    world.rest(horizon=100)
+    assert "+ Be kind." in read(*world.answers)

@@ -90,7 +90,7 @@ def test_a_changelog_that_lags_gives_no_wrong_version(world):
 
 def test_a_first_version_has_nothing_to_go_back_to(world):
     launch(world)
-    assert "no earlier version" in read(propose(world, "/rollback"))
+    assert "Launch is the first version that Website has served" in read(propose(world, "/rollback"))
 
 
 def test_it_never_goes_back_to_the_draft(world):
