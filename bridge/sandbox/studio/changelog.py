@@ -1,6 +1,7 @@
 """The changelog, which has an entry for each write to an app."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from uuid import UUID
 
@@ -38,6 +39,22 @@ class Entry:
         old, new = self.before or {}, self.after or {}
         return [key for key in old | new if old.get(key) != new.get(key) and key not in _STAMPS]
 
+    @cached_property
+    def head(self) -> Json:
+        """The API's fields that no switch affects. They are cached, since each page of a list reads them."""
+        fields = {
+            "name": self.name,
+            "author": self.author,
+            "resource": self.resource,
+            "resourceType": kind_of(self.resource),
+            "displayName": (self.after or self.before or {}).get("displayName"),
+            "action": self.action,
+            "description": self.action == "Update" and ", ".join(self.fields),
+            "createTime": timestamp(self.time),
+            "sequenceNumber": str(self.number),
+        }
+        return dict(without_defaults(fields))
+
 
 class Changelog:
     """Holds the entries of every app, and returns them in the form that the switches choose."""
@@ -64,21 +81,9 @@ class Changelog:
         ]
 
     def _as_resource(self, entry: Entry) -> Json:
-        kind = kind_of(entry.resource)
-        head = {
-            "name": entry.name,
-            "author": entry.author,
-            "resource": entry.resource,
-            "resourceType": kind,
-            "displayName": (entry.after or entry.before or {}).get("displayName"),
-            "action": entry.action,
-            "description": entry.action == "Update" and ", ".join(entry.fields),
-            "createTime": timestamp(entry.time),
-            "sequenceNumber": str(entry.number),
-        }
-        typed = {"@type": f"type.googleapis.com/google.cloud.ces.v1beta.{kind}"}
+        typed = {"@type": f"type.googleapis.com/google.cloud.ces.v1beta.{entry.head['resourceType']}"}
         sides = zip(("originalResource", "newResource"), self._sides(entry), strict=True)
-        shown: Json = without_defaults(head)
+        shown = dict(entry.head)
         shown |= {key: typed | side if self._switches.type_in_sides else side for key, side in sides if side}
         return shown | ({"dependentResources": entry.dependents} if entry.dependents else {})
 
