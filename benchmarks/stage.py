@@ -65,7 +65,7 @@ class Stage(ABC):
         self._turns: dict[str, Turn] = {}  # by question, which is the name of the turn's own space
         self._ways_back: dict[int, float] = {}  # of the writes under way, by request
         sandbox = self.harness.sandbox
-        sandbox.latency, sandbox.before_reply, sandbox.glance_seconds = self._latency, self._record, 0.5
+        sandbox.latency, sandbox.before_reply, sandbox.poll_seconds = self._latency, self._record, 0.5
         sandbox.assistant.responder = self._respond
 
     def __enter__(self) -> Self:

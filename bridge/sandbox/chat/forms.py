@@ -13,6 +13,7 @@ _SINGLE_CHOICE = ("RADIO_BUTTON", "DROPDOWN")
 
 
 def check_inputs(card: Json) -> None:
+    """Refuse a card whose inputs lack unique names, or have too many items."""
     inputs = [widget for _, widget in _inputs(card)]
     names = [widget.get("name") for widget in inputs]
     if not all(names) or len(set(names)) < len(names):
@@ -22,21 +23,24 @@ def check_inputs(card: Json) -> None:
 
 
 def form_inputs(card: Json, action: Json, form: Form) -> Json:
-    """The event's `formInputs`. An untouched input sends its preset value, and an empty one nothing."""
+    """Return a click's `formInputs`, or raise ValueError if a person could not submit this form.
+
+    An untouched input sends its preset value, and an empty one sends nothing.
+    """
     inputs = {widget["name"]: (kind, widget) for kind, widget in _inputs(card)}
     if unknown := form.keys() - inputs.keys():
         raise ValueError(f"No input {min(unknown)!r} among {list(inputs)}")
-    values = {
-        name: (_typed if kind == "textInput" else _chosen)(widget, form.get(name))
-        for name, (kind, widget) in inputs.items()
-    }
+    values = {}
+    for name, (kind, widget) in inputs.items():
+        read_values = _text_values if kind == "textInput" else _selected_values
+        values[name] = read_values(widget, form.get(name))
     required = inputs if action.get("allWidgetsAreRequired") else action.get("requiredWidgets", [])
     if empty := [name for name in required if not values.get(name)]:
         raise ValueError(f"The button requires a value for {empty[0]!r}")
     return {name: {"stringInputs": {"value": value}} for name, value in values.items() if value}
 
 
-def _typed(widget: Json, given: str | Sequence[str] | None) -> list[str]:
+def _text_values(widget: Json, given: str | Sequence[str] | None) -> list[str]:
     text = widget.get("value", "") if given is None else given
     if not isinstance(text, str):
         raise ValueError(f"The text input {widget['name']!r} takes one string")
@@ -47,14 +51,12 @@ def _typed(widget: Json, given: str | Sequence[str] | None) -> list[str]:
     return [text] if text else []
 
 
-def _chosen(widget: Json, given: str | Sequence[str] | None) -> list[str]:
+def _selected_values(widget: Json, given: str | Sequence[str] | None) -> list[str]:
     items, single = widget.get("items", []), widget.get("type") in _SINGLE_CHOICE
     if given is None:
         return [item.get("value", "") for item in items if item.get("selected")]
-    chosen, offered = (
-        [given] if isinstance(given, str) else list(given),
-        [item.get("value") for item in items],
-    )
+    chosen = [given] if isinstance(given, str) else list(given)
+    offered = [item.get("value") for item in items]
     if not set(chosen).issubset(offered):
         raise ValueError(f"The input {widget['name']!r} offers {offered}, not {chosen}")
     if single and len(chosen) > 1:

@@ -26,7 +26,10 @@ def _object(**properties: Json) -> Json:
 
 @cache
 def schemas() -> discovery.Schemas:
-    """Chat's discovery document, plus what only reference pages describe: streams, and add-ons' dialogs."""
+    """Return Chat's schemas: its discovery document, plus streams and add-ons' dialogs.
+
+    Only Google's reference pages describe those two.
+    """
     string = {"type": "string"}
     chunks = {"type": "array", "items": {"$ref": "StreamContentChunk"}}
     syntaxes = ["MARKUP_SYNTAX_UNSPECIFIED", "MARKUP_SYNTAX_CHAT", "MARKUP_SYNTAX_MARKDOWN"]
@@ -63,6 +66,7 @@ def schemas() -> discovery.Schemas:
 
 
 def is_markdown(body: Json, switches: ChatSwitches) -> bool:
+    """Return whether a body's text is Markdown. If it names no syntax, the app's setting decides."""
     syntax = body.get("markupSyntax", "MARKUP_SYNTAX_UNSPECIFIED")
     if syntax == "MARKUP_SYNTAX_UNSPECIFIED":
         return switches.app_markup == "markdown"
@@ -70,12 +74,14 @@ def is_markdown(body: Json, switches: ChatSwitches) -> bool:
 
 
 def check_length(what: str, text: str, limit: int, switches: ChatSwitches) -> None:
+    """Refuse a text with more than `limit` characters. `what` names it in the error."""
     length = len(text.encode("utf-16-le")) // 2 if switches.length_unit == "utf16" else len(text)
     if length > limit:
         raise Refusal(400, f"{what} has {length} characters; the limit is {limit}.")
 
 
 def check_size(content: Content, switches: ChatSwitches) -> None:
+    """Refuse content that exceeds a message's size limit."""
     size = len(content.text.encode())
     for drawn in (*content.cards, *content.accessory_widgets):
         size += len(json.dumps(drawn, ensure_ascii=False, separators=(",", ":")).encode())
@@ -92,12 +98,14 @@ def _string_bytes(value: Any) -> int:
 
 
 def check_source(source: Json, switches: ChatSwitches) -> None:
+    """Refuse a cited source that lacks a title or a URI, or whose snippet is too long."""
     if not source.get("title") or not source.get("uri"):
         raise Refusal(400, "A cited source needs a title and a uri.")
     check_length("snippet.text", source.get("snippet", {}).get("text", ""), SNIPPET_LENGTH, switches)
 
 
 def add_citation(content: Content, citation: Json, switches: ChatSwitches) -> None:
+    """Check a citation, and add it to the content."""
     if not content.markdown:
         refuse_misplaced("A citation needs MARKUP_SYNTAX_MARKDOWN.", switches)
         return
@@ -109,23 +117,29 @@ def add_citation(content: Content, citation: Json, switches: ChatSwitches) -> No
 
 
 def refuse_misplaced(reason: str, switches: ChatSwitches) -> None:
+    """Refuse a chunk that isn't allowed here, unless the switch says that Chat silently drops it."""
     if switches.misplaced_chunk == "refused":
         raise Refusal(400, reason)
 
 
-def check_citation_tags(content: Content, seams: list[int], switches: ChatSwitches) -> None:
-    """Judges the tags that the newest text completed. `seams` are the offsets at which its chunks began."""
-    if not content.markdown or not seams or switches.loose_citation_tag == "words":
+def check_citation_tags(content: Content, chunk_starts: list[int], switches: ChatSwitches) -> None:
+    """Find new citation tags that are split across chunks, or that name no citation.
+
+    The switch decides whether they are refused or shown as written. `chunk_starts` are the offsets at which
+    the newest chunks of text begin.
+    """
+    if not content.markdown or not chunk_starts or switches.loose_citation_tag == "words":
         return
-    for tag in CITATION_TAG.finditer(content.text, max(0, content.text.rfind("<", 0, seams[0]))):
-        split = any(tag.start() < seam < tag.end() for seam in seams)
-        if tag.end() > seams[0] and (split or tag[1] not in content.citations):
+    for tag in CITATION_TAG.finditer(content.text, max(0, content.text.rfind("<", 0, chunk_starts[0]))):
+        split = any(tag.start() < start < tag.end() for start in chunk_starts)
+        if tag.end() > chunk_starts[0] and (split or tag[1] not in content.citations):
             if switches.loose_citation_tag == "refused":
                 raise Refusal(400, f"The tag of citation {tag[1]!r} is split or has no citation.")
             content.literal_tags |= {tag.start()}
 
 
 def check_cards(content: Content) -> None:
+    """Refuse cards, inputs and buttons that break Chat's rules."""
     ids = [card.get("cardId", "") for card in content.cards]
     if len(ids) > 1 and (not all(ids) or len(set(ids)) < len(ids)):
         raise Refusal(400, "Each of several cards needs a cardId of its own.")
@@ -186,7 +200,10 @@ def _check_button(button: Json) -> None:
 
 
 def drop_excess_widgets(content: Content) -> None:
-    """The section that crosses the limit and all later ones vanish, without an error."""
+    """Remove the section that exceeds a card's widget limit, and all later ones.
+
+    Chat does this without reporting an error.
+    """
     shown = []
     for entry in content.cards:
         count, kept = 0, []

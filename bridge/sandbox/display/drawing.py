@@ -20,10 +20,12 @@ _STYLES = {"bold": "bold", "italic": "italic", "strike": "strike", "code": "cyan
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Return text for the terminal, with any character that could control it replaced."""
     return Text(_UNSAFE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n")), style)
 
 
 def lines(parts: list[Text], gap: str = "\n") -> Text:
+    """Join the parts that aren't empty, with `gap` between them."""
     return Text(gap).join(part for part in parts if part)
 
 

@@ -14,13 +14,13 @@ WRITES_PER_SECOND = 20.0  # for both the fake and the bridge, to keep tests shor
 
 @pytest.fixture
 def harness() -> Iterator["Harness"]:
-    """The sandbox and, from the first event on, a real bridge."""
+    """Provide the fakes and a real bridge, which starts with the first event."""
     yield from _running_harness()
 
 
 @pytest.fixture
 def chat_bridge() -> Iterator["Conversation"]:
-    """A conversation with a real bridge. The test fails if the bridge breaks one of the sandbox's rules."""
+    """Provide a conversation with a real bridge, and fail the test if the bridge breaks a rule."""
     from bridge.sandbox.plugin.conversation import Conversation
 
     for running in _running_harness():  # not the fixture above, whose name a project may use for its own

@@ -1,4 +1,4 @@
-"""A person in Chat, for tests: send, click, stop, and look at what Chat shows."""
+"""The `chat_bridge` fixture's object, with which a test acts as a person in Chat."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -17,25 +17,28 @@ from bridge.sandbox.testbed.process import HarnessError
 
 
 class Conversation:
-    """Each action waits until the bridge is at rest, and returns the app's messages that it brought."""
+    """Sends messages to a real bridge, clicks its buttons, and reads what Chat shows.
+
+    Each action waits until the bridge has no work left, and returns the app's new messages.
+    """
 
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
         self.settings = harness.settings  # the bridge starts with the first action
         self.settings.setdefault("BRIDGE_APPROVERS", ALEX["email"])
         self.space = SPACE
-        self.thread = ""  # the first message begins one. Empty it to begin another
+        self.thread = ""  # set by the first message; set it to "" to begin another thread
         self._seen: set[str] = set()
 
     @property
     def messages(self) -> list[Message]:
-        """All of the app's, as they are now."""
+        """All of the app's messages, as they are now."""
         with self.harness.sandbox.lock:
             return self.harness.chat.app_messages()
 
     @property
     def text(self) -> str:
-        """All that the app shows, cards, steps and sources included."""
+        """Everything that the app shows, as text, including cards, steps and sources."""
         return "\n".join(line for message in transcript(self.messages) for line in message)
 
     def send(
@@ -47,7 +50,11 @@ class Conversation:
         files: Mapping[str, bytes] | None = None,
         wait: bool = True,
     ) -> list[Message]:
-        """`reply` is what the assistant will answer. With `wait=False`, the answer can be stopped."""
+        """Send a message to the app.
+
+        `reply` is what the assistant will answer. With `wait=False` it returns at once, so that the test can
+        stop the answer.
+        """
         with self.harness.sandbox.lock:
             uploads = [self.harness.chat.upload(name, content) for name, content in (files or {}).items()]
         event = self.harness.events.message(
@@ -65,28 +72,31 @@ class Conversation:
         form: Form | None = None,
         wait: bool = True,
     ) -> list[Message]:
-        """Clicks the newest button with that label."""
-        message = self._holder(label, user)
+        """Click the newest button with this label. `form` has values for the inputs of its card."""
+        message = self._message_with_button(label, user)
         if message is None:
             raise HarnessError(f"{user['displayName']} sees no button {label!r}. Chat shows:\n{self.text}")
         return self._act(self.harness.events.click(message, label, user=user, form=form), reply, wait)
 
     def stop(self) -> list[Message]:
-        """Presses Stop once the answer shows text: Chat's own, or without streams the app's button."""
+        """Press Stop once the answer shows text: Chat's own button or, without streams, the app's."""
         chat = self.harness.chat
         stream = self.harness.wait_for(
-            lambda: next((s for s in chat.open_streams if s.text), None) or self._holder("Stop", ALEX)
+            lambda: (
+                next((s for s in chat.open_streams if s.text), None)
+                or self._message_with_button("Stop", ALEX)
+            )
         )
         if isinstance(stream, Message):
             return self.click("Stop")
         return self._act(self.harness.events.stop(stream), None, wait=True)
 
     def wait_for(self, text: str, timeout: float = 60.0) -> None:
-        """For what comes by itself, such as an evaluation's result."""
+        """Wait until Chat shows this text. Use it for what arrives later, such as an evaluation's result."""
         self._wait(lambda: text in self.text, timeout)
 
     def replay(self, path: Path | str, speed: float = math.inf) -> None:
-        """Plays a recording in place of other actions, and fails unless it gives the expected messages."""
+        """Play a recording, and fail unless it gives the expected messages. Use it alone in its test."""
         case, *others = read_cases([Path(path)])
         if others or self.harness.bridges:
             raise HarnessError("A recording needs a bridge of its own: replay one, in a test of its own.")
@@ -99,7 +109,7 @@ class Conversation:
         if problems := player.problems + case.difference(player.shown):
             raise AssertionError("\n".join([*problems, *player.notes]))
 
-    def _holder(self, label: str, user: Json) -> Message | None:
+    def _message_with_button(self, label: str, user: Json) -> Message | None:
         visible = (each for each in reversed(self.messages) if each.private_viewer in ("", user["name"]))
         return next((m for m in visible if any(button.get("text") == label for button in m.buttons)), None)
 
@@ -113,9 +123,9 @@ class Conversation:
         if not wait:
             return []
         self._wait(self.harness.at_rest)
-        fresh = [message for message in self.messages if message.name not in self._seen]
-        self._seen |= {message.name for message in fresh}
-        return fresh
+        new_messages = [message for message in self.messages if message.name not in self._seen]
+        self._seen |= {message.name for message in new_messages}
+        return new_messages
 
     def _wait(self, condition: Callable[[], bool], timeout: float = 60.0) -> None:
         try:

@@ -41,7 +41,7 @@ class Stepper:
     def start(self, at: float, settings: dict[str, str]) -> None:
         """Start a bridge with its clock at the time `at`."""
         self._sandbox.time = at
-        self._sandbox.glance_seconds = POLL_SECONDS
+        self._sandbox.poll_seconds = POLL_SECONDS
         self._settings = settings
         self._harness.chat.switches.writes_per_second = WRITES_PER_SECOND
         own = {"REPLAY_TIME": repr(at), "REPLAY_KEY": self._key, "BRIDGE_TASKS_QUEUE": ""}

@@ -78,7 +78,7 @@ class Sandbox:
         # Seconds for each request, half before it is applied and half after. A function gives the two parts.
         self.latency: float | Callable[[Request], tuple[float, float]] = 0.0
         # How soon an event stream notices a cancel. Many streams that poll often can use a whole core.
-        self.glance_seconds = _POLL_SECONDS
+        self.poll_seconds = _POLL_SECONDS
         # Runs outside the lock, after a request has been applied and before its reply is sent.
         self.before_reply: Callable[[Request], None] | None = None
         threading.Thread(target=self._server.serve_forever, args=(_POLL_SECONDS,), daemon=True).start()
@@ -280,7 +280,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send_chunks(framer.end())
                 self.wfile.write(b"0\r\n\r\n")
                 return
-            wait = sandbox.glance_seconds
+            wait = sandbox.poll_seconds
             if due is not None:
                 wait = min(wait, max(0, due - sandbox.clock()))
             if stream.state == "cut" or self._client_left(wait):

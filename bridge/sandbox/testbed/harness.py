@@ -1,4 +1,4 @@
-"""The sandbox, real bridges pointed at it, and Chat's part of delivering events to them."""
+"""Runs real bridges against the sandbox, and delivers events to them as Chat would."""
 
 import json
 import os
@@ -49,13 +49,18 @@ Found = TypeVar("Found")
 
 @dataclass
 class Delivered:
+    """The record of one event that was posted to a bridge."""
+
     time: float
     event: Json
     status: int | None = None  # None until the bridge answers
 
 
 class Harness:
-    """The bridge starts when it is first needed, so `settings` and the switches can be set until then."""
+    """The fakes, any number of real bridge processes, and helpers that drive and observe them.
+
+    The first bridge starts when it is needed, so `settings` can be changed until then.
+    """
 
     def __init__(
         self, chat_switches: ChatSwitches | None = None, assistant_switches: AssistantSwitches | None = None
@@ -105,10 +110,11 @@ class Harness:
     # Set-ups, chosen before the bridge starts
 
     def use_tasks(self) -> None:
+        """Make the bridge run its work through Cloud Tasks."""
         self.settings |= {"BRIDGE_TASKS_QUEUE": QUEUE, "BRIDGE_TASKS_ACCOUNT": ACCOUNT}
 
     def use_sign_in(self, callback_path: str) -> None:
-        """Has people act as themselves, and registers the OAuth client's one redirect URI."""
+        """Make people sign in and act as themselves, and register the OAuth client's redirect URI."""
         self.sign_in.redirect_uris.add(urljoin(self.settings["BRIDGE_URL"], callback_path))
         self.settings |= {
             "BRIDGE_IDENTITY": "user",
@@ -125,7 +131,7 @@ class Harness:
         command: Sequence[str] = SERVE,
         cwd: Path | None = None,
     ) -> BridgeProcess:
-        """Starts one more instance on the same database."""
+        """Start another instance on the same database, and return it."""
         if (url := self.settings.get("BRIDGE_URL", ENDPOINT_URL)) != ENDPOINT_URL:
             self.signer.url = self.events.url = url
         quota = {"BRIDGE_WRITES_PER_SECOND": str(self.chat.switches.writes_per_second)}
@@ -141,7 +147,7 @@ class Harness:
 
     @property
     def bridge(self) -> BridgeProcess:
-        """The first instance that is alive, or else the first."""
+        """The first running instance, or else the first instance. One is started if there has been none."""
         if not self.bridges:
             return self.start_bridge()
         return next((bridge for bridge in self.bridges if bridge.alive), self.bridges[0])
@@ -152,13 +158,16 @@ class Harness:
 
     @property
     def output(self) -> str:
+        """Everything that the bridges have printed."""
         return "".join(bridge.output for bridge in self.bridges)
 
     def logs(self, event: str | None = None) -> list[Json]:
+        """Return the bridges' JSON log lines, or only those of one event."""
         return [line for bridge in self.bridges for line in bridge.logs if event in (None, line.get("event"))]
 
     @property
     def refusals(self) -> list[Call]:
+        """The calls to any fake that broke a rule. A correct bridge leaves this empty."""
         return self.sandbox.refusals
 
     # Delivery
@@ -171,7 +180,7 @@ class Harness:
         headers: Mapping[str, str] | None = None,
         to: BridgeProcess | None = None,
     ) -> requests.Response:
-        """Posts an event as Chat would, by default with the right token for its format."""
+        """Post an event as Chat would, and apply the reply. The default token is valid for its format."""
         bridge = to or self.bridge
         with self.sandbox.lock:
             self.chat.hear(event)
@@ -196,7 +205,7 @@ class Harness:
         headers: Mapping[str, str] | None = None,
         to: BridgeProcess | None = None,
     ) -> requests.Response:
-        """Posts any bytes, unknown to the fake Chat. An empty token sends no Authorization header."""
+        """Post any bytes, without telling the fake Chat. An empty token sends no Authorization header."""
         sent = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
         bridge = to or self.bridge
         return bridge.request(
@@ -204,7 +213,10 @@ class Harness:
         )
 
     def deliver_at_once(self, *events: Json) -> list[requests.Response]:
-        """Concurrently, spread over the live instances. Give one event twice for an early redelivery."""
+        """Deliver events concurrently, spread over the running instances.
+
+        Give one event twice to have it redelivered before the first delivery is answered.
+        """
         bridges = self._live
         with ThreadPoolExecutor(len(events)) as pool:
             pending = [
@@ -214,7 +226,7 @@ class Harness:
         return [future.result() for future in pending]
 
     def ask(self, question: str | Json, script: Script | None = None) -> list[Message]:
-        """Delivers a mention or an event, waits until all is done, and returns the app's new messages."""
+        """Deliver a question or an event, wait until it has settled, and return the app's new messages."""
         with self.sandbox.lock:
             earlier = {message.name for message in self.chat.app_messages()}
             if script:
@@ -229,12 +241,12 @@ class Harness:
     def press_stop(
         self, stream: Stream | None = None, *, with_user_and_space: bool = False
     ) -> requests.Response:
-        """Chat's Stop, for a stream in any state, or by default for the next open one that shows text."""
+        """Press Chat's Stop on a stream in any state. By default, wait for an open one that shows text."""
         stream = stream or self.wait_for(lambda: next((s for s in self.chat.open_streams if s.text), None))
         return self.deliver(self.events.stop(stream, with_user_and_space=with_user_and_space))
 
     def press_stop_during_create(self) -> None:
-        """Has Stop reach the bridge before the reply that tells it the next stream's name."""
+        """Make a Stop reach the bridge before it has learnt the next stream's name."""
 
         def press(request: Request) -> None:
             if request.path.endswith("/streamMessages") and self.chat.open_streams:
@@ -246,12 +258,15 @@ class Harness:
     def browse(
         self, url: str, *, user: Json = ALEX, consent: Consent = "given", hops: int = 10
     ) -> list[Page]:
-        """Opens a link as that person, through at most so many pages, each on a random live bridge.
+        """Open a link as a person, follow its redirects, and return at most `hops` pages.
 
-        If that leads to Chat's return URL, the prompted event has been delivered again on return.
+        Each page of the bridge comes from a random instance. If the browser reaches Chat's return URL, the
+        event that led to the sign-in is delivered again before this returns.
         """
-        fresh = Browser(self.sandbox, user, self.settings["BRIDGE_URL"], lambda: random.choice(self._live))
-        pages = self._browsers.setdefault(user["name"], fresh).open(url, consent, hops)
+        new_browser = Browser(
+            self.sandbox, user, self.settings["BRIDGE_URL"], lambda: random.choice(self._live)
+        )
+        pages = self._browsers.setdefault(user["name"], new_browser).open(url, consent, hops)
         with self.sandbox.lock:
             events, self.chat.redeliveries = self.chat.redeliveries, []
         for event in events:
@@ -262,7 +277,7 @@ class Harness:
 
     @property
     def settled(self) -> bool:
-        """Every stored turn has had its last write and its cards, or is held for an approval."""
+        """Whether the log shows that every turn has ended with its cards, or waits for an approval."""
         turns = {event: {line.get("turn") for line in self.logs(event)} for event in _TURN_EVENTS}
         ended = turns["turn_ended"] | (turns["turn_held"] - turns["turn_started"])
         notices = {notice for line in self.logs("turn_ended") for notice in line.get("notices", ())}
@@ -270,21 +285,22 @@ class Harness:
         return not notices and all(line.get("turn") in ended for line in self.logs("turn_stored"))
 
     def at_rest(self) -> bool:
-        """No work is due, and the cards and suggested replies that follow an answer are posted too."""
+        """Return whether the database has no work due, including cards and suggested replies."""
         turns = self.assistant.turns
         soon = SUGGESTION_SECONDS if turns and turns[-1].script.suggestions else 0
         return not (self.bridges and self.stored(_WORK_LEFT, self.sandbox.clock() + soon))
 
     def stored(self, query: str, *parameters: object) -> Any:
-        """One value from the bridge's database, as an operator could read it. A kill can lose a log line."""
+        """Return one value from the bridge's database. Unlike the log, it loses nothing in a kill."""
         with closing(sqlite3.connect(self.database)) as store:
             return store.execute(query, parameters).fetchone()[0]
 
     def settle(self, timeout: float = 60.0) -> None:
+        """Wait until `settled` is true."""
         self.wait_for(lambda: self.settled, timeout)
 
     def wait_for(self, condition: Callable[[], Found | None], timeout: float = 60.0) -> Found:
-        """Returns the condition's first true value. It is tried under the sandbox's lock."""
+        """Wait until the condition is true, and return its value. It is called under the sandbox's lock."""
         deadline = time.monotonic() + timeout
         while True:
             all_dead = self.bridges and not any(bridge.alive for bridge in self.bridges)
