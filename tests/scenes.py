@@ -12,6 +12,8 @@ PAT = person("Pat")  # the approver
 KIM = person("Kim")
 OTHER_APP = "projects/demo/locations/us/apps/billing"
 
+_LINE_BREAK = re.compile("<br>|</li><li>|(?<=</b>)<[uo]l>")
+
 
 def widgets(message):
     """Return all the widgets of a message's cards."""
@@ -52,9 +54,23 @@ def read(*messages):
     """Return the text and cards of messages as a person reads them."""
     lines = []
     for message in messages:
-        drawn = (re.sub(r"<[^>]*>", "", field.replace("<br>", "\n")) for field in card_html(message))
+        drawn = (re.sub(r"<[^>]*>", "", _LINE_BREAK.sub("\n", field)) for field in card_html(message))
         lines += [message.readable, *map(html.unescape, drawn)]
     return "\n".join(lines).replace("\u200b", "")
+
+
+def is_report(message):
+    """Return whether a message is the report of what a turn changed, whose title names its only change."""
+    return bool(
+        re.match(
+            r"\*\*(What changed in|(Undone by .*“)?(Updated|Created|Deleted|Changed) the) ", message.text
+        )
+    )
+
+
+def reports(world):
+    """Return the reports of what turns changed, oldest first."""
+    return [message for message in world.answers if is_report(message)]
 
 
 def saying(world, words):

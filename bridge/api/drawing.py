@@ -9,7 +9,7 @@ from bridge.api.messages import Message
 from bridge.api.services import Services
 from bridge.api.state import Record, State
 from bridge.api.timers import Background
-from bridge.api.transaction import Decision
+from bridge.api.transaction import Decision, Transaction
 
 T = TypeVar("T")
 
@@ -47,6 +47,10 @@ class Card(Generic[T]):
     holds_messages: Callable[[Services, Record[T]], bool] | None = None
     # Whether it is still doing something, so that /forget has to wait.
     is_unfinished: Callable[[Record[T]], bool] | None = None
+    # What people would lose if /forget deleted the record, as sentences for its question.
+    lost_if_forgotten: Callable[[Services, Record[T]], list[str]] | None = None
+    # Runs on each open record just before it is deleted because the Chat app was removed from its space.
+    on_space_left: Callable[[Transaction, Record[T]], None] | None = None
     # A line about background work, for /status.
     summary: Callable[[Record[T]], str] | None = None
     # A question's outcome when someone sends a message instead, if that is a fair way to answer it.

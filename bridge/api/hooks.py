@@ -25,6 +25,7 @@ class Conclusion:
     shown: Shown
     figures: Json  # for the audit line
     changed: bool  # a tool's result confirmed a write
+    only_announces_card: bool = False  # the answer's text says nothing but that a question's card follows
     cards: tuple[str, ...] = ()  # the ids of the records whose cards follow the answer
     goes_on: bool = False  # one of those is a question, or follows background work
     # For a recording: when this worker wrote to Chat, and how many characters of the answer it had each time.

@@ -21,6 +21,11 @@ def italic(text: str) -> Markdown:
     return Markdown(f"*{escape(text)}*")
 
 
+def lead_with(lead: str, rest: str) -> Markdown:
+    """Return one line of Markdown from two plain texts, of which the first is bold."""
+    return Markdown(f"{bold(lead)} {escape(rest)}".rstrip())
+
+
 @dataclass(frozen=True)
 class Message:
     """What a card shows: a line of text, which also goes into notifications, and the widgets below it."""

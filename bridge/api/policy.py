@@ -11,23 +11,23 @@ from bridge.api.services import Services
 from bridge.base.app_settings import Rule
 from bridge.chat import cards
 
-NOT_ALLOWED = "You aren't on the list of people who may use this app. Whoever runs it can add you."
+NOT_ALLOWED = "You aren't on the list of people who may use this Chat app. Whoever runs it can add you."
 GROUP_UNREAD = (
     "I couldn't check whether you are in a group that may do this, so I have to refuse. Try again shortly. "
-    "If it lasts, whoever runs this app can find the cause with chat-bridge doctor."
+    "If it lasts, whoever runs this Chat app can find the cause with chat-bridge doctor."
 )
 NOT_YOURS = "Only the person who asked, or an approver, can do that."
 NOT_YOUR_SESSION = "That conversation runs with someone else's rights, so only they can do that."
-NO_APPROVERS = "That needs an approver, and there are none. Whoever runs this app can name some."
+NO_APPROVERS = "That needs an approver, and there are none. Whoever runs this Chat app can name some."
 NOBODY_APPROVES = (
     "Nobody may approve changes from Chat yet. Whoever runs this Chat app can allow that by setting "
     "BRIDGE_APPROVERS. Until then, make the change in CX Agent Studio."
 )
-READ_ONLY = "This app is read-only in Chat, so nobody can approve a change to it here."
-SECOND_PERSON = "This app needs a second person: an approver who had no part in asking for the change."
+READ_ONLY = "This CX Agent Studio app is read-only in Chat. To change it, open it in CX Agent Studio."
+SECOND_PERSON = "This needs a second person: an approver who had no part in asking for it."
 NOBODY_LEFT = (
-    "This app needs a second person, but every approver had a part in asking. "
-    "Ask for the change again in a new conversation."
+    "This needs a second person, but every approver had a part in asking. "
+    "Have someone else ask for it in a new conversation."
 )
 
 
@@ -92,17 +92,35 @@ def why_nobody_approves(services: Services, app: str) -> str:
     return NOBODY_APPROVES
 
 
-def who_approves(services: Services, app: str, excluded: Collection[str] = ()) -> str:
-    """Return a sentence or two that say who can approve a change to the app."""
+def who_approves(services: Services, app: str) -> str:
+    """Return a sentence or two that say who approves the app's changes in general."""
     if reason := why_nobody_approves(services, app):
         return reason
     approvers = services.settings.approvers.entries
+    if not approvers:
+        return "Each person approves their own changes."
+    sentence = f"Changes are approved by: {_listed(approvers)}."
     if services.settings.rule_of(app) is Rule.SECOND_PERSON:
-        others = approvers - set(excluded)
-        return f"{SECOND_PERSON} That can be: {_listed(others)}." if others else NOBODY_LEFT
-    if approvers:
-        return f"Changes are approved by: {_listed(approvers)}."
-    return "Each person approves their own changes."
+        return f"{sentence} Each needs a second person, who had no part in asking for it."
+    return sentence
+
+
+def who_can_approve(services: Services, app: str, asker_name: str, excluded: Collection[str]) -> str:
+    """Return a short sentence for a card, which says who can approve it."""
+    if reason := why_nobody_approves(services, app):
+        return reason
+    approvers = services.settings.approvers.entries
+    if has_no_second_person(services, app, excluded):
+        return NOBODY_LEFT
+    if excluded and services.settings.rule_of(app) is Rule.SECOND_PERSON:
+        return f"A second person must approve: {_listed(approvers - set(excluded))}."
+    return f"Who can approve: {_listed(approvers) or asker_name}."
+
+
+def has_no_second_person(services: Services, app: str, excluded: Collection[str]) -> bool:
+    """Return whether the app needs a second person, and every approver is among those who can't be that."""
+    needs_one = bool(excluded) and services.settings.rule_of(app) is Rule.SECOND_PERSON
+    return needs_one and services.settings.approvers.entries <= set(excluded)
 
 
 def _listed(entries: Collection[str]) -> str:

@@ -34,6 +34,9 @@ class Sessions(Protocol):
     def has_unfinished_work(self, name: str) -> bool:
         """Whether one of the session's cards says that it mustn't be deleted yet."""
 
+    def lost_if_forgotten(self, name: str) -> list[str]:
+        """Return a sentence for each thing that people could no longer do if the session were deleted."""
+
     def set_removed(self, name: str, removed: bool) -> None:
         """Mark a session as being deleted, so that a new message doesn't go to it."""
 

@@ -46,6 +46,7 @@ class StoredRecord:
     shown: str = ""  # a digest of the message that Chat has, or "?" if that is in doubt
     unsure_until: float = 0  # an unanswered edit may still land until then, and undo a later one
     on_message: Annotated[str, stored_as("on")] = ""  # the answer that its card is attached to, if any
+    replaces_text: bool = False  # that answer only announced the card, so the card's text takes its place
 
     # A copy shows the card in another space too. It is a row of its own, which follows the original.
     copies: Annotated[tuple[str, ...], stored_as("mirrors")] = ()
@@ -78,7 +79,9 @@ class StoredRecord:
     def ready_to_post(self, on_message: str = "") -> "StoredRecord":
         """Return it with its card due, as a part of that answer or else as a new message."""
         delivery = Delivery.POSTED if on_message else Delivery.DUE
-        return replace(self, on_message=on_message, delivery=delivery, shown="", unsure_until=0)
+        return replace(
+            self, on_message=on_message, replaces_text=False, delivery=delivery, shown="", unsure_until=0
+        )
 
     def erased(self) -> "StoredRecord":
         """Return it without anything that people or the assistant wrote."""

@@ -1,4 +1,8 @@
-"""What the last part has after its text: notes, cards, buttons and sources."""
+"""What follows the text of an answer: notes, a card, buttons and sources.
+
+The standing notes, which name the app and link to it, are the same for every answer in a conversation. So
+only its first answer has them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +27,8 @@ UNCONFIRMED = "The assistant tried the following, and I can't tell whether it to
 
 @dataclass(frozen=True)
 class Closing:
+    """All that follows an answer's text."""
+
     notes: str
     sections: Sequence[Json] = ()
     buttons: Sequence[ButtonWidget] = ()
@@ -30,25 +36,35 @@ class Closing:
 
     @cached_property
     def size(self) -> int:
+        """About how many bytes it adds to a message."""
         return cards.size([self.notes, self.sections, self.buttons, self.sources]) + 200
 
 
 def closing_for(answer: Answer, ending: Ending) -> Closing:
-    frame = answer.frame
-    buttons = [cards.link_button("Open in CX Agent Studio", console_url(frame.app))]
+    """Return what follows the text of an answer that has ended."""
+    frame, buttons = answer.frame, []
     if ending is Ending.SIGNED_OUT:
-        buttons.insert(0, frame.button("Sign in", "sign_in"))
+        buttons.append(frame.button("Sign in", "sign_in"))
     elif ending.retriable and frame.retriable and not _hopeless(answer, ending):
-        buttons.insert(0, frame.button("Retry", "retry"))
+        buttons.append(frame.button("Retry", "retry"))
+    if _has_standing_notes(answer):
+        buttons.append(cards.link_button("Open in CX Agent Studio", console_url(frame.app)))
     return Closing(_notes(answer, ending), _sections(answer), buttons, _sources(answer))
 
 
+def only_announces_card(answer: Answer) -> bool:
+    """Return whether the answer's text only says that a card follows, so that the card can take its place."""
+    has_words = bool(answer.manuscript.length or answer.remarks)
+    return answer.ending is Ending.ANSWERED and bool(answer.silence) and not has_words
+
+
+def _has_standing_notes(answer: Answer) -> bool:
+    return answer.frame.is_first and not only_announces_card(answer)
+
+
 def _sources(answer: Answer) -> list[Json]:
-    app = answer.frame.app
-    known = answer.resources[app].title if app in answer.resources else answer.frame.app_title
-    name = "The app" if answer.frame.app_name else known or readable_id(app) or "The app"  # named once
-    app_source = cards.source(name, console_url(app), footer="CX Agent Studio")
-    sources = {source["uri"]: source for source in (app_source, *answer.sources)}
+    app_sources = [_app_source(answer)] if _has_standing_notes(answer) else []
+    sources = {source["uri"]: source for source in (*app_sources, *answer.sources)}
     for link in answer.manuscript.links:
         if link.url not in sources and len(link.url) <= 500:
             title = cards.clip(link.title, 100) or cards.clip(link.url, 100)
@@ -56,8 +72,17 @@ def _sources(answer: Answer) -> list[Json]:
     return cards.fitting(sources.values(), SOURCE_BYTES)
 
 
+def _app_source(answer: Answer) -> Json:
+    frame = answer.frame
+    known_title = answer.resources[frame.app].title if frame.app in answer.resources else frame.app_title
+    title = known_title or readable_id(frame.app)
+    if frame.app_name or not title:  # with several apps, a note names this one
+        title = "The app"
+    return cards.source(title, console_url(frame.app), footer="CX Agent Studio")
+
+
 def _hopeless(answer: Answer, ending: Ending) -> bool:
-    """It failed for want of a file, and every reason given will hold next time too."""
+    """Return whether it failed for lack of a file, and for reasons that another try would meet too."""
     lasting = bool(answer.remarks) and not any(remark.transient for remark in answer.remarks.values())
     return lasting and ending in (Ending.NO_FILES, Ending.NO_DOCUMENT)
 
@@ -81,13 +106,13 @@ def _notes(answer: Answer, ending: Ending) -> str:
             notes.append("*The assistant finished without writing any text.*")
     if frame.approval_sent and not ending.complete:
         notes.append(f"*{MAYBE_CHANGED}*")
-    if frame.app_name:
+    if frame.app_name and _has_standing_notes(answer):
         notes.append(f"*App: {escape(frame.app_name)}*")
     return "\n\n".join(notes)
 
 
 def _sections(answer: Answer) -> list[Json]:
-    """Most important first, since Chat would drop the excess without a word."""
+    """Return the card's sections, the most important first, since Chat silently drops any excess."""
     groups = [_changes(answer), *answer.previews, *answer.results.values()]
     numbered = [(number, widget) for number, group in enumerate(groups) for widget in group]
     kept = cards.fitting(numbered[:MAX_WIDGETS], CARD_BYTES)
@@ -100,9 +125,8 @@ def _sections(answer: Answer) -> list[Json]:
 
 
 def _changes(answer: Answer) -> list[Widget]:
+    """Name the writes whose results are unclear. Those that were made get a report of their own."""
     widgets = []
-    if made := list(answer.changes):
-        widgets.append(cards.heading("Changes made", *cards.first(made, MAX_CHANGES)))
     if attempts := list(dict.fromkeys(change.attempt for change in answer.unconfirmed.values())):
         widgets.append(cards.heading("Unconfirmed", UNCONFIRMED, *cards.first(attempts, MAX_CHANGES)))
     if answer.contract:

@@ -18,6 +18,7 @@ class Frame:
     ended_at: float | None = None  # when the assistant finished, however long Chat then takes
     retriable: bool = True
     approval_sent: bool = False  # the turn carries an approval, which may have reached the assistant
+    is_first: bool = True  # no earlier turn of the conversation has been answered
     again: bool = False  # the turn shows an earlier answer again
     crowded: bool = False  # writes are scarce, and the person already knows that their message was received
     app_name: str = ""  # set only when the bridge serves several apps

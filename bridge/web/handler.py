@@ -20,10 +20,11 @@ from bridge.relay.interactions.guards import run_button, run_command
 from bridge.relay.interactions.interaction import ApproverLookupNeeded, NotSignedIn, RelayInteraction
 from bridge.relay.interactions.transaction import MaybeRestricted
 from bridge.relay.services import RelayServices
+from bridge.relay.state.views import as_record
 from bridge.relay.turns.crowding import RECEIVED
 from bridge.relay.waking.waker import Waker
-from bridge.store import intake, jobs, retention
-from bridge.web import about, sign_in, stopping
+from bridge.store import intake, jobs, records, retention
+from bridge.web import about, sign_in, stopping, typed_decisions
 from bridge.web.core_feature import CORE, STOP
 
 REPLY_SECONDS = 25  # Chat waits 30, some of which may have gone before the request got here
@@ -208,7 +209,7 @@ def _dispatch(interaction: RelayInteraction, command: Command | None) -> Reply |
     if _said(event) == "stop" and (reply := stopping.by_typing(interaction, is_command=False)):
         return reply
     if request := request_in(event):
-        return interaction.send(request)
+        return typed_decisions.send(interaction, request)
     with interaction.transaction() as tx:  # a bare mention
         interaction.repeats.mark(tx.sql)
     return about.welcome(interaction)
@@ -224,6 +225,11 @@ def _wake_again(interaction: RelayInteraction) -> None:
 
 def _leave_space(interaction: RelayInteraction) -> None:
     with interaction.transaction() as tx:
+        for stored in records.open_in_space(tx.sql, interaction.space):
+            card = interaction.services.catalog.cards.get(stored.kind)
+            if card and card.on_space_left:
+                record = as_record(card.state, stored)
+                card.on_space_left(tx.at(record), record)
         running = retention.forget_space(tx.sql, interaction.space)
         tx.audit(AuditLine("deletion", "removed", "the app left the space, and its rows were deleted"))
     interaction.waker.worker.notice_stops(running)

@@ -18,8 +18,8 @@ def draw(services: Services, note: Record[HeldTurn]) -> Message:
     if not note.value.is_message:
         return api.message("The result will follow once the change that is waiting for approval is decided.")
     text = (
-        f"{note.origin.asker_name}, I'm holding your message. Even a yes would cancel the "
-        "change that is waiting for approval. It will go to the assistant once that is decided."
+        f"{note.origin.asker_name}, I'm holding your message until the change above is decided. "
+        "Typing doesn't approve it, and sending your message now would cancel it."
     )
     return api.message(text, services.buttons(note.id, send_anyway="Send anyway", discard="Discard"))
 
@@ -31,7 +31,7 @@ def send_anyway(interaction: RelayInteraction, tx: EventTransaction, note: Recor
     if not cards:
         jobs.schedule(tx.sql, note.session)
         return api.private("The approval has been settled, so that message is next in line.")
-    outcome = f"Overtaken: {interaction.name} chose to send a message instead. Nothing was approved."
+    outcome = f"Cancelled by {interaction.name}, who chose to send a message instead."
     for card in cards:
         interaction.require_control(card.origin.asker)
         close_card(tx.sql, card, outcome)

@@ -7,6 +7,8 @@ from bridge.assistant.names import app_of
 from bridge.model.turns import Turn
 from bridge.relay.interactions.interaction import RelayInteraction
 from bridge.relay.interactions.transaction import EventTransaction
+from bridge.relay.state.holding import holding_cards
+from bridge.relay.state.questions import close_card
 from bridge.store import jobs, records, stops, turns
 from bridge.store.records import StoredRecord
 from bridge.turn.endings import Ending
@@ -41,8 +43,8 @@ def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Repl
     """Handle /stop, or the word "stop". The word alone gives None if there is nothing here to stop.
 
     It stops the first of these that exists: the answer in this conversation, requests that wait for a
-    sign-in, and the following of background work here. The command also reaches the person's only answer or
-    background work elsewhere in the space.
+    sign-in, the following of background work here, and a change that waits for approval here. The command
+    also reaches the person's only answer or background work elsewhere in the space.
     """
     conversation = interaction.event.conversation
     with interaction.transaction() as tx:
@@ -59,6 +61,9 @@ def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Repl
             return _withdraw(interaction, tx, waiting)
         if followed_here:
             return _unfollow(interaction, tx, followed_here)
+        open_cards = holding_cards(interaction.services, tx.sql, session.name) if session else []
+        if open_cards := [card for card in open_cards if card.created_at <= interaction.time]:
+            return _cancel_cards(interaction, tx, open_cards)
         if not is_command:
             return None
         own_answers = [turn for turn in running if turn.origin.asker == interaction.user]
@@ -101,6 +106,18 @@ def _unfollow(interaction: RelayInteraction, tx: EventTransaction, followed: lis
         records.change(tx.sql, each.closed(outcome))
         tx.audit(AuditLine("stop", "stop_stored", "unfollowed", app_of(each.group), {"notice": each.id}))
     return api.private(UNFOLLOWED if controlled else _why_not_theirs(interaction))
+
+
+def _cancel_cards(interaction: RelayInteraction, tx: EventTransaction, cards: list[StoredRecord]) -> Reply:
+    """Close the cards that wait for approval. The assistant drops the change at the next message."""
+    interaction.repeats.mark(tx.sql)
+    if not all(interaction.controls(card.origin.asker) for card in cards):
+        tx.audit(AuditLine("refusal", "refused", "neither its asker nor an approver"))
+        return api.private(_why_not_theirs(interaction))
+    for card in cards:
+        close_card(tx.sql, card, f"Cancelled by {interaction.name}.")
+        tx.audit(AuditLine("stop", "stop_stored", "cancelled", app_of(card.group), {"notice": card.id}))
+    return api.private("I cancelled the change that was waiting for approval.")
 
 
 def _why_not_theirs(interaction: RelayInteraction) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.replaying.files import read_recording
-from tests.scenes import read
+from tests.scenes import read, saying
 from tests.simulation.world import APP
 
 AGENT = f"{APP}/agents/greeter"
@@ -15,8 +15,9 @@ MADE, UNCONFIRMED, FAILED = (True, False, False), (False, True, False), (False, 
 
 def verdict(world, script):
     [answer] = world.answer_to(script.say("Over."))
-    shown = read(answer)
-    return "Changes made" in shown, "Unconfirmed" in shown, "Failed:" in str(answer.steps)
+    world.rest(horizon=400)  # the changelog has no entry, so the report names what the tool reported
+    is_claimed = bool(saying(world, "tools reported\nUpdated the agent"))
+    return is_claimed, "Unconfirmed" in read(answer), "Failed:" in str(answer.steps)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,9 @@ def test_the_apis_recorded_replies_to_writes(world, shared):
         expected.append(
             f"{'Updated' if 'createTime' in exchange['response'] else 'Update'} the thing{number}"
         )
-    lines = read(*world.answer_to(script)).splitlines()
+    world.answer_to(script)
+    world.rest(horizon=400)
+    lines = read(*world.answers).splitlines()
     assert sorted(" ".join(line.split()[:3]) for line in lines if " the thing" in line) == sorted(expected)
 
 

@@ -39,7 +39,7 @@ def test_a_change_is_approved(world, recorded, crash):
     asking, confirming = recorded("card_gate", "card_confirm")
     card = gate(world, asking)
     assert "no details" in read(card)
-    assert not saying(world, "Changes made") + saying(world, "Reference:")
+    assert not saying(world, "Updated the app") + saying(world, "Reference:")
     world.assistant.queue(confirming)
     if crash == "before the click":
         restart(world)
@@ -49,10 +49,12 @@ def test_a_change_is_approved(world, recorded, crash):
         restart(world)
     world.rest()
     assert [(answer.kind, answer.stale) for answer in world.assistant.answers] == [("approved", False)]
-    assert (card.readable, labels(card)) == ("Approved by Pat Example.", [])
+    assert card.readable == "Approved by Pat Example. “Update the app”"
+    assert labels(card) == []
     assert_shown_once(world, world.assistant.turns[1])
-    [answer] = saying(world, "Changes made\nUpdated the app")
-    assert answer.thread == card.thread
+    world.rest(horizon=400)
+    [report] = saying(world, "tools reported\nUpdated the app")
+    assert report.thread == card.thread
 
 
 @pytest.mark.parametrize("crash", ["never", "while polling", "during the result"])

@@ -217,7 +217,7 @@ def _cards_were_answered_once(schedule):
         )
     for card in world.assistant.cards:
         context = card.request["context"]
-        posted = [message for message in world.chat.app_messages() if context in str(message.cards)]
+        posted = [each for each in world.chat.app_messages() if context in f"{each.readable}{each.cards}"]
         require(len(posted) <= 1, f"{context} was posted twice")
         alone = sum(other.turn.session == card.turn.session for other in world.assistant.cards) == 1
         if posted and alone and card.outcome == "spent" and not card.request.get("questions"):

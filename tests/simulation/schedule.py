@@ -327,7 +327,7 @@ class Schedule:
             label
         )
         if not self.removed:
-            self.clicks.append(Click(message, label, user, str(message.cards)))
+            self.clicks.append(Click(message, label, user, f"{message.readable}{message.cards}"))
             self._deliver(self.world.events.click(message, label, user=user, form=form))
 
     def _with_button(self, label):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tests.scenes import read
+from tests.scenes import is_report, read
 from tests.simulation.schedule import require
 from tests.simulation.studio_schedule import APPROVERS, FIELDS, WATCHING
 from tests.simulation.world import APP
@@ -24,7 +24,7 @@ def check(schedule):
         require(any(call is other for other in late), f"refused: {call}")
     _no_rule_was_bypassed(schedule)
     _undos_were_safe(schedule, read(*messages))
-    _changes_were_reported(schedule, [read(each) for each in messages if "What changed in" in each.text])
+    _changes_were_reported(schedule, [read(each) for each in messages if is_report(each)])
     _lines_were_said_once(schedule, [read(each) for each in messages])
     if schedule.watched:
         _news_was_told_once(schedule, read(*(each for each in messages if each.space == WATCHING["name"])))
@@ -50,10 +50,9 @@ def _no_rule_was_bypassed(schedule):
         require(clicks, f"{value} was approved against the rule")
     if world.studio.patches:
         undoers = {c.user["name"] for c in schedule.clicks if c.label == "Undo"}
-        seconds = {
-            c.user["name"]
-            for c in schedule.clicks
-            if c.label == "Approve" and "Approval for" not in c.showing
+        # A click on Undo approves the Undo that someone else has asked for.
+        seconds = undoers | {
+            c.user["name"] for c in schedule.clicks if c.label == "Approve" and "Undo the change" in c.showing
         }
         approvers = {each["name"] for each in APPROVERS}
         two = any(first != second for first in undoers for second in seconds & approvers)

@@ -2,29 +2,28 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from bridge import api
 from bridge.api import Background, Interaction, Message, Record, Services, Widget, cards, policy
+from bridge.api.messages import lead_with
 from bridge.assistant import events
-from bridge.assistant.client import BRIEF_SECONDS
-from bridge.assistant.names import app_of
-from bridge.base import deadline
+from bridge.assistant.names import app_of, console_url
 from bridge.base.errors import GoogleError, SignInNeeded, StoreUnavailable
-from bridge.features.approvals import review
+from bridge.features.approvals import review, risks
+from bridge.features.approvals.deciding import NOT_ASKED_AGAIN, SENT_BACK
 from bridge.features.approvals.state import APPROVAL, Approval, decision_of
 from bridge.model.confirmations import StoredConfirmation
-from bridge.studio.resources import path_of
 from bridge.turn.answer import Answer, Arrival
 from bridge.turn.endings import Ending
 from bridge.turn.steps import describe
 
 MAX_TARGETS = 15
-ACCOUNT_ABOVE = (
-    "The assistant spelt out the edit above. That is its own account: the real diff comes afterwards."
-)
-DRAFT_UNKNOWN = (
-    "I can't tell whether a deployment serves the draft, so customers may get this change at once."
-)
+VISIBLE_TARGETS = 3
+VISIBLE_REQUEST_CHARACTERS = 160
+
+DESCRIBED_ABOVE = "The edit above is as the assistant describes it. The real diff follows the change."
+NO_DETAILS = "The assistant gave no details. To see them first, choose Show the change in the ⋮ menu."
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
@@ -49,65 +48,127 @@ def about(interaction: Interaction, app: str) -> list[Widget]:
     return [cards.paragraph(policy.who_approves(interaction.services, app))]
 
 
+def draw(services: Services, card: Record[Approval]) -> Message:
+    """Draw the card without what has to be read from Google.
+
+    The reviewers are left out too. Chat empties everyone's text box when a card is edited, so a request for
+    review must not change what this returns.
+    """
+    if not card.is_open:
+        return _draw_closed(services, card)
+    return _draw_open(services, card.with_value(replace(card.value, reviewers=())), [])
+
+
 def draw_in_full(background: Background, card: Record[Approval]) -> Message:
     """Draw the card with what has to be read from Google."""
-    services = background.services
+    services, approval = background.services, card.value
     services.learn_app_names()
     if not card.is_open:
-        return draw(services, card)
-    description = _described_edit(background, card) if card.details.is_copy and card.value.spelt_out else []
-    return draw(services, card, [*description, *draft_warning(services, app_of(card.session))])
+        return _draw_closed(services, card)
+    from_google = _described_edit(background, card) if card.details.is_copy and approval.spelt_out else []
+    if can_be_approved(services, card):
+        from_google += risks.of_confirmation(services, app_of(card.session), approval.request)
+    return _draw_open(services, card, from_google)
 
 
-def draw(services: Services, card: Record[Approval], from_google: Sequence[Widget] = ()) -> Message:
-    """Draw the card."""
-    approval, widgets = card.value, _details(services, card)
-    if not card.is_open:
-        if (
-            card.details.answer and not card.details.is_copy
-        ):  # the offer of a review doesn't cover what is typed later
-            widgets.append(cards.heading("Instruction", *cards.lines_of(card.details.answer, 2000)))
-        return api.message(api.bold(card.outcome), *widgets)
+def _draw_open(services: Services, card: Record[Approval], from_google: Sequence[Widget]) -> Message:
+    """Draw what is being decided, then the risk, who may decide, and the buttons."""
+    approval, is_approvable = card.value, can_be_approved(services, card)
+    targets = [] if approval.targets == [approval.subject] else approval.targets
+    request = cards.clip(card.details.request, VISIBLE_REQUEST_CHARACTERS)
+    # Where the assistant says what it will do, the request is in the thread above and needn't be repeated.
+    shows_request = bool(request) and (card.details.is_copy or not approval.request.context)
+
+    widgets = []
+    if shows_request:
+        widgets.append(cards.paragraph(f"Request: “{request}”"))
+    if targets:
+        widgets.append(cards.bullets(cards.first(targets, VISIBLE_TARGETS)))
+    widgets += [*from_google, cards.quiet(*_small_print(services, card))]
+    if not is_approvable:
+        widgets.append(cards.paragraph(policy.why_nobody_approves(services, app_of(card.session))))
+    widgets += _buttons(services, card)
+
+    hidden = _details(card, request_shown=request if shows_request else "", targets_shown=VISIBLE_TARGETS)
+    label = "Details"
+    if not card.details.is_copy:
+        label = "Details and instruction" if hidden else "Give an instruction instead"
+        hidden.append(cards.text_input("instruction", "Tell the assistant what to do instead"))
+        hidden.append(services.buttons(card.id, instruct="Send instruction"))
+    if hidden:
+        widgets.append(cards.collapsible(label, *hidden))
+    lead = "Approval needed:" if is_approvable else "This can't be approved in Chat:"
+    return api.message(lead_with(lead, approval.subject), *widgets)
+
+
+def _draw_closed(services: Services, card: Record[Approval]) -> Message:
+    """Draw one line that says who decided what. Only what that line and the thread lack comes below it."""
+    approval, is_copy = card.value, card.details.is_copy
+    if card.outcome.startswith(SENT_BACK) and not card.outcome.endswith(NOT_ASKED_AGAIN):
+        return api.message(api.bold(card.outcome))  # the next card says it all again
+    widgets = []
+    if card.details.answer and not is_copy:  # the offer of a review doesn't cover what is typed later
+        widgets.append(cards.heading("Instruction", *cards.lines_of(card.details.answer, 2000)))
+    hidden = _details(card, request_shown="" if is_copy else card.details.request, targets_shown=0)
+    if is_copy:
+        hidden.insert(0, cards.quiet(_origin_line(services, card)))
+    if hidden:
+        widgets.append(cards.collapsible("Details", *hidden))
+    return api.message(lead_with(card.outcome, f"“{approval.subject}”"), *widgets)
+
+
+def _origin_line(services: Services, card: Record[Approval]) -> str:
+    approval, app = card.value, services.app_names.of(app_of(card.session))
+    where = f"In {app}" if approval.subject == approval.deed else f"{approval.deed} in {app}"
+    return f"{where}, asked by {card.origin.asker_name}."
+
+
+def _small_print(services: Services, card: Record[Approval]) -> list[str]:
+    approval, lines = card.value, []
     if approval.spelt_out and not card.details.is_copy:
-        widgets.append(cards.paragraph(ACCOUNT_ABOVE))
-    widgets += from_google
+        lines.append(DESCRIBED_ABOVE)
+    elif not (approval.request.context or approval.targets or approval.spelt_out):
+        lines.append(NO_DETAILS)
+    lines.append(_origin_line(services, card))
+    if can_be_approved(services, card):
+        lines.append(" ".join(review.who_decides(services, card, decision_of(card))))
     if approval.request.expire_time and card.due_at:
-        widgets.append(cards.labelled("Expires", cards.when(card.due_at)))
-    wordings = {"approve": approval.request.positive_label, "decline": approval.request.negative_label}
+        lines.append(f"Expires: {cards.when(card.due_at)}")
+    return lines
+
+
+def _buttons(services: Services, card: Record[Approval]) -> list[Widget]:
+    """Draw the buttons. A label of the assistant's that is too long for one is explained above them."""
+    request, explanations, row = card.value.request, [], []
+    wordings = {"approve": request.positive_label, "decline": request.negative_label}
     if not can_be_approved(services, card):
         del wordings["approve"]
-    labels = {}
     for action, wording in wordings.items():
-        usual, wording = action.capitalize(), cards.clip(wording, 300)
-        labels[action] = wording or usual
-        if len(wording) > cards.BUTTON_CHARACTERS:
-            labels[action] = usual
-            widgets.append(cards.labelled(f"{usual} means", wording))
-    widgets += review.decision_widgets(
-        services, card, decision_of(card), **labels, show_change="Show the change"
+        usual, label = action.capitalize(), cards.clip(wording, 300)
+        if len(label) > cards.BUTTON_CHARACTERS:
+            explanations.append(cards.labelled(f"{usual} means", label))
+            label = usual
+        button = services.button(label or usual, action, card.id)
+        row.append(cards.primary(button) if action == "approve" else button)
+    menu = cards.menu(
+        services.button("Show the change", "show_change", card.id),
+        *review.review_button(services, card, decision_of(card)),
+        cards.link_button("Open in CX Agent Studio", console_url(app_of(card.session))),
     )
-    if not card.details.is_copy:
-        widgets.append(cards.text_input("instruction", "Or tell the assistant what to do instead"))
-        widgets.append(services.buttons(card.id, instruct="Send instruction"))
-    return api.message(api.bold("Approval needed"), *widgets)
+    return [*explanations, cards.button_row([*row, menu])]
 
 
-def draft_warning(services: Services, app: str) -> list[Widget]:
-    """Warn if a deployment serves the app's draft, since customers then get every edit at once."""
-    if policy.why_nobody_approves(services, app):
-        return []
-    try:
-        with deadline.within(BRIEF_SECONDS, services.runtime.now):
-            deployments = list(services.studio.deployments(app))
-    except (GoogleError, SignInNeeded):
-        return [cards.paragraph(DRAFT_UNKNOWN)]
-    live = [
-        cards.clip(each.display_name or path_of(each.name), 60) for each in deployments if each.serves_draft
-    ]
-    if live:
-        names = ", ".join(cards.first(live, 5))
-        return [cards.heading("⚠️ Customers get this change at once", f"The draft is served by: {names}.")]
-    return [cards.paragraph(DRAFT_UNKNOWN)] if any(each.serves_draft is None for each in deployments) else []
+def _details(card: Record[Approval], *, request_shown: str, targets_shown: int) -> list[Widget]:
+    """Draw in full whatever the visible part of the card leaves out or cuts short."""
+    approval, request, widgets = card.value, card.details.request, []
+    context = approval.request.context
+    if context.strip() and context.split() != approval.subject.split():
+        widgets.append(cards.heading("The assistant says", *cards.lines_of(context, 2000)))
+    if len(approval.targets) > targets_shown and approval.targets != [approval.subject]:
+        widgets.append(cards.bullets(cards.first(approval.targets, MAX_TARGETS), title="It affects"))
+    if request.split() != request_shown.split():
+        widgets.append(cards.heading("Request", *cards.lines_of(request, 1000)))
+    return widgets
 
 
 def _described_edit(background: Background, card: Record[Approval]) -> list[Widget]:
@@ -120,26 +181,4 @@ def _described_edit(background: Background, card: Record[Approval]) -> list[Widg
             exchange = background.services.assistant.read(card.session, turn.baseline).exchange(turn.baseline)
             reply = (exchange and exchange.reply) or ()
             words = "".join(each.text for each in reply if isinstance(each, events.Text)) or words
-    return [cards.heading("The assistant's own account of the edit", *cards.lines_of(words, 2500))]
-
-
-def _details(services: Services, card: Record[Approval]) -> list[Widget]:
-    approval, request = card.value, card.value.request
-    widgets = [
-        cards.labelled("Approval for", approval.action),
-        cards.labelled("App", services.app_names.of(app_of(card.session))),
-        cards.labelled("Asked by", card.origin.asker_name),
-    ]
-    if card.details.request:
-        widgets.append(cards.heading("Request", *cards.lines_of(card.details.request, 1000)))
-    if request.context:
-        widgets.append(cards.heading("The assistant says", *cards.lines_of(request.context, 2000)))
-    if request.targets:
-        lines = [
-            cards.clip(f"{t.action.capitalize()} {t.display_name or t.resource}", 120)
-            for t in request.targets
-        ]
-        widgets.append(cards.heading("It affects", *cards.first(lines, MAX_TARGETS)))
-    if not (request.context or request.targets or approval.spelt_out):
-        widgets.append(cards.paragraph("The assistant gave no details of the change."))
-    return widgets
+    return [cards.heading("The edit, as the assistant describes it", *cards.lines_of(words, 2500))]

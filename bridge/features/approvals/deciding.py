@@ -5,13 +5,15 @@ from dataclasses import replace
 from bridge.api import ActionTransaction, Interaction, Record, Refusal, Reply, Transaction, policy
 from bridge.api.hooks import Conclusion
 from bridge.assistant.names import app_of
-from bridge.features.approvals.state import APPROVAL, Approval
+from bridge.features.approvals import review
+from bridge.features.approvals.state import APPROVAL, Approval, decision_of
 from bridge.model.turns import Request, Turn
 
 SHOW = (
     "Show me the exact edit that you were about to make: each resource and field, with its present value and "
     "its new one. Leave out any credential. Change nothing yet. Then ask for approval of that edit again."
 )
+SENT_BACK = "Sent back for details"
 NOT_ASKED_AGAIN = "The assistant didn't ask again, so nothing waits for approval."
 INSTRUCTION_WITH_APPROVAL = (
     "An approval can't carry an instruction, so I sent nothing. To approve the change as it is, leave the "
@@ -29,7 +31,13 @@ def approve(interaction: Interaction, tx: ActionTransaction, card: Record[Approv
     excluded = tx.sessions.contributors(card.session, asker)
     if interaction.user in excluded:  # they were quoted before we knew their email
         excluded += (interaction.email,)
-    policy.require_may_approve(interaction.services, app_of(card.session), interaction.email, asker, excluded)
+    services = interaction.services
+    try:
+        policy.require_may_approve(services, app_of(card.session), interaction.email, asker, excluded)
+    except Refusal as refusal:
+        if interaction.user == card.origin.asker:  # this is what they can do instead
+            refusal.widgets += tuple(review.review_offer(services, card, decision_of(card)))
+        raise
     if interaction.typed("instruction"):  # the assistant would never see that condition
         raise Refusal(INSTRUCTION_WITH_APPROVAL, "an approval with an instruction")
     return tx.answer_card(card, "Approved", {"confirmed": True})
@@ -54,7 +62,7 @@ def show_change(interaction: Interaction, tx: ActionTransaction, card: Record[Ap
     """Handle Show the change, which has the assistant describe the edit and then ask again."""
     if interaction.typed("instruction"):
         raise Refusal(INSTRUCTION_WITH_SHOW, "Show the change with an instruction")
-    return tx.answer_card(card, "Sent back for details", {"answerText": SHOW}, in_own_words=False)
+    return tx.answer_card(card, SENT_BACK, {"answerText": SHOW}, in_own_words=False)
 
 
 def prepare_cards(tx: Transaction, turn: Turn, end: Conclusion) -> None:

@@ -20,12 +20,12 @@ from bridge.api import (
     cards,
     policy,
 )
-from bridge.api.messages import Markdown
+from bridge.api.messages import Markdown, in_place
 from bridge.api.transaction import Decision
 from bridge.base import deadline
-from bridge.base.app_settings import Rule
 from bridge.base.errors import GoogleError
 from bridge.base.values import derived_id
+from bridge.chat.cards import ButtonWidget
 from bridge.chat.markdown import escape
 from bridge.features.approvals.state import REVIEW_REQUEST, ReviewRequest
 from bridge.model.people import Person
@@ -60,21 +60,42 @@ def may_decide(services: Services, card: Record[Any], decision: Decision, email:
 def decision_widgets(
     services: Services, card: Record[Any], decision: Decision, target: str = "", /, **labels: str
 ) -> list[Widget]:
-    """Draw who can decide a card, who has been asked to, and its buttons.
+    """Draw who can decide a card, and its buttons.
 
-    Each keyword is an action. The buttons' target is the card's id, unless another is given.
+    Each keyword is an action. The first is the primary button, the second stands beside it, and any others
+    go in a menu. The buttons' target is the card's id, unless another is given.
     """
-    settings, widgets = services.settings, []
-    nobody_approves = bool(policy.why_nobody_approves(services, decision.app))
-    needs_second_person = decision.excluded and settings.rule_of(decision.app) is Rule.SECOND_PERSON
-    if nobody_approves or needs_second_person:
-        widgets.append(cards.paragraph(policy.who_approves(services, decision.app, decision.excluded)))
-    other_approvers = settings.approvers.entries - {card.origin.asker_email.lower()}
+    buttons = [services.button(label, action, target or card.id) for action, label in labels.items()]
+    row = [cards.primary(buttons[0]), *buttons[1:2]]
+    if in_menu := [*buttons[2:], *review_button(services, card, decision, target)]:
+        row.append(cards.menu(*in_menu))
+    return [cards.quiet(*who_decides(services, card, decision)), cards.button_row(row)]
+
+
+def who_decides(services: Services, card: Record[Any], decision: Decision) -> list[str]:
+    """Return the lines that say who can approve a card, and who has been asked to."""
+    lines = [policy.who_can_approve(services, decision.app, card.origin.asker_name, decision.excluded)]
     if decision.reviewers:
-        widgets.append(cards.labelled("Review requested from", ", ".join(decision.reviewers)))
-    elif other_approvers and not nobody_approves:
-        labels["request_review"] = "Request review"
-    return [*widgets, services.buttons(target or card.id, **labels)]
+        lines.append(f"Review requested from: {', '.join(decision.reviewers)}.")
+    return lines
+
+
+def review_button(
+    services: Services, card: Record[Any], decision: Decision, target: str = ""
+) -> list[ButtonWidget]:
+    """Return the button Request review, or nothing if it would have nobody to call."""
+    other_approvers = services.settings.approvers.entries - {card.origin.asker_email.lower()}
+    if decision.reviewers or not other_approvers or policy.why_nobody_approves(services, decision.app):
+        return []
+    if policy.has_no_second_person(services, decision.app, decision.excluded):
+        return []
+    return [services.button("Request review", "request_review", target or card.id)]
+
+
+def review_offer(services: Services, card: Record[Any], decision: Decision) -> list[Widget]:
+    """Return a row with the button Request review for a private reply, or nothing if it can't work."""
+    buttons = review_button(services, card, decision)
+    return [cards.button_row(buttons)] if buttons else []
 
 
 def request(interaction: Interaction) -> Reply | None:
@@ -87,8 +108,8 @@ def request(interaction: Interaction) -> Reply | None:
     emails = [*members, *unchecked][:MAX_REVIEWERS]
     if not emails:
         offer = OFFER if interaction.is_direct else f"{NOT_IN_SPACE} {OFFER}"
-        button = interaction.services.buttons(card.id, send_review="Send for review")
-        return api.private(offer, cards.paragraph(*candidates[:MAX_REVIEWERS]), button)
+        button = cards.primary(interaction.services.button("Send for review", "send_review", card.id))
+        return api.private(offer, cards.paragraph(*candidates[:MAX_REVIEWERS]), cards.button_row([button]))
     with interaction.transaction() as tx:
         card, decision, _ = _card_and_candidates(interaction, tx)
         tags = tuple(f'data-user="{known[e].id}"' if e in known else f'data-email="{e}"' for e in emails)
@@ -125,7 +146,8 @@ def send_copies(interaction: Interaction) -> Reply:
     widgets = [cards.paragraph(*sorted(chats))]
     if missed := [email for email in emails if email not in chats]:
         widgets.append(cards.heading("These have no direct chat with me", *missed))
-    return api.private("I am sending the card for review to:", *widgets)
+    # It takes the offer's place, so that the spent button goes.
+    return in_place("Sent for review to:", *widgets)
 
 
 def draw_mention(services: Services, mention: Record[ReviewRequest]) -> Message:
@@ -168,7 +190,8 @@ def _card_and_candidates(
     card, decision = tx.clicked_decision()
     interaction.require_control(card.origin.asker)
     if decision.reviewers:
-        raise Refusal("A review has been requested already.", "a second request for review")
+        names = cards.paragraph(*decision.reviewers)
+        raise Refusal("A review has been requested already, from:", "a second request for review", names)
     askers = (interaction.email, card.origin.asker_email.lower())
     others = [email for email in interaction.settings.approvers.emails if email not in askers]
     emails = [email for email in others if may_decide(services, card, decision, email)]

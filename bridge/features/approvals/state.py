@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from bridge.api import Record, Scope, State
+from bridge.api import Record, Scope, State, cards
 from bridge.api.transaction import Decision
 from bridge.assistant.names import app_of
 from bridge.base.values import stored_as
 from bridge.model.confirmations import StoredConfirmation
+from bridge.turn.changes import is_write
+from bridge.turn.resources import words
+
+SUBJECT_CHARACTERS = 140
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,24 @@ class Approval:
     excluded: Annotated[tuple[str, ...], stored_as("barred")] = ()  # emails of all who had a part in asking
     reviewers: tuple[str, ...] = ()  # emails of those who were asked to review it
     spelt_out: bool = False  # the turn that raised it described the edit, after Show the change
+
+    @property
+    def deed(self) -> str:
+        """What the tool does, such as "Update the agent". Unlike the context, the assistant can't word it."""
+        verb, _, thing = words(cards.clip(self.request.tool.rpartition("/")[2], 80)).partition(" ")
+        return f"{verb.capitalize()} the {thing}" if is_write(self.request.tool) and thing else self.action
+
+    @property
+    def targets(self) -> list[str]:
+        """A line for each resource that the change is about."""
+        lines = (f"{t.action.capitalize()} {t.display_name or t.resource}" for t in self.request.targets)
+        return [cards.clip(line, 120) for line in lines]
+
+    @property
+    def subject(self) -> str:
+        """What is being decided, in one line and in the most specific words that we have."""
+        only_target = self.targets[0] if len(self.targets) == 1 else ""
+        return cards.clip(self.request.context, SUBJECT_CHARACTERS) or only_target or self.deed
 
 
 @dataclass(frozen=True)
@@ -35,4 +57,7 @@ REVIEW_REQUEST = State("review", ReviewRequest, Scope.SPACE)
 
 def decision_of(card: Record[Approval]) -> Decision:
     """Return what an approval card asks an approver to decide."""
-    return Decision(card.value.action, app_of(card.session), card.value.excluded, card.value.reviewers)
+    approval, subject = card.value, card.value.subject
+    if not approval.request.context and card.details.request:  # the tool alone doesn't tell two cards apart
+        subject += f" (“{cards.clip(card.details.request, 80)}”)"
+    return Decision(subject, app_of(card.session), approval.excluded, approval.reviewers)

@@ -2,7 +2,7 @@
 
 from bridge.api import Button, Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
 from bridge.api.hooks import TurnHooks
-from bridge.features.changes import calls, checking, listing, report, undo, undoing
+from bridge.features.changes import calls, checking, listing, report, undo, undo_card, undoing
 from bridge.features.changes.undo import UNDO
 from bridge.features.changes.writes import REPORT
 
@@ -12,8 +12,21 @@ _BY_THE_APPS_RULE = Guards()  # the handler asks bridge.api.policy
 FEATURE = Feature(
     states=(REPORT, UNDO),
     cards=(
-        Card(REPORT, report.draw, draw_in_full=report.draw_in_full, is_unfinished=report.is_unfinished),
-        Card(UNDO, undo.draw, decision=undo.decision_of, is_unfinished=undo.is_under_way),
+        Card(
+            REPORT,
+            report.draw,
+            draw_in_full=report.draw_in_full,
+            is_unfinished=report.is_unfinished,
+            lost_if_forgotten=report.lost_if_forgotten,
+        ),
+        Card(
+            UNDO,
+            undo_card.draw,
+            draw_in_full=undo_card.draw_in_full,
+            decision=undo.decision_of,
+            is_unfinished=undo.is_under_way,
+            on_space_left=undoing.audit_interruption,
+        ),
     ),
     timers=(
         Timer(REPORT, checking.search_changelog),
@@ -29,5 +42,5 @@ FEATURE = Feature(
         CardButton("approve_undo", UNDO, undo.approve, _BY_THE_APPS_RULE),
         CardButton("decline_undo", UNDO, undo.decline, Guards(Who.OWNER, SignIn.NEEDED_BY_OWNER)),
     ),
-    hooks=TurnHooks(fold=calls.fold, on_end=checking.on_end),
+    hooks=TurnHooks(fold=calls.fold, finish=calls.finish, on_end=checking.on_end),
 )

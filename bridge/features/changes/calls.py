@@ -4,16 +4,19 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from bridge.api import cards
 from bridge.assistant import events
 from bridge.base.values import Json, derived_id
 from bridge.features.changes.writes import CLOCK_SECONDS, KEY, REPORT, UNNAMED, ChangeReport, WritingCall
 from bridge.studio.resources import path_of, relative
 from bridge.turn.answer import Answer, Arrival
 from bridge.turn.changes import is_read_only, is_write, layers_of, mask_of, succeeded
+from bridge.turn.endings import Ending
 from bridge.turn.resources import RESOURCE_NAME, words
 from bridge.turn.steps import unwrap
 
 MAX_CALLS = 50
+MAX_CLAIMED = 15
 FURTHER_CALLS = "further_calls"  # one record stands for all the calls past the limit
 
 
@@ -40,6 +43,13 @@ def fold(answer: Answer, arrival: Arrival) -> None:
     if calls:
         report = ChangeReport(tuple(calls.values()), since=answer.frame.started_at - CLOCK_SECONDS)
         answer.leave_record(KEY, REPORT.encode(report))
+
+
+def finish(answer: Answer, ending: Ending) -> None:
+    """Add the writes that the tools confirmed, which the report names if the changelog doesn't show them."""
+    if answer.changes and KEY in answer.records:
+        claimed = tuple(cards.first(list(answer.changes), MAX_CLAIMED))
+        answer.leave_record(KEY, REPORT.encode(replace(REPORT.decode(answer.records[KEY]), claimed=claimed)))
 
 
 def writing_call(call: events.ToolCall, app: str) -> WritingCall | None:

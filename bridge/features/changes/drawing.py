@@ -7,9 +7,14 @@ from bridge import diff
 from bridge.api import Services, Widget, cards
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.values import derived_id
+from bridge.chat.cards import ButtonWidget
 from bridge.studio.resources import Entry, EntryHead, app_among, path_of
 from bridge.turn.resources import readable_id, words
 
+SHOW_WHOLE = "Show the whole diff"
+UNREAD = "I couldn't read its diff just now."
+
+READ_ATTEMPTS = 2
 MAX_SINGLE_READS = 2  # for more names than this in one collection, listing it is quicker
 DELETION_SECONDS = 600  # how long before an edit a resource that it refers to may have been deleted
 
@@ -22,11 +27,25 @@ def headline(entry: EntryHead) -> str:
 
 def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> list[Widget]:
     """Draw the diff for a space in about `room` bytes, with a button if the whole diff shows more."""
+    widgets, has_more = summary(services, space, entry, room)
+    return [*widgets, page_button(services, app, entry.id, 0, SHOW_WHOLE)] if has_more else widgets
+
+
+def summary(services: Services, space: str, entry: Entry, room: int) -> tuple[list[Widget], bool]:
+    """Draw the diff for a space, leaving room for a button, and say whether the whole diff shows more."""
     if explanation := _explain_if_withheld(services, space, entry):
-        return [explanation]
-    button = page_button(services, app, entry.id, 0, "Show the whole diff")
-    summary = diff.summarize(_changed_fields(services, entry), room - cards.size(button))
-    return [*summary.widgets, button] if summary.has_more else summary.widgets
+        return [explanation], False
+    button = page_button(services, entry.resource, entry.id, 0, SHOW_WHOLE)
+    drawn = diff.summarize(_changed_fields(services, entry), room - cards.size(button))
+    return drawn.widgets, drawn.has_more
+
+
+def read_entry(services: Services, app: str, entry: str) -> Entry | None:
+    """Read a changelog entry for a card, or return None if Google won't give it just now."""
+    for _ in range(READ_ATTEMPTS):
+        with suppress(GoogleError, SignInNeeded):
+            return services.studio.entry(app, entry)
+    return None
 
 
 def pages(services: Services, space: str, entry: Entry) -> list[list[Widget]]:
@@ -37,9 +56,13 @@ def pages(services: Services, space: str, entry: Entry) -> list[list[Widget]]:
 
 
 def page_button(services: Services, app: str, entry: str, page: int, label: str) -> Widget:
-    """Return a button that opens one page of an entry's whole diff."""
-    target = f"{derived_id(app)}.{page}.{entry}"
-    return services.buttons(target, show_diff=label)
+    """Return a row with the button that opens one page of an entry's whole diff."""
+    return cards.button_row([diff_button(services, app, entry, page, label)])
+
+
+def diff_button(services: Services, app: str, entry: str, page: int, label: str) -> ButtonWidget:
+    """Return the button that opens one page of an entry's whole diff."""
+    return services.button(label, "show_diff", f"{derived_id(app)}.{page}.{entry}")
 
 
 def _explain_if_withheld(services: Services, space: str, entry: Entry) -> Widget | None:

@@ -1,12 +1,15 @@
 """/changes, and the whole of one diff. Both are private, and read with the viewer's rights."""
 
 import re
+from collections import Counter
 from datetime import datetime, timedelta, timezone
+from typing import Any
 
 from bridge import api
 from bridge.api import (
     DAY,
     Interaction,
+    Record,
     Refusal,
     Reply,
     Transaction,
@@ -14,6 +17,7 @@ from bridge.api import (
     cards,
 )
 from bridge.api.messages import STALE_BUTTON
+from bridge.api.transaction import Decision
 from bridge.base.errors import GoogleError
 from bridge.base.values import derived_id
 from bridge.chat.events import TimeZone
@@ -41,19 +45,20 @@ def show(interaction: Interaction) -> Reply:
     services.learn_app_names()
     with interaction.transaction() as tx:
         app, widgets = tx.app_here(), _waiting(interaction, tx)
+    title = "Open cards and the latest changes:" if widgets else "No card is waiting for you."
     widgets.append(cards.heading(f"Latest changes to {services.app_names.of(app)}"))
     try:
         heads = services.studio.latest_edits(app, MAX_CHANGES)
     except GoogleError as error:
         said = NO_RIGHT if error.code == 403 else "I couldn't read its changelog. Try again shortly."
-        return api.private("Changes:", *widgets, cards.paragraph(said))
+        return api.private(title, *widgets, cards.paragraph(said))
     with interaction.reading() as tx:
         credits = credits_for(tx, app, heads)
     for head in heads:
         widgets += _change(interaction, app, head, credits.get(head.id))
     if not heads:
         widgets.append(cards.paragraph("Its changelog has no changes."))
-    return api.private("Changes:", *widgets)
+    return api.private(title, *widgets)
 
 
 def local_time(time: float, zone: TimeZone | None) -> str:
@@ -63,6 +68,7 @@ def local_time(time: float, zone: TimeZone | None) -> str:
 
 
 def _change(interaction: Interaction, app: str, head: EntryHead, credit: Credit | None) -> list[Widget]:
+    """Draw one change: what, who and when, with its diff collapsed so that the list can be skimmed."""
     services = interaction.services
     who = credit.words if credit else f"by {cards.clip(head.author, 100) or 'an unnamed author'}"
     widgets = [
@@ -72,10 +78,11 @@ def _change(interaction: Interaction, app: str, head: EntryHead, credit: Credit 
         widgets.append(cards.link("Open the thread", url))
     try:
         entry = services.studio.entry(app, head.id)
-        return widgets + drawing.brief(services, app, interaction.space, entry, ENTRY_BYTES)
     except GoogleError:
-        button = drawing.page_button(services, app, head.id, 0, "Show the whole diff")
-        return [*widgets, cards.paragraph("I couldn't read its diff just now."), button]
+        button = drawing.page_button(services, app, head.id, 0, drawing.SHOW_WHOLE)
+        return [*widgets, cards.paragraph(drawing.UNREAD), button]
+    diff = drawing.brief(services, app, interaction.space, entry, ENTRY_BYTES)
+    return [*widgets, cards.collapsible("Show the diff", *diff)]
 
 
 def show_whole(interaction: Interaction) -> Reply:
@@ -100,26 +107,43 @@ def show_whole(interaction: Interaction) -> Reply:
 
 
 def _waiting(interaction: Interaction, tx: Transaction) -> list[Widget]:
-    """List the cards that this person may decide. Of one in another space, they get only a link."""
-    theirs = [
-        (card, decision)
-        for card, decision in tx.decisions_since(tx.now - DAY)
-        if may_decide(interaction.services, card, decision, interaction.email)
-    ]
-    known = tx.people([interaction.user, *(card.origin.asker for card, _ in theirs)])
-    direct = {each.direct_chat for each in known.values()}
+    """List the cards that this person may decide, and then their own that wait for someone else."""
+    to_decide, own = [], []
+    for card, decision in tx.decisions_since(tx.now - DAY):
+        if may_decide(interaction.services, card, decision, interaction.email):
+            to_decide.append((card, decision))
+        elif card.origin.asker == interaction.user:
+            own.append((card, decision))
+    widgets = []
+    for title, group in (("Waiting for your decision", to_decide), ("Yours, waiting for an approver", own)):
+        if links := _links(interaction, tx, group):
+            widgets += [cards.heading(title), *links]
+    return widgets
+
+
+def _links(
+    interaction: Interaction, tx: Transaction, waiting: list[tuple[Record[Any], Decision]]
+) -> list[Widget]:
+    """Link to each card. What one is about is told only to someone who is known to be able to see it."""
+    known = tx.people([interaction.user, *(card.origin.asker for card, _ in waiting)])
+    direct_chats = {each.direct_chat for each in known.values()}
     own_chat = known[interaction.user].direct_chat if interaction.user in known else None
     links = []
-    for card, decision in theirs:
-        when = local_time(card.created_at, interaction.event.zone)
-        url = link_to(card.origin.thread or card.origin.space, direct=card.origin.space in direct)
-        if card.origin.space == interaction.space:
-            links.append(cards.link(f"{decision.subject}, asked by {card.origin.asker_name}, {when}", url))
-        elif card.origin.space not in direct or card.origin.space == own_chat:
-            links.append(cards.link(f"A card in another space, {when}", url))
-        elif own_chat and card.is_shown_in(own_chat):
+    labels: Counter[str] = Counter()
+    for card, decision in waiting:
+        origin, subject = card.origin, decision.subject
+        url = link_to(origin.thread or origin.space, direct=origin.space in direct_chats)
+        is_visible = origin.space in (interaction.space, own_chat) or origin.asker == interaction.user
+        if not is_visible and own_chat and card.is_shown_in(own_chat):
             url = link_to(own_chat, direct=True)
-            links.append(cards.link(f"A card in your direct chat with me, {when}", url))
+        elif not is_visible and origin.space in direct_chats:
+            continue
+        elif not is_visible:
+            subject = "A card in another space"
+        when = local_time(card.created_at, interaction.event.zone)
+        label = f"{subject}, asked by {origin.asker_name}, {when}"
+        labels[label] += 1
+        links.append(cards.link(label if labels[label] == 1 else f"{label} ({labels[label]})", url))
     if len(links) > MAX_WAITING:
         links[MAX_WAITING:] = [cards.paragraph(cards.more(len(links) - MAX_WAITING, "card"))]
-    return [cards.heading("Waiting for your decision", *([] if links else ["Nothing."])), *links]
+    return links

@@ -1,20 +1,13 @@
 """The message that says what a turn changed. Its diffs are read again each time that it is written."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from dataclasses import dataclass, field
 
 from bridge import api
-from bridge.api import (
-    Background,
-    Message,
-    Record,
-    Services,
-    Widget,
-    cards,
-    policy,
-)
+from bridge.api import Background, Message, Record, Services, Widget, cards, policy
+from bridge.api.messages import Markdown, lead_with
 from bridge.assistant.names import app_of
-from bridge.base.errors import GoogleError, SignInNeeded
+from bridge.chat.cards import ButtonWidget
 from bridge.features.changes import drawing, undo
 from bridge.features.changes.checking import POLL_SECONDS
 from bridge.features.changes.undoable import split_undoable
@@ -23,7 +16,6 @@ from bridge.studio.resources import app_among, path_of
 from bridge.turn.changes import is_write
 from bridge.turn.resources import words
 
-READ_ATTEMPTS = 2
 MAX_DRAWN = 6
 MAX_NAMED = 12
 DIFF_BYTES = 20_000
@@ -42,6 +34,23 @@ _GROUP_TITLES = {
     Whose.CONTESTED: "Other changes were made at the same time, so I can't tell which change is whose:",
     Whose.OTHER: "Also changed meanwhile:",
 }
+
+
+UNDO_GONE = "Undo is no longer available, because this conversation was deleted."
+
+
+@dataclass(frozen=True)
+class _Diff:
+    """An entry's diff, and the button for all of it if the widgets show only a part."""
+
+    widgets: list[Widget] = field(default_factory=list)
+    button: ButtonWidget | None = None
+
+
+def lost_if_forgotten(services: Services, record: Record[ChangeReport]) -> list[str]:
+    """Warn of each change that Undo could put back until its conversation is deleted."""
+    targets, _ = split_undoable(record.value.not_undone, undo.writable_apps(services))
+    return [f"⚠️ Nobody will be able to undo this from Chat: {each.headline}." for each in targets]
 
 
 def is_unfinished(record: Record[ChangeReport]) -> bool:
@@ -71,32 +80,73 @@ def draw(services: Services, record: Record[ChangeReport]) -> Message | None:
     )
 
 
-def _message(
-    services: Services, record: Record[ChangeReport], diffs: Mapping[Found, list[Widget]]
-) -> Message:
+def _message(services: Services, record: Record[ChangeReport], diffs: Mapping[Found, _Diff]) -> Message:
     report, app = record.value, app_of(record.session)
-    widgets = []
+    # The usual report has one change, which then is its title, and whose button shares a row with Undo.
+    only = report.ours[0] if len(report.matched) == len(report.ours) == 1 else None
+    widgets, buttons = [], []
     if flags := list(uncovered_writes(report, app, services.settings.app, services.app_names.of)):
         widgets.append(cards.heading("⚠️ Not covered by an approval", *cards.first(flags, MAX_NAMED)))
+    if only:
+        diff = diffs.get(only, _Diff())
+        if only.entry in report.undone and only in diffs:
+            widgets.append(cards.collapsible("Show what was undone", *_with_button(diff)))
+        else:
+            widgets += diff.widgets
+            buttons += [diff.button] if diff.button else []
     for whose in Whose:
-        group = [each for each in report.found if each.whose is whose]
+        group = [each for each in report.found if each.whose is whose and each != only]
         if group and whose in _GROUP_TITLES:
             widgets.append(cards.paragraph(_GROUP_TITLES[whose]))
-        for each in group:
-            if each in diffs:
-                widgets += [cards.heading(*_titles(services, report, app, each)), *diffs[each]]
-        if named := [", ".join(_titles(services, report, app, each)) for each in group if each not in diffs]:
-            widgets.append(cards.paragraph(*cards.first(named, MAX_NAMED)))
+        widgets += _entries(services, record, group, diffs)
+    widgets += _what_is_missing(report)
+    notes, undo_buttons = _undo_offer(services, record)
+    widgets += notes
+    if row := [*undo_buttons, *buttons]:
+        widgets.append(cards.button_row(row))
+    return api.message(_headline(services, record, only), *widgets)
+
+
+def _headline(services: Services, record: Record[ChangeReport], only: Found | None) -> Markdown:
+    if only is None:
+        return api.bold(f"What changed in {services.app_names.of(app_of(record.session))}")
+    if undone_by := record.value.undone_by:
+        return lead_with(f"Undone by {undone_by}.", f"“{_name(services, record, only)}”")
+    return api.bold(_title(services, record, only))
+
+
+def _entries(
+    services: Services, record: Record[ChangeReport], group: list[Found], diffs: Mapping[Found, _Diff]
+) -> list[Widget]:
+    """Draw each entry that has a diff under its title, and name the others."""
+    widgets, named = [], []
+    for found in group:
+        lines = [_title(services, record, found)]
+        if found.whose is not Whose.OURS:
+            lines.append(found.credit or f"by {cards.clip(found.author, 100) or 'an unnamed author'}")
+        if found in diffs:
+            widgets += [cards.heading(*lines), *_with_button(diffs[found])]
+        else:
+            named.append(", ".join(lines))
+    return [*widgets, cards.paragraph(*cards.first(named, MAX_NAMED))] if named else widgets
+
+
+def _with_button(diff: _Diff) -> list[Widget]:
+    return [*diff.widgets, cards.button_row([diff.button])] if diff.button else diff.widgets
+
+
+def _what_is_missing(report: ChangeReport) -> list[Widget]:
+    """Count the entries that aren't listed, and say why any that were expected haven't been found."""
+    widgets = []
     if report.unlisted:
-        widgets.append(
-            cards.paragraph(f"The changelog has {report.unlisted} further entries from that time.")
-        )
+        count = f"The changelog has {report.unlisted} further entries from that time."
+        widgets.append(cards.paragraph(count))
     if report.lacks_entries and report.search in _WHY_NO_ENTRY:
         what = "the other changes that the assistant tried" if report.matched else "a change by the assistant"
+        if report.claimed:
+            widgets.append(cards.heading("The assistant's tools reported", *report.claimed))
         widgets.append(cards.paragraph(_WHY_NO_ENTRY[report.search].format(what)))
-    if record.is_open and not policy.why_nobody_approves(services, app):
-        widgets += _undo_offer(services, record, report)
-    return api.message(api.bold(f"What changed in {services.app_names.of(app)}"), *widgets)
+    return widgets
 
 
 def uncovered_writes(
@@ -121,36 +171,43 @@ def uncovered_writes(
     yield from (each.headline for each in report.ours if each.call in scripts)
 
 
-def _undo_offer(services: Services, record: Record[ChangeReport], report: ChangeReport) -> list[Widget]:
-    """Offer Undo if it can work. Otherwise say why not, and offer to ask the assistant."""
+def _undo_offer(services: Services, record: Record[ChangeReport]) -> tuple[list[Widget], list[ButtonWidget]]:
+    """Return the notes and buttons for going back: Undo if it can work, and else asking the assistant."""
+    report = record.value
+    if policy.why_nobody_approves(services, app_of(record.session)):
+        return [], []
     targets, others = split_undoable(report.not_undone, undo.writable_apps(services))
+    if not record.is_open:  # only /forget closes a report that has changes
+        return [cards.quiet(UNDO_GONE)] if targets else [], []
+    notes, buttons = [], []
     if targets:
-        return [*undo.secret_warning(targets), services.buttons(record.id, undo="Undo")]
-    if not others:
-        return []
-    reasons = "; ".join(list(dict.fromkeys(each.no_undo for each in others))[:3])
-    widgets = [cards.paragraph(f"I can't undo this myself: {reasons}.")]
-    if not record.details.is_copy:
-        widgets.append(services.buttons(record.id, ask_to_undo=undo.ASK))
-    return widgets
+        notes += undo.secret_warning(targets)
+        buttons.append(services.button("Undo", "undo", record.id))
+    elif others:
+        reasons = "; ".join(list(dict.fromkeys(each.no_undo for each in others))[:3])
+        notes.append(cards.quiet(f"I can't undo this myself: {reasons}."))
+    needs_assistant = bool(report.undo_failure if targets else others)
+    if needs_assistant and not (report.asked_assistant or record.details.is_copy):
+        buttons.append(services.button(undo.ASK, "ask_to_undo", record.id))
+    return notes, buttons
 
 
-def _titles(services: Services, report: ChangeReport, app: str, found: Found) -> list[str]:
-    """Return an entry's headline and, unless it is this turn's, who made it."""
-    title = found.headline
-    if found.app != app:
-        title += f" in {services.app_names.of(found.app)}"
-    if found.entry in report.undone:
-        title += " (undone)"
-    if found.whose is Whose.OURS:
-        return [title]
-    return [title, found.credit or f"by {cards.clip(found.author, 100) or 'an unnamed author'}"]
+def _name(services: Services, record: Record[ChangeReport], found: Found) -> str:
+    """Return an entry's headline, with its app wherever the reader couldn't tell which it is."""
+    if found.app != app_of(record.session) or record.details.is_copy:
+        return f"{found.headline} in {services.app_names.of(found.app)}"
+    return found.headline
 
 
-def _diff(services: Services, record: Record[ChangeReport], found: Found, room: int) -> list[Widget]:
-    for _ in range(READ_ATTEMPTS):
-        with suppress(GoogleError, SignInNeeded):
-            entry = services.studio.entry(found.app, found.entry)
-            return drawing.brief(services, found.app, record.origin.space, entry, room)
-    button = drawing.page_button(services, found.app, found.entry, 0, "Show the whole diff")
-    return [cards.paragraph("I couldn't read its diff just now."), button]
+def _title(services: Services, record: Record[ChangeReport], found: Found) -> str:
+    name = _name(services, record, found)
+    return f"{name} (undone)" if found.entry in record.value.undone else name
+
+
+def _diff(services: Services, record: Record[ChangeReport], found: Found, room: int) -> _Diff:
+    button = drawing.diff_button(services, found.app, found.entry, 0, drawing.SHOW_WHOLE)
+    entry = drawing.read_entry(services, found.app, found.entry)
+    if entry is None:
+        return _Diff([cards.paragraph(drawing.UNREAD)], button)
+    widgets, has_more = drawing.summary(services, record.origin.space, entry, room)
+    return _Diff(widgets, button if has_more else None)

@@ -1,4 +1,4 @@
-"""Undo: who may ask for one, and what its message shows. undoing.py makes it."""
+"""Undo: who may ask for one and approve it. undoing.py makes it, and undo_card.py draws it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from bridge import api
 from bridge.api import (
     DAY,
+    MINUTE,
     ActionTransaction,
     AuditLine,
     Interaction,
-    Message,
     Record,
     Refusal,
     Reply,
@@ -31,10 +31,16 @@ from bridge.features.approvals import review
 from bridge.features.changes.undoable import split_undoable
 from bridge.features.changes.writes import ChangeReport, Found
 from bridge.model.turns import Request
-from bridge.turn.resources import words
 
 APPROVAL_SECONDS = DAY  # how long a card waits for its approval
+# An edit notifies nobody, so an Undo of a change that is older than this gets a message of its own.
+RECENT_SECONDS = 10 * MINUTE
 ASK = "Ask the assistant to undo it"
+
+TRYING_AGAIN = "I'm trying again, and will post the result only if it differs from the last one:"
+ONLY_APPROVER = (
+    "An Undo needs a second person here, and you are the only approver, so nobody could approve yours."
+)
 
 
 @dataclass(frozen=True)
@@ -65,17 +71,25 @@ class Undo:
     unsettled: Patch | None = None
     unchecked: Patch | None = None  # a patch of the app itself, until the changelog shows it
     setbacks: int = 0  # failed calls in a row
+    last_failure: str = ""  # how the attempt before this one ended, which the thread has been told
+    in_report: bool = False  # if all goes well, the report tells of it, and it posts no message of its own
 
     @property
     def is_done(self) -> bool:
         return len(self.done) == len(self.targets)
+
+    @property
+    def subject(self) -> str:
+        """What it puts back, such as "the agent Refunds"."""
+        names = list(dict.fromkeys(each.headline.removeprefix("Updated ") for each in self.targets))
+        return names[0] if len(names) == 1 else f"{len(names)} resources"
 
 
 UNDO = State("undo", Undo, Scope.SESSION)
 
 
 def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeReport]) -> Reply | None:
-    """Handle a click on Undo: start one, or post a card for it if it needs someone's approval."""
+    """Handle a click on Undo: start one, approve the one that waits, or post a card for its approval."""
     services, report, app = interaction.services, record.value, app_of(record.session)
     _require_something_to_undo(services, record)
     targets, left_alone = split_undoable(report.not_undone, writable_apps(services))
@@ -85,34 +99,73 @@ def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeRe
     if needs_approval:
         interaction.require_control(record.origin.asker)
     if not targets:  # the button is older than the reason
-        widgets = [_reasons(left_alone)]
+        widgets = [reasons(left_alone)]
         if record.origin.space == interaction.space:
             widgets.append(services.buttons(record.id, ask_to_undo=ASK))
         return api.private("I can't undo that safely myself.", *widgets)
+
     earlier = tx.find(UNDO, derived_id(record.id, report.undos))
     if earlier and earlier.is_open:
-        raise Refusal(
-            ALREADY_SETTLED, "a second Undo", cards.paragraph("An Undo is under way, or waits below.")
-        )
-    tx.update(record.with_value(replace(report, undos=report.undos + 1)))
+        if earlier.value.decider or not _lacks_second_person(services, earlier.value):
+            _join(interaction, tx, earlier)
+            return None
+        tx.update(earlier.closed("Withdrawn, because no second person could approve it."))
+
     excluded = (interaction.email,) if needs_second_person else ()
     undo = Undo(record.id, tuple(targets), tuple(left_alone), excluded, asker_name=interaction.name)
+    if _lacks_second_person(services, undo):
+        raise Refusal(ONLY_APPROVER, "no second person", _way_without_second_person(interaction, record))
+    if not needs_approval:
+        is_simple = len(report.matched) == 1 and not (targets[0].restores_secret or report.undo_failure)
+        in_report = is_simple and tx.now - report.ended_at < RECENT_SECONDS
+        undo = replace(_approved_by(interaction, undo), last_failure=report.undo_failure, in_report=in_report)
+    _post(interaction, tx, record, undo)
+    return api.private(TRYING_AGAIN, cards.paragraph(undo.last_failure)) if undo.last_failure else None
+
+
+def _post(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeReport], undo: Undo) -> None:
+    """Store a new Undo of a report's changes. It starts at once if it has a decider, and otherwise waits."""
+    number = record.value.undos + 1
+    tx.update(record.with_value(replace(record.value, undos=number)))
     origin, due_at = record.origin, tx.now
-    if needs_approval:
+    if not undo.decider:
         origin = replace(
             origin, asker=interaction.user, asker_name=interaction.name, asker_email=interaction.email
         )
         due_at += APPROVAL_SECONDS
-        _audit(interaction, tx, record, "undo requested")
-    else:
-        undo = _approved_by(interaction, undo)
-        _audit(interaction, tx, record, "undo approved")
-    undo_id = derived_id(record.id, report.undos + 1)
+    _audit(interaction, tx, record, "undo approved" if undo.decider else "undo requested")
+    undo_id = derived_id(record.id, number)
     card = tx.at(record).with_origin(origin).add(UNDO, undo, record_id=undo_id, due_at=due_at)
-    tx.await_card(card)
+    if not undo.in_report:
+        tx.await_card(card)
     if interaction.space != origin.space:  # the click was on a copy of the report
         tx.show_copies(card, [interaction.space])
-    return None
+
+
+def _join(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
+    """Take a further click on Undo as the approval of the Undo that waits, or say what that waits for."""
+    services, decision = interaction.services, decision_of(card)
+    if decision is None:
+        under_way = cards.paragraph(f"{card.value.decider_name} is undoing it.")
+        raise Refusal(ALREADY_SETTLED, "a second Undo", under_way)
+    if not policy.may_approve(services, decision.app, interaction.email, "", decision.excluded):
+        widgets = [cards.paragraph(*review.who_decides(services, card, decision))]
+        if card.is_shown_in(interaction.space):
+            widgets += review.review_offer(services, card, decision)
+        raise Refusal("An Undo of this is already waiting for approval.", "a second Undo", *widgets)
+    approve(interaction, tx, card)
+    if not card.is_shown_in(interaction.space):  # so that they see how it ends
+        tx.show_copies(card, [interaction.space])
+
+
+def _lacks_second_person(services: Services, undo: Undo) -> bool:
+    return any(policy.has_no_second_person(services, each.app, undo.excluded) for each in undo.targets)
+
+
+def _way_without_second_person(interaction: Interaction, record: Record[ChangeReport]) -> Widget:
+    if record.origin.asker == interaction.user:
+        return cards.paragraph("Put the old values back in CX Agent Studio instead.")
+    return cards.paragraph(f"Ask {record.origin.asker_name} to choose Undo, and then approve that.")
 
 
 def approve(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
@@ -127,14 +180,16 @@ def approve(interaction: Interaction, tx: ActionTransaction, card: Record[Undo])
 def decline(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
     """Handle Decline on an Undo's card."""
     _require_undecided(card.value)
-    tx.update(card.closed(f"{interaction.name} declined the Undo."))
+    tx.update(card.closed(f"Declined by {interaction.name}."))
     _audit(interaction, tx, card, "undo declined")
 
 
 def decision_of(card: Record[Undo]) -> Decision | None:
     """Return what an Undo's card asks an approver to decide, or None once one has."""
     undo = card.value
-    return None if undo.decider else Decision("An Undo", app_of(card.session), undo.excluded, undo.reviewers)
+    if undo.decider:
+        return None
+    return Decision(f"Undo the change to {undo.subject}", app_of(card.session), undo.excluded, undo.reviewers)
 
 
 def is_under_way(card: Record[Undo]) -> bool:
@@ -147,40 +202,16 @@ def ask_the_assistant(interaction: Interaction, tx: ActionTransaction, record: R
     _require_something_to_undo(interaction.services, record)
     if record.origin.space != interaction.space:
         raise Refusal(STALE_BUTTON, "a button that no copy shows")
+    if record.value.asked_assistant:
+        raise Refusal("The assistant has been asked already. Write to it to ask again.", "a second request")
+    tx.update(record.with_value(replace(record.value, asked_assistant=True)))
     lines = [
         f"- {e.headline}: {e.resource} (changelog entry {e.entry})" for e in record.value.not_undone[:20]
     ]
     text = "\n".join(["Undo these changes of yours. Keep whatever has been edited since.", *lines])
     tx.follow_up(record, Request(text))
-    return api.public("Asking the assistant:", interaction.quoted(text))
-
-
-def draw(services: Services, card: Record[Undo]) -> Message:
-    """Draw the Undo's card: the request for approval, the progress or the result."""
-    undo = card.value
-    widgets = [cards.paragraph(*cards.first([_line(undo, each) for each in undo.targets], 15))]
-    patched = set(undo.done) - set(undo.already_back)
-    if card.is_open:
-        widgets += secret_warning(undo.targets)
-    elif any(each.restores_secret and each.entry in patched for each in undo.targets):
-        widgets.append(cards.paragraph("This brought back a hidden value, such as an old password or key."))
-    if undo.left_alone:
-        widgets.append(_reasons(undo.left_alone))
-    if card.is_open and (decision := decision_of(card)):
-        return api.message(
-            api.bold("Approval needed to undo this"),
-            cards.labelled("App", services.app_names.of(decision.app)),
-            cards.labelled("Asked by", card.origin.asker_name),
-            *widgets,
-            *review.decision_widgets(
-                services, card, decision, approve_undo="Approve", decline_undo="Decline"
-            ),
-        )
-    has_failed = bool(card.outcome and undo.decider) and not undo.is_done
-    if not card.details.is_copy and (undo.left_alone or has_failed):
-        widgets.append(services.buttons(undo.report, ask_to_undo=ASK))
-    progress = result_of(undo) if undo.is_done else f"{undo.decider_name} is undoing this…"
-    return api.message(api.bold(card.outcome or progress), *widgets)
+    headlines = cards.first([each.headline for each in record.value.not_undone], 20)
+    return api.public("Asking the assistant to undo this:", interaction.quoted("\n".join(headlines)))
 
 
 def result_of(undo: Undo) -> str:
@@ -191,12 +222,14 @@ def result_of(undo: Undo) -> str:
 
 
 def secret_warning(targets: Sequence[Found]) -> list[Widget]:
+    """Warn if undoing these changes would bring back a value that diffs hide."""
     if any(each.restores_secret for each in targets):
         return [cards.paragraph("Undo would bring back a hidden value, such as an old password or key.")]
     return []
 
 
 def writable_apps(services: Services) -> list[str]:
+    """Return the apps whose changes somebody may approve."""
     return [app for app in services.settings.app if not policy.why_nobody_approves(services, app)]
 
 
@@ -224,13 +257,7 @@ def _audit(interaction: Interaction, tx: Transaction, record: Record[Any], outco
     tx.audit(AuditLine("undo", "undo_decided", outcome, app, details))
 
 
-def _line(undo: Undo, found: Found) -> str:
-    line = cards.clip(f"{found.headline}: {', '.join(map(words, found.fields))}", 240)
-    if found.entry in undo.already_back:
-        return f"{line} (already put back)"
-    return f"{line} (undone)" if found.entry in undo.done else line
-
-
-def _reasons(left_alone: Sequence[Found]) -> Widget:
+def reasons(left_alone: Sequence[Found]) -> Widget:
+    """Name each change that an Undo leaves alone, and say why."""
     lines = [f"{each.headline}: {each.no_undo}." for each in left_alone]
     return cards.heading("What I can't put back", *cards.first(lines, 15))

@@ -26,8 +26,9 @@ from bridge.base.logs import Log
 from bridge.base.values import Json
 from bridge.features.changes.calls import value_digests
 from bridge.features.changes.checking import POLL_SECONDS, described
-from bridge.features.changes.undo import APPROVAL_SECONDS, Patch, Undo, result_of
+from bridge.features.changes.undo import APPROVAL_SECONDS, Patch, Undo, is_under_way, result_of
 from bridge.features.changes.writes import CLOCK_SECONDS, REPORT, Found, UndoWrite
+from bridge.model.records import Delivery
 from bridge.studio.client import Studio
 from bridge.studio.resources import same
 from bridge.turn.resources import words
@@ -264,7 +265,9 @@ def _done(tx: Transaction, record: Record[Undo], reversal: Reversal, caller: str
         report = stored.value
         writes = (_as_write(undo, patch, reversal, caller, tx.now),) if patch else ()
         report = replace(report, undone=report.undone + entries, undo_writes=report.undo_writes + writes)
-        tx.update(stored.with_value(report))
+        if patch and undo.in_report and record.details.delivery is Delivery.DUE:
+            report = replace(report, undone_by=undo.decider_name)
+        tx.update(stored.with_value(replace(report, undo_failure="")))
     for each in reversal.targets:
         _audit(tx, record, each.entry, "undone" if patch else "already as before", described(each))
 
@@ -299,7 +302,17 @@ def _finish(tx: Transaction, record: Record[Undo], outcome: str, *, settled: boo
         else:
             outcome += " I changed nothing."
         _audit(tx, record, "", "unclear" if unclear else "not undone", {"app": undo.targets[0].app})
+        if report := tx.find(REPORT, undo.report):
+            tx.update(report.with_value(replace(report.value, undo_failure=outcome)))
     tx.update(record.closed(outcome))
+
+
+def audit_interruption(tx: Transaction, record: Record[Undo]) -> None:
+    """Write the last audit line of an Undo that is cut short because the Chat app leaves its space."""
+    undo = record.value
+    if is_under_way(record):
+        details = {"app": undo.targets[0].app, "reason": "the Chat app was removed from the space"}
+        _audit(tx, record, "", "unclear" if undo.unsettled else "not undone", details)
 
 
 def _audit(tx: Transaction, record: Record[Undo], key: str, outcome: str, details: Json) -> None:

@@ -103,6 +103,10 @@ class ChangeReport:
     undone: tuple[str, ...] = ()  # entries
     undo_writes: tuple[UndoWrite, ...] = ()
     patched: tuple[tuple[str, float], ...] = ()  # each Undo's path and time, as version 0.2 stored them
+    claimed: tuple[str, ...] = ()  # a line for each write that the tool's own result confirmed
+    undo_failure: str = ""  # why the latest Undo failed, if it did
+    undone_by: str = ""  # a name, if the Undo had no message of its own and this report tells of it
+    asked_assistant: bool = False  # someone has asked the assistant to undo it
 
     @property
     def ours(self) -> list[Found]:

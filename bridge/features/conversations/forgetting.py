@@ -30,14 +30,17 @@ def offer(interaction: Interaction) -> Reply:
     """Handle /forget: ask whether to delete the conversation."""
     with interaction.transaction() as tx:
         session, has_state = tx.sessions.current(), bool(tx.sessions.conversation_state_owners())
+        losses = tx.sessions.lost_if_forgotten(session.name) if session else []
     if session is None and has_state:
         button = _delete_button(interaction, NO_SESSION)
         return api.private("Delete what I keep of this conversation? Messages in Chat stay.", button)
     if session is None:
         return api.private("There is no conversation to delete here.")
     interaction.require_control(session.starter)
-    button = _delete_button(interaction, session.id)
-    return api.private(CONFIRM_FORGET, describe(interaction, session), button)
+    widgets = [describe(interaction, session)]
+    if losses:
+        widgets.append(cards.paragraph(*cards.first(losses, 10)))
+    return api.private(CONFIRM_FORGET, *widgets, _delete_button(interaction, session.id))
 
 
 def _delete_button(interaction: Interaction, target: str) -> Widget:

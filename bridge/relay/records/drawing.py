@@ -30,7 +30,7 @@ def body_of(stored: StoredRecord, message: Message) -> Json:
     On an answer, whose text isn't ours, the text goes in the card, and an empty message has no card at all.
     """
     widgets = list(message.widgets)
-    if stored.on_message:
+    if stored.on_message and not stored.replaces_text:
         text = ""
         if message.text:
             widgets.insert(0, cards.paragraph(message.text))

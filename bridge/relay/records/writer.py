@@ -117,7 +117,11 @@ class CardWriter:
             if self._answers_cards is None:  # we don't store them, and an edit replaces them all
                 existing = chat.cards_of(record.on_message)
                 self._answers_cards = [each for each in existing if each.get("cardId") != CARD_ID]
-            chat.set_cards(record.on_message, self._answers_cards + body.get("cardsV2", []))
+            all_cards = self._answers_cards + body.get("cardsV2", [])
+            if record.replaces_text:
+                chat.edit_message(record.on_message, {"text": body["text"], "cardsV2": all_cards})
+            else:
+                chat.set_cards(record.on_message, all_cards)
         elif record.delivery is Delivery.POSTED:
             chat.edit_message(f"{space}/messages/{message_id}", body)
         else:
@@ -138,7 +142,7 @@ class CardWriter:
                 records.post_sentence(tx, sentence_id, record.group, record.origin, COPY_REFUSED)
         elif error.code == 404 and was_posting and record.origin.thread and is_message:
             records.save(tx, replace(record, origin=replace(record.origin, thread="")))  # the thread is gone
-        elif role is Role.QUESTION and record.is_open:
+        elif role is Role.QUESTION and record.is_open and not record.on_message:
             # Nobody can answer it, so it must not hold messages back.
             record = replace(record, delivery=Delivery.REFUSED if content_refused else Delivery.OVER)
             close_card(tx, record, QUESTION_REFUSED.format(record.turn))

@@ -19,7 +19,7 @@ from bridge.store.database import SqlTransaction
 from bridge.store.records import StoredRecord
 
 QUOTE_CHARACTERS = 1001  # one more than a card shows, so that it can tell when a request was cut
-OVERTAKEN = "Overtaken: the conversation moved on, so no answer to this was sent."
+MOVED_ON = "No longer open: the conversation moved on."
 
 
 def confirmation_of(card: StoredRecord) -> StoredConfirmation | None:
@@ -44,7 +44,7 @@ def open_card(
             if _is_older(other, turn)
         ]
         for other in same_id:
-            close_card(tx, other, OVERTAKEN)
+            close_card(tx, other, MOVED_ON)
         stated = confirmation.expire_time.timestamp() if confirmation.expire_time else math.inf
         if same_id:  # an answer that landed after this card's expiry could reach the older confirmation
             stated -= LANDING_SECONDS
@@ -65,14 +65,14 @@ def close_other_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -
     for card in _unanswered(services, tx, turn.session):
         if card.turn != turn.id:
             typed_over = services.catalog.cards[card.kind].outcome_when_typed_over
-            close_card(tx, card, typed_over if typed_over and turn.kind == TurnKind.MESSAGE else OVERTAKEN)
+            close_card(tx, card, typed_over if typed_over and turn.kind == TurnKind.MESSAGE else MOVED_ON)
 
 
 def close_older_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -> None:
     """Close every card that a turn neither raised nor answers."""
     for card in _unanswered(services, tx, turn.session):
         if _is_older(card, turn):
-            close_card(tx, card, OVERTAKEN)
+            close_card(tx, card, MOVED_ON)
 
 
 def _unanswered(services: RelayServices, tx: SqlTransaction, session: str) -> list[StoredRecord]:

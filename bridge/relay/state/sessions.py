@@ -64,6 +64,14 @@ class RelaySessions:
                 return True
         return False
 
+    def lost_if_forgotten(self, name: str) -> list[str]:
+        sentences = []
+        for stored in records.in_group(self.tx, name):
+            card = self.services.catalog.cards.get(stored.kind)
+            if stored.is_open and card and card.lost_if_forgotten:
+                sentences += card.lost_if_forgotten(self.services, as_record(card.state, stored))
+        return sentences
+
     def set_removed(self, name: str, removed: bool) -> None:
         sessions.change(self.tx, name, removed=removed)
 

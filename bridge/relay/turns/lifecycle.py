@@ -92,7 +92,7 @@ def conclude(services: RelayServices, tx: SqlTransaction, turn: Turn, end: Concl
         grant = grants.find(tx, session.owner)
         if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
             resume_in(services, tx, session.owner, session.space)
-    due = _release_cards(services, tx, turn, end.shown)
+    due = _release_cards(services, tx, turn, end)
     awaited = [card_id for card_id, role in due.items() if role in (Role.QUESTION, Role.PROGRESS)]
     end = replace(end, cards=tuple(due), goes_on=bool(awaited))
     if stored.sent:
@@ -117,20 +117,24 @@ def abandon(tx: SqlTransaction, turn: Turn) -> None:
     records.post_sentence(tx, derived_id(turn.id, "apology"), turn.session, turn.origin, apology)
 
 
-def _release_cards(services: RelayServices, tx: SqlTransaction, turn: Turn, shown: Shown) -> dict[str, Role]:
+def _release_cards(
+    services: RelayServices, tx: SqlTransaction, turn: Turn, end: Conclusion
+) -> dict[str, Role]:
     """Make the turn's waiting cards due, in the answer's thread, and return each one's role by its id.
 
     The first piece of background work is added to the answer's own message, since an edit notifies nobody.
+    An answer that only announces a question has notified already, so the question's card takes its place.
     """
-    due, free_message = {}, shown.last_message
+    due, free_message = {}, end.shown.last_message
     for record in records.in_group(tx, turn.session):
         card = services.catalog.cards.get(record.kind)
         if card and record.turn == turn.id and record.delivery is Delivery.WAITING:
-            on_message = ""
-            if card.role is Role.PROGRESS:
-                on_message, free_message = free_message, ""
-            origin = replace(record.origin, thread=shown.thread)
-            records.save(tx, replace(record.ready_to_post(on_message), origin=origin))
+            ready = record.ready_to_post()
+            if free_message and card.role is Role.PROGRESS and not end.only_announces_card:
+                ready, free_message = record.ready_to_post(free_message), ""
+            elif free_message and card.role is Role.QUESTION and end.only_announces_card:
+                ready, free_message = replace(record.ready_to_post(free_message), replaces_text=True), ""
+            records.save(tx, replace(ready, origin=replace(record.origin, thread=end.shown.thread)))
             jobs.schedule(tx, record.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
             due[record.id] = card.role
     return due

@@ -40,6 +40,7 @@ from bridge.store import jobs
 from bridge.store.database import SqlTransaction
 from bridge.store.jobs import LeaseLost
 from bridge.turn.answer import Answer
+from bridge.turn.closing import only_announces_card
 from bridge.turn.endings import Ending
 from bridge.turn.frame import Frame
 from bridge.turn.next_write import next_write, reconcile, skips_stream
@@ -67,6 +68,7 @@ class TurnRun:
             endpoint=services.settings.url,
             started_at=turn.started_at or self._runtime.now(),
             retriable=turn.kind != TurnKind.ANSWER,
+            is_first=turn.kind == TurnKind.MESSAGE and not (turn.request and turn.request.is_follow_up),
             again=turn.kind == TurnKind.RECALL,
             crowded=bool(turn.request and turn.request.crowded),
         )
@@ -267,7 +269,7 @@ class TurnRun:
             figures["first_text_seconds"] = round(max(0, shown.first_text_at - self._turn.received_at), 3)
         witnessed = self._channel.heard is Heard.EVERY_EVENT
         end = Conclusion(ending, answer.title, witnessed, shown, figures, bool(answer.changes))
-        end = replace(end, writes=tuple(self._writes))
+        end = replace(end, writes=tuple(self._writes), only_announces_card=only_announces_card(answer))
 
         def store(tx: SqlTransaction) -> tuple[str, ...]:
             jobs.note_progress(tx, self._leased.lease)

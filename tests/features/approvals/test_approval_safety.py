@@ -32,7 +32,7 @@ def test_clicks_that_race_on_two_instances_send_one_answer(world):
     world.run(1)
     world.rest()
     assert [answer.kind for answer in world.assistant.answers] == ["approved"]
-    assert card.readable == "Approved by Pat Example."
+    assert card.readable == "Approved by Pat Example. “Update the app”"
     told = [read(m) for m in world.chat.app_messages() if m.private_viewer]
     assert told == ["That is already settled, so I sent nothing.\nApproved by Pat Example."] * 5
 
@@ -56,19 +56,19 @@ def test_an_old_click_does_not_reach_a_later_card_with_the_same_id(world):
 def test_a_queued_approval_is_dropped_when_a_new_card_takes_its_id(world):
     gate(world, Script().confirm("one").confirm("two", "create_tool"))
     world.assistant.queue(Script().wait(3).confirm("two", "delete_agent"))
-    [first], [second] = saying(world, "Updating the app"), saying(world, "for: Creating")
+    [first], [second] = saying(world, "needed: Update the app"), saying(world, "needed: Create the tool")
     for card in (first, second):
         world.deliver(world.events.click(card, "Approve", user=PAT))
     world.rest()
     assert [answer.card.id for answer in world.assistant.answers] == ["one"]
-    assert second.readable.startswith("Overtaken")
+    assert second.readable.startswith("No longer open")
 
 
 def test_a_slow_approval_cannot_outlive_its_card_and_reach_an_earlier_one_of_that_id(world):
     gate(world, Script().confirm("one").confirm("two", "delete_agent"))
     world.assistant.queue(Script().confirm("two", "create_tool", expires_in=60))
-    click(world, saying(world, "Updating the app")[0], "Approve", PAT)
-    late = world.events.click(saying(world, "for: Creating")[0], "Approve", user=PAT)
+    click(world, saying(world, "needed: Update the app")[0], "Approve", PAT)
+    late = world.events.click(saying(world, "needed: Create the tool")[0], "Approve", user=PAT)
     world.run(50)
     world.delay = lambda call: (15 if call.url.endswith("streamChatAiAssistant") else 0.05, 0.05)
     reply_to(world, late)
@@ -80,7 +80,7 @@ def test_a_message_from_the_console_overtakes_the_card(world):
     from_the_console(world, Script().confirm(tool="delete_agent"), message="Delete the agent.")
     click(world, card, "Approve", PAT)
     assert outcomes(world) == ["spent", "open"]
-    assert card.readable.startswith("Overtaken")
+    assert card.readable.startswith("No longer open")
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_an_approval_is_not_sent_to_a_session_that_has_expired(world):
     world.assistant.expire_session(world.assistant.turns[0].session)
     click(world, card, "Approve", PAT)
     assert len(calls(world.assistant, "stream")) == 1
-    assert card.readable.startswith("Overtaken")
+    assert card.readable.startswith("No longer open")
 
 
 @pytest.mark.parametrize("applied", [True, False])
@@ -160,7 +160,8 @@ def test_the_card_shows_its_outcome_once_chat_recovers(world):
     world.deliver(world.events.click(card, "Approve", user=PAT))
     world.run(300)
     world.rest()
-    assert (card.readable, labels(card)) == ("Approved by Pat Example.", [])
+    assert card.readable == "Approved by Pat Example. “Update the app”"
+    assert labels(card) == []
 
 
 def test_a_card_that_chat_refuses_is_reported_and_holds_nothing(world):
@@ -184,7 +185,7 @@ def assert_refused(world, events):
     for event in events:
         reply = reply_to(world, event)
         assert reply.private_viewer == PAT["name"]
-        assert reply.readable.startswith(("That button no longer works.", "That conversation is gone"))
+        assert any(words in reply.readable for words in ("no longer works", "no longer have", "is gone"))
     assert (len(world.assistant.calls), [read(message) for message in world.answers]) == before
 
 

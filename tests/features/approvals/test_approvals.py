@@ -15,15 +15,14 @@ from tests.story import labels, live, with_button
 def test_a_bare_card_names_the_asker_the_app_and_the_request(world, either_path, either_format):
     card = gate(world)
     assert read(card).splitlines() == [
-        "Approval needed",
-        "Approval for: Updating the app",
-        "App: support",
-        "Asked by: Alex Example",
-        "Request",
-        "Add a variable.",
-        "The assistant gave no details of the change.",
+        "Approval needed: Update the app",
+        "Request: “Add a variable.”",
+        "The assistant gave no details. To see them first, choose Show the change in the ⋮ menu.",
+        "In support, asked by Alex Example.",
+        "Who can approve: pat@example.com.",
     ]
-    assert labels(card) == ["Approve", "Decline", "Show the change", "Request review", "Send instruction"]
+    in_menu = ["Show the change", "Request review", "Open in CX Agent Studio"]
+    assert labels(card) == ["Approve", "Decline", *in_menu, "Send instruction"]
     assert not card.silent
     assert live(world) == []
 
@@ -74,11 +73,12 @@ def test_a_decision_is_sent_and_shown(world, either_format, label, user, form, s
     [answer] = world.assistant.answers
     assert answer.request["confirmationResponse"] == {"confirmationId": "step-idx-12", **sent}
     assert answer.request["message"] == ""
-    assert (card.readable, labels(card)) == (outcome, [])
+    assert card.readable == f"{outcome} “Update the app”"
+    assert labels(card) == []
     assert [message.thread for message in saying(world, "Understood.")] == [card.thread]
 
 
-def test_the_answer_lists_what_was_changed_and_not_what_failed(world, either_path):
+def test_the_report_lists_what_was_changed_and_not_what_failed(world, either_path):
     card = gate(world)
     update = {"agent": {"name": f"{APP}/agents/a"}, "update_mask": "instruction,modelSettings"}
     world.assistant.queue(
@@ -88,7 +88,8 @@ def test_the_answer_lists_what_was_changed_and_not_what_failed(world, either_pat
         .say("Partly done.")
     )
     click(world, card, "Approve", PAT)
-    assert "Changes made\nUpdated the agent Greeter: instruction, model settings" in read(world.answers[-1])
+    world.rest(horizon=400)
+    assert saying(world, "Updated the agent Greeter: instruction, model settings") == world.answers[-1:]
     assert "Deleted" not in read(world.answers[-1])
 
 
@@ -133,14 +134,15 @@ def test_with_no_approvers_the_card_says_how_to_enable_changes_and_holds_nothing
     assert "Approve" not in labels(card)
     say(world, "Never mind.", thread=card.thread)
     assert outcomes(world) == ["spent"]
-    assert card.readable.startswith("Overtaken")
+    assert card.readable.startswith("No longer open")
 
 
 def test_an_expired_card_says_so_and_a_late_click_sends_nothing(world):
     card = gate(world, Script().confirm(expires_in=30))
     late = world.events.click(card, "Approve", user=PAT)
     world.run(35)
-    assert (card.readable, labels(card)) == ("This expired without an answer.", [])
+    assert card.readable == "This expired without an answer. “Update the app”"
+    assert labels(card) == []
     assert world.deliver(late) == "That is already settled, so I sent nothing."
     assert world.assistant.answers == []
 
@@ -150,7 +152,8 @@ def test_a_card_that_arrives_expired_is_never_offered(world):
     world.ask(Script().confirm(expires_in=1).wait(5))
     world.rest()
     [card] = saying(world, "This expired without an answer.")
-    assert (labels(card), card.edits) == ([], 0)
+    assert labels(card) == []
+    assert not any("Approve" in str(call.request.body) for call in world.chat.calls)
 
 
 def test_a_further_card_still_names_the_asker_and_the_request(world):
@@ -158,7 +161,8 @@ def test_a_further_card_still_names_the_asker_and_the_request(world):
     world.assistant.queue(Script().confirm("step-idx-20", "create_deployment"))
     click(world, card, "Approve", PAT)
     [second] = with_button(world, "Approve")
-    assert "Asked by: Alex Example\nRequest\nAdd a variable." in read(second)
+    assert "asked by Alex Example" in read(second)
+    assert "Request: “Add a variable.”" in read(second)
 
 
 def test_a_card_raised_by_an_instruction_quotes_the_instruction(world):

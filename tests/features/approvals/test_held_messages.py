@@ -19,7 +19,7 @@ def hold(world, script=None, user=SAM):
 @pytest.mark.parametrize(("label", "outcome"), [("Approve", "approved"), ("Decline", "declined")])
 def test_even_a_yes_is_held_until_the_card_is_decided(world, either_path, label, outcome):
     card, note = hold(world, user=PAT)
-    assert note.readable.startswith("Pat Example, I'm holding your message.")
+    assert note.readable.startswith("Pat Example, I'm holding your message until")
     assert outcomes(world) == ["open"]
     restart(world)
     click(world, card, label, PAT)
@@ -47,7 +47,7 @@ def test_the_asker_or_an_approver_can_send_it_anyway(world, either_format, user)
     card, note = hold(world)
     click(world, note, "Send anyway", user)
     assert (outcomes(world), asked(world)[-1]) == (["spent"], "yes")
-    assert card.readable.startswith(f"Overtaken: {user['displayName']} chose")
+    assert card.readable.startswith(f"Cancelled by {user['displayName']}, who chose")
     assert labels(card) == labels(note) == []
 
 
@@ -84,7 +84,8 @@ def test_a_queue_full_of_held_messages_still_takes_the_approval(world):
 def test_forgetting_the_conversation_withdraws_the_card_and_the_message(world):
     card, note = hold(world)
     click(world, say(world, "/forget", thread=card.thread), "Delete")
-    assert card.readable == note.readable == "Withdrawn: the conversation was deleted."
+    assert note.readable == "Withdrawn: the conversation was deleted."
+    assert card.readable == f"{note.readable} “Update the app”"
     assert asked(world) == ["Add a variable."]
 
 

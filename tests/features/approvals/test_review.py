@@ -53,8 +53,8 @@ def test_show_the_change_changes_nothing_and_the_new_card_inherits_the_review(wo
     shown_again(world, card, PAT)
     [new] = with_button(world, "Approve")
     assert "approved" not in outcomes(world)
-    assert "That is its own account" in read(new)
-    assert "Request\nAdd a variable." in read(new)
+    assert "The edit above is as the assistant describes it." in read(new)
+    assert "Request: “Add a variable.”" in read(new)
     assert "Review requested from: pat@example.com" in read(new)
     assert "Request review" not in labels(new)
     assert len([message for message in world.answers if message.mentions]) == 1
@@ -92,7 +92,7 @@ def sent_for_review(world, *reachable):
     assert "They will see" in offer.readable
     assert PAT["email"] in read(offer)
     assert with_button(world, "Approve") == [card]
-    return card, click(world, offer, "Send for review")
+    return card, click(world, offer, "Send for review") or offer  # if it was sent, the offer says so
 
 
 def copy_for(world, approver):
@@ -112,9 +112,9 @@ def test_from_a_direct_chat_one_decision_settles_every_copy(world, signing_in):
     world.run(1)
     world.rest()
     assert outcomes(world) == ["approved"]
-    assert [(each.readable, labels(each)) for each in (card, *copies)] == [
-        ("Approved by Pat Example.", [])
-    ] * 3
+    for each in (card, *copies):
+        assert each.readable == "Approved by Pat Example. “Update the app”"
+        assert labels(each) == []
     assert world.store.unguarded == []
 
 
@@ -143,7 +143,7 @@ def test_a_copy_that_chat_refuses_is_reported(world):
 def test_an_approver_elsewhere_gets_the_assistants_account_on_the_next_copy(world):
     sent_for_review(world, PAT)
     shown_again(world, copy_for(world, PAT), PAT)
-    assert "own account of the edit\n14 becomes 30." in read(copy_for(world, PAT))
+    assert "as the assistant describes it\n14 becomes 30." in read(copy_for(world, PAT))
     assert len(with_button(world, "Approve")) == 2
 
 
@@ -174,10 +174,9 @@ def test_the_one_approver_with_a_direct_chat_is_reached(world):
     for each in five:
         say(world, "/help", user=each)
     say(world, "/help", space=direct_chat(PAT), user=PAT)
-    reply = click(
-        world, click(world, gate(world, space=direct_chat(ALEX)), "Request review"), "Send for review"
-    )
-    assert read(reply).splitlines()[1] == PAT["email"]
+    offer = click(world, gate(world, space=direct_chat(ALEX)), "Request review")
+    click(world, offer, "Send for review")
+    assert read(offer).splitlines()[1] == PAT["email"]
 
 
 @pytest.mark.parametrize("button", ["Send instruction", "Decline"])

@@ -67,7 +67,7 @@ def test_who_can_approve_alexs_change(world, under, rule, user, approved):
 def test_a_read_only_card_says_why_and_holds_no_message(world, under):
     under("read-only")
     card = gate(world)
-    assert labels(card) == ["Decline", "Show the change", "Send instruction"]
+    assert labels(card) == ["Decline", "Show the change", "Open in CX Agent Studio", "Send instruction"]
     assert "read-only in Chat" in read(card)
     converse(world, Script().say("Next."), thread=card.thread)
     assert saying(world, "Next.")
@@ -94,7 +94,9 @@ def test_whoever_spoke_since_the_last_approval_is_no_second_person(world, words)
         click(world, first, "Send instruction" if form else words, PAT, form=form)
         [card] = with_button(world, "Approve")
     spoke = words != "Show the change"
-    assert f"That can be: kim@example.com{'' if spoke else ', pat@example.com'}." in read(card)
+    assert f"A second person must approve: kim@example.com{'' if spoke else ', pat@example.com'}." in read(
+        card
+    )
     click(world, card, "Approve", PAT)
     assert outcomes(world)[-1] == ("open" if spoke else "approved")
 

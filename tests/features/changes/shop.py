@@ -1,7 +1,7 @@
 """An app with one agent and one tool, and a change to it that Pat approves."""
 
 from bridge.sandbox.assistant import Script
-from tests.scenes import PAT, click, gate, saying
+from tests.scenes import PAT, click, gate, reports
 from tests.simulation.world import APP
 
 AGENT, TOOL = f"{APP}/agents/refunds", f"{APP}/tools/lookup"
@@ -33,7 +33,7 @@ def change(world, script=None, tool="update_agent", by=PAT, **where):
 
 def report(world):
     world.rest(horizon=400)
-    return saying(world, "What changed in")[-1]
+    return reports(world)[-1]
 
 
 def instruction(world):

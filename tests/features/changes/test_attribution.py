@@ -12,7 +12,7 @@ from bridge.sandbox.events import SAM
 from bridge.sandbox.identity.oauth import ACCOUNT
 from bridge.turn.changes import change_by
 from tests.features.changes.shop import AGENT, NEW, OLD, TOOL, edit, instruction, propose, report, stock
-from tests.scenes import PAT, click, read, saying
+from tests.scenes import PAT, click, read, reports
 from tests.simulation.world import APP
 from tests.story import calls, labels
 
@@ -42,7 +42,7 @@ def write_during(world, script, author=ACCOUNT, after=2):
 def test_a_write_by_a_script_gets_a_diff_a_flag_an_audit_line_and_undo(world, logs, tool, result, flag):
     world.settings["approvers"] = PAT["email"]
     write_during(world, Script().tool(tool, response=result, takes=5))
-    [shown] = saying(world, "What changed in")
+    [shown] = reports(world)
     assert f"Not covered by an approval\n{flag}\n" in read(shown)
     assert NEW in read(shown)
     [line] = logs("change_checked")
@@ -104,14 +104,14 @@ def test_two_approvals_two_seconds_apart_each_get_their_diff_and_undo(world, fie
         world.deliver(world.events.click(card, "Approve", user=PAT))
         world.run(2)
     report(world)
-    reports = {each.thread: each for each in saying(world, "What changed in")}
-    ours, _, others = read(reports[first.thread]).partition("Also changed meanwhile:")
+    by_thread = {each.thread: each for each in reports(world)}
+    ours, _, others = read(by_thread[first.thread]).partition("Also changed meanwhile:")
     assert NEW in ours
     assert "Be brief." not in ours
     assert "asked by Sam Example, approved by Pat Example" in others
-    assert "Be brief." in read(reports[second.thread])
+    assert "Be brief." in read(by_thread[second.thread])
     for card in (second, first):
-        click(world, reports[card.thread], "Undo", PAT)
+        click(world, by_thread[card.thread], "Undo", PAT)
     assert instruction(world) == OLD
     assert "description" not in world.studio.resource(AGENT)
 

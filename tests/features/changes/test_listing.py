@@ -43,11 +43,12 @@ def test_of_another_space_it_gives_only_a_link_and_of_a_direct_chat_nothing(worl
     assert links == [
         f"https://chat.google.com/room/{c.thread[7:].replace('/threads', '')}" for c in (here, there)
     ]
-    assert read(listing).count("Updating the agent") == 1
-    assert "Waiting for your decision\nNothing." in read(say(world, "/changes"))
+    assert read(listing).count("Update the agent") == 1
+    assert "A secret" not in read(listing)
+    assert "Waiting for your decision" not in read(say(world, "/changes"))
     say(world, "/help", space=direct_chat(PAT), user=PAT)
     click(world, click(world, private, "Request review", SAM), "Send for review", SAM)
-    assert "A card in your direct chat with me" in read(say(world, "/changes", user=PAT))
+    assert direct_chat(PAT)["spaceUri"].partition("?")[0] in links_in(say(world, "/changes", user=PAT))
 
 
 def test_it_is_read_with_the_viewers_rights(world):

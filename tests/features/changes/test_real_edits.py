@@ -16,7 +16,7 @@ def assert_undoable(world, name, old, new):
     assert any(world.studio.resource(name).get(field) != before.get(field) for field in new)
     click(world, shown, "Undo", PAT)
     world.rest(horizon=400)
-    assert world.answers[-1].readable == "Undone by Pat Example."
+    assert world.answers[-1].readable.startswith("Undone by Pat Example.")
     for field in new:
         assert world.studio.resource(name).get(field) == before.get(field)
 

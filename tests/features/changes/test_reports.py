@@ -25,6 +25,7 @@ from tests.scenes import (
     click,
     converse,
     read,
+    reports,
     restart,
     say,
     saying,
@@ -39,7 +40,7 @@ DIFF = f"instruction\n\u2212 {OLD}\n+ {NEW}"
 @pytest.mark.both_wakers
 def test_the_thread_gets_the_real_diff(world, logs):
     shown = change(world)
-    assert read(shown) == f"What changed in support\nUpdated the agent Refunds\n{DIFF}"
+    assert read(shown) == f"Updated the agent Refunds\n{DIFF}"
     assert (labels(shown), shown.thread) == (["Undo"], world.answers[0].thread)
     [line] = logs("change_checked")
     assert (line["resource"], line["fields"], line["thread"]) == (AGENT, ["instruction"], shown.thread)
@@ -174,7 +175,7 @@ def test_a_write_with_no_card_at_all_is_checked_too(world):
     stock(world)
     converse(world, edit())
     assert (
-        f"Not covered by an approval\nUpdate agent agents/refunds\nUpdated the agent Refunds\n{DIFF}"
+        f"Updated the agent Refunds\n⚠️ Not covered by an approval\nUpdate agent agents/refunds\n{DIFF}"
         in read(report(world))
     )
 
@@ -274,7 +275,7 @@ def test_a_write_that_timed_out_but_landed_is_checked(world, approved):
     world.run(2)
     world.studio.edit(AGENT, {"instruction": NEW}, author=ACCOUNT)
     world.run(400)
-    text = read(*saying(world, "What changed"))
+    text = read(*reports(world))
     assert NEW in text
     assert "no record" not in text
 

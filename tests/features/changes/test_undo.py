@@ -21,6 +21,7 @@ from tests.scenes import (
     PAT,
     click,
     read,
+    reports,
     restart,
     saying,
     sign_in,
@@ -41,10 +42,11 @@ def test_it_puts_back_the_changed_fields_and_no_others(world, logs):
     shown = change(world, Script().update(AGENT, {"instruction": None, "description": "Added"}))
     world.studio.edit(AGENT, {"displayName": "Returns"})
     again = world.events.click(shown, "Undo", user=PAT)
-    assert undo(world, shown).readable == "Undone by Pat Example."
+    assert undo(world, shown).readable == "Undone by Pat Example. “Updated the agent Refunds”"
     now = world.studio.resource(AGENT)
     assert (now["instruction"], now.get("description"), now["displayName"]) == (OLD, None, "Returns")
-    assert ("(undone)" in read(shown), labels(shown), "settled" in world.deliver(again)) == (True, [], True)
+    assert labels(shown) == []
+    assert "settled" in world.deliver(again)
     [patch], [line] = world.studio.patches, logs("undo_ended")
     assert patch.etag == patch.before["etag"]
     assert (line["email"], line["resource"], line["outcome"]) == (PAT["email"], AGENT, "undone")
@@ -69,9 +71,10 @@ def test_an_edit_since_stops_all_of_it_and_is_named(world):
     world.studio.edit(AGENT, {"instruction": "Theirs."})
     said = undo(world, shown)
     assert (
-        said.readable == "Someone has edited this since: instruction (the agent Refunds). I changed nothing."
+        "Someone has edited this since: instruction (the agent Refunds). I changed nothing." in said.readable
     )
-    assert (world.studio.patches, labels(said)) == ([], ["Ask the assistant to undo it"])
+    assert world.studio.patches == []
+    assert labels(shown) == ["Undo", "Ask the assistant to undo it"]
 
 
 @pytest.mark.parametrize(("field", "left"), [("instruction", "Theirs."), ("description", OLD)])
@@ -104,7 +107,8 @@ def test_an_unclear_patch_is_settled_by_reading(world, applied):
     world.studio.fail_next("agents.patch", 503, applied=applied)
     said = undo(world, shown).readable
     assert ("Undone by" in said, "old values are not back" in said) == (applied, not applied)
-    assert (len(calls(world.studio, "agents.patch")), labels(shown)) == (1, [] if applied else ["Undo"])
+    assert len(calls(world.studio, "agents.patch")) == 1
+    assert ("Undo" in labels(shown)) != applied
 
 
 @pytest.mark.parametrize("moment", ["before PATCH /v1beta", "after PATCH /v1beta"])
@@ -217,13 +221,15 @@ def test_under_second_person_it_opens_a_card_for_another(world, signing_in):
     if signing_in:
         sign_in(world, ALEX, PAT, KIM)
     card = undo(world, change(world))
-    assert "That can be: kim@example.com." in read(card)
+    assert "A second person must approve: kim@example.com." in read(card)
     assert "needs a second person" in click(world, card, "Approve", PAT).readable
     assert instruction(world) == NEW
     click(world, card, "Request review", PAT)
     assert world.answers[-1].mentions == [KIM["email"]]
     click(world, card, "Approve", KIM)
-    assert (instruction(world), card.readable) == (OLD, "Undone by Kim Example.")
+    assert instruction(world) == OLD
+    assert card.readable.startswith("Undone by Kim Example.")
+    assert card.readable.endswith("Pat Example asked for it.")
     assert (world.studio.patches[0].caller == KIM["email"]) == signing_in
 
 
@@ -270,7 +276,7 @@ def test_undo_never_reverts_a_colleagues_edit_while_ours_lags(world):
     world.run(2)
     world.studio.edit(AGENT, {"instruction": "Theirs."})
     world.run(25)
-    [shown] = saying(world, "What changed in")
+    [shown] = reports(world)
     assert ("by colleague@example.com" in read(shown), labels(shown)) == (True, [])
     assert "Someone has edited this since" in undo(world, report(world)).readable
     assert instruction(world) == "Theirs."
@@ -293,7 +299,7 @@ def test_our_own_undo_is_not_someone_else(world):
     world.run(3)
     world.deliver(world.events.message("stop", thread=card.thread))
     world.run(12)
-    click(world, saying(world, "What changed in")[-1], "Undo", PAT)
+    click(world, reports(world)[-1], "Undo", PAT)
     assert instruction(world) == OLD
     text = read(report(world))
     assert "Someone else" not in text

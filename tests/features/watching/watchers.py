@@ -1,7 +1,7 @@
 """The steps that tests of digests share."""
 
 from tests.features.changes.shop import AGENT, propose
-from tests.scenes import PAT, click, read, say, saying
+from tests.scenes import PAT, click, read, reports, say, saying
 
 
 def watch(world, user=PAT, **where):
@@ -23,4 +23,4 @@ def change_here(world, **where):
     """Has a change asked for and approved. Returns its report."""
     click(world, propose(world, **where), "Approve", PAT)
     world.run(300)
-    return saying(world, "What changed in")[-1]
+    return reports(world)[-1]
