@@ -12,10 +12,13 @@ from bridge.turn import drafting, outcomes, pages, streaming
 from tests.simulation.planting import plant
 from tests.simulation.promises import Violation, is_studio, run_and_check
 
+# The seeds that last caught the rarer planted bugs. One that no longer does only makes its test slow. To renew
+# it, read the seed in the Violation that the test catches.
 TRIED_FIRST = {
-    saying._give_up_on_line: [194],
-    policy.require_may_approve: [79],
-}  # saves a long search for the rare ones
+    outcomes._stream_gone: [75],
+    undoing._begin: [109],
+    saying._give_up_on_line: [369],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +60,7 @@ def test_a_seed_tells_the_same_story_every_time():
         (policy.require_may_approve, "and email in excluded", "and False", "against the rule"),
         (
             saying._give_up_on_line,
-            "return partial(_settle, remark=UNCLEAR)",
+            "return partial(_finish_line, remark=UNCLEAR)",
             "return next_step(background, replace(record, value=replace(record.value, in_flight=False)))",
             "said twice",
         ),
