@@ -12,8 +12,8 @@ from bridge.turn import drafting, outcomes, pages, streaming
 from tests.simulation.planting import plant
 from tests.simulation.promises import Violation, is_studio, run_and_check
 
-# The seeds that last caught the rarer planted bugs. One that no longer does only makes its test slow. To renew
-# it, read the seed in the Violation that the test catches.
+# The seeds that last caught the rarer planted bugs. One that no longer does only makes its test slow.
+# To renew it, read the seed in the Violation that the test catches.
 TRIED_FIRST = {
     outcomes._stream_gone: [75],
     undoing._begin: [109],

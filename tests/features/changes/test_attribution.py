@@ -46,7 +46,9 @@ def test_a_write_by_a_script_gets_a_diff_a_flag_an_audit_line_and_undo(world, lo
     assert f"Not covered by an approval\n{flag}\n" in read(shown)
     assert NEW in read(shown)
     [line] = logs("change_checked")
-    assert (line["resource"], line["outcome"], line["approved"]) == (AGENT, "changed", False)
+    assert line["resource"] == AGENT
+    assert line["outcome"] == "changed"
+    assert line["approved"] is False
     click(world, shown, "Undo", PAT)
     assert instruction(world) == OLD
 

@@ -106,7 +106,8 @@ def test_an_unclear_patch_is_settled_by_reading(world, applied):
     shown = change(world)
     world.studio.fail_next("agents.patch", 503, applied=applied)
     said = undo(world, shown).readable
-    assert ("Undone by" in said, "old values are not back" in said) == (applied, not applied)
+    assert ("Undone by" in said) == applied
+    assert ("old values are not back" in said) == (not applied)
     assert len(calls(world.studio, "agents.patch")) == 1
     assert ("Undo" in labels(shown)) != applied
 
@@ -203,14 +204,16 @@ def test_the_description_of_a_parameter_named_concert_date_can_be_undone(world):
 
 def test_of_a_mixed_change_it_undoes_what_it_can_and_names_the_rest(world):
     said = undo(world, change(world, edit().create({"name": f"{APP}/agents/new", "displayName": "New"})))
-    assert (instruction(world), "Created the agent New: it is a create." in read(said)) == (OLD, True)
+    assert instruction(world) == OLD
+    assert "Created the agent New: it is a create." in read(said)
 
 
 def test_an_asker_who_could_not_approve_gets_a_card_and_a_bystander_nothing(world):
     shown = change(world)
     assert "Only the person who asked" in undo(world, shown, SAM).readable
     card = undo(world, shown, ALEX)
-    assert ("Only an approver" in click(world, card, "Approve").readable, instruction(world)) == (True, NEW)
+    assert "Only an approver" in click(world, card, "Approve").readable
+    assert instruction(world) == NEW
     click(world, card, "Approve", PAT)
     assert instruction(world) == OLD
 
@@ -247,7 +250,8 @@ def test_an_app_that_has_become_read_only_has_no_undo(world):
     shown = change(world)
     world.settings["rules"] = "support=read-only"
     restart(world)
-    assert ("read-only" in undo(world, shown).readable, instruction(world)) == (True, NEW)
+    assert "read-only" in undo(world, shown).readable
+    assert instruction(world) == NEW
 
 
 def remote(project):
@@ -277,7 +281,8 @@ def test_undo_never_reverts_a_colleagues_edit_while_ours_lags(world):
     world.studio.edit(AGENT, {"instruction": "Theirs."})
     world.run(25)
     [shown] = reports(world)
-    assert ("by colleague@example.com" in read(shown), labels(shown)) == (True, [])
+    assert "by colleague@example.com" in read(shown)
+    assert labels(shown) == []
     assert "Someone has edited this since" in undo(world, report(world)).readable
     assert instruction(world) == "Theirs."
 
