@@ -52,8 +52,8 @@ class Visibility(Enum):
 class Reply:
     """The immediate reply to a command or a click. It can't be changed afterwards.
 
-    Google doesn't document which markup Chat applies to a reply's text. So keep the text to your own words,
-    and put anyone else's in the widgets.
+    Its text is shown as it is written. Google doesn't document which markup Chat applies to a reply, so text
+    that could be taken for markup is moved into the reply's card.
     """
 
     visibility: Visibility

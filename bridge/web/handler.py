@@ -13,7 +13,7 @@ from bridge.base.values import Json, derived_id
 from bridge.chat import cards, replies
 from bridge.chat.client import is_restriction
 from bridge.chat.events import Event, EventKind
-from bridge.chat.markdown import defuse
+from bridge.chat.markdown import defuse, escape
 from bridge.model.requests import request_in
 from bridge.relay.interactions import restriction
 from bridge.relay.interactions.guards import run_button, run_command
@@ -85,7 +85,11 @@ def _body_of(event: Event, response: _Response) -> Json:
     if response.visibility is Visibility.DIALOG:
         return replies.dialog(event, *response.widgets)
     build = _BUILDERS[response.visibility]
-    return build(event, defuse(response.text), *response.widgets)  # so that no text can mention anyone
+    lines = defuse(response.text).splitlines()  # so that no text can mention anyone
+    if any(escape(line) != " ".join(line.split()) for line in lines):
+        # We don't know which markup Chat applies to a reply's text, so only a card can show this as it is.
+        return build(event, "", cards.paragraph(*lines), *response.widgets)
+    return build(event, "\n".join(lines), *response.widgets)
 
 
 def _why_nothing_shows(interaction: RelayInteraction) -> str:
