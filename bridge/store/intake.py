@@ -105,7 +105,7 @@ def enqueue(tx: SqlTransaction, turn: Turn) -> None:
     )
 
 
-def anchored(tx: SqlTransaction, origin: Origin, *people: str) -> Origin:
+def with_latest_anchor(tx: SqlTransaction, origin: Origin, *people: str) -> Origin:
     """Return the origin, changed to reply to the latest message of the first of `people` who has one.
 
     The asker is tried last. A turn that a button or an operation begins has no message of its own, and only

@@ -59,7 +59,7 @@ def home(tx: SqlTransaction, session: str) -> Query:
     return tx.run(_FIND, session=session)
 
 
-def at(tx: SqlTransaction, conversation_key: str) -> Session | None:
+def of_conversation(tx: SqlTransaction, conversation_key: str) -> Session | None:
     """Return the session that a conversation is using, if it has one."""
     row = tx.run(_OF_CONVERSATION, place=conversation_key).first()
     return _session(row) if row else None
@@ -88,7 +88,7 @@ def add(tx: SqlTransaction, name: str, *, space: str, starter: str, owner: str, 
     tx.run(_INSERT, name=name, space=space, **who, names_thread=names_thread, active_at=tx.now)
 
 
-def point(tx: SqlTransaction, conversation_key: str, session: str | None) -> None:
+def assign_conversation(tx: SqlTransaction, conversation_key: str, session: str | None) -> None:
     """Make a conversation use that session from now on, or no session."""
     tx.run(_UNASSIGN, place=conversation_key)
     if session:

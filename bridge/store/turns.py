@@ -82,7 +82,7 @@ def unfinished(tx: SqlTransaction, session: str) -> list[Turn]:
     return [_turn(row) for row in tx.run(_UNFINISHED, session=session)]
 
 
-def foremost(tx: SqlTransaction, session: str) -> Turn | None:
+def current_or_next(tx: SqlTransaction, session: str) -> Turn | None:
     """Return the session's running turn, or else the next one.
 
     Its request and baseline are left out, so this works even if their stored JSON can't be read.
@@ -91,7 +91,7 @@ def foremost(tx: SqlTransaction, session: str) -> Turn | None:
     return _turn(row._replace(request=None, baseline=None)) if row else None
 
 
-def awaiting(tx: SqlTransaction, session: str, ending: str) -> list[Turn]:
+def repeatable(tx: SqlTransaction, session: str, ending: str) -> list[Turn]:
     """Return the session's turns that had that ending and whose request is still stored, in order."""
     ended = (turns.c.session == session) & (turns.c.ending == ending) & turns.c.request.is_not(None)
     ended &= turns.c.finished_at.is_not(None)
@@ -162,7 +162,7 @@ def undo_sending(tx: SqlTransaction, turn: str) -> None:
     tx.run(_UPDATE, turn=turn, sent=False)
 
 
-def spend_repeat(tx: SqlTransaction, turn: Turn) -> None:
+def mark_repeated(tx: SqlTransaction, turn: Turn) -> None:
     """Record that the turn's Retry has been used, and delete its request if the turn has finished."""
     if turn.finished:
         tx.run(_UPDATE, turn=turn.id, repeated=True, request=None)

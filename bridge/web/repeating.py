@@ -24,7 +24,7 @@ def retry(interaction: RelayInteraction) -> Reply | None:
         may_retry = turn.ending and Ending(turn.ending).retriable and turn.kind != TurnKind.ANSWER
         if turn.request is None or not may_retry:
             raise Refusal(RETRY_EXPIRED, "an expired Retry")
-        turns.spend_repeat(tx.sql, turn)
+        turns.mark_repeated(tx.sql, turn)
         request = replace(turn.request, remarks=())
         return tx.enqueue(turn.again(derived_id(turn.id), turn.kind, request, interaction.time))
 

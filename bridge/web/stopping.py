@@ -57,7 +57,7 @@ def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Repl
         followed_here = [each for each in followed if each.origin.conversation == conversation]
         if answers_here:
             return _stop(interaction, tx, answers_here[0], has_background_work=bool(followed_here))
-        if session and (waiting := turns.awaiting(tx.sql, session.name, Ending.SIGNED_OUT)):
+        if session and (waiting := turns.repeatable(tx.sql, session.name, Ending.SIGNED_OUT)):
             return _withdraw(interaction, tx, waiting)
         if followed_here:
             return _unfollow(interaction, tx, followed_here)
@@ -128,7 +128,7 @@ def _withdraw(interaction: RelayInteraction, tx: EventTransaction, waiting: list
     """Drop requests that would otherwise be sent at the person's next sign-in."""
     interaction.repeats.mark(tx.sql)
     for turn in waiting:
-        turns.spend_repeat(tx.sql, turn)
+        turns.mark_repeated(tx.sql, turn)
         tx.audit(AuditLine("stop", "stop_stored", "withdrawn", app_of(turn.session), {"turn": turn.id}))
     return api.private("Stopped. What was waiting for your sign-in won't be sent.")
 

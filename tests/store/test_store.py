@@ -67,7 +67,7 @@ def database(connect):
     database = connect()
     with database.transaction(ORIGIN.space) as tx:
         sessions.add(tx, SESSION, space=ORIGIN.space, starter="users/1", owner="", names_thread=False)
-        sessions.point(tx, ORIGIN.conversation_key, SESSION)
+        sessions.assign_conversation(tx, ORIGIN.conversation_key, SESSION)
         intake.enqueue(tx, TURN)
     return database
 

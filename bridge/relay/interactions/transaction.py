@@ -124,7 +124,7 @@ class EventTransaction(RelayTransaction):
             owner=origin.owner,
             names_thread=names_thread,
         )
-        sessions.point(self.sql, origin.conversation_key, name)
+        sessions.assign_conversation(self.sql, origin.conversation_key, name)
 
     def _new_session_name(self, app: str) -> str:
         origin = self.origin
@@ -134,13 +134,13 @@ class EventTransaction(RelayTransaction):
         request = Request(question) if isinstance(question, str) else question
         session = self._session_about(request.app)
         return self._queue(
-            session, TurnKind.MESSAGE, origin or intake.anchored(self.sql, self.origin), request
+            session, TurnKind.MESSAGE, origin or intake.with_latest_anchor(self.sql, self.origin), request
         )
 
     def _session_about(self, app: str) -> str:
         """Return this conversation's session, or begin one if it has none or is about another app."""
         acceptable = (app,) if app else self.services.settings.app
-        session = sessions.at(self.sql, self.origin.conversation_key)
+        session = sessions.of_conversation(self.sql, self.origin.conversation_key)
         if session and app_of(session.name) in acceptable:
             return session.name
         app = app or self.default_app()
@@ -150,7 +150,7 @@ class EventTransaction(RelayTransaction):
 
     def follow_up(self, record: Record[Any], request: Request, kind: str = TurnKind.MESSAGE) -> Reply | None:
         person = self.origin
-        origin = intake.anchored(self.sql, record.origin, person.asker)
+        origin = intake.with_latest_anchor(self.sql, record.origin, person.asker)
         origin = replace(
             origin, asker=person.asker, asker_name=person.asker_name, asker_email=person.asker_email
         )
@@ -179,7 +179,9 @@ class EventTransaction(RelayTransaction):
             contributors=(email,) if words else (),
             decider=email,
         )
-        origin = intake.anchored(self.sql, card.origin, person.asker)  # it stays the asker's request
+        origin = intake.with_latest_anchor(
+            self.sql, card.origin, person.asker
+        )  # it stays the asker's request
         return self._queue(card.session, TurnKind.ANSWER, origin, request)
 
     def _audit_answer(self, card: StoredRecord, verb: str) -> None:

@@ -30,7 +30,7 @@ class RelaySessions:
     origin: Origin
 
     def current(self) -> Session | None:
-        return sessions.at(self.tx, self.origin.conversation_key)
+        return sessions.of_conversation(self.tx, self.origin.conversation_key)
 
     def find(self, name: str) -> Session | None:
         return sessions.find(self.tx, name)
@@ -42,7 +42,7 @@ class RelaySessions:
         return sessions.new_name(app, *seed)
 
     def switch_to(self, name: str | None) -> None:
-        sessions.point(self.tx, self.origin.conversation_key, name)
+        sessions.assign_conversation(self.tx, self.origin.conversation_key, name)
 
     def mark_as_copy(self, name: str, original: Session, title: str) -> None:
         sessions.change(self.tx, name, used=True, answered=True, title=title)
@@ -119,5 +119,5 @@ class RelayTurns:
     def report(self, turn_id: str, request: Request) -> None:
         session = sessions.find(self.tx, self.session)
         if session and not session.removed:
-            origin = intake.anchored(self.tx, self.origin)
+            origin = intake.with_latest_anchor(self.tx, self.origin)
             intake.enqueue(self.tx, Turn(turn_id, self.session, TurnKind.REPORT, origin, request, asked_at=0))

@@ -181,7 +181,7 @@ class RelayTransaction:
         store(self.sql, audit_id, line.event, line.message, fields)
 
     def app_here(self) -> str:
-        session = sessions.at(self.sql, self.origin.conversation_key)
+        session = sessions.of_conversation(self.sql, self.origin.conversation_key)
         app = app_of(session.name) if session else ""
         return app if app in self.services.settings.app else self.default_app()
 

@@ -47,12 +47,12 @@ class TurnJob:
 
     def _blame_turn(self, tx: SqlTransaction) -> None:
         """Mark the turn that keeps crashing as failed, so that the last attempt only tells the person."""
-        if turn := turns.foremost(tx, self._session):
+        if turn := turns.current_or_next(tx, self._session):
             turns.set_ending(tx, turn.id, Ending.BUG)
 
     def give_up(self, tx: SqlTransaction) -> None:
         """End the turn that crashed every attempt, so that the session's later turns can run."""
-        if turn := turns.foremost(tx, self._session):
+        if turn := turns.current_or_next(tx, self._session):
             lifecycle.abandon(tx, turn)
         jobs.release(tx, self._leased.lease, due_at=tx.now if turn else None)
 

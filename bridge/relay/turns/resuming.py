@@ -69,11 +69,11 @@ def resume_in(
     if (grant := grants.find(tx, person)) is None:
         return
     for session in [name for name, home in sessions.with_work_left(tx, person).items() if home == space]:
-        for turn in turns.awaiting(tx, session, Ending.SIGNED_OUT):
+        for turn in turns.repeatable(tx, session, Ending.SIGNED_OUT):
             request = turn.request or Request()
             if request.uses_storage and not turn.sent and not grant.files:
                 continue  # its own button asks for the wider scope
-            turns.spend_repeat(tx, turn)
+            turns.mark_repeated(tx, turn)
             if request.digest(turn.origin.conversation_key) == asked_again:
                 continue
             again = turn.again(derived_id(turn.id), turn.kind, request, 0)
