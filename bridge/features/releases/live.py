@@ -6,6 +6,7 @@ from functools import cache, partial
 from bridge.api import Interaction, Refusal, Reply, Widget, cards, private
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim, TooLarge
+from bridge.features.changes.listing import local_time
 from bridge.features.releases import comparison, history
 from bridge.features.releases.commands import NO_SUCH_DEPLOYMENT, actor_of, app_here, list_deployments
 from bridge.features.releases.decisions import deployments_named
@@ -78,7 +79,8 @@ class _Survey:
             return self._explain(error, "read who released it")
         if move is None:
             return "The changelog doesn't say who released it."
-        return f"{'Rolled back' if move.is_rollback else 'Released'} {move.by}, on {cards.when(move.time)}."
+        when = local_time(move.time, self._interaction.event.zone)
+        return f"{'Rolled back' if move.is_rollback else 'Released'} {move.by}, on {when}."
 
     def _unreleased(self, version: str) -> list[Widget]:
         if version in self._compared:

@@ -112,6 +112,8 @@ def _applied(caveat: str = "") -> Update[Release]:
         by = f"by {name}"
         if release.proposer.email != release.approver.email:
             by += f", proposed by {release.proposer.name}"
+        if release.is_unproven:
+            by += ", without passing evaluations"
         move = Move(old.id, new.id, release.sent_at, by, release.is_rollback, record.origin.space)
         history.note_move(tx, release.app, release.deployment, move)
         if release.is_rollback:

@@ -75,6 +75,7 @@ def test_a_failing_evaluation_holds_it_up_and_can_be_investigated(world, logs):
     press(world, card, "Release anyway")
     assert served(world) == FAULTY
     assert "without passing evaluations" in read(card)
+    assert "without passing evaluations" in read(say(world, "/live"))
     assert [line["outcome"] for line in logs("release_ended")] == ["released anyway"]
 
 
