@@ -32,7 +32,8 @@ def test_a_recording_of_version_1_still_plays(harness):
     ]
     assert harness.assistant.turns[1].request["confirmationResponse"]["confirmed"] is True
     labels = {button["text"] for message in harness.chat.app_messages() for button in message.buttons}
-    assert {"Explain this app", "Go on", "Retry"} <= labels
+    assert {"Explain this app", "Retry"} <= labels
+    assert any("'text': 'Go on'" in str(call.request.body) for call in harness.chat.calls)
 
 
 def test_a_recording_of_version_2_still_plays(harness):

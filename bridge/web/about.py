@@ -69,7 +69,7 @@ def command_list(interaction: RelayInteraction) -> Widget:
     services = interaction.services
     offered = [each for each in services.catalog.commands if each.name != "/signout" or services.uses_sign_in]
     lines = []
-    for command in offered:
+    for command in sorted(offered, key=lambda each: each.is_action):
         where = ", in a message's menu" if command.is_action else ""
         name, description = (html.escape(text, quote=False) for text in (command.name, command.description))
         lines.append(f"<b>{name}</b>{where}: {description}")

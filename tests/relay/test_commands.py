@@ -50,11 +50,11 @@ def test_status_gives_the_counts_only_to_approvers(world):
         world.ask(Script().wait(10), thread=thread)
     world.run(2)
     assert "Requests, in all spaces: 1 running, 2 waiting, 1 failed" in read(say(world, "/status", user=PAT))
-    assert read(say(world, "/status")).splitlines()[1:] == [
-        f"Version: {version('chat-bridge')}",
-        "Streams: On, with no recent refusal here",
-        "App: support",
+    assert read(say(world, "/status")).splitlines() == [
+        f"This Chat app is chat-bridge {version('chat-bridge')}.",
+        "CX Agent Studio app: support",
         "Changes are approved by: pat@example.com.",
+        "Streamed answers: On",
     ]
 
 

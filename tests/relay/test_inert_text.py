@@ -87,5 +87,5 @@ def test_titles_suggestions_and_starters(world):
     world.process.kill()
     sign_in(world, ROGUE)
     welcome = say(world, "", space=DM, user=ROGUE)
-    started = click(world, welcome, welcome.buttons[0]["text"], ROGUE)
-    assert_inert(offer, listing, resumed, forget, started, times=7)
+    click(world, welcome, welcome.buttons[0]["text"], ROGUE)
+    assert_inert(offer, listing, resumed, forget, welcome, times=7)

@@ -17,7 +17,7 @@ FEATURE = Feature(
     timers=(Timer(RELEASE, stages.next_step, effects=(evaluating.START_RUN, switching.PATCH)),),
     commands=(
         Command(14, "/live", "Show which version customers get", live.show, _ONLY_SHOWS),
-        Command(15, "/release", "Test the draft and release it to customers", commands.release),
+        Command(15, "/release", "Evaluate the draft and release it to customers", commands.release),
         Command(16, "/rollback", "Go back to the version that was live before", commands.roll_back),
     ),
     buttons=(

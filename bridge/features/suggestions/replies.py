@@ -21,7 +21,6 @@ from bridge.api import (
     cards,
 )
 from bridge.api.hooks import Conclusion
-from bridge.api.messages import ALREADY_SETTLED
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.values import derived_id
 from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_buttons, clicked_choice
@@ -122,7 +121,7 @@ def choose(interaction: Interaction, tx: ActionTransaction, card: Record[Suggest
     """Handle a click on a suggested reply: send it as the person's message."""
     last_offer = tx.at(card).get(LAST_OFFER)
     if last_offer and last_offer.value.is_withdrawn:
-        raise Refusal(ALREADY_SETTLED, "an earlier answer's suggestion", cards.paragraph(MOVED_ON))
+        raise Refusal(MOVED_ON, "an earlier answer's suggestion")
     choice = clicked_choice(interaction, card.value.choices)
     tx.update(card.closed(f"{interaction.name} replied:", answer=choice.message))
     return tx.follow_up(card, Request(choice.message))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bridge import api
 from bridge.api import ActionTransaction, Interaction, Record, Refusal, Reply, Scope, State, Widget, cards
-from bridge.api.messages import ALREADY_SETTLED, REDRAW_WELCOME
+from bridge.api.messages import ALREADY_SETTLED, REDRAW_WELCOME, in_place
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_buttons, clicked_choice
 from bridge.model.turns import Request
@@ -98,7 +98,8 @@ def choose(interaction: Interaction, tx: ActionTransaction, record: Record[Start
     token = starters.context_token if tx.app_here() == starters.app else ""
     tx.ask(Request(message, context_token=token), replace(interaction.origin, anchor=record.origin.anchor))
     if choice.is_draft:  # the click was on the private box, so the others haven't seen the message
-        return api.public("Asking the assistant:", interaction.quoted(message))
+        reply = in_place if interaction.is_direct else api.public
+        return reply("Asking the assistant:", interaction.quoted(message))
     asked = (*starters.asked, Asked(interaction.name, message))
     tx.update(record.with_value(replace(starters, asked=asked)))
     return REDRAW_WELCOME

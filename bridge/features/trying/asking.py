@@ -14,7 +14,7 @@ from bridge.api import (
     Transaction,
     cards,
 )
-from bridge.api.messages import ALREADY_SETTLED
+from bridge.api.messages import ALREADY_SETTLED, in_place
 from bridge.base.values import derived_id
 from bridge.chat.events import Event
 from bridge.features.trying.messages import REPLIES, WARNING
@@ -134,7 +134,8 @@ def hand_over(interaction: Interaction, tx: ActionTransaction, record: Record[Tr
     message = f"Here is a test conversation with the app's draft agent:\n{transcript}\n\n{request}"
     speakers = tuple(dict.fromkeys(line.by for line in trial.finished))
     tx.ask(Request(message, quote=f"About the test above: {request}", app=trial.app, contributors=speakers))
-    return api.public("Handing the test to the assistant:", interaction.quoted(request))
+    reply = in_place if interaction.is_direct else api.public  # in a space, the others haven't seen the form
+    return reply("Handing the test to the assistant:", interaction.quoted(request))
 
 
 def _exchange(line: Line) -> str:
@@ -167,6 +168,8 @@ def _add_line(
     if record is None or record.value.over or record.value.app != app:
         if record:
             _close_warning(tx, record.value, "Another test began, so nothing was sent.")
+        for earlier in tx.all(REPLIES):  # their buttons name a test that is gone
+            tx.update(earlier.closed())
         first_run = _fresh_id(interaction, tx)
         record = tx.put(TRIAL, Trial(app, test=first_run, run=first_run))
     trial = record.value

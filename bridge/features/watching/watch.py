@@ -4,22 +4,24 @@ from bridge import api
 from bridge.api import AuditLine, Interaction, Reply, Widget, cards
 from bridge.features.watching.news import WATCH, Watch
 
+NOW_FOLLOWS = "This space now follows the CX Agent Studio app's changes and evaluations, until /unwatch."
+ALREADY_FOLLOWS = "This space already follows the CX Agent Studio app. Type /unwatch to stop."
+
 
 def begin(interaction: Interaction) -> Reply:
     """Handle /watch."""
     interaction.services.learn_app_names()
     with interaction.transaction() as tx:
         app, owner = tx.app_here(), interaction.origin.owner
-        name = cards.heading(interaction.services.app_names.of(app))
+        name = interaction.services.app_names.if_several(app)
+        which_app = [cards.heading(name)] if name else []
         if any(watch.value.app == app for watch in tx.all(WATCH)):
-            return api.private(
-                "This space already follows this CX Agent Studio app. /unwatch ends that.", name
-            )
+            return api.private(ALREADY_FOLLOWS, *which_app)
         personal = interaction.is_direct or bool(owner)
         external = interaction.space in interaction.settings.external_spaces
         tx.add(WATCH, Watch(app, owner, tx.now, personal, external), due_at=tx.now)
         tx.audit(AuditLine("watch", "watch_changed", "begun", app))
-    return api.public("This space now follows changes and evaluations, until /unwatch, in:", name)
+    return api.public(NOW_FOLLOWS, *which_app)
 
 
 def end(interaction: Interaction) -> Reply:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.events import ALEX, SAM, drive_file, forwarded, named_space
+from bridge.sandbox.events import ALEX, DM, SAM, drive_file, forwarded, named_space
 from bridge.sandbox.studio import AgentReply
 from tests.features.changes.shop import (
     NEW,
@@ -391,3 +391,19 @@ def test_start_over_ends_a_test_while_the_warning_of_run_again_is_open(world):
     click(world, attempt(world, "Anew", thread=reply.thread), "Go ahead")
     assert said(world) == ["Hello", "Anew"]
     assert sessions(world) == 2
+
+
+def test_a_finished_test_loses_its_buttons_when_another_begins(world):
+    world.studio.agent = lambda *_: AgentReply("Bye.", ends=True)
+    first = attempt(world)
+    world.studio.seed({"name": f"{APP}/tools/t", **CODE})
+    attempt(world, "Anew", thread=first.thread)
+    click(world, with_button(world, "Cancel")[0], "Cancel")
+    assert [label for message in world.answers for label in labels(message)] == []
+
+
+def test_in_a_direct_chat_the_hand_over_takes_its_forms_place(world, either_format):
+    form = click(world, attempt(world, space=DM), "Hand to the assistant")
+    click(world, form, "Send", form={"wish": "0"})
+    assert labels(form) == []
+    assert read(form).endswith("Explain why the agent replied as it did.")
