@@ -90,10 +90,13 @@ def go_on_with_the_test(world):
 
 
 def get_a_digest(world):
+    earlier = len(world.answers)
     world.studio.edit(TOOL, {"timeout": "9s"})
     world.run(600)
-    [digest] = saying(world, "News of")
+    [digest] = world.answers[earlier:]
+    assert "Updated the tool lookup" in read(digest)
     assert "colleague@example.com" in read(digest)
+    assert "Refunds" not in read(digest)  # the space was told of that change when it was made
 
 
 FINISHING_STEPS = (
