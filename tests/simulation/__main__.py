@@ -47,7 +47,7 @@ def tally(seed):
             "injected faults": sum(call.cause == "injected" for call in calls),
             "Stops": len(schedule.stops),
             "sign-ins": len(world.sign_in.google.grants),
-            "Undos": len(world.studio.patches),
+            "releases" if promises.is_release(seed) else "Undos": len(world.studio.patches),
             "tried lines": len(world.studio.said),
             "card answers": len(world.assistant.answers),
             "operation reports": len(world.assistant.reports),
