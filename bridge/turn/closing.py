@@ -53,9 +53,10 @@ def closing_for(answer: Answer, ending: Ending) -> Closing:
 
 
 def only_announces_card(answer: Answer) -> bool:
-    """Return whether the answer's text only says that a card follows, so that the card can take its place."""
-    has_words = bool(answer.manuscript.length or answer.remarks)
-    return answer.ending is Ending.ANSWERED and bool(answer.silence) and not has_words
+    """Return whether the answer only says that a card follows, so that the card can take its place."""
+    if answer.ending is not Ending.ANSWERED or not answer.silence:
+        return False
+    return not (answer.manuscript.length or answer.remarks or _sections(answer))
 
 
 def _has_standing_notes(answer: Answer) -> bool:

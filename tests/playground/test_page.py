@@ -46,7 +46,7 @@ def test_only_the_approver_approves_and_only_the_other_sees_the_refusal(visitor,
     assert demo.harness.assistant.cards[-1].outcome == "open"
     visitor.become("alex")
     visitor.button("Approve").click()
-    visitor.reads("Changes made")
+    visitor.reads("Updated the agent returns_desk")
     visitor.sees("Approved by Alex Example.")
     expect(visitor.thread).not_to_contain_text("Only an approver")
     assert demo.harness.studio.entries[-1].fields == ["instruction"]

@@ -75,7 +75,7 @@ def test_a_double_click_is_one_press_and_a_copy_is_listed_as_one(visitor, demo):
     with page.expect_request("**/api/click?*") as first:
         page.on("request", note := lambda request: "/api/click" in request.url and clicks.append(request))
         approve.dblclick()
-    visitor.reads("What changed")
+    visitor.reads("Updated the agent returns_desk")
     page.remove_listener("request", note)
     assert len(clicks) == 1
     headers = {"X-Playground": "key="}

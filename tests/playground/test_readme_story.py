@@ -49,3 +49,20 @@ def test_a_fault_is_noticed_tried_mended_tried_again_and_put_back(visitor, demo)
     assert shop.instruction == faulty
     visitor.ask("/unwatch")
     visitor.sees("no longer follows")
+
+
+def test_an_open_approval_card_fits_in_half_a_window_and_its_menu_and_box_work(visitor):
+    visitor.page.set_viewport_size({"width": 1280, "height": 800})
+    visitor.ask("Change the return window to 60 days.")
+    visitor.reads("Customers get this change at once")
+    assert visitor.thread.locator(".message").last.bounding_box()["height"] <= 400
+
+    expect(visitor.thread.get_by_text("Show the change", exact=True)).to_be_hidden()
+    visitor.thread.get_by_label("More actions").click()
+    visitor.button("Show the change").click()
+    visitor.reads("The edit above is as the assistant describes it.")
+
+    visitor.thread.get_by_text("Details and instruction").click()
+    visitor.thread.get_by_label("Tell the assistant what to do instead").fill("Make it 50.")
+    visitor.button("Send instruction").click()
+    visitor.sees("Declined with an instruction by Alex Example.")

@@ -7,6 +7,7 @@ import pytest
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.testbed.process import HarnessError, loopback_session
+from tests.scenes import is_report
 from tests.story import flowing, numbers, upto
 
 
@@ -32,7 +33,7 @@ def test_each_recorded_turn_ends_as_one_committed_message(harness, gunicorn, sha
     for (name, text), framing in zip(texts.items(), ("sse", "sse_crlf", "json_array"), strict=True):
         events, harness.assistant.switches.framing = json.loads(text), framing
         shown = harness.ask("Tell me.", Script.from_events(events, speed=40))
-        [message] = messages[name] = [each for each in shown if "What changed in" not in each.text]
+        [message] = messages[name] = [each for each in shown if not is_report(each)]
         assert_every_word_once("".join(event.get("textChunk", "") for event in events), message.readable)
         assert not re.search(r"###|\*\*|^---$", message.readable, re.MULTILINE)
         assert message.stream

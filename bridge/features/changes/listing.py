@@ -131,7 +131,7 @@ def _links(
     links = []
     labels: Counter[str] = Counter()
     for card, decision in waiting:
-        origin, subject = card.origin, decision.subject
+        origin, subject = card.origin, decision.subject.rstrip(".")
         url = link_to(origin.thread or origin.space, direct=origin.space in direct_chats)
         is_visible = origin.space in (interaction.space, own_chat) or origin.asker == interaction.user
         if not is_visible and own_chat and card.is_shown_in(own_chat):

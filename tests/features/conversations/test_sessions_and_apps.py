@@ -170,7 +170,8 @@ def test_an_approver_chooses_the_app_for_this_spaces_new_conversations(world, ei
     for where, app in [({}, "billing"), ({"thread": thread}, "support"), ({"space": DM}, "support")]:
         titled(world, **where)
         assert f"/apps/{app}/" in sessions_asked(world)[-1]
-        assert max(world.answers, key=lambda message: message.created).readable.endswith(f"App: {app}")
+        answer = max(world.answers, key=lambda message: message.created)
+        assert answer.readable.endswith(f"App: {app}") == ("thread" not in where)  # once in a conversation
 
 
 def test_in_a_direct_message_anyone_chooses_the_app(world):
@@ -184,7 +185,8 @@ def test_apps_go_by_their_display_names(world):
     world.settings["app"] = f"{APP},{OTHER_APP}"
     world.assistant.titles = {APP: "Help <b>Desk", OTHER_APP: "Invoices"}
     card = gate(world, Script().say("I can.").confirm())
-    assert ["App: Help <b>Desk" in read(message) for message in (world.answers[0], card)] == [True, True]
+    assert "App: Help <b>Desk" in read(world.answers[0])
+    assert "In Help <b>Desk, asked by" in read(card)
     assert len(calls(world.assistant, "apps.get")) == 2
     assert labels(say(world, "/app")) == ["Use Invoices"]
 
@@ -210,7 +212,7 @@ def test_an_id_stands_in_for_a_display_name_that_is_shared_or_unreadable(world, 
     world.assistant.titles = {APP: "Support", OTHER_APP: "Support"}
     for _ in range(refused):
         world.assistant.fail_next("apps.get", 403)
-    assert f"App: {name}\n" in read(gate(world))
+    assert f"In {name}, asked by" in read(gate(world))
 
 
 def test_apps_with_one_id_in_two_projects_can_be_told_apart(world):

@@ -217,7 +217,7 @@ def test_words_that_were_read_make_their_writer_no_second_person(world, thread):
     card = gate(world, thread=thread())
     click(world, card, "Approve", SAM)
     assert outcomes(world) == ["open"]
-    assert "Request\nAdd a variable.\n" in read(card)
+    assert "Request: “Add a variable.”\n" in read(card)
 
 
 @pytest.mark.parametrize("why", ["the setting is off", "Chat refuses"])
