@@ -35,7 +35,7 @@ class SignIn(Enum):
 class Guards:
     """The checks that come before a handler. Each default is the safe choice."""
 
-    who: Who = Who.ALLOWED
+    who: Who | None = None  # by default OWNER for a card's button, and ALLOWED for anything else
     sign_in: SignIn = SignIn.NEEDED
     # Unless this is set, an event that Chat delivers again does nothing, and nor does a double click.
     repeatable: bool = False
@@ -79,5 +79,5 @@ class CardButton(Generic[T]):
     action: str
     state: State[T]
     run: Callable[[Interaction, ActionTransaction, Record[T]], Reply | None]
-    guards: Guards = Guards(who=Who.OWNER)
+    guards: Guards = Guards()
     when_gone: str = STALE_BUTTON  # what the person is told if the record no longer exists

@@ -42,7 +42,7 @@ CORE = Feature(
         Button("retry", _own(repeating.retry), Guards(repeatable=True)),
         Button("show_again", _own(repeating.show_again), Guards(repeatable=True)),
         Button("sign_in", _own(sign_in.by_button), Guards(sign_in=SignIn.NOT_NEEDED, repeatable=True)),
-        CardButton("send_anyway", HELD, _own(held_messages.send_anyway), Guards()),
+        CardButton("send_anyway", HELD, _own(held_messages.send_anyway), Guards(Who.ALLOWED)),
         CardButton("discard", HELD, _own(held_messages.discard), Guards(Who.OWNER, SignIn.NOT_NEEDED)),
     ),
     states=(HELD,),

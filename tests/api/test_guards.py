@@ -139,7 +139,10 @@ def post_card(world, **where):
     return world.answers[-1]
 
 
-@pytest.mark.parametrize(("guards", "counts"), [([], [1, 1, 2, 2]), ([Guards(Who.ALLOWED)], [1, 2, 3, 3])])
+@pytest.mark.parametrize(
+    ("guards", "counts"),
+    [([], [1, 1, 2, 2]), ([Guards(repeatable=True)], [1, 1, 2, 2]), ([Guards(Who.ALLOWED)], [1, 2, 3, 3])],
+)
 def test_a_cards_button_is_for_its_owner_and_approvers_by_default(world, install, guards, counts):
     install(with_card(*guards))
     card = post_card(world)

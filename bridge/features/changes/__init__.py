@@ -7,7 +7,7 @@ from bridge.features.changes.undo import UNDO
 from bridge.features.changes.writes import REPORT
 
 _ONLY_SHOWS = Guards(repeatable=True)
-_BY_THE_APPS_RULE = Guards()  # the handler asks bridge.api.policy
+_BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler asks bridge.api.policy
 
 FEATURE = Feature(
     states=(REPORT, UNDO),

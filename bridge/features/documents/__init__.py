@@ -1,12 +1,12 @@
 """Documents that the assistant writes: a preview on the answer, and the whole text on request."""
 
-from bridge.api import Card, CardButton, Feature, Guards, Role, SignIn
+from bridge.api import Card, CardButton, Feature, Guards, Role, SignIn, Who
 from bridge.api.hooks import TurnHooks
 from bridge.features.documents import collecting, posting, spent_button
 from bridge.features.documents.collecting import DOCUMENT
 from bridge.features.documents.spent_button import SPENT_BUTTON
 
-_READS_STORAGE = Guards(sign_in=SignIn.NEEDED_WITH_FILES)
+_READS_STORAGE = Guards(Who.ALLOWED, SignIn.NEEDED_WITH_FILES)
 
 FEATURE = Feature(
     states=(DOCUMENT, SPENT_BUTTON),

@@ -1,12 +1,12 @@
 """Shows the assistant's questions as one form."""
 
-from bridge.api import Card, CardButton, Feature, Guards, Role
+from bridge.api import Card, CardButton, Feature, Guards, Role, Who
 from bridge.api.hooks import TurnHooks
 from bridge.features.forms import card
 from bridge.features.forms.card import FORM
 
 # Anyone who may ask may answer, as they could by typing.
-_ANYONE_ALLOWED = Guards()
+_ANYONE_ALLOWED = Guards(Who.ALLOWED)
 
 FEATURE = Feature(
     states=(FORM,),

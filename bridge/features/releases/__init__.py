@@ -9,7 +9,7 @@ from bridge.features.releases import buttons, card, commands, evaluating, live, 
 from bridge.features.releases.state import LOCK, MOVES, RELEASE
 
 _ONLY_SHOWS = Guards(repeatable=True)
-_BY_THE_APPS_RULE = Guards()  # the handler asks permission.py
+_BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler asks permission.py
 
 FEATURE = Feature(
     states=(RELEASE, MOVES, LOCK),
@@ -26,7 +26,7 @@ FEATURE = Feature(
         CardButton("run_evaluations", RELEASE, buttons.run_evaluations),
         CardButton("approve_release", RELEASE, buttons.approve, _BY_THE_APPS_RULE),
         CardButton("release_anyway", RELEASE, buttons.approve_anyway, _BY_THE_APPS_RULE),
-        CardButton("investigate_release", RELEASE, buttons.investigate, Guards()),
+        CardButton("investigate_release", RELEASE, buttons.investigate, Guards(Who.ALLOWED)),
         CardButton("cancel_release", RELEASE, buttons.cancel, Guards(Who.OWNER, SignIn.NOT_NEEDED)),
     ),
 )

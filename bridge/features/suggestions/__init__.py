@@ -1,6 +1,6 @@
 """Buttons that stand for a message: suggested replies under an answer, and starters on the welcome."""
 
-from bridge.api import Card, CardButton, Feature, Guards, Role, Timer
+from bridge.api import Card, CardButton, Feature, Guards, Role, Timer, Who
 from bridge.api.hooks import TurnHooks
 from bridge.features.suggestions import replies, starters
 from bridge.features.suggestions.choices import NO_LONGER_OFFERED
@@ -12,8 +12,8 @@ FEATURE = Feature(
     cards=(Card(SUGGESTIONS, replies.draw, Role.EXTRA),),
     timers=(Timer(SUGGESTIONS, replies.read_suggestions),),
     buttons=(
-        CardButton("choose", SUGGESTIONS, replies.choose, Guards(), when_gone=NO_LONGER_OFFERED),
-        CardButton("choose", STARTERS, starters.choose, Guards(), when_gone=NO_LONGER_OFFERED),
+        CardButton("choose", SUGGESTIONS, replies.choose, Guards(Who.ALLOWED), when_gone=NO_LONGER_OFFERED),
+        CardButton("choose", STARTERS, starters.choose, Guards(Who.ALLOWED), when_gone=NO_LONGER_OFFERED),
     ),
     welcome=starters.offer,
     hooks=TurnHooks(on_send=replies.withdraw, on_end=replies.plan),

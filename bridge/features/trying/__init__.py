@@ -1,6 +1,6 @@
 """/try: talking to the app's draft agent as a customer would, and running the same lines again."""
 
-from bridge.api import Card, CardButton, Command, Feature, Guards, Timer
+from bridge.api import Card, CardButton, Command, Feature, Guards, Timer, Who
 from bridge.features.trying import asking, messages, saying
 from bridge.features.trying.messages import FAKES_NOTED, REPLIES, WARNING
 from bridge.features.trying.trial import TRIAL
@@ -20,7 +20,7 @@ FEATURE = Feature(
     timers=(Timer(TRIAL, saying.next_step, effects=(saying.SAYING,)),),
     commands=(Command(10, "/try", "Test the draft agent, as a customer", asking.try_command),),
     buttons=[
-        CardButton(action, TRIAL, handler, Guards(), when_gone=asking.TEST_IS_OVER)
+        CardButton(action, TRIAL, handler, Guards(Who.ALLOWED), when_gone=asking.TEST_IS_OVER)
         for action, handler in _HANDLERS.items()
     ],
 )

@@ -17,6 +17,8 @@ FEATURE = Feature(
         Command(11, "/watch", "Follow the app's changes and evaluations here", watch.begin, _TO_BEGIN),
         Command(12, "/unwatch", "Stop following the app here", watch.end, _TO_END),
     ),
-    buttons=(CardButton("investigate", DIGEST, digest.investigate, Guards(), digest.CANNOT_INVESTIGATE),),
+    buttons=(
+        CardButton("investigate", DIGEST, digest.investigate, Guards(Who.ALLOWED), digest.CANNOT_INVESTIGATE),
+    ),
     about=watch.about,
 )

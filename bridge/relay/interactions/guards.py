@@ -80,7 +80,7 @@ def _run_on_card(interaction: RelayInteraction, buttons: list[CardButton[Any]]) 
         record = tx.clicked_among([button.state], button.when_gone)
         if not guards.repeatable:
             interaction.repeats.mark(tx.sql)
-        if guards.who is Who.OWNER:
+        if guards.who in (Who.OWNER, None):
             interaction.require_control(record.origin.asker)
         return _checked(button.run(interaction, tx, record))
 
