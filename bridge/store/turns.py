@@ -115,7 +115,7 @@ def last_message(tx: SqlTransaction, asker: str, conversation_key: str) -> tuple
     return (row.anchor, row.thread) if row else None
 
 
-def tally(tx: SqlTransaction, failures: list[str], *, seconds: float) -> list[int]:
+def count_by_status(tx: SqlTransaction, failures: list[str], *, seconds: float) -> list[int]:
     """Return how many turns are running, are waiting, and have failed in the last `seconds`."""
     failed = (turns.c.finished_at > tx.now - seconds) & turns.c.ending.in_(failures)
     groups = (_OPEN & turns.c.started_at.is_not(None), _OPEN & turns.c.started_at.is_(None), failed)

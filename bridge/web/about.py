@@ -81,7 +81,7 @@ def status(interaction: RelayInteraction) -> Reply:
     with interaction.transaction() as tx:
         stream_refusal = spaces.stream_refusal(tx.sql, interaction.space)
         running = _background_work_lines(tx)
-        counts = turns.tally(tx.sql, [ending for ending in Ending if ending.failed], seconds=DAY)
+        counts = turns.count_by_status(tx.sql, [ending for ending in Ending if ending.failed], seconds=DAY)
     widgets = []
     if restriction.is_noted(interaction):
         widgets.append(cards.labelled("Messages", RESTRICTED_STATUS))

@@ -118,7 +118,7 @@ def test_a_turn_comes_back_as_it_was_stored_and_loses_its_request_at_the_end(dat
         )
         turns.finish(tx, TURN.id, "answered", retry=False)
         assert (turns.find(tx, TURN.id).request, turns.unfinished(tx, SESSION)) == (None, [])
-        assert turns.tally(tx, ["answered"], seconds=60) == [0, 0, 1]
+        assert turns.count_by_status(tx, ["answered"], seconds=60) == [0, 0, 1]
 
 
 def test_a_failed_transaction_leaves_nothing_and_wakes_nobody(database):
