@@ -16,8 +16,8 @@ from tests.simulation.promises import Violation, is_studio, run_and_check
 # To renew it, read the seed in the Violation that the test catches.
 TRIED_FIRST = {
     outcomes._stream_gone: [75],
-    undoing._begin: [109],
-    saying._give_up_on_line: [369],
+    undoing._begin: [74],
+    saying._give_up_on_line: [29],
 }
 
 
