@@ -269,7 +269,9 @@ class TurnRun:
             figures["first_text_seconds"] = round(max(0, shown.first_text_at - self._turn.received_at), 3)
         witnessed = self._channel.heard is Heard.EVERY_EVENT
         end = Conclusion(ending, answer.title, witnessed, shown, figures, bool(answer.changes))
-        end = replace(end, writes=tuple(self._writes), only_announces_card=only_announces_card(answer))
+        # A worker that took over may never have heard the text that Chat already shows.
+        is_announcement = witnessed and only_announces_card(answer)
+        end = replace(end, writes=tuple(self._writes), only_announces_card=is_announcement)
 
         def store(tx: SqlTransaction) -> tuple[str, ...]:
             jobs.note_progress(tx, self._leased.lease)

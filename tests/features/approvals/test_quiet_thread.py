@@ -160,3 +160,22 @@ def test_an_undo_of_an_older_change_gets_a_message_so_that_the_thread_is_notifie
     click(world, shown, "Undo", PAT)
     assert shown.readable == "Updated the agent Refunds (undone)"
     assert world.answers[-1].readable == "Undone by Pat Example. Put back in the agent Refunds: instruction."
+
+
+def test_a_card_never_replaces_text_that_only_an_earlier_worker_heard(world):
+    world.settings |= {"approvers": PAT["email"], "streams": "off"}
+    first = world.process
+
+    def hand_over_after_the_last_write(process, point):
+        if process is first and with_button(world, CONSOLE):
+            world.at_point = lambda *_: None
+            process.terminate()
+            world.after(1, world.start)
+
+    world.at_point = hand_over_after_the_last_write
+    world.ask(Script().say("Here is my plan.").confirm())
+    world.rest(horizon=400)
+    assert [message.readable for message in world.answers] == [
+        "Here is my plan.",
+        "Approval needed: Update the app",
+    ]
