@@ -43,7 +43,8 @@ class Claim:
 
     def add(self, size: int) -> None:
         """Grow the claim by that many bytes, or raise TooLarge."""
-        self.resize(self.size + size)
+        with _lock:  # several reads can share one claim
+            self.resize(self.size + size)
 
     def resize(self, size: int) -> None:
         """Set the claim's size in bytes. Raises TooLarge if it can't grow that far."""

@@ -12,6 +12,7 @@ from typing import Any
 
 import requests
 
+from bridge.base import overlap
 from bridge.base.runtime import Runtime, Signal
 
 _SHORTEST_WAIT = 1e-6  # in seconds, so that a loop of waits always moves the time on
@@ -28,6 +29,7 @@ class _Thread:
     is_ready: Callable[[], bool] = lambda: False
     stream: str = ""  # the name of the assistant's stream that it reads, if any
     does_other_work: bool = False  # it has called something other than the assistant, such as Cloud Storage
+    helps_request: bool = False  # a request's thread is waiting for it, so no time can pass
     turn: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
 
 
@@ -55,7 +57,9 @@ class ReplayClock(Runtime):
         return _Signal(self)
 
     def spawn(self, name: str, work: Callable[[], None]) -> None:
-        thread = _Thread(name, self.time)
+        parent = getattr(self._local, "thread", None)
+        helps_request = name == overlap.THREAD_NAME and (parent is None or parent.helps_request)
+        thread = _Thread(name, self.time, helps_request=helps_request)
 
         def work_in_turns() -> None:
             self._local.thread = thread
@@ -129,7 +133,7 @@ class ReplayClock(Runtime):
             response.raw = _Stream(response.raw, self, stream)
             if thread:
                 thread.stream = stream
-        elif (time := response.headers.get("X-Sandbox-Time")) and hasattr(self._local, "thread"):
+        elif (time := response.headers.get("X-Sandbox-Time")) and thread and not thread.helps_request:
             response.content  # noqa: B018 (read the body now, since its deadline may pass during the wait)
             self.wait(lambda: False, float(time) - self.time)
 

@@ -92,15 +92,31 @@ class LeasedJob:
         `work` must be safe to repeat, since a commit that seemed to fail may have happened. Raises LeaseLost
         if the outage lasts too long.
         """
-        failing_since = None
         first, *others = sorted({self.home, space or self.home})  # a fixed order prevents deadlocks
+
+        def attempt() -> T:
+            with self.services.database.transaction(first) as tx:
+                for name in others:
+                    tx.lock(name)
+                return work(tx)
+
+        return self._outlast_outage(attempt)
+
+    def read(self, work: Callable[[SqlTransaction], T]) -> T:
+        """Run a read, without a lock and without checking the lease. It is retried as in `persist`."""
+
+        def attempt() -> T:
+            with self.services.database.reading() as tx:
+                return work(tx)
+
+        return self._outlast_outage(attempt)
+
+    def _outlast_outage(self, attempt: Callable[[], T]) -> T:
+        failing_since = None
         while True:
             self._active_at = self._now()
             try:
-                with self.services.database.transaction(first) as tx:
-                    for name in others:
-                        tx.lock(name)
-                    result = work(tx)
+                return attempt()
             except StoreUnavailable as error:
                 if failing_since is None:
                     failing_since = self._now()
@@ -109,5 +125,3 @@ class LeasedJob:
                 if self._now() - failing_since > OUTAGE_SECONDS or deadline.left() < RETRY_SECONDS:
                     raise LeaseLost from None
                 self.services.runtime.sleep(RETRY_SECONDS)
-            else:
-                return result

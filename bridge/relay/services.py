@@ -63,7 +63,7 @@ class RelayServices:
         if not owner or owner == self.owner:
             return self
         transport = self.people.transport(owner) if self.people else _NoRights()
-        assistant, studio, storage = Assistant(transport), Studio(transport), Storage(transport)
+        assistant, studio, storage = Assistant(transport), Studio(transport, self.runtime), Storage(transport)
         return replace(self, assistant=assistant, studio=studio, storage=storage, owner=owner)
 
     def button(self, label: str, action: str, target: str = "") -> ButtonWidget:
@@ -92,7 +92,7 @@ def services_over(
         chat=Chat(transport),
         reader=Chat(reading or transport),
         assistant=Assistant(to_studio),
-        studio=Studio(to_studio),
+        studio=Studio(to_studio, runtime),
         storage=Storage(to_studio),
         people=people,
         directory=Directory(settings, transport, runtime.now),

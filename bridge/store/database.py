@@ -19,6 +19,8 @@ with the last. So queue every read before looking at any of them:
             tx.run(C)
                                                # another: C and COMMIT
 
+Where the reads are in different functions, the first can name the later ones with `read_ahead`.
+
 It follows that a statement's error is raised where its batch is sent, and not where it was queued. A check
 such as "the lease is still ours" is queued too (`require`), and is enforced before any later result is seen
 and before the commit.
@@ -56,18 +58,32 @@ class SqlTransaction:
         self._pool = database.pool
         self._connection: Connection | None = None  # from its first round trip to its end
         self._unsent: list[Query | Lock] = []
+        self._read_ahead: list[Query] = []
         self._last: list[Query] = []
         self._conditions: list[tuple[Query, type[Exception]]] = []
 
     def lock(self, name: str) -> None:
         """Queue a further lock. Its name must sort after those that are already held."""
         self._unsent.append(Lock(name))
+        self._read_ahead.clear()  # the lock's last holder may have changed what was read
 
     def run(self, statement: ClauseElement, **parameters: object) -> Query:
         """Queue a statement. Reading the returned query's result sends the queue."""
-        self.has_changes = self.has_changes or statement.is_dml
+        if statement.is_dml:
+            self.has_changes = True
+            self._read_ahead = [each for each in self._read_ahead if not each.is_outdated_by(statement)]
+        for query in self._read_ahead:
+            if query.statement is statement and query.given == parameters:
+                return query
         self._unsent.append(query := Query(statement, parameters, self._send))
         return query
+
+    def read_ahead(self, statement: ClauseElement, **parameters: object) -> None:
+        """Queue a read that is about to be needed, so that its later `run` takes no round trip of its own.
+
+        The result is reused until this transaction takes another lock or changes one of the read's tables.
+        """
+        self._read_ahead.append(self.run(statement, **parameters))
 
     def run_last(self, statement: ClauseElement, **parameters: object) -> None:
         """Send a statement with the commit, so that a shared row isn't locked across a round trip."""

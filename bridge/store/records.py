@@ -130,6 +130,11 @@ def in_group(tx: SqlTransaction, group: str) -> list[StoredRecord]:
     return _originals(tx.run(_IN_GROUP, group=group))
 
 
+def read_group_ahead(tx: SqlTransaction, group: str) -> None:
+    """Have `in_group`'s read travel with the next round trip."""
+    tx.read_ahead(_IN_GROUP, group=group)
+
+
 def open_in_space(tx: SqlTransaction, space: str) -> list[StoredRecord]:
     """Return the open records of every group in a space, oldest first."""
     return [record for record in _originals(tx.run(_IN_SPACE, space=space)) if record.is_open]

@@ -46,6 +46,11 @@ def stream_refusal(tx: SqlTransaction, space: str) -> str | None:
     return reason
 
 
+def read_stream_refusal_ahead(tx: SqlTransaction, space: str) -> None:
+    """Have `stream_refusal`'s read travel with the next round trip."""
+    tx.read_ahead(_REFUSAL, space=space, now=tx.now)
+
+
 def note_stream_refusal(tx: SqlTransaction, scope: str, reason: str) -> None:
     """Record that Chat refused a stream, so that none is tried for a while. `scope` is a space or PROJECT."""
     tx.run_last(_NOTE_REFUSAL, scope=scope, reason=reason, until=tx.now + REFUSAL_SECONDS)

@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ClauseElement, Dialect, Table
+from sqlalchemy import ClauseElement, Dialect, Table, Update
+from sqlalchemy import Insert as AnyInsert
 from sqlalchemy.dialects.postgresql import Insert, insert
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.util import find_tables
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ def _compile(statement: ClauseElement, keys: tuple[str, ...], dialect: Dialect) 
     return Compiled(state.statement, state.positiontup or (), dict(state.parameters) | defaults)
 
 
+@functools.lru_cache(maxsize=50)
+def _tables_in(statement: ClauseElement) -> frozenset[object]:
+    return frozenset(find_tables(statement, check_columns=True))
+
+
 @functools.cache
 def _row_type(columns: tuple[str, ...]) -> Any:
     return namedtuple("Row", columns, rename=True)
@@ -50,6 +57,10 @@ class Query:
         compiled = _compile(self.statement, tuple(self.given), dialect)
         values = {**compiled.fixed, **self.given}
         return compiled.sql, [values[name] for name in compiled.names]
+
+    def is_outdated_by(self, change: ClauseElement) -> bool:
+        """Return whether that statement could change this read's result. A delete can cascade anywhere."""
+        return not isinstance(change, AnyInsert | Update) or change.table in _tables_in(self.statement)
 
     def answer(self, columns: Iterable[str], rows: Iterable[Sequence[object]], rowcount: int) -> None:
         """Store the result. The connection calls this."""

@@ -6,11 +6,13 @@ Each raises GoogleError when it fails, and none is retried.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
+from bridge.base import overlap
 from bridge.base.deadline import CALL_SECONDS
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim
+from bridge.base.runtime import Runtime
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
 from bridge.base.wire import Model, read_as, timestamp
@@ -33,8 +35,8 @@ _VERSION_FIELDS = "name,displayName,createTime"  # this leaves out the snapshot,
 class Studio:
     """A client for an app's resources, changelog, versions, deployments and evaluations."""
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+    def __init__(self, transport: Transport, runtime: Runtime) -> None:
+        self._transport, self._runtime = transport, runtime
 
     def changelog(self, app: str, since: float, until: float | None = None) -> list[EntryHead]:
         """List the entries made after `since` and up to `until`, oldest first, without their sides.
@@ -125,13 +127,20 @@ class Studio:
         listed = (each for collection in SNAPSHOT_COLLECTIONS for each in content.get(collection, ()))
         return AppSnapshot((content.get("app", {}) | {"name": app}, *listed))
 
+    def snapshots(self, app: str, versions: Sequence[str], claim: Claim) -> list[AppSnapshot]:
+        """Read several versions at the same time, as `snapshot` reads one."""
+        return overlap.each(self._runtime, partial(self.snapshot, app, claim=claim), versions)
+
     def draft(self, app: str, claim: Claim) -> AppSnapshot:
         """Read all that a version would hold if it were saved now. It can raise TooLarge too."""
-        resources = [self._get_large(app, claim) | {"name": app}]
-        for collection in SNAPSHOT_COLLECTIONS:
-            for page in self._pages(app, collection, 100, claim):
-                resources += page.get(collection, ())
-        return AppSnapshot(tuple(resources))
+
+        def read(collection: str) -> list[Json]:
+            if not collection:
+                return [self._get_large(app, claim) | {"name": app}]
+            pages = self._pages(app, collection, 100, claim)
+            return [each for page in pages for each in page.get(collection, ())]
+
+        return AppSnapshot(tuple(chain(*overlap.each(self._runtime, read, ("", *SNAPSHOT_COLLECTIONS)))))
 
     def evaluations(self, app: str) -> Iterator[Named]:
         """List the app's evaluations, without their conversations and results."""

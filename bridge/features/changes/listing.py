@@ -18,6 +18,7 @@ from bridge.api import (
 )
 from bridge.api.messages import STALE_BUTTON
 from bridge.api.transaction import Decision
+from bridge.base import overlap
 from bridge.base.errors import GoogleError
 from bridge.base.values import derived_id
 from bridge.chat.events import TimeZone
@@ -54,8 +55,10 @@ def show(interaction: Interaction) -> Reply:
         return api.private(title, *widgets, cards.paragraph(said))
     with interaction.reading() as tx:
         credits = credits_for(tx, app, heads)
-    for head in heads:
-        widgets += _change(interaction, app, head, credits.get(head.id))
+    for change in overlap.each(
+        services.runtime, lambda head: _change(interaction, app, head, credits.get(head.id)), heads
+    ):
+        widgets += change
     if not heads:
         widgets.append(cards.paragraph("Its changelog has no changes."))
     return api.private(title, *widgets)

@@ -7,7 +7,7 @@ from bridge import api
 from bridge.api import Interaction, Refusal, Reply, Transaction, Widget, cards
 from bridge.assistant.history import Baseline
 from bridge.assistant.names import app_of
-from bridge.base import deadline
+from bridge.base import deadline, overlap
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import derived_id
@@ -70,14 +70,15 @@ def _last_questions(interaction: Interaction, sessions: list[Session]) -> dict[s
     """Read the last question of each session that its title doesn't tell apart. We don't store them."""
     titles, found = Counter(session.title for session in sessions), {}
     unclear = [session.name for session in sessions if not session.title or titles[session.title] > 1]
-    with (
-        deadline.within(READING_SECONDS, interaction.services.runtime.now),
-        suppress(GoogleError, SignInNeeded),
-    ):
-        for name in unclear:
-            if request := interaction.services.assistant.read(name, Baseline()).last_request:
-                own_words = request.rpartition("\n\n")[2]  # they follow whatever is quoted
-                found[name] = f"Last asked: {cards.clip(own_words.removeprefix('> '), 100)}"
+
+    def read(name: str) -> None:
+        if request := interaction.services.assistant.read(name, Baseline()).last_request:
+            own_words = request.rpartition("\n\n")[2]  # they follow whatever is quoted
+            found[name] = f"Last asked: {cards.clip(own_words.removeprefix('> '), 100)}"
+
+    runtime = interaction.services.runtime
+    with deadline.within(READING_SECONDS, runtime.now), suppress(GoogleError, SignInNeeded):
+        overlap.each(runtime, read, unclear)
     return found
 
 

@@ -20,8 +20,7 @@ def differences(old: AppSnapshot, new: AppSnapshot) -> list[diff.ResourceDiff]:
 def read_differences(studio: Studio, release: Release) -> list[diff.ResourceDiff]:
     """Return what a release would change. Raises GoogleError, SignInNeeded or TooLarge."""
     with Claim() as claim:
-        live = studio.snapshot(release.app, release.live.id, claim)
-        return differences(live, studio.snapshot(release.app, release.candidate.id, claim))
+        return differences(*studio.snapshots(release.app, (release.live.id, release.candidate.id), claim))
 
 
 def headlines(found: Sequence[diff.ResourceDiff]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from bridge.api import Interaction, Refusal, Reply, Widget, cards, private
+from bridge.base import overlap
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim, TooLarge
 from bridge.features.changes.listing import local_time
@@ -21,15 +22,16 @@ DIFF_BYTES = 15_000  # for all the diffs together
 
 
 def show(interaction: Interaction) -> Reply:
-    app = app_here(interaction)
-    everything = list_deployments(interaction, app)
+    app, services = app_here(interaction), interaction.services
+    everything, _ = overlap.both(
+        services.runtime, partial(list_deployments, interaction, app), services.learn_app_names
+    )
     deployments = deployments_named(interaction.words, everything)
     if not deployments:
         titles = cards.first([cards.clip(each.title, 60) for each in everything], 30)
         raise Refusal(f"{NO_SUCH_DEPLOYMENT} It has:", "no such deployment", cards.paragraph(*titles))
     shown = deployments[:MAX_DEPLOYMENTS]
-    interaction.services.learn_app_names()
-    widgets = [cards.quiet(interaction.services.app_names.of(app))]
+    widgets = [cards.quiet(services.app_names.of(app))]
     with Claim() as claim:
         survey = _Survey(interaction, app, shown, claim)
         for deployment in shown:
@@ -46,6 +48,7 @@ class _Survey:
         self, interaction: Interaction, app: str, deployments: Sequence[AppDeployment], claim: Claim
     ) -> None:
         self._interaction, self._app = interaction, app
+        self._runtime = interaction.services.runtime
         self._studio = studio = interaction.services.studio
         self._draft = cache(lambda: studio.draft(app, claim))
         self._heads = cache(lambda: studio.deployment_changes(app))
@@ -66,8 +69,12 @@ class _Survey:
             return [cards.heading(f"{title} names no version", "Google doesn't say what it serves then.")]
         if served == DRAFT:
             return [cards.heading(f"{title} serves the draft", "Its customers get each edit at once.")]
-        heading = cards.heading(f"{title} serves {self._label(served).title}", self._released(deployment))
-        return [heading, *self._unreleased(served)]
+
+        def heading() -> Widget:
+            return cards.heading(f"{title} serves {self._label(served).title}", self._released(deployment))
+
+        first, rest = overlap.both(self._runtime, heading, partial(self._unreleased, served))
+        return [first, *rest]
 
     def _released(self, deployment: AppDeployment) -> str:
         with self._interaction.reading() as tx:
@@ -88,9 +95,8 @@ class _Survey:
         self._compared.add(version)
         try:
             with Claim() as claim:
-                found = comparison.differences(
-                    self._studio.snapshot(self._app, version, claim), self._draft()
-                )
+                read_live = partial(self._studio.snapshot, self._app, version, claim)
+                found = comparison.differences(*overlap.both(self._runtime, read_live, self._draft))
         except (GoogleError, TooLarge) as error:
             return [cards.paragraph(self._explain(error, "compare it with the draft"))]
         if not found:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from bridge.api import Background, Record, Update, cards
+from bridge.base import overlap
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim
 from bridge.features.changes.credits import Credit, credits_for
@@ -92,13 +93,12 @@ def compare(background: Background, record: Record[Release]) -> Update[Release]:
     release, studio = record.value, background.services.studio
     try:
         with Claim() as claim:
-            candidate = studio.snapshot(release.app, release.candidate.id, claim)
+            versions = (
+                [release.candidate.id, release.live.id] if release.live.is_fixed else [release.candidate.id]
+            )
+            candidate, *live = studio.snapshots(release.app, versions, claim)
             risks = real_calls(*(candidate.named(each) for each in ("tools", "toolsets", "agents")))
-            found = []
-            if release.live.is_fixed:
-                found = comparison.differences(
-                    studio.snapshot(release.app, release.live.id, claim), candidate
-                )
+            found = comparison.differences(live[0], candidate) if live else []
     except TROUBLES as error:
         return _failed(background, release, error, "compare the versions")
     release = replace(release, headlines=comparison.headlines(found))
@@ -107,8 +107,11 @@ def compare(background: Background, record: Record[Release]) -> Update[Release]:
     if release.live.is_fixed and not found:
         return _already_live(release)
     try:
-        count = sum(1 for _ in studio.evaluations(release.app))
-        authors = _authors(background, studio, release, {each.path for each in found})
+        count, authors = overlap.both(
+            background.services.runtime,
+            lambda: sum(1 for _ in studio.evaluations(release.app)),
+            lambda: _authors(background, studio, release, {each.path for each in found}),
+        )
     except TROUBLES as error:
         return _failed(background, release, error, "list the evaluations")
     named = tuple(cards.first([cards.clip(each, 120) for each in risks], MAX_RISKS))

@@ -15,6 +15,7 @@ from bridge.api import (
     Update,
     cards,
 )
+from bridge.base import overlap
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.logs import Log
 from bridge.base.values import derived_id
@@ -22,7 +23,6 @@ from bridge.features.trying.comparing import with_reply
 from bridge.features.trying.messages import REPLIES, WARNING, Replies, ToolWarning, take_fakes_note
 from bridge.features.trying.trial import Line, Trial
 from bridge.studio.agent import AgentTurn
-from bridge.studio.client import Studio
 from bridge.studio.versions import real_calls
 
 CLOSE_EARLIER_SECONDS = 1  # from a new reply until the one before it loses its box and buttons
@@ -47,7 +47,7 @@ def next_step(background: Background, record: Record[Trial]) -> TimerStep[Trial]
         )
     services.learn_app_names()
     if not trial.cleared:
-        return partial(_warn_or_clear, risks=_risks(services.studio, trial.app))
+        return partial(_warn_or_clear, risks=_risks(services, trial.app))
     return Attempt(
         intend=lambda tx, stored: tx.update(stored.with_value(replace(stored.value, in_flight=True))),
         call=partial(_say, services, trial),
@@ -64,10 +64,14 @@ def _give_up_on_line(background: Background, record: Record[Trial]) -> Update[Tr
 SAYING = Effect[Trial](is_pending=lambda trial: trial.in_flight, settle=_give_up_on_line)
 
 
-def _risks(studio: Studio, app: str) -> tuple[str, ...]:
+def _risks(services: Services, app: str) -> tuple[str, ...]:
     """List what a test could really call."""
     try:
-        found = real_calls(*(studio.named(app, each) for each in ("tools", "toolsets", "agents")))
+        collections = ("tools", "toolsets", "agents")
+        listed = overlap.each(
+            services.runtime, lambda each: list(services.studio.named(app, each)), collections
+        )
+        found = real_calls(*listed)
     except (GoogleError, SignInNeeded):
         return ("I couldn't list the app's tools, so any of them may have no fake.",)
     return tuple(cards.first([cards.clip(each, 120) for each in found], 30))

@@ -1,10 +1,12 @@
 """Reads an app's runs and changelog from Google in small steps, any of which can be the last for a while."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
+from bridge.base import overlap
 from bridge.base.errors import GoogleError
+from bridge.base.runtime import Runtime
 from bridge.base.wire import read_as
 from bridge.chat import cards
 from bridge.features.changes.drawing import headline
@@ -38,7 +40,7 @@ class AppReader:
     """Reads what has happened to an app beyond what is `known`."""
 
     studio: Studio
-    now: Callable[[], float]
+    runtime: Runtime
     app: str
     known: AppActivity
 
@@ -48,7 +50,7 @@ class AppReader:
             ReadingStage.RUNS: self._page_of_runs,
             ReadingStage.CHANGES: self._page_of_changes,
             ReadingStage.VERSIONS: self._drop_hidden_versions,
-            ReadingStage.FIELDS: self._open_an_entry,
+            ReadingStage.FIELDS: self._open_entries,
             ReadingStage.VERDICTS: self._compare_runs,
         }
         return steps[reading.stage](reading)
@@ -108,13 +110,16 @@ class AppReader:
                 return
             query["pageToken"] = page["nextPageToken"]
 
-    def _open_an_entry(self, reading: AppReading) -> AppReading:
+    def _open_entries(self, reading: AppReading) -> AppReading:
         if not reading.to_open:
             return _next_stage(reading)
-        wanted = reading.to_open[0]
-        entry = self.studio.entry(self.app, wanted)
-        changes = (self._in_detail(each, entry) if each.id == wanted else each for each in reading.changes)
-        return replace(reading, changes=tuple(changes), to_open=reading.to_open[1:])
+        wanted, rest = reading.to_open[: overlap.MAX_AT_ONCE], reading.to_open[overlap.MAX_AT_ONCE :]
+        changes = {each.id: each for each in reading.changes}
+        opened = overlap.each(
+            self.runtime, lambda id_: self._in_detail(changes[id_], self.studio.entry(self.app, id_)), wanted
+        )
+        changes |= {each.id: each for each in opened}
+        return replace(reading, changes=tuple(changes.values()), to_open=rest)
 
     def _in_detail(self, seen: SeenChange, entry: Entry) -> SeenChange:
         """Name the changed fields or, if the entry is a release, both versions."""
@@ -148,11 +153,11 @@ class _RunHistory:
 
     def __init__(self, reader: AppReader) -> None:
         self._reader = reader
-        self._deadline = reader.now() + HISTORY_SECONDS
+        self._deadline = reader.runtime.now() + HISTORY_SECONDS
         self._listed: dict[str, EvaluationRun] = {}
         for run in reader.studio.runs(reader.app, HISTORY_RUNS):
             self._listed[_id_of(run)] = run
-            if reader.now() > self._deadline:
+            if reader.runtime.now() > self._deadline:
                 break
         self._whole = cache(self._read_whole)
         self._titles = cache(self._read_titles)
@@ -169,7 +174,10 @@ class _RunHistory:
         """Yield the ended runs that began before that one, newest first, for as long as there is time."""
         earlier = [run for run in map(_seen_run, self._listed.values()) if run.time < seen.time]
         for run in sorted(earlier, key=lambda run: run.time, reverse=True):
-            if not self._listed[run.id].evaluation_run_summaries and self._reader.now() > self._deadline:
+            if (
+                not self._listed[run.id].evaluation_run_summaries
+                and self._reader.runtime.now() > self._deadline
+            ):
                 return
             if run.has_ended:
                 yield self._whole(run.id)

@@ -69,7 +69,7 @@ def _continue_reading(
 ) -> tuple[AppActivity, Exception | None]:
     """Read for a while. Return what is then known, and the refusal that ended the reading, if one did."""
     now = services.runtime.now
-    reader, stop_at = AppReader(services.studio, now, app, known), now() + READING_SECONDS
+    reader, stop_at = AppReader(services.studio, services.runtime, app, known), now() + READING_SECONDS
     reading, failures = known.reading or AppReading(now(), since), known.failures
     while reading.stage is not ReadingStage.DONE:
         if now() > stop_at:

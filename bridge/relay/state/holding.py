@@ -34,6 +34,7 @@ def ready_turns(services: RelayServices, tx: SqlTransaction, session: str) -> li
     that only a newer version knows.
     """
     known = {*TurnKind, *services.catalog.own_turns}
+    records.read_group_ahead(tx, session)
     waiting = [turn for turn in turns.unfinished(tx, session) if turn.kind in known]
     cancelling = [turn for turn in waiting if _would_cancel_cards(turn)]
     if cancelling and holding_cards(services, tx, session):
@@ -57,7 +58,8 @@ def holding_cards(services: RelayServices, tx: SqlTransaction, session: str) -> 
 
 def close_note(tx: SqlTransaction, turn: Turn) -> None:
     """Close the note of a turn that is starting, if the turn was held."""
-    note = records.find(tx, derived_id(turn.id, HELD.name))
+    note_id = derived_id(turn.id, HELD.name)
+    note = next((each for each in records.in_group(tx, turn.session) if each.id == note_id), None)
     if note and note.is_open:
         outcome = (
             "The held message has been sent." if turn.kind == TurnKind.MESSAGE else "The result follows."

@@ -9,7 +9,7 @@ from bridge.model.turns import Turn
 from bridge.relay.leased_job import LeasedJob
 from bridge.relay.turns import lifecycle
 from bridge.relay.turns.run import TurnRun
-from bridge.store import jobs, sessions, turns
+from bridge.store import jobs, sessions, spaces, turns
 from bridge.store.database import SqlTransaction
 from bridge.store.jobs import LeaseLost
 from bridge.turn.endings import Ending
@@ -59,6 +59,7 @@ class TurnJob:
     def _take(self, tx: SqlTransaction) -> tuple[Turn, Shown] | None:
         """Start the next turn and return it with what Chat shows. With no turn left, release the job."""
         services = self._leased.services
+        spaces.read_stream_refusal_ahead(tx, self._leased.home)
         turn = lifecycle.next_turn(services, tx, self._session)
         if turn is None:
             jobs.release(tx, self._leased.lease, due_at=None)

@@ -61,7 +61,7 @@ class Sender:
             body |= {"message": self._request.message or FILES_ALONE, "attachedGcsUris": uris}
         elif self._request.files and not self._request.message:
             return Ending.NO_FILES
-        ours = self._leased.transact(partial(sessions.find, session=self._turn.session))
+        ours = self._leased.read(partial(sessions.find, session=self._turn.session))
         if ours is None:
             raise LeaseLost
         if self._request.context_token and not ours.used:
@@ -152,6 +152,7 @@ class Sender:
     def _store_intent(self, tx: SqlTransaction) -> Ending | None:
         """Mark the turn as sent, or return the ending that says why it must not be sent after all."""
         turn = self._turn
+        records.read_group_ahead(tx, turn.session)
         if self._moved_on:
             close_other_cards(self._services, tx, turn)
         if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_is_current(tx)):
