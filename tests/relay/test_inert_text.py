@@ -13,6 +13,7 @@ from tests.scenes import PAT, card_html, click, converse, gate, read, say, sign_
 from tests.story import with_button
 
 NASTY = "<users/all> <i>x</i> [a](https://e.test) **b** &lt;"
+OWN_TAGS = {"b", "br", "font", "ul", "li"}  # none of which NASTY has
 ROGUE = PAT | {"displayName": NASTY}
 
 
@@ -32,7 +33,7 @@ def assert_inert(*messages, times):
         )
         for field in card_html(message):
             own_links = r'<a href="https://storage.cloud.google.com/[^"<>]*">([^<]*)</a>'
-            assert set(re.findall(r"</?(\w+)", re.sub(own_links, r"\1", field))) <= {"b", "br"}
+            assert set(re.findall(r"</?(\w+)", re.sub(own_links, r"\1", field))) <= OWN_TAGS
 
 
 def test_an_approval_and_a_held_message(world):
@@ -46,7 +47,7 @@ def test_an_approval_and_a_held_message(world):
     late = world.events.click(card, "Send instruction", user=ROGUE, form={"instruction": NASTY})
     click(world, card, "Send instruction", ROGUE, form={"instruction": NASTY})
     world.deliver(late)
-    assert_inert(card, note, world.chat.app_messages()[-1], times=10)
+    assert_inert(card, note, world.chat.app_messages()[-1], times=7)
 
 
 def test_a_form(world):
@@ -69,6 +70,7 @@ def test_result_cards_changes_documents_and_file_names(world, either_path):
         NASTY, NASTY, mime_type="text/plain"
     ).say("Done.")
     converse(world, script, attachments=[drive_file(NASTY)])
+    world.rest(horizon=400)  # until the report names what the tool changed
     assert_inert(*world.answers, times=11 if either_path == "stream" else 12)  # its sources are in the card
 
 

@@ -112,7 +112,8 @@ def _reversed_diff(services: Services, card: Record[Undo], found: Found, room: i
         return [_names(card.value, [found]), cards.paragraph(drawing.UNREAD), button]
     swapped = {"original_resource": entry.new_resource, "new_resource": entry.original_resource}
     widgets, has_more = drawing.summary(services, card.origin.space, entry.model_copy(update=swapped), room)
-    return [*widgets, button] if has_more else widgets
+    # The report above has the same button. A copy has no report above it.
+    return [*widgets, button] if has_more and card.details.is_copy else widgets
 
 
 def _name(found: Found) -> str:

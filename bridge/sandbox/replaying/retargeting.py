@@ -28,6 +28,7 @@ class Retargeter:
         self._begun = begun
         self._threads: dict[str, str] = {}  # from a saved name to the name in this run
         self._clicked: dict[str, tuple[Message, Parameters]] = {}  # by the saved message and button
+        self._saved_ids: dict[str, str] = {}  # for each clicked record of this run, its id in the recording
         self._seen: dict[str, tuple[int, Buttons]] = {}  # each message's edit count, and all its buttons
 
     def remember_buttons(self) -> None:
@@ -93,6 +94,8 @@ class Retargeter:
         if not (found := earlier or self._find(click, parameters)):
             return "no message had its button"
         message, common["parameters"] = self._clicked[key] = found
+        if record := _record_of(common["parameters"]):
+            self._saved_ids[record] = _record_of(parameters)
         self._threads[click.thread] = message.thread
         click.payload["message"] = message.resource()
         return ""
@@ -120,6 +123,10 @@ class Retargeter:
             )
         ]
 
+        if time:  # one card of this run can't stand for two of the recording
+            wanted = _record_of(parameters)
+            found = [pair for pair in found if self._saved_ids.get(_record_of(pair[1]), wanted) == wanted]
+
         def distance(message: Message) -> tuple[bool, bool, float]:
             return (
                 message.space != space,
@@ -142,6 +149,11 @@ class Retargeter:
 def live_stream(chat: FakeChat) -> Stream | None:
     """Return an open stream that shows text, if there is one."""
     return next((stream for stream in chat.open_streams if stream.text), None)
+
+
+def _record_of(parameters: Parameters) -> str:
+    """Return the id of what a button acts on, without any details that follow it."""
+    return string_at(parameters, "id").partition(".")[0]
 
 
 def _matching_button(offered: Buttons, saved: Buttons, clicked: Parameters) -> Parameters | None:

@@ -1,5 +1,7 @@
 """A change is told in few messages and words, and nothing that matters is lost on the way."""
 
+import itertools
+
 import pytest
 
 from bridge.sandbox.assistant import Script
@@ -162,17 +164,17 @@ def test_an_undo_of_an_older_change_gets_a_message_so_that_the_thread_is_notifie
     assert world.answers[-1].readable == "Undone by Pat Example. Put back in the agent Refunds: instruction."
 
 
-def test_a_card_never_replaces_text_that_only_an_earlier_worker_heard(world):
+@pytest.mark.parametrize("steps_later", range(8))
+def test_a_card_never_replaces_text_that_only_an_earlier_worker_heard(world, steps_later):
     world.settings |= {"approvers": PAT["email"], "streams": "off"}
-    first = world.process
+    first, steps = world.process, itertools.count()
 
-    def hand_over_after_the_last_write(process, point):
-        if process is first and with_button(world, CONSOLE):
-            world.at_point = lambda *_: None
-            process.terminate()
+    def crash_after_the_last_write(process, point):
+        if process is first and with_button(world, CONSOLE) and next(steps) == steps_later:
             world.after(1, world.start)
+            process.kill()
 
-    world.at_point = hand_over_after_the_last_write
+    world.at_point = crash_after_the_last_write
     world.ask(Script().say("Here is my plan.").confirm())
     world.rest(horizon=400)
     assert [message.readable for message in world.answers] == [
