@@ -59,6 +59,7 @@ def test_each_kind_of_event_shows_in_chat(world, logs, kind):
     world.assistant.switches.attach_running = "ahead"
     script, words = EVENTS[kind]
     converse(world, script)
+    world.run(20)  # a tool's result is told by the report of what changed
     say(world, "/sessions")
     written = str([call.request.body for call in world.chat.calls])
     assert words in written

@@ -145,6 +145,7 @@ def test_after_an_hour_of_failing_writes_the_bridge_gives_up(world, what):
         is_write = request.method != "GET" and (what == "answer" or "Approval" in json.dumps(request.body))
         return Fault(503) if is_write else None
 
+    world.settings["approvers"] = "pat@example.com"
     world.chat.fault = fails
     world.ask(Script().confirm() if what == "card" else Script().say("Hello."))
     world.run(3800)
