@@ -20,6 +20,8 @@ from bridge.turn.steps import Step, step_for, unwrap
 MAX_CHARACTERS = 1_000_000
 MAX_RESOURCES = 500
 MAX_RECORDS = 50
+# Until there is text, a thought's title gets a write of its own only this long after the last write.
+TITLE_SECONDS = 5
 
 _THOUGHT_TITLE = re.compile(r"\s*\*\*([^\n]{1,200}?)\*\*[ \t]*(?:\n|$)")
 _CONTRACT_PHASES = {"DRAFTING": "Drafting the agent's contract", "REVISING": "Revising the agent's contract"}
@@ -76,6 +78,8 @@ class Answer:
         self.ending: Ending | None = None
         self.length = 0
         self.last_text_at = 0.0
+        self._written_progress, self._written_at = "", 0.0  # at the last write to Chat
+        self._has_shown_thought = False
         self._calls: dict[str, tuple[events.ToolCall | None, Step | None]] = {}
         self._cards: dict[str, Json] = {}  # the arguments that each card in `results` was drawn from
         self._chunks: list[str] = []
@@ -112,7 +116,8 @@ class Answer:
                     self.progress, self.last_text_at = "Writing the answer", now
                 self._add_text(text)
             case events.Thought(text=text) if title := _THOUGHT_TITLE.match(text):
-                self.progress = title[1]
+                if self._has_time_for_thought(now):
+                    self.progress, self._has_shown_thought = title[1], True
             case events.Status(code=0, message=note) if note.strip():
                 self.progress = note
             case events.TurnMetadata():
@@ -129,6 +134,22 @@ class Answer:
                 self.remarks[text] = content
             case events.Snapshot():
                 self._replace_with(content, now)
+
+    def note_write(self, now: float) -> None:
+        """Note that a write to Chat has just carried the current progress line."""
+        self._written_progress, self._written_at = self.progress, now
+
+    def _has_time_for_thought(self, now: float) -> bool:
+        """Return whether a thought's title is worth a write, which could delay the first text by a second.
+
+        A thought shows that the model is writing, so its text can come at any moment. A tool's step has no
+        such risk, since the model must start again after the tool. A title is dropped and not put off,
+        because a later write would be even nearer to the text. The turn's first title is always shown.
+        """
+        shares_a_write = self.progress != self._written_progress  # one is due anyway
+        if self.length or shares_a_write or not self._has_shown_thought:
+            return True
+        return now - self._written_at >= TITLE_SECONDS
 
     def end(self, ending: Ending) -> None:
         """Mark the answer as ended, and finish its text and cards. Only the first ending counts."""

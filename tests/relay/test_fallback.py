@@ -111,7 +111,7 @@ def test_if_streams_keep_failing_the_whole_answer_is_posted(world, logs, method,
     world.chat.fault = lambda called, request: Fault(status) if called == method else None
     script = Script()
     for number in range(6):
-        script.think(f"Idea {number}").wait(3)
+        script.think(f"Idea {number}").wait(7)
     messages = world.answer_to(flowing(200, 20, script))
     assert_whole(world, 200)
     assert not any(message.stream for message in messages)

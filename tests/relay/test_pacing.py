@@ -23,7 +23,7 @@ def gaps(calls):
 def pondering(seconds):
     script = Script()
     for number in range(seconds * 2):
-        script.think(f"Idea {number}").wait(0.5)
+        script.event({"status": {"message": f"Idea {number}"}}).wait(0.5)
     return script
 
 
@@ -100,7 +100,7 @@ def test_the_projects_quota_holds_across_spaces_and_processes(world):
     for number in range(6):
         script = Script()
         for idea in range(62 * 12):
-            script.think(f"Idea {idea}").wait(1 / 12)
+            script.event({"status": {"message": f"Idea {idea}"}}).wait(1 / 12)
         world.assistant.queue(script.say("Done."))
         event = world.events.message("Hello", space=named_space(f"S{number}"), user=person(f"P{number}"))
         world.deliver(event, to=processes[number % 2])
@@ -108,3 +108,20 @@ def test_the_projects_quota_holds_across_spaces_and_processes(world):
     times = [call.time for call in writes(world.chat)]
     assert 2400 < sum(time < times[0] + 60 for time in times) <= 3000
     assert sum(message.readable == "Done." for message in world.answers) == 6
+
+
+@pytest.mark.parametrize("streams", ["auto", "off"])
+def test_thoughts_seldom_take_the_slot_before_the_first_text(world, streams):
+    world.settings["streams"] = streams
+    script = Script().wait(2).think("First").wait(2).think("Too soon").wait(4).think("Late enough")
+    script.wait(2).tool("list_agents").wait(2).think("Just before the text").wait(0.3)
+    world.answer_to(script.say("The answer. ").wait(3).say("The end."))
+    bodies = {str(call.request.body): call.time for call in writes(world.chat)}
+    shown = "".join(bodies)
+    assert "First" in shown
+    assert "Too soon" not in shown
+    assert "Late enough" in shown
+    assert "Just before" not in shown
+    first_text = min(time for body, time in bodies.items() if "The answer" in body)
+    [sent] = [at for at, event in script.beats if event.get("textChunk") == "The answer. "]
+    assert first_text - writes(world.chat)[0].time < sent + 0.2

@@ -244,6 +244,7 @@ class TurnRun:
             return 0 if writer.shown.done else IDLE_SECONDS
         if writer.attempt(write, answer.ending or self._stored_ending):
             self._writes.append((now, answer.length))
+            answer.note_write(now)
         return 0
 
     def _reconcile(self, wanted: Wanted) -> None:
