@@ -1,3 +1,3 @@
 """A Google Chat app that relays CX Agent Studio's assistant, live."""
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"

@@ -81,7 +81,7 @@ def every_call(terminal):
 
 def documented_commands():
     pages = ("docs/deploy.md", "docs/troubleshooting.md", "deploy/README.md")
-    pages += ("deploy/terraform/examples/pipeline/README.md",)
+    pages += ("deploy/terraform/examples/pipeline/README.md", "README.md", "docs/tutorial.md", "CHANGELOG.md")
     text = "".join((ROOT / page).read_text() for page in pages)
     values = {
         "$ACCOUNT": ACCOUNT,

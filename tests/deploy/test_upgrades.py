@@ -65,8 +65,8 @@ def test_a_narrower_role_that_the_assistant_refuses_is_found_out(terminal, platf
     assert terminal.run("doctor", platform).status == 0
 
 
-def follow(terminal, heading, groups, old, new):
-    section = (HERE.parents[1] / "docs/deploy.md").read_text().split(f"# {heading}\n")[1].split("\n#")[0]
+def follow(terminal, page, heading, groups, old, new):
+    section = (HERE.parents[1] / page).read_text().split(f"# {heading}\n")[1].split("\n#")[0]
     for step in re.findall(rf"^gcloud (?:{groups}) .*", section, re.MULTILINE):
         terminal.mend(step.replace("OLD", old).replace("NEW", new))
 
@@ -74,14 +74,15 @@ def follow(terminal, heading, groups, old, new):
 def test_the_documented_way_back_to_the_released_version_leaves_its_schema(terminal, platform, released):
     terminal.deploy(platform)
     assert released.schema != "0001"
-    follow(terminal, "Back to 0.1.0", "sql|run" if released.run else "sql|app", "20261201t090000", "v1")
+    groups = "sql|run" if released.run else "sql|app"
+    follow(terminal, "CHANGELOG.md", "Back to 0.1.0", groups, "20261201t090000", "v1")
     assert released.schema == "0001"
 
 
 def test_the_documented_rollback_leaves_no_newer_version_taking_jobs(terminal):
     terminal.first_deploy("app-engine", "--always-on")
     terminal.deploy("app-engine", "--allow=example.com")
-    follow(terminal, "Upgrade and roll back", "app", "v1", "v2")
+    follow(terminal, "docs/deploy.md", "Upgrade and roll back", "app", "v1", "v2")
     assert [each["id"] for each in terminal.cloud.versions["default"] if not each.get("stopped")] == ["v1"]
 
 
