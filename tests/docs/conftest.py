@@ -1,0 +1,3 @@
+from tests.deploy.conftest import terminal
+
+__all__ = ["terminal"]
