@@ -96,7 +96,12 @@ def test_the_tutorial_leads_to_a_reviewed_change(terminal, request):
 
     # The rest happens in Chat, on a simulated bridge with the settings that were deployed.
     world, deployed = request.getfixturevalue("world"), terminal.cloud.variables
-    for key, name in {"allow": "ALLOW", "approvers": "APPROVERS", "rules": "RULES", "BRIDGE_TRY": "TRY"}.items():
+    for key, name in {
+        "allow": "ALLOW",
+        "approvers": "APPROVERS",
+        "rules": "RULES",
+        "BRIDGE_TRY": "TRY",
+    }.items():
         world.settings[key] = deployed[f"BRIDGE_{name}"].replace(APP, simulated.APP)
     agent = f"{simulated.APP}/agents/front-desk"
     world.studio.seed({"name": agent, "displayName": "Front desk", "instruction": "Hello!"})
