@@ -225,6 +225,14 @@ def release_whose_run_did_not_start(world, action):
     return proposed_release(world, action)
 
 
+@scene("retry_release_diff")
+def release_whose_diff_was_not_read(world, action):
+    releases.launch(world)
+    releases.propose_without_its_diff(world)
+    world.studio.switches.may_read_versions = None
+    return click_on(world, action)
+
+
 @scene("choose_deployment")
 def list_of_deployments(world, action):
     releases.launch(world)

@@ -19,7 +19,8 @@ from tests.story import labels
 # The scenes whose button stays in view, and is meant to work again when it is clicked some seconds later.
 REUSABLE = {
     *("choose (a starter)", "ask_to_undo", "investigate", "investigate_release", "try_hand_over"),  # they ask
-    *("app", "resume", "copy", "choose_deployment"),  # they choose from a list
+    *("app", "resume", "copy"),  # they choose from a list
+    "retry_release_diff",  # it only reads again
     *("try_line", "try_again"),  # they go on with a test
 }
 

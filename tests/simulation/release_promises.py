@@ -36,6 +36,7 @@ def _was_decided(schedule, patch, cards):
     clicks = [each for each in clicks if new in each.showing.partition("\n")[0]]
     added = f"+ {_instruction(world, patch.after)}"
     clicks = [each for each in clicks if added in each.showing or "\n+ " not in each.showing]
+    clicks = [each for each in clicks if each.label == "Roll back" or "read the diff" not in each.showing]
     require(clicks, f"{new} went live, though no card showed it")
 
     clicks = [each for each in clicks if _may_decide(schedule, each, cards[each.card])]
@@ -56,7 +57,7 @@ def _was_decided(schedule, patch, cards):
     old = _title(world, patch.before)
     is_current = any(f"in place of {old}" in each.showing for each in clicks)
     require(is_current or has_raced, f"a stale card overwrote {old}")
-    told = "|".join(["released", "rolled", "can't tell whether"])
+    told = "|".join(["Released by", "Rolled back by", "can't tell whether"])
     require(any(re.search(told, cards[each.card]) for each in clicks), f"no card says that {new} went live")
 
 
@@ -64,15 +65,15 @@ def _may_decide(schedule, click, outcome):
     if click.email not in {each["email"] for each in APPROVERS}:
         return False
     [name] = [each["displayName"] for each in PEOPLE if each["email"] == click.email]
-    if re.search("released|rolled", outcome) and name not in outcome:
+    if re.search("Released by|Rolled back by", outcome) and name not in outcome:
         return False  # someone else's click won
-    is_proposer = f"Proposed by {name}" in click.showing
+    is_proposer = f"asked by {name}" in click.showing
     return not (is_proposer and schedule.rule == "second-person" and click.label != "Roll back")
 
 
 def _cards_tell_the_truth(world, cards):
     applied = len(world.studio.patches)
-    claimed = sum(bool(re.match(r"\W*\w+ Example (released|rolled)", text)) for text in cards.values())
+    claimed = sum(bool(re.match(r"\W*(Released|Rolled back) by", text)) for text in cards.values())
     doubted = sum("can't tell whether" in text for text in cards.values())
     require(claimed <= applied <= claimed + doubted, f"{applied} patches were told as {claimed}")
     require(not any("⏳" in text for text in cards.values()), "a release never ended")

@@ -4,13 +4,13 @@ from bridge.api import Button, Card, CardButton, Command, Feature, Guards, SignI
 from bridge.api.hooks import TurnHooks
 from bridge.features.changes import calls, checking, listing, report, undo, undo_card, undoing
 from bridge.features.changes.undo import UNDO
-from bridge.features.changes.writes import REPORT
+from bridge.features.changes.writes import CREDITED_WRITES, REPORT
 
 _ONLY_SHOWS = Guards(repeatable=True)
 _BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler asks bridge.api.policy
 
 FEATURE = Feature(
-    states=(REPORT, UNDO),
+    states=(REPORT, UNDO, CREDITED_WRITES),
     cards=(
         Card(
             REPORT,

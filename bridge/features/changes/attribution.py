@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bridge.features.changes.writes import CLOCK_SECONDS, UNNAMED, ChangeReport, UndoWrite
+from bridge.features.changes.writes import CLOCK_SECONDS, UNNAMED, ChangeReport, DirectWrite, UndoWrite
 from bridge.studio.resources import app_among, path_of
 from bridge.turn.changes import is_write
 from bridge.turn.resources import words
@@ -96,6 +96,11 @@ def undo_claim(owner: str, undo: UndoWrite) -> WriteClaim:
     return WriteClaim(
         owner, "", "update", undo.path, undo.sent_at, undo.done_at, undo.caller, undo.fields, undo.values
     )
+
+
+def direct_claim(write: DirectWrite) -> WriteClaim:
+    owner = f"{write.path}@{write.sent_at}"
+    return WriteClaim(owner, "", write.verb, write.path, write.sent_at, write.done_at, write.caller)
 
 
 def could_have_made(claim: WriteClaim, edit: EntryFacts) -> bool:

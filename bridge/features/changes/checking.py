@@ -42,7 +42,7 @@ class _Claims:
     """The writes to one app that the bridge knows of."""
 
     own: list[WriteClaim]  # this turn's
-    others: dict[WriteClaim, credits.Credit]  # those of other turns and of Undos
+    others: dict[WriteClaim, credits.Credit]  # those of other turns, of Undos and of other features
 
 
 def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
@@ -111,7 +111,7 @@ def _search(background: Background, record: Record[ChangeReport], app: str) -> l
 def _claims(background: Background, own: Record[ChangeReport], app: str) -> _Claims:
     services = background.services
     with background.reading() as tx:
-        stored = tx.all_everywhere(REPORT)
+        stored, direct = tx.all_everywhere(REPORT), credits.direct_claims(tx, app)
     apps = [app, *(each for each in services.settings.app if each != app)]
     since, claims = own.value.since, _Claims([], {})
     for record in [own, *(each for each in stored if each.id != own.id)]:
@@ -125,6 +125,7 @@ def _claims(background: Background, own: Record[ChangeReport], app: str) -> _Cla
         for number, undo in enumerate(credits.undos_of(record, report, app)):
             if undo.done_at + CLOCK_SECONDS >= since:
                 claims.others[undo_claim(f"{record.id}/{number}", undo)] = credits.undo_credit(record, undo)
+    claims.others.update(direct)
     return claims
 
 

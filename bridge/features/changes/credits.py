@@ -1,18 +1,35 @@
 """Looks up who asked for a changelog entry and who approved it, for the entries that the bridge made.
 
 The changelog names the service account. The bridge knows the people for as long as it keeps the turn's
-report, which is seven days.
+report, which is seven days. A feature that changes an app by itself calls `note_write` to have its people
+named too.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from bridge.api import Record, Transaction
 from bridge.assistant.names import app_of
 from bridge.chat.links import link_to
-from bridge.features.changes.attribution import EntryFacts, could_have_made, undo_claim
-from bridge.features.changes.writes import REPORT, ChangeReport, UndoWrite
+from bridge.features.changes.attribution import (
+    EntryFacts,
+    WriteClaim,
+    could_have_made,
+    direct_claim,
+    undo_claim,
+)
+from bridge.features.changes.writes import (
+    CREDITED_WRITES,
+    REPORT,
+    ChangeReport,
+    CreditedWrite,
+    CreditedWrites,
+    DirectWrite,
+    UndoWrite,
+)
+
+KEPT_WRITES = 100  # of each app
 
 
 class Listed(Protocol):
@@ -26,6 +43,8 @@ class Listed(Protocol):
     def time(self) -> float: ...
     @property
     def author(self) -> str: ...
+    @property
+    def verb(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -38,10 +57,13 @@ class Credit:
     space: str
     thread: str
     is_direct: bool = False  # the space is someone's direct chat with the bridge
+    own_words: str = ""  # those that a feature gave to `note_write`
 
     @property
     def words(self) -> str:
         """A phrase to follow a change's headline, such as "asked by Alex, approved by Pat"."""
+        if self.own_words:
+            return self.own_words
         approval = f", approved by {self.approver}" if self.approver else ""
         if self.is_undo:
             return f"an Undo by {self.asker or 'someone in Chat'}{approval}"
@@ -56,15 +78,42 @@ class Credit:
         return link_to(self.thread or self.space, direct=self.is_direct)
 
 
-def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[str, Credit]:
-    """Return the credit for each entry that a turn or an Undo made, by the entry's id.
+def note_write(tx: Transaction, app: str, write: DirectWrite, words: str) -> None:
+    """Have a write's changelog entry shown with these words and this thread, in place of its author.
 
-    Pass the entries of a period together, since each Undo is credited with only one of them.
+    The words follow the entry's headline, as "a release by Pat" does.
     """
-    edits = [EntryFacts(each.id, each.path, each.time, each.author) for each in entries]
+    origin = tx.origin
+    is_direct = any(each.direct_chat == origin.space for each in tx.people([origin.asker]).values())
+    writes = (*_credited_writes(tx, app), CreditedWrite(write, words, origin.space, origin.thread, is_direct))
+    tx.put(CREDITED_WRITES, CreditedWrites(writes[-KEPT_WRITES:]), key=app)
+
+
+def direct_claims(tx: Transaction, app: str) -> dict[WriteClaim, Credit]:
+    """Return a claim and its credit for each write that was given to `note_write`, oldest first."""
+    return {
+        direct_claim(each.write): Credit("", "", False, each.space, each.thread, each.is_direct, each.words)
+        for each in _credited_writes(tx, app)
+    }
+
+
+def _credited_writes(tx: Transaction, app: str) -> tuple[CreditedWrite, ...]:
+    record = tx.get(CREDITED_WRITES, app)
+    return record.value.writes if record else ()
+
+
+def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[str, Credit]:
+    """Return the credit for each entry that the bridge made, by the entry's id.
+
+    Pass the entries of a period together, since each write is credited with only one of them.
+    """
+    edits = [
+        EntryFacts(each.id, each.path, each.time, each.author, each.verb or "update") for each in entries
+    ]
     reports = tx.all_everywhere(REPORT) if edits else []
     askers = tx.people({record.origin.asker for record in reports})
-    return credit(app, edits, reports, {each.direct_chat for each in askers.values() if each.direct_chat})
+    direct_chats = {each.direct_chat for each in askers.values() if each.direct_chat}
+    return credit(app, edits, reports, direct_chats, direct_claims(tx, app) if edits else {})
 
 
 def awaited_paths(tx: Transaction, paths: Iterable[str]) -> set[str]:
@@ -74,25 +123,27 @@ def awaited_paths(tx: Transaction, paths: Iterable[str]) -> set[str]:
 
 
 def credit(
-    app: str, edits: Sequence[EntryFacts], reports: Sequence[Record[ChangeReport]], direct: set[str]
+    app: str,
+    edits: Sequence[EntryFacts],
+    reports: Sequence[Record[ChangeReport]],
+    direct: set[str],
+    noted: Mapping[WriteClaim, Credit],
 ) -> dict[str, Credit]:
-    """Decide `credits_for`, given the stored reports and the spaces that are direct chats."""
+    """Decide `credits_for`, given the stored reports, the spaces that are direct chats, and noted writes."""
     wanted, credits = {edit.id for edit in edits}, {}
-    undos: list[tuple[UndoWrite, Credit]] = []
+    claims = dict(noted)
     for record in reports:
         report, is_direct = record.value, record.origin.space in direct
         for found in report.ours:
             if found.app == app and found.entry in wanted:
                 credits[found.entry] = turn_credit(record, report, found.call, is_direct=is_direct)
-        undos += [
-            (undo, undo_credit(record, undo, is_direct=is_direct)) for undo in undos_of(record, report, app)
-        ]
-    for undo, undone_by in undos:
-        claim = undo_claim("", undo)
+        for undo in undos_of(record, report, app):
+            claims[undo_claim("", undo)] = undo_credit(record, undo, is_direct=is_direct)
+    for claim, its_credit in claims.items():
         fitting = [edit for edit in edits if edit.id not in credits and could_have_made(claim, edit)]
         if fitting:
-            _, nearest = min((abs(edit.time - undo.sent_at), edit.id) for edit in fitting)
-            credits[nearest] = undone_by
+            _, nearest = min((abs(edit.time - claim.start), edit.id) for edit in fitting)
+            credits[nearest] = its_credit
     return credits
 
 

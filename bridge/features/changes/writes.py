@@ -6,7 +6,7 @@ The store holds names, times and digests, and never a field's value.
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bridge.api import Scope, State
+from bridge.api import DAY, Scope, State
 from bridge.studio.resources import app_among, path_of
 from bridge.turn.changes import is_write
 
@@ -73,6 +73,35 @@ class UndoWrite:
     asker: str = ""  # a name
     approver: str = ""  # a name, if a second person approved it
     caller: str = ""  # the email of whoever's rights it used, or empty for the service account
+
+
+@dataclass(frozen=True)
+class DirectWrite:
+    """A write that another feature made with a call of its own, such as a release."""
+
+    path: str  # of the resource, within its app
+    verb: str  # "create", "update" or "delete"
+    sent_at: float
+    done_at: float
+    caller: str = ""  # the email of whoever's rights it used, or empty for the service account
+
+
+@dataclass(frozen=True)
+class CreditedWrite:
+    """A direct write, with who was behind it and where."""
+
+    write: DirectWrite
+    words: str  # to follow its entry's headline, such as "a release by Pat"
+    space: str
+    thread: str
+    is_direct: bool  # the space is someone's direct chat with the bridge
+
+
+@dataclass(frozen=True)
+class CreditedWrites:
+    """The latest direct writes to one app, oldest first."""
+
+    writes: tuple[CreditedWrite, ...] = ()
 
 
 class Search(StrEnum):
@@ -166,3 +195,4 @@ class ChangeReport:
 
 
 REPORT = State("changes", ChangeReport, Scope.SESSION)
+CREDITED_WRITES = State("credited_writes", CreditedWrites, Scope.SHARED, lifetime=90 * DAY)

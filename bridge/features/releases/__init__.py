@@ -5,15 +5,18 @@ A release or a rollback is one record with one card. Its timer takes it through 
 """
 
 from bridge.api import Button, Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
-from bridge.features.releases import buttons, card, commands, evaluating, live, stages, switching
+from bridge.features.releases import buttons, card, commands, evaluating, live, mention, stages, switching
 from bridge.features.releases.state import LOCK, MOVES, RELEASE
 
 _ONLY_SHOWS = Guards(repeatable=True)
 _BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler asks permission.py
 
 FEATURE = Feature(
-    states=(RELEASE, MOVES, LOCK),
-    cards=(Card(RELEASE, card.draw, draw_in_full=card.draw_in_full, decision=card.decision_of),),
+    states=(RELEASE, MOVES, LOCK, mention.RUN_ENDED),
+    cards=(
+        Card(RELEASE, card.draw, draw_in_full=card.draw_in_full, decision=card.decision_of),
+        Card(mention.RUN_ENDED, mention.draw),
+    ),
     timers=(Timer(RELEASE, stages.next_step, effects=(evaluating.START_RUN, switching.PATCH)),),
     commands=(
         Command(14, "/live", "Show which version customers get", live.show, _ONLY_SHOWS),
@@ -23,6 +26,7 @@ FEATURE = Feature(
     buttons=(
         Button("choose_deployment", commands.choose),
         Button("show_release_diff", buttons.show_diff, _ONLY_SHOWS),
+        CardButton("retry_release_diff", RELEASE, buttons.retry_diff),
         CardButton("run_evaluations", RELEASE, buttons.run_evaluations),
         CardButton("approve_release", RELEASE, buttons.approve, _BY_THE_APPS_RULE),
         CardButton("release_anyway", RELEASE, buttons.approve_anyway, _BY_THE_APPS_RULE),

@@ -26,7 +26,7 @@ def run_evaluations(interaction: Interaction, tx: ActionTransaction, record: Rec
     _require_current(
         interaction, record, is_offered=release.stage is ReleaseStage.CAUTION or release.may_run_again
     )
-    evaluating = replace(release.evaluating, starter=actor_of(interaction))
+    evaluating = replace(release.evaluating, starter=actor_of(interaction), asked_at=tx.now)
     steps.audit(tx, record, "release_decided", "evaluations started")
     steps.store(
         tx, record, replace(release, stage=ReleaseStage.STARTING_RUN, evaluating=evaluating, setback="")
@@ -52,8 +52,16 @@ def approve_anyway(interaction: Interaction, tx: ActionTransaction, record: Reco
 def cancel(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
     release = record.value
     _require_undecided(release)
-    sentence = f"{interaction.name} cancelled the {release.noun} for {release.deployment_title}."
-    steps.stop(sentence, "cancelled")(tx, record)
+    sentence = f"There was no {release.noun} for {release.deployment_title}."
+    steps.stop(sentence, "cancelled", f"Cancelled by {interaction.name}.")(tx, record)
+
+
+def retry_diff(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
+    """Handle Try again. Counting the click changes the card, so its diff is read again."""
+    release = record.value
+    _require_current(interaction, record, is_offered=release.stage is ReleaseStage.DECIDING)
+    retried = replace(release, diff_retries=release.diff_retries + 1, diff_reader=actor_of(interaction))
+    tx.update(record.with_value(retried))
 
 
 def investigate(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> Reply:
@@ -79,7 +87,7 @@ def show_diff(interaction: Interaction) -> Reply:
     services = interaction.services
     with interaction.reading() as tx:
         record = tx.find(RELEASE, record_id)
-    if record is None or not record.is_shown_in(interaction.space) or not record.value.headlines:
+    if record is None or not record.is_shown_in(interaction.space) or not record.value.has_diff:
         raise Refusal("That card is closed. Use /live to see how the draft differs now.", "a closed release")
     if record.value.app not in services.settings.app or comparison.is_withheld(services, interaction.space):
         raise Refusal(STALE_BUTTON, "a button that the card doesn't show")
@@ -89,6 +97,8 @@ def show_diff(interaction: Interaction) -> Reply:
     except TROUBLES as error:
         reason = explain(services, error, "compare the versions", actor_of(interaction))
         return private("That didn't work.", cards.paragraph(reason))
+    if not pages:
+        return private(comparison.SAME_CONTENT)
     page = min(int(number) if number.isdecimal() and len(number) < 6 else 0, len(pages) - 1)
     widgets = [cards.heading(f"From {release.live.title} to {release.candidate.title}"), *pages[page]]
     if page + 1 < len(pages):

@@ -1,10 +1,16 @@
-"""Draws the one card of a release or a rollback: its progress, then the decision, then its outcome."""
+"""Draws the one card of a release or a rollback: its progress, then the decision, then its outcome.
 
+It has the layout of an approval card: what is being decided, the risks, who may decide, and the buttons.
+"""
+
+from collections.abc import Iterator
 from contextlib import suppress
 
 from bridge import api, diff
 from bridge.api import Background, Message, Record, Services, Widget, cards
+from bridge.api.messages import lead_with
 from bridge.api.transaction import Decision
+from bridge.assistant.names import console_url
 from bridge.features.approvals import review
 from bridge.features.releases import comparison
 from bridge.features.releases.buttons import target_of
@@ -21,7 +27,8 @@ PINS_IT = (
     "when the version was saved, and later edits will wait for a release."
 )
 NOTHING_TO_COMPARE = "It names no version now, so I can't show what its customers would notice."
-DIFF_UNREAD = "⚠️ I couldn't read the diff just now. Look at the whole diff before you decide."
+NO_RELEASE_UNSEEN = "Nobody can release this without seeing it, so try again in a moment."
+ROLLBACK_UNSEEN = "You can still roll back, since customers have had that version."
 REVERSES_ROLLBACK = "⚠️ That version was itself rolled back."
 
 
@@ -38,30 +45,43 @@ def draw(services: Services, record: Record[Release]) -> Message:
     """Draw the card without its diff, which isn't stored."""
     release = record.value
     if not record.is_open:
-        return api.message(record.outcome)
+        return api.message(lead_with(release.verdict, record.outcome.removeprefix(release.verdict).strip()))
     if release.stage is ReleaseStage.DECIDING:
-        unread = cards.paragraph(*release.headlines, DIFF_UNREAD)
-        return _decision(services, record, diff.DiffSummary([unread], has_more=True))
+        return _decision(services, record, None if release.has_diff else _without_diff(release))
     if release.stage is ReleaseStage.CAUTION:
         return _caution(services, record)
     if release.is_approved:
-        return api.message(f"⏳ {release.approver.name} approved. Changing {release.deployment_title}…")
+        return api.message(f"⏳ Approved by {release.approver.name}. Changing {release.deployment_title}…")
     text = f"⏳ {release.noun.capitalize()} for {release.deployment_title}: {_progress(release)}…"
     return api.message(text, services.buttons(record.id, cancel_release="Cancel"))
 
 
 def draw_in_full(background: Background, record: Record[Release]) -> Message:
     """Draw the card with its diff. The versions are fixed, so the diff is the same whenever it is read."""
-    release, services = record.value, background.services
-    if not (record.is_open and release.stage is ReleaseStage.DECIDING and release.headlines):
+    release = record.value
+    services = background.services.acting_as(release.diff_reader.owner)
+    if not (record.is_open and release.stage is ReleaseStage.DECIDING and release.has_diff):
         return draw(services, record)
     for _ in range(DIFF_TRIES):
         with suppress(*TROUBLES):
             found = comparison.read_differences(services.studio, release)
-            return _decision(
-                services, record, comparison.summary(services, record.origin.space, found, DIFF_BYTES)
-            )
+            drawn = comparison.summary(services, record.origin.space, found, DIFF_BYTES)
+            return _decision(services, record, drawn if found else _without_diff(release))
     return draw(services, record)
+
+
+def _without_diff(release: Release) -> diff.DiffSummary:
+    """Say why there are no differences to show."""
+    sentence = comparison.SAME_CONTENT
+    if not release.live.is_fixed:
+        sentence = PINS_IT if release.live.id == DRAFT else NOTHING_TO_COMPARE
+    return diff.DiffSummary([cards.paragraph(sentence)], has_more=False)
+
+
+def _unread_diff(release: Release) -> Widget:
+    tries = f" after {release.diff_retries + 1} tries" if release.diff_retries else ""
+    advice = ROLLBACK_UNSEEN if release.is_rollback else NO_RELEASE_UNSEEN
+    return cards.paragraph(*release.headlines, f"⚠️ I couldn't read the diff{tries}. {advice}")
 
 
 def _progress(release: Release) -> str:
@@ -81,35 +101,31 @@ def _caution(services: Services, record: Record[Release]) -> Message:
     return api.message(
         api.bold(f"Run the evaluations for a release to {release.deployment_title}?"),
         _risks(release),
-        _people(services, release),
+        _small_print(services, record),
         cards.button_row([run, services.button("Cancel", "cancel_release", record.id)]),
     )
 
 
-def _decision(services: Services, record: Record[Release], drawn: diff.DiffSummary) -> Message:
+def _decision(services: Services, record: Record[Release], drawn: diff.DiffSummary | None) -> Message:
+    """Draw the card that waits for an approver. `drawn` is None if the diff couldn't be read."""
     release = record.value
     widgets = [cards.paragraph(f"⚠️ {release.setback}")] if release.setback else []
     if release.reverses_rollback:
         widgets.append(cards.paragraph(REVERSES_ROLLBACK))
     if not release.is_rollback:
         widgets += _results(release)
-    if release.headlines:
-        widgets += drawn.widgets
-        if drawn.has_more and not comparison.is_withheld(services, record.origin.space):
-            widgets.append(services.buttons(record.id, show_release_diff="Show the whole diff"))
-    elif release.live.is_fixed:
-        widgets.append(cards.paragraph("The two versions have the same content."))
-    else:
-        widgets.append(cards.paragraph(PINS_IT if release.live.id == DRAFT else NOTHING_TO_COMPARE))
-    widgets.append(_people(services, release))
-    return api.message(api.bold(_question(release)), *widgets, *_buttons(services, record))
+    widgets += drawn.widgets if drawn else [_unread_diff(release)]
+    if drawn and drawn.has_more:
+        widgets.append(services.buttons(record.id, show_release_diff="Show the whole diff"))
+    widgets += [_small_print(services, record), _buttons(services, record, shows_diff=drawn is not None)]
+    return api.message(lead_with("Approval needed:", _subject(release)), *widgets)
 
 
-def _question(release: Release) -> str:
+def _subject(release: Release) -> str:
     old, new, deployment = release.live.title, release.candidate.title, release.deployment_title
     if release.is_rollback:
-        return f"Roll {deployment} back to {new}, in place of {old}?"
-    return f"Release {new} to {deployment}, in place of {old}?"
+        return f"Roll {deployment} back to {new}, in place of {old}"
+    return f"Release {new} to {deployment}, in place of {old}"
 
 
 def _results(release: Release) -> list[Widget]:
@@ -128,24 +144,42 @@ def _risks(release: Release) -> Widget:
     return cards.bullets(release.evaluating.risks, title="⚠️ Real tools may be called")
 
 
-def _people(services: Services, release: Release) -> Widget:
-    lines = [f"Edited by {', '.join(release.authors)}."] if release.authors else []
-    return cards.quiet(
-        *lines, f"Proposed by {release.proposer.name}, for {services.app_names.of(release.app)}."
-    )
-
-
-def _buttons(services: Services, record: Record[Release]) -> list[Widget]:
-    """Draw who may decide, and the buttons with the primary one first."""
+def _small_print(services: Services, record: Record[Release]) -> Widget:
     release = record.value
-    labels = {}
+    lines = [f"Edited by {', '.join(release.authors)}."] if release.authors else []
+    lines.append(f"In {services.app_names.of(release.app)}, asked by {release.proposer.name}.")
+    if decision := decision_of(record):
+        lines.append(" ".join(review.who_decides(services, record, decision)))
+    if record.due_at:
+        lines.append(f"Expires: {cards.when(record.due_at)}")
+    return cards.quiet(*lines)
+
+
+def _buttons(services: Services, record: Record[Release], *, shows_diff: bool) -> Widget:
+    """Draw the primary button, one more beside it, and a menu with the rest."""
+    release, target = record.value, target_of(record)
+    primary, second, *others = (
+        services.button(label, action, target) for action, label in _actions(record, shows_diff=shows_diff)
+    )
+    menu = cards.menu(
+        *others,
+        *review.review_button(services, record, _what_is_decided(release), target),
+        cards.link_button("Open in CX Agent Studio", console_url(release.app)),
+    )
+    return cards.button_row([cards.primary(primary), second, menu])
+
+
+def _actions(record: Record[Release], *, shows_diff: bool) -> Iterator[tuple[str, str]]:
+    """Yield the action and label of each button, the most useful first. Only a rollback may go unseen."""
+    release = record.value
+    if release.is_rollback:
+        yield "approve_release", "Roll back"
+    if not shows_diff:
+        yield "retry_release_diff", "Try again"
     if release.evaluating.findings.tally.failed and not record.details.is_copy:
-        labels["investigate_release"] = "Investigate"
+        yield "investigate_release", "Investigate"
     if release.may_run_again:
-        labels["run_evaluations"] = "Run the evaluations"
-    if release.is_unproven:
-        labels["release_anyway"] = "Release anyway"
-    else:
-        labels["approve_release"] = "Roll back" if release.is_rollback else "Release"
-    labels["cancel_release"] = "Cancel"
-    return review.decision_widgets(services, record, _what_is_decided(release), target_of(record), **labels)
+        yield "run_evaluations", "Run the evaluations"
+    if shows_diff and not release.is_rollback:
+        yield ("release_anyway", "Release anyway") if release.is_unproven else ("approve_release", "Release")
+    yield "cancel_release", "Cancel"

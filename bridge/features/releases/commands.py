@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from bridge.api import Interaction, Refusal, Reply, cards, private
-from bridge.api.messages import STALE_BUTTON
+from bridge.api.messages import ALREADY_SETTLED, STALE_BUTTON, in_place
 from bridge.base.errors import GoogleError
 from bridge.base.values import derived_id
 from bridge.features.releases import steps
 from bridge.features.releases.decisions import SPLIT, deployments_named
-from bridge.features.releases.permission import require_releasable
+from bridge.features.releases.permission import require_releasable, require_second_person
 from bridge.features.releases.state import RELEASE, Actor, Release
 from bridge.features.releases.trouble import explain
 from bridge.studio.resources import AppDeployment
@@ -34,7 +34,8 @@ def choose(interaction: Interaction) -> Reply | None:
     app = next((each for each in interaction.settings.app if derived_id(each) == app_key), None)
     if app is None or not deployment:
         raise Refusal(STALE_BUTTON, "its app is gone")
-    return _propose(interaction, app, deployment, is_rollback=noun == "rollback")
+    offer = interaction.event.message
+    return _propose(interaction, app, deployment, is_rollback=noun == "rollback", offer=offer)
 
 
 def app_here(interaction: Interaction) -> str:
@@ -58,8 +59,13 @@ def list_deployments(interaction: Interaction, app: str) -> list[AppDeployment]:
     return deployments
 
 
-def _propose(interaction: Interaction, app: str, typed: str, *, is_rollback: bool) -> Reply | None:
+def _propose(
+    interaction: Interaction, app: str, typed: str, *, is_rollback: bool, offer: str = ""
+) -> Reply | None:
+    """Post the card for the deployment that was meant. `offer` names the message on which it was chosen."""
     require_releasable(interaction.services, app)
+    if not is_rollback:
+        require_second_person(interaction.services, app, interaction.email)
     deployments = list_deployments(interaction, app)
     meant = deployments_named(typed, deployments)
     if len(meant) != 1:
@@ -71,11 +77,15 @@ def _propose(interaction: Interaction, app: str, typed: str, *, is_rollback: boo
         )
     interaction.services.learn_app_names()
     with interaction.transaction() as tx:
+        record_id = derived_id(offer, meant[0].id) if offer else ""
+        if record_id and tx.find(RELEASE, record_id):
+            raise Refusal(ALREADY_SETTLED, "a second choice of the deployment")
         proposal = Release(app, meant[0].id, title, actor_of(interaction), is_rollback)
-        record = tx.add(RELEASE, proposal, due_at=tx.now)
+        record = tx.add(RELEASE, proposal, record_id=record_id, due_at=tx.now)
         steps.audit(tx, record, "release_proposed", "proposed")
         tx.await_card(record)
-    return None
+    # This takes the offer's place, so that its spent buttons go.
+    return in_place(f"You chose {title}.") if offer else None
 
 
 def _offer(

@@ -10,6 +10,7 @@ from bridge.studio.client import Studio
 from bridge.studio.versions import AppSnapshot
 
 MAX_HEADLINES = 15
+SAME_CONTENT = "The two versions have the same content."
 WITHHELD = "The changes themselves aren't shown, since people outside your organization can join this space."
 
 

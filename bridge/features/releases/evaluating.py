@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from bridge.api import HOUR, Attempt, Background, Effect, Record, TimerStep, Transaction, Update
-from bridge.features.releases import steps
+from bridge.features.releases import mention, steps
 from bridge.features.releases.decisions import findings_of
 from bridge.features.releases.state import Findings, Release, ReleaseStage
 from bridge.features.releases.trouble import TROUBLES, Trouble, explain, retry_delay
@@ -110,8 +110,15 @@ def _following(release: Release, run: str) -> Release:
 
 
 def _conclude(release: Release, findings: Findings) -> Update[Release]:
+    """Return the update that puts the findings on the card, and asks for the decision."""
     evaluating = replace(release.evaluating, findings=findings)
-    return steps.advance(replace(release, stage=ReleaseStage.DECIDING, evaluating=evaluating))
+    concluded = replace(release, stage=ReleaseStage.DECIDING, evaluating=evaluating)
+
+    def update(tx: Transaction, record: Record[Release]) -> None:
+        steps.advance(concluded)(tx, record)
+        mention.post_if_run_was_long(tx, record.with_value(concluded))
+
+    return update
 
 
 def _failed(background: Background, release: Release, error: Trouble, task: str) -> Update[Release]:

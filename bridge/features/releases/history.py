@@ -56,9 +56,16 @@ def read_last_move(
 
 
 def headline_of_move(studio: Studio, app: str, deployment_title: str, old: str, new: str) -> str:
-    """Say in one line that a deployment changed its version. Going to an older one is a rollback."""
+    """Say in one line that a deployment changed its version, when only the changelog tells of that."""
     before, after = (read_label_or_id(studio, app, version) for version in (old, new))
     title = cards.clip(deployment_title, 60)
     if 0 < after.saved_at < before.saved_at:
-        return f"Rolled {title} back from {before.title} to {after.title}"
-    return f"Released {after.title} to {title} in place of {before.title}"
+        return f"Switched {title} from {before.title} to the older version {after.title}"
+    return headline(title, before, after, is_rollback=False)
+
+
+def headline(deployment_title: str, old: VersionLabel, new: VersionLabel, *, is_rollback: bool) -> str:
+    """Tell a release or a rollback in one line."""
+    if is_rollback:
+        return f"Rolled {deployment_title} back from {old.title} to {new.title}"
+    return f"Released {new.title} to {deployment_title} in place of {old.title}"

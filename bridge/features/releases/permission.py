@@ -6,6 +6,10 @@ from bridge.features.releases.state import Release
 TURNED_OFF = (
     "Releasing from Chat is turned off for this app. You can still see what customers get with /live."
 )
+NO_SECOND_PERSON = (
+    "A release of this app needs a second person, and no approver but you could be that. "
+    "Have someone else type /release, and then you can approve it."
+)
 
 
 def require_releasable(services: Services, app: str) -> None:
@@ -18,6 +22,12 @@ def require_releasable(services: Services, app: str) -> None:
         )
     if reason := policy.why_nobody_approves(services, app):
         raise Refusal(reason, "nobody may approve")
+
+
+def require_second_person(services: Services, app: str, proposer: str) -> None:
+    """Refuse a release that nobody could approve, before it saves a version and runs the evaluations."""
+    if policy.has_no_second_person(services, app, [proposer]):
+        raise Refusal(NO_SECOND_PERSON, "nobody could be the second person")
 
 
 def excluded_from(release: Release) -> tuple[str, ...]:

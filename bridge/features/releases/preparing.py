@@ -3,14 +3,15 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bridge.api import Background, Record, Update, cards
+from bridge.api import Background, Record, Transaction, Update, cards
 from bridge.base import overlap
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim
-from bridge.features.changes.credits import Credit, credits_for
+from bridge.features.changes.credits import Credit, credits_for, note_write
+from bridge.features.changes.writes import DirectWrite
 from bridge.features.releases import comparison, history, steps
 from bridge.features.releases.decisions import SPLIT
-from bridge.features.releases.state import Evaluating, Release, ReleaseStage
+from bridge.features.releases.state import Evaluating, Move, Release, ReleaseStage
 from bridge.features.releases.trouble import TROUBLES, Trouble, explain, retry_delay
 from bridge.studio.client import Studio
 from bridge.studio.resources import EntryHead
@@ -64,17 +65,23 @@ def _save(background: Background, release: Release) -> Update[Release]:
         return _failed(background, release, error, "save the draft as a version", "ces.appEditor")
     if saved.id == release.live.id:
         return _already_live(release)
-    return steps.advance(replace(release, candidate=history.label_of(saved), stage=ReleaseStage.COMPARING))
+
+    def update(tx: Transaction, record: Record[Release]) -> None:
+        caller = release.proposer.email if background.services.uses_sign_in else ""
+        # If Google returned a version from before this release, its entry is too old to fit the write.
+        write = DirectWrite(f"versions/{saved.id}", "create", record.created_at, tx.now, caller)
+        note_write(tx, release.app, write, f"saved for a release by {release.proposer.name}")
+        candidate = history.label_of(saved)
+        steps.advance(replace(release, candidate=candidate, stage=ReleaseStage.COMPARING))(tx, record)
+
+    return update
 
 
 def _choose_earlier(background: Background, release: Release) -> Update[Release]:
     studio, app, title = background.services.studio, release.app, release.deployment_title
     if not release.live.is_fixed:
         return steps.stop(SERVES_NO_VERSION.format(deployment=title))
-    with background.reading() as tx:
-        own = history.own_moves(tx, app, release.deployment)
-    heads = studio.deployment_changes(app)
-    move = history.read_last_move(studio, app, release.deployment, release.live.id, own, heads)
+    move = _last_move(background, release)
     if move is None:
         return steps.stop(NO_EARLIER_VERSION.format(deployment=title))
     if not move.old:
@@ -86,6 +93,25 @@ def _choose_earlier(background: Background, release: Release) -> Update[Release]
     candidate = history.read_label(studio, app, move.old)
     release = replace(release, candidate=candidate, reverses_rollback=move.is_rollback)
     return steps.advance(replace(release, stage=ReleaseStage.COMPARING))
+
+
+def _last_move(background: Background, release: Release) -> Move | None:
+    """Return how the live version came to be live. A release from Chat is known without the changelog."""
+    studio, app, served = background.services.studio, release.app, release.live.id
+    with background.reading() as tx:
+        own = history.own_moves(tx, app, release.deployment)
+    try:
+        heads = studio.deployment_changes(app)
+        return history.read_last_move(studio, app, release.deployment, served, own, heads)
+    except GoogleError as error:
+        if own and own[-1].new == served and not _is_worth_one_retry(release, error):
+            return own[-1]
+        raise
+
+
+def _is_worth_one_retry(release: Release, error: Trouble) -> bool:
+    """Return whether to repeat a read that a rollback can do without. It is urgent, so it waits only once."""
+    return release.failures == 0 and retry_delay(error, 0) is not None
 
 
 def compare(background: Background, record: Record[Release]) -> Update[Release]:
@@ -100,6 +126,8 @@ def compare(background: Background, record: Record[Release]) -> Update[Release]:
             risks = real_calls(*(candidate.named(each) for each in ("tools", "toolsets", "agents")))
             found = comparison.differences(live[0], candidate) if live else []
     except TROUBLES as error:
+        if release.is_rollback and not _is_worth_one_retry(release, error):
+            return steps.advance(replace(release, is_uncompared=True, stage=ReleaseStage.DECIDING))
         return _failed(background, release, error, "compare the versions")
     release = replace(release, headlines=comparison.headlines(found))
     if release.is_rollback:
@@ -147,8 +175,9 @@ def _author(edit: EntryHead, credit: Credit | None) -> str:
 
 
 def _already_live(release: Release) -> Update[Release]:
-    sentence = f"Nothing to release: the draft is the same as {release.live.title}, "
-    return steps.stop(f"{sentence}which {release.deployment_title} already serves.", "already live")
+    live, deployment = release.live.title, release.deployment_title
+    sentence = f"The draft is the same as {live}, which {deployment} already serves."
+    return steps.stop(sentence, "already live", "Nothing to release.")
 
 
 def _failed(

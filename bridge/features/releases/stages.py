@@ -17,7 +17,9 @@ _STEPS = {
 def next_step(background: Background, record: Record[Release]) -> TimerStep[Release]:
     release = record.value
     if release.waits_for_a_person:
-        return steps.stop(f"The {release.noun} for {release.deployment_title} expired undecided.", "expired")
+        return steps.stop(
+            f"Nobody decided the {release.noun} for {release.deployment_title}.", "expired", "Expired."
+        )
     if release.app not in background.services.settings.release:
         return steps.stop(TURNED_OFF)
     return _STEPS[release.stage](background, record)

@@ -63,6 +63,7 @@ class Evaluating:
     count: int = 0
     risks: tuple[str, ...] = ()  # what could really be called
     starter: Actor = Actor()
+    asked_at: float = 0  # when they were started by a click, if they were
     attempt: int = 0  # how often they were started
     sent_at: float = 0
     run: str = ""  # its id
@@ -86,7 +87,10 @@ class Release:
     candidate: VersionLabel = VersionLabel()
     reverses_rollback: bool = False  # the candidate was itself rolled back
     headlines: tuple[str, ...] = ()  # of the resources that differ
+    is_uncompared: bool = False  # a rollback went on although the versions couldn't be read
     authors: tuple[str, ...] = ()  # of those differences
+    diff_retries: int = 0  # how often someone has asked for an unread diff again
+    diff_reader: Actor = Actor()  # who asked last
     evaluating: Evaluating = Evaluating()
     reviewers: tuple[str, ...] = ()
     approver: Actor = Actor()
@@ -95,10 +99,16 @@ class Release:
     is_acknowledged: bool = False  # Google answered the patch
     setback: str = ""  # why the last approval came to nothing
     failures: int = 0  # failed calls in a row
+    verdict: str = ""  # the first words of its outcome, such as "Released by Pat."
 
     @property
     def noun(self) -> str:
         return "rollback" if self.is_rollback else "release"
+
+    @property
+    def has_diff(self) -> bool:
+        """Whether the versions differ, or may."""
+        return bool(self.headlines) or self.is_uncompared
 
     @property
     def waits_for_a_person(self) -> bool:
@@ -130,6 +140,7 @@ class Move:
     by: str  # words to follow "Released", such as "by Pat, proposed by Alex"
     is_rollback: bool = False
     space: str = ""  # where it was decided, if that was in Chat
+    headline: str = ""  # a digest's words for it, if it was decided in Chat
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,16 @@ def retry(after: float) -> Update[Release]:
     )
 
 
-def stop(sentence: str, outcome: str = "stopped") -> Update[Release]:
-    """Return the update that ends a release that has changed no deployment."""
+def stop(sentence: str, outcome: str = "stopped", verdict: str = "") -> Update[Release]:
+    """Return the update that ends a release. Its card says the verdict in bold, and then the sentence.
+
+    `outcome` is for the audit log.
+    """
 
     def update(tx: Transaction, record: Record[Release]) -> None:
         audit(tx, record, "release_ended", outcome)
-        tx.update(record.closed(sentence))
+        lead = verdict or f"The {record.value.noun} stopped."
+        tx.update(record.with_value(replace(record.value, verdict=lead)).closed(f"{lead} {sentence}"))
 
     return update
 

@@ -21,6 +21,8 @@ from bridge.api import (
     policy,
 )
 from bridge.base.values import derived_id
+from bridge.features.changes.credits import note_write
+from bridge.features.changes.writes import DirectWrite
 from bridge.features.releases import decisions, history, steps
 from bridge.features.releases.decisions import ReadBack
 from bridge.features.releases.permission import require_may_decide
@@ -86,16 +88,16 @@ def read_back(background: Background, record: Record[Release]) -> Update[Release
     is_overdue = services.runtime.now() > release.sent_at + SETTLE_SECONDS
     found = _read(services, release)
     if found is ReadBack.APPLIED:
-        return _applied()
+        return _applied(services)
     if found is ReadBack.OVERTAKEN and release.is_acknowledged:
-        return _applied(f" Someone has changed {title} again since then. See /live.")
+        return _applied(services, f" Someone has changed {title} again since then. See /live.")
     if not is_overdue:
         return steps.advance(release, POLL_SECONDS)
     if found is None and release.is_acknowledged:
-        return _applied(" Google accepted that, but I couldn't read it back. See /live.")
+        return _applied(services, " Google accepted that, but I couldn't read it back. See /live.")
     if found is ReadBack.NOT_YET and not release.is_acknowledged:
         return _ask_again(NOT_APPLIED)
-    return _end(f"I can't tell whether {title} got {release.candidate.title}. See /live.", "unknown")
+    return _end("See /live.", "unknown", f"I can't tell whether {title} got {release.candidate.title}.")
 
 
 def _read(services: Services, release: Release) -> ReadBack | None:
@@ -105,28 +107,40 @@ def _read(services: Services, release: Release) -> ReadBack | None:
         return None
 
 
-def _applied(caveat: str = "") -> Update[Release]:
+def _applied(services: Services, caveat: str = "") -> Update[Release]:
+    """Return the update for a patch that took effect. A caveat means that it may no longer be in effect."""
+
     def update(tx: Transaction, record: Record[Release]) -> None:
         release = record.value
-        old, new, name = release.live, release.candidate, release.approver.name
-        by = f"by {name}"
-        if release.proposer.email != release.approver.email:
-            by += f", proposed by {release.proposer.name}"
-        if release.is_unproven:
-            by += ", without passing evaluations"
-        move = Move(old.id, new.id, release.sent_at, by, release.is_rollback, record.origin.space)
-        history.note_move(tx, release.app, release.deployment, move)
+        _remember(tx, record, caller=release.approver.email if services.uses_sign_in else "")
+        verb, outcome = "Released", "released anyway" if release.is_unproven else "released"
         if release.is_rollback:
-            outcome = "rolled back"
-            sentence = f"{name} rolled {release.deployment_title} back from {old.title} to {new.title}."
-        else:
-            outcome = "released anyway" if release.is_unproven else "released"
-            sentence = f"{name} released {new.title} to {release.deployment_title}, in place of {old.title}"
-            sentence += ", without passing evaluations." if release.is_unproven else "."
-        _end(sentence + caveat, outcome)(tx, record)
+            verb, outcome = "Rolled back", "rolled back"
+        unproven = ", without passing evaluations" if release.is_unproven else ""
+        serves = "was given" if caveat else "now serves"
+        sentence = f"{release.deployment_title} {serves} {release.candidate.title}, in place of "
+        sentence += f"{release.live.title}.{caveat}"
+        _end(sentence, outcome, f"{verb} by {release.approver.name}{unproven}.")(tx, record)
         _close_overtaken(tx, record)
 
     return update
+
+
+def _remember(tx: Transaction, record: Record[Release], caller: str) -> None:
+    """Store who moved the deployment, for /live, /rollback and whatever shows the changelog."""
+    release = record.value
+    old, new = release.live, release.candidate
+    by = f"by {release.approver.name}"
+    if release.proposer.email != release.approver.email:
+        by += f", proposed by {release.proposer.name}"
+    if release.is_unproven:
+        by += ", without passing evaluations"
+    headline = history.headline(release.deployment_title, old, new, is_rollback=release.is_rollback)
+    move = Move(old.id, new.id, release.sent_at, by, release.is_rollback, record.origin.space, headline)
+    history.note_move(tx, release.app, release.deployment, move)
+    done_at = min(tx.now, release.sent_at + SETTLE_SECONDS)
+    write = DirectWrite(f"deployments/{release.deployment}", "update", release.sent_at, done_at, caller)
+    note_write(tx, release.app, write, f"a {release.noun} {by}")
 
 
 def _close_overtaken(tx: Transaction, winner: Record[Release]) -> None:
@@ -138,10 +152,10 @@ def _close_overtaken(tx: Transaction, winner: Record[Release]) -> None:
             steps.stop(decisions.overtaken(rival), "overtaken")(tx.at(other), other)
 
 
-def _end(sentence: str, outcome: str) -> Update[Release]:
+def _end(sentence: str, outcome: str, verdict: str = "") -> Update[Release]:
     def update(tx: Transaction, record: Record[Release]) -> None:
         _unlock(tx, record)
-        steps.stop(sentence, outcome)(tx, record)
+        steps.stop(sentence, outcome, verdict)(tx, record)
 
     return update
 

@@ -68,6 +68,8 @@ def _tell(tx: Transaction, record: Record[Watch], seen: AppActivity, now: float)
     if first or changes or runs:
         bylines = {key: Byline(each.words, each.link(space)) for key, each in credits.items()}
         bylines |= {key: Byline(move.by) for key, move in moves.items()}
+        headlines = {key: move.headline for key, move in moves.items() if move.headline}
+        changes = [replace(each, what=headlines.get(each.id, each.what)) for each in changes]
         lines = news.describe_changes(changes, bylines)
         digest = digest_of(watch.app, news.describe_runs(runs), lines, first=first)
         origin = record.origin if first else replace(record.origin, thread="")

@@ -49,6 +49,15 @@ def propose(world, command="/release", **where):
     return next(message for message in world.answers if message.name not in earlier)
 
 
+def propose_without_its_diff(world):
+    """Returns a card that waits for a person, and whose versions could no longer be read."""
+    world.deliver(world.events.message("/release"))
+    world.run_until(lambda: world.studio.evaluating.requested)
+    world.studio.switches.may_read_versions = ()
+    world.rest(horizon=100)
+    return next(each for each in world.answers if "couldn't read the diff" in read(each))
+
+
 def press(world, card, label, user=PAT):
     """Returns the words of the private reply, if there is one, once all that the click began has ended."""
     reply = click(world, card, label, user=user)

@@ -16,7 +16,7 @@ def test_a_lost_reply_is_settled_by_reading(world, method):
     world.studio.lose_next_reply(method)
     card = propose(world)
     press(world, card, "Release")
-    assert "Pat Example released" in read(card)
+    assert "Released by Pat Example" in read(card)
     assert len(world.studio.resources.under(f"{APP}/versions")) == 2
     assert len(calls(world.studio, "apps.runEvaluation")) == 1
     assert len(calls(world.studio, "deployments.patch")) == 1
@@ -57,7 +57,7 @@ def test_a_crash_around_the_patch_leaves_the_card_truthful(world, moment):
     world.at_point = crash
     press(world, card, "Release")
     assert served(world) == ("Be kind." if moment == "after" else "Be brief.")
-    assert ("Pat Example released" if moment == "after" else "Website is unchanged") in read(card)
+    assert ("Released by Pat Example" if moment == "after" else "Website is unchanged") in read(card)
 
 
 def test_of_two_releases_in_two_spaces_only_one_wins(world):
@@ -71,7 +71,7 @@ def test_of_two_releases_in_two_spaces_only_one_wins(world):
     world.rest(horizon=100)
     assert len(world.studio.patches) == 1
     text = read(first, second)
-    assert text.count("Pat Example released") == 1
+    assert text.count("Released by Pat Example") == 1
     assert text.count("has changed version since") == 1
 
 
@@ -187,19 +187,6 @@ def test_a_passing_failure_of_each_read_only_delays_it(world):
     world.studio.fail_next("deployments.get", 503, times=2)
     press(world, card, "Release")
     assert served(world) == "Be kind."
-
-
-def test_a_card_whose_diff_could_not_be_read_says_so(world):
-    launch(world)
-    world.deliver(world.events.message("/release"))
-    world.run_until(lambda: world.studio.evaluating.requested)
-    world.studio.switches.may_read_versions = ()
-    world.rest(horizon=100)
-    [card] = world.answers
-    assert "couldn't read the diff" in read(card)
-    assert "Updated the agent Desk" in read(card)
-    world.studio.switches.may_read_versions = None
-    assert "+ Be kind." in press(world, card, "Show the whole diff")
 
 
 def test_a_database_outage_in_the_middle_of_a_step_only_delays_it(world):

@@ -33,7 +33,7 @@ def test_a_version_that_passes_is_shown_and_released(world, logs, either_format)
     [patch] = world.studio.patches
     assert patch.mask == ["appVersion"]
     assert patch.after["appVersion"] == run.version
-    assert "Pat Example released v20" in read(card)
+    assert "Released by Pat Example. Website now serves v20" in read(card)
     assert card.cards == []
     assert world.answers == [card]
     [line] = logs("release_ended")
@@ -141,7 +141,7 @@ def test_an_unchanged_draft_is_already_live(world, choice):
     launch(world, draft="")
     world.studio.switches.unchanged_draft = choice
     card = propose(world)
-    assert "the draft is the same as Launch, which Website already serves" in read(card)
+    assert "The draft is the same as Launch, which Website already serves" in read(card)
     assert world.studio.evaluating.requested == []
 
 
@@ -250,7 +250,7 @@ def test_under_second_person_the_proposer_cannot_release_but_can_ask_for_review(
     press(world, copy, "Release", KIM)
     assert served(world) == "Be kind."
     assert read(copy) == read(card)
-    assert "Kim Example released" in read(card)
+    assert "Released by Kim Example" in read(card)
 
 
 def test_with_sign_in_each_step_has_the_rights_of_whoever_takes_it(world):
@@ -274,10 +274,10 @@ def test_a_card_can_be_cancelled_and_expires(world, monkeypatch):
     launch(world)
     cancelled, forgotten = propose(world), propose(world)
     press(world, cancelled, "Cancel", ALEX)
-    assert "Alex Example cancelled the release for Website." in read(cancelled)
+    assert "Cancelled by Alex Example. There was no release for Website." in read(cancelled)
     late = world.events.click(forgotten, "Release", user=PAT)
     world.run(600)
-    assert "expired" in read(forgotten)
+    assert "Expired." in read(forgotten)
     reply_to(world, late)
     assert world.studio.patches == []
 
