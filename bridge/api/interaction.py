@@ -33,7 +33,7 @@ class ActionTransaction(Transaction, Protocol):
         """Return the record that the clicked button names, after the checks that a `CardButton` gets."""
 
     def clicked_decision(self) -> tuple[Record[Any], Decision]:
-        """Do the same for any card that waits for an approver."""
+        """Return the clicked record and what it asks, for any kind of card that waits for an approver."""
 
     def follow_up(self, record: Record[Any], request: Request, kind: str = "message") -> Reply | None:
         """Queue a turn from this person in the session that left the record behind."""
@@ -51,7 +51,10 @@ class ActionTransaction(Transaction, Protocol):
 
 
 class Interaction(Protocol):
-    """The declared guards have passed by the time that a handler gets one."""
+    """One event from a person: a message, a command or a click.
+
+    By the time that a handler gets it, the guards that its command or button declares have passed.
+    """
 
     @property
     def name(self) -> str:
@@ -66,10 +69,12 @@ class Interaction(Protocol):
         """The person's id in Chat: users/ID."""
 
     @property
-    def is_approver(self) -> bool: ...
+    def is_approver(self) -> bool:
+        """Whether the person is one of the approvers."""
 
     @property
-    def space(self) -> str: ...
+    def space(self) -> str:
+        """The name of the space where the person acted: spaces/ID."""
 
     @property
     def is_direct(self) -> bool:
@@ -88,10 +93,11 @@ class Interaction(Protocol):
 
     @property
     def services(self) -> Services:
-        """These have the person's own rights where people sign in, and else the service account's."""
+        """The clients for Google. They act as the person if people sign in, else as the service account."""
 
     @property
-    def settings(self) -> Settings: ...
+    def settings(self) -> Settings:
+        """The bridge's settings."""
 
     def transaction(self, *, repeatable: bool = False) -> AbstractContextManager[ActionTransaction]:
         """Return a transaction, which commits at the end of the `with` block.
@@ -106,14 +112,16 @@ class Interaction(Protocol):
     # The rest is for the built-in features, and can change in any release.
 
     @property
-    def event(self) -> Event: ...
+    def event(self) -> Event:
+        """The event from Chat, parsed."""
 
     @property
     def time(self) -> float:
         """When the person acted, by Chat's clock."""
 
     @property
-    def origin(self) -> Origin: ...
+    def origin(self) -> Origin:
+        """Who acted, and the space and thread where replies belong."""
 
     def in_thread(self, thread: str) -> "Interaction":
         """Return this interaction as if it had happened in another thread of the space."""
@@ -121,8 +129,8 @@ class Interaction(Protocol):
     def quoted(self, text: str) -> Widget:
         """Return a widget that shows the text under the person's name."""
 
-    def require_approvers_read(self) -> None:
-        """Refuse if a group of approvers couldn't be read. Call it before saying that they aren't one."""
+    def require_approver_groups_checked(self) -> None:
+        """Refuse if a group of approvers couldn't be read. Call it before telling someone they aren't one."""
 
     def require_control(self, owner: str) -> None:
         """Refuse unless the person is that user, or an approver."""

@@ -32,7 +32,7 @@ NOBODY_LEFT = (
 
 
 def require_certainty(unread_groups: list[str]) -> None:
-    """Refuse with "I couldn't check" if there are any, so that a failed lookup is never told as a "no"."""
+    """Refuse with "I couldn't check" if any group is unread, so a failed lookup isn't taken for a "no"."""
     if unread_groups:
         raise Refusal(GROUP_UNREAD, "a group couldn't be read", cards.paragraph(*unread_groups))
 
@@ -50,7 +50,7 @@ def require_approver(services: Services, email: str) -> None:
     if not approvers:
         raise Refusal(NO_APPROVERS, "BRIDGE_APPROVERS is not set")
     if not services.directory.approves(email):
-        require_certainty(services.directory.approver_doubts(email))
+        require_certainty(services.directory.unchecked_approver_groups(email))
         names = cards.paragraph(cards.clip(", ".join(sorted(approvers.entries)), 2000))
         raise Refusal("Only an approver can do that. The approvers are:", "not in BRIDGE_APPROVERS", names)
 

@@ -30,7 +30,7 @@ class Membership(Protocol):
     def doubts(self, email: str) -> list[str]:
         """Return the groups that might allow the person, and that couldn't be read."""
 
-    def approver_doubts(self, email: str) -> list[str]:
+    def unchecked_approver_groups(self, email: str) -> list[str]:
         """Return the groups that might make the person an approver, and that couldn't be read."""
 
     def is_unsure(self, email: str) -> bool:
@@ -44,33 +44,40 @@ class Services(Protocol):
     """
 
     @property
-    def settings(self) -> Settings: ...
+    def settings(self) -> Settings:
+        """The bridge's settings."""
 
     @property
     def runtime(self) -> Runtime:
         """The clock. Use `runtime.now()` and not `time.time()`, so that tests and replays control it."""
 
     @property
-    def chat(self) -> Chat: ...
+    def chat(self) -> Chat:
+        """The client for Google Chat."""
 
     @property
     def reader(self) -> Chat:
         """A client of Chat with the scope that it takes to read a thread's messages."""
 
     @property
-    def assistant(self) -> Assistant: ...
+    def assistant(self) -> Assistant:
+        """The client for the AI assistant."""
 
     @property
-    def studio(self) -> Studio: ...
+    def studio(self) -> Studio:
+        """The client for the apps and other resources in CX Agent Studio."""
 
     @property
-    def storage(self) -> Storage: ...
+    def storage(self) -> Storage:
+        """The client for Cloud Storage, which holds the files that people send to the assistant."""
 
     @property
-    def directory(self) -> Membership: ...
+    def directory(self) -> Membership:
+        """Says who may use the Chat app, and who is an approver."""
 
     @property
-    def app_names(self) -> AppNames: ...
+    def app_names(self) -> AppNames:
+        """The display names of the CX Agent Studio apps."""
 
     @property
     def uses_sign_in(self) -> bool:

@@ -10,8 +10,9 @@ SHARED_BYTES = 80_000_000
 # Each claim gets this much outside the allowance, so that an ordinary turn never depends on others.
 OWN_BYTES = 500_000
 
-_lock = threading.RLock()  # the garbage collector may close a claim
-_taken = 0
+# Reentrant, because the garbage collector may close a claim on a thread that already holds the lock.
+_lock = threading.RLock()
+_taken = 0  # how many bytes of the shared allowance are in use
 
 
 class TooLarge(Exception):
@@ -21,13 +22,13 @@ class TooLarge(Exception):
 class Claim:
     """The memory that one piece of work holds. Use it as a context manager, so that the memory is given back.
 
-    A claim can grow only while as much of the allowance stays free as it takes itself. So when memory is
-    short, the largest claims fail first.
+    A claim may use at most half of the allowance that the other claims have left. So when memory is short,
+    the largest claims fail first.
     """
 
     def __init__(self) -> None:
         self.size = 0
-        self._shared = 0
+        self._shared = 0  # the part of `size` that comes from the shared allowance
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -38,7 +39,11 @@ class Claim:
 
     @property
     def has_room_for_extras(self) -> bool:
-        """Whether to hold more optional data. Such data may fill a third of the allowance."""
+        """Whether there is room for more optional data.
+
+        There is while this claim has used less than half of its own bytes, or while all claims together have
+        used less than a third of the shared allowance.
+        """
         return self.size < OWN_BYTES // 2 or _taken < SHARED_BYTES // 3
 
     def add(self, size: int) -> None:
@@ -53,7 +58,8 @@ class Claim:
             with _lock:
                 shared = 0 if self._closed else max(0, size - OWN_BYTES)
                 growth = shared - self._shared
-                if growth > 0 and shared > SHARED_BYTES - _taken - growth:
+                free_afterwards = SHARED_BYTES - _taken - growth
+                if growth > 0 and shared > free_afterwards:
                     raise TooLarge
                 _taken, self._shared = _taken + growth, shared
         self.size = size

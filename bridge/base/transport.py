@@ -18,8 +18,9 @@ from bridge.base.deadline import CALL_SECONDS
 from bridge.base.errors import GoogleError
 from bridge.base.values import Json
 
-SILENCE_SECONDS = 180  # what the assistant's own console allows
+SILENCE_SECONDS = 180  # how long a download may send nothing; the assistant's own console allows the same
 CHUNK_BYTES = 65536
+MAX_ERROR_CHUNKS = 64  # how much of an error's body is read
 
 
 def _read_json(chunks: Iterator[bytes]) -> Json:
@@ -87,8 +88,10 @@ class HttpTransport:
 
     def download(self, call: Call) -> Download:
         """Make the call and return its reply as it arrives."""
+        # Leave the block at once, which ends the overall deadline. The body may then take any time to arrive,
+        # as long as no pause in it exceeds the socket's read timeout.
         with self._reply(call, SILENCE_SECONDS) as response:
-            pass  # from here on, only a silence is limited
+            pass
 
         def chunks() -> Iterator[bytes]:
             try:
@@ -109,37 +112,40 @@ class HttpTransport:
     def _reply(self, call: Call, seconds: float) -> Iterator[requests.Response]:
         """Send the call and yield its successful response.
 
-        The block must end within what is left of `seconds`.
+        `seconds` is one deadline for both the request and the body of the caller's `with` block.
         """
         token = None
         for is_retry in (False, True):
             token = self._token(token)
             try:
-                with ExitStack() as limit:
-                    response = self._send(call, token, seconds, limit)
+                with ExitStack() as stack:
+                    response = self._send(call, token, seconds, stack)
                     if response.status_code < 300:
                         yield response
                         return
                     with response:
                         if is_retry or response.status_code != 401:
-                            text = b"".join(islice(response.iter_content(CHUNK_BYTES), 64))
+                            text = b"".join(islice(response.iter_content(CHUNK_BYTES), MAX_ERROR_CHUNKS))
                             raise refusal(response.status_code, text.decode(errors="replace"), call.body)
             except requests.RequestException as error:
                 raise no_reply(error) from None
 
-    def _send(self, call: Call, token: str, seconds: float, limit: ExitStack) -> requests.Response:
-        """Send one attempt. Its deadline is put on `limit`, and starts once any upload has been sent."""
+    def _send(self, call: Call, token: str, seconds: float, stack: ExitStack) -> requests.Response:
+        """Send one attempt, and start its deadline once any upload has been sent.
+
+        The deadline is entered on the caller's `stack`, so that it also covers reading the reply.
+        """
 
         def upload(content: Iterator[bytes]) -> Iterator[bytes]:
             yield from content  # a large file takes as long as it takes
-            limit.enter_context(deadline.within(seconds, time.monotonic))
+            stack.enter_context(deadline.within(seconds, time.monotonic))
 
         headers, body = {"Authorization": f"Bearer {token}", **call.headers}, None
         if call.body is not None:
             headers["Content-Type"] = "application/json; charset=utf-8"
             body = json.dumps(call.body, ensure_ascii=False).encode(errors="replace")
         if not call.upload:
-            limit.enter_context(deadline.within(seconds, time.monotonic))
+            stack.enter_context(deadline.within(seconds, time.monotonic))
         return self._session.request(
             call.method,
             call.url,

@@ -18,8 +18,11 @@ _BLANK = re.compile(
 )
 
 
-def aside(words: str) -> str:
-    """Bracket words of our own that stand inside a line. The text's own opening brackets are spelt out."""
+def bracketed_note(words: str) -> str:
+    """Put brackets around a note that we insert into a line of a diff, such as "empty line".
+
+    The compared text can't imitate a note, because the same opening bracket there is shown as its code point.
+    """
     return f"{_OPEN}{words}{_CLOSE}"
 
 
@@ -33,7 +36,7 @@ def visible(segment: Segment) -> str:
             return TAB_SYMBOL
         previous = text[max(0, match.start() - 1) : match.start()]
         if _needs_spelling(character, previous, segment.state):
-            return aside(f"U+{ord(character):04X}")
+            return bracketed_note(f"U+{ord(character):04X}")
         return character
 
     return _NOT_PLAIN.sub(replace, text)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bridge.chat.markdown import defuse
-from bridge.diff.characters import SPACE_SYMBOL, aside, visible
+from bridge.diff.characters import SPACE_SYMBOL, bracketed_note, visible
 from bridge.diff.fields import FieldDiff, ValueKind
 from bridge.diff.rows import DiffRow, Sign
 from bridge.diff.words import Segment, WordState
@@ -87,7 +87,7 @@ def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
             start = space + 1
         if end < len(text) and (space := text.find(" ", end, end + margin // 2)) >= 0:
             end = space
-        left_out = aside(counted(end - start, "unchanged character"))
+        left_out = bracketed_note(counted(end - start, "unchanged character"))
         parts += [replace(segment, text=text[:start]), left_out, replace(segment, text=text[end:])]
     return parts
 
@@ -104,7 +104,7 @@ def truncated(parts: Sequence[Segment | str], limit: int) -> list[Segment | str]
             limit -= len(part.text)
         elif limit > 0:
             kept.append(part)
-    return [*kept, aside(f"{left_out:,} more to show")] if left_out else list(parts)
+    return [*kept, bracketed_note(f"{left_out:,} more to show")] if left_out else list(parts)
 
 
 def sign_markup(row: DiffRow) -> str:
@@ -116,7 +116,7 @@ def sign_markup(row: DiffRow) -> str:
 def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]) -> Iterator[str]:
     """Draw a line's text as pieces of a few kilobytes at most, between which a page may end."""
     if not row.text and row.edit and len(row.edit.old) + len(row.edit.new) <= 2:
-        yield grey(aside("empty line"))
+        yield grey(bracketed_note("empty line"))
     parts = [part for part in parts if isinstance(part, str) or part.text]
     follows_space = True  # the one after the sign
     for number, part in enumerate(parts):

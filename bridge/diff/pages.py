@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bridge.chat import cards
 from bridge.chat.cards import Widget
 from bridge.diff import markup
-from bridge.diff.characters import aside
+from bridge.diff.characters import bracketed_note
 from bridge.diff.fields import FieldDiff
 from bridge.diff.resources import ResourceDiff
 from bridge.diff.rows import DiffRow, Sign, WordMarker, rows_with_context, unmarked
@@ -94,7 +94,7 @@ class _Book:
             for number, piece in enumerate(markup.pieces_markup(field, row, self._parts(marker, row))):
                 if number and len((line + piece).encode()) > LINE_BYTES:
                     yield line
-                    line = markup.sign_markup(row) + markup.grey(aside("continued"))
+                    line = markup.sign_markup(row) + markup.grey(bracketed_note("continued"))
                 line += piece
             yield line
             previous = row

@@ -64,13 +64,13 @@ class Directory:
         """Return the groups that might allow the person, and whose answer is missing."""
         return self._unanswered(self._allow, email)
 
-    def approver_doubts(self, email: str) -> list[str]:
+    def unchecked_approver_groups(self, email: str) -> list[str]:
         """Return the groups that might make the person an approver, and whose answer is missing."""
         return self._unanswered(self._approvers, email)
 
     def is_unsure(self, email: str) -> bool:
         """Return whether a missing answer keeps us from saying if the person may approve."""
-        return bool(self.doubts(email) or (self.allows(email) and self.approver_doubts(email)))
+        return bool(self.doubts(email) or (self.allows(email) and self.unchecked_approver_groups(email)))
 
     def answers(self, email: str) -> dict[str, bool | None]:
         """Return the answer of each group that was asked about the person, or None if it has no valid one."""

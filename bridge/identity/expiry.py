@@ -10,7 +10,7 @@ from bridge.store.database import Database
 from bridge.store.grants import Grant
 from bridge.store.retention import DAY
 
-BARRED_SECONDS = 7 * DAY  # long enough to correct a mistake in BRIDGE_ALLOW
+DISALLOWED_SECONDS = 7 * DAY  # long enough to correct a mistake in BRIDGE_ALLOW
 UNUSED_SECONDS = 90 * DAY
 LOOKUP_INTERVAL_SECONDS = DAY - 3600  # under a day, so that a daily sweep never just misses its turn
 
@@ -32,7 +32,7 @@ def expire_grants(database: Database, directory: Directory, people: People | Non
         lookups_due = needs_lookups and _take_daily_turn(database, name)
         for grant in batch:
             # An expiry is never decided on an old answer.
-            if lookups_due or now >= _expiry(grant, grant.barred_at):
+            if lookups_due or now >= _expiry(grant, grant.disallowed_at):
                 directory.learn_allowed(grant.email or "")
             _review(database, directory, people, grant, now)
 
@@ -44,9 +44,9 @@ def _take_daily_turn(database: Database, batch: str) -> bool:
         return slots.spend(tx, scope, 1, capacity=1, seconds_each=LOOKUP_INTERVAL_SECONDS)
 
 
-def _expiry(grant: Grant, barred_at: float | None) -> float:
+def _expiry(grant: Grant, disallowed_at: float | None) -> float:
     unused_at = (grant.used_at or grant.created_at) + UNUSED_SECONDS
-    return unused_at if barred_at is None else min(unused_at, barred_at + BARRED_SECONDS)
+    return unused_at if disallowed_at is None else min(unused_at, disallowed_at + DISALLOWED_SECONDS)
 
 
 def _review(
@@ -55,12 +55,12 @@ def _review(
     email = grant.email or ""
     if directory.doubts(email):
         return  # they weren't looked up, or the lookup failed, and neither says anything about them
-    is_barred = bool(email) and not directory.allows(email)
-    barred_at = (grant.barred_at or now) if is_barred else None
-    if barred_at != grant.barred_at:
+    is_disallowed = bool(email) and not directory.allows(email)
+    disallowed_at = (grant.disallowed_at or now) if is_disallowed else None
+    if disallowed_at != grant.disallowed_at:
         with database.transaction(grant.person) as tx:
-            grants.set_barred_since(tx, grant.person, barred_at)
-    expiry = _expiry(grant, barred_at)
+            grants.set_disallowed_since(tx, grant.person, disallowed_at)
+    expiry = _expiry(grant, disallowed_at)
     if now < expiry:
         return
     # Once sign-in is turned off there is no key to open a grant with, so it can only be deleted.
@@ -68,7 +68,7 @@ def _review(
     if people and not revoked and now < expiry + DAY:
         return  # keep the token for a day, because Google can't be asked again without it
     result = "revoked" if revoked else "deleted, not revoked"
-    reason = "not in BRIDGE_ALLOW" if is_barred else "unused"
+    reason = "not in BRIDGE_ALLOW" if is_disallowed else "unused"
     _delete(database, grant, f"grant {result}: {reason}")
 
 

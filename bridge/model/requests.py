@@ -53,7 +53,7 @@ def as_quote(text: str) -> str:
     return "\n".join(f"> {line}" for line in text.splitlines())
 
 
-def streamed_on(anchor: str, origin: Origin, request: Request) -> tuple[Origin, Request]:
+def with_stream_anchor(anchor: str, origin: Origin, request: Request) -> tuple[Origin, Request]:
     """Have a turn try a stream in reply to a command, or to the message that an action was chosen on.
 
     Google doesn't say whether Chat allows that. If it refuses, only this turn falls back to edited messages.

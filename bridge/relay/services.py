@@ -73,14 +73,14 @@ class RelayServices:
         return cards.button_row([self.button(label, action, target) for action, label in labels.items()])
 
 
-def services_over(
+def build_services(
     transport: Transport,
     settings: Settings,
     runtime: Runtime,
     database: Database,
     catalog: Catalog,
     people: People | None = None,
-    reading: Transport | None = None,
+    thread_transport: Transport | None = None,
 ) -> RelayServices:
     """Build the service account's services. When people sign in, it may speak only to Chat and to groups."""
     to_studio: Transport = _NoRights() if people else transport
@@ -90,7 +90,7 @@ def services_over(
         database=database,
         catalog=catalog,
         chat=Chat(transport),
-        reader=Chat(reading or transport),
+        reader=Chat(thread_transport or transport),
         assistant=Assistant(to_studio),
         studio=Studio(to_studio, runtime),
         storage=Storage(to_studio),

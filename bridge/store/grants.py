@@ -25,7 +25,7 @@ class Grant:
     created_at: float
     email: str | None  # version 0.1 stored none, so this can be None until the person comes back
     used_at: float | None
-    barred_at: float | None  # since when BRIDGE_ALLOW has left the person out
+    disallowed_at: float | None  # since when BRIDGE_ALLOW has left the person out
 
 
 _THEIRS = grants.c.person == bindparam("user")
@@ -56,7 +56,7 @@ def note_use(tx: SqlTransaction, user: str, email: str) -> None:
     tx.run(_UPDATE, user=user, email=email, used_at=tx.now)
 
 
-def set_barred_since(tx: SqlTransaction, user: str, since: float | None) -> None:
+def set_disallowed_since(tx: SqlTransaction, user: str, since: float | None) -> None:
     """Record since when BRIDGE_ALLOW has left the person out, or None if it includes them again."""
     tx.run(_UPDATE, user=user, barred_at=since)
 

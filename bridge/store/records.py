@@ -1,7 +1,10 @@
 """Stores the features' records. `bridge.api.state` is how a feature sees them.
 
-One row holds a record's value, its timer and how far its card has been posted, so that one job and one lease
-cover all three. Its home's lock makes it safe to read a row and write it back. The table is called `notices`.
+A record is one value that a feature has stored. It can have a timer, and a card that shows it in Chat. All
+three are in one row, so the same background job runs the timer and posts the card.
+
+It is safe to read a row and write it back while holding the lock that `StoredRecord.home` names. The table is
+called `notices`.
 """
 
 from dataclasses import dataclass, replace
@@ -29,12 +32,12 @@ class StoredRecord:
     """One row: a feature's value, with its timer and the state of its card in Chat."""
 
     id: str
-    # What it is found by and deleted with: a session's name, a conversation's key, a space or SHARED.
+    # Records are listed and deleted by group: a session's name, a conversation's key, a space or SHARED.
     group: Annotated[str, stored_as("session")]
     turn: str
     origin: Origin
     created_at: float
-    content: Json | None  # the value, whose `kind` names its state; None once it has been erased
+    content: Json | None  # the feature's value, with a `kind` key; None once it has been erased
     request: Annotated[str, stored_as("quote")] = ""  # the start of the request that led to it
     status: Annotated[RecordStatus, stored_as("state")] = RecordStatus.OPEN
     outcome: str = ""
@@ -44,8 +47,10 @@ class StoredRecord:
 
     delivery: Delivery = Delivery.WAITING
     shown: str = ""  # a digest of the message that Chat has, or "?" if that is in doubt
-    unsure_until: float = 0  # an unanswered edit may still land until then, and undo a later one
-    on_message: Annotated[str, stored_as("on")] = ""  # the answer that its card is attached to, if any
+    # An edit that got no reply from Chat may still take effect until this time, and overwrite a later one.
+    unsure_until: float = 0
+    # The name of the message that the card is attached to, if it is part of one of the assistant's answers.
+    on_message: Annotated[str, stored_as("on")] = ""
     replaces_text: bool = False  # that answer only announced the card, so the card's text takes its place
 
     # A copy shows the card in another space too. It is a row of its own, which follows the original.
@@ -55,7 +60,7 @@ class StoredRecord:
 
     @property
     def kind(self) -> str:
-        """The name of its state, or nothing once its value has been erased."""
+        """The name of the `api.State` that declares this type of record, or "" once it has been erased."""
         return str(self.content["kind"]) if self.content else ""
 
     @property
@@ -65,7 +70,7 @@ class StoredRecord:
 
     @property
     def home(self) -> str:
-        """The name of the lock that guards it."""
+        """The name of the lock that guards the record: its space, or SHARED if it belongs to no space."""
         return SHARED if self.group == SHARED else self.origin.space
 
     def is_shown_in(self, space: str) -> bool:
@@ -73,18 +78,22 @@ class StoredRecord:
         return space == self.origin.space or derived_id(self.id, space) in self.copies
 
     def closed(self, outcome: str) -> "StoredRecord":
-        """Return it closed with that outcome, and without a timer."""
+        """Return the record closed with that outcome, and without a timer."""
         return replace(self, status=RecordStatus.CLOSED, outcome=outcome, due_at=None)
 
     def ready_to_post(self, on_message: str = "") -> "StoredRecord":
-        """Return it with its card due, as a part of that answer or else as a new message."""
+        """Return the record with its card ready to be written to Chat.
+
+        The card will be attached to the existing message `on_message` if one is given, and otherwise posted
+        as a new message.
+        """
         delivery = Delivery.POSTED if on_message else Delivery.DUE
         return replace(
             self, on_message=on_message, replaces_text=False, delivery=delivery, shown="", unsure_until=0
         )
 
     def erased(self) -> "StoredRecord":
-        """Return it without anything that people or the assistant wrote."""
+        """Return the record without anything that people or the assistant wrote."""
         return replace(self, content=None, request="", answer="", delivery=Delivery.OVER)
 
 
@@ -121,7 +130,10 @@ def find(tx: SqlTransaction, record_id: str) -> StoredRecord | None:
 
 
 def home(tx: SqlTransaction, record_id: str) -> Query:
-    """Queue a read of a record's lock (`space`), its session's `owner`, and its `body`."""
+    """Queue a read of a record's row, to find out which lock it needs.
+
+    The result has the columns `space` (the lock's name), `owner` (of the record's session) and `body`.
+    """
     return tx.run(_HOME, record=record_id)
 
 
@@ -131,7 +143,7 @@ def in_group(tx: SqlTransaction, group: str) -> list[StoredRecord]:
 
 
 def read_group_ahead(tx: SqlTransaction, group: str) -> None:
-    """Have `in_group`'s read travel with the next round trip."""
+    """Queue the query of `in_group` now, so that calling it later needs no round trip of its own."""
     tx.read_ahead(_IN_GROUP, group=group)
 
 
@@ -141,7 +153,7 @@ def open_in_space(tx: SqlTransaction, space: str) -> list[StoredRecord]:
 
 
 def open_of_kind(tx: SqlTransaction, kind: str, since: float = 0) -> list[StoredRecord]:
-    """Return one state's open records from every space, oldest first."""
+    """Return the open records of one kind that were created after `since`, in any space, oldest first."""
     found = _originals(tx.run(_OF_KIND_SINCE, state=kind, since=since))
     return [record for record in found if record.is_open and record.kind == kind]
 
@@ -151,7 +163,7 @@ def _originals(bodies: Query) -> list[StoredRecord]:
 
 
 def save(tx: SqlTransaction, record: StoredRecord) -> None:
-    """Write the row, and do nothing else."""
+    """Write the record's row, without updating its copies or its card in Chat."""
     if record.content is None:
         tx.needs_erasure = True
     tx.run(

@@ -139,10 +139,10 @@ def next_sweep(tx: SqlTransaction) -> float | None:
     soon = [tx.run(query.limit(1)) for query in (due, requests, select(audit_lines))]
     tables = (sessions, notices, receipts, sign_ins, grants, people)
     stored = [tx.run(select(table).limit(1)) for table in tables]
-    barred = tx.run(select(grants.c.person).where(grants.c.barred_at.is_not(None)).limit(1))
+    disallowed = tx.run(select(grants.c.person).where(grants.c.barred_at.is_not(None)).limit(1))
     if any(query.first() for query in soon):
         return 0
-    if barred.first():
+    if disallowed.first():
         return 3600
     return DAY if any(query.first() for query in stored) else None
 

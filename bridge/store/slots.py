@@ -15,16 +15,24 @@ from bridge.store.tables import PROJECT, slots
 _QUEUE = TypeAdapter(dict[str, Ticket])
 _READ = select(slots).where((slots.c.scope == bindparam("space")) | (slots.c.scope == PROJECT))
 _WRITE = upsert(slots, "free_at", "holder", "queue")
-_FIRST = insert(slots).values(scope=PROJECT, holder="", queue="{}")
-_BUSIER = slots.c.free_at + PROJECT_GAP
-_SPEND = _FIRST.on_conflict_do_update(
+
+# Each write also counts against the quota of the whole project, which has a row of its own. The write moves
+# that row's `free_at` to PROJECT_GAP after its old value or after the present, whichever is later.
+_INSERT_PROJECT = insert(slots).values(scope=PROJECT, holder="", queue="{}")
+_AFTER_EARLIER_WRITES = slots.c.free_at + PROJECT_GAP
+_AFTER_NOW = _INSERT_PROJECT.excluded.free_at
+_COUNT_PROJECT_WRITE = _INSERT_PROJECT.on_conflict_do_update(
     index_elements=[slots.c.scope],
-    set_={"free_at": case((_FIRST.excluded.free_at < _BUSIER, _BUSIER), else_=_FIRST.excluded.free_at)},
+    set_={"free_at": case((_AFTER_NOW < _AFTER_EARLIER_WRITES, _AFTER_EARLIER_WRITES), else_=_AFTER_NOW)},
 )
 
 
 class Slot:
-    """A space's write slot, as this transaction finds it. Its read is queued early, to save a trip."""
+    """A space's write slot, read and changed within one transaction.
+
+    The constructor only queues the read, so that it shares a round trip with the transaction's other
+    statements. In the methods, `gap` is the pause between two writes to the space, in seconds.
+    """
 
     def __init__(self, tx: SqlTransaction, space: str) -> None:
         self._tx, self._space = tx, space
@@ -37,7 +45,7 @@ class Slot:
         self._write(slot)
         if wait:
             return now + wait
-        self._tx.run_last(_SPEND, free_at=now + PROJECT_GAP)
+        self._tx.run_last(_COUNT_PROJECT_WRITE, free_at=now + PROJECT_GAP)
         return 0
 
     def release(self, writer: str, *, free_at: float) -> None:
@@ -55,6 +63,7 @@ class Slot:
     def urgent_writes_waiting(self) -> int:
         """Count the writers who would go before an urgent write that asked now."""
         now, queue = self._tx.now, self._stored(self._space).queue
+        # The queue is ordered by rank: the time at which a writer first asked, less its head start.
         rank = now - Priority.URGENT.head_start
         return sum(1 for ticket in queue.values() if ticket.expires > now and ticket.rank <= rank)
 

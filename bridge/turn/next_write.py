@@ -38,10 +38,10 @@ def reconcile(wanted: Wanted, shown: Shown) -> Shown:
     if shown.streams and (shown.stream_faults >= MAX_STREAM_FAULTS or skips_stream(wanted, shown)):
         shown = replace(shown, streams=False)
     if draft := shown.draft:
-        overtaken = not shown.streams and draft.part != len(shown.parts)
+        is_for_another_part = not shown.streams and draft.part != len(shown.parts)
         if (
             shown.latest_part.last
-            or overtaken
+            or is_for_another_part
             or (draft.late_edit_possible and not is_behind(wanted, draft.shows))
         ):
             shown = shown.with_draft_retired()

@@ -1,4 +1,11 @@
-"""Works out what Chat shows after a write has succeeded or failed."""
+"""Works out what Chat shows after a write has succeeded or failed.
+
+An answer is normally written as a stream, which a commit turns into an ordinary message. If Chat refuses
+streams, the fallback is a draft: an ordinary message that is edited as the answer grows.
+
+Each `Write` carries two predictions: `if_done` is the state if it succeeds, and `if_unclear` is the state to
+assume if we can't tell. The functions here choose one, and adjust it by what Chat replied.
+"""
 
 from dataclasses import replace
 
@@ -9,7 +16,7 @@ from bridge.turn.writes import Commit, DeleteMessage, DeleteStream, Edit, Messag
 
 # A stream that is younger than this can't have expired by itself.
 EARLIEST_EXPIRY_SECONDS = 290
-MAX_HALVINGS = 5
+MAX_HALVINGS = 5  # how often a text-only message that Chat refuses is tried again at half the size
 THREAD_GONE = "gone"  # stands in for a deleted thread's name, so that the next message starts a new one
 
 
@@ -20,13 +27,12 @@ def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = ""
     name.
     """
     shown = write.if_done
-    if (
-        shown.latest_part.last
-        and not write.if_unclear.latest_part.last
-        and shown.form < MessageForm.TEXT_ONLY
-    ):
-        patch_could_harm = isinstance(write.call, Commit) and write.call.has_extras
-        shown = replace(shown, last_message="" if patch_could_harm else message)
+    ends_answer = shown.latest_part.last and not write.if_unclear.latest_part.last
+    if ends_answer and shown.form < MessageForm.TEXT_ONLY:
+        # Remember the final message, so that features can attach cards to it. A streamed message with steps
+        # or citations is left alone, because editing it might drop them.
+        edit_could_harm = isinstance(write.call, Commit) and write.call.has_extras
+        shown = replace(shown, last_message="" if edit_could_harm else message)
     if shown.stream and token:
         return replace(shown, stream=replace(shown.stream, name=name or shown.stream.name, token=token))
     # If the thread is gone, Chat starts another, and the rest of the answer belongs there.
@@ -46,7 +52,7 @@ def failed(shown: Shown, write: Write, error: GoogleError, now: float) -> Shown:
         return replace(shown, stream=replace(stream, throttled=True))
     if isinstance(call, DeleteStream):
         return _stream_gone(shown, stream, error, now)
-    if stream.throttled:
+    if stream.throttled:  # the earlier 429 may have used up the stream's token, which explains this refusal
         faults = 0
     elif isinstance(call, Commit) and error.status == "INVALID_ARGUMENT":
         faults = MAX_STREAM_FAULTS  # Chat would find the same fault in the next stream's commit
@@ -73,7 +79,8 @@ def _unclear(shown: Shown, write: Write, error: GoogleError) -> Shown:
 
 def _stream_refused(shown: Shown, error: GoogleError) -> Shown:
     """Handle Chat's refusal to open a stream, usually by switching to the fallback."""
-    if error.status == "NOT_FOUND" and not shown.stream_faults:  # the anchor may not be readable yet
+    # Chat may not yet find the person's message that the stream replies to, so try once more.
+    if error.status == "NOT_FOUND" and not shown.stream_faults:
         return replace(shown, stream_faults=1)
     return replace(shown, streams=False)
 
@@ -87,10 +94,11 @@ def _stream_gone(shown: Shown, stream: Stream, error: GoogleError, now: float) -
     only_a_commit_explains_it = (
         gone and not stream.maybe_deleted and now - stream.opened_at < EARLIEST_EXPIRY_SECONDS
     )
-    # Show again can bring back the assistant's text, but not a part that holds only our own words.
+    # Assume that an unconfirmed commit worked, and offer the "Show again" button in case it didn't. That
+    # button can only repost the assistant's text, so this applies only if the stream held some.
     if stream.maybe_committed and only_a_commit_explains_it and stream.shows.end > shown.latest_part.end:
         return replace(shown.with_part(stream.shows), presumed_commit=True, stream_faults=0)
-    # It may have been committed, and an expired stream may stay as a message.
+    # The person may still see the stream's text, so the next message says that it may be a repeat.
     return replace(shown, mark=shown.mark or Mark.REPEAT)
 
 
@@ -104,9 +112,11 @@ def _message_refused(shown: Shown, write: Write, call: MessageCall, error: Googl
     draft = write.if_unclear.draft
     if isinstance(call, Post) and error.code == 409 and draft and draft.id == call.id:
         return replace(write.if_unclear, draft=replace(draft, confirmed=True))
-    if shown.latest_part.last:  # only the offer of Show again comes after the last part
+    # The answer is complete, so the refused message was the offer of "Show again". Do without it.
+    if shown.latest_part.last:
         return replace(shown, presumed_commit=False)
-    if shown.streams or shown.stream:  # the answer is whole without the note for phones
+    # While we stream, the only ordinary message is the progress note for people on phones. Do without it.
+    if shown.streams or shown.stream:
         return replace(shown.with_draft_retired(), phone_note=False)
     if isinstance(call, Edit) and error.code == 404:  # someone deleted it
         return replace(shown, draft=None)

@@ -1,4 +1,4 @@
-"""Puts a bridge together from the environment."""
+"""Builds the Flask application and all that it depends on, from the settings in the environment."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from bridge.base.runtime import Runtime
 from bridge.base.transport import HttpTransport
 from bridge.identity.people import People
 from bridge.recording import Recorder
-from bridge.relay.services import services_over
+from bridge.relay.services import build_services
 from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
 from bridge.web import preparation
@@ -23,25 +23,28 @@ def create_app(runtime: Runtime | None = None) -> Flask:
     """Build the WSGI application, or exit with a list of what is wrong with the set-up."""
     log_to_stdout()
     runtime = runtime or Runtime()
+    # Under gunicorn, the parent process has already checked the set-up before it forked this one.
     setup = preparation.inherited or preparation.prepare(runtime)
     settings, transport, verifier = setup.settings, setup.transport, setup.verifier
     people = People(settings, setup.database, setup.session) if settings.identity == "user" else None
-    reading = None
+    thread_transport = None
     if settings.read_threads:
-        # It gets a token of its own, so that a scope which isn't approved yet harms nothing else.
+        # Reading threads has its own access token, so that other calls work even if its scope isn't approved.
         credentials = default_credentials(sandboxed=bool(settings.google_endpoint), scopes=READ_SCOPES)
-        reading = HttpTransport(setup.session, AccessTokens(credentials, setup.session).get)
+        thread_transport = HttpTransport(setup.session, AccessTokens(credentials, setup.session).get)
     catalog = catalog_for(settings.features)
-    services = services_over(transport, settings, runtime, setup.database, catalog, people, reading)
-    if recorder := settings.record and Recorder(settings.record, services, setup.session):
+    services = build_services(transport, settings, runtime, setup.database, catalog, people, thread_transport)
+    recorder = Recorder(settings.record, services, setup.session) if settings.record else None
+    if recorder:
         services = replace(services, catalog=catalog_for(settings.features, recorder.feature))
+    # The waker starts background jobs when they are due, through Cloud Tasks or on this process's threads.
     waker = Tasks(services, transport) if settings.tasks_queue else Threads(services)
     app = routes(verifier, Handler(services, waker))
     app.extensions |= {"waker": waker, "google": setup.session}
     if isinstance(waker, Tasks):
         add_task_route(app, verifier, waker, services)
     if people:
-        people.reseal()
+        people.reseal()  # encrypts the stored sign-ins with the newest key
         add_sign_in_route(app, verifier, people, services)
     serve_under_path(app, settings.url)
     if recorder:

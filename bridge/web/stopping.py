@@ -121,7 +121,11 @@ def _cancel_cards(interaction: RelayInteraction, tx: EventTransaction, cards: li
 
 
 def _why_not_theirs(interaction: RelayInteraction) -> str:
-    return GROUP_UNREAD if interaction.services.directory.approver_doubts(interaction.email) else NOT_YOURS
+    return (
+        GROUP_UNREAD
+        if interaction.services.directory.unchecked_approver_groups(interaction.email)
+        else NOT_YOURS
+    )
 
 
 def _withdraw(interaction: RelayInteraction, tx: EventTransaction, waiting: list[Turn]) -> Reply:

@@ -147,7 +147,7 @@ def lookups_of(world, email):
     return [call for call in calls(world.groups, CHECK) if email in call.request.query["query"]]
 
 
-def test_a_grant_that_is_both_unused_and_newly_barred_is_revoked_once(world, logs):
+def test_a_grant_that_is_both_unused_and_newly_disallowed_is_revoked_once(world, logs):
     sign_in(world)
     world.process.kill()
     world.settings["allow"] = "elsewhere.test"

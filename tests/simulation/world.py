@@ -11,7 +11,7 @@ from bridge.base import deadline
 from bridge.base.errors import StoreUnavailable
 from bridge.base.settings import Settings
 from bridge.chat.events import parse_event
-from bridge.relay.services import services_over
+from bridge.relay.services import build_services
 from bridge.relay.waking.tasks import Tasks
 from bridge.relay.waking.threads import Threads
 from bridge.relay.waking.waker import NotWoken
@@ -228,7 +228,7 @@ class Process:
         people = (
             sign_in.SimulatedPeople(settings, database, transport) if settings.identity == "user" else None
         )
-        self.services = services = services_over(
+        self.services = services = build_services(
             transport, settings, self.runtime, database, catalog_with(), people
         )
         self.waker = Tasks(services, transport) if world.tasks else Threads(services)

@@ -55,7 +55,7 @@ class Patch:
 
 @dataclass(frozen=True)
 class Undo:
-    """The putting back of a turn's changes, from the request until its end."""
+    """One attempt to restore the values that a turn changed, from the request until its end."""
 
     report: str  # the id of the report whose changes it undoes
     targets: tuple[Found, ...]
@@ -70,12 +70,14 @@ class Undo:
     already_back: tuple[str, ...] = ()  # those of them that needed no patch
     unsettled: Patch | None = None
     unchecked: Patch | None = None  # a patch of the app itself, until the changelog shows it
-    setbacks: int = 0  # failed calls in a row
+    failed_calls: Annotated[int, stored_as("setbacks")] = 0  # how many calls to Google have failed in a row
     last_failure: str = ""  # how the attempt before this one ended, which the thread has been told
-    in_report: bool = False  # if all goes well, the report tells of it, and it posts no message of its own
+    # If all goes well, the result is shown in the report of the changes, and the Undo posts no message.
+    in_report: bool = False
 
     @property
     def is_done(self) -> bool:
+        """Whether every change that can be undone has its old values back."""
         return len(self.done) == len(self.targets)
 
     @property
@@ -215,7 +217,7 @@ def ask_the_assistant(interaction: Interaction, tx: ActionTransaction, record: R
 
 
 def result_of(undo: Undo) -> str:
-    """Return the last word on an Undo whose old values are all back."""
+    """Return the sentence that reports the result of an Undo whose old values are all back."""
     if len(undo.already_back) == len(undo.targets):
         return "This had already been put back, so I changed nothing."
     return f"Undone by {undo.decider_name}."

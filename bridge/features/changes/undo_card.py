@@ -1,4 +1,8 @@
-"""The message of an Undo: its request for approval, then its progress, and at last its result."""
+"""Draws the message of an Undo: its request for approval, then its progress, and finally its result.
+
+The Undo button is on a report, which is the message that lists a turn's changes. Each change is a `Found`:
+one entry of the app's changelog. A card can also have copies in other spaces, such as a reviewer's.
+"""
 
 from collections.abc import Sequence
 
@@ -13,13 +17,16 @@ from bridge.features.changes.writes import Found
 from bridge.model.records import Delivery
 from bridge.turn.resources import words
 
-MAX_DRAWN = 4
-MAX_NAMED = 15
-DIFF_BYTES = 12_000
+MAX_DIFFS = 4  # how many changes are shown with a diff; the others are only listed
+MAX_NAMED = 15  # how many changes are listed
+DIFF_BYTES = 12_000  # for all of the diffs together
 
 
 def draw(services: Services, card: Record[Undo]) -> Message | None:
-    """Draw the message without what has to be read from Google, or return None if it would tell no news."""
+    """Draw the message without diffs, which would need calls to Google.
+
+    Return None if the message hasn't been posted yet and would only repeat what the thread already shows.
+    """
     undo = card.value
     if card.is_open and (decision := decision_of(card)):
         return _draw_request(services, card, decision, [_names(undo, undo.targets)])
@@ -28,14 +35,18 @@ def draw(services: Services, card: Record[Undo]) -> Message | None:
 
 
 def _has_news(card: Record[Undo]) -> bool:
-    """Return whether the Undo has something to say that neither its report nor an earlier attempt says."""
+    """Return whether the Undo needs a message of its own.
+
+    A retry needs one only if it makes progress or ends differently. An Undo whose result goes in the report
+    needs one only if it runs into trouble, or finds that the old values are already back.
+    """
     undo = card.value
     if undo.last_failure:
         return bool(undo.done) or not (card.is_open or card.outcome == undo.last_failure)
     if undo.in_report and undo.is_done:
         return bool(undo.already_back)
     if undo.in_report:
-        return bool(undo.setbacks) or not card.is_open
+        return bool(undo.failed_calls) or not card.is_open
     return True
 
 
@@ -47,7 +58,7 @@ def draw_in_full(background: Background, card: Record[Undo]) -> Message:
         return _draw_progress_or_result(card)
     services.learn_app_names()
     latest_first = undo.targets[::-1]
-    drawn, others = latest_first[:MAX_DRAWN], latest_first[MAX_DRAWN:]
+    drawn, others = latest_first[:MAX_DIFFS], latest_first[MAX_DIFFS:]
     widgets = []
     for found in drawn:
         if len(undo.targets) > 1:
@@ -112,7 +123,7 @@ def _reversed_diff(services: Services, card: Record[Undo], found: Found, room: i
         return [_names(card.value, [found]), cards.paragraph(drawing.UNREAD), button]
     swapped = {"original_resource": entry.new_resource, "new_resource": entry.original_resource}
     widgets, has_more = drawing.summary(services, card.origin.space, entry.model_copy(update=swapped), room)
-    # The report above has the same button. A copy has no report above it.
+    # In the original thread, the report already has this button. A copy in another space needs its own.
     return [*widgets, button] if has_more and card.details.is_copy else widgets
 
 
@@ -121,7 +132,7 @@ def _name(found: Found) -> str:
 
 
 def _names(undo: Undo, targets: Sequence[Found]) -> Widget:
-    """List resources with their fields, and mark those that are back."""
+    """List the changed resources with their fields, and mark those whose old values are back."""
     lines = []
     for found in targets:
         line = cards.clip(f"{_name(found)}: {', '.join(map(words, found.fields))}", 240)

@@ -1,6 +1,8 @@
-"""Makes an Undo: one masked patch for each resource, while its fields still hold what the change left.
+"""Carries out an Undo, by patching each changed resource back to its old values.
 
-A patch is stored before it is sent. If its outcome is unclear, it is settled by reading and never repeated.
+A patch names only the fields that the turn changed, and is sent only if nobody has edited them since. It is
+stored before it is sent. If Google's reply is unclear, we read the resource to find out what happened, and
+never send the patch again.
 """
 
 from dataclasses import dataclass, replace
@@ -33,8 +35,8 @@ from bridge.studio.client import Studio
 from bridge.studio.resources import same
 from bridge.turn.resources import words
 
-MAX_SETBACKS = 8
-MAX_CHECKED = 20  # entries of the app that are read to find its Undo among them
+MAX_FAILED_CALLS = 8
+MAX_CHECKED = 20  # how many changelog entries are read when searching for the one that our patch made
 
 MAX_GROUP_RETRIES = 5  # about half a minute in all
 
@@ -56,28 +58,31 @@ UNCHECKED = (
 
 @dataclass(frozen=True)
 class Reversal:
-    """All that a turn did to one resource, beside the resource as it is now."""
+    """What is needed to undo a turn's changes to one resource: the old, new and current values."""
 
     targets: list[Found]
-    before: Json
-    after: Json  # by the fields that changed; None for one that has no value
-    now: Json
-    crossed: list[str]  # fields that someone edited between two of the turn's writes
+    before: Json  # each changed field's value before the turn, or None if it had no value
+    after: Json  # the same fields after the turn
+    now: Json  # the whole resource as it is now
+    edited_between: list[str]  # fields that someone edited between two of the turn's writes
 
-    def differences(self, resource: Json, side: Json) -> list[str]:
-        """Return the changed fields in which a state of the resource differs from one of the sides."""
+    def differences(self, resource: Json, expected: Json) -> list[str]:
+        """Return the changed fields whose value in `resource` differs from that in `expected`."""
         return [
-            field for field in self.after if not same(resource.get(field), side[field], self.targets[0].app)
+            field
+            for field in self.after
+            if not same(resource.get(field), expected[field], self.targets[0].app)
         ]
 
     @property
     def is_back(self) -> bool:
+        """Whether every changed field has its old value again."""
         return not self.differences(self.now, self.before)
 
     @property
     def edited_since(self) -> list[str]:
         """The fields in which a patch would overwrite someone else's edit."""
-        return [] if self.is_back else self.crossed or self.differences(self.now, self.after)
+        return [] if self.is_back else self.edited_between or self.differences(self.now, self.after)
 
 
 def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
@@ -86,9 +91,9 @@ def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
     if not undo.decider:
         return partial(_finish, outcome=EXPIRED)
     studio, caller = _with_deciders_rights(services, undo)
-    left = [each for each in undo.targets if each.entry not in undo.done]
+    remaining = [each for each in undo.targets if each.entry not in undo.done]
     try:
-        if not left:
+        if not remaining:
             return (
                 _check_app(studio, undo, undo.unchecked) if undo.unchecked else partial(_finish, outcome="")
             )
@@ -97,10 +102,10 @@ def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
             return partial(_approver_unchecked, has_approvers=bool(services.settings.approvers))
         asker = record.origin.asker_email
         if not all(
-            policy.may_approve(services, each.app, undo.decider, asker, undo.excluded) for each in left
+            policy.may_approve(services, each.app, undo.decider, asker, undo.excluded) for each in remaining
         ):
             return partial(_finish, outcome=FORBIDDEN)
-        return _begin(studio, left, services.runtime.now(), caller)
+        return _begin(studio, remaining, services.runtime.now(), caller)
     except (GoogleError, SignInNeeded) as error:
         return partial(_after_failure, error=error)
 
@@ -140,18 +145,23 @@ def _approver_unchecked(tx: Transaction, record: Record[Undo], has_approvers: bo
     """Look the approver up again shortly. If that keeps failing, say so and leave the Undo to be approved."""
     undo = record.value
     reason = GROUP_UNREAD.format(undo.decider_name)
-    if undo.setbacks < MAX_GROUP_RETRIES:
-        _save(tx, record, 2**undo.setbacks, setbacks=undo.setbacks + 1)
+    if undo.failed_calls < MAX_GROUP_RETRIES:
+        _save(tx, record, 2**undo.failed_calls, failed_calls=undo.failed_calls + 1)
     elif has_approvers and not undo.done:
         tx.say(f"{reason} I changed nothing. Approve it on the card again shortly.")
-        _save(tx, record, APPROVAL_SECONDS, decider="", decider_id="", decider_name="", setbacks=0)
+        _save(tx, record, APPROVAL_SECONDS, decider="", decider_id="", decider_name="", failed_calls=0)
     else:
         _finish(tx, record, f"{reason} Choose Undo again shortly.")
 
 
-def _begin(studio: Studio, left: list[Found], read_at: float, caller: str) -> TimerStep[Undo]:
-    """Return the attempt to patch the next resource. All are read first, so one edit stops them all."""
-    reversals = [_read(studio, left, *resource) for resource in dict.fromkeys((e.app, e.path) for e in left)]
+def _begin(studio: Studio, remaining: list[Found], read_at: float, caller: str) -> TimerStep[Undo]:
+    """Return the attempt to patch the next resource.
+
+    All remaining resources are read first, so that nothing more is patched if someone has edited any of them.
+    """
+    reversals = [
+        _read(studio, remaining, *resource) for resource in dict.fromkeys((e.app, e.path) for e in remaining)
+    ]
     edited = [
         f"{', '.join(map(words, each.edited_since))} ({each.targets[0].headline.removeprefix('Updated ')})"
         for each in reversals
@@ -163,12 +173,12 @@ def _begin(studio: Studio, left: list[Found], read_at: float, caller: str) -> Ti
     if first.is_back:
         return partial(_done, reversal=first, caller=caller)
 
-    def intend(tx: Transaction, record: Record[Undo]) -> None:
+    def store_patch(tx: Transaction, record: Record[Undo]) -> None:
         patch = Patch(first.targets[0].app, first.targets[0].path, read_at, tx.now)
         _save(tx, record, LANDING_SECONDS, unsettled=patch)
 
     return Attempt(
-        intend,
+        store_patch,
         call=partial(_patch, studio, first),
         succeeded=lambda tx, record, _: _done(tx, record, first, caller),
         refused=_after_refused_patch,
@@ -176,17 +186,22 @@ def _begin(studio: Studio, left: list[Found], read_at: float, caller: str) -> Ti
 
 
 def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
+    """Read one resource and the changelog entries of the turn's changes to it."""
     targets = [each for each in among if (each.app, each.path) == (app, path)]
     before: Json = {}
     after: Json = {}
-    crossed = []
+    edited_between = []
     for target in targets:
         if not (sides := studio.entry(app, target.entry).sides):
             raise GoogleError(404, "ONE_SIDED_ENTRY")
-        crossed += [f for f in target.fields if f in after and not same(sides[0].get(f), after[f], app)]
-        before = {field: sides[0].get(field) for field in target.fields} | before
-        after |= {field: sides[1].get(field) for field in target.fields}
-    return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")), crossed)
+        old, new = sides
+        for field in target.fields:
+            if field in after and not same(old.get(field), after[field], app):
+                edited_between.append(field)
+        # If the turn changed a field several times, keep its earliest old value and its latest new one.
+        before = {field: old.get(field) for field in target.fields} | before
+        after |= {field: new.get(field) for field in target.fields}
+    return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")), edited_between)
 
 
 def _patch(studio: Studio, reversal: Reversal) -> None:
@@ -201,17 +216,23 @@ def _after_refused_patch(tx: Transaction, record: Record[Undo], error: GoogleErr
 
 
 def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Update[Undo]:
-    """Report an edit that came between our read of the app and our patch. An app has no etag to stop that."""
+    """Check in the changelog whether our patch of the app itself overwrote someone's edit, and say so.
+
+    Other resources have an etag, which makes Google refuse a patch if they were edited after we read them. An
+    app has none.
+    """
     reversal = _read(studio, list(undo.targets), patch.app, patch.path)
-    heads = studio.changelog(patch.app, patch.read_at - CLOCK_SECONDS)
+    entries = studio.changelog(patch.app, patch.read_at - CLOCK_SECONDS)
     is_found, lost, authors = False, [], set()
-    for head in [each for each in heads if not each.path and each.id not in undo.done][:MAX_CHECKED]:
-        sides = studio.entry(patch.app, head.id).sides
-        if sides and not reversal.differences(sides[1], reversal.before):
-            is_found, lost = True, reversal.differences(sides[0], reversal.after)
-            break
-        if head.author:
-            authors.add(head.author)
+    for entry in [each for each in entries if not each.path and each.id not in undo.done][:MAX_CHECKED]:
+        sides = studio.entry(patch.app, entry.id).sides
+        if sides:
+            old, new = sides
+            if not reversal.differences(new, reversal.before):  # this is the entry that our patch made
+                is_found, lost = True, reversal.differences(old, reversal.after)
+                break
+        if entry.author:
+            authors.add(entry.author)
 
     def change(tx: Transaction, record: Record[Undo]) -> None:
         if lost:
@@ -238,8 +259,8 @@ def _after_failure(tx: Transaction, record: Record[Undo], error: GoogleError | S
     log = Log(turn=record.turn, notice=record.id)
     log.warning("undo_failed", "A call for an Undo failed.", **error.for_log())
     # A 409 is a stale etag: someone edited the resource, perhaps another field of it.
-    if (error.transient or error.code == 409) and undo.setbacks < MAX_SETBACKS:
-        _save(tx, record, 2**undo.setbacks, setbacks=undo.setbacks + 1)
+    if (error.transient or error.code == 409) and undo.failed_calls < MAX_FAILED_CALLS:
+        _save(tx, record, 2**undo.failed_calls, failed_calls=undo.failed_calls + 1)
     elif error.code == 403:
         _finish(tx, record, NO_RIGHT)
     elif error.code == 404:
@@ -257,10 +278,11 @@ def _done(tx: Transaction, record: Record[Undo], reversal: Reversal, caller: str
     """Record that a resource's old values are back, whether or not that took a patch."""
     undo, entries = record.value, tuple(each.entry for each in reversal.targets)
     patch = undo.unsettled
-    unchecked = patch if patch and not patch.path else undo.unchecked
+    patched_app_itself = patch is not None and not patch.path
+    unchecked = patch if patched_app_itself else undo.unchecked  # see `_check_app`
     already_back = undo.already_back if patch else undo.already_back + entries
     progress = {"done": undo.done + entries, "already_back": already_back, "unchecked": unchecked}
-    _save(tx, record, 0, **progress, unsettled=None, setbacks=0)
+    _save(tx, record, 0, **progress, unsettled=None, failed_calls=0)
     if stored := tx.find(REPORT, undo.report):
         report = stored.value
         writes = (_as_write(undo, patch, reversal, caller, tx.now),) if patch else ()

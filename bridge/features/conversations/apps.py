@@ -127,5 +127,5 @@ def _begin_about(interaction: Interaction, app: str) -> Reply:
 def require_may_pick(interaction: Interaction, tx: Transaction, app: str) -> None:
     """In a shared space, refuse any app but the space's own unless the person is an approver."""
     if not (interaction.is_direct or app == tx.default_app() or interaction.is_approver):
-        interaction.require_approvers_read()
+        interaction.require_approver_groups_checked()
         raise Refusal(ONLY_APPROVERS, "another app than the space's, and not an approver")

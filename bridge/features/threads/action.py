@@ -18,7 +18,7 @@ from bridge.api import (
 )
 from bridge.api.messages import STALE_BUTTON, dialog
 from bridge.base.values import derived_id
-from bridge.model.requests import as_quote, stored_files, stream_anchor, streamed_on
+from bridge.model.requests import as_quote, stored_files, stream_anchor, with_stream_anchor
 from bridge.model.turns import Request, StoredFile
 
 NAME = "Ask about this"
@@ -86,7 +86,7 @@ def submit(interaction: Interaction) -> None:
         quote=f"{question}\n\n{quoted}",
         contributors=(picked.sender,),
     )
-    origin, request = streamed_on(picked.anchor, record.origin, interaction.prepared(request))
+    origin, request = with_stream_anchor(picked.anchor, record.origin, interaction.prepared(request))
     with interaction.transaction() as tx:
         tx.update(tx.clicked(CHOSEN_MESSAGE).closed("That has been asked.", answer=question))
         tx.ask(request, origin)

@@ -12,7 +12,7 @@ from bridge.base.values import derived_id
 from bridge.chat import cards
 from bridge.chat.events import Event, EventKind
 from bridge.model.people import Origin, Person, key_of_conversation
-from bridge.model.requests import stream_anchor, streamed_on
+from bridge.model.requests import stream_anchor, with_stream_anchor
 from bridge.model.turns import Request
 from bridge.relay.interactions.repeats import RepeatGuard
 from bridge.relay.interactions.transaction import EventTransaction
@@ -28,11 +28,14 @@ OPEN_TO_OUTSIDERS = (
 
 
 class ApproverLookupNeeded(Exception):
-    """A quick attempt needs the approvers' groups after all. The dispatcher asks, and tries again."""
+    """An interaction with `is_quick` set needs to know whether the person is in a group of approvers.
+
+    The caller looks the groups up at Google, and then handles the event again.
+    """
 
 
 class NotSignedIn(Exception):
-    """The person must sign in first, and with `files` their grant must cover Cloud Storage."""
+    """The person must sign in first. If `files` is set, they must also allow access to Cloud Storage."""
 
     def __init__(self, *, files: bool) -> None:
         self.files = files
@@ -55,7 +58,7 @@ class RelayInteraction:
 
     @staticmethod
     def of(event: Event, services: RelayServices, waker: Waker) -> "RelayInteraction":
-        """Return an event's interaction, with its sender's rights where people sign in."""
+        """Build the interaction for an event. If people sign in, it calls Google as the event's sender."""
         time = event.time or services.runtime.now()
         owner = event.user.name if services.uses_sign_in else ""
         return RelayInteraction(event, services.acting_as(owner), waker, time, RepeatGuard(event, time))
@@ -122,16 +125,21 @@ class RelayInteraction:
 
     @contextmanager
     def transaction(self, *, repeatable: bool = False, home: str = "") -> Iterator[EventTransaction]:
-        """`home` is the space to lock, if a click on a card's copy changes the card in another space."""
+        """Open a transaction, as `api.Interaction.transaction` describes.
+
+        It normally locks the event's space. Pass `home` to lock another one, as when a click on the copy of a
+        card changes the original in another space.
+        """
         home = home or stops.space_of(self.event.stream) or self.space
         with self.services.database.transaction(home) as sql:
-            tx = self._over(sql)
+            tx = self._event_transaction(sql)
             yield tx
             if self.acts_once and sql.has_changes and not (repeatable or self.repeats.is_marked):
                 self.repeats.mark(sql)
             if self.event.kind is not EventKind.REMOVED and self.services.directory.allows(self.email):
                 direct_chat = self.space if self.is_direct else None
                 people.note(sql, Person(self.user, self.email, self.name, direct_chat))
+            # Take over the jobs that became due, so that they are woken together after the event is handled.
             wakeups, sql.wakeups = sql.wakeups, {}
             sql.then(lambda: self.wakeups.update(wakeups))
             sql.then(lambda: self.awaited.extend(tx.awaited))
@@ -139,9 +147,9 @@ class RelayInteraction:
     @contextmanager
     def reading(self) -> Iterator[EventTransaction]:
         with self.services.database.reading() as sql:
-            yield self._over(sql)
+            yield self._event_transaction(sql)
 
-    def _over(self, sql: SqlTransaction) -> EventTransaction:
+    def _event_transaction(self, sql: SqlTransaction) -> EventTransaction:
         cause = derived_id(self.event.message, self.user, self.target, self.time)
         return EventTransaction(
             self.services, sql, self.origin, cause, event=self.event, time=self.time, is_quick=self.is_quick
@@ -165,7 +173,7 @@ class RelayInteraction:
         self.require_signed_in(files=bool(request.files))
         request, origin = self.prepared(request, afresh=afresh), self.origin
         if self.event.command:
-            origin, request = streamed_on(stream_anchor(self.event), origin, request)
+            origin, request = with_stream_anchor(stream_anchor(self.event), origin, request)
         with self.transaction(repeatable=True) as tx:
             self.repeats.mark(tx.sql)  # first, so that a redelivery isn't refused for a full queue
             if afresh:
@@ -176,7 +184,7 @@ class RelayInteraction:
 
     @property
     def is_approver(self) -> bool:
-        if self.is_quick and self.services.directory.approver_doubts(self.email):
+        if self.is_quick and self.services.directory.unchecked_approver_groups(self.email):
             raise ApproverLookupNeeded
         return self.services.directory.approves(self.email)
 
@@ -186,11 +194,11 @@ class RelayInteraction:
 
     def require_control(self, owner: str) -> None:
         if not self.controls(owner):
-            self.require_approvers_read()
+            self.require_approver_groups_checked()
             raise Refusal(policy.NOT_YOURS, "neither its owner nor an approver")
 
-    def require_approvers_read(self) -> None:
-        policy.require_certainty(self.services.directory.approver_doubts(self.email))
+    def require_approver_groups_checked(self) -> None:
+        policy.require_certainty(self.services.directory.unchecked_approver_groups(self.email))
 
     def require_allowed(self) -> None:
         """Refuse unless the person is in BRIDGE_ALLOW. It may call Google."""
@@ -203,7 +211,8 @@ class RelayInteraction:
             return
         if not grants.admit(self.user, self.event.user.email, files=files):
             raise NotSignedIn(files=files)
-        # If we find out now that the grant has ended, Chat holds the question until the next sign-in.
+        # Check now that the sign-in still works. If it doesn't, we can still reply with a sign-in prompt, and
+        # Chat sends the question again afterwards.
         try:
             grants.access_token(self.user)
         except SignInNeeded:
@@ -212,7 +221,10 @@ class RelayInteraction:
             return  # the turn tries again
 
     def require_closed_space(self) -> None:
-        """Refuse in a space that outsiders can join. BRIDGE_ALLOW limits who asks, and this who reads."""
+        """Refuse in a space that people outside the organization can join, unless it has been allowed.
+
+        BRIDGE_ALLOW limits who can ask questions. This check limits who can read the answers.
+        """
         if self.is_direct or self.space in self.settings.external_spaces:
             return
         if self._admits_outsiders():
@@ -220,7 +232,7 @@ class RelayInteraction:
             raise Refusal(OPEN_TO_OUTSIDERS, reason)
 
     def _admits_outsiders(self) -> bool:
-        """Find that out from the event, or else from the store, or else from Chat."""
+        """Return whether outsiders can join the space, from the event, or else the store, or else Chat."""
         if (stated := self.event.space.external_user_allowed) is not None:
             return stated
         with self.services.database.reading() as sql:

@@ -10,11 +10,14 @@ from bridge.relay.services import RelayServices
 from bridge.relay.state.views import as_record
 from bridge.store.records import StoredRecord
 
-CARD_ID = "notice"  # by which our card is found again among those of an answer
+CARD_ID = "notice"  # identifies our card in a message that also has other cards
 
 
 def wanted_body(services: RelayServices, stored: StoredRecord) -> Json | None:
-    """Return what Chat should show of a record now, leaving out what has to be read from Google."""
+    """Return the message body that a record should have now, or None if nothing should be written.
+
+    This never calls Google, so the card lacks any detail that would have to be fetched, such as a diff.
+    """
     if stored.delivery in (Delivery.WAITING, Delivery.OVER):
         return None
     if stored.content is None or stored.delivery is Delivery.REFUSED:
@@ -25,9 +28,10 @@ def wanted_body(services: RelayServices, stored: StoredRecord) -> Json | None:
 
 
 def body_of(stored: StoredRecord, message: Message) -> Json:
-    """Return a message as Chat takes it.
+    """Convert a feature's message into the JSON body that Chat's API takes.
 
-    On an answer, whose text isn't ours, the text goes in the card, and an empty message has no card at all.
+    If the card is attached to one of the assistant's answers, the answer keeps its own text, so the feature's
+    text goes inside the card. If there is nothing to put in a card, the body has none.
     """
     widgets = list(message.widgets)
     if stored.on_message and not stored.replaces_text:

@@ -11,7 +11,7 @@ from bridge.base.logs import Log
 from bridge.base.values import derived_id
 from bridge.model.turns import Turn, TurnKind
 from bridge.relay.services import RelayServices
-from bridge.relay.state.views import as_record, left_by
+from bridge.relay.state.views import as_record, new_record_for
 from bridge.store import records, turns
 from bridge.store.database import SqlTransaction
 from bridge.store.records import StoredRecord
@@ -74,4 +74,4 @@ def _would_cancel_cards(turn: Turn) -> bool:
 def _post_note(tx: SqlTransaction, turn: Turn) -> None:
     tx.then(partial(Log(turn=turn.id).info, "turn_held", "The turn waits for an approval to be decided."))
     content = HELD.encode(HeldTurn(is_message=turn.kind == TurnKind.MESSAGE))
-    records.post(tx, left_by(turn, derived_id(turn.id, HELD.name), tx.now, content))
+    records.post(tx, new_record_for(turn, derived_id(turn.id, HELD.name), tx.now, content))

@@ -51,6 +51,6 @@ def with_changes(stored: StoredRecord, record: Record[Any]) -> StoredRecord:
     )
 
 
-def left_by(turn: Turn, record_id: str, now: float, content: dict[str, Any] | None) -> StoredRecord:
+def new_record_for(turn: Turn, record_id: str, now: float, content: dict[str, Any] | None) -> StoredRecord:
     """Return a new row in a turn's session and thread."""
     return StoredRecord(record_id, turn.session, turn.id, turn.origin, now, content)

@@ -14,7 +14,7 @@ from bridge.relay.services import RelayServices
 from bridge.relay.state import holding, questions
 from bridge.relay.state.holding import ready_turns
 from bridge.relay.state.transaction import RelayTransaction
-from bridge.relay.state.views import left_by
+from bridge.relay.state.views import new_record_for
 from bridge.relay.turns.resuming import resume_in
 from bridge.store import audit, grants, jobs, records, sessions, spaces, turns
 from bridge.store.database import SqlTransaction
@@ -54,7 +54,7 @@ def store_records(
         role = card.role if card else None
         # A later turn may mention background work that is already being followed.
         owner = turn.session if role is Role.PROGRESS else turn.id
-        record = left_by(turn, derived_id(owner, key), tx.now, content)
+        record = new_record_for(turn, derived_id(owner, key), tx.now, content)
         earlier = records.find(tx, record.id)
         if earlier and earlier.delivery is not Delivery.WAITING:
             continue

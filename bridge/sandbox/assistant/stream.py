@@ -1,4 +1,4 @@
-"""One client's connection to a turn."""
+"""Simulates one client's connection to a turn of the fake assistant, including the ways it can fail."""
 
 from typing import Literal
 
@@ -20,7 +20,10 @@ _HTTP_ERRORS = {
 class EventStream:
     """Delivers a turn's events to one client, after any `opening` events.
 
-    It never blocks. Call `poll` for the events that are due, and then look at `state` and `next_due`.
+    It never blocks. Call `poll` for the events that are due, and then check `state` and `next_due`.
+
+    A turn's timeline holds events and scripted connection failures (`Break`). This connection starts at the
+    index `position`. It skips the failures before the index `connected_at`, which hit earlier connections.
     """
 
     def __init__(
@@ -29,16 +32,17 @@ class EventStream:
         turn: Turn | None,
         opening: list[Json] | None = None,
         position: int = 0,
-        past: int = 0,
+        connected_at: int = 0,
     ) -> None:
         self.state: Literal["open", "closed", "cut"] = "open"
-        self.bare_error = False  # its last event is an error object outside the framing
+        # Whether the last event is an error that the server sends as plain JSON, not in the stream's format.
+        self.bare_error = False
         self.sent = 0  # bytes, as the server counts them
         self.turn = turn
         self._clock = clock
         self._opening = opening or []
         self._position = position
-        self._past = past  # breaks before this position affected only earlier connections
+        self._connected_at = connected_at
         self._silent = False
         if turn:
             turn.clients += 1
@@ -65,7 +69,7 @@ class EventStream:
             self._position += 1
             if isinstance(moment.what, dict):
                 events.append(turn.stamped(moment))
-            elif self._position > self._past:
+            elif self._position > self._connected_at:
                 return events + self._apply_break(moment.what, turn, turn.started + moment.at)
         if self._position == len(turn.timeline):
             self.close()
@@ -99,13 +103,13 @@ class EventStream:
 
 def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -> EventStream:
     """Return a connection that starts with a snapshot of the turn, and continues from where that ends."""
-    past = turn.position()
+    connected_at = turn.position()
     produced = [
         moment
-        for moment in turn.timeline[:past]
+        for moment in turn.timeline[:connected_at]
         if isinstance(moment.what, dict) and "turnCompleted" not in moment.what
     ]
-    resolved = len(produced)
+    resolved = len(produced)  # how many events the snapshot covers
     if turn.ending is None and switches.attach_running != "ahead":
         resolved = min(cursor or resolved, resolved)
         if switches.attach_running == "behind":
@@ -117,13 +121,13 @@ def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -
         "orphanDeadlineTime": timestamp(clock() + switches.orphan_seconds),
     }
     opening = {"resumeSnapshot": {key: value for key, value in snapshot.items() if value}}
-    position = sum(moment.number <= resolved for moment in turn.timeline[:past])
-    return EventStream(clock, turn, [opening], position, past)
+    covered = [moment for moment in turn.timeline[:connected_at] if moment.number <= resolved]
+    return EventStream(clock, turn, [opening], position=len(covered), connected_at=connected_at)
 
 
 def _compact(moments: list[Moment], switches: AssistantSwitches) -> list[Json]:
     """Return the events of a snapshot, with neighbouring text chunks joined."""
-    # A failure is kept even among text alone: no client could survive its being hidden.
+    # A text-only snapshot still has the status events, or a client couldn't tell that the turn failed.
     kept = {"textChunk", "status"} if switches.snapshot_contents == "text_only" else None
     events: list[Json] = []
     for _, number, event in moments:

@@ -7,6 +7,8 @@ from bridge.studio.masking.names import VALUE_KEYS, Hint, describes, hint_of
 
 # Maps whose keys are the names of headers, any of which may carry a credential.
 _HEADER_FIELDS = ("customHeaders", "webhookHeaders", "headers")
+# A PIN has at least four digits. A smaller number is more likely a count or a length, so it is shown.
+_SMALLEST_PIN = 1000
 
 
 class Masker:
@@ -21,7 +23,7 @@ class Masker:
         return frozenset(self._numbers)
 
     def mask_for(self, secret: str) -> str:
-        """Return what stands in a credential's place."""
+        """Return the mask that replaces a credential. The same credential always gets the same number."""
         number = self._numbers.setdefault(secret, len(self._numbers) + 1)
         return f"[hidden {number}]"
 
@@ -31,31 +33,41 @@ class Masker:
         return masked
 
     def resource(self, value: Any, path: FieldPath = ()) -> Any:
-        """Return a copy of a JSON value, of the same shape, with each credential masked."""
-        field, hint, subject = "", Hint.NONE, Hint.NONE
+        """Return a copy of a JSON value, of the same shape, with each credential masked.
+
+        `path` says where the value is in its resource, because the keys above it can mark it as a credential.
+        """
+        field, hint, variable_hint = "", Hint.NONE, Hint.NONE
         for key in path:
             if isinstance(key, str):
-                hint, subject = _hints_within(field, key, hint, subject)
+                hint, variable_hint = _hints_within(field, key, hint, variable_hint)
                 field = key
-        return self._copy(value, field, hint, subject)
+        return self._copy(value, field, hint, variable_hint)
 
-    def _copy(self, value: Any, field: str, hint: Hint, subject: Hint) -> Any:
-        """`hint` is about this value, and `subject` about the variable or parameter that it describes."""
+    def _copy(self, value: Any, field: str, hint: Hint, variable_hint: Hint) -> Any:
+        """Return a masked copy of `value`, which is stored under the key `field`.
+
+        `hint` says how strongly the keys that lead to the value suggest a credential. `variable_hint` says
+        the same of the name of the variable that is being defined: in {"name": "api_key", "default": "x"}, it
+        comes from "api_key" and applies to "x".
+        """
         if isinstance(value, list):
-            return [self._copy(item, field, hint, subject) for item in value]
+            return [self._copy(item, field, hint, variable_hint) for item in value]
         if isinstance(value, dict):
             if isinstance(name := value.get("name", value.get("key")), str):
-                subject = hint_of(name)
+                variable_hint = hint_of(name)
             return {
                 self._masked(key, "", Hint.NONE): self._copy(
-                    inner, key, *_hints_within(field, key, hint, subject)
+                    inner, key, *_hints_within(field, key, hint, variable_hint)
                 )
                 for key, inner in value.items()
             }
         if isinstance(value, str):
             return self._masked(value, field, hint)
         if hint >= Hint.PIN and type(value) in (int, float):
-            masked = self._masked(str(value), field, Hint.CERTAIN) if abs(value) >= 1000 else str(value)
+            masked = (
+                self._masked(str(value), field, Hint.CERTAIN) if abs(value) >= _SMALLEST_PIN else str(value)
+            )
             return value if masked == str(value) else masked
         return value
 
@@ -70,18 +82,21 @@ class Masker:
         return "".join(parts) + text[done:]
 
 
-def _hints_within(field: str, key: str, hint: Hint, subject: Hint) -> tuple[Hint, Hint]:
-    """Return the hint and the subject for one key of an object, given those of the object."""
+def _hints_within(field: str, key: str, hint: Hint, variable_hint: Hint) -> tuple[Hint, Hint]:
+    """Return `hint` and `variable_hint` (see `Masker._copy`) for one key of an object.
+
+    `field` is the key that the object itself is stored under, and the two hints passed in are the object's.
+    """
     if key in VALUE_KEYS:
-        return max(hint, subject), subject
+        return max(hint, variable_hint), variable_hint
     if key == "schema":
-        return Hint.NONE, subject
-    own = hint_of(key)
-    # The parts of `credentials` or of a secret's default may be secret. Its type and description are not.
-    is_part = hint and not describes(key)
-    if is_part or field in _HEADER_FIELDS:
-        return max(own, Hint.POSSIBLE), own
-    return own, own
+        return Hint.NONE, variable_hint
+    key_hint = hint_of(key)
+    # Any key inside an object such as `credentials` may hold a secret, except one like `type` or `name`.
+    is_part_of_credential = hint is not Hint.NONE and not describes(key)
+    if is_part_of_credential or field in _HEADER_FIELDS:
+        return max(key_hint, Hint.POSSIBLE), key_hint
+    return key_hint, key_hint
 
 
 def secrets_in(value: Any, path: FieldPath = ()) -> frozenset[str]:

@@ -9,12 +9,13 @@ class Hint(IntEnum):
     """How strongly a name suggests that its value is a credential."""
 
     NONE = 0
-    POSSIBLE = 1  # as `key` or `auth`: only a value that looks generated is hidden
-    PIN = 2  # as POSSIBLE, and a short number is hidden too
-    CERTAIN = 3  # as `password` or `api_key`: any literal is hidden
+    POSSIBLE = 1  # a name like `key` or `auth`: only a value that looks generated is hidden
+    PIN = 2  # like POSSIBLE, but a short number is hidden too
+    CERTAIN = 3  # a name like `password` or `api_key`: any literal is hidden
 
 
 def word_set(words: str) -> frozenset[str]:
+    """Return the set of the words in a string that separates them with spaces."""
     return frozenset(words.split())
 
 
@@ -69,7 +70,7 @@ def words_of(name: str) -> list[str]:
 
 
 def describes(key: str) -> bool:
-    """Return whether a key within a credential's object only says what it is, or whose."""
+    """Return whether a key inside a credential's object holds metadata, such as its type or its user."""
     return key.lower().endswith(("id", "name", "user", "type", "description", "version", "account"))
 
 
