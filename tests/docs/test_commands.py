@@ -5,19 +5,22 @@ the gcloud commands to the real gcloud's parser.
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from bridge import __version__
+from bridge.cli.main import COMMANDS, main
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import ALEX, SAM, thread_of
 from bridge.sandbox.studio import AgentReply
 from bridge.sandbox.testbed.process import loopback_session
 from tests.deploy.cloud import ACCOUNT, APP, PROJECT
-from tests.docs.pages import ROOT, commands_in, quotes_in, text_of
+from tests.docs.pages import PAGES, ROOT, commands_in, quotes_in, text_of
 from tests.playground.test_command import running, stand_in
 from tests.scenes import click, read, reports, say
 from tests.simulation import world as simulated
@@ -54,6 +57,21 @@ def follow(terminal, page):
             assert outcome.status == 0, outcome.text
             printed.append(outcome.text)
     return printed
+
+
+def test_every_chat_bridge_command_on_any_page_has_valid_arguments(monkeypatch):
+    for module, _ in COMMANDS.values():
+        monkeypatch.setattr(module, "run", lambda _arguments: 0)
+    text = "".join(map(text_of, PAGES)).replace("\\\n", " ")
+    blocks = "".join(re.findall(r"```\w*\n(.*?)```", text, re.DOTALL))
+    lines = re.findall(r"^ *(?:\w+=\w+ )?(chat-bridge [a-z].*)", blocks, re.MULTILINE)
+    assert len(lines) > 20
+    for line in lines:
+        monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
+        try:
+            main()
+        except SystemExit:
+            pytest.fail(f"The arguments are refused: {line}")
 
 
 @pytest.mark.parametrize("page", [README, TUTORIAL])
