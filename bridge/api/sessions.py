@@ -29,7 +29,8 @@ class Sessions(Protocol):
     def contributors(self, name: str, asker: str) -> tuple[str, ...]:
         """Return the emails of the asker and of all who spoke in a session since its last approved change."""
 
-    def clear_contributors(self, name: str) -> None: ...
+    def clear_contributors(self, name: str) -> None:
+        """Forget who has contributed to the session's requests so far."""
 
     def has_unfinished_work(self, name: str) -> bool:
         """Whether one of the session's cards says that it mustn't be deleted yet."""

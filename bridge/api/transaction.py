@@ -90,10 +90,12 @@ class Transaction(Protocol):
     # The rest is for the built-in features, and can change in any release.
 
     @property
-    def sessions(self) -> Sessions: ...
+    def sessions(self) -> Sessions:
+        """The assistant's sessions, as read and changed in this transaction."""
 
     @property
-    def turns(self) -> Turns: ...
+    def turns(self) -> Turns:
+        """The turns, as read and changed in this transaction."""
 
     def at(self, record: Record[Any]) -> "Transaction":
         """Return this transaction as seen from a record: with its origin, its session and its turn."""
@@ -107,7 +109,8 @@ class Transaction(Protocol):
     def default_app(self) -> str:
         """Return the app that a new conversation in this space gets."""
 
-    def choose_default_app(self, app: str) -> None: ...
+    def choose_default_app(self, app: str) -> None:
+        """Set the app that new conversations in this space are about."""
 
     def all_in_space(self, state: State[T]) -> list[Record[T]]:
         """Return the state's open records from every conversation of this space, oldest first."""

@@ -25,6 +25,8 @@ COPY_BYTES = 8_000_000  # the memory for copying a history, which has to be held
 
 
 class App(Wire):
+    """The part of a CX Agent Studio app that we read here: its display name."""
+
     display_name: str = ""
 
 
@@ -37,6 +39,8 @@ class Starter(Wire):
 
 
 class StarterList(Wire):
+    """The first questions that the assistant suggests for an app."""
+
     suggestions: tuple[Starter, ...] = ()
     context_token: str = ""
 
@@ -104,6 +108,7 @@ class Assistant:
         self._transport.call(_call("DELETE", session))
 
     def starters(self, app: str) -> StarterList:
+        """Ask the assistant which first questions to suggest for the app."""
         call = replace(_call("POST", f"{app}:generateOnboardingSuggestions", {}), seconds=BRIEF_SECONDS)
         return self._model(call, StarterList, fields(members_of(StarterList, Reader.whole)))
 

@@ -13,20 +13,28 @@ DOCUMENT_CHARACTERS = 500_000  # how much of each document is kept
 
 
 class Text(Wire):
+    """A chunk of the assistant's answer."""
+
     text: str
 
 
 class Thought(Wire):
+    """A chunk of the assistant's reasoning, which is never posted to a space."""
+
     text: str
 
 
 class TurnMetadata(Wire):
+    """How far the assistant has got with drafting and publishing an agent's contract."""
+
     contract_streaming_phase: str = ""
     contract_draft_complete: bool = False
     contract_finalized: bool = False
 
 
 class ToolCall(Wire):
+    """The assistant's call of one of its tools."""
+
     id: str = ""
     tool: str = ""
     agent_name: str = ""
@@ -35,6 +43,8 @@ class ToolCall(Wire):
 
 
 class ToolResponse(Wire):
+    """The result of the tool call with the same id."""
+
     id: str = ""
     tool: str = ""
     response: dict[str, Any] | None = None
@@ -55,21 +65,29 @@ class StreamError(Wire):
 
 
 class Option(Wire):
+    """One of the answers that the assistant offers for a question."""
+
     title: str = ""
     details: str = ""
     submit_text: str = ""
 
 
 class Question(Wire):
+    """A question from the assistant to the person, with any answers that it offers."""
+
     question: str = ""
     options: tuple[Option, ...] = ()
 
 
 class Questions(Wire):
+    """The questions that the assistant asks together."""
+
     questions: tuple[Question, ...] = ()
 
 
 class Target(Wire):
+    """A resource that the assistant wants to change, and what it would do to it."""
+
     action: str = ""
     resource: str = ""
     display_name: str = ""
@@ -104,11 +122,15 @@ class Artifact(Wire):
 
 
 class UiEvent(Wire):
+    """A JSON payload meant for the console's user interface. Its MIME type says what it holds."""
+
     mime_type: str = ""
     json_payload: str = ""
 
 
 class Checkpoint(Wire):
+    """The assistant's summary of what the person wants."""
+
     user_intent: str = ""
 
 
@@ -119,6 +141,8 @@ class Handoff(Wire):
 
 
 class Completed(Wire):
+    """The event that ends a turn, with the reason and the number of the turn's last event."""
+
     reason: str = ""
     final_sequence_number: int = 0
 
@@ -141,6 +165,8 @@ Content = Wire | Snapshot
 
 @dataclass(frozen=True, slots=True)
 class StreamEvent:
+    """One parsed event of the stream: its sequence number, and all that it carries."""
+
     number: int  # 0 when it has none
     contents: tuple[Content, ...]
 

@@ -88,10 +88,13 @@ def default_bucket(app: str, id_of: Callable[[str], str] = str) -> str:
 
 
 def continent(location: str) -> str:
+    """Return the multi-region, "eu" or "us", to use for a Google Cloud location."""
     return "eu" if location.lower().startswith("eu") else "us"
 
 
 class Storage:
+    """A client for Cloud Storage."""
+
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 

@@ -87,6 +87,8 @@ class _SavedArtifact(Wire):
 
 
 class History(Wire):
+    """A session as the assistant has stored it: its messages, its documents and any unfinished turn."""
+
     messages: tuple[_HistoryEntry, ...] = ()
     update_time: datetime | None = None
     active_turn: _ActiveTurn | None = None
@@ -95,14 +97,17 @@ class History(Wire):
 
     @property
     def abandoned(self) -> bool:
+        """Whether the session has an unfinished turn that Google has marked as abandoned."""
         return self.active_turn is not None and self.active_turn.status == "ABANDONED"
 
     @property
     def busy(self) -> bool:
+        """Whether the assistant is still working on a turn in this session."""
         return self.active_turn is not None and not self.abandoned
 
     @property
     def baseline(self) -> Baseline:
+        """The history's current length and update time, from which later additions can be recognized."""
         return Baseline(len(self.messages), self.update_time.timestamp() if self.update_time else 0)
 
     @property
@@ -130,6 +135,7 @@ class History(Wire):
         return Exchange(tuple(contents) if replies else None, latest=end == len(self.messages))
 
     def has_reply_after(self, time: float) -> bool:
+        """Return whether any message, other than a background job's status, is later than `time`."""
         times = (stored.event_time for stored in self.messages if not stored.is_job_status)
         return any(stored_at and stored_at.timestamp() > time for stored_at in times)
 

@@ -2,8 +2,10 @@
 
 
 def app_of(session: str) -> str:
+    """Return the resource name of the app that a session belongs to."""
     return session.partition("/assistantSessions/")[0]
 
 
 def console_url(app: str) -> str:
+    """Return the address of the app in CX Agent Studio's console."""
     return f"https://ces.cloud.google.com/{app}"

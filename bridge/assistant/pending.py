@@ -42,6 +42,7 @@ def pending_in(result: object, tool: str = "") -> list[Pending]:
 
 
 def is_run(name: str) -> bool:
+    """Return whether a resource name is that of an evaluation run."""
     return "/evaluationRuns/" in name
 
 

@@ -60,10 +60,12 @@ def fitting(items: Iterable[T], room: int, measure: Callable[[T], int] = size) -
 
 
 def paragraph(*lines: str) -> Widget:
+    """Return a widget that shows each string on its own line."""
     return markup("<br>".join(map(_as_html, lines)))
 
 
 def heading(text: str, *lines: str) -> Widget:
+    """Return a widget that shows `text` in bold, with any further lines below it."""
     return markup("<br>".join([f"<b>{_as_html(text)}</b>", *map(_as_html, lines)]))
 
 
@@ -107,6 +109,7 @@ def _anchor(text: str, url: str) -> str:
 
 
 def link(text: str, url: str) -> Widget:
+    """Return a widget that shows `text` as a link."""
     return markup(_anchor(text, url))
 
 
@@ -141,10 +144,12 @@ def text_input(name: str, label: str, value: str = "", *, hint: str = "") -> Wid
 
 
 def when(time: float) -> str:
+    """Format a Unix time for people to read, such as "2026-01-31 09:00 UTC"."""
     return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def more(count: int, thing: str) -> str:
+    """Return the last line of a shortened list, such as "…and 3 more tools"."""
     noun = thing if count == 1 else f"{thing}s"
     return f"…and {count} more {noun}"
 
@@ -214,10 +219,12 @@ def collapsed(header: str, widgets: Sequence[Widget]) -> Json:
 
 
 def card(card_id: str, sections: Sequence[Json]) -> Json:
+    """Return one entry of a message's `cardsV2` list."""
     return {"cardId": card_id, "card": {"sections": list(sections)}}
 
 
 def link_button(label: str, url: str) -> ButtonWidget:
+    """Return a button that opens a URL."""
     return ButtonWidget({"text": label, "onClick": {"openLink": {"url": url}}})
 
 
@@ -253,6 +260,7 @@ def menu(*buttons: ButtonWidget) -> ButtonWidget:
 
 
 def button_row(buttons: Sequence[ButtonWidget]) -> Widget:
+    """Return a widget that shows the buttons side by side."""
     return Widget({"buttonList": {"buttons": list(buttons)}})
 
 

@@ -28,6 +28,8 @@ def is_restriction(error: GoogleError) -> bool:
 
 
 class Chat:
+    """A client for Google Chat's REST API."""
+
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
@@ -122,9 +124,11 @@ class Chat:
             self._call("PATCH", name, message, updateMask="cards_v2,accessory_widgets")
 
     def cards_of(self, name: str) -> list[Json]:
+        """Fetch the cards that a message has now."""
         return list(self._call("GET", name).get("cardsV2", ()))
 
     def set_cards(self, name: str, cards: list[Json]) -> None:
+        """Replace a message's cards, and leave its text as it is."""
         self._call("PATCH", name, {"cardsV2": cards}, updateMask="cards_v2")
 
     def name_thread(self, thread: str, title: str) -> None:

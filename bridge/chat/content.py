@@ -31,6 +31,8 @@ _Styles = list[StyledRange] | StyledText
 
 
 class DriveRef(Wire):
+    """A reference to a file in Google Drive."""
+
     drive_file_id: str = ""
 
 

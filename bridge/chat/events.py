@@ -28,6 +28,8 @@ class NotAnEvent(Exception):
 
 
 class EventKind(Enum):
+    """What happened in Chat to cause an event."""
+
     MESSAGE = "message"
     ADDED = "added"
     REMOVED = "removed"
@@ -42,6 +44,8 @@ class EventKind(Enum):
 
 
 class User(Wire):
+    """A person or an app in Chat."""
+
     name: str = ""
     display_name: str = ""
     email: str = ""
@@ -49,6 +53,8 @@ class User(Wire):
 
 
 class Space(Wire):
+    """The space or direct chat in which an event happened."""
+
     name: Annotated[str, Field(pattern=f"^{_SPACE}$")] = ""
     single_user_bot_dm: bool = False
     space_threading_state: str = ""
@@ -57,6 +63,7 @@ class Space(Wire):
 
     @property
     def unthreaded(self) -> bool:
+        """Whether the space has no threads, so that all its messages form one conversation."""
         return self.space_threading_state == "UNTHREADED_MESSAGES"
 
 
@@ -65,6 +72,8 @@ class _DataRef(Wire):
 
 
 class Attachment(Wire):
+    """A file on a message, either uploaded to Chat or linked from Drive."""
+
     content_name: str = ""
     content_type: str = ""
     source: str = ""
@@ -73,6 +82,8 @@ class Attachment(Wire):
 
 
 class Quote(Content):
+    """A message that another message quotes or forwards."""
+
     sender: str = ""
     attachments: tuple[Attachment, ...] = ()
     forwarded: bool = False
@@ -147,6 +158,8 @@ class _QuoteMetadata(Wire):
 
 
 class ChatMessage(Content):
+    """The message that an event carries."""
+
     name: Annotated[str, Field(pattern=f"^{_SPACE}/messages/{_ID}$")]
     thread: _Thread = _Thread()
     thread_reply: bool = False
@@ -167,6 +180,7 @@ class ChatMessage(Content):
 
     @property
     def quote(self) -> Quote | None:
+        """The message that this one quotes or forwards, if any."""
         if not (quoted := self.quoted_message_metadata):
             return None
         snapshot = quoted.quoted_message_snapshot
@@ -178,6 +192,7 @@ class ChatMessage(Content):
 
     @property
     def files(self) -> tuple[Attachment, ...]:
+        """All of the message's attachments, including GIFs and those of a forwarded message."""
         forwarded = quote.attachments if (quote := self.quote) else ()
         gifs = (Attachment(content_name="GIF", content_type="image/gif") for _ in self.attached_gifs)
         return (*self.attachment, *forwarded, *gifs)

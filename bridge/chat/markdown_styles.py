@@ -30,6 +30,8 @@ _END_OF_LIST = "\n"  # without a blank line, Markdown takes the next line as par
 
 
 class StyledText(NamedTuple):
+    """Plain text, with the ranges of it that have a style."""
+
     text: str
     spans: list[StyledRange]
 

@@ -44,6 +44,7 @@ def dialog(event: Event, *widgets: cards.Widget) -> Json:
 
 
 def close_dialog(event: Event) -> Json:
+    """Return the reply that closes the person's open dialog."""
     if event.addon:
         return {"action": {"navigations": [{"endNavigation": {"action": "CLOSE_DIALOG"}}]}}
     return {"actionResponse": {"type": "DIALOG", "dialogAction": {"actionStatus": {"statusCode": "OK"}}}}

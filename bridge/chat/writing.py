@@ -25,6 +25,8 @@ class ChatStyle(IntEnum):
 
 
 class StyledRange(NamedTuple):
+    """A range of characters that has one style."""
+
     start: int
     end: int
     style: ChatStyle
@@ -67,6 +69,7 @@ class Writing:
 
     @property
     def plain(self) -> str:
+        """The text that the person wrote, without styles or anything that we added."""
         return "".join(run.text for run in self.runs if ChatStyle.ADDED not in run.styles)
 
     def after(self, count: int) -> "Writing":
@@ -81,6 +84,7 @@ class Writing:
 
     @property
     def markdown(self) -> str:
+        """The text as Markdown, followed by any addresses that it doesn't already link to."""
         linked: set[str] = set()
         text = trimmed(_render(self.runs, frozenset({ChatStyle.ADDED}), linked))
         linked.update(text.split())

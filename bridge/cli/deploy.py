@@ -15,6 +15,7 @@ from bridge.cli.deploying.options import (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.epilog = (
         "When you run it again, an omitted option keeps its deployed value, and only what differs is changed."
     )
@@ -80,6 +81,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     from bridge.cli.deploying.procedure import deploy  # imported late, so that --help is quick
 
     return deploy(arguments)

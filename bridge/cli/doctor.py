@@ -15,6 +15,7 @@ _LINK = re.compile(
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.epilog = (
         "With a platform, --service or --project, it checks a deployed service. "
         "Otherwise it checks this shell's BRIDGE_* settings. Without --live it changes nothing."
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     from bridge.cli.checkup.procedure import examine  # imported late, so that --help is quick
 
     return examine(arguments)

@@ -18,6 +18,7 @@ COMMANDS = {
 
 
 def main() -> int:
+    """Parse the command line, run the chosen command, and return its exit status."""
     description = "CX Agent Studio's assistant in Google Chat."
     parser = argparse.ArgumentParser(prog="chat-bridge", description=description)
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

@@ -12,6 +12,7 @@ from bridge.cli.deploying.options import (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.epilog = (
         "It reads the URL and the lists of people from the service's settings, and changes only the Chat "
         "app's configuration. Use it after Terraform or a deploy by hand."
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Run the command, and return its exit status."""
     from bridge.cli.deploying.registering import register  # imported late, so that --help is quick
 
     return register(arguments)

@@ -4,12 +4,14 @@ import argparse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's help text. It has no options."""
     parser.epilog = (
         "Settings come from the environment: BRIDGE_APP, BRIDGE_PROJECT_NUMBER, BRIDGE_URL, BRIDGE_ALLOW."
     )
 
 
 def run(_: argparse.Namespace) -> int:
+    """Serve requests until the process is stopped."""
     from gunicorn.app.base import BaseApplication
 
     from bridge.web.server import gunicorn_settings

@@ -21,6 +21,8 @@ _CAMEL_CASE = re.compile(r"[a-z][A-Za-z0-9]*")
 
 
 class ValueKind(Enum):
+    """The kind of content in a field, which decides how its diff is drawn."""
+
     PROSE = auto()  # the only kind whose unchanged lines may be posted to a space
     CODE = auto()  # drawn in a fixed-width font
     SETTING = auto()
@@ -49,7 +51,7 @@ class FieldDiff:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Location:
     """Where in a resource the walk has got to."""
 
     path: tuple[str | ListItem, ...] = ()
@@ -61,13 +63,13 @@ class _Place:
     def label(self) -> str:
         return LABEL_SEPARATOR.join(self.steps)
 
-    def at_key(self, key: str) -> "_Place":
+    def at_key(self, key: str) -> "_Location":
         is_own = self.in_data or self.key in _SCHEMA_MAPS
         step = key if is_own and key else key_in_words(key)
         in_data = self.in_data or (key in _DATA_KEYS and not is_own)
-        return _Place((*self.path, key), (*self.steps, step), "" if is_own else key, in_data)
+        return _Location((*self.path, key), (*self.steps, step), "" if is_own else key, in_data)
 
-    def at_item(self, item: ListItem, step: str) -> "_Place":
+    def at_item(self, item: ListItem, step: str) -> "_Location":
         return replace(self, path=(*self.path, item), steps=(*self.steps, step))
 
 
@@ -80,28 +82,30 @@ def key_in_words(key: str) -> str:
 
 def field_diffs(old: object, new: object, name: Namer) -> list[FieldDiff]:
     """Return the fields in which two values differ, in the order in which they stand."""
-    return list(_walk(old, new, _Place(), name))
+    return list(_walk(old, new, _Location(), name))
 
 
-def _walk(old: object, new: object, place: _Place, name: Namer) -> Iterator[FieldDiff]:
+def _walk(old: object, new: object, location: _Location, name: Namer) -> Iterator[FieldDiff]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _walk(old.get(key, ABSENT), new.get(key, ABSENT), place.at_key(key), name)
+            yield from _walk(old.get(key, ABSENT), new.get(key, ABSENT), location.at_key(key), name)
     elif old == new and canonical(old) == canonical(new):
         return
     elif isinstance(old, list) and isinstance(new, list) and any(isinstance(i, dict) for i in old + new):
-        yield from _walk_items(old, new, place, name)
+        yield from _walk_items(old, new, location, name)
     else:
-        yield _compare_lines(old, new, place, name)
+        yield _compare_lines(old, new, location, name)
 
 
-def _walk_items(old: list[object], new: list[object], place: _Place, name: Namer) -> Iterator[FieldDiff]:
+def _walk_items(
+    old: list[object], new: list[object], location: _Location, name: Namer
+) -> Iterator[FieldDiff]:
     for item in match_items(old, new):
         before = ABSENT if item.old is None else old[item.old]
         after = ABSENT if item.new is None else new[item.new]
         old_position, new_position = (None if i is None else i + 1 for i in (item.old, item.new))
         title = item_name(before if after is ABSENT else after)
-        inner = place.at_item(item, name(title) or str(new_position or old_position))
+        inner = location.at_item(item, name(title) or str(new_position or old_position))
         if item.moved:
             yield FieldDiff(
                 inner.path, inner.label, note=f"Moved from place {old_position} to {new_position}."
@@ -109,11 +113,11 @@ def _walk_items(old: list[object], new: list[object], place: _Place, name: Namer
         yield from _walk(before, after, inner, name)
 
 
-def _compare_lines(old: object, new: object, place: _Place, name: Namer) -> FieldDiff:
+def _compare_lines(old: object, new: object, location: _Location, name: Namer) -> FieldDiff:
     present = [side for side in (old, new) if side is not ABSENT]
     old_lines, new_lines = (() if side is ABSENT else tuple(value_lines(side, name)) for side in (old, new))
     if old_lines == new_lines and name is not str:
-        return _compare_lines(old, new, place, str)  # display names must not hide a difference
+        return _compare_lines(old, new, location, str)  # display names must not hide a difference
 
     if len(present) == 2 and _type_in_words(old) != _type_in_words(new):
         note = f"Was {_type_in_words(old)}, and is now {_type_in_words(new)}."
@@ -125,13 +129,13 @@ def _compare_lines(old: object, new: object, place: _Place, name: Namer) -> Fiel
         note = _unseen_difference(old, new, old_lines, new_lines)
 
     is_text = all(isinstance(side, str) for side in present)
-    if is_text and _PROSE_KEY.search(place.key):
+    if is_text and _PROSE_KEY.search(location.key):
         kind = ValueKind.PROSE
-    elif any(_holds_code(side, place.key) for side in present):
+    elif any(_holds_code(side, location.key) for side in present):
         kind = ValueKind.CODE
     else:
         kind = ValueKind.SETTING
-    return FieldDiff(place.path, place.label, kind, old_lines, new_lines, tuple(edits), is_text, note)
+    return FieldDiff(location.path, location.label, kind, old_lines, new_lines, tuple(edits), is_text, note)
 
 
 def _unseen_difference(old: object, new: object, old_lines: Sequence[str], new_lines: Sequence[str]) -> str:

@@ -28,14 +28,17 @@ _REPEATED_SPACE = re.compile(" (?= )")
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 line" or "1,200 lines"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def escaped(text: str) -> str:
+    """Return text in a form that Chat shows as it is, and never reads as markup."""
     return html.escape(defuse(text), quote=False)
 
 
 def grey(text: str) -> str:
+    """Return text, escaped, in the colour of unchanged lines."""
     return _coloured(Sign.KEPT, escaped(text))
 
 
@@ -108,6 +111,7 @@ def truncated(parts: Sequence[Segment | str], limit: int) -> list[Segment | str]
 
 
 def sign_markup(row: DiffRow) -> str:
+    """Return the start of a row: its coloured minus or plus sign, or spaces if it is unchanged."""
     if row.sign is Sign.KEPT:
         return "\N{NO-BREAK SPACE}" * 2
     return _coloured(row.sign, row.sign.value) + " "

@@ -13,6 +13,8 @@ MIN_SIMILARITY = 50
 
 
 class Sign(StrEnum):
+    """Whether a line was removed, added or kept. The value is the character shown before it."""
+
     REMOVED = "\N{MINUS SIGN}"
     ADDED = "+"
     KEPT = " "
@@ -47,10 +49,12 @@ def _added_row(field: FieldDiff, edit: Replacement, index: int) -> DiffRow:
 
 
 def removed_rows(field: FieldDiff, edit: Replacement) -> Iterator[DiffRow]:
+    """Return a row for each line that an edit removed."""
     return (_removed_row(field, edit, index) for index in edit.old)
 
 
 def added_rows(field: FieldDiff, edit: Replacement) -> Iterator[DiffRow]:
+    """Return a row for each line that an edit added."""
     return (_added_row(field, edit, index) for index in edit.new)
 
 
@@ -104,6 +108,7 @@ def _most_similar_row(field: FieldDiff, row: DiffRow) -> DiffRow | None:
 
 
 def unmarked(row: DiffRow) -> list[Segment]:
+    """Return a row's text as one segment, with no words marked as changed."""
     return [Segment(row.text, WordState.KEPT if row.sign is Sign.KEPT else WordState.WHOLE)]
 
 
@@ -115,6 +120,7 @@ class WordMarker:
         self._segments: dict[DiffRow, list[Segment]] = {}
 
     def segments(self, row: DiffRow) -> list[Segment]:
+        """Split a row into changed and unchanged segments, by comparing it with its counterpart."""
         if row not in self._segments:
             other = counterpart(self._field, row)
             if other is None:

@@ -36,6 +36,8 @@ _Selection = dict[int, list[DiffRow]]  # the rows to draw, by the index of their
 
 @dataclass(frozen=True)
 class DiffSummary:
+    """The widgets that show a diff in a space, which may leave some of it out."""
+
     widgets: list[Widget]
     has_more: bool  # the whole diff shows something that these widgets don't
 

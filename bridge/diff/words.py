@@ -21,6 +21,8 @@ _CONFUSABLE_ALPHABETS = ({"LATIN", "CYRILLIC"}, {"LATIN", "GREEK"}, {"CYRILLIC",
 
 
 class WordState(Enum):
+    """How a segment of a line compares with the other side of the diff."""
+
     KEPT = auto()  # the other side has this text too
     CHANGED = auto()
     LOOKALIKE = auto()  # changed, though it reads the same as the other side's text

@@ -43,6 +43,7 @@ class SignInAttempt:
 
     @property
     def scope(self) -> str:
+        """The OAuth scope that the person is asked to grant."""
         return FILES_SCOPE if self.files else ASSISTANT_SCOPE
 
 

@@ -43,12 +43,14 @@ class Tap:
         return getattr(self._raw, name)
 
     def read1(self, *arguments: Any, **options: Any) -> bytes:
+        """Read from the real reply, and keep a copy of the chunk with its time of arrival."""
         chunk: bytes = self._raw.read1(*arguments, **options)
         if chunk:
             self._chunks.put((now(), chunk))
         return chunk
 
     def shutdown(self) -> None:
+        """End the copy, and shut the real reply down."""
         self._finish()
         self._raw.shutdown()
 

@@ -39,6 +39,8 @@ STALL_SECONDS = 45  # longer than any one step of a healthy worker
 
 
 class LeasedJob:
+    """A job that this worker has claimed, with the lease that entitles it to do the work."""
+
     def __init__(self, services: RelayServices, lease: Lease, home: str, seconds: float) -> None:
         """Hold a claimed job for at most `seconds`. `home` is the space or person whose lock guards it."""
         self.services, self.lease, self.home = services, lease, home

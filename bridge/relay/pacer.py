@@ -21,6 +21,8 @@ GIVE_UP_FAILURES = 5
 
 
 class Pacer:
+    """Decides when one job may next write to its space."""
+
     def __init__(self, leased: LeasedJob) -> None:
         self._runtime, self._leased = leased.services.runtime, leased
         self.space = leased.home

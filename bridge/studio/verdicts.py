@@ -33,10 +33,12 @@ class Tally:
 
     @property
     def skipped(self) -> int:
+        """How many evaluations neither passed, failed nor ended in an error."""
         return max(0, self.total - self.passed - self.failed - self.errored)
 
     @property
     def all_passed(self) -> bool:
+        """Whether there was at least one evaluation, and every one passed."""
         return self.total > 0 and self.passed == self.total
 
     def in_words(self, *, percent: bool = True) -> str:
@@ -84,6 +86,7 @@ class RunComparison:
 
 
 def tally_of(run: EvaluationRun) -> Tally:
+    """Return a run's counts of evaluations by result."""
     counts = run.progress
     return Tally(counts.total_count, counts.passed_count, counts.failed_count, counts.error_count)
 

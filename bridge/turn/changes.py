@@ -34,6 +34,8 @@ _ENVELOPES = ("result", "output", "response")
 
 @dataclass(frozen=True)
 class Change:
+    """A change that a tool call would make to one resource, in words for people to read."""
+
     verb: str
     thing: str
     title: str
@@ -44,6 +46,7 @@ class Change:
         return self._line(self.verb.capitalize(), self.title)
 
     def made(self, result: Mapping[str, Any]) -> str:
+        """Describe the change in the past tense, with the display name from the tool's result, if any."""
         title = result.get("displayName")
         return self._line(_DONE[self.verb], title if isinstance(title, str) else self.title)
 

@@ -53,6 +53,7 @@ class Code:
             self._line = self._line[end + newlines :]
 
     def end_line(self) -> None:
+        """Finish the current line of code. Blank lines are only counted until more code follows."""
         if self._line:
             self._add(self._layout, self._line)
             self._newlines = 0

@@ -40,6 +40,7 @@ def fragments(runs: Iterable[Run], seam: Seam) -> Iterator[Fragment]:
 
 
 def emboldened(runs: Iterable[Run]) -> list[Run]:
+    """Return the runs with bold added to their styles."""
     return [run._replace(styles=run.styles | {STRONG}) for run in runs]
 
 

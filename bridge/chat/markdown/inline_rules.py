@@ -23,6 +23,7 @@ _UNFINISHED_TARGET = re.compile(r"""(?:\(\s*(?:<[^>\n]*>?|\S*)(?:\s+(?:["'(].*)?
 
 
 def tokenize(source: str) -> list[Token]:
+    """Parse inline Markdown into markdown-it-py's tokens."""
     return _PARSER.inline.parse(source, _PARSER, {}, [])
 
 
@@ -176,12 +177,15 @@ class VerbatimLinkParser(MarkdownIt):
     """A parser that returns every link target as it was written, so that the caller can judge it."""
 
     def validateLink(self, url: str) -> bool:
+        """Accept every URL at this stage."""
         return True
 
     def normalizeLink(self, url: str) -> str:
+        """Keep the URL as it was written."""
         return url
 
     def normalizeLinkText(self, link: str) -> str:
+        """Keep the link's text as it was written."""
         return link
 
 

@@ -23,6 +23,7 @@ class Container:
 
     @property
     def indent(self) -> str:
+        """The prefix of the container's later lines: a quote's marker, or spaces as wide as a list item's."""
         return QUOTE_MARKER if self.marker == QUOTE_MARKER else " " * len(self.marker)
 
 
@@ -47,6 +48,7 @@ class Block:
 
     @property
     def closer(self) -> str:
+        """The text that closes the block's code fence, or "" if it has none."""
         return f"\n{self.indent}{self.fence}" if self.fence else ""
 
 
@@ -64,9 +66,11 @@ class Layout:
         return type(self)([], self._block, self._last_text)
 
     def has_begun(self, block: Block) -> bool:
+        """Return whether this block is the one that text was last added to."""
         return block is self._block
 
     def add_text(self, block: Block, fragment: Fragment) -> None:
+        """Append a fragment of text to a block, after any line break and indent that it needs."""
         text, seam = fragment.text, fragment.seam
         if block is not self._block:
             lead, seam = self._enter(block)

@@ -31,6 +31,8 @@ _PARSER.parse("a")  # compiles the rule chains now, since threads will share the
 
 
 class LineKind(Enum):
+    """The role that a line of Markdown plays in the document's block structure."""
+
     BLANK = auto()
     PARAGRAPH = auto()
     MORE_PARAGRAPH = auto()

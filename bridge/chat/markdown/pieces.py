@@ -16,6 +16,8 @@ class Seam(IntEnum):
 
 
 class Style(Enum):
+    """How a stretch of rendered text is drawn."""
+
     PLAIN = auto()
     STRONG = auto()
     CODE = auto()

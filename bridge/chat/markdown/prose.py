@@ -63,6 +63,7 @@ class Prose:
                 return
 
     def end_line(self) -> None:
+        """Note that the current line of source has ended."""
         # The next line may yet make this one a heading or a table's header.
         self._line_ended = True
 

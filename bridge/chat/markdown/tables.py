@@ -74,6 +74,7 @@ class Table:
             self._line = self._line[end:]
 
     def end_line(self, *, cut_short: bool = False) -> None:
+        """Finish the current row. `cut_short` means that its source ended before the row did."""
         line, self._line = self._line, ""
         if self._column is not None:
             self._add_stretch(line)

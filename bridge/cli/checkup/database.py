@@ -23,6 +23,7 @@ SETTING = "BRIDGE_DATABASE_URL"
 
 
 def check_database(setup: Setup) -> Finding:
+    """Check that the configured database can be reached and used."""
     if SECRET_VERSION.fullmatch(setup.value(SETTING)) and setup.bridge is None:
         return unchecked("Its URL is in a secret, and reading that needs the bridge's credentials.")
     try:

@@ -8,6 +8,8 @@ TRY_AGAIN = "try again; if it repeats, report it"
 
 @dataclass(frozen=True)
 class Finding:
+    """A check's verdict, what it found, and how to fix a failure."""
+
     verdict: Literal["ok", "FAIL", "skip"]
     text: str
     fix: str = ""
@@ -19,10 +21,12 @@ class Finding:
 
 
 def good(text: str) -> Finding:
+    """Return the finding of a check that passed."""
     return Finding("ok", text)
 
 
 def bad(text: str, fix: str) -> Finding:
+    """Return the finding of a check that failed, with how to fix it."""
     return Finding("FAIL", text, fix)
 
 

@@ -20,6 +20,8 @@ _CITATION = {
 
 
 class ChatTrial:
+    """One run of the live checks of Chat, which remembers the messages that later checks build on."""
+
     def __init__(self, space: LiveSpace) -> None:
         self._space = space
         self._own_message = ""  # the first one that the trial posted

@@ -28,6 +28,7 @@ class LiveSpace:
 
     @property
     def last_error(self) -> GoogleError | None:
+        """The error of the most recent call that failed, if any."""
         return self.report.last_error
 
     def call(
@@ -65,6 +66,7 @@ class LiveSpace:
         return deleted
 
     def clean_up(self) -> None:
+        """Delete everything that the checks wrote to the space, newest first."""
         for name in reversed(self.to_delete.copy()):
             self.delete(name)
 

@@ -17,6 +17,7 @@ from bridge.cli.deploying.waiting import api_is_off
 
 
 def people_checks(setup: Setup) -> list[tuple[str, Check]]:
+    """Return the named checks that apply to BRIDGE_ALLOW and BRIDGE_APPROVERS."""
     lists = [deployed_list(setup.variables, setting) for setting in ("BRIDGE_ALLOW", "BRIDGE_APPROVERS")]
     groups = sorted({group for people in lists for group in people.groups})
     emails = {email for people in lists for email in people.emails}

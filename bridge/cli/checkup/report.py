@@ -39,6 +39,7 @@ class Report:
         return reply
 
     def markdown(self) -> str:
+        """Return the report as a Markdown table of questions and observations."""
         heading = f"# What Google did for chat-bridge {version('chat-bridge')}"
         return "\n".join([heading, "", "| Question | Observed |", "|---|---|", *self._rows, ""])
 

@@ -29,6 +29,7 @@ class Setup:
         self.bridge: Transport | None = None  # calls as the bridge, once its credentials have worked
 
     def value(self, setting: str) -> str:
+        """Return a setting's value, or "" if it isn't set."""
         return bare(self.variables.get(setting, ""))
 
     @cached_property
@@ -45,10 +46,12 @@ class Setup:
 
     @property
     def signs_in(self) -> bool:
+        """Whether people sign in, so that the bridge calls Google as them."""
         return self.value("BRIDGE_IDENTITY").lower() == "user"
 
     @property
     def managed_by_terraform(self) -> bool:
+        """Whether this is a deployed service that Terraform manages."""
         return self.deployment is not None and self.deployment.service.managed_by_terraform
 
     @property

@@ -27,6 +27,7 @@ def member(principal: str) -> str:
 
 
 def is_person(principal: str) -> bool:
+    """Return whether a principal is neither a service account nor a federated identity."""
     return not principal.startswith(FEDERATED) and not principal.endswith(".gserviceaccount.com")
 
 
@@ -56,6 +57,7 @@ class Policy:
 
     @classmethod
     def of_project(cls, project: Project, project_id: str) -> Self:
+        """Return the IAM policy of the project `project_id`."""
         return cls(project, f"project {project_id}", "projects", project_id, within=project_id)
 
     @cached_property

@@ -10,10 +10,12 @@ from bridge.cli.deploying.step import Problem
 
 
 def domains(people: Audience) -> set[str]:
+    """Return the entries of a list of people that name a whole domain."""
     return {entry for entry in people.entries if "@" not in entry}
 
 
 def in_words(people: Audience) -> str:
+    """Describe a list of people in English, such as "a@example.com, everyone at example.org"."""
     names = [*people.emails, *(f"members of {group}" for group in people.groups)]
     return ", ".join(names + [f"everyone at {domain}" for domain in sorted(domains(people))])
 

@@ -20,10 +20,12 @@ REQUIRED_APIS = {"chat", "gsuiteaddons"}
 
 
 def console_url(project: str) -> str:
+    """Return the address of the Chat app's configuration page in the Cloud console."""
     return f"https://console.cloud.google.com/apis/api/chat.googleapis.com/hangouts-chat?project={project}"
 
 
 def endpoint_of(config: Json) -> str:
+    """Return the URL to which a Chat app's configuration sends events, or "" if it has none."""
     connection = config.get(FEATURES, {}).get("connectionConfig", {})
     return str(connection.get("httpEndpointConfig", {}).get("commonUrl", ""))
 

@@ -59,6 +59,8 @@ _IMAGE = re.compile(
 
 @dataclass(frozen=True)
 class Choices:
+    """The final value of each of deploy's options."""
+
     service: str
     region: str
     apps: tuple[str, ...]
@@ -83,6 +85,7 @@ class Choices:
 
     @property
     def read_only(self) -> set[str]:
+        """The apps that may not be changed from Chat."""
         return {app for app, rule in self.rules.items() if rule is Rule.READ_ONLY}
 
 

@@ -37,6 +37,8 @@ _TIERS = (_Tier("db-f1-micro", 25, 9), _Tier("db-g1-small", 50, 28), _Tier("db-c
 
 @dataclass(frozen=True)
 class DatabasePlan:
+    """How the service will reach its database, what that costs, and the steps that set it up."""
+
     secret: Secret
     sql_instance: str  # PROJECT:REGION:NAME, or empty outside Cloud SQL
     by_socket: bool  # it is reached through the platform's socket, and not at a private address
@@ -81,6 +83,7 @@ def database_plan(
 
 
 def backup_step(project: Project, sql_instance: str, schema: str) -> DeployStep:
+    """Return the step that backs up a Cloud SQL instance before it is migrated to a new schema."""
     owner, region, name = sql_instance.rsplit(":", 2)
     project.need(
         "cloudsql.backupRuns.create", within=owner, otherwise="Or have it backed up, and pass --backed-up."

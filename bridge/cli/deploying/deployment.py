@@ -15,6 +15,8 @@ PLATFORMS: dict[str, Callable[[Project], Platform]] = {"cloud-run": CloudRun, "a
 
 @dataclass(frozen=True)
 class Deployment:
+    """A deployed bridge: its project, its platform and its service."""
+
     project: Project
     platform: Platform
     service: Service

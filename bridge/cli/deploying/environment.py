@@ -31,6 +31,7 @@ REQUIRED = tuple(_PLACEHOLDERS)
 
 
 def is_true(text: str) -> bool:
+    """Return whether a setting's text means true."""
     return bare(text).lower() in ("true", "1", "yes", "on", "t", "y")
 
 
@@ -72,6 +73,7 @@ def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def google_endpoint() -> str | None:
+    """Return this shell's BRIDGE_GOOGLE_ENDPOINT, validated, or None if it isn't set."""
     name = "BRIDGE_GOOGLE_ENDPOINT"
     value = bare(os.environ.get(name, ""))
     return read_as(name, value, name).google_endpoint if value else None

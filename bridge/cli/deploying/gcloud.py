@@ -16,12 +16,16 @@ _NO_LOGGING = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true", "CLOUDSDK_CORE_LOG_
 
 
 class GcloudFailed(Problem):
+    """A gcloud command failed. `output` is what it printed."""
+
     def __init__(self, arguments: tuple[str, ...], output: str) -> None:
         super().__init__(f"gcloud {shlex.join(arguments)} failed:\n{output}")
         self.output = output
 
 
 class Gcloud:
+    """Runs the gcloud program that is on the PATH."""
+
     def __init__(self) -> None:
         program = shutil.which("gcloud")
         if program is None:

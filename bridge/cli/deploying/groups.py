@@ -55,10 +55,12 @@ def groups_among(caller: Transport, emails: Iterable[str], quota_project: str = 
 
 
 def listed_as_a_person(group: str) -> str:
+    """Return the warning for a group whose address is listed as if it were a person's."""
     return f"{group} is a group, so as a plain address it lets none of its members in."
 
 
 def note_mistaken_groups(project: Project, callers: Callers, emails: Iterable[str]) -> None:
+    """Add a warning to the plan for each of these emails that turns out to be a group."""
     if "cloudidentity" not in project.apis:
         return  # the plan is made again once it is enabled
     try:

@@ -55,6 +55,7 @@ def refuse_if_terraform_manages(project: Project) -> None:
 
 
 def check_gcloud(project: Project) -> None:
+    """Block the deploy if gcloud is too old."""
     version = str(project.gcloud.json("version").get("Google Cloud SDK", ""))
     if (major := version.partition(".")[0]).isdecimal() and int(major) < OLDEST_GCLOUD:
         project.preflight.block(
@@ -64,6 +65,7 @@ def check_gcloud(project: Project) -> None:
 
 
 def check_billing(project: Project) -> None:
+    """Block the deploy if the project has no billing. If that can't be read, only add a note."""
     try:
         billed = project.run("billing", "projects", "describe", project.id).get("billingEnabled")
     except GcloudFailed:

@@ -30,12 +30,14 @@ def platform(typed: str) -> str:
 
 
 def add_location_options(parser: argparse.ArgumentParser) -> None:
+    """Declare the options that say which service is meant: its project, region and name."""
     parser.add_argument("--project", type=word, help="the Chat app's Cloud project (default: gcloud's)")
     parser.add_argument("--region", type=word, help="the service's region, such as us-central1")
     parser.add_argument("--service", type=word, help="the service's name (default: the project's bridge)")
 
 
 def add_chat_app_options(parser: argparse.ArgumentParser) -> None:
+    """Declare the options for the Chat app's configuration."""
     parser.add_argument("--name", type=_display_name, help="the app's name in Chat")
     parser.add_argument(
         "--replace-chat-app", action="store_true", help="overwrite the project's other Chat app"
@@ -43,6 +45,7 @@ def add_chat_app_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_confirmation_options(parser: argparse.ArgumentParser) -> None:
+    """Declare --dry-run and --yes."""
     parser.add_argument("--dry-run", action="store_true", help="print the plan and change nothing")
     parser.add_argument("--yes", "-y", action="store_true", help="don't ask before going ahead")
 

@@ -59,6 +59,7 @@ class Organisation:
         return sorted(each for each in allowed if not self.refuses(LOCATIONS, each, within))
 
     def regions(self, within: str = "") -> list[str]:
+        """Return the single regions among the locations that the organisation allows."""
         return [each for each in self.locations(within) if re.fullmatch(REGION, each)]
 
     def check_services(self, apis: set[str]) -> None:

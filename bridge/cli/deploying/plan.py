@@ -103,6 +103,7 @@ class Plan:
         return self.registration.wanted(self.url, self._given.name, listed, shut_out)
 
     def check_health(self, url: str = "") -> None:
+        """Wait until the service answers its health check, allowing longer if its rights are new."""
         logs = self.platform.logs_command(self.choices.service, self.choices.region)
         delay = Delay("The service doesn't answer yet", 8 if self.project.has_new_rights else 1)
         self._callers.await_health(url or self.url, delay, f"See why with: {logs}")

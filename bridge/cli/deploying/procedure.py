@@ -25,6 +25,7 @@ _URL_WITH_PASSWORD = re.compile(r"[^/]*//[^/@]*:[^@]+@|.*[?&]password=")
 
 
 def deploy(given: argparse.Namespace) -> int:
+    """Deploy the bridge with the given options, and return the exit status."""
     if given.region:
         given.region = full_region(given.region)
     if _URL_WITH_PASSWORD.match(given.database_url or ""):

@@ -9,6 +9,7 @@ from bridge.cli.deploying.step import Problem
 
 
 def has_terminal() -> bool:
+    """Return whether standard input is a terminal, so that the operator can be asked questions."""
     return sys.stdin is not None and sys.stdin.isatty()
 
 

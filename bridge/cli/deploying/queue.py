@@ -11,10 +11,12 @@ from bridge.cli.deploying.step import DeployStep
 
 
 def queue_name(project: Project, region: str) -> str:
+    """Return the full resource name of the bridge's queue."""
     return f"projects/{project.id}/locations/{region}/queues/{NAME}"
 
 
 def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> list[DeployStep]:
+    """Return the steps that are still needed to set up the queue and let the bridge use it."""
     location = f"--location={choices.region}"
     queues = project.listing("cloudtasks", "tasks", "queues", "list", location)
     queue = next((each for each in queues if each["name"].endswith(f"/{NAME}")), None)

@@ -16,6 +16,7 @@ from bridge.cli.deploying.step import Problem
 
 
 def register(given: argparse.Namespace) -> int:
+    """Configure the Chat app for the deployed service, and return the exit status."""
     print("Reading the project...", flush=True)
     deployment = find_deployment(given)
     project, service = deployment.project, deployment.service

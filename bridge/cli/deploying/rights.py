@@ -31,6 +31,8 @@ _WHOLE_PROJECT = ""  # in place of an app's name, for a grant that has no condit
 
 @dataclass
 class RightsPlan:
+    """The steps that grant roles to the service account, and those that take roles away."""
+
     grants: list[DeployStep] = field(default_factory=list)
     revocations: list[DeployStep] = field(default_factory=list)  # taken once the new settings are live
     removes_conversations: bool = False  # the bridge could read customers' conversations until now

@@ -8,6 +8,8 @@ from bridge.cli.deploying.data import fill_in, read_data
 
 @dataclass(frozen=True)
 class CustomRole:
+    """An IAM role that we define ourselves."""
+
     id: str
     description: str
     permissions: frozenset[str]

@@ -12,6 +12,8 @@ TASKS_PER_INSTANCE = 60  # which leaves room for webhooks, including Stop
 
 
 class Network(NamedTuple):
+    """A VPC network and one of its subnets."""
+
     name: str
     subnet: str
 
@@ -29,6 +31,8 @@ class Hosting:
 
 @dataclass(frozen=True)
 class Service:
+    """A deployed service on either platform, with its environment variables."""
+
     name: str
     region: str
     variables: Mapping[str, str]
@@ -38,10 +42,13 @@ class Service:
 
     @property
     def is_bridge(self) -> bool:
+        """Whether the service is a bridge, judging by its environment variables."""
         return "BRIDGE_APP" in self.variables
 
 
 class Platform(Protocol):
+    """What deploy and doctor need from a hosting platform."""
+
     command: str  # its name on our command line
     title: str
     api: str

@@ -19,6 +19,7 @@ SCOPES = ("openid", ASSISTANT_SCOPE, FILES_SCOPE)
 
 
 def redirect_uri(url: str, variables: Mapping[str, str]) -> str:
+    """Return the address to which Google sends people back after they sign in."""
     return address(url, CALLBACK, under_path=is_true(variables.get("BRIDGE_CALLBACK_UNDER_PATH", "")))
 
 

@@ -42,6 +42,7 @@ def with_retries(work: Callable[[], T], delay_of: Callable[[Problem | GoogleErro
 
 
 def api_is_off(error: Problem | GoogleError) -> bool:
+    """Return whether an error says that an API is not enabled in the project."""
     text = " ".join(str(error).split())
     return "SERVICE_DISABLED" in text or ("has not been used in project" in text and "disabled" in text)
 

@@ -31,6 +31,7 @@ def with_reply(line: Line, turn: AgentTurn, waited_seconds: float) -> Line:
 
 
 def was_answered(line: Line) -> bool:
+    """Return whether the agent replied to this line."""
     return line.seconds is not None
 
 

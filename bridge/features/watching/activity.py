@@ -42,10 +42,12 @@ class SeenRun:
 
     @property
     def has_ended(self) -> bool:
+        """Whether the evaluation run has ended, successfully or not."""
         return self.state in ENDED_STATES
 
     @property
     def tally(self) -> Tally:
+        """The run's counts of evaluations by result."""
         return Tally(self.total, self.passed, self.failed, self.errored)
 
 

@@ -27,10 +27,12 @@ LIFTED = "Chat was refusing my messages, but it takes them now. If a question go
 
 
 def refusal() -> Refusal:
+    """Return the refusal that tells a person that an administrator restricts the Chat app."""
     return Refusal(RESTRICTED, "an administrator restricts the app")
 
 
 def is_noted(interaction: RelayInteraction) -> bool:
+    """Return whether a restriction that applies to this space has been recorded."""
     with interaction.services.database.reading() as tx:
         return restrictions.find(tx, interaction.space).first() is not None
 

@@ -20,6 +20,8 @@ ATTEMPTS = 4
 
 
 class Canceller:
+    """Asks the assistant to stop working on one turn."""
+
     def __init__(self, services: RelayServices, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
         self._assistant, self._runtime = services.assistant, services.runtime
         self._leased, self._turn, self._channel, self._log = leased, turn, channel, channel.log

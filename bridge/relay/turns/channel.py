@@ -55,6 +55,8 @@ def pauses() -> Iterator[float]:
 
 
 class Channel:
+    """Passes one turn's events from the thread that reads them to the thread that writes to Chat."""
+
     def __init__(self, runtime: Runtime, wake: Signal, log: Log, *, sent: bool) -> None:
         self.log = log
         self.inbox: deque[Arrival | Ending] = deque()
@@ -72,6 +74,7 @@ class Channel:
 
     @property
     def phase(self) -> Phase:
+        """How far the request to the assistant has got."""
         return self._phase
 
     @property

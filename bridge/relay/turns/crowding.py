@@ -24,6 +24,8 @@ STARTING_SECONDS = 5  # a turn that hasn't started after this long is held or la
 
 
 class Congestion(Enum):
+    """How much other writing a new turn's first write has to wait for."""
+
     NONE = auto()  # the turn's own first write comes soon enough to show that it was received
     BUSY = auto()  # another turn is starting just now, and writes first
     CROWDED = auto()

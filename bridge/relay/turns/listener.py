@@ -38,6 +38,8 @@ REFUSED_ACCOUNT = (
 
 
 class Listener:
+    """Reads the assistant's answer to one turn."""
+
     def __init__(self, services: RelayServices, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
         self._services, self._assistant, self._runtime = services, services.assistant, services.runtime
         self._leased, self._turn, self._channel = leased, turn, channel

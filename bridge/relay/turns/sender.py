@@ -40,6 +40,8 @@ FILES_ALONE = "Please look at the attached files."
 
 
 class Sender:
+    """Prepares and sends one turn's request."""
+
     def __init__(self, services: RelayServices, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
         self._services, self._runtime = services, services.runtime
         self._leased, self._turn, self._channel = leased, turn, channel

@@ -19,6 +19,8 @@ log = Log()
 
 
 class Threads(Waker):
+    """The waker that runs each job on a thread of this process."""
+
     def __init__(self, services: RelayServices) -> None:
         super().__init__(services)
         self._runtime.spawn("keeper", partial(self._repeat, self._find_work, self._heartbeat_seconds))

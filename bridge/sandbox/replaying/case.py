@@ -36,6 +36,7 @@ class SavedTurn:
 
     @property
     def cancelled(self) -> bool:
+        """Whether the turn was cancelled in the recording."""
         return self.cancelled_at < math.inf
 
 

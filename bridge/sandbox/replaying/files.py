@@ -39,7 +39,7 @@ _JSON_NAMES = {
 
 
 class BadFile(Exception):
-    """Its message names the file, the place and the cause."""
+    """A file can't be replayed. The message names the file, the position in it and the cause."""
 
 
 def read_values(path: Path) -> list[tuple[str, Any]]:
@@ -76,6 +76,7 @@ def read_recording(path: Path) -> list[Json]:
 
 
 def read_script(path: Path, speed: float = 1.0) -> Script:
+    """Read a recorded turn as a script that the fake assistant can play at that speed."""
     return Script.from_events(read_recording(path), speed)
 
 
@@ -134,6 +135,7 @@ def _sse_events(text: str, path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def check_assistant_event(event: Any, place: str) -> None:
+    """Raise BadFile unless the event is an object whose known fields have the right types."""
     if not isinstance(event, dict):
         raise BadFile(f"{place}: expected an object, but found {kind_of(event)}.")
     for key, kind in _FIELD_TYPES.items():
@@ -144,6 +146,7 @@ def check_assistant_event(event: Any, place: str) -> None:
 
 
 def read_time(value: Any, place: str) -> float:
+    """Parse an ISO 8601 time into Unix time, or raise BadFile, naming `place` as its position in the file."""
     try:
         return datetime.fromisoformat(value).timestamp()
     except (ValueError, TypeError):
@@ -151,4 +154,5 @@ def read_time(value: Any, place: str) -> float:
 
 
 def kind_of(value: Any) -> str:
+    """Name a JSON value's type, for an error message."""
     return _JSON_NAMES.get(type(value), "a number")
