@@ -47,13 +47,15 @@ class Sessions(Protocol):
     def conversation_state_owners(self) -> set[str]:
         """Return the ids of the people for whom this conversation holds state."""
 
-    def forget_conversation_state(self) -> None: ...
+    def forget_conversation_state(self) -> None:
+        """Delete the records that features have stored for this conversation."""
 
 
 class Turns(Protocol):
     """The stored turns. A turn is one request to the assistant, with its answer."""
 
-    def find(self, turn_id: str) -> Turn | None: ...
+    def find(self, turn_id: str) -> Turn | None:
+        """Return the turn with that id, if it is still stored."""
 
     def unfinished(self, session: str) -> list[Turn]:
         """Return a session's turns that are running, waiting or held."""

@@ -31,7 +31,7 @@ class Background(Protocol):
 
     @property
     def services(self) -> Services:
-        """These have the rights of the record's conversation."""
+        """The clients for Google, with the same rights as the record's conversation has."""
 
     def reading(self) -> AbstractContextManager[Transaction]:
         """Return a transaction that only reads. It takes no lock, so what it reads can soon be stale."""

@@ -93,7 +93,10 @@ def separator(left: str, right: str) -> str:
 
 
 def piece_separator(left: str, right: str) -> str:
-    """Like `separator`, for two pieces whose emphasis and code were closed so that they can be cut apart."""
+    """Return what must go between two pieces of text to keep their markup apart.
+
+    This is `separator` for pieces whose emphasis and code were closed so that they can be cut apart.
+    """
     if left[-1] in "*~`" or (right[0] in "*~`" and left[-1] not in FULL_WIDTH_STOPS):
         return HAIR_SPACE
     return separator(left, right)

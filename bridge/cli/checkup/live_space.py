@@ -18,7 +18,10 @@ _LIFT_RESTRICTION = (
 
 
 class LiveSpace:
-    """Each call takes the `question` under which the report lists its outcome, and is None if it failed."""
+    """Makes calls to Chat in one real space, and records their outcomes in the report.
+
+    Each call takes the `question` under which the report lists its outcome, and returns None if it failed.
+    """
 
     def __init__(self, bridge: Transport, name: str, report: Report) -> None:
         self._bridge = bridge

@@ -62,7 +62,7 @@ class Policy:
 
     @cached_property
     def _bindings(self) -> list[_Binding] | None:
-        """None if the operator may not read the policy."""
+        """The policy's role bindings, or None if the operator may not read them."""
         if not self._exists:
             return []
         command = (*self._group.split(), "get-iam-policy", *self._resource)

@@ -42,7 +42,9 @@ class Listed(Protocol):
     @property
     def time(self) -> float: ...
     @property
-    def author(self) -> str: ...
+    def author(self) -> str:
+        """The entry's author, as the changelog gives it."""
+
     @property
     def verb(self) -> str: ...
 
@@ -150,16 +152,19 @@ def credit(
 def turn_credit(
     record: Record[ChangeReport], report: ChangeReport, call: str, *, is_direct: bool = False
 ) -> Credit:
+    """Return who asked for and who approved the change that one of a turn's calls made."""
     approver = report.approver if call in report.covered_calls(app_of(record.session)) else ""
     origin = record.origin
     return Credit(origin.asker_name, approver, False, origin.space, origin.thread, is_direct)
 
 
 def undo_credit(record: Record[ChangeReport], undo: UndoWrite, *, is_direct: bool = False) -> Credit:
+    """Return who asked for and who approved an Undo's patch."""
     return Credit(undo.asker, undo.approver, True, record.origin.space, record.origin.thread, is_direct)
 
 
 def undos_of(record: Record[ChangeReport], report: ChangeReport, app: str) -> Iterator[UndoWrite]:
+    """Yield the patches that Undos of this report have made to the app."""
     yield from (undo for undo in report.undo_writes if undo.app == app)
     if app_of(record.session) == app:
         yield from (UndoWrite(app, path, time, time) for path, time in report.patched)

@@ -28,7 +28,10 @@ T = TypeVar("T")
 
 
 class MaybeRestricted(Exception):
-    """Chat refused an earlier write. The dispatcher tests that again, and then handles the event anew."""
+    """An administrator may have restricted the Chat app, since Chat refused an earlier write.
+
+    The caller tests whether the restriction still holds, and then handles the event again.
+    """
 
 
 class SignInSwitched(Refusal):

@@ -20,7 +20,7 @@ class RecordBackground:
 
     @staticmethod
     def of(services: RelayServices, stored: StoredRecord) -> "RecordBackground":
-        """Return it with the rights of the record's session, or else of the record's conversation."""
+        """Build a record's context, with the rights of its session's owner or else its conversation's."""
         return RecordBackground(services.acting_as(services.owner or stored.origin.owner), stored)
 
     @contextmanager

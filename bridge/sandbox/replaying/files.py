@@ -43,7 +43,10 @@ class BadFile(Exception):
 
 
 def read_values(path: Path) -> list[tuple[str, Any]]:
-    """Each JSON value with its place: one document, an array's items, or several documents in a row."""
+    """Return each JSON value in a file, with a description of its position.
+
+    The file can hold one document, an array of items, or several documents in a row.
+    """
     text, decoder, position, values = _read(path), json.JSONDecoder(), 0, []
     line, counted = 1, 0
     while start := _NOT_BLANK.search(text, position):
@@ -59,7 +62,7 @@ def read_values(path: Path) -> list[tuple[str, Any]]:
 
 
 def read_recording(path: Path) -> list[Json]:
-    """A reply of streamChatAiAssistant, as a JSON array or as SSE."""
+    """Return the events of a saved reply of streamChatAiAssistant, in a JSON array or as SSE."""
     text = _read(path)
     if _SSE_FIELD.match(text.lstrip()):
         placed = list(_sse_events(text, path))
@@ -81,7 +84,7 @@ def read_script(path: Path, speed: float = 1.0) -> Script:
 
 
 def app_named_in(events: list[Json]) -> str | None:
-    """The app that the turn's tools worked on. The answer's text is no evidence: a model wrote it."""
+    """Return the app that the turn's tools worked on. The answer's text is ignored: a model wrote it."""
     tool_events = [event.get("toolCall") or event.get("toolResponse") for event in events]
     match = _APP.search(json.dumps(tool_events))
     return match[0] if match else None

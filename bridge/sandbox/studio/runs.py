@@ -102,5 +102,5 @@ class Runs:
 
 
 def _summary(result: object) -> Json:
-    """Google counts a skipped result nowhere, so its summary is empty."""
+    """Return the counts that one result adds to a run. Google doesn't count a skipped result."""
     return {} if result == "skipped" else {_COUNTS[result]: 1}
