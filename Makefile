@@ -9,7 +9,7 @@ QUICK := $(addprefix tests/,assistant base chat diff features markdown relay stu
 # Without cached bytecode, each bridge that a test starts would compile itself again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo lint quick test simulate bench requirements
+.PHONY: demo lint quick test simulate bench screenshots requirements
 
 demo: .venv/installed
 	@$(BIN)/chat-bridge demo
@@ -32,6 +32,10 @@ simulate: .venv/installed-dev
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(BENCH)
+
+# Draws the docs' pictures of the playground again. It needs Chromium.
+screenshots: .venv/installed-dev
+	$(BIN)/python -m tests.playground.screenshots
 
 # What the service installs. Only the sandbox uses the two that are left out.
 requirements: .venv/installed

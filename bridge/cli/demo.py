@@ -1,4 +1,4 @@
-"""`chat-bridge demo`: a real bridge, the sandbox, and a page that stands in for Google Chat."""
+"""`chat-bridge demo` runs a real bridge against the sandbox, with a page that stands in for Google Chat."""
 
 import argparse
 import errno
@@ -6,6 +6,7 @@ import os
 import secrets
 import socket
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from bridge.cli.replay import speed, unwind_on_signals
@@ -24,12 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "with your own Google credentials",
     )
     parser.add_argument(
-        "--speed", metavar="N", type=speed, default=1.0, help="play scripted turns N times as fast"
+        "--speed", metavar="N", type=speed, default=1.0, help="play scripted answers N times as fast"
     )
     parser.epilog = f"The page is served on 127.0.0.1, at $PORT, or else at {DEFAULT_PORT} or any free port."
 
 
 def run(args: argparse.Namespace) -> int:
+    """Serve the playground until it is interrupted."""
     # Imported here, so that serving never loads the sandbox.
     from bridge.sandbox.playground.web import page_server
     from bridge.sandbox.testbed.harness import Harness
@@ -39,18 +41,21 @@ def run(args: argparse.Namespace) -> int:
     with _listen() as listener, Harness() as harness:
         app = _forward(harness, args.app) if args.app is not None else ""
         playground = playground_on(harness, args.speed, app)
-        # Other users of this machine can reach loopback too, and must not borrow the person's rights.
+        # Other users of this machine can reach loopback too. The key keeps them from using your credentials.
         key = secrets.token_urlsafe(16) if app else ""
         server = page_server(playground, listener, key)
         try:
             playground.start()
         except HarnessError as error:
             sys.exit(str(error))
-        print(f"The playground is at http://127.0.0.1:{listener.getsockname()[1]}/{key and f'#{key}'}")
+        fragment = f"#{key}" if key else ""
+        print(f"The playground is at http://127.0.0.1:{listener.getsockname()[1]}/{fragment}")
         if app:
             print(f"The real assistant answers, about {app}. A change that you approve is really made.")
         else:
             print("The bridge is real, the assistant is scripted, and nothing leaves this machine.")
+        if ignored := ignored_variables(os.environ, has_real_app=bool(app)):
+            print(f"The demo has its own settings, so it ignores {', '.join(ignored)}.")
         print("Press Ctrl-C to stop.", flush=True)
         try:
             server.serve_forever()
@@ -59,7 +64,15 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def ignored_variables(environment: Mapping[str, str], *, has_real_app: bool) -> list[str]:
+    """Return the names of the BRIDGE_* variables that are set, and that the demo doesn't use."""
+    used = {"BRIDGE_FEATURES", "BRIDGE_GOOGLE_ENDPOINT"} if has_real_app else {"BRIDGE_FEATURES"}
+    given = {name for name, value in environment.items() if name.upper().startswith("BRIDGE_") and value}
+    return sorted(given - used)
+
+
 def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Playground":
+    """Build a playground, and tell it what it needs to know about the bridge. It isn't started yet."""
     from bridge.cli.deploying.features import commands_with, features_in
     from bridge.identity.oauth import CALLBACK
     from bridge.recording import Disguise, folder_key
@@ -75,6 +88,7 @@ def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Play
 
 
 def _listen() -> socket.socket:
+    """Listen at $PORT if that is set. Otherwise use the default port or, if it is taken, any free one."""
     port = os.environ.get("PORT", "").strip()
     if port and not (port.isdecimal() and int(port) <= 65535):
         sys.exit(f"PORT: {port!r} is not a port number, such as {DEFAULT_PORT}.")
@@ -87,14 +101,14 @@ def _listen() -> socket.socket:
 
 
 def _forward(harness: "Harness", given: str) -> str:
-    """Puts the real assistant behind the sandbox, and returns the app's resource name."""
+    """Have the sandbox forward calls to the real assistant, and return the app's resource name."""
     from pydantic import ValidationError
 
     from bridge.base.settings import Settings
     from bridge.base.transport import google_session
     from bridge.sandbox.serving.forwarder import Forwarder, NoCredentials, own_credentials
 
-    # The bridge's own reading of an app. Of the environment, only the endpoint for tests counts.
+    # Parse --app as the bridge parses BRIDGE_APP. Only the endpoint for tests comes from the environment.
     values = {name.removeprefix("BRIDGE_").lower(): value for name, value in harness.settings.items()}
     values |= {"app": given, "google_endpoint": os.environ.get("BRIDGE_GOOGLE_ENDPOINT", "")}
     try:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from itertools import takewhile
 
 import pytest
 
@@ -113,3 +114,16 @@ def test_a_mistake_is_explained(harness, monkeypatch, arguments, settings, messa
     monkeypatch.setattr(sys, "argv", ["chat-bridge", "demo", *arguments])
     with pytest.raises(SystemExit, match=message):
         main()
+
+
+def test_the_variables_that_it_ignores_are_named_at_the_start(tmp_path):
+    settings = {"PORT": "0", "BRIDGE_RULES": "a=read-only", "BRIDGE_APP": "secret", "BRIDGE_TRY": ""}
+    command = [sys.executable, "-m", "bridge", "demo"]
+    environment = os.environ | settings
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        printed = "".join(takewhile(lambda line: "Ctrl-C" not in line, process.stdout))
+        process.terminate()
+    assert "it ignores BRIDGE_APP, BRIDGE_RULES." in printed
+    assert "secret" not in printed

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import SAM
-from bridge.sandbox.playground import words
+from bridge.sandbox.playground import answers
 from bridge.sandbox.testbed.harness import Delivered
 
 pytestmark = pytest.mark.xdist_group("playground")
@@ -19,7 +19,7 @@ MARKUP = "<img src=x onerror=alert(1)><u>raw</u>"
 
 
 def test_an_answer_has_steps_citations_and_sources_and_its_tokens_follow_each_other(visitor):
-    expect(visitor.page.get_by_role("group", name="Scripted turns")).to_be_visible()
+    expect(visitor.page.get_by_role("group", name="Scripted messages")).to_be_visible()
     visitor.button("Explain an agent").click()
     visitor.reads("Worth fixing")
     visitor.thread.get_by_text("3 steps").click()
@@ -94,8 +94,8 @@ def test_the_keyboard_alone_asks_follows_up_and_reads_a_citation(visitor, demo):
     page, keys, turns = visitor.page, visitor.page.keyboard, demo.harness.assistant.turns
     keys.press("Tab")
     keys.press("Enter")  # the skip link
-    keys.type("Explain by keys\n")
-    visitor.sees("Explain by keys")
+    keys.type("Explain this app\n")
+    visitor.sees("Explain this app")
     visitor.reads("Worth fixing")
     visitor.thread.get_by_text("3 steps").focus()
     keys.press("Tab")
@@ -138,12 +138,12 @@ def test_an_evaluation_and_a_long_answer_fit_a_phone_in_the_dark(visitor):
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).not_to_have_css("background-color", light)
     visitor.button("Run an evaluation").click()
-    visitor.sees("five scenarios")
+    visitor.sees("5 scenarios")
     visitor.button("Direct message").click()
     visitor.button("A very long answer").click()
     visitor.reads("That is the whole plan.")
     numbers = re.findall(r"Scenario (\d+):", visitor.thread.inner_text())
-    assert numbers == re.findall(r"Scenario (\d+):", words.long_plan())
+    assert numbers == re.findall(r"Scenario (\d+):", answers.long_plan())
     expect(visitor.thread.locator("article")).to_have_count(4)  # a greeting, the question and two parts
     visitor.button("# Agent builders").click()
     visitor.reads("Evaluation scorecard")
@@ -197,3 +197,16 @@ def test_a_message_action_opens_a_dialog_whose_answer_has_a_mention_and_colours(
     expect(visitor.thread.locator(".mention")).to_have_text("@Sam Example")
     expect(visitor.thread.locator(".coloured")).to_have_css("color", "rgb(179, 38, 30)")
     expect(visitor.notice).to_be_empty()
+
+
+def test_a_quoted_message_is_shown_and_reaches_the_assistant(visitor, demo):
+    demo.answer_in_stages("The window is long.")
+    visitor.ask("Something to quote")
+    visitor.reads("The window is long.")
+    visitor.button("Quote").click()
+    expect(visitor.button("Quoting Example App · remove")).to_be_visible()
+    visitor.ask("Is that so?")
+    visitor.reads("The quoted message reached the assistant")
+    expect(visitor.thread.locator("blockquote")).to_contain_text("The window is long.")
+    assert demo.harness.assistant.turns[-1].message.endswith("> The window is long.\n\nIs that so?")
+    expect(visitor.button("Quoting Example App · remove")).to_be_hidden()

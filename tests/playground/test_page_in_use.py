@@ -39,7 +39,7 @@ def test_a_message_sent_during_an_answer_goes_below_it_and_into_view(visitor, de
     expect(first.get_by_text("Up here.")).to_be_in_viewport()
 
 
-def test_each_seat_keeps_its_own_draft_and_a_reload_keeps_the_seat(visitor, demo):
+def test_each_viewer_keeps_its_own_draft_and_a_reload_keeps_the_viewer(visitor, demo):
     page = visitor.page
     for name in ("one.txt", "mistake.txt", "two.txt"):
         visitor.attach(name)
@@ -180,5 +180,5 @@ def test_all_is_within_reach_on_a_small_phone_and_on_its_side(visitor):
         assert page.evaluate("document.documentElement.scrollWidth") == width
         visitor.button("# Agent builders").click()
     page.reload()
-    expect(page.get_by_text("Scripted turns", exact=True)).to_be_visible()
+    expect(page.get_by_text("Scripted messages", exact=True)).to_be_visible()
     expect(visitor.button("Explain an agent")).to_be_hidden()  # folded, to leave room for messages

@@ -10,7 +10,8 @@ from bridge.sandbox.base.service import Call
 from bridge.sandbox.base.wire import Request
 from bridge.sandbox.display.transcript import in_expected_order
 from bridge.sandbox.events import SAM, Events
-from bridge.sandbox.playground.playground import Impossible, Seat
+from bridge.sandbox.playground.people import Viewer
+from bridge.sandbox.playground.playground import Impossible
 from bridge.sandbox.playground.saving import raced_messages
 from bridge.sandbox.replaying.player import Player
 from bridge.sandbox.replaying.reading import read_cases
@@ -21,8 +22,8 @@ from tests.playground.walks import PRIVATE, Walk, faults_of, playing
 
 pytestmark = pytest.mark.xdist_group("saving")
 
-ALEXS, SAMS = (Seat.of(person, "dm") for person in ("alex", "sam"))
-TEAM = Seat.of("alex", "space")
+ALEXS, SAMS = (Viewer.of(person, "dm") for person in ("alex", "sam"))
+TEAM = Viewer.of("alex", "space")
 SETTINGS = {
     "BRIDGE_ALLOW": "group:leads@example.com",
     "BRIDGE_APPROVERS": "alex@example.com,group:leads@example.com",
@@ -38,19 +39,19 @@ class Visit:
     def rest(self):
         self.harness.wait_for(self.harness.at_rest)
 
-    def send(self, seat, text, thread=""):
-        thread = self.playground.send(seat, text, thread, [])
+    def send(self, viewer, text, thread=""):
+        thread = self.playground.send(viewer, text, thread, [])
         self.rest()
         return thread
 
-    def click(self, seat, label):
-        messages = self.harness.chat.app_messages(seat.space["name"])
+    def click(self, viewer, label):
+        messages = self.harness.chat.app_messages(viewer.space["name"])
         *_, message = (each for each in messages if label in [button["text"] for button in each.buttons])
-        self.playground.click(seat, message.name, label, 0, {})
+        self.playground.click(viewer, message.name, label, 0, {})
         self.rest()
 
-    def sign_in(self, seat, url=""):
-        self.playground.sign_in(seat, url or self.harness.chat.prompts[-1].url, "given")
+    def sign_in(self, viewer, url=""):
+        self.playground.sign_in(viewer, url or self.harness.chat.prompts[-1].url, "given")
         self.rest()
 
 
@@ -109,7 +110,7 @@ def sign_in_and_out(visit):
     [link] = harness.chat.app_messages(ALEXS.space["name"])[-1].buttons
     visit.sign_in(ALEXS, link["onClick"]["openLink"]["url"])
     visit.click(ALEXS, "Post it here")
-    visit.send(Seat.of("sam", "space"), "/changes")
+    visit.send(Viewer.of("sam", "space"), "/changes")
     visit.sign_in(SAMS)
     visit.send(SAMS, "/signout")
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.events import SAM
-from bridge.sandbox.playground.playground import Seat
+from bridge.sandbox.playground.people import Viewer
 
 pytestmark = pytest.mark.xdist_group("playground")
 
@@ -122,6 +122,6 @@ def test_sign_in_is_turned_on_refused_given_revoked_and_turned_off(visitor, demo
     expect(prompts).to_have_count(1)
     visitor.turn_on("People sign in", False)
     expect(prompts).to_have_count(0)
-    outcome = demo.playground.sign_in(Seat.of("sam", "dm"), harness.chat.prompts[-1].url, "given")
+    outcome = demo.playground.sign_in(Viewer.of("sam", "dm"), harness.chat.prompts[-1].url, "given")
     assert outcome.startswith("People sign in is off")
     assert len(harness.chat.streams) == streams

@@ -1,12 +1,32 @@
 """What the playground's tests do to the page and to the assistant behind it."""
 
+import shutil
+import socket
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from playwright.sync_api import Page, expect
 
+from bridge.cli.demo import playground_on
 from bridge.sandbox.assistant import Script
-from bridge.sandbox.playground.playground import Playground, Seat
+from bridge.sandbox.playground.people import Viewer
+from bridge.sandbox.playground.playground import Playground
+from bridge.sandbox.playground.web import page_server
 from bridge.sandbox.testbed.harness import Harness
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+CHROMIUM_ARGUMENTS = [
+    "--disable-gpu",
+    "--disable-background-networking",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+NEXT_BUTTON = """() => document.querySelector("button.pointed-at, #guide:not([hidden]) button.primary")"""
+# Nothing covers or clips it, at its top or its bottom.
+IS_IN_VIEW = """(button) => {
+    const { left, width, top, bottom } = button.getBoundingClientRect();
+    return [top + 1, bottom - 1].every((y) => document.elementFromPoint(left + width / 2, y) === button);
+}"""
 
 
 @dataclass
@@ -16,8 +36,10 @@ class Demo:
     playground: Playground
 
     def reset(self):
-        for name in self.playground.state(Seat.of("alex", "space"))["switches"]:
+        for name in self.playground.state(Viewer.of("alex", "space"))["switches"]:
             self.playground.switch(name, False)
+        self.playground.choose_rule("approver")
+        self.playground.steer_story("leave")
 
     def answer_in_stages(self, first, *others):
         """The next answer says each of the others only after a `go_on`."""
@@ -52,6 +74,27 @@ class Visitor:
     def notice(self):
         return self.page.get_by_role("status", include_hidden=True)
 
+    @property
+    def guide(self):
+        return self.page.get_by_role("region", name="Guide")
+
+    def follow_guide(self, until):
+        """Do whatever the guide says, up to the chapter with that title. Return the labels that were pressed.
+
+        Whatever is pressed must be wholly in view, without any scrolling by the visitor.
+        """
+        pressed = []
+        while True:
+            button = self.page.wait_for_function(NEXT_BUTTON).as_element()
+            if self.page.locator("#guide-title").inner_text() == until:
+                return pressed
+            assert len(pressed) < 30, f"The guide goes in circles: {pressed}"
+            pressed.append(button.text_content())
+            self.page.wait_for_function(IS_IN_VIEW, arg=button)
+            before = self.page.locator("#guide-text").text_content()
+            button.click()
+            expect(self.page.locator("#guide-text")).not_to_have_text(before)
+
     def button(self, label):
         return self.page.get_by_role("button", name=label, exact=True).last
 
@@ -80,3 +123,37 @@ class Visitor:
         """Waits for an answer with that text to be finished."""
         self.sees(text)
         expect(self.button("Stop")).to_have_count(0)
+
+
+@contextmanager
+def running_demo(speed):
+    """Run a demo in this process, so that a test can script a turn and decide when it goes on."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, Harness() as harness:
+        playground = playground_on(harness, speed)
+        server = page_server(playground, listener)
+        playground.start()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield Demo(f"http://127.0.0.1:{listener.getsockname()[1]}/", harness, playground)
+        server.shutdown()
+
+
+@contextmanager
+def visiting(tab, demo):
+    """Open the page. Fail if it throws or reaches out, or the bridge breaks one of the sandbox's rules."""
+    problems, earlier = [], len(demo.harness.refusals)
+    listeners = {
+        "pageerror": lambda error: problems.append(error),
+        "console": lambda line: "Content Security Policy" in line.text and problems.append(line.text),
+        "request": lambda request: request.url.startswith(demo.url) or problems.append(request.url),
+    }
+    tab.goto("about:blank")  # the last page may still be polling another demo
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1000, "height": 640})
+    tab.emulate_media(color_scheme="light", reduced_motion="reduce")
+    tab.goto(demo.url)
+    tab.locator(".thread").first.wait_for()
+    yield Visitor(tab)
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert problems + demo.harness.refusals[earlier:] == []

@@ -17,8 +17,9 @@ from pathlib import Path
 
 from bridge.cli.demo import playground_on
 from bridge.sandbox.events import ALEX, SAM
-from bridge.sandbox.playground import scripted
-from bridge.sandbox.playground.playground import Impossible, Seat
+from bridge.sandbox.playground import prompts
+from bridge.sandbox.playground.people import Viewer
+from bridge.sandbox.playground.playground import Impossible
 from bridge.sandbox.playground.saving import BUSY
 from bridge.sandbox.testbed.harness import Harness
 from bridge.web.core_feature import catalog_with
@@ -27,9 +28,9 @@ KINDS = ("patient", "hasty", "rough")
 MODES = ("classic", "noStreams", "signIn")
 FAULTS = ("throttle", "expire", "lose", "handoff")
 TEXTS = (
-    *(starter.message for starter in scripted.STARTERS),
-    *["Change the return window to 45 days.", "Fix it.", "/try I want to return my helmet"] * 2,
-    *("Hello", "yes", "stop", "/new Explain it", "/app bike-shop"),
+    *(starter.message for starter in prompts.PROMPTS),
+    *["Change the return window to 45 days.", "Fix the fault.", "/try I want to return my helmet"] * 2,
+    *("Hello", "yes", "stop", "/new Explain this app", "/app bike-shop"),
     *(command.name for command in catalog_with().commands if not command.is_action),
 )
 PRIVATE = ("Alex", "Sam ", "example.com", "sandbox-", "state=", ALEX["name"], SAM["name"], "spaces/Team")
@@ -77,7 +78,7 @@ class Walk:
         self.settings = self.random.choice(
             [
                 {},
-                {"BRIDGE_READ_THREADS": "true"},
+                {"BRIDGE_READ_THREADS": "false"},
                 {"BRIDGE_APPROVERS": "group:leads@example.com"},
                 {
                     "BRIDGE_APPROVERS": "alex@example.com,sam@example.com",
@@ -89,7 +90,7 @@ class Walk:
     def files(self, steps, saves):
         moments = {steps - 1, *self.random.sample(range(steps - 1), saves - 1)}
         with playing(self.speed, **self.settings) as (self.playground, self.harness):
-            self.seat = Seat.of("alex", "space")
+            self.viewer = Viewer.of("alex", "space")
             for step in range(steps):
                 self._step()
                 if self.kind == "patient":
@@ -116,7 +117,7 @@ class Walk:
             acts |= {self._fault: 2, self._kill: 1}
         while True:
             [act] = self.random.choices(list(acts), list(acts.values()))
-            self.items = self.playground.state(self.seat)["items"]
+            self.items = self.playground.state(self.viewer)["items"]
             with suppress(Impossible, IndexError):  # there is nothing of the kind to act on
                 self.log.append((act.__name__, act()))
                 return
@@ -127,7 +128,7 @@ class Walk:
     def _buttons(self, kind):
         """Each with its message, and its place among those of its label."""
         with self.harness.sandbox.lock:
-            by_name = self.harness.chat.spaces[self.seat.space["name"]].by_name
+            by_name = self.harness.chat.spaces[self.viewer.space["name"]].by_name
             messages = [by_name[item["name"]] for item in self.items if "name" in item]
         return [
             (message, button, sum(other["text"] == button["text"] for other in message.buttons[:number]))
@@ -138,13 +139,13 @@ class Walk:
 
     def _move(self):
         where = self.random.choice(["alex", "sam"]), self.random.choice(["space", "space", "dm"])
-        self.seat = Seat.of(*where)
+        self.viewer = Viewer.of(*where)
         return where
 
     def _send(self):
         text, thread = self.random.choice(TEXTS), self._recent(self.items)["thread"]
         files = [("notes.txt", b"Notes")] if self.random.random() < 0.1 else []
-        self.playground.send(self.seat, text, self.random.choice(["", thread, thread]), files)
+        self.playground.send(self.viewer, text, self.random.choice(["", thread, thread]), files)
         return text
 
     def _click(self):
@@ -158,31 +159,33 @@ class Walk:
             "Send answers": {"choice0": "1", "choice1": "0"},
             "Send": {"wish": "1"} if "wish" in str(message.cards) else {},
         }.get(button["text"], {})
-        self.playground.click(self.seat, message.name, button["text"], nth, form)
+        self.playground.click(self.viewer, message.name, button["text"], nth, form)
         self.counts[f"clicked {button['text']}"] += 1
         return button["text"]
 
     def _sign_in(self):
         links = [button["onClick"]["openLink"]["url"] for _, button, _ in self._buttons("openLink")]
-        links += [p.url for p in self.harness.chat.prompts if p.user == self.seat.user and not p.completed]
+        links += [p.url for p in self.harness.chat.prompts if p.user == self.viewer.user and not p.completed]
         used = {grant.query["state"] for grant in self.harness.sign_in.grants}
         fresh = [url for url in links if "accounts.google" in url and not any(state in url for state in used)]
-        return self.playground.sign_in(self.seat, fresh[-1], self.random.choice(["given"] * 5 + ["refused"]))
+        return self.playground.sign_in(
+            self.viewer, fresh[-1], self.random.choice(["given"] * 5 + ["refused"])
+        )
 
     def _stop(self):
-        self.playground.stop(self.seat, [item["id"] for item in self.items if item.get("stoppable")][0])  # noqa: RUF015
+        self.playground.stop(self.viewer, [item["id"] for item in self.items if item.get("stoppable")][0])  # noqa: RUF015
 
     def _ask_about(self):
         name = self._recent([item["name"] for item in self.items if "name" in item])
-        self.playground.use_action(self.seat, name, "Ask about this")
-        if self.playground.state(self.seat)["dialog"] and self.random.random() < 0.8:
-            self.playground.submit(self.seat, "Ask", 0, {"question": "Explain this"})
-        elif self.playground.state(self.seat)["dialog"]:
-            self.playground.dismiss(self.seat)
+        self.playground.use_action(self.viewer, name, "Ask about this")
+        if self.playground.state(self.viewer)["dialog"] and self.random.random() < 0.8:
+            self.playground.submit(self.viewer, "Ask", 0, {"question": "Explain this"})
+        elif self.playground.state(self.viewer)["dialog"]:
+            self.playground.dismiss(self.viewer)
 
     def _mode(self, names=MODES):
         name = self.random.choice(names)
-        self.playground.switch(name, not self.playground.state(self.seat)["switches"][name])
+        self.playground.switch(name, not self.playground.state(self.viewer)["switches"][name])
         return name
 
     def _fault(self):

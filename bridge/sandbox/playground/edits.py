@@ -1,41 +1,94 @@
-"""The changes that the scripted assistant offers. Each starts from the shop as it is now."""
+"""The changes that the scripted assistant can offer.
+
+An approval reaches the assistant with nothing but its card's id, so that id holds the whole change.
+"""
 
 import re
-from typing import NamedTuple, Self
+from dataclasses import dataclass
 
-from bridge.sandbox.playground.shop import RULE_STEP, SOUND_RULES, WINDOW, WINDOW_STEP, Shop
+from bridge.sandbox.assistant import Script
+from bridge.sandbox.playground import answers
+from bridge.sandbox.playground.shop import (
+    FAULTY_RULE,
+    LATE_TEST,
+    RULE_STEP,
+    SOUND_RULE,
+    WINDOW,
+    WINDOW_STEP,
+    Shop,
+)
 
 
-class Edit(NamedTuple):
-    """New words for one step of returns_desk's instruction. A card's id holds all of it."""
+@dataclass(frozen=True)
+class Edit:
+    """New text for one step of returns_desk's instruction."""
 
+    key: str  # names the edit in a card's id
     step: int
-    choice: int  # the window's days, or which of the sound rules
-
-    @classmethod
-    def of_window(cls, shop: Shop, message: str) -> Self:
-        days = int([60, *re.findall(r"\b([0-9]{1,3}) days", message)][-1])
-        return cls(WINDOW_STEP, days if days != shop.window else 60 if days == 30 else 30)
-
-    @classmethod
-    def of_rule(cls, shop: Shop) -> Self:
-        return cls(RULE_STEP, int(shop.step(RULE_STEP) == SOUND_RULES[0]))
-
-    @classmethod
-    def on_card(cls, card_id: str) -> Self | None:
-        found = re.fullmatch(r"edit-(\d+)-(\d+)-\d+", card_id)
-        return cls(int(found[1]), int(found[2])) if found else None
-
-    def card_id(self, turn: int) -> str:
-        return f"edit-{self.step}-{self.choice}-{turn}"
+    text: str
+    purpose: str  # completes the sentence "In the instructions of returns_desk, …"
+    tool = "update_agent"
 
     @property
-    def text(self) -> str:
-        return WINDOW.format(self.choice) if self.step == WINDOW_STEP else SOUND_RULES[self.choice]
+    def summary(self) -> str:
+        return f"In the instructions of returns_desk, {self.purpose}."
 
-    def summary(self, shop: Shop) -> str:
-        if self.step == WINDOW_STEP:
-            what = f"change the return window from {shop.window} days to {self.choice} days"
-        else:
-            what = "send late returns to staff" if shop.faulty else "reword the rule on late returns"
-        return f"In the instructions of returns_desk, {what}."
+    def is_made(self, shop: Shop) -> bool:
+        return shop.step(self.step) == self.text
+
+    def spelt_out(self, shop: Shop) -> str:
+        return answers.exact_edit(self.step, shop.step(self.step), self.text)
+
+    def make(self, shop: Shop, script: Script) -> str:
+        """Add the tool call that makes the change to a script, and return what to say afterwards."""
+        script.update(shop.returns_desk, {"instruction": shop.rewritten(self.step, self.text)}, takes=1)
+        return f"Done. I changed step {self.step} of the instruction of returns_desk."
+
+
+@dataclass(frozen=True)
+class NewEvaluation:
+    """An evaluation that is made from a test conversation."""
+
+    key: str
+    title: str
+    tool = "create_evaluation"
+
+    @property
+    def summary(self) -> str:
+        return f"Add the evaluation “{self.title}”."
+
+    def is_made(self, shop: Shop) -> bool:
+        return self.title in shop.results()
+
+    def spelt_out(self, shop: Shop) -> str:
+        return f"I would add one evaluation to {shop.title}, named **{self.title}**. Nothing has changed yet."
+
+    def make(self, shop: Shop, script: Script) -> str:
+        """Add the tool call that makes the change to a script, and return what to say afterwards."""
+        script.create({"name": f"{shop.app}/evaluations/{self.key}", "displayName": self.title}, takes=1)
+        return f"Done. The app now has the evaluation **{self.title}**."
+
+
+Change = Edit | NewEvaluation
+
+FIX = Edit("fix", RULE_STEP, SOUND_RULE, "send late returns to staff")
+UNDO_FIX = Edit("undo_fix", RULE_STEP, FAULTY_RULE, "accept every return again")
+LATE_EVALUATION = NewEvaluation("late_return", f"{LATE_TEST}, from Chat")
+OTHER_EVALUATION = NewEvaluation("conversation", "Conversation from Chat")
+
+
+def set_window(days: int) -> Edit:
+    return Edit(f"window_{days}", WINDOW_STEP, WINDOW.format(days), f"set the return window to {days} days")
+
+
+def card_id(change: Change, turn: int) -> str:
+    return f"{change.key}-{turn}"
+
+
+def change_on(card: str) -> Change | None:
+    """Return the change that a card's id names, or None if no script made that card."""
+    key = card.rpartition("-")[0]
+    if window := re.fullmatch(r"window_(\d+)", key):
+        return set_window(int(window[1]))
+    changes: tuple[Change, ...] = (FIX, UNDO_FIX, LATE_EVALUATION, OTHER_EVALUATION)
+    return next((each for each in changes if each.key == key), None)

@@ -1,4 +1,4 @@
-"""What a person can do on the page, done to the sandbox and to a real bridge."""
+"""Carries out what a person does on the page, on the sandbox and on a real bridge."""
 
 import html
 import re
@@ -7,10 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import requests
 
@@ -18,26 +18,28 @@ from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat import Dialog
 from bridge.sandbox.chat.envelope import Envelope
 from bridge.sandbox.chat.forms import Form
-from bridge.sandbox.events import ALEX, SAM, direct_chat, named_space
 from bridge.sandbox.identity.sign_in import Consent
-from bridge.sandbox.playground import saving, scripted, shop
-from bridge.sandbox.playground.mischief import Mischief
+from bridge.sandbox.playground import prompts, saving, scripted, shop
+from bridge.sandbox.playground.faults import Faults
+from bridge.sandbox.playground.people import APPROVERS, PEOPLE, TEAM, Viewer
+from bridge.sandbox.playground.story import Story, StoryRequest
 from bridge.sandbox.playground.timeline import Timeline
 from bridge.sandbox.playground.view import View
 from bridge.sandbox.testbed.harness import Harness
 from bridge.sandbox.testbed.process import HarnessError
 
-PEOPLE = {"alex": ALEX, "sam": SAM}
-TEAM = named_space("Team") | {"displayName": "Agent builders"}
+Rule = Literal["approver", "second-person", "read-only"]
+
 FASTEST_WRITES_PER_SECOND = 20.0  # stays well under the project's quota
 
 
 class Impossible(Exception):
-    """Its message tells the person why."""
+    """What the person asked for can't be done. The message tells them why."""
 
 
 @contextmanager
 def _as_impossible() -> Iterator[None]:
+    """Pass on the sandbox's reason for refusing something as a message for the person."""
     try:
         yield
     except ValueError as error:
@@ -46,78 +48,67 @@ def _as_impossible() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class BridgeFacts:
-    """What the playground must know of the bridge, whose code it doesn't import."""
+    """What the playground needs to know about the bridge. The sandbox may not import the bridge's code."""
 
     commands: Mapping[str, int]  # each slash command's id
     callback_path: str
     recordings: Path
-    disguise: Callable[[Any], Any]  # as the bridge's recorder does it
+    disguise: Callable[[Any], Any]  # replaces names with aliases, as the bridge's recorder does
     actions: Mapping[str, int] = field(default_factory=dict)  # each message action's id, by its label
 
 
-@dataclass(frozen=True)
-class Seat:
-    """Who is looking, and at which space."""
-
-    user: Json
-    space: Json
-
-    @classmethod
-    def of(cls, person: str, place: str) -> "Seat":
-        return cls(PEOPLE[person], {"space": TEAM, "dm": direct_chat(PEOPLE[person])}[place])
-
-
 class Playground:
+    """A running demo. With `real_app`, the real assistant answers, so there are no scripts and no story."""
+
     def __init__(self, harness: Harness, facts: BridgeFacts, speed: float = 1.0, real_app: str = "") -> None:
         self._harness, self._facts, self._real_app = harness, facts, real_app
         self._lock = harness.sandbox.lock
         self._view, self._timeline = View(harness, PEOPLE.values()), Timeline(harness)
-        self._mischief = Mischief(harness.sandbox, self._timeline.note)
+        self._faults = Faults(harness.sandbox, self._timeline.note)
         self._modes = {"classic": False, "noStreams": False, "signIn": False}
+        self._rule: Rule = "approver"
         self._up = False
         self._shutdowns: list[float] = []  # when each bridge was ended, which it can't record itself
-        self._next_tries: dict[str, str] = {}  # a sign-in link works once, so its button takes the next
+        self._retry_links: dict[str, str] = {}  # a sign-in link works once, so each maps to its replacement
         self._bridge_lock = threading.RLock()  # an event waits for a restart, as Chat's redelivery would
         harness.chat.switches.writes_per_second = min(max(1.0, speed), FASTEST_WRITES_PER_SECOND)
-        self.shop = shop.Shop(harness.studio)
-        self.shop.open()
+        self.shop = shop.open_shops(harness.studio)
+        self._story = Story(harness, self.shop)
+        harness.events.quote_snapshot = True
         harness.studio.switches.run_seconds /= speed
-        harness.assistant.responder = partial(scripted.respond, shop=self.shop, speed=speed)
-        harness.assistant.starters.suggestions = []  # the page offers the scripted ones
+        harness.assistant.responder = partial(scripted.respond, studio=harness.studio, speed=speed)
+        harness.assistant.starters.suggestions = []  # so the welcome has the bridge's own, which have scripts
         # With the published secret, any user of this machine could get a token that the forwarder accepts.
         harness.sign_in.client_secret = secrets.token_urlsafe(16)
         harness.use_sign_in(facts.callback_path)
         harness.settings |= {
-            "BRIDGE_APP": real_app or shop.APP,
-            "BRIDGE_APPROVERS": ALEX["email"],
+            "BRIDGE_APP": real_app or ",".join(shop.TITLES),
+            "BRIDGE_APPROVERS": ",".join(each["email"] for each in APPROVERS),
+            "BRIDGE_READ_THREADS": "true",  # or a reply in a thread would be told what the app can't see
             "BRIDGE_RECORD": str(facts.recordings),
         }
         if not real_app:  # a real agent's tools would fire, and its customers would get a release
-            harness.settings |= {"BRIDGE_TRY": shop.APP, "BRIDGE_RELEASE": shop.APP}
+            harness.settings |= {"BRIDGE_TRY": ",".join(shop.TITLES), "BRIDGE_RELEASE": shop.APP}
 
     def start(self) -> None:
+        """Start the bridge, and add the Chat app to the space and to each person's direct chat."""
         self._start_bridge()
-        for seat in (Seat.of("alex", "space"), *(Seat.of(person, "dm") for person in PEOPLE)):
-            self._deliver(self._harness.events.added(space=seat.space, user=seat.user))
+        for viewer in (Viewer.of("alex", "space"), *(Viewer.of(person, "dm") for person in PEOPLE)):
+            self._deliver(self._harness.events.added(space=viewer.space, user=viewer.user))
 
     def close(self) -> None:
-        """Lets a restart finish, so that its process is known and can be ended, and allows no other."""
+        """Wait for a restart that is under way, so that its process can be ended, and prevent any more."""
         self._bridge_lock.acquire()
 
-    # Looking
+    # What the page shows
 
     def about(self) -> Json:
-        starters = () if self._real_app else scripted.STARTERS
-        return {
-            "realApp": self._real_app,
-            "space": TEAM["displayName"],
-            "actions": list(self._facts.actions),
-            "starters": [{"label": each.label, "message": each.message} for each in starters],
-        }
+        """Return what stays the same while the demo runs."""
+        return {"realApp": self._real_app, "space": TEAM["displayName"], "actions": list(self._facts.actions)}
 
     @property
     def version(self) -> str:
-        """Changes whenever the state may have."""
+        """A value that changes whenever the state may have changed."""
         harness = self._harness
         with self._lock:
             calls = [
@@ -131,21 +122,29 @@ class Playground:
                 len(self._view.used_links),
                 len(self._timeline.notes),
             )
-            return str(hash(repr((calls, events, counts, self._modes, self._mischief.armed, self._up))))
+            controls = (self._modes, self._faults.armed, self._rule, self._up)
+            return str(hash(repr((calls, events, counts, controls, self._story.version))))
 
-    def state(self, seat: Seat) -> Json:
+    def state(self, viewer: Viewer) -> Json:
+        """Return all that the page draws for one person in one space."""
         with self._lock:
+            is_scripted = not self._real_app
+            has_usual_setup = self._rule == "approver" and not self._modes["signIn"]
             return {
-                "version": self.version,
-                "items": self._view.items(seat.space["name"], seat.user),
-                "dialog": self._view.dialog(seat.user),
+                "version": self.version,  # first, so that a change during the rest makes the page ask again
+                "items": self._view.items(viewer.space["name"], viewer.user),
+                "dialog": self._view.dialog(viewer.user),
+                "guide": asdict(self._story.guidance(viewer, has_usual_setup)) if is_scripted else None,
+                "starters": prompts.starters(self.shop) if is_scripted else [],
                 "timeline": self._timeline.rows(),
-                "switches": self._modes | self._mischief.armed,
-                "idle": self._idle_switches,
+                "switches": self._modes | self._faults.armed,
+                "unavailable": self._unavailable_switches,
+                "rule": self._rule,
                 "bridgeUp": self._up,
             }
 
     def detail(self, row: str) -> Json:
+        """Return the body of one row of the timeline."""
         with self._lock:
             return self._timeline.detail(row)
 
@@ -173,117 +172,157 @@ class Playground:
 
     # Acting in Chat
 
-    def send(self, seat: Seat, text: str, thread: str, files: list[tuple[str, bytes]]) -> str:
-        """Returns the message's thread."""
+    def send(
+        self, viewer: Viewer, text: str, thread: str, files: list[tuple[str, bytes]], quote: str = ""
+    ) -> str:
+        """Send a message or a command, and return its thread. `quote` names a message to quote."""
         harness, (command, _, rest) = self._harness, text.partition(" ")
-        where: Json = {"space": seat.space, "thread": thread, "user": seat.user}
+        where: Json = {"space": viewer.space, "thread": thread, "user": viewer.user}
         with self._lock:
-            if thread and thread not in harness.chat.spaces[seat.space["name"]].threads:
+            space = harness.chat.spaces[viewer.space["name"]]
+            if thread and thread not in space.threads:
                 raise Impossible("That thread is not in this space.")
-            if command in self._facts.commands and not files:  # with files, it goes as typed text
+            if command in self._facts.commands and not (files or quote):  # otherwise it goes as typed text
                 event = harness.events.slash_command(command, self._facts.commands[command], rest, **where)
             else:
                 uploads = [harness.chat.upload(name, content) for name, content in files]
-                event = harness.events.message(text, attachments=uploads, **where)
+                quoted = space.by_name[quote] if quote else None
+                event = harness.events.message(text, attachments=uploads, quote=quoted, **where)
         self._deliver(event)
         return Envelope.of(event).thread
 
-    def click(self, seat: Seat, name: str, label: str, nth: int, form: Form) -> None:
+    def click(self, viewer: Viewer, name: str, label: str, nth: int, form: Form) -> None:
+        """Press the nth button with that label in a message."""
         with self._lock:
-            message = self._harness.chat.spaces[seat.space["name"]].by_name[name]
+            message = self._harness.chat.spaces[viewer.space["name"]].by_name[name]
             if all(button.get("text") != label for button in message.buttons):
                 raise Impossible(f"That message has changed, and no longer has the button “{label}”.")
             with _as_impossible():
-                event = self._harness.events.click(message, label, user=seat.user, form=form, nth=nth)
+                event = self._harness.events.click(message, label, user=viewer.user, form=form, nth=nth)
         self._deliver(event)
 
-    def use_action(self, seat: Seat, name: str, label: str) -> str:
-        """Like `submit`, it returns what the app had to say in closing a dialog, or in not opening one."""
+    def use_action(self, viewer: Viewer, name: str, label: str) -> str:
+        """Choose a message action. If the app opens no dialog, return the notice that it gave instead."""
         with self._lock:
-            message = self._harness.chat.spaces[seat.space["name"]].by_name[name]
+            message = self._harness.chat.spaces[viewer.space["name"]].by_name[name]
             with _as_impossible():
                 event = self._harness.events.message_action(
-                    self._facts.actions[label], message, user=seat.user
+                    self._facts.actions[label], message, user=viewer.user
                 )
             earlier = len(self._harness.chat.dialogs)
         self._deliver(event)
         with self._lock:
             return "".join(each.notice for each in self._harness.chat.dialogs[earlier:] if not each.open)
 
-    def submit(self, seat: Seat, label: str, nth: int, form: Form) -> str:
+    def submit(self, viewer: Viewer, label: str, nth: int, form: Form) -> str:
+        """Press a button in the open dialog. If that closes it, return the app's notice."""
         with self._lock, _as_impossible():
-            dialog = self._dialog(seat)
+            dialog = self._dialog(viewer)
             event = self._harness.events.submit(dialog, label, form=form, nth=nth)
         self._deliver(event)
         return "" if dialog.open else dialog.notice
 
-    def dismiss(self, seat: Seat) -> None:
+    def dismiss(self, viewer: Viewer) -> None:
+        """Close the open dialog."""
         with self._lock:
-            event = self._harness.events.dismiss(self._dialog(seat))
+            event = self._harness.events.dismiss(self._dialog(viewer))
         self._deliver(event)
 
-    def _dialog(self, seat: Seat) -> Dialog:
-        if dialog := self._harness.chat.dialog(seat.user):
+    def _dialog(self, viewer: Viewer) -> Dialog:
+        if dialog := self._harness.chat.dialog(viewer.user):
             return dialog
         raise Impossible("That dialog is closed.")
 
-    def stop(self, seat: Seat, name: str) -> None:
+    def stop(self, viewer: Viewer, name: str) -> None:
+        """Press Chat's own Stop button on a stream."""
         with self._lock:
             stream = {each.name: each for each in self._harness.chat.streams}[name]
-        if stream.anchor.sender["name"] != seat.user["name"]:
+        if stream.anchor.sender["name"] != viewer.user["name"]:
             raise Impossible("Chat offers Stop only to the person who asked.")
         self._deliver(self._harness.events.stop(stream))
 
-    def sign_in(self, seat: Seat, url: str, consent: Consent) -> str:
-        """Goes through the sandbox's OAuth server as that person, and returns what the last page says."""
+    def sign_in(self, viewer: Viewer, url: str, consent: Consent) -> str:
+        """Go through the sandbox's OAuth server as that person, and return what the last page says."""
         with self._bridge_lock:
             earlier = list(self._harness.chat.prompts)
             try:
-                pages = self._harness.browse(self._next_tries.get(url, url), user=seat.user, consent=consent)
+                pages = self._harness.browse(
+                    self._retry_links.get(url, url), user=viewer.user, consent=consent
+                )
             except (HarnessError, requests.RequestException) as error:
                 raise Impossible(str(error)) from None
         last = pages[-1]
         if not self._modes["signIn"]:  # the bridge then has no such page
             return "People sign in is off, so nobody needs to. Send your message again."
         if again := re.search('<a href="([^"]*)"', last.text):
-            self._next_tries[url] = html.unescape(again[1])
+            self._retry_links[url] = html.unescape(again[1])
         if last.status == 200:
             with self._lock:
                 if consent == "given":
                     self._view.used_links.add(url)
-                self._view.outdated |= {each for each in earlier if each.user == seat.user}
+                self._view.outdated |= {each for each in earlier if each.user == viewer.user}
         if last.url.startswith("https://chat.google.com/") and last.status == 200:
             return "Signed in. Chat has sent your message again."
         paragraph = re.search("<p>([^<]*)", last.text)
         return html.unescape(paragraph[1]) if paragraph else f"The sign-in ended with status {last.status}."
 
-    # Breaking things
+    # The guide and the inspector
+
+    def steer_story(self, request: StoryRequest) -> None:
+        """Do what one of the guide's own buttons asks for."""
+        if self._real_app:
+            raise Impossible("The story needs the scripted assistant.")
+        if request == "restore_setup":
+            self.choose_rule("approver")
+            self.switch("signIn", False)
+        with self._lock:
+            self._story.handle(request)
+
+    def choose_rule(self, rule: Rule) -> None:
+        """Restart the bridge with another rule for who approves changes to the first app."""
+        with self._bridge_lock:
+            if rule == self._rule:
+                return
+            self._rule = rule
+            self._harness.settings["BRIDGE_RULES"] = f"{self._real_app or shop.APP}={rule}"
+            may_release = rule != "read-only" and not self._real_app
+            self._harness.settings["BRIDGE_RELEASE"] = shop.APP if may_release else ""
+            self._restart_bridge()
 
     @property
-    def _idle_switches(self) -> dict[str, str]:
-        """Those that could do nothing now, and why."""
-        idle = {"expire": "Needs streams"} if self._modes["noStreams"] else {}
-        return idle | ({"handoff": "Needs the scripted assistant"} if self._real_app else {})
+    def _unavailable_switches(self) -> dict[str, str]:
+        """The switches that could have no effect now, each with the reason."""
+        reasons = {}
+        if self._modes["noStreams"]:
+            reasons["expire"] = "Needs streams"
+        if self._real_app:
+            reasons["handoff"] = "Needs the scripted assistant"
+        return reasons
 
     def switch(self, name: str, on: bool) -> None:
+        """Turn one of the inspector's switches on or off, and restart the bridge if it is a setting."""
         with self._lock:
-            switches = self._modes if name in self._modes else self._mischief.armed
+            switches = self._modes if name in self._modes else self._faults.armed
             changed, switches[name] = switches[name] != on, on
-            self._mischief.armed |= dict.fromkeys(self._idle_switches, False)
+            self._faults.armed |= dict.fromkeys(self._unavailable_switches, False)
             if not self._modes["signIn"]:
                 self._view.outdated.update(self._harness.chat.prompts)
             self._harness.events.format = "classic" if self._modes["classic"] else "addon"
         if changed and name in ("noStreams", "signIn"):
-            with self._bridge_lock:
-                self._mark(up=False, note="The bridge restarts with new settings")
-                if self._harness.bridge.alive:
-                    self._harness.bridge.terminate()
-                self._start_bridge()
+            self._restart_bridge()
 
     def kill(self) -> None:
+        """Kill the bridge without warning, and start another on the same database."""
         with self._bridge_lock:
             self._harness.bridge.kill()
-            self._mark(up=False, note="The bridge was killed with SIGKILL")
+            self._note_bridge_state(up=False, note="The bridge was killed with SIGKILL")
+            self._start_bridge()
+
+    def _restart_bridge(self) -> None:
+        with self._bridge_lock:
+            self._note_bridge_state(up=False, note="The bridge restarts with new settings")
+            if self._harness.bridge.alive:
+                self._harness.bridge.terminate()
             self._start_bridge()
 
     def _start_bridge(self) -> None:
@@ -293,9 +332,9 @@ class Playground:
                 "BRIDGE_IDENTITY": "user" if self._modes["signIn"] else "service",
             }
         )
-        self._mark(up=True, note="A bridge has started")
+        self._note_bridge_state(up=True, note="A bridge has started")
 
-    def _mark(self, *, up: bool, note: str) -> None:
+    def _note_bridge_state(self, *, up: bool, note: str) -> None:
         with self._lock:
             self._up = up
             if not up:

@@ -1,4 +1,8 @@
-"""The playground's assistant. No model is involved: a message's words pick one of these scripts."""
+"""The playground's assistant, which plays scripts in place of a model.
+
+There is a script for each prompt in `prompts`, and for each request that one of the bridge's buttons sends.
+Any other message is told that it has none.
+"""
 
 import re
 from collections.abc import Callable
@@ -7,120 +11,34 @@ from dataclasses import dataclass, replace
 from bridge.sandbox.assistant import Plan, Script, Session, question
 from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat.envelope import object_at, string_at
-from bridge.sandbox.playground import words
-from bridge.sandbox.playground.edits import Edit
-from bridge.sandbox.playground.shop import APP, LATE_TEST, RETURNS_DESK, RULE_STEP, Shop
+from bridge.sandbox.playground import answers, edits, prompts
+from bridge.sandbox.playground.shop import Shop, is_faulty, window_in
+from bridge.sandbox.studio import FakeStudio
+
+_BOOKING_QUESTION = "How should customers book a repair?"
 
 
 @dataclass(frozen=True)
-class Cue:
-    shop: Shop
+class Request:
+    """What a script is built from."""
+
+    shop: Shop  # the app that the conversation is about
     message: str
-    turn: int  # in its session
+    turn: int  # its number in the session
 
 
-@dataclass(frozen=True)
-class Starter:
-    label: str
-    message: str
-    words: str  # a pattern that picks it
-    script: Callable[[Cue], Script]
-
-
-def _say(script: Script, text: str) -> Script:
-    return script.say(text, chunk=18, every=0.2)
-
-
-def _listed(cue: Cue, collection: str) -> Json:
-    found = cue.shop.studio.resources.under(f"{APP}/{collection}")
-    described = ({"description": string_at(each, "pythonFunction", "description")} | each for each in found)
-    return {collection: list(described)}
-
-
-def _reading(cue: Cue, title: str) -> Script:
-    script = Script().think(title).wait(1)
-    script.tool("get_app", {"name": APP}, cue.shop.studio.resource(APP), takes=0.6)
-    return script.tool("list_agents", {"parent": APP}, _listed(cue, "agents"), takes=0.6)
-
-
-def _explain(cue: Cue) -> Script:
-    script = _reading(cue, "Getting to know the app")
-    script.tool("list_tools", {"parent": APP}, _listed(cue, "tools"), takes=0.6)
-    script.think("Tracing a return").wait(0.8).tool("render_console_card", words.GAP, wrapped=True)
-    return _say(script, words.EXPLANATION.format(window=cue.shop.window))
-
-
-def _propose(script: Script, cue: Cue, edit: Edit) -> Script:
-    return script.confirm(edit.card_id(cue.turn), "update_agent", context=edit.summary(cue.shop))
-
-
-def _propose_window(cue: Cue) -> Script:
-    edit = Edit.of_window(cue.shop, cue.message)
-    text = f"The window is {cue.shop.window} days, and is set in returns_desk. I can make it {edit.choice}."
-    return _propose(_say(_reading(cue, "Finding the return window"), text), cue, edit)
-
-
-def _diagnose(cue: Cue) -> Script:
-    shop = cue.shop
-    text = (words.FAULT if shop.faulty else words.NO_FAULT).format(
-        test=LATE_TEST, step=RULE_STEP, rule=shop.step(RULE_STEP), window=shop.window
-    )
-    return _say(_reading(cue, "Tracing a late return"), text)
-
-
-def _propose_fix(cue: Cue) -> Script:
-    offer = "I can put the check back." if cue.shop.faulty else "I can word it differently, if you like."
-    return _propose(_say(_diagnose(cue), f"\n{offer}"), cue, Edit.of_rule(cue.shop))
-
-
-def _offer_options(cue: Cue) -> Script:
-    script = _say(_reading(cue, "Planning a repairs agent"), "I can add one. Two things decide how it works.")
-    booking = question(
-        "How should customers book a repair?",
-        {"title": "Pick a time slot", "details": "Needs a new calendar tool."},
-        {"title": "Ask for a call back", "details": "Works with the tools that you have."},
-    )
-    return script.ask(booking, question("Which bikes do you repair?", "Only our own", "Any brand"))
-
-
-def _evaluate(cue: Cue) -> Script:
-    script = Script().think("Starting the evaluations").wait(1).operation(Plan.of(cue.shop.results(), 9))
-    return _say(script, "I started five scenarios, and will report when they are done.")
-
-
-def _draft(cue: Cue) -> Script:
-    script = _reading(cue, "Drafting the notes").artifact("handover.md", words.DOCUMENT, chunk=40, every=0.2)
-    return _say(script, "I drafted handover notes for Bike Shop Support, with its agents and known gaps.")
-
-
-def _long_answer(_cue: Cue) -> Script:
-    return Script().think("Listing scenarios").wait(1).say(words.long_plan(), chunk=240, every=0.2)
-
-
-STARTERS = (
-    Starter(
-        "Explain an agent", "Explain how the returns agent works.", "explain|how does|what does", _explain
-    ),
-    Starter("Mend a fault", "Fix the late returns.", "fix|mend", _propose_fix),
-    Starter("Approve a change", "Change the return window to 60 days.", "change", _propose_window),
-    Starter("Choose options", "Add an agent for repairs.", "add|options?", _offer_options),
-    Starter("Run an evaluation", "Run the evaluations.", "evaluat[a-z]*", _evaluate),
-    Starter("Draft a document", "Draft handover notes for this app.", "draft|document", _draft),
-    Starter("A very long answer", "Write a very long test plan.", "long", _long_answer),
-)
-
-
-def respond(body: Json, session: Session, shop: Shop, speed: float) -> Script:
-    cue = Cue(shop, body.get("message", ""), len(session.turns) + 1)
+def respond(body: Json, session: Session, studio: FakeStudio, speed: float) -> Script:
+    """Return the script that answers a request to the assistant, played `speed` times as fast."""
+    request = Request(Shop(studio, session.app), body.get("message", ""), len(session.turns) + 1)
     if decision := object_at(body, "confirmationResponse"):
-        script = _after_decision(cue, decision)
+        script = _after_decision(request, decision)
     elif name := string_at(body, "operationCompletedEvent", "operationName"):
         plan = next((each.plan for each in session.operations if each.name == name), Plan())
-        script = Script().think("Reading the results").wait(1)
-        script.tool("render_console_card", words.scorecard(plan.passed, plan.total), wrapped=True)
-        _say(script, words.report(plan.results or shop.results()))
+        script = _report_results(request, plan)
+    elif uris := body.get("attachedGcsUris"):
+        script = _list_files(uris)
     else:
-        script = _answer(cue, [uri.rpartition("/")[2] for uri in body.get("attachedGcsUris", [])])
+        script = _answer(request)
     return replace(
         script,
         beats=[beat._replace(at=beat.at / speed) for beat in script.beats],
@@ -129,41 +47,245 @@ def respond(body: Json, session: Session, shop: Shop, speed: float) -> Script:
     )
 
 
-def _answer(cue: Cue, files: list[str]) -> Script:
-    message = cue.message
-    if message.startswith("Investigate"):
-        return _propose_fix(cue) if cue.shop.faulty else _diagnose(cue)
-    if message.startswith("Here is a test conversation"):
-        own_words = re.sub("(?m)^>.*", "", message)
-        return _propose_fix(cue) if re.search(r"(?i)\b(fix|mend)\b", own_words) else _diagnose(cue)
-    script = Script().think("Reading your message").wait(1)
-    if files:
-        names = "".join(f"\n- `{name}`" for name in files)
-        return _say(script, f"These files reached the assistant's bucket. A script can't read them.\n{names}")
-    if message.startswith("> "):
-        answers = "".join(f"\n- {' '.join(pair.split())}" for pair in f"\n{message}".split("\n> ")[1:])
-        return _say(script, f"Thank you. I will plan the repairs agent around your answers:\n{answers}")
-    if message.startswith("Skip "):
-        return _say(script, "Then I will assume a call back, for any brand of bike.")
-    for starter in STARTERS:
-        if re.search(rf"\b({starter.words})\b", message, re.IGNORECASE):
-            return starter.script(cue).checkpoint(starter.message.rstrip("."))
-    quote = "".join(f"> {line}\n" for line in message[:300].splitlines())
+def _answer(request: Request) -> Script:
+    if prompt := prompts.prompt_for(request.message):
+        return _BY_PROMPT[prompt](request).checkpoint(request.message.rstrip("."))
+    for opening, script in _BY_OPENING.items():
+        if request.message.startswith(opening):
+            return script(request)
+    return _no_script()
+
+
+# The parts that scripts share
+
+
+def _say(script: Script, text: str) -> Script:
+    return script.say(text, chunk=18, every=0.2)
+
+
+def _reply(text: str) -> Script:
+    """Return a script that only says something."""
+    return Script().wait(0.5).say(text, chunk=60, every=0.2)
+
+
+def _no_script(preface: str = "") -> Script:
+    return _reply(preface + answers.no_script(each.message for each in prompts.PROMPTS))
+
+
+def _list_resources(shop: Shop, script: Script, collection: str) -> Script:
+    found = shop.studio.resources.under(f"{shop.app}/{collection}")
+    described = [{"description": string_at(each, "pythonFunction", "description")} | each for each in found]
+    return script.tool(f"list_{collection}", {"parent": shop.app}, {collection: described}, takes=0.6)
+
+
+def _read_app(shop: Shop, thought: str) -> Script:
+    """Begin a script with the tool calls that read the app. The bridge makes citations of their results."""
+    script = Script().think(thought).wait(1)
+    script.tool("get_app", {"name": shop.app}, shop.studio.resource(shop.app), takes=0.6)
+    return _list_resources(shop, script, "agents")
+
+
+def _propose(request: Request, script: Script, change: edits.Change) -> Script:
+    return script.confirm(edits.card_id(change, request.turn), change.tool, context=change.summary)
+
+
+def _own_words(message: str) -> str:
+    """Return what follows the block quote in a message whose first line introduces that quote."""
+    return "\n".join(line for line in message.splitlines()[1:] if not line.startswith(">")).strip()
+
+
+# The scripts for prompts
+
+
+def _explain(request: Request) -> Script:
+    shop = request.shop
+    script = _list_resources(shop, _read_app(shop, "Getting to know the app"), "tools")
+    script.think("Tracing a return").wait(0.8).tool(
+        "render_console_card", answers.finding(shop), wrapped=True
+    )
+    return _say(script, answers.explanation(shop))
+
+
+def _propose_fix(request: Request) -> Script:
+    shop = request.shop
+    script = _read_app(shop, "Tracing a late return")
+    if not shop.faulty:
+        return _say(script, f"There is nothing to fix. {answers.diagnosis(shop)}")
+    text = f"returns_desk accepts every return. I can make it check the {shop.window}-day window again."
+    return _propose(request, _say(script, text), edits.FIX)
+
+
+def _propose_window(request: Request) -> Script:
+    shop, days = request.shop, int(re.findall("[0-9]+", request.message)[0])
+    script = _read_app(shop, "Finding the return window")
+    if days == shop.window:
+        return _say(script, f"The window in returns_desk is already {days} days, so I changed nothing.")
+    text = f"The window is {shop.window} days, and is set in returns_desk. I can make it {days}."
+    return _propose(request, _say(script, text), edits.set_window(days))
+
+
+def _offer_options(request: Request) -> Script:
+    script = _say(_read_app(request.shop, "Planning a repairs agent"), "Two things decide how it would work.")
+    booking = question(
+        _BOOKING_QUESTION,
+        {"title": "Pick a time slot", "details": "Needs a new calendar tool."},
+        {"title": "Ask for a call back", "details": "Works with the tools that you have."},
+    )
+    return script.ask(booking, question("Which bikes do you repair?", "Only our own", "Any brand"))
+
+
+def _evaluate(request: Request) -> Script:
+    results = request.shop.results()
+    script = Script().think("Starting the evaluations").wait(1).operation(Plan.of(results, seconds=9))
+    return _say(script, f"I started {len(results)} scenarios, and will report when they are done.")
+
+
+def _draft(request: Request) -> Script:
+    shop = request.shop
+    script = _read_app(shop, "Drafting the notes")
+    script.artifact("handover.md", answers.handover_notes(shop), chunk=40, every=0.2)
+    return _say(script, f"I drafted handover notes for {shop.title}, with its agents and known gaps.")
+
+
+def _write_long_plan(_request: Request) -> Script:
+    return Script().think("Listing scenarios").wait(1).say(answers.long_plan(), chunk=240, every=0.2)
+
+
+# The scripts for what the bridge itself sends
+
+
+def _investigate(request: Request) -> Script:
+    """Explain the fault. It asks for no approval, so that a visitor can see the fault before it is fixed."""
+    shop = request.shop
+    script = _say(_read_app(shop, "Tracing a late return"), answers.diagnosis(shop))
+    if shop.faulty:
+        _say(script, "\nThe fix is to put that check back.").suggest(prompts.FIX.message)
+    return script
+
+
+def _review_test(request: Request) -> Script:
+    """Answer "Hand to the assistant", whose message ends with the choice that the person made."""
+    shop, wish = request.shop, _own_words(request.message)
+    shows_fault = shop.accepted_late_return(request.message)
+    if wish == "Turn it into an evaluation.":
+        evaluation = edits.LATE_EVALUATION if shows_fault else edits.OTHER_EVALUATION
+        if evaluation.is_made(shop):
+            return _reply(f"The app already has **{evaluation.title}**, and this script can't add another.")
+        return _propose(request, _reply("I can save this conversation as an evaluation."), evaluation)
+    wants_fix = wish == "Something in it went wrong. Find out what, and fix it."
+    if not wants_fix and wish != "Explain why the agent replied as it did.":
+        return _answer(replace(request, message=wish))
+    if shows_fault:
+        return _propose_fix(request) if wants_fix else _investigate(request)
     return _say(
-        script,
-        f"This assistant is **scripted**, and has no script for:\n\n{quote}\n"
-        "Pick one of the scripted turns, or talk to the real one with `chat-bridge demo --app APP`.",
+        _read_app(shop, "Reading the test"),
+        "The agent accepted no late return in this test, and that is the only fault that this script can "
+        "recognise. To see one, type `/try I want to return my helmet` while the fault is there.",
     )
 
 
-def _after_decision(cue: Cue, decision: Json) -> Script:
-    shop, edit = cue.shop, Edit.on_card(decision["confirmationId"])
-    if edit and decision.get("answerText", "").startswith("Show me the exact edit"):
-        text = words.EXACT_EDIT.format(step=edit.step, old=shop.step(edit.step), new=edit.text)
-        return _propose(_say(Script().think("Spelling out the edit").wait(0.6), text), cue, edit)
-    if not (edit and decision.get("confirmed")):
-        noted = " A real assistant would now follow your instruction." if "answerText" in decision else ""
-        return _say(Script().wait(1), f"All right, I changed nothing.{noted}")
+def _propose_undo(request: Request) -> Script:
+    """Answer "Ask the assistant to undo it", whose message names entries of the changelog."""
+    shop = request.shop
+    named = (each for each in shop.studio.entries if each.name.rpartition("/")[2] in request.message)
+    entry = next((each for each in named if each.resource == shop.returns_desk), None)
+    if not (entry and entry.before and entry.after):
+        return _reply("This script can only undo edits to returns_desk, so I changed nothing.")
+    before, after = entry.before["instruction"], entry.after["instruction"]
+    if window_in(before) != window_in(after):
+        edit = edits.set_window(window_in(before))
+    else:
+        edit = edits.UNDO_FIX if is_faulty(before) else edits.FIX
+    script = _read_app(shop, "Finding the earlier text")
+    if edit.is_made(shop):
+        return _say(script, f"Step {edit.step} of returns_desk already has its earlier text.")
+    return _propose(request, _say(script, f"I can put step {edit.step} of returns_desk back."), edit)
+
+
+def _answer_about_quote(request: Request) -> Script:
+    """Answer a message that quotes another, or that was sent with "Ask about this"."""
+    words = _own_words(request.message)
+    if prompts.prompt_for(words):
+        return _answer(replace(request, message=words))
+    first_line = "".join(request.message.splitlines()[1:2])[:200]
+    return _reply(
+        f"The quoted message reached the assistant with your question. It begins:\n\n{first_line}"
+        "\n\nA real assistant would answer about it. This one is **scripted**, and can't."
+    )
+
+
+def _acknowledge_tool(request: Request) -> Script:
+    """Answer the welcome's "Add a tool", whose message the person has finished in their own words."""
+    tools = request.shop.studio.resources.under(f"{request.shop.app}/tools")
+    names = ", ".join(each["displayName"] for each in tools)
+    script = _list_resources(request.shop, Script().think("Looking at the tools").wait(1), "tools")
+    return _say(
+        script,
+        f"The app has these tools: {names}. A real assistant would now write the new one, and ask for your "
+        "approval. This one is **scripted** and can't write code, so nothing has changed. To try an "
+        f"approval, send “{prompts.FIX.message}”",
+    )
+
+
+def _acknowledge_form(request: Request) -> Script:
+    pairs = f"\n{request.message}".split("\n> ")[1:]
+    listed = "".join(f"- {' '.join(pair.split())}\n" for pair in pairs)
+    return _reply(f"Thank you. Your answers reached the assistant:\n\n{listed}\n{answers.SCRIPT_ENDS}")
+
+
+def _acknowledge_skip(_request: Request) -> Script:
+    return _reply(f"Then I would assume a call back, for any brand of bike. {answers.SCRIPT_ENDS}")
+
+
+def _list_files(uris: list[str]) -> Script:
+    names = "".join(f"\n- `{uri.rpartition('/')[2]}`" for uri in uris)
+    return _reply(f"These files reached the assistant's bucket. A script can't read them.\n{names}")
+
+
+def _report_results(request: Request, plan: Plan) -> Script:
+    script = Script().think("Reading the results").wait(1)
+    script.tool("render_console_card", answers.scorecard(plan.passed, plan.total), wrapped=True)
+    return _say(script, answers.report(plan.results or request.shop.results()))
+
+
+def _after_decision(request: Request, decision: Json) -> Script:
+    """Answer a click on an approval card."""
+    shop, change = request.shop, edits.change_on(decision["confirmationId"])
+    instruction = decision.get("answerText", "")
+    if change and change.is_made(shop) and (instruction or decision.get("confirmed")):
+        return _reply("That change has been made in the meantime, so I changed nothing.")
+    if change and instruction.startswith("Show me the exact edit"):
+        script = Script().think("Spelling out the edit").wait(0.6)
+        return _propose(request, _say(script, change.spelt_out(shop)), change)
+    if prompts.prompt_for(instruction):
+        return _answer(replace(request, message=instruction))
+    if instruction:
+        return _no_script("I changed nothing, and your instruction reached the assistant. ")
+    if not (change and decision.get("confirmed")):
+        return _reply("All right, I changed nothing.")
     script = Script().think("Making the change").wait(0.6)
-    script.update(RETURNS_DESK, {"instruction": shop.rewritten(edit.step, edit.text)}, takes=1)
-    return _say(script, words.CHANGED.format(step=edit.step, new=edit.text)).suggest("Run the evaluations.")
+    outcome = change.make(shop, script)
+    return _say(script, outcome).suggest(prompts.EVALUATE.message)
+
+
+_BY_PROMPT: dict[prompts.Prompt, Callable[[Request], Script]] = {
+    prompts.EXPLAIN: _explain,
+    prompts.FIX: _propose_fix,
+    prompts.SET_WINDOW: _propose_window,
+    prompts.ADD_AGENT: _offer_options,
+    prompts.EVALUATE: _evaluate,
+    prompts.DRAFT: _draft,
+    prompts.LONG_PLAN: _write_long_plan,
+}
+# The bridge's own requests, by how they begin.
+_BY_OPENING: dict[str, Callable[[Request], Script]] = {
+    "Investigate this news of the app.": _investigate,
+    "Investigate why these evaluations fail. Explain the cause": _investigate,
+    "Here is a test conversation with the app's draft agent:": _review_test,
+    "Undo these changes of yours.": _propose_undo,
+    "Add a tool that": _acknowledge_tool,
+    "Quoted message": _answer_about_quote,
+    f"> {_BOOKING_QUESTION}": _acknowledge_form,
+    "Skip these questions for now": _acknowledge_skip,
+    "Skip all remaining questions": _acknowledge_skip,
+}

@@ -1,4 +1,4 @@
-"""The inspector's list of events, API calls and mishaps."""
+"""The inspector's list of events, API calls and notes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -22,12 +22,14 @@ _TARGETS = {
 
 @dataclass(frozen=True)
 class Note:
+    """Something that the playground itself did, such as killing the bridge."""
+
     time: float
     text: str
 
 
 class Timeline:
-    """Use it under the sandbox's lock."""
+    """Merges what the sandbox has seen into one list, by time. Use it under the sandbox's lock."""
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
@@ -38,6 +40,7 @@ class Timeline:
         self.notes.append(Note(self._harness.sandbox.clock(), text))
 
     def rows(self) -> list[Json]:
+        """Return a summary of each of the latest entries, oldest first."""
         rows = [
             {"id": f"{source}-{number}", "time": entries[number].time - self._began, "source": source}
             | _row(entries[number])
@@ -47,7 +50,7 @@ class Timeline:
         return sorted(rows, key=lambda row: row["time"])[-MAX_ROWS:]
 
     def detail(self, row: str) -> Json:
-        """Headers, with their tokens, stay out."""
+        """Return the body of a row. Headers are left out, because they hold tokens."""
         source, _, number = row.partition("-")
         if not number.isdecimal():
             raise KeyError(row)
@@ -80,12 +83,14 @@ def _row(entry: Delivered | Note | Call) -> Json:
     if isinstance(entry, Note):
         return {"title": entry.text}
     if isinstance(entry, Delivered):
-        heard = Envelope.of(entry.event)
+        envelope = Envelope.of(entry.event)
         about = ", ".join(
-            filter(None, (string_at(heard.user, "displayName"), heard.format.replace("addon", "add-on")))
+            filter(
+                None, (string_at(envelope.user, "displayName"), envelope.format.replace("addon", "add-on"))
+            )
         )
         refused = entry.status not in (None, 200)
-        return {"title": heard.kind, "about": about, "status": entry.status or "…", "refused": refused}
+        return {"title": envelope.kind, "about": about, "status": entry.status or "…", "refused": refused}
     body = object_at(entry.request.body)
     return {
         "title": "stream (attach)" if body.get("attachOnly") else entry.method,

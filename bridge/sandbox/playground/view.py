@@ -4,55 +4,52 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bridge.sandbox.base.wire import Json
-from bridge.sandbox.chat import Message, Prompt, Stream
+from bridge.sandbox.chat import FakeChat, Message, Prompt, Stream
 from bridge.sandbox.chat.envelope import Envelope, string_at
 from bridge.sandbox.chat.state import APP_USER
-from bridge.sandbox.playground.drawn import drawn
+from bridge.sandbox.playground.drawing import draw
 from bridge.sandbox.testbed.harness import Harness
 
 
 class View:
-    """Use it under the sandbox's lock."""
+    """Builds the items that the page draws. Use it under the sandbox's lock."""
 
     def __init__(self, harness: Harness, people: Iterable[Json]) -> None:
         self._harness = harness
         self._names = {user[key]: user["displayName"] for user in people for key in ("name", "email")}
-        self._drawn: dict[str, tuple[int, Json]] = {}  # parsing a long message for every look is slow
-        self.outdated: set[Prompt] = set()  # their person no longer needs to sign in
+        # Each message's number of edits and its drawing, since parsing a long message each time is slow.
+        self._drawn: dict[str, tuple[int, Json]] = {}
+        self.outdated: set[Prompt] = set()  # prompts whose person no longer needs to sign in
         self.used_links: set[str] = set()  # the sign-in links that someone has signed in with
 
     def items(self, space: str, user: Json) -> list[Json]:
+        """Return the messages, open streams and sign-in prompts that a person sees, oldest first."""
         chat = self._harness.chat
-        heard = [Envelope.of(each.event).message for each in self._harness.deliveries]
-        files = {message["name"]: message["attachment"] for message in heard if "attachment" in message}
-        items = [
-            self._message(message) | {"files": [file["contentName"] for file in files.get(message.name, [])]}
-            for message in chat.messages(space)
-            if not message.deleted and _only_for(message) in ("", user["name"])
-        ]
+        items = [self._message(message) for message in visible_messages(chat, space, user)]
         items += [_stream(stream, user, self._names) for stream in chat.open_streams if stream.space == space]
         items += [
-            _prompt(number, prompt) | {"time": self._heard_at(prompt.event)}
+            _prompt(number, prompt) | {"time": self._delivered_at(prompt.event)}
             for number, prompt in enumerate(chat.prompts)
             if not (prompt.completed or prompt in self.outdated)
             and prompt.user["name"] == user["name"]
             and string_at(Envelope.of(prompt.event).space, "name") == space
         ]
-        # An answer keeps the place where it began, above whatever is sent meanwhile.
+        # An answer stays where it began, above whatever is sent meanwhile.
         began = {stream.name: stream.created for stream in chat.streams}
         return sorted(items, key=lambda item: began.get(item["id"], item["time"]))
 
-    def _heard_at(self, event: Json) -> float:
+    def _delivered_at(self, event: Json) -> float:
         return max(each.time for each in self._harness.deliveries if each.event is event)
 
     def dialog(self, user: Json) -> Json | None:
+        """Return the dialog that the app has open for a person, if any."""
         if (dialog := self._harness.chat.dialog(user)) is None:
             return None
-        return {"card": drawn(dialog, self._names)["cards"][0], "notice": dialog.notice}
+        return {"card": draw(dialog, self._names)["cards"][0], "notice": dialog.notice}
 
     def _message(self, message: Message) -> Json:
         if self._drawn.get(message.name, (None,))[0] != message.edits:
-            content = drawn(message, self._names) if message.from_app else {"spans": [{"text": message.text}]}
+            content = draw(message, self._names) if message.from_app else {"spans": [{"text": message.text}]}
             self._drawn[message.name] = message.edits, content
         content = self._drawn[message.name][1]
         if message.private_viewer and self.used_links:
@@ -66,7 +63,20 @@ class View:
             "fromApp": message.from_app,
             "private": bool(_only_for(message)),
             "edited": message.edits > 0,
+            "files": [file["contentName"] for file in message.as_sent.get("attachment", [])],
+            "quote": self._quote(message),
         }
+
+    def _quote(self, message: Message) -> Json | None:
+        name = string_at(message.as_sent, "quotedMessageMetadata", "name")
+        quoted = self._harness.chat.spaces[message.space].by_name.get(name)
+        return {"sender": quoted.sender["displayName"], "text": quoted.readable} if quoted else None
+
+
+def visible_messages(chat: FakeChat, space: str, user: Json) -> list[Message]:
+    """Return the messages of a space that a person can see."""
+    messages = (message for message in chat.messages(space) if not message.deleted)
+    return [message for message in messages if _only_for(message) in ("", user["name"])]
 
 
 def _with_used_links_disabled(value: Any, used_links: set[str]) -> Any:
@@ -81,17 +91,18 @@ def _with_used_links_disabled(value: Any, used_links: set[str]) -> Any:
 
 
 def _only_for(message: Message) -> str:
+    """Return the one person who sees a message, or nothing if everyone does."""
     return str(message.sender["name"]) if message.slash_command else message.private_viewer
 
 
 def _stream(stream: Stream, user: Json, names: Mapping[str, str]) -> Json:
-    return drawn(stream, names) | {
+    return draw(stream, names) | {
         "id": stream.name,
         "thread": stream.thread,
         "time": stream.created,
         "sender": APP_USER["displayName"],
         "fromApp": True,
-        "sources": [],  # Chat shows them from the commit on
+        "sources": [],  # Chat shows them only once the stream is committed
         "progress": stream.progress,
         "stoppable": stream.anchor.sender["name"] == user["name"],
     }

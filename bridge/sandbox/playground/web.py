@@ -1,4 +1,4 @@
-"""The page's HTTP server, which answers only to the page."""
+"""Serves the page and its API, and refuses calls from any other page."""
 
 import hmac
 import logging
@@ -12,13 +12,15 @@ from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from bridge.sandbox.playground.playground import Impossible, Playground, Seat
+from bridge.sandbox.playground.people import Viewer
+from bridge.sandbox.playground.playground import Impossible, Playground, Rule
+from bridge.sandbox.playground.story import StoryRequest
 from bridge.sandbox.testbed.process import HarnessError
 
 BODY_MEGABYTES = 64
 TEXT_KILOBYTES = 500
-WAIT_SECONDS = 20  # for a change, before the page is told that there is none
-GLANCE_SECONDS = 0.08
+WAIT_SECONDS = 20  # how long a request for the state waits for a change
+POLL_SECONDS = 0.08
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -59,13 +61,23 @@ class _Switch(BaseModel):
     on: bool
 
 
+class _Rule(BaseModel):
+    rule: Rule
+
+
+class _StoryRequest(BaseModel):
+    request: StoryRequest
+
+
 def page_server(playground: Playground, listener: socket.socket, key: str = "") -> BaseWSGIServer:
+    """Return a server on the listening socket. Calls to its API must present `key`."""
     app = Flask(__name__, static_folder="page", static_url_path="")
     app.config["MAX_CONTENT_LENGTH"] = BODY_MEGABYTES * 2**20
     app.config["MAX_FORM_MEMORY_SIZE"] = TEXT_KILOBYTES * 1000
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     _guard(app, key)
     _add_api(app, playground)
+    _add_controls(app, playground)
     _explain_errors(app)
     logging.getLogger("werkzeug").setLevel(logging.WARNING)  # the inspector is the log
     host, port = listener.getsockname()
@@ -75,7 +87,7 @@ def page_server(playground: Playground, listener: socket.socket, key: str = "") 
 def _guard(app: Flask, key: str) -> None:
     @app.before_request
     def refuse_strangers() -> None:
-        # Another name that leads here is DNS rebinding. The port may differ, behind a tunnel.
+        # Checking the host's name stops DNS rebinding. The port isn't checked, since a tunnel may change it.
         if request.host.partition(":")[0] not in ("127.0.0.1", "localhost"):
             abort(403, "The playground answers only at 127.0.0.1 or localhost.")
         if not request.path.startswith("/api/"):
@@ -94,8 +106,8 @@ def _guard(app: Flask, key: str) -> None:
 
 
 def _add_api(app: Flask, playground: Playground) -> None:
-    def seat() -> Seat:
-        return Seat.of(request.args.get("person", "alex"), request.args.get("place", "space"))
+    def viewer() -> Viewer:
+        return Viewer.of(request.args.get("person", "alex"), request.args.get("chat", "space"))
 
     @app.get("/api/about")
     def about() -> ResponseReturnValue:
@@ -105,8 +117,8 @@ def _add_api(app: Flask, playground: Playground) -> None:
     def state() -> ResponseReturnValue:
         deadline = time.monotonic() + WAIT_SECONDS
         while playground.version == request.args.get("after") and time.monotonic() < deadline:
-            time.sleep(GLANCE_SECONDS)
-        return playground.state(seat())
+            time.sleep(POLL_SECONDS)
+        return playground.state(viewer())
 
     @app.get("/api/timeline/<row>")
     def detail(row: str) -> ResponseReturnValue:
@@ -126,38 +138,53 @@ def _add_api(app: Flask, playground: Playground) -> None:
     def send() -> ResponseReturnValue:
         text = request.form.get("text", "").replace("\r\n", "\n").strip()
         files = [(file.filename or "file", file.read()) for file in request.files.getlist("files")]
-        return {"thread": playground.send(seat(), text, request.form.get("thread", ""), files)}
+        thread, quote = request.form.get("thread", ""), request.form.get("quote", "")
+        return {"thread": playground.send(viewer(), text, thread, files, quote)}
 
     @app.post("/api/click")
     def click() -> ResponseReturnValue:
         body = _Click.model_validate_json(request.data)
-        playground.click(seat(), body.message, body.label, body.nth, body.form)
+        playground.click(viewer(), body.message, body.label, body.nth, body.form)
         return {}
 
     @app.post("/api/action")
     def action() -> ResponseReturnValue:
         body = _Action.model_validate_json(request.data)
-        return {"notice": playground.use_action(seat(), body.message, body.label)}
+        return {"notice": playground.use_action(viewer(), body.message, body.label)}
 
     @app.post("/api/submit")
     def submit() -> ResponseReturnValue:
         body = _Submit.model_validate_json(request.data)
-        return {"notice": playground.submit(seat(), body.label, body.nth, body.form)}
+        return {"notice": playground.submit(viewer(), body.label, body.nth, body.form)}
 
     @app.post("/api/dismiss")
     def dismiss() -> ResponseReturnValue:
-        playground.dismiss(seat())
+        playground.dismiss(viewer())
         return {}
 
     @app.post("/api/stop")
     def stop() -> ResponseReturnValue:
-        playground.stop(seat(), _Stop.model_validate_json(request.data).stream)
+        playground.stop(viewer(), _Stop.model_validate_json(request.data).stream)
         return {}
 
     @app.post("/api/sign-in")
     def sign_in() -> ResponseReturnValue:
         body = _SignIn.model_validate_json(request.data)
-        return {"outcome": playground.sign_in(seat(), body.url, body.consent)}
+        return {"outcome": playground.sign_in(viewer(), body.url, body.consent)}
+
+
+def _add_controls(app: Flask, playground: Playground) -> None:
+    """Add the routes of the guide and the inspector, which do nothing that a person could do in Chat."""
+
+    @app.post("/api/story")
+    def story() -> ResponseReturnValue:
+        playground.steer_story(_StoryRequest.model_validate_json(request.data).request)
+        return {}
+
+    @app.post("/api/rule")
+    def rule() -> ResponseReturnValue:
+        playground.choose_rule(_Rule.model_validate_json(request.data).rule)
+        return {}
 
     @app.post("/api/switch")
     def switch() -> ResponseReturnValue:

@@ -2,10 +2,10 @@
 
 import { byId } from "./dom.js";
 
-export const seat = { person: "alex", place: "space" };
+export const viewer = { person: "alex", chat: "space" };
 
 export async function call(path, { body, query, signal } = {}) {
-  const response = await fetch(`api/${path}?${new URLSearchParams({ ...seat, ...query })}`, {
+  const response = await fetch(`api/${path}?${new URLSearchParams({ ...viewer, ...query })}`, {
     method: body ? "POST" : "GET",
     headers: { "X-Playground": `key=${location.hash.slice(1)}` },
     body: body instanceof FormData ? body : JSON.stringify(body),
@@ -17,21 +17,21 @@ export async function call(path, { body, query, signal } = {}) {
   return response;
 }
 
-export function tell(text) {
+export function showNotice(text) {
   byId("notice").textContent = text;
-  if (text && byId("dialog").open) byId("dialog-notice").textContent = text; // the other is behind it
+  if (text && byId("dialog").open) byId("dialog-notice").textContent = text; // the dialog hides the page's notice
 }
 
-byId("close-notice").onclick = () => tell("");
+byId("close-notice").onclick = () => showNotice("");
 
-// Returns the reply, or tells the person what went wrong and returns nothing.
+// Calls the server and returns its reply. On an error, it tells the person what went wrong and returns nothing.
 export async function act(path, body, query) {
-  tell("");
+  showNotice("");
   try {
     const reply = await (await call(path, { body, query })).json();
-    if (reply.notice) tell(reply.notice);
+    if (reply.notice) showNotice(reply.notice);
     return reply;
   } catch (error) {
-    tell(error.message);
+    showNotice(error.message);
   }
 }

@@ -5,7 +5,7 @@ import { element, link } from "./dom.js";
 import { isSignIn, signIn } from "./sign-in.js";
 import { inline, paragraph } from "./text.js";
 
-// `message` names the message that holds it. A dialog's card has none.
+// Draws a card. `message` is the name of the message that holds it, which a dialog's card doesn't have.
 export function card({ header, sections = [], fixedFooter }, message) {
   const title = header && element("section", {}, element("b", {}, header.title), element("small", {}, header.subtitle));
   // A form keeps its radio buttons apart from those of other cards.
@@ -102,6 +102,7 @@ function button(given, message) {
   const url = onClick.openLink?.url;
   if (url && !isSignIn(url)) return link(url, { className: "button" }, text);
   const made = element("button", { type: "button", disabled: Boolean(disabled) }, text);
+  made.dataset.action = onClick.action?.parameters?.find(({ key }) => key === "action")?.value ?? ""; // for the guide
   made.classList.toggle("primary", type === "FILLED");
   made.onclick = () => (url ? signIn(url) : click(made, message));
   return made;
@@ -109,7 +110,7 @@ function button(given, message) {
 
 function click(pressed, message) {
   const label = pressed.textContent;
-  const namesakes = [...pressed.closest("article, form:is(dialog *)").querySelectorAll("button, .button")].filter(
+  const sameLabel = [...pressed.closest("article, form:is(dialog *)").querySelectorAll("button, .button")].filter(
     (each) => each.textContent === label,
   );
   const form = {};
@@ -117,5 +118,5 @@ function click(pressed, message) {
     if (!["radio", "checkbox"].includes(input.type)) form[input.name] = input.value;
     else form[input.name] = [...(form[input.name] ?? []), ...(input.checked ? [input.value] : [])];
   }
-  act(message ? "click" : "submit", { message, label, nth: namesakes.indexOf(pressed), form });
+  act(message ? "click" : "submit", { message, label, nth: sameLabel.indexOf(pressed), form });
 }

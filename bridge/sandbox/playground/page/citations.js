@@ -13,13 +13,14 @@ export function citation(sources, content) {
   anchor.onmouseenter = anchor.onfocus = anchor.onclick = () => {
     card.replaceChildren(...sources.map(describe));
     card.hidden = false;
-    attend(anchor, performance.now());
+    keepBeside(anchor, performance.now());
   };
   return anchor;
 }
 
-// It looks in every frame, since no event says that the text was redrawn or has scrolled away.
-function attend(anchor, wantedAt) {
+// Keeps the card beside its text, and hides it once neither is pointed at. This runs in every frame, since no
+// event says that the text was redrawn or has scrolled away.
+function keepBeside(anchor, wantedAt) {
   cancelAnimationFrame(frame);
   const [box, view, now] = [anchor.getBoundingClientRect(), byId("scroller").getBoundingClientRect(), performance.now()];
   if (box.bottom > view.top && box.top < view.bottom) {
@@ -29,7 +30,7 @@ function attend(anchor, wantedAt) {
     card.style.left = `${Math.max(MARGIN, Math.min(box.left, innerWidth - card.offsetWidth - MARGIN))}px`;
   }
   card.hidden ||= now - wantedAt > CROSSING_MILLISECONDS;
-  if (!card.hidden) frame = requestAnimationFrame(() => attend(anchor, wantedAt));
+  if (!card.hidden) frame = requestAnimationFrame(() => keepBeside(anchor, wantedAt));
 }
 
 function describe({ title, uri, snippet, footer }) {

@@ -1,23 +1,25 @@
-// The timeline, the switches, and killing the bridge.
+// The inspector: its timeline, its switches, the choice of rule, and the button that kills the bridge.
 
-import { act, tell } from "./api.js";
+import { act, showNotice } from "./api.js";
 import { byId, element, reconcile } from "./dom.js";
-import { follower } from "./following.js";
+import { follower } from "./scrolling.js";
 
 const CAUSES = { earned: "Broke a rule: ", injected: "", circumstance: "Refused: " };
 const switches = [...document.querySelectorAll("[role=switch]")];
-const changing = new Set();
+const ruleMenu = byId("rule");
+const changing = new Set(); // controls whose new value is on its way to the server
 const view = follower(byId("timeline-scroller"));
 
-export function drawInspector({ timeline, switches: positions, idle, bridgeUp }) {
+export function drawInspector({ timeline, switches: positions, unavailable, rule, bridgeUp }) {
   view.redraw(() => reconcile(byId("timeline"), timeline, row));
   for (const input of switches) {
     const about = input.parentNode.querySelector("small");
     about.dataset.usual ??= about.textContent;
-    about.textContent = idle[input.name] ?? about.dataset.usual;
-    input.disabled = input.name in idle;
+    about.textContent = unavailable[input.name] ?? about.dataset.usual;
+    input.disabled = input.name in unavailable;
     if (!changing.has(input)) input.checked = positions[input.name];
   }
+  if (!changing.has(ruleMenu)) ruleMenu.value = rule;
   byId("bridge-state").textContent = bridgeUp ? "Bridge running" : "Bridge starting…";
   byId("bridge-state").classList.toggle("down", !bridgeUp);
 }
@@ -56,6 +58,12 @@ for (const input of switches) {
   };
 }
 
+ruleMenu.onchange = async () => {
+  changing.add(ruleMenu);
+  await act("rule", { rule: ruleMenu.value });
+  changing.delete(ruleMenu);
+};
+
 byId("kill").onclick = async () => {
-  if (await act("kill", {})) tell("A new bridge is running. It takes over any answer once the old lease lapses.");
+  if (await act("kill", {})) showNotice("A new bridge is running. It takes over any answer once the old lease lapses.");
 };

@@ -1,8 +1,8 @@
 // Draws the threads of a space and their messages.
 
-import { act, seat } from "./api.js";
+import { act, viewer } from "./api.js";
 import { card, widgets } from "./cards.js";
-import { awaitAnswer, replyIn } from "./composer.js";
+import { awaitAnswer, quoteInDraft, replyIn } from "./composer.js";
 import { byId, element, link, reconcile } from "./dom.js";
 import { lines } from "./text.js";
 
@@ -10,7 +10,7 @@ export const actions = []; // the labels of the app's message actions
 
 export function drawMessages(items) {
   // A DM is one running conversation, although Chat starts a thread for each message in it.
-  const threads = Map.groupBy(items, (item) => (seat.place === "dm" ? "dm" : item.thread || item.id));
+  const threads = Map.groupBy(items, (item) => (viewer.chat === "dm" ? "dm" : item.thread || item.id));
   reconcile(byId("threads"), [...threads].map(([id, inside]) => ({ id, inside })), thread);
 }
 
@@ -22,7 +22,7 @@ function thread({ id, inside }, old) {
   made.onclick = ({ target }) => {
     if (!target.closest("button")) return;
     replyIn(isThread ? id : ""); // the next message belongs where the person last acted
-    awaitAnswer();
+    if (!target.closest(".action")) awaitAnswer();
   };
   reconcile(made.firstChild, inside, message);
   return made;
@@ -32,9 +32,11 @@ function thread({ id, inside }, old) {
 function message(item, old) {
   const made = old ?? element("article", {}, avatar(item), element("div", { className: "parts" }));
   made.className = `message${item.private ? " private" : ""}${item.progress ? " live" : ""}`;
-  const { sender, fromApp, time, edited, steps, spans, citations, files, cards, sources, name, progress } = item;
+  made.dataset.name = item.name ?? "";
+  const { sender, fromApp, time, edited, quote, steps, spans, citations, files, cards, sources, name, progress } = item;
   const parts = [
     { id: "head", sender, fromApp, time, edited, isPrivate: item.private, name },
+    quote && { id: "quote", ...quote },
     steps?.length && { id: "steps", steps, live: Boolean(progress) },
     spans.length && { id: "text", spans, citations, fromApp },
     files?.length && { id: "files", files },
@@ -60,6 +62,17 @@ function avatar({ fromApp, sender }) {
 
 const clock = (time) => new Date(time * 1000).toLocaleTimeString([], { timeStyle: "short" });
 
+function messageActions(name, sender, isPrivate) {
+  const action = (label, onclick) => element("button", { className: "quiet action", onclick }, label);
+  return element(
+    "span",
+    { className: "actions" },
+    !isPrivate && action("Quote", () => quoteInDraft(name, sender)),
+    actions.map((label) => action(label, () => act("action", { message: name, label }))),
+  );
+}
+
+// How to draw each part of a message. A function also gets the part's old element, if it has one.
 const PARTS = {
   head: ({ sender, fromApp, time, edited, isPrivate, name }) =>
     element(
@@ -68,8 +81,9 @@ const PARTS = {
       element("b", {}, sender),
       fromApp && element("span", { className: "badge" }, "App"),
       element("small", {}, [time && clock(time), edited && "edited", isPrivate && "only you see this"].filter(Boolean).join(" · ")),
-      name && actions.map((label) => element("button", { className: "quiet action", onclick: () => act("action", { message: name, label }) }, label)),
+      name && messageActions(name, sender, isPrivate),
     ),
+  quote: ({ sender, text }) => element("blockquote", {}, element("b", {}, sender), " ", text),
   steps({ steps, live }, old) {
     const made = old ?? element("details", { className: "steps" }, element("summary"), element("ol"));
     made.firstChild.textContent = `${steps.length} ${steps.length === 1 ? "step" : "steps"}${live ? ` · ${steps.at(-1).title}` : ""}`;

@@ -1,6 +1,6 @@
 // Save as a fixture. If the replay differs from what Chat shows, the person chooses what the file expects.
 
-import { call, tell } from "./api.js";
+import { call, showNotice } from "./api.js";
 import { byId, element } from "./dom.js";
 
 const CHECK = "“chat-bridge replay --check conversation.jsonl”";
@@ -9,20 +9,20 @@ let isSaving = false;
 byId("save").onclick = async () => {
   if (isSaving) return;
   isSaving = true;
-  tell("Replaying the conversation, to compare it with what Chat shows…");
+  showNotice("Replaying the conversation, to compare it with what Chat shows…");
   try {
     const saved = await (await call("recording")).json();
     if (saved.difference.length) askWhatToExpect(saved);
     else download(saved.file, `Saved. ${saved.summary} Check it with ${CHECK}.`);
   } catch (error) {
-    tell(error.message);
+    showNotice(error.message);
   } finally {
     isSaving = false;
   }
 };
 
 function askWhatToExpect({ difference, file, replayedFile }) {
-  tell("");
+  showNotice("");
   const lines = difference.slice(2); // the first two only name the sides
   byId("mismatch-lines").replaceChildren(...lines.map(diffLine));
   byId("expect-shown").onclick = () => download(file, `Saved what Chat shows. ${CHECK} will report the difference.`);
@@ -38,5 +38,5 @@ function diffLine(line) {
 function download(text, notice) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/jsonl" }));
   element("a", { href, download: "conversation.jsonl" }).click();
-  tell(notice);
+  showNotice(notice);
 }

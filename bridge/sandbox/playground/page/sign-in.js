@@ -1,6 +1,6 @@
 // Stands in for Google's consent page, so that a sign-in link never leaves the sandbox.
 
-import { act, tell } from "./api.js";
+import { act, showNotice } from "./api.js";
 import { byId } from "./dom.js";
 
 export const isSignIn = (url) => url.startsWith("https://accounts.google.com/");
@@ -12,7 +12,7 @@ export function signIn(url) {
     button.onclick = async () => {
       dialog.close();
       const reply = await act("sign-in", { url, consent: button.value });
-      if (reply) tell(reply.outcome);
+      if (reply) showNotice(reply.outcome);
     };
   }
   dialog.showModal();

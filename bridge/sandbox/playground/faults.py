@@ -1,4 +1,4 @@
-"""The faults that the page's switches bring upon an answer."""
+"""The faults that the page's switches inject into an answer."""
 
 from collections.abc import Callable
 
@@ -7,11 +7,14 @@ from bridge.sandbox.base.service import LOST_REPLY, Fault
 from bridge.sandbox.base.wire import Request
 from bridge.sandbox.serving.server import Sandbox
 
-THROTTLED_SHARE = 3  # one write in so many
+THROTTLE_EVERY = 3  # every third write gets a 429
 
 
-class Mischief:
-    """It acts when the bridge next writes to Chat. A fault strikes once, in mid-answer; 429s go on."""
+class Faults:
+    """Injects the armed faults when the bridge writes to Chat.
+
+    The 429s go on until they are switched off. Each other fault happens once, in the middle of an answer.
+    """
 
     def __init__(self, sandbox: Sandbox, note: Callable[[str], None]) -> None:
         self.armed = dict.fromkeys(("throttle", "expire", "lose", "handoff"), False)
@@ -23,23 +26,24 @@ class Mischief:
         if request.method == "GET":
             return None
         self._writes += 1
-        if self.armed["throttle"] and self._writes % THROTTLED_SHARE == 0:
+        if self.armed["throttle"] and self._writes % THROTTLE_EVERY == 0:
             return Fault(429)
         chat = self._sandbox.chat
         stream = next((s for s in chat.open_streams if s.text and f"{s.name}:" in request.path), None)
         if not stream and method != "messages.patch":
             return None
         running = next((t for t in self._sandbox.assistant.turns if t.ending is None and t.clients), None)
-        if running and self._strikes("handoff", "The assistant handed the turn to another server"):
+        if running and self._fires("handoff", "The assistant handed the turn to another server"):
             running.interrupt(Break("handoff"))
-        if stream and self._strikes("expire", "Chat let the stream expire early"):
+        if stream and self._fires("expire", "Chat let the stream expire early"):
             chat.end_stream(stream.name)
             return None
-        return (
-            LOST_REPLY if self._strikes("lose", "Chat applied that write, and its reply was lost") else None
-        )
+        if self._fires("lose", "Chat applied that write, and its reply was lost"):
+            return LOST_REPLY
+        return None
 
-    def _strikes(self, fault: str, note: str) -> bool:
+    def _fires(self, fault: str, note: str) -> bool:
+        """Return whether a fault is armed. If so, disarm it and add the note to the timeline."""
         armed, self.armed[fault] = self.armed[fault], False
         if armed:
             self._note(note)

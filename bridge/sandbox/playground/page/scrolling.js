@@ -1,12 +1,12 @@
 // Keeps the end of a list in view as it grows, unless the reader has scrolled away or opened something in it.
 
-const NEAR = 40;
+const NEAR_END_PIXELS = 40;
 
 export function follower(scroller) {
   let following;
-  let reading; // something that they opened
-  let part; // whose end to follow, in place of the whole list's
-  let top = 0; // where we last saw or put it
+  let reading; // whether the reader has opened something, such as an answer's steps
+  let part; // an element whose end to follow, in place of the whole list's end
+  let top = 0; // the scroll position that we last saw or set
 
   const bottom = () => scroller.scrollHeight - scroller.clientHeight;
   const below = (node) => node.getBoundingClientRect().bottom - scroller.getBoundingClientRect().bottom;
@@ -14,14 +14,14 @@ export function follower(scroller) {
 
   function set(...state) {
     [following, reading, part] = state;
-    // The browser holds a reader's place by scrolling. While we follow, that would pass for their doing.
+    // The browser's scroll anchoring would look like the reader's own scrolling, so it is off while we follow.
     scroller.style.overflowAnchor = following && !reading ? "none" : "auto";
   }
 
   function noticeScroll() {
     const now = scroller.scrollTop;
     if (now === top || !scroller.clientHeight) return;
-    const atEnd = bottom() - now < (now > top ? NEAR : 2);
+    const atEnd = bottom() - now < (now > top ? NEAR_END_PIXELS : 2);
     set(atEnd, reading && !atEnd, null);
     top = now;
   }
@@ -43,7 +43,7 @@ export function follower(scroller) {
 
   return {
     redraw(draw) {
-      noticeScroll(); // its event may be yet to come
+      noticeScroll(); // the scroll event may not have fired yet
       draw();
       follow();
     },
@@ -52,6 +52,7 @@ export function follower(scroller) {
       node.scrollIntoView({ block: "nearest" });
       top = scroller.scrollTop;
     },
+    // Follows the end again: that of one element if it is given, and otherwise that of the list.
     resume(only = null) {
       set(true, false, only);
       follow();

@@ -1,4 +1,4 @@
-"""A message of the fake Chat as plain data for the page, which builds elements from it and parses nothing."""
+"""Turns a message of the fake Chat into plain data, so that the page has no markup to parse."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +10,7 @@ from bridge.sandbox.chat.markup import Span
 from bridge.sandbox.display.card_text import card_spans
 
 
-def drawn(content: Content, names: Mapping[str, str]) -> Json:
+def draw(content: Content, names: Mapping[str, str]) -> Json:
     """Return what the page draws of a message. `names` has the people who can be mentioned."""
     spans = [
         replace(span, text=f"@{names.get(span.mention, span.mention)}") if span.mention else span
