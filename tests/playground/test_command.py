@@ -64,7 +64,7 @@ def test_with_an_app_the_forwarder_alone_holds_the_credentials(harness, tmp_path
                 state = http.get(f"{url}api/state", params={"after": state.get("version")}).json()
             return found[-1], state
 
-        assert http.get(f"{url}api/about").json()["starters"] == []
+        assert http.get(f"{url}api/state").json()["starters"] == []
         http.post(f"{url}api/send", {"text": "Read this"}, files={"files": ("notes.txt", b"Notes")})
         answer, _ = shown("From afar.")
         http.post(f"{url}api/click", json={"message": answer["name"], "label": "Post it here"})

@@ -26,7 +26,7 @@ def test_an_answer_has_steps_citations_and_sources_and_its_tokens_follow_each_ot
     expect(visitor.thread.get_by_role("listitem").last).to_contain_text("Reading the app's tools")
     visitor.thread.locator(".cited", has_text="find_order").hover()
     expect(visitor.page.get_by_role("tooltip")).to_contain_text("Looks up an order by its number.")
-    expect(visitor.thread.locator(".sources a")).to_have_text(["Bike Shop Support", "CX Agent Studio guide"])
+    expect(visitor.thread.locator(".sources a")).to_have_text(["The app", "CX Agent Studio guide"])
 
     rows = visitor.timeline.locator("li", has_text="streams.").locator(".tokens").all_inner_texts()
     tokens = [row.partition("→")[::2] for row in rows]
@@ -99,7 +99,7 @@ def test_the_keyboard_alone_asks_follows_up_and_reads_a_citation(visitor, demo):
     visitor.reads("Worth fixing")
     visitor.thread.get_by_text("3 steps").focus()
     keys.press("Tab")
-    expect(page.get_by_role("tooltip")).to_contain_text("Decides whether an item can be returned.")
+    expect(page.get_by_role("tooltip")).to_contain_text("Helps with orders and returns.")
     keys.press("Escape")
     expect(page.get_by_role("tooltip")).to_be_hidden()
     page.reload()
@@ -111,7 +111,7 @@ def test_the_keyboard_alone_asks_follows_up_and_reads_a_citation(visitor, demo):
 
 def test_a_saved_conversation_replays_to_the_same_messages(visitor, demo, tmp_path):
     visitor.become("sam")
-    visitor.button("Direct message").click()
+    visitor.button("Direct chat").click()
     visitor.button("Draft a document").click()
     visitor.button("Post it here").click()
     visitor.reads("from nine to five")
@@ -139,7 +139,7 @@ def test_an_evaluation_and_a_long_answer_fit_a_phone_in_the_dark(visitor):
     expect(page.locator("body")).not_to_have_css("background-color", light)
     visitor.button("Run an evaluation").click()
     visitor.sees("5 scenarios")
-    visitor.button("Direct message").click()
+    visitor.button("Direct chat").click()
     visitor.button("A very long answer").click()
     visitor.reads("That is the whole plan.")
     numbers = re.findall(r"Scenario (\d+):", visitor.thread.inner_text())

@@ -47,7 +47,7 @@ def test_each_viewer_keeps_its_own_draft_and_a_reload_keeps_the_viewer(visitor, 
     visitor.box.fill("Half typed")
     for leave, come_back in (
         (lambda: visitor.become("sam"), lambda: visitor.become("alex")),
-        (visitor.button("Direct message").click, visitor.button("# Agent builders").click),
+        (visitor.button("Direct chat").click, visitor.button("# Agent builders").click),
     ):
         leave()
         expect(visitor.box).to_be_empty()
@@ -60,11 +60,11 @@ def test_each_viewer_keeps_its_own_draft_and_a_reload_keeps_the_viewer(visitor, 
     assert [uri.rpartition("/")[2] for uri in uris] == ["one.txt", "two.txt"]
 
     visitor.become("sam")
-    visitor.button("Direct message").click()
+    visitor.button("Direct chat").click()
     page.reload()
     expect(visitor.box).to_have_attribute("placeholder", "Ask, or type /help")
     expect(page.get_by_label("You are")).to_have_value("sam")
-    expect(visitor.button("Direct message")).to_have_attribute("aria-current", "true")
+    expect(visitor.button("Direct chat")).to_have_attribute("aria-current", "true")
 
 
 def test_a_double_click_is_one_press_and_a_copy_is_listed_as_one(visitor, demo):
@@ -83,8 +83,9 @@ def test_a_double_click_is_one_press_and_a_copy_is_listed_as_one(visitor, demo):
     assert "no longer has the button “Approve”" in late.json()["error"]
 
     visitor.ask("/sessions")
-    for _ in range(2):  # a key press is no click, so both reach the bridge
+    for _ in range(2):
         page.get_by_role("button", name="Continue a copy").first.press("Enter")
+        page.wait_for_timeout(1200)  # the bridge ignores a second click within a second
     visitor.sees("already made a copy")
     visitor.ask("/sessions")
     expect(visitor.thread.get_by_text("Copy of: Change the return window")).to_have_count(1)
@@ -98,7 +99,7 @@ def test_a_citation_closes_with_its_text_and_a_message_can_be_asked_about(visito
     cited = visitor.thread.locator(".cited").first
     cited.hover()
     expect(card).to_be_visible()
-    visitor.button("Direct message").press("Enter")
+    visitor.button("Direct chat").press("Enter")
     expect(card).to_be_hidden()
     page.mouse.move(0, 0)
     visitor.button("# Agent builders").press("Enter")

@@ -159,7 +159,9 @@ def test_the_file_expects_what_chat_showed(saved):
 @pytest.mark.parametrize(
     "pattern",
     [
-        pytest.param(r"Approval needed\n\n.*\n┃ App: Bike Shop Support", id="a card that waits"),
+        pytest.param(
+            r"Approval needed: .*\n\n(┃.*\n)*┃ .* in Bike Shop Support, asked by", id="a card that waits"
+        ),
         pytest.param(r"Last used \d{4}-", id="/sessions"),
         pytest.param(r"is running: 2 of 5 done", id="an evaluation under way"),
         pytest.param(
@@ -170,7 +172,7 @@ def test_the_file_expects_what_chat_showed(saved):
         pytest.param(r"\+ 2\. The return window is 60 days", id="a diff"),
         pytest.param(r"Undone by Person", id="Undo"),
         pytest.param(r"needs a second person", id="a rule"),
-        pytest.param(r"I am sending the card for review", id="a review"),
+        pytest.param(r"Sent for review to", id="a review"),
         pytest.param(r"Newly failing: Return too late", id="a digest"),
         pytest.param(r"a shipping label is on its way", id="a try"),
         pytest.param(r"asks about a message from Person", id="a message action"),

@@ -17,13 +17,14 @@ export function card({ header, sections = [], fixedFooter }, message) {
   return form;
 }
 
-// Enter in a text box presses the button under it, if that is the only one in its row. Shift-Enter adds a line.
+// Enter in a text box presses the button under it, if that is the row's only or primary one. Shift-Enter adds a line.
 function sendOnEnter(event) {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   const row = event.target.closest(".field")?.nextElementSibling;
-  if (!row?.matches(".buttons") || row.children.length !== 1) return;
+  const send = row?.matches(".buttons") && row.querySelector(":scope > button:is(:only-child, .primary)");
+  if (!send) return;
   event.preventDefault();
-  if (event.target.value.trim() && !event.repeat) row.querySelector("button")?.click();
+  if (event.target.value.trim() && !event.repeat) send.click();
 }
 
 // A collapsible section keeps its header and first widgets in view, and has its control below them.
