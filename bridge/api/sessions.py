@@ -12,7 +12,8 @@ class Sessions(Protocol):
     def current(self) -> Session | None:
         """Return the session that this conversation points to."""
 
-    def find(self, name: str) -> Session | None: ...
+    def find(self, name: str) -> Session | None:
+        """Return the session with that resource name, if it is stored."""
 
     def used_in_space(self) -> list[Session]:
         """Return this space's sessions that have this conversation's rights, most recently used first."""

@@ -34,7 +34,8 @@ class Transaction(Protocol):
         """When the transaction began, in Unix seconds."""
 
     @property
-    def origin(self) -> Origin: ...
+    def origin(self) -> Origin:
+        """The person, space and thread that this transaction acts for."""
 
     def get(self, state: State[T], key: str = "") -> Record[T] | None:
         """Return the record that `put` stored in this scope under that key."""

@@ -154,9 +154,9 @@ def more(count: int, thing: str) -> str:
     return f"…and {count} more {noun}"
 
 
-def first(lines: Sequence[str], most: int) -> list[str]:
-    """Return the first `most` lines, and a line that counts the rest."""
-    return [*lines[:most], f"…and {len(lines) - most} more"] if len(lines) > most else list(lines)
+def first(lines: Sequence[str], limit: int) -> list[str]:
+    """Return the first `limit` lines, and a line that counts the rest."""
+    return [*lines[:limit], f"…and {len(lines) - limit} more"] if len(lines) > limit else list(lines)
 
 
 def radio_buttons(name: str, choices: Sequence[str]) -> Widget:

@@ -17,10 +17,10 @@ def in_turn(sources: Iterable[Iterator[T]]) -> Iterator[T]:
         yield from (item for item in items if item is not None)
 
 
-def excerpt_rows(field: FieldDiff, most: int) -> Iterator[list[DiffRow]]:
+def excerpt_rows(field: FieldDiff, limit: int) -> Iterator[list[DiffRow]]:
     """Yield a field's changed lines, best first: a removed and an added line from each place, then more.
 
-    It looks at no more than `most` places, and `most` lines on each side of them.
+    It looks at no more than `limit` places, and `limit` lines on each side of them.
     """
     old, new = _Side(field.old), _Side(field.new)
 
@@ -30,7 +30,7 @@ def excerpt_rows(field: FieldDiff, most: int) -> Iterator[list[DiffRow]]:
         return min(new.familiarity(field.old[index]) for index in edit.old)
 
     edits = sorted(field.edits, key=familiarity)
-    return in_turn(_place_rows(field, edit, old, new, most) for edit in edits[:most])
+    return in_turn(_place_rows(field, edit, old, new, limit) for edit in edits[:limit])
 
 
 class _Side:
@@ -50,10 +50,10 @@ class _Side:
 
 
 def _place_rows(
-    field: FieldDiff, edit: Replacement, old: _Side, new: _Side, most: int
+    field: FieldDiff, edit: Replacement, old: _Side, new: _Side, limit: int
 ) -> Iterator[list[DiffRow]]:
-    added = sorted(added_rows(field, edit), key=lambda row: old.familiarity(row.text))[:most]
-    removed = sorted(removed_rows(field, edit), key=lambda row: new.familiarity(row.text))[:most]
+    added = sorted(added_rows(field, edit), key=lambda row: old.familiarity(row.text))[:limit]
+    removed = sorted(removed_rows(field, edit), key=lambda row: new.familiarity(row.text))[:limit]
     pairs = {row: counterpart(field, row) for row in added}
     unpaired = (row for row in removed if row not in pairs.values())
     for row, other in pairs.items():

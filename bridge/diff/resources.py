@@ -59,7 +59,12 @@ def compare_resources(
     name = _namer({**(names or {}), **titles}, next(iter(latest.values()))["name"])
     found = []
     for path, resource in latest.items():
-        verb = "create" if path not in before else "delete" if path not in after else "update"
+        if path not in before:
+            verb = "create"
+        elif path not in after:
+            verb = "delete"
+        else:
+            verb = "update"
         fields = _compare(before.get(path, {}), after.get(path, {}), resource["name"], name)
         if fields or verb != "update":
             kind = key_in_words(path.split("/")[-2]).removesuffix("s") if "/" in path else "app"

@@ -17,7 +17,7 @@ class Ending(StrEnum):
     UNSURE_SENT = "unsure_sent"
     SIGNED_OUT = "signed_out"
     OTHER_IDENTITY = "other_identity"
-    OVERTAKEN = "overtaken"  # the card that it answers may no longer be the one that is open
+    STALE_CARD = "overtaken"  # the card that it answers may no longer be the one that is open
     FORBIDDEN = "forbidden"  # the rules changed between the click and the sending
     UNCHECKED = "unchecked"  # the approver's groups couldn't be read
     NO_FILES = "no_files"
@@ -83,7 +83,7 @@ SENTENCES = {
         "Sign-in has been turned on or off for this Chat app, so I can no longer reach this conversation or "
         "finish this answer. Ask again, and I'll answer in another conversation."
     ),
-    Ending.OVERTAKEN: (
+    Ending.STALE_CARD: (
         "I couldn't be sure that the card was still open, so I didn't send that answer: the assistant "
         "might have applied it to another change. Ask for the change again."
     ),

@@ -236,7 +236,7 @@ def _leave_space(interaction: RelayInteraction) -> None:
                 card.on_space_left(tx.at(record), record)
         running = retention.forget_space(tx.sql, interaction.space)
         tx.audit(AuditLine("deletion", "removed", "the app left the space, and its rows were deleted"))
-    interaction.waker.worker.notice_stops(running)
+    interaction.waker.worker.deliver_stops(running)
 
 
 def _apology(interaction: RelayInteraction, error: Exception) -> str:

@@ -146,7 +146,7 @@ def _began_later(tx: EventTransaction, turn: Turn, typed_at: float) -> bool:
 def _pass_on(interaction: RelayInteraction, tx: EventTransaction, turn_id: str) -> None:
     """Have the turn's worker learn of a stored Stop, and write the audit line."""
     # A worker in this process is told at once, and needn't wait for its next read of the store.
-    tx.after_commit(lambda: interaction.waker.worker.notice_stops([turn_id]))
+    tx.after_commit(lambda: interaction.waker.worker.deliver_stops([turn_id]))
     if turn := turns.find(tx.sql, turn_id):
         jobs.schedule(tx.sql, turn.session)  # its task may be late
         details: dict[str, object] = {"turn": turn_id, "space": turn.origin.space}

@@ -68,7 +68,9 @@ def _closer(opening: re.Match[str]) -> str:
     """Return the text that closes this opening tag."""
     if opening[0].endswith("/>"):
         return "/>"
-    return f"</{opening[1]}>" if opening[1] else "-->" if opening[0] == "<!--" else ">"
+    if tag_name := opening[1]:
+        return f"</{tag_name}>"
+    return "-->" if opening[0] == "<!--" else ">"
 
 
 class Enclosed(Code):
@@ -177,6 +179,7 @@ class Element(Enclosed):
         self._parts.append(text)
 
     def end_line(self) -> None:
+        """Finish the current line, and track whether it opens or closes the element."""
         super().end_line()
         line, self._parts = "".join(self._parts).lstrip(), []
         opening = _OPENING.match(line)

@@ -180,7 +180,12 @@ class _Writer:
         if run.url:
             return
         offset = len(self._text)
-        style = Style.CODE if run.code else Style.STRONG if STRONG in run.styles else Style.PLAIN
+        if run.code:
+            style = Style.CODE
+        elif STRONG in run.styles:
+            style = Style.STRONG
+        else:
+            style = Style.PLAIN
         if run.code or not ("\\" in body or "&" in body or "<" in body):
             self._spans.append(Span(offset, offset + len(body), style))
         else:

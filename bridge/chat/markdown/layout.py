@@ -119,4 +119,6 @@ class Layout:
         lead += indent + "".join([container.marker for container in opened])
         if previous.heading:
             return lead, Seam.WORD
-        return lead, Seam.LINE if in_item else Seam.ITEM if next_item or kept else Seam.BLOCK
+        if in_item:
+            return lead, Seam.LINE
+        return lead, Seam.ITEM if next_item or kept else Seam.BLOCK

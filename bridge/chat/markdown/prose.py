@@ -157,7 +157,13 @@ class Prose:
             inline.runs[-1] = inline.runs[-1]._replace(url="", bare=False)
         self._add(self._layout, inline.runs)
         spaced = source[-1].isspace() or self._source[end].isspace()
-        self._advance(end, Seam.LINE if source[-1] == "\n" else Seam.WORD if spaced else Seam.ANYWHERE, carry)
+        if source[-1] == "\n":
+            seam = Seam.LINE
+        elif spaced:
+            seam = Seam.WORD
+        else:
+            seam = Seam.ANYWHERE
+        self._advance(end, seam, carry)
 
     def _advance(self, end: int, seam: Seam, carry: str = "") -> None:
         self._source = carry + self._source[end:]

@@ -30,7 +30,7 @@ class RecordJob:
     def run(self) -> None:
         self._work(in_webhook=False)
 
-    def greet(self) -> bool:
+    def write_early(self) -> bool:
         """Write the card from within a webhook, which has no time to run a timer.
 
         Returns whether the person who acted has something to see.

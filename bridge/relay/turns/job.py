@@ -17,6 +17,8 @@ from bridge.turn.shown import Shown
 
 
 class TurnJob:
+    """Runs a session's turns, one after another, while this worker holds the session's lease."""
+
     def __init__(
         self, leased: LeasedJob, runs: dict[str, TurnRun], work: Callable[[str, float], object]
     ) -> None:
@@ -24,15 +26,15 @@ class TurnJob:
         self._work = work
         self._leased, self._runs, self._session = leased, runs, leased.lease.job
 
-    def greet(self) -> bool:
+    def write_early(self) -> bool:
         """Make the next turn's first write, and return whether the person knows that it was received."""
-        leased, greeted = self._leased, True
+        leased, is_shown = self._leased, True
         if taken := leased.transact(self._take):
             turn, shown = taken
             if not (turn.started_at or (turn.request and turn.request.acknowledged)):
-                greeted = TurnRun(leased, turn, shown).greet()
+                is_shown = TurnRun(leased, turn, shown).write_early()
         leased.until = 0
-        return greeted
+        return is_shown
 
     def run(self) -> None:
         """Run turns until none is ready, or until the worker's time is up."""

@@ -95,7 +95,7 @@ class TurnRun:
         if turn.started_at:
             self._answer.records = leased.transact(partial(stored_records, turn=turn))
         if turn.stop:
-            self.notice_stop()
+            self.begin_stop()
         self._start_listening()
         try:
             while not leased.leaving:
@@ -111,7 +111,7 @@ class TurnRun:
             channel.dismiss()
             channel.memory.close()
 
-    def greet(self) -> bool:
+    def write_early(self) -> bool:
         """Make only the turn's first write, and return whether Chat shows it. The assistant isn't asked."""
         writer = self._writer
         while not (writer.shown.stream or writer.shown.draft or writer.saw_stop or self._leased.leaving):
@@ -122,7 +122,7 @@ class TurnRun:
             self._leased.wait(wait)
         return bool(writer.shown.stream or writer.shown.draft)
 
-    def notice_stop(self) -> None:
+    def begin_stop(self) -> None:
         """Begin to stop the turn. Any thread may call this, so the cancel needn't wait for a write."""
         self._writer.saw_stop = True
         ending = self._answer.ending or self._stored_ending
@@ -143,7 +143,7 @@ class TurnRun:
 
         # 1. Take in what has happened since the last step.
         if self._writer.saw_stop:
-            self.notice_stop()
+            self.begin_stop()
         self._read_inbox(now)
         self._store_new_records()
 
@@ -182,7 +182,7 @@ class TurnRun:
             elif self._stopped_at is not None:
                 self._text_is_final = True  # a cancelled turn can end like any other, but counts as stopped
             elif item is Ending.STOPPED:
-                self.notice_stop()
+                self.begin_stop()
             elif (stored := self._stored_ending) and (item.complete or not stored.complete):
                 self._answer.end(stored)  # the person may already have been told
             else:

@@ -159,7 +159,7 @@ class Sender:
             close_other_cards(self._services, tx, turn)
         if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_is_current(tx)):
             turns.undo_sending(tx, turn.id)  # this transaction may be a repeat
-            return Ending.OVERTAKEN
+            return Ending.STALE_CARD
         if self._request.confirms and not self._approval_stands(tx):
             turns.undo_sending(tx, turn.id)
             return Ending.FORBIDDEN

@@ -5,8 +5,8 @@ deduplication come from the store, so a task that comes twice, early or late fin
 makes a job due creates its task. A request that fails to is answered with an error, so that it is repeated.
 
 A task normally comes at once, but it can be minutes late. So a webhook creates a turn's task first, and then
-checks that a worker has claimed the job. Only if none has does the webhook *greet*: it makes the turn's first
-write itself, so that the person sees that their message was received.
+checks that a worker has claimed the job. Only if none has does the webhook make an *early write*: it makes
+the turn's first write itself, so that the person sees that their message was received.
 """
 
 import base64
@@ -41,8 +41,8 @@ CREATE_SECONDS = 3  # the time limit of one attempt to create a task
 # A webhook's waits. Together they fit in the 30 seconds that Chat waits for its reply.
 DISPATCH_SECONDS = 0.5  # for a turn's task to claim the job, before it counts as late
 DISPATCH_POLL_SECONDS = 0.15
-GREETING_SECONDS = 0.8  # for a write slot, in a greeting
-GREETING_LIMIT_SECONDS = 12  # for a whole greeting, with its write
+EARLY_WRITE_SLOT_SECONDS = 0.8  # for the space's write slot, before an early write
+EARLY_WRITE_SECONDS = 12  # for the whole of an early write
 STAND_IN_SECONDS = 15  # for doing the work itself, when no task can be created
 
 MAX_EARLY_SECONDS = 10  # a task that is early by no more than this waits; an earlier one is created again
@@ -56,6 +56,8 @@ _sweep_created: ContextVar[Signal | None] = ContextVar("sweep_created", default=
 
 
 class Tasks(Waker):
+    """The waker that creates a Cloud Task for each job that becomes due."""
+
     def __init__(self, services: RelayServices, transport: Transport) -> None:
         super().__init__(services)
         self._transport = transport
@@ -78,7 +80,7 @@ class Tasks(Waker):
         sessions = [job for job in due if jobs.kind_of(job) is JobKind.TURNS]
         creations = [self._in_background(partial(self._create, job, began)) for job in sessions]
         # Meanwhile, show what needs no assistant, such as the change to a card that was clicked.
-        seen = [self._greet_or_wake(job) for job in due if job not in sessions]
+        seen = [self._write_early_or_wake(job) for job in due if job not in sessions]
         for job, at in wakeups.items():
             if job not in due:
                 self._create(job, at)
@@ -86,7 +88,7 @@ class Tasks(Waker):
             created.wait(deadline.left(STAND_IN_SECONDS))
         for job in sessions:
             has_worker = self._failed_at < began and self._await_worker(job, began + DISPATCH_SECONDS)
-            seen.append(has_worker or self._greet(job) is not False)
+            seen.append(has_worker or self._write_early(job) is not False)
         if sweep_created := _sweep_created.get():  # after our reply, its thread might get no CPU
             _sweep_created.set(None)
             sweep_created.wait(deadline.left(2 * CREATE_SECONDS))
@@ -126,21 +128,21 @@ class Tasks(Waker):
                 return False
             self._runtime.sleep(min(DISPATCH_POLL_SECONDS, until - now))
 
-    def _greet(self, job: str) -> bool | None:
+    def _write_early(self, job: str) -> bool | None:
         """Write what the person is waiting to see, and return whether they see it.
 
         Returns None if the job couldn't be claimed or failed. Otherwise its release has created a task.
         """
-        if deadline.left() < GREETING_LIMIT_SECONDS + 2 * CREATE_SECONDS:
+        if deadline.left() < EARLY_WRITE_SECONDS + 2 * CREATE_SECONDS:
             return None
-        with deadline.within(GREETING_LIMIT_SECONDS, self._runtime.now):
-            return self.worker.work(job, GREETING_SECONDS, greeting=True)
+        with deadline.within(EARLY_WRITE_SECONDS, self._runtime.now):
+            return self.worker.work(job, EARLY_WRITE_SLOT_SECONDS, early_write=True)
 
-    def _greet_or_wake(self, job: str) -> bool:
-        greeted = self._greet(job)
-        if greeted is None:
+    def _write_early_or_wake(self, job: str) -> bool:
+        is_shown = self._write_early(job)
+        if is_shown is None:
             self._create(job, self._runtime.now())
-        return greeted is not False
+        return is_shown is not False
 
     def _stand_in(self, wakeups: Mapping[str, float], began: float) -> None:
         """Do the jobs in this request, since they may have no task. Raises NotWoken if any work is left."""
@@ -301,4 +303,5 @@ class Tasks(Waker):
 
 
 def task_url(endpoint: str) -> str:
+    """Return the address at which Cloud Tasks calls the bridge."""
     return address(endpoint, PATH)

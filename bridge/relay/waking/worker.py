@@ -79,27 +79,28 @@ class Worker:
             leased.until = 0
         return leased
 
-    def work(self, key: str, seconds: float = math.inf, *, greeting: bool = False) -> bool | None:
+    def work(self, key: str, seconds: float = math.inf, *, early_write: bool = False) -> bool | None:
         """Find, claim and `do` a job. If it can't be claimed, return None and leave it due."""
         try:
             leased = (job := self.find(key)) and self.claim(job, seconds)
         except StoreUnavailable:
             return None
-        return self.do(leased, greeting=greeting) if leased else None
+        return self.do(leased, early_write=early_write) if leased else None
 
-    def do(self, leased: LeasedJob, *, greeting: bool = False) -> bool | None:
+    def do(self, leased: LeasedJob, *, early_write: bool = False) -> bool | None:
         """Do the job until it has no more work for now, or hand it back when its time is up.
 
         Returns True once the job is released and its next waking is arranged, and None if it was lost or
-        failed. A greeting writes only what the person is waiting to see, and returns False if it couldn't.
+        failed. With `early_write`, it writes only what the person is waiting to see, and returns False if it
+        couldn't.
         """
         with tracing(current_trace.get()):  # a turn sets its own trace, which must not outlast the job
-            return self._do(leased, greeting)
+            return self._do(leased, early_write)
 
-    def _do(self, leased: LeasedJob, greeting: bool) -> bool | None:
+    def _do(self, leased: LeasedJob, early_write: bool) -> bool | None:
         log, outer = Log(job=leased.lease.job), job_home.set(leased.home)
         try:
-            seen = self._dispatch(leased, greeting)
+            seen = self._dispatch(leased, early_write)
             return None if leased.leaving and not self.hand_back(leased) else seen
         except LeaseLost:
             log.warning("lease_lost", "Another worker has this job now.")
@@ -112,7 +113,7 @@ class Worker:
             job_home.reset(outer)
         return None
 
-    def _dispatch(self, leased: LeasedJob, greeting: bool) -> bool:
+    def _dispatch(self, leased: LeasedJob, early_write: bool) -> bool:
         lease, kind = leased.lease, jobs.kind_of(leased.lease.job)
         task: RecordJob | TurnJob | SignInJob
         if kind is JobKind.TURNS:
@@ -122,17 +123,17 @@ class Worker:
         if lease.attempts > jobs.MAX_ATTEMPTS:
             Log(job=lease.job).error("job_given_up", "A job kept crashing.", attempts=lease.attempts - 1)
             leased.transact(task.give_up)
-        elif greeting and not isinstance(task, SignInJob):
-            return task.greet()
+        elif early_write and not isinstance(task, SignInJob):
+            return task.write_early()
         else:
             task.run()
         return True
 
-    def notice_stops(self, stopped: Iterable[str]) -> None:
+    def deliver_stops(self, stopped: Iterable[str]) -> None:
         """Tell those of these turns that are running in this process that they have been stopped."""
         for turn in stopped:
             if run := self.runs.get(turn):
-                run.notice_stop()
+                run.begin_stop()
 
     def keep_alive(self, tx: SqlTransaction) -> None:
         """Renew the leases of jobs that aren't stalled, and pass on the Stops that other instances stored."""
@@ -146,7 +147,7 @@ class Worker:
                 leased.renewed_at = max(leased.renewed_at, tx.now)
                 if not still_ours.first():
                     leased.lose()
-            self.notice_stops(stopped.scalars() if stopped else ())
+            self.deliver_stops(stopped.scalars() if stopped else ())
 
         tx.then(follow_up)
 

@@ -101,7 +101,12 @@ def _lines(formatted: str) -> str:
         if not line[len(marker) :].strip():
             previous_kind = ""
             continue
-        kind = "quote" if ">" in marker else "item" if marker else "paragraph"
+        if ">" in marker:
+            kind = "quote"
+        elif marker:
+            kind = "item"
+        else:
+            kind = "paragraph"
         if written and kind != previous_kind:
             written.append("\n\n")
         elif written:
