@@ -44,7 +44,7 @@ def prose(characters: int, *, seed: int = 0, thinking: float = 0) -> Speech:
     chance = random.Random(seed)
     text, chunks = "", []
     while len(text) < characters:
-        text += " ".join(_sentence(chance) for _ in range(chance.randint(2, 5))) + "\n\n"
+        text += " ".join(sentence(chance) for _ in range(chance.randint(2, 5))) + "\n\n"
     text = text[: characters - 1] + "."
     while text:
         size = chance.randint(15, 45)
@@ -57,6 +57,20 @@ def prose(characters: int, *, seed: int = 0, thinking: float = 0) -> Speech:
     for chunk, gap in zip(chunks, [*gaps, 0], strict=True):
         script.say(chunk).wait(gap * scale)
     return Speech(script)
+
+
+def deliberation(seed: int) -> Speech:
+    """Return a turn that thinks and calls tools for a while before its text, at a random pace."""
+    chance, script = random.Random(seed), Script().event({"turnMetadata": {}})
+    pace = chance.choice([0.5, 1, 1, 2])  # at 1, the gaps are like those in Google's recordings
+    tool_calls = chance.choice([0, 0, 1, 2, 3, 5])
+    for number in range(tool_calls + 1):
+        script.wait(pace * chance.uniform(2, 4.5))
+        for thought in range(chance.choice([0, 1, 1, 2, 2, 3, 5])):
+            script.think(f"Idea {number}.{thought}").wait(pace * chance.uniform(0.3, 2.8))
+        if number < tool_calls:
+            script.tool(chance.choice(["get_app", "list_agents", "list_tools"]), takes=chance.uniform(0.1, 2))
+    return Speech(script.say("The refund tool is ready. ").wait(2).say("That is all."))
 
 
 def recorded(folder: Path, *, delay: float) -> list[Speech]:
@@ -74,5 +88,6 @@ def brief() -> Speech:
     return Speech(Script().say("The refund tool is ready."))
 
 
-def _sentence(chance: random.Random) -> str:
+def sentence(chance: random.Random) -> str:
+    """Return a random sentence."""
     return " ".join(chance.choices(_WORDS, k=chance.randint(8, 18))).capitalize() + "."

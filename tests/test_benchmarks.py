@@ -7,7 +7,19 @@ from statistics import fmean
 
 import pytest
 
-from benchmarks import crowd, distance, ideal, latency, measures, race, report, scoring
+from benchmarks import (
+    actions,
+    apps,
+    command_scenes,
+    crowd,
+    distance,
+    ideal,
+    latency,
+    measures,
+    race,
+    report,
+    scoring,
+)
 from benchmarks.__main__ import PAGE, PARTS
 from benchmarks.deployed import ORDINARY, STREAMS
 from benchmarks.stage import Turn, Write
@@ -143,6 +155,26 @@ def test_each_target_of_the_distance_can_be_missed():
         ["Ratio"],
     ]
     assert misses(distance.row(STREAMS, distance.DISTANCES[2], bad, good))[-2:] == ["Refused", "Unfinished"]
+
+
+def test_every_command_and_button_is_timed(monkeypatch):
+    assert {"/release", "approve_release"} <= actions.scenes().keys()
+    monkeypatch.delitem(command_scenes.SCENES, "/live")
+    with pytest.raises(LookupError, match="No scene for /live"):
+        actions.scenes()
+
+
+def test_an_action_that_is_refused_gets_no_figures():
+    refused = actions.play(lambda world, _: world.events.message("/release"), apps.USUAL)
+    with pytest.raises(RuntimeError, match="didn't do its work"):
+        actions.row("/release", refused, refused)
+
+
+@pytest.mark.parametrize("name", ["/sessions", "/changes", "/live", "/watch", "/release", "/try"])
+def test_commands_that_read_much_read_several_things_at_once(name):
+    outcome = actions.play(actions.scenes()[name], 2)
+    reads = [each for each in outcome.usage.exchanges if each.service == "ces" and each.method == "GET"]
+    assert max(sum(other.began <= each.began < other.ended for other in reads) for each in reads) > 1
 
 
 @pytest.mark.parametrize("name", ["machine", *PARTS])
