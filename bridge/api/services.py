@@ -83,6 +83,12 @@ class Services(Protocol):
     def uses_sign_in(self) -> bool:
         """Whether each person signs in, so that the assistant acts with their own rights."""
 
+    def caller(self, email: str) -> str:
+        """Return whom Google sees as the caller of a step that this person takes.
+
+        That is the person where people sign in, and else the service account, or nothing if that is unknown.
+        """
+
     def acting_as(self, owner: str) -> "Services":
         """Return the services with a Chat user's rights. An empty owner leaves the rights as they are."""
 

@@ -59,6 +59,11 @@ class AccessTokens:
             self._renewal.start_if_due(lambda: credentials.token_state is TokenState.STALE)
         return str(credentials.token)
 
+    def account(self) -> str:
+        """Return the service account's email, or nothing if the credentials don't name one."""
+        email = str(getattr(self._credentials, "service_account_email", "")).lower()
+        return email if "@" in email else ""  # on Google's platforms it is "default" until the first refresh
+
     def get_on_this_thread(self, other_than: str | None = None) -> str:
         """Like `get`, but without starting a thread. Use it only while the process has no other threads."""
         if self._credentials.token_state is TokenState.INVALID or self._credentials.token == other_than:

@@ -1,5 +1,6 @@
 """The settings, the database and the clients that the relay and the webhook work with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -46,6 +47,7 @@ class RelayServices:
     directory: Directory
     app_names: AppNames
     owner: str = ""  # the Chat user whose rights the clients have; empty for the service account
+    account: Callable[[], str] = lambda: ""  # returns the service account's email, if it is known
 
     @property
     def uses_sign_in(self) -> bool:
@@ -58,6 +60,9 @@ class RelayServices:
 
     def learn_app_names(self) -> None:
         self.app_names.learn(self.assistant, self.runtime.now())
+
+    def caller(self, email: str) -> str:
+        return email if self.uses_sign_in else self.account()
 
     def acting_as(self, owner: str) -> "RelayServices":
         if not owner or owner == self.owner:

@@ -1,6 +1,7 @@
 """Deletes what is no longer needed: by age, on request, and when the app leaves a space."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import (
@@ -42,6 +43,7 @@ DAY = 86_400
 RETRY_SECONDS = 3600
 TURN_SECONDS = 7 * DAY
 SESSION_SECONDS = 90 * DAY  # longer than the assistant's 60 days, so that we can say when one has expired
+UNKNOWN_STATE_SECONDS = 7 * DAY  # for which overdue work waits for its feature, or a newer version, to return
 ROWS_PER_TRANSACTION = 200  # so that a space with a large backlog isn't locked for long
 
 
@@ -99,6 +101,13 @@ _ORPHANED = (
 )
 _ORPHANS = select(jobs.c.key).where(_ORPHANED)
 _DELETE_ORPHAN = delete(jobs).where(jobs.c.key == bindparam("job"), _ORPHANED)
+_IS_LONG_OVERDUE = jobs.c.due_at < _NOW - UNKNOWN_STATE_SECONDS
+_LONG_OVERDUE = (
+    select(notices.c.space, notices.c.id, notices.c.kind)
+    .join_from(notices, jobs, jobs.c.key == notices.c.id)
+    .where(_IS_LONG_OVERDUE, _RECORD_EXPIRY < _NOW)
+)
+_CANCEL_OVERDUE = update(jobs).where(jobs.c.key == bindparam("job"), _IS_LONG_OVERDUE).values(due_at=null())
 
 
 def delete_old_rows(database: Database) -> None:
@@ -120,6 +129,19 @@ def delete_old_rows(database: Database) -> None:
     for job in filter(kind_of, orphans.scalars()):
         with database.transaction("") as tx:
             tx.run(_DELETE_ORPHAN, job=job)
+
+
+def abandon_unknown_states(database: Database, known: Collection[str]) -> None:
+    """Cancel the long overdue work of expired records whose state isn't known, so that they can be deleted.
+
+    Nothing here can do that work: its feature was removed, or belongs to a version that was rolled back.
+    """
+    with database.reading() as tx:
+        found = tx.run(_LONG_OVERDUE, now=tx.now)
+    for space, job, state in found:
+        if state and state not in known:
+            with database.transaction(space) as tx:
+                tx.run(_CANCEL_OVERDUE, job=job, now=tx.now)
 
 
 def _old_rows_by_space(database: Database) -> dict[str, list[tuple[_Rule, object]]]:

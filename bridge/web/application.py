@@ -34,6 +34,7 @@ def create_app(runtime: Runtime | None = None) -> Flask:
         thread_transport = HttpTransport(setup.session, AccessTokens(credentials, setup.session).get)
     catalog = catalog_for(settings.features)
     services = build_services(transport, settings, runtime, setup.database, catalog, people, thread_transport)
+    services = replace(services, account=setup.tokens.account)
     recorder = Recorder(settings.record, services, setup.session) if settings.record else None
     if recorder:
         services = replace(services, catalog=catalog_for(settings.features, recorder.feature))

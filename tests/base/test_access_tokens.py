@@ -78,3 +78,12 @@ def test_a_token_in_its_last_minutes_serves_while_it_is_refreshed(fails):
 
 def test_one_callers_deadline_does_not_end_the_refresh_for_the_others():
     assert Slow(-1).callers(2, 500) == [(("OUT_OF_TIME", False), 2), ("new", SLOW)]
+
+
+def test_the_account_is_known_only_once_the_credentials_name_an_address():
+    credentials = Slow(minutes_left=30)
+    assert credentials.tokens.account() == ""
+    credentials.service_account_email = "default"
+    assert credentials.tokens.account() == ""
+    credentials.service_account_email = "Bridge@demo.iam.gserviceaccount.com"
+    assert credentials.tokens.account() == "bridge@demo.iam.gserviceaccount.com"

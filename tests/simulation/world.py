@@ -6,6 +6,7 @@ simulated, so an hour passes in moments, and a test can delay a call or kill a p
 
 import functools
 import json
+from dataclasses import replace
 
 from bridge.base import deadline
 from bridge.base.errors import StoreUnavailable
@@ -228,9 +229,8 @@ class Process:
         people = (
             sign_in.SimulatedPeople(settings, database, transport) if settings.identity == "user" else None
         )
-        self.services = services = build_services(
-            transport, settings, self.runtime, database, catalog_with(), people
-        )
+        services = build_services(transport, settings, self.runtime, database, catalog_with(), people)
+        self.services = services = replace(services, account=lambda: ACCOUNT)
         self.waker = Tasks(services, transport) if world.tasks else Threads(services)
         self.handler = Handler(services, self.waker)
 

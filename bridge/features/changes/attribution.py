@@ -17,6 +17,12 @@ from bridge.turn.resources import words
 UNENDED_TURN_SECONDS = 3600  # so that a turn which crashed doesn't claim entries for ever
 
 _ENTRY_VERBS = ("create", "update", "delete")
+# How Google's addresses for service accounts end. An alias in a recording has none of these endings.
+_ACCOUNT_ENDINGS = (
+    ".iam.gserviceaccount.com",
+    "@appspot.gserviceaccount.com",
+    "@developer.gserviceaccount.com",
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class WriteClaim:
     path: str
     start: float
     end: float
-    caller: str = ""  # the email of whoever's rights it used, or empty for the service account
+    caller: str = ""  # the email of whoever's rights it used; it may be empty for the service account
     fields: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     failed: bool = False
@@ -51,6 +57,11 @@ class WriteClaim:
     @property
     def verb(self) -> str:
         return words(self.tool).partition(" ")[0]
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the bridge made the call itself, and not through the assistant."""
+        return self.tool in _ENTRY_VERBS and not self.call
 
     @property
     def is_single(self) -> bool:
@@ -106,7 +117,7 @@ def direct_claim(write: DirectWrite) -> WriteClaim:
 def could_have_made(claim: WriteClaim, edit: EntryFacts) -> bool:
     if not claim.start - CLOCK_SECONDS <= edit.time <= claim.end + CLOCK_SECONDS:
         return False
-    if _is_by_another_person(edit, claim.caller):
+    if _is_by_another_person(edit, claim.caller) or _is_by_another_account(edit, claim):
         return False
     if not claim.is_single:
         # An evaluation that a script starts saves a version for itself.
@@ -140,6 +151,15 @@ def _is_by_another_person(edit: EntryFacts, caller: str) -> bool:
     """Google doesn't say who the author of the assistant's edits is, but it can't be an unrelated person."""
     author = edit.author.lower()
     return "@" in author and author != caller and not author.endswith(".gserviceaccount.com")
+
+
+def _is_by_another_account(edit: EntryFacts, claim: WriteClaim) -> bool:
+    """Return whether a direct call's known caller isn't the service account that made the entry.
+
+    This can't be told of the assistant's calls, which Google may make under an account of its own.
+    """
+    author = edit.author.lower()
+    return claim.is_direct and claim.caller not in ("", author) and author.endswith(_ACCOUNT_ENDINGS)
 
 
 def _have_one_owner(claims: Sequence[WriteClaim]) -> bool:

@@ -135,10 +135,9 @@ PATCHING = Effect[Undo](is_pending=lambda undo: undo.unsettled is not None, sett
 
 
 def _with_deciders_rights(services: Services, undo: Undo) -> tuple[Studio, str]:
-    """Return the client that makes the Undo, and the email of the person whose rights it has, if any."""
-    if services.uses_sign_in:
-        return services.acting_as(undo.decider_id).studio, undo.decider
-    return services.studio, ""
+    """Return the client that makes the Undo, and the email of whoever's rights it has, if that is known."""
+    studio = services.acting_as(undo.decider_id).studio if services.uses_sign_in else services.studio
+    return studio, services.caller(undo.decider)
 
 
 def _approver_unchecked(tx: Transaction, record: Record[Undo], has_approvers: bool) -> None:

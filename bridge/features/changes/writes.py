@@ -72,7 +72,7 @@ class UndoWrite:
     values: tuple[str, ...] = ()  # a digest of each value that it put back
     asker: str = ""  # a name
     approver: str = ""  # a name, if a second person approved it
-    caller: str = ""  # the email of whoever's rights it used, or empty for the service account
+    caller: str = ""  # the email of whoever's rights it used, if that is known
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class DirectWrite:
     verb: str  # "create", "update" or "delete"
     sent_at: float
     done_at: float
-    caller: str = ""  # the email of whoever's rights it used, or empty for the service account
+    caller: str = ""  # the email of whoever's rights it used, if that is known
 
 
 @dataclass(frozen=True)

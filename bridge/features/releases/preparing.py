@@ -67,7 +67,7 @@ def _save(background: Background, release: Release) -> Update[Release]:
         return _already_live(release)
 
     def update(tx: Transaction, record: Record[Release]) -> None:
-        caller = release.proposer.email if background.services.uses_sign_in else ""
+        caller = background.services.caller(release.proposer.email)
         # If Google returned a version from before this release, its entry is too old to fit the write.
         write = DirectWrite(f"versions/{saved.id}", "create", record.created_at, tx.now, caller)
         note_write(tx, release.app, write, f"saved for a release by {release.proposer.name}")

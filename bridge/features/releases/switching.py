@@ -112,7 +112,7 @@ def _applied(services: Services, caveat: str = "") -> Update[Release]:
 
     def update(tx: Transaction, record: Record[Release]) -> None:
         release = record.value
-        _remember(tx, record, caller=release.approver.email if services.uses_sign_in else "")
+        _remember(tx, record, services.caller(release.approver.email))
         verb, outcome = "Released", "released anyway" if release.is_unproven else "released"
         if release.is_rollback:
             verb, outcome = "Rolled back", "rolled back"

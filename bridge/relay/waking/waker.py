@@ -62,6 +62,7 @@ class Waker(ABC):
 
     def _delete_expired(self) -> None:
         services = self._services
+        retention.abandon_unknown_states(services.database, services.catalog.states)
         retention.delete_old_rows(services.database)
         expire_grants(services.database, services.directory, services.people)
 
