@@ -35,7 +35,8 @@ class Conclusion:
 class TurnOutput(Protocol):
     """Where a feature's own kind of turn sends what it has to show."""
 
-    def deliver(self, item: Arrival) -> None: ...
+    def deliver(self, item: Arrival) -> None:
+        """Add an item to the turn's answer, as if the assistant had sent it."""
 
     def pause(self, seconds: float) -> None:
         """Wait. It raises if the turn is stopped meanwhile."""

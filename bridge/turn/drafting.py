@@ -5,7 +5,7 @@ tidying up messages that are no longer needed.
 
 Every new message notifies people, and an edit never does. So in the fallback a draft is posted once, is
 edited as the answer grows, and becomes the finished part. An edit may be unable to add citations or sources,
-so those go in its card. Only a slow answer ends as a new message, to call the person back. Its draft is then
+so those go in its card. Only a slow answer ends as a new message, to notify the person. Its draft is then
 edited down to one line.
 """
 
@@ -39,7 +39,7 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
         if wanted.closing is None and not apologising:
             return None
         if draft.confirmed and draft.has_text:
-            # No better text is to be had, so keep this and take only the progress line and Stop away.
+            # We won't get more text than Chat shows. Keep it, and remove the progress line and Stop.
             return _edit(shown, draft, {}, Priority.URGENT, now, finishes=replace(showing, last=False))
         if draft.confirmed:
             return fallback_write(wanted, replace(shown.with_draft_retired(), mark=Mark.LOST), now)
@@ -51,8 +51,8 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     if page.part.last and slow and not draft.notified:
         return _post_page(wanted, shown.with_draft_retired(), page, now)
     if late_citations := [cited for cited in page.citations if cited.citation_id not in draft.citations]:
-        held = [resource for resource in wanted.resources if resource.citation_id in draft.citations]
-        page = lay_out(wanted, shown, showing=showing, citable=held)
+        already_cited = [resource for resource in wanted.resources if resource.citation_id in draft.citations]
+        page = lay_out(wanted, shown, showing=showing, citable=already_cited)
     message = _message(wanted, shown, page, late_citations, draft)
     if page.ends:
         return _edit(shown, draft, message, Priority.URGENT, now, finishes=page.part)
@@ -131,8 +131,8 @@ def _sources_widgets(cited: Sequence[Resource], sources: Sequence[Json]) -> list
     entries = [*(resource.citation["citedSources"][0] for resource in cited), *sources]
     room = sum(resource.citation_size for resource in cited) + cards.size(sources) + 300
     lines = cards.fitting(map(cards.source_line, entries), room)
-    if left := len(entries) - len(lines):
-        lines.append(cards.more(left, "source"))
+    if left_out := len(entries) - len(lines):
+        lines.append(cards.more(left_out, "source"))
     return [cards.markup("<br>".join(lines))] if lines else []
 
 

@@ -49,9 +49,10 @@ def reconcile(wanted: Wanted, shown: Shown) -> Shown:
 
 
 def skips_stream(wanted: Wanted, shown: Shown) -> bool:
-    """Return whether a crowded turn has something to say before it got a stream.
+    """Return whether to post an ordinary message instead of opening a stream.
 
-    A stream opens empty, so that would take two of the space's scarce writes. An ordinary message takes one.
+    That is so when the space is crowded and the answer began before the turn got a stream. A stream opens
+    empty, so showing the text would take two of the space's scarce writes. An ordinary message takes one.
     """
     has_content = wanted.manuscript.length > 0 or wanted.closing is not None
     return wanted.frame.crowded and has_content and shown.stream is None and not shown.parts

@@ -18,8 +18,8 @@ from bridge.turn.steps import Step
 from bridge.turn.wanted import Wanted
 from bridge.turn.writes import Append, Commit, DeleteStream, OpenStream, PatchStream, Write
 
-# A stream expires after 300 seconds. An old one ends at the next block, and an overdue one ends at once,
-# which leaves time for a patch, a commit and their waits.
+# Chat expires a stream after 300 seconds. After OLD_SECONDS we commit it at the end of the next Markdown
+# block, and after OVERDUE_SECONDS at once. That leaves time for a patch, a commit and their waits.
 OLD_SECONDS = 240
 OVERDUE_SECONDS = 260
 EXPIRED_SECONDS = 299
@@ -39,6 +39,7 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
     overdue = age >= OVERDUE_SECONDS
     if age >= EXPIRED_SECONDS:
         stream = replace(stream, unusable=True)
+    # Chat can show more text than we have, as after a takeover. Wait for the rest to arrive, if it still can.
     if stream.shows and is_behind(wanted, stream.shows):
         if wanted.closing is None and not overdue:
             return None if stream.unusable else _progress(wanted, shown, stream)

@@ -123,7 +123,7 @@ def _respond(interaction: RelayInteraction) -> _Response:
 
 def _respond_or_explain(interaction: RelayInteraction) -> _Response:
     """Handle what a person did, and tell them why if it is refused or fails."""
-    entered = _given_back(interaction.event)
+    entered = _echo_of_inputs(interaction.event)
     try:
         return _check_and_dispatch(interaction)
     except intake.Redelivery:
@@ -149,7 +149,7 @@ def _respond_or_explain(interaction: RelayInteraction) -> _Response:
     return api.private(refusal.sentence, *refusal.widgets, *entered)
 
 
-def _given_back(event: Event) -> list[Widget]:
+def _echo_of_inputs(event: Event) -> list[Widget]:
     """Show what the person had entered, because Chat clears a card's inputs even if the click is refused."""
     if not event.entered:
         return []
@@ -180,7 +180,7 @@ def _check_and_dispatch(interaction: RelayInteraction) -> Reply | None:
     return _dispatch(interaction, command)
 
 
-def _said(event: Event) -> str:
+def _normalized_text(event: Event) -> str:
     """Return the command or the text, in the form in which commands are compared."""
     return (event.command or event.text or "").lower().rstrip(".! ")
 
@@ -188,7 +188,7 @@ def _said(event: Event) -> str:
 def _command_in(interaction: RelayInteraction) -> Command | None:
     """Return the command that the event names or begins with. One from a menu has only its id."""
     event = interaction.event
-    first_word = _said(event).split()[:1]
+    first_word = _normalized_text(event).split()[:1]
     for command in interaction.services.catalog.commands:
         is_named = first_word == [command.name.lower()] if first_word else event.command_id == command.id
         if is_named and command.is_action == (event.kind is EventKind.ACTION):
@@ -207,10 +207,10 @@ def _dispatch(interaction: RelayInteraction, command: Command | None) -> Reply |
         if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
             interaction = replace(interaction, event=event.after(command.name))
         return run_command(interaction, command)
-    is_lone_command = _LONE_COMMAND.fullmatch(_said(event)) and not (event.files or event.quote)
+    is_lone_command = _LONE_COMMAND.fullmatch(_normalized_text(event)) and not (event.files or event.quote)
     if is_lone_command or event.kind in (EventKind.COMMAND, EventKind.ACTION):
         raise Refusal(UNKNOWN_COMMAND, "an unknown command", about.command_list(interaction))
-    if _said(event) == "stop" and (reply := stopping.by_typing(interaction, is_command=False)):
+    if _normalized_text(event) == "stop" and (reply := stopping.by_typing(interaction, is_command=False)):
         return reply
     if request := request_in(event):
         return typed_decisions.send(interaction, request)

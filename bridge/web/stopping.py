@@ -27,7 +27,7 @@ def by_stream(interaction: RelayInteraction) -> None:
     """Handle Chat's own Stop. Chat offers it only to the asker, so the stream's name is proof enough."""
     with interaction.transaction() as tx:
         if turn_id := stops.stop_stream(tx.sql, interaction.event.stream):
-            _pass_on(interaction, tx, turn_id)
+            _tell_worker(interaction, tx, turn_id)
 
 
 def by_button(interaction: RelayInteraction) -> None:
@@ -36,7 +36,7 @@ def by_button(interaction: RelayInteraction) -> None:
         turn = clicked_turn(interaction, tx)
         if not stops.stop_turn(tx.sql, turn.id):
             raise Refusal("That answer has already ended, so there is nothing to stop.", "Stop after the end")
-        _pass_on(interaction, tx, turn.id)
+        _tell_worker(interaction, tx, turn.id)
 
 
 def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Reply | None:
@@ -83,7 +83,8 @@ def background_work(tx: EventTransaction) -> list[StoredRecord]:
 def _stop(
     interaction: RelayInteraction, tx: EventTransaction, turn: Turn | None, *, has_background_work: bool
 ) -> Reply:
-    # These refusals are replies, so that the receipt is kept and a redelivery stops no later turn.
+    # Return refusals instead of raising them. Raising would roll back the mark that the event was handled,
+    # and if Chat then delivered it again, it could stop a later turn.
     interaction.repeats.mark(tx.sql)
     if turn is None or _began_later(tx, turn, interaction.time):
         return api.private(
@@ -93,12 +94,12 @@ def _stop(
         tx.audit(AuditLine("refusal", "refused", "neither its asker nor an approver"))
         return api.private(_why_not_theirs(interaction))
     stops.stop_turn(tx.sql, turn.id)
-    _pass_on(interaction, tx, turn.id)
+    _tell_worker(interaction, tx, turn.id)
     return api.private(STILL_FOLLOWING if has_background_work else "Stopping.")
 
 
 def _unfollow(interaction: RelayInteraction, tx: EventTransaction, followed: list[StoredRecord]) -> Reply:
-    """Stop following whichever of that background work the person controls."""
+    """Stop reporting on that background work, where the person started it or is an approver."""
     interaction.repeats.mark(tx.sql)
     controlled = [each for each in followed if interaction.controls(each.origin.asker)]
     for each in controlled:
@@ -138,12 +139,12 @@ def _withdraw(interaction: RelayInteraction, tx: EventTransaction, waiting: list
 
 
 def _began_later(tx: EventTransaction, turn: Turn, typed_at: float) -> bool:
-    """Return whether the Stop was delivered so late that the turn it meant has made way for this one."""
+    """Return whether this turn began after the Stop was typed, so that the Stop meant an earlier one."""
     clock_offset = turn.received_at - turn.asked_at if turn.asked_at else 0  # from Chat's clock to ours
     return turn.asked_at > typed_at or turns.any_ended_since(tx.sql, turn.session, typed_at + clock_offset)
 
 
-def _pass_on(interaction: RelayInteraction, tx: EventTransaction, turn_id: str) -> None:
+def _tell_worker(interaction: RelayInteraction, tx: EventTransaction, turn_id: str) -> None:
     """Have the turn's worker learn of a stored Stop, and write the audit line."""
     # A worker in this process is told at once, and needn't wait for its next read of the store.
     tx.after_commit(lambda: interaction.waker.worker.deliver_stops([turn_id]))

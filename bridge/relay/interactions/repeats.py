@@ -12,7 +12,7 @@ DOUBLE_CLICK_SECONDS = 1
 
 
 class RepeatGuard:
-    """The receipt of one event."""
+    """Checks and records whether one event has been handled."""
 
     def __init__(self, event: Event, time: float) -> None:
         self._time = time

@@ -28,6 +28,7 @@ class RecordJob:
         self._writer = CardWriter(leased)
 
     def run(self) -> None:
+        """Run the record's timer and write its card, until nothing more is due."""
         self._work(in_webhook=False)
 
     def write_early(self) -> bool:
@@ -50,7 +51,7 @@ class RecordJob:
         jobs.release(tx, self._leased.lease, due_at=tx.now)
 
     def _work(self, *, in_webhook: bool) -> bool:
-        while not self._leased.leaving and (record := self._leased.transact(self._take_or_rest)):
+        while not self._leased.leaving and (record := self._leased.transact(self._take_or_release)):
             role, body = self._services.catalog.role_of(record), self._body_to_write(record)
             # Background work is announced before its first poll. A question that has expired is never shown.
             card_comes_first = role is Role.PROGRESS or (role is Role.NOTE and in_webhook)
@@ -74,14 +75,14 @@ class RecordJob:
         return record.is_open and record.due_at is not None and record.due_at <= self._now()
 
     def _body_to_write(self, record: StoredRecord) -> Json | None:
-        """Return the record's message, if Chat may be showing another."""
+        """Return the message body that the record should have, unless Chat is known to show it already."""
         body = wanted_body(self._services, record)
         may_be_overwritten = 0 < record.unsure_until <= self._now()
         if body and (may_be_overwritten or digest_of(body) != record.shown):
             return body
         return None
 
-    def _take_or_rest(self, tx: SqlTransaction) -> StoredRecord | None:
+    def _take_or_release(self, tx: SqlTransaction) -> StoredRecord | None:
         """Return the record if there is something to do now. Otherwise release the job until there is."""
         record = records.find(tx, self._id)
         if record and (self._is_due(record) or self._body_to_write(record)):

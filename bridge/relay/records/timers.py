@@ -65,14 +65,19 @@ class _TimerRun:
             return
         update(tx, record)
         updated = tx.find(record.state, record.id)
-        if updated and updated.due_at is not None and tx.now > updated.due_at == self._due.due_at:
+        if updated is None or updated.due_at is None:
+            return
+        if updated.due_at == self._due.due_at and updated.due_at < tx.now:
             raise TypeError("An update must store the record that it is given, not the timer function's.")
 
     def _pending_effect(self, record: Record[Any]) -> Effect[Any] | None:
         return next((effect for effect in self._timer.effects if effect.is_pending(record.value)), None)
 
     def _store_intent(self, tx: Transaction, record: Record[Any], attempt: Attempt[Any, Any]) -> None:
-        """Store the attempt's intent with the timer set, so that a successor would settle it."""
+        """Store that the call is about to be made, and set the timer.
+
+        If this worker then dies, the timer makes another one find out whether the call took effect.
+        """
         attempt.intend(tx, record)
         intended = tx.find(record.state, record.id)
         if intended is None or self._pending_effect(intended) is None:
@@ -100,7 +105,7 @@ class _TimerRun:
         tx.update(record.with_timer(tx.now + effect.settle_after if effect else tx.now))
 
     def _commit(self, update: Update[Any], due: StoredRecord) -> StoredRecord | None:
-        """Apply an update at most once, and return the record after it. None if it wasn't applied now."""
+        """Apply an update at most once. Return the updated record, or None if it wasn't applied now."""
         first_seen: list[StoredRecord] = []
 
         def apply(sql: SqlTransaction) -> StoredRecord | None:
@@ -115,4 +120,5 @@ class _TimerRun:
             update(replace(self._background, stored=stored).over(sql), as_record(self._timer.state, stored))
             return records.find(sql, due.id)
 
-        return self._leased.transact(apply, space=due.origin.space)  # a shared record's home isn't its space
+        # Lock the record's space too: the job of a shared record otherwise takes only the shared lock.
+        return self._leased.transact(apply, space=due.origin.space)

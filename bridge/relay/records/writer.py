@@ -1,7 +1,7 @@
-"""Makes one write of a record's card to Chat, and stores what came of it.
+"""Makes one write of a record's card to Chat, and stores the outcome.
 
-As with an answer, the state to assume if the outcome is unclear is stored before the call. A card's message
-has an id that we choose, so posting it again can't make a second one.
+Before the call, we store the state to assume if its outcome is unclear. A card's message has an id that we
+choose, so posting it again can't create a second message.
 """
 
 from dataclasses import replace
@@ -37,7 +37,7 @@ COPY_REFUSED = "Chat refused to deliver that card to one of the people that I se
 
 
 def digest_of(body: Json) -> str:
-    """Return what a record's `shown` is when Chat has that body."""
+    """Return the digest of a message body, to compare with `StoredRecord.shown`."""
     return digest(repr(body))
 
 
@@ -47,12 +47,14 @@ class CardWriter:
     def __init__(self, leased: LeasedJob) -> None:
         self._leased, self._services, self._now = leased, leased.services, leased.services.runtime.now
         self._pacer = Pacer(leased)
-        self._full_bodies: dict[str, Json] = {}  # the last one, kept while waiting for the space's slot
+        # The latest result of `_in_full`, cached so that waiting for the slot doesn't repeat its calls.
+        self._full_bodies: dict[str, Json] = {}
+        # The cards that the assistant's answer has of its own, if our card is attached to an answer.
         self._answers_cards: list[Json] | None = None
         self.has_written = False
 
     def write(self, record: StoredRecord, body: Json) -> None:
-        """Write the body if the quota allows it now. Otherwise wait, so that the caller can draw it anew."""
+        """Write the body if the quota allows it now. Otherwise only wait, and the caller draws it again."""
         pacer, full_body = self._pacer, self._in_full(record, body)
         pacer.space = record.shown_in or record.origin.space
         if ask_again_at := self._leased.transact(partial(self._begin, record=record), space=pacer.space):
@@ -60,7 +62,7 @@ class CardWriter:
             return
         began, error = self._now(), None
         try:
-            with deadline.within(CALL_SECONDS, self._now):  # the slot is ours for no longer
+            with deadline.within(CALL_SECONDS, self._now):  # the slot expires after this long
                 self._call(record, full_body)
         except GoogleError as failure:
             error = failure
@@ -83,7 +85,7 @@ class CardWriter:
             raise LeaseLost
 
     def _in_full(self, record: StoredRecord, body: Json) -> Json:
-        """Return the body with whatever its card reads from Google."""
+        """Return the body with the details that the card fetches from Google, such as a diff."""
         card = self._services.catalog.cards.get(record.kind)
         if card is None or card.draw_in_full is None or record.delivery is Delivery.REFUSED:
             return body
@@ -159,11 +161,11 @@ class CardWriter:
 def _after_write(
     before: StoredRecord, stored: StoredRecord, written: str, error: GoogleError | None, began: float
 ) -> StoredRecord:
-    """Return the stored record with what a write has taught us. `before` is the record as it was drawn."""
+    """Return the stored record, updated with a write's outcome. `before` is the record that was drawn."""
     if before.delivery is Delivery.POSTED:
         if error and error.in_flight:
             return stored
-        # An edit that is made after the last doubtful one's time is up settles the matter.
+        # An earlier unanswered edit could take effect until `unsure_until`. One begun later is final.
         is_settled = not error and before.unsure_until <= began
         unsure_until = 0 if is_settled else before.unsure_until
         return replace(stored, shown=IN_DOUBT if error else written, unsure_until=unsure_until)

@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 def as_record(state: State[T], stored: StoredRecord) -> Record[T]:
-    """Return a row of that state as a record. A copy has its original's id, which its buttons must name."""
+    """Convert a stored row into the typed record that its feature sees.
+
+    The copy of a card gets its original's id, so that its buttons act on the original.
+    """
     details = CardDetails(
         request=stored.request,
         answer=stored.answer,
