@@ -11,17 +11,17 @@ from playwright.sync_api import expect, sync_playwright
 from tests.playground.visitor import CHROMIUM, CHROMIUM_ARGUMENTS, Visitor, running_demo
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
-SIZE = {"width": 1200, "height": 720}
+SIZE = {"width": 1200, "height": 736}
 
 
 def live_answer(visitor, demo):
     """Show an answer that is still being written, with its steps, a citation's card and Stop."""
     visitor.button("Explain an agent").click()
     visitor.thread.locator(".steps summary").click()
-    visitor.page.get_by_role("region", name="Messages").press("End")
     visitor.sees("Refunds")
     with demo.harness.sandbox.lock:  # the page gets no more text while this is held
-        visitor.thread.locator(".cited", has_text="start_return").hover()
+        visitor.thread.evaluate("each => each.scrollIntoView({ block: 'center' })")
+        visitor.thread.locator(".cited", has_text="returns_desk").first.hover()
         expect(visitor.page.get_by_role("tooltip")).to_be_visible()
         expect(visitor.button("Stop")).to_be_in_viewport()
         visitor.page.screenshot(path=IMAGES / "playground.png")
@@ -35,10 +35,13 @@ def approved_change(visitor, demo):
     visitor.sees("Approval needed")
     visitor.become("alex")
     visitor.button("Approve").click()
-    expect(visitor.button("Undo")).to_be_in_viewport()
+    expect(visitor.button("Undo")).to_be_visible()
     demo.harness.wait_for(demo.harness.at_rest)
     visitor.page.mouse.move(0, 0)
-    visitor.box.focus()
+    visitor.page.evaluate("document.activeElement.blur()")
+    approval = visitor.thread.locator("article", has_text="Approved by")
+    approval.evaluate("each => each.scrollIntoView({ block: 'start' })")
+    expect(visitor.button("Undo")).to_be_in_viewport()
     visitor.page.screenshot(path=IMAGES / "changes.png")
 
 

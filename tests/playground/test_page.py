@@ -208,5 +208,7 @@ def test_a_quoted_message_is_shown_and_reaches_the_assistant(visitor, demo):
     visitor.ask("Is that so?")
     visitor.reads("The quoted message reached the assistant")
     expect(visitor.thread.locator("blockquote")).to_contain_text("The window is long.")
-    assert demo.harness.assistant.turns[-1].message.endswith("> The window is long.\n\nIs that so?")
+    sent = demo.harness.assistant.turns[-1].message
+    assert sent.startswith("Quoted message from Example App:\n> The window is long.")
+    assert sent.endswith("Is that so?")
     expect(visitor.button("Quoting Example App · remove")).to_be_hidden()
