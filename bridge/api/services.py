@@ -19,7 +19,7 @@ class Membership(Protocol):
         """Ask Google about the person's groups. Call it before a transaction, never inside one."""
 
     def learn_allowed(self, email: str) -> None:
-        """Do the same for the groups of BRIDGE_ALLOW alone."""
+        """Look the person up in the groups of BRIDGE_ALLOW only. This may call Google."""
 
     def allows(self, email: str) -> bool:
         """Whether the person is known to be allowed to use the Chat app."""

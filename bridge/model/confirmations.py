@@ -17,7 +17,10 @@ class StoredTarget:
 
 @dataclass(frozen=True)
 class StoredConfirmation:
-    """The value of a card that answers a confirmation keeps it in a field called `request`."""
+    """The assistant's request for an approval or for answers.
+
+    The value of a card that answers one keeps it in a field called `request`.
+    """
 
     confirmation_id: str
     tool: str

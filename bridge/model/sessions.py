@@ -7,7 +7,7 @@ from bridge.assistant.history import Baseline
 
 @dataclass(frozen=True)
 class Session:
-    """The assistant keeps a session's history. store/tables.py explains each field."""
+    """One conversation with the assistant, which keeps its history. store/tables.py explains each field."""
 
     name: str
     space: str

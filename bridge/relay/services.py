@@ -22,7 +22,7 @@ from bridge.studio.client import Studio
 
 
 class _NoRights:
-    """A transport that refuses every call, for a session that was begun under the other BRIDGE_IDENTITY."""
+    """A transport that refuses every call. It is used for sessions begun before BRIDGE_IDENTITY changed."""
 
     def call(self, call: Call) -> NoReturn:
         raise GoogleError(403, "OTHER_IDENTITY", "the session was begun under another BRIDGE_IDENTITY")
@@ -55,7 +55,7 @@ class RelayServices:
 
     @property
     def has_rights(self) -> bool:
-        """False for work that was begun under the other BRIDGE_IDENTITY."""
+        """Whether these clients can act. They can't for work begun before BRIDGE_IDENTITY was changed."""
         return bool(self.owner) == self.uses_sign_in
 
     def learn_app_names(self) -> None:

@@ -11,7 +11,9 @@ from bridge.web import about, held_messages, repeating, sign_in, stopping
 
 
 def _own(handler: Callable[..., object]) -> Callable[..., Any]:
-    """Widen the type of a handler that takes the relay's own classes, which is what the dispatcher passes."""
+    """Cast a handler that takes the relay's own classes to the API's type. The dispatcher passes those
+    classes.
+    """
     return handler
 
 

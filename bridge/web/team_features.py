@@ -1,4 +1,4 @@
-"""Imports the modules that BRIDGE_FEATURES names, and checks what is asked only of a team's own features."""
+"""Imports the modules that BRIDGE_FEATURES names, and applies the extra checks for third-party features."""
 
 import importlib
 import os

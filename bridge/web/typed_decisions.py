@@ -1,8 +1,4 @@
-"""Answers "yes", "no" or "stop" typed under a card that waits for an approver. Only its buttons decide it.
-
-A message in the card's own session is held, and its note explains that. This module covers the others: under
-a copy of the card, under a card that holds nothing, or from someone who has a session of their own.
-"""
+"""Replies when someone types "yes", "no" or "stop" under an approval card, which only buttons can decide."""
 
 import re
 from typing import Any

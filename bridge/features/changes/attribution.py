@@ -41,7 +41,7 @@ class EntryFacts:
 
 @dataclass(frozen=True, eq=False)
 class WriteClaim:
-    """A write that the bridge knows of."""
+    """A write that the bridge made or relayed, which may be the cause of a changelog entry."""
 
     owner: str  # the id of a turn's report, or of one Undo
     call: str
@@ -70,11 +70,14 @@ class WriteClaim:
 
     @property
     def is_named(self) -> bool:
+        """Whether we know which resource the write was for."""
         return self.path != UNNAMED and not (self.verb == "create" and self.path == "")
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Which of the bridge's writes made a changelog entry, and which could have."""
+
     made_by: WriteClaim | None  # None if it is contested
     claims: tuple[WriteClaim, ...]  # all that fit it
 
@@ -104,6 +107,7 @@ def turn_claims(
 
 
 def undo_claim(owner: str, undo: UndoWrite) -> WriteClaim:
+    """Describe an Undo's patch as a write that may have made a changelog entry."""
     return WriteClaim(
         owner, "", "update", undo.path, undo.sent_at, undo.done_at, undo.caller, undo.fields, undo.values
     )
@@ -115,6 +119,7 @@ def direct_claim(write: DirectWrite) -> WriteClaim:
 
 
 def could_have_made(claim: WriteClaim, edit: EntryFacts) -> bool:
+    """Return whether a write fits a changelog entry, judging by its time, author and resource."""
     if not claim.start - CLOCK_SECONDS <= edit.time <= claim.end + CLOCK_SECONDS:
         return False
     if _is_by_another_person(edit, claim.caller) or _is_by_another_account(edit, claim):
@@ -148,7 +153,10 @@ def attribute(edits: Sequence[EntryFacts], claims: Sequence[WriteClaim]) -> dict
 
 
 def _is_by_another_person(edit: EntryFacts, caller: str) -> bool:
-    """Google doesn't say who the author of the assistant's edits is, but it can't be an unrelated person."""
+    """Return whether the entry's author is a person other than the one whose rights made the call.
+
+    Google doesn't document who the author of the assistant's edits is, but it can't be an unrelated person.
+    """
     author = edit.author.lower()
     return "@" in author and author != caller and not author.endswith(".gserviceaccount.com")
 

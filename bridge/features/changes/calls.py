@@ -21,7 +21,7 @@ FURTHER_CALLS = "further_calls"  # one record stands for all the calls past the 
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
-    """Keep the turn's report up to date with its calls."""
+    """Update the turn's report of changes as tool calls and their results arrive."""
     if not isinstance(arrival, events.ToolCall | events.ToolResponse | events.Snapshot):
         return
     if KEY not in answer.scratch:  # after a takeover, a snapshot may leave out what is stored
@@ -69,7 +69,7 @@ def writing_call(call: events.ToolCall, app: str) -> WritingCall | None:
 
 
 def answered(call: WritingCall, response: events.ToolResponse) -> WritingCall:
-    """Add what the result tells: when it came, whether the call failed, and a new resource's name."""
+    """Return a call updated from its result: when that came, whether it failed, and a new resource's name."""
     result, resource = response.response or {}, call.resource
     if call.tool.startswith("create") and path_of(resource) in ("", UNNAMED):
         resource = next(filter(path_of, _resource_names(result)), resource)

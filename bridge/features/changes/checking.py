@@ -85,7 +85,7 @@ def search_changelog(background: Background, record: Record[ChangeReport]) -> Up
 
 
 def _search(background: Background, record: Record[ChangeReport], app: str) -> list[Found]:
-    """Return one app's entries from the time of the turn, each with whose it is."""
+    """Return one app's changelog entries from the time of the turn, each marked with who made it."""
     report, services = record.value, background.services
     heads = [head for head in services.studio.changelog(app, report.since) if head.is_edit]
     if not heads:

@@ -119,7 +119,7 @@ def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[st
 
 
 def awaited_paths(tx: Transaction, paths: Iterable[str]) -> set[str]:
-    """Return those of the resources about which a turn in this space is still looking for an entry."""
+    """Return the resources among these for which a turn in this space still expects a changelog entry."""
     reports = [record.value for record in tx.all_in_space(REPORT)]
     return {path for path in paths if any(report.may_tell(path) for report in reports)}
 
@@ -131,7 +131,7 @@ def credit(
     direct: set[str],
     noted: Mapping[WriteClaim, Credit],
 ) -> dict[str, Credit]:
-    """Decide `credits_for`, given the stored reports, the spaces that are direct chats, and noted writes."""
+    """Compute the result of `credits_for` from stored data, without any I/O."""
     wanted, credits = {edit.id for edit in edits}, {}
     claims = dict(noted)
     for record in reports:

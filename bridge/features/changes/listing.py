@@ -1,4 +1,4 @@
-"""/changes, and the whole of one diff. Both are private, and read with the viewer's rights."""
+"""Handles /changes and "Show the whole diff". Both reply privately, and read with the viewer's rights."""
 
 import re
 from collections import Counter
@@ -127,7 +127,7 @@ def _waiting(interaction: Interaction, tx: Transaction) -> list[Widget]:
 def _links(
     interaction: Interaction, tx: Transaction, waiting: list[tuple[Record[Any], Decision]]
 ) -> list[Widget]:
-    """Link to each card. What one is about is told only to someone who is known to be able to see it."""
+    """Link to each card. Its subject is shown only to someone who is known to have access to the card."""
     known = tx.people([interaction.user, *(card.origin.asker for card, _ in waiting)])
     direct_chats = {each.direct_chat for each in known.values()}
     own_chat = known[interaction.user].direct_chat if interaction.user in known else None

@@ -145,7 +145,7 @@ def _post(interaction: Interaction, tx: ActionTransaction, record: Record[Change
 
 
 def _join(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
-    """Take a further click on Undo as the approval of the Undo that waits, or say what that waits for."""
+    """Handle a click on Undo while one already exists: approve it if the person may, or else say why not."""
     services, decision = interaction.services, decision_of(card)
     if decision is None:
         under_way = cards.paragraph(f"{card.value.decider_name} is undoing it.")

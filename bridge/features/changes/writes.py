@@ -105,7 +105,7 @@ class CreditedWrites:
 
 
 class Search(StrEnum):
-    """How the search of the changelog stands."""
+    """The progress of the search for a turn's entries in the changelog."""
 
     BEGUN = "begun"
     SLOW = "slow"
@@ -139,10 +139,12 @@ class ChangeReport:
 
     @property
     def ours(self) -> list[Found]:
+        """The changelog entries that this turn made."""
         return [each for each in self.found if each.whose is Whose.OURS]
 
     @property
     def not_undone(self) -> list[Found]:
+        """The entries that this turn made, and that have not been undone."""
         return [each for each in self.ours if each.entry not in self.undone]
 
     @property
@@ -165,10 +167,12 @@ class ChangeReport:
 
     @property
     def expects_change(self) -> bool:
+        """Whether an approval or one of the turn's calls suggests that something changed."""
         return bool(self.approved or self.expected_calls)
 
     @property
     def lacks_entries(self) -> bool:
+        """Whether fewer entries have been found than the turn's calls should have made, or none."""
         return len(self.matched) < max(1, len(self.expected_calls))
 
     @property

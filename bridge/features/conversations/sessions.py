@@ -41,7 +41,7 @@ def new(interaction: Interaction) -> Reply | None:
 
 
 def list_sessions(interaction: Interaction) -> Reply:
-    """Handle /sessions. The list is our own, since at Google one service account owns everybody's."""
+    """Handle /sessions. The list comes from our database, since Google's would mix everybody's sessions."""
     services = interaction.services
     services.learn_app_names()
     with interaction.transaction() as tx:
@@ -67,7 +67,7 @@ def list_sessions(interaction: Interaction) -> Reply:
 
 
 def _last_questions(interaction: Interaction, sessions: list[Session]) -> dict[str, str]:
-    """Read the last question of each session that its title doesn't tell apart. We don't store them."""
+    """Fetch the last question of each session whose title isn't enough to identify it."""
     titles, found = Counter(session.title for session in sessions), {}
     unclear = [session.name for session in sessions if not session.title or titles[session.title] > 1]
 
@@ -83,7 +83,7 @@ def _last_questions(interaction: Interaction, sessions: list[Session]) -> dict[s
 
 
 def resume(interaction: Interaction) -> Reply:
-    """Handle Go back."""
+    """Handle a click on "Go back", which returns to an earlier conversation."""
     with interaction.transaction() as tx:
         session = clicked_session(interaction, tx)
         tx.sessions.switch_to(session.name)

@@ -27,7 +27,7 @@ def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
 
 
 def draw(services: Services, title: Record[Title]) -> Message:
-    """Return the title as a message, by which the relay knows whether it has been written."""
+    """Return the title as a message. The relay compares it with the last one to see if a write is needed."""
     return api.message(title.value.text)
 
 

@@ -19,7 +19,7 @@ CANNOT_POST = "That button no longer works. Choose Open in browser, or ask me fo
 
 
 def post(interaction: Interaction, tx: ActionTransaction, document: Record[Document]) -> Reply | None:
-    """Handle Post it here."""
+    """Handle a click on "Post it here"."""
     if not document.value.is_in_own_bucket(app_of(document.session)):
         raise Refusal(CANNOT_POST, "not a document")
     tx.retire(document, f"Posted for {interaction.name}. It is further down in this conversation.")

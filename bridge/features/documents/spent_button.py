@@ -1,8 +1,4 @@
-"""Removes Post it here from an answer once the document has been posted.
-
-An edit might cost a streamed answer its steps and citations. Such an answer keeps the button, and a second
-click is told that the document has been posted.
-"""
+"""Removes the button "Post it here" from an answer once the document has been posted."""
 
 from dataclasses import dataclass, replace
 
@@ -41,12 +37,12 @@ def plan_removal(tx: Transaction, document: Record[Document]) -> None:
 
 
 def draw(services: Services, spent: Record[SpentButton]) -> Message:
-    """Return a stand-in message, by which the relay knows whether the edit has been made."""
+    """Return a placeholder message, which the relay uses only to track whether the edit has been made."""
     return api.message(spent.value.target)
 
 
 def remove(services: Services, spent: Record[SpentButton]) -> None:
-    """Write the answer's cards back without the button. Its row always has Open in browser too."""
+    """Write the answer's cards back without the button. "Open in browser" stays, so the row isn't empty."""
     answers_cards = services.chat.cards_of(spent.value.message)
     sections = (section for card in answers_cards for section in card.get("card", {}).get("sections", ()))
     for widget in (widget for section in sections for widget in section.get("widgets", ())):

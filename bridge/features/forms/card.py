@@ -60,7 +60,7 @@ FORM = State("form", Form, Scope.SESSION)
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
-    """Leave a form behind for the questions that arrive."""
+    """Store a form for the assistant's questions as they arrive."""
     if isinstance(arrival, events.Confirmation):
         if arrival.is_question:
             form = Form(_stored(arrival.questions), StoredConfirmation.of(arrival))
@@ -72,7 +72,7 @@ def fold(answer: Answer, arrival: Arrival) -> None:
 
 
 def finish(answer: Answer, ending: Ending) -> None:
-    """Give an answer that has a form but no text a sentence."""
+    """Add an introductory sentence to an answer that has a form but no text."""
     answer.explain_silence(FORM.name, "The assistant needs to know more before it goes on.")
 
 

@@ -39,7 +39,7 @@ OPERATION = State("operation", Operation, Scope.SESSION)
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
-    """Follow all work that a tool's result names, even if the tool failed after starting it."""
+    """Start tracking any background work that a tool's result names, even if the tool then failed."""
     if isinstance(arrival, events.ToolResponse):
         for pending in answer.pending_in(arrival):
             answer.leave_record(f"operation {pending.name}", OPERATION.encode(Operation(pending)))

@@ -54,10 +54,7 @@ LAST_OFFER = State("offered suggestions", LastOffer, Scope.SESSION, lifetime=90 
 
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    """Remove the earlier suggestions, and plan to read new ones if nothing follows a complete answer.
-
-    The removal waits until now so that its write to Chat can't hold up the answer.
-    """
+    """Remove the earlier suggestions, and schedule a read of new ones if the answer is complete and final."""
     for earlier in tx.all(SUGGESTIONS):
         tx.update(earlier.closed(MOVED_ON))
     if not end.ending.complete or end.shown.unreachable or end.goes_on or tx.turns.unfinished(turn.session):

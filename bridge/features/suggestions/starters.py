@@ -21,7 +21,7 @@ DEFAULT_STARTERS = (
 
 @dataclass(frozen=True)
 class Asked:
-    """A starter that someone has sent."""
+    """A suggested first question that someone has sent."""
 
     name: str
     message: str
@@ -29,7 +29,7 @@ class Asked:
 
 @dataclass(frozen=True)
 class Starters:
-    """The starters on one welcome."""
+    """The suggested first questions on one welcome message."""
 
     choices: tuple[Choice, ...]
     app: str

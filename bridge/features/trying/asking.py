@@ -57,7 +57,7 @@ def try_command(interaction: Interaction) -> Reply | None:
 
 
 def say_typed_line(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
-    """Handle Say it."""
+    """Handle a click on "Say it", which sends the typed line to the agent."""
     _require_current(interaction, record.value, interaction.settings.triable)
     _add_line(interaction, tx, record.value.app, record, interaction.typed("line"))
 
@@ -214,7 +214,7 @@ def _require_open_warning(interaction: Interaction, trial: Trial) -> None:
 
 
 def _spend(interaction: Interaction, tx: Transaction, lines: int) -> None:
-    """Take that many lines from the person's allowance, or refuse."""
+    """Count that many lines against the person's rate limit, or refuse if they exceed it."""
     if not tx.spend_allowance(
         f"{interaction.user} tries", lines, maximum=MAX_BURST, seconds_each=SECONDS_PER_LINE
     ):

@@ -1,4 +1,4 @@
-"""Says a test's lines to the agent, in order. Each is stored as in flight first, and never sent twice."""
+"""Sends a test's lines to the agent, in order. Each is first stored as in flight, so none is sent twice."""
 
 from dataclasses import replace
 from functools import partial

@@ -31,7 +31,7 @@ CANNOT_INVESTIGATE = (
 
 @dataclass(frozen=True)
 class Digest:
-    """The news of an app that one message tells."""
+    """One message's summary of an app's recent changes and evaluation runs."""
 
     app: str
     paragraphs: tuple[Paragraph, ...]

@@ -1,4 +1,4 @@
-"""Decides what a space hasn't been told, when to tell it, and in which words. It is all pure."""
+"""Decides what news a space hasn't had yet, when to post it, and in which words. It does no I/O."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -28,7 +28,7 @@ Paragraph = tuple[str, ...]  # a heading, and its lines
 
 @dataclass(frozen=True)
 class Watch:
-    """A space's watch on an app, and how far the space has been told."""
+    """A space's subscription to an app, with a record of what has been reported to it so far."""
 
     app: str
     owner: str
@@ -44,7 +44,7 @@ class Watch:
 
     @property
     def since(self) -> float:
-        """The time after which there may be a change that it hasn't seen."""
+        """The time after which there may be changes that the watch hasn't seen."""
         return self.checked - LAG_SECONDS if self.checked else self.began - FIRST_DIGEST_SECONDS
 
 
@@ -97,7 +97,7 @@ def untold_runs(watch: Watch, seen: AppActivity) -> list[SeenRun]:
 
 
 def should_wait_for_quiet(changes: Sequence[SeenChange], now: float) -> bool:
-    """Whether a burst of changes may still be going on, and its first can wait without being told late."""
+    """Whether to delay the digest: more changes may follow, and the first isn't overdue yet."""
     if not changes:
         return False
     times = [each.time for each in changes]
@@ -106,7 +106,7 @@ def should_wait_for_quiet(changes: Sequence[SeenChange], now: float) -> bool:
 
 
 def caught_up(watch: Watch, seen: AppActivity, held_back: Collection[str]) -> Watch:
-    """Return the watch once it has dealt with all of the activity but the entries that are held back."""
+    """Return the watch with all of the activity marked as reported, except the entries that are held back."""
     watch = replace(watch, checked=max(watch.checked, round_of(seen.at)), refused=False)
     changes = (each.id for each in seen.changes if each.time > watch.since and each.id not in held_back)
     ended = dict.fromkeys(run.id for run in seen.runs if run.has_ended)

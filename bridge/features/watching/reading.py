@@ -1,4 +1,4 @@
-"""Reads an app's runs and changelog from Google in small steps, any of which can be the last for a while."""
+"""Reads an app's evaluation runs and changelog from Google, in small steps that can be resumed later."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -56,7 +56,10 @@ class AppReader:
         return steps[reading.stage](reading)
 
     def _page_of_runs(self, reading: AppReading) -> AppReading:
-        """Read a page of runs. They are listed by last update, so one with only old endings is the last."""
+        """Read a page of runs.
+
+        Runs are listed by their last update, so we can stop at a page whose runs all ended before the period.
+        """
         token = {"pageToken": reading.page_token} if reading.page_token else {}
         page = self.studio.page(self.app, "evaluationRuns", pageSize=str(RUNS_PER_PAGE), **token)
         listed = [_seen_run(read_as(EvaluationRun, each)) for each in page.get("evaluationRuns", ())]
@@ -142,7 +145,7 @@ class AppReader:
 
 
 def without_this_detail(reading: AppReading) -> AppReading | None:
-    """Return the reading past a step that keeps failing, or None if a digest can't do without that step."""
+    """Skip a step that keeps failing and return the reading, or return None if the step is essential."""
     if reading.stage in (ReadingStage.RUNS, ReadingStage.CHANGES):
         return None
     return _next_stage(reading)

@@ -47,7 +47,7 @@ def run_round(background: Background, record: Record[Watch]) -> Update[Watch]:
 
 
 def _tell(tx: Transaction, record: Record[Watch], seen: AppActivity, now: float) -> None:
-    """Store a digest of what the space hasn't been told, together with the watch's new place."""
+    """Store a digest of what is new to the space, and record how far the watch has now reported."""
     watch, space = record.value, record.origin.space
     next_round = news.round_of(now) + ROUND_SECONDS + STAGGER_SECONDS * spread(record.id)
     if not _last_digest_arrived(tx, record, watch):

@@ -37,7 +37,7 @@ def end(interaction: Interaction) -> Reply:
 
 
 def about(interaction: Interaction, app: str) -> list[Widget]:
-    """Say so if this space follows the app."""
+    """Return the remark that this space watches the app, if it does."""
     with interaction.reading() as tx:
         is_followed = any(watch.value.app == app for watch in tx.all(WATCH))
     return [cards.quiet("This space follows its changes and evaluations.")] if is_followed else []

@@ -99,7 +99,10 @@ class EventTransaction(RelayTransaction):
         return awaits_decision or record.state.name not in self.services.catalog.timers
 
     def require_session(self, name: str, *, in_own_words: bool) -> Session:
-        """Return a session if the person may act in it. Nobody's words travel with another's rights."""
+        """Return a session if the person may act in it.
+
+        This keeps one person's request from being sent with another person's credentials.
+        """
         session = sessions.find(self.sql, name)
         if session is None or session.removed or app_of(name) not in self.services.settings.app:
             raise Refusal(STALE_BUTTON, "its session or its app is gone")

@@ -189,7 +189,11 @@ class Tasks(Waker):
                 self._require_no_failure(began)
 
     def _require_no_failure(self, since: float) -> None:
-        """Raise NotWoken if any task failed to be created, since any thread may have made this request's."""
+        """Raise NotWoken if creating any task has failed.
+
+        It isn't enough to check this thread, because another thread may have been creating this request's
+        task.
+        """
         if self._failed_at >= since:
             raise NotWoken
 
