@@ -40,7 +40,7 @@ def require_certainty(unread_groups: list[str]) -> None:
 def require_allowed(services: Services, email: str) -> None:
     """Refuse unless the person is in BRIDGE_ALLOW."""
     if not services.directory.allows(email):
-        require_certainty(services.directory.doubts(email))
+        require_certainty(services.directory.unchecked_allow_groups(email))
         raise Refusal(NOT_ALLOWED, "the sender is not in BRIDGE_ALLOW, or has no email")
 
 

@@ -27,7 +27,7 @@ class Membership(Protocol):
     def approves(self, email: str) -> bool:
         """Whether the person is known to be an approver."""
 
-    def doubts(self, email: str) -> list[str]:
+    def unchecked_allow_groups(self, email: str) -> list[str]:
         """Return the groups that might allow the person, and that couldn't be read."""
 
     def unchecked_approver_groups(self, email: str) -> list[str]:

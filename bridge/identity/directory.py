@@ -1,8 +1,8 @@
 """Says who is in BRIDGE_ALLOW and BRIDGE_APPROVERS, including through Google Groups.
 
 The `learn` methods call Google, so they must run before a transaction begins. All other methods read only
-what was learned. Someone who couldn't be looked up is treated as outside the group, and `doubts` and
-`is_unsure` tell that case from a real "no".
+what was learned. Someone who couldn't be looked up is treated as outside the group. The `unchecked_`
+methods and `is_unsure` tell that case from a real "no".
 """
 
 import math
@@ -60,7 +60,7 @@ class Directory:
         """Return whether only a lookup can tell if the person is allowed."""
         return bool(_deciding_groups(self._allow, email))
 
-    def doubts(self, email: str) -> list[str]:
+    def unchecked_allow_groups(self, email: str) -> list[str]:
         """Return the groups that might allow the person, and whose answer is missing."""
         return self._unanswered(self._allow, email)
 
@@ -70,7 +70,10 @@ class Directory:
 
     def is_unsure(self, email: str) -> bool:
         """Return whether a missing answer keeps us from saying if the person may approve."""
-        return bool(self.doubts(email) or (self.allows(email) and self.unchecked_approver_groups(email)))
+        return bool(
+            self.unchecked_allow_groups(email)
+            or (self.allows(email) and self.unchecked_approver_groups(email))
+        )
 
     def answers(self, email: str) -> dict[str, bool | None]:
         """Return the answer of each group that was asked about the person, or None if it has no valid one."""

@@ -53,7 +53,7 @@ def _review(
     database: Database, directory: Directory, people: People | None, grant: Grant, now: float
 ) -> None:
     email = grant.email or ""
-    if directory.doubts(email):
+    if directory.unchecked_allow_groups(email):
         return  # they weren't looked up, or the lookup failed, and neither says anything about them
     is_disallowed = bool(email) and not directory.allows(email)
     disallowed_at = (grant.disallowed_at or now) if is_disallowed else None

@@ -197,7 +197,7 @@ def _card_and_candidates(
     emails = [email for email in others if may_decide(services, card, decision, email)]
     if not emails:
         policy.require_certainty(
-            sorted({group for each in others for group in services.directory.doubts(each)})
+            sorted({group for each in others for group in services.directory.unchecked_allow_groups(each)})
         )
         raise Refusal(NOBODY_TO_ASK, "no approver to ask")
     known = tx.people(emails)

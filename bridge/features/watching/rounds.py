@@ -116,7 +116,7 @@ def _why_it_must_end(services: Services, record: Record[Watch], watch: Watch) ->
         return "people outside your organization can join this space"
     if watch.personal:
         services.directory.learn_allowed(email := record.origin.asker_email)
-        if not (services.directory.allows(email) or services.directory.doubts(email)):
+        if not (services.directory.allows(email) or services.directory.unchecked_allow_groups(email)):
             return f"{record.origin.asker_name}, who typed /watch, may no longer use me"
     return ""
 
