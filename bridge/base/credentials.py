@@ -65,7 +65,10 @@ class AccessTokens:
         return email if "@" in email else ""  # on Google's platforms it is "default" until the first refresh
 
     def get_on_this_thread(self, other_than: str | None = None) -> str:
-        """Like `get`, but without starting a thread. Use it only while the process has no other threads."""
+        """Return a valid access token, refreshing it on the calling thread if necessary.
+
+        Unlike `get`, this starts no thread. Use it only while the process has no other threads.
+        """
         if self._credentials.token_state is TokenState.INVALID or self._credentials.token == other_than:
             with deadline.within(REFRESH_SECONDS, time.monotonic):
                 self._refresh()

@@ -19,6 +19,7 @@ DEFAULT_PORT = 8800
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument(
         "--app",
         help="talk to the real assistant about this CX Agent Studio app (its console URL or resource name), "

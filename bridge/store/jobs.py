@@ -76,7 +76,7 @@ def schedule(tx: SqlTransaction, job: str, at: float | None = None) -> None:
 
 
 def times(tx: SqlTransaction, job: str) -> Query:
-    """Select the job's `due_at` and `lease_until`. There is no row if it has nothing to do."""
+    """Queue a read of the job's `due_at` and `lease_until`. There is no row if it has nothing to do."""
     return tx.run(_TIMES, job=job)
 
 
@@ -86,7 +86,11 @@ def claim(tx: SqlTransaction, job: str) -> Query:
 
 
 def renew(tx: SqlTransaction, lease: Lease, **also: float) -> Query:
-    """Extend the lease. No row changes if it is lost, which a lapsed one isn't until another claims it."""
+    """Extend the lease.
+
+    No row changes if another worker has claimed the job. A lease that has merely expired can still be
+    renewed.
+    """
     return _change(tx, lease, lease_until=tx.now + LEASE_SECONDS, **also)
 
 
@@ -96,7 +100,7 @@ def hold(tx: SqlTransaction, lease: Lease) -> None:
 
 
 def renew_many(tx: SqlTransaction, leases: Sequence[Lease]) -> list[Query]:
-    """Renew leases without waiting for any lock. Each one's query has a row unless that lease is lost."""
+    """Renew leases without waiting for any lock. Return a query for each, which has no row if it is lost."""
     for lease in leases:
         tx.run(_RENEW_UNLESS_BUSY, job=lease.job, number=lease.number, lease_until=tx.now + LEASE_SECONDS)
     return [tx.run(_STILL_OURS, job=lease.job, number=lease.number) for lease in leases]

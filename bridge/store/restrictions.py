@@ -22,7 +22,7 @@ _CLEAR = delete(stream_refusals).where(_APPLIES | (bindparam("space") == _SCOPE)
 
 
 def find(tx: SqlTransaction, space: str) -> Query:
-    """Queue a read that has a row if writes to this space may be restricted. It travels with other reads."""
+    """Queue a read whose result has a row if writes to this space may be restricted."""
     return tx.run(_FIND, here=_scope_of(space))
 
 

@@ -132,9 +132,9 @@ def delete_old_rows(database: Database) -> None:
 
 
 def abandon_unknown_states(database: Database, known: Collection[str]) -> None:
-    """Cancel the long overdue work of expired records whose state isn't known, so that they can be deleted.
+    """Cancel the long overdue jobs of expired records that belong to no installed feature.
 
-    Nothing here can do that work: its feature was removed, or belongs to a version that was rolled back.
+    The records can then be deleted.
     """
     with database.reading() as tx:
         found = tx.run(_LONG_OVERDUE, now=tx.now)
@@ -170,7 +170,7 @@ def next_sweep(tx: SqlTransaction) -> float | None:
 
 
 def forget_group(tx: SqlTransaction, group: str, *, keep_records: list[str]) -> None:
-    """Delete a group's records with their jobs and, if the group is a session, that too with its turns."""
+    """Delete a group's records and their jobs. If the group is a session, delete it and its turns too."""
     tx.needs_erasure = True
     their_turns = select(turns.c.id).where(turns.c.session == group)
     their_records = (notices.c.session == group) & notices.c.id.not_in(keep_records)

@@ -53,7 +53,7 @@ def _is_usable(connection: Connection) -> bool:
 
 
 def _only_adds(connection: Connection) -> bool:
-    """Return whether a newer schema has all our columns, and takes a row without its own new ones."""
+    """Return whether a newer schema has all our columns, and none of its new columns is required."""
     found = {table: columns for (_, table), columns in inspect(connection).get_multi_columns().items()}
     for name, table in metadata.tables.items():
         columns, ours = found.get(name, []), set(table.columns.keys())

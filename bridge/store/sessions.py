@@ -55,7 +55,7 @@ def find(tx: SqlTransaction, session: str) -> Session | None:
 
 
 def home(tx: SqlTransaction, session: str) -> Query:
-    """Queue a read of the session's row, for its `space`, which names its lock, and its `owner`."""
+    """Queue a read of the session's `space`, which names the lock that it needs, and of its `owner`."""
     return tx.run(_FIND, session=session)
 
 
@@ -66,7 +66,7 @@ def of_conversation(tx: SqlTransaction, conversation_key: str) -> Session | None
 
 
 def with_work_left(tx: SqlTransaction, owner: str) -> dict[str, str]:
-    """Return the owner's sessions that still hold a request or a record, as each one's space by its name."""
+    """Return the owner's sessions that still hold a request or a record, as a map from name to space."""
     return dict(iter(tx.run(_WITH_WORK_LEFT, owner=owner)))
 
 
@@ -107,7 +107,7 @@ def note_request(tx: SqlTransaction, session: str, baseline: Baseline | None) ->
 
 
 def add_contributor(tx: SqlTransaction, session: str, person: str) -> None:
-    """Note that the session has had this person's words. `person` is an email or a user's id."""
+    """Record that this person has written to the session. `person` is an email or a user's id."""
     tx.run(_ADD_CONTRIBUTOR, session=session, contributor=f"<{person.lower()}>")
 
 
@@ -120,7 +120,7 @@ def contributors(tx: SqlTransaction, session: str, asker: str) -> tuple[str, ...
 
 
 def clear_contributors(tx: SqlTransaction, session: str) -> None:
-    """Forget whose words the session has had."""
+    """Forget who has written to the session."""
     tx.run(_UPDATE, session=session, voices="")
 
 

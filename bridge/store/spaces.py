@@ -47,7 +47,7 @@ def stream_refusal(tx: SqlTransaction, space: str) -> str | None:
 
 
 def read_stream_refusal_ahead(tx: SqlTransaction, space: str) -> None:
-    """Have `stream_refusal`'s read travel with the next round trip."""
+    """Queue the query of `stream_refusal` now, so that calling it later needs no extra round trip."""
     tx.read_ahead(_REFUSAL, space=space, now=tx.now)
 
 

@@ -46,7 +46,7 @@ def _row_type(columns: tuple[str, ...]) -> Any:
 
 
 class Query:
-    """A statement that waits to be sent with others. Looking at its result sends them."""
+    """A queued statement. Reading its result sends it, together with all the others in the queue."""
 
     def __init__(self, statement: ClauseElement, given: dict[str, object], send: Callable[[], None]) -> None:
         self.statement, self.given, self._send = statement, given, send

@@ -83,7 +83,9 @@ def _app_source(answer: Answer) -> Json:
 
 
 def _hopeless(answer: Answer, ending: Ending) -> bool:
-    """Return whether it failed for lack of a file, and for reasons that another try would meet too."""
+    """Return whether the turn failed because files couldn't be passed on, and a retry would fail the same
+    way.
+    """
     lasting = bool(answer.remarks) and not any(remark.transient for remark in answer.remarks.values())
     return lasting and ending in (Ending.NO_FILES, Ending.NO_DOCUMENT)
 

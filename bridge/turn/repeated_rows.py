@@ -40,7 +40,7 @@ def _words(cell: str) -> Cell:
 
 
 def _repeats(spare: list[Cell], cells: list[Cell]) -> bool:
-    """Return whether each of `cells` has a match of its own in `spare`, which is a row of the text."""
+    """Return whether each of `cells` matches a different cell of `spare`, a table row in the answer."""
     for cell in sorted(cells, key=lambda cell: cell not in spare):  # exact matches first
         twin = cell if cell in spare else next((other for other in spare if _rewords(other, cell)), None)
         if twin is None:

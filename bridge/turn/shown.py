@@ -13,7 +13,7 @@ from bridge.base.values import stored_as
 
 
 class Mark(StrEnum):
-    """Why the next part may not follow on from what the person has already seen."""
+    """Why the next part may not continue exactly where the text that the person has seen ends."""
 
     NONE = ""
     REPEAT = "repeat"

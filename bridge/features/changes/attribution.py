@@ -114,6 +114,7 @@ def undo_claim(owner: str, undo: UndoWrite) -> WriteClaim:
 
 
 def direct_claim(write: DirectWrite) -> WriteClaim:
+    """Describe another feature's own call as a write that may have made a changelog entry."""
     owner = f"{write.path}@{write.sent_at}"
     return WriteClaim(owner, "", write.verb, write.path, write.sent_at, write.done_at, write.caller)
 

@@ -135,5 +135,5 @@ class Channel:
             raise Dismissed
 
     def trouble(self, call: str, error: GoogleError) -> None:
-        """Log a call to the assistant that failed."""
+        """Log a failed call to the assistant."""
         self.log.warning("assistant_trouble", "A call to the assistant failed.", call=call, **error.for_log())

@@ -1,4 +1,4 @@
-"""What a turn's start, records and end do to the store. Each function is safe to repeat."""
+"""Updates the store when a turn starts, leaves records and ends. Each function is safe to repeat."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Estimates the memory that a turn's answer takes, from what it is handed and before it is rendered."""
+"""Estimates how much memory a turn's answer will take, from its events and before they are rendered."""
 
 import sys
 from collections import Counter

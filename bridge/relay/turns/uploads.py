@@ -22,8 +22,8 @@ class _Skip(Exception):
     """A file can't be passed on. The message completes the sentence "I couldn't pass on FILE: "."""
 
 
-class _Setback(_Skip):
-    """The fault is not the file's, so another try may work."""
+class _RetriableSkip(_Skip):
+    """A file couldn't be passed on for a reason unrelated to the file, so another try may work."""
 
 
 def upload_files(
@@ -43,7 +43,9 @@ def upload_files(
             name = names[number]
             if counts[name] > 1:
                 name += f" (attachment {number + 1})"
-            skipped.append(Remark(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _Setback)))
+            skipped.append(
+                Remark(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _RetriableSkip))
+            )
     if rest := skipped[MAX_NAMED:]:
         more = f"{len(rest)} more files weren't passed on."
         skipped[MAX_NAMED:] = [Remark(more, any(remark.transient for remark in rest))]
@@ -62,7 +64,7 @@ def _upload(
         raise _Skip("Chat offers no way to fetch it")
     bucket = services.settings.bucket or files.default_bucket(app_of(turn.session))
     if not bucket:
-        raise _Setback("I have no place to put it until whoever runs this Chat app sets BRIDGE_BUCKET")
+        raise _RetriableSkip("I have no place to put it until whoever runs this Chat app sets BRIDGE_BUCKET")
     path = f"agent-assist-uploads/{turn.id}/{number}/" + re.sub(r"[^\w.-]+", "_", file.name)[-120:]
 
     def content() -> Iterator[bytes]:
@@ -94,6 +96,6 @@ def _upload(
             channel.log.warning("upload_failed", advice, bucket=bucket, **error.for_log())
             if not error.transient:
                 reason = f"the bucket for uploads is missing or closed to me (reference {turn.id})"
-                raise _Setback(reason) from None
+                raise _RetriableSkip(reason) from None
         channel.pause(pause)
-    raise _Setback(f"the transfer kept failing (reference {turn.id})")
+    raise _RetriableSkip(f"the transfer kept failing (reference {turn.id})")
