@@ -39,11 +39,11 @@ def why_stale(release: Release, deployment: AppDeployment, moves: Sequence[Move]
     # A release and its rollback leave the version as it was, but someone has learnt something since.
     has_moved = any(move.time > release.read_at for move in moves)
     if has_moved or version_id(deployment.app_version) != release.live.id:
-        return overtaken(release)
+        return version_changed_message(release)
     return ""
 
 
-def overtaken(release: Release) -> str:
+def version_changed_message(release: Release) -> str:
     return (
         f"{release.deployment_title} has changed version since this card was made. Use /{release.noun} again."
     )
@@ -54,14 +54,14 @@ class ReadBack(Enum):
 
     APPLIED = auto()
     NOT_YET = auto()
-    OVERTAKEN = auto()  # it serves a third version
+    OTHER_VERSION = auto()  # it serves a third version
 
 
 def read_back(release: Release, deployment: AppDeployment) -> ReadBack:
     served = version_id(deployment.app_version)
     if served == release.candidate.id:
         return ReadBack.APPLIED
-    return ReadBack.NOT_YET if served == release.live.id else ReadBack.OVERTAKEN
+    return ReadBack.NOT_YET if served == release.live.id else ReadBack.OTHER_VERSION
 
 
 def findings_of(

@@ -89,7 +89,7 @@ def read_back(background: Background, record: Record[Release]) -> Update[Release
     found = _read(services, release)
     if found is ReadBack.APPLIED:
         return _applied(services)
-    if found is ReadBack.OVERTAKEN and release.is_acknowledged:
+    if found is ReadBack.OTHER_VERSION and release.is_acknowledged:
         return _applied(services, f" Someone has changed {title} again since then. See /live.")
     if not is_overdue:
         return steps.advance(release, POLL_SECONDS)
@@ -121,7 +121,7 @@ def _applied(services: Services, caveat: str = "") -> Update[Release]:
         sentence = f"{release.deployment_title} {serves} {release.candidate.title}, in place of "
         sentence += f"{release.live.title}.{caveat}"
         _end(sentence, outcome, f"{verb} by {release.approver.name}{unproven}.")(tx, record)
-        _close_overtaken(tx, record)
+        _close_other_releases(tx, record)
 
     return update
 
@@ -143,13 +143,13 @@ def _remember(tx: Transaction, record: Record[Release], caller: str) -> None:
     note_write(tx, release.app, write, f"a {release.noun} {by}")
 
 
-def _close_overtaken(tx: Transaction, winner: Record[Release]) -> None:
+def _close_other_releases(tx: Transaction, winner: Record[Release]) -> None:
     """Close this space's other cards for the deployment. Those elsewhere are refused at the click."""
     for other in tx.all(RELEASE):
         rival = other.value
         has_read_the_old_version = 0 < rival.read_at < winner.value.sent_at
         if _key(rival) == _key(winner.value) and has_read_the_old_version and not rival.is_approved:
-            steps.stop(decisions.overtaken(rival), "overtaken")(tx.at(other), other)
+            steps.stop(decisions.version_changed_message(rival), "overtaken")(tx.at(other), other)
 
 
 def _end(sentence: str, outcome: str, verdict: str = "") -> Update[Release]:
