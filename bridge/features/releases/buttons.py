@@ -21,6 +21,7 @@ def target_of(record: Record[Release]) -> str:
 
 
 def run_evaluations(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
+    """Handle a click that starts the evaluations, for the first time or again."""
     release = record.value
     require_releasable(interaction.services, release.app)
     _require_current(
@@ -41,6 +42,7 @@ def approve(interaction: Interaction, tx: ActionTransaction, record: Record[Rele
 
 
 def approve_anyway(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
+    """Approve the release or rollback, whatever the evaluations found, if the person may decide it."""
     _require_current(interaction, record, is_offered=record.value.stage is ReleaseStage.DECIDING)
     require_may_decide(interaction.services, record.value, interaction.email)
     release = replace(record.value, approver=actor_of(interaction), approved_at=tx.now, setback="")
@@ -50,6 +52,7 @@ def approve_anyway(interaction: Interaction, tx: ActionTransaction, record: Reco
 
 
 def cancel(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
+    """Handle a click on Cancel, which ends a release or rollback that hasn't been approved."""
     release = record.value
     _require_undecided(release)
     sentence = f"There was no {release.noun} for {release.deployment_title}."

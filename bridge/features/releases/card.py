@@ -33,6 +33,7 @@ REVERSES_ROLLBACK = "⚠️ That version was itself rolled back."
 
 
 def decision_of(record: Record[Release]) -> Decision | None:
+    """Return what the card asks an approver to decide, or None if it isn't at that stage."""
     return _what_is_decided(record.value) if record.value.stage is ReleaseStage.DECIDING else None
 
 

@@ -20,10 +20,12 @@ NO_SUCH_DEPLOYMENT = "This app has no deployment of that name."
 
 
 def release(interaction: Interaction) -> Reply | None:
+    """Handle /release."""
     return _propose(interaction, app_here(interaction), interaction.words, is_rollback=False)
 
 
 def roll_back(interaction: Interaction) -> Reply | None:
+    """Handle /rollback."""
     return _propose(interaction, app_here(interaction), interaction.words, is_rollback=True)
 
 
@@ -39,11 +41,13 @@ def choose(interaction: Interaction) -> Reply | None:
 
 
 def app_here(interaction: Interaction) -> str:
+    """Return the app that this conversation is about."""
     with interaction.reading() as tx:
         return tx.app_here()
 
 
 def actor_of(interaction: Interaction) -> Actor:
+    """Return the person who acted, in the form that a release stores."""
     return Actor(interaction.origin.owner, interaction.email, interaction.name)
 
 

@@ -15,6 +15,7 @@ WITHHELD = "The changes themselves aren't shown, since people outside your organ
 
 
 def differences(old: AppSnapshot, new: AppSnapshot) -> list[diff.ResourceDiff]:
+    """Return a diff for each resource that differs between two snapshots of an app."""
     return diff.compare_resources(old.resources, new.resources)
 
 
@@ -25,10 +26,12 @@ def read_differences(studio: Studio, release: Release) -> list[diff.ResourceDiff
 
 
 def headlines(found: Sequence[diff.ResourceDiff]) -> tuple[str, ...]:
+    """Return a line for each of the first changed resources, and one that counts any others."""
     return tuple(cards.first([each.headline for each in found], MAX_HEADLINES))
 
 
 def is_withheld(services: Services, space: str) -> bool:
+    """Return whether diffs must not be posted in this space, because it is open to outsiders."""
     return space in services.settings.external_spaces
 
 

@@ -44,6 +44,7 @@ def why_stale(release: Release, deployment: AppDeployment, moves: Sequence[Move]
 
 
 def version_changed_message(release: Release) -> str:
+    """Return the message for a card whose deployment has changed version since it was posted."""
     return (
         f"{release.deployment_title} has changed version since this card was made. Use /{release.noun} again."
     )
@@ -58,6 +59,7 @@ class ReadBack(Enum):
 
 
 def read_back(release: Release, deployment: AppDeployment) -> ReadBack:
+    """Return whether a release's patch took effect, judging by the version that the deployment serves."""
     served = version_id(deployment.app_version)
     if served == release.candidate.id:
         return ReadBack.APPLIED

@@ -24,6 +24,7 @@ NEVER_ENDED = "The run hadn't ended after an hour, so I stopped waiting for it."
 
 
 def start(background: Background, record: Record[Release]) -> TimerStep[Release]:
+    """List the app's evaluations, and return the step that starts a run of them."""
     release, studio = record.value, _studio(background, record.value)
     try:
         names = [each.name for each in studio.evaluations(release.app)]  # Google has no way to say "all"
@@ -69,6 +70,7 @@ def find_run(background: Background, record: Record[Release]) -> Update[Release]
 
 
 def follow(background: Background, record: Record[Release]) -> Update[Release]:
+    """Poll the evaluation run, and return the update that stores its progress or its result."""
     release, studio = record.value, _studio(background, record.value)
     age = background.services.runtime.now() - release.evaluating.sent_at
     pause = min(MAX_POLL_SECONDS, max(MIN_POLL_SECONDS, age / 10))

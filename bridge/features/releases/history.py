@@ -16,10 +16,12 @@ MAX_OPENED_ENTRIES = 20
 
 
 def label_of(version: AppVersion) -> VersionLabel:
+    """Return the id, title and creation time by which a card names a version."""
     return VersionLabel(version.id, cards.clip(version.title, 60), version.create_time.timestamp())
 
 
 def read_label(studio: Studio, app: str, version: str) -> VersionLabel:
+    """Return a version's label, fetching the version unless it is the draft or has no id."""
     if not version:
         return VersionLabel("", "an unnamed version")
     if version == DRAFT:
@@ -42,6 +44,7 @@ def own_moves(tx: Transaction, app: str, deployment: str) -> tuple[Move, ...]:
 
 
 def note_move(tx: Transaction, app: str, deployment: str, move: Move) -> None:
+    """Record that a deployment changed version. Only the latest few changes are kept."""
     moves = (*own_moves(tx, app, deployment), move)[-KEPT_MOVES:]
     tx.put(MOVES, Moves(moves), key=derived_id(app, deployment))
 

@@ -22,6 +22,7 @@ DIFF_BYTES = 15_000  # for all the diffs together
 
 
 def show(interaction: Interaction) -> Reply:
+    """Handle /live."""
     app, services = app_here(interaction), interaction.services
     everything, _ = overlap.both(
         services.runtime, partial(list_deployments, interaction, app), services.learn_app_names

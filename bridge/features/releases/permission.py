@@ -36,5 +36,6 @@ def excluded_from(release: Release) -> tuple[str, ...]:
 
 
 def require_may_decide(services: Services, release: Release, email: str) -> None:
+    """Refuse unless the app may be released from Chat, and this person may approve the release."""
     require_releasable(services, release.app)
     policy.require_may_approve(services, release.app, email, release.proposer.email, excluded_from(release))

@@ -15,6 +15,7 @@ _STEPS = {
 
 
 def next_step(background: Background, record: Record[Release]) -> TimerStep[Release]:
+    """Return the next step for a release whose timer is due. One that still waits for a person expires."""
     release = record.value
     if release.waits_for_a_person:
         return steps.stop(

@@ -34,6 +34,7 @@ class VersionLabel:
 
     @property
     def is_fixed(self) -> bool:
+        """Whether this is a saved version, as opposed to the draft or an unknown one."""
         return self.id not in ("", DRAFT)
 
 
@@ -103,6 +104,7 @@ class Release:
 
     @property
     def noun(self) -> str:
+        """The word for it in messages: "release" or "rollback"."""
         return "rollback" if self.is_rollback else "release"
 
     @property
@@ -112,10 +114,12 @@ class Release:
 
     @property
     def waits_for_a_person(self) -> bool:
+        """Whether nothing more happens until someone clicks a button on the card."""
         return self.stage in (ReleaseStage.CAUTION, ReleaseStage.DECIDING)
 
     @property
     def is_approved(self) -> bool:
+        """Whether it has been approved, so that the deployment is being changed or is about to be."""
         return self.stage in (ReleaseStage.APPROVED, ReleaseStage.PATCH_SENT)
 
     @property

@@ -42,6 +42,7 @@ def stop(sentence: str, outcome: str = "stopped", verdict: str = "") -> Update[R
 def audit(
     tx: Transaction, record: Record[Release], event: str, outcome: str, *, unconfirmed: bool = False
 ) -> None:
+    """Write an audit line about a release or a rollback."""
     release = record.value
     details: dict[str, object] = {
         "release": record.id,

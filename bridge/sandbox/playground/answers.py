@@ -50,6 +50,7 @@ def diagnosis(shop: Shop) -> str:
 
 
 def exact_edit(step: int, old: str, new: str) -> str:
+    """Return an answer that shows the old and new text of one step of the instruction."""
     return (
         f"I would change one field, the instruction of returns_desk, and only its step {step}.\n\n"
         f"```\n- {old}\n+ {new}\n```\n\nNothing has changed yet.\n"
@@ -97,6 +98,7 @@ def report(results: Mapping[str, bool]) -> str:
 
 
 def handover_notes(shop: Shop) -> str:
+    """Return the text of a document that describes the app as it is now."""
     fault = "- returns_desk accepts returns after the window has closed.\n" if shop.faulty else ""
     return f"""\
 Handover notes for {shop.title}

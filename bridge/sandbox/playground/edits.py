@@ -31,12 +31,15 @@ class Edit:
 
     @property
     def summary(self) -> str:
+        """The sentence that describes the edit on its approval card."""
         return f"In the instructions of returns_desk, {self.purpose}."
 
     def is_made(self, shop: Shop) -> bool:
+        """Return whether the app already has this edit."""
         return shop.step(self.step) == self.text
 
     def spelt_out(self, shop: Shop) -> str:
+        """Return an answer that shows exactly what would change."""
         return answers.exact_edit(self.step, shop.step(self.step), self.text)
 
     def make(self, shop: Shop, script: Script) -> str:
@@ -55,12 +58,15 @@ class NewEvaluation:
 
     @property
     def summary(self) -> str:
+        """The sentence that describes the new evaluation on its approval card."""
         return f"Add the evaluation “{self.title}”."
 
     def is_made(self, shop: Shop) -> bool:
+        """Return whether the app already has this evaluation."""
         return self.title in shop.results()
 
     def spelt_out(self, shop: Shop) -> str:
+        """Return an answer that says exactly what would be added."""
         return f"I would add one evaluation to {shop.title}, named **{self.title}**. Nothing has changed yet."
 
     def make(self, shop: Shop, script: Script) -> str:
@@ -78,10 +84,12 @@ OTHER_EVALUATION = NewEvaluation("conversation", "Conversation from Chat")
 
 
 def set_window(days: int) -> Edit:
+    """Return the edit that sets the return window to that many days."""
     return Edit(f"window_{days}", WINDOW_STEP, WINDOW.format(days), f"set the return window to {days} days")
 
 
 def card_id(change: Change, turn: int) -> str:
+    """Return the id of the confirmation with which that turn offers the change."""
     return f"{change.key}-{turn}"
 
 

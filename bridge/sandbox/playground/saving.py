@@ -51,6 +51,7 @@ class Saved:
 
     @property
     def summary(self) -> str:
+        """What to tell the person about how well the recording replays."""
         if not self.difference and self.raced:
             messages = "one message, which" if self.raced == 1 else f"{self.raced} messages, each of which"
             return (
