@@ -169,10 +169,23 @@ def test_a_change_is_made_only_if_approved_and_needed_and_can_be_undone(team, me
     team.tell(message=message)
     assert team.fake.open_cards == []
 
-    entry = team.studio.entries[-1].name.rpartition("/")[2]
-    team.tell(message=f"Undo these changes of yours.\n- Updated the agent (changelog entry {entry})")
-    team.decide(confirmed=True)
+    have_last_change_undone(team)
     assert team.shop.instruction == original
+
+
+def test_a_new_evaluation_can_be_taken_back_and_brought_back(team):
+    hand_over(team, "Where is my order?", "Make an evaluation")
+    team.decide(confirmed=True)
+    have_last_change_undone(team)
+    assert "Conversation from Chat" not in team.shop.results()
+    have_last_change_undone(team)
+    assert "Conversation from Chat" in team.shop.results()
+
+
+def have_last_change_undone(team):
+    entry = team.studio.entries[-1].name.rpartition("/")[2]
+    team.tell(message=f"Undo these changes of yours.\n- A change (changelog entry {entry})")
+    team.decide(confirmed=True)
 
 
 def test_the_explanation_and_the_notes_follow_the_app_as_it_is(team):

@@ -110,7 +110,7 @@ def test_sign_in_is_turned_on_refused_given_revoked_and_turned_off(visitor, demo
     visitor.button("Sign in").click()
     consent("Sign in with Google", "Allow", "You are signed in.")
     visitor.reads("Welcome back.")
-    expect(visitor.button("You have used this link")).to_be_disabled()
+    expect(visitor.button("✓ You have signed in")).to_be_disabled()
     expect(visitor.button("Sign in with Google")).to_have_count(0)
 
     visitor.ask("/signout")

@@ -61,6 +61,10 @@ class NewEvaluation:
         """The sentence that describes the new evaluation on its approval card."""
         return f"Add the evaluation “{self.title}”."
 
+    def name_in(self, shop: Shop) -> str:
+        """Return the evaluation's resource name."""
+        return f"{shop.app}/evaluations/{self.key}"
+
     def is_made(self, shop: Shop) -> bool:
         """Return whether the app already has this evaluation."""
         return self.title in shop.results()
@@ -71,16 +75,44 @@ class NewEvaluation:
 
     def make(self, shop: Shop, script: Script) -> str:
         """Add the tool call that makes the change to a script, and return what to say afterwards."""
-        script.create({"name": f"{shop.app}/evaluations/{self.key}", "displayName": self.title}, takes=1)
+        script.create({"name": self.name_in(shop), "displayName": self.title}, takes=1)
         return f"Done. The app now has the evaluation **{self.title}**."
 
 
-Change = Edit | NewEvaluation
+@dataclass(frozen=True)
+class Removal:
+    """The deletion of an evaluation that a script added."""
+
+    evaluation: NewEvaluation
+    tool = "delete_evaluation"
+
+    @property
+    def key(self) -> str:
+        return f"remove_{self.evaluation.key}"
+
+    @property
+    def summary(self) -> str:
+        return f"Delete the evaluation “{self.evaluation.title}”."
+
+    def is_made(self, shop: Shop) -> bool:
+        return shop.studio.resource(self.evaluation.name_in(shop)) is None
+
+    def spelt_out(self, shop: Shop) -> str:
+        return f"I would delete **{self.evaluation.title}** from {shop.title}. Nothing has changed yet."
+
+    def make(self, shop: Shop, script: Script) -> str:
+        """Add the tool call that makes the change to a script, and return what to say afterwards."""
+        script.delete(self.evaluation.name_in(shop), takes=1)
+        return f"Done. I deleted the evaluation **{self.evaluation.title}**."
+
+
+Change = Edit | NewEvaluation | Removal
 
 FIX = Edit("fix", RULE_STEP, SOUND_RULE, "send late returns to staff")
 UNDO_FIX = Edit("undo_fix", RULE_STEP, FAULTY_RULE, "accept every return again")
 LATE_EVALUATION = NewEvaluation("late_return", f"{LATE_TEST}, from Chat")
 OTHER_EVALUATION = NewEvaluation("conversation", "Conversation from Chat")
+EVALUATIONS = (LATE_EVALUATION, OTHER_EVALUATION)
 
 
 def set_window(days: int) -> Edit:
@@ -98,5 +130,5 @@ def change_on(card: str) -> Change | None:
     key = card.rpartition("-")[0]
     if window := re.fullmatch(r"window_(\d+)", key):
         return set_window(int(window[1]))
-    changes: tuple[Change, ...] = (FIX, UNDO_FIX, LATE_EVALUATION, OTHER_EVALUATION)
+    changes: tuple[Change, ...] = (FIX, UNDO_FIX, *EVALUATIONS, *map(Removal, EVALUATIONS))
     return next((each for each in changes if each.key == key), None)

@@ -263,6 +263,8 @@ class Playground:
                 self._view.outdated |= {each for each in earlier if each.user == viewer.user}
         if last.url.startswith("https://chat.google.com/") and last.status == 200:
             return "Signed in. Chat has sent your message again."
+        if consent == "given" and last.status == 200:  # that page says to close its tab, but there is none
+            return "You are signed in."
         paragraph = re.search("<p>([^<]*)", last.text)
         return html.unescape(paragraph[1]) if paragraph else f"The sign-in ended with status {last.status}."
 

@@ -13,7 +13,7 @@ from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat.envelope import object_at, string_at
 from bridge.sandbox.playground import answers, edits, prompts
 from bridge.sandbox.playground.shop import Shop, is_faulty, window_in
-from bridge.sandbox.studio import FakeStudio
+from bridge.sandbox.studio import Entry, FakeStudio
 
 _BOOKING_QUESTION = "How should customers book a repair?"
 
@@ -187,19 +187,27 @@ def _review_test(request: Request) -> Script:
 def _propose_undo(request: Request) -> Script:
     """Answer "Ask the assistant to undo it", whose message names entries of the changelog."""
     shop = request.shop
-    named = (each for each in shop.studio.entries if each.name.rpartition("/")[2] in request.message)
-    entry = next((each for each in named if each.resource == shop.returns_desk), None)
-    if not (entry and entry.before and entry.after):
-        return _reply("This script can only undo edits to returns_desk, so I changed nothing.")
+    entries = (each for each in shop.studio.entries if each.name.rpartition("/")[2] in request.message)
+    change = next(filter(None, (_reverse_of(entry, shop) for entry in entries)), None)
+    if change is None:
+        return _reply("This script can't undo that kind of change, so I changed nothing.")
+    script = _read_app(shop, "Finding what was there before")
+    if change.is_made(shop):
+        return _say(script, "That has been undone already, so I changed nothing.")
+    return _propose(request, _say(script, "I can take that change back."), change)
+
+
+def _reverse_of(entry: Entry, shop: Shop) -> edits.Change | None:
+    """Return the change that takes back an entry of the changelog, if a script could have made that entry."""
+    for evaluation in edits.EVALUATIONS:
+        if entry.resource == evaluation.name_in(shop):
+            return edits.Removal(evaluation) if entry.after else evaluation
+    if not (entry.resource == shop.returns_desk and entry.before and entry.after):
+        return None
     before, after = entry.before["instruction"], entry.after["instruction"]
     if window_in(before) != window_in(after):
-        edit = edits.set_window(window_in(before))
-    else:
-        edit = edits.UNDO_FIX if is_faulty(before) else edits.FIX
-    script = _read_app(shop, "Finding the earlier text")
-    if edit.is_made(shop):
-        return _say(script, f"Step {edit.step} of returns_desk already has its earlier text.")
-    return _propose(request, _say(script, f"I can put step {edit.step} of returns_desk back."), edit)
+        return edits.set_window(window_in(before))
+    return edits.UNDO_FIX if is_faulty(before) else edits.FIX
 
 
 def _answer_about_quote(request: Request) -> Script:

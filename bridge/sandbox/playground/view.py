@@ -86,7 +86,7 @@ def _with_used_links_disabled(value: Any, used_links: set[str]) -> Any:
     if not isinstance(value, dict):
         return value
     if string_at(value, "onClick", "openLink", "url") in used_links:
-        return value | {"text": "You have used this link", "disabled": True}
+        return value | {"text": "✓ You have signed in", "type": "OUTLINED", "disabled": True}
     return {key: _with_used_links_disabled(inner, used_links) for key, inner in value.items()}
 
 
