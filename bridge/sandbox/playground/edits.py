@@ -88,16 +88,20 @@ class Removal:
 
     @property
     def key(self) -> str:
+        """The name of this change in a card's id."""
         return f"remove_{self.evaluation.key}"
 
     @property
     def summary(self) -> str:
+        """The sentence that describes the deletion on its approval card."""
         return f"Delete the evaluation “{self.evaluation.title}”."
 
     def is_made(self, shop: Shop) -> bool:
+        """Return whether the evaluation is gone already."""
         return shop.studio.resource(self.evaluation.name_in(shop)) is None
 
     def spelt_out(self, shop: Shop) -> str:
+        """Return the answer to "Show the change"."""
         return f"I would delete **{self.evaluation.title}** from {shop.title}. Nothing has changed yet."
 
     def make(self, shop: Shop, script: Script) -> str:
