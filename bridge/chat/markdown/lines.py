@@ -62,7 +62,7 @@ class Opening(NamedTuple):
     number: int | None = None
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     """What kind of line this is, and which quotes and list items it continues or opens."""
 
     kind: LineKind
@@ -86,7 +86,7 @@ def head_length(start: str) -> int | None:
 
 
 @lru_cache(maxsize=512)
-def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
+def read_line(containers: tuple[int, ...], leaf: str, line: str) -> SourceLine:
     """Parse one line in its context.
 
     `containers` has the width of each open list item, and 0 for each open quote. `leaf` stands for the
@@ -94,7 +94,7 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
     """
     quotes = [depth for depth, width in enumerate(containers) if not width]
     if not line.strip(" \t>") and line.count(QUOTE) <= len(quotes):
-        return Line(LineKind.BLANK, [*quotes, len(containers)][line.count(QUOTE)])
+        return SourceLine(LineKind.BLANK, [*quotes, len(containers)][line.count(QUOTE)])
 
     tokens: list[Token] = []
     _PARSER.block.parse(_stand_ins(containers, leaf) + line + "\n", _PARSER, {}, tokens)
@@ -105,19 +105,19 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> Line:
     columns = line.expandtabs(4)
     opened, indent = _measure(columns, containers[:kept], new)
     if len(around) > MAX_DEPTH:
-        return Line(LineKind.PARAGRAPH, kept, opened, columns[indent:].lstrip(" \t>"))
+        return SourceLine(LineKind.PARAGRAPH, kept, opened, columns[indent:].lstrip(" \t>"))
 
     block = next((token for token in here if token.type in _LEAVES), None)
     if block is None:
-        return Line(LineKind.BLANK, kept, opened)
+        return SourceLine(LineKind.BLANK, kept, opened)
     first_line_kind, later_line_kind = _LEAVES[block.type]
     kind = first_line_kind if _begins_here(block) else later_line_kind
     if kind is LineKind.FENCE:
         fence = " " * min(3, columns.index(block.markup) - indent) + block.markup
-        return Line(kind, kept, opened, block.info, fence)
+        return SourceLine(kind, kept, opened, block.info, fence)
     content = (here[-1] if block.nesting else block).content
     text = content.removesuffix("\n").rpartition("\n")[2]
-    return Line(kind, kept, opened, text.lstrip(" \t") if kind is LineKind.MORE_PARAGRAPH else text)
+    return SourceLine(kind, kept, opened, text.lstrip(" \t") if kind is LineKind.MORE_PARAGRAPH else text)
 
 
 def _begins_here(token: Token) -> bool:

@@ -16,7 +16,7 @@ from bridge.chat.markdown.code import FENCE, Code, split_info
 from bridge.chat.markdown.enclosed import LOOKAHEAD, Element, Enclosed, Fenced, Tag, read_tag
 from bridge.chat.markdown.fragments import Fragment
 from bridge.chat.markdown.layout import BULLET, QUOTE_MARKER, Block, Container, Layout, Nesting
-from bridge.chat.markdown.lines import FILLER, QUOTE, Line, LineKind, Opening, read_line
+from bridge.chat.markdown.lines import FILLER, QUOTE, LineKind, Opening, SourceLine, read_line
 from bridge.chat.markdown.pieces import Piece, Seam
 from bridge.chat.markdown.prose import Prose
 from bridge.chat.markdown.tables import Table, column_alignments
@@ -210,7 +210,7 @@ class Rendering:
             return False
         return True
 
-    def _open_leaf(self, line: Line, text: str) -> None:
+    def _open_leaf(self, line: SourceLine, text: str) -> None:
         if line.kind is LineKind.PARAGRAPH:
             self._leaf = Prose(self._layout, self._containers())
             self._leaf.write(text)
@@ -242,7 +242,7 @@ class Rendering:
             caption.close()
         self._leaf = Fenced(self._layout, self._containers(), self._widths(), fence, language)
 
-    def _open_element(self, head: str, line: Line) -> None:
+    def _open_element(self, head: str, line: SourceLine) -> None:
         if not isinstance(self._leaf, Element):
             self._close_leaf()
             self._leaf = Element(self._layout, self._containers(), self._widths())
@@ -263,7 +263,7 @@ class Rendering:
     def _widths(self) -> tuple[int, ...]:
         return tuple([level.source.width for level in self._levels])
 
-    def _change_levels(self, line: Line) -> None:
+    def _change_levels(self, line: SourceLine) -> None:
         sibling = self._levels[line.kept] if line.kept < len(self._levels) else None
         del self._levels[line.kept :]
         for opening in line.opened:
