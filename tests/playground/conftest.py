@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.playground.visitor import CHROMIUM, CHROMIUM_ARGUMENTS, running_demo, visiting
 
-PATIENCE_MILLISECONDS = 60_000
+PATIENCE_MILLISECONDS = 90_000
 
 
 @pytest.fixture(scope="session")

@@ -127,11 +127,12 @@ def test_a_second_person_approves_and_nobody_does_when_the_app_is_read_only(newc
     window = shop.window
     choose_rule("second-person")
     newcomer.button("Approve a change").click()
+    newcomer.sees("set the return window")
     newcomer.button("Approve").click()
     expect(newcomer.thread.locator(".private")).to_contain_text("needs a second person")
     newcomer.become("jo")
     newcomer.button("Approve").click()
-    expect(newcomer.button("Undo")).to_be_visible()
+    expect(newcomer.thread.get_by_role("button", name="Undo")).to_be_visible()
     assert shop.window != window
 
     choose_rule("read-only")

@@ -21,7 +21,12 @@ CHROMIUM_ARGUMENTS = [
     "--disable-background-networking",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-NEXT_BUTTON = """() => document.querySelector("button.pointed-at, #guide:not([hidden]) button.primary")"""
+# Read in one go, since the page may be redrawn between two calls.
+NEXT_STEP = """() => {
+    const button = document.querySelector("button.pointed-at, #guide:not([hidden]) button.primary");
+    const [title, text] = ["guide-title", "guide-text"].map((id) => document.getElementById(id).textContent);
+    return button && { button, label: button.textContent, title, text };
+}"""
 # Nothing covers or clips it, at its top or its bottom.
 IS_IN_VIEW = """(button) => {
     const { left, width, top, bottom } = button.getBoundingClientRect();
@@ -85,15 +90,14 @@ class Visitor:
         """
         pressed = []
         while True:
-            button = self.page.wait_for_function(NEXT_BUTTON).as_element()
-            if self.page.locator("#guide-title").inner_text() == until:
+            step = self.page.wait_for_function(NEXT_STEP).get_properties()
+            if step["title"].json_value() == until:
                 return pressed
             assert len(pressed) < 30, f"The guide goes in circles: {pressed}"
-            pressed.append(button.text_content())
-            self.page.wait_for_function(IS_IN_VIEW, arg=button)
-            before = self.page.locator("#guide-text").text_content()
-            button.click()
-            expect(self.page.locator("#guide-text")).not_to_have_text(before)
+            pressed.append(step["label"].json_value())
+            self.page.wait_for_function(IS_IN_VIEW, arg=step["button"])
+            step["button"].as_element().click()
+            expect(self.page.locator("#guide-text")).not_to_have_text(step["text"].json_value())
 
     def button(self, label):
         return self.page.get_by_role("button", name=label, exact=True).last
@@ -135,6 +139,7 @@ def running_demo(speed):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield Demo(f"http://127.0.0.1:{listener.getsockname()[1]}/", harness, playground)
         server.shutdown()
+        playground.close()
 
 
 @contextmanager

@@ -99,6 +99,8 @@ class Playground:
     def close(self) -> None:
         """Wait for a restart that is under way, so that its process can be ended, and prevent any more."""
         self._bridge_lock.acquire()
+        with self._lock:
+            self._story.handle("leave")  # the story reads the bridge's database, which is about to be deleted
 
     # What the page shows
 

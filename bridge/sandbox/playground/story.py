@@ -155,11 +155,10 @@ def _detour(progress: Progress, viewer: Viewer, has_usual_setup: bool) -> Guidan
         text = f"The story goes on in {TEAM['displayName']}, and needs an approver."
         return Guidance(text, button="Go there as Alex", request="return")
     if progress.space_is_about_outlet:
-        text = f"This space is now about the other app. Choose {progress.shop.title} again."
-        offers = [
-            each for each in progress.with_button("app") if progress.shop.title in actions_of(each)["app"]
-        ]
-        return _press(offers, "app", text) or _send(progress, "/app", text)
+        title = progress.shop.title
+        offers = [each for each in progress.with_button("app") if title in actions_of(each)["app"]]
+        text = f"This space is now about the other app, but the story needs {title}."
+        return _press(offers, "app", f"Choose {title}.") or _send(progress, "/app", text)
     return None
 
 
