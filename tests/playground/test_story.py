@@ -7,7 +7,7 @@ from bridge.sandbox.playground.shop import LAUNCH_VERSION, MOBILE_APP
 from bridge.sandbox.playground.story import END
 from tests.playground.visitor import running_demo, visiting
 
-pytestmark = pytest.mark.xdist_group("playground")
+pytestmark = pytest.mark.xdist_group("story")
 
 # As WCAG defines it. A canvas turns any CSS colour into sRGB.
 CONTRAST_WITH_CARD = """text => {
