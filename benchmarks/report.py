@@ -46,10 +46,12 @@ def with_region(page: str, name: str, region: str) -> str:
 
 
 def machine() -> str:
-    """Return a sentence that describes this machine."""
+    """Return a description of this machine. Call it before the benchmark adds its own load."""
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    is_busy = os.getloadavg()[0] > (os.cpu_count() or 1)
+    warning = " It was busy with other work, so the times are too high." if is_busy else ""
     return (
         f"Machine: {os.cpu_count()} cores of {model[1] if model else platform.machine()}, "
-        f"{platform.system()}, Python {platform.python_version()}."
+        f"{platform.system()}, Python {platform.python_version()}.{warning}"
     )
