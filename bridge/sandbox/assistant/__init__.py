@@ -1,4 +1,4 @@
-"""A fake of CX Agent Studio's assistant that plays scripted or recorded turns by the clock."""
+"""A fake of CX Agent Studio's assistant, which plays scripted or recorded answers with their timing."""
 
 from bridge.sandbox.assistant.cards import Answer, Card
 from bridge.sandbox.assistant.fake import Cancel, FakeAssistant

@@ -1,6 +1,8 @@
-"""Writes and recognises the tool responses which announce that long-running work has started.
+"""Builds and recognises the tool responses in which the assistant announces long-running work.
 
-Google doesn't document their form, so `SHAPES` has every form that a client should cope with.
+The work is either a Google long-running operation, such as an evaluation run, or a detached job, which the
+assistant runs in the background. Google doesn't document the format of these announcements, so `SHAPES` lists
+every format that a client should cope with.
 """
 
 import json
@@ -10,17 +12,21 @@ from typing import NamedTuple
 
 from bridge.sandbox.base.wire import Json
 
+# The id of every detached job starts with this prefix.
 JOB_PREFIX = "guddelon-"
 
 
 def _renamed(old: str, new: str) -> Callable[[Json], Json]:
+    """Return a function that renames the key `old` to `new` in an announcement."""
     return lambda work: {new if key == old else key: value for key, value in work.items()}
 
 
 def _name_under(key: str) -> Callable[[Json], Json]:
+    """Return a function that moves the operation's name to `key`, and drops the announcement's `run_id`."""
     return lambda work: _renamed("operation", key)({k: v for k, v in work.items() if k != "run_id"})
 
 
+# Each function converts an announcement from the format seen in recordings to one possible format.
 SHAPES: dict[str, Callable[[Json], Json]] = {
     "recorded": lambda work: work,
     "lro_status": _renamed("status", "lro_status"),
@@ -48,14 +54,16 @@ class Work(NamedTuple):
 def work_in(response: Json) -> Work | None:
     """Return the work that a tool's response announces, if any.
 
-    It searches the response's text for resource names, so it works for a recording of any shape.
+    The response is searched as text for resource names, so that every format in `SHAPES` is recognised.
     """
+    # Removing the backslashes exposes any JSON that is nested inside a string.
     text = json.dumps(response).replace("\\", "")
     if '"RUNNING"' in text and (job := re.search(rf'"job_id": ?"({JOB_PREFIX}[^"]+)', text)):
-        return Work(job[1], "", False)
+        return Work(job[1], run="", evaluates=False)
     operations, runs = (
         re.findall(rf'"(projects/[^"]*/{kind}/[^"]+)', text) for kind in ("operations", "evaluationRuns")
     )
     if not (re.search(r'status": ?"PENDING"', text) and operations + runs):
         return None
-    return Work((operations + runs)[0], runs[0] if runs else "", bool(runs) or '"run_evaluation"' in text)
+    evaluates = bool(runs) or '"run_evaluation"' in text
+    return Work(name=(operations + runs)[0], run=runs[0] if runs else "", evaluates=evaluates)

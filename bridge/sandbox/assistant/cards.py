@@ -1,4 +1,9 @@
-"""Confirmation cards, and every answer that reached one."""
+"""Tracks the fake assistant's confirmation cards, and the answers that clients send to them.
+
+A confirmation card is the assistant's request for approval before it runs a tool. A turn is one request to
+the assistant together with its reply. A report is a client's notice that a long-running operation has
+finished.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -24,8 +29,8 @@ class Answer:
     request: Json
     caller: str
     card: "Card | None" = field(repr=False)  # None: the session never had a card of that id
-    stale: bool = False  # its card was not open, so it decided nothing
-    turn: Turn | None = None  # the one that it began, unless it was refused
+    stale: bool = False  # the card was not open, so this answer decided nothing
+    turn: Turn | None = None  # the turn that this answer started; None if the answer was refused
 
 
 @dataclass(eq=False)
@@ -33,8 +38,8 @@ class Card:
     """A request for confirmation that a turn raised."""
 
     request: Json  # the confirmationRequest
-    turn: Turn  # the one that raised it
-    raised: float
+    turn: Turn  # the turn that raised the card
+    raised: float  # when the card appeared
     clock: Clock = field(repr=False)
     answers: list[Answer] = field(default_factory=list)
     expires: float = field(init=False)
@@ -52,7 +57,7 @@ class Card:
 
     @property
     def if_approved(self) -> Script | None:
-        """The script that an approval plays, if the card's script gave one."""
+        """The script that the assistant plays if the card is approved, or None if the test gave none."""
         return self.turn.script.approved.get(self.id)
 
     @property
@@ -67,13 +72,16 @@ class Card:
         self.expires = min(self.expires, self.clock())
 
     def spend(self, turn: Turn) -> None:
-        """Close the card, if it is open and the new turn's request is a message or a report."""
+        """Close an open card without approving it, if `turn` was started by a message or a report."""
         if self.outcome == "open" and (turn.message or turn.request.get("operationCompletedEvent")):
             self.answers.append(Answer(turn.received, "spent", turn.request, turn.caller, self, turn=turn))
 
 
 def match_answer(cards: list[Card], request: Json, caller: str, now: float) -> Answer:
-    """Match a confirmationResponse to its card. Where ids repeat, that is the newest open one."""
+    """Return the `Answer` for a request that holds a confirmationResponse.
+
+    If several cards have the requested id, the answer goes to the newest open card.
+    """
     response = request["confirmationResponse"]
     named = [card for card in cards if card.id == response["confirmationId"]]
     still_open = [card for card in named if card.outcome == "open"]

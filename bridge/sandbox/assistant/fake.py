@@ -1,4 +1,14 @@
-"""The fake assistant: its routes, how a turn begins, and what tests can see and do."""
+"""Fakes the API of CX Agent Studio's assistant, and records what clients sent for tests to inspect.
+
+A session is a conversation with the assistant. A turn is one request in a session together with its streamed
+reply, which the fake takes from a `Script`. A turn starts with a user's message, an answer to a confirmation
+card (the assistant's request for approval), or a report (the client's notice that a long-running operation
+has finished). A client that lost its connection can attach to the turn again.
+
+`switches` are options with which a test chooses a behaviour that Google doesn't document. A `Refusal` with
+`cause="circumstance"` is an error that even a correct client can get, whereas the default cause, "earned",
+marks a client's mistake. `call.space` is the resource name in the request's path.
+"""
 
 import re
 from collections import deque
@@ -44,7 +54,7 @@ class Cancel:
 
 
 class FakeAssistant(Service[EventStream]):
-    """Answers each turn by playing a `Script`: the next queued one, or else the `responder`'s."""
+    """Answers each turn with the next queued `Script`, or else with a script from `responder`."""
 
     scopes = frozenset({"https://www.googleapis.com/auth/ces", CLOUD_SCOPE})
     routes = (
@@ -80,15 +90,16 @@ class FakeAssistant(Service[EventStream]):
         self.starters = Starters()
         self.studio = FakeStudio(clock, None, check_token)
         self._writes = Writes(self.studio)
+        # `studio` fakes the app's resources. Connect it to the assistant's edits, access rules and runs.
         self.studio.catch_up, self.studio.check_access = self._writes.catch_up, self._check_app_access
         self.studio.runs.scripted = lambda: [each.as_run() for each in self.operations if each.run]
-        self.storage: FakeStorage | None = None  # once set, attachments must be in it
+        self.storage: FakeStorage | None = None  # if set, every attachment must exist in this storage
         self.saves_documents = False  # whether to put a turn's documents in `storage`, as Google does
         self.answers: list[Answer] = []  # every confirmationResponse, stale ones included
         self.turns: list[Turn] = []
         self.cancels: list[Cancel] = []
-        self.unreadable_uris: set[str] = set()
-        # Asked when the queue is empty, with the request's body and the session as it was before.
+        self.unreadable_uris: set[str] = set()  # attachments that the assistant will fail to read
+        # Called when no script is queued, with the request's body and the session before the new turn.
         self.responder: Callable[[Json, Session], Script] = lambda body, session: Script().say(
             SCRIPTED_ANSWER
         )
@@ -139,6 +150,7 @@ class FakeAssistant(Service[EventStream]):
         return [*self._sessions.gone, *self.sessions.values()]
 
     def _apply(self, call: Call, path: re.Match[str]) -> Reply | EventStream:
+        """Carry out a call. Any method that isn't handled by name is streamChatAiAssistant."""
         if "/assistantSessions/" in call.space:
             rules.check_session_id(path[2])
         self._check_access(call)
@@ -156,6 +168,7 @@ class FakeAssistant(Service[EventStream]):
         body = call.request.body
         rules.check_stream_request(body)
         if self.switches.app != "readable":
+            # Imitate a server that reports a missing app by ending the turn without any content.
             end: Json = {"turnCompleted": {"reason": "COMPLETED"}}
             if self.switches.app == "empty_turn":
                 end["turnCompleted"] |= {"turnId": "0", "finalSequenceNumber": "1"}
@@ -183,6 +196,7 @@ class FakeAssistant(Service[EventStream]):
             raise Refusal(int(self.switches.app), "The app is missing or unreadable.", cause="circumstance")
 
     def _poll(self, call: Call) -> Json:
+        """Return the current state of the operation or evaluation run that the call names."""
         is_run = call.method == "evaluationRuns.get"
         if self.switches.poll == "403" or (is_run and self.switches.poll == "run_403"):
             raise Refusal(403, f"Permission ces.{call.method} is denied.", cause="circumstance")
@@ -210,7 +224,7 @@ class FakeAssistant(Service[EventStream]):
         turn = self._new_turn(call, script, session)
         if answer:
             answer.turn = turn
-            self._record(answer)
+            self._record_answer(answer)
         if report:
             session.add_report(Report(call.time, report, turn, repeat))
         self.sessions[session.name] = session
@@ -222,12 +236,15 @@ class FakeAssistant(Service[EventStream]):
         return EventStream(self.clock, turn)
 
     def _read_answer(self, call: Call, body: Json, session: Session) -> Answer | None:
-        """Return the request's answer to a card, if it has one. It may be refused if the card isn't open."""
+        """Return the request's answer to a confirmation card, or None if the request has no answer.
+
+        Depending on the switch `stale_answer`, an answer to a card that isn't open is refused.
+        """
         if not body.get("confirmationResponse"):
             return None
         answer = match_answer(session.cards, body, call.caller, call.time)
         if answer.stale and self.switches.stale_answer == "400":
-            self._record(answer)
+            self._record_answer(answer)
             # A client can't see the server's clock, nor that a session has expired.
             unknowable = answer.card.outcome == "expired" if answer.card else not session.turns
             cause: Cause = "circumstance" if unknowable else "earned"
@@ -235,6 +252,7 @@ class FakeAssistant(Service[EventStream]):
         return answer
 
     def _choose_script(self, body: Json, session: Session, answer: Answer | None, repeat: bool) -> Script:
+        """Choose the script for a new turn. `repeat` says that the request repeats an earlier report."""
         if answer and answer.stale:
             return Script().say(NOTHING_TO_CONFIRM if self.switches.stale_answer == "text" else "")
         if answer and answer.kind == "approved" and answer.card and answer.card.if_approved:
@@ -255,6 +273,7 @@ class FakeAssistant(Service[EventStream]):
         return turn
 
     def _check_may_start(self, call: Call, body: Json, session: Session) -> None:
+        """Refuse a new turn because of a running turn, the quota, a bad context token or a bad attachment."""
         switches, during = self.switches, self.switches.message_during_turn
         if session.running and during in ("400", "409"):
             status = "FAILED_PRECONDITION" if during == "400" else "ABORTED"
@@ -269,12 +288,13 @@ class FakeAssistant(Service[EventStream]):
         if self.storage:
             rules.check_attachments(body.get("attachedGcsUris", []), self.storage)
 
-    def _record(self, answer: Answer) -> None:
+    def _record_answer(self, answer: Answer) -> None:
         self.answers.append(answer)
         if answer.card:
             answer.card.answers.append(answer)
 
     def _is_repeat(self, report: Json, session: Session) -> bool:
+        """Return whether the session has already received this report of a finished operation."""
         keys = ["deduplicationToken"]
         if self.switches.repeated_report != "token":
             keys.append("operationName")
@@ -289,7 +309,7 @@ class FakeAssistant(Service[EventStream]):
             reason = f"Cannot read {min(unreadable)}."
             if self.switches.unreadable_attachment == "400":
                 raise Refusal(400, reason, cause="circumstance")
-            return Script().fail(3, reason, "status_then_completed")
+            return Script().fail(3, reason, "status_then_completed")  # 3 is INVALID_ARGUMENT
         return self._scripts.popleft() if self._scripts else self.responder(body, session)
 
     def _attach(self, call: Call, body: Json) -> EventStream:
@@ -309,6 +329,7 @@ class FakeAssistant(Service[EventStream]):
         return attach(turn, int(body.get("resumeFromSequenceNumber", 0)), self.clock, self.switches)
 
     def _cancel(self, call: Call) -> Reply:
+        """Answer cancelAssistantTurn, and stop the session's running turn if the request applies to it."""
         body, form = call.request.body, self.switches.cancel
         schemas("ces.v1beta").check("CancelAssistantTurnRequest", body)
         if form == "501":

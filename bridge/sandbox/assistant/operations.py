@@ -1,4 +1,9 @@
-"""Work that outlasts its turn: operations with their evaluation runs, and detached jobs."""
+"""Simulates background work that the fake assistant starts and that continues after its answer ends.
+
+There are two kinds. A long-running operation, such as an evaluation run, is polled through the API. A
+detached job instead writes status messages into the history of the assistant's session. A `Turn` is one
+request to the assistant with its reply, and `switches` choose among formats that Google doesn't document.
+"""
 
 from dataclasses import dataclass, field
 
@@ -18,23 +23,23 @@ class Report:
 
     time: float
     event: Json  # the operationCompletedEvent
-    turn: Turn  # the one that it began
-    repeat: bool  # it was answered as already processed
+    turn: Turn  # the turn that this report started
+    repeat: bool  # whether the report duplicated an earlier report
 
 
 @dataclass(eq=False)
 class Operation:
-    """A long-running operation or a detached job, which progresses by the clock as its `Plan` says."""
+    """A long-running operation or a detached job. Its `Plan` sets its duration and outcome."""
 
     name: str  # for a detached job, its id
     run: str  # the evaluation run's name; empty for other kinds of work
     plan: Plan
-    turn: Turn  # the one that started it
+    turn: Turn  # the turn that started the work
     started: float
     clock: Clock = field(repr=False)
     reports: list[Report] = field(default_factory=list)
     ends: float = field(init=False)
-    _at_least: int = field(default=0, init=False)
+    _min_completed: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
         self.ends = self.started + self.plan.seconds
@@ -51,14 +56,16 @@ class Operation:
 
     @property
     def completed(self) -> int:
-        """How many of its evaluations have completed."""
+        """How many of the run's evaluations have completed."""
         if self.done:
             return self.plan.total
-        return max(self._at_least, int(self.plan.total * (self.clock() - self.started) / self.plan.seconds))
+        return max(
+            self._min_completed, int(self.plan.total * (self.clock() - self.started) / self.plan.seconds)
+        )
 
     def advance(self, completed: int) -> None:
         """Count at least this many evaluations as completed now, for tests that can't move the clock."""
-        self._at_least = completed
+        self._min_completed = completed
 
     def finish(self) -> None:
         """End the work now, with the planned outcome."""
@@ -110,6 +117,7 @@ class Operation:
 
 
 def _job_chunk(job: str, note: Json, switches: AssistantSwitches) -> Json:
+    """Return the history chunk that carries one status update (`note`) of a detached job."""
     named = switches.job_named_in == "value"
     content = {"value": {"job_id": job} | note} if named else {"displayName": job, "value": note}
     return {"typedPayload": {"type": "detached_assistant_status", **content}}

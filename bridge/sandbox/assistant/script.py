@@ -1,4 +1,10 @@
-"""Scripts, which say what the fake assistant produces in a turn, and when."""
+"""Defines `Script`, with which a test describes the fake assistant's reply to one request.
+
+A request and its streamed reply are called a turn. A script lists the reply's events, such as text, tool
+calls and confirmation cards (requests for approval), each with its time. A script can also break the
+connection or fail the turn. Its tool calls can edit the app's resources in the fake studio, which is the
+sandbox's fake of the rest of CX Agent Studio.
+"""
 
 import json
 import re
@@ -14,7 +20,7 @@ from bridge.sandbox.studio.kinds import app_of, check_given, kind_of
 
 
 class Break(NamedTuple):
-    """A fault in the connections that are open at the time. The turn itself continues."""
+    """A failure of the connections that are open at that moment. The turn itself continues."""
 
     kind: Literal["handoff", "cut", "silence", "close", "error_object", "error_text"]
     code: int = 0
@@ -44,7 +50,7 @@ class Write(NamedTuple):
     verb: Literal["create", "update", "delete"]
     name: str
     fields: Json
-    takes: float
+    takes: float  # seconds from the tool call to its response
 
 
 class Beat(NamedTuple):
@@ -56,9 +62,9 @@ class Beat(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """The duration and outcome of an operation or a detached job.
+    """The duration and outcome of background work: a long-running operation or a detached job.
 
-    Its evaluations complete at an even pace.
+    For an evaluation run, `total` evaluations complete at an even pace, and `passed` of them pass.
     """
 
     seconds: float = 60.0
@@ -92,14 +98,18 @@ class Script:
     beats: list[Beat] = field(default_factory=list)
     duration: float = 0.0
     plans: dict[str, Plan] = field(default_factory=dict)  # by the id of the tool call that starts the work
-    writes: dict[str, Write] = field(default_factory=dict)  # likewise
-    approved: dict[str, "Script"] = field(default_factory=dict)  # by the id of the card
+    writes: dict[str, Write] = field(default_factory=dict)  # by the id of the tool call that makes the write
+    # The script to play when a confirmation card is approved, by the card's id.
+    approved: dict[str, "Script"] = field(default_factory=dict)
     suggestions: Sequence[str] = ()
     suggestions_after: float = 0.0
 
     @classmethod
     def from_events(cls, events: Iterable[Json], speed: float = 1.0) -> Self:
-        """Build a script from recorded events, timed by their `eventTime`, which may be absent or go back."""
+        """Build a script from recorded events, timed by their `eventTime`.
+
+        An event whose time is missing or out of order is sent right after the previous event.
+        """
         script, first = cls(), None
         for event in events:
             if "eventTime" in event:
@@ -181,7 +191,7 @@ class Script:
         self.writes[call["id"]] = write
         tool = f"{write.verb}_{kind_of(write.name).lower()}"
         self.event({"toolCall": call | {"args": {"tool_name": tool, "arguments": arguments}}})
-        # Each turn gets a response of its own, which is filled in when the write lands.
+        # A function gives each turn its own response object, which is filled in when the write is applied.
         return self.wait(write.takes).event(lambda _: {"toolResponse": dict(call)})
 
     def confirm(
@@ -204,7 +214,7 @@ class Script:
         if approved:
             self.approved[confirmation_id] = approved
 
-        def card(where: EventContext) -> Json:
+        def card(ctx: EventContext) -> Json:
             fields = {
                 "confirmationId": confirmation_id,
                 "tool": tool,
@@ -212,9 +222,9 @@ class Script:
                 "context": context,
                 "positiveLabel": labels[0],
                 "negativeLabel": labels[1],
-                "targets": "PROJECT_SCOPE" in where.capabilities and list(targets),
+                "targets": "PROJECT_SCOPE" in ctx.capabilities and list(targets),
                 "questions": list(questions),
-                "expireTime": expires_in is not None and timestamp(where.time + expires_in),
+                "expireTime": expires_in is not None and timestamp(ctx.time + expires_in),
             }
             return {"confirmationRequest": {key: value for key, value in fields.items() if value}}
 
@@ -240,10 +250,10 @@ class Script:
         def piece(state: str, **fields: str) -> Json:
             return {"artifactChunk": {"artifactId": artifact_id, "state": state, **fields}}
 
-        def saved(where: EventContext) -> Json:
-            _, project, _, location, *_ = where.session.split("/")
+        def saved(ctx: EventContext) -> Json:
+            _, project, _, location, *_ = ctx.session.split("/")
             folder = f"gs://{project}-agent-assist-artifacts-{location}/agent-assist-generated"
-            return piece("FINALIZED", displayName=name, gcsUri=f"{folder}/{where.serial}/{name}")
+            return piece("FINALIZED", displayName=name, gcsUri=f"{folder}/{ctx.serial}/{name}")
 
         self.event(piece("STARTED", displayName=name, mimeType=mime_type))
         for start in range(0, len(content), size):
@@ -263,7 +273,7 @@ class Script:
         return self.event({"sessionCheckpoint": {"userIntent": intent}})
 
     def suggest(self, *replies: str, after: float = 0.0) -> Self:
-        """Offer suggested replies, from `after` seconds after this turn's end until the next turn."""
+        """Offer suggested replies. They appear `after` seconds after the turn ends, until the next turn."""
         self.suggestions, self.suggestions_after = replies, after
         return self
 
@@ -277,13 +287,14 @@ class Script:
     ) -> Self:
         """Add a tool call that starts a long-running operation.
 
-        By default it is named under the session's project and location. `shape` is a key of `SHAPES`.
+        Without a `name`, the operation gets a name in the session's project and location. `shape` is a key of
+        `SHAPES`, and chooses the format of the tool's response.
         """
 
-        def response(where: EventContext) -> Json:
-            if "CLIENT_MANAGED_LRO" not in where.capabilities:
-                return {"status": "SUCCEEDED"}  # the server has waited for it
-            full = name or f"{where.session.partition('/apps/')[0]}/operations/operation-{where.serial}"
+        def response(ctx: EventContext) -> Json:
+            if "CLIENT_MANAGED_LRO" not in ctx.capabilities:
+                return {"status": "SUCCEEDED"}  # for such a client, the server waits for the operation
+            full = name or f"{ctx.session.partition('/apps/')[0]}/operations/operation-{ctx.serial}"
             return SHAPES[shape](
                 {"status": "PENDING", "operation": full, "run_id": full, "operation_type": kind}
             )
@@ -295,7 +306,7 @@ class Script:
         return self._start_work(
             "start_detached_job",
             plan,
-            lambda where: SHAPES[shape]({"status": "RUNNING", "job_id": JOB_PREFIX + where.serial}),
+            lambda ctx: SHAPES[shape]({"status": "RUNNING", "job_id": JOB_PREFIX + ctx.serial}),
         )
 
     def _start_work(self, tool: str, plan: Plan | None, response: Callable[[EventContext], Json]) -> Self:
@@ -303,7 +314,7 @@ class Script:
         if plan:
             self.plans[call["id"]] = plan
         self.event({"toolCall": call | {"args": {"tool_name": tool, "arguments": {}}}})
-        return self.event(lambda where: {"toolResponse": call | {"response": response(where)}})
+        return self.event(lambda ctx: {"toolResponse": call | {"response": response(ctx)}})
 
     def handoff(self, *, after_event: int | None = None, at: float | None = None) -> Self:
         """Tell the client that the server is restarting, and close the connection. The turn continues."""
@@ -333,7 +344,9 @@ class Script:
         return self._insert(Failure(code, message, form), after_event, at)
 
     def _insert(self, fault: Break | Failure, after_event: int | None, at: float | None) -> Self:
+        """Insert a fault after `after_event` events, or at `at` seconds, or else at the end of the script."""
         if after_event is not None:
+            # ends[n] is the position in `beats` just after the nth event.
             ends = [0] + [
                 index + 1
                 for index, beat in enumerate(self.beats)

@@ -1,4 +1,10 @@
-"""One assistant session: its turns, cards and operations, and how the API returns it."""
+"""Holds one session (conversation) of the fake assistant, and renders the session as the API returns it.
+
+A session consists of turns, each of which is one request and its streamed reply. A turn's events are
+scheduled in advance on a timeline. As their times pass, the session picks out the confirmation cards
+(requests for approval) and the background operations that the events announce. `switches` choose among
+formats that Google doesn't document.
+"""
 
 from dataclasses import dataclass, field
 
@@ -20,7 +26,7 @@ class Session:
     requestor: str
     created: float
     turns: list[Turn] = field(default_factory=list)
-    seed: list[Json] = field(default_factory=list)  # the messages that it was created with
+    seed: list[Json] = field(default_factory=list)  # the messages that the session was created with
     reports: list[Report] = field(default_factory=list)
     _cards: list[Card] = field(default_factory=list)
     _operations: list[Operation] = field(default_factory=list)
@@ -49,7 +55,7 @@ class Session:
         return self._operations
 
     def add(self, turn: Turn) -> None:
-        """Add a turn. If its request is a message or a report, it closes the open cards."""
+        """Add a turn. A new message or a report of finished work closes the open cards without approval."""
         for card in self.cards:
             card.spend(turn)
         self.turns.append(turn)
@@ -80,9 +86,11 @@ class Session:
                 del self._next_position[turn]
 
     def _track_event(self, event: Json, turn: Turn, time: float) -> None:
+        """Create the card or the operation that an event announces, if any."""
         if "confirmationRequest" in event:
             card = Card(object_at(event, "confirmationRequest"), turn, time, turn.clock)
             self._cards.append(card)
+            # A turn that was already queued behind this turn closes the new card at once.
             for waiting in self.turns[self.turns.index(turn) + 1 :]:
                 card.spend(waiting)
         work = work_in(object_at(event, "toolResponse", "response"))
@@ -120,11 +128,13 @@ class Session:
 
 
 def _suggestions(turn: Turn, now: float) -> Json | None:
+    """Return the replies suggested after a turn, or None if there are none or they aren't ready yet."""
     ready = turn.ending == "completed" and now >= turn.ends + turn.script.suggestions_after
     return {"suggestions": list(turn.script.suggestions)} if ready and turn.script.suggestions else None
 
 
 def _artifacts(turn: Turn) -> list[Json]:
+    """Return the documents that a turn has saved so far."""
     return [
         {
             "id": chunk.get("artifactId"),
@@ -138,6 +148,7 @@ def _artifacts(turn: Turn) -> list[Json]:
 
 
 def _active_turn(turn: Turn) -> Json:
+    """Return the session's `activeTurn` field for a running turn."""
     active = {
         "turnId": turn.id,
         "status": "RUNNING" if turn.clients else "DISCONNECTED",
@@ -170,7 +181,7 @@ def _messages(turn: Turn, now: float, switches: AssistantSwitches) -> list[Json]
 
 
 def _chunk(event: Json, switches: AssistantSwitches) -> Json | None:
-    """Return what the history keeps of an event, if anything."""
+    """Convert an event to a chunk of the history, or return None if the history omits such events."""
     if event.get("textChunk"):
         return {"text": event["textChunk"]}
     if event.get("thoughtChunk"):

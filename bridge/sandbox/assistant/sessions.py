@@ -1,4 +1,9 @@
-"""The API methods that create, read, list and delete assistant sessions."""
+"""Implements the fake assistant's API methods that create, read, list and delete sessions.
+
+A session is one conversation with the assistant, and a turn is one request in it. `call.space` is the
+resource name in the request's path: a session, or the app for `create` and `list`. A `Refusal` with
+`cause="circumstance"` is an error that even a correct client can get.
+"""
 
 from bridge.sandbox.assistant import rules
 from bridge.sandbox.assistant.session import Session
@@ -32,7 +37,7 @@ class SessionMethods:
         return session
 
     def remove(self, session: Session, now: float) -> None:
-        """Delete a session, abandoning its turns and expiring its cards."""
+        """Delete a session, stopping its running turns and expiring its confirmation cards."""
         for turn in session.turns:
             turn.stop(now, "abandoned", "ABANDONED")
         for card in session.cards:
@@ -95,5 +100,6 @@ class SessionMethods:
 
 
 def _refuse_if_switched(choice: str, verb: str) -> None:
+    """Refuse a method if a test has disabled it. `choice` is "allowed" or the HTTP status to refuse with."""
     if choice != "allowed":
         raise Refusal(int(choice), f"ces.assistantSessions.{verb} is not available.", cause="circumstance")

@@ -1,4 +1,7 @@
-"""The suggestions for an empty conversation, and the token that comes with them."""
+"""Fakes the assistant's conversation starters: the prompts that it suggests for an empty conversation.
+
+Each set of starters comes with a context token, which the client may send with the session's first message.
+"""
 
 from bridge.sandbox.base.discovery import schemas
 from bridge.sandbox.base.wire import Json, Refusal
@@ -16,7 +19,7 @@ class Starters:
 
     def __init__(self) -> None:
         self.suggestions = list(STARTERS)
-        self.tokens: dict[str, str] = {}  # each contextToken's app
+        self.tokens: dict[str, str] = {}  # maps each issued contextToken to its app
 
     def generate(self, app: str, body: Json) -> Json:
         """Answer a generateOnboardingSuggestions call."""

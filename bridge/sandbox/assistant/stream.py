@@ -1,4 +1,8 @@
-"""Simulates one client's connection to a turn of the fake assistant, including the ways it can fail."""
+"""Simulates one client's connection to a turn of the fake assistant, including the ways it can fail.
+
+A turn is one request to the assistant together with its streamed reply. A client that loses the connection
+can attach to the turn again. It then gets a snapshot of the earlier events, followed by the remaining events.
+"""
 
 from typing import Literal
 
@@ -9,6 +13,7 @@ from bridge.sandbox.base.wire import Clock, Json, timestamp
 
 SNAPSHOT_LAG = 3  # how many events a snapshot lacks when the switch `attach_running` is "behind"
 
+# The HTTP status and the status name for each google.rpc.Code.
 _HTTP_ERRORS = {
     3: (400, "INVALID_ARGUMENT"),
     7: (403, "PERMISSION_DENIED"),
@@ -102,7 +107,11 @@ class EventStream:
 
 
 def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -> EventStream:
-    """Return a connection that starts with a snapshot of the turn, and continues from where that ends."""
+    """Return a connection that sends a snapshot of the turn's earlier events, and then the later events.
+
+    `cursor` is the sequence number of the last event that the client has, or 0. The switch `attach_running`
+    decides whether the snapshot of a running turn ends at, before or after the cursor.
+    """
     connected_at = turn.position()
     produced = [
         moment

@@ -1,7 +1,8 @@
-"""Plays one turn of the assistant.
+"""Plays one turn of the fake assistant, that is, one request and the events that answer it.
 
-A turn is a timeline that is fixed when it starts, so no thread has to run it: what it has produced is
-whatever lies before the current time. Cancelling or abandoning it rewrites the part still to come.
+When a turn is created, its `Script` is converted to a timeline of events with their times. No thread runs the
+turn: the events produced so far are simply those whose time has passed. Cancelling or abandoning the turn
+rewrites the future part of the timeline. `switches` choose among behaviours that Google doesn't document.
 """
 
 from bisect import bisect_right
@@ -42,11 +43,11 @@ class Turn:
         self.request: Json = call.request.body
         self.message: str = self.request.get("message", "")
         self.script = script
-        self.number = number  # among all of the fake's turns
+        self.number = number  # counts the turns of all sessions, from 1
         self.id = "0" if switches.turn_id == "zero" else f"turn-{number}"
         self.received = clock()
-        self.cancel_hit = False  # a cancel arrived while it ran
-        self.overlapped = False  # it arrived while another turn ran
+        self.cancel_hit = False  # whether a cancel arrived while this turn was running
+        self.overlapped = False  # whether this turn arrived while another was running
         self.clients = 0  # how many connections are open
         self.last_disconnect = self.received  # when its last client disconnected
         self.clock = clock
@@ -89,7 +90,10 @@ class Turn:
 
     @property
     def timeline(self) -> list[Moment]:
-        """All of the turn's moments, past and future, cut short if it has been abandoned by now."""
+        """All of the turn's moments, past and future.
+
+        If the turn has had no client for too long, reading this property first ends the turn as abandoned.
+        """
         unattended = self._switches.unattended_turn == "abandoned" and not self.clients
         if unattended and self.orphan_deadline <= self.clock():
             self.stop(self.orphan_deadline, "abandoned", "ABANDONED")
@@ -102,7 +106,10 @@ class Turn:
         return bisect_right(self.timeline, now, key=lambda moment: started + moment.at)
 
     def stop(self, when: float, ending: Ending, reason: str, status: Json | None = None) -> None:
-        """End the turn at the given time, unless it is over by then."""
+        """End the turn at the time `when`, unless it is over by then.
+
+        `reason` goes into the final turnCompleted event. `status` is an error to send before that event.
+        """
         started = self.started
         if started + self._timeline[-1].at <= when:
             return
@@ -150,6 +157,7 @@ class Turn:
         return event
 
     def _build_timeline(self, script: Script) -> None:
+        """Convert the script to moments, adding the opening and closing events if the script lacks them."""
         capabilities = self.request.get("clientCapabilities", [])
         beats = []
         for index, (at, what) in enumerate(script.beats):
@@ -182,7 +190,7 @@ class Turn:
     def _fail(self, at: float, failure: Failure) -> None:
         """End the timeline with an error status.
 
-        The failure's form decides how much a connected client sees.
+        The failure's form decides whether the connection breaks before the status, after it, or not at all.
         """
         form = failure.form or self._switches.failure
         if form != "status_then_completed" and form != "status_then_close":

@@ -1,4 +1,9 @@
-"""Applies a script's create, update and delete calls to the fake studio when they become due."""
+"""Applies the fake assistant's scripted edits to the app's resources, each at its scheduled time.
+
+A script (the planned reply to one request, or turn) can contain tool calls that create, update or delete a
+resource. These are called writes. The resources live in `FakeStudio`. No thread applies the writes:
+`catch_up` is called before anything is read, and applies the writes whose time has passed.
+"""
 
 from dataclasses import dataclass
 
@@ -21,7 +26,10 @@ class _Pending:
     write: Write
 
     def event(self, kind: str) -> tuple[float, Json] | None:
-        """Return the time and body of its toolCall or toolResponse, or None if the turn ends first."""
+        """Return the time and body of this write's event, or None if the turn ends before that event.
+
+        `kind` is "toolCall" or "toolResponse".
+        """
         for at, _, what in self.turn.timeline:
             if string_at(what, kind, "id") == self.call_id:
                 return self.turn.started + at, object_at(what, kind)
@@ -46,7 +54,8 @@ class Writes:
         times = {each: time for each in self._pending if (time := self._due(each)) is not None}
         now = self._studio.clock()
         self._pending = [each for each, time in times.items() if time > now]
-        for each in sorted((each for each, time in times.items() if time <= now), key=times.__getitem__):
+        due = [each for each, time in times.items() if time <= now]
+        for each in sorted(due, key=lambda pending: times[pending]):
             response = self._apply(each, times[each])
             if answered := each.event("toolResponse"):
                 _, tool_response = answered
@@ -74,6 +83,7 @@ class Writes:
         return {"status": "success"} | self._studio.with_project_names(named)
 
     def _change_resource(self, write: Write, caller: str, time: float) -> Entry:
+        """Check the caller's rights if the switches require it, make the change, and return its log entry."""
         resources, switches = self._studio.resources, self._studio.switches
         if switches.assistant_rights == "callers":
             self._studio.check_right(caller, f"{write.name.split('/')[-2]}.patch", write.name)

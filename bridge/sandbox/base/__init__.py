@@ -1,1 +1,1 @@
-"""What every fake is built from: requests, replies, routing, paging and schema checks."""
+"""The code that all the fakes share: requests, replies, routing, paging and schema checks."""

@@ -1,4 +1,8 @@
-"""Checks JSON against the discovery documents that google-api-python-client ships."""
+"""Checks request bodies against Google's API schemas, so that the fakes refuse malformed requests.
+
+The schemas come from the discovery documents (machine-readable API descriptions) that are shipped with
+google-api-python-client.
+"""
 
 import json
 import re
@@ -9,6 +13,8 @@ from typing import Any
 
 from bridge.sandbox.base.wire import Json, Refusal
 
+# Takes a value and its path in the body (for the error message), and raises a Refusal if the value is
+# invalid.
 Check = Callable[[Any, str], None]
 
 _TYPES: dict[str, tuple[type, ...]] = {

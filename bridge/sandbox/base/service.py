@@ -1,4 +1,10 @@
-"""The base class of the fakes, which routes a call, checks its token, fails it on demand and records it."""
+"""Defines `Service`, the base class of every fake Google API in the sandbox.
+
+A service routes each request, checks its access token, injects any failure that a test asked for, and records
+the call. To answer with an error, a fake raises `Refusal`. A refusal's cause is "earned" if the client broke
+a rule of the API, "injected" if a test asked for the failure, and "circumstance" if even a correct client
+could get that error.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,7 +25,7 @@ class Route(NamedTuple):
 
     name: str
     verb: str
-    path: re.Pattern[str]  # its first group is the space, session, bucket or the like
+    path: re.Pattern[str]  # the first group captures the resource, such as a space, session or bucket
     parameters: frozenset[str] = frozenset()
 
 
@@ -31,7 +37,7 @@ class Caller:
     scopes: frozenset[str]
 
 
-# Given a bearer token, says whose it is, or raises a Refusal.
+# Returns the caller that a bearer token belongs to, or raises a Refusal.
 TokenCheck = Callable[[str], Caller]
 
 
@@ -55,12 +61,12 @@ class Call:
 
     time: float
     method: str
-    space: str  # or whatever else the route's first group names
+    space: str  # the resource in the path: a Chat space, or in other APIs a session, bucket and so on
     request: Request
     status: int = 200
     cause: Cause | None = None
     reason: str = ""
-    applied: bool = False  # it took effect, whatever the client was told
+    applied: bool = False  # whether the call took effect, even if the client got an error
     lost: bool = False  # the connection was dropped without a reply
     next_token: str = ""  # the chunk token that a call on a Chat stream returned
     caller: str = "bridge@sandbox.iam.gserviceaccount.com"
@@ -78,7 +84,7 @@ class Service(Generic[Streamed]):
     """
 
     routes: ClassVar[Sequence[Route]]
-    scopes: ClassVar[frozenset[str]]  # any one of them will do
+    scopes: ClassVar[frozenset[str]]  # a token needs at least one of these OAuth scopes
 
     def __init__(self, clock: Clock, check_token: TokenCheck | None) -> None:
         self.clock = clock
@@ -154,6 +160,7 @@ class Service(Generic[Streamed]):
         call.caller, call.scopes = caller.email, caller.scopes
 
     def _attempt(self, call: Call, path: re.Match[str]) -> Reply | Streamed:
+        """Carry out a call, or use a recorded reply if there is one. A `Refusal` becomes an error reply."""
         try:
             result = self.recorded(call) or self._apply(call, path)
         except Refusal as refusal:
@@ -162,6 +169,7 @@ class Service(Generic[Streamed]):
         return result
 
     def _fail(self, call: Call, path: re.Match[str], fault: Fault) -> Reply:
+        """Answer with an injected failure, after carrying out the call if `fault.applied` is set."""
         self._after_fault(call, path, self._attempt(call, path) if fault.applied else None)
         failure = Refusal(
             fault.status or 503, "Injected failure.", cause="injected", html=fault.status == 502
@@ -181,6 +189,6 @@ class Service(Generic[Streamed]):
 
 
 def switch_choices(switches: type) -> dict[str, tuple[object, ...]]:
-    """Return the allowed values of each multiple-choice field of a switches class."""
+    """Return the allowed values of each `Literal` field in a fake's options class, such as `ChatSwitches`."""
     hints = get_type_hints(switches)
     return {name: get_args(hint) for name, hint in hints.items() if get_origin(hint) is Literal}

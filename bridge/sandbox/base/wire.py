@@ -1,4 +1,4 @@
-"""Requests and replies as plain values, so that the fakes need no socket."""
+"""Defines HTTP requests, replies and errors as plain values, so that the fakes can run without a socket."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ Json = dict[str, Any]
 Clock = Callable[[], float]
 
 # Why a call failed. "earned": the client broke a rule. "injected": a test asked for the failure.
-# "circumstance": the answer is no, for a reason that a correct client may meet, like a deleted thread.
+# "circumstance": even a correct client can get this error, for example because a thread was deleted.
 Cause = Literal["earned", "injected", "circumstance"]
 
 _STATUS_NAMES = {
@@ -37,7 +37,7 @@ class Request:
     headers: dict[str, str] = field(default_factory=dict)  # lower-case keys
     body: Any = None  # parsed JSON; for an upload, bytes or an iterator of them
     repeated: dict[str, list[str]] = field(default_factory=dict)  # query parameters given more than once
-    numbered_enums: bool = False  # as Google's generated clients send them
+    numbered_enums: bool = False  # whether enums are sent as numbers, as Google's generated clients do
 
     def values(self, name: str) -> list[str]:
         """Return every value that was given for a query parameter."""
@@ -50,7 +50,7 @@ class Reply:
 
     status: int
     body: Json | str
-    lost: bool = False  # the connection is dropped instead
+    lost: bool = False  # if true, the server drops the connection and sends nothing
     headers: dict[str, str] = field(default_factory=dict)
     chunks: Iterator[bytes] | None = None  # a download, in place of the body
 

@@ -1,4 +1,8 @@
-"""Dialogs, which only a synchronous reply can open, change or close."""
+"""Simulates Google Chat's dialogs (pop-up forms) for the fake Chat.
+
+An app opens, changes or closes a dialog only through its synchronous reply, which is its HTTP response to an
+event. The reply's JSON differs between classic Chat apps and Workspace add-ons, and both are checked here.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -24,7 +28,7 @@ class Dialog(Content):
 
 
 class _Step(NamedTuple):
-    """What a reply does to a dialog: show a card, close it, or give a notice."""
+    """The effect of a reply on a dialog: a card to show, whether the dialog closes, and a notice to show."""
 
     card: Json | None
     closes: bool
@@ -71,6 +75,7 @@ class Dialogs:
 
 
 def _read_classic(reply: Any) -> _Step | None:
+    """Parse a classic app's reply, or return None if the reply isn't about a dialog."""
     response = object_at(reply, "actionResponse")
     if response.get("type") != "DIALOG" and "dialogAction" not in response:
         return None
@@ -84,6 +89,7 @@ def _read_classic(reply: Any) -> _Step | None:
 
 
 def _read_addon(reply: Any) -> _Step | None:
+    """Parse an add-on's reply, or return None if the reply isn't about a dialog."""
     if "action" not in object_at(reply):
         return None
     rules.schemas().check("RenderActions", reply, "the reply to an add-on event")

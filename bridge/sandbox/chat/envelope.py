@@ -1,4 +1,7 @@
-"""Finds the parts of a Chat event in either format, without checking that the event is valid."""
+"""Reads the user, message, space and other parts of a Chat event, without validating the event.
+
+Chat sends events in one of two formats: "classic" to a classic Chat app, and "addon" to a Workspace add-on.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +12,7 @@ Format = Literal["addon", "classic"]
 
 RETURN_URL_KEYS = {"addon": "configCompleteRedirectUri", "classic": "configCompleteRedirectUrl"}
 
+# Maps a classic event's type, or an add-on event's payload key, to the kind of event.
 _KINDS = {
     "MESSAGE": "message",
     "messagePayload": "message",

@@ -1,4 +1,13 @@
-"""The fake Chat: what it learns from events, what tests can see and do, and how it dispatches calls."""
+"""Fakes Google Chat: holds its spaces and messages, answers API calls, and lets tests act as people.
+
+The fake learns of spaces and people's messages from the events that a test delivers to the app. A stream is a
+message that the app writes piece by piece and then commits. Each call on a stream returns a chunk token,
+which the next call must present. A prompt is Chat's private request that a person sign in.
+
+`switches` are options with which a test chooses a behaviour that Google doesn't document. A `Refusal` with
+`cause="circumstance"` is an error that even a correct client can get, whereas the default cause marks a
+client's mistake.
+"""
 
 import re
 from typing import Any, Never
@@ -96,9 +105,9 @@ class FakeChat(Service[Never]):
             space.threads.add(envelope.thread)
 
     def accept_reply(self, event: Json, reply: Any) -> None:
-        """Apply the body of the webhook's 200 response.
+        """Apply the body of the app's 200 response to an event.
 
-        As in Chat, the app isn't told of a bad reply: it only shows in `refusals`.
+        As in the real Chat, the app isn't told when its reply is invalid. The error shows only in `refusals`.
         """
         envelope = Envelope.of(event)
         if reply == {} and envelope.dialog in ("", "CANCEL_DIALOG"):
@@ -120,7 +129,7 @@ class FakeChat(Service[Never]):
         except Refusal as refusal:
             self._refuse(call, refusal)
 
-    # What tests see
+    # State that tests inspect
 
     def messages(self, space: str | None = None) -> list[Message]:
         """Return everyone's messages, including deleted ones, space by space and oldest first."""
@@ -129,6 +138,7 @@ class FakeChat(Service[Never]):
 
     def threads_begun_by_app(self, space: str | None = None) -> list[Message]:
         """Return the first message of each thread that the app started."""
+        # In reverse order, each thread's oldest message is the last to be stored under its key.
         firsts = {each.thread: each for each in reversed(self.messages(space))}
         return [each for each in firsts.values() if each.from_app]
 
@@ -153,7 +163,7 @@ class FakeChat(Service[Never]):
         self._streams.expire_due(self.clock())
         return list(self._streams.open.values())
 
-    # What people and Google do without telling the app
+    # Actions of people and of Google that send no event to the app
 
     def post_as(self, user: Json, text: str, where: Json | str, **fields: Any) -> Message:
         """Post a person's message that doesn't mention the app, and so causes no event.
@@ -233,7 +243,7 @@ class FakeChat(Service[Never]):
         return super()._route(request)
 
     def _authorise(self, call: Call) -> None:
-        if call.method == "prompts.complete":  # a browser comes there, without a token
+        if call.method == "prompts.complete":  # a browser makes this request, so it has no token
             return
         super()._authorise(call)
         needed = READ_SCOPE if call.method == "messages.list" else BOT_SCOPE
@@ -241,9 +251,9 @@ class FakeChat(Service[Never]):
             raise Refusal(403, f"ACCESS_TOKEN_SCOPE_INSUFFICIENT: needs {needed}.")
 
     def _check_may_read(self, call: Call, message: Message | None) -> None:
-        """Refuse a read that needs more rights.
+        """Refuse a read that the app's scopes or the administrator don't allow.
 
-        With chat.bot, an app reads only its own messages and those that invoked it.
+        With the chat.bot scope, an app reads only its own messages and the messages that invoked it.
         """
         if message and message.not_for_app and READ_SCOPE not in call.scopes:
             raise Refusal(403, "This message did not invoke the app.", cause="circumstance")
@@ -255,6 +265,7 @@ class FakeChat(Service[Never]):
             raise Refusal(403, reason, cause="circumstance")
 
     def _complete_prompt(self, request: Request) -> Reply:
+        """Handle a browser's return from a sign-in, and queue the original event for another delivery."""
         token = request.values("token")
         prompts = [p for p in self.prompts if parse_qs(urlsplit(p.return_url).query).get("token") == token]
         if not prompts:
@@ -268,7 +279,7 @@ class FakeChat(Service[Never]):
     def _apply(self, call: Call, path: re.Match[str]) -> Reply:
         self._streams.expire_due(call.time)
         resource, _, action = call.method.partition(".")
-        name = path[1] + path[2]
+        name = path[1] + path[2]  # the full resource name: the space, and the rest of the path
         if resource == "prompts":
             return self._complete_prompt(call.request)
         if resource == "media":
@@ -323,6 +334,7 @@ class FakeChat(Service[Never]):
             self._streams.spend_token(name)
 
     def _next_fault(self, call: Call) -> Fault | None:
+        """Return the failure to inject. A switch can make a stream call take effect despite its 5xx."""
         fault = super()._next_fault(call)
         applies = self._switches.failed_call_token == "applied" and call.method in _CHUNK_TOKEN_METHODS
         if applies and fault and fault.status and fault.status >= 500:
@@ -330,6 +342,7 @@ class FakeChat(Service[Never]):
         return fault
 
     def _after_fault(self, call: Call, path: re.Match[str], unsent: Reply | None) -> None:
+        """Note what a failed call hid from the client, so that it isn't blamed for later errors."""
         name = path[1] + path[2]
         if unsent is None:
             self._maybe_spend_token(call, name)

@@ -1,8 +1,9 @@
-"""Writes a message's `formattedText` in Markdown, as Chat does for an app that is registered for Markdown.
+"""Converts a person's message to Markdown, as Chat does in `formattedText` for an app that uses Markdown.
 
-No event from such an app is on record. This follows what others have seen in messages read through the
-API: mentions are tags, punctuation is escaped, a typed line break is a hard break, and lines are wrapped.
-Tests describe a message's styles in Chat's older markup, which is translated here.
+Tests describe a message's styles in Chat's older markup (*bold*, _italic_, <url|label>), which is translated
+here. We have no recording of a real event in Markdown, so the output follows what others have seen in
+messages read through the API: mentions are tags, punctuation is escaped, a typed line break is a hard break,
+and lines are wrapped.
 """
 
 import re
@@ -16,16 +17,19 @@ MARKDOWN_SYNTAX = "MARKUP_SYNTAX_MARKDOWN"
 
 _COLUMNS = 80
 _CODE_BLOCK = re.compile(r"```\n?(.+?)\n?```", re.DOTALL)
+# The start of a list item or of a quoted line.
 _LINE_MARKER = re.compile(r" *[*-] |> ?")
+# Inline code, a link, a mention, or text between two equal style marks.
 _INLINE = re.compile(
     r"`(?P<code>[^`]+)`|<(?P<url>[^\s<>|]+)\|(?P<label>[^<>]*)>|<(?P<user>users/[^\s<>]+)>"
     r"|(?P<mark>[*_~])(?P<marked>(?:<[^<>]*>|[^<])+?)(?P=mark)"
 )
+# The start of a link, a mention, a word, or any other single character that isn't a space.
 _TOKEN = re.compile(r"<[^\s<>|]+\||<users/[^\s<>]+>|[^\W_]+|\S")
 # While markup is translated, private-use characters stand in for the punctuation that the person typed.
 _HIDE = {ord(character): 0xF0000 + ord(character) for character in "*_~`<>-"}
 _RESTORE = {stand_in: character for character, stand_in in _HIDE.items()}
-_MARKS = {"*": "**", "_": "*", "~": "~~"}
+_MARKS = {"*": "**", "_": "*", "~": "~~"}  # from Chat's style marks to Markdown's
 _NEEDS_ESCAPE = re.compile(r"[\\`*_~\[\]<>#!&|+=-]|(?<=\d)[.)]")
 
 
@@ -42,9 +46,9 @@ def as_markdown(message: Json) -> Json:
 
 
 def as_read(message: Message, syntax: str) -> Json:
-    """Return a message as a list or a message action has it, for an app that reads that syntax.
+    """Return a message as messages.list or a message action delivers it, in the markup `syntax`.
 
-    A message that a test or a recording gave a `markupSyntax` keeps it.
+    If a test or a recording gave the message a `markupSyntax`, the message is not converted.
     """
     resource = message.in_full()
     if "markupSyntax" in message.as_sent:
@@ -57,9 +61,10 @@ def as_read(message: Message, syntax: str) -> Json:
 
 
 def _with_typed_marks_hidden(formatted: str, text: str) -> str:
-    """Replace the punctuation that the person typed with stand-ins, leaving only real markup.
+    """Replace the punctuation that the person typed with placeholders, so that only real markup remains.
 
-    Chat's markup has no escapes. A mark was typed if the plain text has it at the same place.
+    Chat's markup has no escapes. So this walks through `formatted` and the plain `text` together: a character
+    that appears in both was typed, and a character that appears only in `formatted` is markup.
     """
     if formatted == text:
         return text.translate(_HIDE)
@@ -77,6 +82,7 @@ def _with_typed_marks_hidden(formatted: str, text: str) -> str:
 
 
 def _blocks(formatted: str) -> str:
+    """Convert a whole text from Chat's markup to Markdown."""
     blocks = _CODE_BLOCK.split(formatted)
     # The split alternates between ordinary text and the content of a code block.
     blocks[::2] = map(_lines, blocks[::2])
@@ -85,6 +91,7 @@ def _blocks(formatted: str) -> str:
 
 
 def _code(code: str, backticks: str, padding: str) -> str:
+    """Wrap code in backticks, using more backticks than any run of them in the code."""
     code = code.translate(_RESTORE)
     while backticks in code:
         backticks += "`"
@@ -93,6 +100,7 @@ def _code(code: str, backticks: str, padding: str) -> str:
 
 
 def _lines(formatted: str) -> str:
+    """Convert text without code blocks to Markdown paragraphs, list items and quotes, wrapping each line."""
     written: list[str] = []
     previous_kind = ""
     for line in formatted.strip(" \n").split("\n"):
@@ -127,6 +135,7 @@ def _lines(formatted: str) -> str:
 
 
 def _inline(formatted: str) -> str:
+    """Convert the code, links, mentions and styles of one line, and escape the rest."""
     written, position = [], 0
     for match in _INLINE.finditer(formatted):
         written.append(_escaped(formatted[position : match.start()]))

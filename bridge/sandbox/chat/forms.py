@@ -1,4 +1,7 @@
-"""A card's inputs, and the values that a person could really submit through them."""
+"""Checks the input widgets of a Chat card, and builds the form values that a click on the card submits.
+
+A test can submit only values that a person could enter in the real Chat.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -25,7 +28,8 @@ def check_inputs(card: Json) -> None:
 def form_inputs(card: Json, action: Json, form: Form) -> Json:
     """Return a click's `formInputs`, or raise ValueError if a person could not submit this form.
 
-    An untouched input sends its preset value, and an empty one sends nothing.
+    `action` is the clicked button's action. An input that `form` omits sends its preset value, and an empty
+    input sends nothing.
     """
     inputs = {widget["name"]: (kind, widget) for kind, widget in _inputs(card)}
     if unknown := form.keys() - inputs.keys():
@@ -65,6 +69,7 @@ def _selected_values(widget: Json, given: str | Sequence[str] | None) -> list[st
 
 
 def _inputs(value: Any) -> Iterator[tuple[str, Json]]:
+    """Yield the kind and the JSON of each input widget, at any depth in a card."""
     if isinstance(value, dict):
         for key, inner in value.items():
             if key in ("textInput", "selectionInput"):

@@ -10,7 +10,7 @@ from bridge.sandbox.chat.formatted_text import CHAT_SYNTAX, MARKDOWN_SYNTAX, as_
 from bridge.sandbox.chat.state import Space
 from bridge.sandbox.chat.switches import ChatSwitches
 
-USUAL_PAGE = 25
+USUAL_PAGE = 25  # the page size when the request gives none
 
 
 def list_messages(space: Space, request: Request, switches: ChatSwitches) -> Json:
@@ -31,7 +31,7 @@ def list_messages(space: Space, request: Request, switches: ChatSwitches) -> Jso
     found.sort(key=lambda message: parse_time(message["createTime"]))
     ordered = found[::-1] if order.lower().endswith("desc") else found
     messages, more = page(ordered, request, USUAL_PAGE, switches.page_size)
-    # Only an add-on's events write whole numbers as floats.
+    # A message taken from an add-on's event has floats such as 3.0, whereas the API returns integers.
     messages = json.loads(json.dumps(messages), parse_float=lambda number: int(float(number)))
     return ({"messages": messages} if messages else {}) | more
 

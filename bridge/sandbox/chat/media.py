@@ -1,4 +1,4 @@
-"""Files that people attach to their messages, and the method that downloads them."""
+"""Holds the files that people attach to messages in the fake Chat, and implements media.download."""
 
 import mimetypes
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from bridge.sandbox.chat.switches import ChatSwitches
 
 BROWSER_PATH = "/api/get_attachment_url"
 
-_BLOCK = bytes(range(256)) * 256
+_BLOCK = bytes(range(256)) * 256  # 64 KiB: the size of a download's chunks, and the filler for made-up files
 
 
 @dataclass

@@ -1,4 +1,10 @@
-"""The methods of spaces.messages."""
+"""Implements the fake Chat's spaces.messages methods: create, get, patch and delete.
+
+`switches` are options with which a test chooses a behaviour that Google doesn't document. A `Refusal` with
+`cause="circumstance"` is an error that even a correct client can get. A message's `elements` are its
+citations and sources. A synchronous reply is the app's HTTP response to an event, which can also post or edit
+a message.
+"""
 
 import re
 from collections.abc import Collection
@@ -16,8 +22,9 @@ _NO_REPLY_OPTION = "MESSAGE_REPLY_OPTION_UNSPECIFIED"
 _REPLY_OPTIONS = (_NO_REPLY_OPTION, "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD", "REPLY_MESSAGE_OR_FAIL")
 _NOTIFICATIONS = ("NOTIFICATION_TYPE_NONE", "NOTIFICATION_TYPE_FORCE_NOTIFY", "NOTIFICATION_TYPE_SILENT")
 _MASK_PATHS = ("text", "attachment", "cards", "cardsV2", "accessoryWidgets", "quotedMessageMetadata")
-_EVERYTHING = (*_MASK_PATHS, "elements")
-_NUMBERED = {
+_ALL_FIELDS = (*_MASK_PATHS, "elements")
+# For each enum query parameter, the name that each number stands for. Notification types skip the number 1.
+_ENUM_NAMES = {
     "messageReplyOption": dict(zip("012", _REPLY_OPTIONS, strict=True)),
     NOTIFICATION: dict(zip("023", _NOTIFICATIONS, strict=True)),
 }
@@ -25,7 +32,7 @@ _NUMBERED = {
 
 def with_named_enums(request: Request) -> Request:
     """Return the request with the numbered enums of its query and body replaced by their names."""
-    query = {key: _NUMBERED.get(key, {}).get(value, value) for key, value in request.query.items()}
+    query = {key: _ENUM_NAMES.get(key, {}).get(value, value) for key, value in request.query.items()}
     body = rules.schemas().with_named_enums({"$ref": "Message"}, request.body)
     return replace(request, query=query, body=body)
 
@@ -106,11 +113,11 @@ class MessageMethods:
         if "privateMessageViewer" in body and not viewer.startswith("users/"):
             raise Refusal(400, "privateMessageViewer.name must be users/{user}.")
         return space.post(
-            self._updated_content(Content(), body, _EVERYTHING, viewer), thread, now, private_viewer=viewer
+            self._updated_content(Content(), body, _ALL_FIELDS, viewer), thread, now, private_viewer=viewer
         )
 
-    def edit(self, message: Message, body: Json, paths: Collection[str] = _EVERYTHING) -> None:
-        """Check and apply new values for these fields, for an API call or a synchronous reply."""
+    def edit(self, message: Message, body: Json, paths: Collection[str] = _ALL_FIELDS) -> None:
+        """Check and apply the body's values for the fields in `paths`."""
         message.show(self._updated_content(message, body, paths, message.private_viewer))
         message.edits += 1
         if message.stream and self._switches.patched_extras == "dropped":
@@ -136,6 +143,7 @@ class MessageMethods:
         if viewer and content.accessory_widgets and switches.private_accessory_widgets == "refused":
             raise Refusal(400, "A private message cannot have accessory widgets.")
         content.literal_tags = frozenset()
+        # The whole text counts as a single chunk, which starts at offset 0.
         rules.check_citation_tags(content, [0], switches)
         rules.check_cards(content)
         rules.check_size(content, switches)
@@ -150,10 +158,11 @@ class MessageMethods:
             rules.check_source(source, self._switches)
 
     def _mask_paths(self, mask: str) -> set[str]:
+        """Return the fields that an update mask changes, in camelCase, or refuse an invalid mask."""
         elements = self._switches.elements_in_patch
         camel = re.sub(r"_(.)", lambda match: match[1].upper(), mask)
         paths = set(_MASK_PATHS if mask == "*" else camel.split(","))
-        if not paths.issubset(_MASK_PATHS if elements == "refused" else _EVERYTHING):
+        if not paths.issubset(_MASK_PATHS if elements == "refused" else _ALL_FIELDS):
             raise Refusal(400, f"updateMask takes {', '.join(_MASK_PATHS)} or *, not {mask!r}.")
         if elements == "applied" and "text" in paths:
             return paths | {"elements"}
@@ -170,6 +179,11 @@ class MessageMethods:
 
     @staticmethod
     def _require_own(space: Space, name: str) -> Message:
+        """Return a message that the app may change, or refuse the call.
+
+        Using a message that the app itself deleted is the app's mistake. If a person deleted the message, the
+        app couldn't know.
+        """
         message = space.by_name.get(name)
         if message is None or message.deleted_by_app:
             raise Refusal(404, f"No message {name}.")

@@ -1,4 +1,8 @@
-"""The private prompt to sign in, which an app asks for in its synchronous reply."""
+"""Reads an app's request that Chat show a person a private sign-in prompt.
+
+The app makes this request in its HTTP response to an event, in the format of a classic app or of an add-on.
+After the sign-in, the browser visits the event's return URL, and Chat delivers the event again.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,9 +19,9 @@ RETURN_PATH = "/api/bot_config_complete"
 class Prompt:
     """A private message in which Chat asks one person to sign in."""
 
-    url: str  # where its link leads
-    user: Json  # the only one who sees it
-    event: Json  # what Chat sends again afterwards
+    url: str  # the sign-in page that the prompt links to
+    user: Json  # the only person who sees the prompt
+    event: Json  # the event that Chat delivers again after the sign-in
     return_url: str
     completed: bool = False
 

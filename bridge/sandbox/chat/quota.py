@@ -1,4 +1,4 @@
-"""Chat's quotas, for each space and for the project."""
+"""Enforces Google Chat's rate limits in the fake Chat, for each space and for the whole project."""
 
 from collections import defaultdict, deque
 
@@ -35,6 +35,7 @@ class Quota:
 
 
 def _check_minute(times: deque[float], now: float, limit: float, what: str) -> None:
+    """Drop the `times` that are over a minute old, and raise a 429 `Refusal` if `limit` or more remain."""
     while times and now - times[0] >= 60 - _ROUNDING:
         times.popleft()
     if len(times) >= limit:

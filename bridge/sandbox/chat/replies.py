@@ -1,4 +1,8 @@
-"""The webhook's synchronous reply, whose shape depends on the event's format."""
+"""Applies an app's synchronous reply (its HTTP response to an event) to the fake Chat.
+
+The reply can post a message, or update the message that was clicked. Its JSON differs between classic Chat
+apps and Workspace add-ons. A `Refusal` with `cause="circumstance"` is an error that isn't the app's mistake.
+"""
 
 from typing import Any
 
@@ -40,6 +44,7 @@ def apply_reply(
 
 
 def _read_classic(reply: Any) -> tuple[str, Json]:
+    """Return the action (NEW_MESSAGE or UPDATE_MESSAGE) and the message of a classic app's reply."""
     rules.schemas().check("Message", reply, "the reply to a classic event")
     action = string_at(reply, "actionResponse", "type") or "NEW_MESSAGE"
     if action not in _ADDON_ACTIONS.values():
@@ -48,6 +53,7 @@ def _read_classic(reply: Any) -> tuple[str, Json]:
 
 
 def _read_addon(reply: Any) -> tuple[str, Json]:
+    """Return the action (NEW_MESSAGE or UPDATE_MESSAGE) and the message of an add-on's reply."""
     for key, action in _ADDON_ACTIONS.items():
         body = object_at(reply, "hostAppDataAction", "chatDataAction", key, "message")
         if reply == {"hostAppDataAction": {"chatDataAction": {key: {"message": body}}}}:

@@ -1,6 +1,7 @@
-"""The methods of the Chat API that the fake answers.
+"""Lists the methods of the Chat API that the fake Chat answers, with their paths and query parameters.
 
-Each path has two groups, which together make the name of the resource: usually the space, and the rest.
+Each path pattern has two groups, which are joined to give the resource's name. The first is usually the
+space. The second is the rest of the name, and is written as an empty `()` where there is no more.
 """
 
 import re

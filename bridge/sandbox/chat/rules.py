@@ -1,4 +1,9 @@
-"""Rules on what a message may hold, shared by streams, ordinary messages and synchronous replies."""
+"""Checks a message's content against Google Chat's rules and limits, for the fake Chat.
+
+The same rules apply to ordinary messages, to an app's HTTP response to an event, and to streams, which are
+messages that an app sends in chunks. Each check raises a `Refusal` (an HTTP error). Where Google doesn't
+document a behaviour, the test's `switches` choose it.
+"""
 
 import json
 import re
@@ -17,6 +22,7 @@ CARD_WIDGETS = 100
 SNIPPET_LENGTH = 1_000
 
 _CITATION_ID = re.compile(r"[A-Za-z0-9]{1,62}")
+# The keys that any widget may have besides the key that gives its kind.
 _WIDGET_OPTIONS = {"horizontalAlignment", "id", "visibility", "eventActions"}
 
 
@@ -26,9 +32,9 @@ def _object(**properties: Json) -> Json:
 
 @cache
 def schemas() -> discovery.Schemas:
-    """Return Chat's schemas: its discovery document, plus streams and add-ons' dialogs.
+    """Return the schemas of Chat's discovery document, plus schemas for streams and add-ons' dialogs.
 
-    Only Google's reference pages describe those two.
+    The added schemas are written by hand, since only Google's reference pages describe them.
     """
     string = {"type": "string"}
     chunks = {"type": "array", "items": {"$ref": "StreamContentChunk"}}
@@ -92,6 +98,7 @@ def check_size(content: Content, switches: ChatSwitches) -> None:
 
 
 def _string_bytes(value: Any) -> int:
+    """Return the total UTF-8 size of the strings in nested lists and dicts."""
     if isinstance(value, str):
         return len(value.encode())
     return sum(map(_string_bytes, value.values() if isinstance(value, dict) else value))
@@ -130,7 +137,9 @@ def check_citation_tags(content: Content, chunk_starts: list[int], switches: Cha
     """
     if not content.markdown or not chunk_starts or switches.loose_citation_tag == "words":
         return
-    for tag in CITATION_TAG.finditer(content.text, max(0, content.text.rfind("<", 0, chunk_starts[0]))):
+    # Start at the last "<" before the new text, in case a tag began in an earlier chunk.
+    search_start = max(0, content.text.rfind("<", 0, chunk_starts[0]))
+    for tag in CITATION_TAG.finditer(content.text, search_start):
         split = any(tag.start() < start < tag.end() for start in chunk_starts)
         if tag.end() > chunk_starts[0] and (split or tag[1] not in content.citations):
             if switches.loose_citation_tag == "refused":
@@ -169,7 +178,7 @@ def _check_card(card: Json) -> None:
 
 
 def _check_collapsing(section: Json) -> None:
-    """Refuse what Google says it ignores, since the card wouldn't look as its author meant."""
+    """Refuse collapse options that Chat would ignore, since the card wouldn't look as its author meant."""
     control = section.get("collapseControl")
     if not section.get("collapsible") and (control or section.get("uncollapsibleWidgetsCount")):
         raise Refusal(400, "collapseControl and uncollapsibleWidgetsCount need a collapsible section.")

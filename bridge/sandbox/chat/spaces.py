@@ -1,4 +1,7 @@
-"""The methods that read a space and its members."""
+"""Implements the fake Chat's methods that read a space and its members.
+
+A `Refusal` with `cause="circumstance"` is an error that even a correct client can get.
+"""
 
 import re
 

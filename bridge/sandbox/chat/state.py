@@ -1,4 +1,9 @@
-"""The messages, streams and spaces that the fake Chat remembers, and that tests look at."""
+"""Defines the messages, streams and spaces that the fake Chat stores and that tests inspect.
+
+A stream is a message that the app writes piece by piece and then commits. Besides text and cards, a message
+can show steps (a list of the work done), citations (sources attached to passages of the text by tags),
+sources (links in the footer) and accessory widgets (buttons below the message).
+"""
 
 import html
 from collections.abc import Iterator
@@ -10,16 +15,17 @@ from bridge.sandbox.chat import markup
 
 APP_USER = {"name": "users/100000000000000000002", "displayName": "Example App", "type": "BOT"}
 
-# Google says that a top label "always truncates", and gives no widths. These are our guesses for a phone.
+# The number of characters that fit on one line. Google says that a top label "always truncates", but gives no
+# widths, so these are our guesses for a phone.
 BUTTON_WIDTH = 32
 LABEL_WIDTH = 45
 
 
 @dataclass(kw_only=True)
 class Content:
-    """What a message, a stream or a dialog shows.
+    """The visible content of a message, a stream or a dialog.
 
-    Its values are replaced and never changed in place, so copies can share them.
+    The lists and dicts are replaced and never changed in place, so copies can share them.
     """
 
     text: str = ""
@@ -47,7 +53,7 @@ class Content:
 
     @property
     def readable(self) -> str:
-        """The text as a person reads it: markup that Chat draws is gone, and any other is still there."""
+        """The text as a person reads it. Markup that Chat supports is removed, and other markup remains."""
         return "".join(span.text for span in self.spans)
 
     @property
@@ -57,7 +63,7 @@ class Content:
 
     @property
     def footer(self) -> list[Json]:
-        """The footer links. Without sources of its own, Chat takes those of the anchored citations."""
+        """The footer's links: the message's sources, or else the sources of the citations in its text."""
         anchored = (self.citations.get(tag[1], []) for tag in markup.CITATION_TAG.finditer(self.text))
         return self.sources or list(
             {source["uri"]: source for group in anchored for source in group}.values()
@@ -91,7 +97,7 @@ def _one_line_labels(cards: list[Json]) -> Iterator[str]:
 
 
 def buttons_in(value: Any) -> Iterator[Json]:
-    """Yield all that a person can choose in a part of a message. A menu's items take its button's place."""
+    """Yield the buttons in a part of a message, replacing each menu button with the menu's items."""
     for button in drawn_buttons_in(value):
         menu = menu_of(button)
         yield from [button] if menu is None else menu.get("items", [])
@@ -134,8 +140,8 @@ class Message(Content):
     client_id: str = ""
     private_viewer: str = ""
     silent: bool = False
-    stream: str = ""  # the stream that it came from
-    synchronous: bool = False  # it was the webhook's reply
+    stream: str = ""  # the name of the stream that became this message, if any
+    synchronous: bool = False  # whether the app posted it in its HTTP response to an event
     edits: int = 0
     deleted: bool = False
     deleted_by_app: bool = False
@@ -167,7 +173,11 @@ class Message(Content):
         return {key: value for key, value in resource.items() if value}
 
     def in_full(self) -> Json:
-        """Return the message as a list or a message action has it: with its time, but no sender's email."""
+        """Return the message as messages.list or a message action delivers it.
+
+        Unlike `resource`, this includes the creation time and omits the sender's email.
+        """
+        # A message's id is "THREAD.MESSAGE", and the two parts are equal in a thread's first message.
         reply = self.name.rpartition(".")[2] != self.thread.rpartition("/")[2]
         usual = {"createTime": timestamp(self.created), "formattedText": self.text, "threadReply": reply}
         sender = {key: value for key, value in self.sender.items() if key != "email"}
@@ -177,7 +187,7 @@ class Message(Content):
 
 @dataclass(kw_only=True)
 class Stream(Content):
-    """A streaming message. It replies to its `anchor`, and becomes `message` when it is committed."""
+    """A streaming message. It replies to the message `anchor`, and becomes `message` when it is committed."""
 
     name: str
     anchor: Message
@@ -185,10 +195,10 @@ class Stream(Content):
     expires: float
     progress: str
     state: Literal["open", "committed", "deleted", "expired"] = "open"
-    token: str = ""
+    token: str = ""  # the chunk token that the next call must present
     message: Message | None = None
-    name_lost: bool = False  # the reply to its create never arrived
-    # The token or state changed without the client being told, so a refusal for that is not its mistake.
+    name_lost: bool = False  # whether the client never got the reply to its create call
+    # Whether the token or state changed without the client being told. A resulting error isn't its mistake.
     changed_unseen: bool = False
     last_append: Json | None = None
 
@@ -210,7 +220,7 @@ class Space:
     name: str
     resource: Json
     member: bool = True  # whether the app is in the space
-    person: str = ""  # whose direct chat with the app it is
+    person: str = ""  # in a direct chat, the user name of the person
     absent: set[str] = field(default_factory=set)  # the ids and emails of people who aren't members
     threads: set[str] = field(default_factory=set)
     thread_keys: dict[str, str] = field(default_factory=dict)

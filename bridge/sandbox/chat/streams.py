@@ -1,7 +1,10 @@
-"""The five methods of spaces.streamMessages.
+"""Implements the fake Chat's spaces.streamMessages methods: create, append, patch, commit and delete.
 
-A stream replies to a message, which is called its anchor. Each call returns a chunk token that the next call
-must present.
+A stream is a message that an app writes in chunks and then commits. It replies to an existing message, called
+its anchor. Each call returns a chunk token that the next call must present.
+
+`switches` are options with which a test chooses a behaviour that Google doesn't document. A `Refusal` has the
+cause "earned" if the client made a mistake, and "circumstance" if even a correct client could get it.
 """
 
 from bridge.sandbox.base.wire import Cause, Json, Refusal, Request
@@ -14,6 +17,7 @@ STEP_COUNT = 1_000
 STEP_CHARACTERS = 16_000
 ANCHOR_LAG_SECONDS = 1.0
 
+# The kinds of chunk that only a commit may carry, each with the field of `Content` that stores them.
 _COMMIT_ONLY = {"card": "cards", "accessoryWidget": "accessory_widgets", "citedSource": "sources"}
 _MASK_PATHS = {
     "progressText": "progress",
@@ -111,7 +115,7 @@ class StreamMethods:
         """End a stream without leaving a message."""
         if request.body is not None:
             raise Refusal(400, "The body of a delete must be empty.")
-        # Deleting is how a client finds out what became of a stream, so a miss is no mistake.
+        # A client may delete a stream to learn whether it has ended, so an ended stream isn't its mistake.
         self._find(name, cause="circumstance").state = "deleted"
         del self.open[name]
         return {}
@@ -151,6 +155,7 @@ class StreamMethods:
         return reply
 
     def _find(self, name: str, cause: Cause = "earned") -> Stream:
+        """Return an open stream, or refuse the call. `cause` is used if the stream has ended."""
         stream = self.all.get(name)
         if stream is None:
             raise Refusal(404, f"No stream {name}.")
@@ -176,6 +181,7 @@ class StreamMethods:
         return progress
 
     def _find_anchor(self, space: Space, name: str, now: float) -> Message:
+        """Return the message that a new stream replies to, or refuse the call if it can't be an anchor."""
         switches = self._switches
         if not name.startswith(f"{space.name}/messages/"):
             raise Refusal(400, f"referencedMessage must be a message of {space.name}.")
@@ -197,16 +203,17 @@ class StreamMethods:
         if not space.takes_streams and status != "works":
             raise Refusal(400, "This space does not support streams.", status, cause="circumstance")
         for other in self.open.values():
-            shares = {
+            conflicts_by_scope = {
                 "space": other.space == space.name,
                 "thread": other.thread == anchor.thread,
                 "message": other.anchor is anchor,
             }
-            if shares.get(scope):
+            if conflicts_by_scope.get(scope):
                 reason = f"A stream is already active for this {scope}."
                 raise Refusal(400, reason, "FAILED_PRECONDITION", cause="circumstance")
 
     def _add_chunks(self, content: Content, chunks: list[Json], committing: bool = False) -> None:
+        """Check each chunk and add it to `content`. `committing` allows the commit-only kinds of chunk."""
         switches = self._switches
         chunk_starts = []
         for chunk in chunks:

@@ -1,4 +1,4 @@
-"""The one method of spaces.threads that is imitated: giving a conversation its title."""
+"""Implements the fake Chat's only method of spaces.threads, which sets a thread's title."""
 
 from bridge.sandbox.base.wire import Json, Refusal, Request
 from bridge.sandbox.chat import rules
@@ -9,7 +9,7 @@ TITLE_LENGTH = 1024
 
 
 def set_title(space: Space, name: str, request: Request, switches: ChatSwitches) -> Json:
-    """Set a thread's title, which only a direct chat with separate conversations allows."""
+    """Set a thread's title. Only a direct chat whose threads are separate conversations allows this."""
     rules.schemas().check("Thread", request.body)
     if request.query.get("updateMask") not in ("thread_metadata.title", "threadMetadata.title"):
         raise Refusal(400, "updateMask must be thread_metadata.title.")

@@ -1,4 +1,8 @@
-"""A fake of Cloud Identity's three ways to ask who is in a Google Group."""
+"""Fakes the three Cloud Identity methods with which the bridge checks membership of a Google Group.
+
+A `Refusal` with `cause="circumstance"` is an error that even a correct client can get. `call.space` is the
+resource name in the request's path.
+"""
 
 import re
 from collections.abc import Collection
@@ -10,17 +14,18 @@ from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, Token
 from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply
 
 _GROUPS_SCOPE = "https://www.googleapis.com/auth/cloud-identity.groups"
+# Matches member_key_id == 'EMAIL', with single or double quotes.
 _QUERY = re.compile(r"""\s*member_key_id\s*==\s*(?:'([^'\\]+)'|"([^"\\]+)")\s*""")
 
 
 @dataclass
 class GroupsSwitches:
-    """The organisation's edition, the caller's rights, and the statuses that Google leaves open."""
+    """Test options: the organisation's edition, the caller's rights, and undocumented error statuses."""
 
     # Nested groups can be checked only for a member who has an Enterprise or Premium edition.
     edition: Literal["premium", "basic"] = "premium"
-    basic_members: Collection[str] = ()
-    # The caller's right to view: all groups, a group but not its members, or none.
+    basic_members: Collection[str] = ()  # people who lack such an edition, whatever `edition` says
+    # What the caller may view: groups with their members, groups without their members, or nothing.
     may_view: Literal["members", "group", "nothing"] = "members"
     hidden_groups: Collection[str] = ()  # hidden whatever `may_view` says, also as nested groups
     unknown_group: Literal["403", "404"] = "403"

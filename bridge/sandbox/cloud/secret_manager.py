@@ -1,4 +1,4 @@
-"""A fake of Secret Manager's one method that an app needs: reading a version."""
+"""Fakes Secret Manager's versions.access method, which reads a secret's value."""
 
 import re
 from base64 import b64encode
@@ -54,5 +54,5 @@ def _crc32c(data: bytes) -> int:
     for byte in data:
         crc ^= byte
         for _ in range(8):
-            crc = (crc >> 1) ^ 0x82F63B78 if crc & 1 else crc >> 1
+            crc = (crc >> 1) ^ 0x82F63B78 if crc & 1 else crc >> 1  # the CRC-32C polynomial, bit-reversed
     return crc ^ 0xFFFFFFFF

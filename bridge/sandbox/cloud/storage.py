@@ -1,4 +1,8 @@
-"""A fake of Cloud Storage's JSON API, as far as attachments and documents need it."""
+"""Fakes the parts of Cloud Storage's JSON API that upload attachments and download the assistant's files.
+
+A `Refusal` with `cause="circumstance"` is an error that even a correct client can get. `call.space` is the
+bucket named in the request's path.
+"""
 
 import hashlib
 import re
@@ -11,7 +15,7 @@ from urllib.parse import unquote
 from bridge.sandbox.base.service import CLOUD_SCOPE, Call, Route, Service, TokenCheck
 from bridge.sandbox.base.wire import Clock, Json, Refusal, Reply, Request
 
-KEPT_BYTES = 2**20  # of a larger object, only the size and digest are kept
+KEPT_BYTES = 2**20  # for an object larger than this, only the size and digest are kept
 UPLOAD_PREFIX = "/upload/storage/"
 
 _CONSOLE_BUCKET = re.compile(r"[a-z][a-z0-9-]+-agent-assist-artifacts-(us|eu)")
@@ -80,6 +84,7 @@ class StoredObject(Blob):
 
 
 def _route(name: str, verb: str, path: str, *parameters: str) -> Route:
+    """Build a route. The `{}` in `path` stands for the bucket's name."""
     return Route(name, verb, re.compile(path.format("([^/]+)")), frozenset({"userProject", *parameters}))
 
 

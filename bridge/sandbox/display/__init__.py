@@ -1,1 +1,1 @@
-"""Shows what the fake Chat holds as text, for terminals and transcripts."""
+"""Renders the fake Chat's messages as text, for terminals and for comparing with expected messages."""

@@ -1,7 +1,7 @@
-"""Reads the HTML of a card's text as Chat would draw it.
+"""Parses the HTML in a card's text into styled spans, as Chat would render it.
 
-Only the tags that Google documents are drawn. Any other stays as typed, as people report of the real Chat.
-Runs of spaces collapse outside `<pre>`, as they do in any HTML.
+Only the tags that Google documents take effect. Any other tag is shown as typed, which is what people report
+of the real Chat. Runs of spaces collapse outside `<pre>`, as they do in any HTML.
 """
 
 import re
@@ -19,7 +19,7 @@ _COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}|[a-z]+", re.IGNORECASE)
 
 
 def card_spans(text: str) -> list[Span]:
-    """Return the text's spans. Line breaks and the markers of lists are text within them."""
+    """Parse a card's HTML into spans. Line breaks and list markers become part of the spans' text."""
     parser = _Parser()
     parser.feed(text)
     parser.close()
@@ -33,8 +33,8 @@ class _Parser(HTMLParser):
         super().__init__()
         self.spans: list[Span] = []
         self._open: list[tuple[str, Span]] = []  # each open tag, with the style of the text within it
-        self._list_counts: list[int | None] = []  # the items so far of each open list; None for bullets
-        self._block_ended = False
+        self._list_counts: list[int | None] = []  # each open list's item count; None for a bulleted list
+        self._block_ended = False  # a list or <pre> has just closed, so the next text starts a new line
 
     @property
     def _current_style(self) -> Span:

@@ -1,6 +1,6 @@
-"""Draws what the fake Chat holds, for a terminal.
+"""Renders the fake Chat's messages and cards as styled text for a terminal, using the rich library.
 
-Outside text reaches rich only through `plain`, so it can act neither as an escape sequence nor as markup.
+All message text passes through `plain`, so it can't act as a terminal escape sequence or as rich's markup.
 """
 
 import re
@@ -14,7 +14,7 @@ from bridge.sandbox.chat.envelope import string_at
 from bridge.sandbox.chat.state import drawn_buttons_in, menu_of
 from bridge.sandbox.display.card_text import card_spans
 
-# Control characters but tab and newline, bidirectional overrides, and lone surrogates.
+# Control characters other than tab and newline, bidirectional overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLES = {"bold": "bold", "italic": "italic", "strike": "strike", "code": "cyan"}
 
@@ -30,10 +30,14 @@ def lines(parts: list[Text], gap: str = "\n") -> Text:
 
 
 def draw(content: Content, progress: str = "") -> Text:
-    """Draw a message's steps, text, citations, cards, sources and buttons, from top to bottom."""
-    numbers: dict[str, int] = {}
+    """Draw a message's steps, text, citations, cards, sources and buttons, from top to bottom.
+
+    `progress` is the status line of a message that is still streaming. If it is given, only the steps, the
+    text and that line are drawn.
+    """
+    numbers: dict[str, int] = {}  # each citation's footnote number by id, filled in by `_spans`
     body = [lines([_step(step) for step in content.steps]), _spans(content.spans, content.citations, numbers)]
-    if progress:  # a live stream: leave the room to the text
+    if progress:
         return lines([*body, plain(f"… {progress}", "italic yellow")], "\n\n")
     parts = [
         *body,
@@ -51,7 +55,10 @@ def _step(step: Json) -> Text:
 
 
 def _spans(spans: list[markup.Span], citations: dict[str, list[Json]], numbers: dict[str, int]) -> Text:
-    """Draw styled text. A citation becomes a number, noted in `numbers`, and a link shows its URL."""
+    """Draw styled text, with each link followed by its URL and each citation by a footnote number.
+
+    New footnote numbers are added to `numbers`.
+    """
     text = Text()
     for span, following in zip(spans, [*spans[1:], markup.Span("")], strict=False):
         styles = [_STYLES[style] for style in span.styles]

@@ -1,4 +1,8 @@
-"""What Chat shows of the app's messages, as lines that stay the same from one run to the next."""
+"""Renders the app's Chat messages as a transcript, and compares a transcript with an expected one.
+
+A transcript is plain text that stays the same from one run to the next. Replays of recorded conversations use
+transcripts to check that the bridge still shows the same messages.
+"""
 
 import difflib
 import re
@@ -9,10 +13,11 @@ from bridge.sandbox.display.drawing import draw
 
 Transcript = list[list[str]]  # each message's lines
 
+# Text that differs between runs: error references, versions, expiry times and sign-in links.
 _CHANGING = re.compile(
     r"(?<=Reference: )[0-9a-f]{12}|(?<=Version: )\S+|(?<=Expires: ).*|https://accounts\.google\.com/\S+"
 )
-_STOPPED = "Stopped."
+_STOPPED = "Stopped."  # the line that ends an answer which someone stopped
 _NOT_WORDS = re.compile(r"\W|\[\d+]")  # spaces, punctuation and the numbers of citations
 
 
@@ -34,11 +39,15 @@ def _lines(message: Message, thread: int) -> list[str]:
 
 
 def in_expected_order(shown: Transcript, expected: Transcript, raced: Collection[int]) -> Transcript:
-    """Move each message that raced another to where it is expected. `raced` has indexes into `expected`."""
+    """Reorder `shown` so that messages whose order is unpredictable are at their expected positions.
+
+    `raced` holds the indexes in `expected` of the messages that were posted concurrently with another.
+    """
     rest = list(shown)
     found: list[int] = []
     for index in sorted(raced):
-        # Of several equal messages, take the one that is nearest to its expected place.
+        # Among identical messages, take the message nearest to the expected position. `len(found)` makes up
+        # for the messages already removed from `rest`.
         equal = [place for place, message in enumerate(rest) if message == expected[index]]
         if equal:
             del rest[min(equal, key=lambda place: abs(place + len(found) - index))]
@@ -49,9 +58,10 @@ def in_expected_order(shown: Transcript, expected: Transcript, raced: Collection
 
 
 def difference(expected: Transcript, shown: Transcript, name: str, *, exact: bool = True) -> list[str]:
-    """Return a unified diff from the expected messages to those shown, or nothing if they agree.
+    """Return a unified diff from the expected messages to the shown messages, or [] if they agree.
 
-    Unless `exact` is set, a stopped answer may have got further or less far than expected.
+    `name` labels the expected side. If `exact` is false, a stopped answer may have more or less text than
+    expected.
     """
     if not exact:
         pairs = zip(expected, shown, strict=False)
@@ -66,7 +76,7 @@ def unified_diff(old: Transcript, new: Transcript, old_name: str, new_name: str)
 
 
 def _stopped_alike(one: list[str], other: list[str]) -> bool:
-    """Return whether two messages are the same stopped answer, apart from how far its text had got."""
+    """Return whether two messages are the same stopped answer, cut off at possibly different points."""
     if _STOPPED not in one or _STOPPED not in other:
         return False
     one_end, other_end = one.index(_STOPPED), other.index(_STOPPED)
@@ -82,5 +92,5 @@ def _words(lines: list[str]) -> str:
 
 
 def _is_text(line: str) -> bool:
-    """Return whether a line has some of the answer's text, and is not blank or a step."""
+    """Return whether a line holds answer text, as opposed to being blank or a progress step ("▸ …")."""
     return bool(_words([line])) and not line.startswith("▸ ")

@@ -1,4 +1,7 @@
-"""Builds the events that Chat posts to an app, in either format."""
+"""Builds the events that Google Chat posts to an app, for tests and for the playground.
+
+Chat has two event formats: "classic" for a classic Chat app, and "addon" for a Workspace add-on.
+"""
 
 import time
 from collections.abc import Sequence
@@ -52,7 +55,7 @@ class Events:
     format: Format = "addon"
     clock: Clock = time.time
     url: str = ENDPOINT_URL
-    # What an annotation's start and length count.
+    # The unit in which an annotation's start and length are measured.
     offset_unit: Literal["utf16", "code_points"] = "utf16"
     # How Chat markup writes a mention: by name, as in recorded events, or by id, as documented.
     formatted_mention: Literal["name", "id"] = "name"
@@ -65,7 +68,7 @@ class Events:
     # The markup syntax that the app is registered for.
     markup: Literal["markdown", "chat"] = "markdown"
     _message_count: int = field(default=0, init=False)
-    _return_urls: int = field(default=0, init=False)
+    _return_url_count: int = field(default=0, init=False)
     _spaces: dict[str, Json] = field(default_factory=dict, init=False)
 
     def message(
@@ -85,7 +88,8 @@ class Events:
     ) -> Json:
         """Build a person's message. Outside a DM, the text follows a mention of the app.
 
-        `formatted` is the text with its styles, in Chat's markup. A Markdown event has its translation.
+        `before_mention` is any text in front of that mention. `formatted` is the text with its styles in
+        Chat's markup, which is translated if the app uses Markdown. `chips` are smart chips (rich links).
         """
         if space.get("singleUserBotDm"):
             message = self._message(text, text, space, thread, user)
@@ -143,7 +147,7 @@ class Events:
     def quick_command(
         self, command_id: int, *, space: Json = SPACE, thread: str = "", user: Json = ALEX
     ) -> Json:
-        """Build a command chosen from the menu. It has no message to reply to or to anchor a stream on."""
+        """Build a command chosen from Chat's menu. Such an event has no message for the app to reply to."""
         metadata = {"appCommandId": self._number(command_id), "appCommandType": "QUICK_COMMAND"}
         payload = {"space": space, "appCommandMetadata": metadata}
         return self._event("APP_COMMAND", user, payload | ({"thread": {"name": thread}} if thread else {}))
@@ -270,9 +274,11 @@ class Events:
         return self._spaces.get(name, {"name": name})
 
     def _number(self, value: int) -> float:
-        return float(value) if self.format == "addon" else value  # as add-on events do over HTTP
+        """Return a number as the event format writes it. Add-on events write whole numbers as floats."""
+        return float(value) if self.format == "addon" else value
 
     def _annotation(self, kind: str, before: str, covered: str) -> Json:
+        """Build an annotation for the text `covered`, which follows the text `before` in the message."""
         offsets = text_range(before, covered, self.offset_unit)
         return {"type": kind} | {key: self._number(value) for key, value in offsets.items()}
 
@@ -284,6 +290,7 @@ class Events:
         return message | {"annotations": [self._annotation("USER_MENTION", before, mention) | mentioned]}
 
     def _message(self, text: str, arguments: str, space: Json, thread: str, user: Json) -> Json:
+        """Build a message with a new name. `arguments` is the text without the mention or command."""
         self._message_count += 1
         own_id = f"{self.format.title()}{self._message_count}"
         message = {
@@ -306,10 +313,8 @@ class Events:
         if "space" in payload:
             self._spaces[payload["space"]["name"]] = payload["space"]
         if kind in ("MESSAGE", "APP_COMMAND", "ADDED_TO_SPACE"):
-            self._return_urls += 1
-            url = (
-                f"https://chat.google.com{RETURN_PATH}?token=sandbox-return-{self.format}-{self._return_urls}"
-            )
+            self._return_url_count += 1
+            url = f"https://chat.google.com{RETURN_PATH}?token=sandbox-return-{self.format}-{self._return_url_count}"
             payload = payload | {RETURN_URL_KEYS[self.format]: url}
         head: dict[str, Any] = {"eventTime": timestamp(self.clock()), **({"user": user} if user else {})}
         common = {"userLocale": "en", "hostApp": "CHAT", **(common or {})}

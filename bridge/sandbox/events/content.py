@@ -1,4 +1,4 @@
-"""What a message can carry besides text: Drive files, smart chips and forwarded messages."""
+"""Builds the parts of a test's Chat message other than text: Drive files, smart chips and forwards."""
 
 from collections.abc import Sequence
 
@@ -18,12 +18,14 @@ def drive_file(title: str, content_type: str = "application/vnd.google-apps.docu
 
 
 def chip(title: str, uri: str, kind: str = "DRIVE_FILE") -> Json:
-    """Return a smart chip, which covers the last occurrence of its title in a message's text.
+    """Return a smart chip (a rich link) to put in a message.
 
-    A chip with an empty title covers no text.
+    The chip replaces the last occurrence of `title` in the message's text. A chip with an empty title is
+    attached to no text.
     """
     link: Json = {"uri": uri, "richLinkType": kind}
     if kind == "DRIVE_FILE":
+        # The file's id is taken to be the longest segment of the URL.
         link["driveLinkData"] = {"driveDataRef": {"driveFileId": max(uri.split("/"), key=len)}}
     return {"title": title, "richLinkMetadata": link}
 

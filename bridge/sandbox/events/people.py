@@ -1,4 +1,4 @@
-"""The people and spaces that appear in events."""
+"""Builds the sample people and spaces that appear in tests' Chat events."""
 
 from bridge.sandbox.base.wire import Json
 
@@ -9,6 +9,7 @@ def person(name: str, email: str | None = None) -> Json:
     An empty email is left out, as Chat may do.
     """
     user = {
+        # Derive a stable numeric id from the name, with at most the 21 digits of a real id.
         "name": f"users/{int.from_bytes(name.encode()) % 10**21}",
         "displayName": f"{name} Example",
         "email": f"{name.lower()}@example.com" if email is None else email,

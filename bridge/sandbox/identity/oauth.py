@@ -1,4 +1,4 @@
-"""Google's access tokens, and the endpoint at which one throwaway service account gets them."""
+"""Fakes Google's OAuth token endpoint for a throwaway service account, and checks the issued tokens."""
 
 import secrets
 
@@ -76,7 +76,7 @@ class TokenEndpoint:
         self._expiry = dict.fromkeys(self._expiry, float("-inf"))
 
     def check(self, token: str) -> Caller:
-        """Return whom a token belongs to, or raise a 401 `Refusal`."""
+        """Return the caller that a token belongs to, or raise a 401 `Refusal`."""
         if token not in self.issued:
             raise Refusal(401, "The access token was not issued by this sandbox.")
         if self._expiry[token] <= self._clock():

@@ -1,4 +1,8 @@
-"""A fake of Google's OAuth 2.0 sign-in for people: the consent page, codes, refresh tokens and revocation."""
+"""A fake of Google's OAuth 2.0 sign-in for people: the consent page, codes, refresh tokens and revocation.
+
+A `Refusal` has the cause "earned" if the client made a mistake, and "circumstance" if even a correct client
+could get that error.
+"""
 
 import hashlib
 import re
@@ -57,19 +61,19 @@ class Grant:
 
     user: Json
     scopes: frozenset[str]
-    query: dict[str, str]  # of the authorization request
-    given: float
+    query: dict[str, str]  # the parameters of the authorization request
+    given: float  # when the person consented
     refresh_token: str  # empty where Google would send none
     code: str = field(default_factory=lambda: f"4/sandbox-code-{secrets.token_hex(12)}")
     state: Literal["unclaimed", "active", "expired", "revoked"] = "unclaimed"
     access_tokens: list[str] = field(default_factory=list)
     id_tokens: list[str] = field(default_factory=list)
     refusal: Json | None = None  # the error for a refresh after expiry, in place of invalid_grant
-    reply_lost: bool = False  # the client can't know whether its code is spent
+    reply_lost: bool = False  # the code exchange failed, so the client can't know if the code was used
 
 
 class FakeSignIn(Service[Never]):
-    """Signs people in. Set `user` to who is at the browser, and `consent` to what they will decide."""
+    """Signs people in. A test sets `user` to the person at the browser, and `consent` to their decision."""
 
     routes = (
         Route("authorize", "GET", re.compile(f"({AUTHORIZE_PATH})"), _PARAMETERS),
@@ -83,7 +87,7 @@ class FakeSignIn(Service[Never]):
         self.consent: Consent = "given"
         self.client_secret = CLIENT_SECRET
         self.withheld: set[str] = set()  # scopes that "partial" refuses; by default, all but identity
-        self.redirect_uris: set[str] = set()  # those registered for the client
+        self.redirect_uris: set[str] = set()  # the URIs registered for the OAuth client
         self.grants: list[Grant] = []
         self._tokens = tokens
         self._signer = signer
@@ -130,7 +134,8 @@ class FakeSignIn(Service[Never]):
         if not scopes or not scopes <= _GRANTABLE:
             raise Refusal(400, f"invalid_scope: a person can grant {sorted(_GRANTABLE)}.", html=True)
         if self.consent == "partial":
-            scopes -= self.withheld or scopes - _IDENTITY
+            withheld = self.withheld or (scopes - _IDENTITY)
+            scopes -= withheld
         if self.consent == "refused" or not scopes:
             return _redirect(query, error="access_denied")
         # Google sends a refresh token only when it has shown the consent page, which it skips for a repeat.
@@ -145,6 +150,7 @@ class FakeSignIn(Service[Never]):
 
     def _check_authorization(self, query: dict[str, str]) -> None:
         """Refuse a malformed request with an error page. Google never redirects for these errors."""
+        # A PKCE challenge is a SHA-256 digest in unpadded base64url, which has 43 characters.
         challenge = re.fullmatch(r"[A-Za-z0-9_-]{43}", query.get("code_challenge", ""))
         rules = {
             "invalid_client: no such client_id": query.get("client_id") == CLIENT_ID,
@@ -192,6 +198,7 @@ class FakeSignIn(Service[Never]):
         return Reply(200, self._issue(grant, scopes, None))
 
     def _issue(self, grant: Grant, scopes: frozenset[str], nonce: str | None) -> Json:
+        """Issue an access token, plus an ID token if the scopes cover identity, and return the reply."""
         email = grant.user.get("email", "")
         grant.access_tokens.append(self._tokens.issue(*scopes, email=email))
         reply = {

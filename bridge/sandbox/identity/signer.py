@@ -11,9 +11,12 @@ from google.auth import crypt, jwt
 
 from bridge.sandbox.base.wire import Clock, Json
 
+# The kinds of token that Chat sends: to an add-on, or to a classic app whose authentication audience is its
+# project number ("classic") or its URL ("classic_url").
 TokenKind = Literal["addon", "classic", "classic_url"]
 
 CHAT_ACCOUNT = "chat@system.gserviceaccount.com"
+# The paths at which Google publishes certificates, each with the name of its key set.
 CERTIFICATE_PATHS = {
     "/oauth2/v1/certs": "oidc",
     f"/service_accounts/v1/metadata/x509/{CHAT_ACCOUNT}": "chat",

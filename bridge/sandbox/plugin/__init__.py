@@ -1,4 +1,7 @@
-"""The pytest fixtures. pytest loads this module in every run, so it imports nothing until one is used."""
+"""Provides the pytest fixtures that run a real bridge against the fakes of Google's services.
+
+pytest loads this plugin in every run, so the sandbox is imported only when a fixture is used.
+"""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -23,7 +26,8 @@ def chat_bridge() -> Iterator["Conversation"]:
     """Provide a conversation with a real bridge, and fail the test if the bridge breaks a rule."""
     from bridge.sandbox.plugin.conversation import Conversation
 
-    for running in _running_harness():  # not the fixture above, whose name a project may use for its own
+    # This doesn't request the `harness` fixture, because a project may have its own fixture of that name.
+    for running in _running_harness():
         yield Conversation(running)
         refusals = [f"The sandbox refused {call}" for call in running.refusals]
     if refusals:

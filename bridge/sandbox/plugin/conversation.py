@@ -1,4 +1,4 @@
-"""The `chat_bridge` fixture's object, with which a test acts as a person in Chat."""
+"""Defines `Conversation`, which the `chat_bridge` fixture gives a test so that it can act as a Chat user."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ class Conversation:
 
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
-        self.settings = harness.settings  # the bridge starts with the first action
+        self.settings = harness.settings  # can be changed until the first action starts the bridge
         self.settings.setdefault("BRIDGE_APPROVERS", ALEX["email"])
         self.space = SPACE
         self.thread = ""  # set by the first message; set it to "" to begin another thread
@@ -50,10 +50,10 @@ class Conversation:
         files: Mapping[str, bytes] | None = None,
         wait: bool = True,
     ) -> list[Message]:
-        """Send a message to the app.
+        """Send a message to the app, and return the app's new messages.
 
-        `reply` is what the assistant will answer. With `wait=False` it returns at once, so that the test can
-        stop the answer.
+        `reply` is the answer that the fake assistant will give. With `wait=False`, this method returns at
+        once, so that the test can stop the answer.
         """
         with self.harness.sandbox.lock:
             uploads = [self.harness.chat.upload(name, content) for name, content in (files or {}).items()]
@@ -79,7 +79,11 @@ class Conversation:
         return self._act(self.harness.events.click(message, label, user=user, form=form), reply, wait)
 
     def stop(self) -> list[Message]:
-        """Press Stop once the answer shows text: Chat's own button or, without streams, the app's."""
+        """Wait for an answer in progress, and press Stop.
+
+        A streamed answer has Chat's own Stop button, which is pressed once text shows. Otherwise the app's
+        Stop button is clicked.
+        """
         chat = self.harness.chat
         stream = self.harness.wait_for(
             lambda: (
@@ -92,11 +96,11 @@ class Conversation:
         return self._act(self.harness.events.stop(stream), None, wait=True)
 
     def wait_for(self, text: str, timeout: float = 60.0) -> None:
-        """Wait until Chat shows this text. Use it for what arrives later, such as an evaluation's result."""
+        """Wait until Chat shows this text. Use it for late messages, such as an evaluation's result."""
         self._wait(lambda: text in self.text, timeout)
 
     def replay(self, path: Path | str, speed: float = math.inf) -> None:
-        """Play a recording, and fail unless it gives the expected messages. Use it alone in its test."""
+        """Play a recording, and fail unless the expected messages appear. Do nothing else in that test."""
         case, *others = read_cases([Path(path)])
         if others or self.harness.bridges:
             raise HarnessError("A recording needs a bridge of its own: replay one, in a test of its own.")
@@ -114,6 +118,7 @@ class Conversation:
         return next((m for m in visible if any(button.get("text") == label for button in m.buttons)), None)
 
     def _act(self, event: Json, reply: Script | str | None, wait: bool) -> list[Message]:
+        """Queue the assistant's reply and deliver the event. With `wait`, return the app's new messages."""
         if reply is not None:
             with self.harness.sandbox.lock:
                 self.harness.assistant.queue(Script().say(reply) if isinstance(reply, str) else reply)
