@@ -1,4 +1,8 @@
-"""One folder a feature. Each declares itself in one value, and this list is all that names them."""
+"""Lists the built-in features.
+
+Each feature is a package that declares its commands, buttons, cards and timers in one `FEATURE` value. The
+rest of the bridge knows the features only through the list below.
+"""
 
 from bridge.features import (
     approvals,

@@ -1,6 +1,7 @@
-"""A change that the assistant wants to make waits on a card until an approver decides it.
+"""Approvals: a change that the assistant wants to make waits until an approver approves or declines it.
 
-`bridge.api.policy` says who may approve. The relay checks that again when it sends the approval.
+The assistant's request is shown as a card, a Chat message with buttons. `bridge.api.policy` says who may
+approve, and the bridge checks that again just before it sends the approval to the assistant.
 """
 
 from bridge.api import Button, Card, CardButton, Feature, Guards, Role, SignIn, Who
@@ -8,9 +9,9 @@ from bridge.api.hooks import TurnHooks
 from bridge.features.approvals import card, deciding, review
 from bridge.features.approvals.state import APPROVAL, REVIEW_REQUEST, decision_of
 
-# The change is made with its asker's rights, so nobody else has to sign in to decide it.
+# The change is made with the credentials of the person who asked, so only they need to be signed in.
 _ASKER_OR_APPROVER = Guards(Who.OWNER, SignIn.NEEDED_BY_OWNER)
-_BY_THE_APPS_RULE = Guards(Who.ALLOWED, SignIn.NEEDED_BY_OWNER)
+_BY_THE_APPS_RULE = Guards(Who.ALLOWED, SignIn.NEEDED_BY_OWNER)  # the handler checks the app's approval rule
 _REVIEW = Guards(sign_in=SignIn.NOT_NEEDED)
 
 FEATURE = Feature(

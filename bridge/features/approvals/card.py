@@ -1,4 +1,10 @@
-"""The approval card: how a confirmation becomes one, and what it shows."""
+"""Creates and draws the approval card: the Chat message on which people approve or decline a change.
+
+The assistant asks for approval with a *confirmation* event, which `fold` stores as an `Approval` record while
+the answer streams in. The confirmation names a tool, and may have a *context* (the assistant's own
+description) and *targets* (the affected resources). The card is *open* until someone decides it. A *copy* of
+it can be shown in a reviewer's direct chat, where the original thread isn't visible.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,32 +33,32 @@ NO_DETAILS = "The assistant gave no details. To see them first, choose Show the 
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
-    """Leave a card behind for each confirmation that asks for an approval."""
+    """Store an approval card for each confirmation event that asks for approval, and not a question."""
     if isinstance(arrival, events.Confirmation) and not arrival.is_question:
         approval = Approval(StoredConfirmation.of(arrival), describe(arrival.tool))
         answer.leave_record(f"card {arrival.confirmation_id}", APPROVAL.encode(approval))
 
 
 def finish(answer: Answer, ending: Ending) -> None:
-    """Give an answer that has a card but no text a sentence."""
+    """Add an introductory sentence to an answer that has an approval card but no text."""
     answer.explain_silence(APPROVAL.name, "The assistant needs approval before it goes on.")
 
 
 def can_be_approved(services: Services, card: Record[Approval]) -> bool:
-    """Return whether anybody may approve the card. If not, messages needn't wait for it."""
+    """Return whether anybody may approve the card. If not, new messages aren't held back while it is open."""
     return not policy.why_nobody_approves(services, app_of(card.session))
 
 
 def about(interaction: Interaction, app: str) -> list[Widget]:
-    """Say who approves the app's changes."""
+    """Return a paragraph for the welcome, /help and /status that says who approves the app's changes."""
     return [cards.paragraph(policy.who_approves(interaction.services, app))]
 
 
 def draw(services: Services, card: Record[Approval]) -> Message:
-    """Draw the card without what has to be read from Google.
+    """Draw the card without the parts that need calls to Google.
 
-    The reviewers are left out too. Chat empties everyone's text box when a card is edited, so a request for
-    review must not change what this returns.
+    The relay edits the card whenever this result changes, and an edit empties everyone's text box. So the
+    reviewers are left out, to keep a request for review from causing an edit.
     """
     if not card.is_open:
         return _draw_closed(services, card)
@@ -60,7 +66,7 @@ def draw(services: Services, card: Record[Approval]) -> Message:
 
 
 def draw_in_full(background: Background, card: Record[Approval]) -> Message:
-    """Draw the card with what has to be read from Google."""
+    """Draw the whole card, including the warnings and the quoted description that need calls to Google."""
     services, approval = background.services, card.value
     services.learn_app_names()
     if not card.is_open:
@@ -102,12 +108,13 @@ def _draw_open(services: Services, card: Record[Approval], from_google: Sequence
 
 
 def _draw_closed(services: Services, card: Record[Approval]) -> Message:
-    """Draw one line that says who decided what. Only what that line and the thread lack comes below it."""
+    """Draw one line that says who decided what, followed by any details that the thread doesn't show."""
     approval, is_copy = card.value, card.details.is_copy
     if card.outcome.startswith(SENT_BACK) and not card.outcome.endswith(NOT_ASKED_AGAIN):
-        return api.message(api.bold(card.outcome))  # the next card says it all again
+        return api.message(api.bold(card.outcome))  # the assistant's next card repeats the details
     widgets = []
-    if card.details.answer and not is_copy:  # the offer of a review doesn't cover what is typed later
+    # Copies omit the instruction, because the asker didn't agree to share it with reviewers.
+    if card.details.answer and not is_copy:
         widgets.append(cards.heading("Instruction", *cards.lines_of(card.details.answer, 2000)))
     hidden = _details(card, request_shown="" if is_copy else card.details.request, targets_shown=0)
     if is_copy:
@@ -138,7 +145,7 @@ def _small_print(services: Services, card: Record[Approval]) -> list[str]:
 
 
 def _buttons(services: Services, card: Record[Approval]) -> list[Widget]:
-    """Draw the buttons. A label of the assistant's that is too long for one is explained above them."""
+    """Draw the buttons. If the assistant's label is too long for a button, it is shown above them instead."""
     request, explanations, row = card.value.request, [], []
     wordings = {"approve": request.positive_label, "decline": request.negative_label}
     if not can_be_approved(services, card):
@@ -159,7 +166,7 @@ def _buttons(services: Services, card: Record[Approval]) -> list[Widget]:
 
 
 def _details(card: Record[Approval], *, request_shown: str, targets_shown: int) -> list[Widget]:
-    """Draw in full whatever the visible part of the card leaves out or cuts short."""
+    """Draw the collapsed details: everything that the visible part of the card omits or shortens."""
     approval, request, widgets = card.value, card.details.request, []
     context = approval.request.context
     if context.strip() and context.split() != approval.subject.split():

@@ -1,4 +1,9 @@
-"""What each button of an approval card sends, and what the next card inherits from it."""
+"""Handles the buttons of an approval card, the Chat message on which people decide a proposed change.
+
+Each button closes the card and sends an answer to the assistant. "Show the change" asks the assistant to
+describe its edit and then request approval again, which creates a new card. A session's *contributors* are
+the people who had a part in asking for the change; an app's rule can bar them from approving it.
+"""
 
 from dataclasses import replace
 
@@ -29,16 +34,16 @@ def approve(interaction: Interaction, tx: ActionTransaction, card: Record[Approv
     """Handle Approve."""
     asker = card.origin.asker_email
     excluded = tx.sessions.contributors(card.session, asker)
-    if interaction.user in excluded:  # they were quoted before we knew their email
+    if interaction.user in excluded:  # a contributor who was only quoted is stored by id, not by email
         excluded += (interaction.email,)
     services = interaction.services
     try:
         policy.require_may_approve(services, app_of(card.session), interaction.email, asker, excluded)
     except Refusal as refusal:
-        if interaction.user == card.origin.asker:  # this is what they can do instead
+        if interaction.user == card.origin.asker:  # offer them Request review instead
             refusal.widgets += tuple(review.review_offer(services, card, decision_of(card)))
         raise
-    if interaction.typed("instruction"):  # the assistant would never see that condition
+    if interaction.typed("instruction"):  # an approval can't carry text, so the instruction would be lost
         raise Refusal(INSTRUCTION_WITH_APPROVAL, "an approval with an instruction")
     return tx.answer_card(card, "Approved", {"confirmed": True})
 
@@ -66,18 +71,19 @@ def show_change(interaction: Interaction, tx: ActionTransaction, card: Record[Ap
 
 
 def prepare_cards(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    """Complete the cards that a turn raised, now that it has ended.
+    """Complete the approval cards that a turn (one request and its answer) created, once it has ended.
 
-    Each learns who had a part in asking. After Show the change, it also takes over the earlier card's review.
+    Each card stores the session's contributors. If the turn answered "Show the change", the new card also
+    inherits the earlier card's reviewers and its copies in their direct chats.
     """
     request = turn.request or Request()
-    raised = [card for card in tx.all(APPROVAL) if card.id in end.cards] if end.goes_on else []
-    if request.confirms and end.ending.complete and end.changed and not raised:
+    new_cards = [card for card in tx.all(APPROVAL) if card.id in end.cards] if end.goes_on else []
+    if request.confirms and end.ending.complete and end.changed and not new_cards:
         tx.sessions.clear_contributors(turn.session)  # what they asked for is done
     earlier = tx.find(APPROVAL, request.card) if request.answer.get("answerText") == SHOW else None
-    if earlier and not raised and NOT_ASKED_AGAIN not in earlier.outcome:
+    if earlier and not new_cards and NOT_ASKED_AGAIN not in earlier.outcome:
         tx.update(earlier.closed(f"{earlier.outcome} {NOT_ASKED_AGAIN}"))
-    for card in raised:
+    for card in new_cards:
         approval = replace(
             card.value, excluded=tx.sessions.contributors(turn.session, turn.origin.asker_email)
         )

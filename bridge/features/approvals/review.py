@@ -1,6 +1,10 @@
-"""Request review: calling an approver to a card, in its own space or by a copy in their direct chat.
+"""Handles "Request review", which asks approvers to look at a card: a Chat message that awaits a decision.
 
-It works on every card that declares a `decision`, and whose value has a field called `reviewers`.
+Approvers who are in the card's space are mentioned there. If there are none, the person can have a copy of
+the card sent to each approver's direct chat with the bridge.
+
+This works for any feature's card that declares a `decision` (approvals, Undos and releases), as long as its
+stored value has a field called `reviewers`.
 """
 
 from dataclasses import replace
@@ -31,7 +35,7 @@ from bridge.features.approvals.state import REVIEW_REQUEST, ReviewRequest
 from bridge.model.people import Person
 
 MAX_REVIEWERS = 5
-LOOKUP_SECONDS = 8  # for all the approvers' groups, and again for all their memberships of the space
+LOOKUP_SECONDS = 8  # the time limit for looking up approvers' groups, and again for their memberships
 
 NOBODY_TO_ASK = (
     "I know no other approver by name, and I don't call on a whole domain or group. "
@@ -60,10 +64,10 @@ def may_decide(services: Services, card: Record[Any], decision: Decision, email:
 def decision_widgets(
     services: Services, card: Record[Any], decision: Decision, target: str = "", /, **labels: str
 ) -> list[Widget]:
-    """Draw who can decide a card, and its buttons.
+    """Draw the lines that say who can decide a card, and its buttons.
 
-    Each keyword is an action. The first is the primary button, the second stands beside it, and any others
-    go in a menu. The buttons' target is the card's id, unless another is given.
+    `labels` maps each button's action to its label. The first is the primary button, the second stands beside
+    it, and any others go in a menu. `target`, which Chat sends back with a click, defaults to the card's id.
     """
     buttons = [services.button(label, action, target or card.id) for action, label in labels.items()]
     row = [cards.primary(buttons[0]), *buttons[1:2]]
@@ -83,7 +87,7 @@ def who_decides(services: Services, card: Record[Any], decision: Decision) -> li
 def review_button(
     services: Services, card: Record[Any], decision: Decision, target: str = ""
 ) -> list[ButtonWidget]:
-    """Return the button Request review, or nothing if it would have nobody to call."""
+    """Return a list with the button Request review, or an empty list if there is nobody left to ask."""
     other_approvers = services.settings.approvers.entries - {card.origin.asker_email.lower()}
     if decision.reviewers or not other_approvers or policy.why_nobody_approves(services, decision.app):
         return []
@@ -146,7 +150,7 @@ def send_copies(interaction: Interaction) -> Reply:
     widgets = [cards.paragraph(*sorted(chats))]
     if missed := [email for email in emails if email not in chats]:
         widgets.append(cards.heading("These have no direct chat with me", *missed))
-    # It takes the offer's place, so that the spent button goes.
+    # Replace the message that made the offer, so that its button disappears.
     return in_place("Sent for review to:", *widgets)
 
 
@@ -159,7 +163,7 @@ def draw_mention(services: Services, mention: Record[ReviewRequest]) -> Message:
 def _in_space(
     interaction: Interaction, emails: list[str], known: dict[str, Person]
 ) -> tuple[list[str], list[str]]:
-    """Return the approvers who are in the space, and those about whom Chat wouldn't say."""
+    """Return the emails of the approvers who are in the space, and of those whose lookup failed."""
     members: list[str] = []
     unchecked: list[str] = []
     with deadline.within(LOOKUP_SECONDS, interaction.services.runtime.now):
@@ -176,7 +180,7 @@ def _in_space(
 
 
 def _look_up_approvers(interaction: Interaction) -> None:
-    """Ask Google about the named approvers' groups, through which they may be in BRIDGE_ALLOW."""
+    """Cache the groups of the individually listed approvers, which may be what puts them in BRIDGE_ALLOW."""
     with deadline.within(LOOKUP_SECONDS, interaction.services.runtime.now):
         for email in interaction.settings.approvers.emails:
             interaction.services.directory.learn(email)
@@ -196,6 +200,7 @@ def _card_and_candidates(
     others = [email for email in interaction.settings.approvers.emails if email not in askers]
     emails = [email for email in others if may_decide(services, card, decision, email)]
     if not emails:
+        # If a failed group lookup may be why nobody qualifies, refuse with that reason instead.
         policy.require_certainty(
             sorted({group for each in others for group in services.directory.unchecked_allow_groups(each)})
         )

@@ -1,4 +1,8 @@
-"""The warnings that tell an approver when customers would get a change at once."""
+"""Draws the warnings that tell an approver when customers would get a change at once.
+
+Edits normally go to an app's draft, and reach customers only when a saved version is deployed. That isn't so
+if the change is to a deployment itself, or if a deployment serves the draft directly.
+"""
 
 from bridge.api import Services, Widget, cards
 from bridge.assistant.client import BRIEF_SECONDS
@@ -17,8 +21,8 @@ DRAFT_UNKNOWN = (
 def of_confirmation(services: Services, app: str, request: StoredConfirmation) -> list[Widget]:
     """Warn if the change is to a deployment, or to a draft that a deployment serves."""
     tool = request.tool.rpartition("/")[2]
-    by_tool = "deploy" in tool.lower() and not is_read_only(tool)
-    if by_tool or any("deployments" in target.resource.split("/") for target in request.targets):
+    is_deployment_tool = "deploy" in tool.lower() and not is_read_only(tool)
+    if is_deployment_tool or any("deployments" in target.resource.split("/") for target in request.targets):
         return [cards.heading(AT_ONCE, "It changes a deployment.")]
     return of_draft_edit(services, app)
 
@@ -35,4 +39,5 @@ def of_draft_edit(services: Services, app: str) -> list[Widget]:
     ]
     if live:
         return [cards.heading(AT_ONCE, f"The draft is served by: {', '.join(cards.first(live, 5))}.")]
+    # `serves_draft` is None for a deployment that doesn't say what it serves.
     return [cards.paragraph(DRAFT_UNKNOWN)] if any(each.serves_draft is None for each in deployments) else []

@@ -1,4 +1,9 @@
-"""What is stored for an approval card, and for a request to review one."""
+"""Defines what is stored for an approval card, and for a request to review one.
+
+An approval card is the Chat message on which people approve or decline a change. The assistant asks for it
+with a *confirmation*, which names a tool and may have a *context* (the assistant's own description of the
+change) and *targets* (the affected resources).
+"""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -22,11 +27,14 @@ class Approval:
     action: str  # the tool, in plain words
     excluded: Annotated[tuple[str, ...], stored_as("barred")] = ()  # emails of all who had a part in asking
     reviewers: tuple[str, ...] = ()  # emails of those who were asked to review it
-    spelt_out: bool = False  # the turn that raised it described the edit, after Show the change
+    spelt_out: bool = False  # the assistant described the edit above this card, after "Show the change"
 
     @property
     def deed(self) -> str:
-        """What the tool does, such as "Update the agent". Unlike the context, the assistant can't word it."""
+        """What the tool does, such as "Update the agent".
+
+        It comes from the tool's name, so the assistant can't word it misleadingly.
+        """
         verb, _, thing = words(cards.clip(self.request.tool.rpartition("/")[2], 80)).partition(" ")
         return f"{verb.capitalize()} the {thing}" if is_write(self.request.tool) and thing else self.action
 
@@ -45,9 +53,9 @@ class Approval:
 
 @dataclass(frozen=True)
 class ReviewRequest:
-    """A message that mentions approvers, to call them to a card."""
+    """A message that mentions approvers, to ask them to review a card."""
 
-    by: str  # a name
+    by: str  # the name of the person who requested the review
     tags: tuple[str, ...]  # the attribute of each approver's <chat-user> tag
 
 
@@ -58,6 +66,7 @@ REVIEW_REQUEST = State("review", ReviewRequest, Scope.SPACE)
 def decision_of(card: Record[Approval]) -> Decision:
     """Return what an approval card asks an approver to decide."""
     approval, subject = card.value, card.value.subject
-    if not approval.request.context and card.details.request:  # the tool alone doesn't tell two cards apart
+    # Without a context, two cards for the same tool would look alike, so quote the person's request.
+    if not approval.request.context and card.details.request:
         subject += f" (“{cards.clip(card.details.request, 80)}”)"
     return Decision(subject, app_of(card.session), approval.excluded, approval.reviewers)

@@ -1,4 +1,9 @@
-"""Shows what a turn really changed, from the app's changelog, and offers Undo and /changes."""
+"""Shows what the assistant really changed in a CX Agent Studio app, and offers Undo and /changes.
+
+A turn is one request to the assistant with its answer. During a turn, calls.py notes the tool calls that may
+write. Afterwards, checking.py looks for their entries in the app's changelog, and report.py draws the message
+that lists them, with an Undo button.
+"""
 
 from bridge.api import Button, Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
 from bridge.api.hooks import TurnHooks
@@ -6,8 +11,8 @@ from bridge.features.changes import calls, checking, listing, report, undo, undo
 from bridge.features.changes.undo import UNDO
 from bridge.features.changes.writes import CREDITED_WRITES, REPORT
 
-_ONLY_SHOWS = Guards(repeatable=True)
-_BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler asks bridge.api.policy
+_ONLY_SHOWS = Guards(repeatable=True)  # changes nothing, so a redelivered event may run it again
+_BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler checks the app's approval rule itself
 
 FEATURE = Feature(
     states=(REPORT, UNDO, CREDITED_WRITES),

@@ -1,8 +1,9 @@
-"""Decides which of the bridge's writes made each changelog entry.
+"""Decides which of the bridge's writes made each entry of an app's changelog.
 
-No entry names a turn, so this goes by evidence. Every call of every turn, and every Undo, is a *claim*: it
-could have made an entry for a certain resource in a certain period. Where several claims fit the same
-entries, the values that they sent, and then their order, decide. Whatever is still open is *contested*.
+An entry doesn't say which turn (one request to the assistant, with its answer) caused it, so this module goes
+by evidence. Each tool call of a turn, and each Undo, becomes a *claim*: a write that could have made an entry
+for a certain resource in a certain period. Where several claims fit the same entries, they are told apart by
+the values that they sent, and then by their order. An entry that still can't be assigned is *contested*.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,35 +28,36 @@ _ACCOUNT_ENDINGS = (
 
 @dataclass(frozen=True)
 class EntryFacts:
-    """What is known of a changelog entry."""
+    """The facts about a changelog entry that are compared with the claims."""
 
     id: str
     path: str
     time: float
     author: str
     verb: str = "update"
-    kind: str = ""  # of resource, in plain words
-    fields: tuple[str, ...] = ()  # those that changed, if its sides were read
-    values: tuple[str, ...] = ()
+    kind: str = ""  # the type of the resource, in plain words
+    fields: tuple[str, ...] = ()  # the fields that changed; empty if the entry wasn't read in full
+    values: tuple[str, ...] = ()  # a digest of each changed field's new value
 
 
 @dataclass(frozen=True, eq=False)
 class WriteClaim:
     """A write that the bridge made or relayed, which may be the cause of a changelog entry."""
 
-    owner: str  # the id of a turn's report, or of one Undo
-    call: str
+    owner: str  # identifies the turn or the Undo that made the write
+    call: str  # the id of the tool call; empty if the bridge made the write itself
     tool: str
     path: str
     start: float
     end: float
-    caller: str = ""  # the email of whoever's rights it used; it may be empty for the service account
+    caller: str = ""  # the email of the account that made the call; may be empty for the service account
     fields: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     failed: bool = False
 
     @property
     def verb(self) -> str:
+        """The first word of the tool's name, such as "update" for `update_agent`."""
         return words(self.tool).partition(" ")[0]
 
     @property
@@ -64,12 +66,12 @@ class WriteClaim:
         return self.tool in _ENTRY_VERBS and not self.call
 
     @property
-    def is_single(self) -> bool:
-        """Whether it makes one entry. A script, an import or a restore can make any number."""
+    def makes_one_entry(self) -> bool:
+        """Whether the write makes one entry. A script, an import or a restore can make any number."""
         return self.verb in _ENTRY_VERBS
 
     @property
-    def is_named(self) -> bool:
+    def has_known_resource(self) -> bool:
         """Whether we know which resource the write was for."""
         return self.path != UNNAMED and not (self.verb == "create" and self.path == "")
 
@@ -78,14 +80,18 @@ class WriteClaim:
 class Verdict:
     """Which of the bridge's writes made a changelog entry, and which could have."""
 
-    made_by: WriteClaim | None  # None if it is contested
-    claims: tuple[WriteClaim, ...]  # all that fit it
+    made_by: WriteClaim | None  # None if the entry is contested
+    claims: tuple[WriteClaim, ...]  # every claim that fits the entry
 
 
 def turn_claims(
     owner: str, report: ChangeReport, app: str, apps: Sequence[str], caller: str
 ) -> list[WriteClaim]:
-    """Return a claim for each of the turn's calls to `app`, which is one of `apps`."""
+    """Return a claim for each of a turn's calls to `app`.
+
+    `owner` is the id of the turn's report, `apps` lists all configured apps, and `caller` is the email of the
+    account that made the calls.
+    """
     since, until = report.since, report.until or report.since + UNENDED_TURN_SECONDS
     claims = []
     for call in report.calls:
@@ -94,7 +100,7 @@ def turn_claims(
         start, end = since + CLOCK_SECONDS, until - CLOCK_SECONDS
         if call.called_at is not None and since <= call.called_at <= until:
             start = call.called_at
-        # A call that timed out can land after its result.
+        # A call that failed by timing out can still take effect later, so its period isn't shortened.
         if call.answered_at is not None and start <= call.answered_at <= until and not call.failed:
             end = call.answered_at
         path = path_of(call.resource)
@@ -125,32 +131,38 @@ def could_have_made(claim: WriteClaim, edit: EntryFacts) -> bool:
         return False
     if _is_by_another_person(edit, claim.caller) or _is_by_another_account(edit, claim):
         return False
-    if not claim.is_single:
-        # An evaluation that a script starts saves a version for itself.
+    if not claim.makes_one_entry:
+        # A script can explain any entry but a new version, which an evaluation saves for itself.
         return is_write(claim.tool) or not edit.path.startswith("versions/")
     if claim.verb != edit.verb:
         return False
-    if not claim.is_named:
+    if not claim.has_known_resource:
+        # The rest of the tool's name is the resource's type, such as "agent" in `update_agent`.
         return edit.kind == words(claim.tool).partition(" ")[2]
-    within_mask = not claim.fields or set(map(words, edit.fields)) <= set(claim.fields)
-    return claim.path == edit.path and within_mask
+    within_update_mask = not claim.fields or set(map(words, edit.fields)) <= set(claim.fields)
+    return claim.path == edit.path and within_update_mask
 
 
 def attribute(edits: Sequence[EntryFacts], claims: Sequence[WriteClaim]) -> dict[str, Verdict]:
     """Return a verdict for each entry that some claim fits, by the entry's id. `edits` come oldest first."""
     verdicts = {}
-    rivals: dict[EntryFacts, list[WriteClaim]] = {}
+    candidates: dict[EntryFacts, list[WriteClaim]] = {}
     for edit in edits:
         fitting = [claim for claim in claims if could_have_made(claim, edit)]
-        if single := [claim for claim in fitting if claim.is_single]:
-            rivals[edit] = sorted(single, key=lambda claim: (not claim.is_named, claim.failed, claim.start))
+        if one_entry_claims := [claim for claim in fitting if claim.makes_one_entry]:
+            candidates[edit] = sorted(one_entry_claims, key=_likeliest_first)
         elif fitting:
             fitting.sort(key=lambda claim: not is_write(claim.tool))
             verdicts[edit.id] = Verdict(fitting[0] if _have_one_owner(fitting) else None, tuple(fitting))
-    for group in _competing_groups(rivals):
-        pairs = _pair_up({edit: rivals[edit] for edit in edits if edit in group})
-        verdicts |= {edit.id: Verdict(pairs.get(edit), tuple(rivals[edit])) for edit in group}
+    for group in _competing_groups(candidates):
+        pairs = _pair_up({edit: candidates[edit] for edit in edits if edit in group})
+        verdicts |= {edit.id: Verdict(pairs.get(edit), tuple(candidates[edit])) for edit in group}
     return verdicts
+
+
+def _likeliest_first(claim: WriteClaim) -> tuple[bool, bool, float]:
+    """Return a sort key that prefers claims with a known resource, then successful ones, then early ones."""
+    return not claim.has_known_resource, claim.failed, claim.start
 
 
 def _is_by_another_person(edit: EntryFacts, caller: str) -> bool:
@@ -163,9 +175,9 @@ def _is_by_another_person(edit: EntryFacts, caller: str) -> bool:
 
 
 def _is_by_another_account(edit: EntryFacts, claim: WriteClaim) -> bool:
-    """Return whether a direct call's known caller isn't the service account that made the entry.
+    """Return whether the entry's author is a service account other than the one that made a direct call.
 
-    This can't be told of the assistant's calls, which Google may make under an account of its own.
+    The assistant's calls are exempt, since Google may make them under an account of its own.
     """
     author = edit.author.lower()
     return claim.is_direct and claim.caller not in ("", author) and author.endswith(_ACCOUNT_ENDINGS)
@@ -175,10 +187,10 @@ def _have_one_owner(claims: Sequence[WriteClaim]) -> bool:
     return len({claim.owner for claim in claims}) == 1
 
 
-def _competing_groups(rivals: dict[EntryFacts, list[WriteClaim]]) -> Iterator[set[EntryFacts]]:
+def _competing_groups(candidates: dict[EntryFacts, list[WriteClaim]]) -> Iterator[set[EntryFacts]]:
     """Split the entries into groups that have no claim in common."""
     groups: list[tuple[set[EntryFacts], set[WriteClaim]]] = []
-    for edit, fitting in rivals.items():
+    for edit, fitting in candidates.items():
         edits, claims = {edit}, set(fitting)
         for group in [each for each in groups if not claims.isdisjoint(each[1])]:
             groups.remove(group)
@@ -188,24 +200,28 @@ def _competing_groups(rivals: dict[EntryFacts, list[WriteClaim]]) -> Iterator[se
     return (edits for edits, _ in groups)
 
 
-def _pair_up(rivals: dict[EntryFacts, list[WriteClaim]]) -> dict[EntryFacts, WriteClaim]:
-    """Pair as many of a group's entries with their claims as the evidence allows."""
-    free = {claim for fitting in rivals.values() for claim in fitting}
-    if len(rivals) > len(free):
-        return {}  # someone else made at least one of them
+def _pair_up(candidates: dict[EntryFacts, list[WriteClaim]]) -> dict[EntryFacts, WriteClaim]:
+    """Pair as many of a group's entries with their claims as the evidence allows.
+
+    `candidates` maps each entry to the claims that fit it. Three filters are tried in order, and an entry is
+    paired as soon as a filter leaves only claims of a single turn or Undo.
+    """
+    unused_claims = {claim for fitting in candidates.values() for claim in fitting}
+    if len(candidates) > len(unused_claims):
+        return {}  # there are more entries than writes, so someone else made at least one entry
     pairs: dict[EntryFacts, WriteClaim] = {}
-    for narrow in (_with_same_values, _all_of, _not_failed):
-        for edit, fitting in rivals.items():
-            left = narrow(edit, [claim for claim in fitting if claim in free])
+    for narrow in (_with_same_values, _unfiltered, _not_failed):
+        for edit, fitting in candidates.items():
+            left = narrow(edit, [claim for claim in fitting if claim in unused_claims])
             if edit not in pairs and _have_one_owner(left):
                 pairs[edit] = left[0]
-                free.remove(left[0])
+                unused_claims.remove(left[0])
     # Writes that didn't overlap made their entries in the same order, however the clocks differ.
-    unpaired = [edit for edit in rivals if edit not in pairs]
-    in_order = sorted(free, key=lambda claim: claim.start)
+    unpaired = [edit for edit in candidates if edit not in pairs]
+    in_order = sorted(unused_claims, key=lambda claim: claim.start)
     if len(unpaired) == len(in_order) and all(one.end < later.start for one, later in pairwise(in_order)):
         pairs |= {
-            edit: claim for edit, claim in zip(unpaired, in_order, strict=True) if claim in rivals[edit]
+            edit: claim for edit, claim in zip(unpaired, in_order, strict=True) if claim in candidates[edit]
         }
     return pairs
 
@@ -214,7 +230,7 @@ def _with_same_values(edit: EntryFacts, claims: list[WriteClaim]) -> list[WriteC
     return [claim for claim in claims if edit.values and set(edit.values) <= set(claim.values)]
 
 
-def _all_of(edit: EntryFacts, claims: list[WriteClaim]) -> list[WriteClaim]:
+def _unfiltered(edit: EntryFacts, claims: list[WriteClaim]) -> list[WriteClaim]:
     return claims
 
 

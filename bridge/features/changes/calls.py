@@ -1,4 +1,9 @@
-"""Picks out of the assistant's events the tool calls that may have changed an app."""
+"""Collects the assistant's tool calls that may have changed an app.
+
+`fold` and `finish` are hooks that run during a turn (one request to the assistant, with its answer). They
+store the calls in the turn's `ChangeReport`, which checking.py later compares with the app's changelog. A
+snapshot is an event that repeats the answer so far, such as after a reconnection.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,16 +20,17 @@ from bridge.turn.endings import Ending
 from bridge.turn.resources import RESOURCE_NAME, words
 from bridge.turn.steps import unwrap
 
-MAX_CALLS = 50
-MAX_CLAIMED = 15
-FURTHER_CALLS = "further_calls"  # one record stands for all the calls past the limit
+MAX_CALLS = 50  # how many calls a report stores individually
+MAX_CLAIMED = 15  # how many lines a report stores about writes that the tools confirmed
+FURTHER_CALLS = "further_calls"  # the id of the one placeholder that stands for all calls past MAX_CALLS
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
     """Update the turn's report of changes as tool calls and their results arrive."""
     if not isinstance(arrival, events.ToolCall | events.ToolResponse | events.Snapshot):
         return
-    if KEY not in answer.scratch:  # after a takeover, a snapshot may leave out what is stored
+    # Start from the stored calls. If this worker took over the turn, a snapshot may not repeat them.
+    if KEY not in answer.scratch:
         stored = answer.records.get(answer.frame.record_id(KEY))
         answer.scratch[KEY] = {each.call: each for each in REPORT.decode(stored or {}).calls}
     calls: dict[str, WritingCall] = answer.scratch[KEY]
@@ -46,22 +52,23 @@ def fold(answer: Answer, arrival: Arrival) -> None:
 
 
 def finish(answer: Answer, ending: Ending) -> None:
-    """Add the writes that the tools confirmed, which the report names if the changelog doesn't show them."""
+    """Add the writes that the tools' results confirmed. The report lists them if the changelog lacks them."""
     if answer.changes and KEY in answer.records:
         claimed = tuple(cards.first(list(answer.changes), MAX_CLAIMED))
         answer.leave_record(KEY, REPORT.encode(replace(REPORT.decode(answer.records[KEY]), claimed=claimed)))
 
 
 def writing_call(call: events.ToolCall, app: str) -> WritingCall | None:
-    """Describe a call, unless its tool is known to be read-only."""
+    """Return the stored form of a tool call, or None if its tool is known to be read-only."""
     tool, arguments = unwrap(call)
     if is_read_only(tool):
         return None
     resource = f"{app}/{UNNAMED}"
     if is_write(tool):
         resource = next(_resource_names(arguments), resource)
-    paths = mask_of(arguments)[:50]
+    paths = mask_of(arguments)[:50]  # the field paths in the call's update mask
     fields = () if "*" in paths else tuple(words(path.partition(".")[0][:80]) for path in paths)
+    # Find the argument that holds the resource's new content.
     sent = next((v for v in arguments.values() if isinstance(v, dict) and v.get("name") == resource), {})
     values = value_digests(sent, fields, resource) if sent else ()
     call_id = call.id or derived_id(call)
@@ -69,7 +76,7 @@ def writing_call(call: events.ToolCall, app: str) -> WritingCall | None:
 
 
 def answered(call: WritingCall, response: events.ToolResponse) -> WritingCall:
-    """Return a call updated from its result: when that came, whether it failed, and a new resource's name."""
+    """Return the call with its result's time, whether it failed, and the name of any resource it created."""
     result, resource = response.response or {}, call.resource
     if call.tool.startswith("create") and path_of(resource) in ("", UNNAMED):
         resource = next(filter(path_of, _resource_names(result)), resource)
@@ -93,7 +100,7 @@ def reported_writes(script: WritingCall, result: Json, app: str) -> Iterator[Wri
 
 
 def value_digests(values: Json, fields: Iterable[str], resource: str) -> tuple[str, ...]:
-    """Return a digest of each field with its value, by which a call and its entry can be paired."""
+    """Return a digest of each field with its value, for matching a call with its changelog entry."""
     by_field = {words(key): value for key, value in values.items()}
     texts = {field: json.dumps(by_field.get(field), sort_keys=True) for field in map(words, fields)}
     # The digests are short, so that they tell two edits apart but can't confirm a guess at a secret.
@@ -109,8 +116,10 @@ def _add(calls: dict[str, WritingCall], call: WritingCall | None, app: str) -> N
 
 
 def _resource_names(values: Json) -> Iterator[str]:
-    """Yield the resources that arguments or a result name, beginning with the one that they are about."""
+    """Yield the resource names in a call's arguments or result, the likeliest subject of the call first."""
     holders = [values, *(value for value in values.values() if isinstance(value, dict))]
-    own = [holder.get("name") for holder in holders]
+    in_name_fields = [holder.get("name") for holder in holders]
     others = sorted((value for value in values.values() if isinstance(value, str)), key=len, reverse=True)
-    return (name for name in (*own, *others) if isinstance(name, str) and RESOURCE_NAME.fullmatch(name))
+    return (
+        name for name in (*in_name_fields, *others) if isinstance(name, str) and RESOURCE_NAME.fullmatch(name)
+    )

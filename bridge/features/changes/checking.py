@@ -1,4 +1,12 @@
-"""Reads the changelog after a turn, until the entries for its writes have appeared."""
+"""Polls the app's changelog after a turn, until the entries for the turn's writes have appeared.
+
+A turn is one request to the assistant, with its answer. Its `ChangeReport` is stored in a record, whose timer
+runs `search_changelog`. Each poll matches the entries with *claims*, the writes that could have made them
+(see attribution.py), and stores the result, from which report.py draws a message.
+
+Listing the changelog gives only each entry's *head*: its resource, author and time. Its *sides*, the resource
+before and after the change, take a further call.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -30,31 +38,35 @@ from bridge.model.turns import Request, Turn
 from bridge.studio.resources import Entry, EntryHead, app_among
 from bridge.turn.resources import words
 
-MAX_FOUND = 100  # entries that a report lists
-MAX_READ = 50  # entries whose sides are read, in each app
-POLL_SECONDS = (3, 8, 15, 30, 60, 120, 300)  # after the turn. The changelog's lag is not documented.
-RECHECK_SECONDS = (60, 300)  # once every write has its entry, in case a competing entry shows up late
-PATIENCE_SECONDS = 15  # before the thread is told that there is nothing yet
+MAX_FOUND = 100  # how many entries a report lists
+MAX_READ = 50  # for how many entries of each app the sides are read
+# When to poll, in seconds after the turn. Google doesn't document how far the changelog lags.
+POLL_SECONDS = (3, 8, 15, 30, 60, 120, 300)
+# When to poll once every write has its entry, in case a competing entry shows up late.
+RECHECK_SECONDS = (60, 300)
+PATIENCE_SECONDS = 15  # how long to wait before telling the thread that nothing has been found yet
 
 
 @dataclass(frozen=True)
 class _Claims:
     """The writes to one app that the bridge knows of."""
 
-    own: list[WriteClaim]  # this turn's
-    others: dict[WriteClaim, credits.Credit]  # those of other turns, of Undos and of other features
+    own: list[WriteClaim]  # the writes of this turn
+    others: dict[WriteClaim, credits.Credit]  # the writes of other turns, Undos and other features
 
 
 def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    """Start the search, if the turn carried an approval or made a call that may have written."""
+    """Start polling, if the turn carried an approval or made a call that may have written."""
     report_id, request = derived_id(turn.id, KEY), turn.request or Request()
     if not (request.confirms or report_id in end.cards):
         return
-    record = tx.add(REPORT, ChangeReport(), record_id=report_id)  # the turn may have left one already
+    # This returns the existing record if the turn has already stored a report.
+    record = tx.add(REPORT, ChangeReport(), record_id=report_id)
     if record.value.ended_at:
         return
     started_at = (tx.turns.find(turn.id) or turn).started_at or turn.received_at
-    grace = CLOCK_SECONDS if end.ending.complete else LANDING_SECONDS  # a cancel may come too late
+    # A turn that was cut short may still have a write on its way.
+    grace = CLOCK_SECONDS if end.ending.complete else LANDING_SECONDS
     report = replace(record.value, since=started_at - CLOCK_SECONDS, until=tx.now + grace, ended_at=tx.now)
     card = tx.find(APPROVAL, request.card)
     decider = tx.people([request.decider]).get(request.decider) if card else None
@@ -64,7 +76,8 @@ def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     tx.update(record.with_value(report).with_timer(tx.now))
     deciders_chat = decider.direct_chat if decider else None
     if card and deciders_chat and deciders_chat != record.origin.space and card.is_shown_in(deciders_chat):
-        tx.show_copies(record, [deciders_chat])  # they decided on a copy there, so they get the report there
+        # The approver decided on a copy of the card in their direct chat, so show the report there too.
+        tx.show_copies(record, [deciders_chat])
 
 
 def search_changelog(background: Background, record: Record[ChangeReport]) -> Update[ChangeReport]:
@@ -79,8 +92,8 @@ def search_changelog(background: Background, record: Record[ChangeReport]) -> Up
         return partial(_store, found=None, search=Search.SIGNED_OUT)
     except GoogleError as error:
         Log(turn=record.turn).warning("changelog_failed", "Couldn't read a changelog.", **error.for_log())
-        may_pass = error.transient or error.code in (404, 413)
-        return partial(_store, found=None, search=Search.FAILED if may_pass else Search.REFUSED)
+        may_be_temporary = error.transient or error.code in (404, 413)
+        return partial(_store, found=None, search=Search.FAILED if may_be_temporary else Search.REFUSED)
     return partial(_store, found=found, search=Search.OVER)
 
 
@@ -93,22 +106,25 @@ def _search(background: Background, record: Record[ChangeReport], app: str) -> l
     claims = _claims(background, record, app)
     # Sides can be megabytes. They are read once, one entry at a time, and only if the entry may be ours.
     known = {each.entry: each for each in report.found if each.app == app and each.sides_read}
-    candidates = [head for head in heads if any(could_have_made(c, _edit(head)) for c in claims.own)]
+    candidates = [head for head in heads if any(could_have_made(c, _facts_of(head)) for c in claims.own)]
     for head in candidates[:MAX_READ]:
         if head.id not in known:
             known[head.id] = _with_sides(app, services.studio.entry(app, head.id))
-    verdicts = attribute([_edit(head, known.get(head.id)) for head in heads], [*claims.own, *claims.others])
-    answered = {verdict.made_by for verdict in verdicts.values()}
-    unanswered = {claim.path for claim in claims.own if claim not in answered}
+    verdicts = attribute(
+        [_facts_of(head, known.get(head.id)) for head in heads], [*claims.own, *claims.others]
+    )
+    matched_claims = {verdict.made_by for verdict in verdicts.values()}
+    unmatched_paths = {claim.path for claim in claims.own if claim not in matched_claims}
     return [
-        _judged(known.get(head.id) or _without_sides(app, head), verdicts.get(head.id), claims)
+        _with_attribution(known.get(head.id) or _without_sides(app, head), verdicts.get(head.id), claims)
         for head in heads
-        # An entry's own time may lag too, so a later one is listed if a call to its resource has none.
-        if head.time <= report.until or (head.path in unanswered and head.id not in verdicts)
+        # An entry's timestamp may lag too, so list a later one if a call to its resource is unmatched.
+        if head.time <= report.until or (head.path in unmatched_paths and head.id not in verdicts)
     ]
 
 
 def _claims(background: Background, own: Record[ChangeReport], app: str) -> _Claims:
+    """Return all known writes to the app that may overlap with the turn whose report is `own`."""
     services = background.services
     with background.reading() as tx:
         stored, direct = tx.all_everywhere(REPORT), credits.direct_claims(tx, app)
@@ -129,7 +145,7 @@ def _claims(background: Background, own: Record[ChangeReport], app: str) -> _Cla
     return claims
 
 
-def _edit(head: EntryHead, found: Found | None = None) -> EntryFacts:
+def _facts_of(head: EntryHead, found: Found | None = None) -> EntryFacts:
     fields, values = (found.fields, found.values) if found else ((), ())
     return EntryFacts(
         head.id, head.path, head.time, head.author, head.verb, words(head.resource_type), fields, values
@@ -154,7 +170,8 @@ def _with_sides(app: str, entry: Entry) -> Found:
     )
 
 
-def _judged(found: Found, verdict: Verdict | None, claims: _Claims) -> Found:
+def _with_attribution(found: Found, verdict: Verdict | None, claims: _Claims) -> Found:
+    """Return the entry marked as this turn's, as contested, or as someone else's."""
     found = replace(found, whose=Whose.OTHER, call="", credit="")
     if verdict is None:
         return found
@@ -166,7 +183,7 @@ def _judged(found: Found, verdict: Verdict | None, claims: _Claims) -> Found:
 
 
 def with_findings(report: ChangeReport, found: Sequence[Found]) -> ChangeReport:
-    """Put the entries in the report. If there are too many, the turn's own are kept first."""
+    """Return the report with these entries. If there are too many, the turn's own are kept first."""
     kept = set(sorted(found, key=lambda each: each.whose is Whose.OTHER)[:MAX_FOUND])
     return replace(
         report, found=tuple(each for each in found if each in kept), unlisted=len(found) - len(kept)
@@ -179,7 +196,7 @@ def after_poll(report: ChangeReport, outcome: Search, now: float) -> tuple[Chang
     `outcome` is the state in which the search ends if this poll is its last.
     """
     age = now - report.ended_at
-    complete = 0 < len(report.expected_calls) <= len(report.ours)
+    complete = 0 < len(report.expected_calls) <= len(report.ours)  # every expected write has its entry
     delay = next((at for at in (RECHECK_SECONDS if complete else POLL_SECONDS) if at > age), None)
     if delay is None or outcome in (Search.REFUSED, Search.SIGNED_OUT):
         return replace(report, search=Search.OVER if complete else outcome), None
@@ -189,15 +206,15 @@ def after_poll(report: ChangeReport, outcome: Search, now: float) -> tuple[Chang
 
 
 def _store(tx: Transaction, record: Record[ChangeReport], found: list[Found] | None, search: Search) -> None:
-    """Store what a poll found, set the time of the next one, and write the audit lines that are due."""
+    """Store what a poll found, schedule the next poll, and write audit lines for new findings.
+
+    `found` is None if the changelog couldn't be read.
+    """
     before = record.value
     report, due_at = after_poll(before if found is None else with_findings(before, found), search, tx.now)
     record = record.with_value(report).with_timer(due_at)
-    if (
-        due_at is None
-        and record.details.delivery is Delivery.DUE
-        and not (report.matched or report.expects_change)
-    ):
+    is_unposted = record.details.delivery is Delivery.DUE
+    if due_at is None and is_unposted and not (report.matched or report.expects_change):
         record = record.closed("")  # a script that changed nothing leaves nothing to show or keep
     tx.update(record)
     audited = {(each.entry, each.whose) for each in before.found}

@@ -1,8 +1,9 @@
-"""Looks up who asked for a changelog entry and who approved it, for the entries that the bridge made.
+"""Looks up who asked for a change and who approved it, for the changelog entries that the bridge made.
 
-The changelog names the service account. The bridge knows the people for as long as it keeps the turn's
-report, which is seven days. A feature that changes an app by itself calls `note_write` to have its people
-named too.
+The changelog usually names only the service account. A `Credit` names the people instead. Credits come from
+the report that is stored, for seven days, about each turn (one request to the assistant, with its answer). A
+feature that changes an app with a call of its own uses `note_write` to get a credit too. A *claim* is a write
+that may have made an entry; see attribution.py.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,11 +30,11 @@ from bridge.features.changes.writes import (
     UndoWrite,
 )
 
-KEPT_WRITES = 100  # of each app
+KEPT_WRITES = 100  # how many writes are remembered for each app
 
 
 class Listed(Protocol):
-    """What the lookup needs to know of a changelog entry."""
+    """The fields of a changelog entry that `credits_for` needs."""
 
     @property
     def id(self) -> str: ...
@@ -59,7 +60,7 @@ class Credit:
     space: str
     thread: str
     is_direct: bool = False  # the space is someone's direct chat with the bridge
-    own_words: str = ""  # those that a feature gave to `note_write`
+    own_words: str = ""  # the phrase that a feature passed to `note_write`, which replaces the usual one
 
     @property
     def words(self) -> str:
@@ -81,9 +82,9 @@ class Credit:
 
 
 def note_write(tx: Transaction, app: str, write: DirectWrite, words: str) -> None:
-    """Have a write's changelog entry shown with these words and this thread, in place of its author.
+    """Store a feature's own write, so that its changelog entry is credited to people and to this thread.
 
-    The words follow the entry's headline, as "a release by Pat" does.
+    `words` is shown after the entry's headline in place of its author, for example "a release by Pat".
     """
     origin = tx.origin
     is_direct = any(each.direct_chat == origin.space for each in tx.people([origin.asker]).values())
@@ -119,7 +120,7 @@ def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[st
 
 
 def awaited_paths(tx: Transaction, paths: Iterable[str]) -> set[str]:
-    """Return the resources among these for which a turn in this space still expects a changelog entry."""
+    """Return those of the resource paths for which a turn in this space still expects a changelog entry."""
     reports = [record.value for record in tx.all_in_space(REPORT)]
     return {path for path in paths if any(report.may_tell(path) for report in reports)}
 
@@ -131,7 +132,10 @@ def credit(
     direct: set[str],
     noted: Mapping[WriteClaim, Credit],
 ) -> dict[str, Credit]:
-    """Compute the result of `credits_for` from stored data, without any I/O."""
+    """Compute the result of `credits_for` from stored data, without any I/O.
+
+    `direct` holds the spaces that are direct chats, and `noted` the writes that were passed to `note_write`.
+    """
     wanted, credits = {edit.id for edit in edits}, {}
     claims = dict(noted)
     for record in reports:
@@ -141,6 +145,7 @@ def credit(
                 credits[found.entry] = turn_credit(record, report, found.call, is_direct=is_direct)
         for undo in undos_of(record, report, app):
             claims[undo_claim("", undo)] = undo_credit(record, undo, is_direct=is_direct)
+    # Credit each Undo or direct write with the fitting entry that is closest to it in time.
     for claim, its_credit in claims.items():
         fitting = [edit for edit in edits if edit.id not in credits and could_have_made(claim, edit)]
         if fitting:
@@ -167,4 +172,5 @@ def undos_of(record: Record[ChangeReport], report: ChangeReport, app: str) -> It
     """Yield the patches that Undos of this report have made to the app."""
     yield from (undo for undo in report.undo_writes if undo.app == app)
     if app_of(record.session) == app:
+        # Version 0.2 stored only a path and a time for each Undo.
         yield from (UndoWrite(app, path, time, time) for path, time in report.patched)

@@ -1,4 +1,9 @@
-"""Draws a changelog entry's diff. `bridge.diff` does the comparing; this module decides what may be shown."""
+"""Draws the diff of an entry in an app's changelog as card widgets.
+
+`bridge.diff` does the comparing. This module decides whether the values may be shown in a Chat space, and
+looks up display names for the resources that the diff mentions. An entry's two *sides* are the resource
+before and after the change.
+"""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -20,19 +25,22 @@ DELETION_SECONDS = 600  # how long before an edit a resource that it refers to m
 
 
 def headline(entry: EntryHead) -> str:
-    """Say in one line what happened to which resource. The app needs no title, since it is named already."""
+    """Return one line that says what happened to which resource. A change to the app itself has no title."""
     title = (entry.display_name or readable_id(entry.path)) if entry.path else ""
     return diff.headline(entry.verb, words(entry.resource_type), title)
 
 
 def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> list[Widget]:
-    """Draw the diff for a space in about `room` bytes, with a button if the whole diff shows more."""
+    """Draw a shortened diff in about `room` bytes, with a button for the whole diff if it shows more."""
     widgets, has_more = summary(services, space, entry, room)
     return [*widgets, page_button(services, app, entry.id, 0, SHOW_WHOLE)] if has_more else widgets
 
 
 def summary(services: Services, space: str, entry: Entry, room: int) -> tuple[list[Widget], bool]:
-    """Draw the diff for a space, leaving room for a button, and say whether the whole diff shows more."""
+    """Return the widgets of a shortened diff, and whether they leave anything out.
+
+    The widgets fit in about `room` bytes together with a button, which the caller adds.
+    """
     if explanation := _explain_if_withheld(services, space, entry):
         return [explanation], False
     button = page_button(services, entry.resource, entry.id, 0, SHOW_WHOLE)
@@ -41,7 +49,7 @@ def summary(services: Services, space: str, entry: Entry, room: int) -> tuple[li
 
 
 def read_entry(services: Services, app: str, entry: str) -> Entry | None:
-    """Read a changelog entry for a card, or return None if Google won't give it just now."""
+    """Read the changelog entry with that id, or return None if the calls to Google fail."""
     for _ in range(READ_ATTEMPTS):
         with suppress(GoogleError, SignInNeeded):
             return services.studio.entry(app, entry)
@@ -49,7 +57,7 @@ def read_entry(services: Services, app: str, entry: str) -> Entry | None:
 
 
 def pages(services: Services, space: str, entry: Entry) -> list[list[Widget]]:
-    """Return the widgets of each page of the whole diff, which only one person may be shown."""
+    """Return the widgets of each page of the whole diff. Show them only in a private reply."""
     if explanation := _explain_if_withheld(services, space, entry):
         return [[explanation]]
     return diff.paginate(_changed_fields(services, entry))
@@ -82,13 +90,14 @@ def _explain_if_withheld(services: Services, space: str, entry: Entry) -> Widget
 def _changed_fields(services: Services, entry: Entry) -> list[diff.FieldDiff]:
     old, new = entry.sides or ({}, {})
     app = app_among(services.settings.app, entry.resource)
+    # Find the references whose ids mean nothing to a reader, such as UUIDs.
     unreadable = {path for path in diff.references(old, new, entry.resource) if not readable_id(path)}
     names = _display_names(services, app, unreadable, entry.time) if app else {}
     return diff.compare(old, new, entry.resource, names)
 
 
 def _display_names(services: Services, app: str, paths: set[str], edited_at: float) -> dict[str, str]:
-    """Ask Google for the display names of these resources. One that can't be found is left out."""
+    """Return the display names of these resources by path, leaving out any that can't be found."""
     by_collection = defaultdict(list)
     for path in sorted(paths):
         by_collection[path.partition("/")[0]].append(path)

@@ -1,4 +1,8 @@
-"""Handles /changes and "Show the whole diff". Both reply privately, and read with the viewer's rights."""
+"""Handles /changes and the button "Show the whole diff".
+
+/changes lists the cards (the bridge's messages with buttons) that wait for a decision, and the latest entries
+in the app's changelog. Both handlers reply privately, and read with the viewer's rights.
+"""
 
 import re
 from collections import Counter
@@ -30,9 +34,10 @@ from bridge.studio.resources import EntryHead
 
 MAX_CHANGES = 6
 MAX_WAITING = 10
-ENTRY_BYTES = 2500
-MAX_OFFSET_MILLISECONDS = 23 * 3_600_000
+ENTRY_BYTES = 2500  # for the diff of one entry
+MAX_OFFSET_MILLISECONDS = 23 * 3_600_000  # a time zone with a larger offset is treated as UTC
 
+# The target of a diff button is APP_DIGEST.PAGE.ENTRY_ID, as `drawing.diff_button` builds it.
 _TARGET = re.compile(r"(?P<app>\w+)\.(?P<page>\d{1,5})\.(?P<entry>[\w-][\w.-]{0,200})", re.ASCII)
 NO_RIGHT = (
     "I may not read this app's changelog. Whoever runs this Chat app can see which role that takes with "
@@ -65,7 +70,7 @@ def show(interaction: Interaction) -> Reply:
 
 
 def local_time(time: float, zone: TimeZone | None) -> str:
-    """Format a time in the reader's zone, or in UTC if Chat didn't tell it."""
+    """Format a time in the reader's time zone, or in UTC if Chat didn't send the zone."""
     minutes = round(zone.offset / 60_000) if zone and abs(zone.offset) < MAX_OFFSET_MILLISECONDS else 0
     return f"{datetime.fromtimestamp(time, timezone(timedelta(minutes=minutes))):%Y-%m-%d %H:%M %Z}"
 
@@ -110,7 +115,7 @@ def show_whole(interaction: Interaction) -> Reply:
 
 
 def _waiting(interaction: Interaction, tx: Transaction) -> list[Widget]:
-    """List the cards that this person may decide, and then their own that wait for someone else."""
+    """List the cards that this person may decide, and then their own requests that await someone else."""
     to_decide, own = [], []
     for card, decision in tx.decisions_since(tx.now - DAY):
         if may_decide(interaction.services, card, decision, interaction.email):
@@ -132,15 +137,15 @@ def _links(
     direct_chats = {each.direct_chat for each in known.values()}
     own_chat = known[interaction.user].direct_chat if interaction.user in known else None
     links = []
-    labels: Counter[str] = Counter()
+    labels: Counter[str] = Counter()  # for numbering links that would have the same label
     for card, decision in waiting:
         origin, subject = card.origin, decision.subject.rstrip(".")
         url = link_to(origin.thread or origin.space, direct=origin.space in direct_chats)
         is_visible = origin.space in (interaction.space, own_chat) or origin.asker == interaction.user
         if not is_visible and own_chat and card.is_shown_in(own_chat):
-            url = link_to(own_chat, direct=True)
+            url = link_to(own_chat, direct=True)  # the person has a copy of the card there
         elif not is_visible and origin.space in direct_chats:
-            continue
+            continue  # the card is in someone else's direct chat
         elif not is_visible:
             subject = "A card in another space"
         when = local_time(card.created_at, interaction.event.zone)

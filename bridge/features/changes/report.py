@@ -1,4 +1,9 @@
-"""The message that says what a turn changed. Its diffs are read again each time that it is written."""
+"""Draws the report: the message that says what a turn (one request to the assistant) changed in an app.
+
+Each change is a `Found`, an entry of the app's changelog that checking.py has marked as the turn's own
+("ours"), as contested, or as someone else's. Diffs aren't stored, so `draw_in_full` reads them from Google
+each time that the message is written. A report can also have a copy in an approver's direct chat.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,9 +21,9 @@ from bridge.studio.resources import app_among, path_of
 from bridge.turn.changes import is_write
 from bridge.turn.resources import words
 
-MAX_DRAWN = 6
-MAX_NAMED = 12
-DIFF_BYTES = 20_000
+MAX_DRAWN = 6  # how many changes are shown with a diff
+MAX_NAMED = 12  # how many lines a list without diffs has
+DIFF_BYTES = 20_000  # for all of the diffs together
 
 _WHY_NO_ENTRY = {
     Search.SLOW: "The app's changelog doesn't show {} yet. I'll keep looking.",
@@ -48,7 +53,7 @@ class _Diff:
 
 
 def lost_if_forgotten(services: Services, record: Record[ChangeReport]) -> list[str]:
-    """Warn of each change that Undo could put back until its conversation is deleted."""
+    """Return a warning for each change that could no longer be undone after /forget."""
     targets, _ = split_undoable(record.value.not_undone, undo.writable_apps(services))
     return [f"⚠️ Nobody will be able to undo this from Chat: {each.headline}." for each in targets]
 
@@ -63,7 +68,7 @@ def draw_in_full(background: Background, record: Record[ChangeReport]) -> Messag
     services = background.services
     services.learn_app_names()
     report = record.value
-    # With no change that is surely ours, any that nobody else is credited with may be.
+    # If no entry is certainly this turn's, show every entry that isn't credited to someone else.
     uncredited = [each for each in report.found if not each.credit]
     drawn = (report.matched if report.ours else uncredited)[:MAX_DRAWN]
     diffs = {each: _diff(services, record, each, DIFF_BYTES // len(drawn)) for each in drawn}
@@ -74,7 +79,7 @@ def draw(services: Services, record: Record[ChangeReport]) -> Message | None:
     """Draw the message without its diffs, or return None while there is nothing to say."""
     report = record.value
     is_overdue = report.expects_change and report.search is not Search.BEGUN
-    # Once it is posted, it must be corrected if its entries prove to be someone else's.
+    # A posted message must still be redrawn if its entries turn out to be someone else's.
     return (
         _message(services, record, {}) if report.matched or is_overdue or record.details.is_posted else None
     )
@@ -82,20 +87,20 @@ def draw(services: Services, record: Record[ChangeReport]) -> Message | None:
 
 def _message(services: Services, record: Record[ChangeReport], diffs: Mapping[Found, _Diff]) -> Message:
     report, app = record.value, app_of(record.session)
-    # The usual report has one change, which then is its title, and whose button shares a row with Undo.
-    only = report.ours[0] if len(report.matched) == len(report.ours) == 1 else None
+    # Most reports have one change. That change is then the title, and its button sits beside Undo.
+    sole_change = report.ours[0] if len(report.matched) == len(report.ours) == 1 else None
     widgets, buttons = [], []
     if flags := list(uncovered_writes(report, app, services.settings.app, services.app_names.of)):
         widgets.append(cards.heading("⚠️ Not covered by an approval", *cards.first(flags, MAX_NAMED)))
-    if only:
-        diff = diffs.get(only, _Diff())
-        if only.entry in report.undone and only in diffs:
+    if sole_change:
+        diff = diffs.get(sole_change, _Diff())
+        if sole_change.entry in report.undone and sole_change in diffs:
             widgets.append(cards.collapsible("Show what was undone", *_with_button(diff)))
         else:
             widgets += diff.widgets
             buttons += [diff.button] if diff.button else []
     for whose in Whose:
-        group = [each for each in report.found if each.whose is whose and each != only]
+        group = [each for each in report.found if each.whose is whose and each != sole_change]
         if group and whose in _GROUP_TITLES:
             widgets.append(cards.paragraph(_GROUP_TITLES[whose]))
         widgets += _entries(services, record, group, diffs)
@@ -104,21 +109,21 @@ def _message(services: Services, record: Record[ChangeReport], diffs: Mapping[Fo
     widgets += notes
     if row := [*undo_buttons, *buttons]:
         widgets.append(cards.button_row(row))
-    return api.message(_headline(services, record, only), *widgets)
+    return api.message(_headline(services, record, sole_change), *widgets)
 
 
-def _headline(services: Services, record: Record[ChangeReport], only: Found | None) -> Markdown:
-    if only is None:
+def _headline(services: Services, record: Record[ChangeReport], sole_change: Found | None) -> Markdown:
+    if sole_change is None:
         return api.bold(f"What changed in {services.app_names.of(app_of(record.session))}")
     if undone_by := record.value.undone_by:
-        return lead_with(f"Undone by {undone_by}.", f"“{_name(services, record, only)}”")
-    return api.bold(_title(services, record, only))
+        return lead_with(f"Undone by {undone_by}.", f"“{_name(services, record, sole_change)}”")
+    return api.bold(_title(services, record, sole_change))
 
 
 def _entries(
     services: Services, record: Record[ChangeReport], group: list[Found], diffs: Mapping[Found, _Diff]
 ) -> list[Widget]:
-    """Draw each entry that has a diff under its title, and name the others."""
+    """Draw a title and diff for each entry in `diffs`, and then a plain list of the other entries."""
     widgets, named = [], []
     for found in group:
         lines = [_title(services, record, found)]
@@ -152,7 +157,10 @@ def _what_is_missing(report: ChangeReport) -> list[Widget]:
 def uncovered_writes(
     report: ChangeReport, app: str, apps: Sequence[str], title_of: Callable[[str], str]
 ) -> Iterator[str]:
-    """Yield a line for each write that no approval covered. `app` is the conversation's, among `apps`."""
+    """Yield a line for each write that the assistant made without an approval that covered it.
+
+    `app` is the conversation's app, `apps` lists all configured apps, and `title_of` gives an app's name.
+    """
     covered = report.covered_calls(app)
     paths = {each.call: each.path for each in report.ours}
     for call in report.expected_calls:
@@ -172,7 +180,7 @@ def uncovered_writes(
 
 
 def _undo_offer(services: Services, record: Record[ChangeReport]) -> tuple[list[Widget], list[ButtonWidget]]:
-    """Return the notes and buttons for going back: Undo if it can work, and else asking the assistant."""
+    """Return the notes and buttons for reverting: Undo if it can work, or else asking the assistant."""
     report = record.value
     if policy.why_nobody_approves(services, app_of(record.session)):
         return [], []
@@ -186,6 +194,7 @@ def _undo_offer(services: Services, record: Record[ChangeReport]) -> tuple[list[
     elif others:
         reasons = "; ".join(list(dict.fromkeys(each.no_undo for each in others))[:3])
         notes.append(cards.quiet(f"I can't undo this myself: {reasons}."))
+    # Offer the assistant if an Undo has failed, or if none of the changes can be undone directly.
     needs_assistant = bool(report.undo_failure if targets else others)
     if needs_assistant and not (report.asked_assistant or record.details.is_copy):
         buttons.append(services.button(undo.ASK, "ask_to_undo", record.id))
@@ -193,7 +202,7 @@ def _undo_offer(services: Services, record: Record[ChangeReport]) -> tuple[list[
 
 
 def _name(services: Services, record: Record[ChangeReport], found: Found) -> str:
-    """Return an entry's headline, with its app wherever the reader couldn't tell which it is."""
+    """Return an entry's headline, adding the app's name if the reader couldn't tell which app is meant."""
     if found.app != app_of(record.session) or record.details.is_copy:
         return f"{found.headline} in {services.app_names.of(found.app)}"
     return found.headline

@@ -1,4 +1,11 @@
-"""Undo: who may ask for one and approve it. undoing.py makes it, and undo_card.py draws it."""
+"""Handles the buttons that request, approve and decline an Undo.
+
+The Undo button is on a report, the message that lists what a turn (one request to the assistant) changed.
+Each change is a `Found`: one entry of the app's changelog. A click stores an `Undo` record, which starts at
+once if the person may approve it, and otherwise waits on a card (a message with buttons) for an approver.
+undoing.py then patches the resources, and undo_card.py draws the card. Reports and cards can have copies in
+other spaces, such as an approver's direct chat.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +40,7 @@ from bridge.features.changes.writes import ChangeReport, Found
 from bridge.model.turns import Request
 
 APPROVAL_SECONDS = DAY  # how long a card waits for its approval
-# An edit notifies nobody, so an Undo of a change that is older than this gets a message of its own.
+# Chat notifies nobody when a message is edited, so an Undo of an older change posts its own message.
 RECENT_SECONDS = 10 * MINUTE
 ASK = "Ask the assistant to undo it"
 
@@ -49,7 +56,7 @@ class Patch:
 
     app: str
     path: str
-    read_at: float
+    read_at: float  # when the resource was read, just before the patch
     sent_at: float
 
 
@@ -58,20 +65,20 @@ class Undo:
     """One attempt to restore the values that a turn changed, from the request until its end."""
 
     report: str  # the id of the report whose changes it undoes
-    targets: tuple[Found, ...]
-    left_alone: tuple[Found, ...]  # the changes that it can't undo
+    targets: tuple[Found, ...]  # the changes to undo
+    left_alone: tuple[Found, ...]  # the changes that can't be undone
     excluded: Annotated[tuple[str, ...], stored_as("barred")]  # the emails of those who may not approve it
     reviewers: tuple[str, ...] = ()
     asker_name: str = ""
-    decider: str = ""  # an email, or empty while it waits for approval
+    decider: str = ""  # the approver's email, or empty while the Undo waits for approval
     decider_id: str = ""
     decider_name: str = ""
     done: tuple[str, ...] = ()  # the entries whose old values are back
-    already_back: tuple[str, ...] = ()  # those of them that needed no patch
-    unsettled: Patch | None = None
-    unchecked: Patch | None = None  # a patch of the app itself, until the changelog shows it
+    already_back: tuple[str, ...] = ()  # the entries in `done` that needed no patch
+    unsettled: Patch | None = None  # a patch that was sent, until we know whether it took effect
+    unchecked: Patch | None = None  # a patch of the app itself, until it is checked against the changelog
     failed_calls: Annotated[int, stored_as("setbacks")] = 0  # how many calls to Google have failed in a row
-    last_failure: str = ""  # how the attempt before this one ended, which the thread has been told
+    last_failure: str = ""  # the message with which the previous attempt failed, if it did
     # If all goes well, the result is shown in the report of the changes, and the Undo posts no message.
     in_report: bool = False
 
@@ -82,7 +89,7 @@ class Undo:
 
     @property
     def subject(self) -> str:
-        """What it puts back, such as "the agent Refunds"."""
+        """The resources that the Undo restores, such as "the agent Refunds"."""
         names = list(dict.fromkeys(each.headline.removeprefix("Updated ") for each in self.targets))
         return names[0] if len(names) == 1 else f"{len(names)} resources"
 
@@ -91,7 +98,7 @@ UNDO = State("undo", Undo, Scope.SESSION)
 
 
 def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeReport]) -> Reply | None:
-    """Handle a click on Undo: start one, approve the one that waits, or post a card for its approval."""
+    """Handle a click on Undo: start an Undo, approve one that is waiting, or post a card for its approval."""
     services, report, app = interaction.services, record.value, app_of(record.session)
     _require_something_to_undo(services, record)
     targets, left_alone = split_undoable(report.not_undone, writable_apps(services))
@@ -99,8 +106,9 @@ def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeRe
     may_approve = policy.may_approve(services, app, interaction.email, record.origin.asker_email, ())
     needs_approval = needs_second_person or not may_approve
     if needs_approval:
+        # Only the turn's asker or an approver may request it.
         interaction.require_control(record.origin.asker)
-    if not targets:  # the button is older than the reason
+    if not targets:  # the changes stopped being undoable after the button was drawn
         widgets = [reasons(left_alone)]
         if record.origin.space == interaction.space:
             widgets.append(services.buttons(record.id, ask_to_undo=ASK))
@@ -109,15 +117,16 @@ def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeRe
     earlier = tx.find(UNDO, derived_id(record.id, report.undos))
     if earlier and earlier.is_open:
         if earlier.value.decider or not _lacks_second_person(services, earlier.value):
-            _join(interaction, tx, earlier)
+            _approve_existing(interaction, tx, earlier)
             return None
         tx.update(earlier.closed("Withdrawn, because no second person could approve it."))
 
     excluded = (interaction.email,) if needs_second_person else ()
     undo = Undo(record.id, tuple(targets), tuple(left_alone), excluded, asker_name=interaction.name)
     if _lacks_second_person(services, undo):
-        raise Refusal(ONLY_APPROVER, "no second person", _way_without_second_person(interaction, record))
+        raise Refusal(ONLY_APPROVER, "no second person", _advice_without_second_person(interaction, record))
     if not needs_approval:
+        # The result of a simple, recent Undo is shown by editing the report, without a new message.
         is_simple = len(report.matched) == 1 and not (targets[0].restores_secret or report.undo_failure)
         in_report = is_simple and tx.now - report.ended_at < RECENT_SECONDS
         undo = replace(_approved_by(interaction, undo), last_failure=report.undo_failure, in_report=in_report)
@@ -126,7 +135,7 @@ def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeRe
 
 
 def _post(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeReport], undo: Undo) -> None:
-    """Store a new Undo of a report's changes. It starts at once if it has a decider, and otherwise waits."""
+    """Store a new Undo of a report's changes. It starts at once if it is approved, and otherwise waits."""
     number = record.value.undos + 1
     tx.update(record.with_value(replace(record.value, undos=number)))
     origin, due_at = record.origin, tx.now
@@ -144,8 +153,8 @@ def _post(interaction: Interaction, tx: ActionTransaction, record: Record[Change
         tx.show_copies(card, [interaction.space])
 
 
-def _join(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
-    """Handle a click on Undo while one already exists: approve it if the person may, or else say why not."""
+def _approve_existing(interaction: Interaction, tx: ActionTransaction, card: Record[Undo]) -> None:
+    """Handle a click on Undo while an Undo is open: approve it if the person may, or else say why not."""
     services, decision = interaction.services, decision_of(card)
     if decision is None:
         under_way = cards.paragraph(f"{card.value.decider_name} is undoing it.")
@@ -164,7 +173,7 @@ def _lacks_second_person(services: Services, undo: Undo) -> bool:
     return any(policy.has_no_second_person(services, each.app, undo.excluded) for each in undo.targets)
 
 
-def _way_without_second_person(interaction: Interaction, record: Record[ChangeReport]) -> Widget:
+def _advice_without_second_person(interaction: Interaction, record: Record[ChangeReport]) -> Widget:
     if record.origin.asker == interaction.user:
         return cards.paragraph("Put the old values back in CX Agent Studio instead.")
     return cards.paragraph(f"Ask {record.origin.asker_name} to choose Undo, and then approve that.")
@@ -187,7 +196,7 @@ def decline(interaction: Interaction, tx: ActionTransaction, card: Record[Undo])
 
 
 def decision_of(card: Record[Undo]) -> Decision | None:
-    """Return what an Undo's card asks an approver to decide, or None once one has."""
+    """Return what an Undo's card asks an approver to decide, or None if the Undo is already approved."""
     undo = card.value
     if undo.decider:
         return None

@@ -1,4 +1,8 @@
-"""Decides which changes an Undo can put back, and says why not of the others."""
+"""Decides which changes an Undo can revert, and gives the reason for each change that it can't.
+
+A change is an entry in the app's changelog. Its two *sides* are the resource before and after the change. An
+Undo works by patching the changed fields back to their old values.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,11 +12,11 @@ from bridge.features.changes.writes import Found
 from bridge.studio.masking import secrets_in, withheld_fields
 from bridge.studio.resources import Entry
 
-NOT_READ = "more changed at once than I can check"
+NOT_READ = "more changed at once than I can check"  # the reason for an entry whose sides weren't read
 
 
 def why_not_undoable(entry: Entry) -> str:
-    """Return the reason why patching the old values back wouldn't be safe, or nothing if it would."""
+    """Return why patching the old values back wouldn't be safe, or an empty string if it would be."""
     if entry.verb != "update":
         return f"it is a {entry.verb[:20] or 'change of unknown kind'}"
     if entry.path.startswith("deployments/"):
@@ -39,7 +43,7 @@ def restores_secret(entry: Entry) -> bool:
 def split_undoable(
     changes: Sequence[Found], writable_apps: Collection[str]
 ) -> tuple[list[Found], list[Found]]:
-    """Return the changes that can be undone, and the others, each of those with its reason in `no_undo`."""
+    """Split changes into those that can be undone and the others, whose `no_undo` gives the reason."""
     blocked = {each.resource for each in changes if each.no_undo}
     undoable, others = [], []
     for each in changes:

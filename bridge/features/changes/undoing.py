@@ -1,8 +1,12 @@
 """Carries out an Undo, by patching each changed resource back to its old values.
 
+An Undo reverts the changes of one turn (one request to the assistant). Each change is a `Found`, an entry of
+the app's changelog, whose *sides* are the resource before and after. The Undo's timer calls `next_step`
+repeatedly. Each step calls Google, and returns a function that stores the result in a transaction.
+
 A patch names only the fields that the turn changed, and is sent only if nobody has edited them since. It is
-stored before it is sent. If Google's reply is unclear, we read the resource to find out what happened, and
-never send the patch again.
+stored as `unsettled` before it is sent. If Google's reply is unclear, we read the resource to find out what
+happened, and never send the patch again.
 """
 
 from dataclasses import dataclass, replace
@@ -88,7 +92,7 @@ class Reversal:
 def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
     """Take the Undo's next step: patch a resource, check the last patch, or end."""
     undo, services = record.value, background.services
-    if not undo.decider:
+    if not undo.decider:  # the timer fired while the Undo was still waiting for approval
         return partial(_finish, outcome=EXPIRED)
     studio, caller = _with_deciders_rights(services, undo)
     remaining = [each for each in undo.targets if each.entry not in undo.done]
@@ -97,6 +101,7 @@ def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
             return (
                 _check_app(studio, undo, undo.unchecked) if undo.unchecked else partial(_finish, outcome="")
             )
+        # Look up the approver's groups, to check that they may still approve.
         services.directory.learn(undo.decider)
         if services.directory.is_unsure(undo.decider):
             return partial(_approver_unchecked, has_approvers=bool(services.settings.approvers))
@@ -123,7 +128,7 @@ def _settle(background: Background, record: Record[Undo]) -> Update[Undo]:
         return partial(_done, reversal=reversal, caller=caller)
 
     def wait_or_end(tx: Transaction, stored: Record[Undo]) -> None:
-        if (seconds := patch.sent_at + LANDING_SECONDS - tx.now) > 0:
+        if (seconds := patch.sent_at + LANDING_SECONDS - tx.now) > 0:  # the patch may still take effect
             _save(tx, stored, seconds)
         else:
             _finish(tx, stored, NOT_MADE, settled=not reversal.differences(reversal.now, reversal.after))
@@ -135,13 +140,13 @@ PATCHING = Effect[Undo](is_pending=lambda undo: undo.unsettled is not None, sett
 
 
 def _with_deciders_rights(services: Services, undo: Undo) -> tuple[Studio, str]:
-    """Return the client that makes the Undo, and the email of whoever's rights it has, if that is known."""
+    """Return the client that makes the Undo, and the email of the account that it acts as, if known."""
     studio = services.acting_as(undo.decider_id).studio if services.uses_sign_in else services.studio
     return studio, services.caller(undo.decider)
 
 
 def _approver_unchecked(tx: Transaction, record: Record[Undo], has_approvers: bool) -> None:
-    """Look the approver up again shortly. If that keeps failing, say so and leave the Undo to be approved."""
+    """Retry a failed lookup of the approver's groups. If it keeps failing, ask for a new approval or stop."""
     undo = record.value
     reason = GROUP_UNREAD.format(undo.decider_name)
     if undo.failed_calls < MAX_GROUP_RETRIES:
@@ -168,18 +173,18 @@ def _begin(studio: Studio, remaining: list[Found], read_at: float, caller: str) 
     ]
     if edited:
         return partial(_finish, outcome=f"Someone has edited this since: {'; '.join(edited[:10])}.")
-    first = reversals[-1]  # the latest change goes first
-    if first.is_back:
-        return partial(_done, reversal=first, caller=caller)
+    latest = reversals[-1]  # undo the latest change first
+    if latest.is_back:
+        return partial(_done, reversal=latest, caller=caller)
 
     def store_patch(tx: Transaction, record: Record[Undo]) -> None:
-        patch = Patch(first.targets[0].app, first.targets[0].path, read_at, tx.now)
+        patch = Patch(latest.targets[0].app, latest.targets[0].path, read_at, tx.now)
         _save(tx, record, LANDING_SECONDS, unsettled=patch)
 
     return Attempt(
         store_patch,
-        call=partial(_patch, studio, first),
-        succeeded=lambda tx, record, _: _done(tx, record, first, caller),
+        call=partial(_patch, studio, latest),
+        succeeded=lambda tx, record, _: _done(tx, record, latest, caller),
         refused=_after_refused_patch,
     )
 
@@ -206,6 +211,7 @@ def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
 def _patch(studio: Studio, reversal: Reversal) -> None:
     target = reversal.targets[0]
     values = {field: value for field, value in reversal.before.items() if value is not None}
+    # The app itself, whose path is empty, has no etag.
     etag = {"etag": reversal.now["etag"]} if target.path and reversal.now.get("etag") else {}
     studio.patch(target.resource, values | etag, list(reversal.before))
 
@@ -238,11 +244,11 @@ def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Update[Undo]:
             whose = ", ".join(sorted(authors)) or "someone"
             said = f"⚠️ The Undo overwrote an edit that {whose} made in the same moment"
             tx.say(f"{said}: {', '.join(map(words, lost))}. /changes shows it.")
-        later = next((at for at in POLL_SECONDS if patch.sent_at + at > tx.now), None)
+        next_poll = next((at for at in POLL_SECONDS if patch.sent_at + at > tx.now), None)
         if is_found:
             _save(tx, record, 0, unchecked=None)
-        elif later:
-            _save(tx, record, patch.sent_at + later - tx.now)
+        elif next_poll:
+            _save(tx, record, patch.sent_at + next_poll - tx.now)
         else:
             _finish(tx, record, "")
 
@@ -269,7 +275,7 @@ def _after_failure(tx: Transaction, record: Record[Undo], error: GoogleError | S
 
 
 def _save(tx: Transaction, record: Record[Undo], seconds: float, **changes: Any) -> None:
-    """Store the Undo with those fields changed, and take its next step in so many seconds."""
+    """Store the Undo with `changes` applied to its fields, and schedule its next step in `seconds`."""
     tx.update(record.with_value(replace(record.value, **changes)).with_timer(tx.now + seconds))
 
 
@@ -294,6 +300,7 @@ def _done(tx: Transaction, record: Record[Undo], reversal: Reversal, caller: str
 
 
 def _as_write(undo: Undo, patch: Patch, reversal: Reversal, caller: str, now: float) -> UndoWrite:
+    """Describe a patch for the report, so that the patch's own changelog entry is credited to this Undo."""
     asker = undo.asker_name or undo.decider_name
     return UndoWrite(
         patch.app,
@@ -309,6 +316,10 @@ def _as_write(undo: Undo, patch: Patch, reversal: Reversal, caller: str, now: fl
 
 
 def _finish(tx: Transaction, record: Record[Undo], outcome: str, *, settled: bool = False) -> None:
+    """Close the Undo with `outcome` as its message. If all values are back, the success message replaces it.
+
+    `settled` means that the last patch is known to have had no effect, although Google's reply was unclear.
+    """
     undo = record.value
     if undo.is_done:
         outcome = result_of(undo)

@@ -1,6 +1,8 @@
-"""What is stored about a turn's writes: its calls, the changelog entries found for them, and their Undos.
+"""Defines what is stored about a turn's writes: its tool calls, their changelog entries, and their Undos.
 
-The store holds names, times and digests, and never a field's value.
+A turn is one request to the assistant, with its answer. All of this is kept in the turn's `ChangeReport`,
+from which report.py draws a message. The database holds names, times and digests, and never a field's value.
+A changelog entry's *sides* are the resource before and after the change.
 """
 
 from dataclasses import dataclass
@@ -10,8 +12,8 @@ from bridge.api import DAY, Scope, State
 from bridge.studio.resources import app_among, path_of
 from bridge.turn.changes import is_write
 
-KEY = "writes"  # of the report, among the records that a turn leaves
-CLOCK_SECONDS = 2  # by which two clocks may differ
+KEY = "writes"  # identifies the report among the records that a turn stores
+CLOCK_SECONDS = 2  # how far our clock and Google's may differ
 UNNAMED = "?"  # stands for the path of a resource that a call doesn't name
 
 
@@ -19,9 +21,9 @@ UNNAMED = "?"  # stands for the path of a resource that a call doesn't name
 class WritingCall:
     """A call of a tool that writes, or of one that isn't known to be read-only, such as a script."""
 
-    call: str  # its id. A call that a script made has the id `SCRIPT/NUMBER`.
+    call: str  # the call's id; a call that a script made has the id `SCRIPT/NUMBER`
     tool: str
-    resource: str  # or, for one that is being created, its parent
+    resource: str  # the resource's name or, if it is being created, its parent's
     fields: tuple[str, ...] = ()  # the top-level fields of its update mask, in plain words
     failed: bool = False
     values: tuple[str, ...] = ()  # a digest of each value that it sent for those fields
@@ -30,7 +32,7 @@ class WritingCall:
 
 
 class Whose(StrEnum):
-    """Whether a changelog entry is the turn's."""
+    """Whether a changelog entry was made by the turn that the report is about."""
 
     OURS = "ours"
     CONTESTED = "contested"  # this turn may have made it, but the evidence doesn't settle that
@@ -42,15 +44,15 @@ class Found:
     """A changelog entry from the time of the turn."""
 
     app: str
-    entry: str
+    entry: str  # the entry's id
     path: str
     headline: str
     author: str  # as the changelog has it
     fields: tuple[str, ...]  # the top-level fields that changed, if its sides were read
     whose: Whose
-    no_undo: str  # why it can't be undone, if it can't
+    no_undo: str  # why the change can't be undone, or empty if it can
     call: str = ""  # the id of this turn's call that made it
-    credit: str = ""  # who asked for it, if another turn or an Undo made it
+    credit: str = ""  # who asked for the change, if another turn or an Undo made it
     sides_read: bool = False
     values: tuple[str, ...] = ()  # a digest of each changed field's new value
     restores_secret: bool = False  # an Undo would bring back a value that diffs hide
@@ -88,7 +90,7 @@ class DirectWrite:
 
 @dataclass(frozen=True)
 class CreditedWrite:
-    """A direct write, with who was behind it and where."""
+    """A direct write, with the people who asked for it and the thread in which they did."""
 
     write: DirectWrite
     words: str  # to follow its entry's headline, such as "a release by Pat"
@@ -108,33 +110,33 @@ class Search(StrEnum):
     """The progress of the search for a turn's entries in the changelog."""
 
     BEGUN = "begun"
-    SLOW = "slow"
+    SLOW = "slow"  # still polling, and the thread has been told that nothing has been found yet
     OVER = "over"
-    REFUSED = "refused"
-    SIGNED_OUT = "signed_out"
-    FAILED = "failed"
+    REFUSED = "refused"  # Google doesn't let us read the changelog
+    SIGNED_OUT = "signed_out"  # the asker's sign-in has ended
+    FAILED = "failed"  # the last poll failed
 
 
 @dataclass(frozen=True)
 class ChangeReport:
-    """What one turn tried to change, and what the changelog shows of that."""
+    """The writes that one turn attempted, and the changelog entries that were found for them."""
 
     calls: tuple[WritingCall, ...] = ()
-    approved: str = ""  # the tool that the turn's card named
-    approver: str = ""  # the name of whoever approved that card
-    since: float = 0  # the period in which the turn could write
-    until: float = 0  # zero while the turn runs
+    approved: str = ""  # the tool whose call was approved for this turn, if any
+    approver: str = ""  # the name of the person who approved that call
+    since: float = 0  # the start of the period in which the turn could write
+    until: float = 0  # the end of that period, or zero while the turn runs
     ended_at: float = 0
     search: Search = Search.BEGUN
     found: tuple[Found, ...] = ()
-    unlisted: int = 0  # how many further entries there were
-    undos: int = 0  # how many have been asked for
-    undone: tuple[str, ...] = ()  # entries
+    unlisted: int = 0  # how many entries were left out of `found` for lack of room
+    undos: int = 0  # how many Undos have been requested
+    undone: tuple[str, ...] = ()  # the ids of the entries that have been undone
     undo_writes: tuple[UndoWrite, ...] = ()
     patched: tuple[tuple[str, float], ...] = ()  # each Undo's path and time, as version 0.2 stored them
     claimed: tuple[str, ...] = ()  # a line for each write that the tool's own result confirmed
     undo_failure: str = ""  # why the latest Undo failed, if it did
-    undone_by: str = ""  # a name, if the Undo had no message of its own and this report tells of it
+    undone_by: str = ""  # who undid the change, if the report shows that in place of a separate message
     asked_assistant: bool = False  # someone has asked the assistant to undo it
 
     @property
@@ -154,7 +156,7 @@ class ChangeReport:
 
     @property
     def expected_calls(self) -> list[WritingCall]:
-        """The calls that should each have an entry. One that reported an error counts if it landed anyway."""
+        """The calls that should each have an entry, including failed calls that took effect anyway."""
         writes = [call for call in self.calls if is_write(call.tool)]
         succeeded = {path_of(call.resource) for call in writes if not call.failed}
         landed = {each.path for each in self.matched} - succeeded
@@ -172,18 +174,19 @@ class ChangeReport:
 
     @property
     def lacks_entries(self) -> bool:
-        """Whether fewer entries have been found than the turn's calls should have made, or none."""
+        """Whether no entry has been found, or fewer than the turn's calls should have made."""
         return len(self.matched) < max(1, len(self.expected_calls))
 
     @property
     def is_waiting(self) -> bool:
-        """Whether it is still looking for a change that it expects."""
+        """Whether the changelog is still being polled for an expected change."""
         return self.search in (Search.BEGUN, Search.SLOW) and self.expects_change and self.lacks_entries
 
     def covered_calls(self, app: str) -> set[str]:
         """Return the ids of the calls that the turn's approval covered.
 
-        A card covers one call of its tool in the conversation's app, with any calls which that one made.
+        An approval covers one call of the approved tool in `app`, which is the conversation's app. If that
+        call runs a script, the script's own calls are covered too.
         """
         tool = self.approved.rpartition("/")[2]
         scripts = [call for call in self.calls if not is_write(call.tool)]

@@ -1,4 +1,4 @@
-"""Starting, going back to, copying and deleting conversations, and choosing their app."""
+"""The commands that start, resume, copy and delete conversations, and choose which app they are about."""
 
 from bridge.api import Button, Card, Command, Feature, Guards, Role, SignIn, Who
 from bridge.api.hooks import TurnHooks
@@ -20,7 +20,7 @@ FEATURE = Feature(
     buttons=(
         Button("resume", sessions.resume),
         Button("copy", sessions.copy),
-        # A redelivery has to finish a deletion whose first delivery died halfway.
+        # If we crash halfway through a deletion, Chat's redelivery of the click must be able to finish it.
         Button("forget", forgetting.forget, Guards(repeatable=True)),
         Button("app", apps.choose_app, Guards(Who.APPROVER_IN_SPACES, SignIn.NOT_NEEDED)),
     ),

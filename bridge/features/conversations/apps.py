@@ -1,4 +1,9 @@
-"""Decides which app a conversation is about: the space's own, or the one that /app or a link names."""
+"""Decides which CX Agent Studio app a conversation is about.
+
+The bridge can be configured with several apps, and each Chat space has a default one. The buttons of /app
+change that default. `/app NAME`, or a link to the console in a conversation's first message, picks an app for
+that one conversation.
+"""
 
 import re
 from dataclasses import replace
@@ -12,6 +17,7 @@ from bridge.studio.resources import app_among
 
 MAX_LINKS_MENTIONED = 5
 
+# Matches a link to the CX Agent Studio console, and captures the app's resource name.
 _LINK = re.compile(r"ces\.cloud\.google\.com/(projects/[\w.:-]+/locations/[\w-]+/apps/[\w-]+)", re.I | re.A)
 UNKNOWN_APP = "an app that I am not set up for."
 OTHER_PROJECT = "I can't tell whether that is the project that your link names."
@@ -43,7 +49,7 @@ def list_apps(interaction: Interaction) -> Reply:
 
 
 def choose_app(interaction: Interaction) -> Reply:
-    """Handle a click on an app: make it the one that new conversations in this space get."""
+    """Handle a click on an app's button: make that app the default for new conversations in this space."""
     app = next((app for app in interaction.settings.app if derived_id(app) == interaction.target), None)
     if app is None:
         raise Refusal(APP_IS_GONE, "an app that is not configured")
@@ -58,14 +64,19 @@ def choose_app(interaction: Interaction) -> Reply:
 
 
 def follow_link(interaction: Interaction, request: Request, afresh: bool) -> Request:
-    """Make a first message be about the app that it links to, and remark on any link to another app."""
+    """Return the request, directed at the app that it links to if it is a conversation's first message.
+
+    Links to any other app get a remark on the answer. `afresh` is true if the message starts a new
+    conversation, as with /new.
+    """
     links = _LINK.findall(request.message)
     if not links:
         return request
     interaction.services.learn_app_names()
     apps = interaction.settings.app
     linked = list(dict.fromkeys(app_among(apps, link) or link for link in links))
-    with interaction.transaction(repeatable=True) as tx:  # the message itself is stored in a later one
+    # Repeatable, because the message itself is only stored by a later transaction.
+    with interaction.transaction(repeatable=True) as tx:
         session = None if afresh else tx.sessions.current()
         app = tx.app_here() if session else tx.default_app()
         is_first_message = session is None or app_of(session.name) != app
@@ -78,7 +89,11 @@ def follow_link(interaction: Interaction, request: Request, afresh: bool) -> Req
 
 
 def _remarks_on_links(interaction: Interaction, app: str, links: list[str], linked: list[str]) -> list[str]:
-    """Point out each link that leads, or may lead, to another app than the one that the answer is about."""
+    """Return a remark for each link that leads, or may lead, to an app other than `app`.
+
+    `links` holds the resource names as they were written, and `linked` the configured apps that they resolve
+    to, or the name itself if there is none.
+    """
     apps, name_of = interaction.settings.app, interaction.services.app_names.of
     remarks = []
     for other in linked[:MAX_LINKS_MENTIONED]:
@@ -88,6 +103,7 @@ def _remarks_on_links(interaction: Interaction, app: str, links: list[str], link
                 f"{name_of(other)}. Use /app {other.rpartition('/')[2]} for that." if known else UNKNOWN_APP
             )
             remarks.append(f"This answer is about {name_of(app)}, but your link leads to {target}")
+    # A link can name the project by id or by number, so an unknown spelling may be another project.
     project = app.split("/")[1]
     linked_projects = {link.split("/")[1] for link in links if app_among(apps, link) == app}
     if linked_projects - {project, interaction.settings.project_number}:
@@ -101,6 +117,7 @@ def _app_called(interaction: Interaction, typed: str) -> str:
     link = _LINK.search(interaction.event.writing.markdown)
     if link and (linked := app_among(apps, link[1])):
         return linked
+    # Ignore case, spacing, and straight or curly quotes around the name.
     wanted = " ".join(typed.strip("\"'`\u201c\u201d\u2018\u2019").casefold().split())
 
     def goes_by_that_name(app: str) -> bool:
@@ -125,7 +142,7 @@ def _begin_about(interaction: Interaction, app: str) -> Reply:
 
 
 def require_may_pick(interaction: Interaction, tx: Transaction, app: str) -> None:
-    """In a shared space, refuse any app but the space's own unless the person is an approver."""
+    """In a shared space, refuse any app but the space's default unless the person is an approver."""
     if not (interaction.is_direct or app == tx.default_app() or interaction.is_approver):
         interaction.require_approver_groups_checked()
         raise Refusal(ONLY_APPROVERS, "another app than the space's, and not an approver")

@@ -1,4 +1,9 @@
-"""/forget, which deletes a conversation from the assistant and from the bridge."""
+"""Handles /forget, which deletes a conversation from the assistant and from the bridge.
+
+A conversation usually has a *session*, which is the assistant's history of it at Google. It can also have
+state that only the bridge stores, such as a /try test. The command asks for confirmation, and the button
+Delete does the work.
+"""
 
 from bridge import api
 from bridge.api import AuditLine, Interaction, Refusal, Reply, Widget, cards
@@ -7,7 +12,7 @@ from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.features.conversations.sessions import clicked_session, describe, log_refusal
 from bridge.model.sessions import Session
 
-NO_SESSION = "here"  # the button's target where a conversation has state, such as a test, but no session
+NO_SESSION = "here"  # the Delete button's target if the conversation has stored state but no session
 
 CONFIRM_FORGET = (
     "Delete this conversation? I'll forget it, and ask Google to delete the assistant's copy. "
@@ -52,13 +57,15 @@ def forget(interaction: Interaction) -> Reply:
     if interaction.target == NO_SESSION:
         return _forget_state(interaction)
     with interaction.transaction() as tx:
-        session = clicked_session(interaction, tx, even_if_removed=True)  # an earlier delivery may have died
+        # The session is already marked as removed if an earlier delivery of this click crashed.
+        session = clicked_session(interaction, tx, even_if_removed=True)
         interaction.require_control(session.starter)
         if tx.turns.ready(session.name):
             raise Refusal(STILL_RUNNING, "a turn is running")
         if tx.sessions.has_unfinished_work(session.name):
             raise Refusal(STILL_CHECKING, "a card's work is unfinished")
         tx.sessions.set_removed(session.name, True)  # a message from now on begins a new conversation
+        # This line is logged only if we crash before writing one of the lines below.
         tx.audit(_audit_line(session, "deleted here, unconfirmed by Google"), unconfirmed=True)
     text, outcome = "The conversation has been deleted:", "deleted"
     try:

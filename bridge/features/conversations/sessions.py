@@ -1,4 +1,8 @@
-"""/new and /sessions, and the buttons that go back to a conversation or copy it."""
+"""Handles /new and /sessions, and the buttons that go back to a conversation or copy it.
+
+A *session* is the assistant's history of one conversation, kept at Google. Each Chat thread or direct chat
+points to its current session, and these handlers change which session that is.
+"""
 
 from collections import Counter
 from contextlib import suppress
@@ -16,8 +20,8 @@ from bridge.model.requests import request_in
 from bridge.model.sessions import Session
 
 MAX_LISTED = 15
-MAX_UNFOLDED = 3
-READING_SECONDS = 4  # for all the last questions of one list
+MAX_UNFOLDED = 3  # how many sessions are shown before the collapsed section
+READING_SECONDS = 4  # the time limit for fetching the listed sessions' last questions
 UNTITLED = "Untitled conversation"
 
 COPY_REFUSED = "Google refused to copy that conversation. You can still go back to it. Reference: {}"
@@ -73,7 +77,7 @@ def _last_questions(interaction: Interaction, sessions: list[Session]) -> dict[s
 
     def read(name: str) -> None:
         if request := interaction.services.assistant.read(name, Baseline()).last_request:
-            own_words = request.rpartition("\n\n")[2]  # they follow whatever is quoted
+            own_words = request.rpartition("\n\n")[2]  # the person's own words come after any quoted text
             found[name] = f"Last asked: {cards.clip(own_words.removeprefix('> '), 100)}"
 
     runtime = interaction.services.runtime
@@ -106,7 +110,8 @@ def copy(interaction: Interaction) -> Reply:
             raise
         if error.code == 404:
             return api.private(COPY_EXPIRED)
-        if error.status != "ALREADY_EXISTS":  # another click made it, or one whose reply was lost
+        # The copy already exists if another click made it, which counts as success.
+        if error.status != "ALREADY_EXISTS":
             return api.private(COPY_REFUSED.format(log_refusal(interaction, "copy_refused", error)))
     with interaction.transaction() as tx:
         _require_uncopied(tx, name)
@@ -122,7 +127,10 @@ def _require_uncopied(tx: Transaction, name: str) -> None:
 
 
 def clicked_session(interaction: Interaction, tx: Transaction, *, even_if_removed: bool = False) -> Session:
-    """Return the session that a button names, if it was begun in this space with this person's rights."""
+    """Return the session that the clicked button refers to.
+
+    Refuse unless it was begun in this space and, if users sign in, by this person.
+    """
     for app in interaction.settings.app:
         session = tx.sessions.find(f"{app}/assistantSessions/{interaction.target}")
         if session is None or (session.removed and not even_if_removed):

@@ -1,4 +1,9 @@
-"""In a direct chat that is a list of conversations, names each thread after its session."""
+"""Renames a Chat thread to the title that the assistant has given its conversation (its session).
+
+This applies only in direct chats that Chat displays as a list of conversations. The rename is stored as a
+record and declared as a `Card`, although no message is posted, so that it waits in the same rate-limited
+queue as other writes to Chat.
+"""
 
 from dataclasses import dataclass
 
@@ -11,7 +16,7 @@ from bridge.model.turns import Turn
 
 @dataclass(frozen=True)
 class Title:
-    """A title that is waiting for its turn in Chat's quota."""
+    """A thread title that is queued to be written to Chat."""
 
     text: str
 
@@ -20,7 +25,7 @@ TITLE = State("title", Title, Scope.SESSION)
 
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    """Have the thread renamed, if the assistant has given its session a new title."""
+    """Queue a rename of the thread, if the answer that has just ended gave the session a new title."""
     session = tx.sessions.find(turn.session) if end.title and end.ending.complete else None
     if session and session.names_thread and end.title != session.title:
         tx.add(TITLE, Title(end.title), record_id=derived_id(turn.id, TITLE.name), closed=True)

@@ -1,4 +1,4 @@
-"""Documents that the assistant writes: a preview on the answer, and the whole text on request."""
+"""Shows each document that the assistant writes: a preview under its answer, and the full text on request."""
 
 from bridge.api import Card, CardButton, Feature, Guards, Role, SignIn, Who
 from bridge.api.hooks import TurnHooks
@@ -6,6 +6,7 @@ from bridge.features.documents import collecting, posting, spent_button
 from bridge.features.documents.collecting import DOCUMENT
 from bridge.features.documents.spent_button import SPENT_BUTTON
 
+# A sign-in must include access to Cloud Storage.
 _READS_STORAGE = Guards(Who.ALLOWED, SignIn.NEEDED_WITH_FILES)
 
 FEATURE = Feature(

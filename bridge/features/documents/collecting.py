@@ -1,4 +1,9 @@
-"""Collects each document from its chunks, and shows it under the answer."""
+"""Collects the documents that the assistant writes, and shows a preview of each under its answer.
+
+A document arrives in chunks, as `Artifact` events, and the assistant usually saves it to Cloud Storage.
+`fold` is called with each event of the answer, and `finish` when the answer has ended. A `Snapshot` event
+repeats the answer so far, such as after a reconnection. Only a document's name and location are stored.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -15,6 +20,7 @@ from bridge.turn.frame import Frame
 PREVIEW_CHARACTERS = 400
 PREVIEW_LINES = 8
 
+# Matches the MIME types that can be shown as text: text/*, JSON, YAML, XML, or no type at all.
 _TEXT_TYPES = re.compile(r"text/.*|.*[/+-](json|yaml|xml)|")
 
 
@@ -25,16 +31,16 @@ class Document:
     name: str = "Untitled document"
     uri: str = ""
     mime_type: str = ""
-    offered_on: str = ""  # the answer that has its buttons, if an edit can't harm that answer
+    offered_on: str = ""  # the name of the Chat message with its buttons, if that message is safe to edit
 
     @property
     def is_markdown(self) -> bool:
         return "markdown" in self.mime_type or self.name.lower().endswith(".md")
 
     def is_in_own_bucket(self, app: str) -> bool:
-        """Return whether it is in the bucket where the assistant keeps that app's documents.
+        """Return whether the document is in the bucket where the assistant keeps that app's documents.
 
-        The bucket is named after the project's id. If the app names its project by number, any id will do.
+        The bucket is named after the project's id. If `app` names its project by number, any id is accepted.
         """
         project = app.split("/")[1]
         start = r"[a-z0-9.:-]+" if project.isdecimal() else re.escape(project)
@@ -45,6 +51,7 @@ class Document:
         """Return the content under the document's name, in a code block unless it is Markdown."""
         body, rest = content[: events.DOCUMENT_CHARACTERS], content[events.DOCUMENT_CHARACTERS :]
         if body and not self.is_markdown:
+            # The fence must be longer than any run of backticks in the content.
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", body))])
             body = f"{fence}\n{body.rstrip()}\n{fence}"
         cut = "\n\n*The rest of this document is too long for Chat.*" if rest else ""
@@ -64,15 +71,16 @@ class _Incoming:
 
 
 def fold(answer: Answer, arrival: Arrival) -> None:
-    """Add a chunk to its document, and keep a record of each document that is saved."""
+    """Add an arriving chunk to its document, and store a record of each document that has been saved."""
     incoming: dict[str, _Incoming] = answer.scratch.setdefault(DOCUMENT.name, {})
-    if isinstance(arrival, Snapshot):  # it repeats their text from the start
+    if isinstance(arrival, Snapshot):  # a snapshot repeats a document's text, so discard what we have
         repeated = (each for each in arrival.contents if isinstance(each, Artifact) and each.content_delta)
         for key in incoming.keys() & map(_key, repeated):
             incoming[key] = _Incoming(incoming[key].document)
-    if not isinstance(arrival, Artifact) or (
-        (key := _key(arrival)) not in incoming and len(incoming) >= MAX_RECORDS
-    ):
+    if not isinstance(arrival, Artifact):
+        return
+    key = _key(arrival)
+    if key not in incoming and len(incoming) >= MAX_RECORDS:
         return
     document = incoming.setdefault(key, _Incoming()).document
     if arrival.state == "STARTED":
@@ -81,6 +89,7 @@ def fold(answer: Answer, arrival: Arrival) -> None:
     document.mime_type = arrival.mime_type[:100] or document.mime_type
     if arrival.gcs_uri.startswith("gs://") and len(arrival.gcs_uri) <= 1200:
         document.uri = arrival.gcs_uri
+    # Keep one character more than the limit, so that `as_markdown` can tell that the text was cut.
     if kept := arrival.content_delta[: events.DOCUMENT_CHARACTERS + 1 - incoming[key].length]:
         incoming[key].chunks.append(kept)
         incoming[key].length += len(kept)
@@ -97,7 +106,7 @@ def finish(answer: Answer, ending: Ending) -> None:
             url = f"https://storage.cloud.google.com/{quote(document.uri.removeprefix('gs://'))}"
             answer.sources.append(cards.source(document.name, url))
             answer.previews.append(_preview(answer.frame, key, document, content, url))
-        else:  # Chat is then the only place where it can be kept
+        else:  # the document wasn't saved, so its text would otherwise be lost
             remark = "was not saved, so here it is:" if content else "was not saved."
             answer.append(document.as_markdown(content, remark), ending)
 
@@ -109,10 +118,12 @@ def _key(chunk: Artifact) -> str:
 def _preview(frame: Frame, key: str, document: Document, content: str, url: str) -> list[Widget]:
     buttons, lines = [cards.link_button("Open in browser", url)], []
     if _TEXT_TYPES.fullmatch(document.mime_type.partition(";")[0].strip().lower()):
-        if document.is_in_own_bucket(frame.app):  # we would read it with our rights, for everyone here
+        # Posting reads the file with our credentials and shows it to everyone, so allow only this bucket.
+        if document.is_in_own_bucket(frame.app):
             buttons.insert(0, frame.button("Post it here", "post_document", frame.record_id(key)))
         text = content[: 2 * PREVIEW_CHARACTERS]
         if document.is_markdown:
+            # Strip heading marks, bold and backticks.
             text = re.sub(r"^#+ |\*\*|`", "", text, flags=re.MULTILINE)
         lines = [line for line in cards.lines_of(text, PREVIEW_CHARACTERS) if line.strip()]
         if len(lines) > PREVIEW_LINES:

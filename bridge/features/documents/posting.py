@@ -1,4 +1,9 @@
-"""Posts a whole document. That is a turn which reads the bucket and asks the assistant nothing."""
+"""Handles "Post it here", which posts the whole text of a document that the assistant wrote.
+
+The click queues a *turn*, the bridge's unit of work that normally relays one answer from the assistant. This
+kind of turn downloads the document from Cloud Storage instead, and so reuses the code that splits and posts
+long answers.
+"""
 
 from bridge.api import ActionTransaction, Interaction, Record, Refusal, Reply, Services
 from bridge.api.hooks import TurnOutput
@@ -12,7 +17,7 @@ from bridge.turn.answer import Remark
 from bridge.turn.endings import Ending
 
 TURN_KIND = "document"
-PAUSES = (0.25, 0.5, 1)  # seconds after each failed download
+PAUSES = (0.25, 0.5, 1)  # seconds to wait after each failed download
 MAX_BYTES = 4 * events.DOCUMENT_CHARACTERS  # in UTF-8, a character takes at most four
 
 CANNOT_POST = "That button no longer works. Choose Open in browser, or ask me for the document again."
@@ -47,7 +52,7 @@ def fetch(services: Services, request: Request, output: TurnOutput) -> Ending:
 
 
 def _download(services: Services, uri: str) -> bytearray:
-    """Download an object, but not much more of it than Chat can be given."""
+    """Download a Cloud Storage object, stopping soon after MAX_BYTES."""
     content, download = bytearray(), services.storage.download(uri)
     for chunk in download.chunks:
         content += chunk

@@ -1,4 +1,8 @@
-"""Removes the button "Post it here" from an answer once the document has been posted."""
+"""Removes the button "Post it here" from an answer once its document has been posted.
+
+The removal is stored as a record and declared as a `Card`, although no message is posted, so that it waits in
+the same rate-limited queue as other writes to Chat. The queue calls `remove` to make the edit.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -12,17 +16,17 @@ from bridge.model.turns import Turn
 
 @dataclass(frozen=True)
 class SpentButton:
-    """A button whose removal is waiting for its turn in Chat's quota."""
+    """A used button that is queued for removal."""
 
-    message: str
-    target: str
+    message: str  # the name of the Chat message that has the button
+    target: str  # the id of the document's record, which the button carries
 
 
 SPENT_BUTTON = State("spent document button", SpentButton, Scope.SESSION)
 
 
 def note_answer(tx: Transaction, turn: Turn, end: Conclusion) -> None:
-    """Note which message offers the turn's documents, if it is safe to edit."""
+    """When an answer has ended, store which message has its documents' buttons, if that is safe to edit."""
     if not end.shown.last_message:
         return
     for document in tx.all(DOCUMENT):
@@ -31,7 +35,7 @@ def note_answer(tx: Transaction, turn: Turn, end: Conclusion) -> None:
 
 
 def plan_removal(tx: Transaction, document: Record[Document]) -> None:
-    """Have the document's button removed, if its answer is safe to edit."""
+    """Queue the removal of the document's button, if its message is safe to edit."""
     if document.value.offered_on:
         tx.at(document).add(SPENT_BUTTON, SpentButton(document.value.offered_on, document.id), closed=True)
 

@@ -1,11 +1,11 @@
-"""Shows the assistant's questions as one form."""
+"""Shows the questions that the assistant asks as one form in Chat, and sends the answers back."""
 
 from bridge.api import Card, CardButton, Feature, Guards, Role, Who
 from bridge.api.hooks import TurnHooks
 from bridge.features.forms import card
 from bridge.features.forms.card import FORM
 
-# Anyone who may ask may answer, as they could by typing.
+# Anyone who is allowed to use the bridge may answer, as they could by typing a message.
 _ANYONE_ALLOWED = Guards(Who.ALLOWED)
 
 FEATURE = Feature(

@@ -1,4 +1,10 @@
-"""Draws the assistant's questions as one form, and sends its values in the words that the console uses."""
+"""Draws the assistant's questions as one form, and handles the form's buttons.
+
+`fold` is called with each event of an answer, and stores any questions as a `Form`. They come in a
+`Questions` event, or in a `Confirmation` event that waits for a reply. The person's answers go back as text,
+in the format that the CX Agent Studio console uses: each question as a Markdown quote, followed by its
+answer. The inputs of question N are named `choiceN` and `textN`.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -28,7 +34,7 @@ SKIP_ALL = "Skip all remaining questions and draft the plan now using your best-
 FORM_BYTES = 20_000
 MAX_QUESTIONS = 25  # each takes three widgets, and a card holds 100
 MAX_OPTIONS = 12
-ANSWERS_CHARACTERS = 2000  # of the answers on a closed form, and again of their questions
+ANSWERS_CHARACTERS = 2000  # the limit for all answers on a closed form, and again for their questions
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class StoredOption:
 
     title: str
     details: str
-    submit_text: str
+    submit_text: str  # what is sent if the option is chosen; the title is sent if this is empty
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Form:
     """The questions that a turn asked."""
 
     questions: tuple[StoredQuestion, ...]
-    request: StoredConfirmation | None = None  # without one, the answers go as a plain message
+    request: StoredConfirmation | None = None  # if None, the answers are sent as an ordinary message
 
 
 FORM = State("form", Form, Scope.SESSION)
@@ -66,7 +72,7 @@ def fold(answer: Answer, arrival: Arrival) -> None:
             form = Form(_stored(arrival.questions), StoredConfirmation.of(arrival))
             answer.leave_record(f"card {arrival.confirmation_id}", FORM.encode(form))
     elif isinstance(arrival, events.Questions) and arrival.questions:
-        asked = answer.scratch.setdefault(FORM.name, {})
+        asked = answer.scratch.setdefault(FORM.name, {})  # used as an ordered set, since questions can repeat
         asked |= dict.fromkeys(arrival.questions)
         answer.leave_record("questions", FORM.encode(Form(_stored(asked))))
 
@@ -92,7 +98,10 @@ def draw(services: Services, card: Record[Form]) -> Message:
 
 
 def _draw_closed(outcome: str, sent: str) -> Message:
-    """Draw one line, which opens to show the answers if there were any."""
+    """Draw a closed form's outcome, with any answers in a collapsed section.
+
+    `sent` is the text that was sent.
+    """
     if sent == SKIP_ALL:
         return api.message(f"{outcome} The assistant was told to use its defaults for all other questions.")
     if sent in ("", SKIP):
@@ -126,7 +135,7 @@ def _stored(questions: Iterable[events.Question]) -> tuple[StoredQuestion, ...]:
 
 
 def _widgets(form: Form) -> list[Widget]:
-    """Draw as many questions as fit or, if there are none, one box."""
+    """Draw as many questions as fit or, if the form has no questions, a single text box."""
     groups = (_question(number, each) for number, each in enumerate(form.questions[:MAX_QUESTIONS]))
     asked = cards.fitting(groups, FORM_BYTES)
     drawn = [widget for group in asked for widget in group]
@@ -138,7 +147,7 @@ def _widgets(form: Form) -> list[Widget]:
 
 
 def _reply(form: Form, values: Mapping[str, tuple[str, ...]]) -> str:
-    """Return the message that carries the form's values, or nothing if none was filled in."""
+    """Return the text that tells the assistant the form's values, or an empty string if it is blank."""
 
     def value(name: str) -> str:
         return "".join(values.get(name, ())[:1]).strip()
@@ -159,7 +168,7 @@ def _answered(sent: str) -> list[Widget]:
     if not sent.startswith("> "):
         return [cards.paragraph(*cards.lines_of(sent, ANSWERS_CHARACTERS))]
     pairs = [pair.partition("\n") for pair in sent.removeprefix("> ").split("\n\n> ", MAX_QUESTIONS)]
-    share = ANSWERS_CHARACTERS // len(pairs)  # so that a long one hides no other
+    share = ANSWERS_CHARACTERS // len(pairs)  # so that one long answer can't crowd out the others
     return [
         cards.heading(cards.clip(asked, share), *cards.lines_of(given, share)) for asked, _, given in pairs
     ]

@@ -1,4 +1,8 @@
-"""Follows work that outlasts its turn, such as an evaluation: shows its progress, and reports its end."""
+"""Follows background work that outlasts the assistant's answer, such as an evaluation run.
+
+A message shows the work's progress. When the work ends, the assistant is told, so that it can give the
+result.
+"""
 
 from bridge.api import Card, Feature, Role, Timer
 from bridge.api.hooks import TurnHooks

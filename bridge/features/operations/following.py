@@ -1,4 +1,9 @@
-"""An operation's card: what it shows, and what each poll does to it."""
+"""Tracks an operation: background work, such as an evaluation, that one of the assistant's tools started.
+
+`fold` sees each event of an answer, and stores a record for each operation that a tool's result names. The
+record is shown as a Chat message (its card), and its timer polls Google. When the work ends, the card is
+closed and the assistant is sent an event, to which it answers with the result.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -32,7 +37,7 @@ class Operation:
 
     pending: Pending
     progress: str = ""
-    signed_out: bool = False  # it can't be polled until its person signs in again
+    signed_out: bool = False  # polling is paused until the person who asked signs in again
 
 
 OPERATION = State("operation", Operation, Scope.SESSION)
@@ -61,7 +66,7 @@ def summary(card: Record[Operation]) -> str:
 
 
 def check_progress(background: Background, card: Record[Operation]) -> Update[Operation]:
-    """Ask Google how the operation stands."""
+    """Poll the operation, and return the update that stores its state."""
     operation, log = card.value, Log(turn=card.turn, notice=card.id)
     try:
         return partial(
@@ -79,7 +84,7 @@ def check_progress(background: Background, card: Record[Operation]) -> Update[Op
 
 
 def _wait_for_sign_in(tx: Transaction, card: Record[Operation]) -> None:
-    # A sign-in has it polled again at once. The short wait is for one that came just before this was stored.
+    # Signing in triggers a poll at once. The first wait is short in case a sign-in raced with this update.
     seconds = HOUR if card.value.signed_out else SLOW_POLL_SECONDS
     tx.update(card.with_value(replace(card.value, signed_out=True)).with_timer(tx.now + seconds))
 
@@ -100,8 +105,9 @@ def _store_progress(tx: Transaction, card: Record[Operation], work: WorkState) -
 
 
 def _sentence(operation: Operation, predicate: str) -> str:
+    """Return a sentence about the operation, such as "The evaluation is running: 3 of 8 done"."""
     subject = _SUBJECTS.get(operation.pending.type, "The background work")
-    is_unfollowed = predicate.startswith("goes on")  # its figures would soon be out of date
+    is_unfollowed = predicate.startswith("goes on")  # TOO_LONG or NO_ACCESS, so the progress would go stale
     if operation.progress and not is_unfollowed:
         return f"{subject} {predicate}: {operation.progress}."
     return f"{subject} {predicate}."

@@ -1,4 +1,9 @@
-"""Asks Google how background work stands, and builds the report that tells the assistant of its end."""
+"""Polls Google for the state of background work that one of the assistant's tools started.
+
+The work, a `Pending`, is one of three kinds: a *detached job*, whose status is kept in the assistant's
+session; an evaluation run; or a Google long-running operation, which may itself stand for an evaluation run.
+Once the work has ended, the result includes the event that tells the assistant so.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,25 +19,28 @@ from bridge.base.wire import Wire
 from bridge.studio.resources import EvaluationRun
 from bridge.studio.verdicts import tally_of
 
+# Matches the resource name of a long-running operation or of an evaluation run.
 _NAME = re.compile(
     r"projects/(?P<project>[\w.:-]+)/(?P<rest>locations/(?P<location>[\w-]+)/"
     r"(?:operations|apps/[\w-]+/evaluationRuns)/\w[\w.-]*)",
     re.ASCII,
 )
+# These map the final states of a run and of a job to the status that the assistant is told.
 _RUN_ENDS = {"COMPLETED": "SUCCEEDED", "ERROR": "FAILED", "CANCELLED": "CANCELLED"}
 _JOB_ENDS = _RUN_ENDS | {"SUCCEEDED": "SUCCEEDED", "FAILED": "FAILED"}
+_RPC_CANCELLED = 1  # google.rpc.Code.CANCELLED
 
 
 @dataclass(frozen=True)
 class WorkState:
-    """How background work stands."""
+    """The progress of background work and, if it has ended, its result."""
 
     progress: str = ""
     report: Json | None = None  # an operationCompletedEvent, once it has ended
 
 
 class OutsideProject(Exception):
-    """A name lies outside the app's project and location. A tool's result could name anything."""
+    """Raised for a resource outside the app's project and location, which a tool's result could name."""
 
 
 class _Operation(Wire):
@@ -68,26 +76,30 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
     except (GoogleError, OutsideProject) as error:
         if _is_transient(error) or not is_run(pending.target):
             raise
+        # The operation can't be read, but the evaluation run that it works on is known.
         return _state_of_run(assistant, _name_in_our_project(pending.target, session), pending)
-    of_run = None
+    # If the operation stands for an evaluation run, prefer the run's state, which has the counts.
+    run_state = None
     run = (operation.metadata or {}).get("evaluationRun") or (operation.response or {}).get("evaluationRun")
     if is_run(run := str(run or pending.target)):
         try:
-            of_run = _state_of_run(assistant, _name_in_our_project(run, session), pending)
+            run_state = _state_of_run(assistant, _name_in_our_project(run, session), pending)
         except (GoogleError, OutsideProject) as error:
-            if _is_transient(error):  # otherwise the operation alone has to do
+            if _is_transient(error):  # after a permanent error, use the operation's own state
                 raise
     if operation.done and operation.error:
-        status = "CANCELLED" if operation.error.code == 1 else "FAILED"
-        results = of_run.progress if of_run else ""
+        status = "CANCELLED" if operation.error.code == _RPC_CANCELLED else "FAILED"
+        results = run_state.progress if run_state else ""
         return WorkState(results, report(pending, status, error=operation.error.model_dump()))
-    if of_run:
-        return of_run
+    if run_state:
+        return run_state
     if not operation.done:
         return WorkState()
     result = operation.response or {}
-    small = {k: v for k, v in result.items() if isinstance(v, str | int | float) and len(str(v)) < 1000}
-    return WorkState(report=report(pending, "SUCCEEDED", small.get("name"), metadata=small))
+    short_values = {
+        k: v for k, v in result.items() if isinstance(v, str | int | float) and len(str(v)) < 1000
+    }
+    return WorkState(report=report(pending, "SUCCEEDED", short_values.get("name"), metadata=short_values))
 
 
 def _is_transient(error: Exception) -> bool:
@@ -110,12 +122,12 @@ def _state_of_run(assistant: Assistant, name: str, pending: Pending) -> WorkStat
 
 
 def _name_in_our_project(name: str, session: str) -> str:
-    """Return the name with our own spelling of the project, or raise OutsideProject."""
+    """Return the resource name with the project written as in `session`, or raise OutsideProject."""
     _, project, _, location, *_ = app_of(session).split("/")
     match = _NAME.fullmatch(name)
     if not match or match["location"] != location:
         raise OutsideProject
-    # One of the two may be the project's number and the other its id. Either way, only ours is asked.
+    # A project number can't be compared with an id, so allow that. We only ever query our own project.
     if match["project"] != project and match["project"].isdecimal() == project.isdecimal():
         raise OutsideProject
     return f"projects/{project}/{match['rest']}"

@@ -1,15 +1,17 @@
-"""/live, /release and /rollback: seeing and changing the version that customers get.
+"""/live, /release and /rollback: seeing and changing the version of an app that customers get.
 
-A release or a rollback is one record with one card. Its timer takes it through the stages in `state.py`:
-`preparing.py` chooses and compares the version, `evaluating.py` tests it, and `switching.py` makes it live.
+An app has an editable *draft* and saved *versions*. A *deployment* serves one of them to customers. Each
+release or rollback is one stored record, shown as one Chat message (its card). The record's timer takes it
+through the stages in `state.py`: `preparing.py` chooses and compares the version, `evaluating.py` tests the
+version, and `switching.py` makes the deployment serve it.
 """
 
 from bridge.api import Button, Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
 from bridge.features.releases import buttons, card, commands, evaluating, live, mention, stages, switching
 from bridge.features.releases.state import LOCK, MOVES, RELEASE
 
-_ONLY_SHOWS = Guards(repeatable=True)
-_BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler asks permission.py
+_ONLY_SHOWS = Guards(repeatable=True)  # changes nothing, so a redelivered event may run it again
+_BY_THE_APPS_RULE = Guards(Who.ALLOWED)  # the handler checks the app's approval rule itself
 
 FEATURE = Feature(
     states=(RELEASE, MOVES, LOCK, mention.RUN_ENDED),

@@ -1,4 +1,9 @@
-"""The buttons on a release's card."""
+"""Handles the buttons on the card (the Chat message) of a release or a rollback.
+
+A release saves the app's draft as a version, runs the app's evaluations on it, and after an approval serves
+it to customers. Most handlers only store the release's next stage; its timer then does the work. A button's
+*target* is the string that Chat sends back with a click.
+"""
 
 from dataclasses import replace
 
@@ -16,7 +21,10 @@ MOVED_ON = "That card has changed since you saw it, so I did nothing. Please loo
 
 
 def target_of(record: Record[Release]) -> str:
-    """Return a button's target. It counts the runs, so that a click means the results that were shown."""
+    """Return the target for the card's buttons.
+
+    It includes the number of evaluation runs so far, so that a click on outdated results can be refused.
+    """
     return f"{record.id}.{record.value.evaluating.attempt}"
 
 
@@ -35,7 +43,7 @@ def run_evaluations(interaction: Interaction, tx: ActionTransaction, record: Rec
 
 
 def approve(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
-    """Handle Release and Roll back."""
+    """Handle a click on Release or Roll back. A release must have passed its evaluations."""
     if record.value.is_unproven:
         raise Refusal(MOVED_ON, "the evaluations haven't passed")
     approve_anyway(interaction, tx, record)
@@ -60,7 +68,10 @@ def cancel(interaction: Interaction, tx: ActionTransaction, record: Record[Relea
 
 
 def retry_diff(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
-    """Handle Try again. Counting the click changes the card, so its diff is read again."""
+    """Handle a click on "Try again".
+
+    Incrementing the counter has the card redrawn, which rereads its diff.
+    """
     release = record.value
     _require_current(interaction, record, is_offered=release.stage is ReleaseStage.DECIDING)
     retried = replace(release, diff_retries=release.diff_retries + 1, diff_reader=actor_of(interaction))
@@ -102,6 +113,7 @@ def show_diff(interaction: Interaction) -> Reply:
         return private("That didn't work.", cards.paragraph(reason))
     if not pages:
         return private(comparison.SAME_CONTENT)
+    # A target without a valid page number opens the first page.
     page = min(int(number) if number.isdecimal() and len(number) < 6 else 0, len(pages) - 1)
     widgets = [cards.heading(f"From {release.live.title} to {release.candidate.title}"), *pages[page]]
     if page + 1 < len(pages):
@@ -118,7 +130,7 @@ def _require_undecided(release: Release) -> None:
 
 
 def _require_current(interaction: Interaction, record: Record[Release], *, is_offered: bool) -> None:
-    """Refuse unless the card still offers the button, with the results that the person saw."""
+    """Refuse the click if the card no longer offers the button, or now shows other evaluation results."""
     _require_undecided(record.value)
     if not is_offered or interaction.target != target_of(record):
         raise Refusal(MOVED_ON, "the card has moved on")

@@ -1,6 +1,8 @@
-"""Draws the one card of a release or a rollback: its progress, then the decision, then its outcome.
+"""Draws the Chat message (the card) of a release or a rollback: its progress, its decision, then its outcome.
 
-It has the layout of an approval card: what is being decided, the risks, who may decide, and the buttons.
+A release makes a deployment serve a new version of the app, the *candidate*, in place of the *live* one. The
+card is edited as the release moves through the stages in state.py. At the decision it shows the evaluation
+results, the diff between the versions, who may approve, and the buttons.
 """
 
 from collections.abc import Iterator
@@ -20,9 +22,9 @@ from bridge.features.releases.trouble import TROUBLES
 from bridge.studio.versions import DRAFT
 
 DIFF_BYTES = 14_000
-DIFF_TRIES = 2  # the card isn't drawn again until something else on it changes
+DIFF_TRIES = 2  # retried here, since the card isn't drawn again until the release changes
 
-PINS_IT = (
+PINS_THE_DRAFT = (
     "It serves the draft now, so its customers get each edit at once. This pins it to the draft as it was "
     "when the version was saved, and later edits will wait for a release."
 )
@@ -48,9 +50,9 @@ def draw(services: Services, record: Record[Release]) -> Message:
     if not record.is_open:
         return api.message(lead_with(release.verdict, record.outcome.removeprefix(release.verdict).strip()))
     if release.stage is ReleaseStage.DECIDING:
-        return _decision(services, record, None if release.has_diff else _without_diff(release))
+        return _draw_decision(services, record, None if release.has_diff else _without_diff(release))
     if release.stage is ReleaseStage.CAUTION:
-        return _caution(services, record)
+        return _draw_tool_warning(services, record)
     if release.is_approved:
         return api.message(f"⏳ Approved by {release.approver.name}. Changing {release.deployment_title}…")
     text = f"⏳ {release.noun.capitalize()} for {release.deployment_title}: {_progress(release)}…"
@@ -67,15 +69,15 @@ def draw_in_full(background: Background, record: Record[Release]) -> Message:
         with suppress(*TROUBLES):
             found = comparison.read_differences(services.studio, release)
             drawn = comparison.summary(services, record.origin.space, found, DIFF_BYTES)
-            return _decision(services, record, drawn if found else _without_diff(release))
+            return _draw_decision(services, record, drawn if found else _without_diff(release))
     return draw(services, record)
 
 
 def _without_diff(release: Release) -> diff.DiffSummary:
-    """Say why there are no differences to show."""
+    """Return the paragraph that explains why there are no differences to show."""
     sentence = comparison.SAME_CONTENT
     if not release.live.is_fixed:
-        sentence = PINS_IT if release.live.id == DRAFT else NOTHING_TO_COMPARE
+        sentence = PINS_THE_DRAFT if release.live.id == DRAFT else NOTHING_TO_COMPARE
     return diff.DiffSummary([cards.paragraph(sentence)], has_more=False)
 
 
@@ -96,7 +98,8 @@ def _progress(release: Release) -> str:
     return "starting the evaluations"
 
 
-def _caution(services: Services, record: Record[Release]) -> Message:
+def _draw_tool_warning(services: Services, record: Record[Release]) -> Message:
+    """Draw the card that asks before running evaluations that may call real tools."""
     release = record.value
     run = cards.primary(services.button("Run the evaluations", "run_evaluations", target_of(record)))
     return api.message(
@@ -107,7 +110,7 @@ def _caution(services: Services, record: Record[Release]) -> Message:
     )
 
 
-def _decision(services: Services, record: Record[Release], drawn: diff.DiffSummary | None) -> Message:
+def _draw_decision(services: Services, record: Record[Release], drawn: diff.DiffSummary | None) -> Message:
     """Draw the card that waits for an approver. `drawn` is None if the diff couldn't be read."""
     release = record.value
     widgets = [cards.paragraph(f"⚠️ {release.setback}")] if release.setback else []
@@ -133,7 +136,12 @@ def _results(release: Release) -> list[Widget]:
     findings = release.evaluating.findings
     if not release.evaluating.count:
         return [cards.heading("⚠️ The app has no evaluations, so nothing has tested this version.")]
-    sign = "✅" if findings.has_passed else "❌" if findings.tally.failed else "⚠️"
+    if findings.has_passed:
+        sign = "✅"
+    elif findings.tally.failed:
+        sign = "❌"
+    else:
+        sign = "⚠️"
     heading = f"{sign} Evaluations: {findings.tally.in_words(percent=False)}"
     widgets = [cards.heading(heading, *filter(None, [findings.problem]), *findings.verdicts)]
     if release.may_run_again and release.evaluating.risks:
@@ -171,7 +179,10 @@ def _buttons(services: Services, record: Record[Release], *, shows_diff: bool) -
 
 
 def _actions(record: Record[Release], *, shows_diff: bool) -> Iterator[tuple[str, str]]:
-    """Yield the action and label of each button, the most useful first. Only a rollback may go unseen."""
+    """Yield the action and label of each button, the most useful first.
+
+    If the diff couldn't be shown, a rollback can still be approved, but a release can't.
+    """
     release = record.value
     if release.is_rollback:
         yield "approve_release", "Roll back"

@@ -1,4 +1,8 @@
-"""/release and /rollback: choosing the deployment, and posting the card that does the rest."""
+"""Handles /release and /rollback, which change the version of an app that a deployment serves to customers.
+
+The handlers work out which deployment is meant, and store a `Release` record. The record's timer does the
+rest, and its progress is shown in one Chat message (its card).
+"""
 
 from collections.abc import Sequence
 
@@ -30,7 +34,7 @@ def roll_back(interaction: Interaction) -> Reply | None:
 
 
 def choose(interaction: Interaction) -> Reply | None:
-    """Handle a click on one of several deployments. It does what typing the command with that name does."""
+    """Handle a click on one of the offered deployments, as if the command had been typed with its name."""
     noun, _, rest = interaction.target.partition(".")
     app_key, _, deployment = rest.partition(".")
     app = next((each for each in interaction.settings.app if derived_id(each) == app_key), None)
@@ -66,7 +70,10 @@ def list_deployments(interaction: Interaction, app: str) -> list[AppDeployment]:
 def _propose(
     interaction: Interaction, app: str, typed: str, *, is_rollback: bool, offer: str = ""
 ) -> Reply | None:
-    """Post the card for the deployment that was meant. `offer` names the message on which it was chosen."""
+    """Start a release or rollback of the deployment that `typed` names, or offer a choice of deployments.
+
+    `offer` is the name of the Chat message with that choice, if the person clicked a button on it.
+    """
     require_releasable(interaction.services, app)
     if not is_rollback:
         require_second_person(interaction.services, app, interaction.email)
@@ -88,7 +95,7 @@ def _propose(
         record = tx.add(RELEASE, proposal, record_id=record_id, due_at=tx.now)
         steps.audit(tx, record, "release_proposed", "proposed")
         tx.await_card(record)
-    # This takes the offer's place, so that its spent buttons go.
+    # Replace the message that offered the choice, so that its buttons disappear.
     return in_place(f"You chose {title}.") if offer else None
 
 
@@ -100,6 +107,10 @@ def _offer(
     is_rollback: bool,
     is_unknown: bool,
 ) -> Reply:
+    """Return a private reply with a button for each deployment.
+
+    `is_unknown` means the typed name fit none.
+    """
     noun = "rollback" if is_rollback else "release"
     question = (
         "Which deployment should I roll back?" if is_rollback else "Which deployment is the release for?"

@@ -1,4 +1,7 @@
-"""Compares two versions, or a version and the draft. Nothing of them is stored: they are read when needed."""
+"""Compares two versions of an app, or a version and the editable draft, for /release, /rollback and /live.
+
+The versions' content is never stored. It is read from Google whenever a diff is needed.
+"""
 
 from collections.abc import Sequence
 
@@ -21,7 +24,7 @@ def differences(old: AppSnapshot, new: AppSnapshot) -> list[diff.ResourceDiff]:
 
 def read_differences(studio: Studio, release: Release) -> list[diff.ResourceDiff]:
     """Return what a release would change. Raises GoogleError, SignInNeeded or TooLarge."""
-    with Claim() as claim:
+    with Claim() as claim:  # reserves memory for the two versions, which can be large
         return differences(*studio.snapshots(release.app, (release.live.id, release.candidate.id), claim))
 
 

@@ -1,4 +1,9 @@
-"""The decisions of a release. They are pure: each takes what was read, and makes no call."""
+"""The pure logic of releases and rollbacks. Each function takes data that was already read, and does no I/O.
+
+A release patches a deployment so that it serves the *candidate* version in place of the *live* one. Its card
+is the Chat message on which someone approves that. A `Move` is one past change of a deployment's version,
+known either from the app's changelog or from our own record of the releases made in Chat.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
@@ -11,6 +16,7 @@ from bridge.studio.verdicts import compare_runs, has_passed, tally_of, verdicts_
 from bridge.studio.versions import version_id, versions_in
 
 MAX_NAMED_EVALUATIONS = 8  # in one line
+SAME_MOVE_SECONDS = 60  # how far a changelog entry's time may be from our own record of the same move
 
 SPLIT = (
     "{deployment} splits its traffic between versions, and changing its version could spoil that experiment. "
@@ -21,22 +27,22 @@ RUN_QUOTA = "Google's quota for evaluations ran out. Try again in ten minutes."
 
 def deployments_named(typed: str, deployments: Sequence[AppDeployment]) -> list[AppDeployment]:
     """Return the deployments that a person may mean by an id, a resource name or a title."""
-    wanted = _plain(typed)
+    wanted = _normalized(typed)
     if not wanted:
         return list(deployments)
-    by_id = [each for each in deployments if _plain(each.id) == wanted.rpartition("/deployments/")[2]]
-    return by_id or [each for each in deployments if _plain(each.title) == wanted]
+    by_id = [each for each in deployments if _normalized(each.id) == wanted.rpartition("/deployments/")[2]]
+    return by_id or [each for each in deployments if _normalized(each.title) == wanted]
 
 
-def _plain(name: str) -> str:
+def _normalized(name: str) -> str:
     return " ".join(name.strip(WRAPPING + "`").casefold().split())
 
 
 def why_stale(release: Release, deployment: AppDeployment, moves: Sequence[Move]) -> str:
-    """Return why a card no longer describes what approving it would do, or nothing if it still does."""
+    """Return why a release's card is out of date and must not be acted on, or an empty string if it isn't."""
     if deployment.is_split:
         return SPLIT.format(deployment=release.deployment_title)
-    # A release and its rollback leave the version as it was, but someone has learnt something since.
+    # Another release and its rollback restore the same version, but the card is still out of date.
     has_moved = any(move.time > release.read_at for move in moves)
     if has_moved or version_id(deployment.app_version) != release.live.id:
         return version_changed_message(release)
@@ -51,11 +57,11 @@ def version_changed_message(release: Release) -> str:
 
 
 class ReadBack(Enum):
-    """What a deployment says about a patch that was sent."""
+    """The result of reading a deployment to see whether a patch took effect."""
 
     APPLIED = auto()
     NOT_YET = auto()
-    OTHER_VERSION = auto()  # it serves a third version
+    OTHER_VERSION = auto()  # the deployment serves neither the old version nor the new one
 
 
 def read_back(release: Release, deployment: AppDeployment) -> ReadBack:
@@ -69,7 +75,11 @@ def read_back(release: Release, deployment: AppDeployment) -> ReadBack:
 def findings_of(
     release: Release, run: EvaluationRun, earlier: Iterable[EvaluationRun], titles: Mapping[str, str]
 ) -> Findings:
-    """Judge a run that has ended. It passes only if it ran every evaluation, on this very version."""
+    """Judge an evaluation run that has ended.
+
+    It passes only if it ran every evaluation on the candidate version. `earlier` holds previous runs to
+    compare with, and `titles` maps evaluation ids to display names.
+    """
     tally = tally_of(run)
     examined = len(verdicts_of(run)) or tally.total
     problem = ""
@@ -89,11 +99,12 @@ def findings_of(
 
 
 def logged_move(served: str, entries: Iterable[Entry]) -> Move | None:
-    """Find how a deployment came to serve a version, in its changelog entries, which come newest first.
+    """Return the move that made a deployment serve the version `served`, according to its changelog.
 
-    It reads only as many as it needs. An entry may lack a side, and then its neighbour stands in.
+    `entries` come newest first, and are consumed only as far as needed. An entry may lack its old or its new
+    version, in which case the neighbouring entry supplies it.
     """
-    later: Entry | None = None  # the oldest entry so far that may have brought the version
+    later: Entry | None = None  # the oldest entry so far that may have switched to `served`
     for entry in entries:
         old, new = versions_in(entry)
         if new not in (None, served):
@@ -110,13 +121,16 @@ def _move(old: str, new: str, entry: Entry) -> Move:
 
 
 def own_move_for(old: str, new: str, time: float, moves: Sequence[Move]) -> Move | None:
-    """Return the move from Chat that a changelog entry records, if there is one."""
+    """Return the move made in Chat that matches a changelog entry's versions and time, if there is one."""
     alike = [move for move in moves if (move.old, move.new) == (old, new)]
-    return next((move for move in reversed(alike) if abs(move.time - time) < 60), None)
+    return next((move for move in reversed(alike) if abs(move.time - time) < SAME_MOVE_SECONDS), None)
 
 
 def last_move(served: str, logged: Move | None, own: Sequence[Move]) -> Move | None:
-    """Choose between the changelog and our own record, which names the people and never lags."""
+    """Return the latest move to the version `served`, from the changelog or from our own records.
+
+    If both describe the same move, ours is preferred, because it names the people.
+    """
     if logged and (same := own_move_for(logged.old, logged.new, logged.time, own[-1:])):
         return same
     known = [move for move in (logged, *own[-1:]) if move and move.new == served]

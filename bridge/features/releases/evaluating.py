@@ -1,4 +1,9 @@
-"""Runs every evaluation on the version, once, and follows the run to its end."""
+"""Runs all of an app's evaluations on the version that is about to be released, and polls the run to its end.
+
+`start`, `find_run` and `follow` are steps of the release's timer. Each calls Google, and returns a function
+that stores the result. A run may call real tools, so it is never started twice automatically: the release is
+stored as RUN_SENT before the call, and if the reply is lost, `find_run` looks the run up by its title.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,10 +19,10 @@ from bridge.studio.resources import EvaluationRun
 from bridge.studio.verdicts import ENDED_STATES, evaluation_id
 
 MAX_RUN_SECONDS = HOUR
-SEARCH_SECONDS = 60  # for a run whose start wasn't confirmed
+SEARCH_SECONDS = 60  # how long to look for a run whose start wasn't confirmed
 MIN_POLL_SECONDS, MAX_POLL_SECONDS = 2, 30
-RECENT_RUNS = 50
-EARLIER_RUNS = 5  # in which each evaluation's last verdict is looked for
+RECENT_RUNS = 50  # how many of the app's runs are listed
+EARLIER_RUNS = 5  # how many earlier runs are searched for each evaluation's previous result
 
 NOT_FOUND = "Google didn't confirm that the run started, and I can't find it."
 NEVER_ENDED = "The run hadn't ended after an hour, so I stopped waiting for it."
@@ -42,7 +47,9 @@ def start(background: Background, record: Record[Release]) -> TimerStep[Release]
 
     def succeeded(tx: Transaction, record: Record[Release], run: str) -> None:
         # Without the run's name, `find_run` looks for it as if the reply had been lost.
-        steps.store(tx, record, _following(record.value, run) if run else record.value, MIN_POLL_SECONDS)
+        steps.store(
+            tx, record, _with_run_started(record.value, run) if run else record.value, MIN_POLL_SECONDS
+        )
 
     def refused(tx: Transaction, record: Record[Release], error: Trouble) -> None:
         starter = release.evaluating.starter
@@ -55,7 +62,7 @@ def start(background: Background, record: Record[Release]) -> TimerStep[Release]
 
 
 def find_run(background: Background, record: Record[Release]) -> Update[Release]:
-    """Look for a run by its title. It is never started again unasked, because real tools may fire."""
+    """Look for a run whose start Google didn't confirm, by its title."""
     release, title = record.value, _run_title(record.id, record.value)
     try:
         runs = _studio(background, release).runs(release.app, RECENT_RUNS)
@@ -63,7 +70,7 @@ def find_run(background: Background, record: Record[Release]) -> Update[Release]
     except TROUBLES as error:
         return _failed(background, release, error, "find out whether the run started")
     if run:
-        return steps.advance(_following(release, run.id))
+        return steps.advance(_with_run_started(release, run.id))
     if background.services.runtime.now() > release.evaluating.sent_at + SEARCH_SECONDS:
         return _conclude(release, Findings(problem=NOT_FOUND))
     return steps.advance(release, after=5)
@@ -73,7 +80,7 @@ def follow(background: Background, record: Record[Release]) -> Update[Release]:
     """Poll the evaluation run, and return the update that stores its progress or its result."""
     release, studio = record.value, _studio(background, record.value)
     age = background.services.runtime.now() - release.evaluating.sent_at
-    pause = min(MAX_POLL_SECONDS, max(MIN_POLL_SECONDS, age / 10))
+    pause = min(MAX_POLL_SECONDS, max(MIN_POLL_SECONDS, age / 10))  # poll less often as the run gets older
     try:
         run = studio.run(release.app, release.evaluating.run)
         if run.state in ENDED_STATES:
@@ -107,12 +114,12 @@ def _run_title(record_id: str, release: Release) -> str:
     return f"Release check {record_id[:8]}-{release.evaluating.attempt}"
 
 
-def _following(release: Release, run: str) -> Release:
+def _with_run_started(release: Release, run: str) -> Release:
     return replace(release, stage=ReleaseStage.RUNNING, evaluating=replace(release.evaluating, run=run))
 
 
 def _conclude(release: Release, findings: Findings) -> Update[Release]:
-    """Return the update that puts the findings on the card, and asks for the decision."""
+    """Return the update that stores the findings and moves the release on to its approval."""
     evaluating = replace(release.evaluating, findings=findings)
     concluded = replace(release, stage=ReleaseStage.DECIDING, evaluating=evaluating)
 
@@ -124,6 +131,7 @@ def _conclude(release: Release, findings: Findings) -> Update[Release]:
 
 
 def _failed(background: Background, release: Release, error: Trouble, task: str) -> Update[Release]:
+    """Return the update that retries a failed step or, if that won't help, reports why `task` failed."""
     if delay := retry_delay(error, release.failures):
         return steps.retry(delay)
     reason = explain(background.services, error, task, release.evaluating.starter)

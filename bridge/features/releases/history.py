@@ -1,4 +1,8 @@
-"""Which version a deployment serves, what it served before, and who changed that."""
+"""Finds out which version of an app a deployment served before, and who changed that.
+
+A *move* is one change of a deployment's version. Moves that were made from Chat ("own" moves) are stored in
+our database. Any others are read from the app's changelog.
+"""
 
 from itertools import islice
 
@@ -11,8 +15,8 @@ from bridge.studio.client import Studio
 from bridge.studio.resources import EntryHead
 from bridge.studio.versions import DRAFT, AppVersion
 
-KEPT_MOVES = 20  # of each deployment
-MAX_OPENED_ENTRIES = 20
+KEPT_MOVES = 20  # how many moves are stored for each deployment
+MAX_OPENED_ENTRIES = 20  # how many changelog entries are fetched in full, at one call each
 
 
 def label_of(version: AppVersion) -> VersionLabel:
@@ -30,7 +34,7 @@ def read_label(studio: Studio, app: str, version: str) -> VersionLabel:
 
 
 def read_label_or_id(studio: Studio, app: str, version: str) -> VersionLabel:
-    """Like `read_label`, but a version that can't be read goes by its id."""
+    """Like `read_label`, but use the version's id as its title if the version can't be read."""
     try:
         return read_label(studio, app, version)
     except GoogleError:
@@ -52,14 +56,17 @@ def note_move(tx: Transaction, app: str, deployment: str, move: Move) -> None:
 def read_last_move(
     studio: Studio, app: str, deployment: str, served: str, own: tuple[Move, ...], heads: list[EntryHead]
 ) -> Move | None:
-    """Return how a deployment came to serve its version. `heads` are from `Studio.deployment_changes`."""
+    """Return the move that made a deployment serve the version `served`, if it can be found.
+
+    `own` holds the moves made from Chat, and `heads` the changelog's list from `Studio.deployment_changes`.
+    """
     its_own = (head for head in heads if head.path == f"deployments/{deployment}")
     entries = (studio.entry(app, head.id) for head in islice(its_own, MAX_OPENED_ENTRIES))
     return decisions.last_move(served, decisions.logged_move(served, entries), own)
 
 
 def headline_of_move(studio: Studio, app: str, deployment_title: str, old: str, new: str) -> str:
-    """Say in one line that a deployment changed its version, when only the changelog tells of that."""
+    """Describe in one line a move that is known only from the changelog. `old` and `new` are version ids."""
     before, after = (read_label_or_id(studio, app, version) for version in (old, new))
     title = cards.clip(deployment_title, 60)
     if 0 < after.saved_at < before.saved_at:
@@ -68,7 +75,7 @@ def headline_of_move(studio: Studio, app: str, deployment_title: str, old: str, 
 
 
 def headline(deployment_title: str, old: VersionLabel, new: VersionLabel, *, is_rollback: bool) -> str:
-    """Tell a release or a rollback in one line."""
+    """Describe a release or a rollback in one line."""
     if is_rollback:
         return f"Rolled {deployment_title} back from {old.title} to {new.title}"
     return f"Released {new.title} to {deployment_title} in place of {old.title}"

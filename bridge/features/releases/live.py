@@ -1,4 +1,8 @@
-"""/live: what each deployment serves, who released it, and how the draft differs from it."""
+"""Handles /live, which shows what an app's customers get.
+
+For each deployment, the private reply names the version that it serves, says who released that version, and
+shows how the app's editable draft differs from it.
+"""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -16,8 +20,8 @@ from bridge.studio.resources import AppDeployment
 from bridge.studio.versions import DRAFT, version_id
 
 MAX_DEPLOYMENTS = 8
-MAX_DRAWN_DIFFS = 3  # further ones only name their resources
-MAX_SHARES = 6
+MAX_DRAWN_DIFFS = 3  # for any further version, only the changed resources are named
+MAX_SHARES = 6  # how many versions are listed for a deployment that splits its traffic
 DIFF_BYTES = 15_000  # for all the diffs together
 
 
@@ -33,17 +37,17 @@ def show(interaction: Interaction) -> Reply:
         raise Refusal(f"{NO_SUCH_DEPLOYMENT} It has:", "no such deployment", cards.paragraph(*titles))
     shown = deployments[:MAX_DEPLOYMENTS]
     widgets = [cards.quiet(services.app_names.of(app))]
-    with Claim() as claim:
-        survey = _Survey(interaction, app, shown, claim)
+    with Claim() as claim:  # reserves memory for the draft, which can be large
+        describer = _DeploymentDescriber(interaction, app, shown, claim)
         for deployment in shown:
-            widgets += survey.describe(deployment)
+            widgets += describer.describe(deployment)
     if rest := len(deployments) - len(shown):
         widgets.append(cards.paragraph(f"{cards.more(rest, 'deployment')}. Type /live and its name."))
     return private("What customers get now:", *widgets)
 
 
-class _Survey:
-    """Describes an app's deployments. What they share, such as the draft, is read only once."""
+class _DeploymentDescriber:
+    """Describes an app's deployments, caching the reads that they share, such as the draft."""
 
     def __init__(
         self, interaction: Interaction, app: str, deployments: Sequence[AppDeployment], claim: Claim
@@ -52,13 +56,14 @@ class _Survey:
         self._runtime = interaction.services.runtime
         self._studio = studio = interaction.services.studio
         self._draft = cache(lambda: studio.draft(app, claim))
-        self._heads = cache(lambda: studio.deployment_changes(app))
+        self._changelog = cache(lambda: studio.deployment_changes(app))
         self._label = cache(partial(history.read_label_or_id, studio, app))
         versions = {version_id(each.app_version) for each in deployments} - {"", DRAFT}
-        self._room = DIFF_BYTES // max(1, min(len(versions), MAX_DRAWN_DIFFS))
+        self._bytes_per_diff = DIFF_BYTES // max(1, min(len(versions), MAX_DRAWN_DIFFS))
         self._compared: set[str] = set()
 
     def describe(self, deployment: AppDeployment) -> list[Widget]:
+        """Return the widgets that describe one deployment."""
         title, served = cards.clip(deployment.title, 60), version_id(deployment.app_version)
         if deployment.is_split:
             shares = [
@@ -72,17 +77,21 @@ class _Survey:
             return [cards.heading(f"{title} serves the draft", "Its customers get each edit at once.")]
 
         def heading() -> Widget:
-            return cards.heading(f"{title} serves {self._label(served).title}", self._released(deployment))
+            return cards.heading(
+                f"{title} serves {self._label(served).title}", self._who_released(deployment)
+            )
 
-        first, rest = overlap.both(self._runtime, heading, partial(self._unreleased, served))
+        first, rest = overlap.both(self._runtime, heading, partial(self._diff_with_draft, served))
         return [first, *rest]
 
-    def _released(self, deployment: AppDeployment) -> str:
+    def _who_released(self, deployment: AppDeployment) -> str:
         with self._interaction.reading() as tx:
             own = history.own_moves(tx, self._app, deployment.id)
         served = version_id(deployment.app_version)
         try:
-            move = history.read_last_move(self._studio, self._app, deployment.id, served, own, self._heads())
+            move = history.read_last_move(
+                self._studio, self._app, deployment.id, served, own, self._changelog()
+            )
         except GoogleError as error:
             return self._explain(error, "read who released it")
         if move is None:
@@ -90,7 +99,7 @@ class _Survey:
         when = local_time(move.time, self._interaction.event.zone)
         return f"{'Rolled back' if move.is_rollback else 'Released'} {move.by}, on {when}."
 
-    def _unreleased(self, version: str) -> list[Widget]:
+    def _diff_with_draft(self, version: str) -> list[Widget]:
         if version in self._compared:
             return [cards.paragraph("This version is compared with the draft above.")]
         self._compared.add(version)
@@ -105,7 +114,9 @@ class _Survey:
         lead = "Not released yet:"
         if len(self._compared) > MAX_DRAWN_DIFFS:
             return [cards.paragraph(lead, *cards.first([each.headline for each in found], 3))]
-        drawn = comparison.summary(self._interaction.services, self._interaction.space, found, self._room)
+        drawn = comparison.summary(
+            self._interaction.services, self._interaction.space, found, self._bytes_per_diff
+        )
         return [cards.paragraph(lead), *drawn.widgets]
 
     def _explain(self, error: GoogleError | TooLarge, task: str) -> str:

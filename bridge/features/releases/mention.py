@@ -1,6 +1,7 @@
-"""Calls the proposer back to the card when a long run of the evaluations ends.
+"""Mentions the person who proposed a release when its evaluations end after a long run.
 
-The card turns into the decision by an edit, and Chat notifies nobody of an edit.
+The release's own message is only edited to show the results, and Chat notifies nobody of an edit. So a new
+message is posted, by storing a `RunEnded` record that `draw` turns into that message.
 """
 
 from dataclasses import dataclass
@@ -11,12 +12,12 @@ from bridge.api.messages import Markdown
 from bridge.chat.markdown import escape
 from bridge.features.releases.state import Release
 
-LONG_RUN_SECONDS = MINUTE  # until then, people are still looking at the card
+LONG_RUN_SECONDS = MINUTE  # after a shorter run, people are probably still watching
 
 
 @dataclass(frozen=True)
 class RunEnded:
-    """What the mention says. It goes to the person that its record was stored for."""
+    """The text of the message. The person to mention is the asker in the record's origin."""
 
     sentence: str
 

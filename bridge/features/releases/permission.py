@@ -1,4 +1,8 @@
-"""Who may propose a release, and who may decide it."""
+"""Checks who may propose a release of an app to customers, and who may approve it.
+
+An app's approval rule can require a *second person*: an approver other than the one who proposed the release.
+Each `require_` function raises a `Refusal`, whose text is shown to the person.
+"""
 
 from bridge.api import Refusal, Services, cards, policy
 from bridge.features.releases.state import Release
@@ -31,7 +35,10 @@ def require_second_person(services: Services, app: str, proposer: str) -> None:
 
 
 def excluded_from(release: Release) -> tuple[str, ...]:
-    """Return who can't be the second person. A rollback needs none, since customers have had its version."""
+    """Return the emails of those who can't be the second person.
+
+    A rollback excludes nobody, since customers have had its version before.
+    """
     return () if release.is_rollback else (release.proposer.email,)
 
 

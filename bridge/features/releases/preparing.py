@@ -1,4 +1,10 @@
-"""The first steps of a release or a rollback: choosing the version, and comparing it with the live one."""
+"""The first two steps of a release or a rollback: choosing the version, and comparing it with the live one.
+
+A release saves the app's editable draft as a new version, and a rollback finds the version that the
+deployment served before. Either becomes the *candidate*. `choose_version` and `compare` are run by the
+release's timer. Each calls Google, and returns an `Update`: a function that stores the result in a
+transaction. A *move* is one past change of a deployment's version.
+"""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -37,7 +43,7 @@ SERVES_NO_VERSION = "{deployment} isn't on a fixed version, so there is no relea
 
 
 def choose_version(background: Background, record: Record[Release]) -> Update[Release]:
-    """Note what is live, and find the version that would replace it."""
+    """Read which version the deployment serves, and find the version that would replace it."""
     release, services = record.value, background.services
     read_at = services.runtime.now()
     try:
@@ -52,14 +58,14 @@ def choose_version(background: Background, record: Record[Release]) -> Update[Re
 
 
 def _save(background: Background, release: Release) -> Update[Release]:
-    """Save the draft. That is safe to repeat, since an unchanged draft makes no second version."""
+    """Save the draft as a version. This is idempotent, since an unchanged draft makes no second version."""
     studio = background.services.studio
     title = f"v{datetime.fromtimestamp(release.read_at, UTC):%Y-%m-%d-%H%M%S}"
     description = f"Saved from Google Chat by {release.proposer.email}."
     try:
         saved = studio.save_version(release.app, title, description)
     except GoogleError as error:
-        # Google doesn't document its reply to one version too many.
+        # Google doesn't document the error for too many versions, so count them after a definite refusal.
         if error.certain and error.code != 403 and studio.count_versions(release.app) >= MAX_VERSIONS:
             return steps.stop(TOO_MANY_VERSIONS)
         return _failed(background, release, error, "save the draft as a version", "ces.appEditor")
@@ -68,7 +74,7 @@ def _save(background: Background, release: Release) -> Update[Release]:
 
     def update(tx: Transaction, record: Record[Release]) -> None:
         caller = background.services.caller(release.proposer.email)
-        # If Google returned a version from before this release, its entry is too old to fit the write.
+        # Credit the version's changelog entry to the proposer. A reused, older version's entry won't match.
         write = DirectWrite(f"versions/{saved.id}", "create", record.created_at, tx.now, caller)
         note_write(tx, release.app, write, f"saved for a release by {release.proposer.name}")
         candidate = history.label_of(saved)
@@ -78,6 +84,7 @@ def _save(background: Background, release: Release) -> Update[Release]:
 
 
 def _choose_earlier(background: Background, release: Release) -> Update[Release]:
+    """Choose the version that the deployment served before its latest move, or stop with the reason."""
     studio, app, title = background.services.studio, release.app, release.deployment_title
     if not release.live.is_fixed:
         return steps.stop(SERVES_NO_VERSION.format(deployment=title))
@@ -96,7 +103,7 @@ def _choose_earlier(background: Background, release: Release) -> Update[Release]
 
 
 def _last_move(background: Background, release: Release) -> Move | None:
-    """Return how the live version came to be live. A release from Chat is known without the changelog."""
+    """Return the move that made the current version live. If the changelog fails, use our own record."""
     studio, app, served = background.services.studio, release.app, release.live.id
     with background.reading() as tx:
         own = history.own_moves(tx, app, release.deployment)
@@ -110,15 +117,15 @@ def _last_move(background: Background, release: Release) -> Move | None:
 
 
 def _is_worth_one_retry(release: Release, error: Trouble) -> bool:
-    """Return whether to repeat a read that a rollback can do without. It is urgent, so it waits only once."""
+    """Return whether to retry a read that a rollback can do without. Rollbacks are urgent, so only once."""
     return release.failures == 0 and retry_delay(error, 0) is not None
 
 
 def compare(background: Background, record: Record[Release]) -> Update[Release]:
-    """Find what differs, who changed it, and what the evaluations could really call."""
+    """Find how the versions differ, who edited them, and which real tools the evaluations could call."""
     release, studio = record.value, background.services.studio
     try:
-        with Claim() as claim:
+        with Claim() as claim:  # reserves memory for the versions, which can be large
             versions = (
                 [release.candidate.id, release.live.id] if release.live.is_fixed else [release.candidate.id]
             )
@@ -142,15 +149,15 @@ def compare(background: Background, record: Record[Release]) -> Update[Release]:
         )
     except TROUBLES as error:
         return _failed(background, release, error, "list the evaluations")
-    named = tuple(cards.first([cards.clip(each, 120) for each in risks], MAX_RISKS))
+    listed_risks = tuple(cards.first([cards.clip(each, 120) for each in risks], MAX_RISKS))
     stage = ReleaseStage.CAUTION if risks else ReleaseStage.STARTING_RUN
-    evaluating = Evaluating(count, named, release.proposer)
+    evaluating = Evaluating(count, listed_risks, release.proposer)
     release = replace(release, authors=authors, evaluating=evaluating)
     return steps.advance(replace(release, stage=stage if count else ReleaseStage.DECIDING))
 
 
 def _authors(background: Background, studio: Studio, release: Release, paths: set[str]) -> tuple[str, ...]:
-    """Name those who edited the resources between the two versions. A release can do without them."""
+    """Return who edited the resources at `paths` between the two versions, if that can be read."""
     if not paths:
         return ()
     since, until = sorted((release.live.saved_at, release.candidate.saved_at))
@@ -183,6 +190,10 @@ def _already_live(release: Release) -> Update[Release]:
 def _failed(
     background: Background, release: Release, error: Trouble, task: str, role: str = "ces.viewer"
 ) -> Update[Release]:
+    """Return the update that retries a failed step or, if that won't help, stops the release.
+
+    `task` says what failed, and `role` is the IAM role that it needs. Both are used in the message.
+    """
     if delay := retry_delay(error, release.failures):
         return steps.retry(delay)
     reason = explain(background.services, error, task, release.proposer, role)

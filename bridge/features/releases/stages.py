@@ -1,4 +1,8 @@
-"""Chooses the work that a release's timer does in each stage. The two effects settle the other stages."""
+"""Chooses what the timer of a release or a rollback does next, according to the release's stage.
+
+The stages RUN_SENT and PATCH_SENT aren't listed here. In those, a call to Google has an unknown outcome, and
+the timer runs `evaluating.find_run` or `switching.read_back` in place of `next_step`.
+"""
 
 from bridge.api import Background, Record, TimerStep
 from bridge.features.releases import evaluating, preparing, steps, switching
@@ -15,7 +19,7 @@ _STEPS = {
 
 
 def next_step(background: Background, record: Record[Release]) -> TimerStep[Release]:
-    """Return the next step for a release whose timer is due. One that still waits for a person expires."""
+    """Return the next step for a release whose timer is due. If it is waiting for a person, it expires."""
     release = record.value
     if release.waits_for_a_person:
         return steps.stop(

@@ -1,4 +1,10 @@
-"""What is stored about a release or a rollback. It is only names and counts, never what a version holds."""
+"""Defines what is stored about a release or a rollback: only names and counts, never a version's content.
+
+An app has an editable *draft* and saved *versions*, and a *deployment* serves one of them to customers. A
+release saves the draft as a version, runs the app's evaluations on it and, once approved, patches the
+deployment to serve it. A rollback returns to the previous version. Either is shown on one Chat message, its
+*card*.
+"""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -7,7 +13,7 @@ from bridge.api import DAY, Scope, State
 from bridge.studio.verdicts import Tally
 from bridge.studio.versions import DRAFT
 
-WAITING_SECONDS = DAY  # for which a card waits for a person
+WAITING_SECONDS = DAY  # how long a card waits for a click before it expires
 
 
 class ReleaseStage(StrEnum):
@@ -40,9 +46,9 @@ class VersionLabel:
 
 @dataclass(frozen=True)
 class Actor:
-    """The person who takes a step. Where people sign in, the step has their rights."""
+    """The person who takes a step. If users sign in to the bridge, the step runs with their credentials."""
 
-    owner: str = ""  # their id where people sign in, and else empty
+    owner: str = ""  # the user's id if users sign in, or empty if the service account is used
     email: str = ""
     name: str = ""
 
@@ -61,13 +67,13 @@ class Findings:
 class Evaluating:
     """The evaluations of one release."""
 
-    count: int = 0
-    risks: tuple[str, ...] = ()  # what could really be called
+    count: int = 0  # how many evaluations the app has
+    risks: tuple[str, ...] = ()  # a line for each real tool or service that a run could call
     starter: Actor = Actor()
     asked_at: float = 0  # when they were started by a click, if they were
-    attempt: int = 0  # how often they were started
+    attempt: int = 0  # how many runs have been started
     sent_at: float = 0
-    run: str = ""  # its id
+    run: str = ""  # the id of the latest run
     results_done: int = 0
     results_expected: int = 0
     findings: Findings = Findings()
@@ -78,29 +84,29 @@ class Release:
     """A proposal to make one deployment serve another version."""
 
     app: str
-    deployment: str  # its id
+    deployment: str  # the deployment's id
     deployment_title: str
     proposer: Actor
     is_rollback: bool = False
     stage: ReleaseStage = ReleaseStage.CHOOSING
     live: VersionLabel = VersionLabel()  # what the deployment served when it was read
     read_at: float = 0
-    candidate: VersionLabel = VersionLabel()
+    candidate: VersionLabel = VersionLabel()  # the version that the deployment would serve instead
     reverses_rollback: bool = False  # the candidate was itself rolled back
-    headlines: tuple[str, ...] = ()  # of the resources that differ
+    headlines: tuple[str, ...] = ()  # a line for each resource that differs between the versions
     is_uncompared: bool = False  # a rollback went on although the versions couldn't be read
-    authors: tuple[str, ...] = ()  # of those differences
-    diff_retries: int = 0  # how often someone has asked for an unread diff again
-    diff_reader: Actor = Actor()  # who asked last
+    authors: tuple[str, ...] = ()  # who edited those resources
+    diff_retries: int = 0  # how often someone has clicked "Try again" after the diff couldn't be read
+    diff_reader: Actor = Actor()  # who clicked it last; the diff is read with their credentials
     evaluating: Evaluating = Evaluating()
     reviewers: tuple[str, ...] = ()
     approver: Actor = Actor()
     approved_at: float = 0
     sent_at: float = 0  # when the deployment's patch was sent
     is_acknowledged: bool = False  # Google answered the patch
-    setback: str = ""  # why the last approval came to nothing
+    setback: str = ""  # why the last approval couldn't be carried out
     failures: int = 0  # failed calls in a row
-    verdict: str = ""  # the first words of its outcome, such as "Released by Pat."
+    verdict: str = ""  # the opening words of the closed card, such as "Released by Pat"
 
     @property
     def noun(self) -> str:
@@ -124,13 +130,13 @@ class Release:
 
     @property
     def may_run_again(self) -> bool:
-        """Whether the evaluations told nothing against the version, and yet didn't all pass."""
+        """Whether the evaluations may be run again, because none failed but they didn't all pass."""
         is_inconclusive = self.is_unproven and not self.evaluating.findings.tally.failed
         return self.stage is ReleaseStage.DECIDING and self.evaluating.count > 0 and is_inconclusive
 
     @property
     def is_unproven(self) -> bool:
-        """Whether releasing it would be releasing it "anyway"."""
+        """Whether this is a release, and not a rollback, whose evaluations haven't passed."""
         return not (self.is_rollback or self.evaluating.findings.has_passed)
 
 
@@ -144,7 +150,7 @@ class Move:
     by: str  # words to follow "Released", such as "by Pat, proposed by Alex"
     is_rollback: bool = False
     space: str = ""  # where it was decided, if that was in Chat
-    headline: str = ""  # a digest's words for it, if it was decided in Chat
+    headline: str = ""  # the line that /watch shows for the move, if it was decided in Chat
 
 
 @dataclass(frozen=True)
@@ -156,9 +162,9 @@ class Moves:
 
 @dataclass(frozen=True)
 class DeploymentLock:
-    """The right of one release to read and change a deployment."""
+    """A lock that lets only one release at a time read and change a deployment."""
 
-    release: str  # its record's id
+    release: str  # the record id of the release that holds the lock
     until: float
 
 

@@ -1,4 +1,9 @@
-"""The updates with which a release's timer ends a step, and the audit lines that they write."""
+"""Helpers that store the result of one step of a release or a rollback, and write its audit lines.
+
+A release is a stored record whose timer runs one step at a time. A step calls Google and then returns an
+`Update`: a function that changes the record in a transaction. The record is shown as a Chat message, its
+card.
+"""
 
 from dataclasses import replace
 
@@ -7,19 +12,22 @@ from bridge.features.releases.state import WAITING_SECONDS, Release
 
 
 def store(tx: Transaction, record: Record[Release], release: Release, after: float = 0) -> None:
-    """Store a release, and run its next step after so many seconds. One that waits for a person expires."""
+    """Store a release, and schedule its next step in `after` seconds.
+
+    If the release waits for a person, its timer is set to the time when it expires instead.
+    """
     if release.waits_for_a_person:
         after = WAITING_SECONDS
     tx.update(record.with_value(release).with_timer(tx.now + after))
 
 
 def advance(release: Release, after: float = 0) -> Update[Release]:
-    """Return the update that follows a step that worked."""
+    """Return the update for a step that succeeded. It stores the release and resets its count of failures."""
     return lambda tx, record: store(tx, record, replace(release, failures=0), after)
 
 
 def retry(after: float) -> Update[Release]:
-    """Return the update that has a failed step run again."""
+    """Return the update that counts a failure, and runs the same step again in `after` seconds."""
     return lambda tx, record: store(
         tx, record, replace(record.value, failures=record.value.failures + 1), after
     )
@@ -42,7 +50,10 @@ def stop(sentence: str, outcome: str = "stopped", verdict: str = "") -> Update[R
 def audit(
     tx: Transaction, record: Record[Release], event: str, outcome: str, *, unconfirmed: bool = False
 ) -> None:
-    """Write an audit line about a release or a rollback."""
+    """Write an audit line about a release or a rollback.
+
+    An `unconfirmed` line is logged only if no other line about the same event follows within a minute.
+    """
     release = record.value
     details: dict[str, object] = {
         "release": record.id,

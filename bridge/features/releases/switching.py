@@ -1,8 +1,12 @@
-"""Points the deployment at the approved version, once, and reads it back.
+"""The last step of a release or a rollback: patches the deployment to serve the approved version.
 
-A deployment has no etag, so Google can't refuse a patch that rests on a stale reading. Instead, one release
-at a time holds the deployment's lock, from before it reads the deployment until its patch is settled. A patch
-is never repeated unasked, since the first might land after a later release.
+`switch` sends the patch, and `read_back` then reads the deployment to see whether it took effect. Both are
+run by the release's timer, and return functions that store the result. The release's *card* is the Chat
+message on which it was approved.
+
+A deployment has no etag, so Google can't refuse a patch that is based on a stale read. Instead, a release
+holds a lock on the deployment from before it reads it until the patch's outcome is known. A patch is never
+retried automatically, since the first attempt might still take effect after a later release.
 """
 
 from dataclasses import replace
@@ -29,9 +33,9 @@ from bridge.features.releases.permission import require_may_decide
 from bridge.features.releases.state import LOCK, RELEASE, Actor, DeploymentLock, Move, Release, ReleaseStage
 from bridge.features.releases.trouble import RETRY_SECONDS, TROUBLES, Trouble, explain, retry_delay
 
-SETTLE_SECONDS = 2 * MINUTE  # for which a patch that wasn't answered may still land
-LOCK_SECONDS = 5 * MINUTE  # it matters only if the holder's work is lost
-APPROVAL_SECONDS = 10 * MINUTE  # after which an approval that hasn't taken effect is asked for again
+SETTLE_SECONDS = 2 * MINUTE  # how long an unanswered patch may still take effect
+LOCK_SECONDS = 5 * MINUTE  # the lock's expiry, which matters only if its holder crashes
+APPROVAL_SECONDS = 10 * MINUTE  # an approval that isn't carried out in this time must be given again
 POLL_SECONDS = 3
 
 TOO_LATE = "I couldn't act on the approval within ten minutes."
@@ -39,13 +43,13 @@ NOT_APPLIED = "Google didn't answer, and the change didn't take effect."
 
 
 def switch(background: Background, record: Record[Release]) -> TimerStep[Release]:
-    """Check that the approval and the card still stand, and then attempt the patch."""
+    """Check that the approval is still valid and the deployment unchanged, and then attempt the patch."""
     release = record.value
     services = background.services.acting_as(release.approver.owner)
     if services.runtime.now() > release.approved_at + APPROVAL_SECONDS:
         return _ask_again(TOO_LATE)
     try:
-        services.directory.learn(release.approver.email)
+        services.directory.learn(release.approver.email)  # look up the approver's groups
         require_may_decide(services, release, release.approver.email)
     except Refusal as refusal:
         if refusal.sentence == policy.GROUP_UNREAD and release.failures < len(RETRY_SECONDS):
@@ -82,7 +86,7 @@ def switch(background: Background, record: Record[Release]) -> TimerStep[Release
 
 
 def read_back(background: Background, record: Record[Release]) -> Update[Release]:
-    """Find out from the deployment itself what became of the patch."""
+    """Read the deployment to find out whether the patch took effect."""
     release, title = record.value, record.value.deployment_title
     services = background.services.acting_as(release.approver.owner)
     is_overdue = services.runtime.now() > release.sent_at + SETTLE_SECONDS
@@ -127,7 +131,7 @@ def _applied(services: Services, caveat: str = "") -> Update[Release]:
 
 
 def _remember(tx: Transaction, record: Record[Release], caller: str) -> None:
-    """Store who moved the deployment, for /live, /rollback and whatever shows the changelog."""
+    """Store who changed the deployment's version, for /live, /rollback, /changes and /watch."""
     release = record.value
     old, new = release.live, release.candidate
     by = f"by {release.approver.name}"
@@ -144,7 +148,10 @@ def _remember(tx: Transaction, record: Record[Release], caller: str) -> None:
 
 
 def _close_other_releases(tx: Transaction, winner: Record[Release]) -> None:
-    """Close this space's other cards for the deployment. Those elsewhere are refused at the click."""
+    """Close this space's other releases of the deployment, which are now out of date.
+
+    Those in other spaces are stopped by `switch`, if someone approves them.
+    """
     for other in tx.all(RELEASE):
         rival = other.value
         has_read_the_old_version = 0 < rival.read_at < winner.value.sent_at
@@ -161,7 +168,10 @@ def _end(sentence: str, outcome: str, verdict: str = "") -> Update[Release]:
 
 
 def _ask_again(reason: str) -> Update[Release]:
-    """Return the update that reopens the card, when the deployment surely hasn't changed."""
+    """Return the update that asks for a new approval.
+
+    Use it only if the deployment is certainly unchanged.
+    """
 
     def update(tx: Transaction, record: Record[Release]) -> None:
         _unlock(tx, record)

@@ -1,4 +1,4 @@
-"""Says in words why a call to Google failed, and whether to try it again."""
+"""Explains to users why a call to Google failed during a release, and decides whether to retry the call."""
 
 from bridge.api import Services
 from bridge.base.errors import GoogleError, SignInNeeded
@@ -8,17 +8,20 @@ from bridge.features.releases.state import Actor
 Trouble = GoogleError | SignInNeeded | TooLarge
 TROUBLES = (GoogleError, SignInNeeded, TooLarge)
 
-RETRY_SECONDS = (2, 5, 15, 45)  # together they outlast a quota, which is for a minute
+RETRY_SECONDS = (2, 5, 15, 45)  # together they outlast Google's per-minute quotas
 
 
 def retry_delay(error: Trouble, failures: int) -> float | None:
     """Return how long to wait after this many earlier failures, or None to give up."""
-    may_pass = isinstance(error, TooLarge) or (isinstance(error, GoogleError) and error.transient)
-    return RETRY_SECONDS[failures] if may_pass and failures < len(RETRY_SECONDS) else None
+    is_temporary = isinstance(error, TooLarge) or (isinstance(error, GoogleError) and error.transient)
+    return RETRY_SECONDS[failures] if is_temporary and failures < len(RETRY_SECONDS) else None
 
 
 def explain(services: Services, error: Trouble, task: str, actor: Actor, role: str = "ces.viewer") -> str:
-    """Return why we couldn't do a task, such as "save the draft". A person needs `role` for it."""
+    """Return a sentence that says why `task`, such as "save the draft", failed.
+
+    `actor` is the person for whom it was attempted, and `role` is the IAM role that the task needs.
+    """
     if isinstance(error, SignInNeeded):
         return f"I couldn't {task}, because the sign-in of {actor.name} has ended."
     if isinstance(error, TooLarge):

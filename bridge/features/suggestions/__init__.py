@@ -1,4 +1,8 @@
-"""Buttons that stand for a message: suggested replies under an answer, and starters on the welcome."""
+"""Buttons that send a ready-made message to the assistant.
+
+replies.py offers suggested replies under an answer. starters.py offers first questions, called *starters*, on
+the welcome message with which the bridge greets people.
+"""
 
 from bridge.api import Card, CardButton, Feature, Guards, Role, Timer, Who
 from bridge.api.hooks import TurnHooks

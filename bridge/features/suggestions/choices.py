@@ -1,4 +1,8 @@
-"""A message that a person can send with one click."""
+"""Draws buttons that each send a ready-made message to the assistant, and works out which was clicked.
+
+Suggested replies and the welcome message's first questions both use these. A button's *target* is the string
+that Chat sends back with a click.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +20,7 @@ class Choice:
 
     label: str
     message: str
-    is_draft: bool = False  # the person finishes the message first
+    is_draft: bool = False  # the message is incomplete, and the person finishes it before it is sent
 
 
 def choice_buttons(services: Services, choices: Sequence[Choice], record_id: str) -> list[ButtonWidget]:

@@ -1,4 +1,10 @@
-"""The replies that the assistant suggests. It stores them in the session, a little after its answer."""
+"""Offers the assistant's suggested replies as buttons under its answer.
+
+Suggestions aren't part of the answer. The assistant stores them in its session (its history of the
+conversation) a little later. So when a turn (one request and its answer) ends, `plan` stores an empty record,
+whose timer reads the session up to twice. The buttons, called the record's card, are added to the answer's
+message if that is safe to edit, and are otherwise posted separately.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,8 +34,8 @@ from bridge.model.turns import Request, Turn
 
 FIRST_READ_SECONDS = 2  # after the answer
 LAST_READ_SECONDS = 6
-LABEL_CHARACTERS = 120  # the card must show all that a button sends
-CHOICE_BYTES = 1400  # an answer leaves this much room
+LABEL_CHARACTERS = 120  # longer suggestions are dropped, since a button must show all that it sends
+CHOICE_BYTES = 1400  # the room that an answer's message reserves for the buttons
 
 MOVED_ON = "The conversation has moved on. Type your reply instead."
 
@@ -43,7 +49,10 @@ class Suggestions:
 
 @dataclass(frozen=True)
 class LastOffer:
-    """What was last offered in a session, which keeps its old suggestions until it has new ones."""
+    """A digest of the suggestions that were last offered in a session.
+
+    The session keeps its old suggestions until it has new ones, so the digest is needed to tell them apart.
+    """
 
     digest: str
     is_withdrawn: bool = False  # another request has been sent since
@@ -57,6 +66,8 @@ def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     """Remove the earlier suggestions, and schedule a read of new ones if the answer is complete and final."""
     for earlier in tx.all(SUGGESTIONS):
         tx.update(earlier.closed(MOVED_ON))
+    # Offer nothing if the answer was cut short or not delivered, or if a question, background work or another
+    # turn follows it.
     if not end.ending.complete or end.shown.unreachable or end.goes_on or tx.turns.unfinished(turn.session):
         return
     tx.with_origin(replace(turn.origin, thread=end.shown.thread)).add(
@@ -69,7 +80,7 @@ def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
 
 
 def read_suggestions(background: Background, card: Record[Suggestions]) -> Update[Suggestions]:
-    """Read the session's suggestions."""
+    """Read the session's suggestions, and return the update that offers them."""
     try:
         texts = background.services.assistant.read(card.session).user_response_suggestions.suggestions
     except (GoogleError, SignInNeeded):
@@ -96,7 +107,10 @@ def _offer(tx: Transaction, card: Record[Suggestions], choices: tuple[Choice, ..
 
 
 def draw(services: Services, card: Record[Suggestions]) -> Message | None:
-    """Draw the choices or, in one line, the one that was chosen. Unused ones vanish from an answer."""
+    """Draw the buttons, or one line with the reply that was chosen.
+
+    Once they are out of date, unused buttons are removed from the answer.
+    """
     if not card.value.choices:
         return None
     if card.details.answer:

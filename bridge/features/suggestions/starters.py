@@ -1,4 +1,8 @@
-"""The first questions that the welcome offers."""
+"""Offers *starters*: suggested first questions, shown as buttons on the bridge's welcome message.
+
+In a direct chat with a signed-in person, the starters come from Google. Otherwise they are fixed. Each
+welcome message has its own `Starters` record, which remembers the ones that have been sent.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,7 +14,7 @@ from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_buttons, clicked_choice
 from bridge.model.turns import Request
 
-SHOWN_CHARACTERS = 1000  # of a starter that was sent
+SHOWN_CHARACTERS = 1000  # how much of a sent starter is shown on the welcome message
 
 DEFAULT_STARTERS = (
     Choice("Explain this app", "What does this app do?"),
@@ -33,7 +37,7 @@ class Starters:
 
     choices: tuple[Choice, ...]
     app: str
-    context_token: str  # comes with Google's starters, and goes with the first request
+    context_token: str  # Google returns it with its starters, and expects it with the first request
     asked: tuple[Asked, ...] = ()
 
 
@@ -41,7 +45,7 @@ STARTERS = State("starters", Starters, Scope.SPACE)
 
 
 def offer(interaction: Interaction) -> list[Widget]:
-    """Return the starters for the welcome: new ones, or after a click those of the clicked welcome."""
+    """Return the starters' widgets for a new welcome message, or for one that is redrawn after a click."""
     with interaction.reading() as tx:
         clicked = tx.find(STARTERS, interaction.target.partition(".")[0])
         app = tx.default_app()
@@ -50,7 +54,7 @@ def offer(interaction: Interaction) -> list[Widget]:
 
 def _store_new(interaction: Interaction, app: str) -> Record[Starters]:
     starters = Starters(DEFAULT_STARTERS, app, "")
-    # Google's starters draw on the caller's history, which under the service account is everybody's.
+    # Google bases its starters on the caller's history, and a service account's mixes everybody's.
     if interaction.services.uses_sign_in and interaction.is_direct:
         with suppress(GoogleError, SignInNeeded):
             starters = _starters_from_google(interaction, app) or starters
@@ -74,7 +78,7 @@ def _said(asked: Asked) -> Widget:
 
 
 def _starters_from_google(interaction: Interaction, app: str) -> Starters | None:
-    """Ask Google for this person's starters. One that would open a session unknown to us is left out."""
+    """Ask Google for this person's starters. Those without a message, which reopen a session, are dropped."""
     offered = interaction.services.assistant.starters(app)
     choices = tuple(
         Choice(cards.clip(each.label or text, 200), text[:4000], is_draft=not each.send_message)
@@ -85,7 +89,7 @@ def _starters_from_google(interaction: Interaction, app: str) -> Starters | None
 
 
 def choose(interaction: Interaction, tx: ActionTransaction, record: Record[Starters]) -> Reply:
-    """Handle a click on a starter: send it or, if it is a draft, ask the person to finish it."""
+    """Handle a click on a starter: send it or, if its message is incomplete, ask the person to finish it."""
     starters = record.value
     choice = clicked_choice(interaction, starters.choices)
     message = interaction.typed("message") if choice.is_draft else choice.message

@@ -1,4 +1,8 @@
-"""Gives the assistant other people's messages as context: one that somebody picks, or a whole thread."""
+"""Gives the assistant other people's Chat messages as context.
+
+action.py passes on one message that somebody picks with "Ask about this". reading.py passes on the earlier
+messages of a thread in which the bridge is mentioned.
+"""
 
 from bridge.api import Button, Card, Command, Feature, Guards, SignIn
 from bridge.api.hooks import TurnHooks
@@ -14,7 +18,7 @@ FEATURE = Feature(
             action.NAME,
             "Ask the assistant about a message",
             action.open_dialog,
-            # The handler asks for the sign-in, since the chosen message's files decide its scope.
+            # The handler checks the sign-in itself, since a message with files needs a wider OAuth scope.
             Guards(sign_in=SignIn.NOT_NEEDED, repeatable=True),
         ),
     ),

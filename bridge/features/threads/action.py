@@ -1,6 +1,7 @@
-"""The message action "Ask about this".
+"""Handles "Ask about this", an item in the menu of any Chat message, which asks the assistant about it.
 
-Submitting its dialog sends an event without the chosen message, so the message is stored in between.
+It opens a dialog for the question. The event that Chat sends when the dialog is submitted lacks the chosen
+message, so the message is stored while the dialog is open.
 """
 
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from bridge.model.requests import as_quote, stored_files, stream_anchor, with_st
 from bridge.model.turns import Request, StoredFile
 
 NAME = "Ask about this"
-DIALOG_SECONDS = 3600
+DIALOG_SECONDS = 3600  # how long the dialog can still be submitted
 USUAL_QUESTION = "What do you make of this?"
 ONLY_YOURS = "Only you can see this message, but the answer may repeat it for everyone here."
 
@@ -33,9 +34,9 @@ class ChosenMessage:
 
     text: str
     files: tuple[StoredFile, ...]
-    sender: str  # a user's id
-    name: str  # the sender's
-    anchor: str = ""  # its name, if a stream may be tried in reply to it
+    sender: str  # the sender's user id
+    name: str  # the sender's display name
+    anchor: str = ""  # the message's resource name, if the answer may be streamed as a reply to it
 
 
 CHOSEN_MESSAGE = State("picked", ChosenMessage)
@@ -53,7 +54,8 @@ def open_dialog(interaction: Interaction) -> Reply:
     name = cards.clip(chosen.sender.display_name, 80) or "someone"
     markdown = "\n\n".join(part.markdown for part in parts)
     files = stored_files(chosen.files)
-    # Chat gives a stream's Stop button to the sender of the message that it replies to, and to nobody else.
+    # Only the sender of the message that a streamed answer replies to gets Chat's Stop button, so stream only
+    # in reply to the asker's own message.
     anchor = stream_anchor(interaction.event) if chosen.sender.name == interaction.user else ""
     picked = ChosenMessage(markdown, files, chosen.sender.name, name, anchor=anchor)
     key = derived_id(chosen.name, interaction.user, interaction.time)

@@ -1,4 +1,9 @@
-"""With BRIDGE_READ_THREADS, a mention brings the thread's messages that the assistant hasn't seen."""
+"""Adds a thread's earlier messages to a request when someone mentions the bridge in that thread.
+
+This needs the setting BRIDGE_READ_THREADS. Only messages since the last mention are added, and only those
+from people who are allowed to use the bridge. A *remark*, a short note that is shown with the answer, says
+how many were read, or that the thread can't be read.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,8 +19,8 @@ from bridge.model.people import Person
 from bridge.model.requests import as_quote
 from bridge.model.turns import Request
 
-MAX_LISTED = 200
-MAX_MESSAGES = 30
+MAX_LISTED = 200  # how many messages are fetched from Chat
+MAX_MESSAGES = 30  # how many of them are quoted
 MAX_CHARACTERS = 20_000
 MAX_MESSAGE_CHARACTERS = 4000
 READING_SECONDS = 5
@@ -25,7 +30,10 @@ UNSEEN = f'I can\'t see the messages above. To show me one, quote it, or choose 
 
 
 def add_context(interaction: Interaction, request: Request, afresh: bool) -> Request:
-    """Add the messages since the last mention to a request, or tell the person that they can't be read."""
+    """Add the messages since the last mention to a request, or add a remark that they can't be read.
+
+    `afresh` is true if the request starts a new conversation, as with /new.
+    """
     event = interaction.event
     if afresh or not event.in_reply or interaction.is_direct or event.space.unthreaded:
         return request
@@ -36,9 +44,9 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
     since = last_mention or 0
     with_remark = replace(request, remarks=(*request.remarks, UNSEEN))
     # The remark is made once in a conversation, and not to someone who has just quoted what they mean.
-    unseen = request if last_mention is not None or event.quote else with_remark
+    without_context = request if last_mention is not None or event.quote else with_remark
     if not interaction.settings.read_threads:
-        return unseen
+        return without_context
     with deadline.within(READING_SECONDS, interaction.services.runtime.now):
         try:
             listed = list(islice(interaction.services.reader.messages_in(event.thread, since), MAX_LISTED))
@@ -46,7 +54,7 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
             Log(space=interaction.space).warning(
                 "thread_unread", "Couldn't read a thread.", **error.for_log()
             )
-            return with_remark if error.transient else unseen
+            return with_remark if error.transient else without_context
         earlier = [each for each in listed if _is_context(each, interaction)]
         trusted = _trusted(interaction, earlier)
     return _with_quotes(request, earlier, trusted, more=len(listed) == MAX_LISTED) if earlier else request
@@ -54,16 +62,18 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
 
 def _is_context(message: ChatMessage, interaction: Interaction) -> bool:
     """Whether a message is something that people said to each other before this mention."""
-    later = message.create_time and message.create_time.timestamp() > interaction.time  # the next mention's
+    # A message that is newer than this mention is left for the next one.
+    later = message.create_time and message.create_time.timestamp() > interaction.time
     is_other = message.name != interaction.event.message and message.sender.type != "BOT"
-    for_us = any(note.calls_an_app for note in message.annotations)  # it was sent, discarded or forgotten
-    return is_other and not (later or for_us) and bool(message.text.strip())
+    # A message to an app was already sent to the assistant, or was deliberately discarded or deleted.
+    is_for_an_app = any(note.calls_an_app for note in message.annotations)
+    return is_other and not (later or is_for_an_app) and bool(message.text.strip())
 
 
 def _trusted(interaction: Interaction, messages: list[ChatMessage]) -> dict[str, Person]:
-    """Return the senders who may ask, by id.
+    """Return the senders who are allowed to use the bridge, by user id.
 
-    Chat lists senders without their emails, so only those who have used the app can be checked.
+    Chat lists senders without their emails, so only those who have used the bridge before can be checked.
     """
     with interaction.reading() as tx:
         known = tx.people({each.sender.name for each in messages})
@@ -76,11 +86,14 @@ def _trusted(interaction: Interaction, messages: list[ChatMessage]) -> dict[str,
 def _with_quotes(
     request: Request, earlier: list[ChatMessage], trusted: Mapping[str, Person], *, more: bool
 ) -> Request:
-    """Quote as many of the `earlier` messages as fit, given newest first, and say what was left out."""
-    theirs = [(trusted[each.sender.name], each) for each in earlier if each.sender.name in trusted]
-    quotes = ((person, _quoted(person, message)) for person, message in theirs[:MAX_MESSAGES])
+    """Quote as many of the `earlier` messages as fit, and add a remark on what was left out.
+
+    `earlier` comes newest first. `more` means that the thread may have older messages that weren't fetched.
+    """
+    from_trusted = [(trusted[each.sender.name], each) for each in earlier if each.sender.name in trusted]
+    quotes = ((person, _quoted(person, message)) for person, message in from_trusted[:MAX_MESSAGES])
     kept = cards.fitting(quotes, MAX_CHARACTERS, lambda pair: len(pair[1]))
-    strangers, older = len(earlier) - len(theirs), len(theirs) - len(kept)
+    strangers, older = len(earlier) - len(from_trusted), len(from_trusted) - len(kept)
     left_out = []
     if strangers:
         left_out.append(f"{strangers} from people who aren't known to be allowed to use me")

@@ -1,11 +1,16 @@
-"""/try: talking to the app's draft agent as a customer would, and running the same lines again."""
+"""/try: talking to an app's draft agent as a customer would, and running the same lines again.
+
+The *agent* is the customer-facing bot that the app defines, as opposed to the assistant that edits it. A
+*test* is one conversation with the agent, and a *line* is one message in it. asking.py stores what people ask
+for, saying.py sends the lines, and messages.py draws the replies.
+"""
 
 from bridge.api import Card, CardButton, Command, Feature, Guards, Timer, Who
 from bridge.features.trying import asking, messages, saying
 from bridge.features.trying.messages import FAKES_NOTED, REPLIES, WARNING
 from bridge.features.trying.trial import TRIAL
 
-# Every button names the conversation's test, and anyone who may ask can take part in it.
+# Every button refers to the conversation's current test. Anyone allowed to use the bridge may click.
 _HANDLERS = {
     "try_line": asking.say_typed_line,
     "try_anyway": asking.go_ahead,

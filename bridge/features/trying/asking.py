@@ -1,4 +1,12 @@
-"""/try and its buttons. They only store what is wanted: saying.py talks to the agent."""
+"""Handles /try and its buttons, with which people test an app's customer-facing agent.
+
+A test is stored as a `Trial`, at most one for each Chat conversation. A *line* is one message said as the
+customer, and a *run* is one pass through the lines in one session of the agent. Before a run that could call
+real tools, a warning waits for Go ahead or Cancel. The handlers only store the request and set the test's
+timer; saying.py then talks to the agent.
+
+A button's target is `RECORD_ID.TEST_ID`. On the warning it is `RECORD_ID.TEST_ID.RUN_ID`.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,8 +31,8 @@ from bridge.model.requests import as_quote
 from bridge.model.turns import Request
 
 MAX_LINES = 20
-MAX_BURST = 30  # lines that one person may say at once
-SECONDS_PER_LINE = 30  # the pace that is allowed after that
+MAX_BURST = 30  # the rate limit: how many lines one person may say at once
+SECONDS_PER_LINE = 30  # how quickly that allowance refills
 
 OFF = (
     "Tests are off for this CX Agent Studio app, since its real tools can fire and each test is billed. "
@@ -36,6 +44,7 @@ WARNING_IS_OPEN = "Choose Go ahead or Cancel on the warning about real tools fir
 TEST_IS_FULL = f"A test has at most {MAX_LINES} lines. Choose Start over in the ⋮ menu of the newest reply."
 NEXT_TRY = "The next /try here starts a new one."
 TOO_MANY = "That is more lines than one person may try just now: the agent's quota is shared with customers."
+# The choices on the form of "Hand to the assistant", each with the request that it sends.
 REQUESTS = {
     "Explain": "Explain why the agent replied as it did.",
     "Fix": "Something in it went wrong. Find out what, and fix it.",
@@ -45,7 +54,7 @@ REQUESTS = {
 
 def try_command(interaction: Interaction) -> Reply | None:
     """Handle /try."""
-    left_out = _left_out(interaction.event)
+    left_out = _unsendable_parts(interaction.event)
     if left_out and not interaction.words:
         sentence = f"A test takes only typed words, so I can't send {left_out}. Type the line after /try."
         raise Refusal(sentence, "a line with only a file or a quote")
@@ -78,7 +87,7 @@ def run_again(interaction: Interaction, tx: ActionTransaction, record: Record[Tr
     _require_no_open_warning(record)
     if trial.waiting or not trial.lines:
         raise Refusal(RUN_UNFINISHED, "Run again during a run")
-    _spend(interaction, tx, len(trial.lines))
+    _apply_rate_limit(interaction, tx, len(trial.lines))
     again = Trial(
         trial.app,
         trial.test,
@@ -93,14 +102,18 @@ def run_again(interaction: Interaction, tx: ActionTransaction, record: Record[Tr
 def cancel_or_start_over(
     interaction: Interaction, tx: ActionTransaction, record: Record[Trial]
 ) -> Reply | None:
-    """Handle Start over, and Cancel on the warning. They share an action, but only Cancel names a run."""
+    """Handle Start over, and Cancel on the warning.
+
+    They share an action, but only Cancel's target has a run id.
+    """
     trial = record.value
     _require_current(interaction, trial, interaction.settings.app)
     is_cancel = interaction.target.count(".") == 2
     if is_cancel:
         _require_open_warning(interaction, trial)
     _close_warning(tx, trial, f"{interaction.name} cancelled this run, so nothing was sent.")
-    if is_cancel and trial.earlier:  # only Run again is called off, and the test is as it was before
+    # Cancelling Run again restores the test to what it was before that click.
+    if is_cancel and trial.earlier:
         run, over = trial.earlier_run or trial.run, not trial.earlier_run
         before = Trial(trial.app, trial.test, run, trial.earlier, cleared=True, over=over)
         tx.update(record.with_value(before).with_timer(None))
@@ -109,14 +122,14 @@ def cancel_or_start_over(
     if is_cancel:
         return None
     open_cards = [card for card in tx.all(REPLIES) if card.value.target == interaction.target]
-    if not open_cards:  # no card can say so
+    if not open_cards:  # there is no reply on which to note the end, so post a message
         return api.public(f"That test is over. {NEXT_TRY}")
     tx.update(open_cards[-1].closed(answer=f"{interaction.name} ended this test. {NEXT_TRY}"))
     return None
 
 
 def hand_over(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> Reply:
-    """Handle Hand to the assistant: ask what it should do with the test, and then send it."""
+    """Handle "Hand to the assistant": ask the person what they want, and then send the test's transcript."""
     trial = record.value
     _require_current(interaction, trial, interaction.settings.app)
     by_number = {str(number): request for number, request in enumerate(REQUESTS.values())}
@@ -130,7 +143,7 @@ def hand_over(interaction: Interaction, tx: ActionTransaction, record: Record[Tr
             cards.text_input("words", "Or in your own words"),
             cards.button_row([cards.primary(send)]),
         )
-    transcript = as_quote("\n\n".join(map(_exchange, trial.finished)))
+    transcript = as_quote("\n\n".join(map(_transcript_entry, trial.finished)))
     message = f"Here is a test conversation with the app's draft agent:\n{transcript}\n\n{request}"
     speakers = tuple(dict.fromkeys(line.by for line in trial.finished))
     tx.ask(Request(message, quote=f"About the test above: {request}", app=trial.app, contributors=speakers))
@@ -138,14 +151,14 @@ def hand_over(interaction: Interaction, tx: ActionTransaction, record: Record[Tr
     return reply("Handing the test to the assistant:", interaction.quoted(request))
 
 
-def _exchange(line: Line) -> str:
+def _transcript_entry(line: Line) -> str:
     """Write a line and its reply for the transcript that the assistant gets."""
     steps = "; ".join(filter(None, (*line.route, line.ending))) or "no tools"
     return f"Customer: {line.text}\nAgent: {line.reply or '(no reply)'}\n({steps})"
 
 
-def _left_out(event: Event) -> str:
-    """Name what the message holds besides its words, none of which reaches the agent."""
+def _unsendable_parts(event: Event) -> str:
+    """Return a phrase for the message's files and quote, which can't be sent to the agent, if it has any."""
     parts = []
     if files := len(event.files) + len(event.drive_links):
         parts.append("the file" if files == 1 else "the files")
@@ -178,7 +191,7 @@ def _add_line(
     _require_no_open_warning(record)
     if trial.earlier:
         raise Refusal(RUN_UNFINISHED, "a line during Run again")
-    _spend(interaction, tx, 1)
+    _apply_rate_limit(interaction, tx, 1)
     line = Line(text, interaction.email, interaction.name)
     _start_saying(interaction, tx, record.with_value(replace(trial, lines=(*trial.lines, line))), "line")
 
@@ -186,9 +199,12 @@ def _add_line(
 def _start_saying(
     interaction: Interaction, tx: ActionTransaction, record: Record[Trial], outcome: str
 ) -> None:
-    """Store the test with its timer due, so that its waiting lines are said."""
+    """Store the test with its timer due, so that its waiting lines are sent.
+
+    `outcome` is for the audit log.
+    """
     origin = replace(record.origin, thread=interaction.origin.thread or record.origin.thread)
-    # A timer that is set stays as it is, since a new time would discard the reply to a line in flight.
+    # Keep an existing timer, since changing it would discard the reply to a line that is being sent.
     tx.update(replace(record, origin=origin).with_timer(record.due_at or tx.now))
     tx.audit(AuditLine("try", "try_stored", outcome, record.value.app, {"test": record.value.session}))
     tx.await_card(record)
@@ -203,6 +219,7 @@ def _require_current(interaction: Interaction, trial: Trial, apps: Collection[st
 
 
 def _require_no_open_warning(record: Record[Trial]) -> None:
+    """Refuse while the warning about real tools waits for an answer, during which the timer is unset."""
     trial = record.value
     if trial.lines and not trial.cleared and record.due_at is None:
         raise Refusal(WARNING_IS_OPEN, "a line or a run before the warning's answer")
@@ -213,7 +230,7 @@ def _require_open_warning(interaction: Interaction, trial: Trial) -> None:
         raise Refusal(ALREADY_SETTLED, "a warning that is no longer open")
 
 
-def _spend(interaction: Interaction, tx: Transaction, lines: int) -> None:
+def _apply_rate_limit(interaction: Interaction, tx: Transaction, lines: int) -> None:
     """Count that many lines against the person's rate limit, or refuse if they exceed it."""
     if not tx.spend_allowance(
         f"{interaction.user} tries", lines, maximum=MAX_BURST, seconds_each=SECONDS_PER_LINE

@@ -1,4 +1,9 @@
-"""Decides what to keep of the agent's turn, and how two replies to the same line differ. It is all pure."""
+"""Condenses the agent's replies in a /try test, and compares the replies of two runs. It does no I/O.
+
+In a test, a person talks to an app's customer-facing agent. A `Line` is one message with the agent's reply
+and its *route*: the transfers, guardrails and tools that it went through. "Run again" sends the same lines in
+a new session.
+"""
 
 from dataclasses import replace
 
@@ -10,13 +15,14 @@ from bridge.studio.agent import AgentTurn
 REPLY_CHARACTERS = 3000
 MAX_STORED_STEPS = 100
 
+# The values of `Line.ending`.
 HANDED_OVER = "handed over to a person"
 ENDED = "ended the session"
 GOES_ON = ""
 
 
 def with_reply(line: Line, turn: AgentTurn, waited_seconds: float) -> Line:
-    """Return the line with what is kept of the agent's turn."""
+    """Return the line with a shortened copy of the agent's reply, its route and its duration."""
     reply = turn.text if len(turn.text) <= REPLY_CHARACTERS else turn.text[:REPLY_CHARACTERS] + "…"
     steps = [*turn.route, *(("client's tool", name) for name in turn.client_tools)]
     route = cards.first([cards.clip(f"{kind} {name}", 80) for kind, name in steps], MAX_STORED_STEPS)
@@ -36,7 +42,10 @@ def was_answered(line: Line) -> bool:
 
 
 def differences(new: Line, old: Line) -> list[str]:
-    """Name each respect in which two replies differ. A line that wasn't answered now has none."""
+    """List how two replies to the same line differ, such as "words" or "tools".
+
+    The list is empty if the new line got no reply.
+    """
     if not was_answered(new):
         return []
     found = [] if _same_words(new, old) else ["words"]

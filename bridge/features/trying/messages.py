@@ -1,4 +1,10 @@
-"""What a test shows. The agent's words are only ever in a card, under its name."""
+"""Draws the messages of a /try test, in which a person talks to an app's customer-facing agent.
+
+There are two: a warning that real tools may be called, and the agent's replies. A *line* is one message said
+as the customer, and a *run* is one pass through the lines. A tool's *fake* is a stand-in that the app defines
+for tests. The agent's words appear only inside a card, labelled with the speaker, so that nobody takes them
+for the assistant's.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -20,23 +26,23 @@ FAKES_NOTE = "A test uses your tools' fakes, but a fake that returns nothing sti
 class ToolWarning:
     """The warning that real tools may fire, which comes before a run's first line."""
 
-    target: str  # of its buttons: the ids of the test's record, of the test and of the run
+    target: str  # for the buttons: RECORD_ID.TEST_ID.RUN_ID
     app: str
     text: str  # the run's first line
     risks: tuple[str, ...]
-    notes_fakes: bool = False
+    notes_fakes: bool = False  # whether to show FAKES_NOTE
 
 
 @dataclass(frozen=True)
 class Replies:
     """The agent's reply to one line or, after Run again, to all of them."""
 
-    target: str  # of its buttons: the ids of the test's record and of the test
+    target: str  # for the buttons: RECORD_ID.TEST_ID
     app: str
     lines: tuple[Line, ...]
     earlier: tuple[Line, ...]  # the run that they are compared with, if any
-    unsent: tuple[str, ...]
-    notes_fakes: bool = False
+    unsent: tuple[str, ...]  # the lines that were dropped because the run stopped
+    notes_fakes: bool = False  # whether to show FAKES_NOTE
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ FAKES_NOTED = State("try fakes noted", FakesNoted)
 
 
 def take_fakes_note(tx: Transaction) -> bool:
-    """Return whether the next card is the one that shows `FAKES_NOTE`, which a conversation gets once."""
+    """Return True the first time that it is called in a conversation, so that `FAKES_NOTE` is shown once."""
     if tx.get(FAKES_NOTED):
         return False
     tx.put(FAKES_NOTED, FakesNoted())
@@ -58,7 +64,7 @@ def take_fakes_note(tx: Transaction) -> bool:
 
 
 def draw_warning(services: Services, card: Record[ToolWarning]) -> Message:
-    """Draw the warning with its buttons or, once it is answered, as one line that opens to show it."""
+    """Draw the warning with its buttons or, once it is answered, its outcome with the warning collapsed."""
     warning = card.value
     title = f"Real tools may fire in this test of {services.app_names.of(warning.app)}"
     details = [
@@ -79,7 +85,10 @@ def draw_warning(services: Services, card: Record[ToolWarning]) -> Message:
 
 
 def draw_replies(services: Services, card: Record[Replies]) -> Message:
-    """Draw the reply, or the comparison with the earlier run. Only an open card has the box and buttons."""
+    """Draw the reply, or the comparison with the earlier run.
+
+    Only the newest reply has the input controls.
+    """
     replies = card.value
     title = f"**Test of {escape(services.app_names.of(replies.app))}**"
     if replies.earlier:
@@ -96,7 +105,7 @@ def draw_replies(services: Services, card: Record[Replies]) -> Message:
         widgets.append(cards.quiet(FAKES_NOTE))
     if card.is_open:
         widgets += _controls(services, replies.target)
-    elif card.details.answer:  # who ended the test
+    elif card.details.answer:  # a sentence that says who ended the test
         widgets.append(cards.quiet(card.details.answer))
     return api.message(Markdown(title), *widgets)
 
@@ -126,16 +135,16 @@ def _comparison(pairs: list[tuple[Line, Line]]) -> list[Widget]:
 
 def _compared(new: Line, old: Line) -> list[Widget]:
     """Draw a line with both of its replies, or with only the new one if they don't differ."""
-    respects = differences(new, old)
+    what_differs = differences(new, old)
     characters = zip(new.reply or "", old.reply or "", strict=False)
     shared_start = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], characters))
-    if shared_start > 400:  # skip most of it, so that the difference isn't cut off
+    if shared_start > 400:  # skip most of a long common start, so that the difference isn't cut off
         new, old = (
             replace(line, reply="…" + (line.reply or "")[shared_start - 200 :]) for line in (new, old)
         )
     widgets = [_customer(new, 300)]
-    if respects:
-        widgets.append(cards.paragraph(f"What differs: {', '.join(respects)}"))
+    if what_differs:
+        widgets.append(cards.paragraph(f"What differs: {', '.join(what_differs)}"))
         widgets += _agent("Agent, before", old, 700)
     return widgets + _agent("Agent, now", new, 700)
 

@@ -1,4 +1,10 @@
-"""Sends a test's lines to the agent, in order. Each is first stored as in flight, so none is sent twice."""
+"""Sends the lines of a /try test to an app's customer-facing agent, in order.
+
+A test is stored as a `Trial`, and a *line* is one message said as the customer. The test's timer calls
+`next_step` once for each line. Before the first line, it checks whether the app has tools without a *fake* (a
+stand-in for tests), and if so posts a warning and waits. Each line is marked as in flight before it is sent,
+so that it is never sent twice. "Run again" resends all the lines, and posts one comparison at the end.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -25,7 +31,7 @@ from bridge.features.trying.trial import Line, Trial
 from bridge.studio.agent import AgentTurn
 from bridge.studio.versions import real_calls
 
-CLOSE_EARLIER_SECONDS = 1  # from a new reply until the one before it loses its box and buttons
+CLOSE_EARLIER_SECONDS = 1  # from a new reply until the previous reply loses its input controls
 
 UNCLEAR = "I can't tell whether this reached the agent, so I didn't send it again."
 SIGNED_OUT = "Your sign-in has ended, so this was not sent. Say it again, and I'll ask you to sign in."
@@ -57,7 +63,7 @@ def next_step(background: Background, record: Record[Trial]) -> TimerStep[Trial]
 
 
 def _give_up_on_line(background: Background, record: Record[Trial]) -> Update[Trial]:
-    """Settle a line whose reply was lost. Google has no way to ask whether the agent got it."""
+    """End a line whose reply was lost. Google has no way to ask whether the agent received it."""
     return partial(_finish_line, remark=UNCLEAR)
 
 
@@ -65,7 +71,7 @@ SAYING = Effect[Trial](is_pending=lambda trial: trial.in_flight, settle=_give_up
 
 
 def _risks(services: Services, app: str) -> tuple[str, ...]:
-    """List what a test could really call."""
+    """Return a sentence for each real tool or service that a test could call."""
     try:
         collections = ("tools", "toolsets", "agents")
         listed = overlap.each(
@@ -130,7 +136,7 @@ def _remark(turn: AgentTurn, *, is_first: bool) -> tuple[str, bool]:
         )
     if turn.ended:
         return f"The agent has ended the session. {NEW_TEST}", True
-    if not is_first and turn.outputs[0].turn_index == 1:
+    if not is_first and turn.outputs[0].turn_index == 1:  # the agent counts this as the session's first turn
         return "The session had lapsed, so the agent has forgotten the earlier lines.", False
     if any(each.payload for each in turn.outputs):
         return "The agent also sent data for the customer's app, which isn't shown.", False
@@ -138,9 +144,9 @@ def _remark(turn: AgentTurn, *, is_first: bool) -> tuple[str, bool]:
 
 
 def _post(tx: Transaction, trial: Record[Trial], replies: Replies) -> None:
-    """Post the newest reply. Its box and buttons replace the earlier ones, and expire with the test."""
+    """Post the newest reply with the input controls, and remove those from the earlier replies."""
     for earlier in tx.all(REPLIES):
-        # It expires a moment later, so that its edit doesn't take the space's next write from the new reply.
+        # Close it a moment later, so that the new reply comes first under Chat's rate limit.
         tx.update(earlier.with_timer(tx.now + CLOSE_EARLIER_SECONDS))
     expires_at = max(trial.created_at + trial.state.lifetime, tx.now + HOUR)
     tx.add(REPLIES, replies, due_at=expires_at)
@@ -155,7 +161,11 @@ def _finish_line(
     sent: bool = True,
     over: bool = False,
 ) -> None:
-    """Record the outcome of the first waiting line, and post the reply unless Run again has more to say."""
+    """Record the outcome of the first waiting line, and post the reply unless Run again has more lines.
+
+    `remark` is shown below the reply. `answered` is the line with its reply, if one came. `sent` is false if
+    the line certainly didn't reach the agent, and `over` is true if the agent's session has ended.
+    """
     trial = record.value
     line, rest = replace(answered or replace(trial.waiting[0], reply=""), remark=remark), trial.waiting[1:]
     done = (*trial.finished, line)
@@ -171,7 +181,8 @@ def _finish_line(
     lines = done if sent else trial.finished
     if goes_on:
         lines += rest
-    if is_rerun and not goes_on:  # Run again must still have all its lines next time
+    # Keep the lines that this run didn't reach, so that the next Run again still has all of them.
+    if is_rerun and not goes_on:
         lines, over = (*lines, *trial.earlier[len(lines) :]), True
     after = replace(trial, lines=lines, earlier=(), in_flight=False, over=over)
     tx.update(record.with_value(after).with_timer(tx.now if after.waiting else None))

@@ -1,4 +1,8 @@
-"""/watch: tells a space of changes that were made elsewhere, and of evaluation runs."""
+"""/watch: tells a Chat space about an app's evaluation runs, and about changes that were made elsewhere.
+
+A *watch* is a space's subscription to an app. Every few minutes, rounds.py checks the app and posts a
+*digest*, a message that sums up whatever is new.
+"""
 
 from bridge.api import Card, CardButton, Command, Feature, Guards, SignIn, Timer, Who
 from bridge.features.watching import digest, rounds, watch

@@ -1,4 +1,9 @@
-"""What is known of an app's recent changes and evaluation runs. It holds only names and counts."""
+"""Defines the cache of an app's recent changes and evaluation runs, from which /watch reports.
+
+A *reading* is one pass over the app's changelog and runs at Google (see reading.py). It can be interrupted
+and resumed, and when it finishes it is merged into the `AppActivity`. All *watches* (subscriptions of Chat
+spaces) with the same credentials share that cache. It holds only names and counts.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,7 +25,7 @@ class SeenChange:
     author: str
     what: str  # such as "Updated the agent Refunds"
     verb: str = ""
-    fields: tuple[str, ...] | None = None  # that an update changed, in plain words. None if it wasn't read.
+    fields: tuple[str, ...] | None = None  # the changed fields in plain words, or None if they weren't read
     versions: tuple[str, str] | None = None  # the ids that a deployment served before and after a release
 
 
@@ -29,7 +34,7 @@ class SeenRun:
     """One evaluation run, which may still be going on."""
 
     id: str
-    time: float  # of its start
+    time: float  # when the run started
     title: str
     by: str
     state: str
@@ -37,7 +42,7 @@ class SeenRun:
     total: int
     failed: int = 0
     errored: int = 0
-    before: Tally | None = None  # of the last run of the same evaluations
+    before: Tally | None = None  # the results of the previous run of the same evaluations
     verdicts: tuple[str, ...] | None = None  # lines that name its evaluations. None if they weren't read.
 
     @property
@@ -70,35 +75,36 @@ class AppReading:
     since: float
     stage: ReadingStage = ReadingStage.RUNS
     page_token: str = ""
-    changes: tuple[SeenChange, ...] = ()  # only those that weren't known
-    runs: tuple[SeenRun, ...] = ()  # only those that weren't known to have ended
+    changes: tuple[SeenChange, ...] = ()  # only the changes that weren't already cached
+    runs: tuple[SeenRun, ...] = ()  # only the runs that weren't already cached as ended
     to_open: tuple[str, ...] = ()  # the entries whose changed fields are still to be read
 
 
 @dataclass(frozen=True)
 class AppActivity:
-    """All that happened to an app from `since` until `at`, and the state of the next reading."""
+    """An app's changes and evaluation runs from `since` until `at`, and the state of the next reading."""
 
     at: float = 0
     since: float = 0
     changes: tuple[SeenChange, ...] = ()  # oldest first
     runs: tuple[SeenRun, ...] = ()  # in the order of their starts
-    finished_at: float = 0
+    finished_at: float = 0  # when the last complete reading ended, or 0 if there was none
     reading: AppReading | None = None
-    busy_until: float = 0  # one watch is reading, and the others wait for it
-    retry_at: float = 0  # Google failed, and nobody asks again before then
-    failures: int = 0  # in a row
-    cut_short: bool = False  # only in the values that version 0.2 stored
+    busy_until: float = 0  # a lock: until then, one watch is reading and the others wait
+    retry_at: float = 0  # after a failure, no watch calls Google before this time
+    failures: int = 0  # how many calls have failed in a row
+    cut_short: bool = False  # unused; kept because version 0.2 stored it
 
     def covers(self, since: float) -> bool:
-        """Whether a finished reading reaches back that far."""
+        """Return whether the cache is complete as far back as `since`."""
         return bool(self.finished_at) and self.since <= since
 
 
 def with_reading_added(known: AppActivity, reading: AppReading, now: float) -> AppActivity:
-    """Return what is known once a reading has finished, without what is now too old to matter."""
+    """Merge a finished reading into the cached activity, and drop entries that are too old to matter."""
     changes = {each.id: each for each in (*known.changes, *reading.changes) if each.time > reading.since}
     oldest = reading.since - RUN_SECONDS
+    # Keep a run that hasn't ended for a week longer, so that its end can still be reported.
     runs = {
         run.id: run
         for run in known.runs

@@ -1,4 +1,8 @@
-"""A digest's message, and its Investigate button. It holds names and counts, so it can't quote a customer."""
+"""Draws a digest, and handles its Investigate button.
+
+A digest is the message in which /watch sums up an app's recent changes and evaluation runs. It holds only
+names and counts, so it can never quote a customer.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -35,8 +39,8 @@ class Digest:
 
     app: str
     paragraphs: tuple[Paragraph, ...]
-    first: bool  # it covers the day before the watch began
-    links: dict[str, str] = field(default_factory=dict)  # from a change's line to its thread
+    first: bool  # this is the first digest after /watch, which covers the previous 24 hours
+    links: dict[str, str] = field(default_factory=dict)  # maps a change's line to the URL of its Chat thread
 
 
 DIGEST = State("digest", Digest, Scope.SPACE)

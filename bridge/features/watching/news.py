@@ -1,4 +1,9 @@
-"""Decides what news a space hasn't had yet, when to post it, and in which words. It does no I/O."""
+"""Decides what /watch still has to report to a Chat space, when to post it, and in which words.
+
+A *watch* is a space's subscription to an app. It wakes once in each *round*, a fixed period of a few minutes,
+and compares the app's cached activity with what it has already reported. Anything new is posted as a
+*digest*. A *reading* is one refresh of that cache from Google. This module does no I/O.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -11,17 +16,17 @@ from bridge.features.watching.activity import LAG_SECONDS, RUN_SECONDS, AppActiv
 
 T = TypeVar("T")
 
-FIRST_DIGEST_SECONDS = 86_400
+FIRST_DIGEST_SECONDS = 86_400  # how far back a watch's first digest looks
 # All watches wake in the first seconds of each round, so that one reading serves them all.
 ROUND_SECONDS, STAGGER_SECONDS = 240, 20
-FRESH_SECONDS = STAGGER_SECONDS + 5  # for which a finished reading serves the other watches
-PROMISED_SECONDS = 300
-QUIET_SECONDS = 30  # without a change, after which a burst counts as over
+FRESH_SECONDS = STAGGER_SECONDS + 5  # how long a finished reading can be reused by other watches
+PROMISED_SECONDS = 300  # a change should be reported within this time
+QUIET_SECONDS = 30  # a burst of changes is over after this long without another
 
-MAX_CHANGES = 15  # lines
+MAX_CHANGES = 15  # how many lines of a digest describe changes
 MAX_RUNS = 5
 MAX_COUNTED_AUTHORS = 5
-REMEMBERED_RUNS = 300  # beyond those of the latest reading
+REMEMBERED_RUNS = 300  # how many reported runs a watch remembers, besides those still in the cache
 
 Paragraph = tuple[str, ...]  # a heading, and its lines
 
@@ -31,14 +36,14 @@ class Watch:
     """A space's subscription to an app, with a record of what has been reported to it so far."""
 
     app: str
-    owner: str
+    owner: str  # the id of the signed-in user whose credentials it uses, or empty for the service account
     began: float
-    personal: bool  # it runs with its person's rights, or in their direct chat
+    personal: bool  # the watch uses a person's credentials, or is in their direct chat
     external: bool  # outsiders can join its space
-    checked: float = 0  # the start of the last round that it saw, or 0 before its first digest
-    changes: tuple[str, ...] = ()  # the entries that need no telling, of those that could be seen again
-    runs: tuple[str, ...] = ()  # the same for evaluation runs
-    running: tuple[str, ...] = ()  # the runs whose end it waits for
+    checked: float = 0  # the start of the last round that was reported, or 0 before the first digest
+    changes: tuple[str, ...] = ()  # the ids of recent changelog entries that have been dealt with
+    runs: tuple[str, ...] = ()  # the ids of the evaluation runs that have been reported
+    running: tuple[str, ...] = ()  # the ids of the runs that haven't ended yet
     digests: int = 0  # how many it has posted
     refused: bool = False  # Google refused the last reading
 
@@ -73,7 +78,7 @@ def round_of(time: float) -> float:
 
 
 def is_current(watch: Watch, seen: AppActivity, now: float) -> bool:
-    """Whether the stored activity will do for the watch now, so that the app needn't be read again.
+    """Return whether the cached activity is recent enough for the watch, so that no new reading is needed.
 
     Its age counts from the end of its reading. Otherwise a slow reading would never be recent enough.
     """
@@ -129,7 +134,8 @@ def describe_runs(runs: Sequence[SeenRun]) -> list[Paragraph]:
 def describe_changes(changes: Sequence[SeenChange], bylines: Mapping[str, Byline]) -> list[ChangeLine]:
     """Describe the latest changes, newest first, and count the others by their authors.
 
-    Alike changes share a line. Authors take turns, so that an import can't crowd out a colleague's edit.
+    Identical changes share a line. The lines are shared out among the authors, so that one person's bulk
+    import can't crowd out a colleague's edit. `bylines` is keyed by the id of the changelog entry.
     """
     groups: dict[tuple[Byline, str, str], list[SeenChange]] = defaultdict(list)
     for each in sorted(changes, key=lambda each: each.time)[::-1]:

@@ -1,4 +1,10 @@
-"""Reads an app's evaluation runs and changelog from Google, in small steps that can be resumed later."""
+"""Reads an app's evaluation runs and changelog from Google for /watch, in small steps that can be resumed.
+
+An `AppReading` holds the progress of one such pass, and `AppReader.advance` takes it one step further. The
+stages list the runs, list the changes, drop the versions that evaluations saved for themselves, fetch the
+changed fields, and compare each new run's results (its *verdicts*) with earlier ones. sharing.py stores the
+reading between steps, and caches its result.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -27,17 +33,17 @@ from bridge.studio.verdicts import compare_runs, evaluation_id, tally_of
 from bridge.studio.versions import versions_in
 from bridge.turn.resources import words
 
-CLOCK_SECONDS = 2  # by which the clock at Google may be ahead of ours
+CLOCK_SECONDS = 2  # how far Google's clock may be ahead of ours
 RUNS_PER_PAGE = 30
-MAX_OPENED_ENTRIES = 30  # in one reading. Each is a call, and holds its resource twice.
+MAX_OPENED_ENTRIES = 30  # how many changelog entries a reading fetches in full, at one large call each
 MAX_NAMED_EVALUATIONS = 8  # in one line
-HISTORY_RUNS = 100  # in which an evaluation's last verdict is looked for
-HISTORY_SECONDS = 12
+HISTORY_RUNS = 100  # how many runs are searched for an evaluation's previous result
+HISTORY_SECONDS = 12  # the time limit for that search
 
 
 @dataclass(frozen=True)
 class AppReader:
-    """Reads what has happened to an app beyond what is `known`."""
+    """Reads an app's activity from Google, skipping whatever is already in the cache, `known`."""
 
     studio: Studio
     runtime: Runtime
@@ -50,7 +56,7 @@ class AppReader:
             ReadingStage.RUNS: self._page_of_runs,
             ReadingStage.CHANGES: self._page_of_changes,
             ReadingStage.VERSIONS: self._drop_hidden_versions,
-            ReadingStage.FIELDS: self._open_entries,
+            ReadingStage.FIELDS: self._fetch_entries,
             ReadingStage.VERDICTS: self._compare_runs,
         }
         return steps[reading.stage](reading)
@@ -80,7 +86,10 @@ class AppReader:
         return replace(reading, page_token=page["nextPageToken"])
 
     def _page_of_changes(self, reading: AppReading) -> AppReading:
-        """Read a page of the changelog. The period is read whole, so the order of the list doesn't matter."""
+        """Read a page of the changelog. After the last page, choose the entries to fetch in full.
+
+        Every page of the period is read, so the order in which Google lists the entries doesn't matter.
+        """
         since = reading.since
         if self.known.covers(since):
             since = max(since, self.known.at - LAG_SECONDS)
@@ -93,8 +102,10 @@ class AppReader:
             return reading
         updates = [each for each in reading.changes if each.verb == "update"]
         newest_first = sorted(updates, key=lambda each: each.time, reverse=True)
-        in_turn = round_robin(newest_first, lambda each: each.author)
-        chosen = sorted(in_turn, key=_is_of_deployment, reverse=True)[:MAX_OPENED_ENTRIES]  # releases first
+        alternating_authors = round_robin(newest_first, lambda each: each.author)
+        chosen = sorted(alternating_authors, key=_is_of_deployment, reverse=True)[
+            :MAX_OPENED_ENTRIES
+        ]  # releases first
         return _next_stage(replace(reading, to_open=tuple(each.id for each in chosen)))
 
     def _drop_hidden_versions(self, reading: AppReading) -> AppReading:
@@ -113,7 +124,8 @@ class AppReader:
                 return
             query["pageToken"] = page["nextPageToken"]
 
-    def _open_entries(self, reading: AppReading) -> AppReading:
+    def _fetch_entries(self, reading: AppReading) -> AppReading:
+        """Fetch the next batch of the chosen changelog entries, and add their details to the reading."""
         if not reading.to_open:
             return _next_stage(reading)
         wanted, rest = reading.to_open[: overlap.MAX_AT_ONCE], reading.to_open[overlap.MAX_AT_ONCE :]
@@ -125,7 +137,7 @@ class AppReader:
         return replace(reading, changes=tuple(changes.values()), to_open=rest)
 
     def _in_detail(self, seen: SeenChange, entry: Entry) -> SeenChange:
-        """Name the changed fields or, if the entry is a release, both versions."""
+        """Return the change with its changed fields or, if it is a release, with the old and new versions."""
         old, new = versions_in(entry)
         if _is_of_deployment(seen) and old and new and old != new:
             what = headline_of_move(self.studio, self.app, entry.display_name or entry.path, old, new)
@@ -133,7 +145,9 @@ class AppReader:
         return replace(seen, fields=tuple(cards.clip(words(field), 40) for field in entry.changed_fields))
 
     def _compare_runs(self, reading: AppReading) -> AppReading:
-        """Name the evaluations that matter in the latest runs that have just completed."""
+        """Compare the latest newly completed runs with earlier runs, to find newly failing evaluations and so
+        on.
+        """
         was_running = {run.id for run in self.known.runs if not run.has_ended}
         recent = [r for r in reading.runs if r.time > reading.since - RUN_SECONDS or r.id in was_running]
         completed = sorted((run for run in recent if run.state == "COMPLETED"), key=lambda run: run.time)
@@ -145,14 +159,17 @@ class AppReader:
 
 
 def without_this_detail(reading: AppReading) -> AppReading | None:
-    """Skip a step that keeps failing and return the reading, or return None if the step is essential."""
+    """Return the reading moved past a stage that keeps failing, or None if that stage is essential."""
     if reading.stage in (ReadingStage.RUNS, ReadingStage.CHANGES):
         return None
     return _next_stage(reading)
 
 
 class _RunHistory:
-    """An app's latest runs with their summaries, read once for all the runs that are compared with them."""
+    """An app's latest evaluation runs, read once for comparing several new runs with.
+
+    A run's *summaries* are its results for each evaluation. Google's list of runs may leave them out.
+    """
 
     def __init__(self, reader: AppReader) -> None:
         self._reader = reader
@@ -162,11 +179,12 @@ class _RunHistory:
             self._listed[_id_of(run)] = run
             if reader.runtime.now() > self._deadline:
                 break
-        self._whole = cache(self._read_whole)
+        self._with_summaries = cache(self._read_with_summaries)
         self._titles = cache(self._read_titles)
 
     def compared(self, seen: SeenRun) -> SeenRun:
-        comparison = compare_runs(self._whole(seen.id), self._before(seen))
+        """Return the run with the previous results, and with lines that name its notable evaluations."""
+        comparison = compare_runs(self._with_summaries(seen.id), self._before(seen))
         lines = []
         for label, evaluations in comparison.groups():
             titles = [cards.clip(self._titles().get(each, each), 60) for each in evaluations]
@@ -174,7 +192,10 @@ class _RunHistory:
         return replace(seen, before=comparison.before, verdicts=tuple(lines))
 
     def _before(self, seen: SeenRun) -> Iterator[EvaluationRun]:
-        """Yield the ended runs that began before that one, newest first, for as long as there is time."""
+        """Yield the ended runs that began before `seen`, newest first.
+
+        After the deadline, stop at the first run whose summaries would need another call.
+        """
         earlier = [run for run in map(_seen_run, self._listed.values()) if run.time < seen.time]
         for run in sorted(earlier, key=lambda run: run.time, reverse=True):
             if (
@@ -183,9 +204,9 @@ class _RunHistory:
             ):
                 return
             if run.has_ended:
-                yield self._whole(run.id)
+                yield self._with_summaries(run.id)
 
-    def _read_whole(self, run: str) -> EvaluationRun:
+    def _read_with_summaries(self, run: str) -> EvaluationRun:
         """Return a run with its summaries, fetching it if the list left them out."""
         listed = self._listed.get(run)
         if listed and listed.evaluation_run_summaries:

@@ -1,4 +1,10 @@
-"""What a watch does each time that it is due: read the app, post a digest if there is news, and wait."""
+"""Runs one round of a watch: gets the app's activity, posts any news, and schedules the next round.
+
+A *watch* is a Chat space's subscription to an app, begun with /watch. Its timer calls `run_round` every few
+minutes. A *digest* is the message that sums up new changes and evaluation runs. Changes that were made from
+the same space are left out, since their threads already show them. A *credit* names the people behind a
+change that was made through the bridge, and a *move* is a release or a rollback.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -17,7 +23,7 @@ from bridge.features.watching.digest import DIGEST, digest_of
 from bridge.features.watching.news import QUIET_SECONDS, ROUND_SECONDS, STAGGER_SECONDS, Byline, Watch
 from bridge.model.records import Delivery
 
-RETRY_REFUSAL_SECONDS = 120  # after a refusal
+RETRY_REFUSAL_SECONDS = 120  # when Google refuses a read, it is retried once after this long
 
 NO_RIGHTS = (
     "I may not read its changelog and evaluation runs. Run chat-bridge doctor to see which role I need"
@@ -25,7 +31,7 @@ NO_RIGHTS = (
 
 
 def run_round(background: Background, record: Record[Watch]) -> Update[Watch]:
-    """Find out what has happened to the app, or why the watch must end."""
+    """Get the app's activity, and return the update that reports it, waits, or ends the watch."""
     services = background.services
     watch, now = record.value, services.runtime.now()
     stop = partial(_stop, title=services.app_names.of(watch.app))
@@ -43,12 +49,13 @@ def run_round(background: Background, record: Record[Watch]) -> Update[Watch]:
         return partial(_sleep_until, watch=watch, at=seen.ask_again_at)
     if news.untold_changes(watch, seen) or news.untold_runs(watch, seen):
         services.learn_app_names()
-    return partial(_tell, seen=seen, now=now)
+    return partial(_report_news, seen=seen, now=now)
 
 
-def _tell(tx: Transaction, record: Record[Watch], seen: AppActivity, now: float) -> None:
+def _report_news(tx: Transaction, record: Record[Watch], seen: AppActivity, now: float) -> None:
     """Store a digest of what is new to the space, and record how far the watch has now reported."""
     watch, space = record.value, record.origin.space
+    # `spread` gives each watch a fixed offset, so that they don't all wake at once.
     next_round = news.round_of(now) + ROUND_SECONDS + STAGGER_SECONDS * spread(record.id)
     if not _last_digest_arrived(tx, record, watch):
         _sleep_until(tx, record, watch, next_round)
@@ -72,6 +79,7 @@ def _tell(tx: Transaction, record: Record[Watch], seen: AppActivity, now: float)
         changes = [replace(each, what=headlines.get(each.id, each.what)) for each in changes]
         lines = news.describe_changes(changes, bylines)
         digest = digest_of(watch.app, news.describe_runs(runs), lines, first=first)
+        # The first digest replies to /watch, and each later one starts a new thread.
         origin = record.origin if first else replace(record.origin, thread="")
         tx.with_origin(origin).add(DIGEST, digest, record_id=derived_id(record.id, watch.digests))
         watch = replace(watch, digests=watch.digests + 1)
@@ -90,7 +98,7 @@ def _moves_from_chat(tx: Transaction, app: str, changes: list[SeenChange]) -> di
 
 
 def _last_digest_arrived(tx: Transaction, record: Record[Watch], watch: Watch) -> bool:
-    """Return whether Chat has the last digest. One that was given up in an outage is posted again."""
+    """Return whether the previous digest has been posted. If posting it was abandoned, queue it again."""
     last = tx.find(DIGEST, derived_id(record.id, watch.digests - 1))
     if last is None or last.details.is_posted:
         return True
@@ -123,7 +131,7 @@ def _why_it_must_end(services: Services, record: Record[Watch], watch: Watch) ->
 
 def _sleep_until(tx: Transaction, record: Record[Watch], watch: Watch, at: float) -> None:
     """Store the watch, with the time of its next round."""
-    # Its age counts from its last round, or a rollback to version 0.2 would delete any watch over a week old.
+    # Reset `created_at`, or a downgrade to version 0.2 would delete any watch that is over a week old.
     tx.update(replace(record, value=watch, due_at=at, created_at=tx.now))
 
 

@@ -1,7 +1,8 @@
-"""Shares one reading of an app among all the spaces that watch it with the same rights.
+"""Caches an app's recent activity for all the watches that follow it with the same credentials.
 
-The first watch that finds the stored activity out of date claims it and reads, and the others wait. A reading
-that runs out of time or meets a failure is stored as far as it got, and whichever watch comes next goes on.
+A *watch* is a Chat space's subscription to an app, and a *reading* is one pass over the app's changelog and
+evaluation runs at Google. The first watch that finds the cache out of date locks it and reads, and the others
+wait. A reading that runs out of time or fails is stored as far as it got, and the next watch resumes it.
 """
 
 from dataclasses import dataclass, replace
@@ -13,18 +14,18 @@ from bridge.features.watching.activity import AppActivity, AppReading, ReadingSt
 from bridge.features.watching.news import Watch, is_current
 from bridge.features.watching.reading import AppReader, without_this_detail
 
-READING_SECONDS = 15  # after which no further step is begun, since a timer has only 40
-CLAIM_SECONDS = 45
+READING_SECONDS = 15  # no new step begins after this, since a timer's function has only 40 seconds
+CLAIM_SECONDS = 45  # how long the lock on the cache lasts
 WAITING_SECONDS = 5  # between two checks of whether another watch has finished reading
 RETRY_SECONDS = (10, 20, 40, 120)  # after one failure in a row, two, three, and more
-MAX_DETAIL_ATTEMPTS = 3
+MAX_DETAIL_ATTEMPTS = 3  # after this many failures, an optional stage of the reading is skipped
 
-ACTIVITY = State("sighting", AppActivity, Scope.SHARED)  # a stored name never changes
+ACTIVITY = State("sighting", AppActivity, Scope.SHARED)  # "sighting" is its name in existing databases
 
 
 @dataclass(frozen=True)
 class NotReadYet:
-    """The app is being read, or Google has just failed."""
+    """The activity isn't available yet, because a reading is unfinished or a call to Google has failed."""
 
     ask_again_at: float
 
@@ -67,7 +68,10 @@ def _must_wait(known: AppActivity, now: float) -> NotReadYet | None:
 def _continue_reading(
     services: Services, app: str, known: AppActivity, since: float
 ) -> tuple[AppActivity, Exception | None]:
-    """Read for a while. Return what is then known, and the refusal that ended the reading, if one did."""
+    """Read for up to READING_SECONDS.
+
+    Return the updated cache, and any permanent error that ended the reading.
+    """
     now = services.runtime.now
     reader, stop_at = AppReader(services.studio, services.runtime, app, known), now() + READING_SECONDS
     reading, failures = known.reading or AppReading(now(), since), known.failures
@@ -84,6 +88,7 @@ def _continue_reading(
             gives_up = not error.transient or failures >= MAX_DETAIL_ATTEMPTS
             if gives_up and (further := without_this_detail(reading)):
                 reading, failures = further, 0
+            # A 400 here means an expired page token.
             elif error.transient or (error.code == 400 and reading.page_token):
                 return _interrupted(known, reading, error, failures, now()), None
             else:
@@ -94,7 +99,10 @@ def _continue_reading(
 def _interrupted(
     known: AppActivity, reading: AppReading, error: GoogleError, failures: int, now: float
 ) -> AppActivity:
-    """Return the state from which to try again. A new reading is begun only if this one is of no use."""
+    """Return the cache with the time of the next retry.
+
+    The reading is kept, unless its page token has expired or it has barely begun.
+    """
     token_expired = error.code == 400
     barely_begun = reading.stage in (ReadingStage.RUNS, ReadingStage.CHANGES) and not reading.page_token
     pause = RETRY_SECONDS[min(failures, len(RETRY_SECONDS)) - 1]

@@ -1,4 +1,7 @@
-"""/watch and /unwatch, which begin and end a space's watch on an app."""
+"""Handles /watch and /unwatch, which begin and end a Chat space's subscription to an app.
+
+The subscription is stored as a `Watch`, whose timer (rounds.py) posts the app's changes and evaluation runs.
+"""
 
 from bridge import api
 from bridge.api import AuditLine, Interaction, Reply, Widget, cards
@@ -37,7 +40,7 @@ def end(interaction: Interaction) -> Reply:
 
 
 def about(interaction: Interaction, app: str) -> list[Widget]:
-    """Return the remark that this space watches the app, if it does."""
+    """Return a line for the welcome, /help and /status if this space follows the app."""
     with interaction.reading() as tx:
         is_followed = any(watch.value.app == app for watch in tx.all(WATCH))
     return [cards.quiet("This space follows its changes and evaluations.")] if is_followed else []
