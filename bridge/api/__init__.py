@@ -1,16 +1,16 @@
-"""All that a feature needs from the bridge. docs/extending.md walks through an example.
+"""The public API for writing a feature. docs/extending.md walks through an example.
 
 A feature is one `Feature` value that lists its parts:
 
-- `Command`, `Button` and `CardButton` handle what people do. The dispatcher applies their `Guards` first.
+- `Command`, `Button` and `CardButton` handle what people do. The bridge checks their `Guards` first.
 - `State` declares a kind of stored value, and a `Record` is one such value.
 - `Card` shows a state's records as messages, and keeps them up to date.
-- `Timer` does work on a record later, and `Effect` lets it change something at Google exactly once.
+- `Timer` works on a record later, and `Effect` lets a timer change something at Google exactly once.
 
 Handlers get an `Interaction`, and change things in a `Transaction`. `cards` builds widgets.
 
-The names in `__all__` are a promise to features that live outside this project. The submodules also hold
-what only the built-in features use, which can change in any release.
+The names in `__all__` are stable, so features outside this project can rely on them. The other names in the
+submodules are for the built-in features, and can change in any release.
 """
 
 from bridge.api.actions import Button, CardButton, Command, Guards, SignIn, Who

@@ -1,4 +1,8 @@
-"""Commands and buttons, with the guards that the dispatcher applies before their handlers run."""
+"""Declares a feature's commands and buttons, and the guards (access checks) that run before them.
+
+A record is one stored value of a feature, and a card is the Chat message that shows a record. An approver is
+a person in BRIDGE_APPROVERS.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,16 +22,16 @@ class Who(Enum):
     ALLOWED = auto()  # everyone in BRIDGE_ALLOW
     OWNER = auto()  # for a card's button: the person that its record was stored for, or an approver
     APPROVER = auto()
-    APPROVER_IN_SPACES = auto()  # an approver, or anyone who is allowed in their own direct chat
+    APPROVER_IN_SPACES = auto()  # in a shared space, only an approver; in a direct chat, the same as ALLOWED
     ANYONE = auto()  # even someone who isn't in BRIDGE_ALLOW
 
 
 class SignIn(Enum):
-    """Whether the person has to be signed in. It matters only where people sign in."""
+    """Whether the person has to be signed in. This applies only when BRIDGE_IDENTITY is "user"."""
 
     NEEDED = auto()
-    NEEDED_WITH_FILES = auto()  # and their grant must cover Cloud Storage
-    NEEDED_BY_OWNER = auto()  # for a card's button: only by the person that its record was stored for
+    NEEDED_WITH_FILES = auto()  # the person must also have allowed access to Cloud Storage
+    NEEDED_BY_OWNER = auto()  # for a card's button: only the record's owner must sign in (see Who.OWNER)
     NOT_NEEDED = auto()
 
 
@@ -37,9 +41,10 @@ class Guards:
 
     who: Who | None = None  # by default OWNER for a card's button, and ALLOWED for anything else
     sign_in: SignIn = SignIn.NEEDED
-    # Unless this is set, an event that Chat delivers again does nothing, and nor does a double click.
+    # Whether the handler also runs for an event that Chat delivers again, and for a double click.
     repeatable: bool = False
-    # Unless this is set, it is refused in a space that outsiders can join, except in BRIDGE_EXTERNAL_SPACES.
+    # Whether the handler may run in any space that people outside the organization can join. By default, it
+    # runs in such a space only if BRIDGE_EXTERNAL_SPACES lists the space.
     among_outsiders: bool = False
 
 
@@ -70,10 +75,11 @@ class Button:
 
 @dataclass(frozen=True)
 class CardButton(Generic[T]):
-    """Declares the handler of a button whose target is a record's id.
+    """Declares the handler of a button on a record's card.
 
-    The handler runs in one transaction, and only if the record is open, hasn't expired and is shown in this
-    space. So of two clicks that race, one wins. The id may be followed by a dot and words of your own.
+    The button's target (the string that a click sends back) is the record's id, optionally followed by a dot
+    and a suffix of your own. The handler runs in one transaction, and only if the record is open, hasn't
+    expired and is shown in this space. So if two clicks race to close a record, only one succeeds.
     """
 
     action: str

@@ -1,4 +1,8 @@
-"""Declares cards: messages that are drawn from state, and that the relay keeps up to date."""
+"""Declares cards, which are Chat messages that the bridge draws from stored values and keeps up to date.
+
+A record is one stored value of a feature's `State`. A turn is one request to the assistant, with its answer.
+An approver is a person who may approve the assistant's changes.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,20 +19,21 @@ T = TypeVar("T")
 
 
 class Role(Enum):
-    """What a card is for. That decides its turn in Chat's quota, and what happens if Chat refuses it."""
+    """A card's purpose, which sets its priority under Chat's rate limit and the fallback if a write fails."""
 
-    NOTE = auto()  # it tells people something that they need to know now
-    EXTRA = auto()  # nobody would miss it
-    QUESTION = auto()  # the assistant waits for its answer, until it expires or the conversation moves on
-    PROGRESS = auto()  # it follows work that outlasts its turn, until that ends or someone types /stop
+    NOTE = auto()  # information that people need now
+    EXTRA = auto()  # optional content, which can be dropped
+    QUESTION = auto()  # a question from the assistant; it closes on expiry or when the conversation moves on
+    PROGRESS = auto()  # the progress of background work, until the work ends or someone types /stop
 
 
 @dataclass(frozen=True)
 class Card(Generic[T]):
     """Declares that each record of a state is shown as a message.
 
-    `draw` is called often, also inside transactions, so it must be quick and call nothing. The relay posts
-    what it returns, and edits the message whenever that changes. None means that there is nothing to show.
+    `draw` is called often, also inside transactions, so it must be quick and do no I/O. The bridge posts the
+    message that `draw` returns, and edits the message whenever the result changes. `draw` returns None if
+    there is nothing to show.
     """
 
     state: State[T]
@@ -37,21 +42,23 @@ class Card(Generic[T]):
 
     # The rest is for the built-in features, and can change in any release.
 
-    # Draws the message with what we don't store, read from Google. It runs whenever `draw` has changed.
+    # Draws the message with details that must be fetched from Google. It runs whenever the result of `draw`
+    # has changed, and its result is posted instead.
     draw_in_full: Callable[[Background, Record[T]], Message] | None = None
     # Writes to Chat in some other way than by posting the message.
     publish: Callable[[Services, Record[T]], None] | None = None
-    # What the open card asks an approver to decide, for Request review and /changes.
+    # Returns what the card asks an approver to decide, for the Request review button and /changes.
     decision: Callable[[Record[T]], Decision | None] | None = None
     # Whether new messages wait while this question is open, because sending one would cancel it.
     holds_messages: Callable[[Services, Record[T]], bool] | None = None
-    # Whether it is still doing something, so that /forget has to wait.
+    # Whether the record's work is still in progress, so that /forget can't delete the conversation yet.
     is_unfinished: Callable[[Record[T]], bool] | None = None
-    # What people would lose if /forget deleted the record, as sentences for its question.
+    # Returns sentences for /forget's confirmation, which say what people would lose with the record.
     lost_if_forgotten: Callable[[Services, Record[T]], list[str]] | None = None
     # Runs on each open record just before it is deleted because the Chat app was removed from its space.
     on_space_left: Callable[[Transaction, Record[T]], None] | None = None
     # A line about background work, for /status.
     summary: Callable[[Record[T]], str] | None = None
-    # A question's outcome when someone sends a message instead, if that is a fair way to answer it.
+    # The closing text of a question's card when someone sends a message instead of using the card. If it is
+    # empty, the card says that the conversation moved on.
     outcome_when_typed_over: str = ""

@@ -1,4 +1,4 @@
-"""The one value in which a feature declares all that it adds."""
+"""Defines `Feature`, which lists the commands, buttons and stored state that a feature adds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,18 +15,20 @@ from bridge.chat.cards import Widget
 
 @dataclass(frozen=True)
 class Feature:
-    """A module that BRIDGE_FEATURES names has one of these, called `FEATURE`."""
+    """The parts of one feature. Each module in BRIDGE_FEATURES has an instance called `FEATURE`."""
 
     commands: Sequence[Command] = ()
     buttons: Sequence[Button | CardButton[Any]] = ()
     states: Sequence[State[Any]] = ()
     cards: Sequence[Card[Any]] = ()
     timers: Sequence[Timer[Any]] = ()
-    # Returns widgets to add to the welcome. It runs again when the welcome is redrawn after a click.
+    # Returns widgets to add to the Chat app's welcome message. It runs again whenever a click redraws that
+    # message.
     welcome: Callable[[Interaction], Sequence[Widget]] | None = None
 
     # The rest is for the built-in features, and can change in any release.
 
-    # Returns widgets that say something about an app, for the welcome, /help and /status.
+    # Returns widgets that describe a CX Agent Studio app, given its resource name. They appear in the welcome
+    # message, /help and /status.
     about: Callable[[Interaction, str], Sequence[Widget]] | None = None
     hooks: TurnHooks = field(default_factory=TurnHooks)

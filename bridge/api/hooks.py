@@ -1,4 +1,8 @@
-"""Hooks into a turn's life, for the built-in features. They can change in any release."""
+"""Defines the hooks through which built-in features take part in a turn.
+
+A turn is one request to the assistant, with its answer. A card is a Chat message that shows one of a
+feature's stored records, such as a request for approval. These hooks can change in any release.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,26 +24,26 @@ class Conclusion:
     """How a turn ended."""
 
     ending: Ending
-    title: str  # what the assistant calls the conversation, if it said
-    witnessed: bool  # none of the assistant's events can have gone unseen
-    shown: Shown
-    figures: Json  # for the audit line
-    changed: bool  # a tool's result confirmed a write
+    title: str  # the assistant's title for the conversation, if it gave one
+    witnessed: bool  # whether the bridge certainly saw every event that the assistant sent
+    shown: Shown  # what Chat shows of the answer
+    figures: Json  # measurements of the turn, for the audit log
+    changed: bool  # whether a tool's result confirmed that the assistant changed something
     only_announces_card: bool = False  # the answer's text says nothing but that a question's card follows
     cards: tuple[str, ...] = ()  # the ids of the records whose cards follow the answer
-    goes_on: bool = False  # one of those is a question, or follows background work
-    # For a recording: when this worker wrote to Chat, and how many characters of the answer it had each time.
+    goes_on: bool = False  # whether one of those cards asks a question or tracks background work
+    # For recordings: the time of each write to Chat, and the answer's length in characters at that time.
     writes: tuple[tuple[float, int], ...] = ()
 
 
 class TurnOutput(Protocol):
-    """Where a feature's own kind of turn sends what it has to show."""
+    """Receives the output of a turn that a feature runs itself, without the assistant."""
 
     def deliver(self, item: Arrival) -> None:
         """Add an item to the turn's answer, as if the assistant had sent it."""
 
     def pause(self, seconds: float) -> None:
-        """Wait. It raises if the turn is stopped meanwhile."""
+        """Sleep for that long, or raise an exception if the turn is stopped meanwhile."""
 
     def trouble(self, call: str, error: GoogleError) -> None:
         """Log a call that failed."""
@@ -50,17 +54,20 @@ OwnTurn = Callable[[Services, Request, TurnOutput], Ending]
 
 @dataclass(frozen=True)
 class TurnHooks:
-    """The hooks, in the order in which they run. Those with a transaction may be repeated."""
+    """A feature's hooks, in the order in which they run.
+
+    A hook that takes a transaction can run more than once, because transactions are retried.
+    """
 
     # Changes a person's message before it is stored. The flag says that it begins a new conversation.
     prepare: Callable[[Interaction, Request, bool], Request] | None = None
     # Runs as the request is about to be sent to the assistant.
     on_send: Callable[[Transaction, Turn], None] | None = None
-    # Runs in the pure core with each thing that arrives, before the answer takes it.
+    # Runs with each event that arrives, before the event is added to the answer. It must do no I/O.
     fold: Callable[[Answer, Arrival], None] | None = None
-    # Runs in the pure core when the answer has ended.
+    # Runs when the answer has ended. It must do no I/O.
     finish: Callable[[Answer, Ending], None] | None = None
     # Runs when a turn that was sent has ended.
     on_end: Callable[[Transaction, Turn, Conclusion], None] | None = None
-    # Kinds of turn that ask the assistant nothing, and get their text elsewhere.
+    # Maps each kind of turn that the feature runs itself, without the assistant, to its function.
     own_turns: Mapping[str, OwnTurn] = field(default_factory=dict)

@@ -1,4 +1,9 @@
-"""One event from a person, as the handler of a command or a button sees it."""
+"""Defines `Interaction`: one event from a person, as the handler of a command or a button sees it.
+
+A record is one stored value of a feature, and a card is the Chat message that shows a record. A session is
+one conversation on the assistant's side, and a turn is one request in a session, with its answer. An approver
+is a person in BRIDGE_APPROVERS. The implementations are in relay/interactions/.
+"""
 
 from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar
@@ -18,13 +23,13 @@ T = TypeVar("T")
 
 
 class ActionTransaction(Transaction, Protocol):
-    """A transaction on behalf of the person who acted, who can also ask the assistant something."""
+    """A transaction on behalf of the person who acted, which can also queue requests to the assistant."""
 
     def ask(self, question: str | Request, origin: Origin | None = None) -> Reply | None:
         """Send the assistant a message from this person, in this conversation.
 
-        The answer streams into Chat like any other. If it has to wait for earlier ones, this returns a reply
-        that says so.
+        The answer streams into Chat like any other. If the message has to wait for earlier messages, this
+        returns a reply that tells the person so.
         """
 
     # The rest is for the built-in features, and can change in any release.
@@ -33,27 +38,34 @@ class ActionTransaction(Transaction, Protocol):
         """Return the record that the clicked button names, after the checks that a `CardButton` gets."""
 
     def clicked_decision(self) -> tuple[Record[Any], Decision]:
-        """Return the clicked record and what it asks, for any kind of card that waits for an approver."""
+        """Return the clicked record and the decision that it asks of an approver, whatever its state."""
 
     def follow_up(self, record: Record[Any], request: Request, kind: str = "message") -> Reply | None:
-        """Queue a turn from this person in the session that left the record behind."""
+        """Queue a turn from this person in the session that created the record."""
 
     def answer_card(
         self, card: Record[Any], verb: str, answer: Json, *, in_own_words: bool = True
     ) -> Reply | None:
-        """Mark one of the assistant's questions as decided, and queue the turn that carries the answer."""
+        """Mark one of the assistant's questions as decided, and queue the turn that carries the answer.
+
+        `verb`, such as "Approved", is shown on the card. `answer` holds the fields to send to the assistant.
+        `in_own_words` says that the person wrote or chose the answer's text, so the card shows that text.
+        """
 
     def begin_session(self, app: str, name: str = "") -> None:
         """Begin a session about that app, and point this conversation to it."""
 
     def await_card(self, record: Record[Any]) -> None:
-        """Note that the person expects this record's card. If it will be late, they get a receipt."""
+        """Note that the person is waiting for this record's card.
+
+        If the card can't be posted at once, the webhook replies that the request was received.
+        """
 
 
 class Interaction(Protocol):
     """One event from a person: a message, a command or a click.
 
-    By the time that a handler gets it, the guards that its command or button declares have passed.
+    A handler gets the interaction only after the guards of its command or button have passed.
     """
 
     @property
@@ -86,7 +98,7 @@ class Interaction(Protocol):
 
     @property
     def target(self) -> str:
-        """The target of the button that was clicked."""
+        """The string that the clicked button was drawn with, which is usually a record's id."""
 
     def typed(self, name: str) -> str:
         """Return what the person wrote or chose in one of the clicked card's inputs."""
@@ -102,8 +114,9 @@ class Interaction(Protocol):
     def transaction(self, *, repeatable: bool = False) -> AbstractContextManager[ActionTransaction]:
         """Return a transaction, which commits at the end of the `with` block.
 
-        The first one that changes something marks the event as handled, and fails if it already was. So make
-        all changes in one. A `repeatable` transaction leaves no such mark.
+        The first transaction that changes something also marks the event as handled, and fails if an earlier
+        delivery of the event was handled. So make all changes in one transaction. A `repeatable` transaction
+        doesn't mark the event.
         """
 
     def reading(self) -> AbstractContextManager[Transaction]:
@@ -130,16 +143,25 @@ class Interaction(Protocol):
         """Return a widget that shows the text under the person's name."""
 
     def require_approver_groups_checked(self) -> None:
-        """Refuse if a group of approvers couldn't be read. Call it before telling someone they aren't one."""
+        """Raise a Refusal if the person's membership of a group of approvers couldn't be looked up.
+
+        Call this before telling someone that they aren't an approver.
+        """
 
     def require_control(self, owner: str) -> None:
-        """Refuse unless the person is that user, or an approver."""
+        """Raise a Refusal unless the person is an approver or has the user id `owner`."""
 
     def require_signed_in(self, *, files: bool = False) -> None:
-        """Where people sign in, prompt the person to do so unless they have."""
+        """End the handler with a sign-in prompt if the person must sign in and hasn't.
+
+        With `files`, the person must also have allowed access to Cloud Storage.
+        """
 
     def prepared(self, request: Request, *, afresh: bool = False) -> Request:
-        """Return a message's request after every feature has added to it. It may call Google."""
+        """Return the request after every feature's `prepare` hook has run. The hooks may call Google.
+
+        `afresh` tells the hooks that the request begins a new conversation.
+        """
 
     def send(self, request: Request, *, afresh: bool = False) -> Reply | None:
         """Treat the request as a message that the person typed. `afresh` begins a new conversation."""

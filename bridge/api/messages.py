@@ -1,4 +1,8 @@
-"""What a feature says in Chat: replies to an event, and the messages of cards."""
+"""Defines what a feature can say in Chat: replies, the messages of cards, and refusals.
+
+A reply is the webhook's immediate response to an event. A card is a message that the bridge draws from a
+feature's stored value, posts through Chat's API, and edits when the value changes.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -22,7 +26,7 @@ def italic(text: str) -> Markdown:
 
 
 def lead_with(lead: str, rest: str) -> Markdown:
-    """Return one line of Markdown from two plain texts, of which the first is bold."""
+    """Return one line of Markdown: `lead` in bold, followed by `rest`. Both are plain text."""
     return Markdown(f"{bold(lead)} {escape(rest)}".rstrip())
 
 
@@ -77,7 +81,7 @@ def dialog(*widgets: Widget) -> Reply:
 
 
 def in_place(text: str, *widgets: Widget) -> Reply:
-    """Return a reply that replaces the clicked message. That must be a reply too, and not a card."""
+    """Return a reply that replaces the clicked message, which must itself be a reply and not a card."""
     return Reply(Visibility.IN_PLACE, text, widgets)
 
 

@@ -1,7 +1,12 @@
-"""Who may use the Chat app, and who may approve a change to a CX Agent Studio app.
+"""Decides who may use the Chat app, and who may approve a change to a CX Agent Studio app.
 
-An approval is checked at the click, and again at the moment when it takes effect. These functions read only
-what `services.directory.learn` has found out, so they are safe to call inside a transaction.
+An approver is a person in BRIDGE_APPROVERS. Each app also has a `Rule`, which can make the app read-only or
+require a "second person": an approver who had no part in asking for the change. The `excluded` parameters
+hold the emails of the people who did have a part.
+
+An approval is checked at the click, and again when it takes effect. These functions use only the group
+memberships that `services.directory.learn` has cached, so they are safe to call inside a transaction. The
+`require_` functions refuse by raising a Refusal.
 """
 
 from collections.abc import Collection
@@ -32,7 +37,7 @@ NOBODY_LEFT = (
 
 
 def require_certainty(unread_groups: list[str]) -> None:
-    """Refuse with "I couldn't check" if any group is unread, so a failed lookup isn't taken for a "no"."""
+    """Refuse with "I couldn't check" if the lookup of any group failed, since a failure isn't a "no"."""
     if unread_groups:
         raise Refusal(GROUP_UNREAD, "a group couldn't be read", cards.paragraph(*unread_groups))
 
@@ -58,9 +63,9 @@ def require_approver(services: Services, email: str) -> None:
 def require_may_approve(
     services: Services, app: str, email: str, asker: str, excluded: Collection[str]
 ) -> None:
-    """Refuse unless the app's rule lets this person approve a change that `asker` asked for.
+    """Refuse unless the app's rule lets the person with `email` approve a change.
 
-    All are emails. `excluded` had a part in asking, so none of them can be the second person.
+    `asker` is the email of the person who asked for the change.
     """
     settings = services.settings
     if app not in settings.app or settings.rule_of(app) is Rule.READ_ONLY:
@@ -84,7 +89,7 @@ def may_approve(services: Services, app: str, email: str, asker: str, excluded: 
 
 
 def why_nobody_approves(services: Services, app: str) -> str:
-    """Return the reason why nobody at all may approve a change to the app, or nothing if someone may."""
+    """Return the reason why nobody at all may approve a change to the app, or "" if someone may."""
     if services.settings.rule_of(app) is Rule.READ_ONLY:
         return READ_ONLY
     if services.settings.approvers or services.uses_sign_in:
@@ -106,7 +111,7 @@ def who_approves(services: Services, app: str) -> str:
 
 
 def who_can_approve(services: Services, app: str, asker_name: str, excluded: Collection[str]) -> str:
-    """Return a short sentence for a card, which says who can approve it."""
+    """Return a short sentence that says who can approve one particular change."""
     if reason := why_nobody_approves(services, app):
         return reason
     approvers = services.settings.approvers.entries
@@ -118,10 +123,11 @@ def who_can_approve(services: Services, app: str, asker_name: str, excluded: Col
 
 
 def has_no_second_person(services: Services, app: str, excluded: Collection[str]) -> bool:
-    """Return whether the app needs a second person, and every approver is among those who can't be that."""
+    """Return whether the app needs a second person, but every approver is in `excluded`."""
     needs_one = bool(excluded) and services.settings.rule_of(app) is Rule.SECOND_PERSON
     return needs_one and services.settings.approvers.entries <= set(excluded)
 
 
 def _listed(entries: Collection[str]) -> str:
+    """Join the first ten entries with commas, and clip the text to fit on a card."""
     return cards.clip(", ".join(cards.first(sorted(entries), 10)), 600)

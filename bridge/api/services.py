@@ -13,7 +13,10 @@ from bridge.studio.client import Studio
 
 
 class Membership(Protocol):
-    """Tells who is in BRIDGE_ALLOW and BRIDGE_APPROVERS, including through Google Groups."""
+    """Tells who is in BRIDGE_ALLOW and BRIDGE_APPROVERS, including through Google Groups.
+
+    The `learn` methods ask Google and cache the answers. The other methods read only that cache.
+    """
 
     def learn(self, email: str) -> None:
         """Ask Google about the person's groups. Call it before a transaction, never inside one."""
@@ -34,13 +37,14 @@ class Membership(Protocol):
         """Return the groups that might make the person an approver, and that couldn't be read."""
 
     def is_unsure(self, email: str) -> bool:
-        """Whether a group that couldn't be read keeps us from saying if the person may approve."""
+        """Whether a failed lookup of a group leaves it unknown if the person may approve."""
 
 
 class Services(Protocol):
-    """The clients act with one set of rights: the service account's, or a signed-in person's.
+    """The settings and Google's clients, which act as the service account or as one signed-in person.
 
-    Never call a client inside a transaction, which would hold up the whole space.
+    Never call a client inside a transaction. The transaction holds its Chat space's lock, so all other work
+    in that space would wait for the call.
     """
 
     @property
@@ -84,13 +88,14 @@ class Services(Protocol):
         """Whether each person signs in, so that the assistant acts with their own rights."""
 
     def caller(self, email: str) -> str:
-        """Return whom Google sees as the caller of a step that this person takes.
+        """Return the email of the account that calls Google on behalf of the person with `email`.
 
-        That is the person where people sign in, and else the service account, or nothing if that is unknown.
+        With sign-in, that is the person's own email. Otherwise it is the service account's, or "" if that is
+        unknown.
         """
 
     def acting_as(self, owner: str) -> "Services":
-        """Return the services with a Chat user's rights. An empty owner leaves the rights as they are."""
+        """Return services with the credentials of the user whose id is `owner`, or self if that is ""."""
 
     def learn_app_names(self) -> None:
         """Bring `app_names` up to date. It may call Google, and never fails."""

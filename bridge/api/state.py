@@ -1,4 +1,9 @@
-"""Typed state: what a feature keeps in the database between one event and the next."""
+"""Defines the typed values that a feature keeps in the database between one event and the next.
+
+A `State` declares a kind of value, and a `Record` is one stored value of that kind. A record can have a card,
+which is a Chat message that shows the record, and a timer, which runs a function at a set time. A session is
+one conversation on the assistant's side, and a turn is one request in a session.
+"""
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -16,26 +21,27 @@ DAY = 24 * HOUR
 
 
 class Scope(Enum):
-    """What a piece of state belongs to. It is found from there, and it is deleted along with it."""
+    """The owner of a record. Records are looked up within their owner, and deleted along with it."""
 
     CONVERSATION = auto()  # a thread or a direct chat, until /forget
     SPACE = auto()  # a space, until the Chat app is removed from it
     SHARED = auto()  # every space at once
-    SESSION = auto()  # one session of the assistant; built-in features use it for what a turn leaves behind
+    SESSION = auto()  # one session of the assistant; built-in features use it for records that turns create
 
 
 @dataclass(frozen=True)
 class State(Generic[T]):
     """Declares one kind of stored value.
 
-    `shape` is a dataclass, which is stored as JSON. Old values must keep opening, so give a new field a
+    `shape` is a dataclass, which is stored as JSON. Old values must stay readable, so give a new field a
     default, and never change `name`.
     """
 
     name: str
     shape: type[T]
     scope: Scope = Scope.CONVERSATION
-    lifetime: float = 7 * DAY  # seconds from `put` or `add`; a record whose timer is set outlives it
+    # Seconds from `put` or `add` until a record is deleted. A record is kept while its timer is set.
+    lifetime: float = 7 * DAY
 
     def encode(self, value: T) -> Json:
         """Return a value in its stored form, which names this state."""
@@ -48,13 +54,13 @@ class State(Generic[T]):
 
 @dataclass(frozen=True)
 class CardDetails:
-    """What the relay knows about a record's card. Only built-in features need it."""
+    """What the bridge knows about a record's card. Only built-in features need this."""
 
     request: str = ""  # the start of the request that led to the card
     answer: str = ""  # what the person wrote or chose on it
     is_copy: bool = False  # this is the copy that is shown in another space
-    copy_ids: tuple[str, ...] = ()
-    on_answer: bool = False  # it is a part of the assistant's answer, with no message of its own
+    copy_ids: tuple[str, ...] = ()  # each derives from the record's id and the copy's space
+    on_answer: bool = False  # the card is attached to the message of an answer, and isn't a message itself
     delivery: Delivery = Delivery.WAITING
     is_posted: bool = False
 
@@ -71,7 +77,7 @@ class Record(Generic[T]):
     due_at: float | None = None  # when its timer runs or, if the state has no timer, when it expires
     status: RecordStatus = RecordStatus.OPEN
     outcome: str = ""  # how it ended, in words for people
-    session: str = ""  # the assistant's session and the turn that left it behind, if one did
+    session: str = ""  # the session and the turn that created the record, if any
     turn: str = ""
     details: CardDetails = CardDetails()
 
@@ -81,7 +87,7 @@ class Record(Generic[T]):
         return self.status is RecordStatus.OPEN
 
     def is_shown_in(self, space: str) -> bool:
-        """Return whether that space has its card, or a copy of it."""
+        """Return whether the record's card, or a copy of the card, is in that space."""
         return space == self.origin.space or derived_id(self.id, space) in self.details.copy_ids
 
     def with_value(self, value: T) -> "Record[T]":
@@ -93,6 +99,6 @@ class Record(Generic[T]):
         return replace(self, due_at=due_at)
 
     def closed(self, outcome: str = "", *, answer: str | None = None) -> "Record[T]":
-        """Return a closed copy. Its card is drawn once more, and then its value is erased."""
+        """Return a closed copy. After an update, the card is drawn a last time and the value is erased."""
         details = self.details if answer is None else replace(self.details, answer=answer)
         return replace(self, status=RecordStatus.CLOSED, outcome=outcome, due_at=None, details=details)

@@ -1,12 +1,13 @@
-"""Timers, which do work later, and effects, which change something at Google exactly once.
+"""Declares timers, which do work later, and effects, which change something at Google exactly once.
 
-A timer runs in two steps. Its function runs outside any transaction, so it may call Google, and it may be
-run again after a crash. It returns an update, which runs in a transaction and takes effect exactly once. If
-the record was closed or given another time in between, the update is dropped.
+A timer belongs to a record, which is one stored value of a feature, and runs at the record's `due_at` in two
+steps. First the timer's function runs outside any transaction, so it may call Google, and it may run again
+after a crash. The function returns an `Update`, which then runs in a transaction and takes effect exactly
+once. If the record was closed or rescheduled in between, the update is dropped.
 
-A call that mustn't be repeated can't go in the first step. The function returns an `Attempt` instead: the
-relay stores the intent, and only then makes the call. If the reply is lost or the process dies, the stored
-intent is all that is left, and the effect's `settle` function finds out what happened.
+A call that isn't idempotent can't go in the first step. The function returns an `Attempt` instead. The bridge
+then stores that the call is about to be made, and only then makes the call. If the reply is lost or the
+process dies, the `settle` function of the matching `Effect` finds out whether the call took effect.
 """
 
 from collections.abc import Callable
@@ -22,32 +23,34 @@ from bridge.base.errors import GoogleError, SignInNeeded
 T = TypeVar("T")
 Result = TypeVar("Result")
 
-# It is given the record as it is stored by then, with its timer cleared. Set a new time to run again.
+# An update gets the record as currently stored, with its timer cleared. To run again, it sets a new time.
 Update: TypeAlias = Callable[[Transaction, Record[T]], None]
 
 
 class Background(Protocol):
-    """What a feature works with when no person is waiting for a reply."""
+    """The services and transactions that a timer can use. No person is waiting for a reply."""
 
     @property
     def services(self) -> Services:
-        """The clients for Google, with the same rights as the record's conversation has."""
+        """The clients for Google, with the credentials that the record's conversation uses."""
 
     def reading(self) -> AbstractContextManager[Transaction]:
         """Return a transaction that only reads. It takes no lock, so what it reads can soon be stale."""
 
     def sharing(self) -> AbstractContextManager[Transaction]:
-        """Return a transaction for changing shared state alone, such as a cache."""
+        """Return a transaction that may change only state with `Scope.SHARED`, such as a cache."""
 
 
 @dataclass(frozen=True)
 class Attempt(Generic[T, Result]):
     """One try at an effect's call. Return it from a timer's function."""
 
-    intend: Callable[[Transaction, Record[T]], None]  # must store a value for which the effect is pending
+    # Runs before the call. It must store a value for which an effect's `is_pending` returns True.
+    intend: Callable[[Transaction, Record[T]], None]
     call: Callable[[], Result]
     succeeded: Callable[[Transaction, Record[T], Result], None]
-    refused: Callable[[Transaction, Record[T], GoogleError | SignInNeeded], None]  # it surely didn't happen
+    # Runs if the call failed and certainly had no effect.
+    refused: Callable[[Transaction, Record[T], GoogleError | SignInNeeded], None]
 
 
 TimerStep: TypeAlias = Update[T] | Attempt[T, Any]

@@ -1,7 +1,12 @@
-"""What a feature can read and change in the database.
+"""Defines `Transaction`, through which a feature reads and changes the database.
 
-A transaction holds its space's lock, so whatever it reads stays true until it ends. All of its changes
-happen together or not at all. It has an origin, which says what "this conversation" and "this space" mean.
+A transaction holds the lock of one Chat space, so whatever it reads stays true until it ends. Its changes
+happen together or not at all. Its origin says what "this conversation" and "this space" mean.
+
+A `State` declares a kind of stored value, and a record is one such value. "This scope" is the conversation,
+space or session that the state's `Scope` selects. A record can have a card, which is a Chat message that
+shows the record, and a timer, which runs at `due_at`. A session is one conversation on the assistant's side,
+and a turn is one request in a session.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -20,14 +25,14 @@ T = TypeVar("T")
 class Decision:
     """What a card asks an approver to decide."""
 
-    subject: str  # a few words that tell it from other cards
+    subject: str  # a few words that identify the decision in a list
     app: str
-    excluded: tuple[str, ...] = ()  # the emails of those who can't be the second person
+    excluded: tuple[str, ...] = ()  # emails of the people who asked, where someone else must approve
     reviewers: tuple[str, ...] = ()  # the emails of those who were asked to review it
 
 
 class Transaction(Protocol):
-    """The relay provides one to every handler, timer and hook."""
+    """A database transaction, which the bridge gives to handlers, timers and hooks."""
 
     @property
     def now(self) -> float:
@@ -41,7 +46,7 @@ class Transaction(Protocol):
         """Return the record that `put` stored in this scope under that key."""
 
     def put(self, state: State[T], value: T, *, key: str = "", due_at: float | None = None) -> Record[T]:
-        """Store the one value that a state has in this scope, in place of any earlier one and its timer.
+        """Store a value under the key in this scope, replacing any earlier value and its timer.
 
         Use `add` for a state that has a card, since each card is a message of its own.
         """
@@ -58,9 +63,9 @@ class Transaction(Protocol):
     ) -> Record[T]:
         """Store one more value of a state. If the state has a card, the card is posted.
 
-        The other options are for the built-in features. If a record with that id exists, nothing changes. A
-        closed record is for a card that is posted once and never changes. `on_message` attaches the card to
-        one of the assistant's answers.
+        `record_id`, `closed` and `on_message` are for the built-in features. If a record with `record_id`
+        exists, nothing changes. `closed` is for a card that is posted once and never changes. `on_message`
+        names the message of an answer to attach the card to.
         """
 
     def all(self, state: State[T]) -> list[Record[T]]:
@@ -81,12 +86,13 @@ class Transaction(Protocol):
     def audit(self, line: AuditLine, *, key: str = "", unconfirmed: bool = False) -> None:
         """Write a line to the audit log, if and when the transaction commits.
 
-        `key` tells lines of one record or event apart. Store an `unconfirmed` line before a call to Google:
-        it is logged only if no line with the same event and key follows within a minute.
+        `key` distinguishes otherwise identical lines from one record or event. Write an `unconfirmed` line
+        before a call to Google, in case the process dies during the call. Such a line is logged only if no
+        line with the same event and key replaces it within a minute.
         """
 
     def app_here(self) -> str:
-        """Return the CX Agent Studio app of this conversation, or else the one that it would get."""
+        """Return this conversation's CX Agent Studio app, or the space's default app if it has none yet."""
 
     # The rest is for the built-in features, and can change in any release.
 
@@ -99,7 +105,7 @@ class Transaction(Protocol):
         """The turns, as read and changed in this transaction."""
 
     def at(self, record: Record[Any]) -> "Transaction":
-        """Return this transaction as seen from a record: with its origin, its session and its turn."""
+        """Return this transaction with the origin, session and turn of the record."""
 
     def with_origin(self, origin: Origin) -> "Transaction":
         """Return this transaction with another person or thread of the same space as its origin."""
@@ -117,16 +123,16 @@ class Transaction(Protocol):
         """Return the state's open records from every conversation of this space, oldest first."""
 
     def all_everywhere(self, state: State[T]) -> list[Record[T]]:
-        """Return the state's open records from every space. Those of other spaces are only to be read."""
+        """Return the state's open records from every space. Don't change another space's records."""
 
     def decisions_since(self, since: float) -> list[tuple[Record[Any], Decision]]:
-        """Return the cards that wait for an approver, from every space."""
+        """Return the records from every space that were created since then and wait for an approver."""
 
     def retire(self, record: Record[Any], outcome: str) -> None:
         """Close a record and erase its value, with no write to Chat. A late click is told the outcome."""
 
     def post_again(self, record: Record[Any]) -> None:
-        """Try once more to post a card that the relay gave up on."""
+        """Try once more to post a card that the bridge had given up posting."""
 
     def show_copies(self, record: Record[Any], spaces: Sequence[str]) -> None:
         """Show a record's card in those spaces too. The copies follow the record from then on."""
@@ -138,4 +144,7 @@ class Transaction(Protocol):
         """Look up people who have used the Chat app. Each key is a user's id or an email."""
 
     def spend_allowance(self, name: str, count: int, *, maximum: int, seconds_each: float) -> bool:
-        """Take `count` from an allowance that grows back by one every `seconds_each`, if it has enough."""
+        """Take `count` tokens from the named token bucket, and return whether it had enough.
+
+        The bucket holds up to `maximum` tokens, and regains one every `seconds_each`.
+        """

@@ -1,1 +1,1 @@
-"""Who people are: signing in with OAuth, their stored grants, and their membership of Google Groups."""
+"""Identifies people: their OAuth sign-in, their stored refresh tokens, and their Google Groups."""

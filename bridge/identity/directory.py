@@ -1,8 +1,9 @@
 """Says who is in BRIDGE_ALLOW and BRIDGE_APPROVERS, including through Google Groups.
 
-The `learn` methods call Google, so they must run before a transaction begins. All other methods read only
-what was learned. Someone who couldn't be looked up is treated as outside the group. The `unchecked_`
-methods and `is_unsure` tell that case from a real "no".
+Each of these two settings is an `Audience`: a list of emails, domains and groups. The `learn` methods ask
+Google about the groups and cache the answers, so they must run before a transaction begins. All other methods
+read only the cache. Someone who couldn't be looked up is treated as outside the group. The `unchecked_`
+methods and `is_unsure` distinguish that case from a real "no".
 """
 
 import math
@@ -19,7 +20,7 @@ from bridge.base.values import Json
 API = "https://cloudidentity.googleapis.com/v1"
 LOOKUP_SECONDS = 3
 FRESH_SECONDS = 120  # after an answer, Google isn't asked again for this long
-RETRY_SECONDS = 10  # the same, after a failure
+RETRY_SECONDS = 10  # after a failed lookup, Google isn't asked again for this long
 VALID_SECONDS = 300  # an older answer is never used, so a removal takes effect within this time
 
 
@@ -69,14 +70,14 @@ class Directory:
         return self._unanswered(self._approvers, email)
 
     def is_unsure(self, email: str) -> bool:
-        """Return whether a missing answer keeps us from saying if the person may approve."""
+        """Return whether a missing answer leaves it unknown if the person may approve."""
         return bool(
             self.unchecked_allow_groups(email)
             or (self.allows(email) and self.unchecked_approver_groups(email))
         )
 
     def answers(self, email: str) -> dict[str, bool | None]:
-        """Return the answer of each group that was asked about the person, or None if it has no valid one."""
+        """Return the person's cached membership of each group. None means unknown or expired."""
         now, memberships = self._now(), self._memberships.get(email.lower(), {}).copy()
         return {
             group: known.is_member if now < known.valid_until else None
@@ -94,6 +95,7 @@ class Directory:
         return [group for group in _deciding_groups(audience, email) if answers.get(group) is None]
 
     def _learn(self, audience: Audience, email: str) -> None:
+        """Look the person up in each of the audience's groups whose cached answer is due for a refresh."""
         email = email.lower()
         for group in _deciding_groups(audience, email):
             memberships = self._memberships.setdefault(email, {})
@@ -121,6 +123,10 @@ class Directory:
             return None
 
     def _is_member(self, memberships: str, email: str) -> bool:
+        """Check for membership through nested groups or, where that can't be done, for direct membership.
+
+        `memberships` is the resource path of the group's memberships.
+        """
         # The query has no documented way to escape a quote or a backslash.
         if "'" not in email and "\\" not in email:
             query = {"query": f"member_key_id == '{email}'"}
@@ -128,7 +134,7 @@ class Directory:
                 reply = self._get(f"{memberships}:checkTransitiveMembership", query)
                 return reply.get("hasMembership") is True
             except GoogleError as error:
-                # A 403 can mean that the person's edition allows only the check for direct members.
+                # A 403 can mean that the Workspace edition allows only the check for direct members.
                 if error.code != 403:
                     raise
         try:
@@ -139,7 +145,7 @@ class Directory:
             return False
 
     def _get(self, path: str, query: dict[str, str]) -> Json:
-        """Make one read, and repeat it once after a transient error. A timeout has taken too long already."""
+        """Make a GET request, and retry once after a transient HTTP error, but not after a timeout."""
         call = Call("GET", f"{API}/{path}", query=query, seconds=LOOKUP_SECONDS)
         try:
             return self._transport.call(call)
@@ -150,5 +156,8 @@ class Directory:
 
 
 def _deciding_groups(audience: Audience, email: str) -> list[str]:
-    """Return the list's groups, unless it names the person or their domain, or they have no email."""
+    """Return the groups that must be looked up to tell whether the person is in the audience.
+
+    There are none if the audience names the person or their domain, or if the person has no email.
+    """
     return audience.groups if "@" in email and email not in audience else []

@@ -1,4 +1,8 @@
-"""Revokes and deletes the grants that are unused, or whose person may no longer use the app."""
+"""Revokes and deletes the grants that are unused, or whose person may no longer use the Chat app.
+
+A grant is the encrypted OAuth refresh token that is stored when a person signs in. This module runs as part
+of the sweep, which is the bridge's periodic cleanup of the database.
+"""
 
 from collections import defaultdict
 
@@ -10,17 +14,19 @@ from bridge.store.database import Database
 from bridge.store.grants import Grant
 from bridge.store.retention import DAY
 
-DISALLOWED_SECONDS = 7 * DAY  # long enough to correct a mistake in BRIDGE_ALLOW
+# How long a grant is kept after its person has left BRIDGE_ALLOW. It leaves time to correct a mistake.
+DISALLOWED_SECONDS = 7 * DAY
 UNUSED_SECONDS = 90 * DAY
-LOOKUP_INTERVAL_SECONDS = DAY - 3600  # under a day, so that a daily sweep never just misses its turn
+# An hour under a day, so that a daily sweep which runs a little early still does its lookups.
+LOOKUP_INTERVAL_SECONDS = DAY - 3600
 
 
 def expire_grants(database: Database, directory: Directory, people: People | None) -> None:
-    """Note who has left or rejoined BRIDGE_ALLOW, and remove the grants whose time is up.
+    """Note who has left or rejoined BRIDGE_ALLOW, and remove the grants that have expired.
 
-    This runs with every sweep, which can be every five minutes, but it looks each person up in their groups
-    only once a day. People are taken in up to 16 batches, so that a sweep which is cut short costs only
-    one batch its turn.
+    The sweep can run every five minutes, but each person's groups are looked up only once a day. People are
+    split into 16 batches by the first hex digit of a hash. Each batch has its own daily limit, so an
+    interrupted sweep makes only one batch miss that day's lookups. `people` is None if sign-in is off.
     """
     with database.reading() as tx:
         all_grants, now = grants.find_all(tx), tx.now
@@ -29,15 +35,15 @@ def expire_grants(database: Database, directory: Directory, people: People | Non
         batches[derived_id(grant.person)[0]].append(grant)
     for name, batch in batches.items():
         needs_lookups = any(directory.allow_depends_on_groups(grant.email or "") for grant in batch)
-        lookups_due = needs_lookups and _take_daily_turn(database, name)
+        lookups_due = needs_lookups and _claim_daily_lookups(database, name)
         for grant in batch:
-            # An expiry is never decided on an old answer.
+            # Always refresh the person's groups before their grant expires.
             if lookups_due or now >= _expiry(grant, grant.disallowed_at):
                 directory.learn_allowed(grant.email or "")
             _review(database, directory, people, grant, now)
 
 
-def _take_daily_turn(database: Database, batch: str) -> bool:
+def _claim_daily_lookups(database: Database, batch: str) -> bool:
     """Return True once a day for each batch, whichever instance asks."""
     scope = f"group lookups {batch}"
     with database.transaction(scope) as tx:
@@ -45,6 +51,7 @@ def _take_daily_turn(database: Database, batch: str) -> bool:
 
 
 def _expiry(grant: Grant, disallowed_at: float | None) -> float:
+    """Return when the grant expires. `disallowed_at` is when its person left BRIDGE_ALLOW, if they did."""
     unused_at = (grant.used_at or grant.created_at) + UNUSED_SECONDS
     return unused_at if disallowed_at is None else min(unused_at, disallowed_at + DISALLOWED_SECONDS)
 
@@ -52,9 +59,10 @@ def _expiry(grant: Grant, disallowed_at: float | None) -> float:
 def _review(
     database: Database, directory: Directory, people: People | None, grant: Grant, now: float
 ) -> None:
+    """Record whether the grant's person is still allowed, and revoke and delete the grant if it expired."""
     email = grant.email or ""
     if directory.unchecked_allow_groups(email):
-        return  # they weren't looked up, or the lookup failed, and neither says anything about them
+        return  # without an answer about the person's groups, nothing can be decided
     is_disallowed = bool(email) and not directory.allows(email)
     disallowed_at = (grant.disallowed_at or now) if is_disallowed else None
     if disallowed_at != grant.disallowed_at:
@@ -63,10 +71,10 @@ def _review(
     expiry = _expiry(grant, disallowed_at)
     if now < expiry:
         return
-    # Once sign-in is turned off there is no key to open a grant with, so it can only be deleted.
+    # Once sign-in is turned off there is no key to decrypt a grant with, so it can only be deleted.
     revoked = people is not None and people.revoke(grant)
     if people and not revoked and now < expiry + DAY:
-        return  # keep the token for a day, because Google can't be asked again without it
+        return  # keep the token for up to a day, so that later sweeps can retry the revocation
     result = "revoked" if revoked else "deleted, not revoked"
     reason = "not in BRIDGE_ALLOW" if is_disallowed else "unused"
     _delete(database, grant, f"grant {result}: {reason}")

@@ -1,7 +1,8 @@
 """Obtains, uses and revokes people's grants.
 
-A grant is the refresh token that a person gives us by signing in. It is stored "sealed", which means
-encrypted with the first key in BRIDGE_TOKEN_KEYS.
+A grant is the OAuth refresh token that a person gives us by signing in. It is stored "sealed", which means
+encrypted with the first key in BRIDGE_TOKEN_KEYS. Any of those keys can decrypt it. A grant "covers files" if
+its scope also allows access to Cloud Storage.
 """
 
 import json
@@ -35,11 +36,11 @@ class SignInAttempt:
 
     user: str
     email: str
-    files: bool
-    return_url: str
+    files: bool  # whether the grant must cover files
+    return_url: str  # Chat's address to send the browser to afterwards, if there is one
     space: str
     question: str  # a digest of the question that Chat will deliver again after the sign-in
-    verifier: str = ""
+    verifier: str = ""  # the PKCE code verifier
 
     @property
     def scope(self) -> str:
@@ -55,7 +56,8 @@ class People:
         self._database, self._session = database, session
         self._each_key = [Fernet(key) for key in settings.token_keys.split(",")]
         self._keys = MultiFernet(self._each_key)
-        self._tokens: dict[str, tuple[str, AccessTokens]] = {}  # by user, with the refresh token behind them
+        # Maps a user's id to their refresh token and the access tokens that were obtained with it.
+        self._tokens: dict[str, tuple[str, AccessTokens]] = {}
 
     def offer(self, attempt: SignInAttempt) -> str:
         """Store the attempt, and return a sign-in link that works once."""
@@ -67,7 +69,7 @@ class People:
     def take_attempt(self, state: str) -> SignInAttempt | None:
         """Remove and return the attempt with this OAuth state. Return None if it is used or has expired."""
         with self._database.transaction("") as tx:
-            opened = self._open(grants.take_attempt(tx, state))
+            opened = self._unseal(grants.take_attempt(tx, state))
         return SignInAttempt(**json.loads(opened)) if opened else None
 
     def keep(self, tx: SqlTransaction, attempt: SignInAttempt, tokens: Tokens) -> None:
@@ -76,13 +78,20 @@ class People:
         grants.save(tx, attempt.user, attempt.email, self._seal(tokens.refresh_token), files=attempt.files)
 
     def admit(self, user: str, email: str, *, files: bool) -> bool:
-        """Return whether the person has a usable grant, covering files if those are needed. Note its use."""
+        """Return whether the person has a usable grant, which must cover files if `files` is set.
+
+        This also records the person's current email and when the grant was last used.
+        """
         with self._database.reading() as tx:
             grant = grants.find(tx, user)
-        if grant and (grant.email != email or (grant.used_at or 0) < tx.now - USE_NOTED_SECONDS):
+        if grant is None:
+            return False
+        last_use_is_stale = (grant.used_at or 0) < tx.now - USE_NOTED_SECONDS
+        if grant.email != email or last_use_is_stale:
             with self._database.transaction(user) as tx:
                 grants.note_use(tx, user, email)
-        return grant is not None and (grant.files or not files) and self._open(grant.sealed) is not None
+        has_scope = grant.files or not files
+        return has_scope and self._unseal(grant.sealed) is not None
 
     def drop(self, tx: SqlTransaction, user: str) -> Grant | None:
         """Delete the person's grant and return it, so that it can be revoked after the transaction."""
@@ -94,7 +103,7 @@ class People:
     def revoke(self, grant: Grant) -> bool:
         """Ask Google to revoke the grant. Return False if it may still be valid there."""
         self._tokens.pop(grant.person, None)
-        if (refresh_token := self._open(grant.sealed)) is None:
+        if (refresh_token := self._unseal(grant.sealed)) is None:
             return False
         try:
             self.oauth.revoke(refresh_token)
@@ -111,6 +120,7 @@ class People:
             all_grants = grants.find_all(tx)
         changes = []
         for grant in all_grants:
+            # A grant that no older key can decrypt needs no change, or can't be recovered.
             with suppress(InvalidToken):
                 resealed = newest.encrypt(MultiFernet(older).decrypt(grant.sealed)).decode()
                 changes.append((grant.person, grant.sealed, resealed))
@@ -134,7 +144,7 @@ class People:
                 grant = grants.find(tx, user)
         except StoreUnavailable:
             raise GoogleError(None, "NO_ACCESS_TOKEN", "the database is unavailable", sent=False) from None
-        if grant is None or (refresh_token := self._open(grant.sealed)) is None:
+        if grant is None or (refresh_token := self._unseal(grant.sealed)) is None:
             self._tokens.pop(user, None)
             raise SignInNeeded
         cached = self._tokens.get(user)
@@ -142,20 +152,22 @@ class People:
             credentials = self.oauth.credentials(refresh_token)
             tokens = AccessTokens(credentials, self._session, self._database.runtime)
             cached = self._tokens[user] = (refresh_token, tokens)
+        _, access_tokens = cached
         try:
-            return cached[1].get(other_than)
+            return access_tokens.get(other_than)
         except GoogleError as error:
             if not any(words in error.reason for words in _GRANT_ENDED):
                 raise
+        # The grant has ended. Delete it, unless the person has signed in again meanwhile.
         with suppress(StoreUnavailable), self._database.transaction(user) as tx:
-            if (grant := grants.find(tx, user)) and self._open(grant.sealed) == refresh_token:
+            if (grant := grants.find(tx, user)) and self._unseal(grant.sealed) == refresh_token:
                 grants.drop(tx, user)
         raise SignInNeeded
 
     def _seal(self, text: str) -> str:
         return self._keys.encrypt(text.encode()).decode()
 
-    def _open(self, sealed: str | None) -> str | None:
+    def _unseal(self, sealed: str | None) -> str | None:
         """Decrypt a stored value. Return None if there is none, or if its key has been removed."""
         try:
             return self._keys.decrypt(sealed).decode() if sealed else None

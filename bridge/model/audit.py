@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class AuditLine:
-    """What was done, and how it turned out. It must hold no message text and no token."""
+    """One audited action and its outcome. It must hold no message text and no token."""
 
     action: str  # the kind of thing that was done, such as "approval"; it is logged as `audit`
     event: str  # the log line's stable name, such as "card_answered"
     outcome: str
-    app: str = ""  # by default, the app of the conversation's session or else the first configured one
+    # The CX Agent Studio app. It defaults to the conversation's app, or else to the first configured app.
+    app: str = ""
     details: Mapping[str, object] = field(default_factory=dict)
 
     @property
@@ -20,6 +21,9 @@ class AuditLine:
         return f"{self.action.capitalize()}: {self.outcome}."
 
     def fields(self, who: Mapping[str, object], default_app: str) -> dict[str, object]:
-        """Return the line's structured fields. The details can replace those that name the person."""
+        """Return the line's structured log fields.
+
+        `who` holds the fields that identify the person. A key in `details` overrides the same key there.
+        """
         app = self.app or default_app
         return {"audit": self.action, **who, "app": app, "outcome": self.outcome, **self.details}

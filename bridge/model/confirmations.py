@@ -1,4 +1,8 @@
-"""A confirmation: the assistant's request for an approval or for answers, in the form that we store."""
+"""Defines the stored form of a confirmation.
+
+A confirmation is the assistant's request that a person approve a change or answer some questions. The bridge
+shows it in Chat as a card with buttons.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,9 +21,10 @@ class StoredTarget:
 
 @dataclass(frozen=True)
 class StoredConfirmation:
-    """The assistant's request for an approval or for answers.
+    """A confirmation, as it is kept in the database.
 
-    The value of a card that answers one keeps it in a field called `request`.
+    A feature that shows a confirmation as a card must keep it in a field called `request` of its stored
+    value, because relay/state/questions.py reads it from there.
     """
 
     confirmation_id: str

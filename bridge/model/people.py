@@ -1,4 +1,7 @@
-"""The people who use the Chat app, and where they use it."""
+"""Defines the people who use the Chat app, and where in Chat their requests come from.
+
+A conversation is one thread or, where Chat has no threads, a whole space or direct chat.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -23,7 +26,8 @@ class Origin:
     space: str
     thread: str
     conversation_key: Annotated[str, stored_as("place")]  # see `key_of_conversation`
-    anchor: str  # the message that a stream replies to; empty where streams can't work
+    # The message that a streamed answer replies to. It is empty where Chat can't stream.
+    anchor: str
     asker: str  # users/ID
     asker_name: str
     asker_email: str
@@ -35,7 +39,10 @@ class Origin:
 
     @property
     def owner(self) -> str:
-        """The person whose rights the conversation uses. It is empty for the service account."""
+        """The id of the signed-in user whose credentials the conversation uses.
+
+        It is empty if the conversation uses the service account.
+        """
         return self.conversation_key.partition(" ")[2]
 
     @property
@@ -47,6 +54,7 @@ class Origin:
 def key_of_conversation(conversation: str, owner: str) -> str:
     """Return the key under which a conversation is stored.
 
-    When people sign in, each has a conversation of their own in a shared thread, so the key names them too.
+    When people sign in, each person has a separate conversation in a shared thread, so the key includes
+    `owner`, the person's user id. Without sign-in, `owner` is empty.
     """
     return f"{conversation} {owner}".strip()

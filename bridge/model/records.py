@@ -1,4 +1,8 @@
-"""How far a record has come. A record is one piece of a feature's state, which may be shown as a card."""
+"""Defines the statuses of a record and of its card.
+
+A record is one stored value that belongs to a feature. Its card is the Chat message that shows the record. A
+turn is one request to the assistant, with its answer.
+"""
 
 from enum import StrEnum
 
@@ -12,11 +16,11 @@ class RecordStatus(StrEnum):
 
 
 class Delivery(StrEnum):
-    """How far the posting of a record's card has come."""
+    """The progress of posting a record's card to Chat."""
 
-    WAITING = "waiting"  # for its turn's answer, which is shown first
-    DUE = "due"
-    ATTEMPTED = "attempted"  # it may have been posted
+    WAITING = "waiting"  # the card must wait until its turn's answer has been shown
+    DUE = "due"  # the card is ready to be posted
+    ATTEMPTED = "attempted"  # a call to post the card has begun, and may have succeeded
     POSTED = "posted"
-    REFUSED = "refused"  # Chat refused the card, so only its outcome is posted
+    REFUSED = "refused"  # Chat refused the card, so only the record's `outcome` text is posted
     OVER = "over"  # nothing more will be written

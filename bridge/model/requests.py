@@ -16,7 +16,11 @@ DRIVE_LINKS = (
 
 
 def request_in(event: Event) -> Request | None:
-    """Return the person's words and files, after any message that they quote. None if they sent nothing."""
+    """Build the request for an event: any message that the person quoted, then their words and files.
+
+    Returns None if the event holds nothing to send. The request's `remarks` tell the person about anything
+    that couldn't be passed on to the assistant.
+    """
     words, quote = event.writing.markdown, event.quote
     files = stored_files(event.files)
     drive_titles = cards.clip(", ".join(event.drive_links), 600)
@@ -30,7 +34,7 @@ def request_in(event: Event) -> Request | None:
     if quote.sender and not quote.sender.startswith("users/"):
         title += f" from {cards.clip(quote.sender, 80)}"
     quoted = f"{title}:\n{as_quote(quoted_words)}"
-    # A card has room for only the start of a request, and that must be the person's own words.
+    # An approval card shows only the start of a request, so there the person's own words come first.
     for_cards = f"{words}\n\n{quoted}".strip()
     return Request(f"{quoted}\n\n{words}".strip(), files, quote=for_cards, remarks=tuple(remarks))
 
@@ -54,15 +58,17 @@ def as_quote(text: str) -> str:
 
 
 def with_stream_anchor(anchor: str, origin: Origin, request: Request) -> tuple[Origin, Request]:
-    """Have a turn try a stream in reply to a command, or to the message that an action was chosen on.
+    """Return copies of the origin and the request that stream the answer in reply to `anchor`.
 
-    Google doesn't say whether Chat allows that. If it refuses, only this turn falls back to edited messages.
+    `anchor` is a slash command's message, or the message on which a menu action was chosen. Google doesn't
+    say whether Chat allows a stream there. The request is marked `by_command`, so that if Chat refuses, only
+    this answer falls back to posting and editing ordinary messages.
     """
     return replace(origin, anchor=anchor), replace(request, by_command=True)
 
 
 def stream_anchor(event: Event) -> str:
-    """Return the event's message, if it is in a space where a stream could reply to it."""
+    """Return the name of the event's message, or "" if Chat can't stream an answer in reply to it."""
     if event.space.unthreaded or not event.message.startswith(f"{event.space.name}/"):
         return ""
     return event.message

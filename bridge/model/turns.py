@@ -1,4 +1,9 @@
-"""A turn: one request to the assistant, and its answer."""
+"""Defines a turn, which is one request to the assistant together with its answer.
+
+Each turn belongs to a session, which is one conversation on the assistant's side. During a turn the assistant
+can ask for an approval or for answers. The bridge shows that question as a card, and a person's reply on the
+card begins the next turn. `stored_as` gives a field's name in the stored JSON.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,10 +17,10 @@ from bridge.model.people import Origin
 class TurnKind(StrEnum):
     """What began a turn. A feature can add kinds of its own."""
 
-    MESSAGE = "message"
-    ANSWER = "answer"  # to a card of the assistant's
-    REPORT = "report"  # that background work has ended
-    RECALL = "recall"  # shows an earlier answer again
+    MESSAGE = "message"  # a person sent a message
+    ANSWER = "answer"  # a person answered one of the assistant's cards
+    REPORT = "report"  # background work ended, and the bridge tells the assistant so
+    RECALL = "recall"  # a person asked to see an earlier answer again
 
 
 @dataclass(frozen=True)
@@ -36,21 +41,22 @@ class Request:
     files: tuple[StoredFile, ...] = ()
     context_token: str = ""  # sent only if this is the session's first request
     fields: Json | None = None  # the rest of the request's body
-    card: str = ""  # the id of the record whose card this answers
-    quote: str = ""  # what a card should quote, if not the message
-    # For a feature's own kind of turn: the value that describes what it reads from Cloud Storage.
+    card: str = ""  # the id of the card that this request answers
+    quote: str = ""  # the text that cards quote as the request, if that differs from `message`
+    # For a kind of turn that a feature runs itself: describes the file to read from Cloud Storage.
     source: Annotated[Json | None, stored_as("document")] = None
-    by_command: bool = False  # Chat may refuse a stream in reply to a command
-    # What the person must be told under the answer, about how the request was sent.
+    # Whether the answer replies to a command, where Chat may refuse to stream.
+    by_command: bool = False
+    # Notes to show under the answer, such as that an attachment couldn't be sent.
     remarks: Annotated[tuple[str, ...], stored_as("asides")] = ()
-    app: str = ""  # set if the request must be about that app
-    # The emails or ids of those whose words it carries, besides its asker.
+    app: str = ""  # the CX Agent Studio app that the request must go to, if it matters
+    # The emails or ids of the people, besides the asker, whose words are in the request.
     contributors: Annotated[tuple[str, ...], stored_as("voices")] = ()
     decider: str = ""  # the email of whoever answered the card
-    acknowledged: bool = False  # its space was busy, so the webhook's reply said that it was received
-    crowded: bool = False  # its space was so busy that the turn should make as few writes as it can
-    is_follow_up: bool = False  # its session had been answered before, when the turn was stored
-    trace: str = ""  # of the HTTP request that stored the turn, for its log lines
+    acknowledged: bool = False  # the space was busy, so the webhook has already replied with a receipt
+    crowded: bool = False  # the space was so busy that the turn should write to Chat as little as possible
+    is_follow_up: bool = False  # the session already had an answer when this turn was stored
+    trace: str = ""  # the trace id of the HTTP request that stored the turn, for the turn's log lines
 
     @property
     def uses_storage(self) -> bool:
@@ -59,12 +65,12 @@ class Request:
 
     @property
     def answer(self) -> Json:
-        """The answer that it gives to a card, if it gives one."""
+        """The request's reply to one of the assistant's cards, or an empty dict if it has none."""
         return dict((self.fields or {}).get("confirmationResponse", {}))
 
     @property
     def confirms(self) -> bool:
-        """Whether it approves a change."""
+        """Whether the request approves a change."""
         return self.answer.get("confirmed") is True
 
     def digest(self, conversation_key: str) -> str:
@@ -75,23 +81,23 @@ class Request:
 
 @dataclass(frozen=True)
 class Turn:
-    """A stored turn. store/tables.py explains each field."""
+    """A stored turn. Times are in Unix seconds."""
 
     id: str
     session: str
     kind: str
     origin: Origin
-    request: Request | None
-    asked_at: float
+    request: Request | None  # erased once the turn has ended and can no longer be retried
+    asked_at: float  # by Chat's clock
     received_at: float = 0
     started_at: float | None = None
     finished: bool = False
-    sent: bool = False
-    baseline: Baseline | None = None
-    stop: bool = False
-    repeated: bool = False
-    shown: str | None = None
-    ending: str | None = None
+    sent: bool = False  # whether the request may have reached the assistant
+    baseline: Baseline | None = None  # where the session's history ended before the request was sent
+    stop: bool = False  # whether someone has asked to stop the turn
+    repeated: bool = False  # whether the turn's one retry has been used
+    shown: str | None = None  # how much of the answer Chat shows: a `turn.shown.Shown`, as JSON
+    ending: str | None = None  # how the turn ended: the value of a `turn.endings.Ending`
 
     def again(self, turn_id: str, kind: str, request: Request, asked_at: float) -> "Turn":
         """Return a new turn for the same person, in the same session and thread."""

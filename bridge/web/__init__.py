@@ -1,1 +1,1 @@
-"""The webhook: verify, parse, check who may, and look up the handler."""
+"""The HTTP server, which verifies and parses Chat's events, checks access, and runs their handlers."""

@@ -1,4 +1,9 @@
-"""The welcome, /help and /status."""
+"""Builds the welcome message and the replies to /help and /status.
+
+"The app" here is the CX Agent Studio app that a conversation is about. Features can add widgets to all three
+messages. Background work is a long operation of the assistant's, such as an evaluation, whose progress the
+bridge reports.
+"""
 
 import html
 
@@ -36,14 +41,18 @@ HELP = (
 
 
 def welcome(interaction: RelayInteraction) -> Reply:
-    """Greet a space or a person, with what the features add if the person may see that."""
+    """Greet a space or a person.
+
+    The details of the app and the features' widgets are added only if the person is allowed to use the Chat
+    app, and the space passes the check for people outside the organization.
+    """
     try:
         interaction.require_allowed()
         interaction.require_closed_space()
         widgets = _about_the_app(interaction)
         for feature in interaction.services.catalog.features:
             widgets += _added_to_welcome(interaction, feature)
-    except (Refusal, GoogleError, StoreUnavailable):  # the welcome is whole without them
+    except (Refusal, GoogleError, StoreUnavailable):  # the greeting is still useful without the widgets
         widgets = []
     return api.public(WELCOME_IN_DM if interaction.is_direct else WELCOME_IN_SPACE, *widgets)
 
@@ -96,7 +105,10 @@ def status(interaction: RelayInteraction) -> Reply:
 
 
 def _streaming_status(interaction: RelayInteraction, refusal: str | None) -> str:
-    """Say whether answers here appear as they are written, and why not."""
+    """Say whether answers are streamed in this space and, if not, why.
+
+    `refusal` is the reason that Chat gave for refusing a recent stream here, if it refused one.
+    """
     if interaction.settings.streams == "off":
         return "Off, by the setting BRIDGE_STREAMS"
     if interaction.event.space.unthreaded:
@@ -107,6 +119,7 @@ def _streaming_status(interaction: RelayInteraction, refusal: str | None) -> str
 
 
 def _background_work_lines(tx: EventTransaction) -> list[str]:
+    """Return a one-line summary of each piece of background work in this space."""
     lines = []
     for stored in background_work(tx):
         card = tx.services.catalog.cards[stored.kind]

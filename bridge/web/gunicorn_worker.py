@@ -9,15 +9,15 @@ from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import ThreadWorker
 
 REQUEST_SECONDS = 10  # the time allowed for a request to arrive; its answer may take longer
-HEAD_BYTES = 65536
-LINGER_SECONDS = 2
+HEAD_BYTES = 65536  # the limit on the request line and the headers together
+LINGER_SECONDS = 2  # how long to wait for the client to close its end of a finished connection
 
 
 class _Client(socket.socket):
     """A client's socket that reports a reset if the client is too slow or its headers are too long."""
 
     until = 0.0  # after this time, only what has already arrived is read
-    room: int | None = None  # how many more bytes of headers are allowed
+    header_bytes_left: int | None = None  # None once the headers have been read
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
         self.settimeout(max(0, self.until - time.monotonic()))
@@ -27,9 +27,9 @@ class _Client(socket.socket):
             raise ConnectionResetError(errno.ECONNRESET, "too slow") from None
         finally:
             self.settimeout(REQUEST_SECONDS)  # for a client that doesn't read its reply
-        if self.room is not None:
-            self.room -= len(data)
-            if self.room < 0:
+        if self.header_bytes_left is not None:
+            self.header_bytes_left -= len(data)
+            if self.header_bytes_left < 0:
                 raise ConnectionResetError(errno.ECONNRESET, "too long")
         return data
 
@@ -41,18 +41,19 @@ class GuardedWorker(ThreadWorker):  # type: ignore[misc]
         """Serve one request on a connection, and return whether to keep the connection open."""
         if not conn.initialized:
             conn.sock = _Client(fileno=conn.sock.detach())
-            conn.data_ready = True  # gunicorn's own wait would take a second file descriptor
-        conn.sock.until, conn.sock.room = time.monotonic() + REQUEST_SECONDS, HEAD_BYTES
+            # Skip gunicorn's own wait for the first bytes, which would use a second file descriptor.
+            conn.data_ready = True
+        conn.sock.until, conn.sock.header_bytes_left = time.monotonic() + REQUEST_SECONDS, HEAD_BYTES
         if keep_alive := super().handle(conn):
             return keep_alive
         # Wait here for the client to hang up. Gunicorn would wait on the thread that accepts all connections.
-        with conn.sock.dup() as twin:
-            twin.until = time.monotonic() + LINGER_SECONDS
-            close_graceful(twin)
-        conn.sock.until = 0
+        with conn.sock.dup() as duplicate:
+            duplicate.until = time.monotonic() + LINGER_SECONDS
+            close_graceful(duplicate)
+        conn.sock.until = 0  # so that gunicorn's own close doesn't wait again
         return False
 
     def handle_request(self, req: Any, conn: Any) -> object:
         """Run the application, once the request's headers have arrived."""
-        conn.sock.room = None  # the application limits the body
+        conn.sock.header_bytes_left = None  # the application limits the body
         return super().handle_request(req, conn)

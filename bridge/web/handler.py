@@ -1,4 +1,12 @@
-"""Sends each event to what handles it, and turns refusals and failures into replies."""
+"""Dispatches each Chat event to its handler, and turns refusals and failures into replies.
+
+An event that needs the assistant isn't answered here. Its handler stores a turn (one request to the
+assistant) and marks a background job as due. The waker then starts that job, which writes the answer to Chat.
+The webhook's own reply is only for refusals, receipts and the results of commands and clicks.
+
+A "restriction" means that a Workspace administrator has blocked the Chat app, so that Chat refuses everything
+but the webhook's reply. A "Stop" is any way of asking to stop an answer.
+"""
 
 import re
 from contextlib import suppress
@@ -28,7 +36,8 @@ from bridge.web import about, sign_in, stopping, typed_decisions
 from bridge.web.core_feature import CORE, STOP
 
 REPLY_SECONDS = 25  # Chat waits 30, some of which may have gone before the request got here
-RETURNED_BYTES = 24_000  # of typed text in a reply, which Chat limits to 32,000 in all
+# The most typed text that a reply echoes back. Chat limits a whole reply to 32,000 bytes.
+RETURNED_BYTES = 24_000
 
 NOT_RECEIVED = "Something went wrong on my side, so your message was not received. Please send it again."
 NOT_DONE = "Something went wrong on my side, so that didn't work. Please try again."
@@ -42,7 +51,8 @@ TOO_FAST = (
 )
 UNKNOWN_COMMAND = "I don't know that command. Ask the assistant in an ordinary message, or use one of these:"
 
-_LONE_COMMAND = re.compile(r"/[\w-]*\??")  # but not a path
+# Matches a message that is only a slash command, such as "/foo" or "/?", but not a path like "/a/b".
+_LONE_COMMAND = re.compile(r"/[\w-]*\??")
 _CLICKS = (EventKind.CLICK, EventKind.DIALOG_SUBMIT)
 _BUILDERS = {
     Visibility.PUBLIC: replies.public,
@@ -65,19 +75,21 @@ class Handler:
         Raises StoreUnavailable or NotWoken when Chat should deliver the event again.
         """
         interaction = RelayInteraction.of(event, self._services, self._waker)
-        if not _is_stop(event):  # a Stop must not wait, and the turn that it stops has been woken already
+        # `before_event` can take time. A Stop must not wait, and the job that it stops is already running.
+        if not _is_stop(event):
             self._waker.before_event()
         response = _respond(interaction)
         is_visible = self._waker.after_event(interaction.wakeups)
         if response is None and event.kind in (EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
             return replies.close_dialog(event)
+        # The person expects an answer or a card, and nothing has appeared yet, so acknowledge the event.
         if response is None and interaction.awaited and not is_visible:
             response = api.private(_why_nothing_shows(interaction))
         return _body_of(event, response)
 
 
 def _body_of(event: Event, response: _Response) -> Json:
-    """Return a response in the event's format."""
+    """Convert a response into the JSON that Chat expects in reply to this event."""
     if response is None:
         return replies.NOTHING
     if isinstance(response, sign_in.SignInPrompt):
@@ -86,13 +98,15 @@ def _body_of(event: Event, response: _Response) -> Json:
         return replies.dialog(event, *response.widgets)
     build = _BUILDERS[response.visibility]
     lines = defuse(response.text).splitlines()  # so that no text can mention anyone
-    if any(escape(line) != " ".join(line.split()) for line in lines):
+    could_be_markup = any(escape(line) != " ".join(line.split()) for line in lines)
+    if could_be_markup:
         # We don't know which markup Chat applies to a reply's text, so only a card can show this as it is.
         return build(event, "", cards.paragraph(*lines), *response.widgets)
     return build(event, "\n".join(lines), *response.widgets)
 
 
 def _why_nothing_shows(interaction: RelayInteraction) -> str:
+    """Return the reply for an answer that hasn't appeared: news of a restriction, or else a receipt."""
     with suppress(StoreUnavailable):
         if restriction.is_noted(interaction):
             return restriction.RESTRICTED
@@ -100,6 +114,7 @@ def _why_nothing_shows(interaction: RelayInteraction) -> str:
 
 
 def _is_stop(event: Event) -> bool:
+    """Return whether the event is Chat's own Stop, the Stop button, /stop or the word "stop"."""
     said = (event.command or event.text or event.parameters.get("action", "")).lower().strip("/.! ")
     return event.kind is EventKind.STOP or said == "stop" or event.command_id == STOP.id
 
@@ -114,6 +129,7 @@ def _respond(interaction: RelayInteraction) -> _Response:
         _leave_space(interaction)
         return None
     is_ignored = event.kind in (EventKind.UNKNOWN, EventKind.APP_HOME, EventKind.DIALOG_CANCEL)
+    # `message_follows` marks an event whose message Chat is about to deliver as an event of its own.
     if is_ignored or event.user.type == "BOT" or event.message_follows:
         return None
     if event.kind is EventKind.ADDED and event.text is None:
@@ -141,7 +157,7 @@ def _respond_or_explain(interaction: RelayInteraction) -> _Response:
         refusal = Refusal(TOO_FAST, "too many turns in a minute")
     except Exception as error:
         if isinstance(error, StoreUnavailable) and not error.certain:
-            raise
+            raise  # the commit may have happened, so let Chat redeliver the event, which is safe
         if not (isinstance(error, GoogleError) and is_restriction(error)):
             return api.private(_apology(interaction, error), *entered)
         refusal = restriction.refusal()
@@ -186,7 +202,10 @@ def _normalized_text(event: Event) -> str:
 
 
 def _command_in(interaction: RelayInteraction) -> Command | None:
-    """Return the command that the event names or begins with. One from a menu has only its id."""
+    """Return the command that the event's first word names, if any.
+
+    An event with no text, such as a choice from a menu, is matched by the command's id.
+    """
     event = interaction.event
     first_word = _normalized_text(event).split()[:1]
     for command in interaction.services.catalog.commands:
@@ -197,6 +216,7 @@ def _command_in(interaction: RelayInteraction) -> Command | None:
 
 
 def _dispatch(interaction: RelayInteraction, command: Command | None) -> Reply | None:
+    """Run the handler of the event's button or command, or else send its message to the assistant."""
     event = interaction.event
     if event.kind in _CLICKS:
         reply = run_button(interaction)
@@ -204,7 +224,7 @@ def _dispatch(interaction: RelayInteraction, command: Command | None) -> Reply |
             return replace(about.welcome(interaction), visibility=Visibility.IN_PLACE)
         return reply
     if command:
-        if event.text and not event.command:  # typed as text, so Chat hasn't taken the command out
+        if event.text and not event.command:  # typed as plain text, so the text still has the command's name
             interaction = replace(interaction, event=event.after(command.name))
         return run_command(interaction, command)
     is_lone_command = _LONE_COMMAND.fullmatch(_normalized_text(event)) and not (event.files or event.quote)
@@ -228,6 +248,7 @@ def _wake_again(interaction: RelayInteraction) -> None:
 
 
 def _leave_space(interaction: RelayInteraction) -> None:
+    """Delete a space's data and stop its running turns, because the Chat app was removed from it."""
     with interaction.transaction() as tx:
         for stored in records.open_in_space(tx.sql, interaction.space):
             card = interaction.services.catalog.cards.get(stored.kind)

@@ -1,4 +1,9 @@
-"""The note on a message that is held for an approval, and its buttons. relay/state/holding.py holds it."""
+"""Draws the note about a held message, and handles the note's buttons.
+
+The assistant cancels a change that waits for approval as soon as it gets another message. So while an
+approval card is open, relay/state/holding.py holds new turns (requests to the assistant) back, and stores a
+note for each. A held turn is either a person's message or a report that background work has ended.
+"""
 
 from bridge import api
 from bridge.api import AuditLine, Message, Record, Reply, Services
@@ -12,7 +17,7 @@ from bridge.turn.endings import Ending
 
 
 def draw(services: Services, note: Record[HeldTurn]) -> Message:
-    """Draw the note."""
+    """Draw the note: why the turn is held or, once the note is closed, what became of the turn."""
     if not note.is_open:
         return api.message(api.italic(note.outcome))
     if not note.value.is_message:
@@ -25,7 +30,7 @@ def draw(services: Services, note: Record[HeldTurn]) -> Message:
 
 
 def send_anyway(interaction: RelayInteraction, tx: EventTransaction, note: Record[HeldTurn]) -> Reply | None:
-    """Handle Send anyway: close the cards that hold the message, which lets it go."""
+    """Handle Send anyway: cancel the open approval cards, so that the held message is sent."""
     tx.require_session(note.session, in_own_words=True)
     cards = holding_cards(interaction.services, tx.sql, note.session)
     if not cards:

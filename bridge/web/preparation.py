@@ -1,6 +1,7 @@
-"""The first half of a start: checking the settings, the credentials and the database.
+"""Checks the settings, the credentials and the database, as the first step of starting the server.
 
-This module imports little, so that the server can fetch from Google while it imports the rest.
+application.py then builds the Flask application from the result. This module imports little, so that the
+server can fetch tokens and keys from Google while it imports the rest of the bridge.
 """
 
 import os
@@ -28,7 +29,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Prepared:
-    """What a bridge is built from. It holds no open connection to the database."""
+    """The checked settings and the clients that the application is built from.
+
+    No connection to the database is open, so the process can fork.
+    """
 
     settings: Settings
     session: requests.Session
@@ -41,11 +45,13 @@ class Prepared:
 def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
     """Check the set-up. If the bridge can't start, exit with a list of all problems and no traceback.
 
-    This starts no thread, since gunicorn forks afterwards. See `_prepare_server` in server.py.
+    `known_problems` are problems that the caller has already found. This function must start no thread, since
+    gunicorn forks afterwards. See `_prepare_server` in server.py.
     """
     problems = list(known_problems)
 
     def attempt(step: Callable[..., T], *arguments: object, **options: object) -> T | None:
+        """Run a step and return its result, or add its problems to the list and return None."""
         try:
             return step(*arguments, **options)
         except SetupError as error:
@@ -70,8 +76,11 @@ def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
         from bridge.recording import folder_key  # it imports most of the bridge
 
         attempt(folder_key, settings.record)
-    with suppress(ValidationError):  # it is listed already
-        if not SECRET_VERSION.fullmatch(url := (settings or StoreSettings()).database_url):
+    # Check the database even if other settings are wrong, so that all problems are reported together.
+    with suppress(ValidationError):  # `load_settings` has already reported an invalid database setting
+        url = (settings or StoreSettings()).database_url
+        is_unresolved_secret = SECRET_VERSION.fullmatch(url)
+        if not is_unresolved_secret:
             database = attempt(open_database, url, runtime, check_only=bool(problems))
     if problems or not (settings and tokens and transport and database):
         raise SystemExit(str(SetupError(*problems)))

@@ -1,4 +1,7 @@
-"""The buttons that run a turn once more: Retry, and Show again."""
+"""Handles the two buttons that run a turn once more: Retry, and Show again.
+
+A turn is one request to the assistant, with its answer. Each button queues a new turn, and works only once.
+"""
 
 from dataclasses import replace
 
@@ -21,6 +24,7 @@ def retry(interaction: RelayInteraction) -> Reply | None:
         turn = clicked_turn(interaction, tx)
         if turn.repeated:
             raise Refusal(ALREADY_REPEATED, "a second click")
+        # A turn of the kind ANSWER carried the reply to one of the assistant's cards, and is never resent.
         may_retry = turn.ending and Ending(turn.ending).retriable and turn.kind != TurnKind.ANSWER
         if turn.request is None or not may_retry:
             raise Refusal(RETRY_EXPIRED, "an expired Retry")
@@ -43,7 +47,10 @@ def show_again(interaction: RelayInteraction) -> Reply | None:
 
 
 def clicked_turn(interaction: RelayInteraction, tx: EventTransaction) -> Turn:
-    """Return the turn that a button on an answer names, if the person is its asker or an approver."""
+    """Return the turn that the clicked button belongs to.
+
+    Raises a Refusal unless the person who clicked asked for that turn or is an approver.
+    """
     turn = turns.find(tx.sql, interaction.target)
     if turn is None or turn.origin.space != interaction.space:
         raise Refusal(STALE_BUTTON, "a button of no known turn")

@@ -22,15 +22,15 @@ from bridge.web.sign_in import come_back
 
 BODY_BYTES = 1024 * 1024
 
-_PAGE = """<!doctype html>
+_SIGN_IN_PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark"><title>Sign in</title>
 <body style="font: 1.1rem/1.5 system-ui; max-width: 32rem; margin: 20vh auto; padding: 0 1rem">
 <p>{{ outcome.text }}</p>
 {% if outcome.try_again %}<p><a href="{{ outcome.try_again }}">Try again</a></p>{% endif %}
 """
-# The page's address holds the authorisation code.
-_PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
+# The sign-in page's URL holds the authorization code, so it must not be cached or sent as a referrer.
+_PRIVATE_HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
 
 log = Log()
 
@@ -38,8 +38,7 @@ log = Log()
 def routes(verifier: Verifier, handler: Handler) -> Flask:
     """Create the Flask app, with the webhook for Chat's events, the health check and the error replies."""
     app = Flask("bridge", static_folder=None)
-    # Flask cuts a chunked body off at this limit without an error, so allow one more byte and check
-    # ourselves.
+    # Flask silently truncates a chunked body at this limit. One extra byte lets `webhook` detect that.
     app.config["MAX_CONTENT_LENGTH"] = BODY_BYTES + 1
 
     @app.before_request
@@ -106,12 +105,15 @@ def add_sign_in_route(app: Flask, verifier: Verifier, people: People, services: 
         state, code = request.args.get("state", ""), request.args.get("code", "")
         outcome = come_back(services, people, verifier, state, code)
         if outcome.return_url:
-            return redirect(outcome.return_url), 302, _PRIVATE
-        return render_template_string(_PAGE, outcome=outcome), outcome.status, _PRIVATE
+            return redirect(outcome.return_url), 302, _PRIVATE_HEADERS
+        return render_template_string(_SIGN_IN_PAGE, outcome=outcome), outcome.status, _PRIVATE_HEADERS
 
 
 def serve_under_path(app: Flask, endpoint: str) -> None:
-    """Add every route again under the endpoint's path. The root stays, since a proxy may strip that path."""
+    """Serve every route under the path of the public URL `endpoint` too.
+
+    The routes at the root stay, since a proxy may strip that path.
+    """
     if path := unquote(urlsplit(endpoint).path).rstrip("/"):
         for rule in list(app.url_map.iter_rules()):
             for alias in {path + rule.rule, path + rule.rule.rstrip("/")}:

@@ -1,8 +1,8 @@
 """Configures gunicorn, for `gunicorn app:app` and `chat-bridge serve` alike.
 
-A platform starts an instance when a question is already waiting, so the start is arranged for speed. Most of
-it goes on imports, in gunicorn's main process. The garbage collector is off meanwhile, and the first calls to
-Google are made at the same time. That is why this module imports the bridge only inside functions.
+A platform starts an instance when a question is already waiting, so start-up must be fast. Imports take most
+of that time. The garbage collector is off during the imports, and the first calls to Google run alongside
+them. To control that order, this module imports most of the bridge only inside functions.
 """
 
 import gc
@@ -22,12 +22,14 @@ def gunicorn_settings() -> dict[str, Any]:
     if not port.isdecimal() or int(port) > 65535:
         from bridge.web.preparation import prepare
 
+        # This exits, and lists the bad port together with any other problems of the set-up.
         prepare(Runtime(), f"PORT: {port!r} is not a port number, such as 8080.")
     return {
         "bind": f"{os.environ.get('HOST', '').strip() or '0.0.0.0'}:{port}",
         "workers": 1,
         "worker_class": "bridge.web.gunicorn_worker.GuardedWorker",
-        # Started only as needed. Most are for clients that stall: the platforms send 80 requests at a time.
+        # Threads start only as needed. The platforms send 80 requests at a time, and the other threads are a
+        # reserve, so that stalled clients can't use them all up.
         "threads": 800,
         "timeout": 0,  # the platform decides how long a request may take, and may freeze an idle process
         "graceful_timeout": 5,
@@ -66,15 +68,17 @@ def _before_loading(_arbiter: object, _worker: object) -> None:
 
 
 def _after_loading(worker: Any) -> None:
+    """Tune the interpreter and install the signal handler, once the worker has loaded the application."""
     gc.freeze()  # a full collection would otherwise stop every webhook to scan all that was imported
     gc.enable()
-    # Each thread that waits for the GIL wakes this often. At the usual 5 ms, a thousand can fill both cores.
+    # Each thread that waits for the GIL wakes at this interval. At the default of 5 ms, a thousand waiting
+    # threads can keep two cores busy.
     sys.setswitchinterval(0.02)
     _hand_over_on_sigterm(worker)
 
 
 def _hand_over_on_sigterm(worker: Any) -> None:
-    """Hand the leases back as soon as SIGTERM comes.
+    """On SIGTERM, release this process's background jobs at once, so that another instance can take over.
 
     Gunicorn's own hooks run only once open connections have ended, and the platform may not wait that long.
     """

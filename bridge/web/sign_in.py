@@ -1,4 +1,8 @@
-"""Signing in from Chat, coming back from Google, and signing out."""
+"""Handles signing in from Chat, the browser's return from Google's consent page, and signing out.
+
+With BRIDGE_IDENTITY set to "user", each person signs in with OAuth, and the assistant acts with that person's
+permissions. The stored refresh token is called a grant. A turn is one request to the assistant.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -54,13 +58,18 @@ class SignInPrompt:
 
 
 def prompt(interaction: RelayInteraction, *widgets: Widget, files: bool) -> Reply | SignInPrompt:
-    """Ask the person to sign in: with Chat's own prompt or, since a click can't have one, a link."""
+    """Ask the person to sign in, with Chat's own prompt if the event allows that, or else with a link.
+
+    After Chat's own prompt, Chat delivers the event again. Clicks and dialogs can't use that prompt.
+    `widgets` are shown under the link, and `files` also asks for access to Cloud Storage.
+    """
     event, people = interaction.event, interaction.services.people
     if people is None:
         return api.private(NO_SIGN_IN)
     resumable = event.return_url.startswith("https://chat.google.com/") and not event.opens_dialog
     return_url = event.return_url if resumable else ""
     request = request_in(event) if return_url else None
+    # The digest identifies the question that Chat will deliver again, so that it isn't also resumed.
     question = request.digest(interaction.origin.conversation_key) if request else ""
     attempt = SignInAttempt(
         interaction.user, event.user.email, files, return_url, interaction.space, question
@@ -97,7 +106,7 @@ def sign_out(interaction: RelayInteraction) -> Reply:
 
 
 def come_back(services: RelayServices, people: People, verifier: Verifier, state: str, code: str) -> Outcome:
-    """Complete a sign-in when Google sends the person's browser back to us."""
+    """Complete a sign-in when Google sends the person's browser back with the OAuth `state` and `code`."""
     attempt = people.take_attempt(state)
     if attempt is None:
         return Outcome(400, LINK_SPENT)
@@ -124,6 +133,7 @@ def come_back(services: RelayServices, people: People, verifier: Verifier, state
         return failure(403, CONSENT_PARTIAL, "consent given in part")
     with services.database.transaction(attempt.space) as tx:
         people.keep(tx, attempt, tokens)
+        # Resume the person's work that was waiting for a sign-in.
         after_sign_in(services, tx, attempt.user, attempt.space, asked_again=attempt.question)
         line = who | {"audit": "sign_in", "outcome": attempt.scope}
         audit.record(tx, derived_id(state), "signed_in", "Someone signed in.", line)

@@ -1,4 +1,12 @@
-"""The ways to stop a turn. Each only stores the Stop, and the turn's worker then cancels it."""
+"""Handles the ways to stop a turn: Chat's own Stop on a streamed answer, our Stop button, and /stop.
+
+A turn is one request to the assistant, with its answer. These handlers only store that the turn should stop.
+The worker that runs the turn then cancels it.
+
+/stop can also end other things. One is the "following" of background work, which means reporting the progress
+of a long operation such as an evaluation. Another is an open approval card. A person may stop only what they
+asked for, unless they are an approver.
+"""
 
 from bridge import api
 from bridge.api import AuditLine, Refusal, Reply, Role
@@ -24,7 +32,7 @@ UNFOLLOWED = (
 
 
 def by_stream(interaction: RelayInteraction) -> None:
-    """Handle Chat's own Stop. Chat offers it only to the asker, so the stream's name is proof enough."""
+    """Handle Chat's own Stop. Chat offers it only to the asker, so no access check is needed."""
     with interaction.transaction() as tx:
         if turn_id := stops.stop_stream(tx.sql, interaction.event.stream):
             _tell_worker(interaction, tx, turn_id)
@@ -40,7 +48,7 @@ def by_button(interaction: RelayInteraction) -> None:
 
 
 def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Reply | None:
-    """Handle /stop, or the word "stop". The word alone gives None if there is nothing here to stop.
+    """Handle /stop, or the word "stop". For the bare word, return None if there is nothing here to stop.
 
     It stops the first of these that exists: the answer in this conversation, requests that wait for a
     sign-in, the following of background work here, and a change that waits for approval here. The command
@@ -68,6 +76,7 @@ def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Repl
             return None
         own_answers = [turn for turn in running if turn.origin.asker == interaction.user]
         own_work = [each for each in followed if each.origin.asker == interaction.user]
+        # A record's `group` is its session, so this asks whether all the work is from one conversation.
         if not own_answers and len({each.group for each in own_work}) == 1:
             return _unfollow(interaction, tx, own_work)
         only_answer = own_answers[0] if len(own_answers) == 1 else None
@@ -83,6 +92,7 @@ def background_work(tx: EventTransaction) -> list[StoredRecord]:
 def _stop(
     interaction: RelayInteraction, tx: EventTransaction, turn: Turn | None, *, has_background_work: bool
 ) -> Reply:
+    """Stop the turn if there is one and the person may stop it, and return what to tell the person."""
     # Return refusals instead of raising them. Raising would roll back the mark that the event was handled,
     # and if Chat then delivered it again, it could stop a later turn.
     interaction.repeats.mark(tx.sql)
@@ -92,21 +102,21 @@ def _stop(
         )
     if not interaction.controls(turn.origin.asker):
         tx.audit(AuditLine("refusal", "refused", "neither its asker nor an approver"))
-        return api.private(_why_not_theirs(interaction))
+        return api.private(_refusal_text(interaction))
     stops.stop_turn(tx.sql, turn.id)
     _tell_worker(interaction, tx, turn.id)
     return api.private(STILL_FOLLOWING if has_background_work else "Stopping.")
 
 
 def _unfollow(interaction: RelayInteraction, tx: EventTransaction, followed: list[StoredRecord]) -> Reply:
-    """Stop reporting on that background work, where the person started it or is an approver."""
+    """Stop reporting on the background work in `followed` that the person is allowed to stop."""
     interaction.repeats.mark(tx.sql)
     controlled = [each for each in followed if interaction.controls(each.origin.asker)]
     for each in controlled:
         outcome = f"goes on, but {interaction.name} told me to stop following it. Ask me for the result later"
         records.change(tx.sql, each.closed(outcome))
         tx.audit(AuditLine("stop", "stop_stored", "unfollowed", app_of(each.group), {"notice": each.id}))
-    return api.private(UNFOLLOWED if controlled else _why_not_theirs(interaction))
+    return api.private(UNFOLLOWED if controlled else _refusal_text(interaction))
 
 
 def _cancel_cards(interaction: RelayInteraction, tx: EventTransaction, cards: list[StoredRecord]) -> Reply:
@@ -114,14 +124,15 @@ def _cancel_cards(interaction: RelayInteraction, tx: EventTransaction, cards: li
     interaction.repeats.mark(tx.sql)
     if not all(interaction.controls(card.origin.asker) for card in cards):
         tx.audit(AuditLine("refusal", "refused", "neither its asker nor an approver"))
-        return api.private(_why_not_theirs(interaction))
+        return api.private(_refusal_text(interaction))
     for card in cards:
         close_card(tx.sql, card, f"Cancelled by {interaction.name}.")
         tx.audit(AuditLine("stop", "stop_stored", "cancelled", app_of(card.group), {"notice": card.id}))
     return api.private("I cancelled the change that was waiting for approval.")
 
 
-def _why_not_theirs(interaction: RelayInteraction) -> str:
+def _refusal_text(interaction: RelayInteraction) -> str:
+    """Return why the person may not stop someone else's work: a failed group lookup, or a plain "no"."""
     return (
         GROUP_UNREAD
         if interaction.services.directory.unchecked_approver_groups(interaction.email)
@@ -145,11 +156,11 @@ def _began_later(tx: EventTransaction, turn: Turn, typed_at: float) -> bool:
 
 
 def _tell_worker(interaction: RelayInteraction, tx: EventTransaction, turn_id: str) -> None:
-    """Have the turn's worker learn of a stored Stop, and write the audit line."""
+    """Notify the turn's worker of a stored Stop, and write the audit line."""
     # A worker in this process is told at once, and needn't wait for its next read of the store.
     tx.after_commit(lambda: interaction.waker.worker.deliver_stops([turn_id]))
     if turn := turns.find(tx.sql, turn_id):
-        jobs.schedule(tx.sql, turn.session)  # its task may be late
+        jobs.schedule(tx.sql, turn.session)  # wake the job again, in case its Cloud Task is delayed
         details: dict[str, object] = {"turn": turn_id, "space": turn.origin.space}
         if not interaction.user:  # Chat's own Stop may name nobody
             details |= turn.origin.audit_fields

@@ -1,4 +1,8 @@
-"""Imports the modules that BRIDGE_FEATURES names, and applies the extra checks for third-party features."""
+"""Imports the modules that BRIDGE_FEATURES names, and applies the extra checks for third-party features.
+
+Each module must have a `FEATURE`. The result is a catalog, which is the index of all features' commands,
+buttons and stored state. Problems are collected and reported together when the server starts.
+"""
 
 import importlib
 import os
@@ -60,6 +64,7 @@ def _import(module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        # Is the missing module the requested one (or its parent package), and not a dependency?
         if error.name and f"{module}.".startswith(f"{error.name}."):
             raise SetupError(
                 f"There is no module {module} in {os.getcwd()} or on Python's path. "
@@ -73,13 +78,16 @@ def _import(module: str) -> ModuleType:
 
 
 def _where(error: BaseException) -> str:
-    """Return the last line of a module's body that was running. A syntax error names its own line."""
+    """Return " at FILE, line N" for the innermost module-level line in the traceback, or "".
+
+    A syntax error needs no such line, since its own message gives the position.
+    """
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
     return f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
 
 
 def _wrong_types(feature: Feature) -> Iterator[str]:
-    """Yield a problem for each of a feature's lists that isn't a list of what belongs there."""
+    """Yield a problem for each field of the feature that isn't a list of the expected type."""
     expected = {
         "commands": (Command,),
         "buttons": (Button, CardButton),
