@@ -1,1 +1,4 @@
-"""Runs the turns, and provides the services that `bridge.api` describes. It names no feature."""
+"""Relays requests and answers between Chat and the assistant, and implements `bridge.api`.
+
+Nothing in this package refers to a particular feature.
+"""

@@ -1,4 +1,8 @@
-"""Indexes all that the features declare, and refuses declarations that clash."""
+"""Indexes the features' declarations, and rejects those that clash or are invalid.
+
+A feature declares commands, buttons and states. A state is a kind of stored value, and a record is one such
+value. A state can have a card, which shows each record as a Chat message, and a timer.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,17 +29,20 @@ class Catalog:
         self.cards: dict[str, Card[Any]] = {each.state.name: each for f in features for each in f.cards}
         self.timers: dict[str, Timer[Any]] = {each.state.name: each for f in features for each in f.timers}
         self.hooks = [feature.hooks for feature in features]
+        # The kinds of request that a feature answers itself, without the assistant.
         self.own_turns: dict[str, OwnTurn] = {k: run for h in self.hooks for k, run in h.own_turns.items()}
-        # The cards of several states of one feature may share an action.
+        # The handlers by action. One feature may handle the same action for several states.
         self.buttons: dict[str, list[Button | CardButton[Any]]] = {}
         for feature in features:
             for button in feature.buttons:
                 self.buttons.setdefault(button.action, []).append(button)
 
     def role_of(self, record: StoredRecord) -> Role | None:
-        """Return the role of a record's card. A timer with no card counts as a note, since people rely on it.
+        """Return the role of a record's card, which decides how the record's failures are handled.
 
-        It is None for a record that has been erased, and for a state that only another version knows.
+        A record with a timer but no card counts as a NOTE, since people rely on the timer. Any other record
+        without a card counts as EXTRA. The result is None for a record whose value has been erased, and for a
+        state that only another version of the bridge knows.
         """
         if card := self.cards.get(record.kind):
             return card.role
@@ -45,6 +52,7 @@ class Catalog:
 
 
 def _clashes(features: Sequence[Feature]) -> Iterator[str]:
+    """Yield a problem for each command name, command id, action or state name that is declared twice."""
     commands = [command for feature in features for command in feature.commands]
     for name in _repeated(command.name.lower() for command in commands):
         yield f"Two commands are called {name}. Rename the one in your own feature."
@@ -59,13 +67,15 @@ def _clashes(features: Sequence[Feature]) -> Iterator[str]:
 
 
 def _mistakes(features: Sequence[Feature]) -> Iterator[str]:
+    """Yield a problem for each declaration that is invalid within its own feature."""
     for feature in features:
         yield from _unstorable_states(feature)
         for button in feature.buttons:
             if button.guards.who is Who.ANYONE:
                 yield f'The button "{button.action}" has the guard Who.ANYONE, which only a command can have.'
         card_buttons = [button for button in feature.buttons if isinstance(button, CardButton)]
-        drawn, timed = [card.state for card in feature.cards], [timer.state for timer in feature.timers]
+        drawn = [card.state for card in feature.cards]
+        timed = [timer.state for timer in feature.timers]
         used = {state.name for state in (*drawn, *timed, *(button.state for button in card_buttons))}
         for name in sorted(used - {state.name for state in feature.states}):
             yield f'The state "{name}" has a card, a timer or a button, so list it in the feature\'s states.'
@@ -73,13 +83,13 @@ def _mistakes(features: Sequence[Feature]) -> Iterator[str]:
             for name in _repeated(state.name for state in states):
                 yield f'The state "{name}" has two cards or two timers, and can have only one of each.'
         plain_buttons = [button for button in feature.buttons if isinstance(button, Button)]
-        handled = [(button.action, button.state.name) for button in card_buttons]
         for action, count in Counter(button.action for button in feature.buttons).items():
-            if count > max(1, len({state for each, state in handled if each == action})):
+            # An action may have several handlers only if each is a CardButton for a different state.
+            handled_states = {button.state.name for button in card_buttons if button.action == action}
+            if count > max(1, len(handled_states)):
                 yield f'The button "{action}" has two handlers. Give one of them another action.'
-        guarded = [(c.name, c.guards) for c in feature.commands] + [
-            (b.action, b.guards) for b in plain_buttons
-        ]
+        guarded = [(command.name, command.guards) for command in feature.commands]
+        guarded += [(button.action, button.guards) for button in plain_buttons]
         for name, guards in guarded:
             if guards.who is Who.OWNER or guards.sign_in is SignIn.NEEDED_BY_OWNER:
                 yield f'"{name}" has a guard about a record\'s owner, which only a CardButton can have.'

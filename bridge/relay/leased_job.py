@@ -1,4 +1,7 @@
-"""A worker's hold on one job.
+"""Holds the lease on one background job, and runs that job's database transactions.
+
+A job is a unit of stored work, such as answering the requests of one conversation. A worker is the thread
+that does the job.
 
 Theory of operation
 -------------------
@@ -33,7 +36,8 @@ from bridge.store.jobs import Lease, LeaseLost
 
 T = TypeVar("T")
 
-OUTAGE_SECONDS = 120  # after which the worker gives up, and leaves the turn to whoever can reach the store
+# After a database outage this long, the worker leaves the job to a process that can reach the database.
+OUTAGE_SECONDS = 120
 RETRY_SECONDS = 0.5
 STALL_SECONDS = 45  # longer than any one step of a healthy worker
 
@@ -42,7 +46,10 @@ class LeasedJob:
     """A job that this worker has claimed, with the lease that entitles it to do the work."""
 
     def __init__(self, services: RelayServices, lease: Lease, home: str, seconds: float) -> None:
-        """Hold a claimed job for at most `seconds`. `home` is the space or person whose lock guards it."""
+        """Hold a claimed job for at most `seconds`.
+
+        `home` names the lock that guards the job's data, which is usually a Chat space or a user's id.
+        """
         self.services, self.lease, self.home = services, lease, home
         self._now = services.runtime.now
         self.wake = services.runtime.signal()  # another thread sets it to end a `wait`
@@ -52,22 +59,25 @@ class LeasedJob:
 
     @property
     def leaving(self) -> bool:
-        """Whether it is time to hand the job over."""
+        """Whether this worker's time is up, so that it must hand the job over to another worker."""
         return self._now() >= self.until
 
     @property
     def stalled(self) -> bool:
-        """Whether the job's thread seems stuck. Its lease is then not renewed, so another takes over."""
+        """Whether the job's thread seems stuck. The heartbeat then lets the lease expire."""
         return self._now() - self._active_at > STALL_SECONDS
 
     def wait(self, seconds: float) -> None:
-        """Sleep for at most that long. It ends early when `wake` is set, or to show that we are alive."""
+        """Sleep for at most that long, or until `wake` is set.
+
+        A long sleep is cut short, so that a waiting job never counts as stalled.
+        """
         self._active_at = self._now()
         self.wake.wait(max(0, min(seconds, self.until - self._now(), STALL_SECONDS / 2)))
         self._active_at = self._now()
 
     def lose(self) -> None:
-        """Tell the job's thread, from any other, that the lease is gone."""
+        """Tell the job's thread that the lease is gone. Any thread may call this."""
         self.lost = True
         self.wake.set()
 
@@ -89,7 +99,7 @@ class LeasedJob:
                 return result
 
     def persist(self, work: Callable[[SqlTransaction], T], *, space: str = "") -> T:
-        """Run `work` in a transaction, without checking the lease, and retry while the database is away.
+        """Run `work` in a transaction, without checking the lease, and retry during a database outage.
 
         `work` must be safe to repeat, since a commit that seemed to fail may have happened. Raises LeaseLost
         if the outage lasts too long.
@@ -114,6 +124,7 @@ class LeasedJob:
         return self._outlast_outage(attempt)
 
     def _outlast_outage(self, attempt: Callable[[], T]) -> T:
+        """Call `attempt` until the database answers. Raise LeaseLost if the outage lasts too long."""
         failing_since = None
         while True:
             self._active_at = self._now()

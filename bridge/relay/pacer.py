@@ -1,7 +1,9 @@
-"""Paces one job's writes to Chat, and backs off when they fail.
+"""Rate-limits one background job's writes to Chat, and backs off when they fail.
 
-Each write goes the same way: `take` the space's slot in a transaction, call Chat, `note` the outcome, and
-`release` the slot in another transaction. chat/quota.py decides who gets the slot next.
+Chat allows about one write a second in each space. So each space has a *slot* in the database, which a writer
+must hold while it calls Chat. Each write goes the same way: `take` the slot in a transaction, call Chat,
+`note` the outcome, and `release` the slot in another transaction. chat/quota.py decides who gets the slot
+next.
 """
 
 from bridge.base.errors import GoogleError
@@ -27,14 +29,14 @@ class Pacer:
         self._runtime, self._leased = leased.services.runtime, leased
         self.space = leased.home
         self._writer_id = derived_id(leased.lease.job, leased.lease.number)
-        self._gap = 1 / leased.services.settings.writes_per_second
+        self._gap = 1 / leased.services.settings.writes_per_second  # seconds between two writes
         self._failures = 0
         self._failing_since = leased.lease.failing_since  # stored, since a job can change hands meanwhile
         self._free_at = 0.0
-        self._restricted = False  # an administrator's restriction refused the last write
+        self._restricted = False  # the last write failed because an administrator has blocked the Chat app
 
     def slot(self, tx: SqlTransaction) -> Slot:
-        """Queue the read of the space's slot. Call it early, so that it shares a round trip."""
+        """Return the space's slot. Call this early, so that its query is batched with the next one."""
         return Slot(tx, self.space)
 
     def take(self, slot: Slot, priority: Priority) -> float:
@@ -48,7 +50,9 @@ class Pacer:
         if error and error.transient:
             self._failing_since = self._failing_since or now
             self._failures += 1
+            # The backoff doubles with each failure. The exponent is capped only to avoid an overflow.
             backoff = min(self._gap * 2.0 ** min(self._failures - 1, 16), LONGEST_BACKOFF_SECONDS)
+            # Add up to 25%. `spread` hashes its argument to a number from 0 to 1.
             jitter = spread(f"{self._writer_id}{self._failures}") / 4
             pause = max(pause, backoff * (1 + jitter))
         else:
@@ -69,6 +73,6 @@ class Pacer:
 
     @property
     def exhausted(self) -> bool:
-        """Whether writes have met only transient failures for so long that the job should give up."""
+        """Whether every write has failed with a transient error for so long that the job should give up."""
         long_ago = self._runtime.now() - GIVE_UP_SECONDS
         return self._failures >= GIVE_UP_FAILURES and self._failing_since < long_ago

@@ -1,4 +1,8 @@
-"""The settings, the database and the clients that the relay and the webhook work with."""
+"""Bundles the settings, the database and Google's clients, for the webhook and the background jobs.
+
+The clients of CX Agent Studio and Cloud Storage act either as the service account or, when BRIDGE_IDENTITY is
+"user", as one signed-in person. `api.Services` documents the methods.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +26,11 @@ from bridge.studio.client import Studio
 
 
 class _NoRights:
-    """A transport that refuses every call. It is used for sessions begun before BRIDGE_IDENTITY changed."""
+    """A transport that refuses every call.
+
+    It stands in for credentials that the current BRIDGE_IDENTITY doesn't allow, as when a conversation began
+    before that setting was changed.
+    """
 
     def call(self, call: Call) -> NoReturn:
         raise GoogleError(403, "OTHER_IDENTITY", "the session was begun under another BRIDGE_IDENTITY")
@@ -39,11 +47,11 @@ class RelayServices:
     database: Database
     catalog: Catalog
     chat: Chat
-    reader: Chat
+    reader: Chat  # has the extra scope for reading a thread's messages
     assistant: Assistant
     studio: Studio
     storage: Storage
-    people: People | None  # the grants, if each person signs in
+    people: People | None  # the stored sign-ins, or None if people don't sign in
     directory: Directory
     app_names: AppNames
     owner: str = ""  # the Chat user whose rights the clients have; empty for the service account
@@ -55,7 +63,7 @@ class RelayServices:
 
     @property
     def has_rights(self) -> bool:
-        """Whether these clients can act. They can't for work begun before BRIDGE_IDENTITY was changed."""
+        """Whether `owner` fits BRIDGE_IDENTITY. It doesn't for work begun before that setting changed."""
         return bool(self.owner) == self.uses_sign_in
 
     def learn_app_names(self) -> None:
@@ -87,7 +95,11 @@ def build_services(
     people: People | None = None,
     thread_transport: Transport | None = None,
 ) -> RelayServices:
-    """Build the service account's services. When people sign in, it may speak only to Chat and to groups."""
+    """Build the services that act as the service account.
+
+    When people sign in (`people` is given), the service account may call only Chat and Google Groups.
+    `thread_transport` has the credentials for reading threads, if that is turned on.
+    """
     to_studio: Transport = _NoRights() if people else transport
     return RelayServices(
         settings=settings,

@@ -1,1 +1,1 @@
-"""Runs the handler of a message, a command or a click, behind its guards."""
+"""Checks access for a message, a command or a click, and then runs its handler."""

@@ -1,6 +1,8 @@
-"""Applies the guards that a command or a button declares, and then runs its handler.
+"""Applies the guards (access checks) that a command or a button declares, and then runs its handler.
 
-BRIDGE_ALLOW has been checked by then, since that applies to every message too.
+web/handler.py has already checked BRIDGE_ALLOW, since that applies to every message too. A `CardButton` is a
+button on a card, which is the Chat message that shows one of a feature's stored records. The button's target
+is that record's id, optionally followed by a dot and a suffix.
 """
 
 from collections.abc import Callable
@@ -36,7 +38,10 @@ def run_button(interaction: RelayInteraction) -> Reply | None:
 
 
 def _close_stranded_card(interaction: RelayInteraction) -> None:
-    """Close the clicked card if it waits for an answer, since nobody can give one any more."""
+    """Close the clicked card if it waits for an answer that nobody can give any more.
+
+    That is the case when sign-in has been turned on or off since the card's conversation began.
+    """
     record_id = interaction.target.partition(".")[0]
     with interaction.reading() as tx:
         stored = records.find(tx.sql, record_id)
@@ -47,6 +52,7 @@ def _close_stranded_card(interaction: RelayInteraction) -> None:
         stored = records.find(tx.sql, record_id)
         if stored is None or not stored.is_open:
             return
+        # A card waits for an answer if it is the assistant's question, or asks an approver to decide.
         if card.role is Role.QUESTION or (card.decision and card.decision(as_record(card.state, stored))):
             close_card(tx.sql, stored, "No longer open: sign-in was turned on or off, so ask again.")
 
@@ -54,13 +60,14 @@ def _close_stranded_card(interaction: RelayInteraction) -> None:
 def _run_guarded(
     interaction: RelayInteraction, guards: Guards, run: Callable[[RelayInteraction], Reply | None]
 ) -> Reply | None:
-    _check(interaction, guards)
+    """Check the guards and run the handler. Unless it is repeatable, it runs only once for an event."""
+    _check_guards(interaction, guards)
     if guards.repeatable:
-        return _checked(run(interaction))
+        return _validated_reply(run(interaction))
     # A handler may do something outside the database, so a known repeat mustn't even start it.
     with interaction.reading() as tx:
         interaction.repeats.require_new(tx.sql)
-    reply = _checked(run(replace(interaction, acts_once=True)))
+    reply = _validated_reply(run(replace(interaction, acts_once=True)))
     if not interaction.repeats.is_marked:
         with interaction.transaction() as tx:
             interaction.repeats.mark(tx.sql)
@@ -71,28 +78,29 @@ def _run_on_card(interaction: RelayInteraction, buttons: list[CardButton[Any]]) 
     """Run the handler that is declared for the clicked record's state, with the record's space locked."""
     with interaction.reading() as tx:
         stored = records.find(tx.sql, interaction.target.partition(".")[0])
+    # If the record is gone, use the first button, whose `when_gone` text `clicked_among` then raises.
     button = next((each for each in buttons if stored and each.state.name == stored.kind), buttons[0])
     guards = button.guards
-    _check(interaction, guards)
+    _check_guards(interaction, guards)
     if guards.sign_in is SignIn.NEEDED_BY_OWNER and stored and stored.origin.asker == interaction.user:
         interaction.require_signed_in()
     with interaction.transaction(home=stored.origin.space if stored else "") as tx:
         record = tx.clicked_among([button.state], button.when_gone)
         if not guards.repeatable:
             interaction.repeats.mark(tx.sql)
-        if guards.who in (Who.OWNER, None):
+        if guards.who in (Who.OWNER, None):  # None means OWNER for a card's button
             interaction.require_control(record.origin.asker)
-        return _checked(button.run(interaction, tx, record))
+        return _validated_reply(button.run(interaction, tx, record))
 
 
-def _checked(reply: object) -> Reply | None:
-    """Return a handler's result. A wrong one fails here, where the person still gets an apology."""
+def _validated_reply(reply: object) -> Reply | None:
+    """Return a handler's result, or raise TypeError here, where the person still gets an apology."""
     if reply is None or isinstance(reply, Reply):
         return reply
     raise TypeError("A handler must return None, or a reply from private() or public().")
 
 
-def _check(interaction: RelayInteraction, guards: Guards) -> None:
+def _check_guards(interaction: RelayInteraction, guards: Guards) -> None:
     """Apply the guards that don't depend on a record. They may call Google."""
     if guards.who is Who.APPROVER or (guards.who is Who.APPROVER_IN_SPACES and not interaction.is_direct):
         policy.require_approver(interaction.services, interaction.email)

@@ -1,4 +1,10 @@
-"""Implements `api.Interaction`: one event from a person."""
+"""Implements `api.Interaction`, the object through which a handler sees one event from a person.
+
+It gives access to the event's details, opens transactions on the person's behalf, and checks what the person
+may do. A turn is one request to the assistant, with its answer. A card is a Chat message that shows one of a
+feature's stored records. Background jobs run turns and post cards. This object collects the jobs that its
+transactions make due, and web/handler.py then has the `Waker` start them.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,11 +54,14 @@ class RelayInteraction:
     event: Event
     services: RelayServices
     waker: Waker
-    time: float
-    repeats: RepeatGuard
-    wakeups: dict[str, float] = field(default_factory=dict)  # jobs to wake once the event has been handled
-    awaited: list[str] = field(default_factory=list)  # the turns and cards that the person expects to see
-    # A question or a Stop is first tried without the checks that could make it wait. See web/handler.py.
+    time: float  # when the person acted, by Chat's clock
+    repeats: RepeatGuard  # detects a redelivered event or a double click
+    # The jobs to start once the event has been handled, each with the time when it is due.
+    wakeups: dict[str, float] = field(default_factory=dict)
+    # The ids of the turns and cards that the person expects to see.
+    awaited: list[str] = field(default_factory=list)
+    # Set on a first, fast attempt at a question or a request to stop, which skips the slow checks. If one of
+    # those checks turns out to be needed, an exception makes web/handler.py start again without this flag.
     is_quick: bool = False
     acts_once: bool = False  # the first transaction that changes something marks the event as handled
 
@@ -101,7 +110,8 @@ class RelayInteraction:
     @property
     def origin(self) -> Origin:
         event = self.event
-        # In a shared space only its sender sees a command, and others might not see a reply to it.
+        # A streamed answer replies to a message, called its anchor. In a shared space a command is visible
+        # only to its sender, so it can't be the anchor: others might not see the answer.
         is_seen_by_all = event.kind in (EventKind.MESSAGE, EventKind.ADDED) or (
             event.command and self.is_direct
         )
@@ -130,12 +140,14 @@ class RelayInteraction:
         It normally locks the event's space. Pass `home` to lock another one, as when a click on the copy of a
         card changes the original in another space.
         """
+        # Chat's own Stop event names a stream, whose name includes the space.
         home = home or stops.space_of(self.event.stream) or self.space
         with self.services.database.transaction(home) as sql:
             tx = self._event_transaction(sql)
             yield tx
             if self.acts_once and sql.has_changes and not (repeatable or self.repeats.is_marked):
                 self.repeats.mark(sql)
+            # Remember the person, so that features can later find them by email and message them.
             if self.event.kind is not EventKind.REMOVED and self.services.directory.allows(self.email):
                 direct_chat = self.space if self.is_direct else None
                 people.note(sql, Person(self.user, self.email, self.name, direct_chat))
@@ -150,6 +162,7 @@ class RelayInteraction:
             yield self._event_transaction(sql)
 
     def _event_transaction(self, sql: SqlTransaction) -> EventTransaction:
+        # An id for this event, from which the transaction derives the ids of the rows that it creates.
         cause = derived_id(self.event.message, self.user, self.target, self.time)
         return EventTransaction(
             self.services, sql, self.origin, cause, event=self.event, time=self.time, is_quick=self.is_quick
@@ -189,7 +202,7 @@ class RelayInteraction:
         return self.services.directory.approves(self.email)
 
     def controls(self, owner: str) -> bool:
-        """Return whether the person is that user, or an approver."""
+        """Return whether the person is an approver or has the user id `owner`."""
         return self.user == owner or self.is_approver
 
     def require_control(self, owner: str) -> None:
@@ -218,7 +231,7 @@ class RelayInteraction:
         except SignInNeeded:
             raise NotSignedIn(files=files) from None
         except GoogleError:
-            return  # the turn tries again
+            return  # any other failure may be temporary, and the turn will fetch a token itself
 
     def require_closed_space(self) -> None:
         """Refuse in a space that people outside the organization can join, unless it has been allowed.
@@ -232,7 +245,10 @@ class RelayInteraction:
             raise Refusal(OPEN_TO_OUTSIDERS, reason)
 
     def _admits_outsiders(self) -> bool:
-        """Return whether outsiders can join the space, from the event, or else the store, or else Chat."""
+        """Return whether people outside the organization can join the space.
+
+        The answer comes from the event if it says, or else from the database, or else from Chat's API.
+        """
         if (stated := self.event.space.external_user_allowed) is not None:
             return stated
         with self.services.database.reading() as sql:

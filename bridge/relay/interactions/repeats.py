@@ -1,7 +1,7 @@
 """Makes a repeated event do nothing: one that Chat delivers again, or the second half of a double click.
 
-An event is marked as handled by a receipt, in the same transaction as the change that it makes. So a crash
-can neither lose the event nor apply it twice.
+An event is marked as handled by a row in the database, in the same transaction as the event's changes. So a
+crash can neither lose the event nor apply it twice.
 """
 
 from bridge.chat.events import Event, EventKind
@@ -17,10 +17,12 @@ class RepeatGuard:
     def __init__(self, event: Event, time: float) -> None:
         self._time = time
         target = event.parameters.get("id", "")
-        # Events have no id. A message has its name, and anything else is known by its sender and its time.
+        # Chat's events have no id, so we build a key. A message is identified by its name, and any other
+        # event by its message, sender, time and target.
         self._event = (
             f"{event.message} {event.user.name} {time} {target}" if event.text is None else event.message
         )
+        # The two events of a double click differ in time, so a click has a second key without the time.
         self._click = ""
         if event.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT):
             pressed = event.message, event.user.name, event.parameters.get("action"), target
@@ -28,7 +30,7 @@ class RepeatGuard:
         self.is_marked = False
 
     def require_new(self, tx: SqlTransaction) -> None:
-        """Raise Redelivery if the event has been handled. This only reads, so it can't settle a race."""
+        """Raise Redelivery if the event has been handled. This only reads, so only `mark` is race-free."""
         intake.require_new(tx, self._event, self._click, self._time, DOUBLE_CLICK_SECONDS)
 
     def mark(self, tx: SqlTransaction) -> None:

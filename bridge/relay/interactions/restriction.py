@@ -1,7 +1,11 @@
-"""Keeps the app from going silent while an administrator restricts it.
+"""Tells people when a Workspace administrator has restricted (blocked) the Chat app.
 
-Events still arrive then, but Chat refuses every write, so only the webhook's reply can reach anyone. A
-refused write is noted in the store. From then on, work is taken on only after a test message has got through.
+Events still arrive then, but Chat refuses every write through its API, so only the webhook's reply can reach
+anyone. A write that is refused for this reason is recorded in the database. From then on, the bridge accepts
+work only after a test message has got through.
+
+Like every write, the test message must first take the space's *slot*, which is the lock that keeps writes
+within Chat's rate limit.
 """
 
 from bridge.api import Refusal
@@ -15,7 +19,8 @@ from bridge.relay.interactions.interaction import RelayInteraction
 from bridge.store import restrictions
 from bridge.store.slots import Slot
 
-TEST_SECONDS = 5  # for the wait for the space's write slot, and again for the test message
+# The time limit for getting the slot, and separately for posting the test message.
+TEST_SECONDS = 5
 
 RESTRICTED = (
     "I can't answer, because a Google Workspace administrator restricts this Chat app and Chat refuses "
@@ -40,7 +45,8 @@ def is_noted(interaction: RelayInteraction) -> bool:
 def require_lifted(interaction: RelayInteraction) -> None:
     """Post a private test message, and raise a Refusal if the restriction still blocks it.
 
-    Any other failure proves nothing, so the event goes ahead. Its own writes will note a restriction again.
+    The event is also refused if the slot can't be had in time. Any other failure proves nothing, so the event
+    goes ahead, and its own writes will record the restriction again if it still holds.
     """
     name = derived_id(interaction.event.message, interaction.user, interaction.time, "restriction")
     runtime, space = interaction.services.runtime, interaction.space
@@ -59,6 +65,7 @@ def require_lifted(interaction: RelayInteraction) -> None:
 
 
 def _take_slot(interaction: RelayInteraction, writer: str, gap: float) -> bool:
+    """Wait for the space's slot, and return whether we got it. `gap` is the seconds between two writes."""
     runtime, space = interaction.services.runtime, interaction.space
     give_up_at = runtime.now() + TEST_SECONDS
     while True:
@@ -72,6 +79,7 @@ def _take_slot(interaction: RelayInteraction, writer: str, gap: float) -> bool:
 
 
 def _test_is_refused(interaction: RelayInteraction, name: str) -> bool:
+    """Post the test message with the id `name`, and return whether the restriction blocked it."""
     services = interaction.services
     message = {"text": LIFTED, "privateMessageViewer": {"name": interaction.user}}
     try:

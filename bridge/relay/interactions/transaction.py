@@ -1,4 +1,10 @@
-"""Implements `api.ActionTransaction`: checking a clicked card, and queueing turns for a person."""
+"""Implements `api.ActionTransaction`, which validates clicks and queues requests for the assistant.
+
+A record is one of a feature's stored values, and its card is the Chat message that shows the record. A
+session is one conversation on the assistant's side, and a turn is one request in a session. A session's owner
+is the signed-in person whose credentials it uses, or empty for the service account. An origin says who asked
+and where the answer goes, including the message (the anchor) that a streamed answer replies to.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -50,15 +56,18 @@ class EventTransaction(RelayTransaction):
     """Implements `api.ActionTransaction`, which documents the methods. Its origin is the person's event."""
 
     event: Event
-    time: float
-    is_quick: bool
+    time: float  # when the person acted, by Chat's clock
+    is_quick: bool  # the caller skipped its check for a restriction, so `enqueue` must make one
     awaited: list[str] = field(default_factory=list)  # the turns and cards that the person expects to see
 
     def clicked(self, state: State[T]) -> Record[T]:
         return self.clicked_among([state])
 
     def clicked_among(self, states: list[State[Any]], when_gone: str = STALE_BUTTON) -> Record[Any]:
-        """Return the clicked record if it is of one of those states, and if its buttons still work."""
+        """Return the clicked record, or raise a Refusal unless it is open and of one of those states.
+
+        `when_gone` is what the person is told if the record doesn't exist or is of another state.
+        """
         for state in states:
             self._lock_if_shared(state)
         stored = records.find(self.sql, self.event.parameters.get("id", "").partition(".")[0])
@@ -95,13 +104,15 @@ class EventTransaction(RelayTransaction):
         if record.due_at is None or record.due_at > self.now:
             return False
         card = self.services.catalog.cards.get(record.state.name)
+        # With a timer, `due_at` is usually the next run. It is an expiry while an approver must decide.
         awaits_decision = bool(card and card.decision and card.decision(record))
         return awaits_decision or record.state.name not in self.services.catalog.timers
 
     def require_session(self, name: str, *, in_own_words: bool) -> Session:
-        """Return a session if the person may act in it.
+        """Return a session, or raise a Refusal if the person may not act in it.
 
-        This keeps one person's request from being sent with another person's credentials.
+        `in_own_words` means that the action would send the person's own text. That is refused in another
+        person's session, where it would go out with that person's credentials. A plain approval is allowed.
         """
         session = sessions.find(self.sql, name)
         if session is None or session.removed or app_of(name) not in self.services.settings.app:
@@ -121,6 +132,7 @@ class EventTransaction(RelayTransaction):
         origin = self.origin
         space = self.event.space
         name = name or self._new_session_name(app)
+        # In a direct chat where each thread is a conversation, the thread takes the session's title.
         names_thread = space.single_user_bot_dm and space.session_state == "THREAD"
         sessions.add(
             self.sql,
@@ -144,7 +156,10 @@ class EventTransaction(RelayTransaction):
         )
 
     def _session_about(self, app: str) -> str:
-        """Return this conversation's session, or begin one if it has none or is about another app."""
+        """Return the name of this conversation's session, or of a new one if that isn't about `app`.
+
+        If `app` is empty, any configured app will do.
+        """
         acceptable = (app,) if app else self.services.settings.app
         session = sessions.of_conversation(self.sql, self.origin.conversation_key)
         if session and app_of(session.name) in acceptable:
@@ -171,12 +186,13 @@ class EventTransaction(RelayTransaction):
         stored = replace(stored, status=RecordStatus.DECIDED, outcome=outcome, answer=words)
         self._audit_answer(stored, verb)
         confirmation = confirmation_of(stored)
-        if confirmation is None:  # the assistant asked without one, so it expects an ordinary message
+        if confirmation is None:  # the question has no confirmation id, so the answer is an ordinary message
             records.change(self.sql, stored.closed(outcome))
             return self.follow_up(card, Request(words))
         records.change(self.sql, stored)
         email, quote = person.asker_email.lower(), stored.request
-        if words:  # a further card may be for what these words ask
+        # The new words may lead to another approval card, which should then quote them first.
+        if words:
             quote = f"{person.asker_name}, most recently:\n{words}\n\nBefore that:\n{quote}"
         request = Request(
             fields={"confirmationResponse": {"confirmationId": confirmation.confirmation_id, **answer}},
@@ -185,9 +201,8 @@ class EventTransaction(RelayTransaction):
             contributors=(email,) if words else (),
             decider=email,
         )
-        origin = intake.with_latest_anchor(
-            self.sql, card.origin, person.asker
-        )  # it stays the asker's request
+        # The turn still belongs to the original asker, whoever answered the card.
+        origin = intake.with_latest_anchor(self.sql, card.origin, person.asker)
         return self._queue(card.session, TurnKind.ANSWER, origin, request)
 
     def _audit_answer(self, card: StoredRecord, verb: str) -> None:
@@ -207,13 +222,19 @@ class EventTransaction(RelayTransaction):
         return self.enqueue(Turn(turn_id, session, kind, origin, request, self.time))
 
     def enqueue(self, turn: Turn) -> Reply | None:
-        """Store a turn, and return a reply if it has to wait. A held turn gets a note of its own instead."""
+        """Store a turn, and return a reply for the person if the answer won't begin at once.
+
+        A turn that is held back until an open approval is decided gets no reply, since a note is posted.
+        """
         has_no_words = turn.kind == TurnKind.ANSWER and not (turn.request and turn.request.contributors)
-        restriction = restrictions.find(self.sql, self.origin.space)  # it shares the next read's round trip
+        # This query is only queued here, and runs in the same round trip as the next one.
+        restriction = restrictions.find(self.sql, self.origin.space)
         session = self.require_session(turn.session, in_own_words=not has_no_words)
         if self.is_quick and restriction.first():
             raise MaybeRestricted
-        congestion = Congestion.NONE  # an answer to a card is acknowledged by the change to that card
+        # In a busy space, the reply acknowledges the message. An answer to a card needs no acknowledgement,
+        # because the card itself changes.
+        congestion = Congestion.NONE
         if turn.kind != TurnKind.ANSWER:
             congestion = congestion_for(self.services, self.sql, turn)
         acknowledged, crowded = congestion is not Congestion.NONE, congestion is Congestion.CROWDED

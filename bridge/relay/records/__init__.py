@@ -1,1 +1,1 @@
-"""The job of a feature's record: running its timer, and keeping its card up to date in Chat."""
+"""The background job of a feature's stored record, which runs its timer and updates its Chat message."""

@@ -1,4 +1,8 @@
-"""Implements `api.Background`: what a timer or a card works with outside a transaction."""
+"""Implements `api.Background`, which gives a feature its clients and transactions in a background job.
+
+The job belongs to a record, which is one of the feature's stored values. The feature gets this object when
+the record's timer runs, or when the record's Chat message needs details from Google.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +24,11 @@ class RecordBackground:
 
     @staticmethod
     def of(services: RelayServices, stored: StoredRecord) -> "RecordBackground":
-        """Build a record's context, with the rights of its session's owner or else its conversation's."""
+        """Build the context for a record.
+
+        If `services` already act as a signed-in person, they are kept. Otherwise they act as the person who
+        owns the record's conversation, if there is one.
+        """
         return RecordBackground(services.acting_as(services.owner or stored.origin.owner), stored)
 
     @contextmanager
@@ -34,9 +42,8 @@ class RecordBackground:
             yield self.over(sql)
 
     def over(self, sql: SqlTransaction) -> RelayTransaction:
-        """Return a store's transaction as the record's feature sees it."""
+        """Wrap a database transaction as an `api.Transaction` with the record's origin, session and turn."""
         stored = self.stored
         record = as_record(self.services.catalog.states[stored.kind], stored)
-        return RelayTransaction(self.services, sql, stored.origin, stored.id, running_job=stored.id).at(
-            record
-        )
+        tx = RelayTransaction(self.services, sql, stored.origin, stored.id, running_job=stored.id)
+        return tx.at(record)

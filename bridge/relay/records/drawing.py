@@ -1,4 +1,8 @@
-"""Works out the body of the Chat message that a record should have."""
+"""Works out the body of the Chat message that a record should have.
+
+A record is one of a feature's stored values. The feature's `Card` draws the record as a `Message`, and this
+module converts that to JSON. writer.py then posts the JSON, or edits the existing message.
+"""
 
 from bridge.api import Message
 from bridge.api.messages import Markdown
@@ -20,6 +24,7 @@ def wanted_body(services: RelayServices, stored: StoredRecord) -> Json | None:
     """
     if stored.delivery in (Delivery.WAITING, Delivery.OVER):
         return None
+    # The value was erased, or Chat refused the card, so only the record's closing text can be shown.
     if stored.content is None or stored.delivery is Delivery.REFUSED:
         return body_of(stored, Message(stored.outcome))
     card = services.catalog.cards.get(stored.kind)

@@ -1,4 +1,10 @@
-"""A record's job: run its timer when that is due, and bring its card in Chat up to date."""
+"""Runs a record's background job: its timer when that is due, and any update of its card in Chat.
+
+A record is one of a feature's stored values, and its card is the Chat message that shows the record. The job
+compares the card that the record should have with a digest of what Chat shows, and writes if they differ.
+When nothing is left to do, it releases its lease (see leased_job.py) until the next due time. A closed
+record's value is erased once its card has been written for the last time.
+"""
 
 from dataclasses import replace
 
@@ -39,7 +45,11 @@ class RecordJob:
         return self._work(in_webhook=True)
 
     def give_up(self, tx: SqlTransaction) -> None:
-        """End a record whose job keeps crashing. Its card becomes one sentence, which needs no feature."""
+        """Close a record whose job keeps crashing.
+
+        The card is replaced by a fixed apology, so that the feature's code needn't run again. A record that
+        nobody would miss is simply deleted.
+        """
         record = records.find(tx, self._id)
         if record and self._services.catalog.role_of(record) not in (None, Role.EXTRA):
             emptied = replace(record, content=None, request="", answer="")
@@ -51,13 +61,15 @@ class RecordJob:
         jobs.release(tx, self._leased.lease, due_at=tx.now)
 
     def _work(self, *, in_webhook: bool) -> bool:
+        """Run the timer or write the card until nothing is due, and return what `write_early` returns."""
         while not self._leased.leaving and (record := self._leased.transact(self._take_or_release)):
             role, body = self._services.catalog.role_of(record), self._body_to_write(record)
-            # Background work is announced before its first poll. A question that has expired is never shown.
+            # Normally a due timer runs before the card is written, so that an expired question is never
+            # shown. A progress card is shown before its first poll, and a webhook shows a note at once.
             card_comes_first = role is Role.PROGRESS or (role is Role.NOTE and in_webhook)
             if self._is_due(record) and not (body and card_comes_first):
                 if in_webhook:
-                    self._leased.until = 0
+                    self._leased.until = 0  # hand the job over to a background worker
                     return self._writer.has_written
                 self._run_timer(record)
             elif body:
@@ -77,6 +89,7 @@ class RecordJob:
     def _body_to_write(self, record: StoredRecord) -> Json | None:
         """Return the message body that the record should have, unless Chat is known to show it already."""
         body = wanted_body(self._services, record)
+        # An earlier edit got no reply and could land until `unsure_until`. After that time, write again.
         may_be_overwritten = 0 < record.unsure_until <= self._now()
         if body and (may_be_overwritten or digest_of(body) != record.shown):
             return body
@@ -100,8 +113,10 @@ class RecordJob:
         return None
 
     def _erase(self, tx: SqlTransaction, record: StoredRecord) -> None:
+        """Erase a closed record's value, or delete its row if no card in a live session refers to it."""
         if record.shown and sessions.find(tx, record.group):
-            # The empty row answers a late click, and keeps background work from being followed twice.
+            # Keep the empty row, so that a late click is told the outcome, and so that the same background
+            # operation isn't tracked a second time.
             records.save(tx, record.erased())
         else:
             records.drop(tx, record.id)

@@ -1,4 +1,14 @@
-"""Runs a record's timer and its effects. `bridge.api.timers` describes what features can rely on."""
+"""Runs the timer of a record, which is one of a feature's stored values.
+
+The timer's function runs outside any transaction, and returns one of two things:
+
+- An `Update`, which is then applied in a transaction at most once.
+- An `Attempt`, which is a call to Google that must not be repeated. The intent to call is committed first,
+  then the call is made, and then its outcome is committed.
+
+While an intent is stored without an outcome, its `Effect` is "pending", and the effect's `settle` function
+runs in place of the timer's to find out what happened. `bridge.api.timers` is the features' view of this.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -17,11 +27,12 @@ from bridge.store import records
 from bridge.store.database import SqlTransaction
 from bridge.store.records import StoredRecord
 
-TIMER_SECONDS = 40  # less than it takes a worker to count as stalled
+# The time limit of a timer's function. It is below STALL_SECONDS, at which a worker loses its lease.
+TIMER_SECONDS = 40
 
 
 def run_timer(leased: LeasedJob, due: StoredRecord) -> None:
-    """Do what is due for a record: run its timer or, if its state has none, let it expire."""
+    """Run the timer of the record `due` or, if its state has no timer, close the record as expired."""
     timer = leased.services.catalog.timers.get(due.kind)
     if timer:
         _TimerRun(leased, timer, due).run()
@@ -67,6 +78,7 @@ class _TimerRun:
         updated = tx.find(record.state, record.id)
         if updated is None or updated.due_at is None:
             return
+        # Storing the stale copy of the record would restore the past due time, and so loop forever.
         if updated.due_at == self._due.due_at and updated.due_at < tx.now:
             raise TypeError("An update must store the record that it is given, not the timer function's.")
 
@@ -101,11 +113,16 @@ class _TimerRun:
         return self._settle_later
 
     def _settle_later(self, tx: Transaction, record: Record[Any]) -> None:
+        """Set the timer, so that the pending effect's `settle` function finds out the call's outcome."""
         effect = self._pending_effect(record)
         tx.update(record.with_timer(tx.now + effect.settle_after if effect else tx.now))
 
     def _commit(self, update: Update[Any], due: StoredRecord) -> StoredRecord | None:
-        """Apply an update at most once. Return the updated record, or None if it wasn't applied now."""
+        """Apply an update at most once. Return the updated record, or None if it wasn't applied now.
+
+        `due` is the record as it was read. The update is dropped if the record was closed or rescheduled
+        since.
+        """
         first_seen: list[StoredRecord] = []
 
         def apply(sql: SqlTransaction) -> StoredRecord | None:
@@ -113,7 +130,9 @@ class _TimerRun:
             if stored is None:
                 return None
             if first_seen and first_seen[0] != stored:
-                return None  # this is a repeat, and the commit that seemed to fail may have happened
+                # The transaction is being retried and the record has changed, so the earlier commit may
+                # have succeeded after all.
+                return None
             first_seen.append(stored)
             stored = replace(stored, due_at=None)
             records.save(sql, stored)

@@ -1,7 +1,12 @@
 """Makes one write of a record's card to Chat, and stores the outcome.
 
-Before the call, we store the state to assume if its outcome is unclear. A card's message has an id that we
-choose, so posting it again can't create a second message.
+A record is one of a feature's stored values. Its card is a Chat message of its own, or is attached to the
+message of one of the assistant's answers (`on_message`). A write has three steps:
+
+- Take the space's slot, which is the lock that enforces Chat's rate limit, and store the state to assume if
+  the call's outcome is never learned.
+- Call Chat. We choose the message's id, so posting twice gives a 409 error and not a second message.
+- Release the slot, and store a digest of what Chat now shows in the record's `shown`.
 """
 
 from dataclasses import replace
@@ -47,15 +52,18 @@ class CardWriter:
     def __init__(self, leased: LeasedJob) -> None:
         self._leased, self._services, self._now = leased, leased.services, leased.services.runtime.now
         self._pacer = Pacer(leased)
-        # The latest result of `_in_full`, cached so that waiting for the slot doesn't repeat its calls.
+        # The latest result of `_full_body`, cached so that waiting for the slot doesn't repeat its calls.
         self._full_bodies: dict[str, Json] = {}
         # The cards that the assistant's answer has of its own, if our card is attached to an answer.
-        self._answers_cards: list[Json] | None = None
+        self._cards_of_answer: list[Json] | None = None
         self.has_written = False
 
     def write(self, record: StoredRecord, body: Json) -> None:
-        """Write the body if the quota allows it now. Otherwise only wait, and the caller draws it again."""
-        pacer, full_body = self._pacer, self._in_full(record, body)
+        """Write the body if the space's slot is free.
+
+        Otherwise wait for the slot and return without writing. The caller then draws the card afresh.
+        """
+        pacer, full_body = self._pacer, self._full_body(record, body)
         pacer.space = record.shown_in or record.origin.space
         if ask_again_at := self._leased.transact(partial(self._begin, record=record), space=pacer.space):
             self._leased.wait(ask_again_at - self._now())
@@ -72,11 +80,13 @@ class CardWriter:
         self.has_written = True
 
         def end(tx: SqlTransaction) -> bool:
+            """Release the slot and store the outcome. Return False if the job's lease was lost meanwhile."""
             if not pacer.release(tx):
                 return False
             if stored := records.find(tx, record.id):
                 stored = _after_write(record, stored, digest_of(body), error, began)
                 records.save(tx, stored)
+                # A 409 means that the message exists already. A transient error is simply retried.
                 if error and error.code != 409 and (pacer.exhausted or not error.transient):
                     self._after_refusal(tx, stored, error, was_posting=record.delivery is not Delivery.POSTED)
             return True
@@ -84,7 +94,7 @@ class CardWriter:
         if not self._leased.persist(end, space=pacer.space):
             raise LeaseLost
 
-    def _in_full(self, record: StoredRecord, body: Json) -> Json:
+    def _full_body(self, record: StoredRecord, body: Json) -> Json:
         """Return the body with the details that the card fetches from Google, such as a diff."""
         card = self._services.catalog.cards.get(record.kind)
         if card is None or card.draw_in_full is None or record.delivery is Delivery.REFUSED:
@@ -111,15 +121,16 @@ class CardWriter:
         return ask_again_at
 
     def _call(self, record: StoredRecord, body: Json) -> None:
+        """Make the call that publishes, attaches, edits or posts the card."""
         chat, space, message_id = self._services.chat, self._pacer.space, f"client-{record.id}"
         card = self._services.catalog.cards.get(record.kind)
         if card and card.publish:
             card.publish(self._services, as_record(card.state, record))
         elif record.on_message:
-            if self._answers_cards is None:  # we don't store them, and an edit replaces them all
+            if self._cards_of_answer is None:  # an edit replaces all cards, so read the others first
                 existing = chat.cards_of(record.on_message)
-                self._answers_cards = [each for each in existing if each.get("cardId") != CARD_ID]
-            all_cards = self._answers_cards + body.get("cardsV2", [])
+                self._cards_of_answer = [each for each in existing if each.get("cardId") != CARD_ID]
+            all_cards = self._cards_of_answer + body.get("cardsV2", [])
             if record.replaces_text:
                 chat.edit_message(record.on_message, {"text": body["text"], "cardsV2": all_cards})
             else:
@@ -132,12 +143,16 @@ class CardWriter:
     def _after_refusal(
         self, tx: SqlTransaction, record: StoredRecord, error: GoogleError, *, was_posting: bool
     ) -> None:
-        """Choose the next best thing to do, now that Chat won't take a write."""
+        """Choose a fallback for a write that Chat has refused for good.
+
+        `was_posting` is True if the write was to create the message, and False if it was an edit.
+        """
         catalog = self._services.catalog
         role, card = catalog.role_of(record), catalog.cards.get(record.kind)
         is_message = card is None or card.publish is None
         content_refused = was_posting and error.code == 400
         if record.copy_of:
+            # Give up on this copy in another space, and tell the original's conversation.
             records.save(tx, replace(record, delivery=Delivery.OVER))
             if was_posting:
                 sentence_id = derived_id(record.id, COPY_REFUSED)
@@ -145,10 +160,11 @@ class CardWriter:
         elif error.code == 404 and was_posting and record.origin.thread and is_message:
             records.save(tx, replace(record, origin=replace(record.origin, thread="")))  # the thread is gone
         elif role is Role.QUESTION and record.is_open and not record.on_message:
-            # Nobody can answer it, so it must not hold messages back.
+            # Nobody can answer the question, so close it. Otherwise new messages would wait for its answer.
             record = replace(record, delivery=Delivery.REFUSED if content_refused else Delivery.OVER)
             close_card(tx, record, QUESTION_REFUSED.format(record.turn))
         elif role is Role.NOTE and content_refused and record.delivery is not Delivery.REFUSED:
+            # Post a line of plain text in place of the card.
             outcome = record.outcome or NOTE_REFUSED.format(record.turn or record.id)
             records.save(tx, replace(record, delivery=Delivery.REFUSED, outcome=outcome))
         elif record.on_message and (role is not Role.EXTRA or error.code == 403):
@@ -165,7 +181,8 @@ def _after_write(
     if before.delivery is Delivery.POSTED:
         if error and error.in_flight:
             return stored
-        # An earlier unanswered edit could take effect until `unsure_until`. One begun later is final.
+        # An earlier edit that got no reply could still land until `unsure_until`, and overwrite this one.
+        # Only an edit that began after that time is certainly the last.
         is_settled = not error and before.unsure_until <= began
         unsure_until = 0 if is_settled else before.unsure_until
         return replace(stored, shown=IN_DOUBT if error else written, unsure_until=unsure_until)

@@ -1,1 +1,1 @@
-"""Keeps the features' state in the store, and provides the transactions that they work in."""
+"""Keeps the features' stored values in the database, and implements the transactions that features use."""

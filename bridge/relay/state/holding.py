@@ -1,6 +1,9 @@
 """Decides which of a session's turns can run, and holds back those that would cancel an open approval.
 
-Each held turn gets a note that says so. web/held_messages.py draws the note and handles its buttons.
+A session is one conversation with the assistant, and a turn is one request in it. A change that waits for
+approval is shown as a card, and the assistant cancels that change as soon as it gets another message. So new
+messages wait until the card is closed. Each held turn gets a note in Chat that says so. web/held_messages.py
+draws the note and handles its buttons.
 """
 
 from dataclasses import dataclass
@@ -28,13 +31,13 @@ HELD = State("held", HeldTurn, Scope.SESSION)
 
 
 def ready_turns(services: RelayServices, tx: SqlTransaction, session: str) -> list[Turn]:
-    """Return the session's turns that can run, in the order in which they will.
+    """Return the session's turns that can run, in order, and post a note for each turn that is held.
 
-    The one that has started comes first, and then answers to cards. Held turns are left out, and so are kinds
-    that only a newer version knows.
+    A turn that has already started comes first, and then answers to cards. Held turns are left out, and so
+    are kinds of turn that only a newer version of the bridge knows.
     """
     known = {*TurnKind, *services.catalog.own_turns}
-    records.read_group_ahead(tx, session)
+    records.read_group_ahead(tx, session)  # prefetches the session's cards with the next query
     waiting = [turn for turn in turns.unfinished(tx, session) if turn.kind in known]
     cancelling = [turn for turn in waiting if _would_cancel_cards(turn)]
     if cancelling and holding_cards(services, tx, session):

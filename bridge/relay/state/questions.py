@@ -1,7 +1,10 @@
 """Opens and closes the cards on which the assistant asks for an approval or for answers.
 
-The assistant reuses the ids of its confirmations, and takes any new message as the reply to every open one.
-So a card must close as soon as its answer could reach some other question.
+The assistant's question is called a confirmation, and a card is the stored record that shows it in Chat. A
+session is one conversation with the assistant, and a turn is one request in it.
+
+The assistant reuses the ids of its confirmations, and takes any new message as the reply to every open
+confirmation. So a card must close as soon as an answer to it could be applied to some other question.
 """
 
 import math
@@ -23,7 +26,7 @@ MOVED_ON = "No longer open: the conversation moved on."
 
 
 def confirmation_of(card: StoredRecord) -> StoredConfirmation | None:
-    """Return the assistant's confirmation that a card answers, if it answers one."""
+    """Return the confirmation that is stored in a card, if there is one."""
     request = card.content and card.content.get("request")
     return from_json(StoredConfirmation, request) if request else None
 
@@ -31,22 +34,26 @@ def confirmation_of(card: StoredRecord) -> StoredConfirmation | None:
 def open_card(
     services: RelayServices, tx: SqlTransaction, turn: Turn, card: StoredRecord, earlier: StoredRecord | None
 ) -> StoredRecord:
-    """Return a new card with its expiry and its request, and close older cards with its confirmation id.
+    """Return the new card with its expiry time and the request to quote, ready to be saved.
 
-    `earlier` is the same card as this turn stored it before, whose expiry stands.
+    Older cards with the same confirmation id are closed. `earlier` is this same card, if a previous run of
+    the turn has already stored it. Its expiry time is then not extended.
     """
     expiry = earlier.due_at if earlier and earlier.due_at else tx.now + DAY
     if confirmation := confirmation_of(card):
         same_id = [
             other
             for other in _unanswered(services, tx, turn.session)
-            if (theirs := confirmation_of(other)) and theirs.confirmation_id == confirmation.confirmation_id
+            if (other_confirmation := confirmation_of(other))
+            and other_confirmation.confirmation_id == confirmation.confirmation_id
             if _is_older(other, turn)
         ]
         for other in same_id:
             close_card(tx, other, MOVED_ON)
         stated = confirmation.expire_time.timestamp() if confirmation.expire_time else math.inf
-        if same_id:  # an answer that landed after this card's expiry could reach the older confirmation
+        # The id has been reused, so a late answer could be applied to the older confirmation. Expire early by
+        # the time that an answer can take to reach the assistant.
+        if same_id:
             stated -= LANDING_SECONDS
         expiry = min(expiry, stated)
     request = (turn.request.quote or turn.request.message) if turn.request else ""
@@ -61,7 +68,7 @@ def close_card(tx: SqlTransaction, card: StoredRecord, outcome: str) -> None:
 
 
 def close_other_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -> None:
-    """Close every card that a turn's request makes void, including the one that it answers."""
+    """Close the open cards of every other turn, because sending this turn's request voids them."""
     for card in _unanswered(services, tx, turn.session):
         if card.turn != turn.id:
             typed_over = services.catalog.cards[card.kind].outcome_when_typed_over
@@ -69,7 +76,7 @@ def close_other_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -
 
 
 def close_older_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -> None:
-    """Close every card that a turn neither raised nor answers."""
+    """Close every open card, except those that the turn created and the one that it answers."""
     for card in _unanswered(services, tx, turn.session):
         if _is_older(card, turn):
             close_card(tx, card, MOVED_ON)

@@ -1,4 +1,9 @@
-"""Implements `api.sessions`: what a feature can do with the assistant's sessions and turns."""
+"""Implements `api.sessions`: what a feature can do with the assistant's sessions and turns.
+
+A session is one conversation on the assistant's side, and a turn is one request in it. A record is one of a
+feature's stored values, and its card is the Chat message that shows the record. Records are stored in groups,
+and a group's key is the name of a session or the key of a Chat conversation.
+"""
 
 from dataclasses import dataclass
 
@@ -13,7 +18,8 @@ from bridge.relay.state.views import as_record
 from bridge.store import intake, records, retention, sessions, turns
 from bridge.store.database import SqlTransaction
 
-# The outcome of each kind of card when its session is deleted. Background work names its own subject first.
+# The closing text of each kind of card when its session is deleted. A progress card puts the name of its
+# operation before the text.
 _WITHDRAWN = {
     Role.QUESTION: "Withdrawn: the conversation was deleted.",
     Role.NOTE: "Withdrawn: the conversation was deleted.",
@@ -82,7 +88,7 @@ class RelaySessions:
             if role in _WITHDRAWN and record.delivery is not Delivery.WAITING:
                 is_closed = record.status is RecordStatus.CLOSED
                 withdrawn.append(record if is_closed else record.closed(_WITHDRAWN[role]))
-        # These outlive the session until their cards have been redrawn.
+        # Keep the withdrawn records and their copies in other spaces until their cards have been redrawn.
         kept = [record_id for record in withdrawn for record_id in (record.id, *record.copies)]
         retention.forget_group(self.tx, name, keep_records=kept)
         for record in withdrawn:

@@ -1,4 +1,12 @@
-"""Implements `api.Transaction` on top of a transaction of the store."""
+"""Implements `api.Transaction`, through which features read and change their stored values.
+
+A `State` declares a kind of value, and a `Record` is one value as a feature sees it. In the database it is a
+`StoredRecord` row, which belongs to a group: the conversation, space or session that the state's scope
+selects. A record can have a timer (`due_at`) and a card, which is a Chat message that shows the record.
+
+Nothing here calls Chat. A change schedules the record's background job, whose key is the record's id, and
+that job runs the timer and writes the card.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,17 +37,18 @@ class RelayTransaction:
     services: RelayServices
     sql: SqlTransaction
     origin: Origin
-    # What the transaction is for: an event, a turn or a record. The ids that it makes derive from this.
+    # The id of the event, turn or record that this transaction works for. New ids are derived from it.
     cause: str
     session: str = ""
     turn: str = ""
-    running_job: str = ""  # the record whose job this is, which needs no waking
-    _serial: Iterator[int] = field(default_factory=count)
-    _added: Iterator[int] = field(default_factory=count)
+    # The id of the record whose job runs this transaction. That job needn't be scheduled again.
+    running_job: str = ""
+    _serial: Iterator[int] = field(default_factory=count)  # numbers the ids that `_new_id` makes
+    _added: Iterator[int] = field(default_factory=count)  # numbers the calls of `add`
 
     @staticmethod
     def for_turn(services: RelayServices, sql: SqlTransaction, turn: Turn) -> "RelayTransaction":
-        """Return the transaction that a turn's hooks get."""
+        """Return the transaction for the features' hooks during a turn (one request to the assistant)."""
         return RelayTransaction(services, sql, turn.origin, turn.id, turn.session, turn.id)
 
     @property
@@ -90,9 +99,8 @@ class RelayTransaction:
         for card in self.services.catalog.cards.values():
             if card.decision is None:
                 continue
-            for record in self._as_records(
-                card.state, records.open_of_kind(self.sql, card.state.name, since)
-            ):
+            rows = records.open_of_kind(self.sql, card.state.name, since)
+            for record in self._as_records(card.state, rows):
                 decision = card.decision(record)
                 if decision and record.details.delivery is not Delivery.WAITING:
                     waiting.append((record, decision))
@@ -121,6 +129,7 @@ class RelayTransaction:
         # `all` sorts by time, so records of one transaction are a microsecond apart.
         stored = replace(stored, created_at=self.now + next(self._added) / 1e6)
         if existing := records.find(self.sql, stored.id):
+            # The existing row's value may have been erased, and a Record needs one.
             return as_record(state, replace(existing, content=existing.content or stored.content))
         card = self.services.catalog.cards.get(state.name)
         if card is None:
@@ -175,7 +184,7 @@ class RelayTransaction:
     def audit(self, line: AuditLine, *, key: str = "", unconfirmed: bool = False) -> None:
         default_app = app_of(self.session) or self.services.settings.app[0]
         fields = line.fields(self.origin.audit_fields, default_app)
-        # The outcome is left out of the id, so that a line replaces the unconfirmed one before it.
+        # The id leaves the outcome out, so that the final line overwrites an earlier `unconfirmed` line.
         audit_id = derived_id(self.cause, line.event, key, line.app, line.details)
         store = audit.record_in_advance if unconfirmed else audit.record
         store(self.sql, audit_id, line.event, line.message, fields)
@@ -227,7 +236,7 @@ class RelayTransaction:
         return replace(stored, due_at=due_at, lifetime=state.lifetime)
 
     def _stored(self, record: Record[Any]) -> StoredRecord:
-        """Read a record's row again, since the row also holds how far its card has been posted."""
+        """Read a record's row again, since the row also holds the delivery status of the record's card."""
         self._lock_if_shared(record.state)
         stored = records.find(self.sql, record.id)
         if stored is None:
@@ -240,7 +249,7 @@ class RelayTransaction:
             jobs.schedule(self.sql, stored.id, stored.due_at)
 
     def _as_records(self, state: State[T], rows: Iterable[StoredRecord | None]) -> list[Record[T]]:
-        """Return those rows that are of the state, and that aren't merely waiting to be swept away."""
+        """Convert the rows of that state to records, leaving out those that are past their lifetime."""
         return [
             as_record(state, row)
             for row in rows
@@ -248,7 +257,7 @@ class RelayTransaction:
         ]
 
     def _is_past_its_lifetime(self, row: StoredRecord) -> bool:
-        """Return whether a row counts as gone. One whose timer is set, or is running, never does."""
+        """Return whether a row is too old to be used. A row whose timer is set or running never is."""
         has_timer = row.due_at is not None or row.id == self.running_job
         return not has_timer and self.now >= row.created_at + row.lifetime
 

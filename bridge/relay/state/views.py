@@ -1,4 +1,8 @@
-"""Converts between a stored row and the typed record that a feature sees."""
+"""Converts between a stored row and the typed record that a feature sees.
+
+A record is one of a feature's stored values. Its row also tracks the record's card, which is the Chat message
+that shows the record. A card can have copies in other spaces, each with a row of its own.
+"""
 
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -41,7 +45,7 @@ def as_record(state: State[T], stored: StoredRecord) -> Record[T]:
 
 
 def with_changes(stored: StoredRecord, record: Record[Any]) -> StoredRecord:
-    """Return the row with all that a feature may have changed in its record."""
+    """Return the row, updated with every field of the record that a feature may change."""
     return replace(
         stored,
         content=record.state.encode(record.value),
@@ -55,5 +59,5 @@ def with_changes(stored: StoredRecord, record: Record[Any]) -> StoredRecord:
 
 
 def new_record_for(turn: Turn, record_id: str, now: float, content: dict[str, Any] | None) -> StoredRecord:
-    """Return a new row in a turn's session and thread."""
+    """Return a new row that belongs to a turn (one request to the assistant), and to its session."""
     return StoredRecord(record_id, turn.session, turn.id, turn.origin, now, content)
