@@ -1,4 +1,8 @@
-"""Finds Chat events in files that aren't recordings: alone, in a list, or in an export from Cloud Logging."""
+"""Finds Chat events to replay in files that the bridge didn't record itself.
+
+Such a file holds one event, a list of events, or an export from Cloud Logging. A `place` describes a position
+in the file for error messages, such as "line 3".
+"""
 
 import ast
 import json
@@ -24,7 +28,7 @@ def is_event(value: Any) -> bool:
 
 
 def events_in(path: Path, items: Sequence[tuple[str, Any]], notes: list[str]) -> list[SavedEvent]:
-    """Return the events among a file's values, and add any warnings to `notes`. Raises BadFile."""
+    """Return the events among a file's `(place, value)` items, or raise BadFile. Warnings go to `notes`."""
     if all(_is_log_entry(value) for _, value in items):
         return _from_logs(path, items, notes)
     for place, value in items:
@@ -47,8 +51,10 @@ def _is_log_entry(value: Any) -> bool:
 
 
 def _from_logs(path: Path, entries: Sequence[tuple[str, Json]], notes: list[str]) -> list[SavedEvent]:
+    """Return the events inside Cloud Logging entries, oldest first, skipping entries without an event."""
     found, skipped = [], []
     for place, entry in entries:
+        # The list that wraps the payloads adds one level of depth.
         if event := _find([entry.get(key) for key in _PAYLOADS], _DEPTH + 1):
             stamp = entry.get("timestamp")
             time = read_time(stamp, f"{path}: {place}: timestamp") if stamp else 0.0
@@ -69,7 +75,7 @@ def _find(value: Any, depth: int) -> Json | None:
     """Return the first event within `depth` levels of a value, looking inside printed objects too."""
     if isinstance(value, str):
         value = _printed_object(value)
-    # A logger's own "type" may be upper-case too, so an event must also say where or what.
+    # A logger's own "type" may be upper-case too, so also require a key that only a Chat event has.
     if is_event(value) and value.keys() & {"chat", "space", "systemCommandMetadata"}:
         return dict(value)
     if depth == 0 or not isinstance(value, dict | list):

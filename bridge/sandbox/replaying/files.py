@@ -1,4 +1,8 @@
-"""Reads JSON, and the assistant's recorded turns, from files as people keep them."""
+"""Reads the input files of `chat-bridge replay`: JSON values, and saved replies of the assistant.
+
+A saved reply is a JSON array of events, or server-sent events (SSE). Every error names the position in the
+file, which the code calls a `place`.
+"""
 
 import json
 import re
@@ -12,12 +16,12 @@ from bridge.sandbox.assistant import Script
 from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat.envelope import object_at
 
-TOP = "top level"
+TOP = "top level"  # the place of a value that makes up its whole file
 
 _APP = re.compile(r"projects/[\w.:-]+/locations/[\w-]+/apps/[\w-]+", re.ASCII)
 _NOT_BLANK = re.compile(r"\S")
 _SSE_FIELD = re.compile(r"(data|event|id|retry)?:")
-# What the fake itself reads. Other keys pass through, so that a newer recording still plays.
+# The event fields that the fake assistant reads. Other fields aren't checked, so newer recordings still play.
 _FIELD_TYPES = {
     "eventTime": str,
     "textChunk": str,
@@ -48,10 +52,10 @@ def read_values(path: Path) -> list[tuple[str, Any]]:
     The file can hold one document, an array of items, or several documents in a row.
     """
     text, decoder, position, values = _read(path), json.JSONDecoder(), 0, []
-    line, counted = 1, 0
+    line, counted = 1, 0  # `line` is the line number at the offset `counted`
     while start := _NOT_BLANK.search(text, position):
         line, counted = line + text.count("\n", counted, start.start()), start.start()
-        with _placing_errors(text, path):
+        with _locating_errors(text, path):
             value, position = decoder.raw_decode(text, start.start())
         values.append((f"line {line}", value))
     if len(values) == 1:
@@ -84,7 +88,7 @@ def read_script(path: Path, speed: float = 1.0) -> Script:
 
 
 def app_named_in(events: list[Json]) -> str | None:
-    """Return the app that the turn's tools worked on. The answer's text is ignored: a model wrote it."""
+    """Return the first app named in the tool events. The answer's text is ignored, since a model wrote it."""
     tool_events = [event.get("toolCall") or event.get("toolResponse") for event in events]
     match = _APP.search(json.dumps(tool_events))
     return match[0] if match else None
@@ -104,12 +108,13 @@ def _read(path: Path) -> str:
 
 
 def _parse(text: str, path: Path, first_line: int = 1) -> Any:
-    with _placing_errors(text, path, first_line):
+    with _locating_errors(text, path, first_line):
         return json.loads(text)
 
 
 @contextmanager
-def _placing_errors(text: str, path: Path, first_line: int = 1) -> Iterator[None]:
+def _locating_errors(text: str, path: Path, first_line: int = 1) -> Iterator[None]:
+    """Convert a JSON parsing error to a BadFile that gives the line and column."""
     try:
         yield
     except json.JSONDecodeError as error:
@@ -123,6 +128,7 @@ def _placing_errors(text: str, path: Path, first_line: int = 1) -> Iterator[None
 
 
 def _sse_events(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    """Yield the place and the parsed data of each server-sent event."""
     data: list[str] = []
     first_line = 0
     for number, line in enumerate([*re.split(r"\r\n|\r|\n", text), ""], 1):

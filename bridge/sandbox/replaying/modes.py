@@ -1,4 +1,8 @@
-"""The modes of `chat-bridge replay`. Each plays its cases, and returns whether all of them went well."""
+"""Implements the modes of `chat-bridge replay`: show, report, check and update.
+
+Each mode plays a list of cases and returns whether all succeeded. A case is a recording or a set of saved
+events, with the messages that Chat is expected to show. `Harness` runs a real bridge against fakes of Google.
+"""
 
 import json
 from collections.abc import Sequence
@@ -54,7 +58,7 @@ def check(cases: Sequence[Case], speed: float) -> bool:
 
 
 def update(cases: Sequence[Case], speed: float) -> bool:
-    """Make each replay's messages the expected ones, unless the replay failed."""
+    """Save the messages that each replay produced as its expected messages, unless the replay failed."""
     passed = True
     for case in cases:
         shown, succeeded = _play(case, speed)

@@ -1,6 +1,7 @@
-"""Makes a replaying bridge know what the recorded one knew about people: names, groups and sign-ins.
+"""Recreates, during a replay, the names, group memberships and sign-ins that a recording describes.
 
-Nothing is written into its database. It learns as any bridge does, from events and real sign-ins.
+Nothing is written directly into the bridge's database. The bridge learns about people as it normally does,
+from Chat events and from sign-ins at the fake OAuth server.
 """
 
 from urllib.parse import unquote
@@ -12,7 +13,7 @@ from bridge.sandbox.events import named_space
 from bridge.sandbox.testbed.harness import Harness
 
 CALLBACK_PATH = "/oauth/callback"
-# A space for the messages that set people up. Its replies are no part of the replay.
+# The space for the extra messages that set people up. It is deleted so that its replies aren't compared.
 ELSEWHERE = named_space("Elsewhere") | {"externalUserAllowed": False}
 
 
@@ -21,7 +22,7 @@ class People:
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
-        self._hidden_groups: set[str] = set()  # those whose members Google wouldn't reveal
+        self._hidden_groups: set[str] = set()  # groups whose members Google refused to reveal
         harness.groups.switches.hidden_groups = self._hidden_groups
         # Prepare for sign-in, but leave it to the recording's settings to turn it on.
         identity = harness.settings.get("BRIDGE_IDENTITY", "")
@@ -37,7 +38,7 @@ class People:
             return False
         senders = (Envelope.of(each.event).user.get("name") for each in self._harness.deliveries)
         if user["name"] not in senders:
-            self._say_elsewhere(user, "/stop")  # any command makes them known
+            self._say_elsewhere(user, "/stop")  # any command introduces the person to the bridge
         wanted = facts.get("signedIn")
         if wanted is None or wanted == self._sign_in_state(user):
             return False
@@ -45,6 +46,7 @@ class People:
         return True
 
     def _set_membership(self, email: str, group: str, is_member: bool | None) -> None:
+        """Add a person to a group or remove them. None means that the membership check must fail."""
         members = self._harness.groups.members.setdefault(group, set())
         if is_member:
             members.add(email)
@@ -56,12 +58,13 @@ class People:
             self._hidden_groups.discard(group)
 
     def _change_sign_in(self, user: Json, wanted: str) -> None:
+        """Sign a person in or out until their state is `wanted`: "no", "yes" or "for files"."""
         for_files = wanted == "for files"
         if not for_files and self._sign_in_state(user) != "no":
             self._say_elsewhere(user, "/signout")
         if wanted == "no":
             return
-        # Try a prompt that they really got first, so that its question isn't answered twice.
+        # Prefer a sign-in prompt from the replay itself, so that the question behind it isn't answered twice.
         self._follow_prompt(user, for_files=for_files)
         if self._sign_in_state(user) != wanted:
             files = [self._harness.chat.upload("notes.txt", 1)] if for_files else []
@@ -69,12 +72,12 @@ class People:
             self._follow_prompt(user, for_files=for_files)
 
     def _sign_in_state(self, user: Json) -> str:
-        """Return "no", "yes" or "for files", as a recording's `signedIn` does."""
+        """Return "no", "yes", or "for files" if the sign-in also has the scope that attachments need."""
         grants = self._harness.sign_in.grants
-        theirs = [each for each in grants if each.user["name"] == user["name"] and each.state == "active"]
-        if not theirs:
+        active = [each for each in grants if each.user["name"] == user["name"] and each.state == "active"]
+        if not active:
             return "no"
-        return "for files" if CLOUD_SCOPE in theirs[-1].scopes else "yes"
+        return "for files" if CLOUD_SCOPE in active[-1].scopes else "yes"
 
     def _follow_prompt(self, user: Json, *, for_files: bool) -> None:
         """Sign in through the person's latest prompt for that kind of access, if they have one."""
@@ -85,6 +88,7 @@ class People:
                 return
 
     def _say_elsewhere(self, user: Json, text: str, *files: Json) -> None:
+        """Send a set-up message as the person, and discard the bridge's replies."""
         harness = self._harness
         harness.deliver(harness.events.message(text, space=ELSEWHERE, user=user, attachments=files))
         with harness.sandbox.lock:

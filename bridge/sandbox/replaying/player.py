@@ -1,4 +1,9 @@
-"""Plays a case to a real bridge in the sandbox, at the times at which it was recorded."""
+"""Replays a case against a real bridge and fakes of Google, on a simulated clock.
+
+A case is either a recording, whose events are delivered at their recorded times, or a list of bare events
+(Chat events without timing), which are delivered one after another. Each request to the assistant, called a
+turn, is answered with a saved reply. The bridge is "at rest" when it has no work due.
+"""
 
 import math
 import os
@@ -26,12 +31,12 @@ from bridge.sandbox.replaying.team_features import missing_features
 from bridge.sandbox.testbed.harness import Harness
 from bridge.sandbox.testbed.process import HarnessError
 
-BARE_START = 1_767_225_600.0  # the first of January 2026, for events that come without a recording's times
+BARE_START = 1_767_225_600.0  # 1 January 2026, when the clock starts for bare events
 BUTTON_SECONDS = 6.0  # how long a click waits for its button to appear
 
 
 class Player:
-    """Plays one case to a bridge of its own. `speed` matters only to someone who watches."""
+    """Plays one case to a new bridge. `speed` sets the pace for a viewer, and doesn't affect the result."""
 
     def __init__(self, case: Case, harness: Harness, speed: float = math.inf) -> None:
         self.notes = list(case.notes)  # warnings, which don't fail the replay
@@ -64,7 +69,7 @@ class Player:
         case, stepper = self._case, self._stepper
         stepper.batches_text = not case.has_writes
         self._harness.assistant.titles = case.titles
-        # Each space's file has a copy of each header, with the same time.
+        # A recording joined from several spaces' files repeats each start. The dict removes the duplicates.
         (start, settings), *restarts = sorted(dict(case.starts).items())
         # The sort below is stable, so actions that share a time keep this order.
         actions: list[tuple[float, Callable[[], None]]] = [
@@ -78,9 +83,11 @@ class Player:
             stepper.run_to(time)
             action()
         stepper.run_to(case.ends)
+        # Keep going while the bridge may still make calls that the recording has.
         stepper.run_until(lambda: stepper.due > self._responses.awaited_until)
 
     def _arrange(self, facts: Json) -> None:
+        """Apply recorded facts about a person, such as their groups or a sign-in."""
         if self._people.arrange(facts):
             self._stepper.step()  # work that waited for a sign-in goes on at once
 
@@ -124,10 +131,10 @@ class Player:
             return (
                 Script().think("Writing a scripted answer").wait(1).say(SCRIPTED_ANSWER, chunk=12, every=0.25)
             )
-        # Turns of different threads may start in another order than they did.
-        now, asked = self._harness.sandbox.clock(), _essentials(body)
+        # Turns can start in another order than recorded. Prefer an equal request, then the nearest time.
+        now, asked = self._harness.sandbox.clock(), _request_key(body)
         turn = min(
-            self._unplayed, key=lambda each: (_essentials(each.request) != asked, abs(each.began - now))
+            self._unplayed, key=lambda each: (_request_key(each.request) != asked, abs(each.began - now))
         )
         self._unplayed.remove(turn)
         if turn.status != 200:
@@ -139,7 +146,7 @@ class Player:
         return script
 
     def _bare_settings(self) -> dict[str, str]:
-        """Return the settings for bare events: their senders may ask and approve, in the turns' app."""
+        """Return settings that let the bare events' senders ask and approve, for the saved turns' app."""
         senders = {string_at(Envelope.of(saved.event).user, "email") for saved in self._case.events} - {""}
         settings = dict.fromkeys(
             ("BRIDGE_ALLOW", "BRIDGE_APPROVERS"), ",".join(sorted(senders)) or ALEX["email"]
@@ -153,7 +160,7 @@ class Player:
         return {name: self._harness.settings.get(name, "") for name in SETTINGS} | settings | streams
 
     def _deliver(self, saved: SavedEvent) -> None:
-        """Send one event to the bridge, and let it do what follows at once."""
+        """Send one event to the bridge, and run the work that the event makes due immediately."""
         harness = self._harness
         if self._case.recorded and Envelope.of(saved.event).kind == "click":
             self._wait_for_button(saved)
@@ -174,6 +181,7 @@ class Player:
         self._stepper.step()
 
     def _wait_for_button(self, click: SavedEvent) -> None:
+        """Advance the clock until the clicked button exists, for at most `BUTTON_SECONDS`."""
         deadline = self._harness.sandbox.clock() + BUTTON_SECONDS
 
         def is_found_or_overdue() -> bool:
@@ -183,7 +191,7 @@ class Player:
         self._stepper.run_until(is_found_or_overdue)
 
 
-def _essentials(request: Json) -> tuple[object, ...]:
+def _request_key(request: Json) -> tuple[object, ...]:
     """Return the parts of a request that are the same in the recording and in its replay."""
     return request.get("message"), request.get("confirmationResponse"), "operationCompletedEvent" in request
 

@@ -1,4 +1,8 @@
-"""Reads the files and folders named on the command line into cases."""
+"""Reads the files and folders given to `chat-bridge replay` into cases, each of which is one replay.
+
+A file is either a recording, which a bridge wrote and which includes the assistant's replies, or bare events,
+which are Chat events alone.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +17,10 @@ SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_cases(paths: Sequence[Path], turn_files: Sequence[Path] = ()) -> list[Case]:
-    """Return a case for each recording, and one more for all bare events, which get `turn_files`' turns."""
+    """Return a case for each recording, plus one case that combines all bare events.
+
+    `turn_files` are saved replies of the assistant (from --turn), with which the bare events are answered.
+    """
     cases: list[Case] = []
     bare: Case | None = None
     for path in _files(paths, {path.resolve() for path in turn_files}):
@@ -28,15 +35,15 @@ def read_cases(paths: Sequence[Path], turn_files: Sequence[Path] = ()) -> list[C
         bare.events += events_in(path, values, bare.notes)
     if bare:
         bare.turns = [SavedTurn(str(path), read_recording(path)) for path in turn_files]
-        if (beside := bare.expected_in).exists():
-            bare.expected = recording.read_case(beside, read_values(beside)).expected
+        if (expected_file := bare.expected_in).exists():
+            bare.expected = recording.read_case(expected_file, read_values(expected_file)).expected
     elif turn_files:
         raise BadFile(f"{turn_files[0]}: --turn goes with bare events. A recording has its own turns.")
     return cases
 
 
 def _files(paths: Sequence[Path], turn_files: set[Path]) -> Iterator[Path]:
-    """Yield each path, or for a folder the files of events that are directly in it."""
+    """Yield each path, replacing a folder with the event files directly inside it, except `turn_files`."""
     for path in paths:
         if not path.is_dir():
             yield path

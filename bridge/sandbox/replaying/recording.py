@@ -1,4 +1,10 @@
-"""Reads recordings, and writes their expected messages. docs/testing.md describes the format."""
+"""Reads a recording into a `Case` for replay, and writes the recording's expected messages.
+
+A recording is a JSON Lines file in which a bridge logged Chat's events and Google's responses. A header line
+holds the settings, and is repeated after each restart. A turn (one request to the assistant and its reply)
+spans several lines. The `expected` lines hold the messages that a replay should produce. docs/testing.md
+describes the format.
+"""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -12,10 +18,10 @@ from bridge.sandbox.replaying.bare_events import NOT_AN_EVENT, is_event
 from bridge.sandbox.replaying.case import Case, SavedCall, SavedEvent, SavedTurn, SavedWrite
 from bridge.sandbox.replaying.files import BadFile, check_assistant_event, kind_of, read_time, read_values
 
-MARK = "chatBridgeRecording"
+MARK = "chatBridgeRecording"  # the key that identifies a header line; its value is the format's version
 VERSION = 2
 
-# A file may come from anyone, so it sets nothing that could reach beyond the sandbox.
+# The only settings that a recording may set. It may come from anyone, so none can reach beyond the sandbox.
 SETTINGS = tuple(
     f"BRIDGE_{name}"
     for name in (
@@ -23,6 +29,7 @@ SETTINGS = tuple(
         *("IDENTITY", "RULES", "TRY", "RELEASE", "READ_THREADS", "BUCKET"),
     )
 )
+# The keys that identify a line's kind.
 _TURN_KINDS = ("request", "reply", "cancel", "suggestions", "ended")
 _KINDS = (MARK, "event", *_TURN_KINDS, "call", "people", "thread", "apps", "saved", "full", "expected")
 _FIELDS: dict[str, Any] = {  # an example of each field's shape
@@ -55,9 +62,9 @@ def is_recording(values: Sequence[tuple[str, Any]]) -> bool:
 
 
 def read_case(path: Path, values: Sequence[tuple[str, Any]]) -> Case:
-    """Make a case of a recording's lines, each given with its place in the file. Raises BadFile.
+    """Build a case from a recording's lines, each paired with its position in the file. Raises BadFile.
 
-    The files of several spaces may have been joined, one after the other.
+    The recording may be the files of several spaces, concatenated.
     """
     reader = _Reader(path)
     for place, entry in values:
@@ -71,14 +78,15 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self._case = Case(path, path)
         self._expected: Transcript = []
-        # A header's settings wait here for a time, which in version 1 is that of the next line.
+        # The latest header's settings, until a line gives their time. A version 1 header has no time.
         self._new_settings: dict[str, str] | None = None
         self._latest_turns: dict[str, SavedTurn] = {}  # by session
         self._responses: dict[str, Json] = {}  # by hash
         self._events: dict[str, SavedEvent] = {}  # by content, as a click can be in two spaces' files
-        self._is_full = False
+        self._is_full = False  # whether the recording stopped at its size limit
 
     def read(self, place: str, entry: Any) -> None:
+        """Check one line, and add it to the case. `place` is the line's position, for error messages."""
         case = self._case
         where = f"{case.file}: {place}"
         if MARK in object_at(entry):
@@ -90,6 +98,7 @@ class _Reader:
         if "full" in entry:
             self._is_full = True
         if "expected" in entry:
+            # "raced" marks a message whose order isn't checked. Note its index among the messages.
             if entry.get("raced") and entry["expected"]:
                 case.raced.add(sum(1 for message in self._expected if message))
             self._expected.append(entry["expected"])
@@ -98,6 +107,7 @@ class _Reader:
             self._read_timed(entry, read_time(entry.get("time"), f"{where}: time"), place)
 
     def _read_timed(self, entry: Json, time: float, place: str) -> None:
+        """Add a line that has a time, such as an event, a call to Google or a part of a turn."""
         case = self._case
         where = f"{case.file}: {place}"
         session, status = entry.get("session", ""), int(entry.get("status", 200))
@@ -126,10 +136,11 @@ class _Reader:
         elif "request" in entry:
             self._latest_turns[session] = SavedTurn(where, [], entry["request"], status, time, time)
             case.turns.append(self._latest_turns[session])
-        elif turn := self._latest_turns.get(session):  # without one, the turn began before the recording did
+        elif turn := self._latest_turns.get(session):  # None if the turn began before the recording
             _add_to_turn(turn, entry, time, where)
 
     def finish(self) -> Case:
+        """Return the finished case, once every line has been read."""
         case = self._case
         if self._is_full:
             case.turns = [turn for turn in case.turns if turn.events or turn.status != 200]
@@ -166,7 +177,11 @@ def _read_write(write: Json, where: str) -> SavedWrite:
 
 
 def _add_event(turn: SavedTurn, event: Json, where: str) -> None:
-    """Add one of the assistant's events, joining the turn's connections as if none had broken."""
+    """Add one of the assistant's events to a turn, as if the connection had never broken.
+
+    A snapshot, which is sent after a reconnection, replaces all earlier events. Events that only concern the
+    connection are dropped.
+    """
     check_assistant_event(event, where)
     if "resumeSnapshot" in event:
         arrival = {"eventTime": event["eventTime"]} if "eventTime" in event else {}
@@ -211,9 +226,10 @@ def _check(entry: Any, where: str) -> None:
 
 
 def with_expected(entries: Iterable[Json], shown: Transcript, raced: Collection[int] = ()) -> bytes:
-    """Return a recording's file with `shown` as its expected messages, and those at `raced` marked.
+    """Return the bytes of a recording whose expected messages are replaced by `shown`.
 
-    If there is no message, one empty `expected` line says that none is expected.
+    `raced` holds the indexes of the messages whose order isn't to be checked. If there is no message, one
+    empty `expected` line says that none is expected.
     """
     kept = [entry for entry in entries if "expected" not in entry]
     expected: list[Json] = [{"expected": message} for message in shown or [[]]]
@@ -228,11 +244,11 @@ def write_expected(case: Case, shown: Transcript) -> None:
     """Replace a case's expected messages on disk. A failure leaves the old file whole."""
     path = case.expected_in
     entries = [entry for _, entry in read_values(path)] if case.recorded else [{MARK: 1}]
-    draft = path.with_name(f".{path.name}.new")
+    temporary = path.with_name(f".{path.name}.new")
     try:
-        draft.write_bytes(with_expected(entries, shown))
+        temporary.write_bytes(with_expected(entries, shown))
         if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+            temporary.chmod(path.stat().st_mode)
+        temporary.replace(path)
     except OSError as error:
         raise BadFile(f"{path}: can't be written: {error.strerror}.") from None

@@ -1,4 +1,8 @@
-"""Gives a replaying bridge the responses that Google gave the recorded one, at the same times."""
+"""Answers a replaying bridge's calls to Google with the responses in the recording, at the recorded times.
+
+Each call is matched to a recorded call by its content, and then by the nearest time. The assistant's answers
+are not handled here but in `scripts`. A stream is a Chat message that the bridge writes piece by piece.
+"""
 
 import json
 import math
@@ -13,35 +17,38 @@ from bridge.sandbox.chat.envelope import object_at, string_at
 from bridge.sandbox.replaying.case import Case, SavedCall, SavedTurn
 from bridge.sandbox.testbed.harness import Harness
 
-# How far a call may be from its recorded time. A watch's polls are staggered by an id that a replay changes.
+# How far a call may be from its recorded time. The /watch command staggers its polls by a generated id, which
+# differs in a replay.
 NEAR_SECONDS = 30
 LATE_READ_SECONDS = 2  # how late the recorded bridge may have been in reading the suggested replies
 
 
 class Key(NamedTuple):
-    """What makes two calls the same one."""
+    """Identifies a call, so that a replayed call can be matched to a recorded call."""
 
-    call: str
-    since: float  # its filter's time, which tells a watch's read of the changelog from a diff's
+    call: str  # the method, path, query and body, as JSON
+    # The time in the call's filter, or 0. It tells apart reads of the changelog that cover different periods.
+    since: float
 
 
 class RecordedResponses:
-    """Answers calls from a recording. A call that it doesn't have is left to the sandbox's fakes."""
+    """Answers calls from a recording. Calls that the recording lacks are left to the sandbox's fakes."""
 
     def __init__(self, case: Case, harness: Harness) -> None:
         self.played: list[tuple[Script, SavedTurn]] = []  # the player adds each turn as it begins
         self._harness = harness
         self._calls: dict[Key, list[SavedCall]] = defaultdict(list)
-        self._used: dict[Key, int] = defaultdict(int)  # how many of each have been used or skipped
+        self._used: dict[Key, int] = defaultdict(int)  # how many of a key's calls are used or skipped
         for saved in sorted(case.calls, key=lambda saved: saved.time):
             if not _opens_stream(saved.call):
                 self._calls[_key(saved.call)].append(saved)
-        # Whether Chat opened a stream in reply to each message, and when.
+        # The recorded requests to open a stream, which show whether Chat accepted each.
         self._stream_requests = [each for each in case.calls if _opens_stream(each.call)]
-        if self._stream_requests:  # the recording says which requests met another stream
+        # The recording shows which streams Chat refused, so the fake must not add refusals of its own.
+        if self._stream_requests:
             harness.chat.switches.one_stream_per = "unlimited"
         listed = (entry for saved in case.calls for entry in saved.answer.get("changelogs", ()))
-        self._entries = {
+        self._changelog_entries = {
             f"/changelogs/{string_at(entry, 'name').rpartition('/')[2]}": entry for entry in listed
         }
         for fake in (harness.assistant, harness.studio, harness.chat):
@@ -64,8 +71,8 @@ class RecordedResponses:
             {"method": request.method, "path": request.path, "query": request.query, "body": request.body}
         )
         if not (keys := [each for each in self._calls if each.call == asked.call]):
-            # An older recording may have a whole entry only in a list of the changelog.
-            entry = self._entries.get(f"/changelogs/{request.path.rpartition('/changelogs/')[2]}")
+            # An older recording lacks the call that gets one changelog entry, but may list that entry.
+            entry = self._changelog_entries.get(f"/changelogs/{request.path.rpartition('/changelogs/')[2]}")
             return Reply(200, entry) if entry else None
         key = min(keys, key=lambda each: abs(each.since - asked.since))
         calls = self._calls[key]
@@ -77,11 +84,12 @@ class RecordedResponses:
             saved = next((each for each in reversed(calls) if each.time <= call.time), calls[0])
         else:
             return None
+        # The fake Chat must know of the direct chat, or it would refuse the bridge's messages there.
         if call.method == "spaces.findDirectMessage" and saved.status == 200:
             self._harness.chat.install({"name": ""} | saved.answer, {"name": request.query.get("name")})
         refusal = Refusal(saved.status, "Google refused this when it was recorded.")
         body = saved.answer if saved.status == 200 else refusal.reply().body
-        # A bridge reads an app's name whenever it has forgotten it, so that response isn't delayed.
+        # The bridge reads an app's name whenever its cache lacks it, so that response isn't delayed.
         return _arriving(saved.time if near and call.method != "apps.get" else 0, saved.status, body)
 
     def _stream_refusal(self, call: Call) -> Reply | None:
@@ -98,7 +106,7 @@ class RecordedResponses:
         raise Refusal(400, "Chat refused this when it was recorded.", "FAILED_PRECONDITION", cause="injected")
 
     def _with_suggestions(self, call: Call) -> Reply | None:
-        """Return the fake's session with the replies that the real one suggested after this turn."""
+        """Return the fake's session with the recorded suggested replies, or None if none are due yet."""
         assistant = self._harness.assistant
         if not ((session := assistant.sessions.get(call.space)) and session.turns):
             return None

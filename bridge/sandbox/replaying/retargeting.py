@@ -1,6 +1,9 @@
-"""Points a saved event at the threads, streams, buttons and files of this run.
+"""Rewrites a saved Chat event so that it refers to the threads, messages, buttons and files of this replay.
 
-The event names those of the run in which it was saved, and the bridge gives new ids to all of them.
+A saved event holds ids from the run in which it was saved, but a replaying bridge generates new ids. So a
+saved click is matched to a current button by its action and label, and a saved press of Stop to an open
+stream (a message that is still being written). A record is the bridge's stored object behind a card, such as
+an approval. A button names its record in the parameter `id`.
 """
 
 import copy
@@ -16,20 +19,22 @@ from bridge.sandbox.chat.state import buttons_in
 STAND_IN = b"A recording holds no file's content."
 
 Parameters = dict[str, str]
-Buttons = dict[tuple[str, str], list[Parameters]]  # by action and label
+Buttons = dict[tuple[str, str], list[Parameters]]  # buttons' parameters, grouped by (action, label)
 
 
 class Retargeter:
     """Rewrites saved events for this run. Use it under the sandbox's lock."""
 
     def __init__(self, chat: FakeChat, begun: Mapping[str, float]) -> None:
-        """`begun` has the saved names of the threads that the app began, with their times."""
+        """`begun` maps the saved name of each thread that the app started to the time when it did so."""
         self._chat = chat
         self._begun = begun
         self._threads: dict[str, str] = {}  # from a saved name to the name in this run
-        self._clicked: dict[str, tuple[Message, Parameters]] = {}  # by the saved message and button
+        # The message and button of this run that each saved click was matched to.
+        self._clicked: dict[str, tuple[Message, Parameters]] = {}
         self._saved_ids: dict[str, str] = {}  # for each clicked record of this run, its id in the recording
-        self._seen: dict[str, tuple[int, Buttons]] = {}  # each message's edit count, and all its buttons
+        # By message name: the message's edit count, and every button that the message has ever had.
+        self._seen: dict[str, tuple[int, Buttons]] = {}
 
     def remember_buttons(self) -> None:
         """Note each message's present buttons, since a click can come just after its button has gone."""
@@ -39,7 +44,7 @@ class Retargeter:
                 self._seen[message.name] = message.edits, earlier | _offered(message)
 
     def retarget(self, saved: Json) -> tuple[Json, str]:
-        """Return the event to deliver, and the reason if its target wasn't found, or else ""."""
+        """Return the event to deliver, and a problem: why its target wasn't found, or "" if it was."""
         event, problem = copy.deepcopy(saved), ""
         envelope = Envelope.of(event)
         if envelope.cancel_stream:
@@ -47,7 +52,8 @@ class Retargeter:
         elif envelope.kind != "click":
             self._follow_thread(envelope)
             self._upload(envelope.message)
-            if envelope.kind in ("message", "command", "added"):  # a recording leaves it out
+            # A recording omits the URL to which a sign-in returns, so add one.
+            if envelope.kind in ("message", "command", "added"):
                 envelope.payload.setdefault(
                     RETURN_URL_KEYS[envelope.format], f"https://chat.google.com{RETURN_PATH}"
                 )
@@ -56,10 +62,16 @@ class Retargeter:
         return event, problem
 
     def _follow_thread(self, envelope: Envelope) -> None:
-        """Move an event in a thread that the app began to the one that it began at the nearest time."""
-        is_unmatched = (saved := envelope.thread) in self._begun and saved not in self._threads
-        if is_unmatched and (ours := self._chat.threads_begun_by_app(string_at(envelope.space, "name"))):
-            self._threads[saved] = min(ours, key=lambda each: abs(each.created - self._begun[saved])).thread
+        """If the app started the event's thread, move the event to the corresponding thread of this run.
+
+        That is the thread which the app started nearest to the recorded time.
+        """
+        saved, space = envelope.thread, string_at(envelope.space, "name")
+        is_unmatched = saved in self._begun and saved not in self._threads
+        if is_unmatched and (app_threads := self._chat.threads_begun_by_app(space)):
+            self._threads[saved] = min(
+                app_threads, key=lambda each: abs(each.created - self._begun[saved])
+            ).thread
         for holder in (envelope.message, envelope.payload):
             if saved in self._threads and (thread := object_at(holder, "thread")):
                 thread["name"] = self._threads[saved]
@@ -84,11 +96,11 @@ class Retargeter:
         parameters = object_at(common, "parameters")
         if click.dialog == "SUBMIT_DIALOG":
             dialog = self._chat.dialog(click.user)
-            if not (dialog and (same := _matching_button(_offered(dialog), {}, parameters))):
+            if not (dialog and (matched := _matching_button(_offered(dialog), {}, parameters))):
                 return "no dialog had its button"
-            common["parameters"] = same
+            common["parameters"] = matched
             return ""
-        # A second click on one saved button must go where the first went.
+        # Repeated clicks on a saved button must all go to the same button of this run.
         key = repr([click.message.get("name"), sorted(parameters.items())])
         earlier = self._clicked.get(key) if parameters.get("id") else None
         if not (found := earlier or self._find(click, parameters)):
@@ -101,29 +113,28 @@ class Retargeter:
         return ""
 
     def _find(self, click: Envelope, parameters: Parameters) -> tuple[Message, Parameters] | None:
-        """Find a button that does the same, and return its message and its parameters.
+        """Find the button that corresponds to a saved click, and return its message and its parameters.
 
-        The same space and thread are preferred, and then the nearest in time, or else the newest.
+        A message in the click's space is preferred, then one in its thread, and then the nearest in time. If
+        the click doesn't give its message's time, the newest message wins.
         """
         self.remember_buttons()
-        saved, space = _by_kind(_buttons(click.message)), string_at(click.space, "name")
+        saved, space = _by_action_and_label(_buttons(click.message)), string_at(click.space, "name")
         thread = self._threads.get(click.thread, click.thread)
         try:
             time = parse_time(string_at(click.message, "createTime")).timestamp()
         except Refusal:
             time = None
-        found = [
-            (message, same)
-            for message in reversed(self._chat.app_messages())
-            if message.private_viewer in ("", click.user.get("name"))
-            if (
-                same := _matching_button(
-                    self._seen[message.name][1] if time else _offered(message), saved, parameters
-                )
-            )
-        ]
+        found: list[tuple[Message, Parameters]] = []
+        for message in reversed(self._chat.app_messages()):
+            if message.private_viewer not in ("", click.user.get("name")):
+                continue
+            # If the message's time is known, buttons that have since been removed also count.
+            offered = self._seen[message.name][1] if time else _offered(message)
+            if matched := _matching_button(offered, saved, parameters):
+                found.append((message, matched))
 
-        if time:  # one card of this run can't stand for two of the recording
+        if time:  # skip records that are already matched to a different saved record
             wanted = _record_of(parameters)
             found = [pair for pair in found if self._saved_ids.get(_record_of(pair[1]), wanted) == wanted]
 
@@ -152,14 +163,16 @@ def live_stream(chat: FakeChat) -> Stream | None:
 
 
 def _record_of(parameters: Parameters) -> str:
-    """Return the id of what a button acts on, without any details that follow it."""
+    """Return the id of the record that a button acts on, without any suffix after a dot."""
     return string_at(parameters, "id").partition(".")[0]
 
 
 def _matching_button(offered: Buttons, saved: Buttons, clicked: Parameters) -> Parameters | None:
-    """Return the offered button that has the clicked one's action, label and position among its namesakes.
+    """Return the parameters of the offered button that corresponds to the clicked button, or None.
 
-    If the saved message doesn't have the clicked button, return the last one with the same action.
+    `offered` are a current message's buttons, and `saved` are the saved message's. The match has the same
+    action and label, and the same position among the buttons that share them. If `saved` doesn't include the
+    clicked button, the last offered button with the same action is returned.
     """
     for kind, buttons in saved.items():
         if clicked in buttons:
@@ -171,10 +184,10 @@ def _matching_button(offered: Buttons, saved: Buttons, clicked: Parameters) -> P
 
 
 def _offered(content: Content) -> Buttons:
-    return _by_kind(content.buttons)
+    return _by_action_and_label(content.buttons)
 
 
-def _by_kind(buttons: list[Json]) -> Buttons:
+def _by_action_and_label(buttons: list[Json]) -> Buttons:
     """Group the parameters of buttons by their action and label."""
     kinds = defaultdict(list)
     for button in buttons:

@@ -1,4 +1,8 @@
-"""Draws a replay in the terminal: each answer as it grows, and then the finished message."""
+"""Draws a replay in the terminal: each answer as it grows, and then the finished message.
+
+A stream is a Chat message that is still being written. A finished message is printed once, and again if it is
+edited.
+"""
 
 from typing import Self
 
@@ -21,7 +25,7 @@ class Screen:
         self._live = Live(console=console, auto_refresh=False, transient=True)
         self._printed: dict[str, int] = {}  # each printed message's edit count at the time, by name
         self._progress = ""
-        self._seen: object = None
+        self._seen: object = None  # a summary of Chat's state at the last update, to skip needless redraws
 
     def __enter__(self) -> Self:
         if self._console.is_interactive:
@@ -38,12 +42,15 @@ class Screen:
         if seen == self._seen:
             return
         self._seen = seen
-        fresh = [each for each in messages if not each.deleted and self._printed.get(each.name) != each.edits]
-        # Until the turn ends, the app may still edit its ordinary messages.
-        while fresh and (settled or not fresh[0].from_app or fresh[0].stream):
-            self._print(fresh.pop(0))
+        unprinted = [
+            each for each in messages if not each.deleted and self._printed.get(each.name) != each.edits
+        ]
+        # Print only final messages. Until it has settled, the app may still edit a message that wasn't
+        # streamed.
+        while unprinted and (settled or not unprinted[0].from_app or unprinted[0].stream):
+            self._print(unprinted.pop(0))
         if self._console.is_interactive:
-            self._redraw([*map(draw, fresh), *(draw(stream, stream.progress) for stream in streams)])
+            self._redraw([*map(draw, unprinted), *(draw(stream, stream.progress) for stream in streams)])
         elif streams and streams[-1].progress != self._progress:
             self._progress = streams[-1].progress
             self._console.print(plain(f"… {self._progress}"), soft_wrap=True)

@@ -1,4 +1,10 @@
-"""Turns a saved turn into a script for the fake assistant."""
+"""Converts a recorded turn into a script, which tells the fake assistant which events to send and when.
+
+A turn is one request to the assistant together with its streamed reply. The bridge copies the reply to Chat
+in a series of calls, named writes here. What Chat shows depends on their timing: where a long answer is
+split, and how much of a stopped answer remains. So when a recording lists the writes, the script sends each
+event at the time of the write that first included it.
+"""
 
 import math
 from bisect import bisect_left
@@ -12,15 +18,16 @@ from bridge.sandbox.base.wire import Json
 from bridge.sandbox.chat.envelope import Envelope, object_at, string_at
 from bridge.sandbox.replaying.case import Case, SavedTurn, SavedWrite
 
-CLOSING_SECONDS = 0.02  # what a replaying bridge needs to finish an answer
-PLANNING_SECONDS = 0.003  # roughly how long before a write is sent its content is fixed
-INSTANT_SECONDS = 1e-4
+CLOSING_SECONDS = 0.02  # the time that a replaying bridge needs to finish an answer
+PLANNING_SECONDS = 0.003  # roughly the time between choosing a write's content and sending it
+INSTANT_SECONDS = 1e-4  # a tiny offset that puts one moment just before or after another
 
 
 def script_for(turn: SavedTurn, case: Case, now: float) -> Script:
-    """Return a script in which each event comes when it did, and which ends when the bridge finished it."""
+    """Return a script that reproduces the turn's recorded timing. `now` is the replayed turn's start."""
     if not case.recorded:
         return Script.from_events(turn.events)
+    # Events are timed from `start`. A turn that starts too early keeps its recorded duration.
     start = turn.began if _reports_work_early(turn, case) else now
     reports = [object_at(each.request, "operationCompletedEvent") for each in case.turns]
     script = Script()
@@ -35,36 +42,40 @@ def script_for(turn: SavedTurn, case: Case, now: float) -> Script:
     if turn.cancelled or turn.stopped:
         script.duration = max(script.duration, turn.ended - start)
     elif not (ending and _stops_between(case, start + script.duration, turn.ended)):
-        # The turn lasts as long as Chat took, unless that would let a Stop cut an answer that was whole.
+        # Delay the end until the recorded bridge finished writing to Chat. This is skipped if someone pressed
+        # Stop in that interval, since the Stop would then cut off an answer that was complete.
         end = turn.writes[-1].time if turn.writes else turn.ended - CLOSING_SECONDS
         script.duration = max(script.duration, end - start)
     return script.event(ending) if ending else script
 
 
 def first_write_time(turn: SavedTurn, case: Case) -> float | None:
-    """Return when the turn is to make its first write to Chat, if the recording says."""
+    """Return when the bridge should first write this turn's answer to Chat, or None if that is unknown."""
     if not turn.writes or _was_restarted(turn, case):
         return None
     return turn.writes[0].time + INSTANT_SECONDS  # after the events that are sent for that write
 
 
 def _was_restarted(turn: SavedTurn, case: Case) -> bool:
-    """Return whether a bridge started during the turn. Only the one that finished it recorded its writes."""
+    """Return whether the bridge restarted during the turn. If so, the earlier writes weren't recorded."""
     return any(turn.began < time < turn.ended for time, _ in case.starts)
 
 
 def _reports_work_early(turn: SavedTurn, case: Case) -> bool:
-    """Return whether the turn reports on work that a replay ends at once, as its polls weren't recorded."""
+    """Return whether the turn, which reports that an operation has finished, starts early in a replay.
+
+    That happens if the recording lacks the polls of the operation, which the fake then ends immediately.
+    """
     work = string_at(turn.request, "operationCompletedEvent", "operationName").rpartition("/")[2]
     return bool(work) and not any(work in str(each.call) for each in case.calls)
 
 
 def _timed_events(turn: SavedTurn, case: Case) -> list[tuple[float, Json]]:
-    """Return the events before the turn's end, each with the time at which to send it.
+    """Return the turn's events before turnCompleted, each with the time at which to send it.
 
-    An event is sent at the time of the write to Chat that first had it. The replaying bridge then writes the
-    same batches, and so splits a long answer at the same place. What no write had is left out of an answer
-    that was stopped.
+    An event is sent at the time of the write that first included it. The replaying bridge then writes the
+    same batches, and so splits a long answer at the same place. If the answer was stopped, the events that no
+    write included are left out.
     """
     events = list(takewhile(lambda event: "turnCompleted" not in event, turn.events))
     restarted = _was_restarted(turn, case)
@@ -73,7 +84,8 @@ def _timed_events(turn: SavedTurn, case: Case) -> list[tuple[float, Json]]:
         events = [event for event in events if _arrival(event) <= turn.last_write - PLANNING_SECONDS]
     if not turn.writes or (restarted and not turn.stopped):
         return [(_arrival(event), event) for event in events]
-    # A bridge goes on reading for a moment after a Stop, or for seconds if it must first take over the turn.
+    # The recorded bridge kept reading for a moment after a Stop, or for seconds after a restart. Send those
+    # events just before the Stop, so that the replaying bridge gets them too.
     stops = _stops_between(case, turn.began, min(turn.cancelled_at, turn.ended)) if turn.stopped else []
     deadline = stops[-1] - INSTANT_SECONDS if stops else math.inf
     last_read = turn.ended if restarted else min(turn.cancelled_at, turn.writes[-1].time)
@@ -81,7 +93,8 @@ def _timed_events(turn: SavedTurn, case: Case) -> list[tuple[float, Json]]:
     timed, characters = [], 0
     for event in events:
         if text := string_at(event, "textChunk"):
-            # Aliases change a text's length, so a piece belongs to the write that had most of it.
+            # A recording replaces names with aliases, which changes the text's length. So assign a chunk to
+            # the write that included its midpoint.
             index = bisect_left(lengths, characters + len(text) / 2)
             characters += len(text)
             was_read = index < len(lengths)
@@ -118,9 +131,10 @@ def _is_stop(event: Json) -> bool:
 
 
 def _plan(response: Json, reports: Sequence[Json]) -> Plan:
-    """Return how the fake plays the background work that a tool's response announces.
+    """Return the duration and outcome for the background work that a tool's response announces.
 
-    It ends at once, in the way that the bridge later reported. Without a report, it outlasts the replay.
+    `reports` are the bridge's recorded notices to the assistant that work had finished. The work ends
+    immediately, with the reported outcome. Work without a report never ends.
     """
     name = work.name if (work := work_in(response)) else ""
     report = next((each for each in reports if name and each.get("operationName") == name), None)

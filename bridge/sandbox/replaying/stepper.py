@@ -1,4 +1,9 @@
-"""Moves the clocks of the sandbox and a replaying bridge together, straight to whatever is due next."""
+"""Runs a replay on a simulated clock, which jumps straight to the next time at which anything is due.
+
+The bridge runs in another process, where its background work waits for a POST to /step. Each step gives it
+the new time, lets it run all work that is due, and returns the time of its next work. A stream here is a
+connection on which the fake assistant sends one turn (an answer) from a script.
+"""
 
 import json
 import math
@@ -14,10 +19,11 @@ from bridge.sandbox.testbed.harness import Harness
 from bridge.sandbox.testbed.process import START_SECONDS, HarnessError
 
 COMMAND = (sys.executable, "-m", "bridge.cli.replay_bridge")
-WRITES_PER_SECOND = 500.0  # waits for Chat's quota are in the recorded times, so a replay adds none
+WRITES_PER_SECOND = 500.0  # high, since the recorded times already include waits for Chat's quota
 MAX_WAIT_SECONDS = 86_400.0  # on the replay's clock
 POLL_SECONDS = 0.001  # on the real clock
 
+# The earliest time at which a stored job can run: it must be due, and any worker's lease must have expired.
 _NEXT_JOB = "SELECT min(max(due_at, lease_until)) FROM jobs"
 
 
@@ -33,9 +39,9 @@ class Stepper:
         self._harness = harness
         self._sandbox = harness.sandbox
         self._speed = speed
-        self._key = secrets.token_urlsafe(16)
+        self._key = secrets.token_urlsafe(16)  # authorises requests to /step
         self._settings: dict[str, str] = {}
-        self._busy = False
+        self._busy = False  # whether the bridge has work in progress
         self._is_down = False
 
     def start(self, at: float, settings: dict[str, str]) -> None:
@@ -48,14 +54,14 @@ class Stepper:
         self._harness.start_bridge(settings | own, COMMAND)
 
     def shut_down(self) -> None:
-        """Make the bridge hand back its work and take no more, until `restart`."""
+        """Shut the bridge down gracefully. It releases its jobs, and takes no more until `restart`."""
         self._is_down = True
         self.step(shut_down=True)
 
     def restart(self, settings: dict[str, str]) -> None:
-        """Start a new bridge if the last was shut down, or if these settings are new.
+        """Replay a recorded start of a bridge, if the last bridge was shut down or the settings have changed.
 
-        Otherwise the header that they come from may be that of one more instance, which changes nothing.
+        Any other recorded start may be an additional instance, and is ignored.
         """
         if self._is_down or settings != self._settings:
             self.step(shut_down=not self._is_down, settings=settings)
@@ -68,7 +74,7 @@ class Stepper:
             self._move(min(self.due, end))
 
     def run_until(self, done: Callable[[], bool]) -> None:
-        """Step until `done` returns true or nothing is due. It is called under the sandbox's lock."""
+        """Step until `done` returns true or nothing is due. `done` is called under the sandbox's lock."""
         give_up = self._sandbox.clock() + MAX_WAIT_SECONDS
         while True:
             with self._sandbox.lock:
@@ -80,13 +86,17 @@ class Stepper:
                 )
             self._move(self.due)
 
-    def step(self, **order: object) -> None:
-        """Let both sides do all that they can without the clock moving. `order` is passed to the bridge."""
+    def step(self, **commands: object) -> None:
+        """Let the bridge and the fake assistant do everything that is due now, and update `due`.
+
+        `commands`, such as `shut_down=True`, are added to the first request to /step.
+        """
         sandbox, sent = self._sandbox, None
         # A step can make the assistant send more, so repeat until it has sent nothing new.
-        while sent != (sent := self._bytes_sent()):
+        while (now_sent := self._bytes_sent()) != sent:
+            sent = now_sent
             state = {"time": sandbox.time, "sent": sent, "first_writes": self._first_writes_by_stream()}
-            body = json.dumps(state | order).encode()
+            body = json.dumps(state | commands).encode()
             headers = {"Authorization": self._key, "Content-Type": "application/json"}
             try:
                 reply = self._harness.bridge.request("POST", "/step", headers, body, START_SECONDS).json()
@@ -94,16 +104,18 @@ class Stepper:
                 raise HarnessError(
                     f"The bridge has stopped. It printed:\n{self._harness.output[-4000:]}"
                 ) from None
-            order = {}
+            commands = {}
         now, job = sandbox.clock(), self._harness.stored(_NEXT_JOB) or math.inf
         with sandbox.lock:
             self._busy = reply["due"] < math.inf
             streams = (self._next_batch(each, now) for each in sandbox.streams)
-            self.due = min(reply["due"], job if job > now else now + 1, *streams)
+            job_due = job if job > now else now + 1  # check again in a second on a job that is overdue
+            self.due = min(reply["due"], job_due, *streams)
             for watch in self.watchers:
                 watch()
 
     def _first_writes_by_stream(self) -> dict[str, float | None] | None:
+        """Return, by stream number, when the bridge should first write that stream's answer to Chat."""
         if self.batches_text:  # the recording doesn't have its writes
             return None
         with self._sandbox.lock:
@@ -111,13 +123,17 @@ class Stepper:
             return {str(n): self.first_writes.get(id(each.turn.script)) for n, each in streams if each.turn}
 
     def _move(self, to: float) -> None:
+        """Set the clock to `to` and step. While the bridge is busy, sleep so that a viewer can follow."""
         if self._busy:  # the pauses between answers are skipped
             time.sleep((to - self._sandbox.clock()) / self._speed)
         self._sandbox.time = to
         self.step()
 
     def _bytes_sent(self) -> dict[str, float]:
-        """Wait until the fake assistant has sent all that is due, and return each stream's size in bytes."""
+        """Wait until the fake assistant has sent all that is due, and return each stream's size in bytes.
+
+        The bridge uses the sizes to know how much to read. A closed stream's size is infinite.
+        """
         sandbox = self._sandbox
         while True:
             with sandbox.lock:
@@ -127,7 +143,7 @@ class Stepper:
             time.sleep(POLL_SECONDS)
 
     def _next_batch(self, stream: EventStream, now: float) -> float:
-        """Return when a stream next delivers: by default once a second, as often as Chat takes a write."""
+        """Return when a stream next delivers events. Batches come once a second, at Chat's write rate."""
         if stream.next_due is None or stream.turn is None:
             return math.inf
         if not self.batches_text:

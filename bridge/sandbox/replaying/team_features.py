@@ -1,6 +1,7 @@
-"""Notices a replay on a bridge that lacks a team's own feature, since it would pass while testing nothing.
+"""Detects a replay that needs a custom feature which the bridge hasn't loaded.
 
-A recording may come from anyone, so the modules that it names are never imported on its word.
+A team can add its own features as modules named in BRIDGE_FEATURES. Without them, a replay could pass while
+testing nothing. The missing modules are reported and never imported, since a recording may come from anyone.
 """
 
 from bridge.sandbox.base.wire import Json
@@ -8,11 +9,11 @@ from bridge.sandbox.chat.envelope import Envelope, object_at
 from bridge.sandbox.replaying.case import Case
 from bridge.sandbox.testbed.harness import Harness
 
-FIRST_TEAM_COMMAND_ID = 100
+FIRST_TEAM_COMMAND_ID = 100  # lower ids are reserved for the built-in commands
 
 
 def missing_features(case: Case, harness: Harness) -> list[str]:
-    """Return a problem for each feature or command of a team that the case needs and the bridge lacks."""
+    """Return an error for each custom feature or command that the replay needs and the bridge lacks."""
     started = harness.logs("started")
     if not started:
         return []

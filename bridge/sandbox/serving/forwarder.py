@@ -1,6 +1,9 @@
-"""Forwards the bridge's calls for one app to the real assistant, with a person's own credentials.
+"""Forwards a sandboxed bridge's calls to the real assistant, for `chat-bridge demo --app`.
 
-Only this module holds those credentials. The bridge still presents the sandbox's throwaway tokens.
+Chat stays fake, but calls about the given app go to Google with the developer's own credentials. Only this
+module holds those credentials: the bridge still presents the sandbox's throwaway tokens. `call.space` is the
+resource name in the request's path, and `cause="circumstance"` marks an error that isn't the bridge's
+mistake.
 """
 
 import re
@@ -20,7 +23,7 @@ from bridge.sandbox.base.wire import Clock, Refusal, Reply
 from bridge.sandbox.cloud.storage import Blob, FakeStorage
 from bridge.sandbox.studio import FakeStudio
 
-_TIMEOUT_SECONDS = (30, 200)  # to connect, and of silence; the bridge gives up first
+_TIMEOUT_SECONDS = (30, 200)  # connect and read timeouts; the bridge's own are shorter
 _FORWARDED_HEADERS = ("content-type", "x-goog-user-project")
 
 
@@ -33,7 +36,7 @@ def own_credentials(session: requests.Session) -> Credentials:
     try:
         credentials: Credentials = google.auth.default(scopes=[CLOUD_SCOPE])[0]
         credentials.refresh(AuthRequest(session))
-    except (GoogleAuthError, OSError, AttributeError) as error:  # the last for JSON that isn't an object
+    except (GoogleAuthError, OSError, AttributeError) as error:  # AttributeError: a non-object JSON file
         raise NoCredentials(
             f"--app needs your Google credentials, and found none that work: {error.args[0]}\n"
             "Sign in with: gcloud auth application-default login"
@@ -63,6 +66,7 @@ class Forwarder(Service[Callable[[], Reply]]):
         self._credentials, self._session = credentials, session
         _, project, _, location, *_ = app.split("/")
         project, location = re.escape(project), re.escape(location)
+        # The app and its resources, operations in the app's location, and the project's artifact buckets.
         self._allowed_resources = re.compile(
             rf"{re.escape(app)}(/\w+/\w[\w.-]*)?|projects/{project}/locations/{location}/operations/\w[\w.-]*"
             rf"|{project}-agent-assist-artifacts(-us|-eu)?"

@@ -15,7 +15,7 @@ class Framer:
         self.content_type = "application/json" if framing == "json_array" else "text/event-stream"
 
     def event(self, event: Json, bare: bool = False) -> bytes:
-        """Encode the next event. A `bare` event is plain JSON, outside the framing of server-sent events."""
+        """Encode the next event. A `bare` event is sent as plain JSON, without the "data:" prefix."""
         self._count += 1
         indent = 2 if bare or self._framing == "json_array" else None
         data = json.dumps(event, ensure_ascii=False, indent=indent)
@@ -24,6 +24,7 @@ class Framer:
         elif bare:
             text = data + "\n"
         elif self._framing == "sse_crlf":
+            # Exercise the client's parser with CRLF line ends, a comment and an empty event.
             text = f": keep-alive\r\n\r\ndata:\r\n\r\ndata:{data}\r\n\r\n"
         else:
             text = f"data: {data}\n\n"

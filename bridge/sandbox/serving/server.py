@@ -1,4 +1,4 @@
-"""Serves all the fakes from one HTTP server on loopback, at Google's paths."""
+"""Serves all the fakes of Google's APIs from one local HTTP server, at the same paths as Google."""
 
 import json
 import math
@@ -75,7 +75,8 @@ class Sandbox:
         self.kept_bytes: float = KEPT_BYTES  # the largest upload whose content is kept
         self.certificate_fetches: Counter[str] = Counter()  # by key set: "oidc" or "chat"
         self.certificate_max_age = 3600
-        # Seconds for each request, half before it is applied and half after. A function gives the two parts.
+        # Simulated latency in seconds, split evenly before and after a request is applied. A function can
+        # return the two delays instead.
         self.latency: float | Callable[[Request], tuple[float, float]] = 0.0
         # How soon an event stream notices a cancel. Many streams that poll often can use a whole core.
         self.poll_seconds = _POLL_SECONDS
@@ -192,8 +193,8 @@ class _Handler(BaseHTTPRequestHandler):
         alt, _, option = query.pop("$alt", "").partition(";")
         if alt:
             query["alt"] = alt
-        # An upload is digested here, outside the lock, since its sender may be downloading it from us.
         is_upload = url.path.startswith(UPLOAD_PREFIX)
+        # Read an upload outside the lock: the bridge may be streaming it from a download that needs the lock.
         body = Blob.of(self._read_body(), self.server.sandbox.kept_bytes) if is_upload else self._read_json()
         return Request(
             self.command, unquote(url.path), query, headers, body, repeated, option == "enum-encoding=int"
@@ -201,7 +202,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _read_json(self) -> Any:
         data = b"".join(self._read_body())
-        # What is not JSON stays a string, which the fakes refuse as a body.
+        # A body that isn't JSON stays a string, which the fakes refuse where they expect JSON.
         body: Any = data.decode(errors="replace") or None
         if self.headers.get("content-type", "").startswith("application/json"):
             with suppress(ValueError):
@@ -209,6 +210,7 @@ class _Handler(BaseHTTPRequestHandler):
         return body
 
     def _read_body(self) -> Iterator[bytes]:
+        """Yield the request's body in pieces, decoding chunked transfer encoding if it is used."""
         if self.headers.get("transfer-encoding", "").lower() != "chunked":
             yield from self._read_exactly(int(self.headers.get("content-length", 0)))
             return
@@ -243,6 +245,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"0\r\n\r\n")
 
     def _send_reply(self, reply: Reply, in_array: bool, cacheable: bool) -> None:
+        """Send a complete reply. `in_array` wraps it in a JSON array, as for a streaming method's error."""
         if isinstance(reply.body, str):
             content_type, text = "text/html", reply.body
         else:
@@ -260,10 +263,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def _send_stream(self, stream: EventStream, framer: Framer) -> None:
+        """Send the assistant's events as they become due, until the stream ends or the client hangs up."""
         sandbox = self.server.sandbox
         self.send_response(200)
         self.send_header("Content-Type", framer.content_type)
         self.send_header("Transfer-Encoding", "chunked")
+        # In a replay, number each stream so that the bridge can be told how many bytes to expect on it.
         if sandbox.time is not None:
             with sandbox.lock:
                 self.send_header("X-Sandbox-Stream", str(len(sandbox.streams)))

@@ -1,4 +1,4 @@
-"""A fake of CX Agent Studio beyond its assistant: an app's resources, changelogs, agent and runs."""
+"""A fake of the CX Agent Studio API apart from its assistant: resources, changelogs, agent and runs."""
 
 from bridge.sandbox.studio.agent import AgentReply, Said
 from bridge.sandbox.studio.changelog import Entry

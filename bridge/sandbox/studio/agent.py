@@ -1,4 +1,10 @@
-"""Implements `runSession`, which talks to the app's own agent. A test's function decides the replies."""
+"""Fakes `runSession`, which sends a customer's message to the agent that an app defines.
+
+This agent is the one that people build in CX Agent Studio, not the assistant that helps them. A test supplies
+a function that returns an `AgentReply`, and this module converts it to the API's response, with a trace of
+timed spans. A tool's "fake" is CX Agent Studio's stub for that tool. A `Refusal` with `cause="circumstance"`
+is an error that even a correct client can get.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -26,7 +32,8 @@ class AgentReply:
 
     text: str | Sequence[str] = ""  # each text of a sequence becomes an output
     transfers: Sequence[str] = ()
-    tools: Sequence[str] = ()  # tools called; each uses its fake if it has one and the request asks
+    # The tools called. A tool runs as a fake if it has a fake and the request sets useToolFakes.
+    tools: Sequence[str] = ()
     fake_tools: Sequence[str] = ()  # tools that use a fake whatever the request asks
     callback_tools: Sequence[str] = ()  # tools that a callback calls, which show only as spans
     guardrails: Sequence[str] = ()  # guardrails that triggered
@@ -34,9 +41,9 @@ class AgentReply:
     client_tool: str = ""  # a tool that the caller is asked to run
     payload: Json | None = None
     ends: bool = False
-    escalates: bool = False  # which also ends the session
-    seconds: float = 1.2  # the duration in its spans; the reply itself comes at once
-    args: Json = field(default_factory=lambda: {"customer": "private-argument"})  # of each tool
+    escalates: bool = False  # hands over to a person, which also ends the session
+    seconds: float = 1.2  # the duration reported in the spans; the reply itself is immediate
+    args: Json = field(default_factory=lambda: {"customer": "private-argument"})  # for every tool
     result: Json = field(default_factory=lambda: {"output": "private-result"})
 
 
@@ -93,7 +100,7 @@ class Sessions:
             self._resources.require(name)
 
     def _next_turn(self, session: str, inputs: list[Json], now: float) -> int | None:
-        """Return the number of the session's next turn, or None if it has ended and answers with nothing."""
+        """Return the session's next turn number, or None if an ended session should give an empty reply."""
         switches = self._switches
         last = next((each for each in reversed(self.said) if each.session == session), None)
         if last is None or (switches.idle_session == "restarts" and now >= last.time + IDLE_SECONDS):
@@ -111,6 +118,7 @@ class Sessions:
         return last.turn + 1
 
     def _outputs(self, said: Said) -> list[Json]:
+        """Convert the agent's reply to the `outputs` of a runSession response."""
         reply = said.reply
         texts = list(filter(None, [reply.text] if isinstance(reply.text, str) else reply.text))
         outputs: list[Json] = [{"text": text} for text in texts]
@@ -167,7 +175,9 @@ class Sessions:
                 for name in reply.callback_tools
             ]
         return {
-            "messages": [{"role": r, "eventTime": timestamp(said.time), "chunks": [c]} for r, c in chunks],
+            "messages": [
+                {"role": role, "eventTime": timestamp(said.time), "chunks": [chunk]} for role, chunk in chunks
+            ],
             "rootSpan": _span("root", said.time, reply.seconds) | {"childSpans": children},
         }
 

@@ -1,4 +1,8 @@
-"""The changelog, which has an entry for each write to an app."""
+"""Fakes CX Agent Studio's changelog, which has an entry for each change to an app's resources.
+
+An entry's two "sides" are the resource before and after the change. Google doesn't document exactly what an
+entry holds, so the test's `StudioSwitches` choose among the possibilities.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +13,7 @@ from bridge.sandbox.base.wire import Json, timestamp
 from bridge.sandbox.studio.kinds import app_of, kind_of, without_defaults
 from bridge.sandbox.studio.switches import StudioSwitches
 
-_STAMPS = ("etag", "updateTime")
+_STAMPS = ("etag", "updateTime")  # these change with every write, so they don't count as changed fields
 
 
 @dataclass(eq=False)
@@ -23,7 +27,7 @@ class Entry:
     resource: str
     before: Json | None
     after: Json | None
-    dependents: list[Json]
+    dependents: list[Json]  # other resources that the entry lists as affected
     appears: float = 0.0  # when the API first shows it
 
     @property
@@ -41,7 +45,7 @@ class Entry:
 
     @cached_property
     def head(self) -> Json:
-        """The API's fields that no switch affects. They are cached, since each page of a list reads them."""
+        """The entry's API fields other than its sides and dependents, cached since every list reads them."""
         fields = {
             "name": self.name,
             "author": self.author,
@@ -68,7 +72,7 @@ class Changelog:
     ) -> Entry:
         """Record a write, and return its entry."""
         number, lag = len(self.entries) + 1, self._switches.changelog_lag
-        own_id = UUID(bytes=sha256(b"%d" % number).digest()[:16])  # so that names tell nothing of the order
+        own_id = UUID(bytes=sha256(b"%d" % number).digest()[:16])  # so that names don't reveal the order
         entry = Entry(f"{app_of(name)}/changelogs/{own_id}", number, time, author, name, old, new, dependents)
         entry.appears = time + (lag(entry) if callable(lag) else lag)
         self.entries.append(entry)
@@ -81,6 +85,7 @@ class Changelog:
         ]
 
     def _as_resource(self, entry: Entry) -> Json:
+        """Return an entry as the API does."""
         typed = {"@type": f"type.googleapis.com/google.cloud.ces.v1beta.{entry.head['resourceType']}"}
         sides = zip(("originalResource", "newResource"), self._sides(entry), strict=True)
         shown = dict(entry.head)

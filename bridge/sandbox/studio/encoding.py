@@ -1,6 +1,8 @@
-"""How Google turns its protocol buffers into JSON and back, where the discovery document doesn't say.
+"""Imitates how Google converts CX Agent Studio's protocol buffers to and from JSON.
 
-The two tables are checked against google-cloud-ces in tests/sandbox/test_ces_client.py.
+Google omits empty fields from its responses, and accepts enums as numbers. The API's discovery document lacks
+some of the details, so two tables here supply them. tests/sandbox/test_ces_client.py checks the tables
+against google-cloud-ces. A "message" here is a protobuf message, and `kind` is the name of its schema.
 """
 
 from collections.abc import Callable
@@ -9,7 +11,7 @@ from typing import Any
 from bridge.sandbox.base.discovery import schemas
 from bridge.sandbox.base.wire import Json
 
-# Text and flags that are `optional` or part of a `oneof`. Google tells "" and false from unset in these.
+# String and boolean fields that are `optional` or in a `oneof`. In these, "" and false differ from unset.
 FIELDS_WITH_PRESENCE = {
     "Action": {"connectionActionId"},
     "AmbientSoundConfig": {"gcsUri", "prebuiltAmbientSound"},
@@ -24,8 +26,8 @@ FIELDS_WITH_PRESENCE = {
     "ToolResponse": {"tool"},
 }
 
-# The number of an enum's value is its position in the discovery document, except in these fields.
-# Each has its values' numbers, in the document's order.
+# An enum value's number is normally its position in the discovery document. For the fields where it isn't,
+# this table lists the numbers in the document's order.
 ENUM_NUMBERS = {
     ("ChannelProfile", "channelType"): (0, 2, 3, 4, 5, 6, 11, 7, 8, 9, 10),
     ("DataStoreTool", "filterParameterBehavior"): (0, 2, 3),
@@ -37,8 +39,8 @@ ENUM_NUMBERS = {
 def as_stored(kind: str, message: Json) -> Json:
     """Return a copy of a message as Google would send it back, without the fields that count as unset.
 
-    An empty text or a false flag is kept in free JSON, such as a variable's default, in a list or a map,
-    and in a field with presence.
+    An empty string or a false flag is kept only in untyped JSON (such as a variable's default), inside a list
+    or a map, and in the fields of `FIELDS_WITH_PRESENCE`.
     """
     fields, stored = schemas("ces.v1beta").fields(kind), {}
     for key, value in message.items():
@@ -70,7 +72,7 @@ def _named(value: Any, by_number: dict[int, str]) -> Any:
 
 
 def _each_message(field: Json, value: Any, convert: Callable[[str, Json], Json]) -> Any:
-    """Return a copy of a field's value in which each message, also in a list or a map, is converted."""
+    """Return a copy of a field's value, with `convert` applied to each message, even in lists and maps."""
     if isinstance(value, list):
         return [_each_message(field.get("items", {}), item, convert) for item in value]
     if not isinstance(value, dict):

@@ -1,4 +1,9 @@
-"""Evaluation runs that a client starts with `runEvaluation`. Their results come in as time passes."""
+"""Fakes `runEvaluation`, which starts a run of an app's evaluations (its saved test conversations).
+
+The results are decided when the run starts, and are revealed as the clock advances. A run tests a saved
+version of the app, or the draft, which is the app's current state. A `Refusal` with `cause="circumstance"` is
+an error that even a correct client can get.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +16,7 @@ from bridge.sandbox.studio.runs import Result, Results, Run, Runs
 from bridge.sandbox.studio.switches import StudioSwitches
 from bridge.sandbox.studio.versions import DRAFT, Versions
 
-QUOTA_SECONDS = 600
+QUOTA_SECONDS = 600  # the period over which the quota counts runs
 
 # Given a snapshot of the app and an evaluation's display name, returns that evaluation's result.
 Examiner = Callable[[Json, str], Result]
@@ -25,7 +30,7 @@ class RequestedRun:
     time: float
     caller: str
     version: str
-    uses_fakes: bool
+    uses_fakes: bool  # whether the request asked for stubs in place of the real tools
     results: Results  # decided at the start, and shown when the run ends
 
 
@@ -65,7 +70,7 @@ class Evaluating:
         return {"name": operation, "metadata": metadata}
 
     def advance(self, now: float) -> None:
-        """Bring each unfinished run to where it would be by now."""
+        """Update the progress of each unfinished run, and finish the runs whose time is up."""
         seconds = self._switches.run_seconds
         for each in self.requested:
             run = each.run

@@ -1,4 +1,12 @@
-"""The fake CX Agent Studio: its routes, who may call them, and what tests can see and do."""
+"""Fakes the CX Agent Studio API apart from its assistant, and lets tests act as people in the console.
+
+An app has resources (agents, tools and so on), whose current state is called the draft. It also has saved
+versions, evaluation runs, and a changelog with an entry for each change.
+
+`switches` are options with which a test sets permissions and chooses behaviours that Google doesn't document.
+A `Refusal` with `cause="circumstance"` is an error that even a correct client can get. `call.space` is the
+resource name in the request's path.
+"""
 
 import re
 from collections import deque
@@ -34,7 +42,9 @@ from bridge.sandbox.studio.versions import Versions
 
 COLLEAGUE = "colleague@example.com"
 
-_RIGHTS = {  # by a method's verb, or else its collection
+# The switch that lists who may call a method. It is looked up by the method's verb, and then by its
+# collection.
+_RIGHTS = {
     "patch": "may_patch",
     "runSession": "may_run_sessions",
     "runEvaluation": "may_run_evaluations",
@@ -58,7 +68,7 @@ class Patch:
     mask: list[str]  # in camelCase
     before: Json
     after: Json
-    etag: str  # the one that was sent
+    etag: str  # the etag that the client sent
 
 
 def permission_for(method: str) -> str:
@@ -105,7 +115,7 @@ class FakeStudio(Service[Never]):
         self._recent_writes: deque[float] = deque()
         self._recent_reads: deque[float] = deque()
         self.resources = Resources(self._changelog, self._switches)
-        self.patches: list[Patch] = []  # those through the API that took effect
+        self.patches: list[Patch] = []  # the successful patches made through the API
         self.runs = Runs(self.resources, self._changelog, self._switches)
         self._sessions = Sessions(self.resources, self._switches)
         self.versions = Versions(self.resources, self._switches)
@@ -113,7 +123,8 @@ class FakeStudio(Service[Never]):
         self.said = self._sessions.said
         self.agent: Agent = lambda app, session, text: AgentReply(f"You said: {text}")
         self.project_numbers = {PROJECT_ID: PROJECT_NUMBER}
-        # The fake assistant sets these two. It has no thread, so `catch_up` applies its writes before a read.
+        # The fake assistant sets these hooks. `catch_up` applies its scripted edits that have become due, and
+        # `check_access` applies its access rules.
         self.catch_up: Callable[[], None] = lambda: None
         self.check_access: Callable[[Call], None] = lambda call: None
 
@@ -126,7 +137,7 @@ class FakeStudio(Service[Never]):
         """Return whether the request is for one of this fake's routes."""
         return any(each.verb == request.method and each.path.fullmatch(request.path) for each in self.routes)
 
-    # What tests see
+    # State that tests inspect
 
     def resource(self, name: str) -> Json | None:
         """Return a copy of a resource, or None if it doesn't exist."""
@@ -139,7 +150,7 @@ class FakeStudio(Service[Never]):
         self.catch_up()
         return self._changelog.entries
 
-    # What people do in the console. Where it would refuse, these raise a Refusal.
+    # Actions of people in the console. These raise a Refusal if the console would refuse.
 
     def seed(self, *resources: Json) -> None:
         """Store resources as if they had always existed, without changelog entries."""
@@ -163,7 +174,7 @@ class FakeStudio(Service[Never]):
         return self.resources.delete(name, author, self.clock())
 
     def save_version(self, app: str, title: str, author: str = COLLEAGUE, *, hidden: bool = False) -> Entry:
-        """Save the draft as a new version. A hidden one, which an evaluation makes, is left out of lists."""
+        """Save the draft as a new version. Lists omit `hidden` versions, which evaluation runs create."""
         self.catch_up()
         self.versions.add(app, {"displayName": title}, author, self.clock(), hidden=hidden)
         return self.entries[-1]
@@ -185,15 +196,16 @@ class FakeStudio(Service[Never]):
         ago: float = 0.0,
         error_type: str = "RUNTIME_FAILURE",
     ) -> Run:
-        """End an evaluation run with these results.
+        """End an evaluation run with these results, `ago` seconds in the past.
 
-        That is `run` if given, or else the app's oldest unfinished run, or else a new one.
+        Without `run`, this ends the app's oldest unfinished run. If there is none, a run is started first.
         """
         run = run or self.runs.running(app) or self.start_run(app, by=by, title=title, ago=ago)
         self.runs.finish(run, results, state, self.clock() - ago, error_type)
         return run
 
     def _prepare(self, name: str, fields: Json) -> None:
+        """Validate a test's fields, and apply the assistant's due edits so that changes stay in order."""
         check_given(name, fields)
         self.catch_up()
 
@@ -256,6 +268,7 @@ class FakeStudio(Service[Never]):
         recent.append(call.time)
 
     def _readable(self, call: Call, app: str, collection: str) -> list[Json]:
+        """Return the items of an app's collection that the API shows at the time of the call."""
         if collection == "changelogs":
             return self._changelog.readable(app, call.time)
         if collection == "evaluationRuns":
@@ -295,6 +308,7 @@ class FakeStudio(Service[Never]):
         schemas("ces.v1beta").check(kind, body)
         paths = masks.paths_in(call.request.query.get("updateMask", ""), kind, self._switches)
         before, etag = self.resources.require(name), body.get("etag", "")
+        # A stale etag normally gets a 409. For kinds whose etag is output-only, a switch decides.
         stale = self._switches.stale_app_etag if fields_of(kind)["etag"].get("readOnly") else "409"
         if etag not in ("", before["etag"]) and stale != "ignored":
             status = "ABORTED" if stale == "409" else "FAILED_PRECONDITION"
@@ -314,6 +328,7 @@ def _body_of(call: Call, kind: str, project_ids: dict[str, str]) -> Json:
 
 
 def _as_read(resource: Json) -> Json:
-    # As recorded, a deployment has an etag only in the reply to a patch.
+    """Return a resource without the field that Google omits from get and list responses."""
+    # In recordings of the real API, a deployment has an etag only in the reply to a patch.
     hidden = {"Deployment": "etag", "EvaluationRun": "updateTime"}.get(kind_of(resource["name"]))
     return {key: value for key, value in resource.items() if key != hidden}

@@ -1,4 +1,7 @@
-"""The kinds of resource, their names, and what the discovery document says of their fields."""
+"""Helpers for CX Agent Studio's resource names and schemas, used by the fake of its API.
+
+A resource's kind is the name of its schema in Google's discovery document, such as "Agent" or "Tool".
+"""
 
 import re
 from typing import Any
@@ -22,6 +25,7 @@ def kind_of(name: str) -> str:
     collection = name.split("/")[-2]
     if collection == "versions":
         return "AppVersion"
+    # For example, "agents" becomes "Agent".
     return collection[0].upper() + collection[1:-1]
 
 
@@ -31,7 +35,7 @@ def fields_of(kind: str) -> dict[str, Json]:
 
 
 def check_given(name: str, fields: Json) -> None:
-    """Raise ValueError if a test gives a resource that Google could not hold."""
+    """Raise ValueError if a test supplies a resource with an invalid name or invalid fields."""
     if not _NAME.fullmatch(name):
         raise ValueError(f"{name} is not an app, nor one of its {', '.join(COLLECTIONS)}")
     given = {key: value for key, value in fields.items() if value is not None}
@@ -42,7 +46,7 @@ def check_given(name: str, fields: Json) -> None:
 
 
 def without_defaults(fields: Json) -> Json:
-    """Return a message's plain fields without those that are empty. For a resource, see `as_stored`."""
+    """Drop the empty top-level fields, as Google's JSON does. `as_stored` handles whole resources."""
     return {key: value for key, value in fields.items() if value is not False and value not in (None, "", [])}
 
 

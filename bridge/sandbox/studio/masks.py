@@ -1,4 +1,8 @@
-"""Applies a patch to a resource, as its update mask says."""
+"""Applies a PATCH request to a resource of the fake CX Agent Studio, following the request's update mask.
+
+The mask lists the paths of the fields to change. `kind` is the name of the resource's schema, such as
+"Agent".
+"""
 
 import re
 from copy import deepcopy
@@ -28,6 +32,7 @@ def patched(resource: Json, body: Json, paths: list[str], kind: str) -> Json:
         holder, value = result, object_at(body, *parents).get(last)
         if not value and _field_at(path, kind).get("description", "").startswith("Required."):
             raise Refusal(400, f"{path} is required.")
+        # Don't create a missing parent object only to clear a field inside it.
         if value is not None or object_at(result, *parents):
             for parent in parents:
                 holder = holder.setdefault(parent, {})
@@ -40,6 +45,7 @@ def _is_read_only(path: str, field: Json) -> bool:
 
 
 def _field_at(path: str, kind: str) -> Json:
+    """Return the schema of the field at a dotted path, or refuse a path that doesn't exist."""
     field: Json = {"$ref": kind}
     for step in path.split("."):
         if "$ref" not in field or step not in fields_of(field["$ref"]):

@@ -1,4 +1,4 @@
-"""Implements a list's `filter` and `orderBy`, and the `fields` parameter that every Google API takes."""
+"""Implements the query parameters `filter`, `orderBy` and `fields` for the fake CX Agent Studio."""
 
 import operator
 import re
@@ -8,6 +8,7 @@ from datetime import datetime
 from bridge.sandbox.base.wire import Json, Refusal, parse_time
 from bridge.sandbox.studio.switches import StudioSwitches
 
+# One comparison in a filter: a field, an operator, and a value that may be quoted.
 _TERM = re.compile(r'(\w+) *(<=|>=|!=|[<>=:]) *("[^"]*"|[^\s"():]+)')
 _COMPARISONS: dict[str, Callable[[datetime, datetime], bool]] = {
     "<": operator.lt,
@@ -24,6 +25,7 @@ def changelog_filter(text: str, switches: StudioSwitches) -> Callable[[Json], bo
 
     As in AIP-160, OR binds tighter than AND.
     """
+    # Every group must match. A group is a list of alternatives, and may be in parentheses.
     groups = [
         [_term(term, switches) for term in re.sub(r"^\((.*)\)$", r"\1", group.strip()).split(" OR ")]
         for group in (text.split(" AND ") if text else ())
@@ -32,6 +34,7 @@ def changelog_filter(text: str, switches: StudioSwitches) -> Callable[[Json], bo
 
 
 def _term(text: str, switches: StudioSwitches) -> Callable[[Json], bool]:
+    """Return a function that tests a changelog entry against one comparison, such as `action = "Update"`."""
     named = "resource" if switches.resource_name_filter == "name" else "displayName"
     keys = {"action": "action", "resource_type": "resourceType", "resource_name": named, "author": "author"}
     if term := _TERM.fullmatch(text.strip()):
@@ -49,9 +52,10 @@ def _term(text: str, switches: StudioSwitches) -> Callable[[Json], bool]:
 
 
 def ordered(items: list[Json], order: str, of_evaluations: bool = False) -> list[Json]:
-    """Sort items, given oldest first, as `orderBy` asks.
+    """Sort items as the `orderBy` value in `order` asks. Pass the items oldest first.
 
-    Evaluations and their runs always have the latest first when they are sorted by a time.
+    Set `of_evaluations` for evaluations and their runs. When sorted by a time, these always come newest
+    first.
     """
     field, _, direction = order.strip().partition(" ")
     known = [key for key in _SORT_KEYS if of_evaluations or key != "update_time"]

@@ -1,6 +1,7 @@
-"""Stores the resources of every app.
+"""Stores the resources (apps, agents, tools and so on) of the fake CX Agent Studio.
 
-A stored resource is replaced and never changed in place, so changelog entries can share it.
+A stored resource is replaced and never changed in place, so changelog entries can share it. A `Refusal` with
+`cause="circumstance"` is an error that even a correct client can get.
 """
 
 import json
@@ -20,7 +21,7 @@ class Resources:
     """All resources by name. Creating, updating or deleting one also adds a changelog entry."""
 
     def __init__(self, changelog: Changelog, switches: StudioSwitches) -> None:
-        self.titles: dict[str, str] = {}  # of apps that were given no displayName
+        self.titles: dict[str, str] = {}  # default display names of apps, by resource name
         self._stored: dict[str, Json] = {}
         self._changelog, self._switches = changelog, switches
         self._etag_numbers = count(1)
@@ -36,7 +37,7 @@ class Resources:
         """Return a resource, or raise a 404 `Refusal`."""
         if found := self.find(name):
             return found
-        # Like Google's recorded message, this one is not fit to show to a person.
+        # This imitates Google's real error text, which the bridge must not show to a person.
         reason = f"com.google.apps.framework.request.NotFoundException: {name} does not exist in the app."
         raise Refusal(404, reason, cause="circumstance")
 
@@ -54,7 +55,8 @@ class Resources:
         name, now = resource["name"], timestamp(time)
         stamps = {"updateTime": now, "etag": _etag(next(self._etag_numbers))}
         stored: Json = {"createTime": now} | as_stored(kind_of(name), resource) | stamps
-        if kind_of(name) == "Tool":  # a tool's display name is that of its function, or the like
+        # A tool takes its display name from its definition, such as `pythonFunction.name`.
+        if kind_of(name) == "Tool":
             for title in filter(None, [string_at(stored, key, "name") for key in stored]):
                 stored["displayName"] = title
         self._stored[name] = stored
@@ -107,6 +109,7 @@ class Resources:
         time: float,
         changed: list[Json] | None = None,
     ) -> Entry:
+        """Add a changelog entry. `changed` are the other resources that a delete modified."""
         dependents = changed if changed and self._switches.dependents != "never" else []
         if self._switches.dependents == "always" and not dependents:
             dependents = self._referring_to(name) or [self.require(app_of(name))]

@@ -1,4 +1,7 @@
-"""Evaluation runs: those that a test starts, and those of the assistant's scripts."""
+"""Holds the evaluation runs of the fake CX Agent Studio. A run executes an app's evaluations (its tests).
+
+Runs are started by a test, through the API, or by a scripted answer of the fake assistant.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -22,7 +25,7 @@ _COUNTS: dict[object, str] = {True: "passedCount", False: "failedCount", None: "
 class Run:
     """An evaluation run, and its results once it has them."""
 
-    resource: Json  # without its summaries
+    resource: Json  # the run as the API returns it, without the per-evaluation summaries
     updated: float
     results: Results = field(default_factory=dict)
 
@@ -36,7 +39,8 @@ class Runs:
     """Holds the evaluation runs of every app."""
 
     def __init__(self, resources: Resources, changelog: Changelog, switches: StudioSwitches) -> None:
-        self.scripted: Callable[[], list[Run]] = list  # the assistant's fake sets it
+        # Returns the runs that the fake assistant started. The fake assistant sets this hook.
+        self.scripted: Callable[[], list[Run]] = list
         self._runs: list[Run] = []
         self._resources, self._changelog, self._switches = resources, changelog, switches
 
@@ -72,10 +76,13 @@ class Runs:
             problem = {"errorType": error_type, "userFacingErrorMessage": "The scripted run failed."}
             run.resource["errorInfo"] = problem
         run.updated, run.results = time, results
-        self._tests(run)
+        self._ensure_evaluations(run)
 
     def of(self, app: str, in_list: bool) -> list[Json]:
-        """Return an app's runs as the API does, plus an `updateTime` to sort by that Google omits."""
+        """Return an app's runs as the API does. `in_list` says whether this is for a list, rather than a get.
+
+        Each run also has an `updateTime` for sorting, which the caller removes because Google omits it.
+        """
         runs = {run.name: run for run in (*self._runs, *self.scripted()) if app_of(run.name) == app}
         summarised = self._switches.summaries_in_list or not in_list
         return [
@@ -85,8 +92,8 @@ class Runs:
             for run in runs.values()
         ]
 
-    def _tests(self, run: Run) -> list[Json]:
-        """Return the evaluations of a run, creating any that nobody has seeded."""
+    def _ensure_evaluations(self, run: Run) -> list[Json]:
+        """Return the evaluations that a run's results name, creating any that don't exist yet."""
         tests = [
             self._resources.by_display_name(app_of(run.name), "evaluations", title) for title in run.results
         ]
@@ -95,7 +102,7 @@ class Runs:
         ]
 
     def _summaries(self, run: Run) -> Json:
-        tests, key = self._tests(run), self._switches.summary_keys
+        tests, key = self._ensure_evaluations(run), self._switches.summary_keys
         summaries = {test[key]: _summary(run.results[test["displayName"]]) for test in tests}
         names = [test["name"] for test in tests]
         return {"evaluations": names, "evaluationRunSummaries": summaries} if tests else {}

@@ -1,4 +1,8 @@
-"""An app's versions. Each holds a snapshot of the draft as it was when the version was saved."""
+"""Holds the saved versions of apps in the fake CX Agent Studio.
+
+The draft is an app's current, editable state. A version holds a snapshot of the draft's resources at the time
+of saving. A `Refusal` with `cause="circumstance"` is an error that even a correct client can get.
+"""
 
 from bridge.sandbox.base.wire import Json, Refusal
 from bridge.sandbox.studio.kinds import app_of
@@ -6,7 +10,7 @@ from bridge.sandbox.studio.resources import Resources
 from bridge.sandbox.studio.switches import StudioSwitches
 
 SNAPSHOT_COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples")
-DRAFT = "-"  # in place of a version's id
+DRAFT = "-"  # the version id that stands for the draft
 
 _STAMPS = ("etag", "createTime", "updateTime")
 
@@ -15,12 +19,12 @@ class Versions:
     """Saves versions of apps, and holds their snapshots."""
 
     def __init__(self, resources: Resources, switches: StudioSwitches) -> None:
-        self.hidden: set[str] = set()  # an evaluation made these, and lists leave them out
+        self.hidden: set[str] = set()  # versions created by evaluation runs, which lists omit
         self._snapshots: dict[str, Json] = {}
         self._resources, self._switches = resources, switches
 
     def add(self, app: str, fields: Json, author: str, time: float, *, hidden: bool = False) -> Json:
-        """Save the draft as a new version, and return that without its snapshot."""
+        """Save the draft as a new version, and return the version without its snapshot."""
         name = f"{app}/versions/version-{len(self._snapshots) + 1}"
         self._resources.create(fields | {"name": name, "creator": author}, author, time)
         self._snapshots[name] = self.snapshot(f"{app}/versions/{DRAFT}")
@@ -29,7 +33,7 @@ class Versions:
         return self._resources.require(name)
 
     def save(self, app: str, fields: Json, author: str, time: float) -> Json:
-        """Do what the API's create does. As recorded, an unchanged draft gives the earlier version."""
+        """Answer versions.create. As in the real API, an unchanged draft returns the last version."""
         existing = self._resources.under(f"{app}/versions")
         if existing and self._switches.unchanged_draft == "earlier_version":
             draft = self.snapshot(f"{app}/versions/{DRAFT}")
@@ -54,7 +58,7 @@ class Versions:
         return version | {"snapshot": self.snapshot(version["name"])}
 
     def check_usable(self, app: str, version: str) -> None:
-        """Refuse a version that a deployment or a run of this app can't name."""
+        """Refuse a version that doesn't exist or belongs to another app."""
         if not version.startswith(f"{app}/versions/"):
             raise Refusal(400, f"{version} is not a version of {app}.")
         self.snapshot(version)
@@ -66,6 +70,7 @@ def resources_in(snapshot: Json) -> list[Json]:
 
 
 def _content(snapshot: Json) -> dict[str, Json]:
+    """Return a snapshot's resources by name, without the etags and times that change on every write."""
     return {
         each["name"]: {key: value for key, value in each.items() if key not in _STAMPS}
         for each in resources_in(snapshot)

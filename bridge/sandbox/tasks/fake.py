@@ -1,7 +1,8 @@
-"""The fake task queue.
+"""Fakes a Cloud Tasks queue: accepts tasks, and schedules their delivery attempts and retries.
 
-It sends nothing itself. A dispatcher calls `draw` for the attempts that are due, makes the requests, and
-reports each outcome to `finish`.
+The fake sends no HTTP requests itself. A dispatcher calls `draw` to get the attempts that are due, makes the
+requests, and reports each outcome to `finish`. A `Refusal` with `cause="circumstance"` is an error that even
+a correct client can get. `call.space` is the queue named in the request's path.
 """
 
 import re
@@ -43,12 +44,12 @@ class FakeTasks(Service[Never]):
         super().__init__(clock, check_token)
         self.switches = switches or TasksSwitches()
         self.queues = {QUEUE}
-        self.accounts = {ACCOUNT}  # those that a task's token may be for
+        self.accounts = {ACCOUNT}  # the service accounts that a task's OIDC token may name
         self.tasks: list[Task] = []
         self.running: list[Attempt] = []
         self._signer = signer
         self._by_name: dict[str, Task] = {}
-        self._waiting: list[tuple[float, Task]] = []
+        self._waiting: list[tuple[float, Task]] = []  # each task with the time when it is due
 
     # Dispatch
 
@@ -84,6 +85,7 @@ class FakeTasks(Service[Never]):
         attempt.ended = now
         attempt.status = status if now < attempt.deadline else None
         self.running.remove(attempt)
+        # A duplicate delivery of a finished task changes nothing.
         if task.state != "pending":
             return
         if attempt.status and 200 <= attempt.status < 300:
@@ -93,6 +95,7 @@ class FakeTasks(Service[Never]):
         elif len(task.attempts) >= switches.max_attempts:
             task.state, task.ended = "dropped", now
         else:
+            # The wait doubles after each failure, at most 16 times (the queue's default maxDoublings).
             backoff = switches.min_backoff * 2 ** min(len(task.attempts) - 1, 16)
             self._waiting.append((now + min(backoff, switches.max_backoff), task))
 

@@ -1,4 +1,4 @@
-"""The switches of the fake Cloud Tasks."""
+"""Defines the switches of the fake Cloud Tasks: options with which a test chooses how the fake behaves."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,15 +13,16 @@ class TasksSwitches:
     max_attempts: int = 100
     min_backoff: float = 0.1
     max_backoff: float = 3600.0
-    # A platform's own limit on a request, which cuts a longer dispatchDeadline short.
+    # The hosting platform's request timeout, which overrides a longer dispatchDeadline.
     request_seconds: float = 1800.0
 
     queue: Literal["running", "paused", "missing", "forbidden"] = "running"
-    # A second delivery comes after the first has succeeded, or alongside it.
+    # Duplicate deliveries: "twice" repeats a task after it succeeds, "twice_at_once" sends two together.
     delivery: Literal["once", "twice", "twice_at_once"] = "once"
     # "swapped": every other task is held back, so that the next one overtakes it.
     order: Literal["as_scheduled", "swapped"] = "as_scheduled"
     swap_seconds: float = 0.5
+    # Which tasks are delayed by `late_seconds`.
     late: Literal["never", "every_third", "always"] = "never"
     late_seconds: float = 120.0
 

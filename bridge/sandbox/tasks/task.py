@@ -1,4 +1,4 @@
-"""A task, the rules for making one, and its attempts."""
+"""Defines a task of the fake Cloud Tasks and its delivery attempts, and validates new tasks."""
 
 import re
 from base64 import b64decode
@@ -76,7 +76,7 @@ class Attempt:
     task: Task = field(repr=False)
     headers: dict[str, str]  # the task's own, Google's, and the token
     started: float
-    deadline: float  # when the queue stops listening
+    deadline: float  # when the queue stops waiting for a reply
     ended: float | None = None
     status: int | None = None  # None if no reply came in time
 

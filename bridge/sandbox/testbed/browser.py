@@ -1,4 +1,4 @@
-"""A person's browser, which can reach only the bridge and the sandbox."""
+"""Simulates a person's browser for sign-in tests. It can reach only the bridge and the fakes of Google."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,7 +37,10 @@ class Browser:
         self._cookies: dict[str, str] = {}
 
     def open(self, url: str, consent: Consent, hops: int) -> list[Page]:
-        """Open a URL and follow its redirects, and return the pages, of which there are at most `hops`."""
+        """Open a URL, follow its redirects, and return the pages visited, up to `hops` of them.
+
+        `consent` is the person's decision if Google's consent page appears.
+        """
         pages: list[Page] = []
         while url and len(pages) < hops:
             if url.startswith(self._origin):

@@ -1,4 +1,9 @@
-"""Runs real bridges against the sandbox, and delivers events to them as Chat would."""
+"""Runs real bridge processes against the sandbox (the fakes of Google), and delivers Chat events to them.
+
+A turn is one request to the assistant together with its answer. A stream is a Chat message that is still
+being written. The bridge queues its work as jobs in its database, and a worker holds a lease on a job while
+it runs. A record (logged and stored as a "notice") is the stored state behind a card, such as an approval.
+"""
 
 import json
 import os
@@ -37,7 +42,10 @@ REPLY_SECONDS = 30.0  # Chat's deadline for the webhook
 SUGGESTION_SECONDS = 3.0  # the bridge looks for suggested replies within this time of an answer
 
 _TURN_EVENTS = ("turn_held", "turn_started", "turn_ended")
-# A card's job is due only after a lease, in case its turn's worker dies before it gets there.
+# Counts the unfinished jobs. The three conditions select a job that is due by the given time, a job that a
+# worker holds, and a job that has never run and isn't merely waiting for its record's timer (`look_at`). The
+# third catches a new card: its job is scheduled for later, as a fallback in case the turn's worker dies
+# before posting the card.
 _WORK_LEFT = """
     SELECT count(*) FROM jobs LEFT JOIN notices ON id = key
     WHERE due_at <= ? OR (due_at AND lease_until)
@@ -107,7 +115,7 @@ class Harness:
         self.sandbox.close()
         self._temporary.cleanup()
 
-    # Set-ups, chosen before the bridge starts
+    # Configuration, to call before the bridge starts
 
     def use_tasks(self) -> None:
         """Make the bridge run its work through Cloud Tasks."""
@@ -147,7 +155,7 @@ class Harness:
 
     @property
     def bridge(self) -> BridgeProcess:
-        """The first running instance, or else the first instance. One is started if there has been none."""
+        """The first running instance, or the first instance if all have stopped. Starts one if needed."""
         if not self.bridges:
             return self.start_bridge()
         return next((bridge for bridge in self.bridges if bridge.alive), self.bridges[0])
@@ -241,12 +249,12 @@ class Harness:
     def press_stop(
         self, stream: Stream | None = None, *, with_user_and_space: bool = False
     ) -> requests.Response:
-        """Press Chat's Stop on a stream in any state. By default, wait for an open one that shows text."""
+        """Press Chat's Stop button on `stream`. By default, wait for an open stream that shows text."""
         stream = stream or self.wait_for(lambda: next((s for s in self.chat.open_streams if s.text), None))
         return self.deliver(self.events.stop(stream, with_user_and_space=with_user_and_space))
 
     def press_stop_during_create(self) -> None:
-        """Make a Stop reach the bridge before it has learnt the next stream's name."""
+        """Press Stop on the next stream, before the bridge gets the reply to the call that creates it."""
 
         def press(request: Request) -> None:
             if request.path.endswith("/streamMessages") and self.chat.open_streams:
@@ -277,7 +285,7 @@ class Harness:
 
     @property
     def settled(self) -> bool:
-        """Whether the log shows that every turn has ended with its cards, or waits for an approval."""
+        """Whether the logs show that every turn has ended and posted its cards, or awaits an approval."""
         turns = {event: {line.get("turn") for line in self.logs(event)} for event in _TURN_EVENTS}
         ended = turns["turn_ended"] | (turns["turn_held"] - turns["turn_started"])
         notices = {notice for line in self.logs("turn_ended") for notice in line.get("notices", ())}
@@ -291,7 +299,7 @@ class Harness:
         return not (self.bridges and self.stored(_WORK_LEFT, self.sandbox.clock() + soon))
 
     def stored(self, query: str, *parameters: object) -> Any:
-        """Return one value from the bridge's database. Unlike the log, it loses nothing in a kill."""
+        """Run a query on the bridge's database, and return the single value that it selects."""
         with closing(sqlite3.connect(self.database)) as store:
             return store.execute(query, parameters).fetchone()[0]
 
