@@ -1,10 +1,11 @@
-"""Reads the settings that name apps, including the approval rule for each app."""
+"""Parses the settings that name CX Agent Studio apps, including the approval rule for each app."""
 
 import re
 from enum import StrEnum
 
 from bridge.base.audience import Audience
 
+# An app's resource name or console URL. The groups are its project, location and id.
 APP = re.compile(
     r"(?:(?:https://)?ces\.cloud\.google\.com)?/?"
     r"projects/([\w.:-]+)/locations/([\w-]+)/apps/([\w-]+)(?:[/?#].*)?",
@@ -22,9 +23,9 @@ def items_in(value: str) -> list[str]:
 class Rule(StrEnum):
     """Who can approve a change to an app."""
 
-    APPROVER = "approver"
-    SECOND_PERSON = "second-person"
-    READ_ONLY = "read-only"
+    APPROVER = "approver"  # anyone who is an approver
+    SECOND_PERSON = "second-person"  # an approver other than the people who asked for the change
+    READ_ONLY = "read-only"  # nobody
 
 
 def app_named(typed: str, apps: tuple[str, ...]) -> str:
@@ -46,7 +47,8 @@ def app_named(typed: str, apps: tuple[str, ...]) -> str:
 def read_rules(typed: str, apps: tuple[str, ...]) -> dict[str, Rule]:
     """Read BRIDGE_RULES, a list of APP=RULE, into each app's rule. Raises ValueError if it is malformed."""
     rules: dict[str, Rule] = {}
-    # Accept "second person" and "read_only" too, except in an app's name, which an = follows.
+    # Accept spellings such as "second person" and "read_only". The lookahead skips words that come before an
+    # =, since those are part of an app's name.
     typed = re.sub(r"(?i)\b(second|read)[ _]?(person|only)\b(?![^\s,;]*\s*=)", r"\1-\2", typed)
     typed = re.sub(rf"[{WRAPPING}]*=[{WRAPPING}]*", "=", typed)  # drop spaces and quotes around each =
     for item in items_in(typed):
@@ -59,7 +61,11 @@ def read_rules(typed: str, apps: tuple[str, ...]) -> dict[str, Rule]:
 
 
 def check_satisfiable(rule: Rule, allow: Audience, approvers: Audience, identity: str) -> None:
-    """Raise ValueError if nobody could ever approve a change under that rule."""
+    """Raise ValueError if nobody could ever approve a change under that rule.
+
+    `allow`, `approvers` and `identity` are the BRIDGE_* settings of those names. With the identity "user",
+    people act with their own Google permissions, so the default rule needs no list of approvers.
+    """
     if rule is Rule.READ_ONLY or (rule is Rule.APPROVER and identity == "user" and not approvers):
         return
     if not approvers.overlaps(allow):

@@ -6,20 +6,22 @@ from dataclasses import dataclass
 _DOMAIN = re.compile(r"(?:[a-z0-9](?:[a-z0-9-]*[a-z0-9])?\.)+[a-z][a-z0-9-]+")
 _LOCAL_PART = re.compile(r"[\w'+%-]+(?:\.[\w'+%-]+)*", re.ASCII)
 _NAMED = re.compile(r'((?:^|")[^"<>]*"|[^,;<>"\r\n]*?) *<([^<>]*)>')  # Kim Lee <kim@example.com>
-_LINKED = re.compile(r"\[[^][]*\]\((mailto:[^()]*)\)")
+_LINKED = re.compile(r"\[[^][]*\]\((mailto:[^()]*)\)")  # a Markdown link to an email address
+# The prefix of an IAM member or a link.
 _LABEL = re.compile(r"\b(user|mailto|domain|group|serviceaccount):\s*")
+# Turns curly quotes and East Asian commas into ASCII, and deletes invisible characters.
 _LOOK_ALIKES = str.maketrans(
     {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'", "\uff0c": ",", "\u3001": ","}
     | dict.fromkeys("\u200b\u200e\u200f\u202a\u202c\u2060\ufeff")
 )
-_FORM = "is not an email or a domain. List them like alex@example.com,example.org"
+_MALFORMED = "is not an email or a domain. List them like alex@example.com,example.org"
 
 
 @dataclass(frozen=True)
 class Audience:
     """A list of emails, domains and groups. A domain doesn't include its subdomains.
 
-    `in` doesn't look into the groups: identity/directory.py does.
+    `email in audience` doesn't check the members of groups. identity/directory.py does that.
     """
 
     entries: frozenset[str] = frozenset()
@@ -56,7 +58,7 @@ class Audience:
 
 
 def read_people(typed: str) -> Audience:
-    """Read a list of emails, domains and groups. Raises ValueError, naming each entry that matches nobody."""
+    """Parse a list of emails, domains and groups. Raises ValueError, which names each invalid entry."""
     text = _LINKED.sub(r"\1", typed.lower().translate(_LOOK_ALIKES))
     text = _LABEL.sub(r"\1:", _NAMED.sub(_without_name, text))
     words = (word.strip("\"'`[](){}") for word in re.split(r"[,;\s]+", text))
@@ -70,15 +72,15 @@ def read_people(typed: str) -> Audience:
         if problem := _problem(label, entry):
             problems.append(f"{item!r} {problem}")
     if problems or not items:
-        raise ValueError(". ".join(problems) or f"{typed!r} {_FORM}")
+        raise ValueError(". ".join(problems) or f"{typed!r} {_MALFORMED}")
     return Audience(frozenset(entries))
 
 
 def _without_name(named: re.Match[str]) -> str:
     """Reduce `Kim Lee <kim@example.com>` to its address.
 
-    A name that looks like an email, a domain or a group is left in, so that it is refused. Dropping it could
-    lose an entry, and accepting it could let a whole domain in.
+    If the name looks like an email, a domain or a group, the text is left unchanged, and so fails validation.
+    Dropping such a name could lose an entry, and accepting it could let a whole domain in.
     """
     name, address = named.groups()
     repeats_it = name.strip(" \"'") == address.removeprefix("mailto:")
@@ -102,9 +104,9 @@ def _problem(label: str, entry: str) -> str:
     if label in ("http", "https") or (not at and domain.startswith("www.")):
         return "is a web address. Give what follows the @ in people's emails, such as example.org"
     if not _DOMAIN.fullmatch(domain) or (at and not _LOCAL_PART.fullmatch(local)):
-        return _FORM
+        return _MALFORMED
     if label in ("user", "mailto") and not at:
         return f"names no person. Give a whole email, or domain:{domain} for everyone there"
     if label == "domain" and at:
         return f"is an email, not a domain. Give {entry} for that person, or {domain} for everyone there"
-    return "" if label in ("", "user", "mailto", "domain", "group") else _FORM
+    return "" if label in ("", "user", "mailto", "domain", "group") else _MALFORMED

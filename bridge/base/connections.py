@@ -1,7 +1,8 @@
 """Pools the connections to Google, and makes every wait on them end at the thread's deadline.
 
-A timeout in `requests` limits only one silence, so a reply that came a byte at a time would never time out.
-These classes put the limit on the socket's reads instead, so it also holds for google-auth's own calls.
+A timeout in `requests` applies to each read separately, so a reply that came a byte at a time would never
+time out. These classes shorten each read's timeout to the time that is left (see deadline.py). They work at
+the socket, so the deadline also holds for google-auth's own calls.
 """
 
 import functools
@@ -28,14 +29,15 @@ class _DeadlineReader(io.RawIOBase):
 
     def __init__(self, source: io.RawIOBase, connection: socket.socket) -> None:
         self._source, self._connection = source, connection
-        self._silence = connection.gettimeout() or math.inf
+        self._read_timeout = connection.gettimeout() or math.inf
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        # With no time left we still take what has arrived, since the process may only have been frozen.
-        seconds = deadline.left(self._silence)
+        # With no time left, the read is non-blocking and still returns data that has already arrived. The
+        # reply may have come in time while the hosting platform had paused this process.
+        seconds = deadline.left(self._read_timeout)
         self._connection.settimeout(None if seconds == math.inf else seconds)
         try:
             count = self._source.readinto(buffer)
@@ -51,6 +53,8 @@ class _DeadlineReader(io.RawIOBase):
 
 
 class _Response(http.client.HTTPResponse):
+    """An HTTP response that reads its socket through `_DeadlineReader`."""
+
     def __init__(self, connection: socket.socket, *arguments: Any, **options: Any) -> None:
         super().__init__(connection, *arguments, **options)
         self.fp = io.BufferedReader(_DeadlineReader(self.fp.detach(), connection))
@@ -63,7 +67,10 @@ def _with_deadline(connection: type) -> type:
 
 
 class Adapter(HTTPAdapter):
-    """The connection pool. If a sandbox's URL is given, every request goes there in place of Google."""
+    """The connection pool.
+
+    If the URL of a sandbox (a local fake of Google) is given, all requests go there.
+    """
 
     def __init__(self, sandbox: str | None) -> None:
         super().__init__(pool_maxsize=512)
@@ -86,11 +93,14 @@ class TimedSession(requests.Session):
     """A session whose requests never outlast the thread's deadline."""
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        """Send a request. A timeout that is a single number limits the whole exchange."""
+        """Send a request.
+
+        A timeout that is one number, not a (connect, read) pair, limits the whole exchange.
+        """
         timeout = options.get("timeout") or math.inf
         connect, read = timeout if isinstance(timeout, tuple) else (timeout, timeout)
         if not (left := deadline.left()):
-            raise out_of_time()  # after an error of `requests`, google-auth would wait and try again
+            raise out_of_time()  # not an error of `requests`, which google-auth would retry after a wait
         if min(connect, left) < math.inf:
             options["timeout"] = (min(connect, left), min(read, left))
         with nullcontext() if isinstance(timeout, tuple) else deadline.within(timeout, time.monotonic):
@@ -105,6 +115,6 @@ def out_of_time() -> GoogleError:
 def no_reply(error: requests.RequestException) -> GoogleError:
     """Turn an error of `requests` into a GoogleError, which says whether the call may have been sent."""
     cause = getattr(error.args[0], "reason", None) if error.args else None
-    # This includes a refused connection.
+    # If no connection was made, nothing was sent. urllib3 uses this class for a refused connection too.
     unconnected = isinstance(cause, urllib3.exceptions.ConnectTimeoutError)
     return GoogleError(None, "NO_REPLY", type(error).__name__, sent=not unconnected)

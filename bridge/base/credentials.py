@@ -2,6 +2,7 @@
 
 import os
 import time
+from typing import Any
 
 import google.auth
 import requests
@@ -14,9 +15,9 @@ from bridge.base.errors import GoogleError, SetupError
 from bridge.base.renewal import Renewal
 from bridge.base.runtime import Runtime
 
-REFRESH_SECONDS = 10
+REFRESH_SECONDS = 10  # the time allowed for fetching a new token
 SCOPES = ["https://www.googleapis.com/auth/chat.bot", "https://www.googleapis.com/auth/cloud-platform"]
-READ_SCOPES = ["https://www.googleapis.com/auth/chat.app.messages.readonly"]
+READ_SCOPES = ["https://www.googleapis.com/auth/chat.app.messages.readonly"]  # for reading threads
 
 
 def default_credentials(*, sandboxed: bool, scopes: list[str] = SCOPES) -> Credentials:
@@ -28,7 +29,7 @@ def default_credentials(*, sandboxed: bool, scopes: list[str] = SCOPES) -> Crede
         )
     try:
         credentials: Credentials = google.auth.default(scopes=scopes)[0]
-    except (GoogleAuthError, OSError, AttributeError) as error:  # the last for JSON that isn't an object
+    except (GoogleAuthError, OSError, AttributeError) as error:  # AttributeError: the JSON is not an object
         raise SetupError(
             f"No usable Google credentials ({error.args[0]}) Run the bridge as a service account of the Chat "
             "app's project, or set GOOGLE_APPLICATION_CREDENTIALS to that account's credentials file."
@@ -60,7 +61,7 @@ class AccessTokens:
         return str(credentials.token)
 
     def account(self) -> str:
-        """Return the service account's email, or nothing if the credentials don't name one."""
+        """Return the service account's email, or "" if the credentials don't name one."""
         email = str(getattr(self._credentials, "service_account_email", "")).lower()
         return email if "@" in email else ""  # on Google's platforms it is "default" until the first refresh
 
@@ -75,7 +76,10 @@ class AccessTokens:
         return str(self._credentials.token)
 
     def _refresh(self) -> None:
+        def request_with_timeout(*arguments: Any, **options: Any) -> Any:
+            return self._request(*arguments, **options | {"timeout": REFRESH_SECONDS})
+
         try:
-            self._credentials.refresh(lambda *a, **kw: self._request(*a, **kw | {"timeout": REFRESH_SECONDS}))
+            self._credentials.refresh(request_with_timeout)
         except GoogleAuthError as error:
             raise GoogleError(None, "NO_ACCESS_TOKEN", str(error.args[0])[:300], sent=False) from None

@@ -1,6 +1,6 @@
-"""Keeps one deadline for all that a thread does, such as answering a webhook.
+"""Keeps a deadline for each thread's current task, such as answering a webhook.
 
-Code that is about to wait calls `left` to find out for how long it may.
+`within` sets the deadline. Code that is about to block calls `left` to find out how long it may wait.
 """
 
 import math

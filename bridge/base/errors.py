@@ -1,4 +1,7 @@
-"""Defines the errors that cross layers. Each says what is known about the outcome of what failed."""
+"""Defines the errors that several packages share.
+
+Where it matters, an error says whether the failed operation may have taken effect.
+"""
 
 
 class SetupError(Exception):
@@ -14,11 +17,11 @@ class StoreUnavailable(Exception):
 
     def __init__(self, reason: str, *, certain: bool = True) -> None:
         super().__init__(reason)
-        self.certain = certain  # otherwise the commit may have happened
+        self.certain = certain  # true if nothing was committed, and false if the commit may have happened
 
 
 class SignInNeeded(Exception):
-    """The person has no usable grant. The call was not made, or was refused."""
+    """The person has no valid OAuth grant, so the call on their behalf was not made or was refused."""
 
 
 class GoogleError(Exception):
@@ -43,7 +46,7 @@ class GoogleError(Exception):
 
     @property
     def transient(self) -> bool:
-        """Whether the same call may well work later."""
+        """Whether the failure is likely to be temporary, so that the same call may work later."""
         return not self.sent or not self.certain or self.code in (401, 429)
 
     def for_log(self) -> dict[str, object]:

@@ -1,13 +1,15 @@
-"""Shares one memory allowance among everything large in this process.
+"""Limits the total memory that large data, such as long replies from Google, takes in this process.
 
-Work that doesn't fit fails at once with TooLarge. Nothing waits for memory, so there can be no deadlock.
+Each piece of work counts its bytes in a `Claim`. A claim's first OWN_BYTES are always granted, and the rest
+comes out of an allowance of SHARED_BYTES that all claims share. Work that doesn't fit fails at once with
+TooLarge. Nothing waits for memory, so there can be no deadlock.
 """
 
 import threading
 from typing import Self
 
 SHARED_BYTES = 80_000_000
-# Each claim gets this much outside the allowance, so that an ordinary turn never depends on others.
+# Enough for an ordinary answer, which therefore never fails because other work has used up the allowance.
 OWN_BYTES = 500_000
 
 # Reentrant, because the garbage collector may close a claim on a thread that already holds the lock.
@@ -39,10 +41,10 @@ class Claim:
 
     @property
     def has_room_for_extras(self) -> bool:
-        """Whether there is room for more optional data.
+        """Whether the caller should keep data that it could do without.
 
-        There is while this claim has used less than half of its own bytes, or while all claims together have
-        used less than a third of the shared allowance.
+        The thresholds are well below the limits, so that optional data leaves room for essential data: this
+        claim must have used less than half of OWN_BYTES, or all claims less than a third of SHARED_BYTES.
         """
         return self.size < OWN_BYTES // 2 or _taken < SHARED_BYTES // 3
 
@@ -67,7 +69,7 @@ class Claim:
     def close(self) -> None:
         """Give the memory back. Any thread may call this.
 
-        What is added afterwards isn't counted, since nobody would give it back.
+        Bytes that are added after closing are not counted, since nothing would release them.
         """
         with _lock:
             self._closed = True

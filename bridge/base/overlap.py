@@ -20,7 +20,7 @@ def each(runtime: Runtime, read: Callable[[A], B], items: Iterable[A]) -> list[B
     The calls have this thread's deadline and trace. Once one fails no more are begun, and the earliest item's
     error is raised. Either way, all calls have ended when this returns. Don't call it in a transaction.
     """
-    waiting = list(enumerate(items))[::-1]
+    waiting = list(enumerate(items))[::-1]  # reversed, so that `pop` takes the first item
     results: dict[int, B] = {}
     errors: dict[int, Exception] = {}
 

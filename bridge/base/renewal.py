@@ -9,12 +9,15 @@ from bridge.base import deadline
 from bridge.base.connections import out_of_time
 from bridge.base.runtime import Runtime, Signal
 
-# Some platforms give CPU only during a request, so whoever starts an attempt waits this long for it.
+# Some platforms give a process CPU only while it serves a request. So the caller that starts a background
+# renewal waits this long, to give the renewal a chance to run.
 STARTER_WAIT_SECONDS = 1
 
 
 @dataclass
 class _Attempt:
+    """One call of `renew`. `over` is set when the call has ended."""
+
     over: Signal
     error: Exception | None = None
 
@@ -52,6 +55,10 @@ class Renewal:
             attempt.over.wait(deadline.left(STARTER_WAIT_SECONDS))
 
     def _start(self, due: Callable[[], bool], *, or_join: bool) -> _Attempt | None:
+        """Start and return an attempt, if one is due.
+
+        If an attempt is already running, return it only when `or_join` is true.
+        """
         with self._lock:
             if not due():  # an attempt may have ended since the caller looked
                 return None

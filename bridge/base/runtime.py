@@ -30,7 +30,7 @@ class Runtime:
 
     def now(self) -> float:
         """Return the time in Unix seconds."""
-        # The wall clock, because leases and write slots are compared between machines.
+        # The wall clock, because times that are stored in the database are compared between machines.
         return time.time()
 
     def sleep(self, seconds: float) -> None:

@@ -1,4 +1,8 @@
-"""Reads the BRIDGE_* settings as people really type them, and reports all their problems at once."""
+"""Reads the BRIDGE_* environment variables, and reports all their problems at once.
+
+Parsing forgives the usual results of typing and pasting, such as stray quotes or a URL in place of a name.
+docs/settings.md describes each setting.
+"""
 
 import difflib
 import ipaddress
@@ -16,10 +20,12 @@ from bridge.base.audience import Audience, read_people
 from bridge.base.database_url import checked_url
 from bridge.base.errors import SetupError
 
+# These may name a Secret Manager version.
 SECRET_FIELDS = ("database_url", "oauth_client_secret", "token_keys")
 SECRET_VERSION = re.compile(r"projects/[\w.:-]+/secrets/[\w-]+/versions/\w+", re.ASCII)
 NEW_KEY = "openssl rand -base64 32 | tr '+/' '-_'"
 
+# A Chat space, given as spaces/ID, as its URL or as a bare id. The group is the id.
 _SPACE = re.compile(
     r"(?:spaces/|https://chat\.google\.com/room/)?([\w-]+)(?:\?.*)?/?", re.ASCII | re.IGNORECASE
 )
@@ -27,6 +33,7 @@ _OFF = ("", "0", "false", "f", "no", "n", "off")
 _ON = ("1", "true", "t", "yes", "y", "on")
 _NO_FOLDER = (*_OFF, "none", "null", "nil", "never", "unset", "disable", "disabled")
 
+# Describes each required setting, for error messages.
 _WHEN_MISSING = {
     "app": "the CX Agent Studio app: its console URL, or projects/PROJECT/locations/LOCATION/apps/APP",
     "project_number": "the number of the Chat app's Cloud project, which its dashboard shows",
@@ -64,9 +71,7 @@ class StoreSettings(BaseSettings):
     @model_validator(mode="before")
     @classmethod
     def _unwrap(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Strip the quotes and spaces that came along from a shell or a file, and treat empty values as
-        unset.
-        """
+        """Strip pasted quotes and spaces from each value, and treat empty values as unset."""
         return {name: bare for name, value in values.items() if (bare := str(value).strip(WRAPPING))}
 
     @field_validator("database_url")
@@ -87,8 +92,9 @@ class Settings(StoreSettings):
     streams: Literal["auto", "off"] = "auto"
     identity: Literal["service", "user"] = "service"
     rules: Annotated[dict[str, Rule], NoDecode] = {}
+    # The apps whose agent people may talk to with /try. The variable is BRIDGE_TRY, since `try` is a keyword.
     triable: Annotated[frozenset[str], NoDecode] = Field(default=frozenset(), validation_alias="BRIDGE_TRY")
-    release: Annotated[frozenset[str], NoDecode] = frozenset()
+    release: Annotated[frozenset[str], NoDecode] = frozenset()  # the apps that may be released from Chat
     read_threads: bool = False
     features: Annotated[tuple[str, ...], NoDecode] = ()  # the modules of a team's own features
     oauth_client_id: str = ""
@@ -110,6 +116,7 @@ class Settings(StoreSettings):
     @field_validator("rules", mode="before")
     @classmethod
     def _rules(cls, value: str | dict[str, Rule], info: ValidationInfo) -> dict[str, Rule]:
+        """Parse BRIDGE_RULES. This is skipped if a setting that it depends on is invalid."""
         known = info.data  # holds the earlier settings that were valid
         if not isinstance(value, str) or not known.keys() >= {"app", "allow", "approvers", "identity"}:
             return {}
@@ -121,6 +128,7 @@ class Settings(StoreSettings):
     @field_validator("triable", "release", mode="before")
     @classmethod
     def _some_apps(cls, value: str | frozenset[str], info: ValidationInfo) -> frozenset[str]:
+        """Parse a setting that lists some of the apps in BRIDGE_APP."""
         if not isinstance(value, str) or "app" not in info.data or value.lower() in (*_OFF, "none"):
             return frozenset()
         return frozenset(app_named(item, info.data["app"]) for item in items_in(value))
@@ -189,7 +197,10 @@ class Settings(StoreSettings):
     @field_validator("record", mode="before")
     @classmethod
     def _folder(cls, value: str | None) -> str | None:
-        """Read BRIDGE_RECORD. People take it for a switch, so words such as `false` are not folder names."""
+        """Parse BRIDGE_RECORD, a folder.
+
+        People mistake it for a switch, so `true` and `false` name no folder.
+        """
         if value is None or value.lower() in _NO_FOLDER:
             return None
         if value.lower() in (*_ON, "always", "enable", "enabled"):

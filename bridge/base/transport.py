@@ -36,9 +36,10 @@ class Call:
     body: Json | None = None
     query: Mapping[str, str] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
-    upload: Callable[[], Iterator[bytes]] | None = None  # in place of a body; called for each attempt
+    # Yields a file to send in place of `body`; called again for each attempt.
+    upload: Callable[[], Iterator[bytes]] | None = None
     seconds: float = CALL_SECONDS  # the time allowed for each attempt, up to the reply's last byte
-    # Parses the reply; replace it if the reply may be too large to hold.
+    # Parses the reply's chunks. A caller that expects a very large reply passes a parser that limits memory.
     read: Callable[[Iterator[bytes]], Json] = _read_json
 
 
@@ -110,7 +111,7 @@ class HttpTransport:
 
     @contextmanager
     def _reply(self, call: Call, seconds: float) -> Iterator[requests.Response]:
-        """Send the call and yield its successful response.
+        """Send the call and yield its successful response. After a 401, send it once more with a new token.
 
         `seconds` is one deadline for both the request and the body of the caller's `with` block.
         """
@@ -137,7 +138,7 @@ class HttpTransport:
         """
 
         def upload(content: Iterator[bytes]) -> Iterator[bytes]:
-            yield from content  # a large file takes as long as it takes
+            yield from content  # the upload itself has no deadline, since a file may be large
             stack.enter_context(deadline.within(seconds, time.monotonic))
 
         headers, body = {"Authorization": f"Bearer {token}", **call.headers}, None
@@ -159,7 +160,10 @@ class HttpTransport:
 
 
 def refusal(code: int, text: str, sent: Json | None) -> GoogleError:
-    """Turn an error's body into a GoogleError. The body may be wrapped in a list, or be a proxy's HTML."""
+    """Turn an error response into a GoogleError. `sent` is the body of the request.
+
+    The response's `text` is usually Google's JSON, but may be wrapped in a list, or be a proxy's HTML.
+    """
     try:
         parsed = json.loads(text)
         error = (parsed[0] if isinstance(parsed, list) else parsed)["error"]
@@ -168,12 +172,14 @@ def refusal(code: int, text: str, sent: Json | None) -> GoogleError:
         return GoogleError(code, "NOT_JSON")
     # The reason goes to the log, and Google's errors can quote the request. So hide each word that we sent.
     ours = set(re.findall(r"\w+", " ".join(_strings(sent))))
+    # Replace escapes such as \n with spaces first, or they would join the next word and disguise it.
     unescaped = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", " ", message[:300])
     reason = re.sub(r"\w+", lambda word: "…" if word[0] in ours else word[0], unescaped)
     return GoogleError(code, status, reason)
 
 
 def _strings(value: object) -> Iterator[str]:
+    """Yield every string value in a JSON value, at any depth."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):

@@ -13,14 +13,17 @@ _adapter = functools.cache(TypeAdapter[Any])
 
 
 def derived_id(*parts: object, length: int = 12) -> str:
-    """Return an id that depends only on the parts, so that storing something twice finds the first copy."""
+    """Return an id that is a hash of the parts.
+
+    A repeated operation gets the same id, so it is idempotent.
+    """
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:length]
 
 
 def stored_as(name: str) -> object:
     """Return an annotation that gives a dataclass's field another name in JSON.
 
-    With it, a field can be renamed in the code while stored data keeps opening.
+    This lets a field be renamed in the code while JSON that was stored under its old name can still be read.
     """
     return Field(alias=name)
 

@@ -1,7 +1,8 @@
-"""Writes audit lines so that none is lost.
+"""Writes audit lines, the log lines that say who approved or changed what, so that none is lost.
 
 Each line is stored in the same transaction as the change that it describes. After the commit it is logged,
-and then deleted. So a crash can repeat a line, under the same `audit_id`, but can't lose one.
+and then deleted. If the process dies in between, another process logs the line once its `due_at` has passed.
+So a crash can repeat a line, under the same `audit_id`, but can't lose one.
 """
 
 import json
@@ -17,12 +18,13 @@ from bridge.store.statements import upsert
 from bridge.store.tables import audit_lines
 
 ABANDONED_SECONDS = 10  # after this long, the process that stored a line is presumed dead
-UNCONFIRMED_SECONDS = 60
+UNCONFIRMED_SECONDS = 60  # the same limit, for a line that is stored before a call to Google
 
 Fields = Mapping[str, object]
 
 _STORE = upsert(audit_lines, "line", "due_at")
 _DELETE = delete(audit_lines).where(audit_lines.c.id == bindparam("audit_id"))
+# Returns the overdue lines. The caller passes a later `due_at`, so that no other process takes them too.
 _TAKE_ABANDONED = (
     update(audit_lines)
     .where(audit_lines.c.due_at <= bindparam("now"))
@@ -55,6 +57,7 @@ def publish_abandoned(tx: SqlTransaction) -> None:
 
 
 def _publish(database: Database, lines: list[tuple[str, str]]) -> None:
+    """Log each (audit id, JSON line) pair, and then delete the lines from the database."""
     for audit_id, line in lines:
         failed, event, message, fields = json.loads(line)
         log = Log(audit_id=audit_id, **fields)

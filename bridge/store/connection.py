@@ -15,18 +15,21 @@ class ConnectionLost(StoreUnavailable):
 
 @dataclass(frozen=True)
 class Lock:
-    """A lock that is held until the transaction ends. Later steps see all that its last holder did."""
+    """A step that takes a named lock, which is held until the transaction ends.
+
+    Later steps see everything that the lock's previous holder committed.
+    """
 
     name: str
 
 
 @dataclass(frozen=True)
 class Batch:
-    """What is sent in one round trip."""
+    """The queries and locks that are sent to the database in one round trip."""
 
-    begins: bool  # it starts a transaction
+    begins: bool  # whether to start a transaction before the steps
     steps: Sequence[Query | Lock]
-    end: Literal["", "COMMIT", "ROLLBACK"] = ""
+    end: Literal["", "COMMIT", "ROLLBACK"] = ""  # how to end the transaction after them; "" leaves it open
 
 
 class Connection(ABC):
@@ -34,7 +37,10 @@ class Connection(ABC):
 
     @abstractmethod
     def send(self, batch: Batch) -> None:
-        """Run the batch and answer each query. After an error, close the connection to roll back."""
+        """Run the batch and give each query its result.
+
+        After an error, the caller must close the connection, which rolls the transaction back.
+        """
 
     @abstractmethod
     def close(self) -> None:
@@ -46,4 +52,4 @@ class Connection(ABC):
         return True
 
     def erase(self) -> None:  # noqa: B027
-        """Remove the copies of deleted rows that the engine still has, if it lets us."""
+        """Remove any copies of deleted rows that the engine's files still hold, where that is possible."""

@@ -3,8 +3,8 @@
 Theory of operation
 -------------------
 
-*Locks.* A transaction begins by locking one space. So spaces proceed side by side, and within a space there
-are no races to handle. Further locks, a person's or a second space's, are taken in the order of their names,
+*Locks.* A transaction begins by locking one Chat space. So spaces are served in parallel, and within a space
+there are no races. Further locks, a person's or a second space's, are taken in the order of their names,
 which prevents deadlocks. A row that several spaces share is changed by a single statement. No transaction is
 ever held across a call to Google.
 
@@ -22,7 +22,7 @@ with the last. So queue every read before looking at any of them:
 Where the reads are in different functions, the first can name the later ones with `read_ahead`.
 
 It follows that a statement's error is raised where its batch is sent, and not where it was queued. A check
-such as "the lease is still ours" is queued too (`require`), and is enforced before any later result is seen
+such as "this job is still ours" is queued too (`require`), and is enforced before any later result is seen
 and before the commit.
 
 *Failures.* StoreUnavailable says whether it is certain that nothing was committed. A first batch that
@@ -49,18 +49,18 @@ class SqlTransaction:
     def __init__(self, database: "Database", *, reading: bool) -> None:
         self.database = database
         self.now = database.runtime.now()
-        self.wakeups: dict[str, float] = {}  # jobs that it made due, and when
-        # Set it if someone's words are deleted, so that the engine drops its copies.
+        self.wakeups: dict[str, float] = {}  # the background jobs that it scheduled, with their due times
+        # Callers set this when they delete text or tokens, so that the engine's leftover copies are erased.
         self.needs_erasure = False
-        self.afterwards: list[Callable[[], None]] = []
+        self.afterwards: list[Callable[[], None]] = []  # the actions that were passed to `then`
         self.is_reading = reading
         self.has_changes = False  # whether `run` was given an insert, an update or a delete
         self._pool = database.pool
         self._connection: Connection | None = None  # from its first round trip to its end
         self._unsent: list[Query | Lock] = []
         self._read_ahead: list[Query] = []
-        self._last: list[Query] = []
-        self._conditions: list[tuple[Query, type[Exception]]] = []
+        self._last: list[Query] = []  # the statements that were passed to `run_last`
+        self._conditions: list[tuple[Query, type[Exception]]] = []  # the checks that were passed to `require`
 
     def lock(self, name: str) -> None:
         """Queue a further lock. Its name must sort after those that are already held."""
@@ -94,7 +94,7 @@ class SqlTransaction:
         self._conditions.append((change, otherwise))
 
     def then(self, action: Callable[[], None]) -> None:
-        """Run the action after the commit, if there is one."""
+        """Run the action after the commit. If the transaction fails, the action is not run."""
         self.afterwards.append(action)
 
     def commit(self) -> None:
@@ -109,10 +109,12 @@ class SqlTransaction:
         """Undo whatever has been sent. It never raises StoreUnavailable."""
         if self._connection:
             with suppress(StoreUnavailable):
-                self._exchange(Batch(False, (), "ROLLBACK"))
+                self._exchange(Batch(begins=False, steps=(), end="ROLLBACK"))
 
     def _send(self, *, commit: bool = False) -> None:
-        batch = Batch(self._connection is None, self._unsent, "COMMIT" if commit or self.is_reading else "")
+        """Send the queue as one batch, and then enforce the checks that were passed to `require`."""
+        ends = commit or self.is_reading  # each batch of a read-only transaction commits by itself
+        batch = Batch(begins=self._connection is None, steps=self._unsent, end="COMMIT" if ends else "")
         self._unsent = []
         try:
             self._exchange(batch)
@@ -127,6 +129,10 @@ class SqlTransaction:
                 raise otherwise
 
     def _exchange(self, batch: Batch) -> None:
+        """Make one round trip.
+
+        Keep the connection if the transaction stays open, and otherwise return it to the pool.
+        """
         if batch.begins and not deadline.left():
             raise StoreUnavailable("out of time")
         connection, self._connection = self._connection or self._pool.take(), None
@@ -135,7 +141,7 @@ class SqlTransaction:
         except BaseException as error:
             connection.close()
             if isinstance(error, StoreUnavailable) and self.is_reading:
-                error.certain = True
+                error.certain = True  # a read commits nothing
             raise
         if not batch.end:
             self._connection = connection
@@ -151,7 +157,8 @@ class Database:
     def __init__(self, connect: Callable[[], Connection], pool_size: int, runtime: Runtime) -> None:
         self.runtime = runtime
         self.pool = Pool(connect, pool_size, runtime)
-        self.wake: Callable[[str, float], None] = lambda job, at: None  # called after the commit
+        # Called after a commit with each job that it scheduled, and the job's due time.
+        self.wake: Callable[[str, float], None] = lambda job, at: None
 
     def transaction(self, lock: str) -> AbstractContextManager[SqlTransaction]:
         """Begin a transaction under the lock of a space or a person. Pass "" to work on shared rows only."""

@@ -1,6 +1,6 @@
-"""Stores people's OAuth grants, and the sign-ins that are under way.
+"""Stores people's OAuth grants, and the sign-ins that they have begun but not finished ("attempts").
 
-Both are encrypted before they get here, which is what `sealed` means.
+Both are encrypted before they get here, which is what `sealed` means. `user` is a person's id in Chat.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from bridge.store.database import SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import grants, sign_ins
 
-ATTEMPT_SECONDS = 15 * 60
+ATTEMPT_SECONDS = 15 * 60  # how long a person has to finish signing in
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,15 @@ class Grant:
 
     person: str
     sealed: str  # the encrypted refresh token
-    files: bool  # it has the scope that files need
+    files: bool  # whether the grant includes the OAuth scope that is needed for files in Cloud Storage
     created_at: float
     email: str | None  # version 0.1 stored none, so this can be None until the person comes back
     used_at: float | None
-    disallowed_at: float | None  # since when BRIDGE_ALLOW has left the person out
+    disallowed_at: float | None  # since when BRIDGE_ALLOW has excluded the person; the column is `barred_at`
 
 
-_THEIRS = grants.c.person == bindparam("user")
-_FIND, _UPDATE = select(grants).where(_THEIRS), update(grants).where(_THEIRS)
+_OF_USER = grants.c.person == bindparam("user")
+_FIND, _UPDATE = select(grants).where(_OF_USER), update(grants).where(_OF_USER)
 _SAVE = upsert(grants, "sealed", "files", "created_at", "email", "used_at")
 _RESEAL = _UPDATE.where(grants.c.sealed == bindparam("old"))
 
@@ -57,14 +57,14 @@ def note_use(tx: SqlTransaction, user: str, email: str) -> None:
 
 
 def set_disallowed_since(tx: SqlTransaction, user: str, since: float | None) -> None:
-    """Record since when BRIDGE_ALLOW has left the person out, or None if it includes them again."""
+    """Record since when the BRIDGE_ALLOW setting has excluded the person, or None if it includes them."""
     tx.run(_UPDATE, user=user, barred_at=since)
 
 
 def reseal(tx: SqlTransaction, user: str, old: str, sealed: str) -> None:
-    """Replace a grant's token with the same one under a newer key.
+    """Replace a grant's encrypted token `old` with `sealed`, the same token encrypted with a newer key.
 
-    This does nothing if the person has signed out, or in again, since `old` was read.
+    This does nothing if the person has signed out, or signed in again, since `old` was read.
     """
     tx.needs_erasure = True
     tx.run(_RESEAL, user=user, old=old, sealed=sealed)

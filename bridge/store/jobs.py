@@ -1,6 +1,8 @@
-"""Stores jobs, which are work that is due, and the leases that say which worker may do each.
+"""Stores background jobs, and the leases that let only one worker do each job at a time.
 
-relay/leased_job.py explains how leases work.
+A job is a row with a key and the time at which it is next due. A worker claims the job, which gives it a
+lease for LEASE_SECONDS, and keeps renewing the lease while it works. If the worker dies, the lease expires
+and another worker can claim the job. relay/leased_job.py has the worker's side.
 """
 
 import re
@@ -22,7 +24,8 @@ MAX_ATTEMPTS = 5  # an attempt counts from its claim, so one that kills the proc
 class JobKind(Enum):
     """The kinds of job, each with the pattern of its keys. A Cloud Task carries only the key."""
 
-    TURNS = r"projects/.+/assistantSessions/[^/]+"  # a session's name
+    TURNS = r"projects/.+/assistantSessions/[^/]+"  # runs a session's queued requests; the key is its name
+    # Runs the timer and posts the card of a feature's stored value; the key is its id.
     RECORD = r"[0-9a-f]{12}"
     SIGN_IN = r"sign-in:.+"
 
@@ -42,8 +45,8 @@ class Lease:
 
     job: str
     number: int
-    attempts: int = 1  # since the job last made progress, including this one
-    failing_since: float = 0  # when Chat began to fail its writes, if it still does
+    attempts: int = 1  # how often the job was claimed since it last made progress, including this claim
+    failing_since: float = 0  # when the job's writes to Chat began to fail, or 0 if they are not failing
 
 
 _JOB = jobs.c.key == bindparam("job")
@@ -51,11 +54,13 @@ _FREE = jobs.c.lease_until <= bindparam("now")
 _OURS = _JOB & (jobs.c.lease_number == bindparam("number"))
 _TIMES = select(jobs.c.due_at, jobs.c.lease_until).where(_JOB, jobs.c.due_at.is_not(None))
 _NEW = insert(jobs)
+# Creates the job, or moves its due time earlier. It never postpones a job.
 _SCHEDULE = _NEW.on_conflict_do_update(
     index_elements=[jobs.c.key],
     set_={"due_at": _NEW.excluded.due_at},
     where=jobs.c.due_at.is_(None) | (_NEW.excluded.due_at < jobs.c.due_at),
 )
+# Takes a job that has work to do and no current lease. The caller passes `lease_until`.
 _CLAIM = (
     update(jobs)
     .where(_JOB, _FREE, jobs.c.due_at.is_not(None))
@@ -64,6 +69,7 @@ _CLAIM = (
 )
 _CHANGE = update(jobs).where(_OURS)
 _STILL_OURS = select(jobs.c.key).where(_OURS)
+# Skips a row that another transaction has locked, instead of waiting for it.
 _RENEW_UNLESS_BUSY = update(jobs).where(jobs.c.key.in_(_STILL_OURS.with_for_update(skip_locked=True)))
 _UNATTENDED = select(jobs.c.key).where(jobs.c.due_at <= bindparam("now"), _FREE).order_by(jobs.c.due_at)
 
@@ -76,17 +82,20 @@ def schedule(tx: SqlTransaction, job: str, at: float | None = None) -> None:
 
 
 def times(tx: SqlTransaction, job: str) -> Query:
-    """Queue a read of the job's `due_at` and `lease_until`. There is no row if it has nothing to do."""
+    """Queue a read of the job's `due_at` and `lease_until`. The result is empty if the job has no work."""
     return tx.run(_TIMES, job=job)
 
 
 def claim(tx: SqlTransaction, job: str) -> Query:
-    """Claim the job, even before it is due. The result has a Lease's fields, or no row if it is taken."""
+    """Queue a claim of the job, which works even before the job is due.
+
+    The result is a row with a Lease's fields, or is empty if the job has no work or another worker holds it.
+    """
     return tx.run(_CLAIM, job=job, now=tx.now, lease_until=tx.now + LEASE_SECONDS)
 
 
 def renew(tx: SqlTransaction, lease: Lease, **also: float) -> Query:
-    """Extend the lease.
+    """Extend the lease, and set any columns that are given in `also`.
 
     No row changes if another worker has claimed the job. A lease that has merely expired can still be
     renewed.
@@ -100,7 +109,10 @@ def hold(tx: SqlTransaction, lease: Lease) -> None:
 
 
 def renew_many(tx: SqlTransaction, leases: Sequence[Lease]) -> list[Query]:
-    """Renew leases without waiting for any lock. Return a query for each, which has no row if it is lost."""
+    """Renew several leases without waiting for any lock.
+
+    Returns one query for each lease, whose result is empty if that lease has been lost.
+    """
     for lease in leases:
         tx.run(_RENEW_UNLESS_BUSY, job=lease.job, number=lease.number, lease_until=tx.now + LEASE_SECONDS)
     return [tx.run(_STILL_OURS, job=lease.job, number=lease.number) for lease in leases]
@@ -122,12 +134,15 @@ def back_off(tx: SqlTransaction, lease: Lease, seconds: float) -> None:
 
 
 def note_progress(tx: SqlTransaction, lease: Lease) -> None:
-    """Reset the job's count of attempts and failures, since it has got somewhere."""
+    """Reset the job's count of attempts and its `failing_since`, because it has made progress."""
     _change(tx, lease, attempts=0, failing_since=0)
 
 
 def unattended(tx: SqlTransaction, *, for_seconds: float = 0) -> Query:
-    """Select the keys of the jobs that are due and have no worker, longest waiting first."""
+    """Queue a read of the keys of the jobs that have been due, with no worker, for at least `for_seconds`.
+
+    The job that has waited longest comes first.
+    """
     return tx.run(_UNATTENDED, now=tx.now - for_seconds)
 
 

@@ -14,7 +14,7 @@ from bridge.store import sqlite
 from bridge.store.database import Database
 from bridge.store.schema import UnknownSchema, migrate
 
-MIGRATION_MINUTES = 10
+MIGRATION_MINUTES = 10  # PostgreSQL's timeouts during a migration
 DAMAGED = "restore it from a backup, or move it away and lose its conversations and unanswered messages"
 
 
@@ -26,7 +26,8 @@ def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Da
             return _open_postgresql(url, runtime)
         path = Path(make_url(url).database or "")
         where, fix = str(path.absolute()), "Name a SQLite file in a folder that exists and is writable."
-        if not (check_only and not path.exists() and os.access(path.parent, os.W_OK)):
+        could_be_created = not path.exists() and os.access(path.parent, os.W_OK)
+        if not (check_only and could_be_created):
             path.touch(mode=0o600)  # it holds people's questions while they wait
             with closing(sqlite3.connect(path)) as connection:
                 if is_damaged(connection):
@@ -35,6 +36,7 @@ def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Da
             migrate(engine_for(url), "BEGIN IMMEDIATE")
         return Database(partial(sqlite.SqliteConnection, str(path)), sqlite.POOL_SIZE, runtime)
     except (OSError, sqlite3.Error, exc.DBAPIError) as error:
+        # An OSError has its message in `strerror`, and SQLAlchemy keeps the driver's error in `orig`.
         cause = getattr(error, "strerror", None) or str(getattr(error, "orig", error)).splitlines()[0]
         raise SetupError(f"BRIDGE_DATABASE_URL: can't open {where} ({cause}). {fix}") from None
     except UnknownSchema:
@@ -66,6 +68,7 @@ def is_damaged(connection: sqlite3.Connection) -> bool:
 
 
 def _open_postgresql(url: str, runtime: Runtime) -> Database:
+    """Migrate a PostgreSQL database, with every other instance locked out meanwhile, and open it."""
     from bridge.store import postgresql
 
     limits = ("statement_timeout", "lock_timeout", "idle_in_transaction_session_timeout")

@@ -9,21 +9,25 @@ from bridge.store.database import SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import people
 
-_SEEN = upsert(people, "email", "name", "seen_at")
-_SEEN_DIRECTLY = upsert(people, "email", "name", "seen_at", "direct")
+_SAVE = upsert(people, "email", "name", "seen_at")
+_SAVE_WITH_DIRECT_CHAT = upsert(people, "email", "name", "seen_at", "direct")
 
 
 def note(tx: SqlTransaction, seen: Person) -> None:
-    """Note that the person has just used the app. A direct chat that is known stays known."""
+    """Record that the person has just used the app. If `seen` has no direct chat, the stored one is kept."""
     columns = {"person": seen.id, "email": seen.email, "name": seen.name, "direct": seen.direct_chat}
-    tx.run_last(_SEEN_DIRECTLY if seen.direct_chat else _SEEN, **columns, seen_at=tx.now)
+    tx.run_last(_SAVE_WITH_DIRECT_CHAT if seen.direct_chat else _SAVE, **columns, seen_at=tx.now)
 
 
 def known(tx: SqlTransaction, keys: Iterable[str]) -> dict[str, Person]:
-    """Look people up by id or email, and return those who are found under the keys that were given."""
+    """Look people up by id or email, and return a map from each key that was found to its person.
+
+    If two people share an email, the one who was seen last is returned.
+    """
     wanted = list(keys)
     query = select(people).where(people.c.person.in_(wanted) | people.c.email.in_(wanted))
-    found = [Person(*row[:4]) for row in tx.run(query.order_by(people.c.seen_at))] if wanted else []
+    rows = tx.run(query.order_by(people.c.seen_at)) if wanted else ()
+    found = [Person(row.person, row.email, row.name, row.direct) for row in rows]
     return {key: each for each in found for key in (each.id, each.email) if key in wanted}
 
 

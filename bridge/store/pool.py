@@ -11,7 +11,7 @@ from bridge.base.errors import StoreUnavailable
 from bridge.base.runtime import Runtime, Signal
 from bridge.store.connection import Connection
 
-WAIT_SECONDS = 15
+WAIT_SECONDS = 15  # the longest wait for a free connection
 
 
 class Pool:
@@ -19,8 +19,10 @@ class Pool:
 
     def __init__(self, connect: Callable[[], Connection], size: int, runtime: Runtime) -> None:
         self._connect, self._runtime = connect, runtime
-        self._free = size
+        self._free = size  # how many more reservations can be granted
         self._idle: list[Connection] = []
+        # A heap of the waiting threads: each one's deadline, its order of arrival and the signal that wakes
+        # it.
         self._waiting: list[tuple[float, int, Signal]] = []
         self._arrivals = itertools.count()
         self._guard = threading.Lock()
@@ -49,7 +51,8 @@ class Pool:
     def _grant_next(self) -> None:
         if self._free and self._waiting:
             self._free -= 1
-            heapq.heappop(self._waiting)[2].set()
+            _, _, granted = heapq.heappop(self._waiting)
+            granted.set()
 
     def take(self) -> Connection:
         """Return an idle connection, or open one. Call it only within `reserve`."""
@@ -61,7 +64,7 @@ class Pool:
         return self._connect()
 
     def put_back(self, connection: Connection) -> None:
-        """Return a connection whose transaction has ended."""
+        """Put a connection back in the pool, after its transaction has ended."""
         with self._guard:
             self._idle.append(connection)
 

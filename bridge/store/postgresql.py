@@ -24,18 +24,21 @@ from bridge.base.errors import StoreUnavailable
 from bridge.store.connection import Batch, Connection, ConnectionLost, Lock
 from bridge.store.statements import Query
 
-# Cloud SQL's smallest tier leaves 22 connections: three instances, twice over during a deploy, and a doctor.
+# Cloud SQL's smallest tier allows us 22 connections. That must cover three instances, twice as many during a
+# deploy, and a run of `chat-bridge doctor`.
 POOL_SIZE = 3
-# Every transaction shares this lock, and a migration has it alone. Any number that nobody else locks will do.
+# The id of an advisory lock that every transaction takes in shared mode, and a migration takes exclusively.
+# The number is arbitrary.
 SCHEMA_LOCK = 0x6368_6174
 CONNECT_SECONDS = 5
-SILENCE_SECONDS = 7
+SILENCE_SECONDS = 7  # how long to wait for a batch's results before giving the connection up
 
 _DIALECT = PGDialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-call]
 # Hosted databases put these in their pooled URLs, as hints for other clients. libpq refuses them.
-_HINTS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "pool_mode")
+_IGNORED_URL_OPTIONS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "pool_mode")
 # The classes of SQLSTATE that are about the server's condition, and not about our statement.
 _TRANSIENT = ("08", "25", "40", "53", "55", "57", "58", "XX")
+_CONNECTION_ERROR = "08"
 _LOCK_TIMEOUT = "55P03"
 
 Statement = tuple[str, Sequence[object]]
@@ -50,7 +53,8 @@ _BEGIN: list[Statement] = [
     ),
     (f"SELECT pg_advisory_xact_lock_shared({SCHEMA_LOCK})", ()),
 ]
-# Ends our own transactions whose connection went silent in the middle of a batch. No server timeout does.
+# Terminates the bridge's transactions (the holders of SCHEMA_LOCK) that are more than $1 seconds old. If a
+# client goes silent in the middle of a batch, no server timeout applies, and its locks would stay held.
 _END_ABANDONED = f"""
 SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (0, {SCHEMA_LOCK}, 1) AND mode = 'ShareLock'
@@ -59,8 +63,8 @@ ABANDONED_SECONDS = 15
 
 
 def connect(url: str) -> psycopg.Connection[Any]:
-    """Open a connection. The URL's own options win over our defaults."""
-    parsed = make_url(url).difference_update_query(_HINTS)
+    """Open a connection. Options in the URL override our default timeouts."""
+    parsed = make_url(url).difference_update_query(_IGNORED_URL_OPTIONS)
     _, given = psycopg_dialect.dialect().create_connect_args(parsed)  # type: ignore[no-untyped-call]
     ours = {"connect_timeout": max(2, int(deadline.left(CONNECT_SECONDS))), "tcp_user_timeout": 10_000}
     return psycopg.connect(prepare_threshold=None, **ours | given | {"client_encoding": "utf8"})
@@ -81,7 +85,7 @@ class PostgresqlConnection(Connection):
     def usable(self) -> bool:
         """Whether the server is still there.
 
-        An idle connection has something to read only if it has hung up.
+        An idle connection's socket is readable only if the server has hung up.
         """
         return not self._poll(select.POLLIN, 0)
 
@@ -108,15 +112,18 @@ class PostgresqlConnection(Connection):
 
     def _error(self, failure: pq.abc.PGresult, *, in_commit: bool) -> Exception:
         """Turn a failed result into an exception, without the error's detail, which can quote a row."""
-        state = (failure.error_field(pq.DiagnosticField.SQLSTATE) or b"08").decode()
+        state = (failure.error_field(pq.DiagnosticField.SQLSTATE) or _CONNECTION_ERROR.encode()).decode()
         words = (failure.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or b"").decode(errors="replace")
         if not state.startswith(_TRANSIENT):
             return psycopg.DatabaseError(f"{state} {words}")
-        if state == _LOCK_TIMEOUT:
+        if state == _LOCK_TIMEOUT:  # the lock's holder may be an abandoned transaction
             with suppress(psycopg.OperationalError, TimeoutError):
                 self._exchange([("ROLLBACK", ()), (_END_ABANDONED, [ABANDONED_SECONDS])])
-        # A pooler's own error may be about a batch that the server went on to commit.
-        return StoreUnavailable(f"{state} {words}", certain=not (in_commit or state.startswith("08")))
+        # `certain` means that nothing was committed. That is unknown if the COMMIT itself failed, or after a
+        # connection error, which a pooler may report for a batch that the server went on to commit.
+        return StoreUnavailable(
+            f"{state} {words}", certain=not (in_commit or state.startswith(_CONNECTION_ERROR))
+        )
 
     def _exchange(self, statements: Sequence[Statement]) -> list[pq.abc.PGresult]:
         """Send the statements and wait for their results. Raises TimeoutError if the server goes silent."""
@@ -152,8 +159,11 @@ class PostgresqlConnection(Connection):
 
 
 def _statement(step: Query | Lock) -> Statement:
+    """Return the SQL and the parameters for one step of a batch."""
     if isinstance(step, Lock):
-        # A person's lock follows a space's, so the two kinds must never share a number.
+        # An advisory lock is identified by two signed 32-bit numbers: here a kind and a hash of the name.
+        # Spaces have a kind of their own, so that a hash collision with a person's lock can't upset the
+        # locking order.
         kind = SCHEMA_LOCK + 1 if step.name.startswith("spaces/") else SCHEMA_LOCK
         return "SELECT pg_advisory_xact_lock($1, $2)", (kind, zlib.crc32(step.name.encode()) >> 1)
     return step.in_dialect(_DIALECT)

@@ -1,7 +1,8 @@
-"""Stores the features' records. `bridge.api.state` is how a feature sees them.
+"""Stores records, which are the values that features (the bridge's plug-ins) keep in the database.
 
-A record is one value that a feature has stored. It can have a timer, and a card that shows it in Chat. All
-three are in one row, so the same background job runs the timer and posts the card.
+A record can have a timer, and a card: a message in Chat that shows the record, such as a request for
+approval. All three are in one row, and one background job, whose key is the record's id, runs the timer and
+posts or updates the card. Features reach records through `bridge.api.state`.
 
 It is safe to read a row and write it back while holding the lock that `StoredRecord.home` names. The table is
 called `notices`.
@@ -21,9 +22,9 @@ from bridge.store.database import SqlTransaction
 from bridge.store.statements import Query, upsert
 from bridge.store.tables import notices, sessions
 
-USUAL_LIFETIME = 7 * 24 * 3600
-# The group and the lock of all shared state. Locks are taken in the order of their names, and this one sorts
-# after a space's and before a person's.
+USUAL_LIFETIME = 7 * 24 * 3600  # seconds until a record is deleted, unless its feature says otherwise
+# Records that belong to no Chat space use this as both their group and their lock's name. Locks must be taken
+# in the order of their names, and this one sorts between "spaces/..." and "users/...".
 SHARED = "state"
 
 
@@ -34,29 +35,31 @@ class StoredRecord:
     id: str
     # Records are listed and deleted by group: a session's name, a conversation's key, a space or SHARED.
     group: Annotated[str, stored_as("session")]
-    turn: str
-    origin: Origin
+    turn: str  # the id of the request to the assistant that created it, or ""
+    origin: Origin  # who asked, and in which space and thread
     created_at: float
     content: Json | None  # the feature's value, with a `kind` key; None once it has been erased
-    request: Annotated[str, stored_as("quote")] = ""  # the start of the request that led to it
+    request: Annotated[str, stored_as("quote")] = ""  # the first words of the message that led to the record
     status: Annotated[RecordStatus, stored_as("state")] = RecordStatus.OPEN
-    outcome: str = ""
+    outcome: str = ""  # how the record was decided or closed
     answer: Annotated[str, stored_as("reply")] = ""  # what the person wrote or chose on its card
     due_at: Annotated[float | None, stored_as("look_at")] = None  # when its timer runs, or it expires
     lifetime: float = USUAL_LIFETIME
 
-    delivery: Delivery = Delivery.WAITING
+    delivery: Delivery = Delivery.WAITING  # how far the posting of its card has got
     shown: str = ""  # a digest of the message that Chat has, or "?" if that is in doubt
     # An edit that got no reply from Chat may still take effect until this time, and overwrite a later one.
     unsure_until: float = 0
     # The name of the message that the card is attached to, if it is part of one of the assistant's answers.
     on_message: Annotated[str, stored_as("on")] = ""
-    replaces_text: bool = False  # that answer only announced the card, so the card's text takes its place
+    # That answer only announced the card, so the card's text replaces the answer's.
+    replaces_text: bool = False
 
-    # A copy shows the card in another space too. It is a row of its own, which follows the original.
+    # A copy shows the same card in another space. It is a row of its own, which is updated whenever the
+    # original changes. The original lists its copies' ids, and each copy has the original's id in `copy_of`.
     copies: Annotated[tuple[str, ...], stored_as("mirrors")] = ()
     copy_of: Annotated[str, stored_as("mirror_of")] = ""
-    shown_in: str = ""  # a copy's space
+    shown_in: str = ""  # the space in which a copy is posted
 
     @property
     def kind(self) -> str:
@@ -74,7 +77,7 @@ class StoredRecord:
         return SHARED if self.group == SHARED else self.origin.space
 
     def is_shown_in(self, space: str) -> bool:
-        """Return whether that space has its card, or a copy of it."""
+        """Return whether the record's card, or a copy of the card, belongs in that space."""
         return space == self.origin.space or derived_id(self.id, space) in self.copies
 
     def closed(self, outcome: str) -> "StoredRecord":
@@ -98,25 +101,25 @@ class StoredRecord:
 
 
 _JSON = TypeAdapter(StoredRecord)
-_THIS = notices.c.id == bindparam("record")
-_FIND = select(notices.c.body).where(_THIS)
+_HAS_ID = notices.c.id == bindparam("record")
+_FIND = select(notices.c.body).where(_HAS_ID)
 _HOME = (
     select(notices.c.space, sessions.c.owner, notices.c.body)
     .outerjoin_from(notices, sessions, notices.c.session == sessions.c.name)
-    .where(_THIS)
+    .where(_HAS_ID)
 )
-_LIVE = select(notices.c.body).where(notices.c.live).order_by(notices.c.created_at, notices.c.id)
-_IN_GROUP = _LIVE.where(notices.c.session == bindparam("group"))
-_IN_SPACE = _LIVE.where(notices.c.space == bindparam("space"))
-# A row that version 0.2 wrote has no kind in its column.
-_OF_KIND = _LIVE.where((notices.c.kind == bindparam("state")) | notices.c.kind.is_(None))
+_NOT_ERASED = select(notices.c.body).where(notices.c.live).order_by(notices.c.created_at, notices.c.id)
+_IN_GROUP = _NOT_ERASED.where(notices.c.session == bindparam("group"))
+_IN_SPACE = _NOT_ERASED.where(notices.c.space == bindparam("space"))
+# Rows that version 0.2 wrote have a null `kind` column, so `open_of_kind` checks the body too.
+_OF_KIND = _NOT_ERASED.where((notices.c.kind == bindparam("state")) | notices.c.kind.is_(None))
 _OF_KIND_SINCE = _OF_KIND.where(notices.c.created_at > bindparam("since"))
 _SAVE = upsert(notices, "live", "kind", "body", "created_at", "expires_at")
-_DELETE = delete(notices).where(_THIS)
+_DELETE = delete(notices).where(_HAS_ID)
 
 
 def parse(body: str) -> StoredRecord | None:
-    """Read a row's body. One that only a newer version can read gives None, and is left for that version."""
+    """Parse a row's JSON body. Returns None if only a newer version of the bridge can read it."""
     try:
         return _JSON.validate_json(body)
     except ValidationError:
@@ -159,6 +162,7 @@ def open_of_kind(tx: SqlTransaction, kind: str, since: float = 0) -> list[Stored
 
 
 def _originals(bodies: Query) -> list[StoredRecord]:
+    """Parse the rows of a query, leaving out copies and unreadable rows."""
     return [record for record in map(parse, bodies.scalars()) if record and not record.copy_of]
 
 
@@ -180,7 +184,7 @@ def save(tx: SqlTransaction, record: StoredRecord) -> None:
 
 
 def save_with_copies(tx: SqlTransaction, record: StoredRecord) -> None:
-    """Save a record, and have its copies brought up to date."""
+    """Save a record and its copies, and schedule an update of the copies' cards."""
     save(tx, record)
     for copy_id in record.copies:
         if copy := find(tx, copy_id):
@@ -189,26 +193,27 @@ def save_with_copies(tx: SqlTransaction, record: StoredRecord) -> None:
 
 
 def change(tx: SqlTransaction, record: StoredRecord) -> None:
-    """Save a record, and have its card brought up to date wherever it is shown."""
+    """Save a record and its copies, and schedule an update of each card that is posted or ready to post."""
     save_with_copies(tx, record)
     if record.delivery is not Delivery.WAITING:
         jobs.schedule(tx, record.id)
 
 
 def post(tx: SqlTransaction, record: StoredRecord) -> None:
-    """Save a new record and have its card posted. If the id is taken, nothing happens."""
+    """Save a new record, and schedule the posting of its card. If the id is taken, nothing happens."""
     if find(tx, record.id) is None:
         save(tx, record.ready_to_post())
         jobs.schedule(tx, record.id)
 
 
 def post_sentence(tx: SqlTransaction, record_id: str, group: str, origin: Origin, sentence: str) -> None:
-    """Have a sentence posted as a message of its own. It is stored as the outcome of an empty record."""
-    post(tx, StoredRecord(record_id, group, "", origin, tx.now, None).closed(sentence))
+    """Schedule a sentence to be posted in Chat. It is stored as the outcome of a record with no value."""
+    empty = StoredRecord(record_id, group, turn="", origin=origin, created_at=tx.now, content=None)
+    post(tx, empty.closed(sentence))
 
 
 def add_copies(tx: SqlTransaction, record: StoredRecord, spaces: list[str]) -> None:
-    """Have a record's card shown in those spaces too."""
+    """Create a copy of the record for each of the spaces, and schedule the posting of their cards."""
     spaces_by_id = {derived_id(record.id, space): space for space in spaces}
     for copy_id, space in spaces_by_id.items():
         post(tx, replace(record, id=copy_id, copy_of=record.id, shown_in=space, copies=(), due_at=None))

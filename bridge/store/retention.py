@@ -1,4 +1,9 @@
-"""Deletes what is no longer needed: by age, on request, and when the app leaves a space."""
+"""Deletes what is no longer needed: by age, on request, and when the app leaves a space.
+
+The periodic deletion by age is called the sweep. A turn is one request to the assistant, a session is one
+conversation with it, and a record (in the table `notices`) is a value that a feature has stored. Each session
+and record can have a background job, whose key is the session's name or the record's id.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -40,10 +45,11 @@ from bridge.store.tables import (
 )
 
 DAY = 86_400
-RETRY_SECONDS = 3600
-TURN_SECONDS = 7 * DAY
+RETRY_SECONDS = 3600  # how long a finished turn's request is kept for its Retry button
+TURN_SECONDS = 7 * DAY  # how long finished turns, and the receipts of handled events, are kept
 SESSION_SECONDS = 90 * DAY  # longer than the assistant's 60 days, so that we can say when one has expired
-UNKNOWN_STATE_SECONDS = 7 * DAY  # for which overdue work waits for its feature, or a newer version, to return
+# How long a record's overdue job is kept when no installed feature can run it, in case the feature returns.
+UNKNOWN_STATE_SECONDS = 7 * DAY
 ROWS_PER_TRANSACTION = 200  # so that a space with a large backlog isn't locked for long
 
 
@@ -56,10 +62,10 @@ class _Rule:
 
 
 def _rule(space: Column[str], is_old: ColumnElement[bool], *, clear: str = "") -> _Rule:
-    """Make a rule that deletes old rows of the table that `space` is in, or only sets `clear` to null.
+    """Make a rule that deletes a table's old rows, or that only sets their column `clear` to null.
 
-    Rows are cleaned by primary key. Most tables have no index on their space, so a statement for each space
-    would read the whole backlog once for every space.
+    `space` is the table's column that names the lock to take. Rows are cleaned by primary key. Most tables
+    have no index on their space, so a statement for each space would scan the table once for every space.
     """
     table = space.table
     [key] = table.primary_key
@@ -71,12 +77,14 @@ def _rule(space: Column[str], is_old: ColumnElement[bool], *, clear: str = "") -
 
 
 _NOW = bindparam("now", type_=Double)
+# No unfinished turn.
 _IDLE = ~exists().where(turns.c.session == sessions.c.name, turns.c.finished_at.is_(None))
 _TURN_EXPIRED = turns.c.finished_at < _NOW - TURN_SECONDS
+# A request that failed because its asker was signed out is kept longer, to be sent once they sign in again.
 _REQUEST_KEPT_FOR = case((turns.c.ending == "signed_out", DAY), else_=RETRY_SECONDS)
 _RETRY_EXPIRED = (turns.c.finished_at < _NOW - _REQUEST_KEPT_FOR) & turns.c.request.is_not(None)
 _RECORD_EXPIRY = func.coalesce(notices.c.expires_at, notices.c.created_at + USUAL_LIFETIME)
-# A record that still has work to do, such as a watch, is old only because the bridge was off.
+# An expired record whose job is still scheduled is kept: the bridge was off, and the job has yet to run.
 _HAS_WORK_DUE = exists().where(jobs.c.key == notices.c.id, jobs.c.due_at.is_not(None))
 _RULES_IN_SPACES = (
     _rule(turns.c.space, _RETRY_EXPIRED & ~_TURN_EXPIRED, clear="request"),
@@ -93,7 +101,8 @@ _DELETIONS_OUTSIDE_SPACES = (
     delete(sign_ins).where(sign_ins.c.until < _NOW),
     delete(people).where(people.c.seen_at < _NOW - SESSION_SECONDS),
 )
-# An orphaned job has no space left to lock. If it becomes due meanwhile, the deletion spares it.
+# A job is orphaned if it has no work, and its session or record is gone. There is no space to lock for it, so
+# the DELETE checks the condition again.
 _ORPHANED = (
     jobs.c.due_at.is_(None)
     & ~exists().where(sessions.c.name == jobs.c.key)
@@ -111,7 +120,7 @@ _CANCEL_OVERDUE = update(jobs).where(jobs.c.key == bindparam("job"), _IS_LONG_OV
 
 
 def delete_old_rows(database: Database) -> None:
-    """Delete every row that is past its time, in work proportional to the number of rows.
+    """Run the sweep: delete every expired row, in time proportional to the number of rows.
 
     Each transaction is short and locks one space, so nobody is held up. If the sweep is interrupted, the next
     one finds what is left.
@@ -126,7 +135,7 @@ def delete_old_rows(database: Database) -> None:
         for statement in _DELETIONS_OUTSIDE_SPACES:
             tx.run(statement, now=tx.now)
         orphans = tx.run(_ORPHANS)
-    for job in filter(kind_of, orphans.scalars()):
+    for job in filter(kind_of, orphans.scalars()):  # jobs of unknown kinds belong to a newer version
         with database.transaction("") as tx:
             tx.run(_DELETE_ORPHAN, job=job)
 
@@ -134,7 +143,7 @@ def delete_old_rows(database: Database) -> None:
 def abandon_unknown_states(database: Database, known: Collection[str]) -> None:
     """Cancel the long overdue jobs of expired records that belong to no installed feature.
 
-    The records can then be deleted.
+    `known` holds the kinds of record that the installed features declare. The next sweep deletes the others.
     """
     with database.reading() as tx:
         found = tx.run(_LONG_OVERDUE, now=tx.now)
@@ -155,7 +164,11 @@ def _old_rows_by_space(database: Database) -> dict[str, list[tuple[_Rule, object
 
 
 def next_sweep(tx: SqlTransaction) -> float | None:
-    """Return how many seconds may pass until the next sweep, or None if nothing is stored."""
+    """Return how many seconds may pass until the next sweep, or None if nothing is stored.
+
+    Scheduled jobs, stored requests and unlogged audit lines need a sweep as soon as possible. The OAuth grant
+    of someone who may no longer use the app is checked hourly. Everything else can wait a day.
+    """
     due = select(jobs.c.key).where(jobs.c.due_at.is_not(None))
     requests = select(turns.c.id).where(turns.c.request.is_not(None))
     soon = [tx.run(query.limit(1)) for query in (due, requests, select(audit_lines))]
@@ -170,7 +183,11 @@ def next_sweep(tx: SqlTransaction) -> float | None:
 
 
 def forget_group(tx: SqlTransaction, group: str, *, keep_records: list[str]) -> None:
-    """Delete a group's records and their jobs. If the group is a session, delete it and its turns too."""
+    """Delete a group's records and their jobs, except for the ids in `keep_records`.
+
+    A group is the key under which records are filed, usually a session's name. In that case the session and
+    its turns are deleted too.
+    """
     tx.needs_erasure = True
     their_turns = select(turns.c.id).where(turns.c.session == group)
     their_records = (notices.c.session == group) & notices.c.id.not_in(keep_records)
@@ -201,7 +218,8 @@ def forget_space(tx: SqlTransaction, space: str) -> list[str]:
         *(delete(table).where(table.c.space == space) for table in (notices, streams, spaces)),
         delete(stream_refusals).where(stream_refusals.c.scope == space),
         delete(people).where(people.c.direct == space),
-        delete(slots).where(slots.c.scope == space, slots.c.free_at <= tx.now),  # the app may be back at once
+        # A rate limit that is still in force is kept, since the app may be added again at once.
+        delete(slots).where(slots.c.scope == space, slots.c.free_at <= tx.now),
     ):
         tx.run(statement)
     return tx.run(update(turns).where(here).values(stop=True).returning(turns.c.id)).scalars()

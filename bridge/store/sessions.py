@@ -1,4 +1,10 @@
-"""Stores the assistant's sessions, and which session each conversation in Chat is using."""
+"""Stores the assistant's sessions, and which session each conversation in Chat is using.
+
+A session is the assistant's side of a conversation, and holds its history. On Chat's side, a conversation is
+a thread, a direct chat or an unthreaded space, and is identified by a conversation key. A session's owner is
+the person whose Google credentials it uses, or "" for the service account. Its contributors are the people
+whose words it has received since the last approval.
+"""
 
 import re
 from typing import Any
@@ -14,20 +20,25 @@ from bridge.store.statements import Query
 from bridge.store.tables import conversations, notices, sessions, turns
 from bridge.store.turns import BASELINE
 
-_THIS = sessions.c.name == bindparam("session")
-_HERE = conversations.c.place == bindparam("place")  # the column `place` holds a conversation's key
-_FIND = select(sessions).where(_THIS)
-_OF_CONVERSATION = select(sessions).join_from(conversations, sessions).where(_HERE, ~sessions.c.removed)
-_UPDATE = update(sessions).where(_THIS)
+_HAS_NAME = sessions.c.name == bindparam("session")
+_HAS_CONVERSATION_KEY = conversations.c.place == bindparam(
+    "place"
+)  # the column `place` holds a conversation's key
+_FIND = select(sessions).where(_HAS_NAME)
+_OF_CONVERSATION = (
+    select(sessions).join_from(conversations, sessions).where(_HAS_CONVERSATION_KEY, ~sessions.c.removed)
+)
+_UPDATE = update(sessions).where(_HAS_NAME)
 _INSERT = insert(sessions)
 _ASSIGN = insert(conversations)
-_UNASSIGN = delete(conversations).where(_HERE)
+_UNASSIGN = delete(conversations).where(_HAS_CONVERSATION_KEY)
 # The column `voices` lists the contributors, each in angle brackets.
 _CONTRIBUTOR = bindparam("contributor", type_=Text)
+# Removes the contributor and appends them again, so that nobody is listed twice.
 _ADD_CONTRIBUTOR = _UPDATE.values(
     voices=func.replace(sessions.c.voices, _CONTRIBUTOR, "", type_=Text) + _CONTRIBUTOR
 )
-_DROP_IF_REMOVED = delete(sessions).where(_THIS, sessions.c.removed)
+_DROP_IF_REMOVED = delete(sessions).where(_HAS_NAME, sessions.c.removed)
 _WITH_WORK_LEFT = (
     select(sessions.c.name, sessions.c.space)
     .where(
@@ -41,8 +52,9 @@ _WITH_WORK_LEFT = (
 
 
 def _session(row: Any) -> Session:
+    """Build a Session from a row of the `sessions` table."""
     columns = row._asdict()
-    del columns["suggested"]
+    del columns["suggested"]  # only version 0.2 uses this column
     columns["contributors"] = tuple(re.findall("<(.*?)>", columns.pop("voices")))
     columns["baseline"] = BASELINE.validate_json(row.baseline) if row.baseline else None
     return Session(**columns)
@@ -66,7 +78,9 @@ def of_conversation(tx: SqlTransaction, conversation_key: str) -> Session | None
 
 
 def with_work_left(tx: SqlTransaction, owner: str) -> dict[str, str]:
-    """Return the owner's sessions that still hold a request or a record, as a map from name to space."""
+    """Return the owner's sessions that still store a request or a feature's data, as a map from name to
+    space.
+    """
     return dict(iter(tx.run(_WITH_WORK_LEFT, owner=owner)))
 
 
@@ -83,7 +97,7 @@ def new_name(app: str, *seed: object) -> str:
 
 
 def add(tx: SqlTransaction, name: str, *, space: str, starter: str, owner: str, names_thread: bool) -> None:
-    """Store a new session."""
+    """Store a new session. `starter` began it, and `names_thread` makes its title the Chat thread's too."""
     who = {"starter": starter, "owner": owner}
     tx.run(_INSERT, name=name, space=space, **who, names_thread=names_thread, active_at=tx.now)
 
@@ -101,7 +115,7 @@ def change(tx: SqlTransaction, session: str, **values: str | float) -> None:
 
 
 def note_request(tx: SqlTransaction, session: str, baseline: Baseline | None) -> None:
-    """Record that a request is being sent to the session, and where its history stood before."""
+    """Record that a request is being sent. `baseline` marks the end of the session's history before it."""
     stored = BASELINE.dump_json(baseline).decode() if baseline else None
     tx.run(_UPDATE, session=session, used=True, baseline=stored)
 
@@ -112,7 +126,10 @@ def add_contributor(tx: SqlTransaction, session: str, person: str) -> None:
 
 
 def contributors(tx: SqlTransaction, session: str, asker: str) -> tuple[str, ...]:
-    """Return the asker's email with the session's contributors, and the email of each id that we know."""
+    """Return the session's contributors and the email `asker`, sorted.
+
+    A contributor who was stored by user id is listed by email too, if the email is known.
+    """
     found = find(tx, session)
     noted = found.contributors if found else ()
     by_id = people.known(tx, [each for each in noted if "@" not in each])
@@ -125,5 +142,5 @@ def clear_contributors(tx: SqlTransaction, session: str) -> None:
 
 
 def drop_if_removed(tx: SqlTransaction, session: str) -> None:
-    """Delete the session if it was marked as removed while a turn was still running."""
+    """Delete the session if it is marked as removed, which happens when it is forgotten during a request."""
     tx.run(_DROP_IF_REMOVED, session=session)

@@ -1,6 +1,9 @@
-"""Stores write slots, which share Chat's quota among all turns and processes.
+"""Stores the rate limiter for writes to Chat, which all threads and processes share.
 
-A slot is the right to make the next write in a space. bridge.chat.quota has the rules.
+Chat limits the writes to each space, and to the whole Cloud project. So each space has a slot: the right to
+make the next write there. Its row says who holds the slot, when it is next free, and who is queueing for it.
+A writer is identified by a string. bridge.chat.quota has the rules of the queue, and this module only loads
+and saves its state.
 """
 
 from pydantic import TypeAdapter
@@ -13,6 +16,7 @@ from bridge.store.statements import upsert
 from bridge.store.tables import PROJECT, slots
 
 _QUEUE = TypeAdapter(dict[str, Ticket])
+# Reads the space's row and the project's row together.
 _READ = select(slots).where((slots.c.scope == bindparam("space")) | (slots.c.scope == PROJECT))
 _WRITE = upsert(slots, "free_at", "holder", "queue")
 
@@ -49,7 +53,7 @@ class Slot:
         return 0
 
     def release(self, writer: str, *, free_at: float) -> None:
-        """Give the slot back after a write, and say when the next write may be made."""
+        """Give the slot back after a write. `free_at` is the earliest time for the next write."""
         slot = self._stored(self._space)
         slot.release(writer, free_at=free_at)
         self._write(slot)
@@ -63,7 +67,8 @@ class Slot:
     def urgent_writes_waiting(self) -> int:
         """Count the writers who would go before an urgent write that asked now."""
         now, queue = self._tx.now, self._stored(self._space).queue
-        # The queue is ordered by rank: the time at which a writer first asked, less its head start.
+        # The queue is ordered by rank, lowest first. A writer's rank is the time at which it first asked,
+        # less a number of seconds (its head start) that depends on its priority.
         rank = now - Priority.URGENT.head_start
         return sum(1 for ticket in queue.values() if ticket.expires > now and ticket.rank <= rank)
 
@@ -77,9 +82,10 @@ class Slot:
 
 
 def spend(tx: SqlTransaction, scope: str, count: int, *, capacity: int, seconds_each: float) -> bool:
-    """Take `count` tokens from a token bucket, or return False if it has too few.
+    """Take `count` tokens from the token bucket named `scope`, or return False if it has too few.
 
-    The bucket holds `capacity` tokens, and gains one every `seconds_each`. We store when it will be full.
+    This is a separate rate limiter that shares the table. The bucket holds `capacity` tokens, and gains one
+    every `seconds_each`. Its row's `free_at` is the time at which it will be full again.
     """
     tx.lock(scope)
     row = next((row for row in tx.run(_READ, space=scope) if row.scope == scope), None)

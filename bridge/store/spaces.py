@@ -1,4 +1,8 @@
-"""Stores what we know of a space: whether outsiders may join it, its app, and whether streams work in it."""
+"""Stores facts about each Chat space.
+
+They are whether people outside the organisation may join it, which CX Agent Studio app it has chosen to talk
+about, and whether Chat has recently refused streams (messages that grow as they are written) there.
+"""
 
 from sqlalchemy import bindparam, select
 
@@ -6,7 +10,7 @@ from bridge.store.database import SqlTransaction
 from bridge.store.statements import upsert
 from bridge.store.tables import PROJECT, spaces, stream_refusals
 
-REFUSAL_SECONDS = 600
+REFUSAL_SECONDS = 600  # how long after a refusal no stream is tried
 
 _OUTSIDERS = select(spaces.c.outsiders).where(spaces.c.space == bindparam("space"))
 _APP = select(spaces.c.app).where(spaces.c.space == bindparam("space"))
@@ -30,7 +34,7 @@ def note_outsiders(tx: SqlTransaction, space: str, outsiders: bool) -> None:
 
 
 def app_for(tx: SqlTransaction, space: str, apps: tuple[str, ...]) -> str:
-    """Return the app for a new conversation in the space: the one chosen there, or else the first."""
+    """Return the app for a new conversation: the space's choice if it is in `apps`, or else the first."""
     chosen = tx.run(_APP, space=space).scalar() if len(apps) > 1 else None
     return str(chosen) if chosen in apps else apps[0]
 

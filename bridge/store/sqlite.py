@@ -9,10 +9,11 @@ from bridge.base.errors import StoreUnavailable
 from bridge.store.connection import Batch, Connection
 from bridge.store.statements import Query
 
-POOL_SIZE = 1  # threads queue for it more fairly than for the file's lock
+POOL_SIZE = 1  # the pool's queue is fairer to waiting threads than SQLite's file lock
 
 _DIALECT = sqlite.dialect()
-_OUR_MISTAKES = (sqlite3.IntegrityError, sqlite3.ProgrammingError, sqlite3.DataError)
+# These errors mean that our statement is wrong, and not that the database is unavailable.
+_BUGS = (sqlite3.IntegrityError, sqlite3.ProgrammingError, sqlite3.DataError)
 
 sqlite3.register_converter("BOOLEAN", lambda stored: stored == b"1")
 
@@ -39,7 +40,7 @@ class SqliteConnection(Connection):
 
     def send(self, batch: Batch) -> None:
         """Run the batch, and give each query its result."""
-        certain = True
+        certain = True  # that nothing was committed, should an error occur
         try:
             if batch.begins:
                 self.raw.execute("BEGIN IMMEDIATE")
@@ -51,13 +52,16 @@ class SqliteConnection(Connection):
             if batch.end:
                 certain = False
                 self.raw.execute(batch.end)
-        except _OUR_MISTAKES:
+        except _BUGS:
             raise
         except sqlite3.Error as error:
             raise StoreUnavailable(str(error), certain=certain) from None
 
     def erase(self) -> None:
-        """Empty the write-ahead log, where deleted rows linger. If it is busy, the next erasure does so."""
+        """Empty the write-ahead log, where deleted rows linger.
+
+        If the log is busy, a later call empties it.
+        """
         with suppress(sqlite3.Error):
             self.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

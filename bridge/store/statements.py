@@ -28,9 +28,12 @@ class Compiled:
 
 @functools.lru_cache(maxsize=300)
 def _compile(statement: ClauseElement, keys: tuple[str, ...], dialect: Dialect) -> Compiled:
+    """Compile a statement. `keys` are the names of the parameters that are given each time it runs."""
     compiler = statement.compile(dialect=dialect, column_keys=list(keys))
     assert isinstance(compiler, SQLCompiler)
+    # This expands each IN list into one parameter for each value.
     state = compiler.construct_expanded_state(dict.fromkeys(keys))
+    # SQLAlchemy fills in columns' Python defaults only when it runs an INSERT itself, so collect them here.
     defaults = {column.key: getattr(column.default, "arg", None) for column in compiler.insert_prefetch}
     return Compiled(state.statement, state.positiontup or (), dict(state.parameters) | defaults)
 
@@ -49,6 +52,7 @@ class Query:
     """A queued statement. Reading its result sends it, together with all the others in the queue."""
 
     def __init__(self, statement: ClauseElement, given: dict[str, object], send: Callable[[], None]) -> None:
+        """`given` holds the parameters' values, and `send` sends the transaction's queue."""
         self.statement, self.given, self._send = statement, given, send
         self._result: tuple[list[Any], int] | None = None
 
@@ -59,7 +63,10 @@ class Query:
         return compiled.sql, [values[name] for name in compiled.names]
 
     def is_outdated_by(self, change: ClauseElement) -> bool:
-        """Return whether that statement could change this read's result. A delete can cascade anywhere."""
+        """Return whether the statement `change` could alter this query's result.
+
+        A DELETE always could, since it can cascade to other tables.
+        """
         return not isinstance(change, AnyInsert | Update) or change.table in _tables_in(self.statement)
 
     def answer(self, columns: Iterable[str], rows: Iterable[Sequence[object]], rowcount: int) -> None:

@@ -1,7 +1,10 @@
-"""Stores requests to stop a turn. Each is stored on that one turn, so it can't stop a later one.
+"""Stores requests to stop a turn, which is one request to the assistant with its answer.
 
-Chat's own Stop button names only a stream, and its event can arrive before we have learned that stream's
-name. The `streams` table matches the two, whichever comes first.
+Each request is a flag on that turn's row, so it can't stop a later turn.
+
+An answer is written as a stream: a Chat message that grows, and has a Stop button of Chat's own. That
+button's event names only the stream, and can arrive before Chat has told us the new stream's name. So
+whichever comes first, the click or the name, inserts a row in `streams`, and the second finds it.
 """
 
 from sqlalchemy import bindparam, insert, select, update
@@ -28,7 +31,7 @@ def stopped_turns(tx: SqlTransaction) -> Query:
 
 
 def stop_stream(tx: SqlTransaction, stream: str) -> str | None:
-    """Stop the turn that is writing a stream, and return its id if it was still running.
+    """Stop the turn that is writing a stream, and return the turn's id if it was still running.
 
     If the stream is not known yet, the request is kept for `register_stream` to find.
     """

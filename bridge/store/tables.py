@@ -1,7 +1,7 @@
 """Defines the current schema. A change here needs a migration, which may only add.
 
 Times are Unix seconds. Some tables and columns have older names than the code uses, and their comments say
-so.
+so. A space is a room or a direct chat in Google Chat, and an app is an app in CX Agent Studio.
 """
 
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, text
@@ -10,31 +10,34 @@ REVISION = "0004"  # the latest migration
 
 metadata = MetaData()
 
+# A session is one conversation with the assistant, which keeps the session's history.
 sessions = Table(
     "sessions",
     metadata,
     Column("name", Text, primary_key=True),  # the assistant's resource name
     Column("space", Text, nullable=False, index=True),
-    Column("starter", Text, nullable=False),
-    # The person whose rights it uses, or empty for the service account.
+    Column("starter", Text, nullable=False),  # the person who began the session
+    # The person whose Google credentials the session uses, or empty for the service account.
     Column("owner", Text, nullable=False, index=True),
     Column("title", Text, nullable=False, default=""),
-    Column("names_thread", Boolean, nullable=False),  # its title is also its DM thread's
-    Column("baseline", Text),  # where its history stood before the last request that may have reached it
+    # Whether the title is also set on its thread in a direct chat.
+    Column("names_thread", Boolean, nullable=False),
+    Column("baseline", Text),  # marks the end of the session's history before the latest request
     Column("quiet_at", Double),  # when that request's turn ended
     Column("suggested", Text, nullable=False, default=""),  # only version 0.2 uses it
-    Column("used", Boolean, nullable=False, default=False),  # some request may have reached it
-    # The assistant has certainly stored a turn in it.
+    Column("used", Boolean, nullable=False, default=False),  # a request may have reached the assistant
+    # Whether the assistant has certainly stored a turn in the session's history.
     Column("answered", Boolean, nullable=False, default=False),
     Column("removed", Boolean, nullable=False, default=False),  # by /forget, or when the app left the space
-    # An earlier request or cancel may still arrive until then.
+    # No request is sent before this time, because an earlier request or cancel may still reach the assistant.
     Column("hold_until", Double, nullable=False, default=0),
     Column("active_at", Double, nullable=False),
-    # The contributors: everyone whose words it has had since the last approval, each as <email> or <id>.
+    # The contributors: everyone whose words were sent to the session since the last approval. Each is written
+    # as <email> or <id>.
     Column("voices", Text, nullable=False, server_default=text("''")),
 )
 
-# Work to be done, under a lease.
+# Background jobs. A worker must hold a job's lease, a lock that expires, to run it. See jobs.py.
 jobs = Table(
     "jobs",
     metadata,
@@ -54,6 +57,7 @@ conversations = Table(
     Column("session", Text, ForeignKey("sessions.name", ondelete="CASCADE"), nullable=False, index=True),
 )
 
+# A turn is one request to the assistant, with its answer. A session's turns run in order of `position`.
 turns = Table(
     "turns",
     metadata,
@@ -64,35 +68,36 @@ turns = Table(
     Column("space", Text, nullable=False),
     Column("thread", Text, nullable=False),
     Column("place", Text, nullable=False),  # the conversation's key
-    Column("anchor", Text, nullable=False),  # the message that its stream replies to
+    Column("anchor", Text, nullable=False),  # the Chat message that the answer replies to
     Column("asker", Text, nullable=False),
     Column("asker_name", Text, nullable=False),
     Column("asker_email", Text, nullable=False),
-    Column("request", Text),  # kept only until the turn ends or its Retry expires
+    Column("request", Text),  # JSON; kept only until the turn ends or its Retry button expires
     Column("asked_at", Double, nullable=False),  # by Chat's clock
     Column("received_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double, index=True),
     Column("sent", Boolean, nullable=False, default=False),  # the request may have reached the assistant
-    Column("baseline", Text),  # where the session's history stood by then
+    Column("baseline", Text),  # marks the end of the session's history before this request
     Column("stop", Boolean, nullable=False, default=False),
-    Column("repeated", Boolean, nullable=False, default=False),  # its Retry has been used
-    Column("shown", Text),  # a `Shown`, as JSON
-    Column("ending", Text),
+    Column("repeated", Boolean, nullable=False, default=False),  # whether its Retry button has been used
+    Column("shown", Text),  # how much of the answer Chat shows: a `bridge.turn.shown.Shown`, as JSON
+    Column("ending", Text),  # how the turn ended: a `bridge.turn.endings.Ending`
     Index("ix_turns_asker", "asker", "received_at"),
 )
 
-# The features' records; see records.py. One can briefly outlive its session, to say that it was withdrawn.
+# Records, which are the values that features store. See records.py. A record can briefly outlive its session,
+# so that its card in Chat can be changed to say that it was withdrawn.
 notices = Table(
     "notices",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("session", Text, nullable=False, index=True),  # its group, which needn't be a session
-    Column("space", Text, nullable=False, index=True),  # the name of its lock
+    Column("session", Text, nullable=False, index=True),  # the record's group, which is usually a session
+    Column("space", Text, nullable=False, index=True),  # the name of the lock that guards the record
     Column("live", Boolean, nullable=False),  # its value hasn't been erased
     Column("created_at", Double, nullable=False),
     Column("body", Text, nullable=False),
-    # The name of its state. This column and the next are null if version 0.2 wrote the row.
+    # The record's type. This column and the next are null if version 0.2 wrote the row.
     Column("kind", Text, index=True),
     Column("expires_at", Double),
 )
@@ -101,11 +106,11 @@ notices = Table(
 receipts = Table(
     "receipts",
     metadata,
-    Column("digest", Text, primary_key=True),  # it names nothing, so it can outlive a removal
+    Column("digest", Text, primary_key=True),  # only a hash, so it can stay when a space's data is deleted
     Column("created_at", Double, nullable=False),
 )
 
-# Chat's Stop names only a stream, and can come before we have learned that name.
+# Maps each streamed message to its turn, because a click on Chat's Stop button names only the stream.
 streams = Table(
     "streams",
     metadata,
@@ -120,24 +125,26 @@ spaces = Table(
     "spaces",
     metadata,
     Column("space", Text, primary_key=True),
-    Column("outsiders", Boolean),
+    Column("outsiders", Boolean),  # whether people outside the organisation may join; null if unknown
     Column("app", Text),  # the app that new conversations are about
     Column("created_at", Double, nullable=False),
 )
 
+# The OAuth grants of people who have signed in.
 grants = Table(
     "grants",
     metadata,
     Column("person", Text, primary_key=True),
     Column("sealed", Text, nullable=False),  # an encrypted refresh token
-    Column("files", Boolean, nullable=False),  # it has the scope that files need
+    Column("files", Boolean, nullable=False),  # whether it includes the OAuth scope for files in Cloud Storage
     Column("created_at", Double, nullable=False),
     Column("email", Text),
     Column("used_at", Double),
-    Column("barred_at", Double),  # since when BRIDGE_ALLOW has left its person out
+    Column("barred_at", Double),  # since when the BRIDGE_ALLOW setting has excluded the person
 )
 
-# Those who have used the app. Chat finds a direct chat by a person's id, and lists senders without emails.
+# The people who have used the app. We need to map emails to ids and back, because Chat finds a direct chat
+# only by a person's id, and lists the senders of messages without their emails.
 people = Table(
     "people",
     metadata,
@@ -148,14 +155,16 @@ people = Table(
     Column("seen_at", Double, nullable=False),
 )
 
+# Audit log lines that are stored but not yet logged. See audit.py.
 audit_lines = Table(
     "audit_lines",
     metadata,
     Column("id", Text, primary_key=True),
     Column("line", Text, nullable=False),
-    Column("due_at", Double, nullable=False),  # from then on anybody may log it
+    Column("due_at", Double, nullable=False),  # after this time, any process may log the line
 )
 
+# OAuth sign-ins that have begun but not finished. `sealed` holds their encrypted details.
 sign_ins = Table(
     "sign_ins",
     metadata,
@@ -164,7 +173,7 @@ sign_ins = Table(
     Column("until", Double, nullable=False),
 )
 
-# In the next two tables, a scope is usually a space's name or PROJECT.
+# The rate limiter for writes to Chat. See slots.py. Here and below, a scope is usually a space or PROJECT.
 slots = Table(
     "slots",
     metadata,
@@ -174,6 +183,7 @@ slots = Table(
     Column("queue", Text, nullable=False),
 )
 
+# Where Chat has recently refused streamed messages, so that ordinary messages are used for a while.
 stream_refusals = Table(
     "stream_refusals",
     metadata,
@@ -182,4 +192,4 @@ stream_refusals = Table(
     Column("until", Double, nullable=False),
 )
 
-PROJECT = "project"
+PROJECT = "project"  # the scope of a row that applies to the whole Cloud project

@@ -1,6 +1,12 @@
 """Stores turns and their progress.
 
-A worker changes a turn only after `jobs.hold`, in the same transaction.
+A turn is one request to the assistant, with its answer. Turns queue in a session, which is one conversation
+with the assistant. A turn's anchor is the Chat message that it replies to, its baseline marks the end of the
+session's history before its request, and its ending says how it finished. The request's text is deleted when
+the turn finishes, unless the person may still retry it.
+
+A worker changes a turn only after calling `jobs.hold` in the same transaction, which checks that no other
+worker has taken the session over.
 """
 
 from dataclasses import astuple, fields, replace
@@ -20,14 +26,15 @@ _REQUEST = TypeAdapter(Request)
 BASELINE = TypeAdapter(Baseline)
 # The columns for `Origin`'s fields, in their order.
 _ORIGIN = ("space", "thread", "place", "anchor", "asker", "asker_name", "asker_email")
-_PLAIN = {field.name for field in fields(Turn)} - {"origin", "request", "finished", "baseline"}
+# The fields of `Turn` that are copied unchanged from the columns of the same name.
+_PLAIN_FIELDS = {field.name for field in fields(Turn)} - {"origin", "request", "finished", "baseline"}
 
 _OPEN = turns.c.finished_at.is_(None)
-_THIS = turns.c.id == bindparam("turn")
-_BY_ID = select(turns).where(_THIS)
+_HAS_ID = turns.c.id == bindparam("turn")
+_BY_ID = select(turns).where(_HAS_ID)
 _UNFINISHED = select(turns).where(turns.c.session == bindparam("session"), _OPEN).order_by(turns.c.position)
 _RUNNING = select(turns).where(turns.c.space == bindparam("space"), _OPEN, turns.c.started_at.is_not(None))
-_INTERRUPTIONS = select(turns.c.stop, sessions.c.removed).join_from(turns, sessions).where(_THIS)
+_INTERRUPTIONS = select(turns.c.stop, sessions.c.removed).join_from(turns, sessions).where(_HAS_ID)
 _LAST_MESSAGE = (
     select(turns.c.anchor, turns.c.thread)
     .where(
@@ -39,24 +46,26 @@ _LAST_MESSAGE = (
     .limit(1)
 )
 _INSERT = insert(turns)
-_UPDATE = update(turns).where(_THIS)
+_UPDATE = update(turns).where(_HAS_ID)
 _SENDING = _UPDATE.where(~turns.c.stop, _OPEN)
+# Keeps the request only if a Retry button is offered and has not been used.
 _FINISH = _UPDATE.values(
     request=case((bindparam("retry") & ~turns.c.repeated, turns.c.request), else_=null()), shown=None
 )
 
 
 def _turn(row: Any) -> Turn:
+    """Build a Turn from a row of the `turns` table."""
     return Turn(
         origin=Origin(*(getattr(row, name) for name in _ORIGIN)),
         request=_REQUEST.validate_json(row.request) if row.request else None,
         finished=row.finished_at is not None,
         baseline=BASELINE.validate_json(row.baseline) if row.baseline else None,
-        **{name: getattr(row, name) for name in _PLAIN},
+        **{name: getattr(row, name) for name in _PLAIN_FIELDS},
     )
 
 
-def _stored(request: Request | None, baseline: Baseline | None) -> dict[str, str | None]:
+def _json_columns(request: Request | None, baseline: Baseline | None) -> dict[str, str | None]:
     return {
         "request": _REQUEST.dump_json(request, by_alias=True).decode() if request else None,
         "baseline": BASELINE.dump_json(baseline).decode() if baseline else None,
@@ -66,7 +75,7 @@ def _stored(request: Request | None, baseline: Baseline | None) -> dict[str, str
 def add(tx: SqlTransaction, turn: Turn) -> None:
     """Store a new turn at the end of its session's queue."""
     request = replace(turn.request, trace=current_trace.get()) if turn.request else None
-    details = dict(zip(_ORIGIN, astuple(turn.origin), strict=True)) | _stored(request, turn.baseline)
+    details = dict(zip(_ORIGIN, astuple(turn.origin), strict=True)) | _json_columns(request, turn.baseline)
     keys = {"id": turn.id, "session": turn.session, "kind": turn.kind}
     tx.run(_INSERT, **keys, asked_at=turn.asked_at, received_at=tx.now, **details)
 
@@ -116,7 +125,10 @@ def last_message(tx: SqlTransaction, asker: str, conversation_key: str) -> tuple
 
 
 def count_by_status(tx: SqlTransaction, failures: list[str], *, seconds: float) -> list[int]:
-    """Return how many turns are running, are waiting, and have failed in the last `seconds`."""
+    """Return three counts: running turns, waiting turns, and turns that failed in the last `seconds`.
+
+    `failures` lists the endings that count as failed.
+    """
     failed = (turns.c.finished_at > tx.now - seconds) & turns.c.ending.in_(failures)
     groups = (_OPEN & turns.c.started_at.is_not(None), _OPEN & turns.c.started_at.is_(None), failed)
     counts = [tx.run(select(func.count()).where(group)) for group in groups]
@@ -135,12 +147,12 @@ def interruptions(tx: SqlTransaction, turn: str) -> tuple[bool, bool]:
 
 
 def save(tx: SqlTransaction, turn: str, shown: str, ending: str | None) -> None:
-    """Store what Chat shows of the turn, and its ending if that is known."""
+    """Store `shown`, the JSON that says how much of the answer Chat shows, and the ending if it is known."""
     tx.run(_UPDATE, turn=turn, shown=shown, ending=ending)
 
 
 def set_ending(tx: SqlTransaction, turn: str, ending: str) -> None:
-    """Store how the turn ends, before its last writes are made."""
+    """Store the turn's ending, before the last of its answer is written to Chat."""
     tx.run(_UPDATE, turn=turn, ending=ending)
 
 
@@ -149,7 +161,7 @@ def begin_sending(tx: SqlTransaction, turn: str, request: Request, baseline: Bas
 
     Returns False if the turn was stopped first.
     """
-    return bool(tx.run(_SENDING, turn=turn, sent=True, **_stored(request, baseline)).rowcount)
+    return bool(tx.run(_SENDING, turn=turn, sent=True, **_json_columns(request, baseline)).rowcount)
 
 
 def drop_anchor(tx: SqlTransaction, turn: str) -> None:
@@ -163,7 +175,7 @@ def undo_sending(tx: SqlTransaction, turn: str) -> None:
 
 
 def mark_repeated(tx: SqlTransaction, turn: Turn) -> None:
-    """Record that the turn's Retry has been used, and delete its request if the turn has finished."""
+    """Record that the turn's Retry button has been used, and delete its request if the turn has finished."""
     if turn.finished:
         tx.run(_UPDATE, turn=turn.id, repeated=True, request=None)
     else:
@@ -171,6 +183,6 @@ def mark_repeated(tx: SqlTransaction, turn: Turn) -> None:
 
 
 def finish(tx: SqlTransaction, turn: str, ending: str, *, retry: bool) -> None:
-    """Mark the turn as finished. Its request is deleted, unless `retry` says that Retry is on offer."""
+    """Mark the turn as finished. Its request is deleted, unless `retry` says that it has a Retry button."""
     tx.needs_erasure = True
     tx.run(_FINISH, turn=turn, ending=ending, finished_at=tx.now, retry=retry)
