@@ -1,8 +1,9 @@
-"""Compares two sides of a resource, and draws the difference for a card. It does no I/O.
+"""Compares the old and new JSON of a CX Agent Studio resource, and draws the diff for Google Chat.
 
-`compare` finds the fields that differ, with credentials already masked. `summarize` draws them for a space,
-within a number of bytes, and `paginate` draws all of them for private pages. `compare_resources`,
-`summarize_resources` and `paginate_resources` do the same for many resources, such as two versions of an app.
+`compare` finds the fields that differ, with credentials already masked. `summarize` draws a short diff to
+post in a space, within a number of bytes. `paginate` draws the whole diff as pages that one person views
+privately. `compare_resources`, `summarize_resources` and `paginate_resources` do the same for many resources,
+such as two versions of an app. Nothing in this package does I/O.
 """
 
 from bridge.diff.fields import FieldDiff

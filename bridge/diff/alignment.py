@@ -6,24 +6,27 @@ RapidFuzz does the work. It is imported on first use, so that it adds nothing to
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-# The exact algorithm keeps one bit for each pair of items, so this many pairs take 25 MB.
+# The exact algorithm (longest common subsequence) needs one bit for each pair of an old and a new item, so
+# this many pairs take 25 MB.
 MAX_EXACT_PAIRS = 200_000_000
-# The algorithm for longer sequences takes time in proportion to their length times their distance.
+# Longer sequences use banded Levenshtein, whose time is proportional to their length times their edit
+# distance. This limits that product.
 MAX_BANDED_WORK = 2_000_000_000
-SIMILARITY_CHARACTERS = 1000
+SIMILARITY_CHARACTERS = 1000  # `most_similar` compares only this much of each text
 
 
 @dataclass(frozen=True)
 class Replacement:
-    """One place where items of the old side give way to items of the new. Either range may be empty."""
+    """One hunk of a diff: a range of old indexes, and the new ones that replace it. Either may be empty."""
 
     old: range
     new: range
 
 
 def common_items(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
-    """Yield the old and the new index of each item that both sides keep, in order."""
-    # An item that only one side has can't match. Leaving those out makes a rewrite cheap to compare.
+    """Yield the old and the new index of each item that is unchanged between the sequences, in order."""
+    # Number the items that both sequences contain. No other item can match, and leaving the others out makes
+    # a complete rewrite cheap to compare.
     numbers = {item: number for number, item in enumerate(set(old).intersection(new))}
     old_indexes = [index for index, item in enumerate(old) if item in numbers]
     new_indexes = [index for index, item in enumerate(new) if item in numbers]
@@ -51,22 +54,22 @@ def _common_runs(old: list[int], new: list[int]) -> list[tuple[int, int, int]]:
         if distance <= limit:
             blocks = Levenshtein.editops(old_middle, new_middle, score_hint=distance).as_matching_blocks()
         else:
-            blocks = []  # The middle is shown as replaced, which is longer than it need be, but true.
+            blocks = []  # too costly: treat the whole middle as replaced, which is verbose but correct
     middle = [(head + block.a, head + block.b, block.size) for block in blocks]
     return [(0, 0, head), *middle, (len(old) - tail, len(new) - tail, tail)]
 
 
 def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Replacement]:
-    """Return the places where the sides differ, in order."""
+    """Return the hunks in which the sequences differ, in order."""
     found: list[Replacement] = []
     old_start = new_start = 0
     for old_end, new_end in (*common_items(old, new), (len(old), len(new))):
         if old_end > old_start or new_end > new_start:
-            place = Replacement(range(old_start, old_end), range(new_start, new_end))
-            while found and (joined := _joined(found[-1], place, old, new)):
-                place = joined
+            hunk = Replacement(range(old_start, old_end), range(new_start, new_end))
+            while found and (joined := _joined(found[-1], hunk, old, new)):
+                hunk = joined
                 found.pop()
-            found.append(place)
+            found.append(hunk)
         old_start, new_start = old_end + 1, new_end + 1
     return found
 
@@ -74,9 +77,10 @@ def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Repla
 def _joined(
     first: Replacement, second: Replacement, old: Sequence[Hashable], new: Sequence[Hashable]
 ) -> Replacement | None:
-    """Make one place of two, if the items between them could as well stand before or after both.
+    """Merge two neighbouring hunks if the unchanged items between them can slide to either end.
 
-    A new paragraph is otherwise split in two where one of its blank lines matches an old blank line.
+    Returns None if they can't. Without this, an inserted paragraph would be split in two wherever one of its
+    blank lines matched an old blank line.
     """
     between = old[first.old.stop : second.old.start]
     old_both, new_both = range(first.old.start, second.old.stop), range(first.new.start, second.new.stop)
@@ -89,9 +93,15 @@ def _joined(
 
 
 def most_similar(text: str, candidates: Sequence[str], at_least: float) -> tuple[int, float] | None:
-    """Return the index of the first candidate that is most like `text`, and their similarity out of 100."""
+    """Return the index of the candidate that is most like `text`, and their similarity out of 100.
+
+    The first candidate wins a tie. Returns None if no similarity reaches `at_least`.
+    """
     from rapidfuzz import fuzz, process
 
     starts = [candidate[:SIMILARITY_CHARACTERS] for candidate in candidates]
     best = process.extractOne(text[:SIMILARITY_CHARACTERS], starts, scorer=fuzz.ratio, score_cutoff=at_least)
-    return None if best is None else (best[2], best[1])
+    if best is None:
+        return None
+    _, similarity, index = best
+    return index, similarity

@@ -1,4 +1,4 @@
-"""Spells out the characters that a reader could not see, or could not tell from others."""
+"""Makes invisible and look-alike characters visible in a diff, as a symbol or a code point (U+200B)."""
 
 import re
 import unicodedata
@@ -9,8 +9,9 @@ SPACE_SYMBOL, TAB_SYMBOL = "\N{OPEN BOX}", "\N{RIGHTWARDS ARROW TO BAR}"
 _OPEN = "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}"
 _CLOSE = "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
 
-_NOT_PLAIN = re.compile(r"[^ -~]")
-# Emoji, Persian, Arabic and Hebrew need these after a visible character. Anywhere else they are suspect.
+_NOT_PLAIN = re.compile(r"[^ -~]")  # anything but printable ASCII
+# Zero-width joiners, direction marks and variation selectors. Emoji, Persian, Arabic and Hebrew need them
+# after a visible character, so they are spelt out only elsewhere.
 _JOINERS = frozenset("\u200c\u200d\u200e\u200f\ufe0e\ufe0f")
 # Unicode counts these as letters, marks or symbols, but they draw nothing.
 _BLANK = re.compile(
@@ -21,13 +22,13 @@ _BLANK = re.compile(
 def bracketed_note(words: str) -> str:
     """Put brackets around a note that we insert into a line of a diff, such as "empty line".
 
-    The compared text can't imitate a note, because the same opening bracket there is shown as its code point.
+    The compared text can't fake a note, because `visible` shows this opening bracket as a code point.
     """
     return f"{_OPEN}{words}{_CLOSE}"
 
 
 def visible(segment: Segment) -> str:
-    """Return the segment's text, with a symbol or a code point for each character that needs one."""
+    """Return the text of a segment (a stretch of one line), with its hard-to-see characters spelt out."""
     text = segment.text
 
     def replace(match: re.Match[str]) -> str:
@@ -43,11 +44,13 @@ def visible(segment: Segment) -> str:
 
 
 def _needs_spelling(character: str, previous: str, state: WordState) -> bool:
+    """Return whether to show a character as its code point. `previous` is the character before it."""
+    # Our own symbols are spelt out too, so that the compared text can't be mistaken for our markup.
     if state is WordState.LOOKALIKE or character in (_OPEN, SPACE_SYMBOL, TAB_SYMBOL):
         return True
     if character in _JOINERS:
         follows_visible = not previous.isascii() and previous != character and previous.isprintable()
         return not follows_visible
     if unicodedata.category(character) == "Zs":
-        return state is not WordState.KEPT  # French and Japanese are full of special spaces
+        return state is not WordState.KEPT  # only if changed: French and Japanese are full of special spaces
     return not character.isprintable() or bool(_BLANK.match(character))

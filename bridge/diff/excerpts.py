@@ -1,4 +1,9 @@
-"""Chooses the lines that stand for an edit which is too large to show whole."""
+"""Chooses the most informative lines of a field's diff, when the diff is too large to show whole.
+
+An edit is one hunk: a run of removed lines and the added lines that replace them. A line is informative if it
+is unfamiliar, meaning that its words don't occur on the other side (old or new) of the field. So new content
+is chosen before lines that only moved.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
@@ -18,9 +23,10 @@ def in_turn(sources: Iterable[Iterator[T]]) -> Iterator[T]:
 
 
 def excerpt_rows(field: FieldDiff, limit: int) -> Iterator[list[DiffRow]]:
-    """Yield a field's changed lines, best first: a removed and an added line from each place, then more.
+    """Yield a field's changed lines in groups of one or two, the most informative first.
 
-    It looks at no more than `limit` places, and `limit` lines on each side of them.
+    Each edit contributes one group before any edit contributes a second. At most `limit` edits are used, and
+    at most `limit` added and `limit` removed lines of each.
     """
     old, new = _Side(field.old), _Side(field.new)
 
@@ -30,11 +36,11 @@ def excerpt_rows(field: FieldDiff, limit: int) -> Iterator[list[DiffRow]]:
         return min(new.familiarity(field.old[index]) for index in edit.old)
 
     edits = sorted(field.edits, key=familiarity)
-    return in_turn(_place_rows(field, edit, old, new, limit) for edit in edits[:limit])
+    return in_turn(_edit_rows(field, edit, old, new, limit) for edit in edits[:limit])
 
 
 class _Side:
-    """What one side of a field says, to judge how much of a line of the other side is news."""
+    """The lines and words of the old or the new text, for judging how familiar a line of the other is."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = {line.strip() for line in lines}
@@ -49,9 +55,14 @@ class _Side:
         return 1 if self._words.issuperset(line.split()) else 0
 
 
-def _place_rows(
+def _edit_rows(
     field: FieldDiff, edit: Replacement, old: _Side, new: _Side, limit: int
 ) -> Iterator[list[DiffRow]]:
+    """Yield one edit's added lines, least familiar first, and then its remaining removed lines.
+
+    Each added line comes with the removed line that it was edited from, or else with any unpaired removed
+    line.
+    """
     added = sorted(added_rows(field, edit), key=lambda row: old.familiarity(row.text))[:limit]
     removed = sorted(removed_rows(field, edit), key=lambda row: new.familiarity(row.text))[:limit]
     pairs = {row: counterpart(field, row) for row in added}

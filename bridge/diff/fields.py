@@ -1,4 +1,9 @@
-"""Walks two JSON values, and describes each field in which they differ."""
+"""Walks the old and the new JSON of a resource, and describes each field in which they differ.
+
+The two values are called sides. Most keys in them are defined by Google's API, and are shown as words
+("global instruction"). Some parts hold user data, such as a tool's arguments, whose keys were chosen by the
+app's author. Those keys are shown as written, and are not used to guess the kind of a value.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,31 +19,31 @@ ABSENT = object()  # stands for the value on a side that lacks the field
 
 _PROSE_KEY = re.compile(r"(instruction|description|prompt|disclaimer|summary)s?$|^text$", re.IGNORECASE)
 _CODE_KEYS = frozenset({"pythonCode", "openApiSchema"})
-# Below these, keys are the app's own and not Google's. They are shown as written, and say nothing of a value.
+# Everything below these keys is user data.
 _DATA_KEYS = frozenset({"default", "args", "response", "payload", "customHeaders", "updatedVariables"})
-_SCHEMA_MAPS = frozenset({"properties", "defs"})  # only the keys directly in these are the app's own
+_SCHEMA_MAPS = frozenset({"properties", "defs"})  # only the keys directly inside these are the author's
 _CAMEL_CASE = re.compile(r"[a-z][A-Za-z0-9]*")
 
 
 class ValueKind(Enum):
     """The kind of content in a field, which decides how its diff is drawn."""
 
-    PROSE = auto()  # the only kind whose unchanged lines may be posted to a space
+    PROSE = auto()  # such as an instruction; the only kind shown with context lines in a public summary
     CODE = auto()  # drawn in a fixed-width font
-    SETTING = auto()
+    SETTING = auto()  # any other value
 
 
 @dataclass(frozen=True)
 class FieldDiff:
-    """One field that differs. A side that lacks the field has no lines."""
+    """One field that differs. `old` and `new` hold its value as lines, and are empty where it is absent."""
 
     path: tuple[str | ListItem, ...]
-    label: str
+    label: str  # the path in words
     kind: ValueKind = ValueKind.SETTING
     old: tuple[str, ...] = ()
     new: tuple[str, ...] = ()
-    edits: tuple[Replacement, ...] = ()
-    is_text: bool = False  # the lines are those of a text, and not an outline or another type's value
+    edits: tuple[Replacement, ...] = ()  # the hunks, as ranges of lines
+    is_text: bool = False  # the value is a string, so its lines are real lines
     note: str = ""  # a difference that the lines don't show
 
     @property
@@ -56,18 +61,18 @@ class _Location:
 
     path: tuple[str | ListItem, ...] = ()
     steps: tuple[str, ...] = ()  # the path in words
-    key: str = ""  # the nearest key, if it is Google's
-    in_data: bool = False
+    key: str = ""  # the nearest key, or "" if the app's author chose that key
+    in_data: bool = False  # whether the location is inside user data
 
     @property
     def label(self) -> str:
         return LABEL_SEPARATOR.join(self.steps)
 
     def at_key(self, key: str) -> "_Location":
-        is_own = self.in_data or self.key in _SCHEMA_MAPS
-        step = key if is_own and key else key_in_words(key)
-        in_data = self.in_data or (key in _DATA_KEYS and not is_own)
-        return _Location((*self.path, key), (*self.steps, step), "" if is_own else key, in_data)
+        is_authors_key = self.in_data or self.key in _SCHEMA_MAPS
+        step = key if is_authors_key and key else key_in_words(key)
+        in_data = self.in_data or (key in _DATA_KEYS and not is_authors_key)
+        return _Location((*self.path, key), (*self.steps, step), "" if is_authors_key else key, in_data)
 
     def at_item(self, item: ListItem, step: str) -> "_Location":
         return replace(self, path=(*self.path, item), steps=(*self.steps, step))
@@ -81,7 +86,10 @@ def key_in_words(key: str) -> str:
 
 
 def field_diffs(old: object, new: object, name: Namer) -> list[FieldDiff]:
-    """Return the fields in which two values differ, in the order in which they stand."""
+    """Return the fields in which two values differ, in the order in which they stand.
+
+    `name` turns a reference to another resource into that resource's display name.
+    """
     return list(_walk(old, new, _Location(), name))
 
 
@@ -89,7 +97,7 @@ def _walk(old: object, new: object, location: _Location, name: Namer) -> Iterato
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _walk(old.get(key, ABSENT), new.get(key, ABSENT), location.at_key(key), name)
-    elif old == new and canonical(old) == canonical(new):
+    elif old == new and canonical(old) == canonical(new):  # `==` alone takes False for 0
         return
     elif isinstance(old, list) and isinstance(new, list) and any(isinstance(i, dict) for i in old + new):
         yield from _walk_items(old, new, location, name)
@@ -100,6 +108,7 @@ def _walk(old: object, new: object, location: _Location, name: Namer) -> Iterato
 def _walk_items(
     old: list[object], new: list[object], location: _Location, name: Namer
 ) -> Iterator[FieldDiff]:
+    """Compare two lists of objects, by pairing up their items and comparing each pair."""
     for item in match_items(old, new):
         before = ABSENT if item.old is None else old[item.old]
         after = ABSENT if item.new is None else new[item.new]
@@ -114,10 +123,12 @@ def _walk_items(
 
 
 def _compare_lines(old: object, new: object, location: _Location, name: Namer) -> FieldDiff:
+    """Compare two values as lines of text. Either value may be ABSENT."""
     present = [side for side in (old, new) if side is not ABSENT]
     old_lines, new_lines = (() if side is ABSENT else tuple(value_lines(side, name)) for side in (old, new))
     if old_lines == new_lines and name is not str:
-        return _compare_lines(old, new, location, str)  # display names must not hide a difference
+        # Display names have hidden the difference, so compare again with `str`, which renames nothing.
+        return _compare_lines(old, new, location, str)
 
     if len(present) == 2 and _type_in_words(old) != _type_in_words(new):
         note = f"Was {_type_in_words(old)}, and is now {_type_in_words(new)}."
@@ -155,6 +166,7 @@ def _type_in_words(value: object) -> str:
 
 
 def _holds_code(value: object, key: str) -> bool:
+    """Return whether a value contains code: a known code field, or multi-line text that isn't prose."""
     if isinstance(value, dict):
         return any(_holds_code(inner, inner_key) for inner_key, inner in value.items())
     if isinstance(value, list):

@@ -1,4 +1,8 @@
-"""Works out which item of an old list became which item of a new list."""
+"""Works out which item of an old list became which item of a new list.
+
+The matching runs in passes, from the surest test to the loosest. Each pass adds to `origins`, a map from an
+item's new index to its old index, and considers only the items that are still unmatched.
+"""
 
 import re
 from collections import defaultdict, deque
@@ -8,8 +12,8 @@ from dataclasses import dataclass
 from bridge.diff.alignment import common_items
 from bridge.diff.values import canonical
 
-MIN_SHARED = 0.5  # of the shorter item's words
-MAX_DISTANCE = 25  # among the unmatched items, how far away a similar one is looked for
+MIN_SHARED = 0.5  # two items are similar if they share this fraction of the shorter one's words
+MAX_DISTANCE = 25  # how many positions away, among the unmatched items, to look for a similar item
 
 _NAMING_KEYS = ("name", "toolset", "displayName")
 
@@ -24,7 +28,7 @@ class ListItem:
 
 
 def item_name(item: object) -> str:
-    """Return the text that identifies an item, or nothing if it has none."""
+    """Return an item's name, or "" if it has none."""
     if not isinstance(item, dict):
         return ""
     return next((item[key] for key in _NAMING_KEYS if isinstance(item.get(key), str)), "")
@@ -49,6 +53,7 @@ def match_items(old: Sequence[object], new: Sequence[object]) -> list[ListItem]:
 
     taken = set(origins.values())
     old_order, new_order = sorted(taken), [origins[index] for index in sorted(origins)]
+    # An item counts as moved if it is outside the longest sequence of items that kept their relative order.
     moved = taken - {old_order[index] for index, _ in common_items(old_order, new_order)}
     removed = [ListItem(index, None) for index in range(len(old)) if index not in taken]
     return removed + [ListItem(origins.get(i), i, origins.get(i) in moved) for i in range(len(new))]
@@ -67,7 +72,7 @@ def _match_equal(old_keys: list[str], new_keys: list[str], origins: dict[int, in
 
 
 def _without_name(item: object) -> str:
-    """Return all that a named item holds but its name, so that a renamed item can be recognised."""
+    """Return a named item's JSON without its name, to recognise a renamed item. Others give ""."""
     name = item_name(item)
     if not (name and isinstance(item, dict)):
         return ""
@@ -84,9 +89,10 @@ def _match_similar(old_texts: dict[int, str], new_texts: dict[int, str], origins
     for rank, (new_index, new_words) in enumerate(new):
         for old_index, old_words in old[max(0, rank - MAX_DISTANCE) : rank + MAX_DISTANCE]:
             shared = len(old_words & new_words)
-            # One item that gave way to one other was edited, however much of it changed.
+            # If only one item is left on each side, treat the pair as an edit, however much has changed.
             if shared >= MIN_SHARED * min(len(old_words), len(new_words)) or len(old) == len(new) == 1:
-                pairs.append((-shared / len(old_words | new_words), old_index, new_index))
+                similarity = shared / len(old_words | new_words)
+                pairs.append((-similarity, old_index, new_index))  # negated, so that the best sorts first
     for _, old_index, new_index in sorted(pairs):
         if old_index not in taken and new_index not in origins:
             origins[new_index] = old_index

@@ -1,7 +1,8 @@
-"""Saves masking the whole of a very long instruction, which takes far longer than comparing it.
+"""A shortcut for comparing very long text, such as an agent's instruction, without masking all of it.
 
-Only lines near an edit are ever drawn. If those and a wide margin around them hold no credential, the rest
-of the text is dropped unread. Otherwise the caller masks all of it.
+Masking (finding and hiding credentials) takes far longer than comparing, and only the lines near an edit are
+ever shown. So this searches only the edited lines and a wide margin around them. If they hold no credential,
+the other lines are blanked and the diff is ready. Otherwise the caller masks the whole text.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,9 +11,9 @@ from dataclasses import replace
 from bridge.diff.fields import FieldDiff, ValueKind, field_diffs
 from bridge.studio.masking import holds_secret
 
-MIN_CHARACTERS = 20_000
-MARGIN_CHARACTERS = 4_000  # more than a private key takes
-MARGIN_LINES = 5  # more than any drawing has as context
+MIN_CHARACTERS = 20_000  # shorter text is masked whole
+MARGIN_CHARACTERS = 4_000  # searched above each edit; longer than a private key
+MARGIN_LINES = 5  # more than the context lines that any diff shows
 
 
 def compare_long_prose(key: str, old: object, new: object) -> FieldDiff | None:
@@ -30,17 +31,19 @@ def compare_long_prose(key: str, old: object, new: object) -> FieldDiff | None:
     return replace(field, old=_only(field.old, old_stretches), new=_only(field.new, new_stretches))
 
 
-def _surroundings(lines: Sequence[str], places: Iterable[range]) -> list[range]:
-    """Return the stretches of lines that hold these places and their margins, with overlaps merged."""
+def _surroundings(lines: Sequence[str], edited: Iterable[range]) -> list[range]:
+    """Return the ranges of lines to search: each range in `edited` with its margins, with overlaps merged."""
     stretches: list[range] = []
-    for place in places:
+    for edit in edited:
+        # The margin needn't reach back into the previous stretch.
         floor = stretches[-1].stop if stretches else 0
-        start, characters = max(floor, place.start - MARGIN_LINES), 0
+        start, characters = max(floor, edit.start - MARGIN_LINES), 0
         while start > floor and (characters < MARGIN_CHARACTERS or _continues(lines[start])):
             start -= 1
             characters += len(lines[start]) + 1
-        # What makes a value a credential stands before it or close behind, so the margin below is short.
-        stop = min(len(lines), place.stop + 2 * MARGIN_LINES)
+        # The name that marks a value as a credential comes before it or just after, so the lower margin is
+        # short.
+        stop = min(len(lines), edit.stop + 2 * MARGIN_LINES)
         if stretches and start == floor:
             start = stretches.pop().start
         stretches.append(range(start, stop))
@@ -48,7 +51,7 @@ def _surroundings(lines: Sequence[str], places: Iterable[range]) -> list[range]:
 
 
 def _continues(line: str) -> bool:
-    """Whether a line may depend on one far above it, as in a table, an indented block or an encoded key."""
+    """Return whether a line may continue something above it: an indented block, a table or an encoded key."""
     return bool(line) and (line[0] in " \t" or "|" in line or " " not in line)
 
 

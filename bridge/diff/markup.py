@@ -1,6 +1,10 @@
 """Draws a diff's lines in the HTML that Chat's cards take.
 
 Google doesn't say whether colour and bold work inside `<pre>`, so no change is shown by styling alone.
+
+A row is one line of a diff: removed, added or kept. Its text is a list of parts, each of which is either a
+`Segment` (a stretch of the line that is all changed or all unchanged) or a string (a note of ours, such as
+"120 unchanged characters").
 """
 
 import html
@@ -15,10 +19,10 @@ from bridge.diff.rows import DiffRow, Sign
 from bridge.diff.words import Segment, WordState
 
 BREAK = "<br>"
-LONG_LINE = 1200  # a longer line never shows all of its unchanged text
-MIN_LEFT_OUT = 80  # fewer characters take hardly more room than the words that count them
+LONG_LINE = 1200  # characters; in a longer line, unchanged text is always abridged
+MIN_LEFT_OUT = 80  # omitting fewer characters than this would save little more than the note takes
 LABEL_CHARACTERS = 160
-PIECE_CHARACTERS = 400
+PIECE_CHARACTERS = 400  # a long line is drawn in pieces of this size, so that a page can end inside it
 
 # A card has one colour for both themes. Each of these has a contrast of about 4 to 1 on white and on
 # Chat's dark grey, which is the most that any colour has on both.
@@ -53,7 +57,7 @@ def label_text(field: FieldDiff) -> str:
 
 
 def field_markup(field: FieldDiff, lines: Sequence[str], *, is_continued: bool = False) -> str:
-    """Draw a field's label and note above lines that are drawn already."""
+    """Return the HTML for a field: its label and note, and then `lines`, which are already HTML."""
     heading = f"<i>{escaped(label_text(field))}</i>"
     if is_continued:
         heading += grey(" (continued)")
@@ -65,21 +69,29 @@ def field_markup(field: FieldDiff, lines: Sequence[str], *, is_continued: bool =
 
 
 def position_markup(field: FieldDiff, row: DiffRow, previous: DiffRow | None) -> list[str]:
-    """Return a line that says where this row is, unless it directly follows the previous one."""
+    """Return the lines to put before a row that doesn't directly follow the `previous` row.
+
+    That is a heading such as "Line 12", or an ellipsis if lines were skipped within one edit.
+    """
     if row.order == (previous.next_order if previous else 0):
         return []
     if previous and previous.edit is not None and previous.edit == row.edit:
         return [grey("\N{VERTICAL ELLIPSIS}")] if previous.sign is row.sign else []
     position = grey(f"{'Line' if field.is_text else 'Item'} {row.new + 1}")
-    # Prose wraps, so its places need an empty line between them to stand apart.
+    # Prose wraps, so an empty line is needed to set its edits apart.
     return ["", position] if previous and field.kind is ValueKind.PROSE else [position]
 
 
 def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
-    """Keep about `margin` unchanged characters beside each change. A string stands for what is left out."""
+    """Abridge a line's unchanged text to about `margin` characters beside each change.
+
+    Each omitted stretch is replaced by a note that counts its characters.
+    """
     parts: list[Segment | str] = []
     for number, segment in enumerate(segments):
         text = segment.text
+        # text[start:end] will be omitted. A margin stays on each side that touches a change, and a line with
+        # no change keeps its beginning.
         start = margin if number > 0 or len(segments) == 1 else 0
         end = len(text) - margin if number + 1 < len(segments) else len(text)
         if segment.state is not WordState.KEPT or end - start < MIN_LEFT_OUT:
@@ -96,7 +108,7 @@ def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
 
 
 def truncated(parts: Sequence[Segment | str], limit: int) -> list[Segment | str]:
-    """Keep the first `limit` characters of a line, and count the rest."""
+    """Keep the first `limit` characters of a line, and add a note that counts the rest."""
     kept: list[Segment | str] = []
     left_out = 0
     for part in parts:
@@ -119,10 +131,11 @@ def sign_markup(row: DiffRow) -> str:
 
 def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]) -> Iterator[str]:
     """Draw a line's text as pieces of a few kilobytes at most, between which a page may end."""
+    # An empty line gets a note only in an edit of one or two lines, where the change would be easy to miss.
     if not row.text and row.edit and len(row.edit.old) + len(row.edit.new) <= 2:
         yield grey(bracketed_note("empty line"))
     parts = [part for part in parts if isinstance(part, str) or part.text]
-    follows_space = True  # the one after the sign
+    follows_space = True  # `sign_markup` ends with a space
     for number, part in enumerate(parts):
         if isinstance(part, str):
             yield grey(part)
@@ -131,19 +144,23 @@ def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]
         text = visible(part)
         ends_changed_line = row.sign is not Sign.KEPT and number + 1 == len(parts)
         if ends_changed_line or (part.state is not WordState.KEPT and not text.strip(" ")):
-            words = text.rstrip(" ")  # spaces that end a line, or are all that changed, can't be seen
+            words = text.rstrip(" ")  # trailing spaces would be invisible, so show them as symbols
             text = words + SPACE_SYMBOL * (len(text) - len(words))
         if field.kind is not ValueKind.CODE:
             text = _keep_spaces(text, follows_space)
             follows_space = text.endswith(" ")
-        text = defuse(text)
+        text = defuse(text)  # so that Chat finds no mention or other markup in it
         for start in range(0, len(text), PIECE_CHARACTERS):
             piece = html.escape(text[start : start + PIECE_CHARACTERS], quote=False)
             yield _styled(piece, row.sign, part.state)
 
 
 def _styled(content: str, sign: Sign, state: WordState) -> str:
-    """Colour what changed. The kept words of a changed line have the theme's own colour, which reads best."""
+    """Style a piece of text.
+
+    Changed words are coloured and bold, and the unchanged words of a changed line keep the default colour,
+    which is the easiest to read.
+    """
     if state is WordState.KEPT:
         return _coloured(sign, content) if sign is Sign.KEPT else content
     if state is WordState.WHOLE:
@@ -160,5 +177,8 @@ def _keep_spaces(text: str, follows_space: bool) -> str:
 
 
 def stacked(blocks: Sequence[str]) -> str:
-    """Put drawn blocks below one another. A break after a code block would leave an empty line."""
+    """Join blocks of HTML with line breaks.
+
+    After a code block the break goes inside the block, because outside it would leave an empty line.
+    """
     return BREAK.join(blocks).replace(f"</code></pre>{BREAK}", f"{BREAK}</code></pre>")

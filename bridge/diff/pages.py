@@ -1,4 +1,7 @@
-"""Draws the whole diff as pages, for one person: every changed place, with a few lines around it."""
+"""Draws the whole of a diff as pages, which one person views privately.
+
+Every changed line is shown, with a few lines of context. Each page is a list of card widgets.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,10 +16,10 @@ from bridge.diff.summary import NO_DIFFERENCE
 from bridge.diff.words import Segment
 
 PAGE_BYTES = 24_000
-LINE_BYTES = 4_000  # a longer line continues on the next
+LINE_BYTES = 4_000  # a longer line is broken into several
 CONTEXT_LINES = 3
-WORD_MARGIN = 200
-# Marking words is most of the work, and a person's click waits for it. Later lines are shown unmarked.
+WORD_MARGIN = 200  # how many unchanged characters a very long line keeps beside each change
+# Highlighting the changed words is the slowest step, and someone is waiting, so later lines go without it.
 MAX_MARKED_LINES = 2_000
 
 
@@ -39,11 +42,11 @@ def paginate_resources(resources: Sequence[ResourceDiff]) -> list[list[Widget]]:
 
 
 class _Book:
-    """Fills pages. One that starts in the middle of a resource or a field repeats its name."""
+    """Fills pages with HTML. A page that starts inside a resource or a field repeats its heading."""
 
     def __init__(self) -> None:
         self._pages: list[list[str]] = [[]]
-        self._used = 0
+        self._used = 0  # bytes on the current page
         self._headline = ""
         self._marked_lines = 0
 
@@ -87,7 +90,7 @@ class _Book:
             self._used += cards.size(self._headline + markup.BREAK)
 
     def _lines(self, field: FieldDiff) -> Iterator[str]:
-        """Yield the drawn lines. A position comes with its line, so that no page ends between them."""
+        """Yield each row's HTML. A heading such as "Line 12" is joined to its row, to share its page."""
         marker, previous = WordMarker(field), None
         for row in rows_with_context(field, CONTEXT_LINES):
             line = markup.stacked([*markup.position_markup(field, row, previous), markup.sign_markup(row)])
@@ -100,6 +103,7 @@ class _Book:
             previous = row
 
     def _parts(self, marker: WordMarker, row: DiffRow) -> Sequence[Segment | str]:
+        """Split a row into changed and unchanged segments, abridging it if it is very long."""
         if len(row.text) > markup.LONG_LINE:
             return markup.shortened(marker.segments(row), WORD_MARGIN)
         if row.sign is Sign.KEPT or self._marked_lines >= MAX_MARKED_LINES:

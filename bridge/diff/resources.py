@@ -1,4 +1,9 @@
-"""Compares resources of CX Agent Studio: which fields count, what is masked, and how references read."""
+"""Compares the old and new JSON (the two "sides") of CX Agent Studio resources, such as agents and tools.
+
+This adds what is specific to resources to the general comparison in fields.py. It ignores the fields that
+Google sets, masks credentials, and shows a reference to another resource by its display name. A resource's
+full name is projects/P/locations/L/apps/A/agents/ID, and its path, or name within the app, is agents/ID.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -67,6 +72,7 @@ def compare_resources(
             verb = "update"
         fields = _compare(before.get(path, {}), after.get(path, {}), resource["name"], name)
         if fields or verb != "update":
+            # "tools" gives "tool".
             kind = key_in_words(path.split("/")[-2]).removesuffix("s") if "/" in path else "app"
             title = titles.get(path, path.rpartition("/")[2]) if path else ""
             found.append(ResourceDiff(path, verb, headline(verb, kind, title), tuple(fields)))
@@ -74,7 +80,7 @@ def compare_resources(
 
 
 def references(old: Json, new: Json, resource: str) -> set[str]:
-    """Return the resources that the changed fields refer to, by their names within the app."""
+    """Return the paths of the resources that the changed fields refer to."""
     found = set()
 
     def note(text: str) -> str:
@@ -87,6 +93,7 @@ def references(old: Json, new: Json, resource: str) -> set[str]:
 
 
 def _compare(old: Json, new: Json, resource: str, name: Namer) -> list[FieldDiff]:
+    """Mask and compare each changed top-level field. `name` turns references into display names."""
     before, after = _changed_fields(old, new, resource)
     masker = Masker()
     fields = []
@@ -96,7 +103,7 @@ def _compare(old: Json, new: Json, resource: str, name: Namer) -> list[FieldDiff
             continue
         one, other = (masker.resource({key: side[key]} if key in side else {}) for side in (before, after))
         hidden = FieldDiff((key,), key_in_words(key), note="A hidden value changed.")
-        fields += field_diffs(one, other, name) or [hidden]
+        fields += field_diffs(one, other, name) or [hidden]  # masking can make different values look equal
     return fields
 
 
@@ -116,6 +123,7 @@ def _changed_fields(old: Json, new: Json, resource: str) -> tuple[Json, Json]:
 
 
 def _map_texts(value: object, change: Callable[[str], str]) -> object:
+    """Return a copy of a JSON value with `change` applied to each string in it."""
     if isinstance(value, dict):
         return {key: _map_texts(inner, change) for key, inner in value.items()}
     if isinstance(value, list):
@@ -124,11 +132,12 @@ def _map_texts(value: object, change: Callable[[str], str]) -> object:
 
 
 def _app_of(resource: str) -> str:
+    """Return the first six segments of a full name: projects/P/locations/L/apps/A."""
     return "/".join(resource.split("/")[:6])
 
 
 def _path_in_app(text: str, resource: str) -> str:
-    """Return the name within the app, if the text is a reference into the same app as `resource`."""
+    """Return the path that `text` refers to, or "" if it isn't a reference into `resource`'s app."""
     is_reference = text.startswith("projects/") and " " not in text and app_among([_app_of(resource)], text)
     return path_of(text) if is_reference else ""
 
@@ -140,6 +149,10 @@ def _respelt(text: str, resource: str) -> str:
 
 
 def _namer(names: Mapping[str, str], resource: str) -> Namer:
+    """Return a function that turns a reference into a display name, and leaves other text unchanged.
+
+    A display name that several resources share is followed by the path, to tell them apart.
+    """
     masker = Masker()
     titles = {path_of(name): masker.text(title) for name, title in names.items() if title}
     uses = Counter(titles.values())
@@ -149,10 +162,12 @@ def _namer(names: Mapping[str, str], resource: str) -> Namer:
         if not path:
             return text
         parts = path.split("/")
-        owner = "/".join(parts[:2])  # a toolset's tool is named below its toolset
+        owner = "/".join(parts[:2])  # for toolsets/ID/tools/NAME, this is the toolset
         if owner not in titles:
             return path
         title = titles[owner] if uses[titles[owner]] == 1 else f"{titles[owner]} ({owner})"
-        return LABEL_SEPARATOR.join([title, *parts[3:]]) if len(parts) != 3 else path
+        if len(parts) == 3:  # a collection, such as toolsets/ID/tools, and not a resource
+            return path
+        return LABEL_SEPARATOR.join([title, *parts[3:]])
 
     return name

@@ -1,4 +1,9 @@
-"""Lists a field's diff line by line, and marks the changed words of each line."""
+"""Turns a field's diff into rows, one for each line shown, and finds the changed words in each row.
+
+An edit is one hunk: a run of removed lines and the added lines that replace them. Within an edit, a removed
+and an added line are counterparts if one looks like a revision of the other. Changed words are found by
+comparing a line with its counterpart.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +13,8 @@ from bridge.diff.alignment import Replacement, most_similar
 from bridge.diff.fields import FieldDiff
 from bridge.diff.words import Segment, WordState, mark_words
 
-COUNTERPART_DISTANCE = 40  # how many lines away a line's other form is looked for
-MIN_SIMILARITY = 50
+COUNTERPART_DISTANCE = 40  # how many lines away to look for a counterpart
+MIN_SIMILARITY = 50  # of counterparts, out of 100
 
 
 class Sign(StrEnum):
@@ -22,16 +27,17 @@ class Sign(StrEnum):
 
 @dataclass(frozen=True)
 class DiffRow:
-    """One line of a diff. `old` and `new` count the lines of each side that come before it."""
+    """One line of a diff. `old` and `new` are how many lines of the old and the new text come before it."""
 
     sign: Sign
     old: int
     new: int
     text: str
-    edit: Replacement | None = None
+    edit: Replacement | None = None  # None for a kept line
 
     @property
     def order(self) -> int:
+        """The key that sorts rows as they are shown. A kept row advances both `old` and `new`."""
         return self.old + self.new
 
     @property
@@ -63,6 +69,7 @@ def rows_with_context(field: FieldDiff, context: int) -> Iterator[DiffRow]:
     done = 0  # the new side's lines before this one have been yielded or skipped
     for number, edit in enumerate(field.edits):
         before = range(max(done, edit.new.start - context), edit.new.start)
+        # Where the context starts after a gap, drop its leading blank lines.
         if before.start > done or number == 0:
             while before and not field.new[before[0]].strip():
                 before = before[1:]
@@ -73,6 +80,7 @@ def rows_with_context(field: FieldDiff, context: int) -> Iterator[DiffRow]:
         is_last = number + 1 == len(field.edits)
         limit = len(field.new) if is_last else field.edits[number + 1].new.start
         after = range(edit.new.stop, min(limit, edit.new.stop + context))
+        # Likewise, drop trailing blank lines unless the next edit's context follows directly.
         if is_last or after.stop < limit - context:
             while after and not field.new[after[-1]].strip():
                 after = after[:-1]
@@ -81,16 +89,18 @@ def rows_with_context(field: FieldDiff, context: int) -> Iterator[DiffRow]:
 
 
 def _kept_rows(field: FieldDiff, indexes: range, old_offset: int) -> Iterator[DiffRow]:
+    """Return rows for unchanged lines. Adding `old_offset` to a line's new index gives its old index."""
     return (DiffRow(Sign.KEPT, index + old_offset, index, field.new[index]) for index in indexes)
 
 
 def counterpart(field: FieldDiff, row: DiffRow) -> DiffRow | None:
-    """Return the line on the other side of the same edit that is another form of this one, if any is."""
+    """Return the row's counterpart, or None. Each of the two must be the other's most similar line."""
     other = _most_similar_row(field, row)
     return other if other and _most_similar_row(field, other) == row else None
 
 
 def _most_similar_row(field: FieldDiff, row: DiffRow) -> DiffRow | None:
+    """Return the most similar line on the other side of the row's edit, if any is similar enough."""
     edit = row.edit
     if edit is None or not edit.old or not edit.new:
         return None
@@ -100,6 +110,7 @@ def _most_similar_row(field: FieldDiff, row: DiffRow) -> DiffRow | None:
         index, own, others, lines, make_row = row.new, edit.new, edit.old, field.old, _removed_row
     if len(own) == len(others) == 1:
         return make_row(field, edit, others[0])
+    # Search around the same relative position on the other side. The nearest line wins a tie.
     expected = (index - own.start) * len(others) // len(own)
     nearby = others[max(0, expected - COUNTERPART_DISTANCE) : expected + COUNTERPART_DISTANCE]
     nearest_first = sorted(nearby, key=lambda other: abs(other - others[expected]))

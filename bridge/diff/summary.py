@@ -1,6 +1,8 @@
-"""Draws a diff for a space, within a number of bytes.
+"""Draws a short version of a diff, to post in a Chat space within a budget of bytes (`room`).
 
-Changed lines come before context, and only prose has context. Whatever isn't shown is named or counted.
+A small diff is shown whole. A larger one is shown as an excerpt of its most informative lines, and whatever
+is left out is named or counted. Unchanged lines are shown as context only in prose, and are the first thing
+to be dropped. pages.py draws the whole diff.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,14 +23,14 @@ from bridge.diff.rows import (
 )
 from bridge.diff.words import Segment
 
-MAX_WHOLE_LINES = 30  # an edit of up to this many changed lines, not counting blank ones, is shown whole
+MAX_WHOLE_LINES = 30  # a diff of up to this many changed lines, not counting blank ones, is shown whole
 MAX_EXCERPT_LINES = 20
 EXCERPT_CHARACTERS = 240  # of each line
-CONTEXT_MARGIN = 80
-WORD_MARGIN = 40
-MAX_NAMED = 8  # fields or resources that are not drawn
+CONTEXT_MARGIN = 80  # how many characters of a long context line are kept
+WORD_MARGIN = 40  # how many unchanged characters an abridged line keeps beside each change
+MAX_NAMED = 8  # how many of the fields that are left out are listed by name
 MAX_DRAWN_RESOURCES = 20
-MIN_RESOURCE_BYTES = 900
+MIN_RESOURCE_BYTES = 900  # the least room in which a resource's diff is worth drawing
 NO_DIFFERENCE = "No field differs."
 
 _Selection = dict[int, list[DiffRow]]  # the rows to draw, by the index of their field
@@ -39,13 +41,13 @@ class DiffSummary:
     """The widgets that show a diff in a space, which may leave some of it out."""
 
     widgets: list[Widget]
-    has_more: bool  # the whole diff shows something that these widgets don't
+    has_more: bool  # whether the whole diff shows anything that these widgets leave out
 
 
 def summarize(fields: Sequence[FieldDiff], room: int) -> DiffSummary:
     """Draw one resource's changed fields as one widget of at most `room` bytes.
 
-    With room for nothing else, it is a count of the fields, which takes under 100 bytes.
+    If nothing else fits, the widget only counts the fields, which takes under 100 bytes.
     """
     text, has_more = _Summarizer(fields, room).fit() if fields else (NO_DIFFERENCE, False)
     return DiffSummary([cards.markup(text)], has_more)
@@ -55,11 +57,13 @@ def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSum
     """Draw several resources, each under its headline, as at most 21 widgets that share `room` bytes."""
     if not resources:
         return DiffSummary([cards.paragraph(NO_DIFFERENCE)], has_more=False)
-    # Creations and deletions are rarer than edits and matter more, so they are the last to go unnamed.
+    # Creations and deletions come first, so that they are the last to be left out. They matter more than
+    # edits.
     ordered = sorted(resources, key=lambda resource: resource.verb == "update")
     count = min(len(ordered), MAX_DRAWN_RESOURCES, room // MIN_RESOURCE_BYTES)
     rest = []
     if count < len(ordered):
+        # Keep a quarter of the room for listing the resources that are not drawn.
         count = min(count, room * 3 // 4 // MIN_RESOURCE_BYTES)
         rest = [_undrawn_resources(ordered[count:], room - count * MIN_RESOURCE_BYTES)]
         room -= cards.size(rest)
@@ -71,6 +75,7 @@ def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSum
         resource = ordered[index]
         text = f"<b>{markup.escaped(resource.headline)}</b>"
         if resource.fields:
+            # An equal share of the remaining room, less the headline and the comma between widgets in JSON.
             share = room // (count - len(widgets)) - cards.size(text + BREAK) - len(", ")
             body, is_partial = _Summarizer(resource.fields, share).fit()
             text += BREAK + body
@@ -106,13 +111,17 @@ def _line_counts(fields: Sequence[FieldDiff]) -> str:
 
 
 class _Summarizer:
-    """Tries ever shorter drawings of one resource's fields until one fits."""
+    """Tries ever shorter renderings of one resource's fields until one fits.
+
+    Fields are referred to by their index. A compact rendering abridges each line.
+    """
 
     def __init__(self, fields: Sequence[FieldDiff], room: int) -> None:
         self._fields = fields
         self._room = room
         self._by_importance = sorted(range(len(fields)), key=lambda index: _is_detail(fields[index]))
         self._markers = [WordMarker(field) for field in fields]
+        # Caches the results of `_line`, since the same rows are drawn again for each attempt.
         self._lines: dict[tuple[int, DiffRow, bool], tuple[str, bool]] = {}
 
     def fit(self) -> tuple[str, bool]:
@@ -123,6 +132,7 @@ class _Summarizer:
         return f"{counted(len(self._fields), 'field')} changed.", True
 
     def _drawings(self) -> Iterator[tuple[str, bool]]:
+        """Yield the candidate renderings, longest first, each with whether it leaves anything out."""
         if self._is_small():
             yield self._draw(self._everything(prose_context=1), compact=False)
             yield self._draw(self._everything(prose_context=0), compact=False)
@@ -135,6 +145,8 @@ class _Summarizer:
             yield self._draw(selection, compact=True)
 
     def _is_small(self) -> bool:
+        """Return whether the diff has few enough changed lines to be shown whole."""
+        # A quick upper limit that includes blank lines. A field with only a note counts as one line.
         if sum(field.removed + field.added or 1 for field in self._fields) > 3 * MAX_WHOLE_LINES:
             return False
         rows = (row for field in self._fields for row in rows_with_context(field, 0))
@@ -147,7 +159,7 @@ class _Summarizer:
         }
 
     def _picks(self) -> list[tuple[int, list[DiffRow]]]:
-        """Choose the lines of an excerpt, best first: a little from every field and place, then more."""
+        """Choose the rows of an excerpt, as (field index, rows) pairs, taking from each field in rotation."""
         first_fields = self._by_importance[:MAX_EXCERPT_LINES]
         picks, lines = [], 0
         for index, rows in in_turn(self._field_picks(index) for index in first_fields):
@@ -165,6 +177,7 @@ class _Summarizer:
             yield index, rows
 
     def _draw(self, selection: _Selection, *, compact: bool) -> tuple[str, bool]:
+        """Return the HTML for the selected rows, and whether the whole diff shows more."""
         blocks, has_more = [], False
         for index in sorted(selection):
             field, rows = self._fields[index], sorted(selection[index], key=lambda row: row.order)
@@ -205,7 +218,7 @@ class _Summarizer:
 
 
 def _is_detail(field: FieldDiff) -> bool:
-    """Whether a field matters less than an agent's own instruction or a tool's code."""
+    """Return whether a field is minor: neither top-level prose, such as an instruction, nor code."""
     is_main_prose = field.kind is ValueKind.PROSE and len(field.path) == 1
     return not (is_main_prose or field.kind is ValueKind.CODE)
 
@@ -220,6 +233,7 @@ def _field_names(fields: Sequence[FieldDiff], room: int) -> str:
 
 
 def _left_out(field: FieldDiff, rows: Sequence[DiffRow]) -> str:
+    """Return a line that counts the field's changed lines that are not in `rows`, or "" if there are none."""
     removed = field.removed - sum(1 for row in rows if row.sign is Sign.REMOVED)
     added = field.added - sum(1 for row in rows if row.sign is Sign.ADDED)
     if not removed and not added:

@@ -1,4 +1,4 @@
-"""Writes a JSON value as lines for people, so that values of different types never read the same."""
+"""Formats a JSON value as readable lines for a diff. Values of different types never look the same."""
 
 import json
 import re
@@ -7,15 +7,17 @@ from collections.abc import Callable
 BULLET = "\N{BULLET} "
 INDENT = "  "
 
-# Text that would read as another type, as nothing, or as text that we quoted.
+# Strings that are shown in quotes, because they would look like something else: the empty string, a JSON
+# literal, a number, an empty list or object, the `|` that starts multi-line text, or a quoted string.
 _AMBIGUOUS = re.compile(r'|true|false|null|-?\d+(\.\d+)?(e[+-]?\d+)?|\[\]|\{\}|\||".*"')
 _PLAIN_KEY = re.compile(r"[\w$@./-]+")
 
-Namer = Callable[[str], str]  # gives a reference's display name, and any other text unchanged
+# Turns a reference to a resource into its display name, and leaves other text unchanged.
+Namer = Callable[[str], str]
 
 
 def canonical(value: object) -> str:
-    """Return text that is equal only for equal values. Python's own `==` takes `False` for `0`."""
+    """Return a string for comparing JSON values exactly. Python's own `==` says that `False` equals `0`."""
     return json.dumps(value, sort_keys=True)
 
 
@@ -32,7 +34,11 @@ def value_lines(value: object, name: Namer) -> list[str]:
 
 
 def _text_lines(text: str) -> list[str]:
-    """Split text into lines. A line that doesn't end like most keeps a CR or an LF, which is drawn."""
+    """Split text into lines.
+
+    A line whose ending differs from the majority's keeps a trailing CR or LF, so that the diff shows the
+    difference.
+    """
     *ended, last = text.split("\n")
     if uses_crlf(text):
         ended = [line[:-1] if line.endswith("\r") else f"{line}\n" for line in ended]

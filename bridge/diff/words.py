@@ -1,4 +1,8 @@
-"""Finds the words that changed between the old and the new form of one line."""
+"""Finds the words that changed between the old and the new version of one line.
+
+Both lines are split into tokens (words and single symbols), and the tokens are aligned. A changed span is a
+pair of slices: a stretch of the old line, and the stretch of the new line that replaces it.
+"""
 
 import re
 import unicodedata
@@ -7,9 +11,10 @@ from enum import Enum, auto
 
 from bridge.diff.alignment import common_items
 
-# A few kept characters between two longer changes are a coincidence, and marking around them reads badly.
+# Up to this many unchanged characters between two longer changes match only by chance. The two changes are
+# then merged, which reads better.
 MAX_COINCIDENCE = 8
-# Lines that share less than this part of the shorter one are different lines, and no word is marked.
+# If two lines share less than this fraction of the shorter one, they are unrelated, and no word is marked.
 MIN_SHARED = 0.25
 
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no spaces between words, so each character is a token.
@@ -25,8 +30,8 @@ class WordState(Enum):
 
     KEPT = auto()  # the other side has this text too
     CHANGED = auto()
-    LOOKALIKE = auto()  # changed, though it reads the same as the other side's text
-    WHOLE = auto()  # a whole line that has no counterpart on the other side
+    LOOKALIKE = auto()  # changed, but looks the same, as when a Cyrillic letter replaces a Latin one
+    WHOLE = auto()  # a whole added or removed line, in which no words are marked
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,10 @@ class Segment:
 
 
 def mark_words(old: str, new: str) -> tuple[list[Segment], list[Segment]]:
-    """Split both forms of a line into segments that are kept and changed by turns, and may be empty.
+    """Split the old and the new line into segments, which are alternately kept and changed.
 
-    The two lists match segment for segment. Lines that have too little in common are one segment each.
+    Segments may be empty, so that the two lists correspond one to one. Lines that have too little in common
+    are one segment each.
     """
     old_segments, new_segments = [], []
     old_end = new_end = 0
@@ -70,7 +76,7 @@ def _tokens(line: str) -> list[tuple[int, int]]:
     spans = [match.span() for match in _TOKEN.finditer(line)]
     if line.isascii():
         return spans
-    # Python doesn't count combining marks, such as Hindi's vowels, as parts of a word.
+    # Python's \w excludes combining marks, such as Hindi's vowels, so rejoin the words that they split.
     joined: list[tuple[int, int]] = []
     for start, end in spans:
         touches = bool(joined) and joined[-1][1] == start
@@ -92,11 +98,13 @@ def _is_combining(character: str) -> bool:
 def _changed_spans(old: str, new: str) -> list[tuple[slice, slice]]:
     """Return each stretch of the old line that differs, with what the new line has in its place.
 
-    Spaces take no part in the alignment, where they would match by chance. They are compared afterwards.
+    Spaces are not aligned, since they would match by chance. They are compared as part of the gaps between
+    the matching tokens.
     """
     old_tokens, new_tokens = _tokens(old), _tokens(new)
     common = common_items([old[a:b] for a, b in old_tokens], [new[a:b] for a, b in new_tokens])
     kept = [(old_tokens[old_index], new_tokens[new_index]) for old_index, new_index in common]
+    # An empty last token, so that the final gap is compared.
     kept.append(((len(old), len(old)), (len(new), len(new))))
 
     spans = []
@@ -117,6 +125,7 @@ def _common_spaces(one: str, other: str) -> int:
 
 
 def _without_coincidences(spans: list[tuple[slice, slice]]) -> list[tuple[slice, slice]]:
+    """Merge neighbouring changed spans when the text between them is short, and shorter than both."""
     merged: list[tuple[slice, slice]] = []
     for span in spans:
         while merged:
@@ -147,4 +156,5 @@ def _look_alike(old: str, new: str) -> bool:
 
 
 def _alphabet(character: str) -> str:
+    """Return the first word of a character's Unicode name, such as LATIN or CYRILLIC."""
     return unicodedata.name(character, "").partition(" ")[0]

@@ -78,8 +78,9 @@ def of_conversation(tx: SqlTransaction, conversation_key: str) -> Session | None
 
 
 def with_work_left(tx: SqlTransaction, owner: str) -> dict[str, str]:
-    """Return the owner's sessions that still store a request or a feature's data, as a map from name to
-    space.
+    """Return the name and space of each of the owner's sessions that still stores a request or a record.
+
+    A record is a value that a feature has stored.
     """
     return dict(iter(tx.run(_WITH_WORK_LEFT, owner=owner)))
 

@@ -136,7 +136,7 @@ grants = Table(
     metadata,
     Column("person", Text, primary_key=True),
     Column("sealed", Text, nullable=False),  # an encrypted refresh token
-    Column("files", Boolean, nullable=False),  # whether it includes the OAuth scope for files in Cloud Storage
+    Column("files", Boolean, nullable=False),  # whether it has the OAuth scope for files in Cloud Storage
     Column("created_at", Double, nullable=False),
     Column("email", Text),
     Column("used_at", Double),

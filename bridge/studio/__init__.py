@@ -1,1 +1,1 @@
-"""CX Agent Studio beyond its assistant: an app's resources, their changelog, and its agent."""
+"""Uses the CX Agent Studio API for everything but the assistant: an app's resources, changelog and agent."""

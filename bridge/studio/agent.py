@@ -1,4 +1,10 @@
-"""Reads one turn of an app's own agent from runSession's reply. Tools' arguments and results are not read."""
+"""Parses the reply of `runSession`, the call that sends a test message to an app's own agent.
+
+That agent is the one that the team is building, not the assistant. The private classes mirror the reply's
+JSON, and hold only the fields that we show, which excludes tools' arguments and results. The reply describes
+the agent's work twice: as message chunks, and as a trace, which is a tree of spans. A fake tool is a stub
+that runs in place of a real tool during tests.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +16,8 @@ from bridge.base.wire import Wire
 
 
 class _Titled(Wire):
+    """A tool call, or a transfer to another agent."""
+
     display_name: str = ""
     tool: str = ""
     target_agent: str = ""
@@ -78,7 +86,7 @@ class AgentTurn(Wire):
 
     @property
     def text(self) -> str:
-        """All that the agent said."""
+        """The text of the agent's reply."""
         return "\n".join(each.text for each in self.outputs if each.text)
 
     @property
@@ -99,12 +107,15 @@ class AgentTurn(Wire):
 
     @property
     def ended(self) -> bool:
-        """Whether the session takes no more input. One that had ended before may give no output at all."""
+        """Whether the agent's session has ended.
+
+        A session that had already ended may give no output at all.
+        """
         return not self.outputs or any(each.end_session for each in self.outputs)
 
     @property
     def route(self) -> Iterator[tuple[str, str]]:
-        """The kind and name of each guardrail that triggered, each transfer and each tool call."""
+        """The steps that the agent took, as (kind, name): triggered guardrails, transfers and tool calls."""
         for info in (each.diagnostic_info for each in self.outputs):
             spans = list(info.root_span.walk())
             chunks = [chunk for message in info.messages for chunk in message.chunks]
@@ -121,10 +132,11 @@ class AgentTurn(Wire):
 
 
 def _tools_of_callbacks(spans: list[_Span], chunks: list[_Chunk]) -> Iterator[tuple[str, str]]:
-    """Yield the tool calls that callbacks made.
+    """Yield the tool calls that were made by callbacks (the app's own Python hooks) and not by the model.
 
-    Such a call has no chunk. It is only a span under or after a Callback span, where the spans of the
-    model's own calls may be too, so each chunk accounts for one span.
+    The model's calls appear as both a chunk and a span, but a callback's calls appear only as a span. So each
+    chunk cancels one span of the same name, and any tool span that is left after a Callback span is a
+    callback's.
     """
     models_calls = Counter(chunk.tool_call.title for chunk in chunks if chunk.tool_call)
     after_callback = False
@@ -140,5 +152,5 @@ def _tools_of_callbacks(spans: list[_Span], chunks: list[_Chunk]) -> Iterator[tu
 
 
 def _is_true(flag: object) -> bool:
-    """Read a flag in free JSON, where it may be a boolean or a word."""
+    """Read a flag that may be either a JSON boolean or the string "true"."""
     return str(flag).lower() == "true"

@@ -1,6 +1,11 @@
-"""Makes the calls to CX Agent Studio about an app.
+"""Calls the CX Agent Studio API to read and change an app.
 
-Each raises GoogleError when it fails, and none is retried.
+Each method raises GoogleError when it fails, and none retries. `app` is the app's full resource name.
+
+An app's editable state is its draft. A version is a saved snapshot of the draft, and a deployment serves a
+version to customers. The changelog has an entry for each change, which includes the resource's JSON before
+and after (its "sides"). A head is an entry without those. Methods that read a whole snapshot count its memory
+against a `Claim` (see base/memory.py).
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +28,7 @@ from bridge.studio.versions import SNAPSHOT_COLLECTIONS, AppSnapshot, AppVersion
 API = "https://ces.googleapis.com/v1beta"
 HEADS_A_PAGE = 1000
 MAX_PAGES = 100
-AGENT_SECONDS = 38
+AGENT_SECONDS = 38  # the time allowed for the app's agent to reply
 
 # Google's `fields` parameter leaves out the sides of each entry, which can be megabytes.
 _HEAD_FIELDS = (
@@ -67,13 +72,14 @@ class Studio:
         return heads, page.get("nextPageToken", "")
 
     def latest_edits(self, app: str, count: int) -> list[EntryHead]:
-        """List the app's latest edits, newest first, without their sides."""
+        """List the heads of the app's latest `count` edits, newest first."""
         listed = self._list(
             app, "changelogs", EntryHead, 100, orderBy="create_time desc", fields=_HEAD_FIELDS
         )
         edits = list(islice((head for head in listed if head.is_edit), count))
         if len(edits) == count:
-            # Whatever order Google used, the latest edits are no older than the oldest of these.
+            # Google may not honour `orderBy`. But the latest edits can't be older than the oldest of these,
+            # so read everything since then.
             since = min(head.time for head in edits) - 1
             edits = [head for head in self.changelog(app, since) if head.is_edit]
         return sorted(edits, key=lambda head: head.order, reverse=True)[:count]
@@ -120,10 +126,11 @@ class Studio:
         return sum(len(page.get("appVersions", ())) for page in pages)
 
     def snapshot(self, app: str, version: str, claim: Claim) -> AppSnapshot:
-        """Read all that a version holds. It raises TooLarge if the claim can't grow to hold that."""
+        """Read the resources in a version. Raises TooLarge if there isn't enough memory for them."""
         content = self._get_large(f"{app}/versions/{version}", claim).get("snapshot")
         if not content:
-            raise GoogleError(None, "UNREADABLE_REPLY")  # or it would look as if everything had been deleted
+            # An empty snapshot would look as if all had been deleted.
+            raise GoogleError(None, "UNREADABLE_REPLY")
         listed = (each for collection in SNAPSHOT_COLLECTIONS for each in content.get(collection, ()))
         return AppSnapshot((content.get("app", {}) | {"name": app}, *listed))
 
@@ -132,10 +139,10 @@ class Studio:
         return overlap.each(self._runtime, partial(self.snapshot, app, claim=claim), versions)
 
     def draft(self, app: str, claim: Claim) -> AppSnapshot:
-        """Read all that a version would hold if it were saved now. It can raise TooLarge too."""
+        """Read the resources in the app's draft. Raises TooLarge if there isn't enough memory for them."""
 
         def read(collection: str) -> list[Json]:
-            if not collection:
+            if not collection:  # "" stands for the app resource itself
                 return [self._get_large(app, claim) | {"name": app}]
             pages = self._pages(app, collection, 100, claim)
             return [each for page in pages for each in page.get(collection, ())]
@@ -148,7 +155,10 @@ class Studio:
         return self._list(app, "evaluations", Named, 1000, fields=fields)
 
     def start_run(self, app: str, version: str, evaluations: Sequence[str], title: str) -> str:
-        """Run evaluations on a version, with tool fakes. Return the run's id, if Google's reply has it."""
+        """Start evaluations on a version, with stubs in place of the tools that have them.
+
+        Returns the run's id, or "" if Google's reply lacks it.
+        """
         body = {
             "appVersion": f"{app}/versions/{version}",
             "evaluations": list(evaluations),
@@ -183,17 +193,19 @@ class Studio:
         return self._call("GET", name)
 
     def patch(self, name: str, values: Json, mask: Sequence[str]) -> None:
-        """Update the fields in the mask. A field that is in the mask but not in `values` is cleared."""
+        """Update the fields in the update mask. A field that is in `mask` but not in `values` is cleared."""
         self._call("PATCH", name, values, updateMask=",".join(mask))
 
-    def _list(self, app: str, what: str, model: type[Model], size: int, **query: str) -> Iterator[Model]:
-        for page in self._pages(app, what, size, None, **query):
-            yield from (read_as(model, each) for each in page.get(what, ()))
+    def _list(
+        self, app: str, collection: str, model: type[Model], page_size: int, **query: str
+    ) -> Iterator[Model]:
+        for page in self._pages(app, collection, page_size, None, **query):
+            yield from (read_as(model, each) for each in page.get(collection, ()))
 
     def _pages(
-        self, app: str, what: str, size: int, claim: Claim | None = None, /, **query: str
+        self, app: str, collection: str, page_size: int, claim: Claim | None = None, /, **query: str
     ) -> Iterator[Json]:
-        path, query = f"{app}/{what}", {"pageSize": str(size), **query}
+        path, query = f"{app}/{collection}", {"pageSize": str(page_size), **query}
         for _ in range(MAX_PAGES):
             page = self._get_large(path, claim, **query) if claim else self._call("GET", path, **query)
             yield page
@@ -213,5 +225,5 @@ class Studio:
 
 
 def _call_to(method: str, path: str, body: Json | None, seconds: float, query: dict[str, str]) -> Call:
-    headers = {"x-goog-user-project": path.split("/")[1]}
+    headers = {"x-goog-user-project": path.split("/")[1]}  # charge the quota to the app's project
     return Call(method, f"{API}/{path}", body, query, headers, seconds=seconds)

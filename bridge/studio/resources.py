@@ -1,6 +1,8 @@
-"""Reads Google's descriptions of an app's resources, changelog entries and evaluation runs.
+"""Models the CX Agent Studio API's JSON: an app's resources, changelog entries and evaluation runs.
 
-In a resource's name, Google may give the project by its id or by its number, so names are compared with care.
+A resource's name is projects/P/locations/L/apps/A, followed by its path within the app, such as
+agents/refunds. Google may give P as either the project's id or its number, so two names for the same resource
+can differ, and the functions here allow for that.
 """
 
 import json
@@ -13,6 +15,7 @@ from pydantic import Field
 from bridge.base.values import Json
 from bridge.base.wire import Wire
 
+# The groups are the project, the location with the app, and the path.
 _NAME = re.compile(r"projects/([^/]+)/(locations/[^/]+/apps/[^/]+)/?(.*)")
 _SET_BY_GOOGLE = {"@type", "name", "etag", "createTime", "updateTime", "generatedSummary", "validationErrors"}
 _SET_BY_GOOGLE |= {"deploymentCount", "predefinedVariableDeclarations", "readOnly", "invalid"}
@@ -38,12 +41,12 @@ def path_of(name: str) -> str:
 
 
 def set_by_google(resource: str) -> set[str]:
-    """Return the top-level fields that nobody can write, which include a tool's display name."""
+    """Return a resource's read-only top-level fields. For a tool, they include the display name."""
     return _SET_BY_GOOGLE | ({"displayName"} if path_of(resource).startswith("tools/") else set())
 
 
 def relative(text: str, resource: str) -> str:
-    """Shorten the names of resources in the same app to their paths, however they spell its project."""
+    """Replace each full name in `text` with its path, if it is in the same app as `resource`."""
     match = _NAME.fullmatch(resource)
     return re.sub(rf"projects/[\w.:-]+/{re.escape(match[2])}/", "", text) if match else text
 
@@ -93,7 +96,7 @@ class EntryHead(Wire):
 
     @property
     def is_edit(self) -> bool:
-        """Whether it changed the app. Running an evaluation leaves an entry too."""
+        """Whether the entry records a change to the app, and not just a run of evaluations."""
         return self.resource_type != "EvaluationRun"
 
 
@@ -171,6 +174,7 @@ class AppDeployment(Wire):
         """
         shares = [each.app_version for each in self.shares]
         versions = [version for version in (self.app_version, *shares) if version]
+        # The version "-" means the draft.
         return any(version.endswith("/versions/-") for version in versions) if versions else None
 
 
@@ -179,7 +183,7 @@ class _Fake(Wire):
 
 
 class Named(Wire):
-    """A tool, a toolset, an agent or an evaluation."""
+    """A tool, a toolset, an agent or an evaluation: its name, and the fields that say what it can call."""
 
     name: str = ""
     display_name: str = ""
@@ -210,7 +214,7 @@ class _RunError(Wire):
 
 
 class EvaluationRun(Wire):
-    """A run of evaluations. COMPLETED does not mean passed."""
+    """A run of evaluations, which are an app's tests. The state COMPLETED does not mean that they passed."""
 
     name: str = ""
     display_name: str = ""
@@ -220,7 +224,7 @@ class EvaluationRun(Wire):
     error_info: _RunError = _RunError()
     create_time: datetime = datetime.fromtimestamp(0, UTC)
     progress: Counts = Counts()
-    evaluation_run_summaries: dict[str, Counts] = Field(default_factory=dict)  # by test
+    evaluation_run_summaries: dict[str, Counts] = Field(default_factory=dict)  # by evaluation
 
     @property
     def id(self) -> str:

@@ -1,4 +1,4 @@
-"""What an evaluation run's results mean. Everything here is pure, and makes no call.
+"""Interprets the results of a run of evaluations (an app's tests), and compares them with earlier runs.
 
 Google counts passed, failed and errored results. A result that was skipped or cancelled is in none of those
 counts, so a run that has COMPLETED without a failure has not necessarily passed.
@@ -44,7 +44,7 @@ class Tally:
     def in_words(self, *, percent: bool = True) -> str:
         """Return a phrase such as "3 of 6 passed (50%), 2 failed, 1 had an error".
 
-        If all the other results are failures, they go without saying.
+        Failures are mentioned only if there are also errors or skips, since otherwise they are implied.
         """
         if not self.total:
             return "no results"
@@ -62,7 +62,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class RunComparison:
-    """A run beside the runs before it. Each tuple holds the ids of evaluations."""
+    """How a run's results compare with earlier runs. Each tuple holds the ids of evaluations."""
 
     newly_failing: tuple[str, ...]
     still_failing: tuple[str, ...]
@@ -70,7 +70,7 @@ class RunComparison:
     newly_passing: tuple[str, ...]
     errored: tuple[str, ...]
     skipped: tuple[str, ...]
-    before: Tally | None  # of the last completed run of the same evaluations
+    before: Tally | None  # the counts of the last completed run of the same evaluations
 
     def groups(self) -> list[tuple[str, tuple[str, ...]]]:
         """Return each group that isn't empty with its label, the worst news first."""
@@ -111,15 +111,15 @@ def verdicts_of(run: EvaluationRun) -> dict[str, EvaluationVerdict]:
 
 
 def evaluation_id(name: str) -> str:
-    """Return the last part of an evaluation's name, since Google spells the project in two ways.
+    """Return the id at the end of an evaluation's resource name, or the whole text if it is no such name.
 
-    Google doesn't say how summaries are keyed. A key that is no resource name is returned whole.
+    Ids are compared instead of names, because a name may give the project by either its id or its number.
     """
     return name.rpartition("/evaluations/")[2]
 
 
 def compare_runs(run: EvaluationRun, earlier: Iterable[EvaluationRun]) -> RunComparison:
-    """Compare each evaluation with its own last pass or failure, and the tally with a like run's.
+    """Compare each evaluation with its last pass or failure, and find the last run of the same evaluations.
 
     `earlier` has the newest run first. It is read only as far as needed, so it may fetch runs lazily.
     """
@@ -143,6 +143,8 @@ def compare_runs(run: EvaluationRun, earlier: Iterable[EvaluationRun]) -> RunCom
 def _grouped(
     now: Mapping[str, EvaluationVerdict], last: Mapping[str, EvaluationVerdict], before: Tally | None
 ) -> RunComparison:
+    """Group evaluations by their verdict `now` and their `last` earlier pass or failure."""
+
     def moved(was: EvaluationVerdict | None, to: EvaluationVerdict) -> tuple[str, ...]:
         return tuple(each for each, verdict in now.items() if verdict is to and last.get(each) is was)
 

@@ -1,4 +1,8 @@
-"""An app's versions, and what a version or the draft consists of."""
+"""Models the versions of a CX Agent Studio app.
+
+The draft is the app's editable state. A version is a saved snapshot of the draft's resources, and a
+deployment serves one version to customers.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,7 +19,7 @@ SNAPSHOT_COLLECTIONS = ("agents", "tools", "toolsets", "guardrails", "examples")
 
 
 def version_id(name: str) -> str:
-    """Return the last part of a version's name, since Google spells the project in two ways."""
+    """Return the id at the end of a version's name. Unlike the whole name, it has only one spelling."""
     return name.rpartition("/")[2]
 
 
@@ -54,6 +58,7 @@ class AppSnapshot:
     resources: tuple[Json, ...]
 
     def named(self, collection: str) -> Iterator[Named]:
+        """Return the resources in one collection, such as `tools`."""
         found = (each for each in self.resources if path_of(each["name"]).startswith(f"{collection}/"))
         return (read_as(Named, each) for each in found)
 
@@ -68,9 +73,10 @@ def read_claimed(claim: Claim, chunks: Iterable[bytes]) -> Json:
 
 
 def real_calls(tools: Iterable[Named], toolsets: Iterable[Named], agents: Iterable[Named]) -> list[str]:
-    """Return a sentence for each thing that a test could really call, even with tool fakes turned on.
+    """Return a warning for each tool, toolset or agent through which a test could reach a real system.
 
-    Client and system tools reach nothing outside, so they are safe.
+    Tests run with fakes (stubs) turned on, but that only covers the tools that have one. Client and system
+    tools reach nothing outside, so they are safe.
     """
     found = [
         f"The tool {tool.title} has no fake."

@@ -1,4 +1,10 @@
-"""Finds unquoted values after a credential's name: in YAML, headers, shells, URLs and connection strings."""
+"""Finds unquoted values after a credential's name: in YAML, headers, shells, URLs and connection strings.
+
+This is one of the searches that mask credentials before a diff is shown. A `Hint` says how strongly a name
+suggests a credential (NONE < POSSIBLE < PIN < CERTAIN), and `secret_part` then judges the value. An
+assignment is "tight" if no space comes before the value, as in `name=value`. The patterns use possessive
+quantifiers (`++`, `*+`), which never backtrack.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +12,7 @@ from collections.abc import Iterator
 from bridge.studio.masking.names import CREDENTIAL_WORDS, Hint, hint_of, words_of
 from bridge.studio.masking.values import Span, looks_generated, secret_part
 
-# A name and what joins it to its value: `name=`, `name: `, `**name:** `, `| name | `, `${name:-`,
+# A name and its `joint` to the value: `name=`, `name: `, `**name:** `, `| name | `, `${name:-`,
 # `<name>`, `--name ` or only a space. A YAML anchor or tag after it is skipped.
 _NAME = re.compile(
     r"(?<![\w-])(?:(?P<option>--[\w-]{1,60}+) ++(?!-)|<(?P<tag>[\w:-]{1,60}+)>(?=[^<\n]{1,200}+</)"
@@ -27,15 +33,16 @@ _EXPRESSION = re.compile(r"[({\[]|[A-Za-z_]{1,60}+(?:\.[A-Za-z_]\w{0,60}+){0,9}+
 
 def find_assignments(text: str) -> Iterator[Span]:
     """Yield the values that follow a credential's name on the same line."""
-    done = 0  # the end of the latest value, so that a long run of names is read only once
+    scanned_to = 0  # the end of the latest value, so that names inside it are not scanned again
     for match in _NAME.finditer(text):
         hint = hint_of(match["name"] or match["option"] or match["tag"])
         if match["joint"] == "":
-            # A space is enough after a name from code, as in `ENV API_KEY value`. Other names are prose.
+            # Only a space follows the name. That counts after a snake_case name, as in `ENV API_KEY value`.
+            # After any other name, this is just prose.
             hint = Hint.POSSIBLE if hint is Hint.CERTAIN and "_" in match["name"] else Hint.NONE
         elif match["joint"] == "|":  # a table's next cell may hold a description
             hint = min(hint, Hint.POSSIBLE)
-        if not hint or match.end() < done:
+        if not hint or match.end() < scanned_to:
             continue
         if quoted := QUOTED.match(text, match.end()):
             secret = secret_part(text, *quoted.span(quoted.lastindex or 0), hint)
@@ -47,8 +54,8 @@ def find_assignments(text: str) -> Iterator[Span]:
             secret = secret_part(text, *setting.span(), hint)
         elif value := _VALUE.match(text, match.end()):
             secret = _unquoted_secret(text, value, hint, is_tight=match[0].endswith(("=", ">", "-")))
-            if secret or len(value[0]) > 200:
-                done = value.end()
+            if secret or len(value[0]) > 200:  # rescanning a long value would take quadratic time
+                scanned_to = value.end()
         else:
             continue
         if secret:
@@ -56,7 +63,10 @@ def find_assignments(text: str) -> Iterator[Span]:
 
 
 def _is_code(value: str, word: str, *, is_tight: bool) -> bool:
-    """Return whether something that starts like an expression is one. A password can have brackets too."""
+    """Return whether a value that starts like an expression really is code, and not a password.
+
+    `word` is `value` without its closing punctuation.
+    """
     if "(" in word or "[" in word or "{" in word:
         is_balanced = sum(map(value.count, "([{")) <= sum(map(value.count, ")]}"))
         return is_balanced or not looks_generated(word) or "_" in word
@@ -71,7 +81,7 @@ def _is_code(value: str, word: str, *, is_tight: bool) -> bool:
 
 
 def _unquoted_secret(text: str, value: re.Match[str], hint: Hint, *, is_tight: bool) -> Span | None:
-    """Judge an unquoted value, which could also be a variable in quoted code, or a sentence's first word."""
+    """Return the span to mask in an unquoted value, or None if it is harmless, such as code or prose."""
     word = value[0].rstrip(".,)")
     if "{" not in word:
         word = word.removesuffix("}")  # the end of ${NAME:-default}, or of a YAML mapping
@@ -81,5 +91,5 @@ def _unquoted_secret(text: str, value: re.Match[str], hint: Hint, *, is_tight: b
     following = text[value.end() : value.end() + 2]
     starts_a_sentence = not is_tight and following[:1] == " " and following[1:].isalnum()
     if starts_a_sentence and " " not in word:
-        hint = min(hint, Hint.PIN)
+        hint = min(hint, Hint.PIN)  # as in "Password: must be long", so a plain word is not masked
     return secret_part(text, start, end, hint)

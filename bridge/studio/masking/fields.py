@@ -1,11 +1,11 @@
-"""What Google's discovery document says about the fields of a resource."""
+"""Lists the fields of a CX Agent Studio resource that can be written, but that Google never returns."""
 
 from collections.abc import Sequence
 
 # The keys that lead from a resource to a value, as Google spells them. List indexes may be left out.
 FieldPath = Sequence[str | int]
 
-# The only fields that the document marks "Input only". It describes no field as redacted.
+# The only fields that the API's discovery document marks "Input only". It describes no field as redacted.
 INPUT_ONLY = ("instagramCredentials", "whatsappCredentials")
 
 

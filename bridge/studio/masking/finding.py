@@ -1,4 +1,4 @@
-"""Runs every search over one text, and merges what they find."""
+"""Runs every search for credentials over one text, and merges the spans that they find."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,11 +12,15 @@ from bridge.studio.masking.values import Span, secret_part
 
 # Fields that look random and are public.
 _PUBLIC_FIELDS = ("etag", "cert", "name", "id")
-_SHORTEST_TEXT = 6  # that can hold a name and a value
+_SHORTEST_TEXT = 6  # shorter text can't hold both a name and a value
 
 
 def find_secrets(text: str, field: str, hint: Hint) -> list[Span]:
-    """Return the places of the credentials in a field's text, in order and without overlaps."""
+    """Return the (start, end) of each credential in a text, in order and without overlaps.
+
+    `field` is the JSON key that holds the text, and `hint` says how strongly the keys that lead to it suggest
+    that the whole text is a credential.
+    """
     spans: list[Span] = []
     if whole_value := secret_part(text, 0, len(text), hint):
         spans.append(whole_value)

@@ -1,4 +1,8 @@
-"""Finds the values whose name stands on another line: in YAML's nesting, or at the head of a table."""
+"""Finds credentials whose name is on another line: higher up in nested YAML, or in a table's heading.
+
+This is one of the searches that mask credentials before a diff is shown. A `Hint` says how strongly a name
+suggests a credential, and is falsy if the name doesn't. `secret_part` then judges the value.
+"""
 
 import re
 from collections.abc import Iterator
@@ -14,18 +18,23 @@ _CELL = re.compile(r"\|[ `*]*+([^|\n]*+)")
 _YAML_LINE = re.compile(
     r"^(?P<indent>[ \t]*+(?:- ++)?+)(?:(?P<key>[\w.-]++):(?: ++|\r?$))?(?P<rest>.*+)", re.M
 )
+# The indicators that start a YAML block scalar, whose text is on the following lines.
 _BLOCK_STARTS = ("|", "|-", "|+", ">", ">-", ">+")
 
 
 def find_in_yaml(text: str) -> Iterator[Span]:
-    """Yield the values of several words, and those whose name is on an earlier line.
+    """Yield the spans of the credentials in YAML that a search of single lines would miss.
 
-    That covers a block scalar, a list of keys, and the `default`, `example` or `value` of a named thing.
+    - Those in a block scalar or a list under a key such as `private_key:` or `api_keys:`.
+    - The `default`, `example` or `value` of something whose key or `name` suggests a credential.
+    - A passphrase of several words.
     """
+    # The hint from the enclosing key or the item's `name`. It applies until a line is indented less than
+    # `subject_indent`.
     subject, subject_indent = Hint.NONE, 0
-    in_block = False
-    earlier_values: list[re.Match[str]] = []  # of the current item, whose name may be still to come
-    awaits_value = False  # after a credential's key with no value, and within the list below it
+    in_block = False  # inside a block scalar under a credential's key
+    earlier_values: list[re.Match[str]] = []  # the item's value lines, in case its `name` comes later
+    awaits_value = False  # true after a credential's key with no value, and within the list below it
     for line in _YAML_LINE.finditer(text):
         key, rest, indent = line["key"], line["rest"].rstrip(), len(line["indent"])
         if not key and not rest:
@@ -33,7 +42,7 @@ def find_in_yaml(text: str) -> Iterator[Span]:
         is_lone_word = not key and " " not in rest
         if indent < subject_indent and not (awaits_value and is_lone_word):
             subject, in_block = Hint.NONE, False
-        if "-" in line["indent"] or indent == 0:
+        if "-" in line["indent"] or indent == 0:  # a new list item or top-level key
             earlier_values.clear()
         hint = Hint.NONE
         if in_block or key in VALUE_KEYS:
@@ -47,14 +56,14 @@ def find_in_yaml(text: str) -> Iterator[Span]:
                 yield from _scalar_secret(earlier, subject)
             earlier_values.clear()
         elif not rest or rest in _BLOCK_STARTS:
-            if hint_of(key) or key == "properties":
+            if hint_of(key) or key == "properties":  # a schema's properties don't inherit its hint
                 subject, subject_indent = hint_of(key), indent + 1
                 in_block = bool(rest) and subject is Hint.CERTAIN
         elif is_passphrase(rest.partition(" #")[0]):
             hint = hint_of(key)
         if hint:
             yield from _scalar_secret(line, hint)
-        if key or "-" not in line["indent"]:
+        if key or "-" not in line["indent"]:  # any line but a plain list item
             awaits_value = bool(key and not rest and hint_of(key))
 
 
@@ -72,7 +81,7 @@ def _scalar_secret(line: re.Match[str], hint: Hint) -> Iterator[Span]:
 
 
 def find_in_tables(text: str) -> Iterator[Span]:
-    """Yield the cells of one word in a column that is headed by a credential's name."""
+    """Yield the spans of the one-word secrets in any Markdown table column that a credential's name heads."""
     for table in _TABLE.finditer(text):
         heading, *rows = table[0].split("\n")
         hints = [hint_of(cell) for cell in _CELL.findall(heading)]

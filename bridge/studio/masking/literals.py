@@ -1,8 +1,14 @@
-"""Finds the quoted values that are bound to, or compared with, the name of a credential.
+"""Finds string literals that are assigned to, or compared with, a name that suggests a credential.
 
 The text is read as a flat stream of tokens with a stack of open brackets, so it need not parse, and the same
 reader serves Python, JSON, YAML and the code that an instruction quotes. Python's `tokenize` stops at a bad
 indent or an unclosed bracket, and takes quadratic time over a line of unclosed quotes.
+
+Each open bracket has a `_Scope`, which tracks the current item: the text since the last comma or statement.
+Names give a `Hint` of how strongly they suggest a credential (NONE < POSSIBLE < PIN < CERTAIN). When a
+literal is reached, the scope's hints are combined, and `secret_part` judges the literal by the result. For
+example, in `password = os.getenv("PW", "abc123")`, `password` sets the outer scope's `bound` hint, the
+bracket inherits that hint, and it applies to the second argument of `getenv`.
 """
 
 import re
@@ -59,22 +65,23 @@ class _Scope:
     bracket: str = ""
     callee: str = ""  # the name before the bracket, in a call or a subscript
     inherited: Hint = Hint.NONE  # from the name that the whole bracket is bound to
-    subject: Hint = Hint.NONE  # of the thing that this object describes, for its "default" or "value"
-    is_collection: bool = False  # bound to a plural, such as PASSWORDS, so that every value is one
+    subject: Hint = Hint.NONE  # from the name of what this object defines; for its "default" or "value"
+    is_collection: bool = False  # assigned to a plural, such as PASSWORDS, so every value is a credential
     position: int = 0  # the number of commas so far
-    first_literal: str = ""
+    first_literal: str = ""  # such as the key in get("key", default)
     operand: str = ""  # the latest name or literal
     operand_span: Span | None = None  # set if that was a literal
     key: str = ""  # the name that the current value is bound to
-    binder: str = ""  # the mark that bound it
-    bound: Hint = Hint.NONE
-    compared: Hint = Hint.NONE
+    binder: str = ""  # the operator that bound it, such as = or :
+    bound: Hint = Hint.NONE  # from `key`
+    compared: Hint = Hint.NONE  # from the name on the left of a comparison
     compared_literal: Span | None = None  # the left side of `"literal" == name`
-    announced: Hint = Hint.NONE  # by the latest literal, such as "--password", for one that follows at once
+    announced: Hint = Hint.NONE  # from a literal such as "--password", for the literal right after it
     unnamed_values: list[Span] = field(default_factory=list)  # a "value" may come before its "name"
     in_condition: bool = False  # between the `if` and the `else` of a conditional expression
 
     def end_item(self) -> None:
+        """Forget the current item, at a comma or the end of a statement."""
         self.key = self.operand = ""
         self.bound = self.compared = Hint.NONE
         self.operand_span = self.compared_literal = None
@@ -88,6 +95,7 @@ class _Scope:
         return max(self.bound, self._hint_of_argument())
 
     def _hint_of_argument(self) -> Hint:
+        """Return the hint that a literal gets from the enclosing brackets, and its position in them."""
         if self.bracket == "{":
             if describes(self.key):
                 return Hint.NONE
@@ -97,11 +105,12 @@ class _Scope:
         if self.key:
             return self.inherited if self.key in VALUE_KEYS else Hint.NONE
         if not self.callee:
+            # A tuple such as ("api_key", "value") may name its second item.
             is_pair = self.bracket == "(" and self.position == 1
             return max(
                 self.inherited, min(hint_of(self.first_literal), Hint.POSSIBLE) if is_pair else Hint.NONE
             )
-        if self.bracket == "[":
+        if self.bracket == "[":  # a subscript is a key, not a value
             return Hint.NONE
         if self.callee in _LOOKUPS:
             return max(self.inherited, hint_of(self.first_literal)) if self.position == 1 else Hint.NONE
@@ -138,7 +147,11 @@ def _hint_of_result(function: str) -> Hint:
 
 
 class LiteralFinder:
-    """Reads one text. Afterwards `secrets` has its credentials, and `free_text` its strings and comments."""
+    """Scans one text when it is constructed.
+
+    Afterwards `secrets` has the spans of its credentials, and `free_text` has the spans of all its strings
+    and comments.
+    """
 
     def __init__(self, text: str, *, is_python: bool, depth: int = 0) -> None:
         self.secrets: list[Span] = []
@@ -171,6 +184,7 @@ class LiteralFinder:
             self.secrets += [(start + first, start + last) for first, last in inner.secrets]
 
     def _read_name(self, token: re.Match[str]) -> None:
+        """Handle an identifier, a keyword or a number."""
         name, scope = token[0], self._scopes[-1]
         scope.announced = Hint.NONE
         if name in _KEYWORDS:
@@ -181,6 +195,7 @@ class LiteralFinder:
             scope.end_item()  # two words in a row are prose, or a new statement
             if not self._is_python:
                 scope.inherited = Hint.NONE  # prose may never close its bracket
+        # As in `pin = 1234`.
         if name.isdecimal() and scope.hint >= Hint.PIN and (scope.bound or scope.compared):
             self._hide(token.span(), scope.hint)
         if scope.compared_literal:
@@ -207,6 +222,7 @@ class LiteralFinder:
                 scope.in_condition = keyword == "if"
 
     def _read_literal(self, span: Span, token_end: int) -> None:
+        """Handle a string. `span` is its content, and `token_end` is the offset after its closing quote."""
         scope = self._scopes[-1]
         content = self._text[span[0] : span[1]]
         is_key = scope.bracket == "{" and not scope.key and self._text.startswith((":", " :"), token_end)
@@ -225,11 +241,12 @@ class LiteralFinder:
                 self._hide(scope.unnamed_values.pop(), scope.subject)
         if scope.position == 0 and not scope.first_literal:
             scope.first_literal = content
-        # A sentence that happens to end in "password" is no name.
+        # A string can serve as a name, like a key in JSON, unless it has enough words to be a sentence.
         scope.operand = content if content.count(" ") < 2 else ""
         scope.operand_span = span
 
     def _read_mark(self, mark: str, start: int) -> None:
+        """Handle an operator, a bracket or a separator, which is at the offset `start`."""
         scope = self._scopes[-1]
         if mark in ("(", "[", "{"):
             self._open(mark, start)
@@ -263,23 +280,27 @@ class LiteralFinder:
             scope.subject = Hint.NONE
 
     def _open(self, bracket: str, start: int) -> None:
+        """Push a scope for an opening bracket, and work out which function it calls, if any."""
         outer = self._scopes[-1]
         follows_operand = start > 0 and (self._text[start - 1].isalnum() or self._text[start - 1] in "_)]")
+        # "?" stands for a callee that has no name, as in `f()(...)`.
         callee = (self._previous or "?") if follows_operand and self._previous not in _KEYWORDS else ""
         if self._text.endswith(("hmac.new", "hmac.digest", "AES.new"), 0, start):
-            callee = "HMAC"  # the last name alone says nothing
+            callee = "HMAC"  # like HMAC(), these take the key first
         elif self._text.endswith(("jwt.encode", "jwt.decode"), 0, start):
-            callee = "auth"  # as there, the second argument is the secret
+            callee = "auth"  # like auth(), these take the secret second
         if not callee and bracket == "(" and outer.key.lower().endswith(("auth", "credentials", "creds")):
             callee = "auth"  # auth=("user", "password")
         if len(self._scopes) > _MAX_OPEN_BRACKETS:
             del self._scopes[1]  # forget the outermost, so that unclosed brackets take no more memory
+        # A `schema` object describes the same variable as the object around it.
         subject = outer.subject if outer.key == "schema" else outer.bound
         self._scopes.append(
             _Scope(bracket, callee, outer.hint, subject, is_collection=outer.key.lower().endswith("s"))
         )
 
     def _close(self) -> None:
+        """Pop the scope at a closing bracket, and work out which name the whole expression stands for."""
         if len(self._scopes) == 1:
             return
         inner, outer = self._scopes.pop(), self._scopes[-1]
@@ -287,9 +308,10 @@ class LiteralFinder:
         if is_lookup and inner.first_literal:
             outer.operand = inner.first_literal  # state["password"] is named by its key
         elif inner.callee in _CONVERSIONS and inner.operand and not inner.operand_span:
-            outer.operand = inner.operand
+            outer.operand = inner.operand  # str(password) is named by its argument
         outer.operand_span = None
 
     def _hide(self, span: Span, hint: Hint) -> None:
+        """Add the span to `secrets` if, given the hint, its text is a credential."""
         if hint and (secret := secret_part(self._text, *span, hint)):
             self.secrets.append(secret)

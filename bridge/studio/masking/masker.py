@@ -1,4 +1,9 @@
-"""Replaces the credentials in a text, or in a whole resource, with numbered masks."""
+"""Replaces the credentials in a text, or in a whole resource, with numbered masks.
+
+A mask looks like "[hidden 1]". This module walks a resource's JSON, and finding.py searches each string. The
+walk carries a `Hint`, which says how strongly the keys above a value suggest that it is a credential (NONE <
+POSSIBLE < PIN < CERTAIN). The stronger the hint, the less the value itself must look like one.
+"""
 
 from typing import Any
 
@@ -64,6 +69,7 @@ class Masker:
             }
         if isinstance(value, str):
             return self._masked(value, field, hint)
+        # A number can be a credential too, such as a PIN. If it isn't masked, it stays a number.
         if hint >= Hint.PIN and type(value) in (int, float):
             masked = (
                 self._masked(str(value), field, Hint.CERTAIN) if abs(value) >= _SMALLEST_PIN else str(value)

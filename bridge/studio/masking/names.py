@@ -1,4 +1,7 @@
-"""Judges what the name of a variable, field or header says about its value."""
+"""Judges how strongly the name of a variable, field or header suggests that its value is a credential.
+
+A name is split into words, and is judged mostly by its last word and the word before that.
+"""
 
 import re
 from enum import IntEnum
@@ -9,7 +12,7 @@ class Hint(IntEnum):
     """How strongly a name suggests that its value is a credential."""
 
     NONE = 0
-    POSSIBLE = 1  # a name like `key` or `auth`: only a value that looks generated is hidden
+    POSSIBLE = 1  # a name like `key` or `auth`: the value is masked only if it looks generated
     PIN = 2  # like POSSIBLE, but a short number is hidden too
     CERTAIN = 3  # a name like `password` or `api_key`: any literal is hidden
 
@@ -45,12 +48,12 @@ _HARMLESS_KINDS = word_set(
     "page next continuation sync cursor card generation idempotency deduplication primary foreign sort cache "
     "partition public publishable site boarding max eos bos pad stop"
 )
-# Last words that leave the meaning as it is: `password_prod` holds a password.
+# Suffixes that are ignored, because `password_prod` still holds a password.
 _VARIANTS = word_set(
     "value val str string text bytes raw plain b64 base64 hex hash prod production dev test staging live old "
     "new default fallback backup"
 )
-# Last words that name something about a credential: `secret_id` holds none.
+# Last words that mark metadata about a credential: `secret_id` does not hold a secret.
 _ATTRIBUTES = word_set(
     "id ids uid name names url uri endpoint path file dir type kind version status state level count limit "
     "length field label prompt message error hint policy env var arn ref scope scopes method mode format "

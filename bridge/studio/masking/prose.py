@@ -1,4 +1,10 @@
-"""Finds the credentials that a sentence gives away, as in an instruction or a comment."""
+"""Finds credentials that are stated in a sentence, as in "The password is hunter2".
+
+This is one of the searches that mask credentials before a diff is shown. It starts from each mention, which
+is a word such as "password", "PIN" or "token", and judges the words in the rest of that sentence. A word that
+the sentence points at (the next word, or one after "is" or a colon) is masked readily. Any other word is
+masked only if it looks generated. A `Hint` tells `is_secret` how readily to accept a value.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +15,8 @@ from bridge.studio.masking.values import ORDINARY_WORDS, Span, is_passphrase, is
 _PASSWORD = "|".join(
     [*sorted(PASSWORD_WORDS), "mot de passe", "identified by", "(?:secret|code|pass|magic) (?:word|phrase)"]
 )
-# A word for a credential, standing alone and not as part of a name in code.
+# A mention, standing alone and not as part of a name in code. The named groups give its kind. Vague mentions,
+# such as "key", match no group.
 _MENTION = re.compile(
     rf"(?<![A-Za-z0-9_./-])(?:(?P<password>{_PASSWORD}|パスワード|密码|비밀번호)"
     rf"|(?P<pin>pin|otp|(?:verification|{'|'.join(sorted(SECRET_CODES))}) code)"
@@ -37,9 +44,11 @@ _USER_FIRST = re.compile(
 _CLAUSE = re.compile(r"\w{1,40}+(?: \w{1,40}+){0,8}+")
 # The end of a word such as live-20270101.
 _LONG_NUMBER = re.compile(r"[A-Za-z][_-]\d{5,}\Z")
+# Words that can introduce the value, including "is" in German, Spanish and French.
 _LINKING_WORDS = ("is", "ist", "es", "est", "lautet", "to", "be", "now", "was")
+# These keep "The password is required" from being masked.
 _ADJECTIVE_ENDINGS = ("ed", "ing", "ly", "ble", "ive", "ful", "ent", "al", "ion")
-_LOOK_BACK = 120
+_LOOK_BACK = 120  # how many characters before a mention are searched
 
 
 def find_in_prose(text: str) -> Iterator[Span]:
@@ -50,6 +59,7 @@ def find_in_prose(text: str) -> Iterator[Span]:
         limit = mentions[number + 1].start() if number + 1 < len(mentions) else len(text)
         yield from _values_after(text, mention, limit)
         before = text[max(0, mention.start() - 20) : mention.start()]
+        # A cheap test before the slower search.
         if " the " in before or " your " in before or " its " in before:
             value = _VALUE_FIRST.search(text, max(0, mention.start() - _LOOK_BACK), mention.start())
             if value and is_secret(value[1], Hint.PIN if mention["pin"] else Hint.POSSIBLE):
@@ -57,6 +67,7 @@ def find_in_prose(text: str) -> Iterator[Span]:
 
 
 def _values_after(text: str, mention: re.Match[str], limit: int) -> Iterator[Span]:
+    """Yield the spans of the secrets in the sentence after a mention, up to the offset `limit`."""
     sentence = _REST_OF_SENTENCE.match(text, mention.end())
     assert sentence  # the pattern matches the empty string
     previous = ""
@@ -90,7 +101,10 @@ def _is_pointed_at(mention: re.Match[str], word: str, position: int, previous: s
 
 
 def _is_named_secret(mention: re.Match[str], word: str, previous: str, *, is_quoted: bool) -> bool:
-    """Judge a word that the sentence points at."""
+    """Return whether a word that the sentence points at is a secret.
+
+    `previous` is the word before it, or "" if it directly follows the mention.
+    """
     kind = mention.lastgroup  # None for a vague word, such as "key"
     if kind and is_quoted:
         return is_secret(word, Hint.PIN if kind == "pin" else Hint.CERTAIN)
@@ -106,7 +120,7 @@ def _is_named_secret(mention: re.Match[str], word: str, previous: str, *, is_quo
 
 
 def _is_nearby_secret(word: str, *, is_quoted: bool) -> bool:
-    """Judge a word that only shares a sentence with the mention."""
+    """Return whether a word that merely shares a sentence with a mention is a secret."""
     if is_quoted and _LONG_NUMBER.search(word):
         return True
     is_code = any(mark in word.rstrip("=") for mark in "(={[<\"'`/")
@@ -127,9 +141,13 @@ def _passphrase_at(text: str, start: int) -> str:
 
 
 def _is_plain_secret(word: str, *, is_stated: bool) -> bool:
-    """Judge a word with no digit or symbol. It is stated if it follows "the password is" or the like."""
+    """Return whether a word with no digit or symbol is a secret.
+
+    `is_stated` means that the word follows "the password is" or the like.
+    """
     if word.lower() in ORDINARY_WORDS or not is_secret(word, Hint.CERTAIN):
         return False
+    # Too long or too hyphenated for an ordinary word.
     if max(map(len, word.split("-"))) >= 15 or word.count("-") > 1:
         return True
     return is_stated and not word.endswith(_ADJECTIVE_ENDINGS)

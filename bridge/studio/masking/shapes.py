@@ -1,4 +1,9 @@
-"""Finds credentials that can be recognised without a name."""
+"""Finds credentials that can be recognised by their format alone, such as private keys and API tokens.
+
+This is one of the searches that mask credentials before a diff is shown. Results are (start, end) spans.
+Where a pattern has groups, the group that matched is the secret, and otherwise the whole match is. The
+patterns use bounded and possessive quantifiers (`++`, `*+`), so that no input makes them slow.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +16,8 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(?:(?:(?!-----)[\s\S]){20,20000}+-----END [A-Z ]{1,50}-----|(?:(?:\s|\\n)*+[\w+/=]{16,}+)++)"
 )
-# A token with its vendor's prefix, or a JSON web token. REMOVED000 starts a stand-in in a recording.
+# A token with its vendor's prefix, or a JSON web token (eyJ). REMOVED000 starts the placeholders that replace
+# secrets in our recordings, so that a replay masks the same text.
 _VENDOR_TOKEN = re.compile(
     r"(?<![\w-])(?:AIza|ya29\.|GOCSPX-|1//0|eyJ|A[KS]IA|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|sk-"
     r"|[sr]k_(?:live|test)_|whsec_|SG\.|shp[a-z]{2}_|npm_|pypi-|hf_|hvs\.|dop_v1_|sq0[a-z]{3}-|REMOVED000)"
@@ -28,11 +34,11 @@ _WEBHOOK = re.compile(
 _URL_PASSWORD = re.compile(
     r"://[^\s/:\"'`]{0,200}+:(?!\d{1,5}[/?])((?:(?!://)[^\s\"'`]){1,200})@(?=[\w\[{$/<])"
 )
-# The same where the URL has a token in place of a user, and in Go's and Oracle's forms, which have no scheme.
+# Three other forms: ://TOKEN@host, Go's user:PASSWORD@tcp(host) and Oracle's jdbc:oracle:thin:user/PASSWORD@.
 _OTHER_USER_INFO = re.compile(
     r"://((?=[\w-]{0,200}\d)[\w-]{16,200}+):?@|(?<=\w):([^\s:\"']{4,100})@(?:tcp|unix)\(|:thin:\w{1,60}/([^\s\"']{4,100})@"
 )
-# The same with no scheme, as user:password@host:port, or Oracle's user/password@host/service.
+# A login with no scheme: user:PASSWORD@host:port, or Oracle's user/PASSWORD@host/service.
 _BARE_USER_INFO = re.compile(
     r"(?<![^\s\"'`=])\w{1,60}+[:/]([^\s\"'/]{4,100})@"
     r"(?!sha\d)[\w-]{1,60}+(?::\d|\.[\w.-]{1,200}+[:/]\w)"
@@ -103,12 +109,15 @@ def find_random_keys(text: str) -> Iterator[Span]:
 
 
 def _is_random_key(run: str) -> bool:
+    """Return whether a long run of base64 or hexadecimal characters looks like a key."""
     if run.startswith(("sha256-", "sha384-", "sha512-", "projects/")):
         return False
-    if not run.lower().strip("0123456789abcdef"):
+    is_hexadecimal = not run.lower().strip("0123456789abcdef")
+    if is_hexadecimal:
         # Forty hexadecimal digits are most often a commit.
         return len(run) >= 32 and len(run) != 40 and looks_random(run)
     has_both_cases = sum(map(str.isupper, run)) > 3 and sum(map(str.islower, run)) > 3
+    # Paths and long identifiers have many separators. Base64 has few, and a single-case key has none.
     separators = sum(map(run.count, "-_/"))
     if has_both_cases:
         return separators * 8 < len(run) and looks_random(run)

@@ -1,4 +1,9 @@
-"""Judges whether a value could be a secret, given what its name suggests."""
+"""Judges whether a value could be a secret, given what its name suggests.
+
+A `Hint` says how strongly the name suggests a credential. With CERTAIN, any value is a secret unless it is
+clearly a placeholder, a sentence or a location. With a weaker hint, the value must look generated. The
+thresholds here are heuristics.
+"""
 
 import re
 
@@ -7,7 +12,7 @@ from bridge.studio.masking.names import CREDENTIAL_WORDS, Hint, word_set, words_
 Span = tuple[int, int]  # where a credential starts and ends in a text
 
 _SHORTEST_SECRET = 4
-UNSPACED_SCRIPTS = "\u0e00"  # from Thai on, scripts may put no spaces between words
+UNSPACED_SCRIPTS = "\u0e00"  # the first code point of Thai; from there on, scripts may not space their words
 
 # Words that make a value a sentence, and that nobody would pick as a whole password.
 ORDINARY_WORDS = word_set(
@@ -25,7 +30,7 @@ _PLACEHOLDER_WORDS = word_set("your fake mock dummy example sample placeholder t
 _AUTH_SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "bot ")
 
 # Something that is filled in later: ${VAR}, $(command), $VAR, $context.variables.x, {name}, <NAME> or %s.
-_SLOT = re.compile(
+_TEMPLATE_VARIABLE = re.compile(
     r"\$?\{{1,3}+[^{}\n]{0,200}+\}++|\$\([^()\n]{0,200}+\)?"
     r"|(?<![\w$])\$(?:[A-Z_][A-Z0-9_]*+|(?=[a-z]{0,30}(?:[_.]|pass|pw|token|key|secret))[a-z_.]++|\d)(?!\w)"
     r"|\$context\.[\w.]++|<[\w -]{1,60}>|\[[A-Za-z _-]{1,60}\]|%\(\w{1,60}\)s|%s\b"
@@ -44,6 +49,7 @@ _CHARACTER_CLASS = re.compile(r"(?:a-z|A-Z|0-9)[^\]\s]{0,20}+\]")
 _RUN = re.compile(r"[^\W_]++")
 # A run of one kind of character. Words have few of them for their length, and random strings have many.
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]++|[A-Z]++|\d++")
+_RANDOM_SYLLABLE_LENGTH = 3.2  # a value whose runs are shorter than this on average looks random
 # A name that ends in a short number and is no secret, such as oauth2, sha256 or base64.
 _TECHNICAL_TERM = re.compile(
     r"(?i:oauth|sha|base|utf|aes|[hre]s|pkcs|ed|x|argon|pbkdf|u?int|float|v)\d{1,5}|oauth2[a-z]+"
@@ -64,8 +70,9 @@ def is_secret(value: str, hint: Hint) -> bool:
     value = value.strip()
     if not hint or len(value.replace(":", "")) < _SHORTEST_SECRET or _LOCATION.match(value):
         return False
-    literal_part, slots = _SLOT.subn("-", value)
-    if slots:
+    literal_part, variables = _TEMPLATE_VARIABLE.subn("-", value)
+    # The value is a template, so judge only its fixed text, in which "-" now stands for each variable.
+    if variables:
         if hint is Hint.CERTAIN and " " not in value:
             has_long_word = any(len(run) >= 10 for run in _RUN.findall(literal_part))
             follows_a_user = literal_part.startswith("-:") and len(literal_part) >= 8  # f"{user}:password"
@@ -89,6 +96,7 @@ def looks_generated(value: str) -> bool:
     runs = _RUN.findall(value)
     if any(map(_is_mixed, runs)):
         return True
+    # Symbols count only inside the value, since at its ends they are likely to be markup or punctuation.
     has_symbol = any(symbol in value.strip("!*#@$%") for symbol in "!@#$%^*+")
     has_digit = any(character.isdigit() for character in value)
     has_letter = any(character.isalpha() for character in value)
@@ -105,7 +113,7 @@ def is_passphrase(value: str) -> bool:
     words = value.split()
     if not 1 < len(words) <= 8 or not all(word.isalnum() or looks_generated(word) for word in words):
         return False
-    # "Correct" is ordinary, but it also starts the best-known passphrase.
+    # "Correct" is an ordinary word, but it also starts "correct horse battery staple".
     return all(word == "correct" or word not in ORDINARY_WORDS for word in map(str.lower, words))
 
 
@@ -120,7 +128,7 @@ def _is_mixed(run: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Return whether a value changes between capitals, small letters and digits too often to be words."""
-    return len(_SYLLABLE.findall(value)) * 3.2 > len(value)
+    return len(_SYLLABLE.findall(value)) * _RANDOM_SYLLABLE_LENGTH > len(value)
 
 
 def _is_placeholder(value: str) -> bool:
