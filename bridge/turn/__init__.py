@@ -1,4 +1,5 @@
-"""Decides what a turn's answer should look like in Chat, and which write to make next.
+"""Decides what a turn's answer should look like in Chat, and which write (API call) to make next.
 
-This is the pure core: it uses no socket, clock or database. Start reading at next_write.py.
+A turn is one request to the assistant, with its answer. This package only computes: it uses no network, clock
+or database. Start reading at next_write.py.
 """

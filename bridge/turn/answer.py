@@ -1,4 +1,10 @@
-"""Collects the assistant's events into one `Answer`, which holds all that is known of a turn's reply."""
+"""Collects the assistant's streamed events into one `Answer`, which holds everything known of its reply.
+
+A turn is one request to the assistant, with its answer. Besides text, an answer has a progress line (such as
+"Thinking"), steps (a line for each tool call), the resources that tools returned, and cards. Features, the
+bridge's plug-ins, see each event through hooks, and can leave records: values that are stored in the
+database. Nothing here writes to Chat.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -32,7 +38,7 @@ class Remark:
     """A note of the bridge's own, which is shown under the answer."""
 
     text: str
-    transient: bool = False  # it tells of a failure that another try may not meet
+    transient: bool = False  # the note is about a temporary failure, so a retry may work
 
 
 Arrival = events.Content | Remark
@@ -43,7 +49,7 @@ class AnswerHooks(Protocol):
 
     @property
     def fold(self) -> Callable[["Answer", Arrival], None] | None:
-        """The function to call with each event, before the answer takes it in."""
+        """The function to call with each event, before the event is applied to the answer."""
 
     @property
     def finish(self) -> Callable[["Answer", Ending], None] | None:
@@ -60,31 +66,32 @@ class Answer:
 
     def __init__(self, frame: Frame, hooks: Sequence[AnswerHooks]) -> None:
         self.frame, self._hooks = frame, hooks
-        self.scratch: dict[str, Any] = {}  # for the features, each under a key of its own
+        self.scratch: dict[str, Any] = {}  # working data of the features, each under a key of its own
         self.progress = "Thinking"
         self.steps: list[Step] = []
         self.resources: dict[str, Resource] = {}
-        self.results: dict[str, list[Widget]] = {}
-        self.changes: dict[str, None] = {}
+        self.results: dict[str, list[Widget]] = {}  # the assistant's cards, by their tool call or payload
+        self.changes: dict[str, None] = {}  # an ordered set of descriptions of the changes that succeeded
         self.unconfirmed: dict[str, Change] = {}  # changes that have no result yet, by their call's id
-        self.previews: list[list[Widget]] = []  # each a section of the closing card
-        self.sources: list[Json] = []
+        # Groups of widgets that features add to the card below the text.
+        self.previews: list[list[Widget]] = []
+        self.sources: list[Json] = []  # links to list below the answer
         self.silence = ""  # what to show if the assistant sends no text
         self.remarks: dict[str, Remark] = {}
-        self.records: dict[str, Json] = {}  # the features' state that the turn leaves behind, by key
-        self.unstored: dict[str, Json] = {}  # the records that the turn loop has not stored yet
-        self.contract = ""
-        self.title = ""
+        self.records: dict[str, Json] = {}  # the records that features have left, by key
+        self.unstored: dict[str, Json] = {}  # the records that have not been written to the database yet
+        self.contract = ""  # the status of the agent's contract, if the assistant is working on one
+        self.title = ""  # the assistant's summary of the request, as a title for the conversation
         self.ending: Ending | None = None
-        self.length = 0
+        self.length = 0  # characters of text received, counted again from 0 after each snapshot
         self.last_text_at = 0.0
-        self._written_progress, self._written_at = "", 0.0  # at the last write to Chat
+        self._written_progress, self._written_at = "", 0.0  # the last write's progress line and time
         self._has_shown_thought = False
-        self._calls: dict[str, tuple[events.ToolCall | None, Step | None]] = {}
+        self._calls: dict[str, tuple[events.ToolCall | None, Step | None]] = {}  # by the call's id
         self._cards: dict[str, Json] = {}  # the arguments that each card in `results` was drawn from
         self._chunks: list[str] = []
         self._earlier = ""  # the text that we had before the latest snapshot
-        self._unrendered: list[str] = []
+        self._unrendered: list[str] = []  # text that has not been passed to the manuscript yet
         self._manuscript = Manuscript()
 
     @property
@@ -104,7 +111,7 @@ class Answer:
         return max(0, len(self._earlier) - self.length)
 
     def fold(self, content: Arrival, now: float) -> None:
-        """Take in one event from the assistant, or one remark. Nothing is taken in after the end."""
+        """Apply one event from the assistant, or one remark, to the answer. After its end, do nothing."""
         if self.ending:
             return
         for hooks in self._hooks:
@@ -140,13 +147,14 @@ class Answer:
         self._written_progress, self._written_at = self.progress, now
 
     def _has_time_for_thought(self, now: float) -> bool:
-        """Return whether a thought's title is worth a write, which could delay the first text by a second.
+        """Return whether to show the title of one of the model's thoughts as the progress line.
 
-        A thought shows that the model is writing, so its text can come at any moment. A tool's step has no
-        such risk, since the model must start again after the tool. A title is dropped and not put off,
-        because a later write would be even nearer to the text. The turn's first title is always shown.
+        Chat allows about one write a second, and the first text can follow a thought at any moment. So a
+        write just for the title could delay that text. A title is shown only if text has already begun, a
+        write is due anyway, it is the turn's first title, or nothing has been written for a while. Otherwise
+        it is dropped, since showing it later would be even more likely to delay the text.
         """
-        shares_a_write = self.progress != self._written_progress  # one is due anyway
+        shares_a_write = self.progress != self._written_progress  # a write is due anyway
         if self.length or shares_a_write or not self._has_shown_thought:
             return True
         return now - self._written_at >= TITLE_SECONDS
@@ -155,11 +163,12 @@ class Answer:
         """Mark the answer as ended, and finish its text and cards. Only the first ending counts."""
         if self.ending:
             return
+        # The final text is shorter than the text from before the latest snapshot, so drop the excess.
         if self._missing_characters and ending is Ending.ANSWERED:
             self._render_afresh()
         self.ending = ending
         if ending.complete:
-            text = "".join(self._chunks)
+            text = "".join(self._chunks)  # redraw the cards without table rows that the text repeats
             self.results |= {key: console_card(card, text) for key, card in self._cards.items()}
         for hooks in self._hooks:
             if hooks.finish:
@@ -167,12 +176,12 @@ class Answer:
         self.manuscript.finish(cut_short=not ending.complete)
 
     def leave_record(self, key: str, value: Json) -> None:
-        """Have an encoded value of a feature's state stored. A later one with that key replaces it."""
+        """Queue a feature's value to be stored as a record. A later value with the same key replaces it."""
         if self.records.get(key) != value and (key in self.records or len(self.records) < MAX_RECORDS):
             self.records[key] = self.unstored[key] = value
 
     def explain_silence(self, kind: str, words: str) -> None:
-        """Set the words to show if the answer has no text, provided that it leaves a record of that kind."""
+        """Set the words to show if the answer has no text, provided that it has a record of that kind."""
         if not self.silence and any(value["kind"] == kind for value in self.records.values()):
             self.silence = words
 
@@ -187,7 +196,7 @@ class Answer:
         return pending_in(response.response or {}, unwrap(call)[0] if call else response.tool)
 
     def _replace_with(self, snapshot: events.Snapshot, now: float) -> None:
-        """Take in a snapshot, which repeats the turn from its start."""
+        """Apply a snapshot, which repeats the turn from its start."""
         self._earlier = "".join(self._chunks) + self._earlier[self.length :]
         self._chunks, self.length = [], 0
         progress = self.progress
@@ -223,6 +232,7 @@ class Answer:
         self._earlier, self._manuscript, self._unrendered = "", Manuscript(), list(self._chunks)
 
     def _add_call(self, call: events.ToolCall) -> None:
+        """Record a tool call's step, and any card that it draws or change that it attempts."""
         key = call.id or repr(call)
         if key in self._calls:
             return
@@ -239,6 +249,7 @@ class Answer:
             self.unconfirmed[key] = change
 
     def _add_response(self, response: events.ToolResponse) -> None:
+        """Record a tool's result: whether its call failed or made its change, and the resources in it."""
         result, pending = response.response or {}, self.pending_in(response)
         _, step = self._calls.get(response.id, (None, None))
         # Drop the call's arguments, which can be large, but keep its id to recognise a repeat.

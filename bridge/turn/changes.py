@@ -1,4 +1,8 @@
-"""What a tool's call would change, and whether its result shows that it did."""
+"""Describes the change to an app that one of the assistant's tool calls attempts, and whether it worked.
+
+Tools are named like `update_agent`, so the verb says whether a call writes. Their results have no fixed
+format, so `succeeded` looks for the usual signs of success and failure.
+"""
 
 import json
 import re
@@ -12,7 +16,7 @@ from bridge.chat.cards import clip
 from bridge.turn.resources import RESOURCE_NAME, Resource, words
 from bridge.turn.steps import HOUSEKEEPING, subject_of, unwrap
 
-_DONE = {
+_PAST_TENSE = {
     "create": "Created",
     "update": "Updated",
     "delete": "Deleted",
@@ -24,12 +28,20 @@ _DONE = {
 }
 _READING_VERBS = {"get", "list", "read", "search", "export"}
 _OTHER_READ_ONLY_TOOLS = {"run_evaluation", "ask_user", "transfer_to_agent"}
-_SUCCESS = {"success", "successful", "succeeded", "ok", "done", "completed", *map(str.lower, _DONE.values())}
+_SUCCESS = {
+    "success",
+    "successful",
+    "succeeded",
+    "ok",
+    "done",
+    "completed",
+    *map(str.lower, _PAST_TENSE.values()),
+}
 _FAILURE = re.compile("error|fail|denied|invalid|not.found|abort|cancel|reject|declin|unauth|already.exists")
-_ERRORS = ("error", "errors", "error_message", "errorMessage", "exception", "traceback")
+_ERROR_KEYS = ("error", "errors", "error_message", "errorMessage", "exception", "traceback")
 _ERROR_FLAGS = ("isError", "is_error")
-_REMARKS = ("message", "reason", "detail", "details", "stderr")
-_ENVELOPES = ("result", "output", "response")
+_MESSAGE_KEYS = ("message", "reason", "detail", "details", "stderr")
+_WRAPPER_KEYS = ("result", "output", "response")
 
 
 @dataclass(frozen=True)
@@ -37,30 +49,32 @@ class Change:
     """A change that a tool call would make to one resource, in words for people to read."""
 
     verb: str
-    thing: str
-    title: str
-    fields: str
+    thing: str  # the type of resource, such as "agent"
+    title: str  # the resource's display name
+    fields: str  # the changed fields, in words
 
     @property
     def attempt(self) -> str:
+        """The change in the present tense, such as "Update the agent Refunds: instruction"."""
         return self._line(self.verb.capitalize(), self.title)
 
     def made(self, result: Mapping[str, Any]) -> str:
         """Describe the change in the past tense, with the display name from the tool's result, if any."""
         title = result.get("displayName")
-        return self._line(_DONE[self.verb], title if isinstance(title, str) else self.title)
+        return self._line(_PAST_TENSE[self.verb], title if isinstance(title, str) else self.title)
 
     def _line(self, verb: str, title: str) -> str:
-        return clip(": ".join(filter(None, (f"{verb} the {self.thing} {title}".strip(), self.fields))), 200)
+        action = f"{verb} the {self.thing} {title}".strip()
+        return clip(f"{action}: {self.fields}" if self.fields else action, 200)
 
 
 def is_write(tool: str) -> bool:
     """Whether the tool's name says that it changes an app."""
-    return _verb_of(tool) in _DONE and not HOUSEKEEPING.fullmatch(tool)
+    return _verb_of(tool) in _PAST_TENSE and not HOUSEKEEPING.fullmatch(tool)
 
 
 def is_read_only(tool: str) -> bool:
-    """Whether the tool is known to leave the app as it is. A script, or a tool that is new to us, is not."""
+    """Return whether the tool is known not to change the app. A script or an unknown tool might change it."""
     return (
         _verb_of(tool) in _READING_VERBS
         or tool in _OTHER_READ_ONLY_TOOLS
@@ -81,7 +95,10 @@ def mask_of(arguments: Mapping[str, Any]) -> list[str]:
 
 
 def change_by(call: ToolCall, known: Mapping[str, Resource]) -> Change | None:
-    """Describe what the call would change, or return None if its tool isn't one that writes."""
+    """Describe what the call would change, or return None if its tool isn't one that writes.
+
+    `known` holds the resources that tools have returned so far, by name, and supplies display names.
+    """
     tool, args = unwrap(call)
     if not is_write(tool):
         return None
@@ -91,7 +108,10 @@ def change_by(call: ToolCall, known: Mapping[str, Resource]) -> Change | None:
 
 
 def succeeded(result: Mapping[str, Any]) -> bool | None:
-    """Whether a result shows success, or None if it doesn't say. Google also cuts results down to `{}`."""
+    """Return whether a tool's result shows success, or None if it doesn't say.
+
+    A result may not say because the work is unfinished, or because Google has truncated the result to `{}`.
+    """
     layers = list(layers_of(result))
     if any(map(_failed, layers)):
         return False
@@ -109,7 +129,7 @@ def layers_of(value: object, depth: int = 3) -> Iterator[Mapping[str, Any]]:
         yield {"error": value}
     elif isinstance(value, Mapping):
         yield value
-        for key in _ENVELOPES if depth else ():
+        for key in _WRAPPER_KEYS if depth else ():
             yield from layers_of(value.get(key), depth - 1)
 
 
@@ -122,9 +142,10 @@ def _status(layer: Mapping[str, Any]) -> str:
 
 
 def _failed(layer: Mapping[str, Any]) -> bool:
+    """Return whether one layer of a result reports an error."""
     code = layer.get("code") or layer.get("status_code")  # a google.rpc.Code, or HTTP's
     return (
-        any(layer.get(key) for key in _ERRORS + _ERROR_FLAGS)
+        any(layer.get(key) for key in _ERROR_KEYS + _ERROR_FLAGS)
         or any(layer.get(key) is False for key in ("success", "ok"))
         or (isinstance(code, int) and not 200 <= code < 300)
         or (isinstance(layer.get("status"), str) and bool(_FAILURE.search(_status(layer))))
@@ -132,8 +153,10 @@ def _failed(layer: Mapping[str, Any]) -> bool:
 
 
 def _confirms(layer: Mapping[str, Any]) -> bool:
+    """Return whether one layer of a result reports success. The caller has ruled out any other status."""
     if _status(layer) or any(layer.get(key) is True for key in ("success", "ok", "done")):
         return True
-    # The API answers a write with the resource. A complaint may name one too.
+    # The API answers a successful write with the resource. An error may name a resource too, but with a
+    # message.
     is_resource = RESOURCE_NAME.fullmatch(str(layer.get("name"))) or layer.get("displayName")
-    return bool(is_resource) and not any(layer.get(key) for key in _REMARKS)
+    return bool(is_resource) and not any(layer.get(key) for key in _MESSAGE_KEYS)

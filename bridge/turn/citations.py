@@ -1,4 +1,8 @@
-"""Wraps the first mention of each returned resource in a message with a citation tag."""
+"""Turns the first mention of each resource in a message into a Chat citation, which links to its source.
+
+Only the agents, tools and other resources that the assistant's tools returned are cited. The text comes as
+pieces of rendered Markdown, each about a line long, whose spans give the style of each stretch.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,11 +10,13 @@ from collections.abc import Iterable, Iterator
 from bridge.chat.markdown import Piece, Span, Style
 from bridge.turn.resources import Resource
 
-CITATION_BYTES = 6000
+CITATION_BYTES = 6000  # the most that citations may add to one message
 
-# A name like "search" or "Billing" is also a word, so it counts only when set alone in code or bold.
+# Matches names that can't be mistaken for a word. A name like "search" or "Billing" can, so it is cited only
+# when it stands alone in code or bold.
 _UNLIKE_A_WORD = re.compile(r"[_\d ]|[a-z][A-Z]")
-# In CommonMark, emphasis that touches a letter on one side can't touch a tag on the other.
+# Emphasis marks followed directly by a letter. In CommonMark, a tag on their other side would stop them
+# working, so a mention next to such marks is not cited.
 _TIGHT_EMPHASIS = re.compile(r"[*~_]+[^\W_]")
 
 
@@ -30,8 +36,8 @@ class Citer:
     def cite(self, piece: Piece, *, growing: bool = False) -> str:
         """Return the piece's text, with a tag around each resource's first mention.
 
-        If the piece is still `growing`, words at its end that may become a resource's name are left out. A
-        stream can only be appended to, so a tag could not be put around them later.
+        If the piece is still `growing`, words at its end that may become a resource's name are held back.
+        Text is appended to the message as it arrives, so a tag could not be put around them later.
         """
         if not self._uncited:
             return piece.text
@@ -40,6 +46,7 @@ class Citer:
         for span in piece.spans:
             for name, start, stop in self._mentions(text, span):
                 resource = self._uncited.get(name)
+                # So that one pattern checks both sides.
                 reversed_before = text[max(start - 4, 0) : start][::-1]
                 tight = _TIGHT_EMPHASIS.match(text, stop) or _TIGHT_EMPHASIS.match(reversed_before)
                 if resource is None or stop > end or resource.citation_size > self._room or tight:

@@ -1,7 +1,8 @@
-"""What follows the text of an answer: notes, a card, buttons and sources.
+"""Builds the closing of an answer: the notes, card, buttons and source links that follow its text.
 
-The standing notes, which name the app and link to it, are the same for every answer in a conversation. So
-only its first answer has them.
+The notes say how the answer ended, such as with an error. The standing notes name the CX Agent Studio app and
+link to it. They would be the same for every answer in a conversation, so only its first answer has them.
+`answer.frame` holds the facts about the request, such as its app.
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
 from bridge.turn.resources import readable_id
 
 CARD_BYTES = 14_000
-MAX_WIDGETS = 97  # a card has 100, and the fallback adds its steps and sources
+MAX_WIDGETS = 97  # Chat allows 100 in a card, and drafting.py may add widgets for steps and sources
 SOURCE_BYTES = 3000
 MAX_CHANGES = 15
 
@@ -27,7 +28,7 @@ UNCONFIRMED = "The assistant tried the following, and I can't tell whether it to
 
 @dataclass(frozen=True)
 class Closing:
-    """All that follows an answer's text."""
+    """The notes, card sections, buttons and source links that follow an answer's text."""
 
     notes: str
     sections: Sequence[Json] = ()
@@ -45,7 +46,7 @@ def closing_for(answer: Answer, ending: Ending) -> Closing:
     frame, buttons = answer.frame, []
     if ending is Ending.SIGNED_OUT:
         buttons.append(frame.button("Sign in", "sign_in"))
-    elif ending.retriable and frame.retriable and not _hopeless(answer, ending):
+    elif ending.retriable and frame.retriable and not _files_would_fail_again(answer, ending):
         buttons.append(frame.button("Retry", "retry"))
     if _has_standing_notes(answer):
         buttons.append(cards.link_button("Open in CX Agent Studio", console_url(frame.app)))
@@ -53,7 +54,10 @@ def closing_for(answer: Answer, ending: Ending) -> Closing:
 
 
 def only_announces_card(answer: Answer) -> bool:
-    """Return whether the answer only says that a card follows, so that the card can take its place."""
+    """Return whether the answer has no content but `answer.silence`, a line that announces a feature's card.
+
+    The card can then take the answer's place.
+    """
     if answer.ending is not Ending.ANSWERED or not answer.silence:
         return False
     return not (answer.manuscript.length or answer.remarks or _sections(answer))
@@ -64,6 +68,7 @@ def _has_standing_notes(answer: Answer) -> bool:
 
 
 def _sources(answer: Answer) -> list[Json]:
+    """Return the links to list below the answer: the app's, the features' and those in the text."""
     app_sources = [_app_source(answer)] if _has_standing_notes(answer) else []
     sources = {source["uri"]: source for source in (*app_sources, *answer.sources)}
     for link in answer.manuscript.links:
@@ -74,6 +79,7 @@ def _sources(answer: Answer) -> list[Json]:
 
 
 def _app_source(answer: Answer) -> Json:
+    """Return the source that links to the app's console."""
     frame = answer.frame
     known_title = answer.resources[frame.app].title if frame.app in answer.resources else frame.app_title
     title = known_title or readable_id(frame.app)
@@ -82,10 +88,8 @@ def _app_source(answer: Answer) -> Json:
     return cards.source(title, console_url(frame.app), footer="CX Agent Studio")
 
 
-def _hopeless(answer: Answer, ending: Ending) -> bool:
-    """Return whether the turn failed because files couldn't be passed on, and a retry would fail the same
-    way.
-    """
+def _files_would_fail_again(answer: Answer, ending: Ending) -> bool:
+    """Return whether the request's files couldn't be passed on, for a reason that a retry wouldn't change."""
     lasting = bool(answer.remarks) and not any(remark.transient for remark in answer.remarks.values())
     return lasting and ending in (Ending.NO_FILES, Ending.NO_DOCUMENT)
 
@@ -93,7 +97,9 @@ def _hopeless(answer: Answer, ending: Ending) -> bool:
 def _notes(answer: Answer, ending: Ending) -> str:
     frame = answer.frame
     notes = [f"*{escape(remark)}*" for remark in answer.remarks]
-    if ending is Ending.SIGNED_OUT and not frame.retriable:  # an approval is never sent on a later occasion
+    # An ordinary request is sent after the person signs in again, but an approval is not, so the words
+    # differ.
+    if ending is Ending.SIGNED_OUT and not frame.retriable:
         words = "⚠️ Your sign-in has ended. Sign in again, then ask how the change stands."
         notes.append(frame.with_reference(words))
     elif ending.failed:
@@ -128,7 +134,10 @@ def _sections(answer: Answer) -> list[Json]:
 
 
 def _changes(answer: Answer) -> list[Widget]:
-    """Name the writes whose results are unclear. Those that were made get a report of their own."""
+    """Return widgets for the changes whose outcome is unknown, and for the status of the agent's contract.
+
+    Changes that succeeded are left out, because they get a report of their own.
+    """
     widgets = []
     if attempts := list(dict.fromkeys(change.attempt for change in answer.unconfirmed.values())):
         widgets.append(cards.heading("Unconfirmed", UNCONFIRMED, *cards.first(attempts, MAX_CHANGES)))

@@ -1,7 +1,12 @@
-"""Chooses the next write to an ordinary message, as opposed to a stream.
+"""Chooses the next write (API call) to an ordinary Chat message, as opposed to a streamed one.
 
-Ordinary messages have three uses: the fallback for when streams don't work, the progress note for phones, and
-tidying up messages that are no longer needed.
+A long answer is divided into parts, one message each. `Wanted` is what the person should see, `Shown` is what
+Chat has confirmed, and a `Page` is what the current part should hold now. A draft is an ordinary message that
+we are still editing, and a leftover is a draft that is no longer needed. Each `Write` carries the new `Shown`
+for success, and the one to assume if the outcome is unknown.
+
+Ordinary messages are written for three reasons: as the fallback when streams don't work, as a progress note
+for phones, and to tidy up leftovers.
 
 Every new message notifies people, and an edit never does. So in the fallback a draft is posted once, is
 edited as the answer grows, and becomes the finished part. An edit may be unable to add citations or sources,
@@ -26,7 +31,7 @@ from bridge.turn.wanted import Wanted
 from bridge.turn.writes import DeleteMessage, Edit, Post, Write
 
 SLOW_SECONDS = 15  # after this long the person may have looked away, and needs a notification
-PHONE_NOTE_SECONDS = 60
+PHONE_NOTE_SECONDS = 60  # how long an answer runs before it gets a progress note
 PHONE_NOTE_REFRESH_SECONDS = 20
 
 
@@ -34,10 +39,12 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     """Return the next write for a part that is an ordinary message, or None if Chat is up to date."""
     draft = shown.draft
     showing = draft.shows if draft else None
-    apologising = shown.form is MessageForm.APOLOGY
+    apologising = shown.form is MessageForm.APOLOGY  # Chat has refused every form of the answer
+    # The draft may show text that we can't write again, for example because this process took over from
+    # another.
     if draft and showing and (apologising or is_behind(wanted, showing)):
         if wanted.closing is None and not apologising:
-            return None
+            return None  # the answer is still arriving, and may catch up
         if draft.confirmed and draft.has_text:
             # We won't get more text than Chat shows. Keep it, and remove the progress line and Stop.
             return _edit(shown, draft, {}, Priority.URGENT, now, finishes=replace(showing, last=False))
@@ -50,6 +57,7 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     slow = (wanted.frame.ended_at or now) - wanted.frame.started_at >= SLOW_SECONDS
     if page.part.last and slow and not draft.notified:
         return _post_page(wanted, shown.with_draft_retired(), page, now)
+    # An edit can't add citations, so lay the page out again with only those that the draft already has.
     if late_citations := [cited for cited in page.citations if cited.citation_id not in draft.citations]:
         already_cited = [resource for resource in wanted.resources if resource.citation_id in draft.citations]
         page = lay_out(wanted, shown, showing=showing, citable=already_cited)
@@ -60,7 +68,8 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
         return None
     shows = page.part if page.text else None
     priority = _edit_priority(showing, shows)
-    citation_ids = tuple(cited.citation_id for cited in page.citations)  # Chat may forget the others
+    # Chat may drop any citation that this edit leaves out.
+    citation_ids = tuple(cited.citation_id for cited in page.citations)
     return _edit(shown, replace(draft, shows=shows, citations=citation_ids), message, priority, now)
 
 
@@ -73,9 +82,9 @@ def _edit_priority(before: Part | None, after: Part | None) -> Priority:
 
 
 def phone_note(wanted: Wanted, shown: Shown, now: float) -> Write | None:
-    """Return the write that posts or refreshes a slow turn's progress note, if one is due.
+    """Return the write that posts or refreshes a slow answer's progress note, if one is due.
 
-    The note exists because phones show nothing of a stream until it is committed.
+    The note exists because phones show nothing of a stream until it is committed (finished).
     """
     draft = shown.draft
     if draft is None and (shown.parts or now - wanted.frame.started_at < PHONE_NOTE_SECONDS):
@@ -103,7 +112,7 @@ def tidy_up(shown: Shown) -> Write:
     if not draft.confirmed:
         confirmed = replace(shown, leftovers=(replace(draft, confirmed=True), *rest))
         return Write(Post(draft.id, line), Priority.URGENT, confirmed, shown)
-    # Once the answer is whole, other turns' commits matter more.
+    # Once the whole answer is in Chat, tidying can wait for other answers' urgent writes.
     priority = Priority.TEXT if shown.latest_part.last else Priority.URGENT
     return Write(
         DeleteMessage(draft.id) if draft.late_edit_possible else Edit(draft.id, line), priority, tidied, shown
@@ -111,11 +120,12 @@ def tidy_up(shown: Shown) -> Write:
 
 
 def offer_show_again(wanted: Wanted, shown: Shown) -> Write:
-    """Return the write that privately offers Show again, after a commit that Chat never confirmed."""
+    """Return the write that privately offers a "Show again" button, in case a stream's commit was lost."""
     button = cards.button_row([wanted.frame.button("Show again", "show_again")])
     message = {
         "text": "Chat didn't confirm that it posted your answer. If any of it is missing, show it again.",
-        "cardsV2": [cards.card("again", [cards.section([button])])],  # a private message takes no accessory
+        # A private message can't have accessory widgets.
+        "cardsV2": [cards.card("again", [cards.section([button])])],
         "privateMessageViewer": {"name": wanted.frame.asker},
     }
     call = Post(f"client-{wanted.frame.turn}-again", message)
@@ -125,8 +135,8 @@ def offer_show_again(wanted: Wanted, shown: Shown) -> Write:
 def _sources_widgets(cited: Sequence[Resource], sources: Sequence[Json]) -> list[Widget]:
     """List citations and sources in a card.
 
-    The list takes no more bytes than they would have taken as real citations and sources, since that is the
-    room that the page has left for them.
+    The list is limited to about the bytes that real citations and sources would have taken, since that is the
+    room that the page has reserved.
     """
     entries = [*(resource.citation["citedSources"][0] for resource in cited), *sources]
     room = sum(resource.citation_size for resource in cited) + cards.size(sources) + 300
@@ -162,6 +172,7 @@ def _message(
         sections.append(cards.collapsed("Steps", [cards.paragraph(*lines)]))
     sources = list(page.closing.sources) if page.closing else []
     if page.ends and draft:
+        # An edit can't add sources either, so those that the draft lacks are listed in the card.
         missing = [source for source in sources if digest(source["uri"]) not in draft.sources]
         sources = [source for source in sources if source not in missing]
         # The console already has a button of its own.
@@ -208,7 +219,8 @@ def _post(wanted: Wanted, shown: Shown, message: Json, now: float, page: Page | 
         edited_at=now,
     )
     if first := shown.draft:
-        # This repeats a create. Chat may keep either body, so count only on what both have, and edit later.
+        # This repeats a create under the same id. Chat may end up with either attempt's body, so assume only
+        # what both bodies have. A later edit brings the message up to date.
         draft = replace(
             draft,
             id=first.id,

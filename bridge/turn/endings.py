@@ -1,10 +1,13 @@
-"""Every way in which a turn can end, and what the person is told."""
+"""Lists the ways in which a turn (one request to the assistant) can end, and the sentence shown for each."""
 
 from enum import StrEnum
 
 
 class Ending(StrEnum):
-    """How a turn ended. The values are stored, so they never change."""
+    """How a turn ended.
+
+    SENTENCES, below, says what each means. The values are stored, so they never change.
+    """
 
     ANSWERED = "answered"
     RECOVERED = "recovered"
@@ -17,8 +20,8 @@ class Ending(StrEnum):
     UNSURE_SENT = "unsure_sent"
     SIGNED_OUT = "signed_out"
     OTHER_IDENTITY = "other_identity"
-    STALE_CARD = "overtaken"  # the card that it answers may no longer be the one that is open
-    FORBIDDEN = "forbidden"  # the rules changed between the click and the sending
+    STALE_CARD = "overtaken"  # the request was a reply to a card that may no longer be open
+    FORBIDDEN = "forbidden"  # the approval rules changed between the click and the sending
     UNCHECKED = "unchecked"  # the approver's groups couldn't be read
     NO_FILES = "no_files"
     NO_DOCUMENT = "no_document"
@@ -39,17 +42,17 @@ class Ending(StrEnum):
 
     @property
     def stopped(self) -> bool:
-        """Whether a person ended it."""
+        """Whether a person stopped or discarded the turn."""
         return self in (Ending.STOPPED, Ending.STOPPED_UNSURE, Ending.DISCARDED)
 
     @property
     def failed(self) -> bool:
-        """Whether it ended early although nobody asked for that."""
+        """Whether the turn ended early although nobody asked it to."""
         return not self.complete and not self.stopped
 
     @property
     def retriable(self) -> bool:
-        """Whether it failed in a way that sending the same request again could mend."""
+        """Whether the turn failed in a way that sending the same request again could fix."""
         lasting = Ending.TOO_LONG, Ending.NOT_IN_HISTORY, Ending.UNDELIVERED, Ending.OTHER_IDENTITY
         return self.failed and self not in lasting
 

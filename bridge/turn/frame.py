@@ -1,4 +1,4 @@
-"""Describes the turn that an answer belongs to: who asked, about which app, and where its buttons lead."""
+"""Describes the turn (one request to the assistant) that an answer belongs to: who asked, and about what."""
 
 from dataclasses import dataclass
 
@@ -10,29 +10,29 @@ from bridge.chat import cards
 class Frame:
     """The facts about a turn that are needed to draw its answer, apart from what the assistant sent."""
 
-    turn: str
-    asker: str
-    app: str
-    endpoint: str
+    turn: str  # the turn's id
+    asker: str  # the person's id in Chat
+    app: str  # the CX Agent Studio app's resource name
+    endpoint: str  # the bridge's URL, to which Chat sends clicks
     started_at: float
-    ended_at: float | None = None  # when the assistant finished, however long Chat then takes
-    retriable: bool = True
+    ended_at: float | None = None  # when the assistant finished, which may be before Chat shows it all
+    retriable: bool = True  # whether a failed request may be sent again
     approval_sent: bool = False  # the turn carries an approval, which may have reached the assistant
     is_first: bool = True  # no earlier turn of the conversation has been answered
     again: bool = False  # the turn shows an earlier answer again
-    crowded: bool = False  # writes are scarce, and the person already knows that their message was received
+    crowded: bool = False  # the space is near Chat's rate limit, and the person was already told to wait
     app_name: str = ""  # set only when the bridge serves several apps
-    app_title: str = ""
+    app_title: str = ""  # the app's display name, if it is known
 
     def button(self, label: str, action: str, target: str = "") -> cards.ButtonWidget:
         """Return a button whose click comes back to the bridge.
 
-        Its target is this turn unless one is given.
+        The click carries `action`, and the id of the thing to act on: `target`, or else this turn.
         """
         return cards.action_button(label, self.endpoint, action, target or self.turn)
 
     def record_id(self, key: str) -> str:
-        """Return the id of the record that this turn leaves behind under that key."""
+        """Return the id of the record (a feature's stored value) that this turn creates under that key."""
         return derived_id(self.turn, key)
 
     def with_reference(self, sentence: str) -> str:

@@ -1,7 +1,7 @@
 """Holds the whole answer as rendered Markdown, and finds text in it by offset.
 
 Offsets count the rendered text without citations. That text depends only on what the assistant wrote, so a
-process that takes over a turn finds the same offsets, whatever else its snapshot lacks.
+process that resumes an answer after a crash computes the same offsets, even if it lacks the cited resources.
 """
 
 import hashlib
@@ -15,7 +15,7 @@ from itertools import chain
 from bridge.chat.markdown import Link, Piece, Rendering, Span
 
 _LETTER = "[0-9A-Za-z\u00c0-\u052f]"  # a letter in a script that puts spaces between words
-_BROKEN_WORD = re.compile(rf"(?<!{_LETTER}){_LETTER}+\Z")
+_BROKEN_WORD = re.compile(rf"(?<!{_LETTER}){_LETTER}+\Z")  # the word in which the searched text ends
 
 
 def digest(text: str) -> str:
@@ -24,21 +24,25 @@ def digest(text: str) -> str:
 
 
 def _width(piece: Piece) -> int:
+    """Return how many offsets a piece takes.
+
+    Its `lead` is the text that separates it from the previous one.
+    """
     return len(piece.lead) + len(piece.text)
 
 
 class Manuscript:
     """The rendered text of a whole answer, before it is divided into messages.
 
-    It is a list of pieces, each about a line long. The earlier pieces are settled. The last few can still
-    change, because later Markdown can alter their meaning.
+    It is a list of pieces, each about a line long. The earlier pieces are settled, meaning final. The last
+    few (the rendering's `draft`) can still change, because later Markdown can alter their meaning.
     """
 
     def __init__(self) -> None:
         self._rendering = Rendering()
         self._starts = array("q", [0])  # where each settled piece starts, and then where the last one ends
         self.links: list[Link] = []
-        self._digests: dict[tuple[int, int], str] = {}
+        self._digests: dict[tuple[int, int], str] = {}  # a cache, for ranges of settled text
 
     def extend(self, source: str) -> None:
         """Add more of the assistant's Markdown."""
@@ -51,7 +55,7 @@ class Manuscript:
         self._index()
 
     def finish(self, *, cut_short: bool) -> None:
-        """Settle all the text, since no more will come."""
+        """Settle all the text, since no more will come. `cut_short` means that the answer was interrupted."""
         self._rendering.finish(cut_short=cut_short)
         self._index()
 
@@ -109,7 +113,7 @@ class Manuscript:
 def _without_first(count: int, piece: Piece) -> Piece:
     """Return the piece without its first `count` characters.
 
-    A part that had to be finished as it stood may end inside a word. That word is then kept whole.
+    If that would cut a word in two, as when the previous message had to end abruptly, the whole word is kept.
     """
     if broken := _BROKEN_WORD.search(piece.text, max(count - 40, 0), count + 1):
         count = broken.start()

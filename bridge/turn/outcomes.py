@@ -1,7 +1,9 @@
-"""Works out what Chat shows after a write has succeeded or failed.
+"""Updates `Shown`, our record of what Chat shows of an answer, after a write has succeeded or failed.
 
-An answer is normally written as a stream, which a commit turns into an ordinary message. If Chat refuses
-streams, the fallback is a draft: an ordinary message that is edited as the answer grows.
+An answer is divided into parts, one message each. A part is normally written as a stream: a message that
+grows by appends, each of which needs the token from the previous reply, until a commit makes it an ordinary
+message. If Chat refuses streams, the fallback is a draft: an ordinary message that is edited as the answer
+grows. A leftover is a draft that is no longer needed, and is waiting to be tidied up.
 
 Each `Write` carries two predictions: `if_done` is the state if it succeeds, and `if_unclear` is the state to
 assume if we can't tell. The functions here choose one, and adjust it by what Chat replied.
@@ -42,7 +44,7 @@ def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = ""
 def failed(shown: Shown, write: Write, error: GoogleError, now: float) -> Shown:
     """Return what Chat shows after a write that failed. `shown` is the state from before the write."""
     call, stream = write.call, shown.stream
-    if not error.certain:
+    if not error.certain:  # the write may have taken effect
         return _unclear(shown, write, error)
     if isinstance(call, MessageCall):
         return shown if error.transient else _message_refused(shown, write, call, error)
@@ -70,7 +72,7 @@ def _unclear(shown: Shown, write: Write, error: GoogleError) -> Shown:
     """Return what to assume after a write that may or may not have taken effect."""
     unclear = write.if_unclear
     if isinstance(write.call, Edit) and not error.in_flight and unclear.draft and shown.draft:
-        # Chat answered, so the edit can't land later, and another one puts the message right.
+        # Chat did reply, so this edit can't take effect later. The draft is as safe to edit as it was before.
         return replace(
             unclear, draft=replace(unclear.draft, late_edit_possible=shown.draft.late_edit_possible)
         )
@@ -88,7 +90,7 @@ def _stream_refused(shown: Shown, error: GoogleError) -> Shown:
 def _stream_gone(shown: Shown, stream: Stream, error: GoogleError, now: float) -> Shown:
     """Handle Chat's refusal to delete a stream, which has been committed, deleted or has expired."""
     shown = replace(shown, stream=None)
-    if stream.shows is None:
+    if stream.shows is None:  # the stream held none of the answer
         return shown
     gone = error.code == 404 or error.status == "FAILED_PRECONDITION"
     only_a_commit_explains_it = (
@@ -108,8 +110,10 @@ def _message_refused(shown: Shown, write: Write, call: MessageCall, error: Googl
         leftover, rest = shown.leftovers[0], shown.leftovers[1:]
         if error.code == 404 or isinstance(call, DeleteMessage):
             return replace(shown, leftovers=rest)
+        # The leftover couldn't be edited. These flags make `tidy_up` delete it instead.
         return replace(shown, leftovers=(replace(leftover, confirmed=True, late_edit_possible=True), *rest))
     draft = write.if_unclear.draft
+    # The id is taken, so an earlier attempt did create the draft.
     if isinstance(call, Post) and error.code == 409 and draft and draft.id == call.id:
         return replace(write.if_unclear, draft=replace(draft, confirmed=True))
     # The answer is complete, so the refused message was the offer of "Show again". Do without it.
@@ -120,13 +124,16 @@ def _message_refused(shown: Shown, write: Write, call: MessageCall, error: Googl
         return replace(shown.with_draft_retired(), phone_note=False)
     if isinstance(call, Edit) and error.code == 404:  # someone deleted it
         return replace(shown, draft=None)
+    # The thread has probably been deleted, so try a new one.
     if isinstance(call, Post) and error.code == 404 and shown.thread not in ("", THREAD_GONE):
         return replace(shown, thread=THREAD_GONE)
+    # We can't post in this space, or Chat refused even the simplest form, which is a one-line apology.
     if isinstance(call, Post) and (shown.form is MessageForm.APOLOGY or error.code in (403, 404)):
         return given_up(shown)
     # The draft can't even be edited, so the apology gets its own message.
     if shown.form is MessageForm.APOLOGY:
         return replace(shown, draft=None)
+    # Try a simpler message: a smaller one if it is already plain text, and otherwise the next form.
     showing = shown.draft and shown.draft.shows
     if shown.form is MessageForm.TEXT_ONLY and shown.halvings < MAX_HALVINGS and not showing:
         return replace(shown, halvings=shown.halvings + 1)

@@ -1,4 +1,13 @@
-"""Lays out the current part: what it should hold now, and whether it should end there."""
+"""Works out how much of an answer goes in the current Chat message, and whether that message should end.
+
+A long answer is divided into parts, one message each, and a `Page` is the content that the current part
+should have now. `Wanted` holds the whole answer, and `Shown` says which parts Chat already has. The answer's
+text (the manuscript) is a list of pieces, each about a line long and so called `lines` here. A seam is the
+boundary before a piece: the higher its value, the better a place it is to end a part. The closing is the
+notes, card and buttons after the text, and is None until the answer ends. Steps describe tool calls.
+
+`lay_out` works out the room in bytes, `_fill` takes the pieces that fit, and `_cut` picks the seam to end at.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,14 +24,16 @@ from bridge.turn.shown import Mark, MessageForm, Part, Shown
 from bridge.turn.steps import Step
 from bridge.turn.wanted import Wanted
 
-STEP_BYTES = 3000
-# Room for a `Mark`, the progress line and Stop, and for any difference in how Chat counts bytes.
+STEP_BYTES = 3000  # the most that steps may take in one message
+# Room for a line from `_MARKS`, the progress line and the Stop button, and for any difference in how Chat
+# counts bytes.
 MARGIN_BYTES = 2000
 TEXT_ONLY_BYTES = 3800  # Chat's limit was once 4,096
 # Once a growing part fills this share of its room, it ends at the next boundary between blocks.
 NEARLY_FULL = 0.85
 
 MORE_STEPS = Step("…and more steps")
+# The line that starts a part which doesn't continue exactly where the previous text ended.
 _MARKS = {
     Mark.NONE: "",
     Mark.REPEAT: "*Chat interrupted this answer, so this message may repeat some of it.*\n\n",
@@ -32,7 +43,7 @@ _MARKS = {
 
 
 class Pressure(Enum):
-    """How soon the current part must end, because its stream is getting old."""
+    """How soon the current part must end, because Chat expires a streamed message after five minutes."""
 
     NONE = auto()
     END_AT_A_BLOCK = auto()
@@ -64,7 +75,7 @@ class _PlacedPiece:
 
     text: str
     closer: str
-    end: int
+    end: int  # its end, as an offset in the manuscript
     size: int  # the page's size in bytes, if it ended here
     citations: int  # how many resources have been cited up to here
     seam: Seam  # the kind of boundary before the piece
@@ -85,6 +96,7 @@ def lay_out(
     """
     start, closing = shown.latest_part.end, wanted.closing
     steps = _steps(wanted.steps[shown.latest_part.steps :])
+    # `shown.form` gets simpler each time Chat refuses a message: full, half size, text only, then an apology.
     if shown.form is MessageForm.APOLOGY:
         apology = Closing(wanted.frame.with_reference(f"⚠️ {SENTENCES[Ending.UNDELIVERED]}"))
         empty = Part(start, wanted.manuscript.digest(start, start), last=True)
@@ -101,7 +113,7 @@ def lay_out(
 
     citer = Citer(citable)
     lines, overflow = _fill(wanted, start, room, citer)
-    reached = showing.end if showing else start
+    reached = showing.end if showing else start  # the offset up to which Chat shows the text
     if wanted.stopped and has_backlog(wanted.manuscript, shown):
         # After Stop nobody wants several more messages, so end with the line that Chat has reached.
         count = len([line for line in lines if line.end < reached])
@@ -127,25 +139,32 @@ def lay_out(
 
 
 def _heading(wanted: Wanted, shown: Shown) -> str:
+    """Return any lines of our own that go above the part's text."""
     return ("*Shown again:*\n\n" if wanted.frame.again and not shown.parts else "") + _MARKS[shown.mark]
 
 
 def _step_size(step: Step) -> int:
-    # A step is larger in a card than in a stream.
+    # Measure it as a card's widget, which is the larger of the two ways in which a step can be sent.
     return cards.size(cards.paragraph(step.title, step.description)) + 20
 
 
 def _steps(steps: Sequence[Step]) -> list[Step]:
+    """Return the steps that fit in STEP_BYTES, and a last one that says if there are more."""
     kept = cards.fitting(steps, STEP_BYTES, _step_size)
     return kept if len(kept) == len(steps) else [*kept, MORE_STEPS]
 
 
 def _fill(wanted: Wanted, start: int, room: int, citer: Citer) -> tuple[list[_PlacedPiece], Seam | None]:
-    """Return the pieces that fit, and the kind of boundary before the first that doesn't, if there is one."""
+    """Return the pieces from offset `start` that fit in `room` bytes, and the overflow.
+
+    The overflow is the seam before the first piece that doesn't fit, or None if they all fit.
+    """
     lines: list[_PlacedPiece] = []
     size, length = 0, wanted.manuscript.length
     for piece, end in wanted.manuscript.pieces_from(start):
         growing = end == length and wanted.closing is None and not wanted.paused
+        # A piece's `lead` joins it to the previous piece. Its `opener` reopens any Markdown block at a
+        # message's top.
         text = (piece.lead if lines else piece.opener) + citer.cite(piece, growing=growing)
         size += len(text.encode())
         if lines and size + len(piece.closer) > room:
@@ -173,6 +192,7 @@ def _cut(
     if not lines:
         return None
     size = lines[-1].size
+    # The rest of the answer fits, with its closing.
     if closing and overflow is None and size + closing.size <= room:
         return None
     forced = closing is not None or overflow is not None or pressure is Pressure.END_NOW
@@ -191,6 +211,7 @@ def _cut(
         # next part.
         late = [n for n in seams if 2 * lines[n - 1].size >= size]
         return max(late, key=lambda n: (seams[n], n)) if late else max(seams, default=None)
+    # There is no hurry, so end only between blocks, and never before text that Chat already shows.
     return max((n for n in seams if seams[n] is Seam.BLOCK and lines[n - 1].end >= showing), default=None)
 
 
@@ -200,8 +221,8 @@ def has_backlog(manuscript: Manuscript, shown: Shown) -> bool:
 
 
 def is_behind(wanted: Wanted, showing: Part | None) -> bool:
-    """Return whether Chat shows more text than we hold, as after a takeover.
+    """Return whether Chat shows more text than we have, as when this process has resumed another's answer.
 
-    What Chat shows must then not be written over.
+    The text in Chat must then not be overwritten.
     """
     return showing is not None and showing.end > wanted.manuscript.length and not wanted.complete

@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-PROSE_WORDS = 5  # a cell this long may be reworded. A shorter one is a value, and must be the same
-MAX_CANDIDATES = 20
+PROSE_WORDS = 5  # a cell with this many words may be reworded; a shorter one must match exactly
+MAX_CANDIDATES = 20  # how many of the text's rows are compared with each of the card's
 
-Cell = tuple[str, ...]
+Cell = tuple[str, ...]  # a cell's words
 
 
 def rows_not_in(text: str, rows: Sequence[Any]) -> list[Any]:
@@ -24,6 +24,7 @@ def rows_not_in(text: str, rows: Sequence[Any]) -> list[Any]:
     def is_written(row: object) -> bool:
         values = row.values() if isinstance(row, dict) else ()
         cells = [_words(str(value)) for value in values if value not in (None, "")]
+        # Compare only with the text's rows that contain this row's rarest cell.
         found = (written[cell] for cell in cells if cell in written)
         candidates: list[list[Cell]] = min(found, key=len, default=[])
         return any(_repeats(list(candidate), cells) for candidate in candidates[:MAX_CANDIDATES])
@@ -36,23 +37,26 @@ def _words(cell: str) -> Cell:
 
     Signs and symbols count, since `-5` is not `5`, but Markdown and punctuation don't.
     """
+    # A number with its sign, a run of letters, or one symbol that isn't Markdown or punctuation.
     return tuple(re.findall(r"-?\d+(?:[.,]\d+)*|[^\W\d_]+|[^\w\s*`~.,;:()\[\]\"'&\\/-]", cell.casefold()))
 
 
-def _repeats(spare: list[Cell], cells: list[Cell]) -> bool:
-    """Return whether each of `cells` matches a different cell of `spare`, a table row in the answer."""
-    for cell in sorted(cells, key=lambda cell: cell not in spare):  # exact matches first
-        twin = cell if cell in spare else next((other for other in spare if _rewords(other, cell)), None)
+def _repeats(unmatched: list[Cell], cells: list[Cell]) -> bool:
+    """Return whether each of `cells` matches a different cell of `unmatched`, a row in the answer's text."""
+    for cell in sorted(cells, key=lambda cell: cell not in unmatched):  # exact matches first
+        twin = (
+            cell if cell in unmatched else next((other for other in unmatched if _rewords(other, cell)), None)
+        )
         if twin is None:
             return False
-        spare.remove(twin)
+        unmatched.remove(twin)
     return True
 
 
 def _rewords(other: Cell, cell: Cell) -> bool:
     """Return whether `other` says what `cell` says in other words.
 
-    It must be at least as long, have the same figures, and share a fair part of the longer words.
+    It must be at least as long, have the same figures, and share at least a quarter of the longer words.
     """
     if not PROSE_WORDS <= len(cell) <= len(other):
         return False

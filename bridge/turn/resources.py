@@ -1,4 +1,7 @@
-"""Finds the agents, tools and other resources that a tool returned. Only these can be cited."""
+"""Finds the agents, tools and other resources of an app in the results of the assistant's tool calls.
+
+When the answer mentions one of these, the mention becomes a Chat citation (see citations.py).
+"""
 
 import hashlib
 import re
@@ -10,6 +13,7 @@ from bridge.assistant.names import console_url
 from bridge.base.values import Json
 from bridge.chat import cards
 
+# An app's name, then any number of /collection/id pairs. The group `collection` is the last pair's.
 RESOURCE_NAME = re.compile(
     r"(?P<app>projects/[\w.:-]{1,100}/locations/[\w-]{1,40}/apps/[\w-]{1,128})"
     r"(?:/(?P<collection>[A-Za-z]{1,40})/[\w.-]{1,128})*",
@@ -30,7 +34,7 @@ class Resource:
     @cached_property
     def citation_id(self) -> str:
         """The id that links a citation tag in the text to this resource's citation."""
-        # Derived from the name, so that a process that takes over writes the same text.
+        # Derived from the name, so that a process that resumes the answer after a crash writes the same text.
         return "c" + hashlib.sha256(self.name.encode()).hexdigest()[:8]
 
     @cached_property

@@ -1,6 +1,8 @@
-"""Draws the assistant's result cards: `render_console_card` calls and A2UI surfaces.
+"""Converts the visual results that the assistant sends into widgets for a Chat card.
 
-A model writes both, so any value may be missing or have the wrong type.
+There are two kinds. A call of its `render_console_card` tool describes metrics, a chart and a table. An A2UI
+surface is a JSON description of a user interface. A model writes both, so any value may be missing or have
+the wrong type. The numbers that are passed to `_text` and `clip` are limits on length.
 """
 
 import json
@@ -19,7 +21,7 @@ MAX_BARS = 12
 MAX_ROWS = 15
 MAX_COLUMNS = 8
 MAX_SURFACE_LINES = 30
-BAR_CELLS = 12
+BAR_CELLS = 12  # the width of a chart's bar, in characters
 
 A2UI_TYPES = ("application/a2ui+json", "application/json+a2ui")
 
@@ -63,9 +65,10 @@ def surface(event: UiEvent) -> list[Widget]:
 
 
 def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
-    """Yield each line of text in a surface, and whether it is a link."""
+    """Yield each line of text in a surface, and whether it is a link. `key` is the key above `value`."""
     if isinstance(value, dict):
         for name, inner in value.items():
+            # A2UI wraps a string as {"literalString": ...}, so the outer key is the one that matters.
             yield from _surface_lines(inner, key if name == "literalString" else name)
     elif isinstance(value, list):
         for inner in value:
@@ -80,7 +83,7 @@ def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
 def _table(arguments: dict[str, Any], text: str) -> list[Widget]:
     """Draw each row as a heading and labelled lines, since Chat's cards have no tables."""
     rows = rows_not_in(text, _listed(arguments.get("table_rows")))
-    headers = {
+    headers = {  # each column's label, by its field
         column["field"]: _text(column.get("header"), 40) or _text(column["field"], 40)
         for column in _objects(arguments.get("table_columns"))
         if isinstance(column.get("field"), str)
@@ -90,6 +93,7 @@ def _table(arguments: dict[str, Any], text: str) -> list[Widget]:
         if not isinstance(row, dict):
             widgets.append(cards.paragraph(_text(row, 300) or "…"))
             continue
+        # The row's fields in the columns' order, then any others. The first is the heading.
         fields = list(dict.fromkeys([*(field for field in headers if field in row), *row]))
         cells = [f"{headers.get(f) or _text(f, 40)}: {_text(row[f], 200)}" for f in fields[1:MAX_COLUMNS]]
         if len(fields) > MAX_COLUMNS:
@@ -109,6 +113,7 @@ def _chart(chart: object) -> list[Widget]:
     spec = chart if isinstance(chart, dict) else {}
     values = _objects(spec["data"].get("values")) if isinstance(spec.get("data"), dict) else []
     fields, measures = _chart_fields(spec.get("encoding"), values[0] if values else {})
+    # The field that sets the bars' lengths: the first candidate that has a number in it.
     amount = next((f for f in measures if any(_number(value.get(f)) is not None for value in values)), None)
     if amount is None:
         lines = [_text(value, 120) for value in values[:MAX_BARS]] or ["A chart can't be drawn here."]
@@ -124,7 +129,11 @@ def _chart(chart: object) -> list[Widget]:
 
 
 def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], list[str]]:
-    """Return the fields that a chart shows, and those that could be its amount, likeliest first."""
+    """Return all the fields that a chart shows, and the candidates for the bars' lengths, likeliest first.
+
+    `encoding` is Vega-Lite's map from channels, such as x and y, to fields. Without it, the fields come from
+    `sample`, which is one row of the data.
+    """
     channels = {
         name: channel
         for name, channel in (encoding.items() if isinstance(encoding, dict) else ())
@@ -134,6 +143,7 @@ def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], 
         fields = list(sample)[:MAX_COLUMNS]
         return fields, fields[::-1]  # labels usually come first
     types = {name: channel.get("type") for name, channel in channels.items()}
+    # Quantitative channels first, and among equals those that usually hold the value: y, or theta in a pie.
     ranked = sorted(channels, key=lambda c: (types[c] != "quantitative", c not in ("y", "theta")))
     measures = [c for c in ranked if types[c] not in ("nominal", "ordinal", "temporal")]
     fields = list(dict.fromkeys(channel["field"] for channel in channels.values()))
@@ -141,10 +151,12 @@ def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], 
 
 
 def _more(count: int, thing: str) -> list[Widget]:
+    """Return a widget that says how many things were left out, or no widget if none was."""
     return [cards.paragraph(cards.more(count, thing))] if count > 0 else []
 
 
 def _listed(value: object) -> list[Any]:
+    """Coerce a value that should have been a list into one."""
     if isinstance(value, dict):
         return [f"{key}: {_text(inner, 300)}" for key, inner in value.items()]
     if isinstance(value, list):
@@ -153,10 +165,12 @@ def _listed(value: object) -> list[Any]:
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
+    """Return the JSON objects in a value that should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _number(value: object) -> float | None:
+    """Return the value as a finite number, or None if it isn't one."""
     try:
         number = float(value) if isinstance(value, str | int | float | Decimal) else math.nan
     except (ValueError, OverflowError):
@@ -165,6 +179,7 @@ def _number(value: object) -> float | None:
 
 
 def _text(value: object, limit: int) -> str:
+    """Return any JSON value as text, clipped to `limit`."""
     if isinstance(value, dict):
         value = [f"{key}: {inner}" for key, inner in value.items()]
     if isinstance(value, list):

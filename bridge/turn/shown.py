@@ -1,6 +1,11 @@
-"""Records what Chat has confirmed of one turn's answer.
+"""Defines `Shown`, our record of what Chat has confirmed of one turn (one request and its answer).
 
-This is stored in the database, so it holds offsets and digests and never the answer's text.
+An answer is divided into parts, one message each. The current part is normally a stream: a message that grows
+by appends until it is committed. The fallback is a draft: an ordinary message that we keep editing. Steps are
+the lines that describe the assistant's tool calls.
+
+This is stored in the database, so that another process can resume the answer after a crash. It therefore
+holds only offsets into the answer's text and digests (hashes), and never the text itself.
 """
 
 from dataclasses import dataclass, replace
@@ -13,12 +18,15 @@ from bridge.base.values import stored_as
 
 
 class Mark(StrEnum):
-    """Why the next part may not continue exactly where the text that the person has seen ends."""
+    """Why the next part doesn't continue exactly where the visible text ends.
+
+    The part starts by saying so.
+    """
 
     NONE = ""
-    REPEAT = "repeat"
-    CORRECTION = "correction"
-    LOST = "lost"
+    REPEAT = "repeat"  # it may repeat some text
+    CORRECTION = "correction"  # the assistant revised text that was already posted
+    LOST = "lost"  # some text that was showing can't be recovered
 
 
 class MessageForm(IntEnum):
@@ -30,14 +38,14 @@ class MessageForm(IntEnum):
     FULL = 0
     HALF_SIZE = 1
     TEXT_ONLY = 2
-    APOLOGY = 3
+    APOLOGY = 3  # only a sentence that says that the answer couldn't be shown
 
 
 @dataclass(frozen=True)
 class Part:
     """One message's share of the answer. It starts where the part before it ends."""
 
-    end: int = 0  # an offset in the manuscript
+    end: int = 0  # an offset in the answer's rendered text
     digest: str = ""  # of its text
     steps: int = 0  # how many steps it and the parts before it show
     last: bool = False  # it ends the answer
@@ -58,32 +66,35 @@ class Stream:
     """A stream message that is open in Chat."""
 
     name: str
-    token: str
+    token: str  # from Chat's latest reply; the next write must carry it
     opened_at: float
     progress: str  # a digest of its progress line
-    shows: Part | None = None
+    shows: Part | None = None  # how much of the answer it holds
     written: Written = Written()
     # Its token or its content is in doubt, so all we can do is delete it.
     unusable: Annotated[bool, stored_as("spoilt")] = False
     throttled: bool = False  # a 429 may have used up its token, so the next refusal doesn't count as a fault
-    maybe_committed: bool = False
-    maybe_deleted: bool = False
+    maybe_committed: bool = False  # a commit was sent, and its outcome is unknown
+    maybe_deleted: bool = False  # a delete was sent, and its outcome is unknown
 
 
 @dataclass(frozen=True)
 class Draft:
-    """An ordinary message that we edit: the fallback's live message, or the progress note for phones."""
+    """An ordinary message that we edit: either the fallback for a stream, or a progress note.
+
+    The note is for people on phones, which show nothing of a stream until it is committed.
+    """
 
     id: str
-    part: int  # how many parts stood before it
-    citations: tuple[str, ...] = ()  # an edit can't be relied on to add citations or sources
-    sources: tuple[str, ...] = ()  # digests of their URLs
+    part: int  # the index of the part that it shows
+    citations: tuple[str, ...] = ()  # the ids of those it was posted with, since an edit may not add any
+    sources: tuple[str, ...] = ()  # likewise for its source links, as digests of their URLs
     notified: bool = False  # posting it notified the person that the answer had ended
     confirmed: bool = False  # Chat has confirmed that it exists
     # An edit may still be on its way, and could undo any later one.
     late_edit_possible: Annotated[bool, stored_as("tainted")] = False
     shows: Part | None = None  # what it shows, or may show after an unclear write
-    has_text: bool = False  # it surely holds some of the answer, and not the progress line
+    has_text: bool = False  # it certainly holds some of the answer, and not only the progress line
     body: str = ""  # a digest of the whole message, or empty if that is unknown
     edited_at: float = 0
 
@@ -97,16 +108,17 @@ class Shown:
     parts: tuple[Part, ...] = ()
     stream: Stream | None = None
     draft: Draft | None = None
-    leftovers: tuple[Draft, ...] = ()  # drafts that are no longer needed
+    leftovers: tuple[Draft, ...] = ()  # drafts that are no longer needed, and are still to be tidied up
     messages: int = 0  # how many message ids have been used
     mark: Mark = Mark.NONE
     form: MessageForm = MessageForm.FULL
-    # How often a text-only part's size was halved, to deliver what precedes the text that Chat refuses.
+    # How often the size limit of a text-only part has been halved. Smaller parts deliver more of the text
+    # that comes before whatever Chat refuses.
     halvings: int = 0
     stream_faults: int = 0  # how many streams have failed since the last commit
-    presumed_commit: bool = False  # a commit was never confirmed, and Show again has not been offered yet
+    presumed_commit: bool = False  # we assumed that a commit worked, and still have to offer "Show again"
     phone_note: bool = True  # whether to post a progress note for phones; false once Chat has refused one
-    unreachable: bool = False
+    unreachable: bool = False  # we have given up writing to Chat
     last_message: str = ""  # the name of the message that ends the answer, if it can take a card
     first_text_at: float | None = None  # when Chat first confirmed some of the assistant's text
 

@@ -1,4 +1,7 @@
-"""Describes tool calls as steps that people can read. Raw arguments and results never appear in them."""
+"""Describes each of the assistant's tool calls as a step: a line such as "Reading the agent".
+
+Steps are shown with the answer in Chat. Raw arguments and results never appear in them.
+"""
 
 import re
 from collections.abc import Mapping
@@ -9,9 +12,11 @@ from bridge.assistant.events import ToolCall
 from bridge.chat.cards import clip
 from bridge.turn.resources import RESOURCE_NAME, Resource, readable_id, words
 
-MAIN_AGENT = "ces_coding_agent"
+MAIN_AGENT = "ces_coding_agent"  # the assistant itself, as opposed to its sub-agents
+# Tools that the assistant uses for its own purposes. They get no step.
 HOUSEKEEPING = re.compile(r"get_tool_schema|render_console_card|\w+_journal")
 
+# `call_kestrel_tool` is the assistant's wrapper for calling another tool by name.
 _TITLES = {
     "get_app": "Reading the app",
     "update_app": "Updating the app",
@@ -46,7 +51,7 @@ class Step:
     description: str = ""
 
     def failed(self) -> "Step":
-        """Return the step that says that this one failed."""
+        """Return a step that reports this step's failure."""
         return Step(f"Failed: {self.title[0].lower()}{self.title[1:]}", self.description)
 
 
@@ -80,10 +85,15 @@ def step_for(call: ToolCall, known: Mapping[str, Resource]) -> Step | None:
 
 
 def subject_of(args: dict[str, Any], known: Mapping[str, Resource]) -> str:
-    """Return the name by which people know the resource that a call is about, or "" if there is none."""
+    """Return the name by which people know the resource that a call is about, or "" if there is none.
+
+    `known` holds the resources that tools have returned so far, by their resource names.
+    """
+    # Look in the arguments, and in any object among them. The longest resource name is the most specific.
     holders = [*(value for value in args.values() if isinstance(value, dict)), args]
     names = [v for h in holders for v in h.values() if isinstance(v, str) and RESOURCE_NAME.fullmatch(v)]
     name = max(names, key=len, default="")
+    # An app is usually only the parent of the resource that is being created, so it is tried later.
     if name in known and known[name].kind != "app":
         return known[name].title
     for holder in holders:

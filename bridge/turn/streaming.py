@@ -1,7 +1,13 @@
-"""Chooses the next write for a part that is a stream.
+"""Chooses the next write (API call) to a stream, which is a Chat message that grows as the answer arrives.
 
 A stream is opened empty, grows by appends, and becomes an ordinary message when it is committed. Text that
-has changed is replaced by a patch. A stream whose state is in doubt is deleted, and its part is begun again.
+has changed is replaced by a patch. A stream whose state is in doubt is unusable: it is deleted, and its
+content is written again.
+
+A long answer is divided into parts, one stream each. `Wanted` is what the person should see, `Shown` is what
+Chat has confirmed, and a `Page` is what the current part should hold now. `wanted.closing`, the notes and
+buttons after the text, is None until the answer ends. Each `Write` carries the new `Shown` for success, and
+the one to assume if the outcome is unknown.
 """
 
 from collections.abc import Sequence
@@ -29,6 +35,7 @@ def open_stream(wanted: Wanted, shown: Shown, now: float) -> Write:
     """Return the write that opens a stream, which at first shows only the progress line."""
     stream = Stream(name="", token="", opened_at=now, progress=digest(wanted.progress))
     unclear = replace(shown, stream_faults=shown.stream_faults + 1)
+    # In a space that is near its rate limit, an answer's first, empty stream waits for other answers' text.
     priority = Priority.PROGRESS if wanted.frame.crowded and not shown.parts else Priority.URGENT
     return Write(OpenStream(wanted.progress), priority, replace(shown, stream=stream), unclear)
 
@@ -39,19 +46,22 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
     overdue = age >= OVERDUE_SECONDS
     if age >= EXPIRED_SECONDS:
         stream = replace(stream, unusable=True)
-    # Chat can show more text than we have, as after a takeover. Wait for the rest to arrive, if it still can.
+    # Chat can show more text than we have, when this process has resumed another's answer. Wait for the rest
+    # to arrive, if it still can.
     if stream.shows and is_behind(wanted, stream.shows):
         if wanted.closing is None and not overdue:
-            return None if stream.unusable else _progress(wanted, shown, stream)
+            return None if stream.unusable else _update_progress(wanted, shown, stream)
         if not stream.unusable:  # the assistant won't send that text again, so keep what Chat has
-            return _commit(shown, stream, _text(stream.written.closer), replace(stream.shows, last=False))
+            return _commit(
+                shown, stream, _text_chunks(stream.written.closer), replace(stream.shows, last=False)
+            )
         if wanted.closing and not stream.maybe_committed:
             shown = replace(shown, mark=Mark.LOST)
     if stream.unusable:
         return _delete(shown, stream)
 
     page = lay_out(wanted, shown, showing=stream.shows, citable=wanted.resources, pressure=_pressure(age))
-    if overdue and not page.ends:
+    if overdue and not page.ends:  # there is nowhere to end the part before the stream expires
         return _delete(shown, stream)
     written = stream.written
     if written.length and digest(page.text[: written.length]) != written.digest:
@@ -70,7 +80,7 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
             shown, stream, chunks + _closing_chunks(page.closing), page.part, has_extras=has_extras
         )
     if not chunks:
-        return _progress(wanted, shown, stream)
+        return _update_progress(wanted, shown, stream)
     if not text:
         priority = Priority.PROGRESS
     elif written.length:
@@ -82,12 +92,13 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
 
 
 def _pressure(age: float) -> Pressure:
+    """Return how soon a stream that is `age` seconds old must be committed."""
     if age >= OVERDUE_SECONDS:
         return Pressure.END_NOW
     return Pressure.END_AT_A_BLOCK if age >= OLD_SECONDS else Pressure.NONE
 
 
-def _text(text: str) -> list[Json]:
+def _text_chunks(text: str) -> list[Json]:
     return [{"text": text}] if text else []
 
 
@@ -99,7 +110,7 @@ def _chunks(page: Page, text: str, steps: Sequence[Step]) -> list[Json]:
     return [
         *map(_step_chunk, steps),
         *({"citation": cited.citation} for cited in page.citations if f'"{cited.citation_id}">' in text),
-        *_text(text),
+        *_text_chunks(text),
     ]
 
 
@@ -128,6 +139,7 @@ def _with_unusable_stream(shown: Shown, stream: Stream) -> Shown:
 def _update(
     call: Append | PatchStream, priority: Priority, wanted: Wanted, shown: Shown, stream: Stream, page: Page
 ) -> Write:
+    """Return the write for an append or a patch, after which the stream holds the whole page."""
     steps = len(page.steps) if isinstance(call, PatchStream) else max(len(page.steps), stream.written.steps)
     updated = replace(
         stream,
@@ -144,7 +156,8 @@ def _update(
     )
 
 
-def _progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | None:
+def _update_progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | None:
+    """Return the write that changes only the progress line, or None if that line is up to date."""
     if digest(wanted.progress) == stream.progress:
         return None
     call = PatchStream(stream.name, stream.token, None, wanted.progress)
@@ -155,6 +168,7 @@ def _progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | None:
 def _commit(
     shown: Shown, stream: Stream, chunks: list[Json], part: Part, *, has_extras: bool = False
 ) -> Write:
+    """Return the write that adds the last chunks and commits the stream, which then counts as `part`."""
     done = replace(shown.with_part(part), stream=None, stream_faults=0)
     unclear = _with_unusable_stream(shown, replace(stream, shows=part, maybe_committed=True))
     call = Commit(stream.name, stream.token, chunks, has_extras)

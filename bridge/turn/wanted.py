@@ -1,4 +1,7 @@
-"""Works out what the person should see, given the answer so far."""
+"""Defines `Wanted`: what the person should see of an answer so far.
+
+next_write.py compares it with what Chat already shows, to choose the next call to Chat.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,23 +14,23 @@ from bridge.turn.manuscript import Manuscript
 from bridge.turn.resources import Resource
 from bridge.turn.steps import Step
 
-# Text that has paused this long at a sentence's end may close a part, though its paragraph could go on.
+# If the text pauses this long after a sentence, a message may end there, although the paragraph could go on.
 PAUSE_SECONDS = 20
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """All that the person should see of an answer at one moment, before it is divided into messages."""
+    """What the person should see of an answer at one moment, before it is divided into messages."""
 
-    frame: Frame
-    manuscript: Manuscript
-    paused: bool  # no text has come for a while, and it stopped where a part could end
-    progress: str
-    steps: Sequence[Step]
-    resources: Sequence[Resource]
-    closing: Closing | None  # None until the answer has ended
+    frame: Frame  # who asked, and about which app
+    manuscript: Manuscript  # the answer's text, as rendered Markdown
+    paused: bool  # no text has come for a while, and it stopped where a message could end
+    progress: str  # the status line, such as "Thinking"
+    steps: Sequence[Step]  # a line for each tool call
+    resources: Sequence[Resource]  # the resources that the text may cite
+    closing: Closing | None  # the notes, card and buttons after the text; None until the answer has ended
     complete: bool  # the answer has ended, and we have all of its text
-    stopped: bool
+    stopped: bool  # a person stopped the answer
 
 
 def render(answer: Answer, now: float) -> Wanted:

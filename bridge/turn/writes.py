@@ -1,4 +1,9 @@
-"""Describes the calls to Chat that the pure core can ask for. relay/turns/writer.py makes them."""
+"""Describes, as data, the calls to Chat that show an answer. relay/turns/writer.py makes the calls.
+
+A stream is a message that grows by appending chunks (text, steps, citations or cards) until it is committed.
+It has a progress line, such as "Thinking". Each write to it carries the token from Chat's previous reply.
+`Shown` is our record of what Chat shows.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +17,8 @@ from bridge.turn.shown import Shown
 class OpenStream:
     """Opens a stream that shows only a progress line.
 
-    It carries no text of the answer. If its reply is lost, nothing can remove the stream before it expires.
+    It carries none of the answer, because if Chat's reply is lost we never learn the stream's name, and can't
+    delete the stream.
     """
 
     progress: str
