@@ -1,4 +1,7 @@
-"""Gives the configured apps names that people recognise, since an app's id may be a UUID."""
+"""Looks up display names for the configured CX Agent Studio apps, since an app's id may be a UUID.
+
+An `app` argument is a resource name: projects/PROJECT/locations/LOCATION/apps/ID.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,7 +10,7 @@ from bridge.assistant.client import Assistant
 from bridge.base.errors import GoogleError, SignInNeeded
 
 FRESH_SECONDS = 300  # so a renamed app is shown by its new name within five minutes
-RETRY_SECONDS = 60
+RETRY_SECONDS = 60  # how soon to try again if a name couldn't be fetched
 
 
 class AppNames:
@@ -16,10 +19,10 @@ class AppNames:
     def __init__(self, apps: Sequence[str]) -> None:
         self._apps = apps
         self._stale_at = 0.0
-        self.titles: dict[str, str] = {}
+        self.titles: dict[str, str] = {}  # the display names, by the app's resource name
 
     def learn(self, assistant: Assistant, now: float) -> None:
-        """Fetch the display names if they are stale. A failure is ignored, since ids can stand in."""
+        """Fetch the display names if the cache is stale. After a failure, apps are shown by their ids."""
         if now >= self._stale_at:
             self.refresh(assistant, now)
 
@@ -48,5 +51,6 @@ class AppNames:
             app_id = f"{app_id} in {project}, {location}"
         if not (title := self.titles.get(app)):
             return app_id
+        # An app whose display name is unknown counts as a possible duplicate.
         may_be_shared = any(self.titles.get(other, title) == title for other in others)
         return f"{title} ({app_id})" if may_be_shared else title

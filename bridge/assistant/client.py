@@ -1,4 +1,11 @@
-"""Makes calls to the assistant. A call that fails raises GoogleError, and is never retried here."""
+"""Makes calls to the assistant. A call that fails raises GoogleError, and is never retried here.
+
+A *session* is one conversation with the assistant about one CX Agent Studio app. A *turn* is one request in a
+session, with the assistant's streamed reply.
+
+Replies can be huge, so they are parsed as they arrive. A *shape* (see `reader`) says which parts of a reply
+to keep, and a `Claim` counts the memory of those parts against the process's shared limit.
+"""
 
 import weakref
 from collections.abc import Iterator
@@ -17,10 +24,11 @@ from bridge.base.values import Json
 from bridge.base.wire import Model, Wire, read_as
 
 API = "https://ces.googleapis.com/v1beta"
+# What we tell the assistant that we support: approval cards, and following long-running operations ourselves.
 # PROJECT_SCOPE is left out: it would let a conversation about one app reach the project's other apps.
 CAPABILITIES = {"clientCapabilities": ["CONFIRMATION_CARDS", "CLIENT_MANAGED_LRO"]}
 BRIEF_SECONDS = 3  # the timeout of optional calls that a reply to Chat waits for
-REPLY_BYTES = 64_000_000
+REPLY_BYTES = 64_000_000  # the largest reply that is read
 COPY_BYTES = 8_000_000  # the memory for copying a history, which has to be held whole
 
 
@@ -95,14 +103,15 @@ class Assistant:
 
         def verbatim(reader: Reader) -> object:
             messages = reader.whole(COPY_BYTES, COPY_BYTES)
-            claim.add(3 * claim.size)  # for writing them out again
+            claim.add(3 * claim.size)  # reserve memory for serialising them into the next request
             return messages
 
         with Claim() as claim:
             reply = self._shaped(_call("GET", session), fields({"messages": verbatim}), claim)
             parent, _, session_id = to.rpartition("/")
             body = {"assistantSessionId": session_id, "assistantSessionMessages": reply.get("messages", [])}
-            self._shaped(_call("POST", parent, body), fields({}), claim)  # the reply repeats them
+            # The reply repeats all the messages, so keep none of it.
+            self._shaped(_call("POST", parent, body), fields({}), claim)
 
     def delete(self, session: str) -> None:
         self._transport.call(_call("DELETE", session))
@@ -118,10 +127,11 @@ class Assistant:
         return " ".join(reply.display_name.split())[:80]
 
     def get(self, name: str, model: type[Model]) -> Model:
+        """Fetch any CX Agent Studio resource by its name, and parse it as `model`."""
         return self._model(_call("GET", name), model)
 
     def _model(self, call: Call, model: type[Model], shape: Shape | None = None) -> Model:
-        """Make a call and parse its reply, whose memory stays claimed until the result is freed."""
+        """Make a call and parse its reply. Its memory stays claimed until the result is garbage collected."""
         with ExitStack() as on_failure:
             claim = on_failure.enter_context(Claim())
             reply = self._shaped(call, shape or fields(members_of(model, Reader.abridged)), claim)
@@ -146,4 +156,5 @@ class Assistant:
 
 
 def _call(method: str, path: str, body: Json | None = None, **query: str) -> Call:
+    """Build a call. Its quota is charged to the project that `path` (projects/PROJECT/…) names."""
     return Call(method, f"{API}/{path}", body, query, {"x-goog-user-project": path.split("/")[1]})

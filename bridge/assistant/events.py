@@ -1,4 +1,8 @@
-"""The events of streamChatAiAssistant, and their parser."""
+"""Defines and parses the events that the assistant streams during a turn (one request and its reply).
+
+Each event from the streamChatAiAssistant API is a JSON object with a sequence number and one or more members,
+such as `textChunk` or `toolCall`. `KINDS` maps each member to its model.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,7 +29,7 @@ class Thought(Wire):
 
 
 class TurnMetadata(Wire):
-    """How far the assistant has got with drafting and publishing an agent's contract."""
+    """The assistant's progress in drafting and publishing the document that it calls an agent's contract."""
 
     contract_streaming_phase: str = ""
     contract_draft_complete: bool = False
@@ -154,9 +158,9 @@ class _RawSnapshot(Wire):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The turn so far. It replaces what was received before it."""
+    """Everything in the turn so far, sent after a reconnect. It replaces the events received before it."""
 
-    cursor: int
+    cursor: int  # the sequence number up to which it is complete
     contents: tuple["Content", ...]
 
 
@@ -165,13 +169,13 @@ Content = Wire | Snapshot
 
 @dataclass(frozen=True, slots=True)
 class StreamEvent:
-    """One parsed event of the stream: its sequence number, and all that it carries."""
+    """One parsed event of the stream: its sequence number, and the parsed members that it carries."""
 
-    number: int  # 0 when it has none
+    number: int  # 0 if the event has no sequence number
     contents: tuple[Content, ...]
 
 
-# In the order in which they apply when one event holds several.
+# The model for each member of an event. If an event has several members, they are applied in this order.
 KINDS: dict[str, type[Wire]] = {
     "turnMetadata": TurnMetadata,
     "resumeSnapshot": _RawSnapshot,
@@ -189,6 +193,7 @@ KINDS: dict[str, type[Wire]] = {
     "handoff": Handoff,
     "turnCompleted": Completed,
 }
+# The members that describe the event itself, and carry no content.
 ENVELOPE = frozenset({"sequenceNumber", "eventId", "eventTime", "turnInProgress"})
 
 

@@ -62,25 +62,27 @@ def as_readable(name: str, content_type: str) -> Readable | None:
     given = content_type.partition(";")[0].strip().lower()
     _, dot, extension = name.lower().rpartition(".")
     extension = extension if dot else ""
-    typed = [kind for kind, types in _TYPES.items() if given in types]
-    if typed and typed[0] in _BINARY and extension not in typed:
-        kind = typed[0]
+    # A binary MIME type outranks the file's extension. Otherwise the extension decides, and then the type.
+    kinds_of_type = [kind for kind, types in _TYPES.items() if given in types]
+    if kinds_of_type and kinds_of_type[0] in _BINARY and extension not in kinds_of_type:
+        kind = kinds_of_type[0]
     elif extension in _TYPES:
         kind = extension
-    elif _TEXT_NAME.fullmatch(name.lower()) or (not typed and _TEXT_TYPE.fullmatch(given)):
+    elif _TEXT_NAME.fullmatch(name.lower()) or (not kinds_of_type and _TEXT_TYPE.fullmatch(given)):
         kind = "txt"
-    elif typed:
-        kind = typed[0]
+    elif kinds_of_type:
+        kind = kinds_of_type[0]
     else:
         return None
     name = name if kind == extension else f"{name or 'file'}.{kind}"
-    return Readable(name, _TYPES[kind][0], 500 if kind == "zip" else 20)
+    return Readable(name, _TYPES[kind][0], megabytes=500 if kind == "zip" else 20)
 
 
 def default_bucket(app: str, id_of: Callable[[str], str] = str) -> str:
-    """Return the bucket that the console uses for an app.
+    """Return the name of the bucket in which CX Agent Studio's console keeps an app's attachments.
 
-    If only the project's number is known, return "", since anyone could own a bucket of that name.
+    The name contains the project's id. `id_of` converts a project's number to its id, if the caller can. If
+    only the number is known, this returns "", since anyone could own a bucket that is named after the number.
     """
     _, project, _, location, *_ = app.split("/")
     project = id_of(project)
@@ -101,7 +103,10 @@ class Storage:
     def upload(
         self, bucket: str, name: str, content_type: str, content: Callable[[], Iterator[bytes]]
     ) -> str:
-        """Upload an object, and return its URI. An upload that breaks off leaves no object."""
+        """Upload an object, and return its URI. An interrupted upload leaves no object.
+
+        `content` is a function that returns the bytes, so that a retry can read them again.
+        """
         call = Call(
             "POST",
             f"{STORAGE}/upload/storage/v1/b/{bucket}/o",
@@ -114,6 +119,7 @@ class Storage:
         return f"gs://{bucket}/{name}"
 
     def download(self, uri: str) -> Download:
+        """Start downloading the object at a gs:// URI."""
         bucket, _, name = (quote(part, safe="") for part in uri.removeprefix("gs://").partition("/"))
         url = f"{STORAGE}/storage/v1/b/{bucket}/o/{name}"
         return self._transport.download(Call("GET", url, query={"alt": "media"}))

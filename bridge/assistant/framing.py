@@ -1,6 +1,7 @@
-"""Turns a streamed reply into JSON objects, wherever its chunks are split.
+"""Parses the assistant's streamed reply into JSON events, wherever the network splits its chunks.
 
-The reply may be server-sent events, or one JSON array that arrives a little at a time.
+The reply may be server-sent events, or one JSON array that arrives a little at a time. To bound memory, each
+event is read through a *shape* (see `reader`), which says which members to keep whole and which to shorten.
 """
 
 import codecs
@@ -12,9 +13,10 @@ from bridge.assistant.reader import Reader, Shape, each, fields, full_text
 from bridge.base.errors import GoogleError
 from bridge.base.memory import Claim
 
-EVENT_BYTES = 16_000_000
+EVENT_BYTES = 16_000_000  # the largest event that is read
 
-# What people read or decide on is kept whole. Anything else, such as a tool's result, may be abridged.
+# The shape of each member of an event. Content that people read or approve is kept whole. Anything else, such
+# as a tool's result, may be shortened. The numbers are limits in bytes.
 _CONTENTS: dict[str, Shape] = {
     "textChunk": full_text,
     "artifactChunk": fields({"contentDelta": full_text}, Reader.whole),
@@ -38,8 +40,10 @@ def read_objects(content_type: str, chunks: Iterator[bytes]) -> Iterator[dict[st
         reader = Reader(_sse_data(chunks) if is_sse else chunks, claim, EVENT_BYTES)
         try:
             while first := reader.peek():
+                # Read each item of an array, or else one top-level value.
                 for _ in reader.items() if first == "[" else [None]:
-                    previous = claim.size  # the last event, which the caller holds until it gets this one
+                    # The caller still holds the previous event, so release its memory only after this read.
+                    previous = claim.size
                     value = _EVENT(reader)
                     claim.add(-previous)
                     reader.begin()
@@ -51,7 +55,8 @@ def read_objects(content_type: str, chunks: Iterator[bytes]) -> Iterator[dict[st
 
 def _sse_data(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Yield the content of the `data:` lines as it arrives. The JSON itself shows where an event ends."""
-    start, is_data = b"", None  # the current line's start, and its kind once that is known
+    start = b""  # the first bytes of the current line
+    is_data = None  # whether the line begins with `data:`; None until enough of it has arrived
     for chunk in chunks:
         pieces = iter(chunk.splitlines(keepends=True))
         data: list[bytes] = []
@@ -59,7 +64,8 @@ def _sse_data(chunks: Iterator[bytes]) -> Iterator[bytes]:
             ended = piece.endswith((b"\r", b"\n"))
             if is_data is None:
                 start = (start + piece).removeprefix(codecs.BOM_UTF8)
-                if start.startswith(b"{"):  # an error, which Google writes last and without `data:`
+                # Google writes an error last, as bare JSON, so pass on the rest of the stream unchanged.
+                if start.startswith(b"{"):
                     yield from chain([b"".join([*data, start, *pieces])], chunks)
                     return
                 if len(start) >= len(_DATA):

@@ -1,6 +1,11 @@
 """Reads a session's stored history, and finds one request and its reply in it.
 
-Turns have no ids, so a request is found by its position, its text and its time.
+A *session* is one conversation with the assistant, and a *turn* is one request with its reply. Turns have no
+ids, so the history's length and time (a `Baseline`) are noted before a request is sent, and the request is
+later found by its position, text and time. A *detached job* is background work that the assistant continues
+after a turn. Its status updates are stored as messages too.
+
+A history can be huge, so it is parsed through *shapes* (see `reader`), which keep only the parts needed.
 """
 
 import itertools
@@ -31,9 +36,9 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Exchange:
-    """What the history holds about one request."""
+    """The stored reply to one request, and whether that request is the session's latest."""
 
-    reply: tuple[Content, ...] | None  # None until the assistant has stored one
+    reply: tuple[Content, ...] | None  # None until the assistant has stored a reply
     latest: bool  # no other request came after it
 
 
@@ -56,13 +61,13 @@ class _HistoryEntry(Wire):
 
     @property
     def is_job_status(self) -> bool:
-        """Whether this is only a detached job's status, which is stored between turns and belongs to none."""
+        """Whether this message holds only a detached job's status, and so belongs to no turn."""
         statuses = (chunk.typed_payload.type == JOB_STATUS and not chunk.text for chunk in self.chunks)
         return bool(self.chunks) and all(statuses)
 
 
 def _text_of(messages: Iterable[_HistoryEntry]) -> str:
-    """Join the messages' text, up to the length of the longest answer."""
+    """Join the messages' text, cutting it off at MAX_TEXT_CHARACTERS."""
     texts, room = [], MAX_TEXT_CHARACTERS
     for chunk in (chunk for message in messages for chunk in message.chunks):
         texts.append(chunk.text[:room])
@@ -112,12 +117,16 @@ class History(Wire):
 
     @property
     def last_request(self) -> str:
-        """The text of the latest request that has any."""
+        """The text of the latest request that is not empty."""
         texts = (_text_of([stored]).strip() for stored in reversed(self.messages) if stored.role == "user")
         return next(filter(None, texts), "")
 
     def exchange(self, since: Baseline, message: str = "") -> Exchange | None:
-        """Find the first request after the baseline, or the first one there that contains `message`."""
+        """Find the first request after the baseline that contains `message`, and return it with its reply.
+
+        An empty `message` matches any request. Returns None if no such request is stored.
+        """
+        # The exchange runs from the index `start` up to `end`, where the next request is.
         later = [n for n in range(since.count, len(self.messages)) if not self.messages[n].is_job_status]
         start = next((n for n in later if self._begins_exchange(self.messages[n], since, message)), None)
         if start is None:
@@ -144,6 +153,7 @@ class History(Wire):
         chunks = (chunk for stored in reversed(self.messages) for chunk in reversed(stored.chunks))
         for payload in (chunk.typed_payload for chunk in chunks):
             value = payload.value or {}
+            # The field may have other words around the job's id, so split it into ids.
             ids = re.findall(r"[\w-]+(?:\.[\w-]+)*", str(value.get("job_id") or payload.display_name))
             if payload.type == JOB_STATUS and job in ids:
                 return value
@@ -154,11 +164,12 @@ class History(Wire):
         """Whether a stored message is the request that we are looking for, or the start of its reply."""
         if stored.role == "user":
             return message in _text_of([stored])
-        # A request without text may leave no message of its own. Only the time then tells its reply from
-        # the previous turn's reply, which may have been stored late.
+        # A request without text may not be stored at all. Its reply is then recognised by its time, which
+        # separates it from a reply to the previous turn that was stored late.
         return not message and stored.event_time is not None and stored.event_time.timestamp() > since.time
 
 
+# The shapes of a message's parts. `_CHUNK` keeps a chunk's text, and `_OUTLINE` drops nearly all of it.
 _TYPED = fields(members_of(_TypedPayload, Reader.abridged))
 _PAYLOAD = fields({"confirmationRequest": Reader.whole})
 _CHUNK = fields({"text": full_text, "payload": _PAYLOAD, "typedPayload": _TYPED})
@@ -194,7 +205,7 @@ def _chunks(reader: Reader, *, in_full: bool) -> Any:
             case {"text": _} | {"payload": {"confirmationRequest": _}} if in_full:
                 kept.append(chunk)
             case _:
-                reader.claim.resize(before)
+                reader.claim.resize(before)  # release the memory that was counted for this chunk
                 dropped = True
-    # An empty chunk stands for those dropped, so that the message doesn't pass for only a job's status.
+    # Add an empty chunk for the dropped ones, so that the message isn't mistaken for only a job's status.
     return [*kept, {}] if kept and dropped else kept

@@ -1,4 +1,4 @@
-"""The names and addresses of an app and its sessions."""
+"""Derives resource names and console URLs for a CX Agent Studio app and its assistant sessions."""
 
 
 def app_of(session: str) -> str:

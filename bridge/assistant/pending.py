@@ -1,4 +1,9 @@
-"""Finds background work that a tool's result announces. Tools and scripts announce it in many shapes."""
+"""Finds background work that was started by one of the assistant's tool calls, so that it can be watched.
+
+The work is a long-running operation, an evaluation run, or a *detached job* (a task that the assistant
+continues by itself). A tool's result *announces* it with an object that has a name and a pending status. That
+object may be nested in the result, or printed as JSON by a script, and its keys vary from tool to tool.
+"""
 
 import json
 import re
@@ -6,10 +11,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+# Two of the values of `Pending.type`.
 DETACHED = "detached_assistant"
 EVALUATION = "run_evaluation"
-JOB_PREFIX = "guddelon-"
+JOB_PREFIX = "guddelon-"  # how Google begins the id of a detached job
 
+# Tools that only run other tools or scripts, so their names say nothing about the type of work.
 _WRAPPER_TOOLS = ("call_kestrel_tool", "run_kestrel_python")
 _NESTING_KEYS = ("pending_lro", "output", "result", "rpc_calls", "stdout")
 _OBJECT = re.compile(r'\{\s*"')
@@ -23,11 +30,15 @@ class Pending:
 
     name: str  # the name of an operation or an evaluation run, or the id of a detached job
     type: str
-    target: str = ""  # what it works on: a run, or a job's memo
+    target: str = ""  # the evaluation run that an operation works on, or the path of a job's notes
 
 
 def pending_in(result: object, tool: str = "") -> list[Pending]:
-    """List the background work in a tool's result, merging repeated announcements of the same work."""
+    """List the background work in the result of `tool`, merging repeated announcements of the same work.
+
+    Work that is the target of other work is left out. Work of no stated type gets the tool's name as its
+    type.
+    """
     found: dict[str, Pending] = {}
     for new in _announced(result, "", _MAX_DEPTH):
         old = found.get(new.name, new)
@@ -67,20 +78,20 @@ def _announced(value: object, kind: str, depth: int) -> Iterator[Pending]:
 
 def _read(value: dict[str, Any], kind: str) -> Pending | None:
     """Return the work that this object itself announces, if any."""
-    waits = "PENDING" in (value.get("status"), value.get("lro_status"))
+    is_pending = "PENDING" in (value.get("status"), value.get("lro_status"))
     name = _first(value, "operation", "operation_name", "operationName")
     if (job := _first(value, "job_id") or name).startswith(JOB_PREFIX):
-        runs = waits or value.get("status") == "RUNNING"
+        runs = is_pending or value.get("status") == "RUNNING"
         return Pending(job, DETACHED, _first(value, "memo_path")) if runs else None
     if not name and "operations/" in _first(value, "name"):
         name = _first(value, "name")
     target = _first(value, "run_id", "runId", "target_resource_name", "targetResourceName")
     name = name or target
-    return Pending(name, kind, "" if target == name else target) if waits and name else None
+    return Pending(name, kind, "" if target == name else target) if is_pending and name else None
 
 
 def _first(value: dict[str, Any], *keys: str) -> str:
-    """Return the first of these members that is a non-empty string."""
+    """Return the first non-empty string under any of these keys, cut to a safe length, or ""."""
     return next((text[:500] for key in keys if isinstance(text := value.get(key), str) and text), "")
 
 

@@ -1,9 +1,12 @@
 """Reads JSON as it arrives, and holds in memory only the parts that are wanted.
 
-Parsed whole, 16 MB of JSON can take 400 MB, and nearly all of a large reply is bulk that nobody reads. So
-the caller passes a *shape*: a function that reads one value from a `Reader` and returns what to keep of it.
+Parsed whole, 16 MB of JSON can take 400 MB, and nearly all of a large reply is bulk that nobody reads. So the
+caller passes a *shape*: a function that reads one value from a `Reader` and returns what to keep of it.
 `Reader.whole` and `Reader.abridged` are shapes, and `fields` and `each` combine shapes for objects and
 arrays. Whatever a shape leaves out is skipped, and checked only for balanced quotes and brackets.
+
+Memory is accounted in a `Claim`, a share of the process's memory limit, which raises TooLarge when it runs
+out.
 """
 
 import codecs
@@ -22,12 +25,12 @@ from bridge.base.wire import Wire
 MAX_TEXT_CHARACTERS = 1_000_001  # one more than an answer may have, so that a cut is noticed
 HEAD_CHARACTERS = 50_000  # kept at the start of any other string
 TAIL_CHARACTERS = 10_000  # kept at its end, where a script prints its result
-SHORT_CHARACTERS = 500  # kept at each end, once an abridged value has used up its room
+SHORT_CHARACTERS = 500  # kept at each end of a string, once an abridged value is over its limit
 WHOLE_BYTES = 1_000_000  # the default limit of `Reader.whole`
 BULK_BYTES = 4_000_000  # the default limit of `Reader.abridged`
-SPARE_BYTES = 30_000  # beyond that limit, for short members such as a status
+SPARE_BYTES = 30_000  # allowed beyond that limit, so that short members such as a status survive
 CONTAINER_BYTES = 300  # the memory of one list or dict, and of the model that it may become
-MAX_ENTRIES = 500_000  # array items and object members that are read one by one
+MAX_ENTRIES = 500_000  # the most array items and object members that are read one by one
 MAX_DEPTH = 100
 
 # `_SKIPPABLE` matches JSON with balanced brackets, up to four deep. Repetitions are bounded because each one
@@ -37,11 +40,13 @@ _BALANCED = _FLAT
 for _ in range(4):
     _BALANCED = rf"{_FLAT}|[\[{{](?>(?:{_BALANCED}){{0,500}})[\]}}]"
 _SKIPPABLE = re.compile(rf"(?>(?:{_BALANCED}){{0,500}})")
+# Tables for `bytes.translate`, which turn text into the depth change of each of its brackets.
 _DEPTH_CHANGES = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")  # +1 and -1, as signed bytes
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _SPACE = re.compile(r"[ \t\r\n]*")
 _SCALAR = re.compile(r"[\w.+-]{0,4000}")
-# As much of a string as can be decoded by itself: no part of an escape, nor half of a surrogate pair.
+# Matches as much of a string's content as can be decoded now. It stops before an incomplete escape, and
+# before the first half of a surrogate pair whose second half may not have arrived.
 _CHARACTERS = re.compile(
     r'(?:[^"\\]++|\\[^u]|\\u(?![dD][89abAB])....|\\u....(?=[^\\]|\\[^u]|\\u....)(?:\\u[dD][c-fC-F]..)?)*'
 )
@@ -62,14 +67,14 @@ class Reader:
         self.claim = claim
         self._chunks, self._max_bytes = chunks, max_bytes
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._text, self._at = "", 0
-        self._spare = 0
+        self._text, self._at = "", 0  # the buffered text, and the cursor's position in it
+        self._spare = 0  # how much of SPARE_BYTES the current abridged value has used
         self.begin()
 
     def begin(self) -> None:
         """Reset the limits, so that they count from the next value."""
         self._bytes = self._entries_seen = 0
-        self._bulk: Counter[int] = Counter()
+        self._bulk: Counter[int] = Counter()  # the bytes that `abridged` has kept, for each `max_bytes`
 
     def peek(self) -> str:
         """Return the next character that is not whitespace, or "" at the end of the input."""
@@ -89,7 +94,8 @@ class Reader:
             yield key
 
     def hold(self, value: T) -> T:
-        """Add a value's own memory to the claim, and return the value."""
+        """Add a value's memory, without that of its items, to the claim, and return the value."""
+        # The 16 bytes allow for the container's reference to the value.
         self.claim.add(CONTAINER_BYTES if isinstance(value, dict | list) else sys.getsizeof(value) + 16)
         return value
 
@@ -127,8 +133,8 @@ class Reader:
     def abridged(self, max_bytes: int = BULK_BYTES) -> Any:
         """Read as much of the next value as fits in `max_bytes`, and skip the rest.
 
-        When the room is used up, arrays end, and objects keep only a few more members, with shortened
-        strings. Values that are read with the same limit share that room.
+        Past the limit, arrays are cut off, and objects keep only a few more members, with shortened strings.
+        Until the next `begin`, all calls with the same `max_bytes` share one budget.
         """
         self._spare = 0
         return self._abridged(max_bytes, 0)
@@ -156,7 +162,7 @@ class Reader:
         if first == "{":
             members: dict[str, Any] = hold({})
             for key in self.members():
-                # An inner object leaves some of the spare room to those around it.
+                # Deeper objects get less of the spare bytes, to leave some for the objects around them.
                 if not has_room() and self._spare >= SPARE_BYTES // (depth + 1):
                     self._skip_rest()
                     break
@@ -165,6 +171,7 @@ class Reader:
         return hold(self._scalar(HEAD_CHARACTERS if has_room() else SHORT_CHARACTERS))
 
     def _entries(self, opener: str, closer: str) -> Iterator[None]:
+        """Yield before each entry between the two brackets, and consume the brackets and commas."""
         self._expect(opener)
         while self.peek() != closer:
             self._entries_seen += 1
@@ -187,7 +194,7 @@ class Reader:
             elif character in ("[", "{", "]", "}"):
                 self._at += 1
                 depth += 1 if character in "[{" else -1
-            if self._text is not text:
+            if self._text is not text:  # a new chunk was read
                 depth = self._skip_buffered(depth)
 
     def _skip_buffered(self, depth: int) -> int:
@@ -196,7 +203,9 @@ class Reader:
         This is a shortcut for speed: it counts the brackets outside strings in bulk.
         """
         text = self._text[self._at :]
+        # Blank out escapes and split at quotes. The parts at even indexes are then outside strings.
         parts = text.replace("\\\\", "..").replace('\\"', "..").split('"')
+        # The length of an unfinished string at the end, which is left in the buffer.
         open_string = len(parts[-1]) + 1 if len(parts) % 2 == 0 else 0
         steps = array(
             "b", "".join(parts[::2]).encode().translate(_DEPTH_CHANGES, _NOT_BRACKETS).replace(b"\1\xff", b"")
@@ -218,7 +227,11 @@ class Reader:
     def _string(self, longest: int) -> str:
         """Read a string. If it has more than `longest` characters, keep only its start and its end."""
         self._expect('"')
-        head, room, tail, rest, before = [], longest, "", 0, self.claim.size
+        head = []  # the pieces of the start that is kept
+        room = longest  # how many more characters the start may take
+        tail = ""  # the end that is kept
+        rest = 0  # how many characters came after the start
+        before = self.claim.size
         while True:
             start, closed = self._at, self._advance(_CHARACTERS) == '"'
             piece = self._text[start : self._at]
@@ -226,7 +239,8 @@ class Reader:
             if room:
                 head.append(piece[:room])
             if len(piece) > room and longest:
-                tail, rest = (tail + piece[room:])[-min(longest, TAIL_CHARACTERS) :], rest + len(piece) - room
+                tail = (tail + piece[room:])[-min(longest, TAIL_CHARACTERS) :]
+                rest += len(piece) - room
             if closed:
                 self._at += 1
                 self.claim.resize(before)
@@ -235,6 +249,7 @@ class Reader:
             if room:
                 self.claim.add(2 * sys.getsizeof(head[-1]))  # joining will copy it
                 room -= len(head[-1])
+            # Matching stopped early. Unless the chunk ended, perhaps inside an escape, the string is invalid.
             if len(self._text) - self._at >= _LONGEST_ESCAPE or not self._fill():
                 raise ValueError("a string is broken")
 
@@ -264,8 +279,8 @@ class Reader:
 
 
 def full_text(reader: Reader) -> Any:
-    """Read text that people will see, which is kept up to the length of the longest answer."""
-    return reader.whole(MAX_TEXT_CHARACTERS, 5 * MAX_TEXT_CHARACTERS)
+    """Read text that people will see, keeping up to MAX_TEXT_CHARACTERS of it."""
+    return reader.whole(MAX_TEXT_CHARACTERS, 5 * MAX_TEXT_CHARACTERS)  # a character takes up to 4 bytes
 
 
 def each(shape: Shape) -> Shape:

@@ -1,4 +1,8 @@
-"""Reads the text of a message's cards, ours or another app's, as Markdown."""
+"""Extracts the text of a message's cards, so that the assistant can read it. The cards may be any app's.
+
+A card is Chat's JSON layout of widgets. Its text fields may hold a small subset of HTML. The result is a
+`Writing`: text with its styles, which can be turned into Markdown.
+"""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +24,8 @@ _TEXT_FIELDS = (
     "altText",
 )
 _PLAIN_FIELDS = ("label", "altText")  # never HTML
-# Controls say what can be done, not what the card says, and their parameters are hidden from the reader.
+# Buttons and inputs are skipped: they are not the card's content, and their parameters are hidden from the
+# reader.
 _CONTROLS = frozenset(
     {"buttonList", "buttons", "button", "onClick", "cardActions", "fixedFooter", "textInput", "switchControl"}
 )
@@ -36,7 +41,8 @@ _STYLES = {
 }
 _TAG_NAMES = "|".join([*_STYLES, "u", "font", "ul", "ol", "li", "br"])
 _ATTRIBUTE = r"""\s++[\w-]++=(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
-# Any other `<` is text. Escaping it also spares the parser broken tags, which take it quadratic time.
+# Matches a `<` that does not begin one of the allowed tags, and so is text. Escaping it also keeps broken
+# tags from the parser, which takes quadratic time on them.
 _NOT_A_TAG = re.compile(rf"<(?!/?(?:{_TAG_NAMES})(?:{_ATTRIBUTE})*\s*+/?>)", re.IGNORECASE)
 
 
@@ -49,7 +55,7 @@ def card_text(card: Json) -> Writing:
 
 
 def _texts(value: object, depth: int) -> Iterator[tuple[str, bool]]:
-    """Yield each text in a part of a card, and whether it is HTML."""
+    """Yield each text in a part of a card, and whether it is HTML. Descend at most `depth` levels."""
     if not depth:
         return
     if isinstance(value, list):

@@ -1,4 +1,8 @@
-"""Builds cards, buttons and sources. Text is escaped, so that Chat never reads it as markup."""
+"""Builds the JSON of Chat's cards, buttons and cited sources.
+
+A card is a panel under a message's text. It has sections, and each section has rows called widgets. Cards
+read their text as HTML, so the builders here escape it.
+"""
 
 import html
 import json
@@ -11,8 +15,8 @@ from urllib.parse import quote
 from bridge.base.values import Json
 from bridge.chat.markdown import defuse
 
-MESSAGE_BYTES = 32_000
-PROGRESS_UNITS = 250
+MESSAGE_BYTES = 32_000  # the largest message that Chat accepts
+PROGRESS_UNITS = 250  # the longest progress line of a streamed message, in UTF-16 units
 # Chat gives a button or a label one line, and cuts off the rest. Google states no widths, so these are
 # estimates for a phone.
 BUTTON_CHARACTERS = 30
@@ -22,23 +26,24 @@ GREY = "#7a7f85"
 
 T = TypeVar("T")
 
-# Each is the JSON that Chat takes. With types of their own, they can't be mixed up with other JSON.
-Widget = NewType("Widget", Json)  # one row of a card
+# Both are plain JSON at run time. Distinct types let the type checker tell them from other JSON.
+Widget = NewType("Widget", Json)
 ButtonWidget = NewType("ButtonWidget", Json)  # it can stand only in a row of buttons
 
-_COLLAPSIBLE = "collapsible"  # the key of the stand-in widget that `sections` turns into a section
+_COLLAPSIBLE = "collapsible"  # marks our own placeholder widget, which `sections` turns into a section
 
 _as_html = partial(html.escape, quote=False)
 
 
 def clip(text: str, limit: int) -> str:
-    """Return the text as one line of at most `limit` characters, with Chat's tags defused.
+    """Return the text as one line of at most `limit` characters, in which no tag can mention anyone.
 
     Characters are counted in UTF-16 units, the stricter of the two ways that Chat might count them.
     """
+    # The slice bounds the work on a huge text, and leaves slack for whitespace that is collapsed.
     line = defuse(" ".join(text[: 4 * limit].split()))
     units = line.encode("utf-16-le", "replace")
-    if len(units) <= 2 * limit:
+    if len(units) <= 2 * limit:  # each unit is two bytes
         return units.decode("utf-16-le")
     return units[: 2 * limit - 2].decode("utf-16-le", "ignore").rstrip() + "…"
 
@@ -49,7 +54,7 @@ def size(value: object) -> int:
 
 
 def fitting(items: Iterable[T], room: int, measure: Callable[[T], int] = size) -> list[T]:
-    """Return as many of the first items as fit in `room` together."""
+    """Return the longest prefix of `items` whose sizes, according to `measure`, add up to at most `room`."""
     kept = []
     for item in items:
         room -= measure(item)
@@ -70,7 +75,7 @@ def heading(text: str, *lines: str) -> Widget:
 
 
 def quiet(*lines: str) -> Widget:
-    """Build a grey paragraph, for what a reader can skip: who, when, or a standing note."""
+    """Build a grey paragraph, for minor details such as an author, a time or a reminder."""
     return markup(f'<font color="{GREY}">{"<br>".join(map(_as_html, lines))}</font>')
 
 
@@ -114,7 +119,7 @@ def link(text: str, url: str) -> Widget:
 
 
 def source_line(cited: Json) -> str:
-    """Write a source that `source` built as a line of HTML."""
+    """Format a cited source (see `source`) as a line of HTML: its link, then its snippet."""
     snippet = _as_html(cited.get("snippet", {}).get("text", ""))
     return ": ".join(filter(None, (_anchor(cited["title"], cited["uri"]), snippet)))
 
@@ -128,8 +133,10 @@ def lines_of(text: str, limit: int) -> list[str]:
 def long_text(title: str, text: str, room: int) -> Widget:
     """Show as much of a text as fits in about `room` bytes, and say so if that isn't all of it."""
     kept = len(text)
-    while (used := size(widget := heading(title, *lines_of(text, kept)))) > room and kept:
-        kept = min(kept - 1, kept * room // used)
+    widget = heading(title, *lines_of(text, kept))
+    while (used := size(widget)) > room and kept:
+        kept = min(kept - 1, kept * room // used)  # shrink in proportion to the excess
+        widget = heading(title, *lines_of(text, kept))
     if kept < len(text):
         return heading(f"{title} (only its start fits here)", *lines_of(text, kept))
     return widget
@@ -189,7 +196,10 @@ def collapsible(label: str, *widgets: Widget) -> Widget:
 
 
 def sections(widgets: Iterable[Widget]) -> list[Json]:
-    """Arrange widgets in a card's sections. Chat can collapse only a section's end, so each does end one."""
+    """Arrange widgets in a card's sections.
+
+    Chat can collapse only the end of a section, so a new section begins after each `collapsible` widget.
+    """
     arranged: list[Json] = []
     visible: list[Widget] = []
     for widget in widgets:
@@ -229,9 +239,9 @@ def link_button(label: str, url: str) -> ButtonWidget:
 
 
 def action_button(label: str, endpoint: str, action: str, target: str) -> ButtonWidget:
-    """Build a button that sends the action's name and the id `target` to the bridge.
+    """Build a button that sends `action` and the id `target` to the bridge at the URL `endpoint`.
 
-    An add-on needs `function` to be the endpoint, so the action goes in a parameter.
+    In a Chat app that is a Workspace add-on, `function` must be the URL, so the action goes in a parameter.
     """
     parameters = [{"key": "action", "value": action}, {"key": "id", "value": target}]
     return ButtonWidget(
@@ -240,12 +250,12 @@ def action_button(label: str, endpoint: str, action: str, target: str) -> Button
 
 
 def primary(button: ButtonWidget) -> ButtonWidget:
-    """Fill a button with colour, to mark the one that most people want. A card should have only one."""
+    """Fill a button with colour, to mark it as the usual choice. A card should have only one such button."""
     return ButtonWidget(button | {"type": "FILLED"})
 
 
 def menu(*buttons: ButtonWidget) -> ButtonWidget:
-    """Build the ⋮ button, which opens a menu of less usual actions. It needs at least one."""
+    """Build the ⋮ button, which opens a menu with an item for each of the given buttons."""
     if not buttons:
         raise ValueError("A menu needs at least one button.")
     items = [{"text": button["text"], "onClick": button["onClick"]} for button in buttons]
@@ -265,9 +275,10 @@ def button_row(buttons: Sequence[ButtonWidget]) -> Widget:
 
 
 def button_choices(buttons: Sequence[ButtonWidget]) -> list[Widget]:
-    """Build a row of buttons whose labels aren't ours, and so may be too long for a button.
+    """Build a row of buttons whose labels come from elsewhere, and so may be too long for a button.
 
-    If one is, all the labels are listed whole and numbered, and each button has its number and what fits.
+    If any label is too long, all the labels are listed in full in a numbered paragraph, and each button shows
+    its number and the start of its label.
     """
     if all(len(button["text"]) <= BUTTON_CHARACTERS for button in buttons):
         return [button_row(buttons)]

@@ -1,4 +1,9 @@
-"""Makes calls to Chat. A call that fails raises GoogleError, and is never retried here."""
+"""Makes calls to Chat. A call that fails raises GoogleError, and is never retried here.
+
+A *stream* is Chat's way of showing a message while it is being written: it is created, appended to in chunks,
+and then committed as an ordinary message. Each call on a stream returns a token that the next call must pass.
+A stream also shows a *progress line*, such as "Thinking…".
+"""
 
 import re
 import uuid
@@ -14,8 +19,8 @@ from bridge.chat.events import ChatMessage
 API = "https://chat.googleapis.com/v1"
 MARKDOWN = {"markupSyntax": "MARKUP_SYNTAX_MARKDOWN"}
 
-# Google's two sentences for an administrator's restriction. An error's reason has "…" in place of each word
-# that was also in our request, so any word may be hidden.
+# The phrases in Google's error when an administrator restricts the app. To keep message text out of logs, our
+# errors replace each word that was also in the request with "…", so the pattern accepts "…" for any word.
 _RESTRICTIONS = ("administrator restricts this Chat app", "must allow users to install this Chat app")
 _RESTRICTION = re.compile(
     "|".join(" ".join(f"(?:{word}|…)" for word in sentence.split()) for sentence in _RESTRICTIONS), re.I
@@ -100,10 +105,10 @@ class Chat:
         return str(reply.get("message", {}).get("name", ""))
 
     def create_message(self, space: str, message_id: str, thread: str, message: Json) -> str:
-        """Post a message, and return the thread that it landed in.
+        """Post a message, and return the name of the thread that Chat put it in.
 
-        That is a new thread if `thread` is gone or is not in this space. The call is safe to repeat: Chat
-        then ignores the body.
+        Chat starts a new thread if `thread` is gone or is not in this space. The call is idempotent: if it is
+        repeated with the same `message_id`, Chat ignores the body.
         """
         query = {"messageId": message_id, "requestId": str(uuid.uuid5(uuid.NAMESPACE_URL, message_id))}
         body = {**message, **MARKDOWN}
@@ -136,6 +141,7 @@ class Chat:
         self._call("PATCH", thread, {"threadMetadata": {"title": title}}, updateMask="thread_metadata.title")
 
     def download(self, resource: str) -> Download:
+        """Start downloading an attachment, given the resource name of its data."""
         url = f"{API}/media/{quote(resource, safe='/=')}"
         return self._transport.download(Call("GET", url, query={"alt": "media"}))
 
@@ -148,6 +154,7 @@ class Chat:
 
 
 def _required(reply: Json, key: str) -> str:
+    """Return a field of Chat's reply, or raise GoogleError if the field is missing or empty."""
     if not reply.get(key):
         raise GoogleError(None, "UNREADABLE_REPLY", f"it has no {key}")
     return str(reply[key])

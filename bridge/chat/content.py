@@ -1,7 +1,12 @@
-"""Reads what a message says, from the four fields in which Chat gives it.
+"""Reads the text and styles of an incoming message, which Chat spreads over four fields.
 
-`text` has the characters as they were typed, `formattedText` the styles and the links' addresses,
-`argumentText` the text without the app's mention, and `annotations` the mentions and smart chips.
+`text` has the characters as they were typed. `formattedText` adds styles and link addresses, either in
+Markdown or in Chat's own markup. `argumentText` is the text without the app's mention. `annotations` give the
+positions of mentions and smart chips (inline links to Drive files and the like).
+
+`text` is taken as the true wording, and the styles of `formattedText` are aligned with it. The result is a
+`Writing`: styled text that can be turned into Markdown for the assistant. In this file, a *call* is the
+mention or slash command that addresses an app.
 """
 
 import re
@@ -22,11 +27,15 @@ FORMATTED = "The same message, as Chat formatted it:"
 
 _USER = re.compile(r"<(users/[^\s<>]++)>")
 _SURROGATE_PAIR = re.compile("[\U00010000-\U0010ffff]")
+# Matches a word, or one symbol other than a bullet or a placeholder.
 _WORDS = re.compile(rf"[^\W_]+|[^\s•{PLACEHOLDERS}]")
+# The styles whose loss would change what a message means.
 _MEANINGFUL = {ChatStyle.STRUCK, ChatStyle.LINK, ChatStyle.CODE, ChatStyle.BLOCK}
+_MAX_LABEL = 200  # characters kept of a chip's title or a mention's name
 _MAX_CALLS = 5  # mentions of the app to search for; this bounds the work
 
-# The styles as ranges of the message's text or, if `formattedText` has other words, with a text of their own.
+# The result of reading `formattedText`: style ranges within the message's `text` or, if the two fields have
+# different words, a separate text with its own ranges.
 _Styles = list[StyledRange] | StyledText
 
 
@@ -76,7 +85,7 @@ class Placed(NamedTuple):
 
 
 class Content(Wire):
-    """The text fields that a message and a quote's snapshot have in common."""
+    """The text fields that Chat gives both for a message and for a copy of a quoted message."""
 
     text: str = ""
     formatted_text: str = ""
@@ -86,7 +95,7 @@ class Content(Wire):
 
     @property
     def is_markdown(self) -> bool:
-        """Whether `formattedText` is Markdown. If an event doesn't say, only a mention's tag shows it."""
+        """Whether `formattedText` is Markdown. If the event doesn't say, a `<chat-user>` tag is the sign."""
         if self.markup_syntax in (MARKDOWN_SYNTAX, "MARKUP_SYNTAX_CHAT"):
             return self.markup_syntax == MARKDOWN_SYNTAX
         return "<chat-user" in self.formatted_text and "<chat-user" not in self.text
@@ -95,12 +104,14 @@ class Content(Wire):
     def placed(self) -> list[Placed]:
         """The annotations, each with its range of the text.
 
-        Google doesn't say whether offsets count UTF-16 units or code points, so the reading that fits
-        the text better is taken.
+        Google doesn't say whether offsets count UTF-16 units or code points. Both interpretations are scored,
+        and the one that fits the text better is used.
         """
+        # The UTF-16 offset of each character that takes two units, such as an emoji.
         pairs = [match.start() + n for n, match in enumerate(_SURROGATE_PAIR.finditer(self.text))]
 
         def reading(wide: list[int]) -> list[Placed]:
+            """Convert offsets to code points, by subtracting one for each earlier offset in `wide`."""
             edges = ((note.start_index, note.start_index + note.length, note) for note in self.annotations)
             return [Placed(a - bisect_left(wide, a), b - bisect_left(wide, b), note) for a, b, note in edges]
 
@@ -114,8 +125,10 @@ class Content(Wire):
             return 0
         if note.user_mention or note.slash_command:
             return 5 if text[start] in "@/" else 0
+        # A chip loses a point for each edge that splits a word, and for each edge that is whitespace.
         inside_words = sum(at > 0 and text[at - 1 : at + 1].isalnum() for at in {start, end} - {len(text)})
-        return 5 - inside_words - text[start].isspace() - text[end - 1].isspace()
+        blank_edges = [edge for edge in (text[start], text[end - 1]) if edge.isspace()]
+        return 5 - inside_words - len(blank_edges)
 
     @property
     def drive_links(self) -> dict[str, str]:
@@ -125,7 +138,8 @@ class Content(Wire):
             link = note.rich_link_metadata
             if link.drive_link_data or link.rich_link_type == "DRIVE_FILE":
                 file = (link.drive_link_data or _DriveLink()).drive_data_ref.drive_file_id or link.uri
-                found[file] = self.text[start : min(end, start + 200)].strip(f" {PLACEHOLDERS}") or link.uri
+                title = self.text[start : min(end, start + _MAX_LABEL)]
+                found[file] = title.strip(f" {PLACEHOLDERS}") or link.uri
         return found
 
     def whole(self) -> Writing:
@@ -138,7 +152,8 @@ class Content(Wire):
         plain, arguments = Writing.of(self.text, calls).plain.strip(), self.argument_text
         if arguments is None or arguments.split() == plain.split():
             return trimmed(plain), self._read(calls)
-        # No annotation says what Chat took out. Usually it is one stretch.
+        # The annotations don't explain what Chat removed to make `argumentText`. Usually it removed one
+        # range, so look for that range by comparing the two texts.
         plain = arguments.strip()
         differences = (n for n, (a, b) in enumerate(zip(self.text, arguments, strict=False)) if a != b)
         start = 0 if self.text.rstrip().endswith(plain) else next(differences, len(arguments))
@@ -146,6 +161,7 @@ class Content(Wire):
         if start <= end and self.text[end:].strip() == arguments[start:].strip():
             end = start + len(self.text[start:end].rstrip())
             return trimmed(plain), self._read([StyledRange(start, end, ChatStyle.OMITTED)])
+        # Chat removed several ranges. Use `argumentText`, in which the annotations' offsets are not valid.
         chips = tuple(note.model_copy(update={"start_index": 0, "length": 0}) for note in self.annotations)
         shortened = Content(
             text=plain,
@@ -156,7 +172,8 @@ class Content(Wire):
         return trimmed(plain), shortened.whole()
 
     def _read(self, omitted: list[StyledRange]) -> Writing:
-        """Lay the styles of `formattedText` over the text, and leave out the `omitted` ranges."""
+        """Apply the styles of `formattedText` to the text, and leave out the `omitted` ranges."""
+        # Gaps are the ranges of `text` that `formattedText` may lack or spell differently, as start: end.
         gaps = {start: end for start, end, _ in self.placed if start < end}
         gaps |= {span.start: span.end for span in omitted if span.start < span.end}
         read = self._read_markdown if self.is_markdown else self._read_chat_markup
@@ -166,11 +183,13 @@ class Content(Wire):
         return Writing.of(self.text, [*omitted, *styles, *self._chips(styles)])
 
     def _read_markdown(self, omitted: list[StyledRange], gaps: dict[int, int]) -> _Styles:
+        """Read a `formattedText` that is Markdown, and align its styles with the text if possible."""
         styled = read_markdown(self.formatted_text, self.text, self._mention_names())
         call = self._leading_call(omitted)
         start = 0 if styled.text.startswith(call) else len(call)
         if self.text.strip() and (spans := transfer_styles(styled, self.text, gaps, start)) is not None:
             return spans
+        # The words differ, so return the formatted text itself, without the calls.
         for span in omitted[:_MAX_CALLS]:
             call = self.text[span.start : span.end]
             if (found := styled.text.find(call)) >= 0:
@@ -178,6 +197,7 @@ class Content(Wire):
         return styled
 
     def _read_chat_markup(self, omitted: list[StyledRange], gaps: dict[int, int]) -> _Styles:
+        """Read a `formattedText` in Chat's own markup, and align its styles with the text if possible."""
         text = self.text
         names = {user: f"<{user}>" for user in _USER.findall(text)} | self._mention_names()
         formatted = _USER.sub(lambda mention: names.get(mention[1], ""), self.formatted_text)
@@ -187,6 +207,7 @@ class Content(Wire):
         start = len(text) - len(text[len(call) :].lstrip(" "))
         if text.strip() and (spans := spans_in(rest, text, gaps, start)) is not None:
             return spans
+        # The words differ, so return the formatted text itself, without the calls.
         for span in omitted[:_MAX_CALLS]:
             formatted = formatted.replace(text[span.start : span.end], "", 1)
         formatted = formatted.strip()
@@ -203,7 +224,7 @@ class Content(Wire):
         names = {} if "<users/all>" in self.text else {"users/all": "@all"}
         for start, end, note in self.placed:
             if note.user_mention:
-                names[note.user_mention.user.name] = self.text[start : min(end, start + 200)]
+                names[note.user_mention.user.name] = self.text[start : min(end, start + _MAX_LABEL)]
         return names
 
     def _chips(self, spans: list[StyledRange]) -> list[StyledRange]:
@@ -215,7 +236,7 @@ class Content(Wire):
                 chips.append(StyledRange(start, end, ChatStyle.LINK, address))
                 if 0 < start == end and address not in known:
                     before, after = self.text[start - 1].strip(), self.text[start : start + 1].strip()
-                    spaced = f"{before and ' '}{address}{after and ' '}"
+                    spaced = (" " if before else "") + address + (" " if after else "")
                     chips.append(StyledRange(start, end, ChatStyle.ADDED, spaced))
         return chips
 
@@ -224,11 +245,11 @@ def _reconciled(plain: Writing, styled: StyledText) -> Writing:
     """Choose between a `text` and a `formattedText` whose words differ, so that nothing is lost."""
     formatted = Writing.of(*styled)
     addresses = tuple(dict.fromkeys(plain.addresses + formatted.addresses))
-    # Searching an iterator consumes it, so this asks whether the words come in the same order.
+    # Check whether the plain words are a subsequence of the formatted words: `in` consumes the iterator.
     words = iter(_WORDS.findall(formatted.markdown))
     if all(word in words for word in _WORDS.findall(plain.plain)):
         return replace(formatted, addresses=addresses)
     if not any(span.style in _MEANINGFUL for span in styled.spans):
         return plain
-    # Each has something that the other lacks.
+    # Each version has something that the other lacks, so the assistant gets both.
     return Writing((*plain.runs, Passage(f"\n\n{FORMATTED}\n\n", {}), *formatted.runs), addresses)

@@ -1,4 +1,9 @@
-"""Parses both of Chat's event formats into one type. Raw payloads, and the tokens in them, stay here."""
+"""Parses the body of a request from Chat into an `Event`.
+
+Chat has two formats. A *classic* Chat app gets a top-level `type` with the details beside it. An app built as
+a Workspace *add-on* gets a `chat` object with a member such as `messagePayload`. The rest of the bridge sees
+only `Event`, so raw payloads and the tokens in them don't leave this module.
+"""
 
 import re
 from collections.abc import Mapping
@@ -16,10 +21,11 @@ from bridge.chat.content import MARKDOWN_SYNTAX, Content, DriveRef
 from bridge.chat.inputs import entered
 from bridge.chat.writing import INVISIBLE, Writing, trimmed
 
-# These names end up in the paths of API calls.
+# Resource names are validated strictly, because they end up in the paths of API calls.
 _SPACE = r"spaces/[A-Za-z0-9_-]{1,100}"
 _ID = r"[A-Za-z0-9_=-][A-Za-z0-9_.=-]{0,200}"
 
+# Matches a leading "/command" that is followed by invisible characters, such as direction marks.
 _MARKS_AFTER_COMMAND = re.compile(rf"\A(/[\w-]+[.!]*)[{INVISIBLE}]+\s?")
 
 
@@ -90,7 +96,7 @@ class Quote(Content):
 
 
 class TimeZone(Wire):
-    """Chat's `id` only restates the offset, as in `Etc/GMT+4`, so it is not read."""
+    """A person's time zone. Chat's `id` field only restates the offset (`Etc/GMT+4`), so it is ignored."""
 
     offset: float = 0  # from UTC, in milliseconds
 
@@ -100,28 +106,28 @@ class Event:
     """Something that a person did in Chat, such as sending a message or clicking a button."""
 
     kind: EventKind
-    addon: bool
+    addon: bool  # the event is in the add-on format, so the reply must be too
     user: User = field(default_factory=User)
     space: Space = field(default_factory=Space)
     time: float | None = None  # by Chat's clock
-    zone: TimeZone | None = None  # the person's, if Chat tells it
+    zone: TimeZone | None = None  # the person's time zone, if the event has it
     thread: str = ""
-    message: str = ""  # the name of the person's message or, for a click, of ours
-    text: str | None = None  # None when the event carries no message of the person's
+    message: str = ""  # the resource name of the person's message, or of the message that was clicked
+    text: str | None = None  # None if the event has no message written by the person
     writing: Writing = field(default_factory=Writing)  # the text with its styles, for the assistant
     drive_links: tuple[str, ...] = ()  # the titles of chips that lead to Drive
     quote: Quote | None = None
     files: tuple[Attachment, ...] = ()
     in_reply: bool = False  # the message is not the first of its thread
     chosen: "ChatMessage | None" = None  # the message that an action was used on, which may be anyone's
-    opens_dialog: bool = False
-    message_follows: bool = False  # an add-on that is added by a mention gets that mention separately
+    opens_dialog: bool = False  # Chat expects a dialog as the reply
+    message_follows: bool = False  # a mention added the app, and will arrive as a separate event
     command_id: int | None = None
     command: str = ""
     parameters: Mapping[str, str] = field(default_factory=dict)
     form: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     entered: tuple[str, ...] = ()  # the form as the person saw it: typed texts, and labels of picked items
-    stream: str = ""
+    stream: str = ""  # for STOP, the name of the streamed message that the person stopped
     return_url: str = field(default="", repr=False)  # where to go after a sign-in; it holds a secret
 
     @property
@@ -132,8 +138,11 @@ class Event:
         return self.space.name if whole_dm or self.space.unthreaded or not self.thread else self.thread
 
     def after(self, command: str) -> "Event":
-        """Return the event without a command that was typed as text, which Chat hasn't taken out."""
-        # Punctuation belongs to the command only if it touches it, as in "/stop!".
+        """Return a copy of the event whose text no longer begins with `command`.
+
+        This is for a command that was typed as plain text. Chat removes only the commands that it recognises.
+        """
+        # Match blanks, as many characters as the command has, any attached "." or "!" ("/stop!"), and blanks.
         prefix = re.compile(rf"[\s{INVISIBLE}]*.{{{len(command)}}}[.!]*[\s{INVISIBLE}]*")
         text = self.text or ""
         in_text, in_writing = prefix.match(text), prefix.match(self.writing.plain)
@@ -184,7 +193,7 @@ class ChatMessage(Content):
         if not (quoted := self.quoted_message_metadata):
             return None
         snapshot = quoted.quoted_message_snapshot
-        # A snapshot doesn't name its syntax, so it has that of the message around it.
+        # Chat's copy of the quoted message doesn't name its syntax, so assume the quoting message's.
         syntax = snapshot.markup_syntax or (MARKDOWN_SYNTAX if self.is_markdown else "")
         return snapshot.model_copy(
             update={"forwarded": quoted.quote_type == "FORWARD", "markup_syntax": syntax}
@@ -236,6 +245,8 @@ class _Payload(Wire):
 
 
 class _Chat(_Payload):
+    """An add-on event's `chat` object. The payload is an extra member, whose name depends on the kind."""
+
     model_config = ConfigDict(extra="allow")
 
 
@@ -248,21 +259,28 @@ class _Input(Wire):
 
 
 class _Common(Wire):
+    """The part of an event that holds a button's parameters, a form's inputs and the time zone."""
+
     time_zone: TimeZone | None = None
     parameters: dict[str, str] = Field(default_factory=dict)
     form_inputs: dict[str, _Input] = Field(default_factory=dict)
 
 
 class _Head(Wire):
+    """Only the event's type, which is parsed first to see whether the rest is worth parsing."""
+
     type: str = ""
 
 
 class _Body(_Payload):
+    """A whole request body, in either format."""
+
     chat: _Chat | None = None
     common: _Common | None = None
     common_event_object: _Common = _Common()
 
 
+# Each kind of event, with its `type` in the classic format and its payload's key in the add-on format.
 _KINDS = [
     (EventKind.MESSAGE, "MESSAGE", "messagePayload"),
     (EventKind.ADDED, "ADDED_TO_SPACE", "addedToSpacePayload"),
@@ -298,15 +316,18 @@ def _locate(body: _Body) -> tuple[EventKind, _Payload]:
     payloads = {key: value for key, value in (body.chat.model_extra or {}).items() if key.endswith("Payload")}
     for key in payloads.keys() & _ADDON.keys():
         return _ADDON[key], _Payload.model_validate(payloads[key])
-    return EventKind.UNKNOWN if payloads or not body.chat.space.name else EventKind.APP_HOME, body.chat
+    if payloads or not body.chat.space.name:
+        return EventKind.UNKNOWN, body.chat
+    return EventKind.APP_HOME, body.chat  # the only add-on event that has a space and no payload
 
 
 def _command_set_apart(text: str) -> str:
-    """Remove the invisible marks around a leading command, which would hide it."""
+    """Remove invisible characters around a leading command, so that the command can be recognised."""
     return _MARKS_AFTER_COMMAND.sub(r"\1 ", trimmed(text))
 
 
 def _event(body: _Body) -> Event:
+    """Build an Event from a parsed body, or raise NotAnEvent if a part that its kind needs is missing."""
     kind, payload = _locate(body)
     message, cancel = payload.message, payload.system_command_metadata.cancel_stream
     if kind is EventKind.MESSAGE and message is None:
@@ -320,13 +341,13 @@ def _event(body: _Body) -> Event:
         kind = _IN_DIALOG.get(payload.dialog_event_type, kind)
     if kind is EventKind.COMMAND and payload.app_command_metadata.app_command_type == "MESSAGE_ACTION":
         kind, may_have_words = EventKind.ACTION, False
-    # The message of a click is our own, and none of it is the person's input.
-    theirs = message if may_have_words else None
-    slash = theirs.slash_command if theirs else None
+    # The message that the person wrote, if any. A click carries the app's own message, which is not input.
+    user_message = message if may_have_words else None
+    slash = user_message.slash_command if user_message else None
     common = body.common or body.common_event_object
     actor = body.chat or body
-    text, writing = theirs.addressed_to_us() if theirs else (None, Writing())
-    words = _command_set_apart(theirs.text).split() if theirs and slash else []
+    text, writing = user_message.addressed_to_us() if user_message else (None, Writing())
+    words = _command_set_apart(user_message.text).split() if user_message and slash else []
     return Event(
         kind=EventKind.COMMAND if slash else kind,
         addon=not (body.type or (body.chat and body.chat.type)),
@@ -338,13 +359,13 @@ def _event(body: _Body) -> Event:
         message=message.name if message else "",
         text=text and _command_set_apart(text),
         writing=writing,
-        drive_links=theirs.unattached_drive_links if theirs else (),
-        quote=theirs.quote if theirs else None,
-        files=theirs.files if theirs else (),
-        in_reply=bool(theirs and theirs.thread_reply),
+        drive_links=user_message.unattached_drive_links if user_message else (),
+        quote=user_message.quote if user_message else None,
+        files=user_message.files if user_message else (),
+        in_reply=bool(user_message and user_message.thread_reply),
         chosen=message if kind is EventKind.ACTION else None,
         opens_dialog=payload.dialog_event_type == "REQUEST_DIALOG",
-        message_follows=payload.interaction_add and theirs is None,
+        message_follows=payload.interaction_add and user_message is None,
         command_id=slash.command_id if slash else payload.app_command_metadata.app_command_id,
         command=words[0].lower() if words else "",
         parameters=common.parameters,

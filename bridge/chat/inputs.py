@@ -1,4 +1,4 @@
-"""What a person had entered on a card when they clicked one of its buttons."""
+"""Reads the text that a person had typed or selected on a card when they clicked one of its buttons."""
 
 import json
 from collections.abc import Mapping
@@ -21,9 +21,10 @@ class _Selection(Wire):
 
 
 def entered(raw_event: bytes, form: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
-    """Return each typed text, and the label of each picked item.
+    """Return each typed text, and the label of each selected item.
 
-    A form holds only a picked item's value. Its label is in the card, which the click event repeats.
+    `form` maps each input's name to its values. It has no labels, so they are looked up in the copy of the
+    card that Chat includes in the click event, `raw_event`.
     """
     labels: dict[tuple[str, str], str] = {}
 
@@ -34,6 +35,7 @@ def entered(raw_event: bytes, form: Mapping[str, tuple[str, ...]]) -> tuple[str,
                 labels.update({(selection.name, item.value): item.text for item in selection.items})
         return node
 
+    # The hook visits every JSON object, wherever the event's format puts the card.
     json.loads(raw_event, object_hook=note_labels)
     texts = (labels.get((name, value), value) for name, values in form.items() for value in values)
     return tuple(text for text in texts if text.strip())

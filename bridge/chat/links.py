@@ -6,5 +6,5 @@ def link_to(name: str, *, direct: bool) -> str:
 
     Google documents no address for a thread. This is the space's `spaceUri` with the thread's id added.
     """
-    ids = name.split("/")[1::2]
+    ids = name.split("/")[1::2]  # "spaces/A/threads/B" gives A and B
     return "/".join(["https://chat.google.com", "dm" if direct else "room", *ids])

@@ -3,6 +3,9 @@
 Chat's Markdown is not what the person typed: it has escapes, tags for mentions, and line breaks at 80
 columns. So it is read in two steps. `read_markdown` parses it into plain text and styles, and
 `transfer_styles` lays those styles over the message's `text`, which has the characters as they were typed.
+
+A *span* (`StyledRange`) is a range of text with one style. Bullets and quote marks are not part of the plain
+text, so they are empty spans of the style ADDED, whose value is the Markdown to insert.
 """
 
 import re
@@ -25,6 +28,7 @@ _EMOJI_NAME = re.compile(r'data-emoji-name="([^"]*)"')
 _TAG = re.compile(r"<[^<>]*+>")
 _WORD_OR_SYMBOL = re.compile(r"[^\W_]+|\S")
 _SPACES = re.compile(r"\s*")
+# Matches the quote marks, and then the bullet or number, with which a line may begin.
 _LINE_MARKERS = re.compile(r"(?:>+ ?)*+(?:(?:[*•+-]|\d{1,9}[.)]) +)?")
 _END_OF_LIST = "\n"  # without a blank line, Markdown takes the next line as part of a list or a quote
 
@@ -37,10 +41,10 @@ class StyledText(NamedTuple):
 
 
 def read_markdown(formatted: str, text: str, names: Mapping[str, str]) -> StyledText:
-    """Parse Markdown into plain text and its styles.
+    """Parse the Markdown `formatted` into plain text and its styles.
 
-    `names` has the text of each mention, by user id. A tag that the message's `text` has too was typed by
-    the person, so it stays.
+    `names` has the text of each mention, by user id. `text` is the message's plain text. A tag that also
+    occurs there was typed by the person, so it is kept as text.
     """
     reader = _Reader(names, set(_TAG.findall(text)))
     for token in _PARSER.parse(formatted):
@@ -53,7 +57,8 @@ def transfer_styles(
 ) -> list[StyledRange] | None:
     """Return the styles as ranges of `text`, or None if the Markdown has words that `text` lacks.
 
-    `gaps` maps the start of each stretch of `text` that the Markdown may leave out to its end.
+    `gaps` has the ranges of `text` that the Markdown may leave out, such as mentions, as start: end. Matching
+    begins at the position `start` in `text`.
     """
     alignment = _Alignment(styled.text, text, gaps, start)
     markers = {span.start: span.value for span in styled.spans if span.style is ChatStyle.ADDED}
@@ -68,7 +73,10 @@ def transfer_styles(
 
 
 class _Reader:
-    """Collects plain text and styles from the parser's tokens. An emphasis's value is its delimiter."""
+    """Collects plain text and styles from the parser's tokens.
+
+    A span's value is its link address, or else the delimiter that it was written with, such as `**`.
+    """
 
     def __init__(self, names: Mapping[str, str], typed_tags: set[str]) -> None:
         self.parts: list[str] = []
@@ -76,8 +84,8 @@ class _Reader:
         self._names = names
         self._typed_tags = typed_tags
         self._length = 0
-        self._containers: list[str] = []  # what the next line needs for each open quote and list item
-        self._after_container = False
+        self._containers: list[str] = []  # the next line's prefix for each open quote and list item
+        self._after_container = False  # the previous line was in a quote or a list
 
     def read_block(self, token: Token) -> None:
         if token.type == "blockquote_open":
@@ -114,6 +122,7 @@ class _Reader:
                 self._write(token.content)
 
     def _text_of_tag(self, tag: str) -> str:
+        """Return the text that a tag stands for: an emoji's name, a person's name, a newline or nothing."""
         if tag in self._typed_tags:
             return tag
         if emoji := _EMOJI_NAME.search(tag):
@@ -123,6 +132,7 @@ class _Reader:
         return "\n" if tag.startswith("<br") else ""
 
     def _begin_line(self, *, with_markers: bool = True) -> None:
+        """Start a new line, and add a span for its bullets and quote marks or for the end of a list."""
         if self._length:
             self._write("\n")
         markers = "".join(self._containers) if with_markers else ""
@@ -148,9 +158,10 @@ class _Alignment:
     """
 
     def __init__(self, source: str, text: str, gaps: Mapping[int, int], start: int) -> None:
-        self.added: list[StyledRange] = []
+        self.added: list[StyledRange] = []  # spans that insert line markers, or omit the text's own
         self._source, self._text, self._gaps = source, text, gaps
-        self._cursor = start
+        self._cursor = start  # how much of the text has been matched
+        # Two parallel lists: each matched token's start in the source, and its range in the text.
         self._source_starts: list[int] = []
         self._text_ranges: list[tuple[int, int]] = []
 
@@ -184,16 +195,20 @@ class _Alignment:
         self.added.append(StyledRange(line_start, self._cursor, ChatStyle.OMITTED))
 
     def move(self, span: StyledRange) -> StyledRange | None:
-        """Return the same span in the text, or None if its delimiters turn out to be typed characters."""
+        """Translate a span of the source into a span of the text.
+
+        Returns None if the text has the span's delimiters too, since the person then typed them literally.
+        """
         first, after_last = (bisect_left(self._source_starts, edge) for edge in span[:2])
         if first == after_last:
-            return span._replace(start=0, end=0)  # a link's address is still passed on
+            return span._replace(start=0, end=0)  # nothing in it matched, but a link's address is kept
         start, end = self._text_ranges[first][0], self._text_ranges[after_last - 1][1]
         if span.style is not ChatStyle.LINK and span.value:
             in_text = self._text.endswith(span.value, 0, start) and self._text.startswith(span.value, end)
             if in_text and not self._source.endswith(span.value, 0, span.start):
                 return None
         if span.style is ChatStyle.BLOCK:
+            # Matching skips whitespace, so extend a code block back over its first line's indent.
             indent = self._source[span.start : self._source_starts[first]]
             if self._text.endswith(indent, 0, start):
                 start -= len(indent)
@@ -207,6 +222,7 @@ class _Alignment:
             self._cursor = spaces.end()
 
     def _find_symbol(self, symbol: str) -> int | None:
+        """Return the symbol's position if it is next in the text or follows a gap, and otherwise None."""
         after_gap = self._gaps.get(self._cursor, self._cursor)
         candidates = (self._cursor, after_gap, after_gap + 1) if after_gap > self._cursor else (self._cursor,)
         return next((at for at in candidates if self._text.startswith(symbol, at)), None)
@@ -222,6 +238,7 @@ class _Alignment:
 
 
 def _mention(state: StateInline, silent: bool) -> bool:
+    """Read a mention as one token. This is a markdown-it rule: it returns whether it consumed source."""
     if not (mention := _MENTION.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
@@ -231,7 +248,11 @@ def _mention(state: StateInline, silent: bool) -> bool:
 
 
 def _emphasis(state: StateInline, silent: bool) -> bool:
-    """Read emphasis wherever a person can select it, as in `~~$5~~6`, which CommonMark takes for text."""
+    """Read emphasis markers more leniently than CommonMark does. This is a markdown-it rule.
+
+    In Chat a person can style any selection, which gives Markdown such as `~~$5~~6`. So a star or tilde may
+    open before any non-space, and close after any non-space.
+    """
     start, known = state.pos, len(state.delimiters)
     if not (emphasis.tokenize(state, silent) or strikethrough.tokenize(state, silent)):
         return False

@@ -1,8 +1,11 @@
 """Reads the styles of a message whose `formattedText` is in Chat's own markup.
 
-That markup has no escapes, so only the plain `text` tells the tilde of `~5 minutes` from one that strikes
-text out: a mark is markup if the text lacks it at that place. The two are compared side by side, in one
-pass.
+That markup is `*bold*`, `_italic_`, `~struck~`, backticks for code, and `<address|label>` for a link. It has
+no escapes, so the tilde of `~5 minutes` looks like markup. The message's plain `text` settles the question: a
+character is markup only if the plain text lacks it at that place. The two strings are compared side by side,
+in one pass.
+
+Here a *mark* is one of the style characters, and *markers* are the bullets or quote signs that begin a line.
 """
 
 import re
@@ -12,11 +15,13 @@ from bridge.chat.writing import ChatStyle, StyledRange
 
 _MARKERS = r"(?:>+ ?|[*•-] )"
 _LINK = r"<(?P<address>[^\s<>|]++)\|"
+# Splits formatted text into line markers, link openings, runs of one mark, words and single characters.
 _TOKEN = re.compile(
     rf"(?P<markers>^[ \t]*+{_MARKERS}++)|{_LINK}|(?P<marks>\*+|_+|~+|`+)|(?P<word>[^\W_]+)|.",
     re.MULTILINE | re.DOTALL,
 )
 _OWN_MARKERS = re.compile(rf"[ \t]*+{_MARKERS}*+")
+# Matches one styled range: a code block, inline code, a link, or emphasis that begins and ends at word edges.
 _PAIR = re.compile(
     rf"```(?P<block>.+?)```|`(?P<code>[^`\n]++)`|{_LINK}([^<>\n]*+)>"
     r"|(?<![^\W_])(?:\*(?!\s)([^*\n]++)\*|_(?!\s)([^_\n]++)_|~(?!\s)([^~\n]++)~)(?<!\s.)(?![^\W_])",
@@ -26,10 +31,7 @@ _STYLES = {"*": ChatStyle.BOLD, "_": ChatStyle.ITALIC, "~": ChatStyle.STRUCK, "`
 
 
 def without_markup(formatted: str) -> str:
-    """Guess the plain text by removing pairs of marks.
-
-    This is for when the message's own text doesn't match.
-    """
+    """Guess the plain text by removing pairs of marks, for when the message's own `text` doesn't match."""
 
     def inside(pair: re.Match[str]) -> str:
         return pair["block"] or pair["code"] or without_markup(pair[pair.lastindex or 0])
@@ -40,7 +42,8 @@ def without_markup(formatted: str) -> str:
 def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0) -> list[StyledRange] | None:
     """Return the styles as ranges of `text`, or None if `formatted` has words that `text` lacks.
 
-    `gaps` maps the start of each stretch of `text` that `formatted` may leave out to its end.
+    `gaps` has the ranges of `text` that `formatted` may leave out, such as mentions, as start: end. Matching
+    begins at the position `start` in `text`.
     """
     walk = _Walk(text, gaps, start)
     if not all(map(walk.step, _TOKEN.finditer(formatted))):
@@ -50,14 +53,16 @@ def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0)
 
 
 class _Walk:
-    """Follows the plain text while it is given the tokens of the formatted text, and collects the styles."""
+    """A cursor in the plain text. It advances with each formatted token, and collects the styles."""
 
     def __init__(self, text: str, gaps: Mapping[int, int], start: int) -> None:
         self.spans: list[StyledRange] = []
-        self.open: dict[ChatStyle, str] = {}  # with the mark that will close it, or a link's address
-        self._starts: dict[ChatStyle, int] = {}  # of the open styles that cover some text already
+        # The styles that are open, each with the mark that will close it or, for a link, its address.
+        self.open: dict[ChatStyle, str] = {}
+        self._starts: dict[ChatStyle, int] = {}  # where each open style began, once it covers some text
         self._text, self._gaps, self._first, self._at = text, gaps, start, start
-        self._in_item = self._item_ended = False  # a line of a list or a quote
+        self._in_item = False  # the current line belongs to a list or a quote
+        self._item_ended = False  # the previous token was the newline that ended such a line
 
     def step(self, token: re.Match[str]) -> bool:
         """Read one token. Returns False if it is a word that the text lacks."""
@@ -72,7 +77,7 @@ class _Walk:
         if token["marks"]:
             self._marks(piece)
         elif self._take(piece, self._at) or self._take(piece, self._gaps.get(self._at, self._at)):
-            pass
+            pass  # the plain text has these characters too, so they are not markup
         elif token["markers"]:
             self._markers(piece)
         elif token["address"]:
@@ -83,6 +88,7 @@ class _Walk:
         return True
 
     def close(self, style: ChatStyle) -> None:
+        """End a style at the cursor and add its span, if the style is open."""
         if style in self.open:
             start = self._starts.pop(style, self._at)
             self.spans.append(StyledRange(start, self._at, style, self.open.pop(style)))
@@ -106,13 +112,13 @@ class _Walk:
         return True
 
     def _marks(self, marks: str) -> None:
-        """Read a run of one mark.
+        """Read a run of one mark, such as `**`.
 
-        Those that the text has too are literal, and the rest close or open a style.
+        The marks that the plain text also has are literal. The remaining marks close or open a style.
         """
         mark, ahead = marks[0], self._text[self._at : self._at + len(marks)]
         literal = ahead[: len(ahead) - len(ahead.lstrip(mark))]
-        count = len(marks) - len(literal)
+        count = len(marks) - len(literal)  # how many of the marks are markup
         for style, closer in list(self.open.items()):
             if count and style is not ChatStyle.LINK and closer[0] == mark:
                 self._take(literal, self._at)
@@ -137,5 +143,6 @@ class _Walk:
         self._in_item = True
 
     def _add(self, markdown: str) -> None:
+        """Insert Markdown at the cursor, unless the cursor is inside a code block."""
         if ChatStyle.BLOCK not in self.open:
             self.spans.append(StyledRange(self._at, self._at, ChatStyle.ADDED, markdown))

@@ -1,4 +1,9 @@
-"""Decides who may write to a space next. It does no I/O: the store keeps these values for all processes."""
+"""Rate-limits writes to Chat, by deciding which writer may write to a space next.
+
+Chat limits writes for each space and for the whole project. Each space has a *slot*: a lock that a writer
+holds during one write, with a priority queue of waiting writers. This module does no I/O. The slots are kept
+in the database, so that all processes share them.
+"""
 
 import zlib
 from dataclasses import dataclass, field
@@ -6,21 +11,22 @@ from enum import Enum
 
 from bridge.base.deadline import CALL_SECONDS
 
-# Chat allows a project 3,000 writes a minute. This rate and the longest burst below add up to 2,925.
+# The average seconds between writes in the whole project. Chat allows 3,000 writes a minute. This rate of
+# 2,700, plus the largest burst that a Priority allows (225 writes), stays below that.
 PROJECT_GAP = 60 / 2700
 
-# A place in the queue is kept this long past the time at which its owner was told to ask again.
+# A waiting writer loses its place in the queue if it is this many seconds late in asking again.
 TICKET_GRACE = 0.5
 
 
 class Priority(Enum):
-    """How urgent a write is.
+    """How urgent a write is. Each value is two numbers of seconds.
 
-    A higher priority is a head start in the space's queue, so a long wait still wins and no write starves.
-    It also lets the write run further ahead of the project's steady rate.
+    `head_start` is added to the time that the writer has waited, so a long wait still wins and no write
+    starves. `burst_seconds` is how far the write may run ahead of the project's steady rate.
     """
 
-    URGENT = (30.0, 5.0)  # a stream's opening, its first text, a commit
+    URGENT = (30.0, 5.0)  # starting a streamed answer, showing its first text, or finishing it
     TEXT = (20.0, 2.5)
     PROGRESS = (0.0, 1.0)
 
@@ -33,8 +39,8 @@ class Priority(Enum):
 class Ticket:
     """A writer's place in a space's queue. The lowest rank goes first."""
 
-    since: float
-    rank: float
+    since: float  # when the writer first asked
+    rank: float  # `since`, less the head start of the write's priority
     expires: float
 
 
@@ -42,21 +48,26 @@ class Ticket:
 class SpaceSlot:
     """The right to make the next write in a space, which one writer holds at a time.
 
-    The pause between writes counts from the end of one, since only then has it surely reached Chat.
+    The pause between writes is measured from the end of the previous write, since only then has that write
+    certainly reached Chat.
     """
 
-    free_at: float = 0
+    free_at: float = 0  # the earliest time at which another writer may take the slot
     holder: str = ""
     queue: dict[str, Ticket] = field(default_factory=dict)
 
     def ask(
         self, writer: str, priority: Priority, *, project_busy_until: float, now: float, gap: float
     ) -> float:
-        """Take the slot and return 0, or join the queue and return how many seconds to wait."""
+        """Take the slot and return 0, or join the queue and return how many seconds to wait.
+
+        `gap` is the pause that this space needs between writes, in seconds. `project_busy_until` is the time
+        at which all of the project's writes so far would be finished, at the steady rate.
+        """
         self.queue = {name: ticket for name, ticket in self.queue.items() if ticket.expires > now}
         since = self.queue.pop(writer).since if writer in self.queue else now
         rank = since - priority.head_start
-        if self.holder == writer:  # it was given the slot before, but never got that answer
+        if self.holder == writer:  # a retry by a writer that never learned that it got the slot
             wait = 0.0
         elif now < self.free_at:
             wait = gap if self.holder else self.free_at - now
@@ -69,7 +80,7 @@ class SpaceSlot:
         if wait:
             self.queue[writer] = Ticket(since, rank, now + wait + TICKET_GRACE)
         else:
-            self.holder, self.free_at = writer, now + CALL_SECONDS + gap  # in case the holder dies
+            self.holder, self.free_at = writer, now + CALL_SECONDS + gap  # expires if the holder dies
         return wait
 
     def release(self, writer: str, *, free_at: float) -> None:

@@ -1,7 +1,9 @@
-"""Builds the synchronous reply to an event, in that event's format.
+"""Builds the body of the HTTP response to a Chat event.
 
-Google doesn't say which markup Chat applies to a reply's text. So that text is only our own words, with no
-markup, and anyone else's words go in the widgets.
+The response must match the event's format: that of a classic Chat app, or that of a Workspace add-on.
+
+Google doesn't say which markup Chat applies to a response's text. So `text` must be the bridge's own wording,
+without markup. Text from users or the assistant goes in card widgets, which escape it.
 """
 
 from bridge.base.values import Json
@@ -17,9 +19,7 @@ def public(event: Event, text: str, *widgets: cards.Widget) -> Json:
 
 
 def private(event: Event, text: str, *widgets: cards.Widget) -> Json:
-    """Reply so that only the sender sees it: in a dialog if the event expects one, and otherwise in a
-    message.
-    """
+    """Reply so that only the sender sees it: in a dialog if the event expects one, or else in a message."""
     if event.opens_dialog:
         return dialog(event, cards.paragraph(text), *widgets)
     if not event.user.name:
@@ -51,7 +51,7 @@ def close_dialog(event: Event) -> Json:
 
 
 def sign_in_prompt(event: Event, url: str) -> Json:
-    """Have Chat show the sender its own prompt to sign in at `url`."""
+    """Return the reply that makes Chat show the sender its built-in prompt to sign in at `url`."""
     if event.addon:
         return {"basicAuthorizationPrompt": {"authorizationUrl": url, "resource": "CX Agent Studio"}}
     return {"actionResponse": {"type": "REQUEST_CONFIG", "url": url}}

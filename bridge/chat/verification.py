@@ -1,4 +1,9 @@
-"""Checks that a request comes from Chat, and from our own app, in either of the two formats."""
+"""Verifies the signed tokens (JWTs) of incoming requests: from Chat, from Cloud Tasks and from sign-ins.
+
+A token from Chat must also be meant for our own app. Chat signs a classic Chat app's token itself, with the
+project number as the audience. A Workspace add-on gets a Google ID token instead, issued to the project's
+add-on service account, with our URL as the audience.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -36,18 +41,18 @@ class KeysUnavailable(Exception):
 
 
 class _Keys:
-    """Caches one issuer's certificates for as long as Google says, and longer while Google can't be
-    reached.
-    """
+    """Caches one issuer's certificates until their max-age, or longer while Google can't be reached."""
 
     def __init__(self, url: str, session: requests.Session, clock: Callable[[], float]) -> None:
         self._url, self._session, self._clock = url, session, clock
+        # Renewal runs `_fetch` in the background, with one attempt at a time for all threads.
         self._renewal = Renewal(self._fetch, FETCH_SECONDS, Runtime())
         self._keys: dict[str, str] = {}
-        self._fresh_until = self._refetch_at = 0.0
+        self._fresh_until = 0.0  # when the cached certificates expire
+        self._refetch_at = 0.0  # the earliest time at which another fetch is allowed
 
     def including(self, key_id: str) -> dict[str, str]:
-        """Return the certificates, fetching them again first if this key is unknown."""
+        """Return the certificates by key id. If `key_id` is unknown, first fetch them again, if allowed."""
         if key_id in self._keys:
             self._renewal.start_if_due(lambda: self._clock() >= max(self._fresh_until, self._refetch_at))
             return self._keys
@@ -81,11 +86,11 @@ class Verifier:
         self._chat_keys = _Keys(CHAT_KEYS, session, clock)
 
     def fetch_google_keys(self) -> None:
-        """Fetch the keys for add-ons' events and for tasks ahead of need. Raises KeysUnavailable."""
+        """Prefetch the keys that sign add-on events and tasks. Raises KeysUnavailable."""
         self._google_keys.including("")
 
     def fetch_chat_keys(self) -> None:
-        """Fetch the keys for classic apps' events ahead of need. Raises KeysUnavailable."""
+        """Prefetch the keys that sign classic apps' events. Raises KeysUnavailable."""
         self._chat_keys.including("")
 
     def verify(self, authorization: str) -> None:
@@ -109,7 +114,8 @@ class Verifier:
     def verify_task(self, authorization: str, url: str, account: str) -> None:
         """Raise BadToken unless this Authorization header is from our Cloud Tasks queue.
 
-        Its audience and account differ from Chat's, so neither token passes for the other.
+        A task's token has another audience and account than Chat's token, so neither is accepted as the
+        other.
         """
         claims = self._from_google(_bearer(authorization))
         _expect(claims, "aud", url, "BRIDGE_URL")
@@ -124,6 +130,7 @@ class Verifier:
         return str(claims.get("sub"))
 
     def _from_google(self, token: str) -> Mapping[str, Any]:
+        """Return the claims of a valid token that Google's accounts service issued, or raise BadToken."""
         claims = self._signed_claims(token)
         if claims["iss"] not in GOOGLE_ISSUERS:
             raise BadToken("iss", "The token was issued by Chat, and this route is not for Chat.")
@@ -142,7 +149,7 @@ class Verifier:
             certs = keys.including(str(header.get("kid")))
             claims: Mapping[str, Any] = jwt.decode(token, certs=certs, clock_skew_in_seconds=30)
         except (GoogleAuthError, ValueError, TypeError, RecursionError) as error:
-            # The library's messages can quote the token.
+            # The library's messages can quote the token, so they are replaced with our own.
             if str(error).startswith(("Token expired", "Token used too early")):
                 raise BadToken("exp", "The token is out of date. Check this machine's clock.") from None
             raise BadToken("signature", "The token is malformed or is not signed by Google.") from None
@@ -160,6 +167,7 @@ def _bearer(authorization: str) -> str:
 
 
 def _expect(claims: Mapping[str, Any], claim: str, expected: str, setting: str) -> None:
+    """Raise BadToken, naming the setting to correct, unless the claim has the expected value."""
     if claims.get(claim) != expected:
         raise BadToken(
             claim,

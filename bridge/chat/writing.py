@@ -1,6 +1,9 @@
-"""A person's text with its styles, and the Markdown that says the same.
+"""Holds a person's styled text (`Writing`), and converts it to Markdown for the assistant.
 
-What they typed is not escaped: a model reads `2*3*4` and `__init__` better than it reads backslashes.
+The input is plain text and *spans*: ranges with one style each, which may overlap. The text is cut into
+*runs* (`Passage`), within which the styles don't change, and the Markdown is written from the runs.
+
+The person's text is not escaped: a model reads `2*3*4` and `__init__` better than it reads backslashes.
 """
 
 import re
@@ -12,7 +15,7 @@ from typing import NamedTuple
 
 
 class ChatStyle(IntEnum):
-    """A style of a range of text. When two cover the same range, the earlier one here is written outside."""
+    """A style of a range of text. If two cover the same range, the one listed first encloses the other."""
 
     OMITTED = auto()  # text that is left out, such as the app's mention
     ADDED = auto()  # Markdown that the text lacks, such as a bullet. Its span is empty.
@@ -41,7 +44,7 @@ class Passage(NamedTuple):
 
 
 _EMPHASIS = {ChatStyle.STRUCK: "~~", ChatStyle.BOLD: "**", ChatStyle.ITALIC: "*"}
-PLACEHOLDERS = "\ufffc\ufffd"  # where plain text can't show what was there
+PLACEHOLDERS = "\ufffc\ufffd"  # Chat puts these in place of things that plain text can't show
 # Direction marks and zero-width spaces, which keyboards and pasting add without the person's knowledge.
 INVISIBLE = "\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 _BLANKS = re.compile(rf"[\s{INVISIBLE}]*")
@@ -60,10 +63,11 @@ class Writing:
     """A message as runs of styled text."""
 
     runs: tuple[Passage, ...] = ()
-    addresses: tuple[str, ...] = ()  # of its links; any that the text doesn't show are listed after it
+    addresses: tuple[str, ...] = ()  # the addresses of the message's links
 
     @classmethod
     def of(cls, text: str, spans: Sequence[StyledRange]) -> "Writing":
+        """Build a Writing from plain text and the ranges of it that have a style."""
         links = (span.value for span in spans if span.style is ChatStyle.LINK)
         return cls(tuple(_runs(text, spans)), tuple(dict.fromkeys(links)))
 
@@ -108,9 +112,9 @@ def _runs(text: str, spans: Sequence[StyledRange]) -> Iterator[Passage]:
                 active.setdefault(span.style, span)
         if start == end or ChatStyle.OMITTED in active:
             continue
-        # No other style holds in a block or across lines.
+        # Other styles don't apply inside a code block, or to a line break.
         if ChatStyle.BLOCK in active or text[start] == "\n":
-            active.pop(ChatStyle.LINK, None)  # or its address would be repeated for every piece
+            active.pop(ChatStyle.LINK, None)  # end the link, or every line would repeat its address
             block = active.get(ChatStyle.BLOCK)
             yield Passage(text[start:end], {ChatStyle.BLOCK: block} if block else {})
         else:
@@ -118,23 +122,30 @@ def _runs(text: str, spans: Sequence[StyledRange]) -> Iterator[Passage]:
 
 
 def _render(runs: Sequence[Passage], applied: frozenset[ChatStyle], linked: set[str]) -> str:
-    """Write runs as Markdown, inside the styles `applied`. Each address written is added to `linked`."""
+    """Write runs as Markdown, recursing once for each level of nested styles.
+
+    `applied` has the styles whose markup the callers are already writing. Each link address that is written
+    is added to `linked`.
+    """
     written: list[str] = []
     index, after_block = 0, False
     while index < len(runs):
         text, styles = runs[index]
         # Code goes innermost, since nothing in it is markup.
-        due = sorted(styles.keys() - applied - {ChatStyle.CODE}) or list(styles.keys() - applied)
+        remaining = sorted(styles.keys() - applied - {ChatStyle.CODE}) or list(styles.keys() - applied)
         style = None
-        if due:
-            ends = {each: _reach(runs, index, each, applied) for each in due}
-            style = max(due, key=ends.__getitem__)
+        if remaining:
+            # The style that extends furthest goes outermost.
+            ends = {each: _end_of_style(runs, index, each, applied) for each in remaining}
+            style = max(remaining, key=ends.__getitem__)
             inner = _render(runs[index : ends[style]], applied | {style}, linked)
             text, index = _wrap(inner, styles[style], linked), ends[style]
         else:
+            # Escape a tilde or a final backslash that would interfere with the surrounding `~~`.
             if ChatStyle.STRUCK in applied and ChatStyle.CODE not in applied:
-                text = re.sub(r"^~|~$|(?<=~)~|\\$", r"\\\g<0>", text)  # these would undo the striking
+                text = re.sub(r"^~|~$|(?<=~)~|\\$", r"\\\g<0>", text)
             index += 1
+        # A code block needs a line break before and after it.
         if written and (after_block or style is ChatStyle.BLOCK) and "\n" not in (written[-1][-1:], text[:1]):
             written.append("\n")
         written.append(text)
@@ -142,10 +153,13 @@ def _render(runs: Sequence[Passage], applied: frozenset[ChatStyle], linked: set[
     return "".join(written)
 
 
-def _reach(runs: Sequence[Passage], start: int, style: ChatStyle, applied: frozenset[ChatStyle]) -> int:
+def _end_of_style(
+    runs: Sequence[Passage], start: int, style: ChatStyle, applied: frozenset[ChatStyle]
+) -> int:
     """Return the index of the first run after `start` that doesn't continue the style.
 
-    Chat may cut one styled stretch into several, which are joined here. Links and blocks stay apart.
+    Chat may report one styled range as several adjacent spans, which are joined here. Adjacent links and
+    adjacent code blocks stay separate.
     """
     first, end = runs[start].styles[style], start + 1
     while end < len(runs) and (span := runs[end].styles.get(style)):
@@ -158,6 +172,7 @@ def _reach(runs: Sequence[Passage], start: int, style: ChatStyle, applied: froze
 
 
 def _wrap(text: str, span: StyledRange, linked: set[str]) -> str:
+    """Put the Markdown for a span's style around the text, leaving outer whitespace outside the markup."""
     if span.style is ChatStyle.BLOCK:
         fence, code = _backticks(text, 3), text.strip("\n")
         line_end = "\n" if text.endswith("\n") else ""
@@ -178,12 +193,15 @@ def _wrap(text: str, span: StyledRange, linked: set[str]) -> str:
 
 
 def _backticks(code: str, fewest: int) -> str:
+    """Return at least `fewest` backticks, and more than any run of backticks in the code."""
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 def _link(label: str, address: str) -> str:
+    """Write a Markdown link, or only the address if the label adds nothing to it."""
     if label.strip(PLACEHOLDERS) in ("", address):
         return address
+    # Unpaired brackets or a final backslash would end the label in the wrong place, so escape them.
     if re.search(r"[][]|\\$", re.sub(r"\[[^][]*\]", "", label)):
         label = re.sub(r"[][\\]", r"\\\g<0>", label)
     return f"[{label}](<{address}>)" if re.search(r"[()\s]", address) else f"[{label}]({address})"

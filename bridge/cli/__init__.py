@@ -1,1 +1,1 @@
-"""The chat-bridge command, one module a subcommand."""
+"""The chat-bridge command, with one module for each subcommand."""

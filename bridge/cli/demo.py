@@ -1,4 +1,8 @@
-"""`chat-bridge demo` runs a real bridge against the sandbox, with a page that stands in for Google Chat."""
+"""`chat-bridge demo` runs a real bridge locally, with a web page that imitates Google Chat.
+
+The page is the *playground*. The bridge talks to the *sandbox*, a local fake of Google's APIs. The *harness*
+starts and stops the sandbox and the bridge's process.
+"""
 
 import argparse
 import errno
@@ -73,7 +77,10 @@ def ignored_variables(environment: Mapping[str, str], *, has_real_app: bool) -> 
 
 
 def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Playground":
-    """Build a playground, and tell it what it needs to know about the bridge. It isn't started yet."""
+    """Build a playground for the harness's bridge, without starting it.
+
+    `real_app` is the CX Agent Studio app to use the real assistant for, or "" for scripted answers.
+    """
     from bridge.cli.deploying.features import commands_with, features_in
     from bridge.identity.oauth import CALLBACK
     from bridge.recording import Disguise, folder_key
@@ -102,7 +109,7 @@ def _listen() -> socket.socket:
 
 
 def _forward(harness: "Harness", given: str) -> str:
-    """Have the sandbox forward calls to the real assistant, and return the app's resource name."""
+    """Make the sandbox forward assistant calls to Google. Returns the resource name of the app `given`."""
     from pydantic import ValidationError
 
     from bridge.base.settings import Settings

@@ -98,7 +98,8 @@ class _Joined(argparse.Action):
 
 
 def _instance_count(typed: str) -> int:
-    # A queue runs at most 5,000 tasks at once, which is enough for 83 instances.
+    # A Cloud Tasks queue runs at most 5,000 tasks at once. At 60 tasks for each instance, that is 83
+    # instances.
     if not bare(typed).isdecimal() or not 1 <= int(bare(typed)) <= 83:
         raise argparse.ArgumentTypeError(f"{typed!r} is not a number from 1 to 83")
     return int(bare(typed))

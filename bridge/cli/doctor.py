@@ -6,7 +6,9 @@ from pathlib import Path
 
 from bridge.cli.deploying.options import PLATFORMS, add_location_options, bare, platform
 
+# The resource name of a space or a message. Captures their ids.
 _NAME = re.compile(r"(?:spaces/)?([\w-]+)(?:/messages/([\w.-]+))?/?", re.ASCII)
+# A link into Chat. Captures the ids of the space and, if present, of the thread and the reply.
 _LINK = re.compile(
     r"https://(?:chat|mail)\.google\.com/(?:.*?/)?(?:room|dm|space|app/chat)/([\w-]+)"
     r"(?:/([\w-]+)(?:/([\w-]+))?)?/?(?:\?.*)?",
@@ -45,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _space_and_message(typed: str) -> tuple[str, str]:
-    """Return the names of the space and, if the link points to one, of a message in it."""
+    """Parse --live into the resource names of a space and of a message in it, which may be ""."""
     if link := _LINK.fullmatch(bare(typed)):
         space, thread, reply = link.groups()
         # A thread's first message has the thread's id twice.

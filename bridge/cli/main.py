@@ -34,4 +34,4 @@ def main() -> int:
         print(f"chat-bridge {arguments.command}: {problem}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 130  # the shell's convention for Ctrl-C

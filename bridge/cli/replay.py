@@ -1,4 +1,7 @@
-"""`chat-bridge replay`: post saved Chat events to a real bridge in the sandbox, and show what Chat shows."""
+"""`chat-bridge replay` posts saved Chat events to a real bridge, and prints what Chat would show.
+
+The bridge runs against the *sandbox*, a local fake of Google's APIs.
+"""
 
 import argparse
 import io
@@ -7,6 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
+# Exit statuses.
 FAILED = 1
 BAD_FILE = 2
 
@@ -68,9 +72,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def unwind_on_signals() -> None:
-    """Exit through an exception on SIGTERM and SIGHUP, so that the bridge is ended too.
+    """Turn SIGTERM and SIGHUP into SystemExit, so that clean-up code stops the bridge's process.
 
-    It has its own process group, so it wouldn't get the signal itself.
+    That process is in its own process group, so it doesn't receive the signal itself.
     """
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _frame: sys.exit(128 + received))

@@ -1,8 +1,8 @@
-"""Records conversations as fixtures, and runs a bridge on a recording's clock to replay them.
+"""Records real conversations as test fixtures, and replays them against a bridge with a simulated clock.
 
-When BRIDGE_RECORD names a folder, `recorder` listens to Chat's events and Google's replies, `disguise` takes
-the secrets and the names out, and `folder` writes them down. `chat-bridge replay` plays a recording against
-`replay_server`, whose time is kept by `clock`.
+When BRIDGE_RECORD names a folder, `recorder` listens to Chat's events and Google's replies, `disguise`
+removes secrets and personal names, and `folder` writes the files. `chat-bridge replay` plays a recording
+against `replay_server`, whose time is kept by `clock`.
 """
 
 from bridge.recording.disguise import Disguise, folder_key

@@ -1,7 +1,12 @@
-"""The clock of a replay, which moves only when the player says so.
+"""A simulated clock and thread scheduler, which make the replay of a recorded conversation deterministic.
 
-The bridge's threads take turns: one runs until it has to wait, and then the next that is ready does. So the
-same recording gives the same messages on any machine and on any day.
+In a replay, the bridge talks to the *sandbox* (a local fake of Google's APIs). The *player*, `chat-bridge
+replay`, moves this clock in *steps*. Only one of the bridge's threads runs at a time: it runs until it has to
+wait, and then the next ready thread is resumed. So the same recording gives the same messages on any machine.
+
+Some threads are recognised by name. "keeper" and "sweep" are periodic background loops. A *listener*
+("listen-…") sends a request to the assistant and reads the streamed reply. It is started by a *turn*, the
+thread that writes that reply to Chat.
 """
 
 import math
@@ -17,20 +22,20 @@ from bridge.base.runtime import Runtime, Signal
 
 _SHORTEST_WAIT = 1e-6  # in seconds, so that a loop of waits always moves the time on
 _SENDING_SECONDS = 1e-3  # enough for a listener to send its request, since calls take no time
-_ENDLESS_THREADS = ("keeper", "sweep")  # they always have a next round, so the clock doesn't stop for them
+_ENDLESS_THREADS = ("keeper", "sweep")  # periodic loops, which `next_due` ignores
 
 
 @dataclass(eq=False)
 class _Thread:
-    """A thread that waits for its turn, which comes at `wake_at` or as soon as it `is_ready`."""
+    """A suspended thread, which can resume at the time `wake_at` or as soon as `is_ready` returns true."""
 
     name: str
     wake_at: float
     is_ready: Callable[[], bool] = lambda: False
     stream: str = ""  # the name of the assistant's stream that it reads, if any
     does_other_work: bool = False  # it has called something other than the assistant, such as Cloud Storage
-    helps_request: bool = False  # a request's thread is waiting for it, so no time can pass
-    turn: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
+    helps_request: bool = False  # an HTTP request is waiting for it, so simulated time can't pass
+    resume: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
 
 
 class ReplayClock(Runtime):
@@ -38,18 +43,19 @@ class ReplayClock(Runtime):
 
     def __init__(self, time: float) -> None:
         self.time = time
-        self.bytes_sent: dict[str, int] = {}  # by the sandbox so far, for each of the assistant's streams
-        # When each stream's turn first wrote to Chat, or None if the recording doesn't have its writes.
+        self.bytes_sent: dict[str, int] = {}  # how much the sandbox has sent on each assistant stream
+        # For each stream, the recorded time of its reply's first write to Chat. None if no writes were
+        # recorded.
         self.first_writes: dict[str, float | None] | None = None
         self._waiting: list[_Thread] = []
-        self._turn_ended = threading.Semaphore(0)
+        self._thread_paused = threading.Semaphore(0)
         self._local = threading.local()
 
     def now(self) -> float:
         return self.time
 
     def sleep(self, seconds: float) -> None:
-        # The keeper wakes at every step, so that a job starts exactly when it is due.
+        # The keeper starts scheduled jobs. Wake it at every step, so that each starts exactly when it is due.
         is_keeper = threading.current_thread().name == "keeper"
         self.wait(lambda: False, 0 if is_keeper else seconds)
 
@@ -57,27 +63,28 @@ class ReplayClock(Runtime):
         return _Signal(self)
 
     def spawn(self, name: str, work: Callable[[], None]) -> None:
+        """Start a thread, which stays suspended until `run` resumes it."""
         parent = getattr(self._local, "thread", None)
         helps_request = name == overlap.THREAD_NAME and (parent is None or parent.helps_request)
         thread = _Thread(name, self.time, helps_request=helps_request)
 
-        def work_in_turns() -> None:
+        def work_when_resumed() -> None:
             self._local.thread = thread
-            thread.turn.acquire()
+            thread.resume.acquire()
             try:
                 work()
             finally:
-                self._turn_ended.release()
+                self._thread_paused.release()
 
         self._waiting.append(thread)
-        super().spawn(name, work_in_turns)
+        super().spawn(name, work_when_resumed)
         if name.startswith("listen-") and self.first_writes is not None and hasattr(self._local, "thread"):
             self._wait_for_first_write(thread)
 
     def _wait_for_first_write(self, listener: _Thread) -> None:
-        """Hold a turn that has just started its listener until the time of its recorded first write.
+        """Suspend the turn that has just started `listener` until the time of its recorded first write.
 
-        How long that write had to wait decides where the answer stands in its thread, and what form it takes.
+        That time decides the answer's position in the Chat thread, and whether the answer is streamed.
         """
         self.wait(
             lambda: listener.does_other_work or listener.stream in (self.first_writes or {}), _SENDING_SECONDS
@@ -91,21 +98,23 @@ class ReplayClock(Runtime):
         if is_ready():
             return
         thread = getattr(self._local, "thread", None)
-        if thread is None:  # a request's thread: no step can come while it runs, so it runs the others itself
+        # This is an HTTP request's thread. No step can arrive while it runs, so it runs the other threads
+        # itself.
+        if thread is None:
             self.run(is_ready)
             return
         thread.is_ready = is_ready
         thread.wake_at = wake_at
         self._waiting.append(thread)
-        self._turn_ended.release()
-        thread.turn.acquire()
+        self._thread_paused.release()
+        thread.resume.acquire()
 
     def run(self, is_done: Callable[[], bool] = lambda: False) -> None:
-        """Give threads their turns until none can go on, or `is_done` returns true."""
+        """Resume ready threads one at a time, until none is ready or `is_done` returns true."""
         while not is_done() and (thread := self._next_ready()):
             self._waiting.remove(thread)
-            thread.turn.release()
-            self._turn_ended.acquire()
+            thread.resume.release()
+            self._thread_paused.acquire()
 
     def _next_ready(self) -> _Thread | None:
         for thread in self._waiting:
@@ -120,13 +129,23 @@ class ReplayClock(Runtime):
         return min(times, default=math.inf)
 
     def delay_response(self, response: requests.Response, **_: Any) -> None:
-        """Hold a reply back until the time that the sandbox names, and a stream to what it has sent."""
+        """Delay a response from the sandbox until its simulated time. This is a `requests` response hook.
+
+        An ordinary response waits until the time in its X-Sandbox-Time header. A streamed response is
+        wrapped, so that each read waits until the sandbox has sent more.
+        """
         thread = getattr(self._local, "thread", None)
-        is_unsent = (
+        is_new_listener = (
             thread and thread.name.startswith("listen-") and not (thread.stream or thread.does_other_work)
         )
-        if thread and is_unsent and self.first_writes is not None and "assistantSessions" not in response.url:
-            # Such a call takes time in real life, so the turn's first write comes before its result.
+        if (
+            thread
+            and is_new_listener
+            and self.first_writes is not None
+            and "assistantSessions" not in response.url
+        ):
+            # The listener called something else first, such as an upload. That takes time in real life, so
+            # let the turn make its first write before the call returns.
             thread.does_other_work = True
             self.wait(lambda: False, 0)
         if stream := response.headers.get("X-Sandbox-Stream"):
@@ -151,7 +170,7 @@ class _Signal(threading.Event):
 
 
 class _Stream:
-    """Wraps a response's `raw`, so that a read gives up its turn where it would otherwise block."""
+    """Wraps a response's `raw`, so that a read lets other threads run instead of blocking."""
 
     def __init__(self, raw: Any, clock: ReplayClock, name: str) -> None:
         self._raw = raw

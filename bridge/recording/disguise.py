@@ -1,7 +1,10 @@
-"""Takes tokens out of what is recorded, and puts aliases in place of names, emails and ids.
+"""Anonymises recordings: removes tokens, and replaces names, emails and ids with aliases.
 
-An alias is a keyed digest, so every process that shares the folder picks the same one, and a recording that
-leaves the folder can't be checked against guesses.
+An alias is an HMAC of the real value, under a key that stays in the recordings' folder. So every process that
+shares the folder picks the same alias, and someone who gets only a recording can't confirm a guess.
+
+Credentials inside a CX Agent Studio resource are replaced with fake values, or *stand-ins*, rather than
+dropped, so that a replay can still show a diff of the resource.
 """
 
 import hmac
@@ -39,7 +42,7 @@ _KEY_END = re.compile(r"-----END [A-Z ]*-----")
 # Leading punctuation, the local part and the domain of an email address, which may be URL-encoded.
 _EMAIL = re.compile(r"(?<![\w.+%'-])([.+%'-]*)(\w[\w.+%'-]*)(?:@|%40)((?:[\w-]+\.)+[^\W\d_][\w-]+)")
 _UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
-_SESSION = re.compile(r"(?<=\bchat-)[0-9a-f]{32}")
+_SESSION = re.compile(r"(?<=\bchat-)[0-9a-f]{32}")  # the id of a session with the assistant
 _USER = re.compile(r"\busers/(\d+)")
 # A project's id or number: in a resource's name, in a console link, or in the name of the uploads' bucket.
 _PROJECT = re.compile(
@@ -50,8 +53,9 @@ _PROJECT = re.compile(
 _CHAT_NAME = re.compile(r"spaces/[\w-]+(?:/(?:messages|threads|streamMessages|attachments)/[\w.=-]+)*")
 # The look-ahead leaves words such as spaces/tabs alone.
 _CHAT_NAME_IN_TEXT = re.compile(rf"\b(?=spaces/[a-z_-]*[A-Z0-9]){_CHAT_NAME.pattern}(?<!\.)")
-# What a smart chip leads to. Whoever has such an address may be able to open it.
+# A link to a Google Workspace document or meeting. Anyone who has the link may be able to open it.
 _WORKSPACE_URL = re.compile(r"(?<=://)((?:docs|drive|chat|meet|calendar|mail)\.google\.com/)([^\s<>|()\"]+)")
+# A part of such a link that looks like an id: eight or more characters, and not just a lowercase word.
 _ID_IN_URL = re.compile(r"(?<![\w-])(?![a-z]+(?![\w-]))[\w-]{8,}", re.ASCII)
 _ID_KEYS = ("domainId", "driveFileId", "resourceName", "threadKey", "meetingCode", "calendarId", "eventId")
 
@@ -81,8 +85,9 @@ class Disguise:
         self._names: frozenset[str] = frozenset()  # never changed in place, since threads share it
 
     def __call__(self, value: Any) -> Any:
-        """Return a disguised copy of a JSON value, and recognise its people in all text from now on."""
+        """Return a disguised copy of a JSON value, and remember the people's names in it for later calls."""
         self._names |= set(_people_in(value))
+        # A recorded call to CX Agent Studio's API, whose reply may be a resource with credentials.
         if isinstance(value, dict) and value.get("call", {}).get("path", "").startswith("/v1beta/"):
             return self._copy(StandIns(self._digest).replace_in(value), "", has_stand_ins=True)
         return self._copy(value, "")
@@ -107,19 +112,20 @@ class Disguise:
         return text
 
     def unfinished_length(self, text: str) -> int:
-        """Return how many characters at the end of a growing text may be the start of something to disguise.
+        """Return how many characters at the end of a streamed text may be the start of something to disguise.
 
-        That is the last word, unless a space has ended it, and any earlier word that may begin a name, a
-        bearer token or a private key.
+        This counts the last word, unless a space has ended it. It also counts from any earlier word that may
+        begin a person's name, a bearer token or a private key.
         """
         key_start = text.rfind("-----BEGIN")
         if key_start >= 0 and not _KEY_END.search(text, key_start):
             return len(text) - key_start
+        # The sensitive texts that have several words. "TOKEN" is a placeholder for the word after "Bearer".
         phrases = [name.split() for name in self._names] + [["Bearer", "TOKEN"]]
         longest = max(map(len, phrases))
         words = text.rsplit(maxsplit=longest)[-longest:]
         if not text or text[-1].isspace():
-            words.append("")  # the next word, of which nothing has come yet
+            words.append("")  # stands for the next word, which has not started yet
         start = position = len(text)
         for count, word in enumerate(reversed(words), 1):
             position = text.rindex(word, 0, position)
@@ -128,16 +134,23 @@ class Disguise:
         return len(text) - start
 
     def address(self, email_or_domain: str) -> str:
-        """Return an alias. An email keeps its domain's alias, so BRIDGE_ALLOW means the same in a replay."""
+        """Return the alias of an email or a domain.
+
+        An email's alias ends with its domain's alias, so that BRIDGE_ALLOW admits the same people in a
+        replay.
+        """
         local, at, domain = email_or_domain.lower().rpartition("@")
-        # A service account keeps its ending, which tells the assistant's edits from a colleague's.
+        # A service account keeps its suffix, by which the assistant's edits are told from a person's.
         ending = "gserviceaccount.com" if domain.endswith(".gserviceaccount.com") else "example"
         domain_alias = f"domain-{self._digest(domain)}.{ending}"
         return f"person-{self._digest(local)}@{domain_alias}" if at else domain_alias
 
     def _copy(self, value: Any, key: str, *, has_stand_ins: bool = False) -> Any:
-        """Disguise the value of one key. Credentials' fields are dropped, unless they hold stand-ins."""
-        if key in ("toolCall", "toolResponse"):  # they carry resources too
+        """Return a disguised copy of `value`, which is stored under `key` in its parent object.
+
+        Fields that hold credentials are dropped, unless `has_stand_ins` says that they are already replaced.
+        """
+        if key in ("toolCall", "toolResponse"):  # a tool's arguments and result can hold resources
             value = StandIns(self._digest).replace_in(value)
         if isinstance(value, list):
             return [self._copy(item, key, has_stand_ins=has_stand_ins) for item in value]
@@ -162,11 +175,13 @@ class Disguise:
         return self._id(value) if key in _ID_KEYS else self.text(value)
 
     def _id(self, text: str) -> str:
-        return self._digest(text.strip("_"), 12)  # at an edge, an underscore is taken for markup
+        return self._digest(text.strip("_"), 12)  # an outer underscore may be Chat's italics markup
 
     def _chat_name(self, name: str) -> str:
+        """Replace each id in a resource name such as spaces/ID/messages/ID."""
         parts = name.split("/")
-        # A message's id is its thread's and its own, with a dot between.
+        # A message's id is THREAD.MESSAGE. Each half gets its own alias, so that it still matches the
+        # thread's.
         parts[1::2] = [".".join(self._digest(half, 10) for half in each.split(".")) for each in parts[1::2]]
         return "/".join(parts)
 

@@ -1,4 +1,7 @@
-"""Describes what a replay needs and no event carries: the settings, and what the bridge knows of people."""
+"""Collects the context that replaying a recorded conversation needs, and that Chat's events don't carry.
+
+That context is the bridge's settings, and each person's groups and sign-in state.
+"""
 
 from collections.abc import Iterable
 
@@ -15,6 +18,7 @@ def settings_of(settings: Settings, disguise: Disguise) -> dict[str, str]:
     """Return the settings that decide what the bridge answers, disguised like the rest of a recording."""
 
     def listed(audience: Audience) -> list[str]:
+        # An entry may have a prefix, as in "group:EMAIL". Only the address after it is replaced.
         labelled = (entry.rpartition(":") for entry in audience.entries)
         return sorted(label + colon + disguise.address(address) for label, colon, address in labelled)
 
@@ -36,15 +40,16 @@ def settings_of(settings: Settings, disguise: Disguise) -> dict[str, str]:
 
 
 def about(services: RelayServices, person: Person, *, with_unknown_groups: bool = True) -> Json:
-    """Return a person's name, groups and state of sign-in.
+    """Return a person's name, group memberships and sign-in state.
 
-    They are recorded with each event, since the bridge may have learned them in another space, whose
-    recording is another file. A group is unknown when Google couldn't say whether the person is in it.
+    These are recorded with each event, because each space is recorded in its own file and the bridge may have
+    learned them in another space. A group is *unknown* if Google couldn't say whether the person is in it.
     """
     facts: Json = {"user": {"name": person.id, "displayName": person.name, "email": person.email}}
     answers = services.directory.answers(person.email).items()
     if groups := {group: member for group, member in answers if with_unknown_groups or member is not None}:
         facts["groups"] = groups
+    # `services.people` is set only when people sign in. A grant is a person's stored OAuth authorisation.
     if services.people and person.id:
         with services.database.reading() as tx:
             grant = grants.find(tx, person.id)
@@ -56,9 +61,9 @@ def about(services: RelayServices, person: Person, *, with_unknown_groups: bool 
 
 
 def about_others(services: RelayServices, keys: Iterable[str]) -> list[Json]:
-    """Return the facts about people who are given by id or by email.
+    """Return the result of `about` for each person, given by user id or by email.
 
-    Of someone who has never used the app only an email can be known, so an unknown id is left out.
+    A person who has never used the app is included if given by email, and left out if given by id.
     """
     keys = sorted(keys)
     with services.database.reading() as tx:

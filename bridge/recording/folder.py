@@ -1,4 +1,8 @@
-"""Writes a recording, with one file for each space. docs/testing.md describes the format."""
+"""Writes recorded conversations to a folder, with one JSON Lines file for each Chat space.
+
+Each line is an *entry*, such as an event or an API reply. Entries are anonymised by a `Disguise` first.
+docs/testing.md describes the format.
+"""
 
 import json
 import threading
@@ -13,9 +17,9 @@ from bridge.recording.disguise import Disguise, owner_only
 from bridge.recording.tap import now
 
 VERSION = 2
-MAX_BYTES = 10 * 2**20  # of one file
-FULL = b'{"full": true}\n'
-BUSY_SECONDS = 600  # a space with work under way gets an entry more often than this
+MAX_BYTES = 10 * 2**20  # the size limit of one file
+FULL = b'{"full": true}\n'  # the last line of a file that has reached the limit
+BUSY_SECONDS = 600  # a file that has not changed for this long has no work in progress
 
 
 @dataclass
@@ -41,7 +45,10 @@ class Folder:
         self._writing = threading.Lock()
 
     def record_start(self) -> None:
-        """Write the settings to each recording in use, since new ones can end work that is under way."""
+        """Write this process's settings to each recently used file.
+
+        A replay needs them, because a restart with new settings can end work that is in progress.
+        """
         for path in self._path.glob("space-*.jsonl"):
             if path.stat().st_mtime > time.time() - BUSY_SECONDS:
                 self._append(path, [], {})
@@ -55,9 +62,10 @@ class Folder:
         with self._writing, open(path, "a+b", buffering=0, opener=owner_only) as file:
             size = file.tell()
             file.seek(max(0, size - len(FULL)))
-            if file.read() == FULL:  # a smaller entry might fit, but it would follow a gap
+            if file.read() == FULL:  # a smaller entry might fit, but earlier entries are missing
                 return
-            # This is put back only after the write, so a failed write is never taken as done.
+            # Remove the cached state until the write succeeds, so that a failed write isn't remembered as
+            # done.
             written = self._written.pop(path, None)
             if written is None or size == 0:
                 written = _Written()
@@ -78,7 +86,7 @@ class Folder:
 
 
 def _drop_repeated_responses(entries: list[Json], known_hashes: set[str]) -> None:
-    """Leave only the hash of a response that is in the file already, since most polls repeat the last."""
+    """Replace each response that is already in the file with its hash. Most polls repeat a response."""
     for entry in entries:
         if "response" in entry:
             entry["hash"] = derived_id(entry["response"])

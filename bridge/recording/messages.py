@@ -1,4 +1,9 @@
-"""Disguises a Chat message so that its text, its markup and its annotations still agree."""
+"""Anonymises a Chat message for a recording, keeping its three views of the text consistent.
+
+A message has plain `text`, a `formattedText` with markup, and `annotations` that give the offsets of mentions
+and links in `text`. `disguise` is a function that replaces names, emails and tokens in a string, and so
+changes its length.
+"""
 
 import re
 from collections.abc import Callable
@@ -21,12 +26,14 @@ _MARKUP = re.compile(
     )""",
     re.VERBOSE,
 )
+# A backslash before ASCII punctuation or a newline.
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~\n])")
 _NEEDS_ESCAPE = re.compile(r"[\\*_~`\[\]<>]")
 
 
 def formatted_text(formatted: str, disguise: Callable[[str], str]) -> str:
     """Disguise a `formattedText`, whose markup and escapes can stand inside a name, an email or a token."""
+    # The split alternates: text at the even indexes, and markup at the odd ones.
     parts = _MARKUP.split(formatted)
     unescaped = [_ESCAPE.sub(r"\1", part) for part in parts[::2]]
     texts = []
@@ -39,18 +46,20 @@ def formatted_text(formatted: str, disguise: Callable[[str], str]) -> str:
             texts.append(disguised)
         else:
             texts.append(_NEEDS_ESCAPE.sub(r"\\\g<0>", disguised))
-    # Reopened code and the start of a wrapped line mean nothing once the text before them has moved.
+    # If a piece's text has all moved to a later piece, drop the markup that only continued it: a pair of
+    # backticks that closes and reopens code, or the prefix of a wrapped line.
     marks = (
-        "" if (mark == "``" or mark[0] in " >") and was and not now else disguise(mark)
-        for was, now, mark in zip(parts[::2], texts, parts[1::2], strict=False)
+        "" if (mark == "``" or mark[0] in " >") and original and not rewritten else disguise(mark)
+        for original, rewritten, mark in zip(parts[::2], texts, parts[1::2], strict=False)
     )
     return "".join(text + mark for text, mark in zip(texts, [*marks, ""], strict=True))
 
 
 def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Json:
     """Return the message with its annotations placed where they will be once its text is disguised."""
-    with suppress(ValidationError):  # it only resembles a Chat message, so it has nothing to move
+    with suppress(ValidationError):  # an object that only resembles a Chat message is returned unchanged
         content = Content.model_validate(message)
+        # Cut the text at every annotation's edges, disguise the pieces, and measure where each edge ends up.
         edges = sorted({0, len(content.text), *(edge for each in content.placed for edge in each[:2])})
         pieces = _disguise_pieces(
             [content.text[start:end] for start, end in pairwise(edges)] or [""], disguise
@@ -67,7 +76,7 @@ def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Jso
 
 
 def _disguise_pieces(texts: list[str], disguise: Callable[[str], str]) -> list[str]:
-    """Disguise the consecutive pieces of one text, also where a name or a token spans several."""
+    """Disguise the consecutive pieces of one text. A name that spans pieces is first moved into one piece."""
     holders = [{"text": text} for text in texts]
     mend(holders, "text", disguise)
     return [disguise(holder["text"]) for holder in holders]

@@ -1,4 +1,10 @@
-"""Records Chat's events and Google's replies, each in the file of the space that it belongs to."""
+"""Records Chat's events and Google's replies, so that a real conversation can be replayed as a test.
+
+The recorder hooks into the Flask app, the HTTP session that calls Google, and the end of each *turn* (one
+request to the assistant, with its answer). Each observation becomes an *entry* in the file of the Chat space
+that it belongs to, after a `Disguise` has anonymised it. A *session* is one conversation with the assistant.
+docs/testing.md describes the format.
+"""
 
 import json
 import re
@@ -29,9 +35,9 @@ from bridge.relay.services import RelayServices
 from bridge.relay.waking.worker import job_home
 from bridge.store import grants, people, records, sessions
 
-# A call on one of the assistant's sessions, as the session's name and the method.
+# The path of a call on one of the assistant's sessions. Captures the session's name and the method.
 _SESSION_CALL = re.compile(r"/v1beta/(.+/assistantSessions/[^/:]+)(?::(\w+))?")
-# The calls whose answers a replay can't work out: those about an app, and reads of spaces and messages.
+# The calls whose replies a replay can't simulate: calls about a CX Agent Studio app, and reads from Chat.
 _RECORDED_CALL = re.compile(
     r"\w+ /v1beta/(?!.*/assistantSessions$).+|GET /v1/spaces(:findDirectMessage|/[^/]+(/messages)?)"
 )
@@ -61,12 +67,14 @@ class Recorder:
         app.after_request(self._after_request)
 
     def _note_arrival(self) -> None:
+        """Set up the per-request state, in Flask's `g`."""
         g.arrival = time.time()
         g.recorded = {"time": now()}  # the event's entry so far
         g.calls = []  # made while handling the event, and written after it
         g.signed_out = False
 
     def _after_request(self, response: Response) -> Response:
+        """Record a request that was a Chat event, or the OAuth callback that completes a sign-in."""
         with _logging_failures():
             # Only a verified event is answered with 200.
             if request.endpoint == "webhook" and response.status_code == 200:
@@ -84,6 +92,7 @@ class Recorder:
         parsed = parse_event(request.get_data())
         event = json.loads(request.get_data())
         space = parsed.space.name or parsed.stream.partition("/streamMessages/")[0]
+        # The senders of any thread messages that were read for this event.
         listed = (each for call in g.calls for each in call["response"].get("messages", ()))
         others = {each.get("sender", {}).get("name", "") for each in listed}
         spaces = {space}
@@ -91,14 +100,15 @@ class Recorder:
             event = _with_only_buttons(event)
             others |= set(services.settings.approvers.emails)
             with services.database.reading() as tx:
-                if (record := records.find(tx, parsed.parameters.get("id", ""))) and record.is_shown_in(
-                    space
-                ):
-                    spaces.add(record.origin.space)  # a click on a copy acts in the original's space
+                record = records.find(tx, parsed.parameters.get("id", ""))  # the clicked card's stored state
+            if record and record.is_shown_in(space):
+                # The card may be a copy of a card in another space, where the click also has its effect.
+                spaces.add(record.origin.space)
         user = Person(parsed.user.name, parsed.user.email.lower(), parsed.user.display_name)
+        # If this event signed the person out, record the state that they had before it.
         sender = facts.about(services, user) | ({"signedIn": "yes"} if g.signed_out else {})
         known = facts.about_others(services, others - {user.id, user.email})
-        if sender.keys() != {"user"}:  # the event itself says who the user is
+        if sender.keys() != {"user"}:  # there are facts beyond the name, which the event already has
             known.insert(0, sender)
         for each in spaces:
             self._write(each, g.recorded | {"event": event} | ({"people": known} if known else {}))
@@ -108,7 +118,10 @@ class Recorder:
             self._after_sign_in_or_out(user.id)
 
     def _after_sign_in_or_out(self, person: str) -> None:
-        """Write a person's new state in each space where they have work left. Elsewhere it can wait."""
+        """Write a person's new sign-in state in each space where they have unfinished work.
+
+        Other spaces get the state with the person's next event.
+        """
         with self._services.database.reading() as tx:
             spaces = set(sessions.with_work_left(tx, person).values())
         entry = {"time": now(), "people": facts.about_others(self._services, [person])}
@@ -116,10 +129,10 @@ class Recorder:
             self._write(space, entry)
 
     def _on_end(self, tx: api.Transaction, turn: Turn, end: Conclusion) -> None:
-        """Write when a turn ended in Chat, and how much of its text each write to Chat was made from.
+        """Record when a turn ended, and how many characters of the answer each write to Chat covered.
 
-        The time tells a replay whether the next message had to wait. The writes let it split a long answer,
-        and end a stopped one, at the same place.
+        The time tells a replay whether the next message had to wait. The counts let a replay split a long
+        answer, or cut off a stopped answer, at the same place.
         """
 
         def write() -> None:
@@ -146,15 +159,17 @@ class Recorder:
             elif response.request.method != "GET" and path.startswith("/v1/spaces/"):
                 self._after_chat_write(response, path)
             elif _RECORDED_CALL.fullmatch(f"{response.request.method} {path}"):
+                # In a background job, `job_home` has the space that the job works for.
                 if home := job_home.get():
                     self._write(home, _entry_for_call(response, path))
                 elif in_request:
                     g.calls.append(_entry_for_call(response, path))
 
     def _after_chat_write(self, response: requests.Response, path: str) -> None:
-        """Note the time of a write to Chat, and record whether Chat agreed to open a stream.
+        """Note the time of a write to Chat, and record whether Chat agreed to open a streamed message.
 
-        Of two answers that begin together only one may get a stream, and a replay must choose the same.
+        When two answers start together, Chat may allow a stream for only one. A replay must pick the same
+        answer.
         """
         space = "/".join(path.split("/")[2:4])
         self._last_writes[space] = time.time() - response.elapsed.total_seconds()
@@ -173,11 +188,13 @@ class Recorder:
         def write(entry: Json) -> None:
             self._write(stored.space, {"time": now(), "session": stored.id} | entry)
 
+        # Events are held back while their text ends in the middle of something that may need disguising.
         held = HeldEvents(self._disguise.text, self._disguise.unfinished_length)
 
         def write_reply(events: list[Json], is_last: bool) -> None:
             with _logging_failures():
                 ready = held.release(events, is_last=is_last)
+                # The connection ended before the turn did.
                 is_broken = is_last and not any("turnCompleted" in event for event in ready)
                 if is_broken and stored.space in self._last_writes:
                     write({"reply": ready, "lastWrite": timestamp(self._last_writes[stored.space])})
@@ -190,7 +207,7 @@ class Recorder:
             body = json.loads(response.request.body or "{}")
             if not body.get("attachOnly"):
                 sent = (datetime.now(UTC) - response.elapsed).isoformat()
-                body.pop("attachedGcsUris", None)  # they name the bucket, and replay makes its own
+                body.pop("attachedGcsUris", None)  # these reveal the bucket; a replay makes its own
                 write({"time": sent, "request": body, "status": response.status_code})
             if response.ok:
                 response.raw = Tap(response.raw, response.headers.get("Content-Type", ""), write_reply)
@@ -208,7 +225,7 @@ def _logging_failures() -> Iterator[None]:
     try:
         yield
     except requests.RequestException:
-        pass  # whoever made the call reports it
+        pass  # the code that made the call reports this error
     except OSError as error:
         Log().error("recording_failed", "Couldn't write to BRIDGE_RECORD's folder.", reason=error.strerror)
     except Exception:
@@ -218,20 +235,20 @@ def _logging_failures() -> Iterator[None]:
 def _entry_for_call(response: requests.Response, path: str) -> Json:
     sent = response.request
     query = dict(parse_qsl(urlsplit(response.url).query))
-    if "filter" in query:  # a replay needs only its time, which comes last
+    if "filter" in query:  # a replay needs only the filter's last clause, which is the time
         query["filter"] = query["filter"].rpartition(" AND ")[2]
     call = {"method": sent.method, "path": path, "query": query}
     if sent.method == "PATCH":
         call["body"] = json.loads(sent.body or "{}")
-    answer = response.json() if response.ok else {}  # an error's words can quote anything
+    answer = response.json() if response.ok else {}  # an error message could quote private text
     return {"time": now(), "call": call, "status": response.status_code, "response": answer}
 
 
 def _with_only_buttons(value: Any) -> Any:
-    """Reduce the message in a click to its buttons.
+    """Return a copy of a click event in which the clicked message is reduced to its buttons.
 
-    A click repeats our own message, which may name people whom this process has never seen, so can't
-    disguise.
+    The event repeats the bridge's own message. That message may name people whom this process has never seen,
+    and whose names it therefore can't disguise.
     """
     if not isinstance(value, dict):
         return value

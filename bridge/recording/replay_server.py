@@ -1,4 +1,8 @@
-"""Serves a bridge for `chat-bridge replay`, with one more route by which the player moves its clock."""
+"""Serves a bridge whose clock is simulated, for `chat-bridge replay`.
+
+Besides the bridge's own routes, the server has POST /step. The replay command calls it to move the clock
+forward, and to shut down or restart the bridge where the recording did.
+"""
 
 import hmac
 import logging
@@ -15,7 +19,7 @@ from bridge.recording.clock import ReplayClock
 
 
 def serve(create_app: Callable[[Runtime], Flask], *, port: int, start_time: float, key: str) -> None:
-    """Serve on the loopback address until the process is ended. A step must carry `key`."""
+    """Serve on the loopback address until the process is ended. /step requires `key` as its Authorization."""
     clock = ReplayClock(start_time)
     controls = Flask(__name__, static_folder=None)
 
@@ -28,17 +32,17 @@ def serve(create_app: Callable[[Runtime], Flask], *, port: int, start_time: floa
 
     @controls.post("/step")
     def step() -> Json:
-        """Move the clock, run all that is due, and answer with the time of the next work."""
+        """Set the clock, run the threads that are due, and return the time at which the next is due."""
         nonlocal bridge
         if not hmac.compare_digest(request.headers.get("Authorization", "").encode(), key.encode()):
             abort(403)
-        order = request.get_json()
-        clock.time = order["time"]
-        clock.bytes_sent = order["sent"]
-        clock.first_writes = order["first_writes"]
-        if order.get("shut_down"):
+        step_request = request.get_json()
+        clock.time = step_request["time"]
+        clock.bytes_sent = step_request["sent"]
+        clock.first_writes = step_request["first_writes"]
+        if step_request.get("shut_down"):
             clock.spawn("shut-down", bridge.extensions["waker"].shut_down)
-        if settings := order.get("settings"):  # the recorded bridge was restarted
+        if settings := step_request.get("settings"):  # the recorded bridge was restarted
             os.environ.update(settings)
             bridge = start_bridge()
         clock.run()

@@ -1,6 +1,11 @@
-"""Moves the boundaries between pieces of a text, so that none falls inside something that must be disguised.
+"""Re-splits streamed text, so that no chunk boundary falls inside a name, an email or a token.
 
-Streamed text is recorded piece by piece, and half an email address or half a token can't be recognised.
+A recording anonymises ("disguises") each of the assistant's events separately, and half an email address or
+half a token would not be recognised. So text is moved from one *piece* (an event's part of the text) to the
+next, until every boundary is safe. The joined text stays the same.
+
+`disguise` is the function that anonymises a string. `unfinished_length` returns how many characters at the
+end of a text could be the start of something sensitive.
 """
 
 from collections.abc import Callable
@@ -10,12 +15,13 @@ from bridge.base.values import Json
 
 # The paths, within an event, of the texts that come in pieces.
 _STREAMED_FIELDS = (("textChunk",), ("thoughtChunk",), ("artifactChunk", "contentDelta"))
+# The kinds of event that show that the preceding text is complete.
 _ENDS_A_TEXT = {"toolCall", "toolResponse", "confirmationRequest", "optionQuestionsChunk", "turnCompleted"}
 _LOOK_AHEAD = 400  # characters after a boundary that are disguised to see whether it is safe
 
 
 class HeldEvents:
-    """The events of one connection that can't be written yet, because their text may go on in the next."""
+    """Buffers a connection's events while their text ends in something that the next event may continue."""
 
     def __init__(self, disguise: Callable[[str], str], unfinished_length: Callable[[str], int]) -> None:
         self._disguise = disguise
@@ -23,7 +29,10 @@ class HeldEvents:
         self._events: list[Json] = []
 
     def release(self, arrived: list[Json], *, is_last: bool) -> list[Json]:
-        """Take the events that have just arrived, and return those that can now be disguised one by one."""
+        """Add newly arrived events, and return the buffered events that are now safe to disguise separately.
+
+        `is_last` means that the connection has ended, so every event is returned.
+        """
         events = self._events + arrived
         if is_last:
             self._events = []
@@ -58,13 +67,14 @@ def mend_seams(events: list[Json], disguise: Callable[[str], str]) -> None:
 
 
 def _mend_fields(events: list[Json], disguise: Callable[[str], str]) -> None:
+    """Make the boundaries safe in each streamed text: the answer, the reasoning and each document."""
     for path in _STREAMED_FIELDS:
         for _, group in groupby(_pieces(events, path), lambda piece: piece.get("artifactId")):
             mend(list(group), path[-1], disguise)
 
 
 def _flattened(events: list[Json]) -> list[Json]:
-    """Return the events with each snapshot replaced by the events inside it."""
+    """Return the events, with each snapshot (a summary sent after a reconnect) replaced by its own events."""
     return [each for event in events for each in event.get("resumeSnapshot", {}).get("events", [event])]
 
 
@@ -76,9 +86,9 @@ def _pieces(events: list[Json], path: tuple[str, ...]) -> list[Json]:
 
 
 def _open_field(events: list[Json]) -> tuple[str, ...] | None:
-    """Return the path of the text that the assistant is in the middle of, if there is one.
+    """Return the path of the field that the assistant is still streaming, or None.
 
-    A model writes one thing at a time, so a word ends when another text or a tool's call begins.
+    A model writes one thing at a time, so a text is complete once another text or a tool call begins.
     """
     for event in reversed(events):
         for path in _STREAMED_FIELDS:
@@ -100,12 +110,15 @@ def _drop_last_word(pieces: list[Json], key: str) -> None:
 
 
 def mend(pieces: list[Json], key: str, disguise: Callable[[str], str]) -> None:
-    """Move text on to later pieces until disguising each piece gives the same as disguising the whole."""
+    """Move text to later pieces until disguising each piece gives the same result as disguising the whole.
+
+    Each piece is a dict with its text under `key`, and is changed in place.
+    """
     whole = "".join(piece[key] for piece in pieces)
     disguised = disguise(whole)
-    start = end = 0  # of the text that no piece has taken yet
+    start = end = 0  # the range of `whole` that has been read but not yet assigned to a piece
     disguised_start = 0  # the same place as `start`, in the disguised text
-    failed_length = 0  # of that text, when a boundary after it was last found unsafe
+    failed_length = 0  # the length of that range when its end was last found to be unsafe
     for piece in pieces[:-1]:
         end += len(piece[key])
         piece[key] = ""
@@ -113,6 +126,7 @@ def mend(pieces: list[Json], key: str, disguise: Callable[[str], str]) -> None:
         if failed_length > _LOOK_AHEAD and end - start < 2 * failed_length:
             continue
         before = disguise(whole[start:end])
+        # Only the start is compared, since the look-ahead may itself end in the middle of a token.
         after = disguise(whole[end : end + _LOOK_AHEAD])[: _LOOK_AHEAD // 10]
         if disguised.startswith(before + after, disguised_start):  # the boundary changes neither side
             piece[key] = whole[start:end]

@@ -1,6 +1,7 @@
-"""Replaces the credentials in an app's resources with stand-ins.
+"""Replaces the credentials in a CX Agent Studio resource with fake values (*stand-ins*), for a recording.
 
-Each value gets a stand-in of its own, which a diff masks in turn, so a replayed diff reads like the real one.
+The bridge shows people diffs of resources, in which `Masker` hides credentials. Different credentials get
+different stand-ins, so the diff in a replay still shows which credentials changed.
 """
 
 import re
@@ -9,7 +10,7 @@ from typing import Any
 
 from bridge.studio.masking import Masker
 
-STAND_IN = "REMOVED000"
+STAND_IN = "REMOVED000"  # the prefix of every stand-in
 # The name of a field that holds a credential.
 CREDENTIAL_FIELD = re.compile(
     r"(token|secret|password|passphrase|credentials?|(api|private|access)[_-]?key|authorization|cookie)s?$",
@@ -18,11 +19,15 @@ CREDENTIAL_FIELD = re.compile(
 # Fields that a diff may show and a recording must not keep: any header's value, and an evaluation's
 # conversation, which can quote customers.
 _PRIVATE_FIELD = re.compile(r"headers$|^(golden|scenario)$", re.IGNORECASE)
+# Values that begin like this are not secret: a variable's name, a resource's name, or a stand-in.
 _REFERENCES = ("$context.variables.", "projects/", STAND_IN)
 
 
 class StandIns(Masker):
-    """Masks what a diff masks, and a little more, since a recording may be shared more widely than a diff."""
+    """Replaces all that `Masker` hides and some more fields, since a recording may be shared widely.
+
+    `digest` returns a keyed hash of a text, of the given length.
+    """
 
     def __init__(self, digest: Callable[[str, int], str]) -> None:
         super().__init__()

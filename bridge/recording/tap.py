@@ -1,4 +1,4 @@
-"""Copies the assistant's reply while the relay reads it."""
+"""Copies the assistant's streamed reply for a recording, while the bridge reads the reply as usual."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -14,28 +14,28 @@ from bridge.base.values import Json
 
 
 def now() -> str:
-    """Return the present time as a recording writes it."""
+    """Return the current time in ISO 8601, the format that recordings use."""
     return datetime.now(UTC).isoformat()
 
 
 def timestamp(seconds: float) -> str:
-    """Return a Unix time as a recording writes it."""
+    """Convert a Unix time to ISO 8601, the format that recordings use."""
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 class Tap:
-    """Wraps a response's `raw`, and passes its events to `on_events` as they arrive.
+    """Wraps an HTTP response's `raw` stream, and passes the events in it to `on_events` as they arrive.
 
-    Each event gets its arrival time. The second argument of `on_events` is true in the last call, which is
-    over by the time that the response is closed. The calls come on a thread of their own, because the parser
-    asks for its input and would otherwise block the relay.
+    Each event is stamped with its arrival time. The second argument of `on_events` is true in the last call,
+    and `close` waits for that call to finish. Parsing runs on a separate thread, because the parser blocks
+    while it waits for input.
     """
 
     def __init__(self, raw: Any, content_type: str, on_events: Callable[[list[Json], bool], None]) -> None:
         self._raw = raw
         self._content_type = content_type
         self._on_events = on_events
-        self._chunks: Queue[tuple[str, bytes] | None] = Queue()  # each with its arrival time; None ends them
+        self._chunks: Queue[tuple[str, bytes] | None] = Queue()  # (arrival time, chunk), or None at the end
         self._parser = threading.Thread(target=self._parse, name="record-reply", daemon=True)
         self._parser.start()
 
@@ -64,7 +64,7 @@ class Tap:
 
     def _parse(self) -> None:
         events: list[Json] = []  # parsed, and not yet passed on
-        arrival = ""  # of the chunk that is being parsed
+        arrival = ""  # when the chunk that is being parsed arrived
 
         def chunks() -> Iterator[bytes]:
             nonlocal arrival, events
@@ -75,7 +75,7 @@ class Tap:
                     self._on_events(events, False)
                     events = []
 
-        # The relay reports these errors, and the events before them are sound.
+        # The bridge's own reader reports these errors. The events before the error are still recorded.
         with suppress(GoogleError, TooLarge):
             for event in read_objects(self._content_type, chunks()):
                 events.append(event | {"eventTime": arrival})

@@ -1,4 +1,4 @@
-"""Finds where a bare address ends, and decides which addresses Chat may link to."""
+"""Finds where a bare URL (one without link markup) ends in text, and decides which URLs Chat may link to."""
 
 import re
 import unicodedata
@@ -7,27 +7,33 @@ from markdown_it.common.normalize_url import normalizeLink
 
 from bridge.chat.markdown.literals import UNSPACED
 
-_LONGEST_URL = 2000  # with its text, a link must fit in one piece
+_LONGEST_URL = 2000  # a link and its label must fit in one piece of output, which can't be split
 _MAX_BRACKET_DEPTH = 3  # so that a run of open brackets is not scanned again and again
 _QUERY_START = re.compile("[?#]")
 _LINKABLE = re.compile(r"https?://[^/\s]|mailto:\S", re.IGNORECASE)
+# Where a URL may end: at `**` or `~~`, at whitespace, a quote or a bracket, at non-ASCII punctuation, or
+# where Japanese hiragana follows ASCII, except just after a slash.
 _STOP = re.compile(r'\*\*|~~|[\s<>`"\[\]]|[^\w\x00-\x7f]|(?<=[0-9A-Za-z/])(?=[\u3041-\u3096](?<!/.))')
+# A host name that is directly followed by a script without spaces, such as Chinese. The URL ends there.
 _HOST_BEFORE_WORDS = re.compile(rf"://[0-9A-Za-z.:-]+[0-9A-Za-z](?=[{UNSPACED}])")
-_JOINERS = "\u00b7\u200c\u200d\u2010\u2011\u2013\u2019\u30fb"  # part of the address, if a letter follows
+# Middle dots, zero-width joiners, hyphens and the apostrophe. They belong to a URL if a letter follows.
+_JOINERS = "\u00b7\u200c\u200d\u2010\u2011\u2013\u2019\u30fb"
 _TRAILING_PUNCTUATION = ".,:;!?*~'\\" + _JOINERS
 
 
 def linkable(target: str) -> str:
     """Return the target as a URL that Chat may link to, or "" if it isn't one."""
     url = normalizeLink(target) if _LINKABLE.match(target) else ""
+    # Escaping adds at most four characters for each of these, as when `&` becomes `&amp;`.
     longest_when_escaped = len(url) + 4 * sum(map(url.count, "&()"))
     return url if longest_when_escaped <= _LONGEST_URL else ""
 
 
 def reach(source: str, start: int, limit: int) -> int:
-    """Return how far the address whose `://` is at `start` can run: to a space, or any script's punctuation.
+    """Return the furthest position, up to `limit`, at which the URL whose `://` is at `start` can end.
 
-    Square brackets belong to it only in its query or fragment, as in `?filter[id]=7`.
+    A URL ends at a space or at punctuation of any script. Square brackets belong to it only in its query or
+    fragment, as in `?filter[id]=7`.
     """
     if host := _HOST_BEFORE_WORDS.match(source, start, limit):
         return host.end()
@@ -45,6 +51,7 @@ def reach(source: str, start: int, limit: int) -> int:
 
 
 def _continues_word(character: str, following: str) -> bool:
+    """Return whether a character is inside a word: a joiner before a letter, or a combining mark."""
     if len(character) != 1:
         return False
     if character in _JOINERS:
@@ -53,7 +60,10 @@ def _continues_word(character: str, following: str) -> bool:
 
 
 def without_trailing_punctuation(address: str, also: str = "") -> str:
-    """Remove the punctuation at the end that belongs to the sentence, and any of the characters in `also`."""
+    """Remove the punctuation at the end that belongs to the sentence, and any of the characters in `also`.
+
+    The URL is also cut at the first `[` that is never closed. A final `)` stays only if the URL opened it.
+    """
     unclosed = []
     for bracket in re.finditer(r"[\[\]]", address):
         if bracket[0] == "[":

@@ -1,17 +1,23 @@
-"""Cleans the characters that go to Chat, and finds where text can be cut without splitting a character."""
+"""Cleans the characters that go to Chat, and finds where text can be cut without splitting a character.
+
+A *cluster* is a sequence of code points that people see as one character, such as a flag or an accented
+letter.
+"""
 
 import re
 import unicodedata
 
 ZERO_WIDTH_SPACE = "\u200b"
-HAIR_SPACE = "\u200a"  # all but invisible, yet a space to CommonMark's emphasis rules
+HAIR_SPACE = "\u200a"  # nearly invisible, but CommonMark's emphasis rules count it as a space
 FULL_WIDTH_STOPS = "\u3002\uff01\uff1f"  # these end a sentence with no space after them
 
 _JOINER = "\u200d"
-_LONGEST_CLUSTER = 32
+_LONGEST_CLUSTER = 32  # how many code points to search back for a cluster's start
+# Control characters other than tab and newline, Unicode's line separators, and surrogates.
 _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x85\u2028\u2029\ud800-\udfff]")
+# Code points that attach to the one before: joiners, Hangul vowels and finals, skin tones and emoji tags.
 _EXTENDER = re.compile("[\u200c\u200d\u1160-\u11ff\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
-_FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))
+_FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))  # a pair of these makes a flag
 
 
 def clean(text: str) -> str:
@@ -27,10 +33,11 @@ class Cleaner:
     """Applies `clean` to a stream, whose chunks may end in the middle of a CRLF or a surrogate pair."""
 
     def __init__(self) -> None:
-        self.half_pair = ""
+        self.half_pair = ""  # a high surrogate that ended the last chunk, held until its partner arrives
         self._after_return = False
 
     def feed(self, chunk: str) -> str:
+        """Return the cleaned text of the next chunk."""
         if not chunk:
             return ""
         text = self.half_pair + (chunk.removeprefix("\n") if self._after_return else chunk)
@@ -48,6 +55,7 @@ def cluster_start(text: str, index: int) -> int:
 
 
 def _continues_cluster(text: str, index: int) -> bool:
+    """Return whether the code point at `index` belongs to the same cluster as the one before it."""
     character = text[index]
     if character in _FLAG_LETTERS:
         return (index - len(text[:index].rstrip(_FLAG_LETTERS))) % 2 == 1

@@ -1,7 +1,9 @@
-"""Renders a code block as it arrives.
+"""Renders a code block while its text streams in.
 
-Each line that is ended with `end_line` becomes a piece, and a very long line becomes several. Lines that
-are passed to `write` together with their newlines share pieces.
+The code is added to a `Layout` as *pieces*: units of output between which an answer can be split into
+messages. Each line that is ended with `end_line` becomes a piece, and a very long line becomes several. Lines
+that are passed to `write` together with their newlines share pieces. To *defuse* a fence or one of Chat's
+tags (such as a mention) is to insert a zero-width space, so that Chat shows it as text.
 """
 
 import re
@@ -12,8 +14,8 @@ from bridge.chat.markdown.layout import Block, Layout, Nesting
 
 FENCE = "```"
 
-_LONGEST_SLICE = 400
-_MAX_NEWLINES = 8  # blank lines are part of the next piece's lead, which has to stay small
+_LONGEST_SLICE = 400  # the most characters of a long line that go in one piece
+_MAX_NEWLINES = 8  # consecutive newlines are capped, since they count towards the next piece's size
 _LANGUAGE = re.compile(r"\s*([A-Za-z0-9_+#.-]{1,30})(?:\s+|$)")
 
 
@@ -29,22 +31,23 @@ def with_fences_defused(fence: str, code: str) -> str:
 
 
 class Code:
-    """One code block."""
+    """One code block. `containers` are the quotes and list items that it is inside."""
 
     def __init__(self, layout: Layout, containers: Nesting, fence: str = FENCE, language: str = "") -> None:
         self._layout = layout
         self._block = Block(containers, fence=fence, language=language)
-        self._line = ""
-        self._newlines = 1
+        self._line = ""  # code that has not been added to the layout yet
+        self._newlines = 1  # how many newlines go before that code
 
     def write(self, text: str) -> None:
+        """Buffer more code, and add slices of it to the layout while the buffer is too long."""
         self._line += text
         while len(self._line) > _LONGEST_SLICE + TAG_LENGTH:
             end = self._line.rfind("\n", 1, _LONGEST_SLICE)
             newlines = 1 if end > 0 else 0
             if not newlines:
                 end = cluster_start(self._line, _LONGEST_SLICE)
-                # A tag is defused only if one piece holds all of its start.
+                # Cut before a nearby `<`, since a tag that is split between pieces would not be defused.
                 bracket = self._line.rfind("<", end - TAG_LENGTH, end)
                 end = bracket if bracket > 0 else end
             if self._line[:end].strip():  # blank slices are dropped, or a whole message could be blank
@@ -60,14 +63,16 @@ class Code:
         self._line, self._newlines = "", min(self._newlines + 1, _MAX_NEWLINES)
 
     def close(self, *, cut_short: bool = False) -> None:
+        """End the block. `cut_short` means that the answer was interrupted here."""
         self.end_line()
         if self._block.language and not self._layout.has_begun(self._block) and not cut_short:
-            # With no code after it, the word on the fence may have been the content.
+            # The block is empty, so show the word that was taken for its language: it may be the content.
             self._layout.add_code(Block(self._block.containers, fence=FENCE), self._block.language)
 
     def draft(self, layout: Layout) -> bool:
-        """Add the unfinished line to a draft, and return whether a message could end here."""
+        """Add the unfinished line to the preview `layout`, and return whether a message could end here."""
         before, bracket, after = self._line.rpartition("<")
+        # Hold back an ending that may turn out to be one of Chat's tags.
         shown = before if bracket and may_be_tag(bracket + after) else self._line
         if shown.strip():
             self._add(layout, shown)

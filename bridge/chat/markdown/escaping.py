@@ -1,7 +1,9 @@
 """Escapes text so that Chat shows it literally, and defuses Chat's own tags, such as mentions.
 
-Where CommonMark allows a choice, the escape goes on the later character (the `(` of `](`, not the `[`
-before it), so that text already shown need not change when more arrives.
+To *defuse* a tag is to put a zero-width space after its `<`, so that Chat treats it as text.
+
+Where CommonMark allows a choice, the escape goes on the later character (the `(` of `](`, not the `[` before
+it). Streamed text that is already shown then need not change when more arrives.
 """
 
 import re
@@ -13,6 +15,8 @@ TAG_LENGTH = max(map(len, _TAG_STARTS))
 ENTITY_START = re.compile(r"&(?=#?\w+;)")
 
 _TAG = re.compile(r"<(?=/?chat-|users/)", re.IGNORECASE)
+# Matches each character that could be read as inline markup. The group `harmless` matches those that need no
+# escape: underscores inside a word, stars or underscores between spaces, and a single tilde.
 _MARKUP = re.compile(
     r"""
       (?P<harmless> (?<=[^\W_])_+(?=[^\W_]) | (?<=[ ])(?:\*+|_+)(?=[ ]) | (?<=[^~])~(?=[^~]) )
@@ -20,6 +24,8 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+# Ends where a backslash must go, if a line would begin a list, a quote, a heading, a rule or a table's
+# divider.
 _BLOCK_MARKER = re.compile(
     r"""
       \d{1,9}(?=[.)](?:[ \t]|$))  # the escape goes after a list's number
@@ -65,6 +71,7 @@ def escape_inline(text: str, *, in_link: bool = False) -> str:
 
 
 def _escaped(match: re.Match[str]) -> str:
+    """Return the replacement for one match of `_MARKUP`."""
     if match[0] == "<" and may_be_tag(match.string[match.start() : match.start() + TAG_LENGTH]):
         return "<" + ZERO_WIDTH_SPACE  # Chat documents no escape for its tags
     return match["harmless"] or ("&amp;" if match[0] == "&" else "\\" + match[0])
@@ -76,10 +83,11 @@ def escape_line_start(text: str) -> str:
 
 
 def code_span(code: str) -> str:
-    """Write code as an inline span, with enough backticks around it."""
+    """Write code as an inline span, delimited by a number of backticks that does not occur in the code."""
     code = _insert_after(_DEFINITION_LABEL_END, defuse(code), ZERO_WIDTH_SPACE)
     taken = {len(run) for run in _BACKTICKS.findall(code)}
     ticks = "`" * next(length for length in range(1, len(taken) + 2) if length not in taken)
+    # CommonMark strips one space from each end. Pad code that has a backtick at an end, or spaces at both.
     padded = "`" in (code[0], code[-1]) or (code[0] == code[-1] == " " and code.strip(" "))
     return f"{ticks} {code} {ticks}" if padded else ticks + code + ticks
 
@@ -93,9 +101,10 @@ def separator(left: str, right: str) -> str:
 
 
 def piece_separator(left: str, right: str) -> str:
-    """Return what must go between two pieces of text to keep their markup apart.
+    """Return what must go between two adjacent pieces of rendered text to keep their markup apart.
 
-    This is `separator` for pieces whose emphasis and code were closed so that they can be cut apart.
+    Unlike the texts that `separator` takes, each piece may begin or end with its own emphasis or code
+    markers. Without a space between them, two such markers would merge.
     """
     if left[-1] in "*~`" or (right[0] in "*~`" and left[-1] not in FULL_WIDTH_STOPS):
         return HAIR_SPACE

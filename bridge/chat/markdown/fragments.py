@@ -1,4 +1,12 @@
-"""Writes styled runs as Chat Markdown, in fragments that are each well-formed and of bounded size."""
+"""Writes parsed inline text back out as Markdown that Chat displays correctly.
+
+The input is *runs*: stretches of text with one style each. The output is *fragments*: lines, or parts of long
+lines, that have a bounded size and leave no markup open. A fragment's *seam* is the kind of boundary before
+it, such as a line break or a space.
+
+CommonMark lets `*` open or close emphasis only beside certain characters. Where a marker would otherwise not
+work, a hair space (an almost invisible space) is inserted.
+"""
 
 import re
 import unicodedata
@@ -11,9 +19,11 @@ from bridge.chat.markdown.characters import HAIR_SPACE, ZERO_WIDTH_SPACE, cluste
 from bridge.chat.markdown.inline import EMPHASIS, STRONG, STRUCK, Run
 from bridge.chat.markdown.pieces import Link, Seam, Span, Style
 
-_MAX_BYTES = 2400  # leaves room in a piece for the deepest lead and opener
+_MAX_BYTES = 2400  # leaves room, within a Piece's 3,000 bytes, for the deepest list and quote markers
 _MARKERS = (STRONG, EMPHASIS, STRUCK)
+# Matches one escape sequence, or captures the text between escape sequences.
 _ESCAPE_OR_TEXT = re.compile(rf"\\.?|&amp;|<{ZERO_WIDTH_SPACE}|((?:(?!&amp;|<{ZERO_WIDTH_SPACE})[^\\])+)")
+# A short line in which nothing needs escaping.
 _PLAIN_LINE = re.compile(r"[A-Za-z][^*_~`\\\]&<]{0,500}")
 _PAIRED_BRACKETS = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
 
@@ -22,7 +32,7 @@ class Fragment(NamedTuple):
     """One line of Markdown, or a part of a long line, with no markup left open."""
 
     text: str
-    seam: Seam  # how it joins the one before: by a line break, a space, or nothing
+    seam: Seam  # how it joins the previous fragment: by a line break, a space, or nothing
     spans: tuple[Span, ...] = ()
     links: tuple[Link, ...] = ()
 
@@ -62,7 +72,7 @@ def _merged(runs: list[Run]) -> list[Run]:
     """
     if len(runs) < 2:
         return runs
-    alike = groupby(runs, lambda run: run[1:])
+    alike = groupby(runs, lambda run: run[1:])  # every field but the text
     return [Run("".join(run.text for run in group), *style) for style, group in alike]
 
 
@@ -96,14 +106,15 @@ class _Writer:
         self._runs = runs
         self._text = ""
         self._spans: list[Span] = []
-        self._open: list[str] = []
+        self._open: list[str] = []  # the wrappers that are open, outermost first
         self._shared_stars = False  # bold and italics were opened by one run of stars
 
     def write(self, seam: Seam) -> Fragment:
+        """Write all the runs, and return them as one fragment."""
         wrappers = [_wrappers(run) for run in self._runs]
         # Markers must touch their text, so spaces wait until the markers before them are closed.
         gap = ""
-        staying: frozenset[str] = frozenset()
+        staying: frozenset[str] = frozenset()  # the wrappers that continue from the last run written
         for number, run in enumerate(self._runs):
             staying &= wrappers[number]
             if not run.code and run.text.isspace():
@@ -132,9 +143,10 @@ class _Writer:
     def _rewrap(
         self, staying: frozenset[str], gap: str, wrappers: list[frozenset[str]], number: int, body: str
     ) -> bool:
-        """Close the wrappers that end, write the gap, and open those that begin.
+        """Close the wrappers that end, write the whitespace `gap`, and open the wrappers that begin.
 
-        Returns whether any opened.
+        `wrappers` has the wrappers of every run. `number` is the index of the run that comes next, and `body`
+        is its escaped text. Returns whether any wrapper was opened.
         """
         closed = self._close(staying, gap or body)
         new = wrappers[number].difference(self._open)
@@ -144,6 +156,7 @@ class _Writer:
             self._text += gap or (HAIR_SPACE if ambiguous else "")
         if not new:
             return False
+        # The wrapper that extends furthest is opened first, so that it is outermost.
         ordered = sorted(new, key=lambda each: (-_extent(each, wrappers, number), len(each), each))
         markup = "".join(wrapper if wrapper in _MARKERS else "[" for wrapper in ordered)
         # Before punctuation, a marker opens only if no letter precedes it.
@@ -156,9 +169,10 @@ class _Writer:
         return True
 
     def _close(self, staying: frozenset[str], following: str) -> bool:
-        """Close wrappers, from the first one that is not staying.
+        """Close the outermost wrapper that is not in `staying`, and every wrapper inside it.
 
-        Returns whether a marker was written last.
+        `following` is the text that will come next. Returns whether the output now ends with an emphasis
+        marker.
         """
         keep = next((i for i, wrapper in enumerate(self._open) if wrapper not in staying), None)
         if keep is None:
@@ -219,6 +233,7 @@ def _target(url: str) -> str:
 
 
 def _links(runs: list[Run]) -> tuple[Link, ...]:
+    """List the http(s) links in the runs, each with its label."""
     return tuple(
         Link(escaping.defuse("".join(run.text for run in group).strip()) or url, url)
         for url, group in groupby(runs, lambda run: run.url)

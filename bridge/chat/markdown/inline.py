@@ -1,4 +1,8 @@
-"""Parses inline Markdown into styled runs, and notes where more source could change the reading."""
+"""Parses inline Markdown into *runs*: stretches of text with one style each.
+
+The source is streamed, so it may end inside an *open construct*, such as `**bold` or `[a link](htt`. The
+result says where the first open construct begins, since more source could change everything after that.
+"""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +38,7 @@ class Inline:
     """The result of parsing inline Markdown."""
 
     runs: list[Run] = field(default_factory=list)
-    certain: int | None = None  # how many runs precede the first open construct; None if none is open
+    certain: int | None = None  # how many runs precede the first open construct, or None without one
     unclosed: list[str] = field(default_factory=list)  # open delimiters, outermost first
 
 
@@ -55,6 +59,7 @@ def parse_cut_off(source: str) -> Inline:
 
 
 def _ends_in_delimiter(runs: list[Run]) -> bool:
+    """Return whether the last visible run is unstyled text that ends with a markup character."""
     last = next((run for run in reversed(runs) if run.text.strip()), None)
     return last is not None and last == Run(last.text) and last.text.rstrip()[-1] in DELIMITERS
 
@@ -64,14 +69,15 @@ def _read(tokens: Sequence[Token]) -> Inline:
     inline = Inline()
     runs = inline.runs
     styles: list[str] = []
-    links: list[tuple[Token, int]] = []
+    links: list[tuple[Token, int]] = []  # each open link's token, and the index of its first run
     outside = 0  # how many runs precede the outermost construct that we are in
     in_open_code = False
     for token in tokens:
         if not styles and not links:
             outside = len(runs)
         style = frozenset(styles)
-        # Emphasis left open inside a finished construct can never be closed.
+        # `inline_rules` marks each open construct as "undecided", with the delimiter that would close it. A
+        # mark inside a link, or on emphasis inside finished emphasis, is ignored: it can never be closed.
         if "undecided" in token.meta and not links and (token.type == "undecided" or not styles):
             if inline.certain is None:
                 inline.certain = outside
@@ -110,9 +116,10 @@ def _linked(label: list[Run], token: Token, style: frozenset[str]) -> list[Run]:
     url = linkable(target)
     notes = [_one_line(str(token.attrs.get("title", "")))]
     if url:
+        # If the label has no text of its own to click on, show the address.
         if not any(run.text.strip() and not run.url for run in label):
             label = [*label, Run(" ", style), Run(target, style)] if label else [Run(target, style)]
-        # On one line, or each line would repeat the address.
+        # Put the label on one line, since each line of it would otherwise repeat the address.
         label = [run._replace(text=_one_line(run.text), url=run.url or url) for run in label]
     elif token.markup == "autolink":  # such as <std::vector>
         label = [Run("<", style), *label, Run(">", style)]

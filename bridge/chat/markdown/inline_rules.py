@@ -1,8 +1,11 @@
-"""Extends markdown-it-py's inline parser with rules for literals and bare URLs.
+"""Extends markdown-it-py's inline parser with rules for bare URLs and for characters that aren't markup.
 
-The rules also mark each construct that is still open when the text ends as "undecided", since more text
-could change its meaning. Each rule follows markdown-it's convention: it returns whether it consumed source,
-and emits no token when `silent` is set.
+The `literals` module decides when a character is meant literally, like the stars in `2*3*4`. The source is
+streamed, so the rules also mark each construct that is still open at its end as "undecided": more text could
+change the meaning.
+
+Each rule follows markdown-it's convention: it returns whether it consumed source, and emits no token when
+`silent` is set. `state.env` is a dict in which rules keep notes during one parse.
 """
 
 import re
@@ -17,8 +20,11 @@ from bridge.chat.markdown import addresses, literals
 _SCHEME = re.compile(r"(?<![a-z0-9])https?\Z", re.IGNORECASE)
 _NAMED_LINK = re.compile(r"<((?:https?://|mailto:)[^\s<>|]+?)\\?\|([^<>\n]*)>", re.IGNORECASE)
 _MARKER_RUN = re.compile(r"\*+|_+|~~+")
+# A backslash, with any markup characters after it that stay literal if the backslash does.
 _AFTER_BACKSLASH = re.compile(r"\\(?:_+|\*(?!\*)|[\[\]&])?")
+# The beginning of an `<autolink>`, a `<url|name>` link or an `&entity;`, at the end of the source.
 _UNFINISHED = re.compile(r"(?:<[^\s<>]*|<[^\s<>|:]+:[^\s<>|]+\|[^<>\n]*|&#?\w{0,32})\Z")
+# What may follow a link's label at the end of the source: nothing, or an unclosed `(address "title`.
 _UNFINISHED_TARGET = re.compile(r"""(?:\(\s*(?:<[^>\n]*>?|\S*)(?:\s+(?:["'(].*)?)?)?\Z""")
 
 
@@ -54,7 +60,8 @@ def _literal_backslash(state: StateInline, silent: bool) -> bool:
     """Keep a backslash as text if it is part of a path or a pattern."""
     if not (escape := _AFTER_BACKSLASH.match(state.src, state.pos, state.posMax)):
         return False
-    found = state.env.setdefault("backslashes", {})  # an image's description is a source of its own
+    # Cache the positions for each source string, since an image's description is parsed as a separate source.
+    found = state.env.setdefault("backslashes", {})
     if state.src not in found:
         found[state.src] = literals.literal_backslashes(state.src)
     return state.pos in found[state.src] and _as_text(state, silent, escape.end())
@@ -75,11 +82,11 @@ def _literal_bracket(state: StateInline, silent: bool) -> bool:
 
 
 def _note_unfinished(state: StateInline, silent: bool) -> bool:
-    """Mark a link, image, autolink or entity that may be incomplete.
+    """Mark the first link, image, autolink or entity that may be incomplete. This rule consumes nothing.
 
-    This is the last rule, so it sees only what the others couldn't read.
+    It is the last rule, so it sees only source that the other rules couldn't read.
     """
-    if silent or state.linkLevel or state.env.get("undecided_in") is state.src:  # only the first one matters
+    if silent or state.linkLevel or state.env.get("undecided_in") is state.src:
         return False
     bracket = state.pos + 1 if state.src.startswith("![", state.pos) else state.pos
     if state.src[bracket] == "[":
@@ -104,12 +111,15 @@ def _markers(state: StateInline, silent: bool) -> bool:
     if not (may_open or may_close):
         return _as_text(state, silent, run.end())
     (strikethrough if source[start] == "~" else emphasis).tokenize(state, silent)
+    # A marker opens or closes if `literals` allows it, and either CommonMark's rules or the rule for scripts
+    # without spaces says that it does. `new` has one delimiter for each marker just read.
     neighbours = source[start - 1 : start], source[state.pos : state.pos + 1]
     opens, closes = (False, False) if source[start] == "_" else literals.unspaced_sides(*neighbours)
     new = state.delimiters[known:]
     opens, closes = may_open and (opens or new[0].open), may_close and (closes or new[0].close)
     if source[start] == "*" and len(new) % 2:
-        # With no italics open, a lone star would take half of the marker of bold, as in **use a.* here**.
+        # Count the open italics. With none open, a lone star must not close anything, or it would pair with
+        # half of a bold marker, as in **use a.* here**.
         italics = state.env.get("italics", 0)
         closes = closes and (italics > 0 or len(new) > 1)
         if closes and italics:
@@ -129,13 +139,15 @@ def _review_pairs(state: StateInline) -> None:
         for delimiter in delimiters:
             token = state.tokens[delimiter.token]
             start, end = token.meta["run"]
-            if delimiter.end >= 0:
+            if delimiter.end >= 0:  # the parser paired it with the delimiter at this index
                 closer = delimiters[delimiter.end]
                 stop = state.tokens[closer.token].meta["run"][1]
+                # The lengths add up to 3 when a single marker was paired with a double one, as in `*a**`.
                 if delimiter.length + closer.length == 3 or not literals.may_pair(state.src, start, stop):
                     delimiter.end = -1
             elif delimiter.open and delimiters is state.delimiters:
-                # One that could close as well, or begin a glob, was probably never meant as markup.
+                # A single marker that could also close, or a marker before a slash (a glob), is probably not
+                # markup, so no closing delimiter is suggested for it.
                 unmeant = (delimiter.close and delimiter.length == 1) or state.src.startswith("/", end)
                 token.meta["undecided"] = "" if unmeant else token.content
 
@@ -148,6 +160,7 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
         return False
     reach = addresses.reach(state.src, state.pos, state.posMax)
     tail = state.src[state.pos : reach]
+    # Inside `_emphasis_`, a final underscore closes the emphasis and is not part of the URL.
     in_emphasis = "_" in tail and any(each.open and each.marker == ord("_") for each in state.delimiters)
     tail = addresses.without_trailing_punctuation(tail, "_" if in_emphasis else "")
     state.pending = state.pending.removesuffix(scheme[0])
@@ -156,7 +169,8 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
     state.pos += len(tail)
     token = state.push("bare_url", "", 0)
     token.content = scheme[0] + unescapeAll(tail)
-    # Left bare before another script's punctuation, it would end wherever Chat thinks.
+    # Chat might misjudge where a URL ends beside non-ASCII text, so such a URL is written as an explicit
+    # link.
     token.meta["bare"] = state.src[state.pos : reach + 1].rstrip().isascii()
     return True
 

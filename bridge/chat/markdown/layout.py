@@ -1,4 +1,9 @@
-"""Places rendered text inside its quotes, lists and fences, and turns it into pieces (see `Piece`)."""
+"""Adds list markers, quote marks, indents and code fences to rendered text, and collects it as pieces.
+
+A `Piece` is a short part of the output, before which a long answer may be split into messages. Besides its
+text, it has a *lead* (what joins it to the previous piece), an *opener* (used instead of the lead when it
+begins a message), a *closer* (added when it ends a message), and a *seam* (the kind of boundary before it).
+"""
 
 from dataclasses import dataclass, field
 from typing import Self
@@ -43,7 +48,7 @@ class Block:
         self.fence = fence
         self.language = language
         self.indent = "".join([container.indent for container in containers])
-        # A message that begins in this block reopens all its containers, so later indents keep their sense.
+        # A message that begins inside this block repeats all its markers, so that later indents stay valid.
         self.markers = "".join([container.marker for container in containers])
 
     @property
@@ -62,7 +67,7 @@ class Layout:
     work: int = 0  # the cost of making the pieces so far (see the `work` module)
 
     def fork(self) -> Self:
-        """Return an empty layout that continues from this one, to hold a draft."""
+        """Return an empty layout that continues from this one, for a preview of unfinished text."""
         return type(self)([], self._block, self._last_text)
 
     def has_begun(self, block: Block) -> bool:
@@ -84,7 +89,10 @@ class Layout:
         self._add(Piece(text, lead, block.markers, "", seam, fragment.spans, fragment.links))
 
     def add_code(self, block: Block, text: str, *, newlines: int = 1, header: str = "") -> None:
-        """Add code after `newlines` line ends. `header` is repeated wherever the fence is opened for it."""
+        """Add code to a block, after `newlines` line breaks.
+
+        `header`, such as a table's column titles, is repeated whenever this code has to open the fence.
+        """
         newline = "\n" + block.indent
         opening = f"{block.fence}{block.language}\n{header}".replace("\n", newline)
         if block is not self._block:
@@ -101,13 +109,11 @@ class Layout:
         self.work += piece_work(piece)
 
     def _enter(self, block: Block) -> tuple[str, Seam]:
-        """Move to a new block.
-
-        Returns the lead that separates it from the previous one, and the seam there.
-        """
+        """Move to a new block. Returns the lead that separates it from the previous block, and the seam."""
         previous, self._block = self._block, block
         if previous is None:
             return block.markers, Seam.BLOCK
+        # Both blocks are inside the `kept` containers, and the `opened` containers begin with the new block.
         shared = sum(old is new for old, new in zip(previous.containers, block.containers, strict=False))
         kept, opened = block.containers[:shared], block.containers[shared:]
         indent = "".join([container.indent for container in kept])
@@ -118,7 +124,7 @@ class Layout:
         lead = previous.closer + ("\n" if next_item or sublist else f"\n{indent.rstrip(' ')}\n")
         lead += indent + "".join([container.marker for container in opened])
         if previous.heading:
-            return lead, Seam.WORD
+            return lead, Seam.WORD  # a poor place to split, so that a heading stays with its text
         if in_item:
             return lead, Seam.LINE
         return lead, Seam.ITEM if next_item or kept else Seam.BLOCK

@@ -1,8 +1,9 @@
-"""Finds one line's place in the block tree, without parsing the document again.
+"""Classifies one line of streamed Markdown, without parsing the whole document again.
 
-What a line means depends only on the blocks that are open and on its *head*: the markers that it begins
-with, such as `> 1. `. So markdown-it-py is given two stand-in lines that open the same blocks, and then the
-head. This bounds the work for each line, and since heads repeat, most results come from a cache.
+A line's meaning depends only on the blocks that are open and on its *head*: the markers that it begins with,
+such as `> 1. `. Open blocks are *containers* (quotes and list items) around one *leaf* (a paragraph, heading
+or code block). So markdown-it-py is given two made-up *stand-in* lines that open the same blocks, and then
+the head. This bounds the work for each line, and since heads repeat, most results come from a cache.
 """
 
 import re
@@ -19,12 +20,14 @@ LONGEST_HEAD = 10_000
 MARKUP = " \t>+*_=#~`|:-"  # every character that a head can hold, except a list's number
 FILLER = "x"  # stands in for whatever follows a head
 
+# Any sequence of markup characters and list numbers, such as `1.` or `2)`.
 _MARKERS = re.compile(rf"(?:[{MARKUP}]+|[0-9]{{1,9}}[.)](?![^ \t]))*+")
-_FENCE_OR_LITERAL = re.compile(r"(```|~~~)|\* \* \* |>=")  # a cron schedule, a comparison
+# Captures a fence, or matches text that only looks like markers: a cron schedule or a comparison.
+_FENCE_OR_LITERAL = re.compile(r"(```|~~~)|\* \* \* |>=")
 _MAYBE_NUMBER = re.compile(r"[0-9]{0,9}")
 _ITEM_MARKER = re.compile(r"( *(?:[-+*]|[0-9]+[.)]))( *)")
 _QUOTE_MARKER = re.compile(r" *> ?")
-_LINE = 2  # the line in question comes after the two stand-ins
+_LINE = 2  # the index of the real line, which comes after the two stand-ins
 
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH + 4}).disable("reference")
 _PARSER.parse("a")  # compiles the rule chains now, since threads will share them
@@ -44,7 +47,7 @@ class LineKind(Enum):
     INDENTED_CODE = auto()
 
 
-# A leaf block's token, and the kinds of its first and later lines.
+# For each type of leaf block's token: the kind of the block's first line, and the kind of its later lines.
 _LEAVES = {
     "paragraph_open": (LineKind.PARAGRAPH, LineKind.MORE_PARAGRAPH),
     "heading_open": (LineKind.HEADING, LineKind.UNDERLINE),
@@ -77,9 +80,11 @@ def head_length(start: str) -> int | None:
     markers = _MARKERS.match(start, 0, LONGEST_HEAD)
     assert markers
     special = _FENCE_OR_LITERAL.search(markers[0])
+    # A cron schedule or a comparison, with words after it, is text. The head ends before it.
     if special and not special[1] and start[special.end() :].strip(MARKUP):
         return special.start()
-    # Whether backticks open a fence depends on the whole line, and its language is needed at once.
+    # Wait for the rest of the line after a fence, whose language is needed, or after digits that may yet
+    # become a list's number.
     if special or _MAYBE_NUMBER.fullmatch(start, markers.end(), LONGEST_HEAD):
         return LONGEST_HEAD if len(start) > LONGEST_HEAD else None
     return markers.end()
@@ -93,11 +98,13 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> SourceLine:
     block that the previous line was in: a fence, FILLER for a paragraph, or "" for none.
     """
     quotes = [depth for depth, width in enumerate(containers) if not width]
+    # A shortcut for blank lines, which stay in every container up to the first quote whose `>` they lack.
     if not line.strip(" \t>") and line.count(QUOTE) <= len(quotes):
         return SourceLine(LineKind.BLANK, [*quotes, len(containers)][line.count(QUOTE)])
 
     tokens: list[Token] = []
     _PARSER.block.parse(_stand_ins(containers, leaf) + line + "\n", _PARSER, {}, tokens)
+    # Find the blocks that cover the real line, the containers among them, and the containers that it opens.
     here = [token for token in tokens if token.map and token.map[0] <= _LINE < token.map[1]]
     around = [token for token in here if token.type in ("blockquote_open", "list_item_open")]
     new = [token for token in around[:MAX_DEPTH] if _begins_here(token)]
@@ -115,6 +122,7 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> SourceLine:
     if kind is LineKind.FENCE:
         fence = " " * min(3, columns.index(block.markup) - indent) + block.markup
         return SourceLine(kind, kept, opened, block.info, fence)
+    # A paragraph or heading has its text in the inline token that follows. The real line is its last line.
     content = (here[-1] if block.nesting else block).content
     text = content.removesuffix("\n").rpartition("\n")[2]
     return SourceLine(kind, kept, opened, text.lstrip(" \t") if kind is LineKind.MORE_PARAGRAPH else text)
@@ -138,7 +146,8 @@ def _stand_ins(containers: tuple[int, ...], leaf: str) -> str:
 def _measure(line: str, kept: tuple[int, ...], new: list[Token]) -> tuple[tuple[Opening, ...], int]:
     """Return the containers that a line opens, and the column where its content starts.
 
-    The parser's tokens have no columns, so they are measured here.
+    `kept` has the widths of the containers that the line continues, and `new` the tokens of those that it
+    opens. The parser's tokens have no columns, so the widths are measured here.
     """
     column = 0
     for width in kept:
@@ -152,7 +161,10 @@ def _measure(line: str, kept: tuple[int, ...], new: list[Token]) -> tuple[tuple[
         item = _ITEM_MARKER.search(line, column)
         width = 2
         if item:
-            width = item.end(1) - column + (len(item[2]) if len(item[2]) <= 4 and line[item.end() :] else 1)
+            # In CommonMark, up to four spaces before an item's content count as part of its marker.
+            spaces = len(item[2]) if len(item[2]) <= 4 and line[item.end() :] else 1
+            width = item.end(1) - column + spaces
+        # The widest marker that a stand-in can have is 14: nine digits, a dot and four spaces.
         opened.append(Opening(token.markup, min(width, 14), int(token.info) if token.info else None))
         column += width
     return tuple(opened), column

@@ -1,9 +1,11 @@
-"""Tells markup from the same characters in a name, path, pattern, sum or mask.
+"""Decides whether `*`, `_`, `~`, `[` or a backslash is Markdown, or part of a name, path, formula or glob.
 
-Models don't write strict CommonMark, whose reading of `2*3*4` or `__init__.py` drops characters. The rules
-here only stop characters from being read as markup, so a mistake shows a marker and loses nothing. The one
-exception, `unspaced_sides`, allows emphasis in scripts without spaces. No rule looks beyond the adjacent
-words, since text is settled between words.
+Models don't write strict CommonMark, which would drop characters from `2*3*4` or `__init__.py`. The rules
+here only stop characters from being read as markup, so a wrong guess shows a stray marker and loses no text.
+The one exception, `unspaced_sides`, allows emphasis in scripts without spaces. No rule looks beyond the
+adjacent words, because streamed text is finalised a few words at a time.
+
+In the patterns, the comment beside each alternative gives examples of the text that it protects.
 """
 
 import re
@@ -12,7 +14,8 @@ import unicodedata
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\U0010ffff"  # Thai to Khmer, CJK, emoji
 _W = "0-9A-Za-z\u00c0-\u052f"  # letters and digits, in scripts that put spaces between words
 
-# These patterns are matched at the start of a run of markers. `_INERT` ones neither open nor close emphasis.
+# The next three patterns are matched at the start of a run of markers. This one matches markers that can
+# neither open nor close emphasis.
 _INERT = re.compile(
     rf"""
       \*{{4}} | _{{4}}                                      # ****1234
@@ -26,6 +29,7 @@ _INERT = re.compile(
     """,
     re.VERBOSE,
 )
+# Markers that can't open emphasis, though they may close it.
 _NEVER_OPENS = re.compile(
     rf"""
       (?<=[{_W})\]}}]) \*++ (?! [{UNSPACED}] | (?<=\*\*)(?<!\*{{3}}) [{_W}]*+ (?:\*\*|\Z) )  # a*b, a**n
@@ -40,6 +44,7 @@ _NEVER_OPENS = re.compile(
     """,
     re.VERBOSE,
 )
+# Markers that can't close emphasis, though they may open it.
 _NEVER_CLOSES = re.compile(
     rf"""
       (?: (?<=[/\\(\[=]) | (?<=[{_W}][-_]) ) \* (?!\*)      # logs/*, test_*
@@ -51,12 +56,16 @@ _NEVER_CLOSES = re.compile(
     """,
     re.VERBOSE,
 )
+# Double stars between two letters, as in a**n, but not before a plural ending, as in **API**s.
 _WITHIN_WORD = re.compile(rf"(?<=[{_W}])\*\*+(?!s\b)[{_W}]")
+# Text that ends with double stars and the start of a word, as in **S.
 _OPENED_IN_WORD = re.compile(rf"\*\*[{_W}]+\Z")
+# Repeated powers, as in a**b**c.
 _POWER_TOWER = re.compile(rf"(?<![{_W}]{{2}})(?<=[{_W}])\*\*[{_W}]+\*\*[{_W}](?![{_W}])")
+# Double stars that belong to globs at both ends, as in **/src/**.
 _GLOBS = re.compile(r"\*\*/.*(?:/\*\*[^*]?|\*\*/)", re.DOTALL)
 
-# Alone in a sentence, only the word itself tells `__init__` from `__really__`.
+# `__init__` is a name and `__really__` is bold. Only the word tells them apart, so known names are listed.
 _DUNDER_WORDS = """
     abs add all annotations attribute author await bases bool build builtins bytes cached call cause ceil
     class closure code complex construct contains context copy cplusplus date debug deepcopy defaults del
@@ -70,6 +79,7 @@ _DUNDER_WORDS = """
     unicode version weakref wrapped xor and or
 """
 _DUNDER = "|".join(_DUNDER_WORDS.split())
+# A whole name with underscores or stars around it, or a value that is hidden behind stars.
 _LITERAL = re.compile(
     rf"""
       (?<![{_W}_]) (?:
@@ -84,10 +94,13 @@ _LITERAL = re.compile(
     re.VERBOSE,
 )
 
+# Any character but whitespace, a backtick or CJK punctuation.
 _IN_WORD = r"[^\s`\u3001\u3002\uff01\uff0c\uff1a\uff1f]"
 # A Windows path goes on over a space, as in `C:\My Files\_old`.
 _WORD = re.compile(rf"{_IN_WORD}*?[A-Za-z]:\\{_IN_WORD}*(?: [A-Z(]{_IN_WORD}*)*|{_IN_WORD}+")
 _WORD_END = re.compile(f"{_IN_WORD}*")
+# Signs that a word with a backslash is a Windows path or a regular expression: a drive or variable, an escape
+# that Markdown would not need, an anchor (^ or $), or a repetition such as `.*`.
 _PATH_OR_PATTERN = re.compile(
     r"""
       \\[^\W_] | [A-Za-z%]:\\ | %\w+%\\ | (?<![^"'(])\.{1,2}\\ | \\\\(?![*_])  # \d, C:\_a, ..\_b
@@ -96,6 +109,7 @@ _PATH_OR_PATTERN = re.compile(
     """,
     re.VERBOSE,
 )
+# `[…](` directly after a name, or a character class before `(`, unless a URL follows.
 _SUBSCRIPT = re.compile(rf"(?:(?<=[{_W}_\]^])\[|\[\^?(?:\w-\w)+)[^\[\]]*\]\((?!<|https?:|mailto:)")
 _IN_UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -107,7 +121,7 @@ def may_open(source: str, start: int) -> bool:
 
 def may_close(source: str, start: int) -> bool:
     """Whether the run of stars or underscores at `start` looks as if it ends emphasis."""
-    # **S**pecific, but not a**n
+    # Stars inside a word close only emphasis that opened in the same word: **S**pecific, but not a**n.
     if _WITHIN_WORD.match(source, start) and not _OPENED_IN_WORD.search(source, max(start - 40, 0), start):
         return False
     return not (_INERT.match(source, start) or _NEVER_CLOSES.match(source, start))
@@ -125,12 +139,14 @@ def unspaced_sides(before: str, after: str) -> tuple[bool, bool]:
     """
     if not (before.strip() and after.strip() and _IN_UNSPACED.search(before + after)):
         return False, False
+    # A marker can't open before closing or ordinary punctuation (Unicode's Pe, Pf and Po), except a straight
+    # quote. It can't close after opening punctuation (Ps and Pi).
     opens = after in "\"'" or unicodedata.category(after) not in ("Pe", "Pf", "Po")
     return opens, unicodedata.category(before) not in ("Ps", "Pi")
 
 
 def literal_end(source: str, start: int) -> int | None:
-    """Return the end of the name, such as `__init__`, or the mask that begins at `start`, if one does."""
+    """Return the end of the name (`__init__`) or hidden value (`***-**`) that begins at `start`, or None."""
     literal = _LITERAL.match(source, start)
     return literal.end() if literal else None
 
@@ -142,7 +158,7 @@ def literal_backslashes(source: str) -> set[int]:
 
 
 def decided_length(source: str) -> int:
-    """Return the length of unfinished text up to the first backslash of its last word.
+    """Return how much of a still-growing text can be parsed now: all but a last word's backslash onwards.
 
     Whether that backslash is an escape depends on the rest of the word, which may not have arrived.
     """
@@ -153,5 +169,5 @@ def decided_length(source: str) -> int:
 
 
 def is_subscript(source: str, start: int) -> bool:
-    """Whether a bracket begins no link, as in `handlers[name](event)` or `[a-z](b|c)`."""
+    """Whether the bracket at `start` is code, not a link, as in `handlers[name](event)` or `[a-z](b|c)`."""
     return _SUBSCRIPT.match(source, start) is not None

@@ -1,4 +1,8 @@
-"""The types that a rendering produces."""
+"""The output types of the Markdown renderer.
+
+An answer is rendered as a list of short *pieces*, so that a long answer can be split into several Chat
+messages between any two pieces without breaking a list or a code block.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
@@ -49,9 +53,9 @@ class Piece:
     """
 
     text: str
-    lead: str = ""
-    opener: str = ""
-    closer: str = ""
+    lead: str = ""  # joins the text to the previous piece: a space, or a newline and a bullet, for example
+    opener: str = ""  # replaces the lead at the start of a message, to reopen lists, quotes and code fences
+    closer: str = ""  # follows the text at the end of a message, to close a code fence
     seam: Seam = Seam.BLOCK
     spans: tuple[Span, ...] = ()
     links: tuple[Link, ...] = ()

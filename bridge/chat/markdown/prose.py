@@ -1,8 +1,12 @@
-"""Renders a paragraph or a heading as it arrives.
+"""Renders a paragraph or a heading while its text streams in.
 
-Text is settled at the end of a sentence or line, or between words once it is long, provided that no inline
-construct is open there. Each choice looks only at the source up to one character past the cut, which is why
-the pieces do not depend on how the source was split into feeds.
+Source is buffered until it can be *settled*: parsed and added to the `Layout` for good, as pieces of output
+between which messages can be split. A *cut* is the position up to which source is settled, and a *seam* is
+the kind of boundary there. A *draft* is a temporary preview of the unsettled source.
+
+Cuts are made at the end of a sentence or line, or between words in a long sentence, provided that no inline
+construct (such as `**bold` or a link) is open there. Each choice looks at most one character past the cut, so
+the output does not depend on how the stream was divided into chunks.
 """
 
 import re
@@ -18,21 +22,27 @@ from bridge.chat.markdown.work import text_work
 _LONG_SENTENCE = 200
 _MAX_UNSETTLED = 2000  # how many characters to wait for an inline construct to close
 
-# A piece may begin a message, where these characters would need escapes. So it is not cut before them.
+# What must follow a cut. The text after a cut may begin a message, where these characters would be markup.
 _NEXT = r"(?=[^\s#>+=|:-])"
+# A sentence's final punctuation (but not that of "e.g."), any closing quotes or markers, and the spaces
+# after.
 _SENTENCE_CUT = re.compile(
     rf"""[.!?…](?<!\.\w\.)[)"'\u201d\u2019*_]{{0,3}} +{_NEXT}|[{FULL_WIDTH_STOPS}](?=[^\W_])"""
 )
 _WORD_CUT = re.compile(rf" {_NEXT}")
 _LAST_WORD_CUT = re.compile(r".*\s(?=\S)", re.DOTALL)
+# Text that ends with a sentence's or a clause's punctuation, in any of several scripts.
 _SENTENCE_END = re.compile(rf"""[.!?:;…{FULL_WIDTH_STOPS}\uff1a\u061f\u0964][)"'\u201d\u2019\u300d]*\Z""")
 _CLOSING_HASHES = re.compile(r"(?:^|[ \t])#+\Z")
+# The open delimiters that are closed before a forced cut and reopened after it: bold, strikethrough and code.
 _WORTH_CARRYING = re.compile(r"(?:\*{2,3}|~~)?`{0,3}")
 # Endings that the next character may turn into an image, a URL or a file's name.
 _UNDECIDED_SOURCE = re.compile(
     r"(?:(?<![^\s(\[*_])!|(?<![a-z0-9])h(?:t(?:t(?:ps?(?::/?)?)?)?)?|(?<!\*)[*_][./])\Z", re.IGNORECASE
 )
+# A number such as "1.", whose punctuation needs an escape only if a space follows.
 _BARE_NUMBER = re.compile(r"\d{1,9}[.)]\s*")
+# Whitespace, and the characters whose escaping depends on the next character.
 _ESCAPED_BY_CONTEXT = " \t*_~<\\"
 
 
@@ -42,13 +52,14 @@ class Prose:
     def __init__(self, layout: Layout, containers: Nesting, *, heading: bool = False) -> None:
         self._layout = layout
         self._block = Block(containers, heading=heading)
-        self._source = ""  # what is not settled yet
-        self._seam = Seam.LINE  # how it joins the settled text
-        self._next_try = 0
+        self._source = ""  # the source that is not settled yet
+        self._seam = Seam.LINE  # how that source joins the settled text
+        self._next_try = 0  # no cut is tried before this position
         self._carried = False  # the source begins with delimiters that we reopened
         self._line_ended = False
 
     def write(self, text: str) -> None:
+        """Add more source, and settle as much of it as possible."""
         if self._line_ended:
             self._line_ended = False
             self._source += "\n"
@@ -64,7 +75,7 @@ class Prose:
 
     def end_line(self) -> None:
         """Note that the current line of source has ended."""
-        # The next line may yet make this one a heading or a table's header.
+        # Don't settle it yet: the next line may turn this line into a heading or a table's header.
         self._line_ended = True
 
     def last_line(self) -> str:
@@ -73,13 +84,12 @@ class Prose:
         return line if newline or (self._seam is Seam.LINE and not self._carried) else ""
 
     def close_before_last_line(self) -> None:
-        """Close the paragraph without its last line, which has turned out to be a heading or a table's
-        header.
-        """
+        """Close the paragraph without its last line, which turned out to be a heading or a table's header."""
         self._source = self._source.rpartition("\n")[0]
         self.close()
 
     def close(self, *, cut_short: bool = False) -> None:
+        """Settle all remaining source. `cut_short` means that the answer was interrupted here."""
         source = self._source.rstrip()
         if self._block.heading:
             source = _CLOSING_HASHES.sub("", source)
@@ -88,8 +98,8 @@ class Prose:
         self._add(self._layout, inline.runs)
 
     def draft(self, layout: Layout) -> bool:
-        """Add what is safe to show to a draft, and return whether a message could end after it."""
-        if self._block.heading:  # its closing stars would have to move with each word
+        """Preview the unsettled source in `layout`, and return whether a message could end after it."""
+        if self._block.heading:  # a heading is bold, so its closing stars would move with each word
             return False
         source = self._source + "\n" if self._line_ended else self._source
         decided = self._without_undecided_end(source)
@@ -104,7 +114,7 @@ class Prose:
 
     def _without_undecided_end(self, source: str) -> str:
         """Remove the characters at the end whose meaning depends on what comes next."""
-        if (line := self.last_line()).startswith("|"):
+        if (line := self.last_line()).startswith("|"):  # it may be a table's header
             return self._source.removesuffix(line)
         if self._line_ended:
             return source
@@ -133,7 +143,7 @@ class Prose:
         line = source.rpartition("\n")[2]
         maybe_header = "|" in line and (line.startswith("|") or len(line) < _LONG_SENTENCE)
         if maybe_header or (inline := parse(source)).certain is not None:
-            self._next_try = end + end // 4  # waiting ever longer keeps the work linear
+            self._next_try = end + end // 4  # back off geometrically, to keep the total work linear
             return
         self._add(self._layout, inline.runs)
         self._advance(end, seam)
@@ -166,6 +176,7 @@ class Prose:
         self._advance(end, seam, carry)
 
     def _advance(self, end: int, seam: Seam, carry: str = "") -> None:
+        """Drop the source up to `end`, which is now settled. `carry` has the delimiters to reopen."""
         self._source = carry + self._source[end:]
         self._seam, self._next_try, self._carried = seam, 0, bool(carry)
 
@@ -177,7 +188,7 @@ class Prose:
 def _withhold_undecided_escapes(runs: list[Run]) -> bool:
     """Remove trailing characters whose escaping depends on what follows. Returns whether there were any."""
     withheld = ""
-    while runs and runs[-1] == Run(text := runs[-1].text):
+    while runs and runs[-1] == Run(text := runs[-1].text):  # the last run is unstyled text
         kept = text.rstrip(_ESCAPED_BY_CONTEXT)
         withheld += text[len(kept) :]
         if kept:

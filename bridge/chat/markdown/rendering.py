@@ -1,10 +1,15 @@
 """Follows the block structure of streamed Markdown, and hands each line to the block it belongs to.
 
-A line waits only until its head (see `lines`) is complete. The rest of it flows straight into the open
-paragraph, code block or table, each of which keeps a bounded amount of source. Nothing here depends on
-where one feed ends and the next begins.
+The output is a list of *pieces*, between which a long answer can be split into messages. A piece is *settled*
+when no later source can change it. The *draft* is a preview of the source that is not settled yet.
 
-The work on one answer is bounded too (see `work`). What comes after the bound is shown as written, as code.
+Each line begins with a *head*: its indent and markers, such as `> 1. `. Once the head is complete, it decides
+which quotes and list items are open, and which *leaf* (paragraph, code block or table) gets the line. The
+rest of the line is passed to that leaf in *steps* of bounded length. The output does not depend on how the
+source was divided into chunks.
+
+The parsing effort for one answer is limited (see the `work` module). Source past that limit is shown
+unparsed, in a code block.
 """
 
 import re
@@ -49,11 +54,14 @@ class Rendering:
         self._leaf: Prose | Code | Table | None = None
         self._unread = ""
         self._in_line = False  # the current line's head has been read
-        self._stepped = 0  # the length of the current step so far; a head counts as one
+        self._stepped = 0  # the characters in the current step so far; a whole head counts as one
         self._in_heading = False
-        self._as_written: Code | None = None
-        self._credit: float = FREE_REREADING  # while it is used up, feeds are collected and not read
+        self._as_written: Code | None = None  # the code block for source past the work limit
+        # A budget for parsing the same unsettled text again after each chunk. New text adds to it. While it
+        # is used up, chunks are only buffered.
+        self._credit: float = FREE_REREADING
         self._finished = False
+        # The cached result of `_drafted`, or None if it is out of date.
         self._draft: tuple[list[Piece], bool] | None = ([], False)
 
     def feed(self, source: str) -> None:
@@ -73,7 +81,7 @@ class Rendering:
 
     @property
     def at_rest(self) -> bool:
-        """Whether the draft holds nothing back and ends with a sentence or a line."""
+        """Whether a message could end here: the draft shows all the source, and ends a sentence or a line."""
         return self._drafted()[1] and not self._unread.strip() and not self._cleaner.half_pair
 
     def finish(self, *, cut_short: bool = False) -> None:
@@ -83,12 +91,11 @@ class Rendering:
             self._finished = True
 
     def close_blocks(self, *, cut_short: bool = False) -> None:
-        """Settle everything as `finish` does, but allow more text, which no open fence or list will
-        swallow.
-        """
+        """Settle everything as `finish` does, but allow more text, which starts outside any open block."""
         if not cut_short:
             self._unread += clean(self._cleaner.half_pair)
         self._read(ended=True)
+        # An unfinished head may remain. If the answer was interrupted, drop it when it is only markup.
         markup = " \t`" if isinstance(self._leaf, Code) else lines.MARKUP
         if self._unread.strip(markup if cut_short else ""):
             self._begin_line(self._unread, "", Tag.TEXT)
@@ -97,6 +104,7 @@ class Rendering:
         self._unread, self._in_line, self._stepped = "", False, 0
 
     def _drafted(self) -> tuple[list[Piece], bool]:
+        """Return the draft's pieces, and whether a message could end after them."""
         if self._draft is None:
             layout = self._layout.fork()
             self._draft = (layout.pieces, self._leaf.draft(layout) if self._leaf else True)
@@ -104,9 +112,10 @@ class Rendering:
         return self._draft
 
     def _read(self, *, ended: bool = False) -> None:
+        """Consume as much buffered source as possible. `ended` means that no more source will come."""
         text, at = self._unread, 0
         while at < len(text):
-            # Only between steps is the work the same however the source was fed.
+            # Check the limit only between steps, where the count doesn't depend on the chunk sizes.
             if not self._stepped and self._layout.work > MAX_WORK:
                 at = self._read_as_written(text, at)
             elif self._in_line:
@@ -166,16 +175,17 @@ class Rendering:
         self._in_line = False
 
     def _begin_line(self, head: str, rest: str, tag: Tag) -> bool:
-        """Open or close blocks as a line's head says. Returns False if that must wait for more of the
-        source.
+        """Open or close blocks as a line's head requires. Returns False if more source is needed first.
 
-        `rest` is the character after the head, or "" if the head is the whole line.
+        `rest` is the character after the head, or "" if the head is the whole line. `tag` says whether that
+        character begins an XML-like element.
         """
         leaf = self._leaf
         if isinstance(leaf, Enclosed) and leaf.takes(head, rest):
             return True
         if tag is Tag.UNDECIDED:
             return False
+        # FILLER is placeholder text. It stands for the open paragraph, and for the unread rest of this line.
         before = FILLER if isinstance(leaf, Prose) and tag is Tag.TEXT else ""
         line = read_line(self._widths(), before, head + FILLER if rest else head)
         text = line.text.removesuffix(FILLER) + rest if rest else line.text
@@ -190,7 +200,10 @@ class Rendering:
         return True
 
     def _continue_leaf(self, kind: LineKind, text: str, *, whole: bool) -> bool:
-        """Add a line to the open paragraph, code block or table. Returns False if it doesn't belong there."""
+        """Add a line to the open paragraph, code block or table. Returns False if it doesn't belong there.
+
+        `whole` means that `text` is the entire line, as it is for the `|---|` line under a table's header.
+        """
         leaf = self._leaf
         if isinstance(leaf, Prose) and kind is LineKind.MORE_PARAGRAPH:
             header = leaf.last_line()
@@ -211,6 +224,7 @@ class Rendering:
         return True
 
     def _open_leaf(self, line: SourceLine, text: str) -> None:
+        """Start the block that a line begins. `text` is the line's content so far."""
         if line.kind is LineKind.PARAGRAPH:
             self._leaf = Prose(self._layout, self._containers())
             self._leaf.write(text)
@@ -231,6 +245,7 @@ class Rendering:
         self._leaf.write(text)
 
     def _open_fence(self, fence: str, info: str, text: str) -> None:
+        """Start a fenced code block. Words after the language in `info` become a caption above the block."""
         if text != info:  # the line is too long to be anything but code
             self._leaf = Fenced(self._layout, self._containers(), self._widths(), fence)
             self._leaf.write(text)
@@ -243,6 +258,7 @@ class Rendering:
         self._leaf = Fenced(self._layout, self._containers(), self._widths(), fence, language)
 
     def _open_element(self, head: str, line: SourceLine) -> None:
+        """Start showing an XML-like element as code, in the open block of elements if there is one."""
         if not isinstance(self._leaf, Element):
             self._close_leaf()
             self._leaf = Element(self._layout, self._containers(), self._widths())
@@ -264,6 +280,7 @@ class Rendering:
         return tuple([level.source.width for level in self._levels])
 
     def _change_levels(self, line: SourceLine) -> None:
+        """Close the quotes and list items that a line leaves, and open those that it begins."""
         sibling = self._levels[line.kept] if line.kept < len(self._levels) else None
         del self._levels[line.kept :]
         for opening in line.opened:
@@ -282,6 +299,7 @@ def _container(opening: Opening, sibling: _Level | None) -> Container:
         return Container(BULLET, follows=sibling is not None)
     if sibling is None:
         return Container(f"{opening.number}. ")
+    # The previous item's marker is its number, a delimiter and a space, such as "3. ".
     expected, delimiter = min(int(sibling.output.marker[:-2]) + 1, _LARGEST_NUMBER), sibling.output.marker[-2]
     if opening.number in (expected, sibling.source.number):  # "1. 1. 1." counts up
         return Container(f"{expected}{delimiter} ", follows=True)

@@ -1,4 +1,10 @@
-"""Renders a table as it arrives: aligned in a code block if it fits a phone, and otherwise as a list."""
+"""Renders a Markdown table while it streams in. Chat can't display tables, so one of two forms is used.
+
+A table that fits a phone's width is *aligned* in columns inside a code block. A *wide* table becomes a list
+with one bullet for each row. The first rows are held back until the form is chosen. A cell is a list of
+*runs*: stretches of text with one style each. Output goes to a `Layout`, which also counts the parsing
+`work`.
+"""
 
 import re
 
@@ -19,11 +25,12 @@ from bridge.chat.markdown.work import text_work
 _PHONE_COLUMNS = 40
 _ROWS_TO_DECIDE = 20
 _MAX_ALIGNED_BYTES = 250  # for one row; combining marks have no width, so width alone is no limit
-_LONGEST_ROW = 8000  # a longer one is taken in stretches
+_LONGEST_ROW = 8000  # a longer row is not buffered whole, but rendered in parts ("stretches")
 _LONGEST_LABEL = 60
 _GUTTER = "  "
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"`[^`]+`")
+# Inline code and `<url|name>` links, in which a pipe does not separate cells.
 _HOLDS_PIPES = re.compile(rf"{_CODE_SPAN.pattern}|<(?:https?|mailto):[^<>]*>")
 _UNESCAPED_PIPE = re.compile(r"(?<!\\)\|")
 
@@ -50,21 +57,25 @@ class Table:
         self._layout = layout
         self._containers = containers
         self._alignments = alignments
-        self._piped = header.startswith("|")
+        self._piped = header.startswith("|")  # the table's rows have outer pipes
         self._header = [_cell(source) for source in self._split(header)]
         self._line = ""
         self._waiting: list[list[Cell]] = []  # rows held until the form is chosen
         self._widths = [0] * len(alignments)
-        self._aligned: Block | None = None
+        self._aligned: Block | None = None  # the code block, once the aligned form has begun
         self._items = _Items(layout, containers, self._header)
         self._wide = not self._widen_for(self._header)
         self._column: int | None = None  # the current column of a row that is taken in stretches
 
     def takes(self, start: str) -> bool:
-        """Whether a line of text is a row. Text straight after a table with outer pipes is not."""
+        """Return whether a line that begins with `start` is a row of this table.
+
+        If the header has outer pipes, a line without them is not a row.
+        """
         return start.startswith("|") or not self._piped
 
     def write(self, text: str) -> None:
+        """Buffer more of the current row. A very long row switches the table to the list form."""
         self._line += text
         while len(self._line) > _LONGEST_ROW:
             space = self._line.rfind(" ", _LONGEST_ROW // 2, _LONGEST_ROW)
@@ -83,6 +94,7 @@ class Table:
             self._add_row([_cell(source, cut_short=cut_short) for source in self._split(line)])
 
     def close(self, *, cut_short: bool = False) -> None:
+        """End the table, and write any rows that were held back."""
         self.end_line(cut_short=cut_short)
         if self._wide:
             self._items.close()
@@ -94,6 +106,7 @@ class Table:
         return not self._line and (self._aligned is not None or self._items.begun)
 
     def _split(self, line: str) -> list[str]:
+        """Split a row into the source of its cells."""
         self._layout.work += 2 * text_work(line)
         cells = _split_row(line)
         if len(cells) > len(self._alignments):
@@ -104,6 +117,7 @@ class Table:
         return cells
 
     def _add_row(self, row: list[Cell]) -> None:
+        """Write a complete row in the chosen form, or hold it back if no form is chosen yet."""
         widths = self._widths
         if self._wide or not self._widen_for(row):
             self._go_wide()
@@ -156,6 +170,7 @@ class Table:
         self._waiting = []
 
     def _begin_aligned(self) -> None:
+        """Start the code block, and write the header and the rows that were held back."""
         self._aligned = Block(self._containers, fence=FENCE)
         header, rows = self._aligned_header(), [self._align(row) for row in self._waiting]
         self._layout.add_code(self._aligned, "\n".join([header, *rows[:1]]))
@@ -168,6 +183,7 @@ class Table:
         return f"{self._align(self._header)}\n{rule}"
 
     def _align(self, row: list[Cell]) -> str:
+        """Format a row as one line, with each cell padded to its column's width."""
         cells = []
         for text, width, alignment in zip(self._texts(row), self._widths, self._alignments, strict=True):
             spare = max(1, width) - _width(text)
@@ -181,8 +197,9 @@ class Table:
 
 
 class _Items:
-    """Writes a table as a list: a bullet for each row, with a labelled line for each cell, the first in
-    bold.
+    """Writes a table as a list: a bullet for each row, and a "header: value" line for each cell.
+
+    The line of the first column is bold, as the row's title.
     """
 
     def __init__(self, layout: Layout, containers: Nesting, header: list[Cell]) -> None:
@@ -190,7 +207,7 @@ class _Items:
         self._layout = layout
         self._containers = containers
         self._labels = [[Run(" ") if run.text == "\n" else run for run in cell] for cell in header]
-        self._unused = set(range(len(header)))
+        self._unused = set(range(len(header)))  # the columns whose header has not been shown yet
         self._block = Block(containers)
         self._column = -1
 
@@ -227,7 +244,7 @@ class _Items:
         """Return the label that goes before a cell: its column's header, shortened after the first use."""
         label = self._labels[column] if column < len(self._labels) else []
         text = _text(label)
-        if column in self._unused:  # it is given in full, and with its links, only once
+        if column in self._unused:  # only the first use shows the full header, with its links
             self._unused.remove(column)
             short = [run._replace(url="", bare=False) for run in label]
             if len(text) > _LONGEST_LABEL:
@@ -247,7 +264,8 @@ def _split_row(line: str) -> list[str]:
 
 
 def _cell(source: str, *, cut_short: bool = False) -> Cell:
-    # The parser reads a newline as a line break, and a space within code.
+    """Parse a cell's source into runs, turning each `<br>` outside inline code into a line break."""
+    # The split leaves the text outside inline code at the even indexes.
     parts = re.split(f"({_CODE_SPAN.pattern})", source.strip())
     parts[::2] = [_BREAK.sub("\n", part) for part in parts[::2]]
     source = "".join(parts).strip()
@@ -269,4 +287,5 @@ def _width(text: str) -> int:
 
 
 def _total(widths: list[int]) -> int:
+    """Return the width of an aligned table with these columns, including the gutters."""
     return sum(max(1, width) for width in widths) + len(_GUTTER) * (len(widths) - 1)

@@ -1,19 +1,21 @@
-"""Estimates the cost of rendering, so that one answer can't take unbounded time.
+"""Estimates the CPU cost of rendering Markdown, so that one answer can't take unbounded time.
 
-Work is counted and not timed, so that every process stops at the same place. One unit is about what the
-parser spends on one character of markup: some 5 microseconds.
+The cost is counted in units of *work* rather than timed, so that every process that renders the same answer
+reaches the limit at the same place. One unit is about what the parser spends on one character of markup: some
+5 microseconds.
 """
 
 import re
 
 from bridge.chat.markdown.pieces import Piece
 
-MAX_WORK = 400_000  # a million characters of ordinary prose, lists or code take less
+MAX_WORK = 400_000  # the limit for one answer; a million characters of ordinary text take less
 
-# Small feeds and their drafts go over the same text again. That work has to be earned by new text.
-FREE_REREADING = 100_000
-EARNED_BY_A_CHARACTER = 0.2
-FEED_WORK = 10
+# When an answer streams in as small chunks, its unfinished end is parsed again after each chunk. That
+# repeated work has a separate budget.
+FREE_REREADING = 100_000  # the budget at the start
+EARNED_BY_A_CHARACTER = 0.2  # added to the budget for each new character
+FEED_WORK = 10  # the fixed cost of reading one chunk
 
 _MARKUP = re.compile(r"[\\`*_~\[\]<&|:!\n]")
 
@@ -29,5 +31,5 @@ def head_work(head: str) -> int:
 
 
 def piece_work(piece: Piece) -> int:
-    """Return the cost of a piece. Its size counts too, since it is kept and has to be sent."""
+    """Return the cost of one piece of output. Its size counts too, since it is kept and has to be sent."""
     return 3 + len(piece.spans) + (len(piece.lead) + len(piece.opener) + len(piece.text)) // 20

@@ -1,1 +1,1 @@
-"""The doctor command: checks that only read, and the trials of --live, which write."""
+"""The doctor command: read-only checks of a set-up, and the tests of --live, which make real changes."""

@@ -1,4 +1,8 @@
-"""Checks that the bridge can read an app and reach its assistant, by making those calls."""
+"""Doctor's checks that the bridge can read a CX Agent Studio app and reach its assistant.
+
+The calls are made as `setup.asker`: the bridge's service account or, if people sign in with their own
+accounts, the person who runs doctor.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +18,7 @@ from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession
 
 
 def _role_fix(setup: Setup, app: str, error: GoogleError) -> str:
+    """Return the command that grants the role whose absence caused this 403 error."""
     if "serviceusage" in error.reason:
         return setup.grant("projects", app.split("/")[1], CONSUMER_ROLE, to_asker=True)
     if setup.deployment and not setup.signs_in:
@@ -22,7 +27,10 @@ def _role_fix(setup: Setup, app: str, error: GoogleError) -> str:
 
 
 def _check_read(setup: Setup, app: str, collection: str = "", consequence: str = "") -> Finding:
-    """Read the app or, if one is named, the first item of one of its collections."""
+    """Read the app or, if `collection` is given, the first item of that collection in the app.
+
+    `consequence` is added to the failure's text, to say what won't work.
+    """
     if (caller := setup.asker) is None:
         return NO_CREDENTIALS
     name = f"{app}/{collection}" if collection else app
@@ -43,7 +51,10 @@ def _check_read(setup: Setup, app: str, collection: str = "", consequence: str =
 
 
 def _check_assistant(setup: Setup, app: str) -> Finding:
-    """Read a session that doesn't exist, which needs the same permission as a turn."""
+    """Check access to the assistant by reading a session that doesn't exist.
+
+    That needs the same permission as asking a question, so a 404 means success.
+    """
     if (caller := setup.asker) is None:
         return NO_CREDENTIALS
     try:

@@ -1,4 +1,10 @@
-"""The list of doctor's checks, and those of the service itself. None of them changes anything."""
+"""Lists and runs the doctor command's read-only checks, and implements those about the service itself.
+
+Each check takes the `Setup` under examination and returns a `Finding`, with a fix if it failed.
+`setup.deployment` is None when doctor checks this shell's settings instead of a deployed service.
+`setup.bridge` calls Google as the bridge's service account, and `setup.operator` as the person who runs
+doctor.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -22,6 +28,7 @@ from bridge.cli.deploying.sign_in import CLIENT_SECRET, TOKEN_KEYS, redirect_uri
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.waiting import api_is_off
 
+# For each setting, the option of `chat-bridge deploy` that corrects it.
 _OPTION_THAT_FIXES = {
     "BRIDGE_RULES": "--rule APP=RULE",
     "BRIDGE_READ_THREADS": "--no-read-threads",
@@ -92,7 +99,7 @@ def _check_settings(setup: Setup) -> list[Finding]:
 
 
 def _setting_fix(setup: Setup, problem: str) -> str:
-    """Return the command that corrects the setting with which the problem's text begins."""
+    """Return the command that corrects an invalid setting. `problem` begins with the setting's name."""
     name = problem.split()[0].rstrip(":")
     if name in _OPTION_THAT_FIXES:
         return setup.redeploy(_OPTION_THAT_FIXES[name])
@@ -102,6 +109,7 @@ def _setting_fix(setup: Setup, problem: str) -> str:
 
 
 def _check_credentials(setup: Setup) -> Finding:
+    """Obtain the bridge's credentials. This sets `setup.bridge`, which later checks use."""
     key_file = "set GOOGLE_APPLICATION_CREDENTIALS to a service account's credentials"
     try:
         setup.sign_in_as_bridge()
@@ -143,6 +151,7 @@ def _has_permission(bridge: Transport, resource_url: str, permission: str) -> bo
 
 
 def _check_queue(setup: Setup) -> Finding:
+    """Check that background work can run: on an always-on CPU, or through a usable Cloud Tasks queue."""
     queue, deployment = setup.value("BRIDGE_TASKS_QUEUE"), setup.deployment
     if not queue:
         always_on = is_true(setup.value("BRIDGE_ALWAYS_ON"))
@@ -169,6 +178,7 @@ def _check_queue(setup: Setup) -> Finding:
     ):
         grant = setup.grant("tasks queues", where, "roles/cloudtasks.enqueuer")
         return bad(f"The bridge can't add tasks to {queue}.", grant)
+    # Each task carries a token of this service account, so the bridge must be allowed to act as it.
     signer = setup.value("BRIDGE_TASKS_ACCOUNT")
     signer_url = f"https://iam.googleapis.com/v1/projects/{owner}/serviceAccounts/{signer}"
     if signer and not _has_permission(setup.bridge, signer_url, "iam.serviceAccounts.actAs"):
@@ -222,13 +232,14 @@ def _check_url(setup: Setup) -> Finding:
 
 
 def _check_chat(setup: Setup) -> Finding:
+    """Check that the Chat app's configuration points at this bridge, and has its commands and Markdown."""
     settings = setup.required_settings
     console = chat_app.console_url(settings.project_number)
-    by_eye = f"Check that {console} has the endpoint {settings.url}"
+    manual_check = f"Check that {console} has the endpoint {settings.url}"
     if setup.deployment and settings.project_number != setup.deployment.project.number:
         return bad("BRIDGE_PROJECT_NUMBER is not this project's, so Chat's tokens fail.", setup.redeploy())
     if setup.operator is None:
-        return unchecked(f"Reading the configuration needs gcloud. {by_eye}")
+        return unchecked(f"Reading the configuration needs gcloud. {manual_check}")
     try:
         config = chat_app.ChatApp(setup.operator, settings.project_number).read()
     except GoogleError as error:
@@ -237,7 +248,7 @@ def _check_chat(setup: Setup) -> Finding:
         why = f"refused ({error.code} {error.status})"
         if api_is_off(error):
             why = "is off, or was only just enabled"
-        return unchecked(f"The Chat App Config API {why}. {by_eye}")
+        return unchecked(f"The Chat App Config API {why}. {manual_check}")
     fix = f"change it at {console}"
     if setup.deployment:
         fix = setup.deployment.command("register" if setup.managed_by_terraform else "deploy")
@@ -275,7 +286,7 @@ def _check_features(setup: Setup) -> Finding:
 
 
 def _known_commands(setup: Setup) -> list[Command]:
-    """Return the bridge's commands, without the team's own if the features check couldn't load them."""
+    """Return the bridge's commands, including those of custom features if their modules load here."""
     try:
         return commands_with(setup.read("BRIDGE_FEATURES").features)
     except (SetupError, Problem):

@@ -1,4 +1,7 @@
-"""Checks the database without migrating or creating it."""
+"""Doctor's check of the bridge's database, which neither creates nor migrates it.
+
+`setup.deployment` is None when doctor checks this shell's settings instead of a deployed service.
+"""
 
 import ipaddress
 import os
@@ -41,7 +44,7 @@ def check_database(setup: Setup) -> Finding:
     if instance and not Path("/cloudsql", instance).exists():
         return _check_cloud_sql(setup, setup.bridge, instance) if setup.bridge else NO_CREDENTIALS
     if setup.deployment and setup.deployment.service.hosting.network and _is_private(url.host or ""):
-        # Outside the service's network, that address belongs to another machine or to none.
+        # Don't connect: from outside the service's network, a private address could be any machine.
         return unchecked(f"{url.host} is inside the service's network. The url check shows that it started.")
     return _check_postgresql(setup, url)
 
@@ -59,7 +62,8 @@ def _check_sqlite(path: Path) -> Finding:
         return bad(f"{path} can't be written.", fix)
     if not path.exists():
         return good(f"{path} will be created at the first start.")
-    # Even a reader creates the -wal and -shm files, unless it is told that nobody else is there.
+    # Even a read-only connection creates -wal and -shm files. `immutable` avoids that, when no writer is
+    # active.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
@@ -79,15 +83,14 @@ def _check_postgresql(setup: Setup, url: URL) -> Finding:
             revision = stored_revision(connection)
     except exc.DBAPIError as error:
         reason = str(error.orig).splitlines()[0]
+        # "FATAL" comes from PostgreSQL itself. Without it, the server was not reached at all.
         if setup.deployment and "FATAL" not in str(error.orig):
             return unchecked(f"{name} can't be reached from here, though the service may reach it.")
         fix = setup.redeploy("--database-url") if setup.deployment else f"start it, or correct {SETTING}"
         return bad(f"{name}: {reason}", fix)
-    return (
-        good(f"{name} answers, with schema {revision}.")
-        if setup.deployment
-        else _check_schema(name, revision)
-    )
+    if setup.deployment:  # the service may run another version than this command
+        return good(f"{name} answers, with schema {revision}.")
+    return _check_schema(name, revision)
 
 
 def _check_schema(name: str, revision: str | None) -> Finding:

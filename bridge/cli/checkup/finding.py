@@ -1,4 +1,4 @@
-"""The outcome of one check."""
+"""The outcome of one of the doctor command's checks."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -31,7 +31,7 @@ def bad(text: str, fix: str) -> Finding:
 
 
 def unchecked(text: str) -> Finding:
-    """Report what can't be checked from here, or a limit that is no fault. Neither fails the command."""
+    """Return the finding of a check that couldn't be made, or that found a harmless limitation."""
     return Finding("skip", text)
 
 

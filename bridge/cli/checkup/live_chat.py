@@ -1,4 +1,10 @@
-"""Tries each kind of write that the bridge makes, in one real space, and then removes what it wrote."""
+"""For doctor --live: tries each kind of write that the bridge makes in a real Chat space, then cleans up.
+
+A *stream* is a Chat message that is shown while it is being written. It is created in reply to an *anchor*
+message, appended to, and *committed*, which makes it an ordinary message (here, the *answer*). It can hold
+*steps* (progress entries) and citations. Every call's outcome also goes into a report, under the label that
+is the first argument of `space.call`, so some calls are made only to observe what Chat does.
+"""
 
 from collections.abc import Iterator
 
@@ -24,7 +30,7 @@ class ChatTrial:
 
     def __init__(self, space: LiveSpace) -> None:
         self._space = space
-        self._own_message = ""  # the first one that the trial posted
+        self._own_message = ""  # the name of the first message that this run posted
         self._answer = ""  # the message that a committed stream became
         self._answer_is_patched = False
 
@@ -69,7 +75,7 @@ class ChatTrial:
         return good("The app can create and edit messages.")
 
     def _try_streams(self, anchor: str, *, is_own: bool) -> Finding:
-        """Take one stream from its creation to its commit, with a step and a citation."""
+        """Create, append to, patch and commit a stream. `is_own` means that the app wrote the anchor."""
         space = self._space
         whose = "the app's own message" if is_own else "a person's message"
         if (stream := space.open_stream(f"create a stream on {whose}", anchor)) is None:
@@ -106,7 +112,7 @@ class ChatTrial:
         return bad(f"Chat refused a stream: {error}", fix)
 
     def _try_second_stream(self, anchor: str) -> Finding:
-        """Make the calls that may spoil a stream, on streams that are thrown away anyway."""
+        """Try the calls that might break a stream, on extra streams that are then deleted."""
         space = self._space
         if (stream := space.open_stream("create a second stream", anchor)) is None:
             return space.failure("create a second stream")
@@ -122,7 +128,10 @@ class ChatTrial:
         return good("Create, append, patch, commit and delete all work.")
 
     def _delete_after_commit(self, anchor: str) -> None:
-        """Note what that does. It might remove the message, so it isn't tried on the answer that we keep."""
+        """Report what deleting a committed stream does.
+
+        That might delete its message too, so it is tried on a new stream and not on the answer.
+        """
         space = self._space
         if (stream := space.open_stream("create a last stream", anchor)) is None:
             return

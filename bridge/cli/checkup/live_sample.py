@@ -1,4 +1,4 @@
-"""Posts a sample for the operator to look at, because no API says how Chat draws a message."""
+"""For doctor --live: posts a sample message and asks how it looks, since no API says how Chat draws it."""
 
 from bridge.base.values import Json
 from bridge.chat import cards
@@ -25,10 +25,11 @@ _ANSWERS = {"y": "yes", "yes": "yes", "n": "no", "no": "no", "": "not answered"}
 
 
 def show_sample(space: LiveSpace, patched_answer: str) -> Finding:
-    """Post the sample and ask how it looks. With nobody to ask, leave it in the space.
+    """Post the sample and ask how it looks. If there is no terminal, leave the sample in the space.
 
-    `patched_answer` is a committed answer that was patched, if there is one. Reading a message doesn't
-    return its steps, so only a person can see whether they survived.
+    `patched_answer` names a streamed test message that was edited afterwards, or is "". That message had a
+    *step* (a progress entry). The API doesn't return steps, so only a person can see whether the edit kept
+    it.
     """
     sample = space.post("post the sample", _sample_message())
     if sample is None:
@@ -65,6 +66,7 @@ def _sample_message() -> Json:
     rendering.feed(_MARKDOWN)
     rendering.finish()
     first, *rest = pieces = rendering.pieces
+    # Join the rendered pieces into one message, as `Piece` describes.
     text = first.opener + first.text + "".join(piece.lead + piece.text for piece in rest) + pieces[-1].closer
     old, new = ({"instruction": _INSTRUCTION.format(days=days)} for days in (30, 60))
     fields = compare(old, new, "projects/sample/locations/us/apps/sample/agents/sample")

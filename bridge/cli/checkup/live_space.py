@@ -20,14 +20,14 @@ _LIFT_RESTRICTION = (
 class LiveSpace:
     """Makes calls to Chat in one real space, and records their outcomes in the report.
 
-    Each call takes the `question` under which the report lists its outcome, and returns None if it failed.
+    `question` is the label under which the report lists a call's outcome. A call that fails returns None.
     """
 
     def __init__(self, bridge: Transport, name: str, report: Report) -> None:
         self._bridge = bridge
         self.name = name
         self.report = report
-        self.to_delete: list[str] = []  # the names of our messages and streams
+        self.to_delete: list[str] = []  # the messages, and streamed messages in progress, that we created
 
     @property
     def last_error(self) -> GoogleError | None:
@@ -48,6 +48,7 @@ class LiveSpace:
         messages = f"{self.name}/messages"
         created = self.call(question, "POST", messages, {**message, **MARKDOWN}, messageId=message_id)
         if created is None:
+            # After an error such as a timeout, the message may exist anyway.
             if self.last_error and not self.last_error.certain:
                 self.to_delete.append(f"{messages}/{message_id}")
             return None
@@ -55,13 +56,14 @@ class LiveSpace:
         return str(created["name"])
 
     def open_stream(self, question: str, anchor: str) -> Json | None:
-        """Create a stream in reply to the message `anchor`."""
+        """Start a streamed message in reply to the message `anchor`."""
         body = {"referencedMessage": anchor, "progressText": "Testing", **MARKDOWN}
         if stream := self.call(question, "POST", f"{self.name}/streamMessages", body):
             self.to_delete.append(stream["name"])
         return stream or None
 
     def delete(self, name: str) -> bool:
+        """Delete a message or a stream, and return whether that succeeded."""
         kind = "stream" if "/streamMessages/" in name else "message"
         deleted = self.call(f"delete a {kind}", "DELETE", name) is not None
         if deleted or (self.last_error and self.last_error.code == 404):
@@ -74,7 +76,7 @@ class LiveSpace:
             self.delete(name)
 
     def failure(self, action: str, fix: str = TRY_AGAIN) -> Finding:
-        """Explain the last call's failure."""
+        """Return a failed finding for the last error. `action` completes "The app could not …"."""
         if self.last_error and is_restriction(self.last_error):
             text = f"A Workspace administrator restricts this app, so it can't {action} or answer anyone"
             return bad(f"{text}: {self.last_error}", _LIFT_RESTRICTION)

@@ -1,4 +1,8 @@
-"""The two real turns of doctor --live: one that is cancelled at once, and one that reads the app."""
+"""For doctor --live: runs two real turns (requests to the assistant), and reports how Google behaved.
+
+The first turn is cancelled at once, and the second reads the CX Agent Studio app. `signs_in` means that
+people use their own Google accounts, so `caller` is a person and not the bridge's service account.
+"""
 
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Transport
@@ -11,7 +15,7 @@ from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession, failure_in
 # The answer is long enough for the cancel to find the turn still running.
 QUESTION = "This is a connection test. Use no tools and change nothing. Count from 1 to 100, in words."
 _CANCEL = ":cancelAssistantTurn"
-_CANCELLED = 499
+_CANCELLED = 499  # the HTTP status of a cancelled call
 _ASK_FOR_VIEWER = "ask for roles/ces.viewer on the app's project"
 
 
@@ -72,6 +76,7 @@ def try_tools(caller: Transport, app: str, report: Report, *, signs_in: bool) ->
 
 
 def _inspect_and_delete(session: TrialSession, report: Report) -> None:
+    """Reconnect to the finished turn, read its history and delete the session, reporting each result."""
     question = "Assistant: attach after the end"
     try:
         report.note(question, _field_names(list(session.stream({"attachOnly": True}))))

@@ -1,4 +1,4 @@
-"""Checks the Google Groups in the lists of who may ask and who may approve."""
+"""Doctor's checks of the Google Groups in the lists of who may ask and who may approve."""
 
 from functools import partial
 
@@ -44,7 +44,11 @@ def _check_group(setup: Setup, group: str) -> Finding:
 
 
 def _check_plain_addresses(setup: Setup, emails: set[str]) -> Finding:
-    """Look for groups that are listed without `group:`. The operator usually sees more than the bridge."""
+    """Look for groups that are listed without the `group:` prefix, and so are treated as people.
+
+    The lookup is made as the person who runs doctor if possible, who usually sees more groups than the
+    bridge.
+    """
     if (caller := setup.operator or setup.bridge) is None:
         return NO_CREDENTIALS
     quota_project = setup.required_settings.project_number if setup.operator else ""

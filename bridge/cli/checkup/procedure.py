@@ -19,7 +19,7 @@ from bridge.cli.deploying.sign_in import client_instructions
 
 
 def examine(given: argparse.Namespace) -> int:
-    """Return the exit status, which is 1 if any check failed."""
+    """Run the checks for the command-line options `given`. Returns the exit status: 1 if any check failed."""
     setup = Setup(given)
     status = 0
     live = _live_findings(setup, given.live, given.report) if given.live else ()
@@ -37,6 +37,10 @@ def examine(given: argparse.Namespace) -> int:
 
 
 def _live_findings(setup: Setup, target: tuple[str, str], path: Path) -> Iterator[tuple[str, Finding]]:
+    """Run the tests of --live, yield each test's name and finding, and write the report to `path`.
+
+    `target` has the space to post in, and the message to reply to or "".
+    """
     if setup.bridge is None:
         yield "live", unchecked("This needs the bridge's settings and credentials.")
         return

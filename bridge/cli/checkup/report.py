@@ -1,4 +1,4 @@
-"""The report of doctor --live. It can be shared, since it holds no content and no ids."""
+"""The report that doctor --live writes about Google's behaviour. It omits content and ids, for sharing."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -8,6 +8,7 @@ from bridge.base.errors import GoogleError
 from bridge.base.values import Json
 
 _COLLECTIONS = "projects|apps|spaces|users|threads|messages|streamMessages|assistantSessions"
+# Patterns to redact, with their replacements. The last matches long numbers, and long words with a digit.
 _IDENTIFYING = (
     (re.compile(r"https?://\S+"), "URL"),
     (re.compile(r"[\w.+-]+@[\w.-]+"), "EMAIL"),
@@ -17,7 +18,7 @@ _IDENTIFYING = (
 
 
 class Report:
-    """A table of what Google did. `private_names` are replaced wherever an error message quotes them."""
+    """A table of questions and observations. `private_names` are redacted wherever an error quotes them."""
 
     def __init__(self, private_names: Iterable[str]) -> None:
         self._rows: list[str] = []
@@ -25,6 +26,7 @@ class Report:
         self._private = sorted(filter(None, private_names), key=len, reverse=True)
 
     def note(self, question: str, seen: object) -> None:
+        """Add a row with a question and the redacted observation."""
         self._rows.append(f"| {question} | {self._redact(str(seen))} |")
 
     def attempt(self, question: str, call: Callable[[], Json]) -> Json | None:

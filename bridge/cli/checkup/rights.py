@@ -1,4 +1,9 @@
-"""Checks the rights to change an app. It asks IAM, since CX Agent Studio has no dry run for a write."""
+"""Doctor's checks that the bridge has the permissions for Undo, /forget, /try and /release.
+
+They ask IAM, since CX Agent Studio has no dry run for a write. The caller whose permissions are checked is
+`setup.asker`: the bridge's service account or, if people sign in, the person who runs doctor (the
+*operator*).
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,7 +21,8 @@ from bridge.cli.deploying.environment import ROLE
 from bridge.cli.deploying.rights import CANNOT_DELETE_SESSIONS
 from bridge.cli.deploying.roles import RELEASE_ROLE, STUDIO_ROLES, TRY_ROLE, CustomRole
 
-# What Undo can patch, and the smallest of Google's roles that allows each.
+# The kinds of resource that the Undo button can change back, each with the smallest Google role that allows
+# it.
 _ROLE_TO_PATCH = {
     "apps": "appEditor",
     "agents": "agentEditor",
@@ -32,7 +38,7 @@ _HIDDEN_BY_A_CONDITION = "A role that an IAM condition limits may not show here.
 @dataclass(frozen=True)
 class _Rights:
     held: set[str]
-    complete: bool  # False if a role with a condition may add to them
+    complete: bool  # False if a conditional role that we couldn't evaluate may grant more
 
 
 def rights_checks(setup: Setup, app: str) -> list[tuple[str, Check]]:
@@ -44,7 +50,7 @@ def rights_checks(setup: Setup, app: str) -> list[tuple[str, Check]]:
     try:
         settings = setup.read("BRIDGE_TRY", "BRIDGE_RELEASE")
     except SetupError:
-        pass  # the first check has reported it
+        pass  # the settings check has already reported the invalid value
     else:
         if app in settings.triable:
             checks.append(("try", partial(_check_role, TRY_ROLE, "run tests with /try on", "client")))
@@ -55,6 +61,7 @@ def rights_checks(setup: Setup, app: str) -> list[tuple[str, Check]]:
 
 
 def _run(check: Callable[[Setup, Transport, str], Finding], app: str, setup: Setup) -> Finding:
+    """Run one check. An error from Google makes the finding "skip" and not a failure."""
     if (caller := setup.asker) is None:
         return NO_CREDENTIALS
     try:
@@ -66,8 +73,8 @@ def _run(check: Callable[[Setup, Transport, str], Finding], app: str, setup: Set
 def _rights_on(setup: Setup, caller: Transport, app: str, permissions: Iterable[str]) -> _Rights:
     """Return which of the permissions the caller has on the app.
 
-    IAM answers only for the whole project. For the roles that are limited to this app, the operator reads
-    the project's policy.
+    IAM's permission test covers only the whole project. Roles that a condition limits to this app are found
+    by reading the project's IAM policy as the operator.
     """
     wanted = set(permissions)
     held = permitted(caller, app.split("/")[1], wanted)
@@ -87,6 +94,7 @@ def _rights_on(setup: Setup, caller: Transport, app: str, permissions: Iterable[
 
 
 def _check_undo(setup: Setup, caller: Transport, app: str) -> Finding:
+    """Check that the caller may change the app's resources or, if the app is read-only, that it may not."""
     rules = read_rules(setup.value("BRIDGE_RULES"), setup.required_settings.app)
     rights = _rights_on(setup, caller, app, (f"ces.{kind}.update" for kind in _ROLE_TO_PATCH))
     if rules.get(app) is Rule.READ_ONLY:
@@ -100,6 +108,7 @@ def _check_undo(setup: Setup, caller: Transport, app: str) -> Finding:
     missing = [kind for kind in _ROLE_TO_PATCH if f"ces.{kind}.update" not in rights.held]
     if not missing:
         return good(f"{setup.asker_name} may patch {app}, so Undo can work.")
+    # A missing permission is a failure only if deploy granted a role that should include it.
     for role in setup.value(ROLE).split(","):
         promised = STUDIO_ROLES[role].permissions if role in STUDIO_ROLES else frozenset()
         if rights.complete and (lost := [kind for kind in missing if f"ces.{kind}.update" in promised]):
@@ -113,6 +122,7 @@ def _check_undo(setup: Setup, caller: Transport, app: str) -> Finding:
 
 
 def _check_forget(setup: Setup, caller: Transport, app: str) -> Finding:
+    """Check that the caller may delete the assistant's sessions, as /forget does."""
     try:
         may_delete = bool(permitted(caller, app.split("/")[1], [_DELETE_SESSIONS]))
     except GoogleError as error:
@@ -130,7 +140,11 @@ def _check_forget(setup: Setup, caller: Transport, app: str) -> Finding:
 def _check_role(
     role: CustomRole, action: str, roles_for_people: str, setup: Setup, caller: Transport, app: str
 ) -> Finding:
-    """Check every permission of the custom role that a feature needs."""
+    """Check that the caller has every permission in the custom role that a feature needs.
+
+    `action` describes the feature in the finding. `roles_for_people` names Google's roles with the same
+    permissions, which are suggested when people sign in.
+    """
     rights = _rights_on(setup, caller, app, role.permissions)
     missing = ", ".join(sorted(role.permissions - rights.held))
     if not missing:

@@ -1,4 +1,8 @@
-"""The set-up that doctor examines: a deployed service's, or the one in this shell's environment."""
+"""The set-up that the doctor command examines: a deployed service, or this shell's BRIDGE_* settings.
+
+Checks call Google as one of two identities. The *bridge* is the service's account, and the *operator* is the
+person who runs doctor.
+"""
 
 import argparse
 import base64
@@ -17,7 +21,7 @@ from bridge.cli.deploying.options import bare
 
 
 class Setup:
-    """The settings under examination, the credentials to try them with, and the wording of fixes."""
+    """Holds the settings and credentials that checks use, and builds the commands for their fixes."""
 
     def __init__(self, given: argparse.Namespace) -> None:
         self.callers = Callers()
@@ -26,7 +30,7 @@ class Setup:
         variables = self.deployment.service.variables if self.deployment else own_variables()
         self.variables = {name.upper(): value for name, value in variables.items()}
         self.account = self.deployment.service.hosting.account if self.deployment else ""
-        self.bridge: Transport | None = None  # calls as the bridge, once its credentials have worked
+        self.bridge: Transport | None = None  # set by `sign_in_as_bridge`
 
     def value(self, setting: str) -> str:
         """Return a setting's value, or "" if it isn't set."""
@@ -40,7 +44,8 @@ class Setup:
     def read(self, *names: str) -> Settings:
         """Parse the required settings and the named ones.
 
-        Raises SetupError if one is invalid, which the first check has already reported.
+        Raises SetupError if any is invalid. Callers needn't report that, since the settings check already
+        does.
         """
         return settings_from({name: self.value(name) for name in (*REQUIRED, *names)})
 
@@ -56,21 +61,21 @@ class Setup:
 
     @property
     def operator(self) -> Transport | None:
-        """Calls as whoever is signed in to gcloud, if it is installed."""
+        """A transport with gcloud's credentials, or None if gcloud is not installed."""
         return self.callers.operator if shutil.which("gcloud") else None
 
     @property
     def asker(self) -> Transport | None:
-        """Calls as the bridge calls the assistant. When people sign in, the operator stands in for them."""
+        """The transport for calls to the assistant: the bridge's or, if people sign in, the operator's."""
         return self.operator if self.signs_in else self.bridge
 
     @property
     def asker_name(self) -> str:
-        """Who `asker` is, as the subject of a sentence."""
+        """The name of `asker`'s identity, for use as the subject of a sentence."""
         return "You" if self.signs_in else "The bridge"
 
     def sign_in_as_bridge(self) -> None:
-        """Set `bridge`, by acting as the service's account or from this shell's default credentials."""
+        """Set `bridge`, by impersonating the deployed service's account or from default credentials."""
         if self.deployment:
             self.bridge = self.callers.as_account(self.account)
             return
@@ -90,7 +95,7 @@ class Setup:
         return base64.b64decode(reply["payload"].get("data", "")).decode(errors="replace").strip()
 
     def redeploy(self, *options: str) -> str:
-        """Return the command that restores whatever deploy, or Terraform, should have made."""
+        """Return the command that deploys again with these options, or the advice for Terraform."""
         if not self.deployment:
             return " ".join(["chat-bridge deploy cloud-run", *options])
         if not self.managed_by_terraform:
@@ -100,7 +105,10 @@ class Setup:
         return "run terraform apply"
 
     def grant(self, group: str, resource: str, role: str, *, to_asker: bool = False) -> str:
-        """Return the command that gives a role to the bridge or, with `to_asker`, to whoever `asker` is."""
+        """Return the command that gives a role to the bridge or, with `to_asker`, to `asker`'s identity.
+
+        `group` is gcloud's command group for the resource, such as "projects" or "secrets".
+        """
         if to_asker and self.signs_in:
             member = "user:YOUR_EMAIL"
         elif self.managed_by_terraform:

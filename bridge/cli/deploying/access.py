@@ -1,4 +1,8 @@
-"""Service accounts, and the IAM policies that say who holds which role."""
+"""Plans the deploy steps that create service accounts, and that grant or revoke IAM roles.
+
+A role can be limited to one CX Agent Studio app by an IAM condition. The *operator* is the person who runs
+deploy, and `project.need` notes a permission that the operator must have for a step.
+"""
 
 import re
 from dataclasses import dataclass
@@ -35,14 +39,17 @@ def is_person(principal: str) -> bool:
 class _Binding:
     member: str  # in lower case
     role: str
-    app: str | None  # that it is limited to. "" if it has no condition, and None if that is someone else's.
+    # The app that the role is limited to. "" if it has no condition, or None if deploy didn't write its
+    # condition.
+    app: str | None
 
 
 class Policy:
     """The IAM policy of one resource.
 
-    `group` and `resource` are the words that name it to gcloud, and `title` names it in the plan. `within`
-    is its project, if that isn't the Chat app's. A resource that doesn't exist yet has an empty policy.
+    `group` is gcloud's command group, such as "secrets", and `resource` has the arguments that identify the
+    resource. `title` names it in the printed plan. `within` is its project, if that isn't the Chat app's
+    project. A resource that doesn't exist yet has an empty policy.
     """
 
     def __init__(
@@ -71,6 +78,7 @@ class Policy:
         bindings = []
         for binding in policy.get("bindings", []):
             condition = binding.get("condition", {})
+            # Extract the app's name, and check below that the whole condition is the one deploy would write.
             app = "".join(re.findall(r'== "(.*?)"', condition.get("expression", "")))
             is_ours = not condition or condition == app_condition(app)
             for who in binding["members"]:
@@ -81,7 +89,10 @@ class Policy:
         return [each for each in self._bindings or () if each.member == member(principal).lower()]
 
     def roles_of(self, principal: str) -> set[tuple[str, str]]:
-        """Return each role with the app that it is limited to, or "". Other conditions are left out."""
+        """Return the principal's roles as (role, app), where app is "" for a role with no condition.
+
+        Roles under a condition that deploy didn't write are left out.
+        """
         return {(each.role, each.app) for each in self._bindings_of(principal) if each.app is not None}
 
     def shows_all_roles_of(self, principal: str) -> bool:
@@ -102,8 +113,9 @@ class Policy:
         return [self._step("Take back", "remove", principal, role, app) for role in held]
 
     def _step(self, words: str, verb: str, principal: str, role: str, app: str) -> DeployStep:
-        # Permissions are checked on the project. On a resource that exists, the operator may hold the
-        # permission there alone, so it isn't checked.
+        """Build the step for one binding. `words` begins its description, and `verb` is "add" or "remove"."""
+        # The preflight check tests only project-level permissions. It skips an existing resource, since the
+        # operator may hold the permission on that resource alone.
         if self._group in _PERMISSION_TO_CHANGE and (self._group == "projects" or not self._exists):
             self._project.need(_PERMISSION_TO_CHANGE[self._group], within=self._within)
         change = partial(self._change, verb, principal, role, app)

@@ -1,6 +1,7 @@
-"""Plans what --alerts makes: an uptime check, alerts, log-based metrics and a dashboard.
+"""Plans the monitoring for deploy --alerts: an uptime check, alerts, log-based metrics and a dashboard.
 
-This uses the REST APIs, because gcloud has only beta commands for alerts.
+This uses the REST APIs, because gcloud has only beta commands for alerts. `operator` calls Google as the
+person who runs deploy.
 """
 
 import hashlib
@@ -38,7 +39,7 @@ _POLICIES = _Kind("alertPolicies")
 _CHECKS = _Kind("uptimeCheckConfigs")
 _CHANNELS = _Kind("notificationChannels")
 _DASHBOARDS = _Kind("dashboards", "https://monitoring.googleapis.com/v1", "labels")
-# In the order in which they can be deleted: whatever refers to another comes before it.
+# In a safe order for deletion: alert policies refer to checks and channels, so they go first.
 _KINDS = (_POLICIES, _CHECKS, _CHANNELS, _DASHBOARDS)
 
 _ALERT_TEMPLATES = read_data("alerts.json")
@@ -46,15 +47,17 @@ _DASHBOARD_TEMPLATE = read_data("dashboard.json")
 
 
 class _Reconciler:
-    """Compares our resources in Cloud Monitoring with those that are wanted, and may make them agree.
+    """Compares deploy's resources in Cloud Monitoring with the wanted ones and, with `write`, fixes them.
 
-    Each of ours has a label with a digest of what we wrote. One that differs is replaced, not edited.
+    Call `ensure` for each wanted resource, and then `remove_the_rest`. Each resource that deploy creates is
+    labelled with a hash of its content. A resource that differs is replaced, not edited.
     """
 
     def __init__(self, operator: Transport, project_id: str, *, write: bool) -> None:
         self._operator, self._project_id, self._write = operator, project_id, write
         self.differed = False
-        # By name, each one's kind and digest. `ensure` takes out those that are wanted.
+        # The kind and hash of each existing resource, by its name. `ensure` removes the entries that are
+        # wanted.
         self._unwanted: dict[str, tuple[_Kind, str]] = {}
         for kind in _KINDS:
             for each in once_enabled(
@@ -64,7 +67,10 @@ class _Reconciler:
                     self._unwanted[each["name"]] = (kind, digest)
 
     def ensure(self, kind: _Kind, body: Json) -> str:
-        """Return the name of the resource with this body. If it is missing and isn't created, return ""."""
+        """Return the name of the resource with this body.
+
+        A missing resource is created with `write`. Without `write`, its name is "".
+        """
         digest = hashlib.sha256(json.dumps(body).encode()).hexdigest()[:16]
         for name, found in self._unwanted.items():
             if found == (kind, digest):
@@ -134,7 +140,7 @@ class Alerts:
             raise Problem(f"Cloud Monitoring or Logging answered {error}") from None
 
     def _reconcile(self, *, write: bool) -> bool:
-        """Return whether anything differs from what is wanted. With `write`, also put it right."""
+        """Return whether the monitoring differs from what is wanted. With `write`, also correct it."""
         project, emails = self._project, self._choices.alerts
         log_filter = self._platform.log_filter(self._choices.service)
 

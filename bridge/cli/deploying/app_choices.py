@@ -1,4 +1,8 @@
-"""Reads --rule, --try and --release, which name some of the apps, with the same parsers as their settings."""
+"""Resolves deploy's options --rule, --try and --release, each of which names some CX Agent Studio apps.
+
+A *rule* says who may approve changes to an app. In each function, `given` is the option's text or None,
+`before` has the deployed service's environment variables, and `apps` are all the apps being deployed.
+"""
 
 from collections.abc import Mapping
 
@@ -30,7 +34,8 @@ def choose_rules(
 ) -> dict[str, Rule]:
     """Return each app's rule, leaving out the apps that have the default.
 
-    An app that --rule doesn't name keeps its deployed rule, so setting one rule never lifts another.
+    An app that --rule doesn't name keeps its deployed rule, so setting one app's rule never removes
+    another's.
     """
     if given is not None and not items_in(given):
         raise Problem("--rule is empty. Give it APP=RULE, or leave it out.")
@@ -71,7 +76,7 @@ def choose_apps(
 
 
 def _current_name(project: Project, app: str, apps: tuple[str, ...]) -> str:
-    """Return the app's name in `apps`, or "". Either may give the project's number in place of its id."""
+    """Return the entry of `apps` for the same app, or "". A name may have the project's id or number."""
     return next((each for each in apps if project.by_id(each) == project.by_id(app)), "")
 
 

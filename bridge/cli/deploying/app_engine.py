@@ -1,4 +1,4 @@
-"""Deploys to App Engine's standard environment."""
+"""Deploys the bridge to App Engine's standard environment. `service.Platform` documents the methods."""
 
 import json
 import re
@@ -51,6 +51,7 @@ class AppEngine:
     def check_name(self, name: str, services: Sequence[Service]) -> None:
         if not services and name != "default":
             raise Problem("A project's first App Engine service must be called default. Leave --service out.")
+        # SERVICE-dot-PROJECT must fit in a DNS label of 63 characters.
         if len(name) > (room := 58 - len(self._project.id)):
             raise Problem(f"--service can have at most {room} characters, to fit the service's host name.")
 
@@ -79,7 +80,7 @@ class AppEngine:
         return [DeployStep(f"{what}, and let its default account build", create)]
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
-        # With manual scaling every instance runs all the time, and the free hours lower the first one's cost.
+        # Always-on instances cost about $36 a month each. The free hours reduce the first one's cost to $23.
         return 23 + 36 * (max_instances - 1) if always_on else 0
 
     def logs_command(self, name: str, region: str) -> str:
@@ -93,7 +94,7 @@ class AppEngine:
     ) -> None:
         """Deploy a new version, check its health, and only then send requests to it.
 
-        Left to itself, App Engine would send requests to a version that has never started.
+        By default, App Engine would send requests to a version that has never started.
         """
         assert upload is not None
         project, service = self._project, f"--service={wanted.name}"
@@ -107,7 +108,7 @@ class AppEngine:
             return  # a service's first version gets every request anyway
         host = f"{version}-dot-{self.url(wanted.name, wanted.region).removeprefix('https://')}"
         try:
-            if len(host.partition(".")[0]) > 63:
+            if len(host.partition(".")[0]) > 63:  # the longest DNS label
                 print(
                     "  The service's name is too long to give a version an address, so it goes live untried."
                 )
@@ -123,7 +124,7 @@ class AppEngine:
             project.run("app", "versions", "stop", *earlier, service)
 
     def _builder_steps(self) -> list[DeployStep]:
-        """Let the application's default account run builds. Newer organisations give it no role."""
+        """Return the steps that let the default service account run builds, if it lacks the roles."""
         builder = self._application["serviceAccount"]
         policy = Policy.of_project(self._project, self._project.id)
         if ("roles/editor", "") in policy.roles_of(builder):
@@ -140,6 +141,7 @@ class AppEngine:
             raise
 
     def _read(self, name: str, version_id: str, versions: list[Json]) -> Service:
+        """Describe the service `name` from the version that gets most of its traffic."""
         version = self._project.run("app", "versions", "describe", version_id, f"--service={name}")
         scheduler = version.get("automaticScaling", {}).get("standardSchedulerSettings", {})
         manual = version.get("manualScaling")
@@ -161,7 +163,10 @@ def _next_version_id(versions: list[Json], service: str) -> str:
 
 
 def _always_on_versions(versions: list[Json], service: str, except_id: str) -> list[str]:
-    """Return the service's always-on versions, except one. They cost money and take jobs even when idle."""
+    """Return the ids of the service's running always-on versions, other than `except_id`.
+
+    Such a version costs money and picks up background jobs even when it gets no traffic.
+    """
     others = {
         v["id"]: v.get("version") or {} for v in versions if v["service"] == service and v["id"] != except_id
     }

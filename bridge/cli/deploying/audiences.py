@@ -1,4 +1,7 @@
-"""Reads and compares the two lists of people: who may ask, and who may approve."""
+"""Reads and compares deploy's two lists of people: who may ask the assistant, and who may approve changes.
+
+Each list is an `Audience` of emails, groups and whole domains. The *operator* is the person who runs deploy.
+"""
 
 from collections.abc import Mapping
 
@@ -38,7 +41,7 @@ def read_lists(allow: str | None, approvers: str | None, operator: str) -> tuple
 
 
 def deployed_list(variables: Mapping[str, str], setting: str) -> Audience:
-    """Return the people in a deployed setting. An invalid one is empty, so that its option can replace it."""
+    """Return the people in a deployed setting. An invalid value reads as empty, so that deploy can fix it."""
     try:
         return read_people(variables.get(setting, ""))
     except ValueError:
@@ -51,7 +54,10 @@ def addresses_in(*lists: Audience) -> set[str]:
 
 
 def visibility_list(allow: Audience, approvers: Audience, operator: str) -> set[str]:
-    """Return who should find the app in Chat. That list takes no domain, so it also names the operator."""
+    """Return the addresses for the Chat app's visibility list, which decides who can find the app.
+
+    That list can't hold a domain, so an operator who is allowed only through a domain is added by email.
+    """
     addresses = addresses_in(allow, approvers)
     if is_person(operator) and operator in allow:
         addresses.add(operator)
@@ -59,9 +65,9 @@ def visibility_list(allow: Audience, approvers: Audience, operator: str) -> set[
 
 
 def dropped(before: Audience, after: Audience) -> Audience:
-    """Return the entries that lose access.
+    """Return the entries of `before` that lose access in `after`.
 
-    An address stays covered by its domain. A group doesn't, since its members may be in any domain.
+    An email keeps access if its domain is listed. A group doesn't, since its members may be in any domain.
     """
     covered = {email for email in before.emails if email in after}
     return Audience(before.entries - after.entries - covered)

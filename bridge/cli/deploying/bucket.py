@@ -22,7 +22,11 @@ LIFECYCLE = {"rule": [{"action": {"type": "Delete"}, "condition": {"age": 63}}]}
 def bucket_steps(
     project: Project, choices: Choices, earlier_apps: tuple[str, ...], earlier_bucket: str
 ) -> tuple[list[DeployStep], list[DeployStep]]:
-    """Return the steps that add buckets and rights, and those that take rights back after the release."""
+    """Return the steps that create buckets and grant access, and the steps that revoke unneeded access.
+
+    The revocations run after the new service is live. `earlier_apps` and `earlier_bucket` are the settings of
+    the service as it is deployed now.
+    """
     apps_by_bucket: dict[str, str] = {}
     for app in choices.apps:
         apps_by_bucket.setdefault(choices.bucket or default_bucket(app, project.id_of), app)
@@ -43,6 +47,7 @@ def bucket_steps(
         if not choices.signs_in:
             policy = Policy(project, url, "storage buckets", url, exists=name in ours, within=owner)
             steps += policy.grant(project.account(), *BUCKET_ROLES)
+    # Revoke access to buckets that are no longer used, or to all if people sign in and upload as themselves.
     in_use = {*apps_by_bucket, *(default_bucket(app, project.id_of) for app in choices.apps)}
     known = {*in_use, earlier_bucket, *(default_bucket(app, project.id_of) for app in earlier_apps)} & ours
     for name in sorted(known if choices.signs_in else known - in_use):
@@ -52,16 +57,20 @@ def bucket_steps(
 
 
 def _location(project: Project, app: str, region: str) -> str:
-    """Return the app's continent or, if a policy doesn't allow all of that, one region on it."""
-    organisation, owner, home = project.organisation, project.owner_of(app), continent(app.split("/")[3])
-    if not organisation.limits(LOCATIONS, owner) or home in organisation.locations(owner):
-        return home
-    for each in (region, *organisation.regions(owner), home):
-        if each.startswith(home) and not organisation.refuses(LOCATIONS, each, owner):
+    """Return the app's multi-region for a bucket or, if an organisation policy forbids that, a region."""
+    organisation, owner, multi_region = (
+        project.organisation,
+        project.owner_of(app),
+        continent(app.split("/")[3]),
+    )
+    if not organisation.limits(LOCATIONS, owner) or multi_region in organisation.locations(owner):
+        return multi_region
+    for each in (region, *organisation.regions(owner), multi_region):
+        if each.startswith(multi_region) and not organisation.refuses(LOCATIONS, each, owner):
             return each
     alternative = "You can pass --bucket with one that exists."
-    organisation.block(LOCATIONS, f"a bucket in {home}, where {app} is", alternative, owner)
-    return home
+    organisation.block(LOCATIONS, f"a bucket in {multi_region}, where {app} is", alternative, owner)
+    return multi_region
 
 
 def _create(project: Project, owner: str, url: str, location: str) -> None:

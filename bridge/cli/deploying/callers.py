@@ -1,4 +1,4 @@
-"""Calls Google's REST APIs as the operator, or as a service account that the operator may act as."""
+"""Calls Google's REST APIs as the operator (the person who runs the command), or as a service account."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -38,20 +38,20 @@ def permitted(caller: Transport, project: str, permissions: Iterable[str]) -> se
 
 
 class Callers:
-    """Makes the transports for those calls, which share one HTTP session."""
+    """Creates authenticated transports, which share one HTTP session, and checks the bridge's health URL."""
 
     def __init__(self) -> None:
         endpoint = google_endpoint()
-        self.sandboxed = endpoint is not None
+        self.sandboxed = endpoint is not None  # calls go to a local fake of Google
         self.session = google_session(endpoint)
 
     @cached_property
     def operator(self) -> Transport:
-        """Calls with gcloud's access token."""
+        """A transport that uses gcloud's access token."""
         gcloud, token = Gcloud(), None
 
         def token_other_than(refused: str | None) -> str:
-            """Return the token. The transport names one that Google refused, and then gets a new one."""
+            """Return the cached token, or fetch a new one if Google has refused the cached token."""
             nonlocal token
             if token is None or token == refused:
                 token = gcloud.text("auth", "print-access-token")
@@ -73,7 +73,9 @@ class Callers:
         health, at_root = address(url, "/health"), address(url, "/health", under_path=False)
         problem = self._problem_at(health)
         # A proxy may forward only the endpoint itself and the routes at the root, so try there too.
-        return "" if problem and health != at_root and not self._problem_at(at_root) else problem
+        if problem and health != at_root and not self._problem_at(at_root):
+            return ""
+        return problem
 
     def await_health(self, url: str, delay: Delay, advice: str) -> None:
         """Wait until the bridge answers. If it still doesn't after the delay, raise Problem."""

@@ -1,4 +1,8 @@
-"""Reads and writes the Chat app's configuration, through the Chat App Config API."""
+"""Reads and writes the Chat app's configuration, through the Chat App Config API.
+
+A Cloud project has at most one Chat app. Its *visibility list* has the people and groups who can find the app
+in Chat. `operator` calls Google as the person who runs the command.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,7 +19,7 @@ from bridge.web.team_features import TEAM_COMMAND_IDS
 DEFAULT_NAME = "CX Agent Studio"
 DESCRIPTION = "Ask the CX Agent Studio assistant"
 AVATAR = "https://developers.google.com/workspace/add-ons/images/quickstart-app-avatar.png"
-FEATURES = "interactiveFeatureConfig"
+FEATURES = "interactiveFeatureConfig"  # the key under which the API nests most of the configuration
 REQUIRED_APIS = {"chat", "gsuiteaddons"}
 
 
@@ -49,7 +53,7 @@ def missing_commands(config: Json, commands: Sequence[Command]) -> list[str]:
 
 
 def _team_commands(config: Json) -> dict[int, object]:
-    """Return the description of each of a team's own commands, by its id."""
+    """Return the description of each command that a custom feature (BRIDGE_FEATURES) added, by its id."""
     listed = config.get(FEATURES, {}).get("appCommands", [])
     descriptions = {int(each["commandId"]): each.get("description") for each in listed}
     return {number: text for number, text in descriptions.items() if number in TEAM_COMMAND_IDS}
@@ -82,6 +86,7 @@ class ChatApp:
         return config if config.get("displayName") or config.get(FEATURES) else {}
 
     def write(self, config: Json, paths: list[str]) -> None:
+        """Update the fields in `paths`, the update mask, to their values in `config`."""
         self._call("PATCH", {"name": self._name, **config}, updateMask=",".join(paths))
 
     def _call(self, method: str, body: Json | None, **query: str) -> Json:
@@ -90,45 +95,47 @@ class ChatApp:
 
 
 class Registration:
-    """Plans the change to the Chat app's configuration. `app` is None while its APIs are off.
+    """Plans the change to the Chat app's configuration. `app` is None while the required APIs are disabled.
 
     A configuration that can't be read is never written, since it may be another app's. If the API refuses,
-    `refusal` holds its error, and the operator must use the console.
+    `refusal` holds its error, and the operator must use the console. An existing Chat app with another URL is
+    overwritten only with `replace`.
     """
 
     def __init__(self, app: ChatApp | None, url: str, commands: Sequence[Command], *, replace: bool) -> None:
         self._app, self._commands = app, commands
         self.refusal: GoogleError | None = None
         self.replaces = ""  # the name of another app that is overwritten
-        self._present: Json = {}
+        self._current: Json = {}
         try:
-            self._present = once_enabled(app.read) if app else {}
+            self._current = once_enabled(app.read) if app else {}
         except GoogleError as error:
             self._note_refusal(error)
-        if self._present and (not url or endpoint_of(self._present).rstrip("/") != url.rstrip("/")):
+        if self._current and (not url or endpoint_of(self._current).rstrip("/") != url.rstrip("/")):
             if not replace:
                 raise Problem(
-                    f"This project already has the Chat app {self._present.get('displayName')!r}, at "
-                    f"{endpoint_of(self._present) or 'another kind of endpoint'}, and can have only one. "
+                    f"This project already has the Chat app {self._current.get('displayName')!r}, at "
+                    f"{endpoint_of(self._current) or 'another kind of endpoint'}, and can have only one. "
                     "Pass another --project, or --replace-chat-app to overwrite it."
                 )
-            self.replaces, self._present = str(self._present.get("displayName")), {}
+            self.replaces, self._current = str(self._current.get("displayName")), {}
 
     def wanted(self, url: str, name: str | None, add: set[str], remove: set[str]) -> Json:
         """Return the configuration to write, with people added to and removed from the visibility list.
 
-        What was set in the console stays: the name, description, avatar and other entries of that list.
+        Values that were set in the console are kept: the name, description, avatar and the list's other
+        entries.
         """
         return {
-            "displayName": name or self._present.get("displayName", DEFAULT_NAME),
-            "description": self._present.get("description", DESCRIPTION),
-            "avatarUri": self._present.get("avatarUri", AVATAR),
+            "displayName": name or self._current.get("displayName", DEFAULT_NAME),
+            "description": self._current.get("description", DESCRIPTION),
+            "avatarUri": self._current.get("avatarUri", AVATAR),
             "state": "ACTIVE",
             "errorLoggingEnabled": True,
             **MARKDOWN,
             FEATURES: {
                 "supportsMultiuserSpaces": True,
-                "allowlistedTestingPrincipals": sorted((visible_to(self._present) - remove) | add),
+                "allowlistedTestingPrincipals": sorted((visible_to(self._current) - remove) | add),
                 # It must be one common URL, because there is no per-event URL for Stop.
                 "connectionConfig": {"httpEndpointConfig": {"commonUrl": url}},
                 "appCommands": [_command_config(command) for command in self._commands],
@@ -153,7 +160,7 @@ class Registration:
 
         if self.replaces:
             return [DeployStep(f"Overwrite the Chat app {self.replaces!r} with this one", write)]
-        if self._present:
+        if self._current:
             fields = ", ".join(path.rpartition(".")[2] for path in paths)
             fields = fields.replace("markupSyntax", "markupSyntax (to Markdown)")
             return [DeployStep(f"Update the Chat app: {fields}", write)]
@@ -161,7 +168,7 @@ class Registration:
 
     def _differences(self, wanted: Json) -> list[str]:
         """Return the paths of the fields that must be written."""
-        present = self._present
+        present = self._current
         if not present:
             return list(wanted)
         lacks_commands = bool(missing_commands(present, self._commands))
@@ -176,6 +183,7 @@ class Registration:
         return [path for path, different in differs.items() if different]
 
     def _note_refusal(self, error: GoogleError) -> None:
+        """Remember a permanent refusal. Raise Problem for an error that may be temporary."""
         if error.transient or api_is_off(error):
             raise Problem(f"The Chat App Config API failed, perhaps only for now: {error}") from None
         self.refusal = error

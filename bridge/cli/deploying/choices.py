@@ -1,4 +1,8 @@
-"""Settles each option: as it is given, or else as it is deployed, or else its default."""
+"""Resolves each of deploy's options: from the command line, else from the deployed service, else a default.
+
+Throughout, `given` is what was typed on the command line (None if the option was omitted), and `before` has
+the environment variables of the bridge that is already deployed. An *app* is a CX Agent Studio app.
+"""
 
 import argparse
 import re
@@ -66,22 +70,22 @@ class Choices:
     apps: tuple[str, ...]
     allow: Audience
     approvers: Audience
-    rules: dict[str, Rule]  # of the apps that don't have the default rule
+    rules: dict[str, Rule]  # who may approve changes, for each app that doesn't have the default rule
     triable: tuple[str, ...]  # the apps for /try
     release: tuple[str, ...]  # the apps that may be released
     read_threads: bool
     features: tuple[str, ...]  # the modules of the team's own features
     signs_in: bool  # each person signs in, so the bridge needs no role on the apps
     oauth_client_id: str
-    roles: tuple[str, ...]  # Google's names for them
-    conversations: bool
+    roles: tuple[str, ...]  # the bridge's CX Agent Studio roles, such as roles/ces.viewer
+    conversations: bool  # the assistant may read customers' conversations
     always_on: bool
     max_instances: int
     bucket: str  # empty when each app uses its own
     network: Network | None
     image: str  # empty when deploy builds one
-    alerts: tuple[str, ...] | None  # None leaves them as they are
-    other_settings: dict[str, str]  # from --set, where an empty value unsets one
+    alerts: tuple[str, ...] | None  # the emails to alert; None leaves the alerts unchanged
+    other_settings: dict[str, str]  # from --set; an empty value removes the setting
 
     @property
     def read_only(self) -> set[str]:
@@ -92,8 +96,8 @@ class Choices:
 def choose(given: argparse.Namespace, project: Project, platform: Platform) -> tuple[Choices, Service | None]:
     """Return the choices, and the service that they would update or replace, if there is one."""
     name, deployed = _service(given, platform)
-    kept = deployed if deployed and deployed.is_bridge else None
-    before = kept.variables if kept else {}
+    deployed_bridge = deployed if deployed and deployed.is_bridge else None
+    before = deployed_bridge.variables if deployed_bridge else {}
 
     def pick(option: str | None, setting: str) -> str | None:
         return option if option is not None else bare(before.get(setting, "")) or None
@@ -108,7 +112,12 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
     people = pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS")
     allow, approvers = read_lists(*people, project.operator)
     always_on = switch(given.always_on, "BRIDGE_ALWAYS_ON")
-    kept_instances = kept.hosting.max_instances if kept and kept.hosting.always_on == always_on else 0
+    # The deployed instance limit is kept only if the scaling mode stays the same.
+    kept_instances = (
+        deployed_bridge.hosting.max_instances
+        if deployed_bridge and deployed_bridge.hosting.always_on == always_on
+        else 0
+    )
     signs_in = (pick(given.identity, "BRIDGE_IDENTITY") or "").lower() == "user"
     if signs_in and (given.role or given.conversations):
         option = "--role" if given.role else "--conversations"
@@ -120,7 +129,7 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
             "--image, --network and --subnet are for Cloud Run. Deploy to cloud-run, or leave them out."
         )
     region = _region(given.region, deployed, project, platform, apps[0])
-    network = kept.hosting.network if kept else None
+    network = deployed_bridge.hosting.network if deployed_bridge else None
     if given.network or given.subnet:
         network = read_network(project, region, given.network or "", given.subnet or "")
         check_subnet(project, network)
@@ -218,7 +227,8 @@ def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps
     if is_none(typed):
         return ""
     name = read_as("BRIDGE_BUCKET", typed, "--bucket").bucket or ""
-    # deploy itself sets BRIDGE_BUCKET to the first app's default bucket when the bridge can't work that out.
+    # deploy itself sets BRIDGE_BUCKET to the default bucket when the bridge can't derive that name. Such a
+    # value was not chosen by anyone, so it is not kept.
     earlier_apps = apps_in(before)
     is_earlier_default = bool(earlier_apps) and name == default_bucket(earlier_apps[0], project.id_of)
     if is_earlier_default and not given and BUCKET_GIVEN not in before:
@@ -228,7 +238,7 @@ def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps
 
 
 def _image(given: str | None, before: Mapping[str, str]) -> str:
-    """Return the operator's own image, or "" if deploy builds one."""
+    """Return the container image that --image names now or named before, or "" if deploy builds the image."""
     if given is None:
         if IMAGE in before and before.get(SOURCE) != source_digest(upload_files()):
             raise Problem(
@@ -257,7 +267,7 @@ def _alert_addresses(typed: str) -> tuple[str, ...]:
 def _region(
     given: str | None, deployed: Service | None, project: Project, platform: Platform, app: str
 ) -> str:
-    """Return the region that is fixed or given, or else an allowed one on the app's continent."""
+    """Return the service's existing or requested region, or else an allowed region on the app's continent."""
     if given and not re.fullmatch(REGION, given):
         raise Problem(f"--region: {given!r} is not a region, such as us-central1 or europe-west1.")
     if fixed := deployed.region if deployed else platform.fixed_region():
@@ -268,7 +278,7 @@ def _region(
         if deployed:
             return fixed
     organisation, home = project.organisation, continent(app.split("/")[3])
-    # If an earlier run got as far as the database, the service joins it.
+    # If an earlier run already created the database, use the database's region.
     settled = fixed or given or (own_instance(project) or {}).get("region")
     if settled:
         candidates = [str(settled)]

@@ -1,4 +1,4 @@
-"""Deploys to Cloud Run."""
+"""Deploys the bridge to Cloud Run. `service.Platform` documents the methods."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Hosting, Network, Service
 from bridge.cli.deploying.step import DeployStep, Problem
 
-BUILDER = f"{NAME}-build"
+BUILDER = f"{NAME}-build"  # the service account that runs builds
 
 
 def has_terraform_label(labels: Json) -> bool:
@@ -42,7 +42,8 @@ class CloudRun:
         return NAME
 
     def check_name(self, name: str, services: Sequence[Service]) -> None:
-        # Beyond this, Cloud Run gives the service no URL that can be known beforehand.
+        # Cloud Run allows 49 characters. The URL is predictable only if NAME-NUMBER fits in a 63-character
+        # label.
         if len(name) > (room := min(49, 62 - len(self._project.number))):
             raise Problem(f"--service can have at most {room} characters.")
 
@@ -63,7 +64,7 @@ class CloudRun:
         project.need("cloudbuild.builds.create")
         if is_new:
             project.need("artifactregistry.repositories.create")
-        # Builds get an account of their own: the default one has either no rights or far too many.
+        # Builds get their own service account: the default account has either no roles or far too many.
         policy = Policy.of_project(project, project.id)
         roles = PREDEFINED_ROLES["cloud_run_builder_on_project"]
         return account_steps(project, BUILDER) + policy.grant(project.account(BUILDER), *roles)
@@ -94,7 +95,7 @@ class CloudRun:
             f"--concurrency={REQUESTS_PER_INSTANCE}",
             "--timeout=900",
         ]
-        if SOURCE not in before:
+        if SOURCE not in before:  # deploy has never released this service
             # These are set only once, so that an administrator's later changes stay. The invoker check is
             # off because the bridge verifies each caller itself.
             options += ["--no-invoker-iam-check", "--cpu=1", "--memory=512Mi"]
@@ -119,7 +120,7 @@ class CloudRun:
             command = ["services", "update", *where]
         project.run("run", *command, *options, flags=flags, wait_for_iam=project.has_new_rights)
         if deployed and not deployed.current:
-            # After a rollback, requests stay with the revision that it named.
+            # After a manual rollback, traffic stays pinned to the old revision until it is moved.
             project.run("run", "services", "update-traffic", *where, "--to-latest")
 
     def parse(self, resource: Json) -> Service:
@@ -130,6 +131,11 @@ class CloudRun:
         interface = json.loads(annotations.get("run.googleapis.com/network-interfaces") or "[{}]")[0]
         labels = resource["metadata"]["labels"]
         traffic = resource["spec"].get("traffic", [])
+        network = None
+        if interface:
+            network = Network(interface.get("network", ""), interface.get("subnetwork", ""))
+        newest_is_ready = status.get("latestReadyRevisionName", "") == status.get("latestCreatedRevisionName")
+        newest_gets_all = all(share.get("latestRevision") for share in traffic if share.get("percent"))
         return Service(
             name=resource["metadata"]["name"],
             region=labels["cloud.googleapis.com/location"],
@@ -139,12 +145,9 @@ class CloudRun:
                 always_on=annotations.get("run.googleapis.com/cpu-throttling") == "false",
                 max_instances=int(annotations.get("autoscaling.knative.dev/maxScale", 0)),
                 sql_instances=frozenset(filter(None, mounted.split(","))),
-                network=Network(interface.get("network", ""), interface.get("subnetwork", ""))
-                if interface
-                else None,
+                network=network,
             ),
-            current=status.get("latestReadyRevisionName", "") == status.get("latestCreatedRevisionName")
-            and all(share.get("latestRevision") for share in traffic if share.get("percent")),
+            current=newest_is_ready and newest_gets_all,
             managed_by_terraform=has_terraform_label(labels),
         )
 

@@ -1,6 +1,7 @@
-"""Creates and updates our custom roles in one project.
+"""Plans the deploy steps that create and update the bridge's custom IAM roles in one project.
 
-A role is never deleted, because Google would then block its id for up to 44 days.
+A role is never deleted, because Google would then block its id for up to 44 days. The *operator* is the
+person who runs deploy.
 """
 
 import re
@@ -18,8 +19,8 @@ from bridge.cli.deploying.step import DeployStep, Problem
 from bridge.cli.deploying.waiting import once_enabled
 
 IAM = "https://iam.googleapis.com/v1"
-PREFIX = "chatBridge"  # of every custom role's id
-_MAX_ID_SUFFIX = 19
+PREFIX = "chatBridge"  # the id of each of our custom roles begins with this
+_MAX_ID_SUFFIX = 19  # if a role's id is taken, the suffixes from 2 to this number are tried
 _ID_TAKEN = re.compile("marked for deletion|ALREADY_EXISTS|already exists")
 _REFUSED = re.compile("PERMISSION_DENIED|INVALID_ARGUMENT|FAILED_PRECONDITION|RESOURCE_EXHAUSTED")
 
@@ -37,7 +38,8 @@ class CustomRoles:
         self._project = project
         self._operator = operator
         self._owner = owner
-        # The full names of roles that are wanted but couldn't be read or made. Their grants must stay.
+        # The full names of wanted roles that couldn't be read or created. Their existing grants must not be
+        # revoked.
         self.unplanned: list[str] = []
 
     def steps(
@@ -45,9 +47,9 @@ class CustomRoles:
     ) -> list[DeployStep]:
         """Return the steps that create or update the role, and then grant it.
 
-        `grant` takes the role's full name and returns the steps that hand it out. If the role can't be
-        made, the deploy stops when it is `required`, and goes on without it when it isn't. Either way,
-        the operator is told `otherwise`.
+        `grant` takes the role's full name and returns the steps that grant it. If the role can't be created,
+        a `required` role stops the deploy and an optional role is skipped. `otherwise` is the advice that is
+        printed in both cases.
         """
         try:
             permissions = (role.permissions | role.optional_permissions) & self._supported_permissions
@@ -123,6 +125,7 @@ class CustomRoles:
         )
 
     def _read(self, read: Callable[[], list[Json]]) -> list[Json]:
+        """Call `read`. If the IAM API was only just enabled, retry until Google accepts the call."""
         return once_enabled(read) if "iam" in self._project.apis else read()
 
     def _write(
@@ -135,7 +138,10 @@ class CustomRoles:
         required: bool,
         otherwise: str,
     ) -> bool:
-        """Create or update the role, and return whether that worked."""
+        """Create or update the role, and return whether that worked.
+
+        If IAM refuses an optional permission, this tries again without that permission.
+        """
         flags = {
             "--title": f"{NAME} {role.id.removeprefix(PREFIX)}",
             "--description": role.description,

@@ -1,4 +1,8 @@
-"""Plans the database: a small Cloud SQL instance of our own, or one that the operator already has."""
+"""Plans the bridge's database: a small Cloud SQL instance that deploy creates, or one from --database-url.
+
+In this file, *own* means created by deploy, and *given* means supplied with --database-url. Either way, the
+database's URL is kept in Secret Manager. `max_instances` counts instances of the bridge's service.
+"""
 
 import re
 import secrets
@@ -29,7 +33,7 @@ _SPARE_CONNECTIONS = 4  # three that Cloud SQL reserves, and one for a person
 class _Tier(NamedTuple):
     name: str
     connections: int
-    dollars: int  # a month, with 10 GB
+    dollars: int  # the monthly cost, with 10 GB of storage
 
 
 _TIERS = (_Tier("db-f1-micro", 25, 9), _Tier("db-g1-small", 50, 28), _Tier("db-custom-1-3840", 100, 51))
@@ -41,8 +45,8 @@ class DatabasePlan:
 
     secret: Secret
     sql_instance: str  # PROJECT:REGION:NAME, or empty outside Cloud SQL
-    by_socket: bool  # it is reached through the platform's socket, and not at a private address
-    dollars: int | None  # None for a database that deploy didn't make
+    by_socket: bool  # the service connects through the /cloudsql socket, and not to an address
+    dollars: int | None  # the monthly cost, or None for a database that deploy didn't create
     steps: list[DeployStep]
 
 
@@ -116,6 +120,7 @@ def _own_database_plan(
             wait = partial(_await_instance, project)
             steps.append(DeployStep(f"Wait for the Cloud SQL instance {NAME}", wait))
         present = instance["settings"]["tier"]
+        # Enlarge the instance only if its tier is one of ours and is too small. It is never shrunk.
         if present in [each.name for each in _TIERS if each not in fitting]:
             project.need("cloudsql.instances.update")
             enlarge = partial(project.run, "sql", "instances", "patch", NAME, f"--tier={tier}")
@@ -128,7 +133,7 @@ def _own_database_plan(
         project.preflight.block(f"The Cloud SQL instance {NAME} has no public address. {_OVER_A_NETWORK}")
     secret = Secret(project, region, OWN_SECRET)
     is_set_up = not steps and secret.version and _has(project, "databases") and _has(project, "users")
-    # An administrator may have taken its public address away since.
+    # The stored URL is out of date if an administrator has since removed the instance's public address.
     secret.outdated = bool(is_set_up and instance and private and _url_ending(instance) not in secret.read())
     if not is_set_up or secret.outdated:
         project.need("cloudsql.databases.create", "cloudsql.users.create")
@@ -148,9 +153,10 @@ def _is_private(instance: Json) -> bool:
 
 
 def _url_ending(instance: Json) -> str:
-    """Return what follows the password in the database's URL.
+    """Return the part of the database's URL that follows the password.
 
-    The platforms' socket works only for an instance with a public address.
+    The /cloudsql socket works only for an instance with a public address, so a private one is reached by its
+    IP.
     """
     if not _is_private(instance):
         return f"@/{DATABASE}?host=/cloudsql/{instance['connectionName']}"
@@ -194,6 +200,7 @@ def _creation_step(project: Project, region: str, tier: str, network: Network | 
 
 
 def _await_instance(project: Project) -> Json:
+    """Wait until deploy's Cloud SQL instance is running, and return its description."""
     state = ""
 
     def ready() -> Json:
@@ -213,9 +220,10 @@ def _await_instance(project: Project) -> Json:
 
 
 def _set_up_database(project: Project, secret: Secret) -> None:
-    """Create the database, its user and the secret with its URL, or whichever of them is missing.
+    """Create whichever is missing of the database, its user, and the secret with its URL.
 
-    The order matters: wherever a run stops, a user and a secret that both exist agree on the password.
+    The order makes an interrupted run safe: whenever the user and the secret both exist, their passwords
+    match.
     """
     on_instance, url_ending = f"--instance={NAME}", _url_ending(_await_instance(project))
     if not _has(project, "databases"):

@@ -22,7 +22,7 @@ class Deployment:
     service: Service
 
     def command(self, name: str, *options: str) -> str:
-        """Return a chat-bridge command line that is aimed at this service."""
+        """Return the command line that runs the chat-bridge subcommand `name` on this service."""
         target = f"{self.platform.command} --project {self.project.id} --service {self.service.name}"
         return " ".join(["chat-bridge", name, target, *options])
 

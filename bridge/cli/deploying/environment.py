@@ -1,4 +1,4 @@
-"""Parses settings that come from a service or an option, with the bridge's own rules."""
+"""Parses BRIDGE_* settings from a deployed service or a command-line option, as the bridge itself would."""
 
 import os
 import re
@@ -10,17 +10,17 @@ from bridge.base.settings import Settings, load_settings
 from bridge.cli.deploying.options import bare
 from bridge.cli.deploying.step import Problem
 
-# The variables in which deploy leaves notes for its next run, beside the service's settings.
-SOURCE = "DEPLOYED_SOURCE"
-SCHEMA = "DEPLOYED_SCHEMA"
-ROLE = "DEPLOYED_ROLE"
-CONVERSATIONS = "DEPLOYED_CONVERSATIONS"
-IMAGE = "DEPLOYED_IMAGE"
-BUCKET_GIVEN = "DEPLOYED_BUCKET_GIVEN"
+# Environment variables in which deploy stores facts for its next run. The bridge doesn't read them.
+SOURCE = "DEPLOYED_SOURCE"  # a hash of the deployed code
+SCHEMA = "DEPLOYED_SCHEMA"  # the database revision that this code needs
+ROLE = "DEPLOYED_ROLE"  # the value of --role
+CONVERSATIONS = "DEPLOYED_CONVERSATIONS"  # set if --conversations was chosen
+IMAGE = "DEPLOYED_IMAGE"  # the value of --image
+BUCKET_GIVEN = "DEPLOYED_BUCKET_GIVEN"  # set if BRIDGE_BUCKET came from --bucket
 
 SECRET_VERSION = re.compile(r"projects/([\w.:-]+)/secrets/(\w[\w-]*)/versions/(\w+)", re.ASCII)
 
-# Valid values for the required settings, so that any other one can be parsed by itself.
+# Valid values for the required settings, so that any single setting can be parsed on its own.
 _PLACEHOLDERS = {
     "BRIDGE_APP": "projects/p/locations/us/apps/a",
     "BRIDGE_PROJECT_NUMBER": "1",
@@ -55,7 +55,10 @@ def settings_from(variables: Mapping[str, str]) -> Settings:
 
 @cache
 def read_as(setting: str, value: str, called: str) -> Settings:
-    """Parse one setting's value. An error is a Problem that uses `called`, such as "--app", for its name."""
+    """Parse one setting's value, and return Settings in which only that field is meaningful.
+
+    An invalid value raises Problem. Its text refers to the setting as `called`, such as "--app".
+    """
     if not bare(value):
         raise Problem(f"{called} is empty. Give it a value, or leave it out.")
     try:
@@ -65,7 +68,7 @@ def read_as(setting: str, value: str, called: str) -> Settings:
 
 
 def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
-    """Return the apps in BRIDGE_APP. An invalid setting has none, so that --app can replace it."""
+    """Return the apps in BRIDGE_APP. An invalid value reads as no apps, so that --app can replace it."""
     try:
         return read_as("BRIDGE_APP", variables.get("BRIDGE_APP", ""), "BRIDGE_APP").app
     except Problem:

@@ -1,4 +1,8 @@
-"""A team's own features: their commands for Chat's configuration, and their files for a build."""
+"""Handles custom features for deploy: Python modules, named by --feature, that extend the bridge.
+
+deploy imports them on this machine, to register their commands with Chat and to upload their files for the
+build.
+"""
 
 import ast
 import importlib.metadata
@@ -19,11 +23,14 @@ from bridge.web.team_features import catalog_for
 SETTING = "BRIDGE_FEATURES"
 
 _TESTS = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|conftest\.py$)")
-_TAKEN_NAMES = ("app", "bridge", "gunicorn")
+_TAKEN_NAMES = ("app", "bridge", "gunicorn")  # top-level names that the upload already uses
 
 
 def choose_features(given: str | None, before: Mapping[str, str]) -> tuple[str, ...]:
-    """Return the modules that --feature names, or else those that are deployed. Each must load here."""
+    """Return the modules that --feature (`given`) names, or else those in the deployed variables `before`.
+
+    Raises Problem if a module can't be loaded on this machine.
+    """
     if given is not None:
         modules = () if bare(given) and is_none(given) else read_as(SETTING, given, "--feature").features
         commands_with(modules, called="--feature")
@@ -46,7 +53,10 @@ def features_in(variables: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def commands_with(modules: Sequence[str], called: str = SETTING) -> list[Command]:
-    """Return all the commands of a bridge with those modules. It imports them on this machine."""
+    """Import the feature modules, and return their commands together with the built-in commands.
+
+    `called` is how an error refers to the setting, such as "--feature".
+    """
     try:
         return catalog_for(modules).commands
     except SetupError as error:
@@ -89,7 +99,7 @@ def _outermost_source(module: str) -> tuple[str, Path]:
 
 
 def _check_imports(files: Mapping[str, bytes]) -> None:
-    """Refuse now what would otherwise fail only after minutes of building."""
+    """Raise Problem if a file imports a module that the service won't have, before a slow build fails."""
     if not files:
         return
     available = {*map(_module_name, files), *_modules_of_requirements()}
@@ -119,6 +129,7 @@ def _imports(node: ast.AST) -> Iterator[tuple[str, str]]:
 
 
 def _modules_of_requirements() -> set[str]:
+    """Return the modules that the packages in requirements.txt provide, as installed on this machine."""
     modules: set[str] = set()
     requirements = project_file("requirements.txt").read_text(encoding="utf-8")
     for name in re.findall(r"^\w[\w.-]*", requirements, re.MULTILINE):

@@ -1,4 +1,4 @@
-"""Runs gcloud, with no shell. Secrets and free text travel on its standard input."""
+"""Runs gcloud, with no shell. Secrets and free text are passed on its standard input, not as arguments."""
 
 import json
 import os

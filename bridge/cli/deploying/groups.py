@@ -1,4 +1,8 @@
-"""Checks that the bridge can read each listed Google Group, and that no group is listed as a person."""
+"""Checks that the bridge can read each listed Google Group, and that no group is listed as a person.
+
+The groups are those in --allow and --approvers, written as group:EMAIL. `bridge` calls Google as the bridge's
+service account. The *operator* is the person who runs the command.
+"""
 
 from collections.abc import Iterable
 from functools import partial
@@ -37,12 +41,12 @@ def read_group(bridge: Transport, group: str, person: str) -> None:
 
 
 def someone_to_ask_about(project: Project) -> str:
-    """Return an email for a test lookup. In a pipeline the operator may have none."""
+    """Return an email for a test lookup: the operator's or, if that is not a person, the bridge's."""
     return project.operator if is_person(project.operator) else project.account()
 
 
 def groups_among(caller: Transport, emails: Iterable[str], quota_project: str = "") -> list[str]:
-    """Return the emails that the caller can see are groups. Raises GoogleError if the API is off."""
+    """Return the emails that are groups visible to the caller. Raises GoogleError if the API is off."""
     found = []
     for email in sorted(emails):
         try:
@@ -62,7 +66,7 @@ def listed_as_a_person(group: str) -> str:
 def note_mistaken_groups(project: Project, callers: Callers, emails: Iterable[str]) -> None:
     """Add a warning to the plan for each of these emails that turns out to be a group."""
     if "cloudidentity" not in project.apis:
-        return  # the plan is made again once it is enabled
+        return  # deploy makes the plan again after it has enabled this API
     try:
         for group in once_enabled(partial(groups_among, callers.operator, emails, project.number)):
             project.preflight.note(f"{listed_as_a_person(group)} Write it as group:{group}")
@@ -71,10 +75,10 @@ def note_mistaken_groups(project: Project, callers: Callers, emails: Iterable[st
 
 
 def group_step(project: Project, callers: Callers, group: str, *, is_new: bool) -> DeployStep:
-    """Return the step that checks one group.
+    """Return the deploy step that checks that the bridge can read one group.
 
-    Only a new group stops the deploy if it can't be read. Otherwise an outage could delay removing someone
-    from a list.
+    An unreadable group stops the deploy only if it is newly listed. Otherwise an outage of the groups API
+    could block an urgent deploy, such as one that removes someone's access.
     """
     account = project.account()
 

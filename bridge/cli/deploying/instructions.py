@@ -1,4 +1,4 @@
-"""Instructions for the steps that only a person can take, because Google offers no API for them."""
+"""The instructions that deploy prints for the set-up steps that a person must take by hand."""
 
 from bridge.base.audience import Audience
 from bridge.base.errors import GoogleError
@@ -15,7 +15,7 @@ _MAX_VISIBLE_PEOPLE = 5  # the length of Chat's visibility list
 
 
 def next_steps(deployment: Deployment, config: Json, allow: Audience) -> str:
-    """Return what is left for the operator to do once the Chat app is registered."""
+    """Return the remaining manual steps, given the Chat app's configuration and who may use the app."""
     project, service = deployment.project, deployment.service
     lines = []
     if service.variables.get("BRIDGE_IDENTITY", "").lower() == "user":
@@ -65,6 +65,7 @@ def console_values(project: Project, config: Json, refusal: GoogleError) -> str:
 
 
 def _command_row(command: Json) -> tuple[str, str]:
+    """Return the label and the values to enter in the console for one command."""
     if "command" in command:
         return f"Slash command, id {command['commandId']}", f"{command['command']}   {command['description']}"
     values = f"{command['displayName']}   {command['description']}   (tick Open a dialog)"
@@ -72,7 +73,7 @@ def _command_row(command: Json) -> tuple[str, str]:
 
 
 def thread_steps(project: str, account: str) -> str:
-    """Return how a Workspace administrator lets the bridge read a thread's earlier messages."""
+    """Return the instructions by which a Workspace administrator lets the bridge read earlier messages."""
     console = "https://console.cloud.google.com"
     return f"""Reading a thread's earlier messages takes a Workspace administrator's approval, once:
   1. At {console}/iam-admin/serviceaccounts?project={project}, open {account}.

@@ -18,7 +18,7 @@ def wanted_metrics(log_filter: str) -> dict[str, Json]:
 
 
 def metric_changes(operator: Transport, project_id: str, wanted: dict[str, Json]) -> list[Callable[[], Json]]:
-    """Return the calls that leave the project with the wanted metrics, and with no others of ours.
+    """Return the API calls, not yet made, that create or update the wanted metrics and delete our others.
 
     A metric is updated in place, since deleting it would also delete its history.
     """
@@ -35,5 +35,5 @@ def metric_changes(operator: Transport, project_id: str, wanted: dict[str, Json]
 
 
 def _essentials(metric: Json) -> list[object]:
-    """Return the fields that decide what a metric records. Google adds to the others, so they never match."""
+    """Return the fields that decide what a metric records. The rest, which Google alters, are ignored."""
     return [metric.get(field) for field in ("filter", "labelExtractors", "valueExtractor", "bucketOptions")]

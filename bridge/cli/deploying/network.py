@@ -1,4 +1,8 @@
-"""Checks the VPC network over which the service reaches a database that has no public address."""
+"""Checks the VPC network over which the service reaches a database that has no public address.
+
+Problems are recorded in `project.preflight`: `block` for an obstacle that stops the deploy, and `note` for a
+warning.
+"""
 
 import re
 
@@ -9,6 +13,7 @@ from bridge.cli.deploying.step import Problem
 
 _ID = r"[a-z](?:[a-z0-9-]*[a-z0-9])?"
 _PROJECT = r"(?:.*?\bprojects/([a-z0-9][a-z0-9.:-]*)/)?"
+# `_NETWORK` captures the project and the name. `_SUBNET` captures the project, the region and the name.
 _NETWORK = re.compile(rf"{_PROJECT}(?:global/networks/)?({_ID})/?")
 _SUBNET = re.compile(rf"{_PROJECT}(?:regions/([a-z0-9-]+)/subnetworks/)?({_ID})/?")
 _PEERING = "servicenetworking-googleapis-com"
@@ -19,17 +24,21 @@ def read_network(project: Project, region: str, network: str, subnet: str) -> Ne
 
     Either of them may name the host project of a Shared VPC.
     """
-    named, sub = _NETWORK.fullmatch(network), _SUBNET.fullmatch(subnet)
-    if not named or not sub:
+    network_match, subnet_match = _NETWORK.fullmatch(network), _SUBNET.fullmatch(subnet)
+    if not network_match or not subnet_match:
         raise Problem(
             "Pass --network and --subnet together, each with a name such as default, or a resource name. "
             f"List them with: gcloud compute networks subnets list --regions={region} --project={project.id}"
         )
-    if sub[2] not in (None, region):
-        raise Problem(f"--subnet is in {sub[2]}, but the service runs in {region}. Give one that is there.")
-    host = named[1] or sub[1] or project.id
-    subnet = f"projects/{sub[1] or host}/regions/{region}/subnetworks/{sub[3]}"
-    return Network(f"projects/{host}/global/networks/{named[2]}", subnet)
+    network_project, network_name = network_match.groups()
+    subnet_project, subnet_region, subnet_name = subnet_match.groups()
+    if subnet_region not in (None, region):
+        raise Problem(
+            f"--subnet is in {subnet_region}, but the service runs in {region}. Give one that is there."
+        )
+    host = network_project or subnet_project or project.id
+    subnet = f"projects/{subnet_project or host}/regions/{region}/subnetworks/{subnet_name}"
+    return Network(f"projects/{host}/global/networks/{network_name}", subnet)
 
 
 def check_subnet(project: Project, network: Network) -> None:

@@ -1,4 +1,8 @@
-"""Finds what would stop a deploy half-way, such as an old gcloud, no billing or a missing permission."""
+"""Finds what would stop a deploy half-way, such as an old gcloud, no billing or a missing permission.
+
+Findings are collected in `project.preflight`, where `block` records an obstacle and `note` a warning. The
+*operator* is the person who runs deploy.
+"""
 
 from bridge.base.errors import GoogleError
 from bridge.cli.deploying.access import member
@@ -32,9 +36,10 @@ _ROLES = {
 
 
 def refuse_if_terraform_manages(project: Project) -> None:
-    """Stop if Terraform manages a bridge in this project, whichever service or platform was asked for.
+    """Raise Problem if Terraform manages any bridge in this project.
 
-    A second bridge would share the first one's account, queue and database, and take its roles back.
+    A second bridge would share the first one's service account, queue and database, and deploy would revoke
+    roles that Terraform granted.
     """
     if CloudRun.api not in project.apis:
         return
@@ -80,6 +85,7 @@ def check_billing(project: Project) -> None:
 
 def check_permissions(project: Project, callers: Callers) -> None:
     """Record an obstacle for each role that the operator needs for the plan's steps, and lacks."""
+    # `needs` maps each permission to advice on deploying without it, which may be empty.
     for owner, needs in project.preflight.needs.items():
         try:
             missing = needs.keys() - permitted(callers.operator, owner, needs)

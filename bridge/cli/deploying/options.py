@@ -1,4 +1,4 @@
-"""Options that deploy, register and doctor share, read as people really type them."""
+"""The options that deploy, register and doctor share, and parsers that tolerate stray quotes and case."""
 
 import argparse
 
@@ -18,7 +18,7 @@ def is_none(typed: str) -> bool:
 def word(typed: str) -> str:
     """Read an option whose value is one word, in lower case."""
     if not bare(typed):
-        # This is most likely an unset shell variable, and the default may be another project altogether.
+        # This is probably an unset shell variable. Falling back to the default could pick the wrong project.
         raise argparse.ArgumentTypeError("it is empty. Give it a value, or leave it out")
     return bare(typed).lower()
 

@@ -1,4 +1,8 @@
-"""Reads the organisation's policies, as they apply to a project."""
+"""Reads Google Cloud's organisation policies, so that deploy can report what they forbid before it starts.
+
+A policy sets a *constraint*, which is either boolean (enforced or not) or a list of allowed and denied
+values.
+"""
 
 import re
 from typing import Any, Protocol
@@ -9,12 +13,12 @@ from bridge.cli.deploying.step import Preflight
 
 LOCATIONS = "gcp.resourceLocations"
 REGION = "[a-z]+-[a-z]+[0-9]+"
-# Policies on services cover only those that hold data. Any other is allowed although no list names it.
+# The policies that restrict services apply only to services that store data. Of those that deploy uses:
 _HOLD_DATA = {"artifactregistry", "run", "secretmanager", "sqladmin", "storage"}
 
 
 class _Project(Protocol):
-    """What reading policies needs of the Chat app's project."""
+    """The part of `Project` that this module needs. A protocol avoids a circular import."""
 
     id: str
     apis: set[str]
@@ -46,7 +50,8 @@ class Organisation:
     def refuses(self, constraint: str, value: str, within: str = "") -> bool:
         """Return whether a list constraint certainly rules out the value.
 
-        A group of values that Google hasn't spelt out, such as in:us-locations, may hold anything.
+        If the allowed values include a group, such as in:us-locations, any value is assumed to be in that
+        group.
         """
         rule = self._rule(constraint, within)
         allowed, denied = _values(rule, "allowedValues"), _values(rule, "deniedValues")
@@ -63,7 +68,7 @@ class Organisation:
         return [each for each in self.locations(within) if re.fullmatch(REGION, each)]
 
     def check_services(self, apis: set[str]) -> None:
-        """Record an obstacle for each of these APIs that may not be used, or only with customer keys."""
+        """Record an obstacle for each API that is forbidden, or that needs customer-managed keys."""
         for service in sorted(f"{api}.googleapis.com" for api in apis & _HOLD_DATA):
             if self.refuses("gcp.restrictServiceUsage", service):
                 self.block("gcp.restrictServiceUsage", f"using {service}")
@@ -81,6 +86,7 @@ class Organisation:
         )
 
     def _rule(self, constraint: str, within: str = "") -> Json:
+        """Return the effective policy for a constraint, cached. An unreadable policy is treated as empty."""
         key = (constraint, within or self._project.id)
         if key not in self._rules:
             try:

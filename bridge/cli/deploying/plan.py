@@ -1,4 +1,10 @@
-"""Compares the project with the choices, and lists the steps between them in a safe order."""
+"""Builds deploy's plan: the ordered steps that bring the Cloud project in line with the chosen options.
+
+`given` has the command-line options, and `choices` their resolved values. `_deployed` is the service as it
+runs now, if any, and `_before` has its environment variables (empty on a first deploy). The *release* is the
+step that deploys the new service. A *trial* is a test request to the assistant, made as the bridge's service
+account. The *operator* is the person who runs deploy.
+"""
 
 import argparse
 from contextlib import nullcontext
@@ -50,10 +56,10 @@ _ALREADY_LIVE = (
 
 
 class Plan:
-    """The APIs to enable and the steps to take. Making a plan only reads.
+    """The APIs to enable and the steps to take. Building a plan changes nothing in the project.
 
     Some values, such as a secret's version, are known only once an earlier step has been taken. That is why
-    `url`, `wanted` and `chat_config` are worked out anew on each use.
+    `url`, `wanted` and `chat_config` are computed again on each use. `ask` prompts for a secret.
     """
 
     def __init__(
@@ -72,7 +78,7 @@ class Plan:
         commands = commands_with(choices.features)
         self.registration = Registration(chat, self.url, commands, replace=given.replace_chat_app)
         url, earlier_url = given.database_url, self._before.get("BRIDGE_DATABASE_URL", "")
-        if url == "":
+        if url == "":  # --database-url was passed without a value
             url = ask("the database's URL", "BRIDGE_DATABASE_URL")
         self.database = database_plan(
             project, choices.region, choices.max_instances, choices.network, url, earlier_url
@@ -87,7 +93,7 @@ class Plan:
         # The operator's own image has to contain the features already.
         self._upload = upload_with({} if choices.image else feature_files(choices.features))
         self._source = source_digest(self._upload)
-        self.removes_conversations = False  # from a bridge that could read them until now
+        self.removes_conversations = False  # this deploy ends the bridge's access to customers' conversations
         self.steps = self._list_steps()
 
     @property
@@ -95,7 +101,7 @@ class Plan:
         return self._before.get("BRIDGE_URL") or self.platform.url(self.choices.service, self.choices.region)
 
     def chat_config(self) -> Json:
-        """Return the Chat app's configuration, whose visibility list follows who may ask."""
+        """Return the Chat app's configuration, with the app visible to the people who may use it."""
         choices, operator = self.choices, self.project.operator
         listed = visibility_list(choices.allow, choices.approvers, operator)
         earlier = addresses_in(self.earlier_allow, self.earlier_approvers) | {operator}
@@ -117,7 +123,7 @@ class Plan:
             SOURCE: self._source,
             SCHEMA: REVISION,
         }
-        # Any other variable stays as deployed.
+        # Other deployed variables are kept. An empty value in `ours` removes the variable.
         variables = {k: v for k, v in (self._before | ours).items() if v or k not in ours}
         mounted = self._deployed.hosting.sql_instances if self._deployed else frozenset()
         if self.platform.mounts_sql and self.database.by_socket:
@@ -147,6 +153,7 @@ class Plan:
         return [f"{api}.googleapis.com" for api in missing]
 
     def _list_steps(self) -> list[DeployStep]:
+        """Return all the steps, in order: access, resources, the release, revocations, and alerts."""
         project, choices, operator = self.project, self.choices, self._callers.operator
         steps = account_steps(project, NAME)
         account = ("iam service-accounts", project.account())
@@ -155,6 +162,7 @@ class Plan:
         owners = dict.fromkeys(map(project.owner_of, (*choices.apps, *apps_in(self._before))))
         rights = {owner: rights_plan(project, operator, owner, choices) for owner in owners}
         steps += [step for each in rights.values() for step in each.grants]
+        # Apps that an earlier deploy set up with a role have already had their trial.
         tested = apps_in(self._before) if ROLE in self._before else ()
         steps += self._trial_steps([app for app in choices.apps if app not in tested])
         steps += self._group_steps()
@@ -173,8 +181,9 @@ class Plan:
             policy = Policy.of_project(project, self.database.sql_instance.rsplit(":", 2)[0])
             steps += policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_database_project"])
 
-        # The release overwrites the only record of the earlier apps and people. So whatever depends on that
-        # record comes first: taking back roles in a project that is left, and editing the visibility list.
+        # The release overwrites the only record of the earlier apps and people, so steps that need that
+        # record come first: revoking roles in projects that are no longer used, and updating who can find the
+        # app.
         in_use = set(map(project.owner_of, choices.apps))
         for owner, each in rights.items():
             if owner in in_use:
@@ -184,13 +193,13 @@ class Plan:
         chat = self.registration.steps(self.chat_config)
         if self._before and not self.registration.replaces:
             steps += chat
-            chat = []  # otherwise it is registered last, once the service answers
+            chat = []  # only a new or replaced Chat app waits until the service is healthy
         steps += self._release_steps(builds=builds)
         if steps or revocations or chat:
             steps.append(DeployStep("Check that the service answers", self.check_health))
         steps += revocations + chat
 
-        # A turn proves nothing about the narrower role while the wider one is still held.
+        # If the bridge's role is being narrowed, repeat the trial once the wider role has been revoked.
         if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].removes_conversations]:
             self.removes_conversations = True
             steps.append(DeployStep("Wait two minutes, for Google to drop the wider role", let_rights_settle))
@@ -209,6 +218,7 @@ class Plan:
         ]
 
     def _trial_steps(self, apps: list[str], why: str = _NOT_ENOUGH) -> list[DeployStep]:
+        """Return a trial for each app. `why` explains a failure, if the bridge has our custom roles."""
         if self.choices.signs_in:
             return []
         advice = SIGN_IN_INSTEAD if self.choices.conversations else f"{why} {OTHER_CHOICES}"
@@ -227,9 +237,11 @@ class Plan:
             return False
         # A revision that never started may have no usable image.
         built = deployed is not None and deployed.current and self._source == self._before.get(SOURCE)
-        return not built or IMAGE in self._before or not self.platform.runs_images
+        can_reuse_image = built and IMAGE not in self._before and self.platform.runs_images
+        return not can_reuse_image
 
     def _release_steps(self, *, builds: bool) -> list[DeployStep]:
+        """Return the release and any backup before it, or nothing if the service is already as wanted."""
         wanted, deployed, image = self.wanted(), self._deployed, self.choices.image
         # An image that is given again by its tag is deployed again, since the tag may have moved.
         if wanted == deployed and not (self._given.image and image and "@" not in image):
@@ -255,7 +267,8 @@ class Plan:
 
     def _backup_steps(self) -> list[DeployStep]:
         """Return the backup that must come before a migration of the database."""
-        # With no service to say otherwise, a database that is already there may hold an older schema.
+        # No backup is needed for a database that this plan sets up. Any other may hold an older schema, even
+        # if no service is deployed. (`dollars` is None for a database that deploy didn't create.)
         is_new_database = bool(self.database.steps) and self.database.dollars is not None and not self._before
         if self._before.get(SCHEMA, "") >= REVISION or is_new_database or self._given.backed_up:
             return []

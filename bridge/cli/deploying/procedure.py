@@ -1,4 +1,4 @@
-"""Runs the deploy command: makes a plan, shows it, asks, and takes its steps."""
+"""Runs the deploy command: makes a plan, prints it, asks for confirmation, and runs its steps."""
 
 import argparse
 import re
@@ -50,7 +50,8 @@ def deploy(given: argparse.Namespace) -> int:
     if plan.apis:
         print("Enabling APIs", flush=True)
         _take(lambda: project.run("services", "enable", *plan.apis))
-        # What was hidden behind a disabled API shows only now, and may call for steps that nobody agreed to.
+        # Resources of a disabled API couldn't be listed before. Plan again, and ask again if the plan has
+        # grown.
         agreed_choices, agreed_lines = plan.choices, _steps_and_notes(plan)
         project.refresh()
         plan = _make_plan(given, project, callers, ask)
@@ -87,6 +88,7 @@ def _steps_and_notes(plan: Plan) -> set[str]:
 
 
 def _stopped_by(obstacles: list[str]) -> Problem:
+    """Return the error that lists the obstacles, numbered."""
     items = (f"  {number}. " + text.replace("\n", "\n     ") for number, text in enumerate(obstacles, 1))
     return Problem("\n".join(["Stopped before making anything that costs money. In the way:", *items]))
 

@@ -1,4 +1,8 @@
-"""The Cloud project that holds the Chat app, and the gcloud commands that are run in it."""
+"""The Cloud project that holds the Chat app, and the gcloud commands that are run in it.
+
+The *operator* is whoever is signed in to gcloud. While deploy plans, obstacles and warnings are collected in
+`Project.preflight`, so that they can all be reported together.
+"""
 
 import re
 from typing import Any
@@ -10,13 +14,13 @@ from bridge.cli.deploying.organisation import Organisation
 from bridge.cli.deploying.step import Preflight, Problem
 from bridge.cli.deploying.waiting import NEW_API, NEW_RIGHTS, Delay, api_is_off, with_retries
 
-NAME = "chat-bridge"  # of each resource. A project has only one Chat app, so it needs only one set.
+NAME = "chat-bridge"  # the name of each resource that deploy creates; a project has only one Chat app
 FEDERATED = "principal://"  # how the name of an identity from Workload Identity Federation starts
 
 _DENIED = re.compile(
     r"PERMISSION_DENIED|\b403\b|does not have (permission|\S+ access)|[Pp]ermission.* denied"
 )
-# The other errors from a part of Google that hasn't heard of a new account or role yet.
+# Other errors that occur while a new service account or role has not yet propagated through Google.
 _UNKNOWN = re.compile(r"does not exist|NOT_FOUND|concurrent policy changes|failed to start")
 _BUSY = Delay("Cloud SQL is busy with another operation", 30)
 
@@ -62,7 +66,7 @@ class Project:
         return self.id_of(app.split("/")[1])
 
     def by_id(self, app: str) -> str:
-        """Return the app's name with its project's id, even if it was given with the project's number."""
+        """Return the app's resource name, with the project's id in place of the project's number."""
         return f"projects/{self.owner_of(app)}/{app.split('/', 2)[2]}"
 
     def refresh(self) -> None:
@@ -73,11 +77,12 @@ class Project:
 
     def account(self, name: str = NAME) -> str:
         """Return the email of a service account in this project. By default it is the bridge's."""
+        # The id of a domain-scoped project is DOMAIN:PROJECT, which becomes PROJECT.DOMAIN in an email.
         domain, _, project = self.id.rpartition(":")
         return f"{name}@{project}{'.' + domain if domain else ''}.iam.gserviceaccount.com"
 
     def need(self, *permissions: str, within: str = "", otherwise: str = "") -> None:
-        """Record permissions that the operator needs for a planned step, and any way to do without them."""
+        """Record permissions that a planned step needs. `otherwise` is advice on deploying without them."""
         self.preflight.needs.setdefault(within or self.id, {}).update(dict.fromkeys(permissions, otherwise))
 
     def run(
@@ -109,9 +114,10 @@ class Project:
         return with_retries(lambda: self.gcloud.json(*command, flags=flags, stdin=stdin), delay_of)
 
     def read(self, *arguments: str, within: str = "") -> Any:
-        """Run a command that only reads.
+        """Run a gcloud command that only reads.
 
-        If it is denied, this records an obstacle and returns None, so that the plan can find the others too.
+        If access is denied, this records an obstacle and returns None, so that planning can find further
+        obstacles.
         """
         try:
             return self.run(*arguments, within=within)

@@ -1,4 +1,4 @@
-"""Questions for the operator. In a pipeline there may be no terminal, or no standard input at all."""
+"""Asks the person who runs a command for confirmation or secrets. In CI there may be no terminal or input."""
 
 import getpass
 import os
@@ -35,7 +35,10 @@ def confirm(*, already_agreed: bool) -> None:
 
 
 def ask_secret(what: str, variable: str) -> str:
-    """Return a secret from an environment variable, or else from a hidden prompt or standard input."""
+    """Return a secret from the environment `variable`, or else from a hidden prompt or standard input.
+
+    `what` describes the secret in the prompt.
+    """
     value = bare(os.environ.get(variable, ""))
     if not value and sys.stdin is not None:
         value = bare(getpass.getpass(f"Enter {what}: ") if has_terminal() else sys.stdin.readline())

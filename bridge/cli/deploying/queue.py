@@ -16,7 +16,10 @@ def queue_name(project: Project, region: str) -> str:
 
 
 def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> list[DeployStep]:
-    """Return the steps that are still needed to set up the queue and let the bridge use it."""
+    """Return the deploy steps that are still needed to set up the queue and let the bridge use it.
+
+    `account_policy` is the IAM policy of the bridge's service account.
+    """
     location = f"--location={choices.region}"
     queues = project.listing("cloudtasks", "tasks", "queues", "list", location)
     queue = next((each for each in queues if each["name"].endswith(f"/{NAME}")), None)
@@ -26,7 +29,7 @@ def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> l
     steps = []
     if queue is None:
         project.need("cloudtasks.queues.create")
-        # A short backoff resumes a cut answer soon, and this many attempts outlast hours of outage.
+        # A short backoff resumes an interrupted answer soon, and this many attempts outlast hours of outage.
         retries = ("--max-attempts=1000", "--min-backoff=1s", "--max-backoff=30s")
         create = partial(run, "create", NAME, location, limit, *retries)
         steps.append(DeployStep(f"Create the queue {NAME}, for {at_once} turns at once", create))

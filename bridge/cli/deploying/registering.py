@@ -40,7 +40,7 @@ def register(given: argparse.Namespace) -> int:
     people = visibility_list(settings.allow, settings.approvers, project.operator)
     config = registration.wanted(settings.url, given.name, add=people, remove=set())
     steps = registration.steps(lambda: config)
-    for step in steps:
+    for step in steps:  # there is at most one
         print(f"Plan for {service.name} in {project.id}: {step.description}")
         print(f"Chat will post to {settings.url} and use Markdown.")
         print(f"Who can find the app: {', '.join(sorted(visible_to(config))) or 'nobody yet'}")

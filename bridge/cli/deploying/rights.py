@@ -1,4 +1,8 @@
-"""Plans what the bridge's service account may do in a project that holds CX Agent Studio apps."""
+"""Plans the IAM roles of the bridge's service account in a project that holds CX Agent Studio apps.
+
+Google's own roles include access to customers' conversations. Unless --conversations is chosen, deploy grants
+custom copies of those roles without that access. An IAM condition can limit a role to particular apps.
+"""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -41,8 +45,8 @@ class RightsPlan:
 @dataclass(frozen=True)
 class _Grant:
     role: str | CustomRole
-    apps: list[str]  # that the role is limited to
-    otherwise: str = ""  # what the operator is told if the custom role can't be made
+    apps: list[str]  # the apps that the role is limited to, or [_WHOLE_PROJECT]
+    otherwise: str = ""  # the advice that is printed if the custom role can't be created
     required: bool = True
 
 
@@ -52,7 +56,7 @@ def rights_plan(project: Project, operator: Transport, owner: str, choices: Choi
     account = project.account()
     custom_roles = CustomRoles(project, operator, owner)
     plan = RightsPlan()
-    kept: set[tuple[str, str]] = set()
+    kept: set[tuple[str, str]] = set()  # each (role, app) that is wanted
 
     def grant(role: str, apps: list[str]) -> list[DeployStep]:
         kept.update((role, app) for app in apps)
@@ -68,6 +72,7 @@ def rights_plan(project: Project, operator: Transport, owner: str, choices: Choi
                 each.role, give, required=each.required, otherwise=each.otherwise
             )
 
+    # Revoke every other role of a kind that deploy grants. Roles of other kinds are left alone.
     managed_prefixes = ("roles/ces.", f"projects/{owner}/roles/{PREFIX}", CONSUMER_ROLE)
     for role, app in sorted(policy.roles_of(account) - kept):
         if role.startswith(managed_prefixes) and not role.startswith(tuple(custom_roles.unplanned)):
@@ -78,6 +83,7 @@ def rights_plan(project: Project, operator: Transport, owner: str, choices: Choi
 
 
 def _wanted_grants(project: Project, owner: str, choices: Choices) -> list[_Grant]:
+    """Return the roles that the bridge needs in the project `owner`. It needs none if people sign in."""
     apps = [app for app in choices.apps if project.owner_of(app) == owner]
     if choices.signs_in or not apps:
         return []

@@ -13,7 +13,7 @@ class CustomRole:
     id: str
     description: str
     permissions: frozenset[str]
-    optional_permissions: frozenset[str]  # in none of Google's roles, so IAM may refuse them
+    optional_permissions: frozenset[str]  # no predefined role has these, so IAM may refuse them
 
 
 _DATA = read_data("roles.json")
@@ -36,7 +36,7 @@ SESSIONS_ROLE = _custom_role(_DATA["feature_roles"]["sessions"])
 TRY_ROLE = _custom_role(_DATA["feature_roles"]["try"])
 RELEASE_ROLE = _custom_role(_DATA["feature_roles"]["release"])
 
-# Google's roles that are granted as they are, by who gets them and on what.
+# Google's predefined roles that deploy grants. A key, such as "bridge_on_queue", says to whom and on what.
 PREDEFINED_ROLES: dict[str, list[str]] = _DATA["predefined_roles"]
 # Calls to the assistant name the project to charge, which requires this role.
 [CONSUMER_ROLE] = PREDEFINED_ROLES["bridge_on_app_project"]

@@ -9,35 +9,37 @@ from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.step import DeployStep
 
-Ask = Callable[[str, str], str]  # as prompts.ask_secret
+Ask = Callable[[str, str], str]  # prompts for a secret; see prompts.ask_secret
 
 
 class Secret:
-    """One secret, which may not exist yet.
+    """One secret in Secret Manager, which may not exist yet.
 
-    `version` is the one that was given, or else the newest enabled one. It is empty while there is none.
+    The attribute `version` is the resource name of a version: the one passed in, or else the newest enabled
+    version of the secret `name`. It is "" while the secret has no version.
     """
 
     def __init__(self, project: Project, region: str, name: str, version: str = "") -> None:
         self._project, self._region = project, region
-        named = SECRET_VERSION.fullmatch(version)
-        self._owner, self.name = (named[1], named[2]) if named else (project.id, name)
-        self._exists = bool(named) or any(
+        given_version = SECRET_VERSION.fullmatch(version)
+        self._owner, self.name = (given_version[1], given_version[2]) if given_version else (project.id, name)
+        self._exists = bool(given_version) or any(
             each["name"].endswith(f"/{name}") for each in project.listing("secretmanager", "secrets", "list")
         )
-        self.version = version if named else ""
+        self.version = version if given_version else ""
         self.outdated = False  # whether a planned step stores a new version
-        if self._exists and not named:
+        if self._exists and not given_version:
             versions = project.read("secrets", "versions", "list", name) or []
             enabled = [int(each["name"].split("/")[-1]) for each in versions if each["state"] == "ENABLED"]
             self.version = self._version_name(max(enabled)) if enabled else ""
 
     @property
     def setting(self) -> str:
-        """The value for the service's setting, or a replicationholder until a planned step has stored it."""
+        """The value for the service's setting: the version's name, or a placeholder until it is stored."""
         return self.version if self.version and not self.outdated else "to be stored"
 
     def read(self) -> str:
+        """Fetch the secret's value, and keep that value out of later error messages."""
         which = (self.version.split("/")[-1], f"--secret={self.name}", f"--project={self._owner}")
         value = self._project.gcloud.text("secrets", "versions", "access", *which)
         self._project.gcloud.conceal(value)
@@ -48,7 +50,7 @@ class Secret:
         project = self._project
         project.gcloud.conceal(value)
         if not self._exists:
-            # By default a secret is copied anywhere, which a policy on locations refuses.
+            # Automatic replication is global, which an organisation's location policy would refuse.
             replication = ("--replication-policy=user-managed", f"--locations={self._region}")
             project.run("secrets", "create", self.name, *replication)
             self._exists = True
@@ -56,7 +58,7 @@ class Secret:
         self.version, self.outdated = self._version_name(added["name"].split("/")[-1]), False
 
     def holding(self, value: str, what: str) -> list[DeployStep]:
-        """Return the step that stores the value, unless the secret already holds it."""
+        """Return the step that stores the value, if it is new. `what` describes the value in the plan."""
         if self.version and self.read() == value:
             return []
         self.version = ""
@@ -77,12 +79,13 @@ class Secret:
 def kept_secret(
     project: Project, region: str, name: str, deployed: str, what: str
 ) -> tuple[Secret, list[DeployStep]]:
-    """Return the secret behind a deployed setting, and the steps that it needs.
+    """Return the secret for a setting whose current value is `deployed`, and any step needed to store it.
 
-    Someone else's secret stays at its version. A plain value is moved into our secret `name`.
+    If the value names a version of another secret than deploy's own secret `name`, that version is used as it
+    is. A plain value is moved into the secret `name`. `what` describes the value in the plan.
     """
-    named = SECRET_VERSION.fullmatch(deployed)
-    if named and (named[1], named[2]) != (project.id, name):
+    given_version = SECRET_VERSION.fullmatch(deployed)
+    if given_version and (given_version[1], given_version[2]) != (project.id, name):
         return Secret(project, region, name, deployed), []
     secret = Secret(project, region, name)
-    return secret, secret.holding(deployed, what) if deployed and not named else []
+    return secret, secret.holding(deployed, what) if deployed and not given_version else []

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from bridge.cli.deploying.step import DeployStep, Problem
 
 REQUESTS_PER_INSTANCE = 80  # tasks and webhooks together
-TASKS_PER_INSTANCE = 60  # which leaves room for webhooks, including Stop
+TASKS_PER_INSTANCE = 60  # fewer, so that Chat's events, such as a click on Stop, always get through
 
 
 class Network(NamedTuple):
@@ -22,8 +22,8 @@ class Network(NamedTuple):
 class Hosting:
     """How a service runs, apart from its code and variables."""
 
-    account: str
-    always_on: bool
+    account: str  # the email of its service account
+    always_on: bool  # it has a CPU between requests too
     max_instances: int  # 0 when it has no limit
     sql_instances: frozenset[str] = frozenset()
     network: Network | None = None
@@ -50,10 +50,10 @@ class Platform(Protocol):
     """What deploy and doctor need from a hosting platform."""
 
     command: str  # its name on our command line
-    title: str
-    api: str
+    title: str  # its name in messages
+    api: str  # the API that must be enabled, without ".googleapis.com"
     mounts_sql: bool  # whether a service must name the Cloud SQL instances that it uses
-    runs_images: bool  # if so, settings can change without a build, and it can join a network
+    runs_images: bool  # it runs container images, so settings can change without a build
 
     def services(self) -> list[Service]:
         """Return all of the project's services on this platform."""
@@ -71,7 +71,7 @@ class Platform(Protocol):
         """Return the service's URL, or "" if it is known only once the platform has been prepared."""
 
     def prepare(self, region: str, *, is_new: bool, builds: bool) -> list[DeployStep]:
-        """Return the steps that must come before a release."""
+        """Return the steps that must precede `release`. `builds` means that the code will be built."""
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
         """Return what the service costs when nobody uses it."""
@@ -85,7 +85,7 @@ class Platform(Protocol):
     def release(
         self, wanted: Service, deployed: Service | None, upload: Path | None, check: Callable[[str], None]
     ) -> None:
-        """Make the service as wanted.
+        """Create or update the service so that it matches `wanted`. `deployed` is its current state, if any.
 
         `upload` is the folder to build from, if a build is needed. `check` raises Problem if the bridge at a
         URL isn't healthy.

@@ -1,4 +1,7 @@
-"""Plans what BRIDGE_IDENTITY=user needs: an OAuth client's secret, and a key for people's tokens."""
+"""Plans the secrets for BRIDGE_IDENTITY=user, in which each person signs in with their Google account.
+
+There are two: the OAuth client's secret, and the key that encrypts people's stored tokens.
+"""
 
 import os
 from collections.abc import Mapping
@@ -39,7 +42,10 @@ def client_instructions(project: str, url: str, variables: Mapping[str, str]) ->
 def sign_in_secrets(
     project: Project, choices: Choices, url: str, before: Mapping[str, str], ask: Ask | None
 ) -> tuple[dict[str, Secret], list[DeployStep]]:
-    """Return the two secrets by setting, and the steps that store them. In a dry run, `ask` is None."""
+    """Return the two secrets, by the name of their setting, and the deploy steps that store them.
+
+    `before` has the deployed service's variables. `ask` prompts for a secret, and is None in a dry run.
+    """
     client_id, region = choices.oauth_client_id, choices.region
     if not client_id.endswith(".apps.googleusercontent.com"):
         raise Problem(

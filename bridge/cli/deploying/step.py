@@ -1,4 +1,7 @@
-"""The parts of a plan: its steps, the obstacles to it, and the error that stops a command."""
+"""The parts of a deploy plan: its steps, the obstacles to it, and the error that stops a command.
+
+The *operator* is the person who runs the command.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,11 +21,12 @@ class Problem(Exception):
 
 @dataclass
 class Preflight:
-    """Collects what turns up while a plan is made, so that the operator hears all of it at once."""
+    """Collects obstacles and notes while a plan is made, so that the operator sees them all at once."""
 
     obstacles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    # For each project, the permissions that the operator needs there, each with a way to do without it.
+    # For each project id, the permissions that the operator needs there. Each maps to advice on how to deploy
+    # without it, or to "".
     needs: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def block(self, obstacle: str) -> None:

@@ -1,4 +1,4 @@
-"""The text that the operator reads before agreeing to a deploy, and when it has ended."""
+"""The text that deploy prints: a proposal before it asks for confirmation, and a conclusion at the end."""
 
 from bridge.cli.deploying.audiences import domains, dropped, in_words
 from bridge.cli.deploying.choices import Choices
@@ -24,7 +24,7 @@ def proposal(plan: Plan) -> str:
 
 
 def conclusion(plan: Plan) -> str:
-    """Return what the operator reads when the deploy has ended."""
+    """Return the service's URL and the remaining manual steps."""
     config = plan.chat_config()
     lines = [f"The bridge runs at {plan.url}"]
     if refusal := plan.registration.refusal:
@@ -36,7 +36,7 @@ def conclusion(plan: Plan) -> str:
 def _cost(plan: Plan) -> list[str]:
     choices, database = plan.choices, plan.database.dollars
     compute = plan.platform.monthly_dollars(choices.always_on, choices.max_instances)
-    total = compute + (database or 0) + 1
+    total = compute + (database or 0) + 1  # a dollar covers the queue, the secrets and storage
     storage = f"database ${database}" if database else "your own database not counted"
     lines = [
         f"Cost at rest: about ${total} a month (service ${compute}, {storage}, the rest under $1).",
@@ -66,7 +66,8 @@ def _people(plan: Plan) -> list[str]:
     ]
     approvers = plan.earlier_approvers
     if plan.earlier_signs_in and not approvers and (choices.approvers or not choices.signs_in):
-        approvers = plan.earlier_allow  # each approved their own changes
+        # With sign-in and no approvers, each person approved their own changes.
+        approvers = plan.earlier_allow
     for verb, before, after in (
         ("ask", plan.earlier_allow, choices.allow),
         ("approve", approvers, choices.approvers),

@@ -1,8 +1,8 @@
-"""A test turn that shows whether the assistant works with the bridge's account and roles.
+"""Runs a test turn (one request to the assistant), to see whether the bridge's account and roles suffice.
 
-Google doesn't say whether the assistant accepts a service account. It does say that CX Agent Studio needs
-two permissions on customers' conversations, which our roles leave out. A turn without tools could succeed
-all the same, so this one asks the assistant to read the app, and looks at what its tools return.
+Google doesn't say whether the assistant accepts a service account. It does say that CX Agent Studio needs two
+permissions on customers' conversations, which our custom roles leave out. A turn that uses no tools could
+succeed regardless, so the test asks the assistant to read the app, and checks what its tools return.
 """
 
 import contextlib
@@ -35,12 +35,16 @@ _REQUESTED_TOOLS = ("get_app", "list_agents")
 _HOUSEKEEPING_TOOLS = ("get_tool_schema",)  # named like a read, but reads nothing of the app
 _HTTP_STATUS_OF_RPC_CODE = {1: 499, 3: 400, 5: 404, 7: 403, 8: 429, 16: 401}
 _MAX_ERROR_LENGTH = 300
-# Google doesn't list the statuses of a script's calls, and an unknown one must not stop a deploy.
+# The assistant can run scripts that call tools. Google doesn't list the statuses of those calls, so only a
+# status that looks like a failure counts as one.
 _FAILED = re.compile("denied|forbidden|unauthenticated|not.found|error|fail|403", re.IGNORECASE)
 
 
 class TrialSession:
-    """A throwaway session. It declares no capability, so the server denies every tool that needs approval."""
+    """A throwaway conversation with the assistant.
+
+    Its requests don't declare support for approvals, so the server denies every tool that would need one.
+    """
 
     def __init__(self, transport: Transport, app: str) -> None:
         self._transport = transport
@@ -74,9 +78,9 @@ def failure_in(event: Json) -> GoogleError | None:
 
 
 def try_assistant(project: Project, callers: Callers, app: str, if_refused: str) -> None:
-    """Run the test turn as the bridge's account. If it is refused, raise Problem with that advice."""
+    """Run the test turn as the bridge's account. A refusal raises Problem with the advice `if_refused`."""
     account = project.account()
-    advice = ""
+    advice = ""  # the advice for whichever call of `attempt` fails
 
     def attempt() -> bool:
         nonlocal advice
@@ -115,6 +119,7 @@ def read_app_with_tools(caller: Transport, app: str) -> bool:
 
 
 def _run_turn(session: TrialSession) -> bool:
+    """Run one test turn, and return whether a tool read the app. Raises GoogleError if it was refused."""
     events = []
     try:
         for event in session.stream({"message": QUESTION}):

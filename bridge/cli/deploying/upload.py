@@ -1,4 +1,8 @@
-"""The folder that is uploaded for a build. It is filled from a list, so no private file can come along."""
+"""Assembles the source files that deploy uploads for a build.
+
+Only the package's Python files and a few listed files are included, so no private file is uploaded by
+accident.
+"""
 
 import hashlib
 import tempfile
@@ -8,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[2]
-_NOT_SERVED = ("cli", "sandbox")
+_NOT_SERVED = ("cli", "sandbox")  # subpackages that the deployed service doesn't need
 _BESIDE_THE_PACKAGE = ("app.py", "gunicorn.conf.py", "requirements.txt", "deploy/Dockerfile")
 _PACKAGED = Path(__file__).with_name("packaged")  # a wheel keeps files from outside the package here
 
@@ -33,7 +37,7 @@ def upload_files() -> dict[str, bytes]:
 
 
 def upload_with(features: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return the upload with the files of a team's own features, and a Dockerfile that copies them too."""
+    """Return the files to upload, plus those of custom features, with a Dockerfile that copies both."""
     files = upload_files()
     copy_package = b"COPY bridge bridge\n"
     top_level = sorted({path.partition("/")[0] for path in features})

@@ -1,4 +1,7 @@
-"""The service's environment variables: its settings, and the notes that deploy leaves for its next run."""
+"""Builds the service's environment variables from deploy's resolved options.
+
+They are the bridge's BRIDGE_* settings, and the DEPLOYED_* values that deploy stores for its next run.
+"""
 
 from collections.abc import Mapping
 
@@ -45,9 +48,10 @@ def _switch(is_on: bool) -> str:
 
 
 def _bucket_if_needed(project: Project, apps: tuple[str, ...]) -> str:
-    """Return the apps' default bucket if the bridge can't work it out by itself, and otherwise "".
+    """Return the apps' default bucket if the bridge can't derive its name, and otherwise "".
 
-    That bucket's name holds the project's id, which an app's name lacks if it gives the project's number.
+    The bucket's name contains the project's id. The bridge can't know that id if an app's resource name has
+    only the project's number.
     """
     if all(map(default_bucket, apps)):
         return ""

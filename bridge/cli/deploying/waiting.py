@@ -1,4 +1,4 @@
-"""Waits for Google, which is eventually consistent, and shows progress meanwhile."""
+"""Retries calls while a change propagates through Google Cloud, and prints progress in the meantime."""
 
 import threading
 import time
