@@ -1,6 +1,6 @@
-"""The playground: the page that `chat-bridge demo` serves, its server, and the scripted demo behind it.
+"""The playground: the web page that `chat-bridge demo` serves, its server, and the scripted demo behind it.
 
-`web` has the routes, and `playground` carries out what a person does on the page. `view` and `timeline` say
-what the page shows, and `story` what it suggests next. `scripted` plays the assistant, for the made-up apps
-in `shop`.
+`web` has the routes, and `playground` carries out a person's actions on the page. `view` builds the messages
+that the page shows, `timeline` lists the API calls, and `story` is the guided tour. `scripted` stands in for
+the assistant, and `shop` defines the made-up apps that it works on.
 """

@@ -1,4 +1,8 @@
-"""The texts of the scripted assistant. Those that describe an app are built from it as it is now."""
+"""Holds the answers of the demo's scripted assistant, which stands in for the real one in `chat-bridge demo`.
+
+The demo is about a made-up shop's app, whose agent returns_desk may have a fault: it accepts late returns.
+Answers that describe the app are built from its current state, which `Shop` provides.
+"""
 
 from collections.abc import Iterable, Mapping
 

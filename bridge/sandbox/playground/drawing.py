@@ -1,4 +1,7 @@
-"""Turns a message of the fake Chat into plain data, so that the page has no markup to parse."""
+"""Converts a message of the fake Chat to JSON for the demo's web page.
+
+Text is parsed here into spans (runs of text in one style), so that the page has no markup to parse.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +14,7 @@ from bridge.sandbox.display.card_text import card_spans
 
 
 def draw(content: Content, names: Mapping[str, str]) -> Json:
-    """Return what the page draws of a message. `names` has the people who can be mentioned."""
+    """Return a message's content as JSON. `names` maps user ids and emails to display names, for mentions."""
     spans = [
         replace(span, text=f"@{names.get(span.mention, span.mention)}") if span.mention else span
         for span in content.spans
@@ -27,11 +30,15 @@ def draw(content: Content, names: Mapping[str, str]) -> Json:
 
 
 def _plain(spans: list[Span]) -> list[Json]:
+    """Convert spans to dicts, leaving out empty spans and empty fields."""
     return [{key: value for key, value in vars(span).items() if value} for span in spans if span.text]
 
 
 def _with_spans(value: Any, key: str = "") -> Any:
-    """Return a card with spans in place of each text that Chat reads as HTML or Markdown."""
+    """Return a card with spans in place of each text that Chat reads as HTML or Markdown.
+
+    `key` is the JSON key under which `value` was found, which tells the kind of widget.
+    """
     if isinstance(value, list):
         return [_with_spans(item, key) for item in value]
     if not isinstance(value, dict):

@@ -1,6 +1,8 @@
-"""The changes that the scripted assistant can offer.
+"""Defines the changes that the demo's scripted assistant can propose for its made-up shop app.
 
-An approval reaches the assistant with nothing but its card's id, so that id holds the whole change.
+A change edits the instruction of the app's agent returns_desk, or adds or deletes an evaluation. Each is
+proposed on an approval card. When a person approves, the assistant receives only the card's id, so the id
+encodes the whole change. A `Script` is the list of events that make up one answer of the assistant.
 """
 
 import re
@@ -81,7 +83,7 @@ class NewEvaluation:
 
 @dataclass(frozen=True)
 class Removal:
-    """The deletion of an evaluation that a script added."""
+    """The deletion of an evaluation that the demo added earlier."""
 
     evaluation: NewEvaluation
     tool = "delete_evaluation"
@@ -125,12 +127,12 @@ def set_window(days: int) -> Edit:
 
 
 def card_id(change: Change, turn: int) -> str:
-    """Return the id of the confirmation with which that turn offers the change."""
+    """Return the id of the approval card that proposes a change. `turn` is the answer's number."""
     return f"{change.key}-{turn}"
 
 
 def change_on(card: str) -> Change | None:
-    """Return the change that a card's id names, or None if no script made that card."""
+    """Return the change that an approval card's id encodes, or None if the id isn't from `card_id`."""
     key = card.rpartition("-")[0]
     if window := re.fullmatch(r"window_(\d+)", key):
         return set_window(int(window[1]))

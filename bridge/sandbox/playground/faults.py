@@ -1,4 +1,8 @@
-"""The faults that the page's switches inject into an answer."""
+"""Injects the failures that a person can switch on in the demo's page, to see how the bridge recovers.
+
+"throttle" refuses some writes to Chat with a 429. "expire" ends a streaming message early. "lose" drops the
+reply to a write. "handoff" closes the assistant's connection, as when its server restarts.
+"""
 
 from collections.abc import Callable
 
@@ -11,7 +15,7 @@ THROTTLE_EVERY = 3  # every third write gets a 429
 
 
 class Faults:
-    """Injects the armed faults when the bridge writes to Chat.
+    """Injects the faults that are switched on (`armed`) when the bridge writes to Chat.
 
     The 429s go on until they are switched off. Each other fault happens once, in the middle of an answer.
     """
@@ -29,6 +33,7 @@ class Faults:
         if self.armed["throttle"] and self._writes % THROTTLE_EVERY == 0:
             return Fault(429)
         chat = self._sandbox.chat
+        # The other faults wait for a write that extends an answer: to a stream with text, or a message patch.
         stream = next((s for s in chat.open_streams if s.text and f"{s.name}:" in request.path), None)
         if not stream and method != "messages.patch":
             return None

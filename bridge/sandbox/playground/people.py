@@ -1,4 +1,4 @@
-"""The people whom a visitor can be, and the spaces in which they chat."""
+"""Defines the people that a visitor to the demo can act as, and the Chat spaces in which they talk."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -1,4 +1,10 @@
-"""Carries out what a person does on the page, on the sandbox and on a real bridge."""
+"""Runs the demo behind `chat-bridge demo`: turns actions on its web page into Chat events for a real bridge.
+
+The bridge talks to the sandbox, which is the set of fakes of Google's services. A scripted assistant answers
+questions about two made-up shop apps. Besides the chat, the page has a guide, which leads the visitor through
+a tour called the story, and an inspector, which shows a timeline of API calls and has switches for settings
+and faults. A `Viewer` is the person whom the visitor acts as, with the space that is open.
+"""
 
 import html
 import re
@@ -34,12 +40,12 @@ FASTEST_WRITES_PER_SECOND = 20.0  # stays well under the project's quota
 
 
 class Impossible(Exception):
-    """What the person asked for can't be done. The message tells them why."""
+    """The requested action can't be done. The message is shown to the person, and says why."""
 
 
 @contextmanager
 def _as_impossible() -> Iterator[None]:
-    """Pass on the sandbox's reason for refusing something as a message for the person."""
+    """Convert a ValueError from the sandbox to `Impossible`, so that the person sees its message."""
     try:
         yield
     except ValueError as error:
@@ -67,9 +73,9 @@ class Playground:
         self._faults = Faults(harness.sandbox, self._timeline.note)
         self._modes = {"classic": False, "noStreams": False, "signIn": False}
         self._rule: Rule = "approver"
-        self._up = False
+        self._up = False  # whether a bridge is running
         self._shutdowns: list[float] = []  # when each bridge was ended, which it can't record itself
-        self._retry_links: dict[str, str] = {}  # a sign-in link works once, so each maps to its replacement
+        self._retry_links: dict[str, str] = {}  # maps a used sign-in link to its replacement
         self._bridge_lock = threading.RLock()  # an event waits for a restart, as Chat's redelivery would
         harness.chat.switches.writes_per_second = min(max(1.0, speed), FASTEST_WRITES_PER_SECOND)
         self.shop = shop.open_shops(harness.studio)
@@ -77,17 +83,20 @@ class Playground:
         harness.events.quote_snapshot = True
         harness.studio.switches.run_seconds /= speed
         harness.assistant.responder = partial(scripted.respond, studio=harness.studio, speed=speed)
-        harness.assistant.starters.suggestions = []  # so the welcome has the bridge's own, which have scripts
-        # With the published secret, any user of this machine could get a token that the forwarder accepts.
+        # Without the assistant's starters, the welcome card shows the bridge's defaults, which have scripts.
+        harness.assistant.starters.suggestions = []
+        # The default secret is public. With it, any user of this machine could get a sandbox token, and so
+        # reach the real app with the developer's credentials.
         harness.sign_in.client_secret = secrets.token_urlsafe(16)
         harness.use_sign_in(facts.callback_path)
         harness.settings |= {
             "BRIDGE_APP": real_app or ",".join(shop.TITLES),
             "BRIDGE_APPROVERS": ",".join(each["email"] for each in APPROVERS),
-            "BRIDGE_READ_THREADS": "true",  # or a reply in a thread would be told what the app can't see
+            "BRIDGE_READ_THREADS": "true",  # avoids notices that the app can't read a thread
             "BRIDGE_RECORD": str(facts.recordings),
         }
-        if not real_app:  # a real agent's tools would fire, and its customers would get a release
+        # Enable /try and /release only for the made-up apps, since on a real app they have real effects.
+        if not real_app:
             harness.settings |= {"BRIDGE_TRY": ",".join(shop.TITLES), "BRIDGE_RELEASE": shop.APP}
 
     def start(self) -> None:
@@ -97,7 +106,7 @@ class Playground:
             self._deliver(self._harness.events.added(space=viewer.space, user=viewer.user))
 
     def close(self) -> None:
-        """Wait for a restart that is under way, so that its process can be ended, and prevent any more."""
+        """Wait for any restart to finish, so that its process can be ended, and block further restarts."""
         self._bridge_lock.acquire()
         with self._lock:
             self._story.handle("leave")  # the story reads the bridge's database, which is about to be deleted
@@ -105,12 +114,12 @@ class Playground:
     # What the page shows
 
     def about(self) -> Json:
-        """Return what stays the same while the demo runs."""
+        """Return the facts for the page that don't change while the demo runs."""
         return {"realApp": self._real_app, "space": TEAM["displayName"], "actions": list(self._facts.actions)}
 
     @property
     def version(self) -> str:
-        """A value that changes whenever the state may have changed."""
+        """A value that changes whenever the result of `state` may have changed. The page polls with it."""
         harness = self._harness
         with self._lock:
             calls = [
@@ -128,12 +137,13 @@ class Playground:
             return str(hash(repr((calls, events, counts, controls, self._story.version))))
 
     def state(self, viewer: Viewer) -> Json:
-        """Return all that the page draws for one person in one space."""
+        """Return everything that the page draws for one person in one space."""
         with self._lock:
             is_scripted = not self._real_app
             has_usual_setup = self._rule == "approver" and not self._modes["signIn"]
             return {
-                "version": self.version,  # first, so that a change during the rest makes the page ask again
+                # Read the version first, so that a change while the rest is built makes the page ask again.
+                "version": self.version,
                 "items": self._view.items(viewer.space["name"], viewer.user),
                 "dialog": self._view.dialog(viewer.user),
                 "guide": asdict(self._story.guidance(viewer, has_usual_setup)) if is_scripted else None,
@@ -151,7 +161,10 @@ class Playground:
             return self._timeline.detail(row)
 
     def recording(self) -> saving.Saved:
-        """Return the recording of all spaces, which share a shop and their people, after replaying it."""
+        """Return a recording of the whole demo so far, after replaying it to check the result.
+
+        It covers all spaces, because they share the apps and the people.
+        """
         snapshot = self._snapshot_at_rest()
         with _as_impossible():  # no lock is held, so the conversation can go on during the replay
             saved = saving.replay_and_compare(snapshot)
@@ -160,6 +173,7 @@ class Playground:
         return saved
 
     def _snapshot_at_rest(self) -> saving.ChatSnapshot:
+        """Wait briefly until the bridge has no work left, and return the conversation so far."""
         facts, deadline = self._facts, time.monotonic() + saving.REST_SECONDS
         while True:
             with self._bridge_lock, self._lock:
@@ -254,8 +268,9 @@ class Playground:
             except (HarnessError, requests.RequestException) as error:
                 raise Impossible(str(error)) from None
         last = pages[-1]
-        if not self._modes["signIn"]:  # the bridge then has no such page
+        if not self._modes["signIn"]:  # with sign-in off, the bridge has no sign-in page
             return "People sign in is off, so nobody needs to. Send your message again."
+        # After a failed sign-in, the page links to a new attempt. Use that link for the next click.
         if again := re.search('<a href="([^"]*)"', last.text):
             self._retry_links[url] = html.unescape(again[1])
         if last.status == 200:
@@ -265,7 +280,8 @@ class Playground:
                 self._view.outdated |= {each for each in earlier if each.user == viewer.user}
         if last.url.startswith("https://chat.google.com/") and last.status == 200:
             return "Signed in. Chat has sent your message again."
-        if consent == "given" and last.status == 200:  # that page says to close its tab, but there is none
+        # The bridge's success page says to close the tab, which makes no sense in the demo.
+        if consent == "given" and last.status == 200:
             return "You are signed in."
         paragraph = re.search("<p>([^<]*)", last.text)
         return html.unescape(paragraph[1]) if paragraph else f"The sign-in ended with status {last.status}."
@@ -273,7 +289,7 @@ class Playground:
     # The guide and the inspector
 
     def steer_story(self, request: StoryRequest) -> None:
-        """Do what one of the guide's own buttons asks for."""
+        """Handle a click on one of the guide's buttons, such as the button that starts the story."""
         if self._real_app:
             raise Impossible("The story needs the scripted assistant.")
         if request == "restore_setup":

@@ -1,6 +1,8 @@
-"""Reads from the sandbox what has happened since the story began, and which buttons are on offer.
+"""Works out how far a visitor has got in the demo's guided tour (the story), from the state of the fakes.
 
-Buttons are found by their actions, and results in the fake studio, so the cards' wording doesn't matter.
+In the story, the visitor finds a fault in a made-up shop's agent (it accepts late returns), approves a fix,
+releases the fix to the shop's mobile app, and rolls it back. Buttons are identified by their `action`
+parameter, and results are read from the fake CX Agent Studio, so the wording of the cards doesn't matter.
 """
 
 from dataclasses import dataclass
@@ -41,7 +43,7 @@ class Progress:
     harness: Harness
     shop: Shop
     user: Json
-    began: float
+    began: float  # when the visitor started the story
 
     @cached_property
     def busy(self) -> bool:
@@ -71,9 +73,9 @@ class Progress:
         return clicks
 
     def with_button(self, action: str, label: str = "") -> list[Message]:
-        """Return the messages that have a button for an action, newest first.
+        """Return the messages that have a button for an action (and label, if given), newest first.
 
-        A button that has been pressed and is still there is left out, since pressing it again may not help.
+        A message on which that button was already pressed is left out, since pressing it again may not help.
         """
         pressed = {click.message for click in self.clicks if click.action == action}
         found = [each for each in self.messages if action in actions_of(each) and each.name not in pressed]
@@ -90,13 +92,13 @@ class Progress:
 
     @property
     def space_is_about_outlet(self) -> bool:
-        """Whether the second app was the last one to be chosen for the space."""
+        """Whether the space was last switched to the outlet, the app that the story doesn't use."""
         choices = [click.label for click in self.clicks if click.action == "app"]
         return bool(choices) and TITLES[OUTLET_APP] in choices[-1]
 
     @property
     def investigation_thread(self) -> str:
-        """The thread of the digest on which Investigate was pressed, or nothing if it hasn't been."""
+        """The thread of the /watch digest on which Investigate was pressed, or "" if it hasn't been."""
         clicks = (click for click in reversed(self.clicks) if click.time >= self.began)
         return next((click.thread for click in clicks if click.action == "investigate"), "")
 
@@ -117,7 +119,7 @@ class Progress:
     # In the studio
 
     def replies_since(self, time: float) -> str:
-        """Return all that the shop's agent has said in tests since that time."""
+        """Return the text of the shop agent's replies in test conversations since that time."""
         said = (each for each in self.shop.studio.said if each.session.startswith(f"{self.shop.app}/"))
         return "\n".join(str(each.reply.text) for each in said if each.time >= time)
 
@@ -133,7 +135,7 @@ class Progress:
 
     @property
     def changes_from_release(self) -> list[Entry]:
-        """The change that released the fix to the mobile app, and all its changes after that."""
+        """The mobile app's changelog entries from the fix's release onwards, or [] before that release."""
         changes = self._changes_to(MOBILE_APP)
         for index, entry in enumerate(changes):
             if entry.after and not self.shop.is_version_faulty(entry.after["appVersion"]):

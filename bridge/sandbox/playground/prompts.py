@@ -1,7 +1,8 @@
-"""The messages that have a script, and how closely a typed message must match one.
+"""Lists the messages (prompts) that the demo's scripted assistant can answer, and matches typed text to them.
 
-A keyword is not enough: "How long is the return window?" must not start the long answer. A message matches
-only if it has a prompt's words in their order, apart from case, punctuation, politeness and small typos.
+A keyword is not enough: "How long is the return window?" must not start the very long answer. A message
+matches only if it has a prompt's words in their order, apart from case, punctuation, filler words and small
+typos.
 """
 
 import re
@@ -12,7 +13,7 @@ from bridge.sandbox.base.wire import Json
 from bridge.sandbox.playground.shop import Shop
 
 MAX_CHARACTERS = 200  # a longer message matches no prompt
-MIN_SIMILARITY = 0.8  # of two words, which allows one typo in a word of five letters
+MIN_SIMILARITY = 0.8  # between two words; this allows one typo in a word of five letters
 
 _FILLER = frozenset(
     ("a", "an", "the", "this", "our", "my", "me", "please", "can", "could", "would", "you", "now", "thanks")
@@ -23,7 +24,7 @@ _FILLER = frozenset(
 class Prompt:
     """A message that starts a script. A number in it stands for any number."""
 
-    label: str  # of its button on the page
+    label: str  # the label of the prompt's button on the page
     message: str
     variants: tuple[str, ...] = ()
 
@@ -50,7 +51,7 @@ PROMPTS = (EXPLAIN, FIX, SET_WINDOW, ADD_AGENT, EVALUATE, DRAFT, LONG_PLAN)
 
 
 def starters(shop: Shop) -> list[Json]:
-    """Return the page's button for each prompt. The one for the return window always asks for a change."""
+    """Return a button for each prompt. The return window's prompt always differs from the current value."""
     days = "30" if shop.window == 60 else "60"
     return [{"label": each.label, "message": each.message.replace("60", days)} for each in PROMPTS]
 
@@ -72,6 +73,7 @@ def _words(text: str) -> list[str]:
 
 
 def _is_close(typed: str, wanted: str) -> bool:
+    """Return whether a typed word matches a prompt's word. A number matches any number from 1 to 999."""
     if wanted.isdecimal():
         return bool(re.fullmatch("[1-9][0-9]{0,2}", typed))
     # A different first letter makes another word, such as "exchange" for "change".

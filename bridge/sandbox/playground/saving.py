@@ -1,7 +1,9 @@
-"""Save as a fixture: the bridge's recording, with the messages that Chat shows as the expected ones.
+"""Implements the demo's "Save as a fixture" button, which downloads the conversation as a replayable test.
 
-The recording is replayed before it is handed over. If the replay gives other messages, the person is shown
-where, and chooses which of the two the file is to expect.
+The file is the bridge's recording, plus the messages that Chat shows as the expected result. The recording is
+replayed first. If the replay gives different messages, the person sees the difference and chooses which
+version the file should expect. Two messages "raced" if they were posted so close together that their order is
+chance. A `Transcript` is a list of messages, each as lines of text.
 """
 
 import re
@@ -42,11 +44,11 @@ class ChatSnapshot:
 
 @dataclass(frozen=True)
 class Saved:
-    """A recording that is ready to download. The second file is of use only if there is a difference."""
+    """A recording that is ready to download. `replayed_file` matters only if there is a `difference`."""
 
     file: bytes  # expects what Chat showed
     replayed_file: bytes  # expects what the replay gave
-    difference: list[str]  # a unified diff from the first to the second
+    difference: list[str]  # a unified diff from Chat's messages to the replay's
     raced: int = 0  # how many messages `file` marks as free to come in another order
 
     @property
@@ -71,12 +73,16 @@ def take_snapshot(
     people: Iterable[Json],
     shutdowns: list[float],
 ) -> ChatSnapshot | None:
-    """Return the conversation so far, or None if the bridge is still at work. Hold the sandbox's lock."""
+    """Return the conversation so far, or None if the bridge is still at work. Hold the sandbox's lock.
+
+    `folder` holds the bridge's recordings. `disguise` replaces names and secrets in a value. `shutdowns` are
+    the times at which a bridge was stopped.
+    """
     if not harness.at_rest():
         return None
-    disguise(list(people))  # this teaches it their names
+    disguise(list(people))  # shows `disguise` the people's names, so that it recognises them in text
     entries = [entry for path in sorted(folder.glob("*.jsonl")) for _, entry in read_values(path)]
-    # No event tells a bridge which thread its own message began.
+    # The recording doesn't say which threads the app started, and a replay needs that, so add it.
     first_messages = harness.chat.threads_begun_by_app()
     entries += disguise([{"time": timestamp(each.created), "thread": each.thread} for each in first_messages])
     entries.append(
@@ -113,13 +119,15 @@ def replay_and_compare(snapshot: ChatSnapshot) -> Saved:
 
 
 def raced_messages(shown: Transcript, times: list[float], replayed: Transcript) -> set[int]:
-    """Return the indexes of the messages that the replay only swaps with others of the same few seconds.
+    """Return the indexes in `shown` of the messages that the replay merely moved by a few seconds.
 
-    Which of two jobs first gets to write to a space is chance, and a recording can't fix it.
+    `times` has the time at which each shown message was posted. Which of two concurrent jobs writes to a
+    space first is chance, so a replay can't reproduce the order.
     """
     matcher = SequenceMatcher(None, list(map(tuple, shown)), list(map(tuple, replayed)), autojunk=False)
-    missing: list[int] = []  # indexes into `shown`
-    extra: list[tuple[int, list[str]]] = []  # each with the index in `shown` before which it stands
+    missing: list[int] = []  # the shown messages that the replay lacks at that position, by index
+    # The replay's messages that `shown` lacks at that position, each with that position in `shown`.
+    extra: list[tuple[int, list[str]]] = []
     for change, start, end, replay_start, replay_end in matcher.get_opcodes():
         if change != "equal":
             missing += range(start, end)
@@ -127,6 +135,7 @@ def raced_messages(shown: Transcript, times: list[float], replayed: Transcript) 
     raced = set()
     for index in missing:
         for place, message in extra:
+            # The index of the furthest message that this message jumped over.
             furthest_passed = place if place <= index else place - 1
             if message == shown[index] and abs(times[furthest_passed] - times[index]) <= RACE_SECONDS:
                 raced.add(index)

@@ -1,7 +1,9 @@
-"""The playground's assistant, which plays scripts in place of a model.
+"""Answers requests in `chat-bridge demo` with prepared scripts, in place of the real assistant.
 
-There is a script for each prompt in `prompts`, and for each request that one of the bridge's buttons sends.
-Any other message is told that it has none.
+A `Script` lists the events of one answer (text, tool calls, approval cards) with their timing. The answers
+are about a made-up shop's app, whose agent returns_desk has a fault: it accepts late returns. There is a
+script for each prompt in `prompts`, and for each request that one of the bridge's buttons sends. Any other
+message gets a reply that lists the prompts.
 """
 
 import re
@@ -20,11 +22,11 @@ _BOOKING_QUESTION = "How should customers book a repair?"
 
 @dataclass(frozen=True)
 class Request:
-    """What a script is built from."""
+    """The inputs from which a script is built."""
 
     shop: Shop  # the app that the conversation is about
     message: str
-    turn: int  # its number in the session
+    turn: int  # the request's number in its session, from 1
 
 
 def respond(body: Json, session: Session, studio: FakeStudio, speed: float) -> Script:
@@ -86,11 +88,12 @@ def _read_app(shop: Shop, thought: str) -> Script:
 
 
 def _propose(request: Request, script: Script, change: edits.Change) -> Script:
+    """End a script with an approval card for the change."""
     return script.confirm(edits.card_id(change, request.turn), change.tool, context=change.summary)
 
 
 def _own_words(message: str) -> str:
-    """Return what follows the block quote in a message whose first line introduces that quote."""
+    """Return the person's own words from a message that starts with an introductory line and a quote."""
     return "\n".join(line for line in message.splitlines()[1:] if not line.startswith(">")).strip()
 
 
@@ -151,11 +154,11 @@ def _write_long_plan(_request: Request) -> Script:
     return Script().think("Listing scenarios").wait(1).say(answers.long_plan(), chunk=240, every=0.2)
 
 
-# The scripts for what the bridge itself sends
+# The scripts for requests that the bridge composes
 
 
 def _investigate(request: Request) -> Script:
-    """Explain the fault. It asks for no approval, so that a visitor can see the fault before it is fixed."""
+    """Explain the fault without proposing a fix, so that the visitor can try the faulty agent first."""
     shop = request.shop
     script = _say(_read_app(shop, "Tracing a late return"), answers.diagnosis(shop))
     if shop.faulty:
@@ -164,7 +167,7 @@ def _investigate(request: Request) -> Script:
 
 
 def _review_test(request: Request) -> Script:
-    """Answer "Hand to the assistant", whose message ends with the choice that the person made."""
+    """Answer the button "Hand to the assistant", which sends a test conversation and the person's request."""
     shop, wish = request.shop, _own_words(request.message)
     shows_fault = shop.accepted_late_return(request.message)
     if wish == "Turn it into an evaluation.":
@@ -198,7 +201,7 @@ def _propose_undo(request: Request) -> Script:
 
 
 def _reverse_of(entry: Entry, shop: Shop) -> edits.Change | None:
-    """Return the change that takes back an entry of the changelog, if a script could have made that entry."""
+    """Return the change that reverts a changelog entry, or None if the demo can't revert it."""
     for evaluation in edits.EVALUATIONS:
         if entry.resource == evaluation.name_in(shop):
             return edits.Removal(evaluation) if entry.after else evaluation
@@ -223,7 +226,7 @@ def _answer_about_quote(request: Request) -> Script:
 
 
 def _acknowledge_tool(request: Request) -> Script:
-    """Answer the welcome's "Add a tool", whose message the person has finished in their own words."""
+    """Answer the starter "Add a tool that…", which the person completes in their own words."""
     tools = request.shop.studio.resources.under(f"{request.shop.app}/tools")
     names = ", ".join(each["displayName"] for each in tools)
     script = _list_resources(request.shop, Script().think("Looking at the tools").wait(1), "tools")
@@ -236,6 +239,7 @@ def _acknowledge_tool(request: Request) -> Script:
 
 
 def _acknowledge_form(request: Request) -> Script:
+    """Repeat the person's answers to multiple-choice questions. Each answer follows its quoted question."""
     pairs = f"\n{request.message}".split("\n> ")[1:]
     listed = "".join(f"- {' '.join(pair.split())}\n" for pair in pairs)
     return _reply(f"Thank you. Your answers reached the assistant:\n\n{listed}\n{answers.SCRIPT_ENDS}")

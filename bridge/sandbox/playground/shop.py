@@ -1,4 +1,9 @@
-"""The two made-up apps that the playground is about: their resources, their history and their agent."""
+"""Defines the two made-up apps of `chat-bridge demo`, a bike shop and an outlet, in the fake CX Agent Studio.
+
+Each app has an agent named returns_desk, whose instruction has numbered steps. The demo revolves around one
+fault: a made-up colleague, Robin, changed a step so that the agent accepts late returns. The draft is an
+app's current, editable state, as opposed to a saved version.
+"""
 
 import re
 from dataclasses import dataclass
@@ -78,7 +83,7 @@ class Shop:
         return step_in(self.instruction, number)
 
     def rewritten(self, step: int, text: str) -> str:
-        """Return the instruction with new text in one step. Nothing is changed."""
+        """Return a copy of the instruction with new text in one step, without saving it."""
         return re.sub(rf"^{step}\. .*", f"{step}. {text}", self.instruction, flags=re.MULTILINE)
 
     def results(self) -> dict[str, bool]:
@@ -96,12 +101,12 @@ class Shop:
         return is_faulty(_instruction_in(self.studio.versions.snapshot(version)))
 
     def edit_as_colleague(self, step: int, text: str, time: float) -> None:
-        """Have Robin change one step of the instruction, at the given time."""
+        """Change one step of the instruction, with Robin as the author, at the given time."""
         agent = self.studio.resources.require(self.returns_desk) | {"instruction": self.rewritten(step, text)}
         self.studio.resources.update(agent, COLLEAGUE, time)
 
     def restore_fault(self) -> None:
-        """Have Robin make the faulty edit again, if it has been fixed."""
+        """Repeat Robin's faulty edit, if it has been fixed."""
         if not self.faulty:
             self.edit_as_colleague(RULE_STEP, FAULTY_RULE, self.studio.clock())
 
@@ -140,9 +145,9 @@ class Shop:
 def open_shops(studio: FakeStudio) -> Shop:
     """Put both apps and their history into the studio, and return the bike shop.
 
-    The bike shop's mobile app serves an old version, which accepts every return. The draft has since got a
-    rule for late returns, and all its evaluations passed two days ago. Then Robin's edit removed that rule,
-    as today's run found. The outlet has no fault, and no deployment.
+    The bike shop's mobile app serves an old version, which accepts every return. A rule for late returns was
+    later added to the draft, and all evaluations passed two days ago. Three hours ago Robin removed that
+    rule, and an evaluation has failed since. The outlet has no fault and no deployment.
     """
     shop, outlet, now = Shop(studio), Shop(studio, OUTLET_APP), studio.clock()
     studio.agent = lambda app, session, text: Shop(studio, app).reply(session, text)
@@ -228,7 +233,7 @@ def _resources(app: str, window: int) -> list[Json]:
 
 
 def _tool(app: str, name: str, description: str, fake_result: str = "") -> Json:
-    """Return a Python tool. It has a fake for tests if `fake_result` gives what that returns."""
+    """Return a Python tool. If `fake_result` is given, the tool has a test stub that returns that value."""
     code = f'def {name}(order: str) -> dict:\n    """{description}"""\n    return shop.{name}(order)\n'
     fake_code = f"def fake_tool_call(*_): return {fake_result}"
     fake = {"enableFakeMode": True, "codeBlock": {"pythonCode": fake_code}}

@@ -1,7 +1,10 @@
-"""The guided story, from a first answer to a rollback.
+"""Implements the story: the guided tour of `chat-bridge demo`, which the page shows in a panel, the guide.
 
-The story keeps no list of finished steps. It works out the next one from the sandbox as it is, so a visitor
-who clicks something else, or does things in another order, is still told something that they can do.
+In eight chapters, the visitor finds a fault in a made-up shop's agent (a colleague, Robin, made it accept
+late returns), approves a fix, releases the fix and rolls it back.
+
+No list of finished steps is kept. The next step is worked out from the current state of the fakes, which
+`Progress` reads. So a visitor who does things in another order still gets a step that is possible.
 """
 
 from dataclasses import dataclass, replace
@@ -39,11 +42,11 @@ CHAPTERS = {
 
 @dataclass(frozen=True)
 class Guidance:
-    """What the guide says, and the one thing that it offers to do or points at."""
+    """The guide's text, and the one action that it offers or the button that it points at."""
 
     text: str
     send: str = ""  # a message that the guide's button sends
-    thread: str = ""  # where it goes; empty for a new thread
+    thread: str = ""  # the thread to send it in; empty for a new thread
     message: str = ""  # the name of a message to bring into view
     action: str = ""  # the action of the button to press in that message
     button: str = ""  # the label of the guide's button, if it sends no message
@@ -80,7 +83,7 @@ class Story:
         self._harness, self._shop = harness, shop
         self._began: float | None = None
         self._diff_read_at = 0.0
-        self._requests = 0
+        self._requests = 0  # how many times the guide's buttons have been used
 
     @property
     def version(self) -> tuple[int, bool]:
@@ -88,7 +91,7 @@ class Story:
         return self._requests, self._began is not None and is_busy(self._harness)
 
     def handle(self, request: StoryRequest) -> None:
-        """Do what one of the guide's own buttons asks for."""
+        """Handle a click on one of the guide's buttons."""
         self._requests += 1
         if request == "start":
             self._reset_shop()
@@ -101,7 +104,7 @@ class Story:
             self._reset_draft()
 
     def guidance(self, viewer: Viewer, has_usual_setup: bool) -> Guidance:
-        """Return what the guide shows to a person now."""
+        """Return the guide's current content. `has_usual_setup` says whether the settings suit the story."""
         if self._began is None:
             has_chatted = any(not each.from_app for each in self._harness.chat.messages(TEAM["name"]))
             return replace(OFFER, stage="hidden") if self._requests or has_chatted else OFFER
@@ -132,7 +135,7 @@ class Story:
         return "release", _release(progress)
 
     def _reset_shop(self) -> None:
-        """Have Robin put back whatever an earlier visit changed, so that the story can be told again."""
+        """Revert the changes of an earlier visit, so that the story can start again."""
         self._reset_draft()
         studio = self._shop.studio
         if studio.resources.require(MOBILE_APP)["appVersion"] != LAUNCH_VERSION:
@@ -147,7 +150,7 @@ class Story:
 
 
 def _detour(progress: Progress, viewer: Viewer, has_usual_setup: bool) -> Guidance | None:
-    """Return the way back, if the visitor has chosen something with which the story can't go on."""
+    """Return guidance back to the story, if the settings, person, space or app don't suit the story."""
     if not has_usual_setup:
         text = "The story needs the rule “approver”, with sign-in off."
         return Guidance(text, button="Set that up", request="restore_setup")
@@ -273,10 +276,12 @@ def _press(messages: list[Message], action: str, text: str) -> Guidance | None:
 
 
 def _go_ahead(progress: Progress) -> Guidance | None:
+    """Point at Go ahead, if /try is asking for confirmation before it runs a real tool."""
     return _press(progress.with_button("try_anyway"), "try_anyway", f"{_TOOL_WARNING}: press Go ahead.")
 
 
 def _is_unproven(message: Message) -> bool:
+    """Return whether a release's card offers to release without passing evaluations."""
     return "release_anyway" in actions_of(message)
 
 

@@ -1,4 +1,4 @@
-"""The inspector's list of events, API calls and notes."""
+"""Builds the timeline in the demo's inspector panel: Chat's events, the bridge's API calls, and notes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,7 @@ from bridge.sandbox.testbed.harness import Delivered, Harness
 
 MAX_ROWS = 300
 
+# The label for each fake's calls, by the fake's class name.
 _TARGETS = {
     "FakeChat": "Chat",
     "FakeAssistant": "Assistant",
@@ -37,6 +38,7 @@ class Timeline:
         self._began = harness.sandbox.clock()
 
     def note(self, text: str) -> None:
+        """Add a note at the current time."""
         self.notes.append(Note(self._harness.sandbox.clock(), text))
 
     def rows(self) -> list[Json]:
@@ -71,6 +73,7 @@ class Timeline:
         return {key: value for key, value in detail.items() if value}
 
     def _sources(self) -> dict[str, list[Any]]:
+        """Return the lists of events, notes and calls, by the label that the page shows for each."""
         calls = {
             _TARGETS.get(type(s).__name__, "Google"): s.calls
             for s in self._harness.sandbox.services
@@ -80,6 +83,7 @@ class Timeline:
 
 
 def _row(entry: Delivered | Note | Call) -> Json:
+    """Return the fields that summarise one entry on the page."""
     if isinstance(entry, Note):
         return {"title": entry.text}
     if isinstance(entry, Delivered):

@@ -1,4 +1,7 @@
-"""One space of the fake Chat, as one person sees it."""
+"""Builds the JSON from which the demo's web page draws one Chat space, as one person sees it.
+
+The items are messages, streams (messages that the app is still writing) and Chat's private sign-in prompts.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -17,7 +20,7 @@ class View:
     def __init__(self, harness: Harness, people: Iterable[Json]) -> None:
         self._harness = harness
         self._names = {user[key]: user["displayName"] for user in people for key in ("name", "email")}
-        # Each message's number of edits and its drawing, since parsing a long message each time is slow.
+        # A cache of each message's edit count and JSON, by name, since parsing a long message is slow.
         self._drawn: dict[str, tuple[int, Json]] = {}
         self.outdated: set[Prompt] = set()  # prompts whose person no longer needs to sign in
         self.used_links: set[str] = set()  # the sign-in links that someone has signed in with
@@ -34,7 +37,7 @@ class View:
             and prompt.user["name"] == user["name"]
             and string_at(Envelope.of(prompt.event).space, "name") == space
         ]
-        # An answer stays where it began, above whatever is sent meanwhile.
+        # Sort a streamed answer by when it began, so that it stays above messages sent in the meantime.
         began = {stream.name: stream.created for stream in chat.streams}
         return sorted(items, key=lambda item: began.get(item["id"], item["time"]))
 
@@ -80,7 +83,7 @@ def visible_messages(chat: FakeChat, space: str, user: Json) -> list[Message]:
 
 
 def _with_used_links_disabled(value: Any, used_links: set[str]) -> Any:
-    """Return a drawn message in which a used sign-in button says so, since its link works only once."""
+    """Return a message's JSON with each used sign-in button disabled, since its link works only once."""
     if isinstance(value, list):
         return [_with_used_links_disabled(item, used_links) for item in value]
     if not isinstance(value, dict):
@@ -91,7 +94,7 @@ def _with_used_links_disabled(value: Any, used_links: set[str]) -> Any:
 
 
 def _only_for(message: Message) -> str:
-    """Return the one person who sees a message, or nothing if everyone does."""
+    """Return the user name of the only person who sees a message, or "" if everyone sees it."""
     return str(message.sender["name"]) if message.slash_command else message.private_viewer
 
 

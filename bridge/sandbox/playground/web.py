@@ -1,4 +1,4 @@
-"""Serves the page and its API, and refuses calls from any other page."""
+"""Serves the web page of `chat-bridge demo` and the page's JSON API, and refuses calls from other sites."""
 
 import hmac
 import logging
@@ -85,6 +85,8 @@ def page_server(playground: Playground, listener: socket.socket, key: str = "") 
 
 
 def _guard(app: Flask, key: str) -> None:
+    """Add the security headers, and refuse API calls that don't come from the page with the right key."""
+
     @app.before_request
     def refuse_strangers() -> None:
         # Checking the host's name stops DNS rebinding. The port isn't checked, since a tunnel may change it.
@@ -106,6 +108,8 @@ def _guard(app: Flask, key: str) -> None:
 
 
 def _add_api(app: Flask, playground: Playground) -> None:
+    """Add the routes that read the demo's state, and the routes for a person's actions in Chat."""
+
     def viewer() -> Viewer:
         return Viewer.of(request.args.get("person", "alex"), request.args.get("chat", "space"))
 
@@ -115,6 +119,7 @@ def _add_api(app: Flask, playground: Playground) -> None:
 
     @app.get("/api/state")
     def state() -> ResponseReturnValue:
+        # Long polling: wait until the state differs from the version that the page already has.
         deadline = time.monotonic() + WAIT_SECONDS
         while playground.version == request.args.get("after") and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
@@ -174,7 +179,7 @@ def _add_api(app: Flask, playground: Playground) -> None:
 
 
 def _add_controls(app: Flask, playground: Playground) -> None:
-    """Add the routes of the guide and the inspector, which do nothing that a person could do in Chat."""
+    """Add the routes for the demo's own controls: the tour, settings, faults and killing the bridge."""
 
     @app.post("/api/story")
     def story() -> ResponseReturnValue:
@@ -199,6 +204,8 @@ def _add_controls(app: Flask, playground: Playground) -> None:
 
 
 def _explain_errors(app: Flask) -> None:
+    """Add handlers that turn exceptions into JSON errors for the page to show."""
+
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> ResponseReturnValue:
         too_large = (
