@@ -49,7 +49,7 @@ class NotSignedIn(Exception):
 
 @dataclass(frozen=True)
 class RelayInteraction:
-    """Implements `api.Interaction`, which documents its members. The rest is for the bridge's own use."""
+    """One event from a person. `api.Interaction` documents the members that have no docstring here."""
 
     event: Event
     services: RelayServices

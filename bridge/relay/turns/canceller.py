@@ -1,7 +1,11 @@
-"""Cancels the assistant's turn.
+"""Cancels a turn (one request to the assistant) that has been stopped or has failed.
 
-A cancel names only the session, so one that arrives late would end the next turn. While a cancel may
-still arrive, the session's `hold_until` therefore keeps the next request back.
+The assistant's cancel call names only the session, which is the whole conversation. So a cancel that arrives
+late would end the session's next turn. While a cancel may still arrive, the session's `hold_until` time
+therefore delays the next request.
+
+The cancel runs on its own thread. It learns how far the request has got from the `Channel` that the turn's
+threads share.
 """
 
 import threading
@@ -27,7 +31,8 @@ class Canceller:
         self._leased, self._turn, self._channel, self._log = leased, turn, channel, channel.log
         self._once = threading.Lock()
         self._over = False
-        self.sure = False  # the assistant is not working on this turn, or has been told to stop
+        # Whether the assistant has certainly stopped working on this turn, or has been told to stop.
+        self.sure = False
 
     def start(self) -> None:
         """Start cancelling on a new thread. Any thread may call this, and only the first call counts."""
@@ -56,7 +61,7 @@ class Canceller:
     def _cancel(self) -> bool:
         """Send the cancel if one is needed, and return whether the assistant has surely stopped."""
         channel = self._channel
-        if channel.sent:  # a cancel that overtook the message would stop nothing
+        if channel.sent:  # wait until sending is over: a cancel that arrived first would stop nothing
             channel.settled.wait(CALL_SECONDS)
         if (phase := channel.phase) in (Phase.UNSENT, Phase.ENDED):
             return True
@@ -75,11 +80,13 @@ class Canceller:
                 self._runtime.sleep(2**attempt / 4)
             else:
                 self._log.info("turn_cancelled", "Cancelled the assistant's turn.")
+                # If the request itself may still be on its way, it could begin after this cancel.
                 sure = channel.arrived
                 break
-        if not in_flight:  # nothing of ours can still arrive, so the next request needn't wait
+        if not in_flight:  # no call of ours can still arrive, so the next request needn't wait
             self._hold_next_request(earlier_hold)
         return sure
 
     def _hold_next_request(self, until: float) -> None:
+        """Store that the session's next request must not be sent before that time."""
         self._leased.transact(partial(sessions.change, session=self._turn.session, hold_until=until))

@@ -1,4 +1,10 @@
-"""What a turn's threads share: the inbox of the assistant's events, and how far the request has got."""
+"""Holds the state that the threads of one turn (one request to the assistant) share.
+
+The *listener* thread sends the request, and puts the assistant's events into the channel's inbox. The turn's
+main loop in run.py takes them out and writes to Chat. The channel also tracks how far the request has got,
+and lets the other threads tell the listener to end. A "takeover" is when a worker continues a turn that
+another worker began.
+"""
 
 import threading
 from collections import deque
@@ -12,6 +18,7 @@ from bridge.relay.turns.memory_use import MemoryUse, weight
 from bridge.turn.answer import Arrival
 from bridge.turn.endings import Ending
 
+# The listener stops reading while the inbox holds more than this.
 INBOX_BYTES = 500_000
 INBOX_POLL_SECONDS = 0.05
 
@@ -22,11 +29,12 @@ class Phase(Enum):
     UNSENT = auto()
     IN_FLIGHT = auto()  # it may have arrived, or be still on its way
     UNCERTAIN = auto()  # it may have arrived, but is no longer on its way
-    RUNNING = auto()  # it did arrive, and the session's latest turn is ours
+    RUNNING = auto()  # it did arrive, and is the latest request in its conversation
     ENDED = auto()
 
 
-_NEXT = {
+# The phases that each phase may change to.
+_ALLOWED_NEXT = {
     Phase.UNSENT: {Phase.IN_FLIGHT},
     Phase.IN_FLIGHT: {Phase.UNSENT, Phase.UNCERTAIN, Phase.RUNNING, Phase.ENDED},
     Phase.UNCERTAIN: {Phase.RUNNING, Phase.ENDED},
@@ -40,7 +48,7 @@ class Heard(Enum):
 
     EVERY_EVENT = auto()
     ALL_TEXT = auto()  # the text is whole, but other events may have been missed
-    NOT_ALL = auto()  # after a takeover, until the text has come again
+    NOT_ALL = auto()  # after a takeover, until the assistant has sent the text so far again
 
 
 class Dismissed(Exception):
@@ -58,17 +66,20 @@ class Channel:
     """Passes one turn's events from the thread that reads them to the thread that writes to Chat."""
 
     def __init__(self, runtime: Runtime, wake: Signal, log: Log, *, sent: bool) -> None:
+        """`wake` wakes the turn's main loop. `sent` says that an earlier worker may have sent the request."""
         self.log = log
         self.inbox: deque[Arrival | Ending] = deque()
         self._phase = Phase.IN_FLIGHT if sent else Phase.UNSENT
         self.heard = Heard.NOT_ALL if sent else Heard.EVERY_EVENT
-        self.settled = runtime.signal()  # sending is over, one way or the other
+        # Set once the attempt to send the request is over, whether or not it worked.
+        self.settled = runtime.signal()
         self.close_stream: Callable[[], None] = lambda: None
-        self.memory = MemoryUse()  # closed by whoever holds the answer
+        self.memory = MemoryUse()  # the turn's main loop closes this when it drops the answer
         self._unread = 0  # an upper bound on the bytes in the inbox
         self._runtime, self._wake = runtime, wake
         self._trace = current_trace.get()
-        self._gate = threading.Lock()  # so that a request is either sent or held back
+        # Makes `hold_back` and `move_to` exclusive, so that a request is either sent or held back.
+        self._gate = threading.Lock()
         self._held_back = False
         self._dismissed = runtime.signal()
 
@@ -97,9 +108,9 @@ class Channel:
         self._runtime.spawn(name, run)
 
     def move_to(self, phase: Phase) -> None:
-        """Record the request's new phase. Raises Dismissed instead of letting a held request be sent."""
+        """Record the request's new phase. Raises Dismissed at an attempt to send after `hold_back`."""
         with self._gate:
-            if phase not in _NEXT[self._phase]:
+            if phase not in _ALLOWED_NEXT[self._phase]:
                 raise RuntimeError(f"A request can't go from {self._phase} to {phase}.")
             if phase is Phase.IN_FLIGHT and self._held_back:
                 raise Dismissed
@@ -108,7 +119,10 @@ class Channel:
             self.settled.set()
 
     def deliver(self, item: Arrival | Ending) -> None:
-        """Put an item in the inbox and wake the loop. Raises TooLarge if the process has no room for it."""
+        """Put an item in the inbox and wake the main loop.
+
+        Raises TooLarge if the item would exceed the process's memory budget.
+        """
         self.memory.add(item)
         self._unread = weight(item) + (self._unread if self.inbox else 0)
         self.inbox.append(item)
@@ -130,7 +144,10 @@ class Channel:
         self.close_stream()
 
     def pause(self, seconds: float) -> None:
-        """Sleep on the listener's thread, or raise Dismissed if it should end."""
+        """Sleep on the listener's thread, or raise Dismissed if the listener should end.
+
+        `pause(0)` only makes that check.
+        """
         if self._dismissed.wait(seconds) or (self._held_back and not self.sent):
             raise Dismissed
 

@@ -1,10 +1,11 @@
-"""Tells whether a new turn will have to wait for its first write.
+"""Estimates whether a new turn (one request to the assistant) will have to wait to write to Chat.
 
-A space gets about one write a second, so the tenth of ten questions asked at once would show nothing for ten
-seconds. The webhook's own reply costs no write, so it tells such a person that their message was received.
+Chat allows a space about one write a second, and writers queue for the space's *slot*, which enforces that
+limit. So the tenth of ten questions asked at once would show nothing for ten seconds. The webhook's own reply
+doesn't count as a write, so it tells such a person that their message was received.
 
-A turn with a long wait is also marked as *crowded*. It puts its progress line off until no other turn has
-text waiting, and shows its first text in a single write (see `skips_stream` in turn/next_write.py).
+A turn with a long wait is also marked as *crowded*. It then shows no progress line while other turns have
+text waiting, and posts its first text in a single write (see `skips_stream` in turn/next_write.py).
 """
 
 from enum import Enum, auto
@@ -19,8 +20,10 @@ from bridge.store.tables import turns
 
 RECEIVED = "Got it. The answer will follow here."
 
-CROWDED_SECONDS = 1.5  # longer than the wait behind one other write
-STARTING_SECONDS = 5  # a turn that hasn't started after this long is held or late, and isn't competing
+# A turn is crowded if it would wait longer than this, which is more than the wait behind one other write.
+CROWDED_SECONDS = 1.5
+# A turn that hasn't started after this long is held back or delayed, so it isn't counted as competing.
+STARTING_SECONDS = 5
 
 
 class Congestion(Enum):
@@ -28,10 +31,11 @@ class Congestion(Enum):
 
     NONE = auto()  # the turn's own first write comes soon enough to show that it was received
     BUSY = auto()  # another turn is starting just now, and writes first
-    CROWDED = auto()
+    CROWDED = auto()  # the wait is longer than CROWDED_SECONDS
 
 
-# The sessions that have a turn under way in the space, when it came, and whether it has made its first write.
+# One row for each conversation (session) in the space that has a turn running or about to start. `written`
+# counts those of its turns that have begun to write, and `received_at` is when the oldest one arrived.
 _ACTIVE_SESSIONS = (
     select(
         turns.c.session,
@@ -52,8 +56,9 @@ def congestion_for(services: RelayServices, tx: SqlTransaction, turn: Turn) -> C
     space, gap = turn.origin.space, 1 / services.settings.writes_per_second
     slot = Slot(tx, space)
     active = tx.run(_ACTIVE_SESSIONS, space=space, since=tx.now - STARTING_SECONDS)
+    # The turn first waits for an earlier one in its own conversation, and the space may be quiet by then.
     if any(row.session == turn.session for row in active):
-        return Congestion.NONE  # it waits for its own conversation, and the crowd may be gone by then
+        return Congestion.NONE
     starting = [row for row in active if not row.written]
     # A turn that is starting may or may not be in the slot's queue yet, so the counts overlap.
     writes_ahead = max(len(starting), slot.urgent_writes_waiting())

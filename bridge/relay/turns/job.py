@@ -1,4 +1,10 @@
-"""A session's job, which runs its turns one after another."""
+"""The background job that runs one session's turns, one after another.
+
+A session is one conversation with the assistant, and a turn is one request in it, with its answer. A worker
+may run the job only while it holds the job's lease (see leased_job.py). Each turn is run by a `TurnRun`,
+starting from a `Shown`, which records what Chat already shows of the answer. A turn can leave cards, which
+are further messages such as a request for approval. Each card is posted by a job of its own.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,12 +28,19 @@ class TurnJob:
     def __init__(
         self, leased: LeasedJob, runs: dict[str, TurnRun], work: Callable[[str, float], object]
     ) -> None:
-        """`runs` lists the process's running turns, so that a Stop can find one. `work` does another job."""
+        """Prepare to run the leased job.
+
+        `runs` is the process's registry of running turns by id, where a request to stop finds its turn.
+        `work` runs another job, given its key and a time limit in seconds.
+        """
         self._work = work
         self._leased, self._runs, self._session = leased, runs, leased.lease.job
 
     def write_early(self) -> bool:
-        """Make the next turn's first write, and return whether the person knows that it was received."""
+        """Make only the next turn's first write to Chat, from within a webhook, and hand the job over.
+
+        Returns whether the person can see that their message was received.
+        """
         leased, is_shown = self._leased, True
         if taken := leased.transact(self._take):
             turn, shown = taken
@@ -43,8 +56,10 @@ class TurnJob:
             leased.transact(self._blame_turn)
         while not leased.leaving and (taken := leased.transact(self._take)):
             if (cards := self._run(*taken)) is not None:
+                # A finished turn is progress, so reset the job's counts of failures.
                 leased.lease = replace(leased.lease, attempts=0, failing_since=0)
-                for card in cards:  # here, so that a card comes before the next answer
+                # Post the cards now, so that they appear before the next turn's answer.
+                for card in cards:
                     self._work(card, leased.until - leased.services.runtime.now())
 
     def _blame_turn(self, tx: SqlTransaction) -> None:
@@ -59,7 +74,7 @@ class TurnJob:
         jobs.release(tx, self._leased.lease, due_at=tx.now if turn else None)
 
     def _take(self, tx: SqlTransaction) -> tuple[Turn, Shown] | None:
-        """Start the next turn and return it with what Chat shows. With no turn left, release the job."""
+        """Start the next turn, and return it with its `Shown`. If no turn is ready, release the job."""
         services = self._leased.services
         spaces.read_stream_refusal_ahead(tx, self._leased.home)
         turn = lifecycle.next_turn(services, tx, self._session)
@@ -71,6 +86,7 @@ class TurnJob:
         return turn, lifecycle.shown_so_far(services, tx, turn)
 
     def _run(self, turn: Turn, shown: Shown) -> tuple[str, ...] | None:
+        """Run one turn and return the ids of its cards, or None if it crashed or must be handed over."""
         run = self._runs[turn.id] = TurnRun(self._leased, turn, shown)
         try:
             return run.run()
@@ -78,7 +94,9 @@ class TurnJob:
             raise
         except Exception:
             Log(turn=turn.id).bug("Running a turn failed.")
-            if turn.ending == Ending.BUG:  # it can't even tell the person, and must not block the session
+            # After a first crash, the turn runs again only to show an apology. If that crashes too, abandon
+            # the turn, so that it doesn't block the session.
+            if turn.ending == Ending.BUG:
                 self._leased.transact(partial(lifecycle.abandon, turn=turn))
             else:
                 self._leased.transact(partial(turns.set_ending, turn=turn.id, ending=Ending.BUG))

@@ -1,4 +1,10 @@
-"""Updates the store when a turn starts, leaves records and ends. Each function is safe to repeat."""
+"""Updates the database when a turn starts, creates records, and ends. Each function is safe to repeat.
+
+A turn is one request to the assistant, with its answer, and a session is the conversation that it belongs to.
+During a turn, features can create records, which are stored values. A record's card is the Chat message that
+shows it, such as a request for approval (`Role.QUESTION`) or the progress of background work
+(`Role.PROGRESS`). Cards wait until the answer has been shown. An `Ending` says how a turn ended.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,11 +27,15 @@ from bridge.store.database import SqlTransaction
 from bridge.turn.endings import MAYBE_CHANGED, SENTENCES, Ending
 from bridge.turn.shown import Shown
 
-SIGN_IN_SECONDS = 10  # the longest time from a grant's timestamp until its transaction commits
+# The longest time from a sign-in's timestamp until its transaction commits.
+SIGN_IN_SECONDS = 10
 
 
 def next_turn(services: RelayServices, tx: SqlTransaction, session: str) -> Turn | None:
-    """Mark the session's next turn as started, and return it as it was before. None if no turn is ready."""
+    """Mark the session's next turn as started and return it, or return None if no turn is ready.
+
+    The returned turn is as it was before the mark, so its `started_at` is set only if it is being resumed.
+    """
     if (turn := next(iter(ready_turns(services, tx, session)), None)) is None:
         return None
     if turn.started_at is None:
@@ -35,7 +45,7 @@ def next_turn(services: RelayServices, tx: SqlTransaction, session: str) -> Turn
 
 
 def shown_so_far(services: RelayServices, tx: SqlTransaction, turn: Turn) -> Shown:
-    """Return what Chat shows of a turn: whatever an earlier worker left, or else nothing yet."""
+    """Return what Chat shows of a turn's answer: as an earlier worker stored it, or else nothing yet."""
     if turn.shown:
         return Shown.from_json(turn.shown)
     streams = services.settings.streams == "auto" and bool(turn.origin.anchor)
@@ -48,11 +58,14 @@ def shown_so_far(services: RelayServices, tx: SqlTransaction, turn: Turn) -> Sho
 def store_records(
     services: RelayServices, tx: SqlTransaction, turn: Turn, values: Mapping[str, Json]
 ) -> None:
-    """Store the state that features leave behind during a turn. Its cards are posted when the turn ends."""
+    """Store the features' values from a turn as records. Their cards are posted when the turn ends.
+
+    `values` maps a key that is unique within the turn to each encoded value.
+    """
     for key, content in values.items():
         card = services.catalog.cards.get(content["kind"])
         role = card.role if card else None
-        # A later turn may mention background work that is already being followed.
+        # A later turn may mention the same background work, so that record's id is unique per session.
         owner = turn.session if role is Role.PROGRESS else turn.id
         record = new_record_for(turn, derived_id(owner, key), tx.now, content)
         earlier = records.find(tx, record.id)
@@ -72,7 +85,11 @@ def stored_records(tx: SqlTransaction, turn: Turn) -> dict[str, Json]:
 
 
 def conclude(services: RelayServices, tx: SqlTransaction, turn: Turn, end: Conclusion) -> tuple[str, ...]:
-    """Store a turn's end with all that follows from it, and return the ids of the cards to show now."""
+    """Store that a turn has ended, and return the ids of the cards to post now.
+
+    This also closes the cards that the turn answered or made stale, runs the features' `on_end` hooks, and
+    writes the audit line.
+    """
     ending, stored, session = end.ending, turns.find(tx, turn.id), sessions.find(tx, turn.session)
     if stored is None or session is None:
         return ()
@@ -80,15 +97,19 @@ def conclude(services: RelayServices, tx: SqlTransaction, turn: Turn, end: Concl
     if stored.sent and not (end.witnessed and ending is Ending.ANSWERED):
         # Confirmation ids repeat, and a card that we never saw may have reused the id of an open one.
         questions.close_older_cards(services, tx, turn)
+    # If the turn carried a person's answer to a card, close that card or reopen it.
     if turn.request and (card := records.find(tx, turn.request.card)) and card.status is RecordStatus.DECIDED:
-        if ending is Ending.UNCHECKED and not stored.sent:  # the assistant still waits for its answer
+        # The approver's groups couldn't be checked, so nothing was sent and the assistant still waits.
+        if ending is Ending.UNCHECKED and not stored.sent:
             records.change(tx, replace(card, status=RecordStatus.OPEN, outcome=""))
         else:
             records.change(
                 tx, card.closed(card.outcome + _remark_on_answer(ending, turn.request, sent=stored.sent))
             )
     if ending is Ending.SIGNED_OUT:
-        tx.lock(session.owner)  # a sign-in takes this lock too, so the later of the two sees the other
+        # The turn failed for lack of a sign-in. If the person has signed in meanwhile, queue it again. A
+        # sign-in takes this lock too, so whichever of the two comes later sees the other.
+        tx.lock(session.owner)
         grant = grants.find(tx, session.owner)
         if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
             resume_in(services, tx, session.owner, session.space)
@@ -120,10 +141,11 @@ def abandon(tx: SqlTransaction, turn: Turn) -> None:
 def _release_cards(
     services: RelayServices, tx: SqlTransaction, turn: Turn, end: Conclusion
 ) -> dict[str, Role]:
-    """Make the turn's waiting cards due, in the answer's thread, and return each one's role by its id.
+    """Make the turn's waiting cards ready to post in the answer's thread, and return their roles by id.
 
-    The first piece of background work is added to the answer's own message, since an edit notifies nobody.
-    An answer that only announces a question has notified already, so the question's card takes its place.
+    One card may share the answer's last message. The first progress card is attached to that message, which
+    avoids another notification. But if the answer only announces a question, the question's card replaces the
+    answer's text instead.
     """
     due, free_message = {}, end.shown.last_message
     for record in records.in_group(tx, turn.session):
@@ -148,7 +170,7 @@ def _audit(tx: SqlTransaction, turn: Turn, ending: Ending, figures: Json) -> Non
 
 
 def _remark_on_answer(ending: Ending, answer: Request, *, sent: bool) -> str:
-    """Return a sentence to add to a decided card whose answer didn't go through cleanly, if one is due."""
+    """Return the sentence to add to a card whose answer didn't go through cleanly, or else ""."""
     if ending is Ending.REFUSED:
         return " The assistant refused that answer, so ask for it again."
     if not sent:

@@ -1,7 +1,13 @@
-"""Gets one turn's answer from the assistant, and puts it into the turn's channel.
+"""Gets the answer to one turn from the assistant, and passes its events to the thread that writes to Chat.
 
-There are three sources, tried in this order: the event stream that the request opened, a new stream attached
-to the running turn, and the session's history.
+A turn is one request with its answer, and a session is the conversation that it belongs to. The listener runs
+on its own thread, and delivers events and finally an `Ending` to the turn's `Channel`. There are three
+sources for the answer, tried in this order:
+
+- The event stream that the request opened.
+- A new stream that is *attached* to the running turn. It can begin with a *snapshot* of the answer so far.
+- The session's history. The *baseline* is where the history ended before our request, and an *exchange* is
+  the request and reply that follow the baseline.
 
 Attaching always gives the session's latest turn, whoever started it. So unless this process saw our turn
 begin, it first checks in the history that the session's latest request is ours.
@@ -24,7 +30,7 @@ from bridge.store.jobs import LeaseLost
 from bridge.turn.answer import Remark
 from bridge.turn.endings import Ending
 
-TURN_SECONDS = 2 * 3600
+TURN_SECONDS = 2 * 3600  # the longest that we wait for one answer
 UNREACHABLE_SECONDS = 120  # how long to keep trying an assistant that fails
 STORED_LATE_SECONDS = 30  # how long to wait for a reply to show up in the history
 UNSEEN_SECONDS = 8  # how long to wait for a request that may never have arrived to show up there
@@ -56,7 +62,8 @@ class Listener:
         try:
             if (ending := self._listen()) is Ending.NO_ACCESS:
                 self._log_sign_in_advice()
-            if ending.complete:  # the closing card names the app, but a failure shouldn't wait for that
+            # The card under a complete answer names the CX Agent Studio app, so fetch that name first.
+            if ending.complete:
                 self._services.learn_app_names()
             channel.deliver(ending)
         except Dismissed:
@@ -75,6 +82,7 @@ class Listener:
             channel.settled.set()
 
     def _listen(self) -> Ending:
+        """Deliver the answer from whichever source fits this turn, and return the turn's ending."""
         channel = self._channel
         for remark in self._request.remarks:
             channel.deliver(Remark(remark))
@@ -94,20 +102,27 @@ class Listener:
         return (result and self._follow(result, attached=False)) or self._recover()
 
     def _follow(self, stream: EventStream, *, attached: bool) -> Ending | None:
-        """Deliver a stream's events. Returns the turn's ending, or None if the rest must be recovered."""
-        channel, heard = self._channel, False
+        """Deliver a stream's events. Returns the turn's ending, or None if the rest must be recovered.
+
+        `attached` is False for the stream that the request itself opened.
+        """
+        channel, received_any = self._channel, False
         channel.close_stream = stream.close
         try:
             channel.pause(0)
             for event in stream:
+                # An event is new if its number is past the cursor, or if it has no number (0).
                 fresh = not 0 < event.number <= self._cursor
-                if attached and not heard and event.number > self._cursor + 1 and not _is_control(event):
-                    return None  # no snapshot, so what lies between would be missing
+                skips_events = event.number > self._cursor + 1 and not _is_control(event)
+                if attached and not received_any and skips_events:
+                    return None  # the stream began past our cursor with no snapshot, so text is missing
                 for content in event.contents:
                     match content:
                         case events.Completed():
-                            return self._completed(content, event.number, heard=heard, attached=attached)
-                        case events.Handoff():
+                            return self._completed(
+                                content, event.number, received_any=received_any, attached=attached
+                            )
+                        case events.Handoff():  # the server wants us to attach anew
                             return None
                         case events.StreamError():
                             channel.log.warning("assistant_trouble", "Its stream failed.", code=content.code)
@@ -122,7 +137,7 @@ class Listener:
                                 return self._failed(failure)
                         case _ if fresh:
                             channel.deliver(content)
-                    heard = True
+                    received_any = True
                 if fresh:
                     self._cursor = event.number or self._cursor
                 channel.move_to(Phase.RUNNING)
@@ -137,6 +152,7 @@ class Listener:
         return None
 
     def _failed(self, status: events.Content) -> Ending:
+        """Log a failure that the assistant reported, and return the ending for it."""
         code = status.code if isinstance(status, events.Status) else 0
         self._channel.log.warning("assistant_trouble", "The assistant reported a failure.", rpc_code=code)
         self._channel.move_to(Phase.ENDED)
@@ -148,16 +164,22 @@ class Listener:
         if self._services.people is None:
             self._channel.log.warning("assistant_refused", REFUSED_ACCOUNT)
 
-    def _completed(self, end: events.Completed, number: int, *, heard: bool, attached: bool) -> Ending | None:
-        """Interpret a turn's last event. Returns None if earlier events were missed and must be fetched."""
+    def _completed(
+        self, end: events.Completed, number: int, *, received_any: bool, attached: bool
+    ) -> Ending | None:
+        """Interpret a turn's last event. Returns None if earlier events were missed and must be fetched.
+
+        `number` is that event's number, and `received_any` says whether this stream had any content before
+        it.
+        """
         if end.reason == "RESUME_UNAVAILABLE":
             return None
         self._channel.move_to(Phase.ENDED)
-        if not heard and not attached and max(number, end.final_sequence_number) <= 1:
+        if not received_any and not attached and max(number, end.final_sequence_number) <= 1:
             return Ending.NO_ACCESS  # a turn that ends before it has said anything was refused
         ending = Ending.ABANDONED if end.reason == "ABANDONED" else self._known_ending or Ending.ANSWERED
-        # The end event's own number is the final one.
-        if heard and end.final_sequence_number <= self._cursor + 1:
+        # Nothing was missed if only the end event itself lies past the cursor.
+        if received_any and end.final_sequence_number <= self._cursor + 1:
             return ending
         # What we missed may have been a failure, which the history doesn't show.
         self._known_ending = ending if ending.failed else Ending.RECOVERED
@@ -166,14 +188,16 @@ class Listener:
     def _recover(self) -> Ending:
         """Get the rest of the answer without the request's own stream, by attaching or from the history.
 
-        It goes on for as long as the turn is seen to be running. Once it isn't, `patience` says how long the
-        history gets to show the reply, or even the request, before the turn counts as lost.
+        The loop goes on for as long as the turn is seen to be running. `doubt_since` is the time when that
+        stopped being so. From then on, the history has `patience` seconds to show the reply, or at least the
+        request, before the turn counts as lost.
         """
         channel, message = self._channel, self._request.message
         if channel.heard is Heard.EVERY_EVENT:
             channel.heard = Heard.ALL_TEXT
         waits, furthest, request_seen = pauses(), self._cursor, channel.arrived
-        doubt_since: float | None = None  # counted from a read of the history, as attaching can take minutes
+        # This is set only after an attempt to attach, since that attempt can take minutes.
+        doubt_since: float | None = None
         while self._runtime.now() <= self._deadline:
             if channel.phase is Phase.RUNNING and self._known_ending is None:
                 if ending := self._attach():
@@ -182,7 +206,7 @@ class Listener:
                     waits, doubt_since, furthest = pauses(), None, self._cursor
                     continue
             doubt_since = doubt_since or self._runtime.now()
-            # Without a baseline, an earlier exchange with the same words could pass for ours.
+            # The history is read only with a baseline, or an earlier identical request could pass for ours.
             patience = UNREACHABLE_SECONDS if channel.arrived else 0
             try:
                 if self._baseline:
@@ -193,12 +217,13 @@ class Listener:
                     patience = STORED_LATE_SECONDS if request_seen else UNSEEN_SECONDS
                     if session.abandoned and latest:
                         self._known_ending = Ending.ABANDONED
-                    # A request without words may leave no trace but the turn that it started.
-                    if not channel.arrived and (
-                        exchange.latest if exchange else session.busy and not message
-                    ):
+                    # A request without text, such as an approval, may not show in the history. Then a
+                    # busy session is the only sign that it arrived.
+                    is_ours = exchange.latest if exchange else session.busy and not message
+                    if not channel.arrived and is_ours:
                         channel.move_to(Phase.RUNNING)
-                        continue  # attach even if it has ended: a snapshot has the steps, and how it ended
+                        # Attach even if the turn has ended, since a snapshot has its steps and its ending.
+                        continue
                     if session.busy and latest:
                         doubt_since = None
                         if channel.phase is not Phase.ENDED:  # only its stream had failed
@@ -217,6 +242,7 @@ class Listener:
         return Ending.LOST if request_seen else Ending.UNSURE_SENT
 
     def _read(self) -> History:
+        """Read the session's history since the baseline, and retry after transient errors."""
         for pause in islice(pauses(), READ_ATTEMPTS - 1):
             try:
                 return self._assistant.read(self._turn.session, self._baseline)
@@ -259,6 +285,7 @@ class Listener:
         return bool(exchange.reply)
 
     def _catch_up(self, snapshot: events.Snapshot) -> None:
+        """Deliver a snapshot, after which this process has the answer's whole text so far."""
         self._channel.deliver(snapshot)
         if self._channel.heard is Heard.NOT_ALL:
             self._channel.heard = Heard.ALL_TEXT
@@ -269,4 +296,5 @@ def _is_failure(content: events.Content) -> bool:
 
 
 def _is_control(event: events.StreamEvent) -> bool:
+    """Return whether the event is a snapshot, a handoff or the end, whose number may skip ahead."""
     return any(isinstance(c, events.Snapshot | events.Handoff | events.Completed) for c in event.contents)

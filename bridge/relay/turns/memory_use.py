@@ -1,4 +1,9 @@
-"""Estimates how much memory a turn's answer will take, from its events and before they are rendered."""
+"""Estimates how much memory an answer will take, from the assistant's events, before they are rendered.
+
+The estimate is charged to the process's memory budget through a `Claim`, so that a few huge answers can't
+exhaust the memory. Sizes are kept for each piece of the answer: its text, each document, each tool call and
+each card. A snapshot is an event that repeats the whole answer so far.
+"""
 
 import sys
 from collections import Counter
@@ -10,7 +15,8 @@ from bridge.base.memory import Claim
 from bridge.base.wire import Wire
 from bridge.turn import answer
 
-CHARACTER_BYTES = 16  # measured for prose with emoji, as source and as rendered
+# The bytes that one character of an answer takes, as Markdown and rendered. Measured on prose with emoji.
+CHARACTER_BYTES = 16
 
 
 def weight(value: object) -> int:
@@ -25,7 +31,7 @@ def weight(value: object) -> int:
 
 
 class MemoryUse:
-    """One turn's claim on the memory that the process sets aside for large content."""
+    """One answer's share of the memory that the process sets aside for large content."""
 
     def __init__(self) -> None:
         self._claim = Claim()
@@ -33,7 +39,7 @@ class MemoryUse:
         self.close = self._claim.close
 
     def add(self, content: object) -> None:
-        """Count an event. Raises TooLarge if the process has no room for it."""
+        """Count an event. Raises TooLarge if the process's memory budget would be exceeded."""
         if isinstance(content, events.Snapshot):
             in_snapshot: Counter[Hashable] = Counter()
             for inner in content.contents:
@@ -47,20 +53,23 @@ class MemoryUse:
 def _count(content: object, sizes: Counter[Hashable]) -> int:
     """Record the content's size in `sizes`, and return by how many bytes the total grew."""
 
-    def longer(key: Hashable, text: str, limit: int) -> tuple[Hashable, int]:
+    def size_with(key: Hashable, text: str, limit: int) -> tuple[Hashable, int]:
+        """Return the key and its size with the text appended, capped at `limit` characters."""
         return key, min(sizes[key] + len(text) * CHARACTER_BYTES, limit * CHARACTER_BYTES)
 
     match content:
         case events.Text():
-            key, size = longer("text", content.text, answer.MAX_CHARACTERS)
+            key, size = size_with("text", content.text, answer.MAX_CHARACTERS)
         case events.Artifact():
             document = "document", content.artifact_id
-            key, size = longer(document, content.content_delta, events.DOCUMENT_CHARACTERS)
+            key, size = size_with(document, content.content_delta, events.DOCUMENT_CHARACTERS)
         case events.ToolCall():
+            # A call without an id gets a unique key, so that it doesn't replace another call's size.
             key, size = ("call", content.id or object()), weight(content)
-        case events.ToolResponse():  # the answer now drops the call's arguments
+        case events.ToolResponse():  # once a call has its response, its arguments are freed
             key, size = ("call", content.id), 0
         case events.Questions() | events.UiEvent():
+            # Keyed by content, so that a repeat of the same event isn't counted twice.
             key, size = hash(content), weight(content)
         case _:
             return 0

@@ -1,4 +1,10 @@
-"""Resumes the work that was waiting for a person to sign in. A request that was sent is not sent again."""
+"""Resumes the work that was waiting for a person to sign in.
+
+A turn (one request to the assistant) ends as SIGNED_OUT if the person's grant, which is their stored OAuth
+token, stops working. After the next sign-in, such a turn is queued again. If its request had already been
+sent, it is never sent twice: a RECALL turn fetches the answer from the assistant's history instead. The
+polling of the person's background work, such as an evaluation, is restarted too.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -13,7 +19,7 @@ from bridge.store import grants, jobs, records, sessions, turns
 from bridge.store.database import SqlTransaction
 from bridge.turn.endings import Ending
 
-JOB = "sign-in:"  # followed by the person
+JOB = "sign-in:"  # the prefix of the job's key, which ends with the user's id
 WITHOUT_CARDS = (
     "This comes from the assistant's history, without its cards. "
     "If you asked for a change and got no card to approve, ask for it again."
@@ -34,7 +40,7 @@ def after_sign_in(
 
 
 class SignInJob:
-    """Resumes a person's waiting work in every space, one transaction for each."""
+    """The background job that resumes a person's waiting work, with one transaction for each space."""
 
     def __init__(self, leased: LeasedJob) -> None:
         self._leased, self._person = leased, leased.home
@@ -54,10 +60,12 @@ class SignInJob:
         jobs.release(tx, self._leased.lease, due_at=None)
 
     def _find_work(self, tx: SqlTransaction) -> tuple[grants.Grant | None, set[str]]:
+        """Return the person's grant, and the spaces in which they have work waiting."""
         return grants.find(tx, self._person), set(sessions.with_work_left(tx, self._person).values())
 
     def _release_if_done(self, tx: SqlTransaction, since: grants.Grant | None) -> bool:
-        if unchanged := grants.find(tx, self._person) == since:  # otherwise they have signed in once more
+        """Release the job and return True, unless the person has signed in again since the grant `since`."""
+        if unchanged := grants.find(tx, self._person) == since:
             jobs.release(tx, self._leased.lease, due_at=None)
         return unchanged
 
@@ -65,14 +73,17 @@ class SignInJob:
 def resume_in(
     services: RelayServices, tx: SqlTransaction, person: str, space: str, *, asked_again: str = ""
 ) -> None:
-    """Queue again the person's turns in this space that ended for lack of a sign-in, and poll their work."""
+    """Queue the person's signed-out turns in this space again, and poll their background work now.
+
+    A request whose digest is `asked_again` is skipped, because Chat will deliver it again.
+    """
     if (grant := grants.find(tx, person)) is None:
         return
     for session in [name for name, home in sessions.with_work_left(tx, person).items() if home == space]:
         for turn in turns.repeatable(tx, session, Ending.SIGNED_OUT):
             request = turn.request or Request()
             if request.uses_storage and not turn.sent and not grant.files:
-                continue  # its own button asks for the wider scope
+                continue  # the grant lacks Cloud Storage; this turn's Sign in button asks for that
             turns.mark_repeated(tx, turn)
             if request.digest(turn.origin.conversation_key) == asked_again:
                 continue

@@ -1,5 +1,9 @@
 """The loop that runs one turn: take in what the assistant said, then make the next write to Chat.
 
+A turn is one request to the assistant, with its answer. An `Ending` says how the turn ended, and a *Stop* is
+a person's request to end it early. A long answer is split into *parts*, one for each Chat message. In a
+*takeover*, a worker continues a turn whose previous worker died or ran out of time.
+
 Theory of operation
 -------------------
 
@@ -12,9 +16,9 @@ A running turn has up to three threads, which meet only in its `Channel`:
 So the assistant never waits for Chat, and a Stop waits for neither.
 
 The loop keeps two values. `Answer` is all that the assistant has said, and lives only in memory. `Shown` is
-what Chat has confirmed, and is stored around every write. Each `step` asks the pure core (`bridge.turn`) for
-the one write that best closes the difference, and makes it if the space's quota allows. No write is ever
-queued: while we wait for the quota the answer grows, and the next step plans a new write.
+what Chat has confirmed, and is stored around every write. Each `step` asks `bridge.turn`, which does no I/O,
+for the one write that best closes the difference, and makes it if Chat's rate limit allows. No write is ever
+queued: while we wait for the rate limit the answer grows, and the next step plans a new write.
 
 That is why a takeover needs no code of its own here. The successor loads `Shown`, its listener gets the
 answer again from the assistant, and the same steps close whatever difference is left.
@@ -50,8 +54,8 @@ from bridge.turn.wanted import Wanted, render
 
 IDLE_SECONDS = 2.0  # the longest sleep, since some writes fall due by time alone
 CANCEL_SECONDS = 3.0  # after a Stop, how long the closing line waits to learn whether the cancel worked
-CATCH_UP_SECONDS = 15.0  # after a Stop and a takeover, how long it waits to get the text so far
-SNAPSHOT_SECONDS = 2.0  # after a takeover, a write made before the text has come again would be wasted
+CATCH_UP_SECONDS = 15.0  # after a Stop and a takeover, how long to wait for the text so far
+SNAPSHOT_SECONDS = 2.0  # after a takeover, how long writes wait for the assistant to resend the text
 
 
 class TurnRun:
@@ -74,6 +78,7 @@ class TurnRun:
         )
         self._began = self._runtime.now()
         self._answer = Answer(frame, services.catalog.hooks)
+        # The ending that an earlier worker stored, which the person may already have been shown.
         self._stored_ending = Ending(turn.ending) if turn.ending else None
         # The latest part that an earlier worker finished, or may have.
         stream = shown.stream
@@ -83,6 +88,7 @@ class TurnRun:
         self._canceller = Canceller(services, leased, turn, self._channel)
         self._stopped_at: float | None = None
         self._text_is_final = False  # the turn was stopped, and we have its text up to the Stop
+        # For recordings: the time of each write, and the answer's length at that time.
         self._writes: list[tuple[float, int]] = []
 
     def run(self) -> tuple[str, ...] | None:
@@ -112,13 +118,16 @@ class TurnRun:
             channel.memory.close()
 
     def write_early(self) -> bool:
-        """Make only the turn's first write, and return whether Chat shows it. The assistant isn't asked."""
+        """Make only the turn's first write, and return whether Chat shows it. The assistant isn't asked.
+
+        That write opens a stream or, where Chat can't stream, posts a draft message that is edited later.
+        """
         writer = self._writer
         while not (writer.shown.stream or writer.shown.draft or writer.saw_stop or self._leased.leaving):
             if isinstance(wait := self.step(), Ending) or writer.shown.done:
                 break
             if self._runtime.now() + wait >= self._leased.until:
-                break  # the slot won't come in time, and waiting would only delay the assistant
+                break  # the rate limit allows no write in time, and waiting would delay the request
             self._leased.wait(wait)
         return bool(writer.shown.stream or writer.shown.draft)
 
@@ -174,6 +183,7 @@ class TurnRun:
             self._channel.spawn(f"listen-{turn.id}", listener.run)
 
     def _read_inbox(self, now: float) -> None:
+        """Add the inbox's events to the answer, and end the answer if the inbox holds an ending."""
         inbox, caught_up = self._channel.inbox, self._channel.heard is not Heard.NOT_ALL
         while inbox and not self._text_is_final:
             item = inbox.popleft()
@@ -183,6 +193,7 @@ class TurnRun:
                 self._text_is_final = True  # a cancelled turn can end like any other, but counts as stopped
             elif item is Ending.STOPPED:
                 self.begin_stop()
+            # Keep the stored ending, unless it was a success and this run has failed to get the answer.
             elif (stored := self._stored_ending) and (item.complete or not stored.complete):
                 self._answer.end(stored)  # the person may already have been told
             else:
@@ -191,13 +202,16 @@ class TurnRun:
             self._text_is_final = True
 
     def _store_new_records(self) -> None:
-        """Store cards and operations as soon as they come, since a successor may never be sent them."""
+        """Store the features' values from this turn at once, since a successor may not get those events."""
         if records := self._answer.unstored:
             self._leased.transact(lambda tx: store_records(self._services, tx, self._turn, records))
             records.clear()
 
     def _stop_is_unsettled(self, now: float) -> bool:
-        """Return whether a stopped answer is still waiting for its text, or for the cancel's outcome."""
+        """Return whether a stopped answer still waits for its text, or for the cancel's outcome.
+
+        Once the wait is over, this ends the answer as stopped.
+        """
         if self._stopped_at is None or self._answer.ending:
             return False
         awaits_cancel = self._canceller.pending and now - self._stopped_at < CANCEL_SECONDS
@@ -207,7 +221,7 @@ class TurnRun:
         return False
 
     def _decide_ending(self, now: float) -> None:
-        """Correct the answer's ending for what only the writer knows, and note when it ended."""
+        """Adjust the answer's ending to what has been written to Chat, and note when the answer ended."""
         answer, shown = self._answer, self._writer.shown
         if answer.ending:
             if self._writer.saw_stop and answer.ending.complete and has_backlog(answer.manuscript, shown):
@@ -223,6 +237,7 @@ class TurnRun:
             answer.end(self._stored_ending or Ending.UNDELIVERED)
 
     def _seconds_until_write(self, now: float) -> float:
+        """Return how long the next write must wait, or 0 if it may be planned now."""
         if now < self._writer.not_before:
             return self._writer.not_before - now
         awaits_snapshot = self._channel.heard is Heard.NOT_ALL and not self._answer.ending
@@ -248,6 +263,7 @@ class TurnRun:
         return 0
 
     def _reconcile(self, wanted: Wanted) -> None:
+        """Adapt `shown` to the messages that are now wanted, and log if that gives up on streaming."""
         writer, before = self._writer, self._writer.shown
         writer.shown = reconcile(wanted, before)
         if before.streams and not writer.shown.streams:
@@ -258,6 +274,7 @@ class TurnRun:
                 self._log.warning("fallback", message, **writer.last_failure)
 
     def _finish(self, ending: Ending) -> tuple[str, ...]:
+        """Store the turn's end, and return the ids of the cards to show under the answer."""
         answer, shown = self._answer, self._writer.shown
         figures: Json = {
             "delivered": not shown.unreachable,

@@ -1,7 +1,11 @@
 """Sends a turn's request to the assistant, at most once, and only when its session is idle.
 
+A turn is one request with its answer, and a session is the conversation that it belongs to. A turn of the
+kind ANSWER carries a person's reply to a card, such as an approval. That person is the *decider*. This code
+runs on the listener's thread, and reports its progress through the turn's `Channel`.
+
 A request has no idempotency key. So the turn is marked as sent before the call, and the mark is removed only
-if Google certainly refused it. A successor that finds the mark never sends the request again.
+if Google certainly refused the request. A worker that takes over and finds the mark never sends it again.
 """
 
 from dataclasses import replace
@@ -30,9 +34,11 @@ from bridge.store.jobs import LeaseLost
 from bridge.turn.answer import Remark
 from bridge.turn.endings import Ending
 
+MAX_READ_FAILURES = 10  # transient failures to read the history, after which the turn gives up
 BUSY_SECONDS = 3600  # how long to wait for an earlier request to end
 REFUSED_SECONDS = 30  # how long to retry a request that is refused for a transient reason
-STRANGER_SECONDS = 30  # a reply stored this long after our turn ended is somebody else's
+# A reply that entered the history this long after our last turn ended answers someone outside the bridge.
+STRANGER_SECONDS = 30
 
 WAITING = events.Status(message="Waiting for the assistant to finish an earlier request")
 AFRESH = "The assistant no longer has this conversation's history, so it started afresh."
@@ -63,41 +69,45 @@ class Sender:
             body |= {"message": self._request.message or FILES_ALONE, "attachedGcsUris": uris}
         elif self._request.files and not self._request.message:
             return Ending.NO_FILES
-        ours = self._leased.read(partial(sessions.find, session=self._turn.session))
-        if ours is None:
+        stored_session = self._leased.read(partial(sessions.find, session=self._turn.session))
+        if stored_session is None:
             raise LeaseLost
-        if self._request.context_token and not ours.used:
+        if self._request.context_token and not stored_session.used:
             body["contextToken"] = self._request.context_token
-        return self._wait_until_idle(ours) or self._send(body)
+        return self._wait_until_idle(stored_session) or self._send(body)
 
-    def _wait_until_idle(self, ours: Session) -> Ending | None:
+    def _wait_until_idle(self, stored_session: Session) -> Ending | None:
         """Wait until the session can take a request. Returns an ending only if we have to give up.
 
         It also sets `baseline` to the history's end, so that our exchange can be told from earlier ones.
         """
         channel, began, failures = self._channel, self._turn.started_at or self._runtime.now(), 0
-        if not ours.used:
+        if not stored_session.used:
             self.baseline = Baseline()
             return None
         for pause in pauses():
-            if self._runtime.now() >= ours.hold_until:
+            # Until `hold_until`, an earlier request or cancel may still reach the assistant.
+            if self._runtime.now() >= stored_session.hold_until:
                 try:
-                    history = self._services.assistant.read(ours.name)
+                    history = self._services.assistant.read(stored_session.name)
                 except GoogleError as error:
                     channel.trouble("read", error)
                     if not error.transient:
                         break  # a turn can run without the history, though it can't be recovered from it
-                    if (failures := failures + 1) > 10:
+                    if (failures := failures + 1) > MAX_READ_FAILURES:
                         return Ending.UNAVAILABLE
                     channel.pause(pause)
                     continue
                 if not history.busy:
                     self.baseline = history.baseline
-                    expired = ours.answered and history.update_time is None and not history.messages
-                    last = ours.baseline and history.exchange(ours.baseline)
-                    # A request without words may leave nothing but its reply.
-                    later = ours.quiet_at and history.has_reply_after(ours.quiet_at + STRANGER_SECONDS)
-                    self._moved_on = bool(expired or later or (last and not last.latest))
+                    # An empty history in a session that was once answered means that the session has expired.
+                    expired = stored_session.answered and history.update_time is None and not history.messages
+                    our_last = stored_session.baseline and history.exchange(stored_session.baseline)
+                    has_later_request = our_last and not our_last.latest
+                    # A request without text, such as an approval, may show in the history only by its reply.
+                    quiet_at = stored_session.quiet_at
+                    has_later_reply = quiet_at and history.has_reply_after(quiet_at + STRANGER_SECONDS)
+                    self._moved_on = bool(expired or has_later_reply or has_later_request)
                     if expired and self._turn.kind != TurnKind.ANSWER:
                         self._remark(Remark(AFRESH))
                     break
@@ -108,6 +118,7 @@ class Sender:
         return None
 
     def _send(self, body: Json) -> EventStream | Ending | None:
+        """Mark the turn as sent and make the call, retrying transient refusals. Returns as `send` does."""
         channel, give_up_at, waits = self._channel, self._runtime.now() + REFUSED_SECONDS, pauses()
         while True:
             if self._request.confirms and not self._look_up_approver():
@@ -136,7 +147,7 @@ class Sender:
                 channel.pause(next(waits))
 
     def _look_up_approver(self) -> bool:
-        """Return whether we know if the approval's decider may still approve. A failed lookup is repeated."""
+        """Look up the decider's groups, with retries, and return whether the lookup gave an answer."""
         directory, decider = self._services.directory, self._request.decider
         give_up_at, waits = self._runtime.now() + REFUSED_SECONDS, pauses()
         while True:
@@ -158,7 +169,8 @@ class Sender:
         if self._moved_on:
             close_other_cards(self._services, tx, turn)
         if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_is_current(tx)):
-            turns.undo_sending(tx, turn.id)  # this transaction may be a repeat
+            # This transaction may be a retry of one that did commit the mark.
+            turns.undo_sending(tx, turn.id)
             return Ending.STALE_CARD
         if self._request.confirms and not self._approval_stands(tx):
             turns.undo_sending(tx, turn.id)
@@ -178,7 +190,7 @@ class Sender:
         return None
 
     def _approval_stands(self, tx: SqlTransaction) -> bool:
-        """Return whether the app's rule still lets the person who approved do so."""
+        """Return whether the CX Agent Studio app's approval rule still lets the decider approve."""
         app, asker, decider = app_of(self._turn.session), self._turn.origin.asker_email, self._request.decider
         if not decider:  # version 0.1 stored approvals without the approver
             return self._services.settings.rule_of(app) is Rule.APPROVER

@@ -1,4 +1,9 @@
-"""Copies a message's attachments from Chat to the assistant's bucket, without holding any in memory."""
+"""Streams a message's attachments from Chat to the assistant's bucket in Cloud Storage.
+
+No file is held in memory. A file that can't be passed on is skipped with a `Remark`, which is a sentence
+shown under the answer. This runs as part of a turn (one request to the assistant), whose `Channel` takes
+progress updates and raises an exception from `pause` if the turn is stopped.
+"""
 
 import re
 from collections import Counter
@@ -15,7 +20,7 @@ from bridge.relay.turns.channel import Channel, pauses
 from bridge.turn.answer import Remark
 
 ATTEMPTS = 3
-MAX_NAMED = 20  # skipped files that get a sentence each
+MAX_NAMED = 20  # this many skipped files get a remark each, and the rest share one
 
 
 class _Skip(Exception):
@@ -55,6 +60,7 @@ def upload_files(
 def _upload(
     services: RelayServices, turn: Turn, number: int, attachment: StoredFile, channel: Channel
 ) -> str:
+    """Upload the message's attachment with that index, and return its URI. Raises _Skip if it can't."""
     name, resource = attachment.content_name.strip(), attachment.attachment_data_ref["resource_name"]
     if attachment.source == "DRIVE_FILE":
         raise _Skip("I can't open Drive files, so download it and attach the copy")
@@ -65,6 +71,7 @@ def _upload(
     bucket = services.settings.bucket or files.default_bucket(app_of(turn.session))
     if not bucket:
         raise _RetriableSkip("I have no place to put it until whoever runs this Chat app sets BRIDGE_BUCKET")
+    # Keep only safe characters, and clip the name from the left so that its extension survives.
     path = f"agent-assist-uploads/{turn.id}/{number}/" + re.sub(r"[^\w.-]+", "_", file.name)[-120:]
 
     def content() -> Iterator[bytes]:
@@ -90,7 +97,7 @@ def _upload(
         try:
             return services.storage.upload(bucket, path, file.content_type, content)
         except GoogleError as error:
-            if error.code == 412:  # an earlier attempt got there
+            if error.code == 412:  # the object exists, so an earlier attempt succeeded
                 return f"gs://{bucket}/{path}"
             advice = "Check the bucket, or set BRIDGE_BUCKET."
             channel.log.warning("upload_failed", advice, bucket=bucket, **error.for_log())

@@ -1,4 +1,14 @@
-"""Makes one write to Chat: take the slot and store the intent, call, then store the outcome."""
+"""Makes one write of a turn's answer to Chat, and stores the outcome.
+
+A turn is one request to the assistant, with its answer. `Shown` records what Chat shows of that answer, and a
+`Write` is the next planned call. The answer goes into a stream, which is a Chat message that grows as text is
+appended, or else into ordinary messages. A write has three steps:
+
+- Take the space's slot, which is the lock that enforces Chat's rate limit. In the same transaction, store the
+  `Shown` that a successor must assume if this worker dies during the call.
+- Call Chat.
+- Release the slot, and store the actual `Shown`.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -19,8 +29,8 @@ from bridge.turn.shown import Shown
 from bridge.turn.writes import Write
 
 STALE_SECONDS = 20  # a write that was planned longer ago than this is planned again
-# An acknowledged turn makes no write this soon after its question. The turn that came just before it has
-# shown its person nothing yet, and may start later than this one.
+# A turn that the webhook has already acknowledged waits this long before its first write. That lets a turn
+# which arrived just before it, and whose asker has seen nothing yet, write first.
 GIVE_WAY_SECONDS = 0.8
 
 
@@ -33,16 +43,17 @@ class Writer:
         self._space = turn.origin.space
         self._pacer = Pacer(leased)
         self.shown = shown
-        self.not_before = 0.0
+        self.not_before = 0.0  # the earliest time for the next write
         if turn.request and turn.request.acknowledged:
             self.not_before = min(turn.received_at, self._runtime.now()) + GIVE_WAY_SECONDS
-        self.saw_stop = turn.stop
+        self.saw_stop = turn.stop  # whether someone is known to have asked to stop the turn
         self.last_failure: dict[str, object] = {}
 
     def attempt(self, write: Write, ending: Ending | None) -> bool:
         """Make the write if we get the space's slot, and return whether we did.
 
-        Either way, `not_before` says when to come back.
+        Either way, `not_before` then says when to try the next write. `ending` is stored with the write, if
+        the turn has ended.
         """
         begin = partial(self._begin, write=write, ending=ending, planned_at=self._runtime.now())
         if later := self._leased.transact(begin):
@@ -76,9 +87,9 @@ class Writer:
             self.shown = outcomes.given_up(self.shown)
         if removed or (stopped and not self.saw_stop):
             self.saw_stop = True
-            return tx.now  # the write was planned without knowing that
+            return tx.now  # plan again, now that the stop or the deletion of the session is known
         if tx.now - planned_at > STALE_SECONDS:
-            return tx.now  # the database was away, and the stream may have expired meanwhile
+            return tx.now  # the database was down, and the stream may have expired meanwhile
         if not (later := self._pacer.take(slot, write.priority)):
             turns.save(tx, self._turn.id, write.if_unclear.to_json(), ending)
         return later
@@ -96,18 +107,22 @@ class Writer:
             return False
         turns.save(tx, self._turn.id, self.shown.to_json(), ending)
         if isinstance(write.call, writes.OpenStream):
+            # Chat's Stop event names only the stream, and may have arrived before we learned that name.
             if self.shown.stream and stops.register_stream(tx, self.shown.stream.name, self._turn.id):
                 self.saw_stop = True
             if error and not error.certain:  # a stream whose name we never learned may be open here
                 stops.register_stream(tx, f"{self._space}/streamMessages/lost-{self._turn.id}", "")
+            # Chat refused the stream. Remember that, so that later turns don't try in vain.
             if error and not self.shown.streams:
                 if self._turn.request and self._turn.request.by_command:
+                    # The refusal may only mean that a stream can't reply to a command.
                     turns.drop_anchor(tx, self._turn.id)
                 elif scope := self._scope_without_streams(tx, before, error):
                     spaces.note_stream_refusal(tx, scope, str(error))
         return True
 
     def _call(self, write: Write) -> Shown:
+        """Make the write's call to Chat, and return the new `Shown`."""
         chat, token = self._chat, ""
         match write.call:
             case writes.OpenStream(progress):
@@ -133,14 +148,16 @@ class Writer:
         return outcomes.succeeded(write, token=token)
 
     def _scope_without_streams(self, tx: SqlTransaction, before: Shown, error: GoogleError) -> str | None:
-        """Return the space or the project if this refusal shows that streams won't work anywhere in it."""
+        """Return where this refusal shows that streams don't work: the project, the space, or None."""
         if error.code == 501 or (error.code == 404 and error.status == "NOT_JSON"):
             return PROJECT  # the method itself is missing
-        # The anchor may be gone. Or another stream is in the way, or has shown that streams do work.
+        # The refusal says nothing about the space if the message to reply to is gone (404), if one of this
+        # turn's streams failed and may be in the way, or if a stream has worked here before.
         about_this_turn = error.code == 404 or before.stream_faults or stops.has_streamed(tx, self._space)
         return None if about_this_turn else self._space
 
     def _report(self, write: Write, before: Shown, error: GoogleError) -> None:
+        """Log a failed write."""
         event, message = "write_failed", "A write to Chat failed."
         if before.streams and not self.shown.streams:
             event = "fallback"

@@ -1,1 +1,1 @@
-"""Finding jobs that are due and doing them, on threads or under Cloud Tasks."""
+"""Finds the background jobs that are due and runs them, on threads or through Cloud Tasks."""

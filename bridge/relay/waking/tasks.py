@@ -1,12 +1,17 @@
-"""Wakes the worker by Cloud Tasks, for platforms that give a process CPU only while a request is open.
+"""Runs background jobs through Cloud Tasks, for platforms that give a process CPU only during a request.
 
-A task holds its request open while its job is done, and carries only the job's key and time. Order and
-deduplication come from the store, so a task that comes twice, early or late finds nothing to do. Whoever
-makes a job due creates its task. A request that fails to is answered with an error, so that it is repeated.
+A job is stored work, such as running a conversation's turns (its requests to the assistant). To "wake" a job
+is to create a task for it. Cloud Tasks then calls the bridge, and that HTTP request stays open while a worker
+holds the job's lease and does the job.
 
-A task normally comes at once, but it can be minutes late. So a webhook creates a turn's task first, and then
-checks that a worker has claimed the job. Only if none has does the webhook make an *early write*: it makes
-the turn's first write itself, so that the person sees that their message was received.
+A task carries only the job's key and time. Ordering and deduplication come from the database, so a task that
+arrives twice, early or late does no harm. The request that makes a job due also creates the job's task. If it
+can't, it does the job itself (it "stands in"), or else fails, so that its sender retries it. As a safety net,
+a recurring *sweep* task wakes overdue jobs, and also deletes expired data.
+
+A task normally arrives at once, but it can be minutes late. So a webhook creates a turn's task first, and
+then checks that a worker has claimed the job. If none has, the webhook makes an *early write*: it makes the
+turn's first write to Chat itself, so that the person sees that their message was received.
 """
 
 import base64
@@ -34,8 +39,10 @@ from bridge.store.jobs import JobKind
 PATH = "/tasks/work"
 SWEEP = "sweep"  # the key of the task that finds forgotten jobs and deletes old rows
 
-MAX_HELD = 60  # of the 80 requests that a platform sends an instance, so that a Stop always gets in
-HAND_OVER_SECONDS = 480  # App Engine ends a request after 600
+# The most task requests to keep open. A platform sends an instance 80 requests at a time, and the rest are
+# left for webhooks, so that a request to stop always gets in.
+MAX_HELD = 60
+HAND_OVER_SECONDS = 480  # a job then moves to a new task, since App Engine ends a request after 600
 CREATE_SECONDS = 3  # the time limit of one attempt to create a task
 
 # A webhook's waits. Together they fit in the 30 seconds that Chat waits for its reply.
@@ -46,7 +53,7 @@ EARLY_WRITE_SECONDS = 12  # for the whole of an early write
 STAND_IN_SECONDS = 15  # for doing the work itself, when no task can be created
 
 MAX_EARLY_SECONDS = 10  # a task that is early by no more than this waits; an earlier one is created again
-ROUNDING_SECONDS = 0.5
+ROUNDING_SECONDS = 0.5  # the tolerance when a task's time is compared with its job's
 OVERDUE_SECONDS = 30  # after which the sweep gives a job without a worker a new task
 
 log = Log()
@@ -68,7 +75,7 @@ class Tasks(Waker):
     def wake(self, job: str, at: float) -> None:
         self._create(job, at)
 
-    # A webhook's side
+    # Called while a webhook is being served
 
     def before_event(self) -> None:
         if not self._sweep_comes_within(SWEEP_SECONDS):
@@ -80,7 +87,7 @@ class Tasks(Waker):
         sessions = [job for job in due if jobs.kind_of(job) is JobKind.TURNS]
         creations = [self._in_background(partial(self._create, job, began)) for job in sessions]
         # Meanwhile, show what needs no assistant, such as the change to a card that was clicked.
-        seen = [self._write_early_or_wake(job) for job in due if job not in sessions]
+        visible = [self._write_early_or_wake(job) for job in due if job not in sessions]
         for job, at in wakeups.items():
             if job not in due:
                 self._create(job, at)
@@ -88,13 +95,15 @@ class Tasks(Waker):
             created.wait(deadline.left(STAND_IN_SECONDS))
         for job in sessions:
             has_worker = self._failed_at < began and self._await_worker(job, began + DISPATCH_SECONDS)
-            seen.append(has_worker or self._write_early(job) is not False)
-        if sweep_created := _sweep_created.get():  # after our reply, its thread might get no CPU
+            visible.append(has_worker or self._write_early(job) is not False)
+        if sweep_created := _sweep_created.get():  # wait, since its thread may get no CPU after our reply
             _sweep_created.set(None)
             sweep_created.wait(deadline.left(2 * CREATE_SECONDS))
+        # If creating any task failed or hasn't finished, a job may have no task.
         if wakeups and (self._failed_at >= began or not all(each.is_set() for each in creations)):
             self._stand_in(wakeups, began)
-        return any(seen) or not seen  # after a click, the change to its card is enough
+        # One visible result is enough, such as the change to a clicked card. So is having nothing to show.
+        return any(visible) or not visible
 
     def _in_background(self, work: Callable[[], object]) -> Signal:
         """Start `work` on a thread with this one's deadline and trace. The signal is set when it ends."""
@@ -139,6 +148,7 @@ class Tasks(Waker):
             return self.worker.work(job, EARLY_WRITE_SLOT_SECONDS, early_write=True)
 
     def _write_early_or_wake(self, job: str) -> bool:
+        """Try an early write, or else create the job's task. Return False only if the write wasn't made."""
         is_shown = self._write_early(job)
         if is_shown is None:
             self._create(job, self._runtime.now())
@@ -158,10 +168,14 @@ class Tasks(Waker):
         if due():
             raise NotWoken
 
-    # A task's side
+    # Called while a task is being served
 
     def run(self, key: str, *, meant_for: float | None, retry: bool) -> None:
-        """Serve one task's request. Raises NotWoken or StoreUnavailable if the task should come again."""
+        """Serve one task's request. Raises NotWoken or StoreUnavailable if the task should be retried.
+
+        `meant_for` is the time for which the task was created, and `retry` says that Cloud Tasks is retrying
+        it.
+        """
         began = self._runtime.now()
         if key == SWEEP:
             self._sweep()
@@ -173,9 +187,11 @@ class Tasks(Waker):
                 self._do_or_postpone(job, meant_for)
 
     def _do_or_postpone(self, job: Job, meant_for: float) -> None:
+        """Do the job now, or create a later task if this one is too early or this instance is full."""
         began = self._runtime.now()
         if job.due_at - began > MAX_EARLY_SECONDS:
-            early_by = max(0, meant_for - self._runtime.now())  # the next task would be just as early
+            # Cloud Tasks' clock may be ahead of ours. Add the difference, or the next task is early too.
+            early_by = max(0, meant_for - self._runtime.now())
             self._postpone(job.key, max(job.due_at, meant_for) + early_by, once_in=jobs.LEASE_SECONDS)
         elif len(self._busy) >= MAX_HELD or self.worker.leaving:
             # Answering with an error would also bring the task back, but it slows the whole queue.
@@ -198,17 +214,19 @@ class Tasks(Waker):
             raise NotWoken
 
     def _postpone(self, job: str, at: float, once_in: float) -> None:
-        """Replace this task with a later one, or raise NotWoken.
+        """Replace this task with a later one, or raise NotWoken. `once_in` is as for `_create`.
 
-        Only this creation's failure counts. If others' did too, retries would fail each other and pile up.
+        Only a failure to create this one task counts. If failures on other threads counted too, retried tasks
+        would make each other fail, and pile up.
         """
         if not self._create(job, at, once_in=once_in):
             raise NotWoken
 
     def _hold(self, job: Job, seconds: float) -> bool | None:
-        """Do the job while this request stays open. Returns whether it finished, or None if it is taken.
+        """Do the job while this request stays open. Return whether it finished, or None if it is taken.
 
-        The request's thread runs the heartbeat. A background thread could lose its CPU in mid-transaction.
+        The job runs on a new thread, while the request's thread runs the heartbeat that renews the leases.
+        A heartbeat thread that outlived the requests could lose its CPU in mid-transaction.
         """
         done, finished = self._runtime.signal(), []
 
@@ -244,6 +262,7 @@ class Tasks(Waker):
     # The sweep
 
     def _sweep(self) -> None:
+        """Wake the overdue jobs, delete expired data, and schedule the next sweep if one will be needed."""
         with self._heartbeat() as tx:
             overdue = jobs.unattended(tx, for_seconds=OVERDUE_SECONDS)
         for job in overdue.scalars():
@@ -258,11 +277,12 @@ class Tasks(Waker):
                 raise NotWoken
 
     def _sweep_comes_within(self, seconds: float) -> bool:
-        """Return whether a sweep is scheduled that soon, but after the current webhooks are over."""
+        """Return whether a sweep is scheduled within `seconds` after jobs stored now would be overdue."""
         soonest = self._runtime.now() + OVERDUE_SECONDS
         return soonest < self._sweep_at <= soonest + seconds
 
     def _schedule_sweep(self, within: float) -> None:
+        """Create the sweep's task. All requests within one period of `within` seconds share one task."""
         self._sweep_at = self._create(SWEEP, self._runtime.now() + OVERDUE_SECONDS, once_in=within)
 
     # Calls to Cloud Tasks
@@ -270,7 +290,8 @@ class Tasks(Waker):
     def _create(self, job: str, at: float, *, once_in: float = 0) -> float:
         """Create a task for the job, and return its time, or 0 if that failed.
 
-        With `once_in`, all of a job's tasks in the same period of that many seconds become one, at its end.
+        `once_in` deduplicates tasks. The time is rounded up to a multiple of that many seconds, and the task
+        is named after the job and that time, so that Cloud Tasks rejects a second one.
         """
         settings, task = self._services.settings, dict[str, object]()
         if once_in:  # a name slows the call, so only tasks that could multiply get one
@@ -296,6 +317,7 @@ class Tasks(Waker):
         return at
 
     def _request(self, job: str, at: float) -> Json:
+        """Return the HTTP request that Cloud Tasks is to make for the job."""
         url = task_url(self._services.settings.url)
         return {
             "url": url,

@@ -1,7 +1,9 @@
-"""Wakes the worker on threads of this process, for a machine that always has CPU.
+"""Runs background jobs on threads of this process, for a machine that always has CPU.
 
-A job that is due now gets a thread at once. The keeper thread finds every other job: one that has become due,
-one whose worker has died, and one that there was no room for. It also runs the heartbeat.
+A job is stored work, such as answering a conversation's requests. To "wake" a job is to start it. A job that
+is due now gets a thread at once. The *keeper* thread polls the database for every other job: those that have
+since become due, those whose worker has died, and those that had to wait for a free thread. The keeper also
+runs the heartbeat, which renews the leases of running jobs. The *sweep* thread deletes expired data.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,7 +15,7 @@ from bridge.relay.services import RelayServices
 from bridge.relay.waking.waker import SWEEP_SECONDS, Waker
 from bridge.store import jobs
 
-MAX_JOBS = 500  # a turn takes two threads; further jobs wait in the store
+MAX_JOBS = 500  # answering a request takes two threads; further jobs wait in the database
 
 log = Log()
 
@@ -28,6 +30,7 @@ class Threads(Waker):
 
     def wake(self, job: str, at: float) -> None:
         if at <= self._runtime.now() and len(self._busy) < MAX_JOBS and not self.worker.leaving:
+            # The ticket is only a unique entry, by which `_busy` counts the running jobs.
             self._busy.add(ticket := object())
             self._runtime.spawn("worker", partial(self._work, job, ticket))
 
@@ -47,6 +50,7 @@ class Threads(Waker):
             self._busy.discard(ticket)
 
     def _find_work(self) -> None:
+        """Run the heartbeat, and start every job that is due and has no worker."""
         with self._heartbeat() as tx:
             unattended = jobs.unattended(tx)
         for job in unattended.scalars():
@@ -54,6 +58,7 @@ class Threads(Waker):
                 self.wake(job, tx.now)
 
     def _repeat(self, chore: Callable[[], None], pause_seconds: Callable[[], float]) -> None:
+        """Run the chore at intervals until the process shuts down, and log its failures."""
         while not self.worker.leaving:
             try:
                 chore()

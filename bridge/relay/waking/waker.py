@@ -1,4 +1,10 @@
-"""What the two ways of waking the worker have in common. They are in threads.py and tasks.py."""
+"""Defines the base class of the two wakers, which start background jobs when they are due.
+
+A job is stored work, such as answering a conversation's requests. threads.py starts jobs on threads, and
+tasks.py starts them through Cloud Tasks. Both use the process's `Worker` to do a job, under a lease that
+keeps other processes from doing it too. Both also run two recurring chores: the *heartbeat*, which renews
+this process's leases, and the *sweep*, which deletes expired data.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -13,7 +19,8 @@ from bridge.store import audit, retention
 from bridge.store.database import SqlTransaction
 
 HEARTBEAT_SECONDS = 1.0
-# While a turn runs, the heartbeat is also how this process learns of a Stop that reached another instance.
+# The heartbeat is faster while an answer is running, because it is also how this process learns of a request
+# to stop that reached another instance.
 BUSY_HEARTBEAT_SECONDS = 0.5
 # The time limit of a heartbeat's transaction. Having a deadline also puts it first in line for a connection.
 HEARTBEAT_LIMIT_SECONDS = 4
@@ -22,11 +29,11 @@ SHUTDOWN_SECONDS = 1.2  # App Engine allows two seconds between SIGTERM and SIGK
 
 
 class NotWoken(Exception):
-    """Work is stored, but nothing is sure to come and do it, so the request should be repeated."""
+    """A job is stored, but nothing is certain to start it, so the HTTP request should be retried."""
 
 
 class Waker(ABC):
-    """Sees to it that the worker does each job when it is due."""
+    """Makes sure that the worker does each job when it is due."""
 
     def __init__(self, services: RelayServices) -> None:
         self._services, self._runtime = services, services.runtime
@@ -40,13 +47,14 @@ class Waker(ABC):
 
     @abstractmethod
     def before_event(self) -> None:
-        """Make sure that what a webhook is about to store will be found, even if the webhook then dies."""
+        """Make sure that any job which a webhook stores will be found, even if the process then dies."""
 
     @abstractmethod
     def after_event(self, wakeups: Mapping[str, float]) -> bool:
-        """Wake the jobs that a webhook made due, before it replies.
+        """Start the jobs that a webhook made due, before it replies.
 
-        Returns False if the person won't soon see anything of that work, so that the reply can say so.
+        `wakeups` maps each job's key to its due time. Returns False if the person won't soon see any result
+        in Chat, so that the webhook's reply can acknowledge their message.
         """
 
     def shut_down(self) -> None:
@@ -71,9 +79,10 @@ class Waker(ABC):
 
     @contextmanager
     def _heartbeat(self) -> Iterator[SqlTransaction]:
-        """Renew leases, learn of Stops and log abandoned audit lines, all in one round trip.
+        """Renew leases, read requests to stop, and log the audit lines that a dead process left unlogged.
 
-        The caller may add statements of its own to the transaction.
+        All of that takes one round trip to the database. The caller may add its own statements to the
+        transaction.
         """
         time_limit = deadline.within(HEARTBEAT_LIMIT_SECONDS, self._runtime.now)
         with time_limit, self._services.database.transaction("") as tx:

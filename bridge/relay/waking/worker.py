@@ -1,4 +1,12 @@
-"""Claims jobs and does them, whatever woke it. A job that keeps crashing is delayed, and then given up."""
+"""Claims background jobs and runs them. A job that keeps crashing is delayed, and then given up.
+
+There are three kinds of job. A `TurnJob` runs one conversation's turns, which are its requests to the
+assistant. A `RecordJob` runs the timer of one value that a feature has stored, and updates that value's Chat
+message. A `SignInJob` resumes a person's work after they sign in.
+
+To claim a job is to take its lease, which keeps other processes from running it (see leased_job.py). The
+wakers in threads.py and tasks.py decide when to call this module.
+"""
 
 import math
 from collections.abc import Iterable
@@ -18,7 +26,7 @@ from bridge.store import jobs, records, sessions, stops
 from bridge.store.database import SqlTransaction
 from bridge.store.jobs import JobKind, Lease, LeaseLost
 
-RENEW_SECONDS = 2.0
+RENEW_SECONDS = 2.0  # the heartbeat renews a lease once it is this old
 LONGEST_BACKOFF_SECONDS = 3600
 
 # The `home` of the job that this thread is doing.
@@ -31,7 +39,7 @@ class Job:
 
     key: str
     home: str  # the space, or the person, whose lock guards it
-    owner: str  # whose rights it uses
+    owner: str  # the user whose credentials the job uses, or empty for the service account
     due_at: float
     lease_until: float
 
@@ -43,7 +51,7 @@ class Worker:
         self._services, self._database = services, services.database
         self.leased_jobs: dict[LeasedJob, None] = {}  # used as a set that keeps its order
         self.runs: dict[str, TurnRun] = {}  # the turns that are running here, by id
-        self.unknown: set[str] = set()  # jobs that a newer version has stored
+        self.unknown: set[str] = set()  # keys of the jobs that only a newer version can run
         self.leaving = False  # the process is shutting down
 
     def find(self, key: str) -> Job | None:
@@ -62,6 +70,7 @@ class Worker:
         return Job(key, row.space if row else "", (row and row.owner) or "", *times.first())
 
     def _knows(self, record: records.StoredRecord | None) -> bool:
+        """Return whether this version can read the record and has the feature that it belongs to."""
         return record is not None and (record.content is None or record.kind in self._services.catalog.states)
 
     def claim(self, job: Job, seconds: float) -> LeasedJob | None:
@@ -88,11 +97,11 @@ class Worker:
         return self.do(leased, early_write=early_write) if leased else None
 
     def do(self, leased: LeasedJob, *, early_write: bool = False) -> bool | None:
-        """Do the job until it has no more work for now, or hand it back when its time is up.
+        """Run the job until it has no more work for now, or hand it back when its time is up.
 
-        Returns True once the job is released and its next waking is arranged, and None if it was lost or
-        failed. With `early_write`, it writes only what the person is waiting to see, and returns False if it
-        couldn't.
+        Returns True once the job is released and its next run is scheduled, and None if the job failed or its
+        lease was lost. With `early_write`, which is for use within a webhook, the job makes only the write to
+        Chat that the person is waiting for, and the result is False if it couldn't.
         """
         with tracing(current_trace.get()):  # a turn sets its own trace, which must not outlast the job
             return self._do(leased, early_write)
@@ -114,6 +123,7 @@ class Worker:
         return None
 
     def _dispatch(self, leased: LeasedJob, early_write: bool) -> bool:
+        """Run the job with the class for its kind, or give the job up if it has crashed too often."""
         lease, kind = leased.lease, jobs.kind_of(leased.lease.job)
         task: RecordJob | TurnJob | SignInJob
         if kind is JobKind.TURNS:
@@ -130,13 +140,13 @@ class Worker:
         return True
 
     def deliver_stops(self, stopped: Iterable[str]) -> None:
-        """Tell those of these turns that are running in this process that they have been stopped."""
+        """Begin to stop each turn whose id is in `stopped`, if that turn is running in this process."""
         for turn in stopped:
             if run := self.runs.get(turn):
                 run.begin_stop()
 
     def keep_alive(self, tx: SqlTransaction) -> None:
-        """Renew the leases of jobs that aren't stalled, and pass on the Stops that other instances stored."""
+        """Renew the leases of jobs that aren't stalled, and act on stops that other instances have stored."""
         alive = [leased for leased in list(self.leased_jobs) if not leased.stalled]
         due = [leased for leased in alive if tx.now - leased.renewed_at >= RENEW_SECONDS]
         kept = jobs.renew_many(tx, [leased.lease for leased in due])
