@@ -23,7 +23,12 @@ def _renamed(old: str, new: str) -> Callable[[Json], Json]:
 
 def _name_under(key: str) -> Callable[[Json], Json]:
     """Return a function that moves the operation's name to `key`, and drops the announcement's `run_id`."""
-    return lambda work: _renamed("operation", key)({k: v for k, v in work.items() if k != "run_id"})
+
+    def convert(work: Json) -> Json:
+        without_run_id = {name: value for name, value in work.items() if name != "run_id"}
+        return _renamed("operation", key)(without_run_id)
+
+    return convert
 
 
 # Each function converts an announcement from the format seen in recordings to one possible format.
@@ -58,12 +63,14 @@ def work_in(response: Json) -> Work | None:
     """
     # Removing the backslashes exposes any JSON that is nested inside a string.
     text = json.dumps(response).replace("\\", "")
-    if '"RUNNING"' in text and (job := re.search(rf'"job_id": ?"({JOB_PREFIX}[^"]+)', text)):
+    job = re.search(rf'"job_id": ?"({JOB_PREFIX}[^"]+)', text)
+    if job and '"RUNNING"' in text:
         return Work(job[1], run="", evaluates=False)
-    operations, runs = (
-        re.findall(rf'"(projects/[^"]*/{kind}/[^"]+)', text) for kind in ("operations", "evaluationRuns")
-    )
-    if not (re.search(r'status": ?"PENDING"', text) and operations + runs):
+    operations = re.findall(r'"(projects/[^"]*/operations/[^"]+)', text)
+    runs = re.findall(r'"(projects/[^"]*/evaluationRuns/[^"]+)', text)
+    names = operations + runs
+    is_pending = re.search(r'status": ?"PENDING"', text)  # matches "status" and "lro_status"
+    if not is_pending or not names:
         return None
     evaluates = bool(runs) or '"run_evaluation"' in text
-    return Work(name=(operations + runs)[0], run=runs[0] if runs else "", evaluates=evaluates)
+    return Work(name=names[0], run=runs[0] if runs else "", evaluates=evaluates)

@@ -63,8 +63,9 @@ class Card:
     @property
     def outcome(self) -> AnswerKind | Literal["open", "expired"]:
         """The kind of answer that closed the card, or else "open" or "expired"."""
-        if decisive := next((answer for answer in self.answers if not answer.stale), None):
-            return decisive.kind
+        for answer in self.answers:
+            if not answer.stale:
+                return answer.kind
         return "expired" if self.expires <= self.clock() else "open"
 
     def expire(self) -> None:
@@ -85,7 +86,8 @@ def match_answer(cards: list[Card], request: Json, caller: str, now: float) -> A
     response = request["confirmationResponse"]
     named = [card for card in cards if card.id == response["confirmationId"]]
     still_open = [card for card in named if card.outcome == "open"]
-    card = next(reversed(still_open or named), None)
+    candidates = still_open or named
+    card = candidates[-1] if candidates else None
     kind: AnswerKind = "approved" if response.get("confirmed") else "declined"
     if "answerText" in response:
         kind = "instructed"

@@ -88,10 +88,11 @@ class FakeAssistant(Service[EventStream]):
         self._sessions = SessionMethods()
         self.sessions = self._sessions.live
         self.starters = Starters()
-        self.studio = FakeStudio(clock, None, check_token)
+        self.studio = FakeStudio(clock, check_token=check_token)
         self._writes = Writes(self.studio)
         # `studio` fakes the app's resources. Connect it to the assistant's edits, access rules and runs.
-        self.studio.catch_up, self.studio.check_access = self._writes.catch_up, self._check_app_access
+        self.studio.catch_up = self._writes.catch_up
+        self.studio.check_access = self._check_app_access
         self.studio.runs.scripted = lambda: [each.as_run() for each in self.operations if each.run]
         self.storage: FakeStorage | None = None  # if set, every attachment must exist in this storage
         self.saves_documents = False  # whether to put a turn's documents in `storage`, as Google does
@@ -152,11 +153,12 @@ class FakeAssistant(Service[EventStream]):
     def _apply(self, call: Call, path: re.Match[str]) -> Reply | EventStream:
         """Carry out a call. Any method that isn't handled by name is streamChatAiAssistant."""
         if "/assistantSessions/" in call.space:
-            rules.check_session_id(path[2])
+            rules.check_session_id(session_id=path[2])
         self._check_access(call)
         resource, _, action = call.method.partition(".")
         if resource == "sessions":
-            return Reply(200, getattr(self._sessions, action)(call, self.switches))
+            session_method = getattr(self._sessions, action)  # create, get, list or delete
+            return Reply(200, session_method(call, self.switches))
         if resource in ("operations", "evaluationRuns"):
             return Reply(200, self._poll(call))
         if call.method == "apps.get":
@@ -173,7 +175,7 @@ class FakeAssistant(Service[EventStream]):
             if self.switches.app == "empty_turn":
                 end["turnCompleted"] |= {"turnId": "0", "finalSequenceNumber": "1"}
                 end["sequenceNumber"] = "1"
-            return EventStream(self.clock, None, [end])
+            return EventStream(self.clock, turn=None, opening=[end])
         return self._attach(call, body) if body.get("attachOnly") else self._start(call, body)
 
     def _after_fault(self, call: Call, path: re.Match[str], unsent: Reply | EventStream | None) -> None:
@@ -181,10 +183,11 @@ class FakeAssistant(Service[EventStream]):
             unsent.close()
 
     def _check_access(self, call: Call) -> None:
-        caller, session = self.switches.caller, self.sessions.get(call.space)
-        if caller == "no_service_accounts" and call.caller.endswith(".gserviceaccount.com"):
+        caller_rule = self.switches.caller
+        session = self.sessions.get(call.space)
+        if caller_rule == "no_service_accounts" and call.caller.endswith(".gserviceaccount.com"):
             raise Refusal(403, "Service accounts cannot use the assistant.", cause="circumstance")
-        if caller == "own_sessions_only" and session and session.requestor != call.caller:
+        if caller_rule == "own_sessions_only" and session and session.requestor != call.caller:
             raise Refusal(404, f"No session {call.space}.", cause="circumstance")
         self._check_app_access(call)
 
@@ -263,10 +266,11 @@ class FakeAssistant(Service[EventStream]):
 
     def _new_turn(self, call: Call, script: Script, session: Session) -> Turn:
         """Create a turn. If another is running, the new one replaces it or waits, as the switch says."""
-        running, during = session.running, self.switches.message_during_turn
-        if running and during == "replaces":
-            running.stop(call.time, "replaced", "ABANDONED")
-        waits_for = session.turns[-1] if running and during == "waits" else None
+        running = session.running
+        overlap_rule = self.switches.message_during_turn
+        if running and overlap_rule == "replaces":
+            running.stop(call.time, ending="replaced", reason="ABANDONED")
+        waits_for = session.turns[-1] if running and overlap_rule == "waits" else None
         turn = Turn(call, script, len(self.turns) + 1, self.clock, self.switches, waits_for)
         turn.overlapped = running is not None
         self._writes.expect(turn)
@@ -274,13 +278,16 @@ class FakeAssistant(Service[EventStream]):
 
     def _check_may_start(self, call: Call, body: Json, session: Session) -> None:
         """Refuse a new turn because of a running turn, the quota, a bad context token or a bad attachment."""
-        switches, during = self.switches, self.switches.message_during_turn
-        if session.running and during in ("400", "409"):
-            status = "FAILED_PRECONDITION" if during == "400" else "ABORTED"
-            raise Refusal(int(during), "A turn is already running in this session.", status)
+        switches = self.switches
+        overlap_rule = switches.message_during_turn
+        if session.running and overlap_rule in ("400", "409"):
+            status = "FAILED_PRECONDITION" if overlap_rule == "400" else "ABORTED"
+            raise Refusal(int(overlap_rule), "A turn is already running in this session.", status)
         limit = switches.turns_per_minute
-        if limit is not None and sum(turn.received > call.time - 60 for turn in self.turns) >= limit:
-            raise Refusal(429, f"Quota exceeded: {limit} turns a minute.", cause="circumstance")
+        if limit is not None:
+            in_last_minute = [turn for turn in self.turns if turn.received > call.time - 60]
+            if len(in_last_minute) >= limit:
+                raise Refusal(429, f"Quota exceeded: {limit} turns a minute.", cause="circumstance")
         if body.get("contextToken") and switches.odd_context_token == "400":
             self.starters.check_token(body["contextToken"], session.app, first_turn=not session.turns)
         if body.get("attachedGcsUris") and CLOUD_SCOPE not in call.scopes:
@@ -319,24 +326,27 @@ class FakeAssistant(Service[EventStream]):
             raise Refusal(400, "This session has had no turn.", "FAILED_PRECONDITION", cause="circumstance")
         turn = session.running or session.turns[-1]
         choice = self.switches.attach_ended if turn.ending else self.switches.attach_running
-        if choice.isdigit():
+        if choice.isdigit():  # an HTTP status
             raise Refusal(int(choice), "Cannot attach to this turn.", cause="circumstance")
         if choice == "unavailable":
             end = {"turnCompleted": {"turnId": turn.id, "reason": "RESUME_UNAVAILABLE"}}
-            return EventStream(self.clock, None, [end])
+            return EventStream(self.clock, turn=None, opening=[end])
         if choice == "completed_alone":
-            return EventStream(self.clock, None, [turn.stamped(turn.timeline[-1])])
-        return attach(turn, int(body.get("resumeFromSequenceNumber", 0)), self.clock, self.switches)
+            final_event = turn.stamped(turn.timeline[-1])
+            return EventStream(self.clock, turn=None, opening=[final_event])
+        cursor = int(body.get("resumeFromSequenceNumber", 0))
+        return attach(turn, cursor, self.clock, self.switches)
 
     def _cancel(self, call: Call) -> Reply:
         """Answer cancelAssistantTurn, and stop the session's running turn if the request applies to it."""
-        body, form = call.request.body, self.switches.cancel
+        body = call.request.body
+        form = self.switches.cancel  # how the end of the cancelled turn is reported
         schemas("ces.v1beta").check("CancelAssistantTurnRequest", body)
         if form == "501":
             raise Refusal(501, "cancelAssistantTurn is not implemented.", cause="circumstance")
         turn = self._sessions.require(call, self.switches).running
         if turn is None or body.get("turnId", "") not in ("", turn.id):
-            self.cancels.append(Cancel(call.time, call.space, None))
+            self.cancels.append(Cancel(call.time, call.space, turn=None))
             return Reply(200, {})
         self.cancels.append(Cancel(call.time, call.space, turn))
         turn.cancel_hit = True

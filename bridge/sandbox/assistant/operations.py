@@ -59,9 +59,9 @@ class Operation:
         """How many of the run's evaluations have completed."""
         if self.done:
             return self.plan.total
-        return max(
-            self._min_completed, int(self.plan.total * (self.clock() - self.started) / self.plan.seconds)
-        )
+        elapsed = self.clock() - self.started
+        at_even_pace = int(self.plan.total * elapsed / self.plan.seconds)
+        return max(self._min_completed, at_even_pace)
 
     def advance(self, completed: int) -> None:
         """Count at least this many evaluations as completed now, for tests that can't move the clock."""
@@ -73,9 +73,12 @@ class Operation:
 
     def resource(self, switches: AssistantSwitches) -> Json:
         """Return the operation as the API does."""
+        # The part of the operation that first gives the name of its evaluation run.
         named_in = switches.run_named_in if self.run else "nowhere"
         run = {"evaluationRun": self.run}
-        metadata = {"createTime": timestamp(self.started)} | (run if named_in == "metadata" else {})
+        metadata = {"createTime": timestamp(self.started)}
+        if named_in == "metadata":
+            metadata |= run
         resource: Json = {"name": self.name, "metadata": metadata}
         if not self.done:
             return resource
@@ -92,14 +95,18 @@ class Operation:
             state = {"succeeded": "COMPLETED", "failed": "ERROR", "cancelled": "CANCELLED"}[plan.ending]
         passed = min(completed, plan.passed)
         counts = {"completedCount": completed, "passedCount": passed, "failedCount": completed - passed}
-        if state in ("ERROR", "CANCELLED"):
-            counts = {"errorCount" if state == "ERROR" else "cancelledCount": plan.total}
-        progress = {key: count for key, count in ({"totalCount": plan.total} | counts).items() if count}
+        if state == "ERROR":
+            counts = {"errorCount": plan.total}
+        elif state == "CANCELLED":
+            counts = {"cancelledCount": plan.total}
+        counts = {"totalCount": plan.total} | counts
+        progress = {key: count for key, count in counts.items() if count}  # Google omits zeros
         run = {"name": self.run, "operation": self.name, "state": state, "progress": progress}
         run |= {"createTime": timestamp(self.started), "initiatedBy": self.turn.caller}
         if state == "ERROR":
             run["error"] = _FAILURE
-        return Run(run, min(self.clock(), self.ends), plan.results if state == "COMPLETED" else {})
+        results = plan.results if state == "COMPLETED" else {}
+        return Run(run, updated=min(self.clock(), self.ends), results=results)
 
     def status_messages(self, switches: AssistantSwitches) -> list[Json]:
         """Return the status messages that a detached job has written into its session's history."""
@@ -118,6 +125,9 @@ class Operation:
 
 def _job_chunk(job: str, note: Json, switches: AssistantSwitches) -> Json:
     """Return the history chunk that carries one status update (`note`) of a detached job."""
-    named = switches.job_named_in == "value"
-    content = {"value": {"job_id": job} | note} if named else {"displayName": job, "value": note}
+    content: Json
+    if switches.job_named_in == "value":
+        content = {"value": {"job_id": job} | note}
+    else:
+        content = {"displayName": job, "value": note}
     return {"typedPayload": {"type": "detached_assistant_status", **content}}

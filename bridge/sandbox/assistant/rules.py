@@ -36,7 +36,9 @@ def check_attachments(uris: list[str], storage: FakeStorage) -> None:
 def check_stream_request(body: Json) -> None:
     """Refuse a streamChatAiAssistant body that breaks the schema or combines fields wrongly."""
     schemas("ces.v1beta").check("StreamChatAiAssistantRequest", body)
-    has_input, uris = any(body.get(key) for key in _INPUT_FIELDS), body.get("attachedGcsUris", [])
+    has_input = any(body.get(key) for key in _INPUT_FIELDS)
+    uris = body.get("attachedGcsUris", [])
+    # attachOnly reconnects to an earlier request's answer, after the event with this sequence number.
     cursor = int(body.get("resumeFromSequenceNumber", 0))
     if body.get("attachOnly") and (has_input or uris):
         raise Refusal(400, "attachOnly submits nothing, so it takes no message, answer, report or file.")
@@ -47,8 +49,12 @@ def check_stream_request(body: Json) -> None:
     if len(uris) > MAX_ATTACHMENTS or not all(uri.startswith("gs://") for uri in uris):
         raise Refusal(400, f"attachedGcsUris takes at most {MAX_ATTACHMENTS} gs:// objects.")
     answer = body.get("confirmationResponse")
-    if answer and not (answer.get("confirmationId") and ("confirmed" in answer) != ("answerText" in answer)):
-        raise Refusal(400, "A confirmationResponse has a confirmationId, and either confirmed or answerText.")
+    if answer:
+        has_exactly_one_decision = ("confirmed" in answer) != ("answerText" in answer)
+        if not answer.get("confirmationId") or not has_exactly_one_decision:
+            raise Refusal(
+                400, "A confirmationResponse has a confirmationId, and either confirmed or answerText."
+            )
     report = body.get("operationCompletedEvent")
     if report and not report.get("operationName"):
         raise Refusal(400, "An operationCompletedEvent needs an operationName.")

@@ -76,7 +76,12 @@ class Plan:
     @classmethod
     def of(cls, results: Mapping[str, bool], seconds: float = 60.0) -> Self:
         """Return the plan of an evaluation run with these results, by test name."""
-        return cls(seconds, len(results), sum(results.values()), results=results)
+        passed = [test for test, has_passed in results.items() if has_passed]
+        return cls(seconds, total=len(results), passed=len(passed), results=results)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", name)
 
 
 def question(text: str, *options: str | Json) -> Json:
@@ -110,12 +115,14 @@ class Script:
 
         An event whose time is missing or out of order is sent right after the previous event.
         """
-        script, first = cls(), None
+        script = cls()
+        first_time = None
         for event in events:
             if "eventTime" in event:
                 time = datetime.fromisoformat(event["eventTime"]).timestamp()
-                first = time if first is None else first
-                script.duration = max(script.duration, (time - first) / speed)
+                if first_time is None:
+                    first_time = time
+                script.duration = max(script.duration, (time - first_time) / speed)
             script.event(event)
         return script
 
@@ -131,7 +138,7 @@ class Script:
 
     def say(self, text: str, chunk: int | None = None, every: float = 0.0) -> Self:
         """Add answer text, in chunks of `chunk` characters with a pause of `every` seconds after each."""
-        size = chunk or len(text) or 1
+        size = chunk or len(text) or 1  # range() needs a step above 0, even for an empty text
         for start in range(0, len(text), size):
             self.event({"textChunk": text[start : start + size]}).wait(every)
         return self
@@ -163,10 +170,10 @@ class Script:
     def update(self, name: str, fields: Json, *, takes: float = 0.0) -> Self:
         """Add a tool call that replaces top-level fields of a resource in the fake studio.
 
-        None clears a field.
+        None clears a field. As in `tool`, the response comes `takes` seconds after the call.
         """
         sent = {"name": name} | {key: value for key, value in fields.items() if value is not None}
-        mask = ",".join(re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", key) for key in fields)
+        mask = ",".join(_snake_case(key) for key in fields)
         arguments = {kind_of(name).lower(): sent, "update_mask": mask}
         return self._write(Write("update", name, fields, takes), arguments)
 
@@ -175,15 +182,18 @@ class Script:
 
         With `named=False`, the call leaves the name to the server, so only the response shows it.
         """
-        name, kind = resource["name"], kind_of(resource["name"]).lower()
-        sent = {key: value for key, value in resource.items() if named or key != "name"}
-        chosen = {f"{kind}_id": name.rpartition("/")[2]} if named else {}
-        arguments = {"parent": app_of(name), kind: sent, **chosen}
+        name = resource["name"]
+        kind = kind_of(name).lower()
+        arguments: Json = {"parent": app_of(name), kind: dict(resource)}
+        if named:
+            arguments[f"{kind}_id"] = name.rpartition("/")[2]
+        else:
+            del arguments[kind]["name"]
         return self._write(Write("create", name, resource, takes), arguments)
 
     def delete(self, name: str, *, takes: float = 0.0) -> Self:
         """Add a tool call that deletes a resource in the fake studio."""
-        return self._write(Write("delete", name, {}, takes), {"name": name})
+        return self._write(Write("delete", name, fields={}, takes=takes), arguments={"name": name})
 
     def _write(self, write: Write, arguments: Json) -> Self:
         check_given(write.name, write.fields)
@@ -222,9 +232,9 @@ class Script:
                 "context": context,
                 "positiveLabel": labels[0],
                 "negativeLabel": labels[1],
-                "targets": "PROJECT_SCOPE" in ctx.capabilities and list(targets),
+                "targets": list(targets) if "PROJECT_SCOPE" in ctx.capabilities else None,
                 "questions": list(questions),
-                "expireTime": expires_in is not None and timestamp(ctx.time + expires_in),
+                "expireTime": None if expires_in is None else timestamp(ctx.time + expires_in),
             }
             return {"confirmationRequest": {key: value for key, value in fields.items() if value}}
 
@@ -245,7 +255,8 @@ class Script:
         every: float = 0.0,
     ) -> Self:
         """Add a document, streamed in chunks. Only a "finalized" document is saved and gets a URI."""
-        artifact_id, size = f"artifact-{len(self.beats)}", chunk or len(content) or 1
+        artifact_id = f"artifact-{len(self.beats)}"
+        size = chunk or len(content) or 1
 
         def piece(state: str, **fields: str) -> Json:
             return {"artifactChunk": {"artifactId": artifact_id, "state": state, **fields}}
@@ -292,7 +303,7 @@ class Script:
         """
 
         def response(ctx: EventContext) -> Json:
-            if "CLIENT_MANAGED_LRO" not in ctx.capabilities:
+            if "CLIENT_MANAGED_LRO" not in ctx.capabilities:  # the client doesn't poll operations itself
                 return {"status": "SUCCEEDED"}  # for such a client, the server waits for the operation
             full = name or f"{ctx.session.partition('/apps/')[0]}/operations/operation-{ctx.serial}"
             return SHAPES[shape](
@@ -346,17 +357,17 @@ class Script:
     def _insert(self, fault: Break | Failure, after_event: int | None, at: float | None) -> Self:
         """Insert a fault after `after_event` events, or at `at` seconds, or else at the end of the script."""
         if after_event is not None:
-            # ends[n] is the position in `beats` just after the nth event.
-            ends = [0] + [
-                index + 1
-                for index, beat in enumerate(self.beats)
-                if not isinstance(beat.what, Break | Failure)
-            ]
-            position = ends[after_event]
+            # position_after[n] is the position in `beats` just after the nth event. Faults aren't counted.
+            position_after = [0]
+            for index, beat in enumerate(self.beats):
+                if not isinstance(beat.what, Break | Failure):
+                    position_after.append(index + 1)
+            position = position_after[after_event]
             at = self.beats[position - 1].at if position else 0.0
         else:
             at = self.duration if at is None else at
-            position = sum(beat.at <= at for beat in self.beats)
+            earlier_beats = [beat for beat in self.beats if beat.at <= at]
+            position = len(earlier_beats)
         self.beats.insert(position, Beat(at, fault))
         self.duration = max(self.duration, at)
         return self

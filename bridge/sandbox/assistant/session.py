@@ -78,9 +78,10 @@ class Session:
         They aren't created earlier, because a cancel may still remove their events.
         """
         for turn, start in list(self._next_position.items()):
-            self._next_position[turn] = end = turn.position()
+            end = turn.position()  # the index of the first entry whose time hasn't come yet
+            self._next_position[turn] = end
             for moment in turn.timeline[start:end]:
-                if isinstance(moment.what, dict):
+                if isinstance(moment.what, dict):  # an event, as opposed to a scripted connection failure
                     self._track_event(moment.what, turn, turn.started + moment.at)
             if end == len(turn.timeline):
                 del self._next_position[turn]
@@ -92,7 +93,7 @@ class Session:
             self._cards.append(card)
             # A turn that was already queued behind this turn closes the new card at once.
             for waiting in self.turns[self.turns.index(turn) + 1 :]:
-                card.spend(waiting)
+                card.spend(waiting)  # closes the card without approval
         work = work_in(object_at(event, "toolResponse", "response"))
         if work and all(operation.name != work.name for operation in self._operations):
             name, run, evaluates = work
@@ -121,8 +122,8 @@ class Session:
             "messages": messages,
             "artifacts": [artifact for turn in begun for artifact in _artifacts(turn)],
             "sessionCheckpoint": checkpoints[-1] if checkpoints else None,
-            "userResponseSuggestions": begun and _suggestions(begun[-1], now),
-            "activeTurn": running and _active_turn(running),
+            "userResponseSuggestions": _suggestions(begun[-1], now) if begun else None,
+            "activeTurn": _active_turn(running) if running else None,
         }
         return {key: value for key, value in resource.items() if value}
 
@@ -135,35 +136,38 @@ def _suggestions(turn: Turn, now: float) -> Json | None:
 
 def _artifacts(turn: Turn) -> list[Json]:
     """Return the documents that a turn has saved so far."""
+    chunks = [object_at(event, "artifactChunk") for event in turn.events]
     return [
         {
             "id": chunk.get("artifactId"),
             "displayName": chunk.get("displayName"),
             "gcsUri": chunk.get("gcsUri"),
         }
-        for event in turn.events
-        if "artifactChunk" in event
-        and (chunk := object_at(event, "artifactChunk")).get("state") == "FINALIZED"
+        for chunk in chunks
+        if chunk.get("state") == "FINALIZED"
     ]
 
 
 def _active_turn(turn: Turn) -> Json:
     """Return the session's `activeTurn` field for a running turn."""
+    latest_moment = turn.timeline[max(0, turn.position() - 1)]
     active = {
         "turnId": turn.id,
         "status": "RUNNING" if turn.clients else "DISCONNECTED",
         "startTime": timestamp(turn.started),
-        "lastProgressTime": timestamp(turn.started + turn.timeline[max(0, turn.position() - 1)].at),
+        "lastProgressTime": timestamp(turn.started + latest_moment.at),
     }
-    return active if turn.clients else active | {"orphanDeadlineTime": timestamp(turn.orphan_deadline)}
+    if not turn.clients:  # a turn to which no client is connected may be abandoned at this time
+        active["orphanDeadlineTime"] = timestamp(turn.orphan_deadline)
+    return active
 
 
 def _messages(turn: Turn, now: float, switches: AssistantSwitches) -> list[Json]:
     """Return a turn's part of the history: the user's message and, once the turn is over, the answer."""
-    asked = {
+    asked: Json = {
         "role": "user",
         "eventTime": timestamp(turn.started),
-        "chunks": turn.message and [{"text": turn.message}],
+        "chunks": [{"text": turn.message}] if turn.message else None,
         "attachedGcsUris": turn.request.get("attachedGcsUris"),
     }
     if not turn.message and switches.textless_request == "payload":
@@ -172,9 +176,12 @@ def _messages(turn: Turn, now: float, switches: AssistantSwitches) -> list[Json]
     messages: list[Json] = [{key: value for key, value in asked.items() if value}]
     if not turn.message and switches.textless_request == "absent":
         messages = []
-    if now < turn.ends + (switches.history_lag_seconds if switches.history == "late" else 0):
+    lag = switches.history_lag_seconds if switches.history == "late" else 0
+    if now < turn.ends + lag:
         return messages
-    chunks = [chunk for event in turn.events if (chunk := _chunk(event, switches))]
+    converted = (_chunk(event, switches) for event in turn.events)
+    chunks = [chunk for chunk in converted if chunk]
+    # Each group of chunks becomes one message.
     groups = [[chunk] for chunk in chunks] if switches.history == "several_messages" else [chunks]
     ended = timestamp(turn.ends)
     return messages + [{"role": "model", "eventTime": ended, "chunks": group} for group in groups if group]

@@ -39,7 +39,7 @@ class SessionMethods:
     def remove(self, session: Session, now: float) -> None:
         """Delete a session, stopping its running turns and expiring its confirmation cards."""
         for turn in session.turns:
-            turn.stop(now, "abandoned", "ABANDONED")
+            turn.stop(now, ending="abandoned", reason="ABANDONED")
         for card in session.cards:
             card.expire()
         self.gone.append(self.live.pop(session.name))
@@ -78,24 +78,28 @@ class SessionMethods:
         """Return a page of an app's sessions, most recently active first and without their messages."""
         query = call.request.query
         size = query.get("pageSize", "0")
-        start = (query.get("pageToken") or "page-0").partition("page-")[2]
+        token = query.get("pageToken") or "page-0"
+        start = token.partition("page-")[2]  # a token is "page-" and the index of the page's first session
         if not size.isdecimal() or not start.isdecimal():
             raise Refusal(400, "pageSize is a number, and pageToken an earlier reply's nextPageToken.")
         if query.get("filter"):
             raise Refusal(501, "The sandbox does not imitate filters, whose fields are undocumented.")
         names = [name for name in self.live if name.startswith(f"{call.space}/")]
-        found = [
-            session
-            for name in names
-            if (session := self.find(name, call.time, switches))
-            and (switches.caller != "own_sessions_only" or session.requestor == call.caller)
-        ]
-        found.sort(key=lambda session: -session.updated(call.time))
-        end = int(start) + min(int(size) or PAGE_SIZE, PAGE_SIZE)
+        found = []
+        for name in names:
+            session = self.find(name, call.time, switches)
+            if session is None:  # it has expired
+                continue
+            if switches.caller != "own_sessions_only" or session.requestor == call.caller:
+                found.append(session)
+        found.sort(key=lambda session: session.updated(call.time), reverse=True)
+        page_size = min(int(size) or PAGE_SIZE, PAGE_SIZE)  # both the default and the maximum
+        end = int(start) + page_size
         page = [session.resource(call.time, switches) for session in found[int(start) : end]]
         for resource in page:
             resource.pop("messages", None)
-        reply = {"assistantSessions": page, "nextPageToken": end < len(found) and f"page-{end}"}
+        next_token = f"page-{end}" if end < len(found) else None
+        reply = {"assistantSessions": page, "nextPageToken": next_token}
         return {key: value for key, value in reply.items() if value}
 
 

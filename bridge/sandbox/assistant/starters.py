@@ -6,6 +6,7 @@ Each set of starters comes with a context token, which the client may send with 
 from bridge.sandbox.base.discovery import schemas
 from bridge.sandbox.base.wire import Json, Refusal
 
+DEFAULT_COUNT = 4  # how many starters a request gets if it sets no maximum
 STARTERS: list[Json] = [
     {"label": "Explain this app", "icon": "EXPLORE", "sendMessage": "What does this app do?"},
     {"label": "Resume your last session", "icon": "RESUME", "loadSession": {"assistantSessionId": "earlier"}},
@@ -24,7 +25,7 @@ class Starters:
     def generate(self, app: str, body: Json) -> Json:
         """Answer a generateOnboardingSuggestions call."""
         schemas("ces.v1beta").check("GenerateOnboardingSuggestionsRequest", body)
-        count = body.get("maxSuggestions") or 4
+        count = body.get("maxSuggestions") or DEFAULT_COUNT
         if count < 0:
             raise Refusal(400, "maxSuggestions must not be negative.")
         token = f"context-{len(self.tokens) + 1}"

@@ -74,7 +74,7 @@ class EventStream:
             self._position += 1
             if isinstance(moment.what, dict):
                 events.append(turn.stamped(moment))
-            elif self._position > self._connected_at:
+            elif self._position > self._connected_at:  # a failure that came after this client connected
                 return events + self._apply_break(moment.what, turn, turn.started + moment.at)
         if self._position == len(turn.timeline):
             self.close()
@@ -120,7 +120,8 @@ def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -
     ]
     resolved = len(produced)  # how many events the snapshot covers
     if turn.ending is None and switches.attach_running != "ahead":
-        resolved = min(cursor or resolved, resolved)
+        if cursor:
+            resolved = min(cursor, resolved)
         if switches.attach_running == "behind":
             resolved = max(0, resolved - SNAPSHOT_LAG)
     snapshot = {
@@ -137,14 +138,16 @@ def attach(turn: Turn, cursor: int, clock: Clock, switches: AssistantSwitches) -
 def _compact(moments: list[Moment], switches: AssistantSwitches) -> list[Json]:
     """Return the events of a snapshot, with neighbouring text chunks joined."""
     # A text-only snapshot still has the status events, or a client couldn't tell that the turn failed.
-    kept = {"textChunk", "status"} if switches.snapshot_contents == "text_only" else None
+    text_only = switches.snapshot_contents == "text_only"
     events: list[Json] = []
     for _, number, event in moments:
         assert isinstance(event, dict)
-        if kept and not event.keys() & kept:
+        if text_only and "textChunk" not in event and "status" not in event:
             continue
         if "textChunk" in event and events and "textChunk" in events[-1]:
             event = {"textChunk": events.pop()["textChunk"] + event["textChunk"]}
         event = {key: value for key, value in event.items() if key != "sequenceNumber"}
-        events.append(event | {"sequenceNumber": str(number)} if switches.snapshot_numbers else event)
+        if switches.snapshot_numbers:
+            event["sequenceNumber"] = str(number)
+        events.append(event)
     return events

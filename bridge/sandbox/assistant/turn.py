@@ -38,7 +38,7 @@ class Turn:
         switches: AssistantSwitches,
         waits_for: "Turn | None" = None,
     ) -> None:
-        self.session = call.space
+        self.session = call.space  # the session's resource name, from the request's path
         self.caller = call.caller
         self.request: Json = call.request.body
         self.message: str = self.request.get("message", "")
@@ -96,7 +96,7 @@ class Turn:
         """
         unattended = self._switches.unattended_turn == "abandoned" and not self.clients
         if unattended and self.orphan_deadline <= self.clock():
-            self.stop(self.orphan_deadline, "abandoned", "ABANDONED")
+            self.stop(self.orphan_deadline, ending="abandoned", reason="ABANDONED")
         return self._timeline
 
     def position(self) -> int:
@@ -113,7 +113,8 @@ class Turn:
         started = self.started
         if started + self._timeline[-1].at <= when:
             return
-        del self._timeline[bisect_right(self._timeline, when, key=lambda moment: started + moment.at) :]
+        first_cancelled = bisect_right(self._timeline, when, key=lambda moment: started + moment.at)
+        del self._timeline[first_cancelled:]
         at = max(0.0, when - started)
         if status:
             self._add(at, {"status": status})
@@ -167,7 +168,7 @@ class Turn:
                 )
             beats.append((at, what))
         first = next((what for _, what in beats if isinstance(what, dict)), {})
-        if not first.keys() & {"turnMetadata", "turnCompleted"}:
+        if "turnMetadata" not in first and "turnCompleted" not in first:
             self._add(0.0, {"turnMetadata": {}})
         accepts_cards = "CONFIRMATION_CARDS" in capabilities
         ending: Ending = "completed"
@@ -181,9 +182,9 @@ class Turn:
                 reason = what["turnCompleted"].get("reason", "COMPLETED")
                 self._complete(at, "abandoned" if reason == "ABANDONED" else ending, reason)
                 return
-            elif accepts_cards or "confirmationRequest" not in what:
+            elif accepts_cards or "confirmationRequest" not in what:  # only such a client is sent cards
                 self._add(at, what)
-                if what.get("status", {}).get("code"):
+                if what.get("status", {}).get("code"):  # any code but 0 is an error
                     ending = "failed"
         self._complete(script.duration, ending, "COMPLETED")
 

@@ -46,12 +46,16 @@ class Writes:
     def expect(self, turn: Turn) -> None:
         """Register the writes of a new turn."""
         if turn.script.writes:
-            self._pending += [_Pending(turn, *each) for each in turn.script.writes.items()]
+            self._pending += [_Pending(turn, call_id, write) for call_id, write in turn.script.writes.items()]
             turn.catch_up = self.catch_up
 
     def catch_up(self) -> None:
         """Apply the writes that are due, in order, each dated at the time when it became due."""
-        times = {each: time for each in self._pending if (time := self._due(each)) is not None}
+        times: dict[_Pending, float] = {}
+        for each in self._pending:
+            time = self._due(each)
+            if time is not None:
+                times[each] = time
         now = self._studio.clock()
         self._pending = [each for each, time in times.items() if time > now]
         due = [each for each, time in times.items() if time <= now]
@@ -66,12 +70,17 @@ class Writes:
 
         Once the tool call has been made, a cancel no longer stops the write.
         """
-        if (called := pending.event("toolCall")) is None:
+        call = pending.event("toolCall")
+        if call is None:
             return None
+        call_time, _ = call
         if self._studio.switches.write_lands == "with_call":
-            return called[0]
-        answered = pending.event("toolResponse")
-        return answered[0] if answered else called[0] + pending.write.takes
+            return call_time
+        response = pending.event("toolResponse")
+        if response is None:  # the turn was stopped, so use the time when the response would have come
+            return call_time + pending.write.takes
+        response_time, _ = response
+        return response_time
 
     def _apply(self, pending: _Pending, time: float) -> Json:
         """Apply a write, and return the tool's response."""
@@ -86,7 +95,8 @@ class Writes:
         """Check the caller's rights if the switches require it, make the change, and return its log entry."""
         resources, switches = self._studio.resources, self._studio.switches
         if switches.assistant_rights == "callers":
-            self._studio.check_right(caller, f"{write.name.split('/')[-2]}.patch", write.name)
+            collection = write.name.split("/")[-2]  # such as "agents"
+            self._studio.check_right(caller, f"{collection}.patch", write.name)
         author = {"caller": caller, "service_agent": SERVICE_AGENT, "nobody": ""}[switches.assistant_author]
         if write.verb == "create":
             return resources.create(write.fields, author, time)

@@ -51,7 +51,7 @@ class Schemas:
 
         Discovery documents give no numbers, so a number is taken as a position in the list of names.
         """
-        schema = self._schemas.get(schema.get("$ref", ""), schema)
+        schema = self._schemas.get(schema.get("$ref", ""), schema)  # follow a reference to a named schema
         if isinstance(value, dict):
             fields = schema.get("properties", {})
             return {key: self.with_named_enums(fields.get(key, {}), item) for key, item in value.items()}
@@ -74,7 +74,8 @@ class Schemas:
             return lambda value, where: None
         if schema.get("format") == "int64":
             return _check_int64
-        types, check_inside = _TYPES[kind], self._compile_inside(kind, schema)
+        types = _TYPES[kind]
+        check_inside = self._compile_inside(kind, schema)
 
         def check(value: Any, where: str) -> None:
             if type(value) not in types:

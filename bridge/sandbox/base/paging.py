@@ -20,12 +20,14 @@ def page(
     With `empty_first`, the first page has a token but no items, as Google's APIs are allowed to answer.
     """
     query = request.query
-    size, token = query.get("pageSize", "0"), query.get("pageToken", "")
+    size = query.get("pageSize", "0")  # 0 asks for the default size
+    token = query.get("pageToken", "")
     if not size.isdecimal():
         raise Refusal(400, f"pageSize is a number that is not negative, unlike {size!r}.")
     # The token holds a checksum of the other parameters, so that it works only for the same query.
-    others = sorted(pair for pair in query.items() if pair[0] not in ("pageSize", "pageToken"))
-    prefix = f"page-{crc32(repr((request.path, others)).encode()):x}-"
+    others = sorted((name, value) for name, value in query.items() if name not in ("pageSize", "pageToken"))
+    checksum = crc32(repr((request.path, others)).encode())
+    prefix = f"page-{checksum:x}-"  # the offset follows
     if token and not (token.startswith(prefix) and token.removeprefix(prefix).isdecimal()):
         raise Refusal(400, "pageToken must come from a call with the same other parameters.")
     if empty_first and not token:

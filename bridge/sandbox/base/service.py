@@ -114,7 +114,7 @@ class Service(Generic[Streamed]):
 
     def handle(self, request: Request) -> Reply | Streamed:
         """Answer a request, and record it in `calls`."""
-        call = Call(self.clock(), "unknown", "", request)
+        call = Call(self.clock(), method="unknown", space="", request=request)
         self.calls.append(call)
         try:
             route, match = self._route(request)
@@ -170,15 +170,15 @@ class Service(Generic[Streamed]):
 
     def _fail(self, call: Call, path: re.Match[str], fault: Fault) -> Reply:
         """Answer with an injected failure, after carrying out the call if `fault.applied` is set."""
-        self._after_fault(call, path, self._attempt(call, path) if fault.applied else None)
-        failure = Refusal(
-            fault.status or 503, "Injected failure.", cause="injected", html=fault.status == 502
-        )
+        unsent = self._attempt(call, path) if fault.applied else None
+        self._after_fault(call, path, unsent)
+        is_html = fault.status == 502  # a 502 comes from Google's front end, as an HTML page
+        failure = Refusal(fault.status or 503, "Injected failure.", cause="injected", html=is_html)
         call.lost = fault.status is None
         # A broken rule stays on record even when a fault hides the refusal from the client.
         if call.cause != "earned":
             self._refuse(call, failure)
-        return Reply(failure.code, "", lost=True) if call.lost else self._error(failure)
+        return Reply(failure.code, body="", lost=True) if call.lost else self._error(failure)
 
     def _refuse(self, call: Call, refusal: Refusal) -> Reply:
         call.status, call.cause, call.reason = refusal.code, refusal.cause, refusal.message

@@ -41,7 +41,9 @@ class Request:
 
     def values(self, name: str) -> list[str]:
         """Return every value that was given for a query parameter."""
-        return self.repeated.get(name, [self.query[name]] if name in self.query else [])
+        if name in self.repeated:
+            return self.repeated[name]
+        return [self.query[name]] if name in self.query else []
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +87,7 @@ def timestamp(seconds: float) -> str:
 def parse_time(text: str) -> datetime:
     """Parse an RFC 3339 time, or raise a 400 `Refusal`."""
     try:
+        # fromisoformat accepts more forms than RFC 3339 does, so first require one like 2026-01-31T09:30:00Z.
         if re.fullmatch(r"[\d-]{10}T[\d:]{8}(\.\d{1,9})?(Z|[+-]\d\d:\d\d)", text):
             return datetime.fromisoformat(text)
     except ValueError:

@@ -47,7 +47,8 @@ class Dialogs:
 
     def close(self, user: Json) -> None:
         """Close the person's dialog, if one is open."""
-        if (dialog := self.latest(user)) and dialog.open:
+        dialog = self.latest(user)
+        if dialog and dialog.open:
             dialog.open, dialog.notice = False, ""
 
     def accept(self, event: Envelope, reply: Any) -> bool:
@@ -67,10 +68,13 @@ class Dialogs:
         dialog = self.latest(event.user)
         if dialog is None or event.dialog == "REQUEST_DIALOG":
             self.close(event.user)
-            self.all.append(dialog := Dialog(opened_by=event, open=bool(content.cards)))
+            dialog = Dialog(opened_by=event, open=bool(content.cards))
+            self.all.append(dialog)
         if content.cards:
             dialog.show(content)
-        dialog.open, dialog.notice = dialog.open and not step.closes, step.notice
+        if step.closes:
+            dialog.open = False
+        dialog.notice = step.notice
         return True
 
 
@@ -85,7 +89,8 @@ def _read_classic(reply: Any) -> _Step | None:
         raise Refusal(400, "A dialogAction has the type DIALOG, comes alone, and has a dialog or a status.")
     card = object_at(action, "dialog", "body") if "dialog" in action else None
     succeeded = object_at(action, "actionStatus").get("statusCode", "OK") == "OK"
-    return _Step(card, card is None and succeeded, string_at(action, "actionStatus", "userFacingMessage"))
+    notice = string_at(action, "actionStatus", "userFacingMessage")
+    return _Step(card, closes=card is None and succeeded, notice=notice)
 
 
 def _read_addon(reply: Any) -> _Step | None:
@@ -93,8 +98,11 @@ def _read_addon(reply: Any) -> _Step | None:
     if "action" not in object_at(reply):
         return None
     rules.schemas().check("RenderActions", reply, "the reply to an add-on event")
-    steps, notice = reply["action"].get("navigations", []), string_at(reply, "action", "notification", "text")
-    if len(steps) > 1 or not (steps or notice) or any(len(step) != 1 for step in steps):
+    navigations = reply["action"].get("navigations", [])
+    notice = string_at(reply, "action", "notification", "text")
+    is_empty = not navigations and not notice
+    if is_empty or len(navigations) > 1 or any(len(each) != 1 for each in navigations):
         raise Refusal(400, "An action has one navigation of one kind, or a notification, or both.")
-    step = steps[0] if steps else {}
-    return _Step(step.get("pushCard", step.get("updateCard")), "endNavigation" in step, notice)
+    navigation = navigations[0] if navigations else {}
+    card = navigation.get("pushCard", navigation.get("updateCard"))
+    return _Step(card, closes="endNavigation" in navigation, notice=notice)

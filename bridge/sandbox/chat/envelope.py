@@ -55,12 +55,13 @@ class Envelope:
     def of(cls, event: Json) -> "Envelope":
         """Detect an event's format and kind."""
         chat = object_at(event, "chat")
-        if "type" in event or "type" in chat:
+        if "type" in event or "type" in chat:  # only the classic format has a type
             payload = event if "type" in event else chat
             kind = _KINDS.get(string_at(payload, "type"), "other")
             return cls("classic", kind, object_at(payload, "user"), payload)
         key = next((key for key in chat if key.endswith("Payload")), "")
-        return cls("addon", _KINDS.get(key, "other"), object_at(chat, "user"), object_at(chat, key) or chat)
+        payload = object_at(chat, key) or chat
+        return cls("addon", _KINDS.get(key, "other"), object_at(chat, "user"), payload)
 
     @property
     def message(self) -> Json:

@@ -96,7 +96,7 @@ class FakeChat(Service[Never]):
                 created=self.clock(),
                 text=string_at(envelope.message, "text"),
                 sender=object_at(envelope.message, "sender") or envelope.user,
-                from_app=envelope.kind == "click",
+                from_app=envelope.kind == "click",  # a click's message is the app's, which has the button
                 slash_command="slashCommand" in envelope.message,
                 as_sent={} if envelope.kind == "click" else envelope.message,
             )
@@ -134,7 +134,8 @@ class FakeChat(Service[Never]):
     def messages(self, space: str | None = None) -> list[Message]:
         """Return everyone's messages, including deleted ones, space by space and oldest first."""
         self._streams.expire_due(self.clock())
-        return [m for each in self.spaces.values() if space in (None, each.name) for m in each.messages]
+        spaces = [each for each in self.spaces.values() if space is None or each.name == space]
+        return [message for each in spaces for message in each.messages]
 
     def threads_begun_by_app(self, space: str | None = None) -> list[Message]:
         """Return the first message of each thread that the app started."""
@@ -195,7 +196,8 @@ class FakeChat(Service[Never]):
     def end_stream(self, name: str) -> None:
         """Make a stream expire now."""
         stream = self._streams.all[name]
-        stream.expires, stream.changed_unseen = min(stream.expires, self.clock()), True
+        stream.expires = min(stream.expires, self.clock())
+        stream.changed_unseen = True  # the app isn't told, so its next call's error isn't its mistake
         self._streams.expire_due(self.clock())
 
     def delete_message(self, name: str) -> None:
@@ -246,6 +248,7 @@ class FakeChat(Service[Never]):
         if call.method == "prompts.complete":  # a browser makes this request, so it has no token
             return
         super()._authorise(call)
+        # messages.get accepts either scope; `_check_may_read` decides which messages each scope can read.
         needed = READ_SCOPE if call.method == "messages.list" else BOT_SCOPE
         if self._check_token and needed not in call.scopes and call.method != "messages.get":
             raise Refusal(403, f"ACCESS_TOKEN_SCOPE_INSUFFICIENT: needs {needed}.")
@@ -259,8 +262,8 @@ class FakeChat(Service[Never]):
             raise Refusal(403, "This message did not invoke the app.", cause="circumstance")
         if message and message.from_app and self._switches.own_message_read == "403":
             raise Refusal(403, "The app may not read this message.", cause="circumstance")
-        reads_more = call.method == "messages.list" or (message and message.not_for_app)
-        if reads_more and not self._switches.reading_approved:
+        needs_approval = call.method == "messages.list" or (message and message.not_for_app)
+        if needs_approval and not self._switches.reading_approved:
             reason = "The administrator must grant the app the required OAuth authorization scope."
             raise Refusal(403, reason, cause="circumstance")
 
@@ -299,7 +302,8 @@ class FakeChat(Service[Never]):
             return Reply(200, membership(space, name, self._switches))
         if resource == "threads":
             return Reply(200, set_title(space, name, call.request, self._switches))
-        method = getattr(self._streams if resource == "streams" else self._messages, action)
+        methods = self._streams if resource == "streams" else self._messages
+        method = getattr(methods, action)  # such as create, patch or delete
         body = method(space, name, call.request, call.time)
         call.next_token = body.get("nextChunkToken", "")
         return Reply(200, body)
@@ -308,9 +312,11 @@ class FakeChat(Service[Never]):
         """Return the call's space, or refuse the call if the app may not make it there."""
         if self._switches.restricted and call.request.method != "GET":
             raise Refusal(403, _RESTRICTIONS[self._switches.restriction_wording], cause="circumstance")
-        if call.method.startswith("streams.") and (preview := self._switches.preview) != "enrolled":
+        preview = self._switches.preview
+        if call.method.startswith("streams.") and preview != "enrolled":
             reason = "The project is not enrolled in the Developer Preview."
-            raise Refusal(int(preview[:3]), reason, cause="circumstance", html=preview == "404_html")
+            status = int(preview.removesuffix("_html"))
+            raise Refusal(status, reason, cause="circumstance", html=preview == "404_html")
         space = self.spaces.get(call.space)
         if space is None:
             raise Refusal(404, f"No space {call.space}.")
@@ -344,7 +350,7 @@ class FakeChat(Service[Never]):
     def _after_fault(self, call: Call, path: re.Match[str], unsent: Reply | None) -> None:
         """Note what a failed call hid from the client, so that it isn't blamed for later errors."""
         name = path[1] + path[2]
-        if unsent is None:
+        if unsent is None:  # the call was not carried out
             self._maybe_spend_token(call, name)
         elif call.applied and call.method == "streams.create":
             self.streams[-1].name_lost = True

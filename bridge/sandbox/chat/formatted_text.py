@@ -68,15 +68,18 @@ def _with_typed_marks_hidden(formatted: str, text: str) -> str:
     """
     if formatted == text:
         return text.translate(_HIDE)
-    rest = text
+    rest = text  # the part of the plain text that hasn't been matched yet
 
-    def hide_if_typed(token: re.Match[str]) -> str:
+    def hide_if_typed(match: re.Match[str]) -> str:
         nonlocal rest
+        token = match[0]
         rest = rest.lstrip()
-        if rest.startswith(token[0]) or (token[0].isalnum() and token[0] in rest):
-            rest = rest.partition(token[0])[2]
-            return token[0].translate(_HIDE)
-        return token[0]
+        # Punctuation must come next in the plain text, whereas a word may be found further on.
+        was_typed = rest.startswith(token) or (token.isalnum() and token in rest)
+        if not was_typed:
+            return token
+        rest = rest.partition(token)[2]
+        return token.translate(_HIDE)
 
     return _TOKEN.sub(hide_if_typed, formatted)
 
@@ -86,7 +89,7 @@ def _blocks(formatted: str) -> str:
     blocks = _CODE_BLOCK.split(formatted)
     # The split alternates between ordinary text and the content of a code block.
     blocks[::2] = map(_lines, blocks[::2])
-    blocks[1::2] = [_code(code, "```", "\n") for code in blocks[1::2]]
+    blocks[1::2] = [_code(code, backticks="```", padding="\n") for code in blocks[1::2]]
     return "\n\n".join(block for block in blocks if block)
 
 
@@ -118,7 +121,7 @@ def _lines(formatted: str) -> str:
         if written and kind != previous_kind:
             written.append("\n\n")
         elif written:
-            written.append("\n" if kind == "item" else "\\\n")
+            written.append("\n" if kind == "item" else "\\\n")  # a backslash makes a hard line break
         words = _inline(line[len(marker) :].rstrip(" "))
         indent = len(words) - len(words.lstrip(" \t"))
         wrapped = textwrap.fill(
@@ -141,9 +144,9 @@ def _inline(formatted: str) -> str:
         written.append(_escaped(formatted[position : match.start()]))
         position = match.end()
         if match["code"]:
-            written.append(_code(match["code"], "`", ""))
+            written.append(_code(match["code"], backticks="`", padding=""))
         elif match["url"]:
-            target = re.sub(r"[()]", r"\\\g<0>", match["url"])
+            target = re.sub(r"[()]", r"\\\g<0>", match["url"])  # a backslash before each parenthesis
             written.append(f"[{_inline(match['label'])}]({target})")
         elif match["user"]:
             written.append(f'<chat-user data-user="{match["user"]}"></chat-user>')

@@ -50,20 +50,21 @@ def _text_values(widget: Json, given: str | Sequence[str] | None) -> list[str]:
         raise ValueError(f"The text input {widget['name']!r} takes one string")
     if "\n" in text and widget.get("type") != "MULTIPLE_LINE":
         raise ValueError(f"The text input {widget['name']!r} takes a single line")
-    if len(text) > (widget.get("validation", {}).get("characterLimit") or len(text)):
+    limit = widget.get("validation", {}).get("characterLimit")
+    if limit and len(text) > limit:
         raise ValueError(f"The text is over the character limit of {widget['name']!r}")
     return [text] if text else []
 
 
 def _selected_values(widget: Json, given: str | Sequence[str] | None) -> list[str]:
-    items, single = widget.get("items", []), widget.get("type") in _SINGLE_CHOICE
+    items = widget.get("items", [])
     if given is None:
         return [item.get("value", "") for item in items if item.get("selected")]
     chosen = [given] if isinstance(given, str) else list(given)
     offered = [item.get("value") for item in items]
     if not set(chosen).issubset(offered):
         raise ValueError(f"The input {widget['name']!r} offers {offered}, not {chosen}")
-    if single and len(chosen) > 1:
+    if widget.get("type") in _SINGLE_CHOICE and len(chosen) > 1:
         raise ValueError(f"The input {widget['name']!r} takes one choice")
     return chosen
 

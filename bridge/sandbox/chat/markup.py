@@ -12,11 +12,13 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 CITATION_TAG = re.compile(r'<chat-citation\s+data-id="([^"<>]*)"\s*>', re.IGNORECASE)
-# No escape for "<" is documented, so neither a backslash nor backticks are trusted to disarm a mention.
+# A mention: <users/ID> in Chat's markup, or a <chat-user> tag with an id or an email in Markdown. It counts
+# even after a backslash or inside backticks, because Google documents no way to escape "<".
 _MENTION = re.compile(
     r"""<(users/[^\s<>]+)>|<chat-user\b[^<>]*?data-(?:user|email)\s*=\s*["']?([^\s"'<>]+)[^<>]*>""",
     re.IGNORECASE,
 )
+# Chat's older markup: a code block, inline code, a <url|label>, a mention, or *bold*, _italic_, ~strike~.
 _CHAT_MARKUP = re.compile(
     r"```\n?(?P<block>.*?)\n?```|`(?P<code>[^`\n]+)`|<(?P<url>https?://[^\s|>]+)\|(?P<label>[^>]+)>"
     r"|<(?P<user>users/[^\s<>]+)>"
@@ -49,10 +51,14 @@ def spans(text: str, markdown: bool, literal_tags: frozenset[int] = frozenset())
 
     `literal_tags` are the offsets of citation tags that Chat shows as they were written.
     """
+    # Escape each such tag and its closing tag. Going backwards keeps the remaining offsets valid.
     for offset in sorted(literal_tags, reverse=True):
         rest = text[offset + 1 :].replace("</chat-citation>", "&lt;/chat-citation>", 1)
         text = f"{text[:offset]}&lt;{rest}"
-    found = _blocks(SyntaxTreeNode(_parser().parse(text)), "", "\n\n") if markdown else _chat_markup(text)
+    if markdown:
+        found = _blocks(SyntaxTreeNode(_parser().parse(text)), indent="", gap="\n\n")
+    else:
+        found = _chat_markup(text)
     return [replace(span, text=span.text.replace(_ZERO_WIDTH_SPACE, "")) for span in found]
 
 
@@ -63,6 +69,7 @@ def _parser() -> MarkdownIt:
 
 
 def _blocks(parent: SyntaxTreeNode, indent: str, gap: str) -> list[Span]:
+    """Draw a node's child blocks. `gap` goes between two blocks, and `indent` starts each further line."""
     found: list[Span] = []
     for index, node in enumerate(parent.children):
         if index:
@@ -74,7 +81,8 @@ def _blocks(parent: SyntaxTreeNode, indent: str, gap: str) -> list[Span]:
         elif node.type == "blockquote":
             found += [Span("│ "), *_blocks(node, indent + "│ ", "\n")]
         elif node.type == "list_item":
-            marker = f"{int(parent.attrs.get('start', 1)) + index}. " if node.info else "• "
+            is_numbered = bool(node.info)  # markdown-it keeps an item's number in `info`
+            marker = f"{int(parent.attrs.get('start', 1)) + index}. " if is_numbered else "• "
             found += [Span(marker), *_blocks(node, indent + " " * len(marker), "\n")]
         else:
             found += _blocks(node, indent, "\n")
@@ -82,6 +90,7 @@ def _blocks(parent: SyntaxTreeNode, indent: str, gap: str) -> list[Span]:
 
 
 def _inline(parent: SyntaxTreeNode, style: Span, indent: str) -> list[Span]:
+    """Draw a node's inline children. `style` is an empty span with the styles of the enclosing nodes."""
     found: list[Span] = []
     for node in parent.children:
         if node.type == "text":
@@ -99,6 +108,7 @@ def _inline(parent: SyntaxTreeNode, style: Span, indent: str) -> list[Span]:
         elif node.content.lower() == "</chat-citation>":
             style = replace(style, citation="")
         else:
+            # Any other HTML tag disappears, unless it is a mention.
             found += [replace(style, text=f"@{user}", mention=user) for user in mentions(node.content)]
     return found
 

@@ -70,4 +70,4 @@ class Media:
         headers = {"Content-Type": upload.content_type}
         if self._switches.media_length == "sent":
             headers["Content-Length"] = str(upload.size)
-        return Reply(200, "", headers=headers, chunks=upload.chunks())
+        return Reply(200, body="", headers=headers, chunks=upload.chunks())

@@ -3,7 +3,7 @@
 `switches` are options with which a test chooses a behaviour that Google doesn't document. A `Refusal` with
 `cause="circumstance"` is an error that even a correct client can get. A message's `elements` are its
 citations and sources. A synchronous reply is the app's HTTP response to an event, which can also post or edit
-a message.
+a message. A streamed message is one that the app first wrote piece by piece; its `stream` field is then set.
 """
 
 import re
@@ -18,6 +18,7 @@ from bridge.sandbox.chat.switches import ChatSwitches
 NOTIFICATION = "createMessageNotificationOptions.notificationType"
 
 _CLIENT_ID = re.compile(r"client-[a-z0-9-]{1,56}")
+_NEW_THREAD = ""  # in place of a thread's name, this makes a message start a new thread
 _NO_REPLY_OPTION = "MESSAGE_REPLY_OPTION_UNSPECIFIED"
 _REPLY_OPTIONS = (_NO_REPLY_OPTION, "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD", "REPLY_MESSAGE_OR_FAIL")
 _NOTIFICATIONS = ("NOTIFICATION_TYPE_NONE", "NOTIFICATION_TYPE_FORCE_NOTIFY", "NOTIFICATION_TYPE_SILENT")
@@ -25,8 +26,8 @@ _MASK_PATHS = ("text", "attachment", "cards", "cardsV2", "accessoryWidgets", "qu
 _ALL_FIELDS = (*_MASK_PATHS, "elements")
 # For each enum query parameter, the name that each number stands for. Notification types skip the number 1.
 _ENUM_NAMES = {
-    "messageReplyOption": dict(zip("012", _REPLY_OPTIONS, strict=True)),
-    NOTIFICATION: dict(zip("023", _NOTIFICATIONS, strict=True)),
+    "messageReplyOption": dict(zip(("0", "1", "2"), _REPLY_OPTIONS, strict=True)),
+    NOTIFICATION: dict(zip(("0", "2", "3"), _NOTIFICATIONS, strict=True)),
 }
 
 
@@ -59,11 +60,10 @@ class MessageMethods:
         if client_id:
             self._check_client_id(space, client_id)
         key = body.get("thread", {}).get("threadKey") or query.get("threadKey", "")
-        thread = (
-            ""
-            if option == _NO_REPLY_OPTION or not space.threaded
-            else _reply_thread(space, body, key, option)
-        )
+        if option == _NO_REPLY_OPTION or not space.threaded:
+            thread = _NEW_THREAD
+        else:
+            thread = _reply_thread(space, body, key, option)
         message = self.post(space, body, thread, now)
         message.silent = silent
         if client_id:
@@ -80,12 +80,13 @@ class MessageMethods:
         if name not in space.by_name and request.query.get("allowMissing") == "true":
             client_id = name.rpartition("/")[2]
             self._check_client_id(space, client_id)
-            message = self.post(space, request.body, "", now)
+            message = self.post(space, request.body, _NEW_THREAD, now)
             _assign_id(space, message, client_id)
         else:
             paths = self._mask_paths(request.query.get("updateMask", ""))
             message = self._require_own(space, name)
-            if message.stream and self._switches.committed_patch == "403":
+            refuses_streamed_messages = self._switches.committed_patch == "403"
+            if message.stream and refuses_streamed_messages:
                 raise Refusal(403, "A streamed message cannot be updated.", cause="circumstance")
             self.edit(message, request.body, paths)
         return message.resource()
@@ -112,28 +113,31 @@ class MessageMethods:
         viewer = body.get("privateMessageViewer", {}).get("name", "")
         if "privateMessageViewer" in body and not viewer.startswith("users/"):
             raise Refusal(400, "privateMessageViewer.name must be users/{user}.")
-        return space.post(
-            self._updated_content(Content(), body, _ALL_FIELDS, viewer), thread, now, private_viewer=viewer
-        )
+        content = self._updated_content(Content(), body, _ALL_FIELDS, viewer)
+        return space.post(content, thread, now, private_viewer=viewer)
 
     def edit(self, message: Message, body: Json, paths: Collection[str] = _ALL_FIELDS) -> None:
         """Check and apply the body's values for the fields in `paths`."""
         message.show(self._updated_content(message, body, paths, message.private_viewer))
         message.edits += 1
         if message.stream and self._switches.patched_extras == "dropped":
+            # With this switch, an edit of a streamed message removes its progress steps and its elements.
             message.steps, message.citations, message.sources = [], {}, []
 
     def _updated_content(self, old: Content, body: Json, paths: Collection[str], viewer: str) -> Content:
         """Return a copy of the content with the body's fields applied, or refuse it if it breaks a rule."""
-        switches, content = self._switches, Content(**old.content())
+        switches = self._switches
+        content = Content(**old.content())
         if "actionResponse" in body:
             raise Refusal(400, "actionResponse belongs in a classic app's synchronous reply.")
         if "attachment" in body:
             raise Refusal(400, "An app cannot attach files.")
         if "text" in paths:
-            content.text, content.markdown = body.get("text", ""), rules.is_markdown(body, switches)
+            content.text = body.get("text", "")
+            content.markdown = rules.is_markdown(body, switches)
         if "cardsV2" in paths:
-            content.cards, content.lost_widgets = body.get("cardsV2", []), 0
+            content.cards = body.get("cardsV2", [])
+            content.lost_widgets = 0  # `drop_excess_widgets` counts them again for the new cards
         if "accessoryWidgets" in paths:
             content.accessory_widgets = body.get("accessoryWidgets", [])
         if "elements" in paths:
@@ -142,16 +146,18 @@ class MessageMethods:
             raise Refusal(400, "A message needs text or a card.")
         if viewer and content.accessory_widgets and switches.private_accessory_widgets == "refused":
             raise Refusal(400, "A private message cannot have accessory widgets.")
+        # `literal_tags` lists the invalid citation tags in the text, which Chat shows as raw text. Forget the
+        # old text's, and check the whole of the new text, as one piece that starts at offset 0.
         content.literal_tags = frozenset()
-        # The whole text counts as a single chunk, which starts at offset 0.
-        rules.check_citation_tags(content, [0], switches)
+        rules.check_citation_tags(content, chunk_starts=[0], switches=switches)
         rules.check_cards(content)
         rules.check_size(content, switches)
         rules.drop_excess_widgets(content)
         return content
 
     def _set_elements(self, content: Content, elements: Json) -> None:
-        content.citations, content.sources = {}, elements.get("citedSources", [])
+        content.citations = {}
+        content.sources = elements.get("citedSources", [])
         for citation in elements.get("citations", []):
             rules.add_citation(content, citation, self._switches)
         for source in content.sources:
@@ -159,14 +165,17 @@ class MessageMethods:
 
     def _mask_paths(self, mask: str) -> set[str]:
         """Return the fields that an update mask changes, in camelCase, or refuse an invalid mask."""
-        elements = self._switches.elements_in_patch
-        camel = re.sub(r"_(.)", lambda match: match[1].upper(), mask)
-        paths = set(_MASK_PATHS if mask == "*" else camel.split(","))
-        if not paths.issubset(_MASK_PATHS if elements == "refused" else _ALL_FIELDS):
+        elements_rule = self._switches.elements_in_patch  # how Chat treats `elements` in a patch
+        camel_case_mask = re.sub(r"_(.)", lambda match: match[1].upper(), mask)
+        paths = set(_MASK_PATHS if mask == "*" else camel_case_mask.split(","))
+        allowed = _MASK_PATHS if elements_rule == "refused" else _ALL_FIELDS
+        if not paths.issubset(allowed):
             raise Refusal(400, f"updateMask takes {', '.join(_MASK_PATHS)} or *, not {mask!r}.")
-        if elements == "applied" and "text" in paths:
-            return paths | {"elements"}
-        return paths - {"elements"} if elements == "ignored" else paths
+        if elements_rule == "applied" and "text" in paths:  # the elements are updated along with the text
+            paths.add("elements")
+        elif elements_rule == "ignored":
+            paths.discard("elements")
+        return paths
 
     def _check_client_id(self, space: Space, client_id: str) -> None:
         if not _CLIENT_ID.fullmatch(client_id):
@@ -200,6 +209,7 @@ def _assign_id(space: Space, message: Message, client_id: str) -> None:
 
 
 def _enum_parameter(query: dict[str, str], name: str, allowed: tuple[str, ...]) -> str:
+    """Return the value of an enum query parameter, which defaults to the first allowed value."""
     value = query.get(name, allowed[0])
     if value not in allowed:
         raise Refusal(400, f"{name} is one of {', '.join(allowed)}, not {value!r}.")
@@ -210,7 +220,7 @@ def _reply_thread(space: Space, body: Json, key: str, option: str) -> str:
     """Return the thread that a new message asks for, or an empty string for a new thread."""
     name: str = body.get("thread", {}).get("name", "")
     if not name:
-        return space.thread_keys.get(key, "")
+        return space.thread_keys.get(key, _NEW_THREAD)
     if not name.startswith(f"{space.name}/threads/"):
         raise Refusal(400, f"thread.name must be a thread of {space.name}.")
     if name not in space.threads and option == "REPLY_MESSAGE_OR_FAIL":

@@ -19,11 +19,15 @@ class Quota:
 
     def write(self, space: str, now: float, switches: ChatSwitches) -> None:
         """Count a write, or raise a 429 `Refusal` if the space or the project has had too many."""
-        writes, rate = self._writes[space], switches.writes_per_second
-        if switches.stream_quota == "per_minute":
+        writes = self._writes[space]  # the times of the space's earlier writes
+        rate = switches.writes_per_second
+        if switches.stream_quota == "per_minute":  # bursts are allowed
             _check_minute(writes, now, rate * 60, f"writes in {space}")
-        elif writes and (gap := now - writes[-1]) < 1 / rate - _ROUNDING:
-            raise Refusal(429, f"Quota exceeded: {rate:g} writes a second in {space}, two {gap:.4f} s apart.")
+        elif writes:
+            gap = now - writes[-1]
+            if gap < 1 / rate - _ROUNDING:
+                reason = f"Quota exceeded: {rate:g} writes a second in {space}, two {gap:.4f} s apart."
+                raise Refusal(429, reason)
         _check_minute(self._project_writes, now, switches.project_writes_per_minute, "writes in the project")
         writes.append(now)
         self._project_writes.append(now)

@@ -32,10 +32,11 @@ def apply_reply(
         raise Refusal(403, "This Chat app is not a member of this space.", cause="circumstance")
     if "elements" in body:
         raise Refusal(400, "A synchronous reply cannot carry citations or sources.")
-    if switches.reply_markup == "app_setting":
+    if switches.reply_markup == "app_setting":  # Chat uses the app's configured syntax, not the reply's
         body = {key: value for key, value in body.items() if key != "markupSyntax"}
     if action == "NEW_MESSAGE":
-        messages.post(space, body, event.thread, now).synchronous = True
+        posted = messages.post(space, body, event.thread, now)
+        posted.synchronous = True
         return
     clicked = space.by_name.get(string_at(event.message, "name"))
     if event.kind != "click" or clicked is None or not clicked.from_app:
@@ -56,6 +57,7 @@ def _read_addon(reply: Any) -> tuple[str, Json]:
     """Return the action (NEW_MESSAGE or UPDATE_MESSAGE) and the message of an add-on's reply."""
     for key, action in _ADDON_ACTIONS.items():
         body = object_at(reply, "hostAppDataAction", "chatDataAction", key, "message")
+        # The reply must consist of this one action, with no other key at any level.
         if reply == {"hostAppDataAction": {"chatDataAction": {key: {"message": body}}}}:
             rules.schemas().check("Message", body, f"{key}.message")
             return action, body

@@ -25,7 +25,11 @@ ROUTES = (
         "messages.create",
         "POST",
         "()/messages",
-        *("requestId", "messageId", "messageReplyOption", "threadKey", NOTIFICATION),
+        "requestId",
+        "messageId",
+        "messageReplyOption",
+        "threadKey",
+        NOTIFICATION,
     ),
     _route("messages.patch", "PATCH", "(/messages/[^/:]+)", "updateMask", "allowMissing"),
     _route("messages.patch", "PUT", "(/messages/[^/:]+)", "updateMask", "allowMissing"),  # messages.update

@@ -39,7 +39,8 @@ def schemas() -> discovery.Schemas:
     string = {"type": "string"}
     chunks = {"type": "array", "items": {"$ref": "StreamContentChunk"}}
     syntaxes = ["MARKUP_SYNTAX_UNSPECIFIED", "MARKUP_SYNTAX_CHAT", "MARKUP_SYNTAX_MARKDOWN"]
-    card, closes = {"$ref": "GoogleAppsCardV1Card"}, ["CLOSE_DIALOG", "CLOSE_DIALOG_AND_EXECUTE"]
+    card = {"$ref": "GoogleAppsCardV1Card"}
+    closes = ["CLOSE_DIALOG", "CLOSE_DIALOG_AND_EXECUTE"]
     ending = _object(action={"type": "string", "enum": closes})
     navigation = _object(pushCard=card, updateCard=card, endNavigation=ending)
     return discovery.schemas("chat.v1").extended(
@@ -135,13 +136,17 @@ def check_citation_tags(content: Content, chunk_starts: list[int], switches: Cha
     The switch decides whether they are refused or shown as written. `chunk_starts` are the offsets at which
     the newest chunks of text begin.
     """
+    # With "words", Chat shows an invalid tag's inner text, just as it does a valid tag's.
     if not content.markdown or not chunk_starts or switches.loose_citation_tag == "words":
         return
+    new_text_start = chunk_starts[0]
     # Start at the last "<" before the new text, in case a tag began in an earlier chunk.
-    search_start = max(0, content.text.rfind("<", 0, chunk_starts[0]))
+    search_start = max(0, content.text.rfind("<", 0, new_text_start))
     for tag in CITATION_TAG.finditer(content.text, search_start):
-        split = any(tag.start() < start < tag.end() for start in chunk_starts)
-        if tag.end() > chunk_starts[0] and (split or tag[1] not in content.citations):
+        is_new = tag.end() > new_text_start
+        is_split = any(tag.start() < start < tag.end() for start in chunk_starts)
+        has_citation = tag[1] in content.citations
+        if is_new and (is_split or not has_citation):
             if switches.loose_citation_tag == "refused":
                 raise Refusal(400, f"The tag of citation {tag[1]!r} is split or has no citation.")
             content.literal_tags |= {tag.start()}
@@ -199,12 +204,14 @@ def _check_menu(menu: Json) -> None:
 
 def _check_button(button: Json) -> None:
     on_click = button.get("onClick", {})
-    if len(on_click) != 1 and not (button.get("disabled") and not on_click):
+    may_do_nothing = button.get("disabled") and not on_click
+    if len(on_click) != 1 and not may_do_nothing:
         raise Refusal(400, "A button needs an onClick of exactly one kind.")
     for kind, required in (("openLink", "url"), ("action", "function")):
         if kind in on_click and not on_click[kind].get(required):
             raise Refusal(400, f"A button's {kind} needs a {required}.")
-    if (menu := menu_of(button)) is not None:
+    menu = menu_of(button)
+    if menu is not None:
         _check_menu(menu)
 
 
@@ -224,9 +231,10 @@ def drop_excess_widgets(content: Content) -> None:
                 kept.append(section)
             else:
                 content.lost_widgets += widgets
-        shown.append(
-            entry if len(kept) == len(sections) else entry | {"card": entry["card"] | {"sections": kept}}
-        )
+        if len(kept) == len(sections):
+            shown.append(entry)
+        else:
+            shown.append(entry | {"card": entry["card"] | {"sections": kept}})
     content.cards = shown
 
 

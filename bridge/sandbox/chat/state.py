@@ -64,10 +64,13 @@ class Content:
     @property
     def footer(self) -> list[Json]:
         """The footer's links: the message's sources, or else the sources of the citations in its text."""
-        anchored = (self.citations.get(tag[1], []) for tag in markup.CITATION_TAG.finditer(self.text))
-        return self.sources or list(
-            {source["uri"]: source for group in anchored for source in group}.values()
-        )
+        if self.sources:
+            return self.sources
+        by_uri = {}  # lists each source once
+        for citation_id in markup.CITATION_TAG.findall(self.text):
+            for source in self.citations.get(citation_id, []):
+                by_uri[source["uri"]] = source
+        return list(by_uri.values())
 
     @property
     def buttons(self) -> list[Json]:
@@ -100,7 +103,10 @@ def buttons_in(value: Any) -> Iterator[Json]:
     """Yield the buttons in a part of a message, replacing each menu button with the menu's items."""
     for button in drawn_buttons_in(value):
         menu = menu_of(button)
-        yield from [button] if menu is None else menu.get("items", [])
+        if menu is None:
+            yield button
+        else:
+            yield from menu.get("items", [])
 
 
 def drawn_buttons_in(value: Any) -> Iterator[Json]:
@@ -168,7 +174,7 @@ class Message(Content):
             "accessoryWidgets": self.accessory_widgets,
             "elements": {key: value for key, value in elements.items() if value},
             "clientAssignedMessageId": self.client_id,
-            "privateMessageViewer": self.private_viewer and {"name": self.private_viewer},
+            "privateMessageViewer": {"name": self.private_viewer} if self.private_viewer else None,
         }
         return {key: value for key, value in resource.items() if value}
 
@@ -178,8 +184,10 @@ class Message(Content):
         Unlike `resource`, this includes the creation time and omits the sender's email.
         """
         # A message's id is "THREAD.MESSAGE", and the two parts are equal in a thread's first message.
-        reply = self.name.rpartition(".")[2] != self.thread.rpartition("/")[2]
-        usual = {"createTime": timestamp(self.created), "formattedText": self.text, "threadReply": reply}
+        own_id = self.name.rpartition(".")[2]
+        thread_id = self.thread.rpartition("/")[2]
+        is_reply = own_id != thread_id
+        usual = {"createTime": timestamp(self.created), "formattedText": self.text, "threadReply": is_reply}
         sender = {key: value for key, value in self.sender.items() if key != "email"}
         full = usual | self.as_sent | self.resource() | {"sender": sender}
         return {key: value for key, value in full.items() if value}

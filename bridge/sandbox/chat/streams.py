@@ -107,9 +107,11 @@ class StreamMethods:
         stream.show(content)
         stream.state = "committed"
         del self.open[name]
-        message = stream.message = space.post(stream, stream.thread, now, stream=name)
-        fewest = self._switches.stream_reply_fields == "fewest"
-        return {"message": {"name": message.name} if fewest else message.resource()}
+        message = space.post(stream, stream.thread, now, stream=name)
+        stream.message = message
+        if self._switches.stream_reply_fields == "fewest":
+            return {"message": {"name": message.name}}
+        return {"message": message.resource()}
 
     def delete(self, _space: Space, name: str, request: Request, _now: float) -> Json:
         """End a stream without leaving a message."""
@@ -137,12 +139,14 @@ class StreamMethods:
 
     def _issue_token(self, stream: Stream) -> None:
         self._tokens_issued += 1
-        stream.token, stream.last_append = f"token-{self._tokens_issued}", None
+        stream.token = f"token-{self._tokens_issued}"
+        stream.last_append = None
 
     def _advance(self, stream: Stream, content: Content, progress: str) -> Json:
         """Show a stream's new content, and return the reply with the next chunk token."""
         stream.show(content)
-        stream.progress, stream.changed_unseen = progress, False
+        stream.progress = progress
+        stream.changed_unseen = False  # this reply brings the client up to date
         self._issue_token(stream)
         return self._reply(stream)
 
@@ -161,7 +165,8 @@ class StreamMethods:
             raise Refusal(404, f"No stream {name}.")
         if stream.state != "open":
             status = self._switches.ended_stream
-            cause = "circumstance" if stream.changed_unseen else cause
+            if stream.changed_unseen:  # the client was never told that the stream had ended
+                cause = "circumstance"
             raise Refusal(404 if status == "NOT_FOUND" else 400, "The stream has ended.", status, cause=cause)
         return stream
 
@@ -190,6 +195,7 @@ class StreamMethods:
             raise Refusal(404, f"No message {name}.")
         if switches.anchor_readable == "late" and now < anchor.created + ANCHOR_LAG_SECONDS:
             raise Refusal(404, f"No message {name}.", cause="circumstance")
+        # Google doesn't say whether a stream can reply to these kinds of message, so a switch decides.
         odd = anchor.slash_command or anchor.from_app or anchor.deleted or anchor.not_for_app
         if odd and switches.odd_anchor != "works":
             raise Refusal(
@@ -199,7 +205,8 @@ class StreamMethods:
 
     def _check_stream_allowed(self, space: Space, anchor: Message) -> None:
         """Refuse a new stream where the space has no threads, or another stream is in the way."""
-        status, scope = self._switches.unthreaded_stream, self._switches.one_stream_per
+        status = self._switches.unthreaded_stream
+        scope = self._switches.one_stream_per
         if not space.takes_streams and status != "works":
             raise Refusal(400, "This space does not support streams.", status, cause="circumstance")
         for other in self.open.values():
@@ -234,7 +241,8 @@ class StreamMethods:
             else:
                 if kind == "citedSource":
                     rules.check_source(value, switches)
-                setattr(content, _COMMIT_ONLY[kind], [*getattr(content, _COMMIT_ONLY[kind]), value])
+                field = _COMMIT_ONLY[kind]
+                setattr(content, field, [*getattr(content, field), value])
         rules.check_citation_tags(content, chunk_starts, switches)
         if committing or switches.size_counts != "only_at_commit":
             rules.check_size(content, switches)
@@ -249,5 +257,6 @@ def _add_step(content: Content, step: Json) -> None:
         raise Refusal(400, f"A message holds at most {STEP_COUNT} steps.")
     characters = sum(len(text) for each in steps for text in each.values())
     while characters > STEP_CHARACTERS:
-        characters -= sum(map(len, steps.pop(0).values()))
+        oldest = steps.pop(0)
+        characters -= sum(len(text) for text in oldest.values())
     content.steps = steps

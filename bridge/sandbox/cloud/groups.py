@@ -91,16 +91,19 @@ class FakeGroups(Service[Never]):
 
     def _check_transitive(self, group: str, query: str) -> Json:
         """Answer whether the query's member is in the group, directly or through nested groups."""
-        if not (asked := _QUERY.fullmatch(query)):
+        asked = _QUERY.fullmatch(query)
+        if not asked:
             raise Refusal(400, "query must be member_key_id == 'EMAIL'.")
         member = (asked[1] or asked[2]).lower()
         if self.switches.edition == "basic" or member in self.switches.basic_members:
             raise Refusal(403, "The member's edition doesn't have this feature.", cause="circumstance")
-        reached, waiting = set[str](), [group]
-        while waiting:
-            fresh = self.members.get(waiting.pop(), set()) - reached
-            reached |= fresh
-            waiting += fresh.difference(self.switches.hidden_groups)
+        reached: set[str] = set()
+        to_expand = [group]
+        while to_expand:
+            new_members = self.members.get(to_expand.pop(), set()) - reached
+            reached |= new_members
+            # Any member may itself be a group, but the caller can't look inside a hidden one.
+            to_expand += new_members.difference(self.switches.hidden_groups)
         return {"hasMembership": True} if member in reached else {}
 
 

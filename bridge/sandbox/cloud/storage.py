@@ -51,7 +51,9 @@ class Blob:
     @classmethod
     def of(cls, chunks: Iterable[bytes], keep: float = KEPT_BYTES) -> "Blob":
         """Read the chunks, and keep their bytes if there are at most `keep`."""
-        size, digest, kept = 0, hashlib.md5(usedforsecurity=False), bytearray()
+        size = 0
+        digest = hashlib.md5(usedforsecurity=False)
+        kept = bytearray()
         for chunk in chunks:
             size += len(chunk)
             digest.update(chunk)
@@ -148,7 +150,7 @@ class FakeStorage(Service[Never]):
         bucket, _, name = uri.removeprefix("gs://").partition("/")
         blob = Blob.of([data])
         self.objects[uri] = StoredObject(
-            blob.size, blob.md5, data, bucket, name, content_type, 1, "assistant"
+            blob.size, blob.md5, data, bucket, name, content_type, generation=1, uploader="assistant"
         )
 
     def _download(self, call: Call, name: str) -> Reply:
@@ -159,24 +161,26 @@ class FakeStorage(Service[Never]):
         if call.request.query.get("alt") != "media":
             return Reply(200, stored.resource())
         return Reply(
-            200, "", headers={"Content-Type": stored.content_type}, chunks=iter([stored.data or b""])
+            200, body="", headers={"Content-Type": stored.content_type}, chunks=iter([stored.data or b""])
         )
 
     def _insert(self, call: Call) -> StoredObject:
         request = call.request
-        name, required_generation = request.query.get("name", ""), request.query.get("ifGenerationMatch")
+        name = request.query.get("name", "")
+        required_generation = request.query.get("ifGenerationMatch")
         if request.query.get("uploadType") != "media":
             raise Refusal(400, "The sandbox takes only uploadType=media.")
         _check_name(name)
         if required_generation is not None and not required_generation.isdecimal():
             raise Refusal(400, "ifGenerationMatch is a number.")
         self._require(_CREATE, call)
-        blob, uri = _read_body(request), f"gs://{call.space}/{name}"
+        blob = _read_body(request)
+        uri = f"gs://{call.space}/{name}"
         old = self.objects.get(uri)
         generation = old.generation if old else 0
         if required_generation is not None and int(required_generation) != generation:
             raise Refusal(412, "At least one of the preconditions did not hold.", cause="circumstance")
-        if old:
+        if old:  # overwriting an object needs the permission to delete it
             self._require("storage.objects.delete", call)
         content_type = request.headers.get("content-type", "application/octet-stream")
         self.objects[uri] = StoredObject(

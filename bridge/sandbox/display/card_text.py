@@ -55,8 +55,10 @@ class _Parser(HTMLParser):
             style = replace(style, styles=(*style.styles, _STYLES[tag]))
         elif tag == "a":
             style = replace(style, link=dict(attrs).get("href") or "")
-        elif tag == "font" and (colour := _COLOUR.fullmatch(dict(attrs).get("color") or "")):
-            style = replace(style, colour=colour[0])
+        elif tag == "font":
+            colour = dict(attrs).get("color") or ""
+            if _COLOUR.fullmatch(colour):
+                style = replace(style, colour=colour)
         elif tag in _LISTS:
             self._list_counts.append(0 if tag == "ol" else None)
         elif tag == "li":
@@ -100,8 +102,11 @@ class _Parser(HTMLParser):
             self.spans.append(replace(self.spans[-1], text="\n"))
 
     def _next_marker(self) -> str:
-        indent = "\N{NO-BREAK SPACE}" * 2 * (len(self._list_counts) - 1)
-        if not self._list_counts or (count := self._list_counts[-1]) is None:
+        """Return the bullet or the next number for an item of the innermost open list."""
+        depth = len(self._list_counts) - 1
+        indent = "\N{NO-BREAK SPACE}" * 2 * depth
+        count = self._list_counts[-1] if self._list_counts else None
+        if count is None:
             return f"{indent}• "
         self._list_counts[-1] = count + 1
         return f"{indent}{count + 1}. "

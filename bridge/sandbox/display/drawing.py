@@ -51,7 +51,7 @@ def draw(content: Content, progress: str = "") -> Text:
 
 def _step(step: Json) -> Text:
     description = step.get("description", "")
-    return plain(f"▸ {step['title']}" + (description and f": {description}"), "dim")
+    return plain(f"▸ {step['title']}" + (f": {description}" if description else ""), "dim")
 
 
 def _spans(spans: list[markup.Span], citations: dict[str, list[Json]], numbers: dict[str, int]) -> Text:
@@ -68,7 +68,8 @@ def _spans(spans: list[markup.Span], citations: dict[str, list[Json]], numbers: 
         if span.link and span.link not in (following.link, span.text):
             text.append(plain(f" ({span.link})", "dim"))
         if span.citation in citations and span.citation != following.citation:
-            text.append(f"[{numbers.setdefault(span.citation, len(numbers) + 1)}]", "magenta")
+            number = numbers.setdefault(span.citation, len(numbers) + 1)
+            text.append(f"[{number}]", "magenta")
     return text
 
 
@@ -76,7 +77,12 @@ def _citation(number: int, sources: list[Json]) -> Text:
     described = []
     for source in sources:
         kind, snippet = string_at(source, "footer", "text"), string_at(source, "snippet", "text")
-        described.append(source["title"] + (kind and f" ({kind})") + (snippet and f": {snippet}"))
+        description = source["title"]
+        if kind:
+            description += f" ({kind})"
+        if snippet:
+            description += f": {snippet}"
+        described.append(description)
     return Text.assemble((f"[{number}] ", "magenta"), plain("; ".join(described), "dim"))
 
 
@@ -94,7 +100,7 @@ def _buttons(buttons: list[Json]) -> Text:
         label = button.get("text") or button.get("altText", "")
         url = string_at(button, "onClick", "openLink", "url")
         style = "dim" if button.get("disabled") else "bold blue"
-        drawn.append(Text.assemble(plain(f"[ {label} ]", style), plain(url and f" {url}", "dim")))
+        drawn.append(Text.assemble(plain(f"[ {label} ]", style), plain(f" {url}" if url else "", "dim")))
     return lines(drawn, "  ")
 
 
@@ -113,15 +119,15 @@ def _card(card: Json) -> Text:
 def _widget(widget: Json) -> Iterator[Text]:
     for kind, value in widget.items():
         if kind == "textParagraph" and value.get("textSyntax") == "MARKDOWN":
-            yield _spans(markup.spans(value.get("text", ""), markdown=True), {}, {})
+            yield _spans(markup.spans(value.get("text", ""), markdown=True), citations={}, numbers={})
         elif kind == "textParagraph":
             yield _card_text(value.get("text", ""))
         elif kind == "decoratedText":
             label, note = value.get("topLabel", ""), value.get("bottomLabel", "")
             parts = [
-                _card_text(label and f"{label}:", "dim"),
+                _card_text(f"{label}:" if label else "", "dim"),
                 _card_text(value.get("text", "")),
-                _card_text(note and f"({note})", "dim"),
+                _card_text(f"({note})" if note else "", "dim"),
             ]
             yield lines(parts, " ")
             yield _buttons(list(drawn_buttons_in(value)))

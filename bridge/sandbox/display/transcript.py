@@ -65,13 +65,16 @@ def difference(expected: Transcript, shown: Transcript, name: str, *, exact: boo
     """
     if not exact:
         pairs = zip(expected, shown, strict=False)
-        shown = [old if _stopped_alike(old, new) else new for old, new in pairs] + shown[len(expected) :]
+        # Count a stopped answer that differs only in length as equal, by putting the expected one in.
+        surplus = shown[len(expected) :]
+        shown = [old if _stopped_alike(old, new) else new for old, new in pairs] + surplus
     return unified_diff(expected, shown, f"expected ({name})", "shown")
 
 
 def unified_diff(old: Transcript, new: Transcript, old_name: str, new_name: str) -> list[str]:
     """Return the lines of a unified diff between two transcripts."""
-    before, after = ([line for message in each for line in message] for each in (old, new))
+    before = [line for message in old for line in message]
+    after = [line for message in new for line in message]
     return list(difflib.unified_diff(before, after, old_name, new_name, lineterm=""))
 
 
@@ -79,12 +82,15 @@ def _stopped_alike(one: list[str], other: list[str]) -> bool:
     """Return whether two messages are the same stopped answer, cut off at possibly different points."""
     if _STOPPED not in one or _STOPPED not in other:
         return False
+    # A message's lines are its heading, the answer, and then everything from "Stopped." onwards.
     one_end, other_end = one.index(_STOPPED), other.index(_STOPPED)
     if one[0] != other[0] or one[one_end:] != other[other_end:]:
         return False
-    shorter, longer = sorted((_words(one[1:one_end]), _words(other[1:other_end])), key=len)
-    has_text = [any(map(_is_text, lines)) for lines in (one[1:one_end], other[1:other_end])]
-    return has_text[0] == has_text[1] and longer.startswith(shorter)
+    one_answer, other_answer = one[1:one_end], other[1:other_end]
+    if any(map(_is_text, one_answer)) != any(map(_is_text, other_answer)):
+        return False  # only one of them was stopped before its text began
+    shorter, longer = sorted((_words(one_answer), _words(other_answer)), key=len)
+    return longer.startswith(shorter)
 
 
 def _words(lines: list[str]) -> str:

@@ -138,7 +138,8 @@ class Events:
         message = self._message(command + arguments, arguments, space, thread, user)
         number = self._number(command_id) if self.format == "addon" else str(command_id)
         invoked = {"bot": APP_USER, "type": "INVOKE", "commandName": command, "commandId": number}
-        message["annotations"] = [self._annotation("SLASH_COMMAND", "", command) | {"slashCommand": invoked}]
+        annotation = self._annotation("SLASH_COMMAND", before="", covered=command)
+        message["annotations"] = [annotation | {"slashCommand": invoked}]
         message["slashCommand"] = {"commandId": number}
         metadata = {"appCommandId": self._number(command_id), "appCommandType": "SLASH_COMMAND"}
         payload = {"space": space, "message": self._in_app_syntax(message), "appCommandMetadata": metadata}
@@ -178,7 +179,7 @@ class Events:
 
     def added_by_mention(self, text: str, *, space: Json = SPACE, user: Json = ALEX) -> list[Json]:
         """Build the events for a mention that adds the app: one for a classic app, two for an add-on."""
-        message = self._mention(text, "", "ADD", space, "", user)
+        message = self._mention(text, before="", kind="ADD", space=space, thread="", user=user)
         payload = {"space": space, "message": self._in_app_syntax(message)}
         if self.format == "classic":
             return [self._event("ADDED_TO_SPACE", user, payload)]
@@ -192,8 +193,9 @@ class Events:
     def stop(self, stream: Stream, *, with_user_and_space: bool = False) -> Json:
         """Build a press of Chat's own Stop button, which only the person who asked can press."""
         payload: Json = {"systemCommandMetadata": {"cancelStream": {"streamMessage": stream.name}}}
+        # A stream is a message that the app is still writing. Its `anchor` is the question that it answers.
         if not with_user_and_space:
-            return self._event("SYSTEM_COMMAND", None, payload)
+            return self._event("SYSTEM_COMMAND", user=None, payload=payload)
         return self._event(
             "SYSTEM_COMMAND", stream.anchor.sender, payload | {"space": self._space(stream.space)}
         )
@@ -217,7 +219,8 @@ class Events:
     def submit(self, dialog: Dialog, label: str, *, form: Form | None = None, nth: int = 0) -> Json:
         """Build a click on a dialog's button, by the person who has the dialog open. See `click`."""
         payload = self._dialog_payload(dialog, "SUBMIT_DIALOG")
-        return self._click(*self._find_action(dialog, label, nth), form, dialog.user, payload)
+        card, action = self._find_action(dialog, label, nth)
+        return self._click(card, action, form, dialog.user, payload)
 
     def dismiss(self, dialog: Dialog) -> Json:
         """Build a click on a dialog's close icon."""
@@ -232,7 +235,9 @@ class Events:
 
     def _click(self, card: Json, action: Json, form: Form | None, user: Json, payload: Json) -> Json:
         pairs = action.get("parameters", [])
-        common: Json = {"parameters": {pair["key"]: pair.get("value", "") for pair in pairs}} if pairs else {}
+        common: Json = {}  # fields for the event's commonEventObject
+        if pairs:
+            common["parameters"] = {pair["key"]: pair.get("value", "") for pair in pairs}
         if inputs := form_inputs(card, action, form or {}):
             common["formInputs"] = inputs
         if self.format == "classic":
@@ -293,8 +298,9 @@ class Events:
         """Build a message with a new name. `arguments` is the text without the mention or command."""
         self._message_count += 1
         own_id = f"{self.format.title()}{self._message_count}"
+        thread_id = thread.rpartition("/")[2] or own_id  # a new thread takes the id of its first message
         message = {
-            "name": f"{space['name']}/messages/{thread.rpartition('/')[2] or own_id}.{own_id}",
+            "name": f"{space['name']}/messages/{thread_id}.{own_id}",
             "sender": user,
             "createTime": timestamp(self.clock()),
             "text": text,
@@ -313,10 +319,13 @@ class Events:
         if "space" in payload:
             self._spaces[payload["space"]["name"]] = payload["space"]
         if kind in ("MESSAGE", "APP_COMMAND", "ADDED_TO_SPACE"):
+            # These events carry a return URL. A browser visits it after a sign-in, to have the event resent.
             self._return_url_count += 1
             url = f"https://chat.google.com{RETURN_PATH}?token=sandbox-return-{self.format}-{self._return_url_count}"
             payload = payload | {RETURN_URL_KEYS[self.format]: url}
-        head: dict[str, Any] = {"eventTime": timestamp(self.clock()), **({"user": user} if user else {})}
+        head: dict[str, Any] = {"eventTime": timestamp(self.clock())}
+        if user:
+            head["user"] = user
         common = {"userLocale": "en", "hostApp": "CHAT", **(common or {})}
         if self.format == "classic":
             return {"type": kind, **head, **payload, "common": common}

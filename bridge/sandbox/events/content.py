@@ -35,17 +35,23 @@ def chip_annotations(text: str, chips: Sequence[Json], unit: str = "utf16") -> l
     annotations = []
     for each in chips:
         title = each["title"]
-        covered = text_range(text[: text.rindex(title)], title, unit) if title else {}
+        covered = {}
+        if title:
+            before = text[: text.rindex(title)]
+            covered = text_range(before, title, unit)
         annotations.append({"type": "RICH_LINK", **covered, "richLinkMetadata": each["richLinkMetadata"]})
     return annotations
 
 
 def text_range(before: str, covered: str, unit: str) -> dict[str, int]:
     """Return the start and length of `covered`, which follows `before`, in UTF-16 units or code points."""
-    start, length = (
-        len(text.encode("utf-16-le")) // 2 if unit == "utf16" else len(text) for text in (before, covered)
-    )
-    return {"startIndex": start, "length": length}
+    return {"startIndex": _length(before, unit), "length": _length(covered, unit)}
+
+
+def _length(text: str, unit: str) -> int:
+    if unit == "utf16":
+        return len(text.encode("utf-16-le")) // 2  # two bytes for each unit
+    return len(text)
 
 
 def forwarded(

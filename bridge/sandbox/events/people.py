@@ -35,7 +35,8 @@ def direct_message(space_id: str, session_state: str = "") -> Json:
 
     With the session state "THREAD", each thread is a conversation of its own and can have a title.
     """
-    return ({"sessionState": session_state} if session_state else {}) | {
+    session = {"sessionState": session_state} if session_state else {}
+    return session | {
         "name": f"spaces/{space_id}",
         "type": "DM",
         "singleUserBotDm": True,
@@ -50,7 +51,8 @@ def direct_chat(user: Json) -> Json:
 
     The fake Chat learns of it from its first event, or from `FakeChat.install`.
     """
-    return direct_message(f"Direct{user['displayName'].split()[0]}")
+    first_name = user["displayName"].split()[0]
+    return direct_message(f"Direct{first_name}")
 
 
 ALEX = person("Alex")

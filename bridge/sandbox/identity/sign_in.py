@@ -42,8 +42,6 @@ _PARAMETERS = frozenset(
         "state",
         "code_challenge",
         "code_challenge_method",
-    }
-    | {
         "access_type",
         "prompt",
         "login_hint",
@@ -82,7 +80,7 @@ class FakeSignIn(Service[Never]):
     )
 
     def __init__(self, clock: Clock, tokens: TokenEndpoint, signer: Signer) -> None:
-        super().__init__(clock, None)
+        super().__init__(clock, check_token=None)
         self.user: Json = ALEX
         self.consent: Consent = "given"
         self.client_secret = CLIENT_SECRET
@@ -176,6 +174,7 @@ class FakeSignIn(Service[Never]):
         if form.get("redirect_uri") != grant.query["redirect_uri"]:
             raise Refusal(400, "redirect_uri differs from the authorization's.", "redirect_uri_mismatch")
         verifier = form.get("code_verifier", "")
+        # PKCE: the verifier must be well-formed, and must hash to the authorization request's challenge.
         if (
             not re.fullmatch(r"[A-Za-z0-9._~-]{43,128}", verifier)
             or challenge_of(verifier) != grant.query["code_challenge"]
@@ -195,7 +194,7 @@ class FakeSignIn(Service[Never]):
         scopes = _scopes(form.get("scope", "")) or grant.scopes
         if not scopes <= grant.scopes:
             raise Refusal(400, "A refresh cannot widen the granted scopes.", "invalid_scope")
-        return Reply(200, self._issue(grant, scopes, None))
+        return Reply(200, self._issue(grant, scopes, nonce=None))
 
     def _issue(self, grant: Grant, scopes: frozenset[str], nonce: str | None) -> Json:
         """Issue an access token, plus an ID token if the scopes cover identity, and return the reply."""
@@ -265,7 +264,7 @@ def _scopes(text: str) -> frozenset[str]:
 def _redirect(query: dict[str, str], **result: str) -> Reply:
     uri = query["redirect_uri"]
     location = uri + ("&" if "?" in uri else "?") + urlencode({"state": query["state"], **result})
-    return Reply(302, "", headers={"Location": location})
+    return Reply(302, body="", headers={"Location": location})
 
 
 def _invalid_grant(message: str, cause: Cause = "earned") -> Refusal:

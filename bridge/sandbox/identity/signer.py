@@ -29,9 +29,15 @@ class Key:
     def __init__(self, name: str) -> None:
         key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
         subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, f"sandbox {name}")])
-        now, year = datetime.now(UTC), timedelta(days=365)
+        now = datetime.now(UTC)
+        year = timedelta(days=365)
         certificate = x509.CertificateBuilder(
-            subject, subject, key.public_key(), x509.random_serial_number(), now - year, now + year
+            issuer_name=subject,
+            subject_name=subject,
+            public_key=key.public_key(),
+            serial_number=x509.random_serial_number(),
+            not_valid_before=now - year,
+            not_valid_after=now + year,
         ).sign(key, hashes.SHA256())
         pem = serialization.Encoding.PEM
         self.id = f"sandbox-{name}"
@@ -73,6 +79,7 @@ class Signer:
 
     def id_token(self, *, email: str | None, **claims: Any) -> str:
         """Return a Google ID token for any account and audience."""
+        # An add-on's token is an ordinary Google ID token, so only its claims need replacing.
         return self.token("addon", email=email, email_verified=True if email else None, **claims)
 
     def token(self, kind: TokenKind = "addon", *, forged: bool = False, **overrides: Any) -> str:
@@ -94,7 +101,8 @@ class Signer:
                 "email_verified": True,
             }
         claims |= {"iat": now, "exp": now + 3600} | overrides
-        key = self._keys["chat" if kind == "classic" else "oidc"][-1]
+        key_set = "chat" if kind == "classic" else "oidc"
+        key = self._keys[key_set][-1]  # the newest key
         present = {name: value for name, value in claims.items() if value is not None}
         signing_key = key_named("stranger") if forged else key
         return signing_key.sign(present, key.id)

@@ -94,7 +94,8 @@ def scorecard(passed: int, total: int) -> Json:
 def report(results: Mapping[str, bool]) -> str:
     """Describe an evaluation run, with a table of its results."""
     rows = "".join(f"| {test} | {'Pass' if passed else 'Fail'} |\n" for test, passed in results.items())
-    text = f"**{sum(results.values())} of {len(results)}** scenarios passed.\n\n"
+    passes = [test for test, passed in results.items() if passed]
+    text = f"**{len(passes)} of {len(results)}** scenarios passed.\n\n"
     text += f"| Scenario | Result |\n|---|---|\n{rows}"
     if not all(results.values()):
         text += "\nThe agent started a return without looking at the delivery date.\n"
@@ -132,7 +133,8 @@ _TROUBLES = (
 
 def long_plan() -> str:
     """Return a test plan that is longer than the 32,000 bytes that one Chat message holds."""
-    cases = [(item, *trouble) for item in _ITEMS for trouble in _TROUBLES] * 4
+    distinct_cases = [(item, trouble, remedy) for item in _ITEMS for trouble, remedy in _TROUBLES]
+    cases = distinct_cases * 4  # repeated, to make the plan long enough
     scenarios = (
         f"### Scenario {number}: the {item} {trouble}\n\n"
         f"{_CUSTOMERS[number % len(_CUSTOMERS)]} writes about order {4100 + number}: the {item} {trouble}. "

@@ -12,6 +12,13 @@ from bridge.sandbox.chat import Content, markup
 from bridge.sandbox.chat.markup import Span
 from bridge.sandbox.display.card_text import card_spans
 
+# The fields that Chat reads as HTML, by the JSON key of the part of the card that has them.
+_HTML_FIELDS = {
+    "textParagraph": ("text",),
+    "decoratedText": ("topLabel", "text", "bottomLabel"),
+    "sections": ("header",),
+}
+
 
 def draw(content: Content, names: Mapping[str, str]) -> Json:
     """Return a message's content as JSON. `names` maps user ids and emails to display names, for mentions."""
@@ -45,11 +52,7 @@ def _with_spans(value: Any, key: str = "") -> Any:
         return value
     if key == "textParagraph" and value.get("textSyntax") == "MARKDOWN":
         return {"text": _plain(markup.spans(value.get("text", ""), markdown=True))}
-    formatted = {
-        "textParagraph": ("text",),
-        "decoratedText": ("topLabel", "text", "bottomLabel"),
-        "sections": ("header",),
-    }.get(key, ())
+    formatted = _HTML_FIELDS.get(key, ())
     return {
         name: _plain(card_spans(inner)) if name in formatted else _with_spans(inner, name)
         for name, inner in value.items()

@@ -2,7 +2,8 @@
 
 A change edits the instruction of the app's agent returns_desk, or adds or deletes an evaluation. Each is
 proposed on an approval card. When a person approves, the assistant receives only the card's id, so the id
-encodes the whole change. A `Script` is the list of events that make up one answer of the assistant.
+encodes the whole change. A `Script` is the list of events that make up one answer of the assistant. `Shop`
+reads the app's current state.
 """
 
 import re
@@ -19,6 +20,8 @@ from bridge.sandbox.playground.shop import (
     WINDOW_STEP,
     Shop,
 )
+
+TOOL_SECONDS = 1  # how long the tool call that makes a change appears to take
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Edit:
 
     def make(self, shop: Shop, script: Script) -> str:
         """Add the tool call that makes the change to a script, and return what to say afterwards."""
-        script.update(shop.returns_desk, {"instruction": shop.rewritten(self.step, self.text)}, takes=1)
+        instruction = shop.rewritten(self.step, self.text)
+        script.update(shop.returns_desk, {"instruction": instruction}, takes=TOOL_SECONDS)
         return f"Done. I changed step {self.step} of the instruction of returns_desk."
 
 
@@ -77,7 +81,7 @@ class NewEvaluation:
 
     def make(self, shop: Shop, script: Script) -> str:
         """Add the tool call that makes the change to a script, and return what to say afterwards."""
-        script.create({"name": self.name_in(shop), "displayName": self.title}, takes=1)
+        script.create({"name": self.name_in(shop), "displayName": self.title}, takes=TOOL_SECONDS)
         return f"Done. The app now has the evaluation **{self.title}**."
 
 
@@ -103,12 +107,12 @@ class Removal:
         return shop.studio.resource(self.evaluation.name_in(shop)) is None
 
     def spelt_out(self, shop: Shop) -> str:
-        """Return the answer to "Show the change"."""
+        """Return an answer that says exactly what would be deleted."""
         return f"I would delete **{self.evaluation.title}** from {shop.title}. Nothing has changed yet."
 
     def make(self, shop: Shop, script: Script) -> str:
         """Add the tool call that makes the change to a script, and return what to say afterwards."""
-        script.delete(self.evaluation.name_in(shop), takes=1)
+        script.delete(self.evaluation.name_in(shop), takes=TOOL_SECONDS)
         return f"Done. I deleted the evaluation **{self.evaluation.title}**."
 
 
@@ -136,5 +140,6 @@ def change_on(card: str) -> Change | None:
     key = card.rpartition("-")[0]
     if window := re.fullmatch(r"window_(\d+)", key):
         return set_window(int(window[1]))
-    changes: tuple[Change, ...] = (FIX, UNDO_FIX, *EVALUATIONS, *map(Removal, EVALUATIONS))
+    removals = [Removal(evaluation) for evaluation in EVALUATIONS]
+    changes: list[Change] = [FIX, UNDO_FIX, *EVALUATIONS, *removals]
     return next((each for each in changes if each.key == key), None)

@@ -22,11 +22,13 @@ class Faults:
 
     def __init__(self, sandbox: Sandbox, note: Callable[[str], None]) -> None:
         self.armed = dict.fromkeys(("throttle", "expire", "lose", "handoff"), False)
-        self._sandbox, self._note = sandbox, note
+        self._sandbox = sandbox
+        self._note = note  # adds a line to the page's timeline
         self._writes = 0
         sandbox.chat.fault = self._before_call
 
     def _before_call(self, method: str, request: Request) -> Fault | None:
+        """Return the failure for a call to Chat, or None to let the call through."""
         if request.method == "GET":
             return None
         self._writes += 1
@@ -34,10 +36,13 @@ class Faults:
             return Fault(429)
         chat = self._sandbox.chat
         # The other faults wait for a write that extends an answer: to a stream with text, or a message patch.
-        stream = next((s for s in chat.open_streams if s.text and f"{s.name}:" in request.path), None)
+        streams_with_text = (each for each in chat.open_streams if each.text)
+        stream = next((each for each in streams_with_text if f"{each.name}:" in request.path), None)
         if not stream and method != "messages.patch":
             return None
-        running = next((t for t in self._sandbox.assistant.turns if t.ending is None and t.clients), None)
+        # The assistant's answer (turn) that is in progress, if the bridge is connected to it.
+        turns = self._sandbox.assistant.turns
+        running = next((turn for turn in turns if turn.ending is None and turn.clients), None)
         if running and self._fires("handoff", "The assistant handed the turn to another server"):
             running.interrupt(Break("handoff"))
         if stream and self._fires("expire", "Chat let the stream expire early"):
@@ -49,7 +54,8 @@ class Faults:
 
     def _fires(self, fault: str, note: str) -> bool:
         """Return whether a fault is armed. If so, disarm it and add the note to the timeline."""
-        armed, self.armed[fault] = self.armed[fault], False
-        if armed:
-            self._note(note)
-        return armed
+        if not self.armed[fault]:
+            return False
+        self.armed[fault] = False
+        self._note(note)
+        return True

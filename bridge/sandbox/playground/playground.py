@@ -69,7 +69,8 @@ class Playground:
     def __init__(self, harness: Harness, facts: BridgeFacts, speed: float = 1.0, real_app: str = "") -> None:
         self._harness, self._facts, self._real_app = harness, facts, real_app
         self._lock = harness.sandbox.lock
-        self._view, self._timeline = View(harness, PEOPLE.values()), Timeline(harness)
+        self._view = View(harness, PEOPLE.values())
+        self._timeline = Timeline(harness)
         self._faults = Faults(harness.sandbox, self._timeline.note)
         self._modes = {"classic": False, "noStreams": False, "signIn": False}
         self._rule: Rule = "approver"
@@ -80,7 +81,7 @@ class Playground:
         harness.chat.switches.writes_per_second = min(max(1.0, speed), FASTEST_WRITES_PER_SECOND)
         self.shop = shop.open_shops(harness.studio)
         self._story = Story(harness, self.shop)
-        harness.events.quote_snapshot = True
+        harness.events.quote_snapshot = True  # an event that quotes a message includes that message's text
         harness.studio.switches.run_seconds /= speed
         harness.assistant.responder = partial(scripted.respond, studio=harness.studio, speed=speed)
         # Without the assistant's starters, the welcome card shows the bridge's defaults, which have scripts.
@@ -102,7 +103,8 @@ class Playground:
     def start(self) -> None:
         """Start the bridge, and add the Chat app to the space and to each person's direct chat."""
         self._start_bridge()
-        for viewer in (Viewer.of("alex", "space"), *(Viewer.of(person, "dm") for person in PEOPLE)):
+        direct_chats = [Viewer.of(person, "dm") for person in PEOPLE]
+        for viewer in (Viewer.of("alex", "space"), *direct_chats):
             self._deliver(self._harness.events.added(space=viewer.space, user=viewer.user))
 
     def close(self) -> None:
@@ -122,8 +124,10 @@ class Playground:
         """A value that changes whenever the result of `state` may have changed. The page polls with it."""
         harness = self._harness
         with self._lock:
+            # A call or an event gets its status after it is recorded, so include the latest statuses too.
             calls = [
-                (len(each.calls), each.calls and each.calls[-1].status) for each in harness.sandbox.services
+                (len(each.calls), each.calls[-1].status if each.calls else None)
+                for each in harness.sandbox.services
             ]
             events = [each.status for each in harness.deliveries[-20:]]
             counts = (
@@ -174,7 +178,8 @@ class Playground:
 
     def _snapshot_at_rest(self) -> saving.ChatSnapshot:
         """Wait briefly until the bridge has no work left, and return the conversation so far."""
-        facts, deadline = self._facts, time.monotonic() + saving.REST_SECONDS
+        facts = self._facts
+        deadline = time.monotonic() + saving.REST_SECONDS
         while True:
             with self._bridge_lock, self._lock:
                 snapshot = saving.take_snapshot(
@@ -192,7 +197,8 @@ class Playground:
         self, viewer: Viewer, text: str, thread: str, files: list[tuple[str, bytes]], quote: str = ""
     ) -> str:
         """Send a message or a command, and return its thread. `quote` names a message to quote."""
-        harness, (command, _, rest) = self._harness, text.partition(" ")
+        harness = self._harness
+        command, _, rest = text.partition(" ")
         where: Json = {"space": viewer.space, "thread": thread, "user": viewer.user}
         with self._lock:
             space = harness.chat.spaces[viewer.space["name"]]
@@ -260,7 +266,7 @@ class Playground:
     def sign_in(self, viewer: Viewer, url: str, consent: Consent) -> str:
         """Go through the sandbox's OAuth server as that person, and return what the last page says."""
         with self._bridge_lock:
-            earlier = list(self._harness.chat.prompts)
+            earlier_prompts = list(self._harness.chat.prompts)  # Chat's requests that someone sign in
             try:
                 pages = self._harness.browse(
                     self._retry_links.get(url, url), user=viewer.user, consent=consent
@@ -277,7 +283,8 @@ class Playground:
             with self._lock:
                 if consent == "given":
                     self._view.used_links.add(url)
-                self._view.outdated |= {each for each in earlier if each.user == viewer.user}
+                # Hide this person's earlier sign-in prompts.
+                self._view.outdated |= {each for each in earlier_prompts if each.user == viewer.user}
         if last.url.startswith("https://chat.google.com/") and last.status == 200:
             return "Signed in. Chat has sent your message again."
         # The bridge's success page says to close the tab, which makes no sense in the demo.
@@ -323,9 +330,11 @@ class Playground:
         """Turn one of the inspector's switches on or off, and restart the bridge if it is a setting."""
         with self._lock:
             switches = self._modes if name in self._modes else self._faults.armed
-            changed, switches[name] = switches[name] != on, on
-            self._faults.armed |= dict.fromkeys(self._unavailable_switches, False)
-            if not self._modes["signIn"]:
+            changed = switches[name] != on
+            switches[name] = on
+            for unavailable in self._unavailable_switches:
+                self._faults.armed[unavailable] = False
+            if not self._modes["signIn"]:  # hide all sign-in prompts
                 self._view.outdated.update(self._harness.chat.prompts)
             self._harness.events.format = "classic" if self._modes["classic"] else "addon"
         if changed and name in ("noStreams", "signIn"):

@@ -33,7 +33,10 @@ class Click:
 
 def is_busy(harness: Harness) -> bool:
     """Return whether the bridge is still handling an event, or has work that is due."""
-    return any(each.status is None for each in harness.deliveries[-1:]) or not harness.at_rest()
+    deliveries = harness.deliveries
+    if deliveries and deliveries[-1].status is None:  # the bridge hasn't answered the latest event
+        return True
+    return not harness.at_rest()
 
 
 @dataclass
@@ -67,6 +70,7 @@ class Progress:
             sent = object_at(delivery.event, "commonEventObject") or object_at(delivery.event, "common")
             parameters = object_at(sent, "parameters")
             buttons = buttons_in(event.message)
+            # The event doesn't give the label, so find the button that has the clicked parameters.
             label = next((each["text"] for each in buttons if _parameters(each) == parameters), "")
             name = string_at(event.message, "name")
             clicks.append(Click(delivery.time, parameters.get("action", ""), label, name, event.thread))
@@ -79,7 +83,9 @@ class Progress:
         """
         pressed = {click.message for click in self.clicks if click.action == action}
         found = [each for each in self.messages if action in actions_of(each) and each.name not in pressed]
-        return [each for each in found if label in ("", actions_of(each)[action])]
+        if not label:
+            return found
+        return [each for each in found if actions_of(each)[action] == label]
 
     @property
     def is_watching(self) -> bool:

@@ -52,7 +52,7 @@ PROMPTS = (EXPLAIN, FIX, SET_WINDOW, ADD_AGENT, EVALUATE, DRAFT, LONG_PLAN)
 
 def starters(shop: Shop) -> list[Json]:
     """Return a button for each prompt. The return window's prompt always differs from the current value."""
-    days = "30" if shop.window == 60 else "60"
+    days = "30" if shop.window == 60 else "60"  # replaces the 60 in the message of SET_WINDOW
     return [{"label": each.label, "message": each.message.replace("60", days)} for each in PROMPTS]
 
 

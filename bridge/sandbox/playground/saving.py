@@ -62,7 +62,8 @@ class Saved:
             )
         if not self.difference:
             return "The recording replays to exactly what Chat shows."
-        count = sum(line[0] in "+-" for line in self.difference[2:])
+        diff_body = self.difference[2:]  # the first two lines are the diff's header
+        count = len([line for line in diff_body if line.startswith(("+", "-"))])
         return f"The replay differs from what Chat shows in {count} {'line' if count == 1 else 'lines'}."
 
 
@@ -135,7 +136,8 @@ def raced_messages(shown: Transcript, times: list[float], replayed: Transcript) 
     raced = set()
     for index in missing:
         for place, message in extra:
-            # The index of the furthest message that this message jumped over.
+            # The replay has the message just before `shown[place]`. So if it moved earlier, the furthest
+            # message that it passed is `shown[place]`, and if it moved later, that is `shown[place - 1]`.
             furthest_passed = place if place <= index else place - 1
             if message == shown[index] and abs(times[furthest_passed] - times[index]) <= RACE_SECONDS:
                 raced.add(index)
@@ -150,8 +152,13 @@ def _with_emails_ordered_as_in(replayed: Transcript, shown: Transcript) -> Trans
     def members(emails: re.Match[str]) -> frozenset[str]:
         return frozenset(emails[0].split(", "))
 
-    lists = {members(each): each[0] for lines in replayed for each in _EMAIL_LIST.finditer("\n".join(lines))}
-    return [
-        [_EMAIL_LIST.sub(lambda emails: lists.get(members(emails), emails[0]), line) for line in lines]
-        for lines in shown
-    ]
+    # Each list's text in the replay, by the set of its addresses.
+    replayed_lists = {}
+    for lines in replayed:
+        for emails in _EMAIL_LIST.finditer("\n".join(lines)):
+            replayed_lists[members(emails)] = emails[0]
+
+    def as_replayed(emails: re.Match[str]) -> str:
+        return replayed_lists.get(members(emails), emails[0])
+
+    return [[_EMAIL_LIST.sub(as_replayed, line) for line in lines] for lines in shown]

@@ -17,6 +17,7 @@ from bridge.sandbox.playground import answers, edits, prompts
 from bridge.sandbox.playground.shop import Shop, is_faulty, window_in
 from bridge.sandbox.studio import Entry, FakeStudio
 
+_READ_SECONDS = 0.6  # how long a tool call that reads the app appears to take
 _BOOKING_QUESTION = "How should customers book a repair?"
 
 
@@ -43,6 +44,7 @@ def respond(body: Json, session: Session, studio: FakeStudio, speed: float) -> S
         script = _answer(request)
     return replace(
         script,
+        # A beat is one event with its time, and a plan describes background work such as an evaluation run.
         beats=[beat._replace(at=beat.at / speed) for beat in script.beats],
         duration=script.duration / speed,
         plans={key: replace(plan, seconds=plan.seconds / speed) for key, plan in script.plans.items()},
@@ -62,6 +64,7 @@ def _answer(request: Request) -> Script:
 
 
 def _say(script: Script, text: str) -> Script:
+    """Add text that streams at a readable pace: 18 characters every 0.2 seconds."""
     return script.say(text, chunk=18, every=0.2)
 
 
@@ -77,13 +80,16 @@ def _no_script(preface: str = "") -> Script:
 def _list_resources(shop: Shop, script: Script, collection: str) -> Script:
     found = shop.studio.resources.under(f"{shop.app}/{collection}")
     described = [{"description": string_at(each, "pythonFunction", "description")} | each for each in found]
-    return script.tool(f"list_{collection}", {"parent": shop.app}, {collection: described}, takes=0.6)
+    return script.tool(
+        f"list_{collection}", args={"parent": shop.app}, response={collection: described}, takes=_READ_SECONDS
+    )
 
 
 def _read_app(shop: Shop, thought: str) -> Script:
     """Begin a script with the tool calls that read the app. The bridge makes citations of their results."""
     script = Script().think(thought).wait(1)
-    script.tool("get_app", {"name": shop.app}, shop.studio.resource(shop.app), takes=0.6)
+    app = shop.studio.resource(shop.app)
+    script.tool("get_app", args={"name": shop.app}, response=app, takes=_READ_SECONDS)
     return _list_resources(shop, script, "agents")
 
 
@@ -119,7 +125,8 @@ def _propose_fix(request: Request) -> Script:
 
 
 def _propose_window(request: Request) -> Script:
-    shop, days = request.shop, int(re.findall("[0-9]+", request.message)[0])
+    shop = request.shop
+    days = int(re.findall("[0-9]+", request.message)[0])
     script = _read_app(shop, "Finding the return window")
     if days == shop.window:
         return _say(script, f"The window in returns_desk is already {days} days, so I changed nothing.")
@@ -168,7 +175,8 @@ def _investigate(request: Request) -> Script:
 
 def _review_test(request: Request) -> Script:
     """Answer the button "Hand to the assistant", which sends a test conversation and the person's request."""
-    shop, wish = request.shop, _own_words(request.message)
+    shop = request.shop
+    wish = _own_words(request.message)
     shows_fault = shop.accepted_late_return(request.message)
     if wish == "Turn it into an evaluation.":
         evaluation = edits.LATE_EVALUATION if shows_fault else edits.OTHER_EVALUATION
@@ -191,7 +199,8 @@ def _propose_undo(request: Request) -> Script:
     """Answer "Ask the assistant to undo it", whose message names entries of the changelog."""
     shop = request.shop
     entries = (each for each in shop.studio.entries if each.name.rpartition("/")[2] in request.message)
-    change = next(filter(None, (_reverse_of(entry, shop) for entry in entries)), None)
+    reversals = (_reverse_of(entry, shop) for entry in entries)
+    change = next((each for each in reversals if each is not None), None)
     if change is None:
         return _reply("This script can't undo that kind of change, so I changed nothing.")
     script = _read_app(shop, "Finding what was there before")
@@ -204,7 +213,8 @@ def _reverse_of(entry: Entry, shop: Shop) -> edits.Change | None:
     """Return the change that reverts a changelog entry, or None if the demo can't revert it."""
     for evaluation in edits.EVALUATIONS:
         if entry.resource == evaluation.name_in(shop):
-            return edits.Removal(evaluation) if entry.after else evaluation
+            was_added = bool(entry.after)
+            return edits.Removal(evaluation) if was_added else evaluation
     if not (entry.resource == shop.returns_desk and entry.before and entry.after):
         return None
     before, after = entry.before["instruction"], entry.after["instruction"]
@@ -218,7 +228,8 @@ def _answer_about_quote(request: Request) -> Script:
     words = _own_words(request.message)
     if prompts.prompt_for(words):
         return _answer(replace(request, message=words))
-    first_line = "".join(request.message.splitlines()[1:2])[:200]
+    _introduction, *quote_lines = request.message.splitlines()
+    first_line = quote_lines[0][:200] if quote_lines else ""
     return _reply(
         f"The quoted message reached the assistant with your question. It begins:\n\n{first_line}"
         "\n\nA real assistant would answer about it. This one is **scripted**, and can't."
@@ -240,6 +251,7 @@ def _acknowledge_tool(request: Request) -> Script:
 
 def _acknowledge_form(request: Request) -> Script:
     """Repeat the person's answers to multiple-choice questions. Each answer follows its quoted question."""
+    # Split before each quoted line, which gives one "question, then answer" text for each question.
     pairs = f"\n{request.message}".split("\n> ")[1:]
     listed = "".join(f"- {' '.join(pair.split())}\n" for pair in pairs)
     return _reply(f"Thank you. Your answers reached the assistant:\n\n{listed}\n{answers.SCRIPT_ENDS}")
@@ -262,7 +274,8 @@ def _report_results(request: Request, plan: Plan) -> Script:
 
 def _after_decision(request: Request, decision: Json) -> Script:
     """Answer a click on an approval card."""
-    shop, change = request.shop, edits.change_on(decision["confirmationId"])
+    shop = request.shop
+    change = edits.change_on(decision["confirmationId"])
     instruction = decision.get("answerText", "")
     if change and change.is_made(shop) and (instruction or decision.get("confirmed")):
         return _reply("That change has been made in the meantime, so I changed nothing.")

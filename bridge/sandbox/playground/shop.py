@@ -149,7 +149,9 @@ def open_shops(studio: FakeStudio) -> Shop:
     later added to the draft, and all evaluations passed two days ago. Three hours ago Robin removed that
     rule, and an evaluation has failed since. The outlet has no fault and no deployment.
     """
-    shop, outlet, now = Shop(studio), Shop(studio, OUTLET_APP), studio.clock()
+    shop, outlet = Shop(studio), Shop(studio, OUTLET_APP)
+    now = studio.clock()
+    # Tell the fake studio how the agent replies to customers, and which evaluations pass.
     studio.agent = lambda app, session, text: Shop(studio, app).reply(session, text)
     studio.evaluating.examiner = lambda snapshot, test: _passes(_instruction_in(snapshot), test)
     studio.switches.run_seconds = 6
@@ -157,7 +159,7 @@ def open_shops(studio: FakeStudio) -> Shop:
     website = {
         "name": f"{APP}/deployments/website",
         "displayName": "Website chat",
-        "appVersion": f"{APP}/versions/-",
+        "appVersion": f"{APP}/versions/-",  # "-" stands for the draft
         "channelProfile": {"channelType": "WEB_UI"},
     }
     for resource in (*_resources(APP, window=USUAL_WINDOW), website, *_resources(OUTLET_APP, window=7)):
@@ -246,6 +248,11 @@ def _tool(app: str, name: str, description: str, fake_result: str = "") -> Json:
 
 def _age(text: str) -> int | None:
     """Return how many days ago a customer says that their order came, as in "two weeks ago"."""
+    # A number in digits or in words, and then a unit such as "day" or "weeks".
     pattern = rf"\b([0-9]{{1,4}}|{'|'.join(_NUMBERS)}) ({'|'.join(_DAYS)})s?\b"
     found = re.search(pattern, text.lower().replace("yesterday", "1 day"))
-    return (_NUMBERS.get(found[1]) or int(found[1])) * _DAYS[found[2]] if found else None
+    if not found:
+        return None
+    number, unit = found.groups()
+    count = _NUMBERS[number] if number in _NUMBERS else int(number)
+    return count * _DAYS[unit]

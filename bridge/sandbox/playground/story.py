@@ -88,7 +88,8 @@ class Story:
     @property
     def version(self) -> tuple[int, bool]:
         """A value that changes whenever the guidance may change without any call to the sandbox."""
-        return self._requests, self._began is not None and is_busy(self._harness)
+        is_waiting_for_bridge = self._began is not None and is_busy(self._harness)
+        return self._requests, is_waiting_for_bridge
 
     def handle(self, request: StoryRequest) -> None:
         """Handle a click on one of the guide's buttons."""
@@ -206,7 +207,8 @@ def _try(progress: Progress) -> Guidance | None:
 def _fix(progress: Progress) -> Guidance | None:
     if not progress.shop.faulty:
         return None
-    cards, thread = progress.with_button("approve"), progress.investigation_thread
+    cards = progress.with_button("approve")
+    thread = progress.investigation_thread
     if cards and progress.fix_awaits_approval:
         return _press(
             cards, "approve", "Nothing changes until an approver agrees. You are one: press Approve."
@@ -248,7 +250,7 @@ def _release(progress: Progress) -> Guidance:
 
 
 def _roll_back(progress: Progress) -> Guidance | None:
-    if len(progress.changes_from_release) > 1:
+    if len(progress.changes_from_release) > 1:  # the first change is the release, the second the rollback
         return None
     text = "The card shows what going back would change. Press Roll back."
     return (

@@ -43,12 +43,13 @@ class Timeline:
 
     def rows(self) -> list[Json]:
         """Return a summary of each of the latest entries, oldest first."""
-        rows = [
-            {"id": f"{source}-{number}", "time": entries[number].time - self._began, "source": source}
-            | _row(entries[number])
-            for source, entries in self._sources().items()
-            for number in range(len(entries))[-MAX_ROWS:]
-        ]
+        rows = []
+        for source, entries in self._sources().items():
+            first_shown = max(0, len(entries) - MAX_ROWS)
+            for number in range(first_shown, len(entries)):
+                entry = entries[number]
+                row = {"id": f"{source}-{number}", "time": entry.time - self._began, "source": source}
+                rows.append(row | _row(entry))
         return sorted(rows, key=lambda row: row["time"])[-MAX_ROWS:]
 
     def detail(self, row: str) -> Json:
@@ -63,12 +64,13 @@ class Timeline:
             return {"note": entry.text}
         request = entry.request
         body = f"{request.body.size} bytes" if isinstance(request.body, Blob) else request.body
+        # If the call asked the assistant something, show the events of its answer (turn) too.
         turn = next((each for each in self._harness.assistant.turns if each.request is request.body), None)
         detail = {
             "request": f"{request.method} {request.path}",
             "query": request.query,
             "body": body,
-            "events": turn and turn.events,
+            "events": turn.events if turn else None,
         }
         return {key: value for key, value in detail.items() if value}
 
@@ -88,11 +90,9 @@ def _row(entry: Delivered | Note | Call) -> Json:
         return {"title": entry.text}
     if isinstance(entry, Delivered):
         envelope = Envelope.of(entry.event)
-        about = ", ".join(
-            filter(
-                None, (string_at(envelope.user, "displayName"), envelope.format.replace("addon", "add-on"))
-            )
-        )
+        person = string_at(envelope.user, "displayName")
+        event_format = envelope.format.replace("addon", "add-on")
+        about = f"{person}, {event_format}" if person else event_format
         refused = entry.status not in (None, 200)
         return {"title": envelope.kind, "about": about, "status": entry.status or "…", "refused": refused}
     body = object_at(entry.request.body)

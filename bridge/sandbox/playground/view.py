@@ -46,15 +46,16 @@ class View:
 
     def dialog(self, user: Json) -> Json | None:
         """Return the dialog that the app has open for a person, if any."""
-        if (dialog := self._harness.chat.dialog(user)) is None:
+        dialog = self._harness.chat.dialog(user)
+        if dialog is None:
             return None
         return {"card": draw(dialog, self._names)["cards"][0], "notice": dialog.notice}
 
     def _message(self, message: Message) -> Json:
-        if self._drawn.get(message.name, (None,))[0] != message.edits:
+        drawn_at_edit, content = self._drawn.get(message.name, (None, {}))
+        if drawn_at_edit != message.edits:  # the message is new, or has been edited since it was cached
             content = draw(message, self._names) if message.from_app else {"spans": [{"text": message.text}]}
             self._drawn[message.name] = message.edits, content
-        content = self._drawn[message.name][1]
         if message.private_viewer and self.used_links:
             content = _with_used_links_disabled(content, self.used_links)
         return content | {
@@ -107,7 +108,7 @@ def _stream(stream: Stream, user: Json, names: Mapping[str, str]) -> Json:
         "fromApp": True,
         "sources": [],  # Chat shows them only once the stream is committed
         "progress": stream.progress,
-        "stoppable": stream.anchor.sender["name"] == user["name"],
+        "stoppable": stream.anchor.sender["name"] == user["name"],  # only whoever sent the question can stop
     }
 
 

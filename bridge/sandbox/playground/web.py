@@ -79,7 +79,7 @@ def page_server(playground: Playground, listener: socket.socket, key: str = "") 
     _add_api(app, playground)
     _add_controls(app, playground)
     _explain_errors(app)
-    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # the inspector is the log
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # don't print a line for every request
     host, port = listener.getsockname()
     return make_server(host, port, app, threaded=True, fd=listener.fileno())
 
@@ -95,8 +95,9 @@ def _guard(app: Flask, key: str) -> None:
         if not request.path.startswith("/api/"):
             return
         # Another page can't set this header without a preflight, which is never granted.
-        presented, own = request.headers.get("X-Playground"), f"http://{request.host}"
-        if presented is None or request.headers.get("Origin", own) != own:
+        presented = request.headers.get("X-Playground")
+        own_origin = f"http://{request.host}"
+        if presented is None or request.headers.get("Origin", own_origin) != own_origin:
             abort(403, "Only the playground's own page may call this.")
         if not hmac.compare_digest(presented.encode(), f"key={key}".encode()):
             abort(403, "Open the whole address that chat-bridge demo printed.")

@@ -27,6 +27,7 @@ def chat_bridge() -> Iterator["Conversation"]:
     from bridge.sandbox.plugin.conversation import Conversation
 
     # This doesn't request the `harness` fixture, because a project may have its own fixture of that name.
+    # The loop runs once, and the harness is shut down when it ends.
     for running in _running_harness():
         yield Conversation(running)
         refusals = [f"The sandbox refused {call}" for call in running.refusals]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.base.wire import Json
-from bridge.sandbox.chat import Message
+from bridge.sandbox.chat import Message, Stream
 from bridge.sandbox.chat.forms import Form
 from bridge.sandbox.display.transcript import transcript
 from bridge.sandbox.events import ALEX, SPACE, thread_of
@@ -85,15 +85,17 @@ class Conversation:
         Stop button is clicked.
         """
         chat = self.harness.chat
-        stream = self.harness.wait_for(
-            lambda: (
-                next((s for s in chat.open_streams if s.text), None)
-                or self._message_with_button("Stop", ALEX)
-            )
-        )
-        if isinstance(stream, Message):
+
+        def find_stoppable() -> Stream | Message | None:
+            for stream in chat.open_streams:
+                if stream.text:
+                    return stream
+            return self._message_with_button("Stop", ALEX)
+
+        answer: Stream | Message = self.harness.wait_for(find_stoppable)
+        if isinstance(answer, Message):
             return self.click("Stop")
-        return self._act(self.harness.events.stop(stream), None, wait=True)
+        return self._act(self.harness.events.stop(answer), reply=None, wait=True)
 
     def wait_for(self, text: str, timeout: float = 60.0) -> None:
         """Wait until Chat shows this text. Use it for late messages, such as an evaluation's result."""

@@ -78,7 +78,8 @@ class Forwarder(Service[Callable[[], Reply]]):
         if call.request.path.startswith("/v1beta/"):
             url = f"https://ces.googleapis.com{call.request.path}"
         elif call.method == "objects.get":
-            url = f"https://storage.googleapis.com/storage/v1/b/{call.space}/o/{quote(path[2], safe='')}"
+            object_name = quote(path[2], safe="")
+            url = f"https://storage.googleapis.com/storage/v1/b/{call.space}/o/{object_name}"
         else:
             url = f"https://storage.googleapis.com{call.request.path}"
         return lambda: self._send(call, url)
@@ -110,9 +111,9 @@ class Forwarder(Service[Callable[[], Reply]]):
         except requests.RequestException as error:
             # The request may have reached Google, so drop the connection rather than report a failure.
             call.lost, call.cause, call.reason = True, "circumstance", type(error).__name__
-            return Reply(503, "", lost=True)
+            return Reply(503, body="", lost=True)
         content_type = response.headers.get("Content-Type", "application/json")
-        return Reply(200, "", headers={"Content-Type": content_type}, chunks=_stream_body(response))
+        return Reply(200, body="", headers={"Content-Type": content_type}, chunks=_stream_body(response))
 
 
 def _stream_body(response: requests.Response) -> Iterator[bytes]:

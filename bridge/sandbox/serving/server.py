@@ -28,6 +28,7 @@ from bridge.sandbox.serving.forwarder import Forwarder
 from bridge.sandbox.serving.framing import Framer
 from bridge.sandbox.tasks import FakeTasks
 
+_LAST_CHUNK = b"0\r\n\r\n"  # ends a response that uses chunked transfer encoding
 _READ_BYTES = 2**16
 _POLL_SECONDS = 0.02  # how soon a waiting thread notices a cancel, a hang-up or the shutdown
 
@@ -53,12 +54,13 @@ class Sandbox:
         self.closed = threading.Event()
         self.tokens = TokenEndpoint(self.url, clock)
         self.signer = Signer(PROJECT_NUMBER, ENDPOINT_URL, clock)
-        clock = self.clock = partial(self._now, clock)
+        # The fakes' clock, which gives `self.time` if that is set.
+        self.clock = clock = partial(self._now, clock)
         self.chat = FakeChat(clock, chat_switches, self.tokens.check)
         self.assistant = FakeAssistant(clock, assistant_switches, self.tokens.check)
         self.studio = self.assistant.studio
-        self.storage = self.assistant.storage = FakeStorage(clock, None, self.tokens.check)
-        self.tasks = FakeTasks(clock, None, self.tokens.check, self.signer)
+        self.storage = self.assistant.storage = FakeStorage(clock, check_token=self.tokens.check)
+        self.tasks = FakeTasks(clock, check_token=self.tokens.check, signer=self.signer)
         self.secrets = FakeSecrets(clock, self.tokens.check)
         self.groups = FakeGroups(clock, self.tokens.check)
         self.sign_in = FakeSignIn(clock, self.tokens, self.signer)
@@ -119,9 +121,11 @@ class Sandbox:
     def handle(self, request: Request) -> Reply | EventStream:
         """Pass a request to the fake that serves its path, and return the answer."""
         with self.lock:
-            if request.method == "GET" and (key_set := CERTIFICATE_PATHS.get(request.path)):
+            if request.method == "GET" and request.path in CERTIFICATE_PATHS:
+                key_set = CERTIFICATE_PATHS[request.path]
                 self.certificate_fetches[key_set] += 1
                 return Reply(200, self.signer.certificates(key_set))
+            # A service account's token request has an assertion. A person's goes to the fake sign-in instead.
             if request.method == "POST" and request.path == TOKEN_PATH and "assertion" in form_of(request):
                 return self.tokens.exchange(form_of(request))
             prefix = next(prefix for prefix in self._services if request.path.startswith(prefix))
@@ -157,7 +161,8 @@ class _Handler(BaseHTTPRequestHandler):
         """Log nothing, since the fakes record every call."""
 
     def _serve(self) -> None:
-        sandbox, request = self.server.sandbox, self._read_request()
+        sandbox = self.server.sandbox
+        request = self._read_request()
         latency = sandbox.latency
         delay_before, delay_after = latency(request) if callable(latency) else (latency / 2, latency / 2)
         if sandbox.closed.wait(delay_before):
@@ -196,9 +201,8 @@ class _Handler(BaseHTTPRequestHandler):
         is_upload = url.path.startswith(UPLOAD_PREFIX)
         # Read an upload outside the lock: the bridge may be streaming it from a download that needs the lock.
         body = Blob.of(self._read_body(), self.server.sandbox.kept_bytes) if is_upload else self._read_json()
-        return Request(
-            self.command, unquote(url.path), query, headers, body, repeated, option == "enum-encoding=int"
-        )
+        numbered_enums = option == "enum-encoding=int"
+        return Request(self.command, unquote(url.path), query, headers, body, repeated, numbered_enums)
 
     def _read_json(self) -> Any:
         data = b"".join(self._read_body())
@@ -240,9 +244,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         for chunk in chunks:
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk) if chunked else chunk)
+            self.wfile.write(_http_chunk(chunk) if chunked else chunk)
         if chunked:
-            self.wfile.write(b"0\r\n\r\n")
+            self.wfile.write(_LAST_CHUNK)
 
     def _send_reply(self, reply: Reply, in_array: bool, cacheable: bool) -> None:
         """Send a complete reply. `in_array` wraps it in a JSON array, as for a streaming method's error."""
@@ -276,14 +280,18 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         while not sandbox.closed.is_set():
             with sandbox.lock:
-                events, due = stream.poll(), stream.next_due
-                frames = [framer.event(each, stream.bare_error and each is events[-1]) for each in events]
+                events = stream.poll()
+                due = stream.next_due
+                # With `bare_error`, the last event is an error that is sent as plain JSON.
+                frames = [
+                    framer.event(each, bare=stream.bare_error and each is events[-1]) for each in events
+                ]
                 stream.sent += sum(map(len, frames))
             for frame in frames:
                 self._send_chunks(frame)
             if stream.state == "closed":
                 self._send_chunks(framer.end())
-                self.wfile.write(b"0\r\n\r\n")
+                self.wfile.write(_LAST_CHUNK)
                 return
             wait = sandbox.poll_seconds
             if due is not None:
@@ -307,4 +315,9 @@ class _Handler(BaseHTTPRequestHandler):
         split = self.server.sandbox.assistant.switches.split_every_byte
         pieces = [bytes([byte]) for byte in data] if split else [data]
         for piece in pieces:
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
+            self.wfile.write(_http_chunk(piece))
+
+
+def _http_chunk(data: bytes) -> bytes:
+    """Encode one chunk of chunked transfer encoding: its length in hexadecimal, and then the data."""
+    return b"%x\r\n%b\r\n" % (len(data), data)

@@ -74,14 +74,17 @@ class Sessions:
         """Answer a runSession call with the reply that `agent` gives."""
         self._check(session, body)
         limit = self._switches.lines_per_minute
-        if limit is not None and sum(each.time > call.time - 60 for each in self.said) >= limit:
-            raise Refusal(429, "Quota exceeded: session tokens a minute.", cause="circumstance")
+        if limit is not None:
+            in_last_minute = [each for each in self.said if each.time > call.time - 60]
+            if len(in_last_minute) >= limit:
+                raise Refusal(429, "Quota exceeded: session tokens a minute.", cause="circumstance")
         turn = self._next_turn(session, body["inputs"], call.time)
         if turn is None:
             return {}
         text = "\n".join(each["text"] for each in body["inputs"] if "text" in each)
         reply = agent(app_of(session), session, text)
-        self.said.append(said := Said(call.time, session, text, body["config"], call.caller, reply, turn))
+        said = Said(call.time, session, text, body["config"], call.caller, reply, turn)
+        self.said.append(said)
         return {"outputs": self._outputs(said)}
 
     def _check(self, session: str, body: Json) -> None:
@@ -94,7 +97,10 @@ class Sessions:
             kinds = each.keys() - {"willContinue", "recordingControl"}
             if len(kinds) > 1 or each.get("text") == "" or not each:
                 raise Refusal(400, "An input is of exactly one kind, and its text is not empty.")
-        for name in filter(None, map(body["config"].get, ("deployment", "entryAgent"))):
+        for field_name in ("deployment", "entryAgent"):
+            name = body["config"].get(field_name)
+            if not name:
+                continue
             if not name.startswith(f"{app_of(session)}/"):
                 raise Refusal(400, f"{name} is not the full name of something in this app.")
             self._resources.require(name)
@@ -120,17 +126,19 @@ class Sessions:
     def _outputs(self, said: Said) -> list[Json]:
         """Convert the agent's reply to the `outputs` of a runSession response."""
         reply = said.reply
-        texts = list(filter(None, [reply.text] if isinstance(reply.text, str) else reply.text))
+        given_texts = [reply.text] if isinstance(reply.text, str) else reply.text
+        texts = [text for text in given_texts if text]
         outputs: list[Json] = [{"text": text} for text in texts]
         if reply.payload:
             outputs.append({"payload": reply.payload})
         if reply.client_tool:
-            call = self._tool(said, reply.client_tool, 0) | {"args": reply.args}
+            call = self._tool(said, reply.client_tool, number=0) | {"args": reply.args}
             outputs.append({"toolCalls": {"toolCalls": [call]}})
-        if reply.ends or reply.escalates:
-            outputs.append(
-                {"endSession": {"metadata": {"session_escalated": True}} if reply.escalates else {}}
-            )
+        if reply.escalates:
+            outputs.append({"endSession": {"metadata": {"session_escalated": True}}})
+        elif reply.ends:
+            outputs.append({"endSession": {}})
+        # Even an empty reply has one output, which marks the end of the turn.
         outputs = [output | {"turnIndex": said.turn} for output in outputs or [{}]]
         outputs[-1]["turnCompleted"] = True
         if self._switches.diagnostics and not said.config.get("excludeDiagnosticInfo"):
@@ -142,6 +150,7 @@ class Sessions:
         reply, app = said.reply, self._resources.require(app_of(said.session))
         root = self._resources.find(app["rootAgent"]) if "rootAgent" in app else None
         speaker = (root or {}).get("displayName", "Root agent")
+        # `chunks` holds (speaker, content) pairs, and `spans` holds (span name, attributes) pairs.
         chunks: list[tuple[str, Json]] = [("user", {"text": said.text})]
         spans: list[tuple[str, Json]] = [
             ("Guardrail", {"name": name, "agent": speaker, "triggered": name in reply.guardrails})
@@ -182,6 +191,7 @@ class Sessions:
         }
 
     def _tool(self, said: Said, title: str, number: int) -> Json:
+        """Return the fields that identify a tool call. `number` makes its id unique within the turn."""
         name = self._resources.by_display_name(app_of(said.session), "tools", title)["name"]
         return {"id": f"call-{said.turn}-{number}", "tool": name, "displayName": title}
 

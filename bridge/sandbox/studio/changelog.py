@@ -53,7 +53,7 @@ class Entry:
             "resourceType": kind_of(self.resource),
             "displayName": (self.after or self.before or {}).get("displayName"),
             "action": self.action,
-            "description": self.action == "Update" and ", ".join(self.fields),
+            "description": ", ".join(self.fields) if self.action == "Update" else None,
             "createTime": timestamp(self.time),
             "sequenceNumber": str(self.number),
         }
@@ -71,7 +71,8 @@ class Changelog:
         self, time: float, author: str, name: str, old: Json | None, new: Json | None, dependents: list[Json]
     ) -> Entry:
         """Record a write, and return its entry."""
-        number, lag = len(self.entries) + 1, self._switches.changelog_lag
+        number = len(self.entries) + 1
+        lag = self._switches.changelog_lag  # the seconds until the API shows the entry, or a function
         own_id = UUID(bytes=sha256(b"%d" % number).digest()[:16])  # so that names don't reveal the order
         entry = Entry(f"{app_of(name)}/changelogs/{own_id}", number, time, author, name, old, new, dependents)
         entry.appears = time + (lag(entry) if callable(lag) else lag)
@@ -89,14 +90,20 @@ class Changelog:
         typed = {"@type": f"type.googleapis.com/google.cloud.ces.v1beta.{entry.head['resourceType']}"}
         sides = zip(("originalResource", "newResource"), self._sides(entry), strict=True)
         shown = dict(entry.head)
-        shown |= {key: typed | side if self._switches.type_in_sides else side for key, side in sides if side}
-        return shown | ({"dependentResources": entry.dependents} if entry.dependents else {})
+        for key, side in sides:
+            if side:
+                shown[key] = typed | side if self._switches.type_in_sides else side
+        if entry.dependents:
+            shown["dependentResources"] = entry.dependents
+        return shown
 
     def _sides(self, entry: Entry) -> tuple[Json | None, Json | None]:
         """Return an entry's originalResource and newResource, either of which the switch may leave out."""
-        old, new, choice = entry.before, entry.after, self._switches.sides
+        old, new = entry.before, entry.after
+        choice = self._switches.sides
         if old and new and choice == "changed_fields":
-            old, new = ({key: side[key] for key in entry.fields if key in side} for side in (old, new))
+            old = {key: old[key] for key in entry.fields if key in old}
+            new = {key: new[key] for key in entry.fields if key in new}
         if old and new and choice == "equal":
             old = new
         return (

@@ -42,7 +42,8 @@ def as_stored(kind: str, message: Json) -> Json:
     An empty string or a false flag is kept only in untyped JSON (such as a variable's default), inside a list
     or a map, and in the fields of `FIELDS_WITH_PRESENCE`.
     """
-    fields, stored = schemas("ces.v1beta").fields(kind), {}
+    fields = schemas("ces.v1beta").fields(kind)
+    stored = {}
     for key, value in message.items():
         field = fields.get(key, {})
         keeps_empty = field.get("type") == "any" or key in FIELDS_WITH_PRESENCE.get(kind, ())
@@ -54,11 +55,14 @@ def as_stored(kind: str, message: Json) -> Json:
 
 def with_named_enums(kind: str, message: Json) -> Json:
     """Return a copy of a message with names in place of enums' numbers. An unknown number stays."""
-    fields, named = schemas("ces.v1beta").fields(kind), {}
+    fields = schemas("ces.v1beta").fields(kind)
+    named = {}
     for key, value in message.items():
         field = fields.get(key, {})
-        if names := field.get("items", field).get("enum"):
-            by_number = dict(zip(ENUM_NUMBERS.get((kind, key), range(len(names))), names, strict=False))
+        item_schema = field.get("items", field)  # for a list, the schema of its items
+        if names := item_schema.get("enum"):
+            numbers = ENUM_NUMBERS.get((kind, key), range(len(names)))
+            by_number = dict(zip(numbers, names, strict=False))
             named[key] = _named(value, by_number)
         else:
             named[key] = _each_message(field, value, with_named_enums)

@@ -80,5 +80,7 @@ class Evaluating:
                 self._runs.finish(run, each.results, "COMPLETED", each.time + seconds)
             else:
                 done = int(len(each.results) * (now - each.time) / seconds)
-                progress = {"totalCount": len(each.results)} | ({"completedCount": done} if done else {})
+                progress = {"totalCount": len(each.results)}
+                if done:  # Google omits a count of zero
+                    progress["completedCount"] = done
                 run.resource = run.resource | {"state": "RUNNING", "progress": progress}

@@ -170,7 +170,7 @@ class FakeStudio(Service[Never]):
 
     def delete(self, name: str, author: str = COLLEAGUE) -> Entry:
         """Delete a resource, and return its changelog entry."""
-        self._prepare(name, {})
+        self._prepare(name, fields={})
         return self.resources.delete(name, author, self.clock())
 
     def save_version(self, app: str, title: str, author: str = COLLEAGUE, *, hidden: bool = False) -> Entry:
@@ -216,6 +216,7 @@ class FakeStudio(Service[Never]):
         self.catch_up()
         self.evaluating.advance(call.time)
         collection, _, verb = call.method.partition(".")
+        # A request may name a project by its number, but resources are stored under the project's id.
         ids = {number: project for project, number in self.project_numbers.items()}
         name: str = with_projects_replaced(call.space, ids)
         self.check_right(call.caller, call.method, name)
@@ -282,7 +283,8 @@ class FakeStudio(Service[Never]):
 
     def _list(self, call: Call, app: str, collection: str) -> Json:
         switches, query = self._switches, call.request.query
-        items, of_evaluations = self._readable(call, app, collection), collection.startswith("evaluation")
+        items = self._readable(call, app, collection)
+        of_evaluations = collection in ("evaluations", "evaluationRuns")
         order = "update_time" if of_evaluations else "name"
         if collection == "changelogs":
             items = list(filter(changelog_filter(query.get("filter", ""), switches), items))
@@ -292,11 +294,15 @@ class FakeStudio(Service[Never]):
         items = [each for each in items if each["name"] not in self.versions.hidden]
         items = ordered(items, query.get("orderBy") or order, of_evaluations)
         size = switches.page_size
-        found, more = page(items, call.request, size, size, switches.empty_first_page)
+        found, more = page(
+            items, call.request, default_size=size, max_size=size, empty_first=switches.empty_first_page
+        )
         if collection == "versions" and switches.snapshots_in_list:
             found = [self.versions.with_snapshot(each) for each in found]
         key = "appVersions" if collection == "versions" else collection
-        return ({key: list(map(_as_read, found))} if found else {}) | more
+        if not found:  # Google omits an empty list
+            return more
+        return {key: [_as_read(each) for each in found]} | more
 
     def _save_version(self, call: Call, app: str, body: Json) -> Json:
         schemas("ces.v1beta").check("AppVersion", body)
@@ -307,12 +313,14 @@ class FakeStudio(Service[Never]):
         kind = kind_of(name)
         schemas("ces.v1beta").check(kind, body)
         paths = masks.paths_in(call.request.query.get("updateMask", ""), kind, self._switches)
-        before, etag = self.resources.require(name), body.get("etag", "")
+        before = self.resources.require(name)
+        etag = body.get("etag", "")
+        is_stale = etag not in ("", before["etag"])
         # A stale etag normally gets a 409. For kinds whose etag is output-only, a switch decides.
-        stale = self._switches.stale_app_etag if fields_of(kind)["etag"].get("readOnly") else "409"
-        if etag not in ("", before["etag"]) and stale != "ignored":
-            status = "ABORTED" if stale == "409" else "FAILED_PRECONDITION"
-            raise Refusal(int(stale), "The etag is not the resource's.", status, cause="circumstance")
+        on_stale = self._switches.stale_app_etag if fields_of(kind)["etag"].get("readOnly") else "409"
+        if is_stale and on_stale != "ignored":
+            status = "ABORTED" if on_stale == "409" else "FAILED_PRECONDITION"
+            raise Refusal(int(on_stale), "The etag is not the resource's.", status, cause="circumstance")
         if kind == "Deployment" and "appVersion" in paths and body.get("appVersion"):
             self.versions.check_usable(app_of(name), body["appVersion"])
         self.resources.update(masks.patched(before, body, paths, kind), call.caller, call.time)

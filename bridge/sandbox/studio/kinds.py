@@ -17,7 +17,7 @@ _NAME = re.compile(rf"{APP}(/({'|'.join(COLLECTIONS)})/[^/:]+)?")
 
 def app_of(name: str) -> str:
     """Return the name of the app that a resource belongs to."""
-    return "/".join(name.split("/")[:6])
+    return "/".join(name.split("/")[:6])  # projects/PROJECT/locations/LOCATION/apps/APP
 
 
 def kind_of(name: str) -> str:
@@ -59,6 +59,9 @@ def with_projects_replaced(value: Any, projects: dict[str, str]) -> Any:
             with_projects_replaced(key, projects): with_projects_replaced(inner, projects)
             for key, inner in value.items()
         }
-    if isinstance(value, str) and (name := re.fullmatch(r"projects/([^/]+)(/locations/\S+)", value)):
-        return f"projects/{projects.get(name[1], name[1])}{name[2]}"
+    if not isinstance(value, str):
+        return value
+    if name := re.fullmatch(r"projects/([^/]+)(/locations/\S+)", value):
+        project, rest = name.groups()
+        return f"projects/{projects.get(project, project)}{rest}"
     return value

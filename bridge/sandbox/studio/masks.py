@@ -29,11 +29,12 @@ def patched(resource: Json, body: Json, paths: list[str], kind: str) -> Json:
     result = deepcopy(resource)
     for path in paths:
         *parents, last = path.split(".")
-        holder, value = result, object_at(body, *parents).get(last)
+        value = object_at(body, *parents).get(last)
         if not value and _field_at(path, kind).get("description", "").startswith("Required."):
             raise Refusal(400, f"{path} is required.")
         # Don't create a missing parent object only to clear a field inside it.
         if value is not None or object_at(result, *parents):
+            holder = result
             for parent in parents:
                 holder = holder.setdefault(parent, {})
             holder[last] = value

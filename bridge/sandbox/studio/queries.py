@@ -26,10 +26,11 @@ def changelog_filter(text: str, switches: StudioSwitches) -> Callable[[Json], bo
     As in AIP-160, OR binds tighter than AND.
     """
     # Every group must match. A group is a list of alternatives, and may be in parentheses.
-    groups = [
-        [_term(term, switches) for term in re.sub(r"^\((.*)\)$", r"\1", group.strip()).split(" OR ")]
-        for group in (text.split(" AND ") if text else ())
-    ]
+    groups = []
+    if text:
+        for group_text in text.split(" AND "):
+            without_parentheses = re.sub(r"^\((.*)\)$", r"\1", group_text.strip())
+            groups.append([_term(term, switches) for term in without_parentheses.split(" OR ")])
     return lambda entry: all(any(test(entry) for test in group) for group in groups)
 
 
@@ -62,14 +63,15 @@ def ordered(items: list[Json], order: str, of_evaluations: bool = False) -> list
     if field not in known or direction.strip() not in ("", "desc"):
         raise Refusal(400, f"orderBy is one of {', '.join(known)}, with or without desc, unlike {order!r}.")
     ascending = sorted(items, key=lambda item: item[_SORT_KEYS[field]])
-    return ascending[::-1] if direction or (of_evaluations and field != "name") else ascending
+    is_descending = bool(direction) or (of_evaluations and field != "name")
+    return ascending[::-1] if is_descending else ascending
 
 
 def partial_response(body: Json, fields: str) -> Json:
     """Keep only the selected fields. The sandbox imitates selectors of the form `a,b(c,d)`."""
     if not fields:
         return body
-    selector = r"(\w+)(?:\((\w+(?:,\w+)*)\))?"
+    selector = r"(\w+)(?:\((\w+(?:,\w+)*)\))?"  # a field, optionally with its subfields in parentheses
     if not re.fullmatch(f"{selector}(?:,{selector})*", fields):
         raise Refusal(400, f"The sandbox imitates field selections such as a,b(c,d), unlike {fields!r}.")
     kept: Json = {}

@@ -31,7 +31,8 @@ class Resources:
         if name != app_of(name):
             return self._stored.get(name)
         title = self.titles.get(name, name.rpartition("/")[2])
-        return {"name": name, "displayName": title, "etag": _etag(0)} | self._stored.get(name, {})
+        default_app = {"name": name, "displayName": title, "etag": _etag(version=0)}
+        return default_app | self._stored.get(name, {})
 
     def require(self, name: str) -> Json:
         """Return a resource, or raise a 404 `Refusal`."""
@@ -52,13 +53,15 @@ class Resources:
 
     def put(self, resource: Json, time: float) -> Json:
         """Store a resource with a new etag and update time, without a changelog entry."""
-        name, now = resource["name"], timestamp(time)
+        name = resource["name"]
+        now = timestamp(time)
         stamps = {"updateTime": now, "etag": _etag(next(self._etag_numbers))}
         stored: Json = {"createTime": now} | as_stored(kind_of(name), resource) | stamps
         # A tool takes its display name from its definition, such as `pythonFunction.name`.
         if kind_of(name) == "Tool":
-            for title in filter(None, [string_at(stored, key, "name") for key in stored]):
-                stored["displayName"] = title
+            for value in list(stored.values()):
+                if title := string_at(value, "name"):
+                    stored["displayName"] = title
         self._stored[name] = stored
         return stored
 
@@ -68,7 +71,7 @@ class Resources:
         self._check_unlocked(name)
         if name in self._stored:
             raise Refusal(409, f"{name} already exists.", "ALREADY_EXISTS", cause="circumstance")
-        return self._log(name, None, self.put(resource, time), author, time)
+        return self._log(name, before=None, after=self.put(resource, time), author=author, time=time)
 
     def update(self, resource: Json, author: str, time: float) -> Entry:
         """Replace a resource, and return the changelog entry."""
@@ -83,14 +86,16 @@ class Resources:
 
         As with the API's `force`, it is also removed from other resources' lists.
         """
-        before, changed = self.require(name), []
+        before = self.require(name)
+        changed = []
         self._check_unlocked(name)
         self._stored.pop(name, None)
         for other in self._referring_to(name):
             lists = {key: value for key, value in other.items() if isinstance(value, list) and name in value}
-            if stripped := {key: [item for item in value if item != name] for key, value in lists.items()}:
+            stripped = {key: [item for item in value if item != name] for key, value in lists.items()}
+            if stripped:
                 changed.append(self.put(other | stripped, time))
-        return self._log(name, before, None, author, time, changed)
+        return self._log(name, before, after=None, author=author, time=time, changed=changed)
 
     def _check_unlocked(self, name: str) -> None:
         if self.require(app_of(name)).get("locked"):
@@ -110,6 +115,7 @@ class Resources:
         changed: list[Json] | None = None,
     ) -> Entry:
         """Add a changelog entry. `changed` are the other resources that a delete modified."""
+        # An entry lists other affected resources as its dependents. A switch decides which are listed.
         dependents = changed if changed and self._switches.dependents != "never" else []
         if self._switches.dependents == "always" and not dependents:
             dependents = self._referring_to(name) or [self.require(app_of(name))]

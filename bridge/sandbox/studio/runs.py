@@ -55,7 +55,7 @@ class Runs:
             "state": "RUNNING",
         }
         if self._switches.runs_in_changelog:
-            self._changelog.add(time, by, resource["name"], None, resource, [])
+            self._changelog.add(time, by, resource["name"], old=None, new=resource, dependents=[])
         self._runs.append(Run(resource, time))
         return self._runs[-1]
 
@@ -84,13 +84,14 @@ class Runs:
         Each run also has an `updateTime` for sorting, which the caller removes because Google omits it.
         """
         runs = {run.name: run for run in (*self._runs, *self.scripted()) if app_of(run.name) == app}
-        summarised = self._switches.summaries_in_list or not in_list
-        return [
-            run.resource
-            | {"updateTime": timestamp(run.updated)}
-            | (self._summaries(run) if summarised else {})
-            for run in runs.values()
-        ]
+        with_summaries = self._switches.summaries_in_list or not in_list
+        resources = []
+        for run in runs.values():
+            resource = run.resource | {"updateTime": timestamp(run.updated)}
+            if with_summaries:
+                resource |= self._summaries(run)
+            resources.append(resource)
+        return resources
 
     def _ensure_evaluations(self, run: Run) -> list[Json]:
         """Return the evaluations that a run's results name, creating any that don't exist yet."""
@@ -102,7 +103,9 @@ class Runs:
         ]
 
     def _summaries(self, run: Run) -> Json:
-        tests, key = self._ensure_evaluations(run), self._switches.summary_keys
+        """Return the fields that list a run's evaluations and give each one's result."""
+        tests = self._ensure_evaluations(run)
+        key = self._switches.summary_keys  # "name" or "displayName"
         summaries = {test[key]: _summary(run.results[test["displayName"]]) for test in tests}
         names = [test["name"] for test in tests]
         return {"evaluations": names, "evaluationRunSummaries": summaries} if tests else {}

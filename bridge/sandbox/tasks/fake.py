@@ -19,6 +19,7 @@ from bridge.sandbox.tasks.task import Attempt, Task
 QUEUE = f"projects/{PROJECT_ID}/locations/us-central1/queues/bridge"
 NAME_SECONDS = 86400  # a task's name stays taken for this long after it has run
 
+MAX_DOUBLINGS = 16  # how many times the wait before a retry doubles; this is a queue's default
 _QUEUE = r"/v2/(projects/[^/]+/locations/[^/]+/queues/[^/:]+)"
 
 
@@ -68,7 +69,7 @@ class FakeTasks(Service[Never]):
         """Start and return the attempts that are due, after failing any that are past their deadline."""
         now = self.clock()
         for attempt in [attempt for attempt in self.running if attempt.deadline <= now]:
-            self.finish(attempt, None)
+            self.finish(attempt, status=None)
         self._waiting.sort(key=lambda entry: entry[0])
         due = [task for time, task in self._waiting[: self._free_slots] if time <= now]
         del self._waiting[: len(due)]
@@ -81,7 +82,8 @@ class FakeTasks(Service[Never]):
         """
         if attempt.ended is not None:
             return
-        task, switches, now = attempt.task, self.switches, min(self.clock(), attempt.deadline)
+        task, switches = attempt.task, self.switches
+        now = min(self.clock(), attempt.deadline)
         attempt.ended = now
         attempt.status = status if now < attempt.deadline else None
         self.running.remove(attempt)
@@ -95,8 +97,8 @@ class FakeTasks(Service[Never]):
         elif len(task.attempts) >= switches.max_attempts:
             task.state, task.ended = "dropped", now
         else:
-            # The wait doubles after each failure, at most 16 times (the queue's default maxDoublings).
-            backoff = switches.min_backoff * 2 ** min(len(task.attempts) - 1, 16)
+            doublings = min(len(task.attempts) - 1, MAX_DOUBLINGS)
+            backoff = switches.min_backoff * 2**doublings
             self._waiting.append((now + min(backoff, switches.max_backoff), task))
 
     def hurry(self) -> None:
@@ -119,18 +121,21 @@ class FakeTasks(Service[Never]):
     def _headers(self, task: Task) -> dict[str, str]:
         *_, queue, _, task_id = task.name.split("/")
         statuses = [attempt.status for attempt in task.attempts if attempt.status]
+        # Google's count of executions leaves out the attempts that got a 5xx.
+        executions = [status for status in statuses if status < 500]
         headers = {
             "User-Agent": "Google-Cloud-Tasks",
             "X-CloudTasks-QueueName": queue,
             "X-CloudTasks-TaskName": task_id,
             "X-CloudTasks-TaskRetryCount": str(len(task.attempts)),
-            "X-CloudTasks-TaskExecutionCount": str(sum(status < 500 for status in statuses)),
+            "X-CloudTasks-TaskExecutionCount": str(len(executions)),
             "X-CloudTasks-TaskETA": f"{task.scheduled:.6f}",
         }
         if statuses:
             headers["X-CloudTasks-TaskPreviousResponse"] = str(statuses[-1])
         if task.oidc and self._signer:
-            audience, email = task.oidc.get("audience") or task.url, task.oidc["serviceAccountEmail"]
+            audience = task.oidc.get("audience") or task.url
+            email = task.oidc["serviceAccountEmail"]
             token = self._signer.id_token(aud=audience, azp=ACCOUNT_ID, sub=ACCOUNT_ID, email=email)
             headers["Authorization"] = f"Bearer {token}"
         return headers
@@ -146,7 +151,8 @@ class FakeTasks(Service[Never]):
 
     def _create(self, call: Call) -> Json:
         schemas("cloudtasks.v2").check("CreateTaskRequest", call.request.body)
-        fields, number = call.request.body.get("task", {}), len(self.tasks) + 1
+        fields = call.request.body.get("task", {})
+        number = len(self.tasks) + 1
         name = fields.get("name") or f"{call.space}/tasks/{number:019}"
         if not re.fullmatch(re.escape(call.space) + r"/tasks/[A-Za-z0-9_-]{1,500}", name):
             raise Refusal(400, "A task's name is its queue's, /tasks/ and up to 500 letters, digits, - or _.")
@@ -172,6 +178,6 @@ class FakeTasks(Service[Never]):
                 "maxAttempts": switches.max_attempts,
                 "minBackoff": f"{switches.min_backoff:g}s",
                 "maxBackoff": f"{switches.max_backoff:g}s",
-                "maxDoublings": 16,
+                "maxDoublings": MAX_DOUBLINGS,
             },
         }

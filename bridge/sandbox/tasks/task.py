@@ -38,7 +38,9 @@ class Task:
         if unsupported := task.keys() & {"appEngineHttpRequest", "retryConfig"}:
             raise Refusal(501, f"The sandbox does not imitate a task's {min(unsupported)}.")
         http = task.get("httpRequest", {})
-        url, method, oidc = http.get("url", ""), http.get("httpMethod", "POST"), http.get("oidcToken", {})
+        url = http.get("url", "")
+        method = http.get("httpMethod", "POST")
+        oidc = http.get("oidcToken", {})
         if not url.startswith("https://" if oidc else ("http://", "https://")):
             raise Refusal(400, "httpRequest.url must start with https://, or http:// if there is no token.")
         if "oauthToken" in http:
@@ -83,7 +85,8 @@ class Attempt:
 
 def _parse_body(text: str) -> bytes:
     try:
-        body = b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
+        padding = "=" * (-len(text) % 4)  # Google accepts base64 that is unpadded or URL-safe
+        body = b64decode(text + padding, altchars=b"-_", validate=True)
     except ValueError:
         raise Refusal(400, "httpRequest.body must be base64.") from None
     if len(body) > TASK_BYTES:

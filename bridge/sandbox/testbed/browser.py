@@ -33,7 +33,7 @@ class Browser:
         self._sandbox = sandbox
         self._user = user
         self._origin = urljoin(bridge_url, "/")
-        self._bridge = bridge
+        self._bridge = bridge  # chooses the bridge process that serves the next page
         self._cookies: dict[str, str] = {}
 
     def open(self, url: str, consent: Consent, hops: int) -> list[Page]:
@@ -55,9 +55,8 @@ class Browser:
     def _from_bridge(self, url: str) -> Page:
         cookies = "; ".join(f"{name}={value}" for name, value in self._cookies.items())
         path = "/" + url.removeprefix(self._origin)
-        response = self._bridge().request(
-            "GET", path, {"Cookie": cookies} if cookies else {}, None, PAGE_SECONDS
-        )
+        headers = {"Cookie": cookies} if cookies else {}
+        response = self._bridge().request("GET", path, headers, body=None, seconds=PAGE_SECONDS)
         self._cookies |= {cookie.name: cookie.value or "" for cookie in response.cookies}
         location = urljoin(url, response.headers["Location"]) if response.is_redirect else ""
         return Page(url, response.status_code, response.text, location)

@@ -28,12 +28,13 @@ class Dispatcher:
     def _run(self) -> None:
         while not self._sandbox.closed.wait(_POLL_SECONDS):
             with self._sandbox.lock:
-                attempts = self._sandbox.tasks.draw()
+                attempts = self._sandbox.tasks.draw()  # starts the delivery attempts that are due
             for attempt in attempts:
                 threading.Thread(target=self._send, args=(attempt,), daemon=True).start()
 
     def _send(self, attempt: Attempt) -> None:
-        task, status = attempt.task, None
+        task = attempt.task
+        status = None  # stays None if no bridge replies
         if live := [bridge for bridge in self._bridges if bridge.alive]:
             with suppress(requests.RequestException):
                 seconds = attempt.deadline - attempt.started

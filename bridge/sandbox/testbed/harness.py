@@ -1,8 +1,10 @@
 """Runs real bridge processes against the sandbox (the fakes of Google), and delivers Chat events to them.
 
-A turn is one request to the assistant together with its answer. A stream is a Chat message that is still
-being written. The bridge queues its work as jobs in its database, and a worker holds a lease on a job while
-it runs. A record (logged and stored as a "notice") is the stored state behind a card, such as an approval.
+A turn is one request to the assistant together with its answer. A turn is "held" while it waits for someone
+to decide an earlier approval. A stream is a Chat message that is still being written. The bridge queues its
+work as jobs in its database, and a worker holds a lease on a job while it runs. A record (logged and stored
+as a "notice") is the stored state behind a card, such as an approval. A record can have a timer, whose time
+is stored as `look_at`.
 """
 
 import json
@@ -41,15 +43,22 @@ APP = f"projects/{PROJECT_ID}/locations/us/apps/support"
 REPLY_SECONDS = 30.0  # Chat's deadline for the webhook
 SUGGESTION_SECONDS = 3.0  # the bridge looks for suggested replies within this time of an answer
 
-_TURN_EVENTS = ("turn_held", "turn_started", "turn_ended")
-# Counts the unfinished jobs. The three conditions select a job that is due by the given time, a job that a
-# worker holds, and a job that has never run and isn't merely waiting for its record's timer (`look_at`). The
-# third catches a new card: its job is scheduled for later, as a fallback in case the turn's worker dies
-# before posting the card.
+
+# Counts the bridge's unfinished jobs. The parameter is the time by which a job counts as due.
 _WORK_LEFT = """
-    SELECT count(*) FROM jobs LEFT JOIN notices ON id = key
-    WHERE due_at <= ? OR (due_at AND lease_until)
-    OR (lease_number = 0 AND abs(due_at - coalesce(json_extract(body, '$.look_at'), 0)) > 1)
+    SELECT count(*) FROM jobs LEFT JOIN notices ON notices.id = jobs.key
+    WHERE
+        -- The job is due.
+        due_at <= ?
+        -- A worker is running the job.
+        OR (due_at AND lease_until)
+        -- The job is new but scheduled for later, like the job that posts a card if the turn's worker dies.
+        OR (
+            -- No worker has ever claimed the job,
+            lease_number = 0
+            -- and its time differs by over a second from its record's timer, so it isn't that timer's job.
+            AND abs(due_at - coalesce(json_extract(body, '$.look_at'), 0)) > 1
+        )
 """
 
 Found = TypeVar("Found")
@@ -87,7 +96,7 @@ class Harness:
         self.groups = self.sandbox.groups
         self.sign_in = self.sandbox.sign_in
         self.signer = self.sandbox.signer
-        self.events = Events()  # set its format to "classic" for the other kind
+        self.events = Events()  # builds Chat events for an add-on; set its `format` for a classic Chat app
         self.bridges: list[BridgeProcess] = []
         self.deliveries: list[Delivered] = []
         self._browsers: dict[str, Browser] = {}  # by user, since each has their own cookies
@@ -140,7 +149,8 @@ class Harness:
         cwd: Path | None = None,
     ) -> BridgeProcess:
         """Start another instance on the same database, and return it."""
-        if (url := self.settings.get("BRIDGE_URL", ENDPOINT_URL)) != ENDPOINT_URL:
+        url = self.settings.get("BRIDGE_URL", ENDPOINT_URL)
+        if url != ENDPOINT_URL:  # Chat's tokens and events must name the URL that the test has chosen
             self.signer.url = self.events.url = url
         quota = {"BRIDGE_WRITES_PER_SECOND": str(self.chat.switches.writes_per_second)}
         output = self.folder / f"bridge-{len(self.bridges) + 1}"
@@ -171,7 +181,10 @@ class Harness:
 
     def logs(self, event: str | None = None) -> list[Json]:
         """Return the bridges' JSON log lines, or only those of one event."""
-        return [line for bridge in self.bridges for line in bridge.logs if event in (None, line.get("event"))]
+        lines = [line for bridge in self.bridges for line in bridge.logs]
+        if event is None:
+            return lines
+        return [line for line in lines if line.get("event") == event]
 
     @property
     def refusals(self) -> list[Call]:
@@ -191,9 +204,11 @@ class Harness:
         """Post an event as Chat would, and apply the reply. The default token is valid for its format."""
         bridge = to or self.bridge
         with self.sandbox.lock:
-            self.chat.hear(event)
-            self.deliveries.append(delivered := Delivered(self.sandbox.clock(), event))
-        token = self.signer.token(Envelope.of(event).format) if token is None else token
+            self.chat.hear(event)  # the fake Chat learns of the event's space and message
+            delivered = Delivered(self.sandbox.clock(), event)
+            self.deliveries.append(delivered)
+        if token is None:
+            token = self.signer.token(Envelope.of(event).format)
         response = self.post(json.dumps(event).encode(), token=token, headers=headers, to=bridge)
         delivered.status = response.status_code
         if response.ok and response.content:
@@ -214,11 +229,13 @@ class Harness:
         to: BridgeProcess | None = None,
     ) -> requests.Response:
         """Post any bytes, without telling the fake Chat. An empty token sends no Authorization header."""
-        sent = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        all_headers = {"Content-Type": "application/json"}
+        if token:
+            all_headers["Authorization"] = f"Bearer {token}"
+        all_headers.update(headers or {})
         bridge = to or self.bridge
-        return bridge.request(
-            "POST", urlsplit(self.signer.url).path or "/", sent | dict(headers or {}), body, REPLY_SECONDS
-        )
+        path = urlsplit(self.signer.url).path or "/"
+        return bridge.request("POST", path, all_headers, body, REPLY_SECONDS)
 
     def deliver_at_once(self, *events: Json) -> list[requests.Response]:
         """Deliver events concurrently, spread over the running instances.
@@ -286,17 +303,31 @@ class Harness:
     @property
     def settled(self) -> bool:
         """Whether the logs show that every turn has ended and posted its cards, or awaits an approval."""
-        turns = {event: {line.get("turn") for line in self.logs(event)} for event in _TURN_EVENTS}
-        ended = turns["turn_ended"] | (turns["turn_held"] - turns["turn_started"])
-        notices = {notice for line in self.logs("turn_ended") for notice in line.get("notices", ())}
-        notices -= {line.get("notice") for line in self.logs("notice_shown")}
-        return not notices and all(line.get("turn") in ended for line in self.logs("turn_stored"))
+        held = self._turns_logged("turn_held")
+        started = self._turns_logged("turn_started")
+        ended = self._turns_logged("turn_ended")
+        still_held = held - started
+        # The line for a turn's end lists the records that the turn created. Each is logged again when shown.
+        created = {record for line in self.logs("turn_ended") for record in line.get("notices", ())}
+        shown = {line.get("notice") for line in self.logs("notice_shown")}
+        if created - shown:
+            return False
+        unfinished = self._turns_logged("turn_stored") - ended - still_held
+        return not unfinished
+
+    def _turns_logged(self, event: str) -> set[str | None]:
+        """Return the ids of the turns that have a log line for this event."""
+        return {line.get("turn") for line in self.logs(event)}
 
     def at_rest(self) -> bool:
         """Return whether the database has no work due, including cards and suggested replies."""
+        if not self.bridges:
+            return True
         turns = self.assistant.turns
-        soon = SUGGESTION_SECONDS if turns and turns[-1].script.suggestions else 0
-        return not (self.bridges and self.stored(_WORK_LEFT, self.sandbox.clock() + soon))
+        expects_suggestions = bool(turns and turns[-1].script.suggestions)
+        look_ahead = SUGGESTION_SECONDS if expects_suggestions else 0
+        unfinished_jobs: int = self.stored(_WORK_LEFT, self.sandbox.clock() + look_ahead)
+        return unfinished_jobs == 0
 
     def stored(self, query: str, *parameters: object) -> Any:
         """Run a query on the bridge's database, and return the single value that it selects."""

@@ -44,7 +44,7 @@ class BridgeProcess:
         self._stderr = output.with_suffix(".stderr")
         self._process: subprocess.Popen[bytes] | None = None
         self._logs: list[Json] = []
-        self._logs_read = 0
+        self._logs_read = 0  # how many bytes of standard output have been parsed into `_logs`
         self._throttled = False
         self._open_requests = 0
         self._throttle_lock = threading.Lock()
@@ -76,7 +76,8 @@ class BridgeProcess:
         for line in whole_lines:
             self._logs_read += len(line)
             with suppress(ValueError):
-                if isinstance(record := json.loads(line), dict):
+                record = json.loads(line)
+                if isinstance(record, dict):
                     self._logs.append(record)
         return list(self._logs)
 
@@ -127,9 +128,10 @@ class BridgeProcess:
     def throttle(self) -> None:
         """Give the bridge CPU only while a `request` is open, as request-based billing does."""
         self._throttled = True
-        self._count_request(0)
+        self._count_request(change=0)  # freezes the bridge now, unless a request is open
 
     def _count_request(self, change: int) -> None:
+        """Update the number of open requests, and wake or freeze a throttled bridge to match."""
         with self._throttle_lock:
             self._open_requests += change
             if self._throttled:
