@@ -17,7 +17,8 @@ WRAPPING = " \t\r\n\xa0\ufeff\"'\u2018\u2019\u201c\u201d"
 
 def items_in(value: str) -> list[str]:
     """Split a setting into its items, without the quotes and brackets that came along with them."""
-    return [item for word in re.split(r"[,;\s]+", value) if (item := word.strip(WRAPPING + "[]"))]
+    items = [word.strip(WRAPPING + "[]") for word in re.split(r"[,;\s]+", value)]
+    return [item for item in items if item]
 
 
 class Rule(StrEnum):
@@ -55,8 +56,11 @@ def read_rules(typed: str, apps: tuple[str, ...]) -> dict[str, Rule]:
         name, _, word = item.rpartition("=")
         if not name or word.lower() not in tuple(Rule):
             raise ValueError(f"{item!r} is not APP=RULE, where RULE is one of {', '.join(Rule)}")
-        if rules.setdefault(app_named(name, apps), Rule(word.lower())) != word.lower():
+        app = app_named(name, apps)
+        rule = Rule(word.lower())
+        if app in rules and rules[app] is not rule:
             raise ValueError(f"{name!r} has two rules. Keep one")
+        rules[app] = rule
     return rules
 
 

@@ -59,14 +59,17 @@ class Audience:
 
 def read_people(typed: str) -> Audience:
     """Parse a list of emails, domains and groups. Raises ValueError, which names each invalid entry."""
-    text = _LINKED.sub(r"\1", typed.lower().translate(_LOOK_ALIKES))
-    text = _LABEL.sub(r"\1:", _NAMED.sub(_without_name, text))
+    text = typed.lower().translate(_LOOK_ALIKES)
+    text = _LINKED.sub(r"\1", text)  # [Kim](mailto:kim@example.com) becomes mailto:kim@example.com
+    text = _NAMED.sub(_without_name, text)
+    text = _LABEL.sub(r"\1:", text)  # drop any space after a label, to keep it with its entry
     words = (word.strip("\"'`[](){}") for word in re.split(r"[,;\s]+", text))
-    items = [word for word in words if word not in ("", "-")]
+    items = [word for word in words if word not in ("", "-")]  # a lone "-" is a list's bullet
     entries, problems = set(), []
     for item in items:
         label, _, entry = item.rpartition(":")
-        entry = entry.partition("?")[0] if label == "mailto" else entry
+        if label == "mailto":
+            entry, _, _ = entry.partition("?")  # drop options such as ?subject=
         entry = entry.removeprefix("*@").removeprefix("@").removesuffix(".")
         entries.add(f"group:{entry}" if label == "group" else entry)
         if problem := _problem(label, entry):

@@ -12,7 +12,6 @@ import math
 import socket
 import ssl
 import time
-from contextlib import nullcontext
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -43,7 +42,7 @@ class _DeadlineReader(io.RawIOBase):
             count = self._source.readinto(buffer)
         except ssl.SSLWantReadError:
             count = None
-        if count is None:
+        if count is None:  # no data had arrived
             raise TimeoutError
         return count
 
@@ -85,7 +84,8 @@ class Adapter(HTTPAdapter):
     def send(self, request: requests.PreparedRequest, *arguments: Any, **options: Any) -> requests.Response:
         """Send a request, to the sandbox if there is one."""
         if self._sandbox:
-            request.url = self._sandbox + urlsplit(str(request.url))._replace(scheme="", netloc="").geturl()
+            path_and_query = urlsplit(str(request.url))._replace(scheme="", netloc="").geturl()
+            request.url = self._sandbox + path_and_query
         return super().send(request, *arguments, **options)
 
 
@@ -99,11 +99,14 @@ class TimedSession(requests.Session):
         """
         timeout = options.get("timeout") or math.inf
         connect, read = timeout if isinstance(timeout, tuple) else (timeout, timeout)
-        if not (left := deadline.left()):
+        left = deadline.left()
+        if left == 0:
             raise out_of_time()  # not an error of `requests`, which google-auth would retry after a wait
         if min(connect, left) < math.inf:
             options["timeout"] = (min(connect, left), min(read, left))
-        with nullcontext() if isinstance(timeout, tuple) else deadline.within(timeout, time.monotonic):
+        if isinstance(timeout, tuple):
+            return super().send(request, **options)
+        with deadline.within(timeout, time.monotonic):
             return super().send(request, **options)
 
 

@@ -15,6 +15,7 @@ from bridge.base.errors import GoogleError, SetupError
 from bridge.base.renewal import Renewal
 from bridge.base.runtime import Runtime
 
+MAX_REASON_LENGTH = 300  # how many characters of google-auth's error message are kept
 REFRESH_SECONDS = 10  # the time allowed for fetching a new token
 SCOPES = ["https://www.googleapis.com/auth/chat.bot", "https://www.googleapis.com/auth/cloud-platform"]
 READ_SCOPES = ["https://www.googleapis.com/auth/chat.app.messages.readonly"]  # for reading threads
@@ -77,9 +78,11 @@ class AccessTokens:
 
     def _refresh(self) -> None:
         def request_with_timeout(*arguments: Any, **options: Any) -> Any:
-            return self._request(*arguments, **options | {"timeout": REFRESH_SECONDS})
+            options["timeout"] = REFRESH_SECONDS
+            return self._request(*arguments, **options)
 
         try:
             self._credentials.refresh(request_with_timeout)
         except GoogleAuthError as error:
-            raise GoogleError(None, "NO_ACCESS_TOKEN", str(error.args[0])[:300], sent=False) from None
+            reason = str(error.args[0])[:MAX_REASON_LENGTH]
+            raise GoogleError(code=None, status="NO_ACCESS_TOKEN", reason=reason, sent=False) from None

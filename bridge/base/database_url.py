@@ -13,11 +13,13 @@ def checked_url(typed: str) -> str:
     """Return the URL in SQLAlchemy's form. Raises ValueError if it is unreadable or ambiguous."""
     if re.fullmatch(r"sqlite:///(?!:memory:)[^?]+", typed):
         return typed
-    if not (url := _POSTGRESQL.fullmatch(typed)):
+    url = _POSTGRESQL.fullmatch(typed)
+    if url is None:
         raise ValueError(_FORMS)
     # Split at the last @. Otherwise the end of a password with an @ would be taken for the host, and printed.
     login, at, address = url[1].rpartition("@")
     # If `login` contains /database?option=, the @ may belong to an option's value, so the URL is ambiguous.
-    if _OPTION.search(login.partition("/")[2]) or not _ADDRESS.fullmatch(address):
+    _, _, after_slash = login.partition("/")
+    if _OPTION.search(after_slash) or not _ADDRESS.fullmatch(address):
         raise ValueError(f"{_FORMS}, and percent-encode any @, / or ? in the password or an option: @ is %40")
     return f"postgresql+psycopg://{login.replace('@', '%40').replace('/', '%2F')}{at}{address}"

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 CALL_SECONDS = 10  # the time allowed for one call to Google
 LANDING_SECONDS = CALL_SECONDS + 30  # how long after its start a call that got no reply may still take effect
 
+# Holds a function that returns the seconds until the current deadline.
 _seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", default=lambda: math.inf)
 
 
@@ -30,4 +31,5 @@ def within(seconds: float, clock: Callable[[], float]) -> Iterator[None]:
 
 def left(at_most: float = math.inf) -> float:
     """Return the seconds until this thread's deadline, but no more than `at_most` and no less than 0."""
-    return max(0.0, min(at_most, _seconds_left.get()()))
+    seconds_left = _seconds_left.get()
+    return max(0.0, min(at_most, seconds_left()))

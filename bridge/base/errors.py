@@ -37,16 +37,22 @@ class GoogleError(Exception):
     @property
     def certain(self) -> bool:
         """Whether the call certainly had no effect. After a timeout or a 5xx, it may have had one."""
-        return not self.sent or (self.code is not None and (self.code < 500 or self.code == 501))
+        if not self.sent:
+            return True
+        if self.code is None:
+            return False
+        return self.code < 500 or self.code == 501  # 501 is Not Implemented, so nothing was done
 
     @property
     def in_flight(self) -> bool:
         """Whether the call may still take effect, even after a later one, because nobody saw it end."""
+        # 502 and 504 come from a gateway, which gave up on a server that may still be working.
         return self.sent and self.code in (None, 502, 504)
 
     @property
     def transient(self) -> bool:
         """Whether the failure is likely to be temporary, so that the same call may work later."""
+        # A 401 can be cured by a new access token, and a 429 by waiting.
         return not self.sent or not self.certain or self.code in (401, 429)
 
     def for_log(self) -> dict[str, object]:

@@ -15,6 +15,7 @@ TRACE_KEY = "logging.googleapis.com/trace"  # Cloud Logging groups the lines tha
 # The trace that this thread's lines belong to, or "". A new thread starts without one.
 current_trace: ContextVar[str] = ContextVar("current_trace", default="")
 
+# The W3C's header and Google's older one. In each pattern, the group is the trace id.
 _TRACE_HEADERS = {
     "traceparent": re.compile(r"(?!ff)[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}(?:-.*)?"),
     "X-Cloud-Trace-Context": re.compile(r"([0-9a-fA-F]{32})(?:/[0-9]*)?(?:;o=[0-9])?"),
@@ -87,7 +88,8 @@ class JsonFormatter(logging.Formatter):
             "message": record.getMessage(),
             **getattr(record, "fields", {"logger": record.name}),
         }
-        if record.exc_info and (error := record.exc_info[1]):
+        error = record.exc_info[1] if record.exc_info else None  # exc_info is (type, exception, traceback)
+        if error:
             # An exception's own words may quote a message, so only its traceback and type are kept.
             frames = "".join(traceback.format_tb(error.__traceback__))
             entry["stack_trace"] = f"Traceback (most recent call last):\n{frames}{type(error).__name__}"

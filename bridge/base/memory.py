@@ -61,9 +61,11 @@ class Claim:
                 shared = 0 if self._closed else max(0, size - OWN_BYTES)
                 growth = shared - self._shared
                 free_afterwards = SHARED_BYTES - _taken - growth
+                # A claim may hold no more than it leaves free, which is half of what the others have left.
                 if growth > 0 and shared > free_afterwards:
                     raise TooLarge
-                _taken, self._shared = _taken + growth, shared
+                _taken += growth
+                self._shared = shared
         self.size = size
 
     def close(self) -> None:

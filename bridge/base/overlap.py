@@ -38,6 +38,7 @@ def each(runtime: Runtime, read: Callable[[A], B], items: Iterable[A]) -> list[B
         finally:
             done.set()
 
+    # One signal for each thread, which it sets when it has finished.
     signals = [runtime.signal() for _ in waiting[:MAX_AT_ONCE]]
     for done in signals[1:]:
         runtime.spawn(THREAD_NAME, partial(copy_context().run, work, done))
@@ -52,8 +53,12 @@ def each(runtime: Runtime, read: Callable[[A], B], items: Iterable[A]) -> list[B
 
 def both(runtime: Runtime, first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
     """Make two different reads at the same time, as `each` does."""
-    firsts: list[A] = []
-    seconds: list[B] = []
-    reads: list[Callable[[], None]] = [lambda: firsts.append(first()), lambda: seconds.append(second())]
+    # `each` returns results of one type, so each read puts its result in a list of its own type instead.
+    first_result: list[A] = []
+    second_result: list[B] = []
+    reads: list[Callable[[], None]] = [
+        lambda: first_result.append(first()),
+        lambda: second_result.append(second()),
+    ]
     each(runtime, lambda read: read(), reads)
-    return firsts[0], seconds[0]
+    return first_result[0], second_result[0]

@@ -38,7 +38,8 @@ class Renewal:
 
         If an attempt is already under way, this waits for that one, and raises its error if it fails.
         """
-        if not (seconds := deadline.left()):
+        seconds = deadline.left()
+        if seconds == 0:
             raise out_of_time()
         if attempt := self._start(due, or_join=True):
             if not attempt.over.wait(None if seconds == math.inf else seconds):

@@ -14,7 +14,8 @@ def with_secrets(settings: Settings, transport: Transport) -> Settings:
     """Return the settings with each named secret replaced by its value, or raise SetupError."""
     values, problems = {}, []
     for field in SECRET_FIELDS:
-        if SECRET_VERSION.fullmatch(name := getattr(settings, field)):
+        name = getattr(settings, field)
+        if SECRET_VERSION.fullmatch(name):
             try:
                 reply = transport.call(Call("GET", f"https://secretmanager.googleapis.com/v1/{name}:access"))
                 values[field] = base64.b64decode(reply["payload"]["data"]).decode()

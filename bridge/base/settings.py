@@ -72,7 +72,8 @@ class StoreSettings(BaseSettings):
     @classmethod
     def _unwrap(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Strip pasted quotes and spaces from each value, and treat empty values as unset."""
-        return {name: bare for name, value in values.items() if (bare := str(value).strip(WRAPPING))}
+        stripped = {name: str(value).strip(WRAPPING) for name, value in values.items()}
+        return {name: value for name, value in stripped.items() if value}
 
     @field_validator("database_url")
     @classmethod
@@ -118,7 +119,8 @@ class Settings(StoreSettings):
     def _rules(cls, value: str | dict[str, Rule], info: ValidationInfo) -> dict[str, Rule]:
         """Parse BRIDGE_RULES. This is skipped if a setting that it depends on is invalid."""
         known = info.data  # holds the earlier settings that were valid
-        if not isinstance(value, str) or not known.keys() >= {"app", "allow", "approvers", "identity"}:
+        has_dependencies = all(name in known for name in ("app", "allow", "approvers", "identity"))
+        if not isinstance(value, str) or not has_dependencies:
             return {}
         rules = read_rules(value, known["app"])
         for rule in rules.values():
@@ -129,7 +131,9 @@ class Settings(StoreSettings):
     @classmethod
     def _some_apps(cls, value: str | frozenset[str], info: ValidationInfo) -> frozenset[str]:
         """Parse a setting that lists some of the apps in BRIDGE_APP."""
-        if not isinstance(value, str) or "app" not in info.data or value.lower() in (*_OFF, "none"):
+        if "app" not in info.data:  # BRIDGE_APP is invalid, and is reported by itself
+            return frozenset()
+        if not isinstance(value, str) or value.lower() in (*_OFF, "none"):
             return frozenset()
         return frozenset(app_named(item, info.data["app"]) for item in items_in(value))
 
@@ -212,7 +216,8 @@ class Settings(StoreSettings):
     @field_validator("external_spaces", mode="before")
     @classmethod
     def _spaces(cls, value: str | frozenset[str]) -> frozenset[str]:
-        matches = [_SPACE.fullmatch(item) for item in (items_in(value) if isinstance(value, str) else value)]
+        items = items_in(value) if isinstance(value, str) else value
+        matches = [_SPACE.fullmatch(item) for item in items]
         if not all(matches):
             raise ValueError(f"{value!r} is not a list of spaces, such as spaces/AAAA1234,spaces/BBBB5678")
         return frozenset(f"spaces/{match[1]}" for match in matches if match)
@@ -221,6 +226,7 @@ class Settings(StoreSettings):
     @classmethod
     def _keys(cls, value: str) -> str:
         keys = items_in(value)
+        # A Fernet key is 32 bytes in URL-safe base64, which makes 43 characters and an equals sign.
         are_keys = all(re.fullmatch(r"[\w-]{43}=", key, re.ASCII) for key in keys)
         if not (are_keys or SECRET_VERSION.fullmatch(value)):
             raise ValueError(f"each must be a Fernet key. Make one with: {NEW_KEY}")
@@ -236,8 +242,10 @@ class Settings(StoreSettings):
     @field_validator("bucket")
     @classmethod
     def _bucket(cls, value: str | None) -> str | None:
-        name = value and value.lower().removeprefix("gs://").rstrip("/")
-        if value and not re.fullmatch(r"[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]", name or ""):
+        if not value:
+            return value
+        name = value.lower().removeprefix("gs://").rstrip("/")
+        if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{1,220}[a-z0-9]", name):
             raise ValueError(f"{value!r} is not a Cloud Storage bucket's name, such as my-uploads")
         return name
 
@@ -297,7 +305,8 @@ def _unsafe_combinations(secrets: dict[str, Any]) -> list[str]:
             "BRIDGE_TASKS_ACCOUNT must be the email of the service account that the queue's tasks run as."
         )
     if platform := _serverless_platform():
-        if (given.get("database_url") or "sqlite").startswith("sqlite"):
+        database_url = given.get("database_url")
+        if not database_url or database_url.startswith("sqlite"):  # SQLite is the default
             problems.append(
                 f"A SQLite file vanishes on {platform}. Set BRIDGE_DATABASE_URL to a PostgreSQL database."
             )

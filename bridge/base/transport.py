@@ -20,6 +20,7 @@ from bridge.base.values import Json
 
 SILENCE_SECONDS = 180  # how long a download may send nothing; the assistant's own console allows the same
 CHUNK_BYTES = 65536
+MAX_REASON_LENGTH = 300  # how many characters of Google's error message are kept
 MAX_ERROR_CHUNKS = 64  # how much of an error's body is read
 
 
@@ -81,7 +82,7 @@ class HttpTransport:
 
     def call(self, call: Call) -> Json:
         """Make the call and return its JSON reply."""
-        with self._reply(call, call.seconds) as response, response:
+        with self._reply(call, call.seconds) as response, response:  # the second item closes the response
             try:
                 return call.read(response.iter_content(CHUNK_BYTES))
             except (ValueError, TypeError):
@@ -141,7 +142,8 @@ class HttpTransport:
             yield from content  # the upload itself has no deadline, since a file may be large
             stack.enter_context(deadline.within(seconds, time.monotonic))
 
-        headers, body = {"Authorization": f"Bearer {token}", **call.headers}, None
+        headers = {"Authorization": f"Bearer {token}", **call.headers}
+        body = None
         if call.body is not None:
             headers["Content-Type"] = "application/json; charset=utf-8"
             body = json.dumps(call.body, ensure_ascii=False).encode(errors="replace")
@@ -154,7 +156,7 @@ class HttpTransport:
             data=upload(call.upload()) if call.upload else body,
             headers=headers,
             stream=True,
-            timeout=(call.seconds, seconds),
+            timeout=(call.seconds, seconds),  # to connect, and for each read
             allow_redirects=False,
         )
 
@@ -166,14 +168,16 @@ def refusal(code: int, text: str, sent: Json | None) -> GoogleError:
     """
     try:
         parsed = json.loads(text)
-        error = (parsed[0] if isinstance(parsed, list) else parsed)["error"]
+        if isinstance(parsed, list):
+            parsed = parsed[0]
+        error = parsed["error"]
         status, message = str(error.get("status", "UNKNOWN")), str(error.get("message", ""))
     except (ValueError, LookupError, TypeError, AttributeError):
         return GoogleError(code, "NOT_JSON")
     # The reason goes to the log, and Google's errors can quote the request. So hide each word that we sent.
     ours = set(re.findall(r"\w+", " ".join(_strings(sent))))
     # Replace escapes such as \n with spaces first, or they would join the next word and disguise it.
-    unescaped = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", " ", message[:300])
+    unescaped = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", " ", message[:MAX_REASON_LENGTH])
     reason = re.sub(r"\w+", lambda word: "…" if word[0] in ours else word[0], unescaped)
     return GoogleError(code, status, reason)
 
@@ -183,5 +187,6 @@ def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
             yield from _strings(item)

@@ -43,18 +43,20 @@ def _common_runs(old: list[int], new: list[int]) -> list[tuple[int, int, int]]:
     """Return the old start, the new start and the length of each run of equal items."""
     from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
-    head = Prefix.similarity(old, new)
+    head = Prefix.similarity(old, new)  # the lengths of the common prefix and suffix
     tail = Postfix.similarity(old[head:], new[head:])
     old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
     if len(old_middle) * len(new_middle) <= MAX_EXACT_PAIRS:
         blocks = Indel.editops(old_middle, new_middle).as_matching_blocks()
     else:
         limit = MAX_BANDED_WORK // max(len(old_middle), len(new_middle))
+        # The hint is only a first guess at the distance, which affects the speed and not the result.
         distance = Levenshtein.distance(old_middle, new_middle, score_cutoff=limit, score_hint=64)
         if distance <= limit:
             blocks = Levenshtein.editops(old_middle, new_middle, score_hint=distance).as_matching_blocks()
         else:
             blocks = []  # too costly: treat the whole middle as replaced, which is verbose but correct
+    # A block's `a` and `b` are its starts in the old and the new middle.
     middle = [(head + block.a, head + block.b, block.size) for block in blocks]
     return [(0, 0, head), *middle, (len(old) - tail, len(new) - tail, tail)]
 
@@ -63,10 +65,14 @@ def replacements(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Repla
     """Return the hunks in which the sequences differ, in order."""
     found: list[Replacement] = []
     old_start = new_start = 0
+    # Each unchanged item ends a hunk, if anything lies before it. So does the end of the sequences.
     for old_end, new_end in (*common_items(old, new), (len(old), len(new))):
         if old_end > old_start or new_end > new_start:
             hunk = Replacement(range(old_start, old_end), range(new_start, new_end))
-            while found and (joined := _joined(found[-1], hunk, old, new)):
+            while found:
+                joined = _joined(found[-1], hunk, old, new)
+                if joined is None:
+                    break
                 hunk = joined
                 found.pop()
             found.append(hunk)
@@ -80,11 +86,14 @@ def _joined(
     """Merge two neighbouring hunks if the unchanged items between them can slide to either end.
 
     Returns None if they can't. Without this, an inserted paragraph would be split in two wherever one of its
-    blank lines matched an old blank line.
+    blank lines matched an old blank line. For example, from "b" to "x b y b", matching the first "b" gives
+    the two hunks "x" and "y b", and matching the last "b" gives the single hunk "x b y".
     """
-    between = old[first.old.stop : second.old.start]
-    old_both, new_both = range(first.old.start, second.old.stop), range(first.new.start, second.new.stop)
-    count = len(between)
+    count = second.old.start - first.old.stop  # how many unchanged items are between the hunks
+    # The ranges that cover both hunks and the items between them.
+    old_both = range(first.old.start, second.old.stop)
+    new_both = range(first.new.start, second.new.stop)
+    # If that many items match at the start of those ranges, or at their end, the rest is one hunk.
     if old[old_both.start : old_both.start + count] == new[new_both.start : new_both.start + count]:
         return Replacement(old_both[count:], new_both[count:])
     if old[old_both.stop - count : old_both.stop] == new[new_both.stop - count : new_both.stop]:

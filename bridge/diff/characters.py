@@ -49,6 +49,7 @@ def _needs_spelling(character: str, previous: str, state: WordState) -> bool:
     if state is WordState.LOOKALIKE or character in (_OPEN, SPACE_SYMBOL, TAB_SYMBOL):
         return True
     if character in _JOINERS:
+        # A joiner has a purpose only after a visible character outside ASCII, such as an emoji.
         follows_visible = not previous.isascii() and previous != character and previous.isprintable()
         return not follows_visible
     if unicodedata.category(character) == "Zs":

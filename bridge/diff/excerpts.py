@@ -68,6 +68,9 @@ def _edit_rows(
     pairs = {row: counterpart(field, row) for row in added}
     unpaired = (row for row in removed if row not in pairs.values())
     for row, other in pairs.items():
-        yield [row, other] if other else [row, *islice(unpaired, 1)]
+        if other:
+            yield [row, other]
+        else:
+            yield [row, *islice(unpaired, 1)]  # with the next unpaired removed line, if one is left
     for row in unpaired:
         yield [row]

@@ -70,9 +70,14 @@ class _Location:
 
     def at_key(self, key: str) -> "_Location":
         is_authors_key = self.in_data or self.key in _SCHEMA_MAPS
-        step = key if is_authors_key and key else key_in_words(key)
+        step = key if is_authors_key and key else key_in_words(key)  # `key_in_words` shows an empty key as ""
         in_data = self.in_data or (key in _DATA_KEYS and not is_authors_key)
-        return _Location((*self.path, key), (*self.steps, step), "" if is_authors_key else key, in_data)
+        return _Location(
+            path=(*self.path, key),
+            steps=(*self.steps, step),
+            key="" if is_authors_key else key,
+            in_data=in_data,
+        )
 
     def at_item(self, item: ListItem, step: str) -> "_Location":
         return replace(self, path=(*self.path, item), steps=(*self.steps, step))
@@ -112,9 +117,11 @@ def _walk_items(
     for item in match_items(old, new):
         before = ABSENT if item.old is None else old[item.old]
         after = ABSENT if item.new is None else new[item.new]
-        old_position, new_position = (None if i is None else i + 1 for i in (item.old, item.new))
+        old_position = None if item.old is None else item.old + 1  # people count from 1
+        new_position = None if item.new is None else item.new + 1
         title = item_name(before if after is ABSENT else after)
-        inner = location.at_item(item, name(title) or str(new_position or old_position))
+        step = name(title) or str(new_position or old_position)  # an item with no name is shown by position
+        inner = location.at_item(item, step)
         if item.moved:
             yield FieldDiff(
                 inner.path, inner.label, note=f"Moved from place {old_position} to {new_position}."
@@ -125,7 +132,8 @@ def _walk_items(
 def _compare_lines(old: object, new: object, location: _Location, name: Namer) -> FieldDiff:
     """Compare two values as lines of text. Either value may be ABSENT."""
     present = [side for side in (old, new) if side is not ABSENT]
-    old_lines, new_lines = (() if side is ABSENT else tuple(value_lines(side, name)) for side in (old, new))
+    old_lines = () if old is ABSENT else tuple(value_lines(old, name))
+    new_lines = () if new is ABSENT else tuple(value_lines(new, name))
     if old_lines == new_lines and name is not str:
         # Display names have hidden the difference, so compare again with `str`, which renames nothing.
         return _compare_lines(old, new, location, str)
@@ -171,4 +179,6 @@ def _holds_code(value: object, key: str) -> bool:
         return any(_holds_code(inner, inner_key) for inner_key, inner in value.items())
     if isinstance(value, list):
         return any(_holds_code(item, key) for item in value)
-    return isinstance(value, str) and (key in _CODE_KEYS or ("\n" in value and not _PROSE_KEY.search(key)))
+    if not isinstance(value, str):
+        return False
+    return key in _CODE_KEYS or ("\n" in value and not _PROSE_KEY.search(key))

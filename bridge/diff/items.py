@@ -52,11 +52,17 @@ def match_items(old: Sequence[object], new: Sequence[object]) -> list[ListItem]:
     _match_similar(old_unnamed, new_unnamed, origins)
 
     taken = set(origins.values())
-    old_order, new_order = sorted(taken), [origins[index] for index in sorted(origins)]
+    # The old indexes of the matched items, in the order of the old list and in that of the new list.
+    old_order = sorted(taken)
+    new_order = [origins[index] for index in sorted(origins)]
     # An item counts as moved if it is outside the longest sequence of items that kept their relative order.
-    moved = taken - {old_order[index] for index, _ in common_items(old_order, new_order)}
-    removed = [ListItem(index, None) for index in range(len(old)) if index not in taken]
-    return removed + [ListItem(origins.get(i), i, origins.get(i) in moved) for i in range(len(new))]
+    in_order = {old_order[index] for index, _ in common_items(old_order, new_order)}
+    moved = taken - in_order
+    items = [ListItem(old=index, new=None) for index in range(len(old)) if index not in taken]
+    for new_index in range(len(new)):
+        origin = origins.get(new_index)
+        items.append(ListItem(old=origin, new=new_index, moved=origin in moved))
+    return items
 
 
 def _match_equal(old_keys: list[str], new_keys: list[str], origins: dict[int, int]) -> None:

@@ -20,13 +20,13 @@ def compare_long_prose(key: str, old: object, new: object) -> FieldDiff | None:
     """Return the diff of a top-level field, or None if the field has to be masked whole first."""
     if not (isinstance(old, str) and isinstance(new, str) and len(old) > MIN_CHARACTERS):
         return None
-    [field] = field_diffs({key: old}, {key: new}, str)
+    [field] = field_diffs({key: old}, {key: new}, name=str)  # `str` leaves references as they are
     if field.kind is not ValueKind.PROSE:
         return None
     old_stretches = _surroundings(field.old, (edit.old for edit in field.edits))
     new_stretches = _surroundings(field.new, (edit.new for edit in field.edits))
     for lines, stretches in ((field.old, old_stretches), (field.new, new_stretches)):
-        if any(holds_secret("\n".join(lines[each.start : each.stop]), [key]) for each in stretches):
+        if any(holds_secret("\n".join(lines[each.start : each.stop]), path=[key]) for each in stretches):
             return None
     return replace(field, old=_only(field.old, old_stretches), new=_only(field.new, new_stretches))
 
@@ -37,14 +37,15 @@ def _surroundings(lines: Sequence[str], edited: Iterable[range]) -> list[range]:
     for edit in edited:
         # The margin needn't reach back into the previous stretch.
         floor = stretches[-1].stop if stretches else 0
-        start, characters = max(floor, edit.start - MARGIN_LINES), 0
+        start = max(floor, edit.start - MARGIN_LINES)
+        characters = 0
         while start > floor and (characters < MARGIN_CHARACTERS or _continues(lines[start])):
             start -= 1
             characters += len(lines[start]) + 1
         # The name that marks a value as a credential comes before it or just after, so the lower margin is
         # short.
         stop = min(len(lines), edit.stop + 2 * MARGIN_LINES)
-        if stretches and start == floor:
+        if stretches and start == floor:  # the two stretches touch, so merge them
             start = stretches.pop().start
         stretches.append(range(start, stop))
     return stretches

@@ -52,7 +52,8 @@ def _coloured(sign: Sign, content: str) -> str:
 
 def label_text(field: FieldDiff) -> str:
     """Return the field's label, without its middle if it is too long."""
-    label, half = visible(Segment(field.label, WordState.WHOLE)), LABEL_CHARACTERS // 2
+    label = visible(Segment(field.label, WordState.WHOLE))
+    half = LABEL_CHARACTERS // 2
     return label if len(label) <= LABEL_CHARACTERS else f"{label[:half]}…{label[-half:]}"
 
 
@@ -73,7 +74,8 @@ def position_markup(field: FieldDiff, row: DiffRow, previous: DiffRow | None) ->
 
     That is a heading such as "Line 12", or an ellipsis if lines were skipped within one edit.
     """
-    if row.order == (previous.next_order if previous else 0):
+    expected_order = previous.next_order if previous else 0
+    if row.order == expected_order:  # no line was skipped
         return []
     if previous and previous.edit is not None and previous.edit == row.edit:
         return [grey("\N{VERTICAL ELLIPSIS}")] if previous.sign is row.sign else []
@@ -92,16 +94,20 @@ def shortened(segments: Sequence[Segment], margin: int) -> list[Segment | str]:
         text = segment.text
         # text[start:end] will be omitted. A margin stays on each side that touches a change, and a line with
         # no change keeps its beginning.
-        start = margin if number > 0 or len(segments) == 1 else 0
-        end = len(text) - margin if number + 1 < len(segments) else len(text)
+        follows_change = number > 0
+        precedes_change = number + 1 < len(segments)
+        start = margin if follows_change or len(segments) == 1 else 0
+        end = len(text) - margin if precedes_change else len(text)
         if segment.state is not WordState.KEPT or end - start < MIN_LEFT_OUT:
             parts.append(segment)
             continue
         # Cut between words, where the script has spaces.
-        if start and (space := text.rfind(" ", start // 2, start)) >= 0:
-            start = space + 1
-        if end < len(text) and (space := text.find(" ", end, end + margin // 2)) >= 0:
-            end = space
+        space_before = text.rfind(" ", start // 2, start)
+        if space_before != -1:
+            start = space_before + 1
+        space_after = text.find(" ", end, end + margin // 2)
+        if space_after != -1:
+            end = space_after
         left_out = bracketed_note(counted(end - start, "unchanged character"))
         parts += [replace(segment, text=text[:start]), left_out, replace(segment, text=text[end:])]
     return parts
@@ -111,15 +117,19 @@ def truncated(parts: Sequence[Segment | str], limit: int) -> list[Segment | str]
     """Keep the first `limit` characters of a line, and add a note that counts the rest."""
     kept: list[Segment | str] = []
     left_out = 0
+    room = max(0, limit)  # how many more characters may be kept
     for part in parts:
         if isinstance(part, Segment):
-            if limit > 0:
-                kept.append(replace(part, text=part.text[:limit]))
-            left_out += max(0, len(part.text) - max(0, limit))
-            limit -= len(part.text)
-        elif limit > 0:
+            shown = part.text[:room]
+            if room > 0:
+                kept.append(replace(part, text=shown))
+            left_out += len(part.text) - len(shown)
+            room -= len(shown)
+        elif room > 0:
             kept.append(part)
-    return [*kept, bracketed_note(f"{left_out:,} more to show")] if left_out else list(parts)
+    if not left_out:
+        return list(parts)
+    return [*kept, bracketed_note(f"{left_out:,} more to show")]
 
 
 def sign_markup(row: DiffRow) -> str:
@@ -143,7 +153,8 @@ def pieces_markup(field: FieldDiff, row: DiffRow, parts: Sequence[Segment | str]
             continue
         text = visible(part)
         ends_changed_line = row.sign is not Sign.KEPT and number + 1 == len(parts)
-        if ends_changed_line or (part.state is not WordState.KEPT and not text.strip(" ")):
+        is_change_of_spaces = part.state is not WordState.KEPT and not text.strip(" ")
+        if ends_changed_line or is_change_of_spaces:
             words = text.rstrip(" ")  # trailing spaces would be invisible, so show them as symbols
             text = words + SPACE_SYMBOL * (len(text) - len(words))
         if field.kind is not ValueKind.CODE:

@@ -91,11 +91,13 @@ class _Book:
 
     def _lines(self, field: FieldDiff) -> Iterator[str]:
         """Yield each row's HTML. A heading such as "Line 12" is joined to its row, to share its page."""
-        marker, previous = WordMarker(field), None
+        marker = WordMarker(field)
+        previous = None
         for row in rows_with_context(field, CONTEXT_LINES):
             line = markup.stacked([*markup.position_markup(field, row, previous), markup.sign_markup(row)])
-            for number, piece in enumerate(markup.pieces_markup(field, row, self._parts(marker, row))):
-                if number and len((line + piece).encode()) > LINE_BYTES:
+            pieces = markup.pieces_markup(field, row, self._parts(marker, row))
+            for number, piece in enumerate(pieces):
+                if number > 0 and len((line + piece).encode()) > LINE_BYTES:
                     yield line
                     line = markup.sign_markup(row) + markup.grey(bracketed_note("continued"))
                 line += piece

@@ -56,12 +56,14 @@ def compare_resources(
     Resources are matched by their `name`. References to them show their own display names, so `names` is
     needed only for resources that neither set holds.
     """
-    before, after = ({path_of(each["name"]): each for each in side} for side in (old, new))
+    before = {path_of(each["name"]): each for each in old}
+    after = {path_of(each["name"]): each for each in new}
     latest = before | after
     if not latest:
         return []
     titles = {path: each["displayName"] for path, each in latest.items() if each.get("displayName")}
-    name = _namer({**(names or {}), **titles}, next(iter(latest.values()))["name"])
+    any_full_name = next(iter(latest.values()))["name"]  # this only tells `_namer` which app it is
+    namer = _namer({**(names or {}), **titles}, any_full_name)
     found = []
     for path, resource in latest.items():
         if path not in before:
@@ -70,11 +72,14 @@ def compare_resources(
             verb = "delete"
         else:
             verb = "update"
-        fields = _compare(before.get(path, {}), after.get(path, {}), resource["name"], name)
+        fields = _compare(before.get(path, {}), after.get(path, {}), resource["name"], namer)
         if fields or verb != "update":
-            # "tools" gives "tool".
-            kind = key_in_words(path.split("/")[-2]).removesuffix("s") if "/" in path else "app"
-            title = titles.get(path, path.rpartition("/")[2]) if path else ""
+            kind = "app"
+            if "/" in path:
+                collection = path.split("/")[-2]
+                kind = key_in_words(collection).removesuffix("s")  # "tools" gives "tool"
+            resource_id = path.rpartition("/")[2]
+            title = titles.get(path, resource_id) if path else ""
             found.append(ResourceDiff(path, verb, headline(verb, kind, title), tuple(fields)))
     return found
 
@@ -85,15 +90,15 @@ def references(old: Json, new: Json, resource: str) -> set[str]:
 
     def note(text: str) -> str:
         if path := _path_in_app(text, resource):
-            found.add("/".join(path.split("/")[:2]))
+            found.add("/".join(path.split("/")[:2]))  # toolsets/ID/tools/NAME counts as toolsets/ID
         return text
 
-    _map_texts(list(_changed_fields(old, new, resource)), note)
+    _map_texts(list(_changed_fields(old, new, resource)), note)  # only to visit each string
     return found
 
 
-def _compare(old: Json, new: Json, resource: str, name: Namer) -> list[FieldDiff]:
-    """Mask and compare each changed top-level field. `name` turns references into display names."""
+def _compare(old: Json, new: Json, resource: str, namer: Namer) -> list[FieldDiff]:
+    """Mask and compare each changed top-level field. `namer` turns references into display names."""
     before, after = _changed_fields(old, new, resource)
     masker = Masker()
     fields = []
@@ -101,21 +106,26 @@ def _compare(old: Json, new: Json, resource: str, name: Namer) -> list[FieldDiff
         if field := compare_long_prose(key, before.get(key), after.get(key)):
             fields.append(field)
             continue
-        one, other = (masker.resource({key: side[key]} if key in side else {}) for side in (before, after))
-        hidden = FieldDiff((key,), key_in_words(key), note="A hidden value changed.")
-        fields += field_diffs(one, other, name) or [hidden]  # masking can make different values look equal
+        masked_old = masker.resource({key: before[key]} if key in before else {})
+        masked_new = masker.resource({key: after[key]} if key in after else {})
+        differences = field_diffs(masked_old, masked_new, namer)
+        if not differences:  # masking has made different values look equal
+            differences = [FieldDiff((key,), key_in_words(key), note="A hidden value changed.")]
+        fields += differences
     return fields
 
 
 def _changed_fields(old: Json, new: Json, resource: str) -> tuple[Json, Json]:
     """Return both sides with only the top-level fields that people can set and that differ."""
-    ignored, respell = set_by_google(resource), partial(_respelt, resource=resource)
+    ignored = set_by_google(resource)
+    respell = partial(_respelt, resource=resource)
     before, after = (
         {key: _map_texts(value, respell) for key, value in side.items() if key not in ignored}
         for side in (old, new)
     )
     for key in before | after:
         one, other = before.get(key), after.get(key)
+        # `==` takes False for 0, so equal values other than strings are also compared as JSON text.
         if one == other and (isinstance(one, str) or canonical(one) == canonical(other)):
             before.pop(key, None)
             after.pop(key, None)
@@ -162,10 +172,14 @@ def _namer(names: Mapping[str, str], resource: str) -> Namer:
         if not path:
             return text
         parts = path.split("/")
-        owner = "/".join(parts[:2])  # for toolsets/ID/tools/NAME, this is the toolset
-        if owner not in titles:
+        top_resource = "/".join(parts[:2])  # for toolsets/ID/tools/NAME, this is the toolset
+        if top_resource not in titles:
             return path
-        title = titles[owner] if uses[titles[owner]] == 1 else f"{titles[owner]} ({owner})"
+        title = (
+            titles[top_resource]
+            if uses[titles[top_resource]] == 1
+            else f"{titles[top_resource]} ({top_resource})"
+        )
         if len(parts) == 3:  # a collection, such as toolsets/ID/tools, and not a resource
             return path
         return LABEL_SEPARATOR.join([title, *parts[3:]])

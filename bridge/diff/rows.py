@@ -37,7 +37,10 @@ class DiffRow:
 
     @property
     def order(self) -> int:
-        """The key that sorts rows as they are shown. A kept row advances both `old` and `new`."""
+        """The key that sorts rows as they are shown.
+
+        A removed row advances `old`, an added row advances `new`, and a kept row advances both.
+        """
         return self.old + self.new
 
     @property
@@ -73,7 +76,7 @@ def rows_with_context(field: FieldDiff, context: int) -> Iterator[DiffRow]:
         if before.start > done or number == 0:
             while before and not field.new[before[0]].strip():
                 before = before[1:]
-        yield from _kept_rows(field, before, edit.old.start - edit.new.start)
+        yield from _kept_rows(field, before, old_offset=edit.old.start - edit.new.start)
         yield from removed_rows(field, edit)
         yield from added_rows(field, edit)
 
@@ -84,7 +87,7 @@ def rows_with_context(field: FieldDiff, context: int) -> Iterator[DiffRow]:
         if is_last or after.stop < limit - context:
             while after and not field.new[after[-1]].strip():
                 after = after[:-1]
-        yield from _kept_rows(field, after, edit.old.stop - edit.new.stop)
+        yield from _kept_rows(field, after, old_offset=edit.old.stop - edit.new.stop)
         done = after.stop
 
 
@@ -105,9 +108,15 @@ def _most_similar_row(field: FieldDiff, row: DiffRow) -> DiffRow | None:
     if edit is None or not edit.old or not edit.new:
         return None
     if row.sign is Sign.REMOVED:
-        index, own, others, lines, make_row = row.old, edit.old, edit.new, field.new, _added_row
+        index = row.old
+        own, others = edit.old, edit.new  # the edit's line indexes on the row's side, and on the other side
+        lines = field.new
+        make_row = _added_row
     else:
-        index, own, others, lines, make_row = row.new, edit.new, edit.old, field.old, _removed_row
+        index = row.new
+        own, others = edit.new, edit.old
+        lines = field.old
+        make_row = _removed_row
     if len(own) == len(others) == 1:
         return make_row(field, edit, others[0])
     # Search around the same relative position on the other side. The nearest line wins a tie.
@@ -115,7 +124,10 @@ def _most_similar_row(field: FieldDiff, row: DiffRow) -> DiffRow | None:
     nearby = others[max(0, expected - COUNTERPART_DISTANCE) : expected + COUNTERPART_DISTANCE]
     nearest_first = sorted(nearby, key=lambda other: abs(other - others[expected]))
     best = most_similar(row.text.strip(), [lines[other].strip() for other in nearest_first], MIN_SIMILARITY)
-    return make_row(field, edit, nearest_first[best[0]]) if best else None
+    if best is None:
+        return None
+    position, _ = best
+    return make_row(field, edit, nearest_first[position])
 
 
 def unmarked(row: DiffRow) -> list[Segment]:

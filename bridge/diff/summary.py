@@ -49,7 +49,9 @@ def summarize(fields: Sequence[FieldDiff], room: int) -> DiffSummary:
 
     If nothing else fits, the widget only counts the fields, which takes under 100 bytes.
     """
-    text, has_more = _Summarizer(fields, room).fit() if fields else (NO_DIFFERENCE, False)
+    if not fields:
+        return DiffSummary([cards.markup(NO_DIFFERENCE)], has_more=False)
+    text, has_more = _Summarizer(fields, room).fit()
     return DiffSummary([cards.markup(text)], has_more)
 
 
@@ -64,7 +66,8 @@ def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSum
     rest = []
     if count < len(ordered):
         # Keep a quarter of the room for listing the resources that are not drawn.
-        count = min(count, room * 3 // 4 // MIN_RESOURCE_BYTES)
+        room_for_diffs = room * 3 // 4
+        count = min(count, room_for_diffs // MIN_RESOURCE_BYTES)
         rest = [_undrawn_resources(ordered[count:], room - count * MIN_RESOURCE_BYTES)]
         room -= cards.size(rest)
 
@@ -76,7 +79,8 @@ def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSum
         text = f"<b>{markup.escaped(resource.headline)}</b>"
         if resource.fields:
             # An equal share of the remaining room, less the headline and the comma between widgets in JSON.
-            share = room // (count - len(widgets)) - cards.size(text + BREAK) - len(", ")
+            still_to_draw = count - len(widgets)
+            share = room // still_to_draw - cards.size(text + BREAK) - len(", ")
             body, is_partial = _Summarizer(resource.fields, share).fit()
             text += BREAK + body
             has_more = has_more or is_partial
@@ -138,7 +142,7 @@ class _Summarizer:
             yield self._draw(self._everything(prose_context=0), compact=False)
             yield self._draw(self._everything(prose_context=0), compact=True)
         picks = self._picks()
-        for count in range(len(picks), -1, -1):
+        for count in reversed(range(len(picks) + 1)):  # all the picks, then one fewer each time
             selection: _Selection = {}
             for index, rows in picks[:count]:
                 selection[index] = list({*selection.get(index, ()), *rows})
@@ -147,9 +151,10 @@ class _Summarizer:
     def _is_small(self) -> bool:
         """Return whether the diff has few enough changed lines to be shown whole."""
         # A quick upper limit that includes blank lines. A field with only a note counts as one line.
-        if sum(field.removed + field.added or 1 for field in self._fields) > 3 * MAX_WHOLE_LINES:
+        changed_lines = sum(max(field.removed + field.added, 1) for field in self._fields)
+        if changed_lines > 3 * MAX_WHOLE_LINES:
             return False
-        rows = (row for field in self._fields for row in rows_with_context(field, 0))
+        rows = (row for field in self._fields for row in rows_with_context(field, context=0))
         return sum(1 for row in rows if row.text.strip()) <= MAX_WHOLE_LINES
 
     def _everything(self, prose_context: int) -> _Selection:
@@ -163,7 +168,7 @@ class _Summarizer:
         first_fields = self._by_importance[:MAX_EXCERPT_LINES]
         picks, lines = [], 0
         for index, rows in in_turn(self._field_picks(index) for index in first_fields):
-            lines += len(rows) or 1
+            lines += max(len(rows), 1)  # a field with only a note takes one line
             if lines > MAX_EXCERPT_LINES:
                 break
             picks.append((index, rows))
@@ -180,12 +185,14 @@ class _Summarizer:
         """Return the HTML for the selected rows, and whether the whole diff shows more."""
         blocks, has_more = [], False
         for index in sorted(selection):
-            field, rows = self._fields[index], sorted(selection[index], key=lambda row: row.order)
+            field = self._fields[index]
+            rows = sorted(selection[index], key=lambda row: row.order)
             lines: list[str] = []
             for previous, row in zip([None, *rows], rows, strict=False):
                 line, is_shortened = self._line(index, row, compact)
-                position = markup.position_markup(field, row, previous) if field.is_text or compact else []
-                lines += [*position, line]
+                if field.is_text or compact:  # a list or an object that is shown whole needs no positions
+                    lines += markup.position_markup(field, row, previous)
+                lines.append(line)
                 has_more = has_more or is_shortened
             block = markup.field_markup(field, lines)
             if left_out := _left_out(field, rows):
@@ -194,9 +201,11 @@ class _Summarizer:
             has_more_context = field.is_text and bool(rows) and new_lines_drawn < len(field.new)
             has_more = has_more or bool(left_out) or has_more_context
             blocks.append(block)
-        if undrawn := [self._fields[index] for index in self._by_importance if index not in selection]:
+        undrawn = [self._fields[index] for index in self._by_importance if index not in selection]
+        if undrawn:
             lead = "Also changed" if blocks else "Changed"
-            blocks.append(markup.escaped(f"{lead}: {_field_names(undrawn, self._room // 3)}."))
+            names = _field_names(undrawn, room=self._room // 3)  # the names may take a third of the room
+            blocks.append(markup.escaped(f"{lead}: {names}."))
             has_more = True
         return markup.stacked(blocks), has_more
 
@@ -213,7 +222,8 @@ class _Summarizer:
             limit = EXCERPT_CHARACTERS if compact else cards.MESSAGE_BYTES
             kept = markup.truncated(parts, limit)
             line = markup.sign_markup(row) + "".join(markup.pieces_markup(self._fields[index], row, kept))
-            self._lines[key] = line, row.sign is not Sign.KEPT and kept != segments
+            is_shortened = row.sign is not Sign.KEPT and kept != segments
+            self._lines[key] = (line, is_shortened)
         return self._lines[key]
 
 

@@ -23,7 +23,7 @@ def canonical(value: object) -> str:
 
 def uses_crlf(value: object) -> bool:
     """Whether this is text in which most lines end with CRLF."""
-    return isinstance(value, str) and 2 * value.count("\r\n") > value.count("\n")
+    return isinstance(value, str) and value.count("\r\n") > value.count("\n") / 2
 
 
 def value_lines(value: object, name: Namer) -> list[str]:
@@ -41,6 +41,7 @@ def _text_lines(text: str) -> list[str]:
     """
     *ended, last = text.split("\n")
     if uses_crlf(text):
+        # Drop the usual CR, and put the LF back on any line that ended without a CR.
         ended = [line[:-1] if line.endswith("\r") else f"{line}\n" for line in ended]
     return [*ended, last]
 

@@ -79,15 +79,21 @@ def _tokens(line: str) -> list[tuple[int, int]]:
     # Python's \w excludes combining marks, such as Hindi's vowels, so rejoin the words that they split.
     joined: list[tuple[int, int]] = []
     for start, end in spans:
-        touches = bool(joined) and joined[-1][1] == start
-        if touches and (
-            _is_combining(line[start])
-            or (_is_combining(line[start - 1]) and _WORD.match(line, start, start + 1))
-        ):
-            joined[-1] = (joined[-1][0], end)
+        if joined and _continues_word(line, start, previous_end=joined[-1][1]):
+            word_start, _ = joined.pop()
+            joined.append((word_start, end))
         else:
             joined.append((start, end))
     return joined
+
+
+def _continues_word(line: str, start: int, *, previous_end: int) -> bool:
+    """Return whether the token at `start` belongs to the previous one, with a combining mark as the link."""
+    if previous_end != start:
+        return False
+    if _is_combining(line[start]):
+        return True
+    return _is_combining(line[start - 1]) and bool(_WORD.match(line, start, start + 1))
 
 
 def _is_combining(character: str) -> bool:
@@ -109,9 +115,11 @@ def _changed_spans(old: str, new: str) -> list[tuple[slice, slice]]:
 
     spans = []
     old_start = new_start = 0
+    # A gap ends where a matching token starts, and the next gap starts where that token ends.
     for (old_end, old_next), (new_end, new_next) in kept:
         removed, added = old[old_start:old_end], new[new_start:new_end]
         if removed != added:
+            # Leave out the spaces that both gaps start with or end with.
             head = _common_spaces(removed, added)
             tail = _common_spaces(removed[head:][::-1], added[head:][::-1])
             spans.append((slice(old_start + head, old_end - tail), slice(new_start + head, new_end - tail)))
@@ -130,10 +138,12 @@ def _without_coincidences(spans: list[tuple[slice, slice]]) -> list[tuple[slice,
     for span in spans:
         while merged:
             previous = merged[-1]
-            between = span[0].start - previous[0].stop
+            previous_old, previous_new = previous
+            old, new = span
+            between = old.start - previous_old.stop
             if between > MAX_COINCIDENCE or between >= min(_length(previous), _length(span)):
                 break
-            span = slice(previous[0].start, span[0].stop), slice(previous[1].start, span[1].stop)
+            span = slice(previous_old.start, old.stop), slice(previous_new.start, new.stop)
             merged.pop()
         merged.append(span)
     return merged

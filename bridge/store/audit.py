@@ -36,7 +36,7 @@ def record(
     tx: SqlTransaction, audit_id: str, event: str, message: str, fields: Fields, *, failed: bool = False
 ) -> None:
     """Store an audit line, and log it once the transaction has committed."""
-    line = json.dumps([failed, event, message, {**fields, **trace_field()}])
+    line = _encode(event, message, fields, failed=failed)
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + ABANDONED_SECONDS)
     tx.then(lambda: _publish(tx.database, [(audit_id, line)]))
 
@@ -46,7 +46,7 @@ def record_in_advance(tx: SqlTransaction, audit_id: str, event: str, message: st
 
     It is logged only if `record` doesn't replace it, under the same id, within UNCONFIRMED_SECONDS.
     """
-    line = json.dumps([False, event, message, {**fields, **trace_field()}])
+    line = _encode(event, message, fields, failed=False)
     tx.run(_STORE, id=audit_id, line=line, due_at=tx.now + UNCONFIRMED_SECONDS)
 
 
@@ -56,13 +56,21 @@ def publish_abandoned(tx: SqlTransaction) -> None:
     tx.then(lambda: _publish(tx.database, list(abandoned)))
 
 
+def _encode(event: str, message: str, fields: Fields, *, failed: bool) -> str:
+    """Return a line in its stored form, with the current trace id among its fields."""
+    return json.dumps([failed, event, message, {**fields, **trace_field()}])
+
+
 def _publish(database: Database, lines: list[tuple[str, str]]) -> None:
     """Log each (audit id, JSON line) pair, and then delete the lines from the database."""
     for audit_id, line in lines:
         failed, event, message, fields = json.loads(line)
         log = Log(audit_id=audit_id, **fields)
-        (log.error if failed else log.info)(event, message)
+        if failed:
+            log.error(event, message)
+        else:
+            log.info(event, message)
     if lines:
-        with suppress(StoreUnavailable), database.transaction("") as tx:
+        with suppress(StoreUnavailable), database.transaction(lock="") as tx:
             for audit_id, _ in lines:
                 tx.run(_DELETE, audit_id=audit_id)

@@ -75,7 +75,8 @@ class SqlTransaction:
         for query in self._read_ahead:
             if query.statement is statement and query.given == parameters:
                 return query
-        self._unsent.append(query := Query(statement, parameters, self._send))
+        query = Query(statement, parameters, self._send)
+        self._unsent.append(query)
         return query
 
     def read_ahead(self, statement: ClauseElement, **parameters: object) -> None:
@@ -120,7 +121,8 @@ class SqlTransaction:
             self._exchange(batch)
         except ConnectionLost as error:
             self._pool.close_idle()  # whatever cut one connection has probably cut them all
-            if not (batch.begins and error.certain):
+            may_resend = batch.begins and error.certain  # a first batch, of which nothing was committed
+            if not may_resend:
                 raise
             self._exchange(batch)
         conditions, self._conditions = self._conditions, []
@@ -135,7 +137,8 @@ class SqlTransaction:
         """
         if batch.begins and not deadline.left():
             raise StoreUnavailable("out of time")
-        connection, self._connection = self._connection or self._pool.take(), None
+        connection = self._connection or self._pool.take()
+        self._connection = None  # so that it isn't used again if sending fails
         try:
             connection.send(batch)
         except BaseException as error:

@@ -1,6 +1,7 @@
 """Stores people's OAuth grants, and the sign-ins that they have begun but not finished ("attempts").
 
 Both are encrypted before they get here, which is what `sealed` means. `user` is a person's id in Chat.
+Setting `tx.needs_erasure` has the database wipe any leftover copy of a replaced or deleted token.
 """
 
 from dataclasses import dataclass
@@ -29,7 +30,8 @@ class Grant:
 
 
 _OF_USER = grants.c.person == bindparam("user")
-_FIND, _UPDATE = select(grants).where(_OF_USER), update(grants).where(_OF_USER)
+_FIND = select(grants).where(_OF_USER)
+_UPDATE = update(grants).where(_OF_USER)
 _SAVE = upsert(grants, "sealed", "files", "created_at", "email", "used_at")
 _RESEAL = _UPDATE.where(grants.c.sealed == bindparam("old"))
 

@@ -82,9 +82,11 @@ def last_mention(tx: SqlTransaction, session: str, thread: str) -> float | None:
     """
     turn = turn_rows.c
     here = (turn.session == session) & (turn.thread == thread) & (turn.kind == TurnKind.MESSAGE)
-    # A turn that a button started reuses an earlier turn's anchor, so take each anchor's earliest time.
+    # The time is null for a turn that finished without being sent.
     time_if_sent = case((turn.sent | turn.finished_at.is_(None), turn.asked_at))
+    # A turn that a button started reuses an earlier turn's anchor, so take each anchor's earliest time.
     first_turns = select(turn.anchor, func.min(time_if_sent)).where(here).group_by(turn.anchor)
+    # A message's event has the message's name as its id, so an anchor's digest is the key of its receipt.
     times = {_digest(anchor): time or 0 for anchor, time in tx.run(first_turns)}
     # Keep only the anchors that Chat delivered as events, which have receipts. Any other anchor did not
     # mention the app: somebody picked that message with an action in its menu.
@@ -105,7 +107,7 @@ def enqueue(tx: SqlTransaction, turn: Turn) -> None:
     # be the only way to unblock a full queue. REPORT tells the assistant that background work has ended, and
     # is not sent by a person.
     if turn.kind not in (TurnKind.ANSWER, TurnKind.REPORT):
-        tx.lock(turn.origin.asker)  # they may be asking in other spaces too
+        tx.lock(turn.origin.asker)  # the person may be asking in other spaces too
         recent = tx.run(_COUNT_RECENT_TURNS, asker=turn.origin.asker, since=tx.now - 60)
         if len(turns.unfinished(tx, turn.session)) > MAX_WAITING:
             raise ConversationFull
@@ -130,5 +132,6 @@ def with_latest_anchor(tx: SqlTransaction, origin: Origin, *people: str) -> Orig
     """
     for person in (*people, origin.asker):
         if last := turns.last_message(tx, person, origin.conversation_key):
-            return replace(origin, anchor=last[0], thread=last[1])
+            anchor, thread = last
+            return replace(origin, anchor=anchor, thread=thread)
     return origin

@@ -78,7 +78,7 @@ def schedule(tx: SqlTransaction, job: str, at: float | None = None) -> None:
     """Make the job due now, or no later than `at`."""
     at = tx.now if at is None else at
     tx.run(_SCHEDULE, key=job, due_at=at)
-    tx.wakeups[job] = min(at, tx.wakeups.get(job, at))
+    tx.wakeups[job] = min(at, tx.wakeups.get(job, at))  # a worker is woken after the commit
 
 
 def times(tx: SqlTransaction, job: str) -> Query:

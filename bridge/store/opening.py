@@ -20,12 +20,15 @@ DAMAGED = "restore it from a backup, or move it away and lose its conversations 
 
 def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Database:
     """Open and migrate the database, or raise SetupError. With `check_only`, no new file is created."""
-    where, fix = "the database", "Check its host, name, user and password, and that it is running."
+    # These two go in the error message, and are replaced below if the database is a SQLite file.
+    where = "the database"
+    fix = "Check its host, name, user and password, and that it is running."
     try:
         if not url.startswith("sqlite"):
             return _open_postgresql(url, runtime)
         path = Path(make_url(url).database or "")
-        where, fix = str(path.absolute()), "Name a SQLite file in a folder that exists and is writable."
+        where = str(path.absolute())
+        fix = "Name a SQLite file in a folder that exists and is writable."
         could_be_created = not path.exists() and os.access(path.parent, os.W_OK)
         if not (check_only and could_be_created):
             path.touch(mode=0o600)  # it holds people's questions while they wait
@@ -33,11 +36,12 @@ def open_database(url: str, runtime: Runtime, *, check_only: bool = False) -> Da
                 if is_damaged(connection):
                     problem = f"{where} is damaged, or is not a SQLite database"
                     raise SetupError(f"BRIDGE_DATABASE_URL: {problem}. To go on, {DAMAGED}.")
-            migrate(engine_for(url), "BEGIN IMMEDIATE")
+            migrate(engine_for(url), "BEGIN IMMEDIATE")  # this statement locks other processes out
         return Database(partial(sqlite.SqliteConnection, str(path)), sqlite.POOL_SIZE, runtime)
     except (OSError, sqlite3.Error, exc.DBAPIError) as error:
         # An OSError has its message in `strerror`, and SQLAlchemy keeps the driver's error in `orig`.
-        cause = getattr(error, "strerror", None) or str(getattr(error, "orig", error)).splitlines()[0]
+        original = getattr(error, "orig", error)
+        cause = getattr(error, "strerror", None) or str(original).splitlines()[0]
         raise SetupError(f"BRIDGE_DATABASE_URL: can't open {where} ({cause}). {fix}") from None
     except UnknownSchema:
         raise SetupError(

@@ -25,10 +25,16 @@ def known(tx: SqlTransaction, keys: Iterable[str]) -> dict[str, Person]:
     If two people share an email, the one who was seen last is returned.
     """
     wanted = list(keys)
+    if not wanted:
+        return {}
     query = select(people).where(people.c.person.in_(wanted) | people.c.email.in_(wanted))
-    rows = tx.run(query.order_by(people.c.seen_at)) if wanted else ()
-    found = [Person(row.person, row.email, row.name, row.direct) for row in rows]
-    return {key: each for each in found for key in (each.id, each.email) if key in wanted}
+    found = {}
+    for row in tx.run(query.order_by(people.c.seen_at)):
+        person = Person(row.person, row.email, row.name, row.direct)
+        for key in (person.id, person.email):
+            if key in wanted:
+                found[key] = person
+    return found
 
 
 def names(tx: SqlTransaction) -> list[str]:

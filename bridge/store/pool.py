@@ -31,7 +31,8 @@ class Pool:
     def reserve(self) -> Iterator[None]:
         """Wait for the right to use one connection. Webhooks have deadlines, so they go before workers."""
         granted = self._runtime.signal()
-        waiter = (self._runtime.now() + deadline.left(), next(self._arrivals), granted)
+        thread_deadline = self._runtime.now() + deadline.left()  # infinite for a thread that has none
+        waiter = (thread_deadline, next(self._arrivals), granted)
         with self._guard:
             heapq.heappush(self._waiting, waiter)
             self._grant_next()
@@ -58,7 +59,8 @@ class Pool:
         """Return an idle connection, or open one. Call it only within `reserve`."""
         with self._guard:
             while self._idle:
-                if (connection := self._idle.pop()).usable:
+                connection = self._idle.pop()
+                if connection.usable:
                     return connection
                 connection.close()
         return self._connect()

@@ -37,7 +37,16 @@ _DIALECT = PGDialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-cal
 # Hosted databases put these in their pooled URLs, as hints for other clients. libpq refuses them.
 _IGNORED_URL_OPTIONS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "pool_mode")
 # The classes of SQLSTATE that are about the server's condition, and not about our statement.
-_TRANSIENT = ("08", "25", "40", "53", "55", "57", "58", "XX")
+_TRANSIENT = (
+    "08",  # connection exception
+    "25",  # invalid transaction state
+    "40",  # transaction rollback
+    "53",  # insufficient resources
+    "55",  # object not in prerequisite state
+    "57",  # operator intervention
+    "58",  # system error
+    "XX",  # internal error
+)
 _CONNECTION_ERROR = "08"
 _LOCK_TIMEOUT = "55P03"
 
@@ -66,8 +75,12 @@ def connect(url: str) -> psycopg.Connection[Any]:
     """Open a connection. Options in the URL override our default timeouts."""
     parsed = make_url(url).difference_update_query(_IGNORED_URL_OPTIONS)
     _, given = psycopg_dialect.dialect().create_connect_args(parsed)  # type: ignore[no-untyped-call]
-    ours = {"connect_timeout": max(2, int(deadline.left(CONNECT_SECONDS))), "tcp_user_timeout": 10_000}
-    return psycopg.connect(prepare_threshold=None, **ours | given | {"client_encoding": "utf8"})
+    defaults = {
+        "connect_timeout": max(2, int(deadline.left(CONNECT_SECONDS))),  # libpq's minimum is 2 seconds
+        "tcp_user_timeout": 10_000,  # milliseconds
+    }
+    options = defaults | given | {"client_encoding": "utf8"}
+    return psycopg.connect(prepare_threshold=None, **options)
 
 
 class PostgresqlConnection(Connection):
@@ -78,7 +91,8 @@ class PostgresqlConnection(Connection):
             self._connection = connect(url)
         except psycopg.Error as error:
             raise StoreUnavailable(str(error).partition("\n")[0]) from None
-        self._pq, self._values = self._connection.pgconn, Transformer(self._connection)
+        self._pq = self._connection.pgconn  # libpq's own connection
+        self._values = Transformer(self._connection)  # converts values to and from PostgreSQL's format
         self._pq.enter_pipeline_mode()
 
     @property
@@ -87,7 +101,7 @@ class PostgresqlConnection(Connection):
 
         An idle connection's socket is readable only if the server has hung up.
         """
-        return not self._poll(select.POLLIN, 0)
+        return not self._poll(select.POLLIN, seconds=0)
 
     def close(self) -> None:
         """Close the connection, which rolls back any open transaction."""
@@ -96,13 +110,16 @@ class PostgresqlConnection(Connection):
     def send(self, batch: Batch) -> None:
         """Run the batch in one round trip, and give each query its result."""
         opening = _BEGIN if batch.begins else []
-        statements = [*opening, *map(_statement, batch.steps), *([(batch.end, ())] if batch.end else [])]
+        statements = [*opening, *map(_statement, batch.steps)]
+        if batch.end:
+            statements.append((batch.end, ()))
         try:
             results = self._exchange(statements)
         except (psycopg.OperationalError, TimeoutError) as error:
             raise ConnectionLost(str(error).partition("\n")[0], certain=batch.end != "COMMIT") from None
-        if failure := next((each for each in results if each.status == pq.ExecStatus.FATAL_ERROR), None):
-            raise self._error(failure, in_commit=bool(batch.end) and failure is results[-1])
+        for result in results:
+            if result.status == pq.ExecStatus.FATAL_ERROR:
+                raise self._error(result, in_commit=bool(batch.end) and result is results[-1])
         for step, result in zip(batch.steps, results[len(opening) :], strict=False):
             if isinstance(step, Query):
                 self._values.set_pgresult(result)
@@ -139,17 +156,18 @@ class PostgresqlConnection(Connection):
             dumped = self._values.dump_sequence(values, [PyFormat.TEXT] * len(values))
             self._pq.send_query_params(sql.encode(), dumped, self._values.types)
         self._pq.pipeline_sync()
-        while self._pq.flush():
+        while self._pq.flush():  # nonzero while some data is still unsent
             wait(select.POLLIN | select.POLLOUT)
         while self._pq.status == pq.ConnStatus.OK:
             if self._pq.is_busy():
                 wait(select.POLLIN)
-            elif (result := self._pq.get_result()) is None:
+                continue
+            result = self._pq.get_result()
+            if result is None:
                 continue  # between two statements
-            elif result.status == pq.ExecStatus.PIPELINE_SYNC:
+            if result.status == pq.ExecStatus.PIPELINE_SYNC:  # the end of the batch
                 return results
-            else:
-                results.append(result)
+            results.append(result)
         raise psycopg.OperationalError("the connection is lost")
 
     def _poll(self, events: int, seconds: float) -> bool:
@@ -165,5 +183,6 @@ def _statement(step: Query | Lock) -> Statement:
         # Spaces have a kind of their own, so that a hash collision with a person's lock can't upset the
         # locking order.
         kind = SCHEMA_LOCK + 1 if step.name.startswith("spaces/") else SCHEMA_LOCK
-        return "SELECT pg_advisory_xact_lock($1, $2)", (kind, zlib.crc32(step.name.encode()) >> 1)
+        name_hash = zlib.crc32(step.name.encode()) >> 1  # 31 bits, to fit a signed number
+        return "SELECT pg_advisory_xact_lock($1, $2)", (kind, name_hash)
     return step.in_dialect(_DIALECT)

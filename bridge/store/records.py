@@ -90,6 +90,7 @@ class StoredRecord:
         The card will be attached to the existing message `on_message` if one is given, and otherwise posted
         as a new message.
         """
+        # An existing message counts as posted, and only needs an edit to show the card.
         delivery = Delivery.POSTED if on_message else Delivery.DUE
         return replace(
             self, on_message=on_message, replaces_text=False, delivery=delivery, shown="", unsure_until=0
@@ -108,11 +109,12 @@ _HOME = (
     .outerjoin_from(notices, sessions, notices.c.session == sessions.c.name)
     .where(_HAS_ID)
 )
+# The column `live` is false once a record's value has been erased, and `session` holds the record's group.
 _NOT_ERASED = select(notices.c.body).where(notices.c.live).order_by(notices.c.created_at, notices.c.id)
 _IN_GROUP = _NOT_ERASED.where(notices.c.session == bindparam("group"))
 _IN_SPACE = _NOT_ERASED.where(notices.c.space == bindparam("space"))
 # Rows that version 0.2 wrote have a null `kind` column, so `open_of_kind` checks the body too.
-_OF_KIND = _NOT_ERASED.where((notices.c.kind == bindparam("state")) | notices.c.kind.is_(None))
+_OF_KIND = _NOT_ERASED.where((notices.c.kind == bindparam("of_kind")) | notices.c.kind.is_(None))
 _OF_KIND_SINCE = _OF_KIND.where(notices.c.created_at > bindparam("since"))
 _SAVE = upsert(notices, "live", "kind", "body", "created_at", "expires_at")
 _DELETE = delete(notices).where(_HAS_ID)
@@ -157,7 +159,7 @@ def open_in_space(tx: SqlTransaction, space: str) -> list[StoredRecord]:
 
 def open_of_kind(tx: SqlTransaction, kind: str, since: float = 0) -> list[StoredRecord]:
     """Return the open records of one kind that were created after `since`, in any space, oldest first."""
-    found = _originals(tx.run(_OF_KIND_SINCE, state=kind, since=since))
+    found = _originals(tx.run(_OF_KIND_SINCE, of_kind=kind, since=since))
     return [record for record in found if record.is_open and record.kind == kind]
 
 
@@ -169,7 +171,7 @@ def _originals(bodies: Query) -> list[StoredRecord]:
 def save(tx: SqlTransaction, record: StoredRecord) -> None:
     """Write the record's row, without updating its copies or its card in Chat."""
     if record.content is None:
-        tx.needs_erasure = True
+        tx.needs_erasure = True  # have the database wipe leftover copies of the old value
     tx.run(
         _SAVE,
         id=record.id,
@@ -222,7 +224,8 @@ def add_copies(tx: SqlTransaction, record: StoredRecord, spaces: list[str]) -> N
 
 def copy_spaces(tx: SqlTransaction, copy_ids: tuple[str, ...]) -> list[str]:
     """Return the spaces of those copies that still exist."""
-    return [copy.shown_in for copy_id in copy_ids if (copy := find(tx, copy_id))]
+    copies = [find(tx, copy_id) for copy_id in copy_ids]
+    return [copy.shown_in for copy in copies if copy]
 
 
 def drop(tx: SqlTransaction, record_id: str) -> None:

@@ -44,12 +44,14 @@ from bridge.store.tables import (
     turns,
 )
 
+HOUR = 3600
 DAY = 86_400
-RETRY_SECONDS = 3600  # how long a finished turn's request is kept for its Retry button
+RETRY_SECONDS = HOUR  # how long a finished turn's request is kept for its Retry button
 TURN_SECONDS = 7 * DAY  # how long finished turns, and the receipts of handled events, are kept
 SESSION_SECONDS = 90 * DAY  # longer than the assistant's 60 days, so that we can say when one has expired
 # How long a record's overdue job is kept when no installed feature can run it, in case the feature returns.
 UNKNOWN_STATE_SECONDS = 7 * DAY
+IDLE_SLOT_SECONDS = 60  # how long a rate limiter's row (see slots.py) is kept after it last had any effect
 ROWS_PER_TRANSACTION = 200  # so that a space with a large backlog isn't locked for long
 
 
@@ -77,7 +79,7 @@ def _rule(space: Column[str], is_old: ColumnElement[bool], *, clear: str = "") -
 
 
 _NOW = bindparam("now", type_=Double)
-# No unfinished turn.
+# The session has no unfinished turn.
 _IDLE = ~exists().where(turns.c.session == sessions.c.name, turns.c.finished_at.is_(None))
 _TURN_EXPIRED = turns.c.finished_at < _NOW - TURN_SECONDS
 # A request that failed because its asker was signed out is kept longer, to be sent once they sign in again.
@@ -91,7 +93,7 @@ _RULES_IN_SPACES = (
     _rule(turns.c.space, _TURN_EXPIRED),
     _rule(notices.c.space, (_RECORD_EXPIRY < _NOW) & ~_HAS_WORK_DUE),
     _rule(streams.c.space, streams.c.created_at < _NOW - DAY),
-    _rule(slots.c.scope, slots.c.free_at < _NOW - 60),
+    _rule(slots.c.scope, slots.c.free_at < _NOW - IDLE_SLOT_SECONDS),
     _rule(stream_refusals.c.scope, stream_refusals.c.until < _NOW),
     _rule(spaces.c.space, (spaces.c.created_at < _NOW - SESSION_SECONDS) & spaces.c.app.is_(None)),
     _rule(sessions.c.space, (sessions.c.removed | (sessions.c.active_at < _NOW - SESSION_SECONDS)) & _IDLE),
@@ -130,13 +132,13 @@ def delete_old_rows(database: Database) -> None:
             with database.transaction(space) as tx:
                 for rule, key in rows[start : start + ROWS_PER_TRANSACTION]:
                     tx.run(rule.clean, now=tx.now, old_key=key)
-    with database.transaction("") as tx:
+    with database.transaction(lock="") as tx:
         tx.needs_erasure = True  # this also covers the transactions above
         for statement in _DELETIONS_OUTSIDE_SPACES:
             tx.run(statement, now=tx.now)
         orphans = tx.run(_ORPHANS)
     for job in filter(kind_of, orphans.scalars()):  # jobs of unknown kinds belong to a newer version
-        with database.transaction("") as tx:
+        with database.transaction(lock="") as tx:
             tx.run(_DELETE_ORPHAN, job=job)
 
 
@@ -147,8 +149,8 @@ def abandon_unknown_states(database: Database, known: Collection[str]) -> None:
     """
     with database.reading() as tx:
         found = tx.run(_LONG_OVERDUE, now=tx.now)
-    for space, job, state in found:
-        if state and state not in known:
+    for space, job, kind in found:
+        if kind and kind not in known:
             with database.transaction(space) as tx:
                 tx.run(_CANCEL_OVERDUE, job=job, now=tx.now)
 
@@ -178,7 +180,7 @@ def next_sweep(tx: SqlTransaction) -> float | None:
     if any(query.first() for query in soon):
         return 0
     if disallowed.first():
-        return 3600
+        return HOUR
     return DAY if any(query.first() for query in stored) else None
 
 

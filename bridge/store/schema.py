@@ -11,10 +11,10 @@ class UnknownSchema(Exception):
     """The database belongs to another program, or to a newer version whose tables we can't use."""
 
 
-def migrate(engine: Engine, *exclusively: str) -> None:
+def migrate(engine: Engine, *lock_statements: str) -> None:
     """Apply the missing migrations, or raise UnknownSchema.
 
-    `exclusively` are the statements that lock everyone else out. They run only if a migration is missing.
+    `lock_statements` lock everyone else out. They run only if a migration is missing.
     """
     with engine.connect() as connection:
         if _is_usable(connection):
@@ -24,7 +24,7 @@ def migrate(engine: Engine, *exclusively: str) -> None:
     from alembic.config import Config
 
     with engine.begin() as connection:
-        for statement in exclusively:
+        for statement in lock_statements:
             connection.exec_driver_sql(statement)
         if not _is_usable(connection):  # another instance may have been first
             config = Config(attributes={"connection": connection})
@@ -56,8 +56,10 @@ def _only_adds(connection: Connection) -> bool:
     """Return whether a newer schema has all our columns, and none of its new columns is required."""
     found = {table: columns for (_, table), columns in inspect(connection).get_multi_columns().items()}
     for name, table in metadata.tables.items():
-        columns, ours = found.get(name, []), set(table.columns.keys())
+        columns = found.get(name, [])
+        ours = set(table.columns.keys())
+        present = {column["name"] for column in columns}
         required = {column["name"] for column in columns if not column["nullable"] and not column["default"]}
-        if not required <= ours <= {column["name"] for column in columns}:
+        if not ours.issubset(present) or not required.issubset(ours):
             return False
     return True

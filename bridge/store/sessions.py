@@ -21,9 +21,8 @@ from bridge.store.tables import conversations, notices, sessions, turns
 from bridge.store.turns import BASELINE
 
 _HAS_NAME = sessions.c.name == bindparam("session")
-_HAS_CONVERSATION_KEY = conversations.c.place == bindparam(
-    "place"
-)  # the column `place` holds a conversation's key
+# The column `place` holds a conversation's key.
+_HAS_CONVERSATION_KEY = conversations.c.place == bindparam("place")
 _FIND = select(sessions).where(_HAS_NAME)
 _OF_CONVERSATION = (
     select(sessions).join_from(conversations, sessions).where(_HAS_CONVERSATION_KEY, ~sessions.c.removed)
@@ -39,6 +38,7 @@ _ADD_CONTRIBUTOR = _UPDATE.values(
     voices=func.replace(sessions.c.voices, _CONTRIBUTOR, "", type_=Text) + _CONTRIBUTOR
 )
 _DROP_IF_REMOVED = delete(sessions).where(_HAS_NAME, sessions.c.removed)
+# The table `notices` holds the values that features store, and `live` means that one has not been erased.
 _WITH_WORK_LEFT = (
     select(sessions.c.name, sessions.c.space)
     .where(
@@ -82,7 +82,7 @@ def with_work_left(tx: SqlTransaction, owner: str) -> dict[str, str]:
 
     A record is a value that a feature has stored.
     """
-    return dict(iter(tx.run(_WITH_WORK_LEFT, owner=owner)))
+    return {row.name: row.space for row in tx.run(_WITH_WORK_LEFT, owner=owner)}
 
 
 def begun_in(tx: SqlTransaction, space: str, owner: str) -> list[Session]:
@@ -99,8 +99,15 @@ def new_name(app: str, *seed: object) -> str:
 
 def add(tx: SqlTransaction, name: str, *, space: str, starter: str, owner: str, names_thread: bool) -> None:
     """Store a new session. `starter` began it, and `names_thread` makes its title the Chat thread's too."""
-    who = {"starter": starter, "owner": owner}
-    tx.run(_INSERT, name=name, space=space, **who, names_thread=names_thread, active_at=tx.now)
+    tx.run(
+        _INSERT,
+        name=name,
+        space=space,
+        starter=starter,
+        owner=owner,
+        names_thread=names_thread,
+        active_at=tx.now,
+    )
 
 
 def assign_conversation(tx: SqlTransaction, conversation_key: str, session: str | None) -> None:

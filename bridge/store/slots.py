@@ -24,7 +24,7 @@ _WRITE = upsert(slots, "free_at", "holder", "queue")
 # that row's `free_at` to PROJECT_GAP after its old value or after the present, whichever is later.
 _INSERT_PROJECT = insert(slots).values(scope=PROJECT, holder="", queue="{}")
 _AFTER_EARLIER_WRITES = slots.c.free_at + PROJECT_GAP
-_AFTER_NOW = _INSERT_PROJECT.excluded.free_at
+_AFTER_NOW = _INSERT_PROJECT.excluded.free_at  # the value that `take` passes: now + PROJECT_GAP
 _COUNT_PROJECT_WRITE = _INSERT_PROJECT.on_conflict_do_update(
     index_elements=[slots.c.scope],
     set_={"free_at": case((_AFTER_NOW < _AFTER_EARLIER_WRITES, _AFTER_EARLIER_WRITES), else_=_AFTER_NOW)},
@@ -89,7 +89,10 @@ def spend(tx: SqlTransaction, scope: str, count: int, *, capacity: int, seconds_
     """
     tx.lock(scope)
     row = next((row for row in tx.run(_READ, space=scope) if row.scope == scope), None)
-    full_at = max(row.free_at if row else 0, tx.now) + count * seconds_each
-    if enough := full_at <= tx.now + capacity * seconds_each:
+    full_at = max(row.free_at, tx.now) if row else tx.now
+    full_at += count * seconds_each
+    # Even an empty bucket refills within capacity * seconds_each, so a later time means too few tokens.
+    enough = full_at <= tx.now + capacity * seconds_each
+    if enough:
         tx.run(_WRITE, scope=scope, free_at=full_at, holder="", queue="{}")
     return enough

@@ -14,7 +14,8 @@ REFUSAL_SECONDS = 600  # how long after a refusal no stream is tried
 
 _OUTSIDERS = select(spaces.c.outsiders).where(spaces.c.space == bindparam("space"))
 _APP = select(spaces.c.app).where(spaces.c.space == bindparam("space"))
-_NOTE_OUTSIDERS, _CHOOSE_APP = upsert(spaces, "outsiders"), upsert(spaces, "app")
+_NOTE_OUTSIDERS = upsert(spaces, "outsiders")
+_CHOOSE_APP = upsert(spaces, "app")
 _NOTE_REFUSAL = upsert(stream_refusals, "reason", "until")
 _REFUSAL = select(stream_refusals.c.reason).where(
     (stream_refusals.c.scope == bindparam("space")) | (stream_refusals.c.scope == PROJECT),

@@ -67,11 +67,14 @@ class Query:
 
         A DELETE always could, since it can cascade to other tables.
         """
-        return not isinstance(change, AnyInsert | Update) or change.table in _tables_in(self.statement)
+        if isinstance(change, AnyInsert | Update):
+            return change.table in _tables_in(self.statement)
+        return True
 
     def answer(self, columns: Iterable[str], rows: Iterable[Sequence[object]], rowcount: int) -> None:
         """Store the result. The connection calls this."""
-        self._result = list(map(_row_type(tuple(columns))._make, rows)), rowcount
+        row_type = _row_type(tuple(columns))
+        self._result = ([row_type._make(row) for row in rows], rowcount)
 
     def _wait(self) -> tuple[list[Any], int]:
         if self._result is None:
@@ -82,10 +85,12 @@ class Query:
     @property
     def rowcount(self) -> int:
         """How many rows the statement changed."""
-        return self._wait()[1]
+        _, rowcount = self._wait()
+        return rowcount
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._wait()[0])
+        rows, _ = self._wait()
+        return iter(rows)
 
     def first(self) -> Any:
         """Return the first row, or None."""

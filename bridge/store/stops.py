@@ -38,7 +38,10 @@ def stop_stream(tx: SqlTransaction, stream: str) -> str | None:
     row = tx.run(_STREAM, stream=stream).first()
     if row is None:
         _insert(tx, stream, turn=None, stop=True)
-    return row.turn if row and row.turn and stop_turn(tx, row.turn) else None
+        return None
+    if row.turn and stop_turn(tx, row.turn):
+        return str(row.turn)
+    return None
 
 
 def register_stream(tx: SqlTransaction, stream: str, turn: str) -> bool:
@@ -59,7 +62,10 @@ def is_registered(tx: SqlTransaction, stream: str) -> bool:
 
 def has_streamed(tx: SqlTransaction, space: str) -> bool:
     """Return whether we have opened a stream in the space in the last ten minutes."""
-    lately = (streams.c.space == space) & streams.c.turn.is_not(None) & (streams.c.created_at > tx.now - 600)
+    ten_minutes_ago = tx.now - 600
+    lately = (
+        (streams.c.space == space) & streams.c.turn.is_not(None) & (streams.c.created_at > ten_minutes_ago)
+    )
     return tx.run(select(streams.c.name).where(lately).limit(1)).first() is not None
 
 

@@ -74,10 +74,19 @@ def _json_columns(request: Request | None, baseline: Baseline | None) -> dict[st
 
 def add(tx: SqlTransaction, turn: Turn) -> None:
     """Store a new turn at the end of its session's queue."""
+    # The request keeps the current trace id, so that the worker's log lines are grouped with the webhook's.
     request = replace(turn.request, trace=current_trace.get()) if turn.request else None
-    details = dict(zip(_ORIGIN, astuple(turn.origin), strict=True)) | _json_columns(request, turn.baseline)
-    keys = {"id": turn.id, "session": turn.session, "kind": turn.kind}
-    tx.run(_INSERT, **keys, asked_at=turn.asked_at, received_at=tx.now, **details)
+    origin_columns = dict(zip(_ORIGIN, astuple(turn.origin), strict=True))
+    tx.run(
+        _INSERT,
+        id=turn.id,
+        session=turn.session,
+        kind=turn.kind,
+        asked_at=turn.asked_at,
+        received_at=tx.now,
+        **origin_columns,
+        **_json_columns(request, turn.baseline),
+    )
 
 
 def find(tx: SqlTransaction, turn: str) -> Turn | None:
@@ -96,7 +105,9 @@ def current_or_next(tx: SqlTransaction, session: str) -> Turn | None:
 
     Its request and baseline are left out, so this works even if their stored JSON can't be read.
     """
-    row = min(tx.run(_UNFINISHED, session=session), key=lambda row: row.started_at is None, default=None)
+    rows = list(tx.run(_UNFINISHED, session=session))
+    running = [row for row in rows if row.started_at is not None]
+    row = next(iter(running or rows), None)
     return _turn(row._replace(request=None, baseline=None)) if row else None
 
 

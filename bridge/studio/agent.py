@@ -92,7 +92,8 @@ class AgentTurn(Wire):
     @property
     def seconds(self) -> float:
         """How long the turn took, according to Google's trace."""
-        return sum(float(each.diagnostic_info.root_span.duration[:-1]) for each in self.outputs)
+        durations = [each.diagnostic_info.root_span.duration for each in self.outputs]  # such as "1.5s"
+        return sum(float(duration.removesuffix("s")) for duration in durations)
 
     @property
     def client_tools(self) -> list[str]:
@@ -127,7 +128,8 @@ class AgentTurn(Wire):
                 if chunk.agent_transfer:
                     yield "transfer to", chunk.agent_transfer.title
                 if chunk.tool_call:
-                    yield "fake tool" if chunk.tool_call.title in faked else "tool", chunk.tool_call.title
+                    kind = "fake tool" if chunk.tool_call.title in faked else "tool"
+                    yield kind, chunk.tool_call.title
             yield from _tools_of_callbacks(spans, chunks)
 
 
@@ -148,7 +150,8 @@ def _tools_of_callbacks(spans: list[_Span], chunks: list[_Chunk]) -> Iterator[tu
             if models_calls[name]:
                 models_calls[name] -= 1
             elif after_callback:
-                yield "callback's fake tool" if span.name == "Fake Tool" else "callback's tool", name
+                kind = "callback's fake tool" if span.name == "Fake Tool" else "callback's tool"
+                yield kind, name
 
 
 def _is_true(flag: object) -> bool:

@@ -26,7 +26,9 @@ from bridge.studio.resources import AppDeployment, Entry, EntryHead, EvaluationR
 from bridge.studio.versions import SNAPSHOT_COLLECTIONS, AppSnapshot, AppVersion, read_claimed
 
 API = "https://ces.googleapis.com/v1beta"
-HEADS_A_PAGE = 1000
+HEADS_PER_PAGE = 1000
+VERSIONS_PER_PAGE = 200
+RESOURCES_PER_PAGE = 100
 MAX_PAGES = 100
 AGENT_SECONDS = 38  # the time allowed for the app's agent to reply
 
@@ -67,28 +69,29 @@ class Studio:
         query = {"filter": period, "orderBy": "create_time", "fields": _HEAD_FIELDS}
         if token:
             query["pageToken"] = token
-        page = self.page(app, "changelogs", pageSize=str(HEADS_A_PAGE), **query)
+        page = self.page(app, "changelogs", pageSize=str(HEADS_PER_PAGE), **query)
         heads = [read_as(EntryHead, each) for each in page.get("changelogs", ())]
         return heads, page.get("nextPageToken", "")
 
     def latest_edits(self, app: str, count: int) -> list[EntryHead]:
         """List the heads of the app's latest `count` edits, newest first."""
         listed = self._list(
-            app, "changelogs", EntryHead, 100, orderBy="create_time desc", fields=_HEAD_FIELDS
+            app, "changelogs", EntryHead, page_size=100, orderBy="create_time desc", fields=_HEAD_FIELDS
         )
         edits = list(islice((head for head in listed if head.is_edit), count))
         if len(edits) == count:
             # Google may not honour `orderBy`. But the latest edits can't be older than the oldest of these,
             # so read everything since then.
-            since = min(head.time for head in edits) - 1
+            since = min(head.time for head in edits) - 1  # a second earlier, since `since` is exclusive
             edits = [head for head in self.changelog(app, since) if head.is_edit]
         return sorted(edits, key=lambda head: head.order, reverse=True)[:count]
 
     def deployment_changes(self, app: str) -> list[EntryHead]:
         """List the entries about the app's deployments, newest first, without their sides."""
         only = 'resource_type:"Deployment"'
-        heads = self._list(app, "changelogs", EntryHead, HEADS_A_PAGE, filter=only, fields=_HEAD_FIELDS)
-        return sorted({head.id: head for head in heads}.values(), key=lambda head: head.order, reverse=True)
+        heads = self._list(app, "changelogs", EntryHead, HEADS_PER_PAGE, filter=only, fields=_HEAD_FIELDS)
+        by_id = {head.id: head for head in heads}  # an entry can appear on two pages
+        return sorted(by_id.values(), key=lambda head: head.order, reverse=True)
 
     def entry(self, app: str, entry: str) -> Entry:
         """Read one changelog entry, with its sides."""
@@ -100,7 +103,7 @@ class Studio:
 
     def deployments(self, app: str) -> Iterator[AppDeployment]:
         """List the app's deployments."""
-        return self._list(app, "deployments", AppDeployment, 1000)
+        return self._list(app, "deployments", AppDeployment, page_size=1000)
 
     def deployment(self, app: str, deployment: str) -> AppDeployment:
         """Read one deployment."""
@@ -122,7 +125,7 @@ class Studio:
 
     def count_versions(self, app: str) -> int:
         """Return how many versions the app has."""
-        pages = self._pages(app, "versions", 200, fields="nextPageToken,appVersions(name)")
+        pages = self._pages(app, "versions", VERSIONS_PER_PAGE, fields="nextPageToken,appVersions(name)")
         return sum(len(page.get("appVersions", ())) for page in pages)
 
     def snapshot(self, app: str, version: str, claim: Claim) -> AppSnapshot:
@@ -131,8 +134,10 @@ class Studio:
         if not content:
             # An empty snapshot would look as if all had been deleted.
             raise GoogleError(None, "UNREADABLE_REPLY")
-        listed = (each for collection in SNAPSHOT_COLLECTIONS for each in content.get(collection, ()))
-        return AppSnapshot((content.get("app", {}) | {"name": app}, *listed))
+        resources = [content.get("app", {}) | {"name": app}]
+        for collection in SNAPSHOT_COLLECTIONS:
+            resources += content.get(collection, ())
+        return AppSnapshot(tuple(resources))
 
     def snapshots(self, app: str, versions: Sequence[str], claim: Claim) -> list[AppSnapshot]:
         """Read several versions at the same time, as `snapshot` reads one."""
@@ -144,15 +149,16 @@ class Studio:
         def read(collection: str) -> list[Json]:
             if not collection:  # "" stands for the app resource itself
                 return [self._get_large(app, claim) | {"name": app}]
-            pages = self._pages(app, collection, 100, claim)
+            pages = self._pages(app, collection, RESOURCES_PER_PAGE, claim)
             return [each for page in pages for each in page.get(collection, ())]
 
-        return AppSnapshot(tuple(chain(*overlap.each(self._runtime, read, ("", *SNAPSHOT_COLLECTIONS)))))
+        by_collection = overlap.each(self._runtime, read, ("", *SNAPSHOT_COLLECTIONS))  # read concurrently
+        return AppSnapshot(tuple(chain.from_iterable(by_collection)))
 
     def evaluations(self, app: str) -> Iterator[Named]:
         """List the app's evaluations, without their conversations and results."""
         fields = "nextPageToken,evaluations(name,displayName)"
-        return self._list(app, "evaluations", Named, 1000, fields=fields)
+        return self._list(app, "evaluations", Named, page_size=1000, fields=fields)
 
     def start_run(self, app: str, version: str, evaluations: Sequence[str], title: str) -> str:
         """Start evaluations on a version, with stubs in place of the tools that have them.
@@ -166,15 +172,16 @@ class Studio:
             "config": {"toolCallBehaviour": "FAKE"},
         }
         operation = self._call("POST", f"{app}:runEvaluation", {"app": app, **body})
-        return str(operation.get("metadata", {}).get("evaluationRun", "")).rpartition("/")[2]
+        run_name = str(operation.get("metadata", {}).get("evaluationRun", ""))
+        return run_name.rpartition("/")[2]
 
     def named(self, app: str, collection: str) -> Iterator[Named]:
         """List one of the app's collections, such as `tools` or `agents`."""
-        return self._list(app, collection, Named, 100)
+        return self._list(app, collection, Named, page_size=100)
 
     def runs(self, app: str, limit: int) -> Iterator[EvaluationRun]:
         """List up to `limit` evaluation runs, the most recently updated first."""
-        return islice(self._list(app, "evaluationRuns", EvaluationRun, limit), limit)
+        return islice(self._list(app, "evaluationRuns", EvaluationRun, page_size=limit), limit)
 
     def run(self, app: str, run: str) -> EvaluationRun:
         """Read one evaluation run."""
@@ -215,7 +222,7 @@ class Studio:
         raise GoogleError(413, "TOO_MANY_PAGES")
 
     def _get_large(self, path: str, claim: Claim, /, **query: str) -> Json:
-        call = _call_to("GET", path, None, CALL_SECONDS, query)
+        call = _call_to("GET", path, body=None, seconds=CALL_SECONDS, query=query)
         return self._transport.call(replace(call, read=partial(read_claimed, claim)))
 
     def _call(

@@ -15,40 +15,50 @@ from pydantic import Field
 from bridge.base.values import Json
 from bridge.base.wire import Wire
 
-# The groups are the project, the location with the app, and the path.
-_NAME = re.compile(r"projects/([^/]+)/(locations/[^/]+/apps/[^/]+)/?(.*)")
+_NAME = re.compile(
+    r"projects/(?P<project>[^/]+)/(?P<location_and_app>locations/[^/]+/apps/[^/]+)/?(?P<path>.*)"
+)
 _SET_BY_GOOGLE = {"@type", "name", "etag", "createTime", "updateTime", "generatedSummary", "validationErrors"}
 _SET_BY_GOOGLE |= {"deploymentCount", "predefinedVariableDeclarations", "readOnly", "invalid"}
 
 
 def app_among(apps: Sequence[str], name: str) -> str | None:
     """Return the app that the resource belongs to, or None if it is none of these or that is unclear."""
-    if not (match := _NAME.fullmatch(name)):
+    match = _NAME.fullmatch(name)
+    if match is None:
         return None
-    project = match[1]
-    candidates = [app for app in apps if app.endswith(f"/{match[2]}")]
+    project = match["project"]
+    candidates = [app for app in apps if app.endswith(f"/{match['location_and_app']}")]
     for app in candidates:
-        if app.split("/")[1] == project:
+        if _project_of(app) == project:
             return app
     # A project's id and a project's number may be the same project, but two ids or two numbers can't be.
-    possible = [app for app in candidates if app.split("/")[1].isdecimal() != project.isdecimal()]
+    possible = [app for app in candidates if _project_of(app).isdecimal() != project.isdecimal()]
     return possible[0] if len(possible) == 1 else None
+
+
+def _project_of(name: str) -> str:
+    return name.split("/")[1]
 
 
 def path_of(name: str) -> str:
     """Return a resource's path within its app, such as `agents/refunds`. The app's own is empty."""
-    return match[3] if (match := _NAME.fullmatch(name)) else name
+    match = _NAME.fullmatch(name)
+    return match["path"] if match else name
 
 
 def set_by_google(resource: str) -> set[str]:
     """Return a resource's read-only top-level fields. For a tool, they include the display name."""
-    return _SET_BY_GOOGLE | ({"displayName"} if path_of(resource).startswith("tools/") else set())
+    read_only = set(_SET_BY_GOOGLE)
+    if path_of(resource).startswith("tools/"):
+        read_only.add("displayName")
+    return read_only
 
 
 def relative(text: str, resource: str) -> str:
     """Replace each full name in `text` with its path, if it is in the same app as `resource`."""
     match = _NAME.fullmatch(resource)
-    return re.sub(rf"projects/[\w.:-]+/{re.escape(match[2])}/", "", text) if match else text
+    return re.sub(rf"projects/[\w.:-]+/{re.escape(match['location_and_app'])}/", "", text) if match else text
 
 
 def same(one: object, other: object, resource: str) -> bool:
@@ -110,9 +120,18 @@ class Entry(EntryHead):
     @property
     def sides(self) -> tuple[Json, Json] | None:
         """The resource before and after the change, or None unless both are known."""
-        old = {} if self.verb == "create" else self.original_resource or None
-        new = {} if self.verb == "delete" else self.new_resource or None
-        return None if old is None or new is None else (old, new)
+        # A resource is `{}` before its creation and after its deletion. Any other empty side is unknown.
+        old: Json = {}
+        new: Json = {}
+        if self.verb != "create":
+            if not self.original_resource:
+                return None
+            old = self.original_resource
+        if self.verb != "delete":
+            if not self.new_resource:
+                return None
+            new = self.new_resource
+        return old, new
 
     @property
     def changed_fields(self) -> tuple[str, ...]:
@@ -168,7 +187,7 @@ class AppDeployment(Wire):
 
     @property
     def serves_draft(self) -> bool | None:
-        """Whether it serves the draft.
+        """Whether the deployment serves the draft (the app's editable state) instead of a saved version.
 
         None if it names no version, since Google doesn't say what it serves then.
         """

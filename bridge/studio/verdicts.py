@@ -124,11 +124,13 @@ def compare_runs(run: EvaluationRun, earlier: Iterable[EvaluationRun]) -> RunCom
     `earlier` has the newest run first. It is read only as far as needed, so it may fetch runs lazily.
     """
     now = verdicts_of(run)
+    if not now:
+        return _grouped(now, last={}, before=None)
     conclusive = (EvaluationVerdict.PASSED, EvaluationVerdict.FAILED)
     wanted = {evaluation for evaluation, verdict in now.items() if verdict in conclusive}
-    last: dict[str, EvaluationVerdict] = {}
-    before = None
-    for other in earlier if now else ():
+    last: dict[str, EvaluationVerdict] = {}  # each evaluation's latest earlier pass or failure
+    before = None  # the counts of the latest completed run of the same evaluations
+    for other in earlier:
         then = verdicts_of(other)
         for evaluation, verdict in then.items():
             if verdict in conclusive:

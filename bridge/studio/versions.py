@@ -28,11 +28,17 @@ def versions_in(entry: Entry) -> tuple[str | None, str | None]:
 
     None means that the entry doesn't say. A deployment that was only just created served "" before.
     """
-    old, new = (
-        version_id(side["appVersion"]) if side and side.get("appVersion") else None
-        for side in (entry.original_resource, entry.new_resource)
-    )
-    return "" if entry.verb == "create" else old, new
+    old = _version_served(entry.original_resource)
+    new = _version_served(entry.new_resource)
+    if entry.verb == "create":
+        old = ""
+    return old, new
+
+
+def _version_served(deployment: Json | None) -> str | None:
+    if not deployment or not deployment.get("appVersion"):
+        return None
+    return version_id(deployment["appVersion"])
 
 
 class AppVersion(Wire):

@@ -25,11 +25,14 @@ from bridge.turn.steps import Step, step_for, unwrap
 
 MAX_CHARACTERS = 1_000_000
 MAX_RESOURCES = 500
+MAX_TITLE_LENGTH = 100
 MAX_RECORDS = 50
 # Until there is text, a thought's title gets a write of its own only this long after the last write.
 TITLE_SECONDS = 5
 
+# The bold first line of one of the model's thoughts, such as **Checking the tools**.
 _THOUGHT_TITLE = re.compile(r"\s*\*\*([^\n]{1,200}?)\*\*[ \t]*(?:\n|$)")
+# A contract is a document about an agent, which the assistant can draft, revise and publish.
 _CONTRACT_PHASES = {"DRAFTING": "Drafting the agent's contract", "REVISING": "Revising the agent's contract"}
 
 
@@ -85,7 +88,8 @@ class Answer:
         self.ending: Ending | None = None
         self.length = 0  # characters of text received, counted again from 0 after each snapshot
         self.last_text_at = 0.0
-        self._written_progress, self._written_at = "", 0.0  # the last write's progress line and time
+        self._written_progress = ""  # the progress line that the last write to Chat carried
+        self._written_at = 0.0
         self._has_shown_thought = False
         self._calls: dict[str, tuple[events.ToolCall | None, Step | None]] = {}  # by the call's id
         self._cards: dict[str, Json] = {}  # the arguments that each card in `results` was drawn from
@@ -120,12 +124,15 @@ class Answer:
         match content:
             case events.Text(text=text) if text:
                 if len(text) > self._missing_characters:
-                    self.progress, self.last_text_at = "Writing the answer", now
+                    self.progress = "Writing the answer"
+                    self.last_text_at = now
                 self._add_text(text)
-            case events.Thought(text=text) if title := _THOUGHT_TITLE.match(text):
-                if self._has_time_for_thought(now):
-                    self.progress, self._has_shown_thought = title[1], True
-            case events.Status(code=0, message=note) if note.strip():
+            case events.Thought(text=text):
+                title = _THOUGHT_TITLE.match(text)
+                if title and self._has_time_for_thought(now):
+                    self.progress = title[1]
+                    self._has_shown_thought = True
+            case events.Status(code=0, message=note) if note.strip():  # code 0 means that it is no error
                 self.progress = note
             case events.TurnMetadata():
                 self._add_metadata(content)
@@ -133,10 +140,11 @@ class Answer:
                 self._add_call(content)
             case events.ToolResponse():
                 self._add_response(content)
-            case events.UiEvent() if widgets := surface(content):
-                self.results[content.json_payload] = widgets
+            case events.UiEvent():
+                if widgets := surface(content):
+                    self.results[content.json_payload] = widgets
             case events.Checkpoint(user_intent=intent):
-                self.title = clip(intent, 100) or self.title
+                self.title = clip(intent, MAX_TITLE_LENGTH) or self.title
             case Remark(text=text):
                 self.remarks[text] = content
             case events.Snapshot():
@@ -177,7 +185,8 @@ class Answer:
 
     def leave_record(self, key: str, value: Json) -> None:
         """Queue a feature's value to be stored as a record. A later value with the same key replaces it."""
-        if self.records.get(key) != value and (key in self.records or len(self.records) < MAX_RECORDS):
+        has_room = key in self.records or len(self.records) < MAX_RECORDS
+        if has_room and self.records.get(key) != value:
             self.records[key] = self.unstored[key] = value
 
     def explain_silence(self, kind: str, words: str) -> None:
@@ -193,12 +202,18 @@ class Answer:
     def pending_in(self, response: events.ToolResponse) -> list[Pending]:
         """Return the background operations that a tool's response says are still running."""
         call, _ = self._calls.get(response.id, (None, None))
-        return pending_in(response.response or {}, unwrap(call)[0] if call else response.tool)
+        tool = response.tool
+        if call:
+            tool, _ = unwrap(call)  # the tool that really ran, if the call went through a wrapper
+        return pending_in(response.response or {}, tool)
 
     def _replace_with(self, snapshot: events.Snapshot, now: float) -> None:
         """Apply a snapshot, which repeats the turn from its start."""
-        self._earlier = "".join(self._chunks) + self._earlier[self.length :]
-        self._chunks, self.length = [], 0
+        # The previous snapshot may not have caught up yet, so keep the older text that it has not repeated.
+        not_repeated = self._earlier[self.length :]
+        self._earlier = "".join(self._chunks) + not_repeated
+        self._chunks = []
+        self.length = 0
         progress = self.progress
         characters_before, calls_before = len(self._earlier), len(self._calls)
         for inner in snapshot.contents:
@@ -211,13 +226,15 @@ class Answer:
     def _add_metadata(self, metadata: events.TurnMetadata) -> None:
         self.progress = _CONTRACT_PHASES.get(metadata.contract_streaming_phase, self.progress)
         if metadata.contract_finalized:
-            self.progress, self.contract = "Publishing the agent's contract", "Published"
+            self.progress = "Publishing the agent's contract"
+            self.contract = "Published"
         elif metadata.contract_draft_complete:
             self.contract = self.contract or "Draft ready for review"
 
     def _add_text(self, text: str) -> None:
         """Add a chunk of text. If it contradicts what we had before a snapshot, render everything again."""
         fits = text[: MAX_CHARACTERS - self.length]
+        # The text that stood at this position before the latest snapshot. It is already rendered.
         known = self._earlier[self.length : self.length + len(fits)]
         self._chunks.append(fits)
         self.length += len(fits)
@@ -229,7 +246,10 @@ class Answer:
             self.end(Ending.TOO_LONG)
 
     def _render_afresh(self) -> None:
-        self._earlier, self._manuscript, self._unrendered = "", Manuscript(), list(self._chunks)
+        """Discard the rendered text, so that the current chunks are rendered again from the start."""
+        self._earlier = ""
+        self._manuscript = Manuscript()
+        self._unrendered = list(self._chunks)
 
     def _add_call(self, call: events.ToolCall) -> None:
         """Record a tool call's step, and any card that it draws or change that it attempts."""
@@ -240,23 +260,25 @@ class Answer:
         self._calls[key] = (call, step)
         if step:
             self.progress = step.title
-            if self.steps[-1:] != [step]:
+            if not self.steps or self.steps[-1] != step:
                 self.steps.append(step)
         tool, arguments = unwrap(call)
         if tool == "render_console_card":
-            self.results[key], self._cards[key] = console_card(arguments), arguments
+            self.results[key] = console_card(arguments)
+            self._cards[key] = arguments
         if change := change_by(call, self.resources):
             self.unconfirmed[key] = change
 
     def _add_response(self, response: events.ToolResponse) -> None:
         """Record a tool's result: whether its call failed or made its change, and the resources in it."""
-        result, pending = response.response or {}, self.pending_in(response)
+        result = response.response or {}
+        pending = self.pending_in(response)
         _, step = self._calls.get(response.id, (None, None))
         # Drop the call's arguments, which can be large, but keep its id to recognise a repeat.
         if response.id:
             self._calls[response.id] = (None, None)
         change = self.unconfirmed.get(response.id)
-        outcome = succeeded(result) if change else None
+        outcome = succeeded(result) if change else None  # None also if the result doesn't say
         if outcome is False or result.get("error") or result.get("status") == "error":
             for by_call in (self.results, self._cards, self.unconfirmed):
                 by_call.pop(response.id, None)
@@ -264,7 +286,8 @@ class Answer:
                 self.steps.append(step.failed())
             return
         if change and outcome and not pending:
-            self.changes[change.made(result)] = None
+            description = change.made(result)
+            self.changes[description] = None
             del self.unconfirmed[response.id]
         for resource in resources_in(result):
             if len(self.resources) < MAX_RESOURCES:

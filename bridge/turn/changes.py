@@ -14,8 +14,9 @@ from typing import Any
 from bridge.assistant.events import ToolCall
 from bridge.chat.cards import clip
 from bridge.turn.resources import RESOURCE_NAME, Resource, words
-from bridge.turn.steps import HOUSEKEEPING, subject_of, unwrap
+from bridge.turn.steps import HOUSEKEEPING, MAX_TOOL_NAME_LENGTH, subject_of, unwrap
 
+MAX_LINE_LENGTH = 200
 _PAST_TENSE = {
     "create": "Created",
     "update": "Updated",
@@ -38,6 +39,8 @@ _SUCCESS = {
     *map(str.lower, _PAST_TENSE.values()),
 }
 _FAILURE = re.compile("error|fail|denied|invalid|not.found|abort|cancel|reject|declin|unauth|already.exists")
+# Plain text that starts like an error, such as "ValueError: ..." or "Failed to ...".
+_ERROR_TEXT = re.compile(r"\s*(\w*(error|exception)|fail|traceback)", re.IGNORECASE)
 _ERROR_KEYS = ("error", "errors", "error_message", "errorMessage", "exception", "traceback")
 _ERROR_FLAGS = ("isError", "is_error")
 _MESSAGE_KEYS = ("message", "reason", "detail", "details", "stderr")
@@ -65,7 +68,7 @@ class Change:
 
     def _line(self, verb: str, title: str) -> str:
         action = f"{verb} the {self.thing} {title}".strip()
-        return clip(f"{action}: {self.fields}" if self.fields else action, 200)
+        return clip(f"{action}: {self.fields}" if self.fields else action, MAX_LINE_LENGTH)
 
 
 def is_write(tool: str) -> bool:
@@ -102,9 +105,11 @@ def change_by(call: ToolCall, known: Mapping[str, Resource]) -> Change | None:
     tool, args = unwrap(call)
     if not is_write(tool):
         return None
-    verb, _, thing = words(clip(tool, 80)).partition(" ")
+    verb, _, thing = words(clip(tool, MAX_TOOL_NAME_LENGTH)).partition(" ")
     fields = ", ".join(map(words, mask_of(args)))
-    return Change(verb, thing or "app", clip(subject_of(args, known), 200), clip(fields, 200))
+    return Change(
+        verb, thing or "app", clip(subject_of(args, known), MAX_LINE_LENGTH), clip(fields, MAX_LINE_LENGTH)
+    )
 
 
 def succeeded(result: Mapping[str, Any]) -> bool | None:
@@ -115,9 +120,9 @@ def succeeded(result: Mapping[str, Any]) -> bool | None:
     layers = list(layers_of(result))
     if any(map(_failed, layers)):
         return False
-    if any(_status(layer) not in {"", *_SUCCESS} or layer.get("done") is False for layer in layers):
+    if any(map(_is_unfinished, layers)):
         return None
-    return any(map(_confirms, layers)) or None
+    return True if any(map(_confirms, layers)) else None
 
 
 def layers_of(value: object, depth: int = 3) -> Iterator[Mapping[str, Any]]:
@@ -125,25 +130,34 @@ def layers_of(value: object, depth: int = 3) -> Iterator[Mapping[str, Any]]:
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
-    if isinstance(value, str) and re.match(r"\s*(\w*(error|exception)|fail|traceback)", value[:80], re.I):
+    if isinstance(value, str) and _ERROR_TEXT.match(value[:80]):  # only the text's start matters
         yield {"error": value}
     elif isinstance(value, Mapping):
         yield value
-        for key in _WRAPPER_KEYS if depth else ():
-            yield from layers_of(value.get(key), depth - 1)
+        if depth > 0:
+            for key in _WRAPPER_KEYS:
+                yield from layers_of(value.get(key), depth - 1)
 
 
 def _verb_of(tool: str) -> str:
-    return words(clip(tool, 80)).partition(" ")[0]
+    return words(clip(tool, MAX_TOOL_NAME_LENGTH)).partition(" ")[0]
 
 
 def _status(layer: Mapping[str, Any]) -> str:
+    """Return a layer's status in lower case, or "". `lro_status` is that of a long-running operation."""
     return str(layer.get("status") or layer.get("lro_status") or "").strip().lower()
+
+
+def _is_unfinished(layer: Mapping[str, Any]) -> bool:
+    """Return whether a layer that reports no error isn't done, or has another status, such as "running"."""
+    status = _status(layer)
+    return layer.get("done") is False or (status != "" and status not in _SUCCESS)
 
 
 def _failed(layer: Mapping[str, Any]) -> bool:
     """Return whether one layer of a result reports an error."""
-    code = layer.get("code") or layer.get("status_code")  # a google.rpc.Code, or HTTP's
+    # The code is a google.rpc.Code or an HTTP status. `or` skips the former's 0, which means success.
+    code = layer.get("code") or layer.get("status_code")
     return (
         any(layer.get(key) for key in _ERROR_KEYS + _ERROR_FLAGS)
         or any(layer.get(key) is False for key in ("success", "ok"))

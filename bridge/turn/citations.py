@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from bridge.chat.markdown import Piece, Span, Style
-from bridge.turn.resources import Resource
+from bridge.turn.resources import MAX_TITLE_LENGTH, Resource
 
 CITATION_BYTES = 6000  # the most that citations may add to one message
 
@@ -18,6 +18,8 @@ _UNLIKE_A_WORD = re.compile(r"[_\d ]|[a-z][A-Z]")
 # Emphasis marks followed directly by a letter. In CommonMark, a tag on their other side would stop them
 # working, so a mention next to such marks is not cited.
 _TIGHT_EMPHASIS = re.compile(r"[*~_]+[^\W_]")
+_EMPHASIS_REACH = 4  # characters: up to three marks, as in ***, and the letter
+_WORD_START = re.compile(r"(?<!\w)\S")
 
 
 class Citer:
@@ -29,8 +31,10 @@ class Citer:
         self._uncited: dict[str, Resource] = {}
         for resource in resources:
             self._uncited.setdefault(resource.title, resource)
+        # Longest first, so that "Billing agent v2" is matched in preference to "Billing agent".
         names = sorted(filter(_UNLIKE_A_WORD.search, self._uncited), key=len, reverse=True)
         any_name = "|".join(map(re.escape, names)) or "(?!)"  # with no names, a pattern that never matches
+        # Matches a name that is not part of a longer word, a path or a file's name.
         self._in_prose = re.compile(rf"(?<![\w/.-])(?:{any_name})(?![\w/-])")
 
     def cite(self, piece: Piece, *, growing: bool = False) -> str:
@@ -42,14 +46,15 @@ class Citer:
         if not self._uncited:
             return piece.text
         end = self._safe_end(piece) if growing else len(piece.text)
-        text, written, position = piece.text, [], 0
+        text = piece.text
+        written = []
+        position = 0  # the text before this offset is in `written`
         for span in piece.spans:
             for name, start, stop in self._mentions(text, span):
                 resource = self._uncited.get(name)
-                # So that one pattern checks both sides.
-                reversed_before = text[max(start - 4, 0) : start][::-1]
-                tight = _TIGHT_EMPHASIS.match(text, stop) or _TIGHT_EMPHASIS.match(reversed_before)
-                if resource is None or stop > end or resource.citation_size > self._room or tight:
+                if resource is None or stop > end:
+                    continue
+                if resource.citation_size > self._room or _touches_tight_emphasis(text, start, stop):
                     continue
                 self.cited.append(self._uncited.pop(name))
                 self._room -= resource.citation_size
@@ -72,9 +77,20 @@ class Citer:
     def _safe_end(self, piece: Piece) -> int:
         """Return the offset from which the piece's last words could still grow into a resource's name."""
         text = piece.text
-        if piece.spans and piece.spans[-1].end == len(text) and piece.spans[-1].style is not Style.CODE:
-            names = list(filter(_UNLIKE_A_WORD.search, self._uncited))
-            for word in re.compile(r"(?<!\w)\S").finditer(text, max(piece.spans[-1].start, len(text) - 100)):
-                if any(name.startswith(text[word.start() :]) for name in names):
-                    return word.start()
+        last = piece.spans[-1] if piece.spans else None
+        if last is None or last.end != len(text) or last.style is Style.CODE:
+            return len(text)  # the text doesn't end in prose
+        names = list(filter(_UNLIKE_A_WORD.search, self._uncited))
+        search_from = max(last.start, len(text) - MAX_TITLE_LENGTH)
+        for word in _WORD_START.finditer(text, search_from):
+            ending = text[word.start() :]
+            if any(name.startswith(ending) for name in names):
+                return word.start()
         return len(text)
+
+
+def _touches_tight_emphasis(text: str, start: int, stop: int) -> bool:
+    """Return whether `text[start:stop]` has emphasis marks and then a letter directly on either side."""
+    # The text before is reversed, so that the same pattern reads outwards on both sides.
+    before = text[max(start - _EMPHASIS_REACH, 0) : start]
+    return bool(_TIGHT_EMPHASIS.match(text, stop) or _TIGHT_EMPHASIS.match(before[::-1]))

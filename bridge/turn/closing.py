@@ -21,6 +21,9 @@ from bridge.turn.resources import readable_id
 CARD_BYTES = 14_000
 MAX_WIDGETS = 97  # Chat allows 100 in a card, and drafting.py may add widgets for steps and sources
 SOURCE_BYTES = 3000
+MARGIN_BYTES = 200  # for the JSON that surrounds a closing in a message
+MAX_URL_LENGTH = 500
+MAX_TITLE_LENGTH = 100
 MAX_CHANGES = 15
 
 UNCONFIRMED = "The assistant tried the following, and I can't tell whether it took effect."
@@ -38,12 +41,13 @@ class Closing:
     @cached_property
     def size(self) -> int:
         """About how many bytes it adds to a message."""
-        return cards.size([self.notes, self.sections, self.buttons, self.sources]) + 200
+        return cards.size([self.notes, self.sections, self.buttons, self.sources]) + MARGIN_BYTES
 
 
 def closing_for(answer: Answer, ending: Ending) -> Closing:
     """Return what follows the text of an answer that has ended."""
-    frame, buttons = answer.frame, []
+    frame = answer.frame
+    buttons = []
     if ending is Ending.SIGNED_OUT:
         buttons.append(frame.button("Sign in", "sign_in"))
     elif ending.retriable and frame.retriable and not _files_would_fail_again(answer, ending):
@@ -72,8 +76,8 @@ def _sources(answer: Answer) -> list[Json]:
     app_sources = [_app_source(answer)] if _has_standing_notes(answer) else []
     sources = {source["uri"]: source for source in (*app_sources, *answer.sources)}
     for link in answer.manuscript.links:
-        if link.url not in sources and len(link.url) <= 500:
-            title = cards.clip(link.title, 100) or cards.clip(link.url, 100)
+        if link.url not in sources and len(link.url) <= MAX_URL_LENGTH:
+            title = cards.clip(link.title, MAX_TITLE_LENGTH) or cards.clip(link.url, MAX_TITLE_LENGTH)
             sources[link.url] = cards.source(title, link.url)
     return cards.fitting(sources.values(), SOURCE_BYTES)
 
@@ -123,14 +127,16 @@ def _notes(answer: Answer, ending: Ending) -> str:
 def _sections(answer: Answer) -> list[Json]:
     """Return the card's sections, the most important first, since Chat silently drops any excess."""
     groups = [_changes(answer), *answer.previews, *answer.results.values()]
+    # The limits apply to all widgets together. Each keeps its group's number, to be regrouped after the cut.
     numbered = [(number, widget) for number, group in enumerate(groups) for widget in group]
     kept = cards.fitting(numbered[:MAX_WIDGETS], CARD_BYTES)
     sections: dict[int, list[Widget]] = {}
     for number, widget in kept:
         sections.setdefault(number, []).append(widget)
-    if left := len(numbered) - len(kept):
-        sections[-1] = [cards.paragraph(f"{cards.more(left, 'item')}, for which there is no room")]
-    return [cards.section(widgets) for widgets in sections.values()]
+    groups = list(sections.values())
+    if left_out := len(numbered) - len(kept):
+        groups.append([cards.paragraph(f"{cards.more(left_out, 'item')}, for which there is no room")])
+    return [cards.section(widgets) for widgets in groups]
 
 
 def _changes(answer: Answer) -> list[Widget]:
@@ -139,7 +145,8 @@ def _changes(answer: Answer) -> list[Widget]:
     Changes that succeeded are left out, because they get a report of their own.
     """
     widgets = []
-    if attempts := list(dict.fromkeys(change.attempt for change in answer.unconfirmed.values())):
+    attempts = list(dict.fromkeys(change.attempt for change in answer.unconfirmed.values()))  # no repeats
+    if attempts:
         widgets.append(cards.heading("Unconfirmed", UNCONFIRMED, *cards.first(attempts, MAX_CHANGES)))
     if answer.contract:
         widgets.append(cards.labelled("Agent contract", answer.contract))

@@ -32,6 +32,7 @@ from bridge.turn.writes import DeleteMessage, Edit, Post, Write
 
 SLOW_SECONDS = 15  # after this long the person may have looked away, and needs a notification
 PHONE_NOTE_SECONDS = 60  # how long an answer runs before it gets a progress note
+SOURCES_MARGIN_BYTES = 300  # extra room for a card's list of sources
 PHONE_NOTE_REFRESH_SECONDS = 20
 
 
@@ -47,24 +48,28 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
             return None  # the answer is still arriving, and may catch up
         if draft.confirmed and draft.has_text:
             # We won't get more text than Chat shows. Keep it, and remove the progress line and Stop.
-            return _edit(shown, draft, {}, Priority.URGENT, now, finishes=replace(showing, last=False))
+            only_text: Json = {}  # an edit with no fields leaves the text, and clears the card and buttons
+            return _edit(shown, draft, only_text, Priority.URGENT, now, finishes=replace(showing, last=False))
         if draft.confirmed:
+            # The draft may not hold that text after all. Start a new message, which says that text was lost.
             return fallback_write(wanted, replace(shown.with_draft_retired(), mark=Mark.LOST), now)
 
     page = lay_out(wanted, shown, showing=showing, citable=wanted.resources)
     if draft is None or not draft.confirmed:
         return _post_page(wanted, shown, page, now)
-    slow = (wanted.frame.ended_at or now) - wanted.frame.started_at >= SLOW_SECONDS
+    seconds_taken = (wanted.frame.ended_at or now) - wanted.frame.started_at
+    slow = seconds_taken >= SLOW_SECONDS
     if page.part.last and slow and not draft.notified:
         return _post_page(wanted, shown.with_draft_retired(), page, now)
     # An edit can't add citations, so lay the page out again with only those that the draft already has.
-    if late_citations := [cited for cited in page.citations if cited.citation_id not in draft.citations]:
+    late_citations = [cited for cited in page.citations if cited.citation_id not in draft.citations]
+    if late_citations:
         already_cited = [resource for resource in wanted.resources if resource.citation_id in draft.citations]
         page = lay_out(wanted, shown, showing=showing, citable=already_cited)
     message = _message(wanted, shown, page, late_citations, draft)
     if page.ends:
         return _edit(shown, draft, message, Priority.URGENT, now, finishes=page.part)
-    if digest(repr(message)) == draft.body:
+    if digest(repr(message)) == draft.body:  # the draft already has this content
         return None
     shows = page.part if page.text else None
     priority = _edit_priority(showing, shows)
@@ -87,7 +92,9 @@ def phone_note(wanted: Wanted, shown: Shown, now: float) -> Write | None:
     The note exists because phones show nothing of a stream until it is committed (finished).
     """
     draft = shown.draft
-    if draft is None and (shown.parts or now - wanted.frame.started_at < PHONE_NOTE_SECONDS):
+    # Once a part is finished, phones show that part, so no note is started.
+    needs_note = not shown.parts and now - wanted.frame.started_at >= PHONE_NOTE_SECONDS
+    if draft is None and not needs_note:
         return None
     if wanted.closing or not shown.phone_note or not shown.streams:
         return None
@@ -114,9 +121,8 @@ def tidy_up(shown: Shown) -> Write:
         return Write(Post(draft.id, line), Priority.URGENT, confirmed, shown)
     # Once the whole answer is in Chat, tidying can wait for other answers' urgent writes.
     priority = Priority.TEXT if shown.latest_part.last else Priority.URGENT
-    return Write(
-        DeleteMessage(draft.id) if draft.late_edit_possible else Edit(draft.id, line), priority, tidied, shown
-    )
+    call = DeleteMessage(draft.id) if draft.late_edit_possible else Edit(draft.id, line)
+    return Write(call, priority, if_done=tidied, if_unclear=shown)
 
 
 def offer_show_again(wanted: Wanted, shown: Shown) -> Write:
@@ -139,7 +145,7 @@ def _sources_widgets(cited: Sequence[Resource], sources: Sequence[Json]) -> list
     room that the page has reserved.
     """
     entries = [*(resource.citation["citedSources"][0] for resource in cited), *sources]
-    room = sum(resource.citation_size for resource in cited) + cards.size(sources) + 300
+    room = sum(resource.citation_size for resource in cited) + cards.size(sources) + SOURCES_MARGIN_BYTES
     lines = cards.fitting(map(cards.source_line, entries), room)
     if left_out := len(entries) - len(lines):
         lines.append(cards.more(left_out, "source"))
@@ -184,8 +190,9 @@ def _message(
         if page.closing and page.closing.buttons:
             message["accessoryWidgets"] = [cards.button_row(page.closing.buttons)]
     else:
-        message = {"text": page.text + page.closer or _progress_line(wanted)}
-        if shown.form < MessageForm.TEXT_ONLY:
+        text = page.text + page.closer  # the closer ends any Markdown that is still open
+        message = {"text": text or _progress_line(wanted)}
+        if shown.form < MessageForm.TEXT_ONLY:  # the message may have a card and buttons
             # Progress goes in the card, so that an edit can remove it without resending the text.
             if page.text:
                 sections.insert(0, cards.section([cards.paragraph(f"⏳ {wanted.progress}")]))
@@ -205,8 +212,12 @@ def _post_page(wanted: Wanted, shown: Shown, page: Page, now: float) -> Write:
 
 def _post(wanted: Wanted, shown: Shown, message: Json, now: float, page: Page | None = None) -> Write:
     """Return the write that creates a draft, or repeats a create whose outcome is unknown."""
-    shows = page.part if page and (page.text or page.ends) else None
-    finishes = page.part if page and page.ends else None
+    shows = None  # the part of the answer that the message shows; a progress note shows none
+    finishes = None  # the same part, if this message completes it
+    if page and page.ends:
+        shows = finishes = page.part
+    elif page and page.text:
+        shows = page.part
     elements = message.get("elements", {})
     draft = Draft(
         id=f"client-{wanted.frame.turn}-{shown.messages}",
@@ -246,6 +257,7 @@ def _edit(
     shows = finishes or draft.shows
     edited = replace(draft, has_text=bool(shows), body=digest(repr(message)), edited_at=now)
     done = replace(shown.with_part(finishes), draft=None) if finishes else replace(shown, draft=edited)
+    # If no reply comes, the draft may have either its old or its new content.
     doubtful = replace(
         draft, shows=shows, has_text=draft.has_text and bool(shows), body="", late_edit_possible=True
     )

@@ -14,6 +14,7 @@ from itertools import chain
 
 from bridge.chat.markdown import Link, Piece, Rendering, Span
 
+_LONGEST_WORD = 40  # how many characters back to look for the start of a word
 _LETTER = "[0-9A-Za-z\u00c0-\u052f]"  # a letter in a script that puts spaces between words
 _BROKEN_WORD = re.compile(rf"(?<!{_LETTER}){_LETTER}+\Z")  # the word in which the searched text ends
 
@@ -77,18 +78,23 @@ class Manuscript:
     def pieces_from(self, offset: int) -> Iterator[tuple[Piece, int]]:
         """Yield the pieces from that offset on, each with the offset of its end."""
         for piece, start in self._around(offset):
-            skip = offset - start - len(piece.lead)
-            yield _without_first(skip, piece) if skip > 0 else piece, start + _width(piece)
+            end = start + _width(piece)
+            characters_before_offset = offset - start - len(piece.lead)
+            if characters_before_offset > 0:
+                yield _without_first(characters_before_offset, piece), end
+            else:
+                yield piece, end
 
     def digest(self, start: int, end: int) -> str:
         """Return the digest of the text between two offsets."""
         if (start, end) in self._digests:
             return self._digests[start, end]
         texts = []
-        for piece, at in self._around(start):
-            if at >= end:
+        for piece, piece_start in self._around(start):
+            if piece_start >= end:
                 break
-            texts.append((piece.lead + piece.text)[max(start - at, 0) : end - at])
+            text = piece.lead + piece.text
+            texts.append(text[max(start - piece_start, 0) : end - piece_start])
         result = digest("".join(texts))
         if end <= self.settled:
             self._digests[start, end] = result
@@ -96,16 +102,19 @@ class Manuscript:
 
     def _around(self, offset: int) -> Iterator[tuple[Piece, int]]:
         """Yield the pieces that end after the offset, each with the offset of its start."""
-        pieces, first = self._rendering.pieces, bisect_right(self._starts, offset) - 1
+        pieces = self._rendering.pieces
+        first = bisect_right(self._starts, offset) - 1  # the last piece that starts at or before the offset
         start = self._starts[first]
-        for piece in chain((pieces[n] for n in range(first, len(pieces))), self._rendering.draft()):
+        settled = (pieces[index] for index in range(first, len(pieces)))  # a slice would copy the list
+        for piece in chain(settled, self._rendering.draft()):
             if start + _width(piece) > offset:
                 yield piece, start
             start += _width(piece)
 
     def _index(self) -> None:
         """Note the offsets and links of the pieces that have newly settled."""
-        for piece in self._rendering.pieces[len(self._starts) - 1 :]:
+        already_indexed = len(self._starts) - 1
+        for piece in self._rendering.pieces[already_indexed:]:
             self._starts.append(self._starts[-1] + _width(piece))
             self.links += piece.links
 
@@ -115,7 +124,13 @@ def _without_first(count: int, piece: Piece) -> Piece:
 
     If that would cut a word in two, as when the previous message had to end abruptly, the whole word is kept.
     """
-    if broken := _BROKEN_WORD.search(piece.text, max(count - 40, 0), count + 1):
+    # Search up to and including the first character that is kept. If it is in a word, go to the word's start.
+    if broken := _BROKEN_WORD.search(piece.text, max(count - _LONGEST_WORD, 0), count + 1):
         count = broken.start()
-    spans = tuple(Span(max(s.start - count, 0), s.end - count, s.style) for s in piece.spans if s.end > count)
+    # Spans give the style of each stretch of the text, so they move left with it.
+    spans = tuple(
+        Span(max(span.start - count, 0), span.end - count, span.style)
+        for span in piece.spans
+        if span.end > count
+    )
     return replace(piece, text=piece.text[count:], spans=spans)

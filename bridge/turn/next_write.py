@@ -33,7 +33,8 @@ def reconcile(wanted: Wanted, shown: Shown) -> Shown:
     """
     unsure_of_commit = shown.stream is not None and shown.stream.maybe_committed
     may_correct = not shown.latest_part.last and not unsure_of_commit
-    if may_correct and (wrong := _first_wrong_part(wanted, shown)) is not None:
+    wrong = _first_wrong_part(wanted, shown) if may_correct else None
+    if wrong is not None:
         shown = replace(shown.with_draft_retired(), parts=shown.parts[:wrong], mark=Mark.CORRECTION)
         if shown.stream and shown.stream.shows:
             shown = replace(shown, stream=replace(shown.stream, unusable=True))
@@ -68,7 +69,9 @@ def next_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
             return write
         # Tidying and the progress note for phones are rare. They go first, because a steady flow of text
         # would otherwise starve them.
-        return (tidy_up(shown) if shown.leftovers else phone_note(wanted, shown, now)) or write
+        if shown.leftovers:
+            return tidy_up(shown)
+        return phone_note(wanted, shown, now) or write
     # Tidy a leftover only once Chat has confirmed the draft that replaces it.
     if shown.leftovers and (shown.draft is None or shown.draft.confirmed):
         return tidy_up(shown)

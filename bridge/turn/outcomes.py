@@ -29,8 +29,10 @@ def succeeded(write: Write, *, name: str = "", token: str = "", thread: str = ""
     name.
     """
     shown = write.if_done
+    # The answer is whole with this write, and would not be without it.
     ends_answer = shown.latest_part.last and not write.if_unclear.latest_part.last
-    if ends_answer and shown.form < MessageForm.TEXT_ONLY:
+    allows_cards = shown.form < MessageForm.TEXT_ONLY
+    if ends_answer and allows_cards:
         # Remember the final message, so that features can attach cards to it. A streamed message with steps
         # or citations is left alone, because editing it might drop them.
         edit_could_harm = isinstance(write.call, Commit) and write.call.has_extras
@@ -50,7 +52,7 @@ def failed(shown: Shown, write: Write, error: GoogleError, now: float) -> Shown:
         return shown if error.transient else _message_refused(shown, write, call, error)
     if isinstance(call, OpenStream) or stream is None:
         return shown if error.transient else _stream_refused(shown, error)
-    if error.transient:
+    if error.transient:  # such as a 429: the write will be tried again
         return replace(shown, stream=replace(stream, throttled=True))
     if isinstance(call, DeleteStream):
         return _stream_gone(shown, stream, error, now)
@@ -98,7 +100,8 @@ def _stream_gone(shown: Shown, stream: Stream, error: GoogleError, now: float) -
     )
     # Assume that an unconfirmed commit worked, and offer the "Show again" button in case it didn't. That
     # button can only repost the assistant's text, so this applies only if the stream held some.
-    if stream.maybe_committed and only_a_commit_explains_it and stream.shows.end > shown.latest_part.end:
+    held_new_text = stream.shows.end > shown.latest_part.end
+    if stream.maybe_committed and only_a_commit_explains_it and held_new_text:
         return replace(shown.with_part(stream.shows), presumed_commit=True, stream_faults=0)
     # The person may still see the stream's text, so the next message says that it may be a repeat.
     return replace(shown, mark=shown.mark or Mark.REPEAT)
@@ -134,7 +137,8 @@ def _message_refused(shown: Shown, write: Write, call: MessageCall, error: Googl
     if shown.form is MessageForm.APOLOGY:
         return replace(shown, draft=None)
     # Try a simpler message: a smaller one if it is already plain text, and otherwise the next form.
-    showing = shown.draft and shown.draft.shows
-    if shown.form is MessageForm.TEXT_ONLY and shown.halvings < MAX_HALVINGS and not showing:
+    # A draft that already shows text is not made smaller.
+    shows_text = shown.draft is not None and shown.draft.shows is not None
+    if shown.form is MessageForm.TEXT_ONLY and shown.halvings < MAX_HALVINGS and not shows_text:
         return replace(shown, halvings=shown.halvings + 1)
     return replace(shown, form=MessageForm(shown.form + 1))

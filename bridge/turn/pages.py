@@ -25,6 +25,7 @@ from bridge.turn.steps import Step
 from bridge.turn.wanted import Wanted
 
 STEP_BYTES = 3000  # the most that steps may take in one message
+STEP_MARGIN_BYTES = 20  # added to each step's measured size
 # Room for a line from `_MARKS`, the progress line and the Stop button, and for any difference in how Chat
 # counts bytes.
 MARGIN_BYTES = 2000
@@ -94,15 +95,17 @@ def lay_out(
     `showing` is what Chat already shows of this part, and `citable` are the resources that may be cited in
     it.
     """
-    start, closing = shown.latest_part.end, wanted.closing
-    steps = _steps(wanted.steps[shown.latest_part.steps :])
+    start = shown.latest_part.end
+    closing = wanted.closing
+    steps_in_earlier_parts = shown.latest_part.steps
+    steps = _steps(wanted.steps[steps_in_earlier_parts:])
     # `shown.form` gets simpler each time Chat refuses a message: full, half size, text only, then an apology.
     if shown.form is MessageForm.APOLOGY:
         apology = Closing(wanted.frame.with_reference(f"⚠️ {SENTENCES[Ending.UNDELIVERED]}"))
         empty = Part(start, wanted.manuscript.digest(start, start), last=True)
-        return Page("", "", (), (), empty, ends=True, closing=apology)
+        return Page(text="", closer="", citations=(), steps=(), part=empty, ends=True, closing=apology)
     if shown.form is MessageForm.TEXT_ONLY:
-        room = TEXT_ONLY_BYTES // 2**shown.halvings
+        room = TEXT_ONLY_BYTES // 2**shown.halvings  # halved for each further refusal
         steps, citable = [], ()
         if closing:
             closing = Closing(closing.notes)  # without its card, buttons and sources
@@ -118,19 +121,22 @@ def lay_out(
         # After Stop nobody wants several more messages, so end with the line that Chat has reached.
         count = len([line for line in lines if line.end < reached])
         if reached > start:
-            count += 1
-        lines, overflow = lines[:count], None
+            count += 1  # the line in which Chat's text ends
+        lines = lines[:count]
+        overflow = None
     cut = _cut(wanted, lines, overflow, room, closing, pressure, reached)
-    kept = lines[:cut]
+    kept = lines if cut is None else lines[:cut]
     last = closing is not None and overflow is None and cut is None
     end = kept[-1].end if kept else start
     text = "".join(line.text for line in kept)
-    steps_so_far = max(len(wanted.steps), shown.latest_part.steps)
+    steps_so_far = max(len(wanted.steps), steps_in_earlier_parts)
+    citation_count = kept[-1].citations if kept else 0
+    # A last part with no text still needs its line from `_MARKS`, such as the one that says text was lost.
     mark_alone = _MARKS[shown.mark].strip() if last else ""
     return Page(
         text=_heading(wanted, shown) + text if text.strip() else mark_alone,
         closer=kept[-1].closer if text.strip() else "",
-        citations=citer.cited[: kept[-1].citations if kept else 0],
+        citations=citer.cited[:citation_count],
         steps=steps,
         part=Part(end, wanted.manuscript.digest(start, end), steps_so_far, last),
         ends=last or cut is not None,
@@ -140,12 +146,14 @@ def lay_out(
 
 def _heading(wanted: Wanted, shown: Shown) -> str:
     """Return any lines of our own that go above the part's text."""
-    return ("*Shown again:*\n\n" if wanted.frame.again and not shown.parts else "") + _MARKS[shown.mark]
+    starts_a_repeat = wanted.frame.again and not shown.parts  # someone clicked "Show again"
+    label = "*Shown again:*\n\n" if starts_a_repeat else ""
+    return label + _MARKS[shown.mark]
 
 
 def _step_size(step: Step) -> int:
     # Measure it as a card's widget, which is the larger of the two ways in which a step can be sent.
-    return cards.size(cards.paragraph(step.title, step.description)) + 20
+    return cards.size(cards.paragraph(step.title, step.description)) + STEP_MARGIN_BYTES
 
 
 def _steps(steps: Sequence[Step]) -> list[Step]:
@@ -162,6 +170,7 @@ def _fill(wanted: Wanted, start: int, room: int, citer: Citer) -> tuple[list[_Pl
     lines: list[_PlacedPiece] = []
     size, length = 0, wanted.manuscript.length
     for piece, end in wanted.manuscript.pieces_from(start):
+        # The last piece may still get more words, unless the answer has ended or has paused at a sentence.
         growing = end == length and wanted.closing is None and not wanted.paused
         # A piece's `lead` joins it to the previous piece. Its `opener` reopens any Markdown block at a
         # message's top.
@@ -182,11 +191,11 @@ def _cut(
     room: int,
     closing: Closing | None,
     pressure: Pressure,
-    showing: int,
+    reached: int,
 ) -> int | None:
     """Return after how many lines the part should end, with more to follow in another part.
 
-    Returns None if the part needn't end, or can't yet. `showing` is the offset that Chat has shown the text
+    Returns None if the part needn't end, or can't yet. `reached` is the offset that Chat has shown the text
     up to.
     """
     if not lines:
@@ -198,9 +207,9 @@ def _cut(
     forced = closing is not None or overflow is not None or pressure is Pressure.END_NOW
     if not forced and pressure is Pressure.NONE and size < NEARLY_FULL * room:
         return None
-    settled = wanted.manuscript.settled
+    settled = wanted.manuscript.settled  # text after this offset may still change, so no part ends there
     # Each number of lines after which the part could end, with the kind of boundary there.
-    seams = {n: lines[n].seam for n in range(1, len(lines)) if lines[n - 1].end <= settled}
+    seams = {count: lines[count].seam for count in range(1, len(lines)) if lines[count - 1].end <= settled}
     if overflow is not None:
         if lines[-1].end <= settled:
             seams[len(lines)] = overflow
@@ -209,10 +218,16 @@ def _cut(
     if forced:
         # Take the best boundary in the page's second half. Any text already showing beyond it moves to the
         # next part.
-        late = [n for n in seams if 2 * lines[n - 1].size >= size]
-        return max(late, key=lambda n: (seams[n], n)) if late else max(seams, default=None)
+        in_second_half = [count for count in seams if lines[count - 1].size >= size / 2]
+        if in_second_half:
+            # Of equally good boundaries, take the latest.
+            return max(in_second_half, key=lambda count: (seams[count], count))
+        return max(seams, default=None)
     # There is no hurry, so end only between blocks, and never before text that Chat already shows.
-    return max((n for n in seams if seams[n] is Seam.BLOCK and lines[n - 1].end >= showing), default=None)
+    between_blocks = [
+        count for count in seams if seams[count] is Seam.BLOCK and lines[count - 1].end >= reached
+    ]
+    return max(between_blocks, default=None)
 
 
 def has_backlog(manuscript: Manuscript, shown: Shown) -> bool:

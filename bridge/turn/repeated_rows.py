@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 PROSE_WORDS = 5  # a cell with this many words may be reworded; a shorter one must match exactly
+LONG_WORD_LENGTH = 4  # shorter words, such as "the", are too common to show that two cells are alike
+MIN_SHARED_WORDS = 2  # how many long words a rewording must keep
 MAX_CANDIDATES = 20  # how many of the text's rows are compared with each of the card's
 
 Cell = tuple[str, ...]  # a cell's words
@@ -44,13 +46,18 @@ def _words(cell: str) -> Cell:
 def _repeats(unmatched: list[Cell], cells: list[Cell]) -> bool:
     """Return whether each of `cells` matches a different cell of `unmatched`, a row in the answer's text."""
     for cell in sorted(cells, key=lambda cell: cell not in unmatched):  # exact matches first
-        twin = (
-            cell if cell in unmatched else next((other for other in unmatched if _rewords(other, cell)), None)
-        )
+        twin = _matching_cell(cell, unmatched)
         if twin is None:
             return False
         unmatched.remove(twin)
     return True
+
+
+def _matching_cell(cell: Cell, candidates: list[Cell]) -> Cell | None:
+    """Return the candidate that equals `cell`, or else the first that rewords it, or else None."""
+    if cell in candidates:
+        return cell
+    return next((other for other in candidates if _rewords(other, cell)), None)
 
 
 def _rewords(other: Cell, cell: Cell) -> bool:
@@ -60,6 +67,7 @@ def _rewords(other: Cell, cell: Cell) -> bool:
     """
     if not PROSE_WORDS <= len(cell) <= len(other):
         return False
-    long_words = {word for word in cell if len(word) > 3}
+    long_words = {word for word in cell if len(word) >= LONG_WORD_LENGTH}
     figures = {word for word in cell if word[-1].isdigit()}
-    return figures.issubset(other) and len(long_words.intersection(other)) >= max(2, len(long_words) / 4)
+    shared = len(long_words.intersection(other))
+    return figures.issubset(other) and shared >= MIN_SHARED_WORDS and shared >= len(long_words) / 4

@@ -13,6 +13,9 @@ from bridge.assistant.names import console_url
 from bridge.base.values import Json
 from bridge.chat import cards
 
+MAX_TITLE_LENGTH = 100
+MAX_DESCRIPTION_LENGTH = 200
+
 # An app's name, then any number of /collection/id pairs. The group `collection` is the last pair's.
 RESOURCE_NAME = re.compile(
     r"(?P<app>projects/[\w.:-]{1,100}/locations/[\w-]{1,40}/apps/[\w-]{1,128})"
@@ -54,7 +57,8 @@ class Resource:
 def readable_id(name: str) -> str:
     """Return the last segment of a resource's name, or "" if it is a generated UUID."""
     last = name.rpartition("/")[2]
-    return "" if re.match(r"[0-9a-f]{8}-[0-9a-f]{4}", last) else last
+    is_uuid = re.match(r"[0-9a-f]{8}-[0-9a-f]{4}", last)
+    return "" if is_uuid else last
 
 
 def words(identifier: str) -> str:
@@ -65,13 +69,20 @@ def words(identifier: str) -> str:
 def resources_in(result: object, depth: int = 6) -> Iterator[Resource]:
     """Yield every resource that has a name and a display name in a tool's result, down to that depth."""
     if isinstance(result, dict):
-        name, title = result.get("name"), result.get("displayName") or result.get("display_name")
+        name = result.get("name")
+        title = result.get("displayName") or result.get("display_name")
         match = RESOURCE_NAME.fullmatch(name) if isinstance(name, str) else None
         if match and isinstance(title, str) and title.strip():
             kind = words(match["collection"] or "app").removesuffix("s")
-            yield Resource(match[0], match["app"], kind, cards.clip(title, 100), _description(result))
-        result = list(result.values())
-    if isinstance(result, list) and depth:
+            yield Resource(
+                name=match[0],
+                app=match["app"],
+                kind=kind,
+                title=cards.clip(title, MAX_TITLE_LENGTH),
+                description=_description(result),
+            )
+        result = list(result.values())  # so that the loop below searches the object's values
+    if isinstance(result, list) and depth > 0:
         for item in result:
             yield from resources_in(item, depth - 1)
 
@@ -80,5 +91,5 @@ def _description(resource: Json) -> str:
     # A tool keeps its description one level down, under its type, such as `pythonFunction`.
     for holder in (resource, *resource.values()):
         if isinstance(holder, dict) and isinstance(holder.get("description"), str):
-            return cards.clip(holder["description"], 200)
+            return cards.clip(holder["description"], MAX_DESCRIPTION_LENGTH)
     return ""

@@ -21,6 +21,7 @@ MAX_BARS = 12
 MAX_ROWS = 15
 MAX_COLUMNS = 8
 MAX_SURFACE_LINES = 30
+MAX_URL_LENGTH = 500
 BAR_CELLS = 12  # the width of a chart's bar, in characters
 
 A2UI_TYPES = ("application/a2ui+json", "application/json+a2ui")
@@ -37,6 +38,7 @@ def console_card(arguments: dict[str, Any], text: str = "") -> list[Widget]:
     if summary := _text(arguments.get("summary"), 600):
         widgets.append(cards.paragraph(summary))
     listed = _listed(arguments.get("metrics"))
+    # A metric should be {"label": ..., "value": ...}. Anything else is taken as a value without a label.
     metrics = [m if isinstance(m, dict) and "value" in m else {"value": m} for m in listed]
     widgets += (
         cards.labelled(_text(metric.get("label"), 60), _text(metric.get("value"), 80) or "none")
@@ -54,7 +56,7 @@ def surface(event: UiEvent) -> list[Widget]:
     if event.mime_type.lower() not in A2UI_TYPES:
         return []
     try:
-        lines = list(_surface_lines(json.loads(event.json_payload), ""))
+        lines = list(_surface_lines(json.loads(event.json_payload), key=""))
     except (ValueError, RecursionError):
         return [cards.paragraph("The assistant sent a view that can't be drawn here.")]
     widgets = [
@@ -74,10 +76,13 @@ def _surface_lines(value: object, key: str) -> Iterator[tuple[str, bool]]:
         for inner in value:
             yield from _surface_lines(inner, key)
     elif isinstance(value, str) and value.strip():
-        if key in ("url", "href") and value.startswith(("https://", "http://")) and len(value) <= 500:
+        is_url = value.startswith(("https://", "http://")) and len(value) <= MAX_URL_LENGTH
+        if key in ("url", "href") and is_url:
             yield value, True
-        elif key in ("text", "title", "label", "items"):
-            yield f"• {value}" if key == "items" else value, False
+        elif key == "items":
+            yield f"• {value}", False
+        elif key in ("text", "title", "label"):
+            yield value, False
 
 
 def _table(arguments: dict[str, Any], text: str) -> list[Widget]:
@@ -92,18 +97,28 @@ def _table(arguments: dict[str, Any], text: str) -> list[Widget]:
     for row in rows[:MAX_ROWS]:
         if not isinstance(row, dict):
             widgets.append(cards.paragraph(_text(row, 300) or "…"))
-            continue
-        # The row's fields in the columns' order, then any others. The first is the heading.
-        fields = list(dict.fromkeys([*(field for field in headers if field in row), *row]))
-        cells = [f"{headers.get(f) or _text(f, 40)}: {_text(row[f], 200)}" for f in fields[1:MAX_COLUMNS]]
-        if len(fields) > MAX_COLUMNS:
-            cells.append(cards.more(len(fields) - MAX_COLUMNS, "column"))
-        if fields:
-            first, title = fields[0], _text(row[fields[0]], 120)
-            if first != next(iter(headers), first):  # only the first column needs no label
-                title = f"{headers.get(first) or _text(first, 40)}: {title}"
-            widgets.append(cards.heading(title, *cells))
+        elif row:
+            widgets.append(_row_widget(row, headers))
     return widgets + _more(len(rows) - MAX_ROWS, "row")
+
+
+def _row_widget(row: dict[str, Any], headers: dict[str, str]) -> Widget:
+    """Draw a row's first value as a heading, and its other values as "label: value" lines."""
+
+    def label(field: str) -> str:
+        return headers.get(field) or _text(field, 40)
+
+    fields = [field for field in headers if field in row]
+    fields += [field for field in row if field not in headers]
+    cells = [f"{label(field)}: {_text(row[field], 200)}" for field in fields[1:MAX_COLUMNS]]
+    if len(fields) > MAX_COLUMNS:
+        cells.append(cards.more(len(fields) - MAX_COLUMNS, "column"))
+    title = _text(row[fields[0]], 120)
+    first_column = next(iter(headers), None)
+    # The heading normally comes from the table's first column. If the row lacks that one, say which it is.
+    if first_column is not None and fields[0] != first_column:
+        title = f"{label(fields[0])}: {title}"
+    return cards.heading(title, *cells)
 
 
 def _chart(chart: object) -> list[Widget]:
@@ -112,20 +127,35 @@ def _chart(chart: object) -> list[Widget]:
         return []
     spec = chart if isinstance(chart, dict) else {}
     values = _objects(spec["data"].get("values")) if isinstance(spec.get("data"), dict) else []
-    fields, measures = _chart_fields(spec.get("encoding"), values[0] if values else {})
-    # The field that sets the bars' lengths: the first candidate that has a number in it.
-    amount = next((f for f in measures if any(_number(value.get(f)) is not None for value in values)), None)
-    if amount is None:
+    fields, measures = _chart_fields(spec.get("encoding"), sample=values[0] if values else {})
+    measure = _first_numeric_field(measures, values)
+    if measure is None:
         lines = [_text(value, 120) for value in values[:MAX_BARS]] or ["A chart can't be drawn here."]
     else:
-        largest = max(abs(_number(value.get(amount)) or 0) for value in values) or 1
-        lines = []
-        for value in values[:MAX_BARS]:
-            filled = round(BAR_CELLS * (abs(_number(value.get(amount)) or 0) / largest))
-            label = ", ".join(_text(value.get(field), 40) for field in fields if field != amount)
-            figure = _text(value.get(amount), 20) or "none"
-            lines.append(f"{'█' * filled}{'░' * (BAR_CELLS - filled)} {label or _text(amount, 40)}: {figure}")
+        lines = _bars(values, fields, measure)
     return [cards.paragraph(*lines), *_more(len(values) - MAX_BARS, "value")]
+
+
+def _first_numeric_field(fields: list[str], rows: list[dict[str, Any]]) -> str | None:
+    """Return the first of the fields that has a number in any row."""
+    for field in fields:
+        if any(_number(row.get(field)) is not None for row in rows):
+            return field
+    return None
+
+
+def _bars(rows: list[dict[str, Any]], fields: list[str], measure: str) -> list[str]:
+    """Draw a bar for each row. The field `measure` sets its length, and the other fields make its label."""
+    sizes = [abs(_number(row.get(measure)) or 0) for row in rows]
+    largest = max(sizes) or 1  # never 0, since it is a divisor
+    lines = []
+    for row, size in zip(rows[:MAX_BARS], sizes, strict=False):
+        filled = round(BAR_CELLS * (size / largest))
+        bar = "█" * filled + "░" * (BAR_CELLS - filled)
+        label = ", ".join(_text(row.get(field), 40) for field in fields if field != measure)
+        figure = _text(row.get(measure), 20) or "none"
+        lines.append(f"{bar} {label or _text(measure, 40)}: {figure}")
+    return lines
 
 
 def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], list[str]]:
@@ -134,14 +164,16 @@ def _chart_fields(encoding: object, sample: dict[str, Any]) -> tuple[list[str], 
     `encoding` is Vega-Lite's map from channels, such as x and y, to fields. Without it, the fields come from
     `sample`, which is one row of the data.
     """
+    if not isinstance(encoding, dict):
+        encoding = {}
     channels = {
         name: channel
-        for name, channel in (encoding.items() if isinstance(encoding, dict) else ())
+        for name, channel in encoding.items()
         if isinstance(channel, dict) and isinstance(channel.get("field"), str)
     }
     if not channels:
         fields = list(sample)[:MAX_COLUMNS]
-        return fields, fields[::-1]  # labels usually come first
+        return fields, fields[::-1]  # reversed, since a row usually has its labels first and its number last
     types = {name: channel.get("type") for name, channel in channels.items()}
     # Quantitative channels first, and among equals those that usually hold the value: y, or theta in a pie.
     ranked = sorted(channels, key=lambda c: (types[c] != "quantitative", c not in ("y", "theta")))

@@ -12,6 +12,8 @@ from bridge.assistant.events import ToolCall
 from bridge.chat.cards import clip
 from bridge.turn.resources import RESOURCE_NAME, Resource, readable_id, words
 
+MAX_TOOL_NAME_LENGTH = 80
+MAX_DESCRIPTION_LENGTH = 160
 MAIN_AGENT = "ces_coding_agent"  # the assistant itself, as opposed to its sub-agents
 # Tools that the assistant uses for its own purposes. They get no step.
 HOUSEKEEPING = re.compile(r"get_tool_schema|render_console_card|\w+_journal")
@@ -59,13 +61,14 @@ def unwrap(call: ToolCall) -> tuple[str, dict[str, Any]]:
     """Return the tool that really runs and its arguments, looking inside a `call_kestrel_tool` call."""
     args = call.args or {}
     if call.tool == "call_kestrel_tool" and isinstance(args.get("tool_name"), str):
-        return args["tool_name"], args["arguments"] if isinstance(args.get("arguments"), dict) else {}
+        inner = args.get("arguments")
+        return args["tool_name"], (inner if isinstance(inner, dict) else {})
     return call.tool.rpartition("/")[2], args
 
 
 def describe(tool: str) -> str:
     """Return a step's title for a tool's name."""
-    verb, _, thing = words(clip(tool, 80)).partition(" ")
+    verb, _, thing = words(clip(tool, MAX_TOOL_NAME_LENGTH)).partition(" ")
     if tool in _TITLES:
         return _TITLES[tool]
     if verb in _VERBS and thing:
@@ -81,7 +84,7 @@ def step_for(call: ToolCall, known: Mapping[str, Resource]) -> Step | None:
     details = [subject_of(args, known)]
     if call.agent_name not in ("", MAIN_AGENT):
         details.append(f"by the {words(call.agent_name).removeprefix('ces ')}")
-    return Step(describe(tool), clip(", ".join(filter(None, details)), 160))
+    return Step(describe(tool), clip(", ".join(filter(None, details)), MAX_DESCRIPTION_LENGTH))
 
 
 def subject_of(args: dict[str, Any], known: Mapping[str, Resource]) -> str:
@@ -91,13 +94,15 @@ def subject_of(args: dict[str, Any], known: Mapping[str, Resource]) -> str:
     """
     # Look in the arguments, and in any object among them. The longest resource name is the most specific.
     holders = [*(value for value in args.values() if isinstance(value, dict)), args]
-    names = [v for h in holders for v in h.values() if isinstance(v, str) and RESOURCE_NAME.fullmatch(v)]
+    values = [value for holder in holders for value in holder.values()]
+    names = [value for value in values if isinstance(value, str) and RESOURCE_NAME.fullmatch(value)]
     name = max(names, key=len, default="")
     # An app is usually only the parent of the resource that is being created, so it is tried later.
     if name in known and known[name].kind != "app":
         return known[name].title
     for holder in holders:
-        if isinstance(title := holder.get("displayName") or holder.get("display_name"), str):
+        title = holder.get("displayName") or holder.get("display_name")
+        if isinstance(title, str):
             return title
     if name in known:
         return known[name].title

@@ -34,7 +34,7 @@ EXPIRED_SECONDS = 299
 def open_stream(wanted: Wanted, shown: Shown, now: float) -> Write:
     """Return the write that opens a stream, which at first shows only the progress line."""
     stream = Stream(name="", token="", opened_at=now, progress=digest(wanted.progress))
-    unclear = replace(shown, stream_faults=shown.stream_faults + 1)
+    unclear = replace(shown, stream_faults=shown.stream_faults + 1)  # an unanswered open counts as failed
     # In a space that is near its rate limit, an answer's first, empty stream waits for other answers' text.
     priority = Priority.PROGRESS if wanted.frame.crowded and not shown.parts else Priority.URGENT
     return Write(OpenStream(wanted.progress), priority, replace(shown, stream=stream), unclear)
@@ -52,11 +52,10 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
         if wanted.closing is None and not overdue:
             return None if stream.unusable else _update_progress(wanted, shown, stream)
         if not stream.unusable:  # the assistant won't send that text again, so keep what Chat has
-            return _commit(
-                shown, stream, _text_chunks(stream.written.closer), replace(stream.shows, last=False)
-            )
+            closing_markdown = _text_chunks(stream.written.closer)
+            return _commit(shown, stream, closing_markdown, replace(stream.shows, last=False))
         if wanted.closing and not stream.maybe_committed:
-            shown = replace(shown, mark=Mark.LOST)
+            shown = replace(shown, mark=Mark.LOST)  # the next message will say that some text was lost
     if stream.unusable:
         return _delete(shown, stream)
 
@@ -72,7 +71,8 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
         call = PatchStream(stream.name, stream.token, chunks, wanted.progress)
         return _update(call, Priority.URGENT if page.ends else Priority.TEXT, wanted, shown, stream, page)
 
-    text = (page.whole_text if page.ends else page.text)[written.length :]
+    full_text = page.whole_text if page.ends else page.text
+    text = full_text[written.length :]  # only what the stream doesn't hold yet
     chunks = _chunks(page, text, page.steps[written.steps :])
     if page.ends:
         has_extras = bool(page.steps or page.citations)
@@ -87,6 +87,7 @@ def stream_write(wanted: Wanted, shown: Shown, stream: Stream, now: float) -> Wr
         priority = Priority.TEXT
     else:
         priority = Priority.URGENT  # this is the part's first text
+    # An empty progress line in an append leaves the stream's line as it is.
     progress = "" if digest(wanted.progress) == stream.progress else wanted.progress
     return _update(Append(stream.name, stream.token, chunks, progress), priority, wanted, shown, stream, page)
 
@@ -107,9 +108,11 @@ def _chunks(page: Page, text: str, steps: Sequence[Step]) -> list[Json]:
 
     Each citation goes in the same write as its tag, ahead of it.
     """
+    # The text cites a resource with the tag <chat-citation data-id="ID">.
+    tagged = [cited for cited in page.citations if f'"{cited.citation_id}">' in text]
     return [
         *map(_step_chunk, steps),
-        *({"citation": cited.citation} for cited in page.citations if f'"{cited.citation_id}">' in text),
+        *({"citation": cited.citation} for cited in tagged),
         *_text_chunks(text),
     ]
 
@@ -140,7 +143,9 @@ def _update(
     call: Append | PatchStream, priority: Priority, wanted: Wanted, shown: Shown, stream: Stream, page: Page
 ) -> Write:
     """Return the write for an append or a patch, after which the stream holds the whole page."""
-    steps = len(page.steps) if isinstance(call, PatchStream) else max(len(page.steps), stream.written.steps)
+    steps = len(page.steps)
+    if isinstance(call, Append):  # unlike a patch, an append can't remove steps that the stream already has
+        steps = max(steps, stream.written.steps)
     updated = replace(
         stream,
         progress=digest(wanted.progress),
@@ -160,7 +165,7 @@ def _update_progress(wanted: Wanted, shown: Shown, stream: Stream) -> Write | No
     """Return the write that changes only the progress line, or None if that line is up to date."""
     if digest(wanted.progress) == stream.progress:
         return None
-    call = PatchStream(stream.name, stream.token, None, wanted.progress)
+    call = PatchStream(stream.name, stream.token, chunks=None, progress=wanted.progress)
     done = replace(shown, stream=replace(stream, progress=digest(wanted.progress), throttled=False))
     return Write(call, Priority.PROGRESS, done, _with_unusable_stream(shown, stream))
 

@@ -45,15 +45,12 @@ def find_assignments(text: str) -> Iterator[Span]:
         if not hint or match.end() < scanned_to:
             continue
         if quoted := QUOTED.match(text, match.end()):
-            secret = secret_part(text, *quoted.span(quoted.lastindex or 0), hint)
-        elif (
-            match["joint"] == "="
-            and text.endswith(";", 0, match.start())
-            and (setting := _SETTING.match(text, match.end()))
-        ):
+            secret = secret_part(text, *quoted_span(quoted), hint)
+        elif setting := _connection_setting(text, match):
             secret = secret_part(text, *setting.span(), hint)
         elif value := _VALUE.match(text, match.end()):
-            secret = _unquoted_secret(text, value, hint, is_tight=match[0].endswith(("=", ">", "-")))
+            is_tight = match[0].endswith(("=", ">", "-"))  # as in `name=`, `<name>` and `${name:-`
+            secret = _unquoted_secret(text, value, hint, is_tight=is_tight)
             if secret or len(value[0]) > 200:  # rescanning a long value would take quadratic time
                 scanned_to = value.end()
         else:
@@ -62,13 +59,27 @@ def find_assignments(text: str) -> Iterator[Span]:
             yield secret
 
 
+def quoted_span(quoted: re.Match[str]) -> Span:
+    """Return the span inside the quotes, for a match of QUOTED, which has a group for each kind of quote."""
+    return quoted.span(quoted.lastindex or 0)
+
+
+def _connection_setting(text: str, name: re.Match[str]) -> re.Match[str] | None:
+    """Match the value after a name, if it has spaces and is in a connection string: `;Password=a b c;`."""
+    if name["joint"] == "=" and text.endswith(";", 0, name.start()):
+        return _SETTING.match(text, name.end())
+    return None
+
+
 def _is_code(value: str, word: str, *, is_tight: bool) -> bool:
     """Return whether a value that starts like an expression really is code, and not a password.
 
     `word` is `value` without its closing punctuation.
     """
     if "(" in word or "[" in word or "{" in word:
-        is_balanced = sum(map(value.count, "([{")) <= sum(map(value.count, ")]}"))
+        opened = sum(value.count(bracket) for bracket in "([{")
+        closed = sum(value.count(bracket) for bracket in ")]}")
+        is_balanced = opened <= closed
         return is_balanced or not looks_generated(word) or "_" in word
     names_a_credential = not CREDENTIAL_WORDS.isdisjoint(words_of(word))
     if not is_tight:

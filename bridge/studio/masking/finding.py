@@ -33,7 +33,8 @@ def find_secrets(text: str, field: str, hint: Hint) -> list[Span]:
     literals = LiteralFinder(text, is_python=is_python)
     spans += literals.secrets
     # In Python an unquoted word is a variable, except within a string or a comment.
-    for start, end in literals.free_text if is_python else [(0, len(text))]:
+    stretches = literals.free_text if is_python else [(0, len(text))]
+    for start, end in stretches:
         if end - start >= _SHORTEST_TEXT:
             spans += [(start + first, start + last) for first, last in _find_unquoted(text[start:end])]
     return _merged(spans)
@@ -47,10 +48,12 @@ def _find_unquoted(text: str) -> Iterator[Span]:
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:
+    """Sort the spans, and join those that touch or overlap."""
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+            previous_start, previous_end = merged.pop()
+            merged.append((previous_start, max(end, previous_end)))
         else:
             merged.append((start, end))
     return merged

@@ -7,7 +7,7 @@ suggests a credential, and is falsy if the name doesn't. `secret_part` then judg
 import re
 from collections.abc import Iterator
 
-from bridge.studio.masking.assignments import QUOTED
+from bridge.studio.masking.assignments import QUOTED, quoted_span
 from bridge.studio.masking.names import VALUE_KEYS, Hint, hint_of
 from bridge.studio.masking.values import Span, is_passphrase, secret_part
 
@@ -36,10 +36,13 @@ def find_in_yaml(text: str) -> Iterator[Span]:
     earlier_values: list[re.Match[str]] = []  # the item's value lines, in case its `name` comes later
     awaits_value = False  # true after a credential's key with no value, and within the list below it
     for line in _YAML_LINE.finditer(text):
-        key, rest, indent = line["key"], line["rest"].rstrip(), len(line["indent"])
+        key = line["key"]
+        rest = line["rest"].rstrip()
+        indent = len(line["indent"])  # this includes a list item's "- "
         if not key and not rest:
             continue
         is_lone_word = not key and " " not in rest
+        # A list may be indented no further than its key, so its items don't end the subject.
         if indent < subject_indent and not (awaits_value and is_lone_word):
             subject, in_block = Hint.NONE, False
         if "-" in line["indent"] or indent == 0:  # a new list item or top-level key
@@ -70,12 +73,14 @@ def find_in_yaml(text: str) -> Iterator[Span]:
 def _scalar_secret(line: re.Match[str], hint: Hint) -> Iterator[Span]:
     """Yield the value on a line of YAML, if it is a secret."""
     text, start, scalar = line.string, line.start("rest"), line["rest"]
+    has_inner_equals_sign = "=" in scalar.rstrip().rstrip("=")  # those at the end may be base64's padding
     if quoted := QUOTED.match(text, start):
-        secret = secret_part(text, *quoted.span(quoted.lastindex or 0), hint)
-    elif scalar.startswith(("```", "<")) or "(" in scalar or "=" in scalar.rstrip().rstrip("="):
+        secret = secret_part(text, *quoted_span(quoted), hint)
+    elif scalar.startswith(("```", "<")) or "(" in scalar or has_inner_equals_sign:
         return  # markup, or a line of quoted code
     else:
-        secret = secret_part(text, start, start + len(scalar.partition(" #")[0].rstrip()), hint)
+        without_comment = scalar.partition(" #")[0].rstrip()
+        secret = secret_part(text, start, start + len(without_comment), hint)
     if secret:
         yield secret
 
@@ -90,6 +95,8 @@ def find_in_tables(text: str) -> Iterator[Span]:
             for hint, cell in zip(hints, _CELL.finditer(row), strict=False):
                 value = cell[1].rstrip(" `*\r")
                 start = row_start + cell.start(1)
-                if " " not in value and (secret := secret_part(text, start, start + len(value), hint)):
+                if " " in value:
+                    continue
+                if secret := secret_part(text, start, start + len(value), hint):
                     yield secret
             row_start += len(row) + 1

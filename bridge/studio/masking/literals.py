@@ -54,6 +54,9 @@ _KEY_FIRST = word_set("HMAC Fernet AESGCM AzureKeyCredential URLSafeSerializer")
 _CONNECTING = tuple(word_set("client connect connection ftp ftp_tls smtp redis bind login api handler"))
 _COMPARISONS = word_set("== != === !== in")
 _KEYWORDS = word_set("if elif else and or not in is for while return await assert")
+# How many characters at the end of a literal are searched for the start of a URL, and for an option's name.
+_URL_REACH = 100
+_OPTION_REACH = 40
 _MAX_OPEN_BRACKETS = 100
 _DEEPEST_NESTING = 2  # of strings within strings
 
@@ -97,19 +100,19 @@ class _Scope:
     def _hint_of_argument(self) -> Hint:
         """Return the hint that a literal gets from the enclosing brackets, and its position in them."""
         if self.bracket == "{":
-            if describes(self.key):
+            if describes(self.key):  # a key such as "type" or "user" holds no secret
                 return Hint.NONE
-            return (
-                self.inherited if self.is_collection or not self.key else min(self.inherited, Hint.POSSIBLE)
-            )
-        if self.key:
+            if self.is_collection or not self.key:
+                return self.inherited
+            return min(self.inherited, Hint.POSSIBLE)  # any other key may or may not hold the secret itself
+        if self.key:  # a keyword argument, such as default=
             return self.inherited if self.key in VALUE_KEYS else Hint.NONE
         if not self.callee:
             # A tuple such as ("api_key", "value") may name its second item.
-            is_pair = self.bracket == "(" and self.position == 1
-            return max(
-                self.inherited, min(hint_of(self.first_literal), Hint.POSSIBLE) if is_pair else Hint.NONE
-            )
+            if self.bracket == "(" and self.position == 1:
+                from_first_item = min(hint_of(self.first_literal), Hint.POSSIBLE)
+                return max(self.inherited, from_first_item)
+            return self.inherited
         if self.bracket == "[":  # a subscript is a key, not a value
             return Hint.NONE
         if self.callee in _LOOKUPS:
@@ -131,10 +134,10 @@ class _Scope:
 
 def _hint_of_next(literal: str) -> Hint:
     """Return what a literal says about the next one, in a list of arguments or a concatenation."""
-    if _URL_UP_TO_PASSWORD.search(literal[-100:]):
+    if _URL_UP_TO_PASSWORD.search(literal[-_URL_REACH:]):
         return Hint.CERTAIN
     if literal.endswith("=") or (literal.startswith("--") and "=" not in literal):
-        return hint_of(literal[-40:])
+        return hint_of(literal[-_OPTION_REACH:])
     return Hint.NONE
 
 
@@ -190,15 +193,14 @@ class LiteralFinder:
         if name in _KEYWORDS:
             self._read_keyword(name)
             return
-        follows_a_word = self._previous and self._text[token.start() - 1] == " "
-        if follows_a_word and self._previous not in _KEYWORDS and self._text[token.start() - 2].isalnum():
+        if self._follows_a_word(token.start()):
             scope.end_item()  # two words in a row are prose, or a new statement
             if not self._is_python:
                 scope.inherited = Hint.NONE  # prose may never close its bracket
         # As in `pin = 1234`.
         if name.isdecimal() and scope.hint >= Hint.PIN and (scope.bound or scope.compared):
             self._hide(token.span(), scope.hint)
-        if scope.compared_literal:
+        if scope.compared_literal:  # as in `"abc123" == password`
             self._hide(scope.compared_literal, hint_of(name))
         if self._previous == "def":
             self._returned = _hint_of_result(name)
@@ -207,6 +209,12 @@ class LiteralFinder:
         elif name not in _CONVERSIONS:
             scope.operand = name
         scope.operand_span = None
+
+    def _follows_a_word(self, start: int) -> bool:
+        """Return whether one space separates the token at `start` from a name that is not a keyword."""
+        if not self._previous or self._previous in _KEYWORDS:
+            return False
+        return self._text[start - 1] == " " and self._text[start - 2].isalnum()
 
     def _read_keyword(self, keyword: str) -> None:
         scope = self._scopes[-1]
@@ -225,7 +233,8 @@ class LiteralFinder:
         """Handle a string. `span` is its content, and `token_end` is the offset after its closing quote."""
         scope = self._scopes[-1]
         content = self._text[span[0] : span[1]]
-        is_key = scope.bracket == "{" and not scope.key and self._text.startswith((":", " :"), token_end)
+        precedes_colon = self._text.startswith((":", " :"), token_end)
+        is_key = scope.bracket == "{" and not scope.key and precedes_colon
         if is_key:
             self._hide(span, min(scope.inherited, Hint.POSSIBLE))
         elif scope.callee.endswith("b64encode") and ":" in content and " " not in content:
@@ -260,9 +269,11 @@ class LiteralFinder:
                 scope.end_item()
             scope.position += 1
         elif mark in ("\n", ";"):
+            # Inside brackets, Python's items run on across lines. In other text, a line's end finishes an
+            # item once it has a value.
             if not scope.bracket or (not self._is_python and scope.operand):
                 scope.end_item()
-        elif mark != "\\\n":
+        elif mark != "\\\n":  # a line continuation is skipped, which leaves =, :, := and =>
             self._bind(mark)
 
     def _bind(self, mark: str) -> None:
@@ -273,9 +284,12 @@ class LiteralFinder:
         if mark == "=" and scope.key and scope.binder == ":":  # as in `api_key: str = ...`
             hint = max(hint, scope.bound)
         if scope.in_condition:  # the colon that ends an `if` statement's condition
-            name, hint = "", Hint.NONE
+            name = ""
+            hint = Hint.NONE
         scope.end_item()
-        scope.key, scope.binder, scope.bound = name, mark, hint
+        scope.key = name
+        scope.binder = mark
+        scope.bound = hint
         if name == "name":
             scope.subject = Hint.NONE
 
@@ -283,8 +297,9 @@ class LiteralFinder:
         """Push a scope for an opening bracket, and work out which function it calls, if any."""
         outer = self._scopes[-1]
         follows_operand = start > 0 and (self._text[start - 1].isalnum() or self._text[start - 1] in "_)]")
-        # "?" stands for a callee that has no name, as in `f()(...)`.
-        callee = (self._previous or "?") if follows_operand and self._previous not in _KEYWORDS else ""
+        callee = ""
+        if follows_operand and self._previous not in _KEYWORDS:
+            callee = self._previous or "?"  # "?" stands for a callee that has no name, as in `f()(...)`
         if self._text.endswith(("hmac.new", "hmac.digest", "AES.new"), 0, start):
             callee = "HMAC"  # like HMAC(), these take the key first
         elif self._text.endswith(("jwt.encode", "jwt.decode"), 0, start):
@@ -295,8 +310,9 @@ class LiteralFinder:
             del self._scopes[1]  # forget the outermost, so that unclosed brackets take no more memory
         # A `schema` object describes the same variable as the object around it.
         subject = outer.subject if outer.key == "schema" else outer.bound
+        is_plural = outer.key.lower().endswith("s")
         self._scopes.append(
-            _Scope(bracket, callee, outer.hint, subject, is_collection=outer.key.lower().endswith("s"))
+            _Scope(bracket, callee, inherited=outer.hint, subject=subject, is_collection=is_plural)
         )
 
     def _close(self) -> None:
@@ -313,5 +329,7 @@ class LiteralFinder:
 
     def _hide(self, span: Span, hint: Hint) -> None:
         """Add the span to `secrets` if, given the hint, its text is a credential."""
-        if hint and (secret := secret_part(self._text, *span, hint)):
+        if hint is Hint.NONE:
+            return
+        if secret := secret_part(self._text, *span, hint):
             self.secrets.append(secret)

@@ -42,7 +42,8 @@ class Masker:
 
         `path` says where the value is in its resource, because the keys above it can mark it as a credential.
         """
-        field, hint, variable_hint = "", Hint.NONE, Hint.NONE
+        field = ""
+        hint = variable_hint = Hint.NONE
         for key in path:
             if isinstance(key, str):
                 hint, variable_hint = _hints_within(field, key, hint, variable_hint)
@@ -59,22 +60,23 @@ class Masker:
         if isinstance(value, list):
             return [self._copy(item, field, hint, variable_hint) for item in value]
         if isinstance(value, dict):
-            if isinstance(name := value.get("name", value.get("key")), str):
+            name = value.get("name", value.get("key"))
+            if isinstance(name, str):
                 variable_hint = hint_of(name)
-            return {
-                self._masked(key, "", Hint.NONE): self._copy(
-                    inner, key, *_hints_within(field, key, hint, variable_hint)
-                )
-                for key, inner in value.items()
-            }
+            copy = {}
+            for key, inner in value.items():
+                masked_key = self._masked(key, field="", hint=Hint.NONE)  # a key can hold a credential too
+                inner_hint, inner_variable_hint = _hints_within(field, key, hint, variable_hint)
+                copy[masked_key] = self._copy(inner, key, inner_hint, inner_variable_hint)
+            return copy
         if isinstance(value, str):
             return self._masked(value, field, hint)
         # A number can be a credential too, such as a PIN. If it isn't masked, it stays a number.
-        if hint >= Hint.PIN and type(value) in (int, float):
-            masked = (
-                self._masked(str(value), field, Hint.CERTAIN) if abs(value) >= _SMALLEST_PIN else str(value)
-            )
-            return value if masked == str(value) else masked
+        is_number = type(value) in (int, float)  # `isinstance` would accept a bool too
+        if is_number and hint >= Hint.PIN and abs(value) >= _SMALLEST_PIN:
+            masked = self._masked(str(value), field, Hint.CERTAIN)
+            if masked != str(value):
+                return masked
         return value
 
     def _masked(self, text: str, field: str, hint: Hint) -> str:

@@ -49,6 +49,9 @@ _LINKING_WORDS = ("is", "ist", "es", "est", "lautet", "to", "be", "now", "was")
 # These keep "The password is required" from being masked.
 _ADJECTIVE_ENDINGS = ("ed", "ing", "ly", "ble", "ive", "ful", "ent", "al", "ion")
 _LOOK_BACK = 120  # how many characters before a mention are searched
+_QUICK_LOOK_BACK = 20  # how many of those must hold "the", "your" or "its" for that search to be made
+_SHORTEST_PIN = 4
+_LONG_WORD = 15  # few real words are this long
 
 
 def find_in_prose(text: str) -> Iterator[Span]:
@@ -58,7 +61,7 @@ def find_in_prose(text: str) -> Iterator[Span]:
         # A value belongs to the nearest mention, so little of the text is searched twice.
         limit = mentions[number + 1].start() if number + 1 < len(mentions) else len(text)
         yield from _values_after(text, mention, limit)
-        before = text[max(0, mention.start() - 20) : mention.start()]
+        before = text[max(0, mention.start() - _QUICK_LOOK_BACK) : mention.start()]
         # A cheap test before the slower search.
         if " the " in before or " your " in before or " its " in before:
             value = _VALUE_FIRST.search(text, max(0, mention.start() - _LOOK_BACK), mention.start())
@@ -77,8 +80,9 @@ def _values_after(text: str, mention: re.Match[str], limit: int) -> Iterator[Spa
     for position, match in enumerate(_WORD.finditer(text, after_mention, sentence.end())):
         if match.start() > limit:
             return
-        is_quoted = match[1] is not None
-        word = match[1] if is_quoted else match[2].lstrip("(*:\"'`").rstrip(".,;:)*\"'`")
+        quoted, unquoted = match.groups()
+        is_quoted = quoted is not None
+        word = quoted if is_quoted else unquoted.lstrip("(*:\"'`").rstrip(".,;:)*\"'`")
         start = text.index(word, match.start())
         if mention["password"] and previous in ("is", "is:") and not is_quoted:
             word = _passphrase_at(text, start) or word
@@ -108,10 +112,10 @@ def _is_named_secret(mention: re.Match[str], word: str, previous: str, *, is_quo
     kind = mention.lastgroup  # None for a vague word, such as "key"
     if kind and is_quoted:
         return is_secret(word, Hint.PIN if kind == "pin" else Hint.CERTAIN)
-    bare = word.replace(" ", "").replace("-", "")
-    if bare.isdecimal():
-        return kind in ("pin", "password") and len(bare) >= 4
-    if kind and bare.isalpha() and not looks_generated(word):
+    without_separators = word.replace(" ", "").replace("-", "")
+    if without_separators.isdecimal():
+        return kind in ("pin", "password") and len(without_separators) >= _SHORTEST_PIN
+    if kind and without_separators.isalpha() and not looks_generated(word):
         is_stated = previous in ("is", "is:") or (not previous and _follows_a_user(mention))
         return _is_plain_secret(word, is_stated=is_stated and kind == "password")
     if previous and looks_generated(word):  # after "is", even one with brackets in it is a value
@@ -148,6 +152,7 @@ def _is_plain_secret(word: str, *, is_stated: bool) -> bool:
     if word.lower() in ORDINARY_WORDS or not is_secret(word, Hint.CERTAIN):
         return False
     # Too long or too hyphenated for an ordinary word.
-    if max(map(len, word.split("-"))) >= 15 or word.count("-") > 1:
+    longest_part = max(len(part) for part in word.split("-"))
+    if longest_part >= _LONG_WORD or word.count("-") > 1:
         return True
     return is_stated and not word.endswith(_ADJECTIVE_ENDINGS)

@@ -72,6 +72,7 @@ _PUBLIC_CONTEXT = re.compile(
     r"[^a-z\d]{0,6}\Z|base64,\Z|[\w*][.@]\Z",
     re.IGNORECASE,
 )
+_CONTEXT_CHARACTERS = 20  # how far before a run `_PUBLIC_CONTEXT` is looked for
 # A certificate or a public key in PEM format, which is no secret although it looks random.
 _PUBLIC_PEM = re.compile(r"-----BEGIN (?:CERTIFICATE|PUBLIC KEY)-----[\w+/=\s\\]*+")
 
@@ -101,10 +102,12 @@ def find_shapes(text: str) -> Iterator[Span]:
 
 def find_random_keys(text: str) -> Iterator[Span]:
     """Yield the long random strings that nothing marks as a digest, an id or a certificate."""
+    # Blank out certificates with as many spaces, so that offsets stay the same.
     text = _PUBLIC_PEM.sub(lambda match: " " * len(match[0]), text)
     for match in _LONG_RUN.finditer(text):
         start = match.start()
-        if _is_random_key(match[0]) and not _PUBLIC_CONTEXT.search(text, max(0, start - 20), start):
+        context_start = max(0, start - _CONTEXT_CHARACTERS)
+        if _is_random_key(match[0]) and not _PUBLIC_CONTEXT.search(text, context_start, start):
             yield match.span()
 
 
@@ -115,10 +118,13 @@ def _is_random_key(run: str) -> bool:
     is_hexadecimal = not run.lower().strip("0123456789abcdef")
     if is_hexadecimal:
         # Forty hexadecimal digits are most often a commit.
+        # A key has at least 32, which make 128 bits.
         return len(run) >= 32 and len(run) != 40 and looks_random(run)
-    has_both_cases = sum(map(str.isupper, run)) > 3 and sum(map(str.islower, run)) > 3
+    capitals = [character for character in run if character.isupper()]
+    small_letters = [character for character in run if character.islower()]
+    has_both_cases = len(capitals) > 3 and len(small_letters) > 3
     # Paths and long identifiers have many separators. Base64 has few, and a single-case key has none.
-    separators = sum(map(run.count, "-_/"))
+    separators = sum(run.count(separator) for separator in "-_/")
     if has_both_cases:
-        return separators * 8 < len(run) and looks_random(run)
+        return separators < len(run) / 8 and looks_random(run)
     return not separators and looks_random(run)

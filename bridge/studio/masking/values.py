@@ -12,6 +12,10 @@ from bridge.studio.masking.names import CREDENTIAL_WORDS, Hint, word_set, words_
 Span = tuple[int, int]  # where a credential starts and ends in a text
 
 _SHORTEST_SECRET = 4
+_SHORTEST_GENERATED = 6
+_LONG_FIXED_RUN = 10  # in a template, this many letters and digits in a row are taken for a secret
+_LONG_WORD = 15  # few real words are this long
+_MAX_PASSPHRASE_WORDS = 8
 UNSPACED_SCRIPTS = "\u0e00"  # the first code point of Thai; from there on, scripts may not space their words
 
 # Words that make a value a sentence, and that nobody would pick as a whole password.
@@ -28,6 +32,7 @@ ORDINARY_WORDS = word_set(
 )
 _PLACEHOLDER_WORDS = word_set("your fake mock dummy example sample placeholder test todo insert replace here")
 _AUTH_SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "bot ")
+_LONGEST_SCHEME = max(map(len, _AUTH_SCHEMES))
 
 # Something that is filled in later: ${VAR}, $(command), $VAR, $context.variables.x, {name}, <NAME> or %s.
 _TEMPLATE_VARIABLE = re.compile(
@@ -58,10 +63,11 @@ _TECHNICAL_TERM = re.compile(
 
 def secret_part(text: str, start: int, end: int, hint: Hint) -> Span | None:
     """Return the part of `text[start:end]` to hide, if any. A leading "Bearer " stays readable."""
-    if hint and text[start : start + 7].lower().startswith(_AUTH_SCHEMES):
+    if hint and text[start : start + _LONGEST_SCHEME].lower().startswith(_AUTH_SCHEMES):
         after_scheme = text.index(" ", start) + 1
         if " " not in text[after_scheme:end]:
-            start, hint = after_scheme, Hint.CERTAIN
+            start = after_scheme
+            hint = Hint.CERTAIN
     return (start, end) if is_secret(text[start:end], hint) else None
 
 
@@ -74,7 +80,7 @@ def is_secret(value: str, hint: Hint) -> bool:
     # The value is a template, so judge only its fixed text, in which "-" now stands for each variable.
     if variables:
         if hint is Hint.CERTAIN and " " not in value:
-            has_long_word = any(len(run) >= 10 for run in _RUN.findall(literal_part))
+            has_long_word = any(len(run) >= _LONG_FIXED_RUN for run in _RUN.findall(literal_part))
             follows_a_user = literal_part.startswith("-:") and len(literal_part) >= 8  # f"{user}:password"
             if has_long_word or follows_a_user:
                 return True
@@ -83,15 +89,18 @@ def is_secret(value: str, hint: Hint) -> bool:
         return not _is_placeholder(value) and not _is_sentence(value)
     if hint is Hint.PIN and value.replace(" ", "").replace("-", "").isdecimal():
         return True
-    is_one_long_word = len(value) >= 15 and value.isascii() and value.isalpha() and value.islower()
+    is_one_long_word = len(value) >= _LONG_WORD and value.isascii() and value.isalpha() and value.islower()
     return is_one_long_word or bool(_USER_AND_PASSWORD.fullmatch(value)) or looks_generated(value)
 
 
 def looks_generated(value: str) -> bool:
     """Return whether a value looks like a password or a key, and not like a word, a name or a number."""
-    if len(value) < 6 or max(value) >= UNSPACED_SCRIPTS or len(value.split()) > 1 or _LOCATION.match(value):
+    if len(value) < _SHORTEST_GENERATED:
         return False
-    if _CHARACTER_CLASS.search(value):
+    has_unspaced_script = max(value) >= UNSPACED_SCRIPTS  # `max` gives the highest code point
+    if has_unspaced_script or len(value.split()) > 1:  # the value may be several words
+        return False
+    if _LOCATION.match(value) or _CHARACTER_CLASS.search(value):
         return False
     runs = _RUN.findall(value)
     if any(map(_is_mixed, runs)):
@@ -111,7 +120,9 @@ def looks_generated(value: str) -> bool:
 def is_passphrase(value: str) -> bool:
     """Return whether a value is a few plain words that make no sentence."""
     words = value.split()
-    if not 1 < len(words) <= 8 or not all(word.isalnum() or looks_generated(word) for word in words):
+    if not 1 < len(words) <= _MAX_PASSPHRASE_WORDS or not all(
+        word.isalnum() or looks_generated(word) for word in words
+    ):
         return False
     # "Correct" is an ordinary word, but it also starts "correct horse battery staple".
     return all(word == "correct" or word not in ORDINARY_WORDS for word in map(str.lower, words))
@@ -123,6 +134,7 @@ def _is_mixed(run: str) -> bool:
         return False
     if run.isalpha():
         return len(run) >= 12 and run.isascii() and looks_random(run)
+    # The run has both letters and digits. A short one counts only if they alternate, as in "a1b2".
     return len(run) >= 6 or len(_SYLLABLE.findall(run)) > 2
 
 
@@ -133,7 +145,8 @@ def looks_random(value: str) -> bool:
 
 def _is_placeholder(value: str) -> bool:
     """Return whether a value only stands for a secret, as YOUR_API_KEY, "fake-token" and "****" do."""
-    if value.lower() in ORDINARY_WORDS or value.endswith(("...", "…")) or not value.strip("xX*•.-_ "):
+    is_blanked_out = not value.strip("xX*•.-_ ")
+    if value.lower() in ORDINARY_WORDS or value.endswith(("...", "…")) or is_blanked_out:
         return True
     if _CHARACTER_CLASS.search(value):
         return True
@@ -142,10 +155,9 @@ def _is_placeholder(value: str) -> bool:
     words = words_of(value)
     if not _PLACEHOLDER_WORDS.isdisjoint(words):
         return True
-    # The name of a field, a header or an environment variable.
-    is_name = value.isupper() or value.lower().startswith("x-")
-    if words[-1:] == ["token"] and len(words) == 2 and words[0] != "secret":
+    if len(words) == 2 and words[1] == "token" and words[0] != "secret":
         return True  # a kind of token, as "refresh_token"
+    is_name = value.isupper() or value.lower().startswith("x-")  # of an environment variable or a header
     if is_name and not CREDENTIAL_WORDS.isdisjoint(words):
         return True
     return all(word in CREDENTIAL_WORDS or word in ("api", "client", "private", "access") for word in words)
@@ -153,7 +165,7 @@ def _is_placeholder(value: str) -> bool:
 
 def _is_sentence(value: str) -> bool:
     """Return whether a value is a message or a label, and not a passphrase of several words."""
-    if not value.isascii() and value.endswith(("。", "\uff1f")):
+    if value.endswith(("。", "\uff1f")):  # an East Asian full stop or question mark
         return True
     words = value.lower().split()
     if len(words) < 2:
