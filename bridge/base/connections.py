@@ -112,7 +112,7 @@ class TimedSession(requests.Session):
 
 def out_of_time() -> GoogleError:
     """Return the error for a call that was not sent because the deadline had passed."""
-    return GoogleError(None, "OUT_OF_TIME", "the call was not sent", sent=False)
+    return GoogleError(code=None, status="OUT_OF_TIME", reason="the call was not sent", sent=False)
 
 
 def no_reply(error: requests.RequestException) -> GoogleError:
@@ -120,4 +120,4 @@ def no_reply(error: requests.RequestException) -> GoogleError:
     cause = getattr(error.args[0], "reason", None) if error.args else None
     # If no connection was made, nothing was sent. urllib3 uses this class for a refused connection too.
     unconnected = isinstance(cause, urllib3.exceptions.ConnectTimeoutError)
-    return GoogleError(None, "NO_REPLY", type(error).__name__, sent=not unconnected)
+    return GoogleError(code=None, status="NO_REPLY", reason=type(error).__name__, sent=not unconnected)

@@ -86,7 +86,7 @@ class HttpTransport:
             try:
                 return call.read(response.iter_content(CHUNK_BYTES))
             except (ValueError, TypeError):
-                raise GoogleError(None, "UNREADABLE_REPLY") from None
+                raise GoogleError(code=None, status="UNREADABLE_REPLY") from None
 
     def download(self, call: Call) -> Download:
         """Make the call and return its reply as it arrives."""
@@ -100,7 +100,7 @@ class HttpTransport:
                 while chunk := response.raw.read1(CHUNK_BYTES, decode_content=True):
                     yield chunk
             except (urllib3.exceptions.HTTPError, OSError) as error:
-                raise GoogleError(None, "BROKEN_STREAM", type(error).__name__) from None
+                raise GoogleError(code=None, status="BROKEN_STREAM", reason=type(error).__name__) from None
             finally:
                 response.close()
 

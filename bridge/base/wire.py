@@ -28,7 +28,7 @@ def read_as(model: type[Model], reply: object) -> Model:
     try:
         return model.model_validate(reply)
     except ValidationError:
-        raise GoogleError(None, "UNREADABLE_REPLY") from None
+        raise GoogleError(code=None, status="UNREADABLE_REPLY") from None
 
 
 def timestamp(time: float) -> str:

@@ -56,7 +56,10 @@ def summarize(fields: Sequence[FieldDiff], room: int) -> DiffSummary:
 
 
 def summarize_resources(resources: Sequence[ResourceDiff], room: int) -> DiffSummary:
-    """Draw several resources, each under its headline, as at most 21 widgets that share `room` bytes."""
+    """Draw several resources, each under its headline, as widgets that share `room` bytes.
+
+    There is one widget for each of up to MAX_DRAWN_RESOURCES, and one more that lists any others.
+    """
     if not resources:
         return DiffSummary([cards.paragraph(NO_DIFFERENCE)], has_more=False)
     # Creations and deletions come first, so that they are the last to be left out. They matter more than

@@ -20,6 +20,8 @@ from bridge.store.statements import Query
 from bridge.store.tables import conversations, notices, sessions, turns
 from bridge.store.turns import BASELINE
 
+MAX_LISTED = 100
+
 _HAS_NAME = sessions.c.name == bindparam("session")
 # The column `place` holds a conversation's key.
 _HAS_CONVERSATION_KEY = conversations.c.place == bindparam("place")
@@ -55,6 +57,7 @@ def _session(row: Any) -> Session:
     """Build a Session from a row of the `sessions` table."""
     columns = row._asdict()
     del columns["suggested"]  # only version 0.2 uses this column
+    # "<kim@example.com><users/12>" gives ("kim@example.com", "users/12").
     columns["contributors"] = tuple(re.findall("<(.*?)>", columns.pop("voices")))
     columns["baseline"] = BASELINE.validate_json(row.baseline) if row.baseline else None
     return Session(**columns)
@@ -86,10 +89,10 @@ def with_work_left(tx: SqlTransaction, owner: str) -> dict[str, str]:
 
 
 def begun_in(tx: SqlTransaction, space: str, owner: str) -> list[Session]:
-    """Return up to 100 of the owner's sessions in a space, the most recently used first."""
+    """Return up to MAX_LISTED of the owner's sessions in a space, the most recently used first."""
     theirs = (sessions.c.space == space) & (sessions.c.owner == owner)
     here = select(sessions).where(theirs, sessions.c.used, ~sessions.c.removed)
-    return [_session(row) for row in tx.run(here.order_by(sessions.c.active_at.desc()).limit(100))]
+    return [_session(row) for row in tx.run(here.order_by(sessions.c.active_at.desc()).limit(MAX_LISTED))]
 
 
 def new_name(app: str, *seed: object) -> str:

@@ -57,7 +57,7 @@ class Studio:
             heads |= {head.id: head for head in page}
             if not token:
                 return sorted(heads.values(), key=lambda head: head.order)
-        raise GoogleError(413, "TOO_MANY_PAGES")
+        raise GoogleError(code=413, status="TOO_MANY_PAGES")
 
     def changelog_page(
         self, app: str, since: float, until: float | None = None, token: str = ""
@@ -133,7 +133,7 @@ class Studio:
         content = self._get_large(f"{app}/versions/{version}", claim).get("snapshot")
         if not content:
             # An empty snapshot would look as if all had been deleted.
-            raise GoogleError(None, "UNREADABLE_REPLY")
+            raise GoogleError(code=None, status="UNREADABLE_REPLY")
         resources = [content.get("app", {}) | {"name": app}]
         for collection in SNAPSHOT_COLLECTIONS:
             resources += content.get(collection, ())
@@ -219,7 +219,7 @@ class Studio:
             if not page.get("nextPageToken"):
                 return
             query["pageToken"] = page["nextPageToken"]
-        raise GoogleError(413, "TOO_MANY_PAGES")
+        raise GoogleError(code=413, status="TOO_MANY_PAGES")
 
     def _get_large(self, path: str, claim: Claim, /, **query: str) -> Json:
         call = _call_to("GET", path, body=None, seconds=CALL_SECONDS, query=query)

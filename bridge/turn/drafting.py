@@ -32,8 +32,8 @@ from bridge.turn.writes import DeleteMessage, Edit, Post, Write
 
 SLOW_SECONDS = 15  # after this long the person may have looked away, and needs a notification
 PHONE_NOTE_SECONDS = 60  # how long an answer runs before it gets a progress note
-SOURCES_MARGIN_BYTES = 300  # extra room for a card's list of sources
 PHONE_NOTE_REFRESH_SECONDS = 20
+SOURCES_MARGIN_BYTES = 300  # extra room for a card's list of sources
 
 
 def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
@@ -48,8 +48,8 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
             return None  # the answer is still arriving, and may catch up
         if draft.confirmed and draft.has_text:
             # We won't get more text than Chat shows. Keep it, and remove the progress line and Stop.
-            only_text: Json = {}  # an edit with no fields leaves the text, and clears the card and buttons
-            return _edit(shown, draft, only_text, Priority.URGENT, now, finishes=replace(showing, last=False))
+            no_fields: Json = {}  # such an edit leaves the text, and clears the card and buttons
+            return _edit(shown, draft, no_fields, Priority.URGENT, now, finishes=replace(showing, last=False))
         if draft.confirmed:
             # The draft may not hold that text after all. Start a new message, which says that text was lost.
             return fallback_write(wanted, replace(shown.with_draft_retired(), mark=Mark.LOST), now)
@@ -73,7 +73,7 @@ def fallback_write(wanted: Wanted, shown: Shown, now: float) -> Write | None:
         return None
     shows = page.part if page.text else None
     priority = _edit_priority(showing, shows)
-    # Chat may drop any citation that this edit leaves out.
+    # Chat may drop any citation that this edit leaves out, so the draft then counts as having only these.
     citation_ids = tuple(cited.citation_id for cited in page.citations)
     return _edit(shown, replace(draft, shows=shows, citations=citation_ids), message, priority, now)
 

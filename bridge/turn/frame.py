@@ -19,7 +19,7 @@ class Frame:
     retriable: bool = True  # whether a failed request may be sent again
     approval_sent: bool = False  # the turn carries an approval, which may have reached the assistant
     is_first: bool = True  # no earlier turn of the conversation has been answered
-    again: bool = False  # the turn shows an earlier answer again
+    again: bool = False  # someone clicked "Show again", so the turn reposts an earlier answer
     crowded: bool = False  # the space is near Chat's rate limit, and the person was already told to wait
     app_name: str = ""  # set only when the bridge serves several apps
     app_title: str = ""  # the app's display name, if it is known

@@ -2,7 +2,7 @@
 
 A stream is a message that grows by appending chunks (text, steps, citations or cards) until it is committed.
 It has a progress line, such as "Thinking". Each write to it carries the token from Chat's previous reply.
-`Shown` is our record of what Chat shows.
+`Shown` (shown.py) is the state of the answer's messages, as far as Chat has confirmed it.
 """
 
 from collections.abc import Sequence

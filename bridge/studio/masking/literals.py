@@ -197,7 +197,7 @@ class LiteralFinder:
             scope.end_item()  # two words in a row are prose, or a new statement
             if not self._is_python:
                 scope.inherited = Hint.NONE  # prose may never close its bracket
-        # As in `pin = 1234`.
+        # An unquoted number can be a secret too, as in `pin = 1234`.
         if name.isdecimal() and scope.hint >= Hint.PIN and (scope.bound or scope.compared):
             self._hide(token.span(), scope.hint)
         if scope.compared_literal:  # as in `"abc123" == password`
@@ -219,6 +219,7 @@ class LiteralFinder:
     def _read_keyword(self, keyword: str) -> None:
         scope = self._scopes[-1]
         if keyword in _COMPARISONS:
+            # The keyword is `in`. A name on its left gives a hint, as in `pin in (...)`. A literal doesn't.
             scope.compared = Hint.NONE if scope.operand_span else hint_of(scope.operand)
         elif keyword in ("return", "for", "assert"):
             scope.end_item()
@@ -281,7 +282,7 @@ class LiteralFinder:
         scope = self._scopes[-1]
         name = scope.operand
         hint = scope.subject if name in VALUE_KEYS else hint_of(name)
-        if mark == "=" and scope.key and scope.binder == ":":  # as in `api_key: str = ...`
+        if mark == "=" and scope.key and scope.binder == ":":  # an annotation, as in `api_key: str = ...`
             hint = max(hint, scope.bound)
         if scope.in_condition:  # the colon that ends an `if` statement's condition
             name = ""
