@@ -17,6 +17,7 @@ from bridge.studio.resources import app_among
 
 MAX_LINKS_MENTIONED = 5
 
+_QUOTES = "\"'`\u201c\u201d\u2018\u2019"  # straight quotes, the backtick, and curly quotes
 # Matches a link to the CX Agent Studio console, and captures the app's resource name.
 _LINK = re.compile(r"ces\.cloud\.google\.com/(projects/[\w.:-]+/locations/[\w-]+/apps/[\w-]+)", re.I | re.A)
 UNKNOWN_APP = "an app that I am not set up for."
@@ -50,6 +51,7 @@ def list_apps(interaction: Interaction) -> Reply:
 
 def choose_app(interaction: Interaction) -> Reply:
     """Handle a click on an app's button: make that app the default for new conversations in this space."""
+    # The button sends back a hash of the app's name. `settings.app` lists all configured apps.
     app = next((app for app in interaction.settings.app if derived_id(app) == interaction.target), None)
     if app is None:
         raise Refusal(APP_IS_GONE, "an app that is not configured")
@@ -75,16 +77,17 @@ def follow_link(interaction: Interaction, request: Request, afresh: bool) -> Req
     interaction.services.learn_app_names()
     apps = interaction.settings.app
     linked = list(dict.fromkeys(app_among(apps, link) or link for link in links))
-    # Repeatable, because the message itself is only stored by a later transaction.
+    # A repeatable transaction doesn't mark the event as handled. The one that stores the message does that.
     with interaction.transaction(repeatable=True) as tx:
         session = None if afresh else tx.sessions.current()
         app = tx.app_here() if session else tx.default_app()
         is_first_message = session is None or app_of(session.name) != app
         chosen = next((each for each in linked if each in apps), None)
-        if is_first_message and chosen and app not in linked:
+        if is_first_message and chosen and app not in linked:  # a link to the current app keeps that app
             require_may_pick(interaction, tx, chosen)
             tx.audit(AuditLine("app", "app_chosen", "chosen by a link", chosen))
-            app, request = chosen, replace(request, app=chosen)
+            app = chosen
+            request = replace(request, app=chosen)
     return replace(request, remarks=(*request.remarks, *_remarks_on_links(interaction, app, links, linked)))
 
 
@@ -97,31 +100,41 @@ def _remarks_on_links(interaction: Interaction, app: str, links: list[str], link
     apps, name_of = interaction.settings.app, interaction.services.app_names.of
     remarks = []
     for other in linked[:MAX_LINKS_MENTIONED]:
-        if other != app:
-            known = other in apps
-            target = (
-                f"{name_of(other)}. Use /app {other.rpartition('/')[2]} for that." if known else UNKNOWN_APP
-            )
-            remarks.append(f"This answer is about {name_of(app)}, but your link leads to {target}")
+        if other == app:
+            continue
+        target = UNKNOWN_APP
+        if other in apps:
+            app_id = other.rpartition("/")[2]
+            target = f"{name_of(other)}. Use /app {app_id} for that."
+        remarks.append(f"This answer is about {name_of(app)}, but your link leads to {target}")
     # A link can name the project by id or by number, so an unknown spelling may be another project.
-    project = app.split("/")[1]
-    linked_projects = {link.split("/")[1] for link in links if app_among(apps, link) == app}
+    project = _project_of(app)
+    linked_projects = {_project_of(link) for link in links if app_among(apps, link) == app}
     if linked_projects - {project, interaction.settings.project_number}:
         remarks.append(f"This answer is about {name_of(app)} in {project}. {OTHER_PROJECT}")
     return remarks
+
+
+def _project_of(app: str) -> str:
+    """Return the PROJECT of `projects/PROJECT/locations/LOCATION/apps/APP`."""
+    return app.split("/")[1]
 
 
 def _app_called(interaction: Interaction, typed: str) -> str:
     """Return the one app that has that title, id, resource name or link."""
     apps, names = interaction.settings.app, interaction.services.app_names
     link = _LINK.search(interaction.event.writing.markdown)
-    if link and (linked := app_among(apps, link[1])):
+    linked = app_among(apps, link[1]) if link else None
+    if linked:
         return linked
-    # Ignore case, spacing, and straight or curly quotes around the name.
-    wanted = " ".join(typed.strip("\"'`\u201c\u201d\u2018\u2019").casefold().split())
+    # Ignore case, spacing, and quotes around the name.
+    wanted = " ".join(typed.strip(_QUOTES).casefold().split())
 
     def goes_by_that_name(app: str) -> bool:
-        spellings = (app, app.rpartition("/")[2], names.titles.get(app, app), names.of(app))
+        app_id = app.rpartition("/")[2]
+        title = names.titles.get(app, app)
+        name_shown_in_chat = names.of(app)
+        spellings = (app, app_id, title, name_shown_in_chat)
         return wanted in map(str.casefold, spellings)
 
     found = list(filter(goes_by_that_name, apps))
@@ -144,5 +157,6 @@ def _begin_about(interaction: Interaction, app: str) -> Reply:
 def require_may_pick(interaction: Interaction, tx: Transaction, app: str) -> None:
     """In a shared space, refuse any app but the space's default unless the person is an approver."""
     if not (interaction.is_direct or app == tx.default_app() or interaction.is_approver):
+        # If a group couldn't be read, the person may be an approver after all, so this says that instead.
         interaction.require_approver_groups_checked()
         raise Refusal(ONLY_APPROVERS, "another app than the space's, and not an approver")

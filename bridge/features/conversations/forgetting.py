@@ -12,6 +12,7 @@ from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.features.conversations.sessions import clicked_session, describe, log_refusal
 from bridge.model.sessions import Session
 
+MAX_WARNINGS = 10
 NO_SESSION = "here"  # the Delete button's target if the conversation has stored state but no session
 
 CONFIRM_FORGET = (
@@ -34,17 +35,19 @@ FORGET_NOT_PERMITTED = (
 def offer(interaction: Interaction) -> Reply:
     """Handle /forget: ask whether to delete the conversation."""
     with interaction.transaction() as tx:
-        session, has_state = tx.sessions.current(), bool(tx.sessions.conversation_state_owners())
+        session = tx.sessions.current()
+        has_state = bool(tx.sessions.conversation_state_owners())
+        # These are warnings from other features, such as that a change could no longer be undone.
         losses = tx.sessions.lost_if_forgotten(session.name) if session else []
     if session is None and has_state:
         button = _delete_button(interaction, NO_SESSION)
         return api.private("Delete what I keep of this conversation? Messages in Chat stay.", button)
     if session is None:
         return api.private("There is no conversation to delete here.")
-    interaction.require_control(session.starter)
+    interaction.require_control(session.starter)  # only its starter or an approver may delete it
     widgets = [describe(interaction, session)]
     if losses:
-        widgets.append(cards.paragraph(*cards.first(losses, 10)))
+        widgets.append(cards.paragraph(*cards.first(losses, MAX_WARNINGS)))
     return api.private(CONFIRM_FORGET, *widgets, _delete_button(interaction, session.id))
 
 
@@ -60,23 +63,24 @@ def forget(interaction: Interaction) -> Reply:
         # The session is already marked as removed if an earlier delivery of this click crashed.
         session = clicked_session(interaction, tx, even_if_removed=True)
         interaction.require_control(session.starter)
-        if tx.turns.ready(session.name):
+        if tx.turns.ready(session.name):  # requests that are being answered, or are queued
             raise Refusal(STILL_RUNNING, "a turn is running")
         if tx.sessions.has_unfinished_work(session.name):
             raise Refusal(STILL_CHECKING, "a card's work is unfinished")
-        tx.sessions.set_removed(session.name, True)  # a message from now on begins a new conversation
+        tx.sessions.set_removed(session.name, removed=True)  # a later message begins a new conversation
         # This line is logged only if we crash before writing one of the lines below.
         tx.audit(_audit_line(session, "deleted here, unconfirmed by Google"), unconfirmed=True)
-    text, outcome = "The conversation has been deleted:", "deleted"
+    text = "The conversation has been deleted:"
+    outcome = "deleted"
     try:
         interaction.services.assistant.delete(session.name)
     except (GoogleError, SignInNeeded) as error:
         if isinstance(error, SignInNeeded) or error.transient:
             with interaction.transaction() as tx:
-                tx.sessions.set_removed(session.name, False)
+                tx.sessions.set_removed(session.name, removed=False)
                 tx.audit(_audit_line(session, "not deleted"))
             raise
-        if error.code != 404:
+        if error.code != 404:  # a 404 means that it is already gone
             refused = FORGET_NOT_PERMITTED if error.code == 403 else FORGET_REFUSED
             text = refused.format(log_refusal(interaction, "delete_refused", error))
             outcome = "deleted here, kept by Google"
@@ -90,7 +94,7 @@ def forget(interaction: Interaction) -> Reply:
 def _forget_state(interaction: Interaction) -> Reply:
     """Delete a conversation that never reached the assistant, such as one that holds only a test."""
     with interaction.transaction() as tx:
-        owners = tx.sessions.conversation_state_owners()
+        owners = tx.sessions.conversation_state_owners()  # the people for whom state is stored
         if not owners:
             raise Refusal("There is no conversation to delete here.", "nothing to delete")
         for owner in owners:

@@ -35,7 +35,7 @@ def new(interaction: Interaction) -> Reply | None:
     request = request_in(interaction.event)
     if request is None:
         with interaction.transaction() as tx:
-            tx.sessions.switch_to(None)
+            tx.sessions.switch_to(None)  # with no current session, the next message begins one
         return api.public("The next message here starts a new conversation.")
     reply = interaction.send(request, afresh=True)
     if interaction.is_direct:
@@ -49,11 +49,13 @@ def list_sessions(interaction: Interaction) -> Reply:
     services = interaction.services
     services.learn_app_names()
     with interaction.transaction() as tx:
-        used, current = tx.sessions.used_in_space(), tx.sessions.current()
+        used = tx.sessions.used_in_space()
+        current = tx.sessions.current()
     sessions = [session for session in used if app_of(session.name) in interaction.settings.app]
     if not sessions:
         return api.private("No conversation has been started here yet. Ask me something to start one.")
-    entries, last_questions = [], _last_questions(interaction, sessions[:MAX_LISTED])
+    last_questions = _last_questions(interaction, sessions[:MAX_LISTED])
+    entries = []  # for each session, its description and its row of buttons
     for session in sessions[:MAX_LISTED]:
         remarks = [last_questions[session.name]] if session.name in last_questions else []
         labels = {"resume": "Go back", "copy": "Continue a copy"}
@@ -72,17 +74,19 @@ def list_sessions(interaction: Interaction) -> Reply:
 
 def _last_questions(interaction: Interaction, sessions: list[Session]) -> dict[str, str]:
     """Fetch the last question of each session whose title isn't enough to identify it."""
-    titles, found = Counter(session.title for session in sessions), {}
-    unclear = [session.name for session in sessions if not session.title or titles[session.title] > 1]
+    title_counts = Counter(session.title for session in sessions)
+    unclear = [session.name for session in sessions if not session.title or title_counts[session.title] > 1]
+    found = {}
 
     def read(name: str) -> None:
-        if request := interaction.services.assistant.read(name, Baseline()).last_request:
+        history = interaction.services.assistant.read(name, Baseline())  # an empty baseline reads it all
+        if request := history.last_request:
             own_words = request.rpartition("\n\n")[2]  # the person's own words come after any quoted text
             found[name] = f"Last asked: {cards.clip(own_words.removeprefix('> '), 100)}"
 
     runtime = interaction.services.runtime
     with deadline.within(READING_SECONDS, runtime.now), suppress(GoogleError, SignInNeeded):
-        overlap.each(runtime, read, unclear)
+        overlap.each(runtime, read, unclear)  # reads them concurrently
     return found
 
 

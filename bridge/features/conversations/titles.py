@@ -3,6 +3,8 @@
 This applies only in direct chats that Chat displays as a list of conversations. The rename is stored as a
 record and declared as a `Card`, although no message is posted, so that it waits in the same rate-limited
 queue as other writes to Chat.
+
+A *record* is a database row, and a `Card` declares how a record is written to Chat.
 """
 
 from dataclasses import dataclass
@@ -26,8 +28,12 @@ TITLE = State("title", Title, Scope.SESSION)
 
 def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     """Queue a rename of the thread, if the answer that has just ended gave the session a new title."""
-    session = tx.sessions.find(turn.session) if end.title and end.ending.complete else None
+    if not (end.title and end.ending.complete):
+        return
+    session = tx.sessions.find(turn.session)
+    # `names_thread` is true in the direct chats whose threads have titles.
     if session and session.names_thread and end.title != session.title:
+        # A record that is stored as closed is written to Chat once, and then erased.
         tx.add(TITLE, Title(end.title), record_id=derived_id(turn.id, TITLE.name), closed=True)
 
 

@@ -2,7 +2,8 @@
 
 A document arrives in chunks, as `Artifact` events, and the assistant usually saves it to Cloud Storage.
 `fold` is called with each event of the answer, and `finish` when the answer has ended. A `Snapshot` event
-repeats the answer so far, such as after a reconnection. Only a document's name and location are stored.
+repeats the answer so far, such as after a reconnection. Only a document's name and location are stored,
+in a *record* (a database row) that the button "Post it here" refers to.
 """
 
 import re
@@ -18,6 +19,8 @@ from bridge.turn.endings import Ending
 from bridge.turn.frame import Frame
 
 PREVIEW_CHARACTERS = 400
+MAX_URI_CHARACTERS = 1200
+MIME_TYPE_CHARACTERS = 100
 PREVIEW_LINES = 8
 
 # Matches the MIME types that can be shown as text: text/*, JSON, YAML, XML, or no type at all.
@@ -42,9 +45,9 @@ class Document:
 
         The bucket is named after the project's id. If `app` names its project by number, any id is accepted.
         """
-        project = app.split("/")[1]
-        start = r"[a-z0-9.:-]+" if project.isdecimal() else re.escape(project)
-        bucket = rf"{start}-agent-assist-artifacts(-[a-z0-9-]+)?"
+        project = app.split("/")[1]  # projects/PROJECT/locations/...
+        project_id = r"[a-z0-9.:-]+" if project.isdecimal() else re.escape(project)
+        bucket = rf"{project_id}-agent-assist-artifacts(-[a-z0-9-]+)?"
         return bool(re.match(rf"gs://{bucket}/agent-assist-generated/", self.uri))
 
     def as_markdown(self, content: str, remark: str = "") -> str:
@@ -52,7 +55,8 @@ class Document:
         body, rest = content[: events.DOCUMENT_CHARACTERS], content[events.DOCUMENT_CHARACTERS :]
         if body and not self.is_markdown:
             # The fence must be longer than any run of backticks in the content.
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", body))])
+            longest_run = max(map(len, re.findall("`+", body)), default=0)
+            fence = "`" * max(3, longest_run + 1)
             body = f"{fence}\n{body.rstrip()}\n{fence}"
         cut = "\n\n*The rest of this document is too long for Chat.*" if rest else ""
         return f"📄 **{escape(self.name)}** {remark}\n\n{body}{cut}"
@@ -72,25 +76,28 @@ class _Incoming:
 
 def fold(answer: Answer, arrival: Arrival) -> None:
     """Add an arriving chunk to its document, and store a record of each document that has been saved."""
+    # `scratch` keeps values between the events of one answer.
     incoming: dict[str, _Incoming] = answer.scratch.setdefault(DOCUMENT.name, {})
     if isinstance(arrival, Snapshot):  # a snapshot repeats a document's text, so discard what we have
         repeated = (each for each in arrival.contents if isinstance(each, Artifact) and each.content_delta)
-        for key in incoming.keys() & map(_key, repeated):
-            incoming[key] = _Incoming(incoming[key].document)
+        for key in map(_key, repeated):
+            if key in incoming:
+                incoming[key] = _Incoming(incoming[key].document)
     if not isinstance(arrival, Artifact):
         return
     key = _key(arrival)
     if key not in incoming and len(incoming) >= MAX_RECORDS:
         return
     document = incoming.setdefault(key, _Incoming()).document
-    if arrival.state == "STARTED":
+    if arrival.state == "STARTED":  # the document is being written from its start
         incoming[key] = _Incoming(document)
     document.name = cards.clip(arrival.display_name, 80) or document.name
-    document.mime_type = arrival.mime_type[:100] or document.mime_type
-    if arrival.gcs_uri.startswith("gs://") and len(arrival.gcs_uri) <= 1200:
+    document.mime_type = arrival.mime_type[:MIME_TYPE_CHARACTERS] or document.mime_type
+    if arrival.gcs_uri.startswith("gs://") and len(arrival.gcs_uri) <= MAX_URI_CHARACTERS:
         document.uri = arrival.gcs_uri
     # Keep one character more than the limit, so that `as_markdown` can tell that the text was cut.
-    if kept := arrival.content_delta[: events.DOCUMENT_CHARACTERS + 1 - incoming[key].length]:
+    room = events.DOCUMENT_CHARACTERS + 1 - incoming[key].length
+    if kept := arrival.content_delta[:room]:
         incoming[key].chunks.append(kept)
         incoming[key].length += len(kept)
     answer.progress = f"Writing {document.name}"
@@ -116,12 +123,15 @@ def _key(chunk: Artifact) -> str:
 
 
 def _preview(frame: Frame, key: str, document: Document, content: str, url: str) -> list[Widget]:
-    buttons, lines = [cards.link_button("Open in browser", url)], []
-    if _TEXT_TYPES.fullmatch(document.mime_type.partition(";")[0].strip().lower()):
+    """Draw a document's name, first lines and buttons. `frame` has the facts of the answer's request."""
+    buttons = [cards.link_button("Open in browser", url)]
+    lines = []
+    mime_type = document.mime_type.partition(";")[0].strip().lower()  # without parameters such as charset
+    if _TEXT_TYPES.fullmatch(mime_type):
         # Posting reads the file with our credentials and shows it to everyone, so allow only this bucket.
         if document.is_in_own_bucket(frame.app):
             buttons.insert(0, frame.button("Post it here", "post_document", frame.record_id(key)))
-        text = content[: 2 * PREVIEW_CHARACTERS]
+        text = content[: 2 * PREVIEW_CHARACTERS]  # more than enough, even once markup is stripped
         if document.is_markdown:
             # Strip heading marks, bold and backticks.
             text = re.sub(r"^#+ |\*\*|`", "", text, flags=re.MULTILINE)

@@ -27,6 +27,7 @@ def post(interaction: Interaction, tx: ActionTransaction, document: Record[Docum
     """Handle a click on "Post it here"."""
     if not document.value.is_in_own_bucket(app_of(document.session)):
         raise Refusal(CANNOT_POST, "not a document")
+    # Close the document's record (its database row). A later click is told this sentence.
     tx.retire(document, f"Posted for {interaction.name}. It is further down in this conversation.")
     plan_removal(tx, document)
     return tx.follow_up(document, Request(source=DOCUMENT.encode(document.value)), TURN_KIND)
@@ -39,21 +40,23 @@ def fetch(services: Services, request: Request, output: TurnOutput) -> Ending:
         try:
             content = _download(services, document.uri)
         except GoogleError as error:
-            output.trouble("document", error)
+            output.trouble("document", error)  # logs the failure
             if error.code == 404:
                 output.deliver(Remark("The document is no longer there."))
             if not error.transient:
                 break
             output.pause(pause)
         else:
-            output.deliver(events.Text(text=document.as_markdown(content.decode("utf-8-sig", "replace"))))
+            text = content.decode("utf-8-sig", errors="replace")
+            output.deliver(events.Text(text=document.as_markdown(text)))
             return Ending.ANSWERED
     return Ending.NO_DOCUMENT
 
 
 def _download(services: Services, uri: str) -> bytearray:
     """Download a Cloud Storage object, stopping soon after MAX_BYTES."""
-    content, download = bytearray(), services.storage.download(uri)
+    content = bytearray()
+    download = services.storage.download(uri)
     for chunk in download.chunks:
         content += chunk
         if len(content) > MAX_BYTES:

@@ -2,8 +2,12 @@
 
 The removal is stored as a record and declared as a `Card`, although no message is posted, so that it waits in
 the same rate-limited queue as other writes to Chat. The queue calls `remove` to make the edit.
+
+A *record* is a database row, and a `Card` declares how a record is written to Chat. A record that is stored
+as closed is written once, and then erased.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from bridge import api
@@ -37,7 +41,8 @@ def note_answer(tx: Transaction, turn: Turn, end: Conclusion) -> None:
 def plan_removal(tx: Transaction, document: Record[Document]) -> None:
     """Queue the removal of the document's button, if its message is safe to edit."""
     if document.value.offered_on:
-        tx.at(document).add(SPENT_BUTTON, SpentButton(document.value.offered_on, document.id), closed=True)
+        in_its_session = tx.at(document)
+        in_its_session.add(SPENT_BUTTON, SpentButton(document.value.offered_on, document.id), closed=True)
 
 
 def draw(services: Services, spent: Record[SpentButton]) -> Message:
@@ -48,11 +53,16 @@ def draw(services: Services, spent: Record[SpentButton]) -> Message:
 def remove(services: Services, spent: Record[SpentButton]) -> None:
     """Write the answer's cards back without the button. "Open in browser" stays, so the row isn't empty."""
     answers_cards = services.chat.cards_of(spent.value.message)
-    sections = (section for card in answers_cards for section in card.get("card", {}).get("sections", ()))
-    for widget in (widget for section in sections for widget in section.get("widgets", ())):
+    for widget in _widgets_in(answers_cards):
         if row := widget.get("buttonList"):
             row["buttons"] = [each for each in row["buttons"] if not _has_target(each, spent.value.target)]
     services.chat.set_cards(spent.value.message, answers_cards)
+
+
+def _widgets_in(message_cards: Iterable[Json]) -> Iterator[Json]:
+    for card in message_cards:
+        for section in card.get("card", {}).get("sections", ()):
+            yield from section.get("widgets", ())
 
 
 def _has_target(button: Json, target: str) -> bool:

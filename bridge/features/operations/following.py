@@ -1,8 +1,8 @@
 """Tracks an operation: background work, such as an evaluation, that one of the assistant's tools started.
 
-`fold` sees each event of an answer, and stores a record for each operation that a tool's result names. The
-record is shown as a Chat message (its card), and its timer polls Google. When the work ends, the card is
-closed and the assistant is sent an event, to which it answers with the result.
+`fold` sees each event of an answer, and stores a *record* (a database row with a timer) for each operation
+that a tool's result names. The record is shown as a Chat message, and its timer polls Google. When the work
+ends, the record is closed and the assistant is sent an event, to which it answers with the result.
 """
 
 from dataclasses import dataclass, replace
@@ -50,28 +50,28 @@ def fold(answer: Answer, arrival: Arrival) -> None:
             answer.leave_record(f"operation {pending.name}", OPERATION.encode(Operation(pending)))
 
 
-def draw(services: Services, card: Record[Operation]) -> Message:
+def draw(services: Services, record: Record[Operation]) -> Message:
     """Draw the operation's progress or its outcome."""
-    if not card.is_open:
-        return api.message(_sentence(card.value, card.outcome))
-    if card.value.signed_out:
-        text = f"{card.origin.asker_name}, sign in again so that I can follow your background work."
-        return api.message(f"{text} Its result will wait.", services.buttons(card.id, sign_in="Sign in"))
-    return api.message(f"⚙️ {_sentence(card.value, 'is running')} The result will follow here.")
+    if not record.is_open:
+        return api.message(_sentence(record.value, record.outcome))
+    if record.value.signed_out:
+        text = f"{record.origin.asker_name}, sign in again so that I can follow your background work."
+        return api.message(f"{text} Its result will wait.", services.buttons(record.id, sign_in="Sign in"))
+    return api.message(f"⚙️ {_sentence(record.value, 'is running')} The result will follow here.")
 
 
-def summary(card: Record[Operation]) -> str:
+def summary(record: Record[Operation]) -> str:
     """Return the operation's line in /status."""
-    return _sentence(card.value, f"that {card.origin.asker_name} started is running")
+    return _sentence(record.value, f"that {record.origin.asker_name} started is running")
 
 
-def check_progress(background: Background, card: Record[Operation]) -> Update[Operation]:
+def check_progress(background: Background, record: Record[Operation]) -> Update[Operation]:
     """Poll the operation, and return the update that stores its state."""
-    operation, log = card.value, Log(turn=card.turn, notice=card.id)
+    operation = record.value
+    log = Log(turn=record.turn, notice=record.id)  # "notice" is the log's name for a record's id
     try:
-        return partial(
-            _store_progress, work=poll(background.services.assistant, card.session, operation.pending)
-        )
+        work = poll(background.services.assistant, record.session, operation.pending)
+        return partial(_store_progress, work=work)
     except SignInNeeded:
         return _wait_for_sign_in
     except OutsideProject:
@@ -83,22 +83,23 @@ def check_progress(background: Background, card: Record[Operation]) -> Update[Op
     return lambda tx, stored: tx.update(stored.closed(NO_ACCESS))
 
 
-def _wait_for_sign_in(tx: Transaction, card: Record[Operation]) -> None:
+def _wait_for_sign_in(tx: Transaction, record: Record[Operation]) -> None:
     # Signing in triggers a poll at once. The first wait is short in case a sign-in raced with this update.
-    seconds = HOUR if card.value.signed_out else SLOW_POLL_SECONDS
-    tx.update(card.with_value(replace(card.value, signed_out=True)).with_timer(tx.now + seconds))
+    seconds = HOUR if record.value.signed_out else SLOW_POLL_SECONDS
+    tx.update(record.with_value(replace(record.value, signed_out=True)).with_timer(tx.now + seconds))
 
 
-def _store_progress(tx: Transaction, card: Record[Operation], work: WorkState) -> None:
+def _store_progress(tx: Transaction, record: Record[Operation], work: WorkState) -> None:
     """Show the progress and poll again or, if the work has ended, report that to the assistant."""
-    age = tx.now - card.created_at
-    updated = card.with_value(Operation(card.value.pending, work.progress))
-    if work.report:
+    age = tx.now - record.created_at
+    updated = record.with_value(Operation(record.value.pending, work.progress))
+    if work.report:  # the work has ended
         tx.update(updated.closed(_OUTCOMES.get(work.report["status"], "failed")))
-        event = work.report | {"deduplicationToken": card.id}
-        tx.turns.report(derived_id(card.id), Request(fields={"operationCompletedEvent": event}))
+        event = work.report | {"deduplicationToken": record.id}
+        # Queue a request that gives the assistant the event.
+        tx.turns.report(derived_id(record.id), Request(fields={"operationCompletedEvent": event}))
     elif age > FOLLOW_SECONDS:
-        tx.update(card.closed(TOO_LONG))
+        tx.update(record.closed(TOO_LONG))
     else:
         seconds = POLL_SECONDS if age < SLOW_AFTER_SECONDS else SLOW_POLL_SECONDS
         tx.update(updated.with_timer(tx.now + seconds))

@@ -28,6 +28,7 @@ _NAME = re.compile(
 # These map the final states of a run and of a job to the status that the assistant is told.
 _RUN_ENDS = {"COMPLETED": "SUCCEEDED", "ERROR": "FAILED", "CANCELLED": "CANCELLED"}
 _JOB_ENDS = _RUN_ENDS | {"SUCCEEDED": "SUCCEEDED", "FAILED": "FAILED"}
+MAX_VALUE_CHARACTERS = 1000  # longer values in an operation's result aren't passed on to the assistant
 _RPC_CANCELLED = 1  # google.rpc.Code.CANCELLED
 
 
@@ -51,7 +52,10 @@ class _Operation(Wire):
 
 
 def report(pending: Pending, status: str, target: object = "", **details: object) -> Json:
-    """Build the operationCompletedEvent that tells the assistant how the work ended."""
+    """Build the operationCompletedEvent that tells the assistant how the work ended.
+
+    `target` names the resource with the result. It comes from Google's JSON, so it may not be a string.
+    """
     event = {
         "operationName": pending.name,
         "operationType": pending.type or "operation",
@@ -79,14 +83,7 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
         # The operation can't be read, but the evaluation run that it works on is known.
         return _state_of_run(assistant, _name_in_our_project(pending.target, session), pending)
     # If the operation stands for an evaluation run, prefer the run's state, which has the counts.
-    run_state = None
-    run = (operation.metadata or {}).get("evaluationRun") or (operation.response or {}).get("evaluationRun")
-    if is_run(run := str(run or pending.target)):
-        try:
-            run_state = _state_of_run(assistant, _name_in_our_project(run, session), pending)
-        except (GoogleError, OutsideProject) as error:
-            if _is_transient(error):  # after a permanent error, use the operation's own state
-                raise
+    run_state = _state_of_operations_run(assistant, session, pending, operation)
     if operation.done and operation.error:
         status = "CANCELLED" if operation.error.code == _RPC_CANCELLED else "FAILED"
         results = run_state.progress if run_state else ""
@@ -96,10 +93,28 @@ def poll(assistant: Assistant, session: str, pending: Pending) -> WorkState:
     if not operation.done:
         return WorkState()
     result = operation.response or {}
-    short_values = {
-        k: v for k, v in result.items() if isinstance(v, str | int | float) and len(str(v)) < 1000
-    }
+    short_values = {key: value for key, value in result.items() if _is_short_scalar(value)}
     return WorkState(report=report(pending, "SUCCEEDED", short_values.get("name"), metadata=short_values))
+
+
+def _state_of_operations_run(
+    assistant: Assistant, session: str, pending: Pending, operation: _Operation
+) -> WorkState | None:
+    """Return the state of the evaluation run that an operation stands for, if it has one that can be read."""
+    metadata, response = operation.metadata or {}, operation.response or {}
+    run = str(metadata.get("evaluationRun") or response.get("evaluationRun") or pending.target)
+    if not is_run(run):
+        return None
+    try:
+        return _state_of_run(assistant, _name_in_our_project(run, session), pending)
+    except (GoogleError, OutsideProject) as error:
+        if _is_transient(error):
+            raise
+        return None
+
+
+def _is_short_scalar(value: object) -> bool:
+    return isinstance(value, str | int | float) and len(str(value)) < MAX_VALUE_CHARACTERS
 
 
 def _is_transient(error: Exception) -> bool:
@@ -110,6 +125,7 @@ def _state_of_run(assistant: Assistant, name: str, pending: Pending) -> WorkStat
     run = assistant.get(name, EvaluationRun)
     counts, total = run.progress, run.progress.total_count
     if run.state not in _RUN_ENDS:
+        # Google may fill in either the completed count or the counts by result.
         done = max(counts.completed_count, counts.passed_count + counts.failed_count + counts.error_count)
         return WorkState(f"{done} of {total} done" if total else "")
     metadata = {
@@ -123,11 +139,12 @@ def _state_of_run(assistant: Assistant, name: str, pending: Pending) -> WorkStat
 
 def _name_in_our_project(name: str, session: str) -> str:
     """Return the resource name with the project written as in `session`, or raise OutsideProject."""
-    _, project, _, location, *_ = app_of(session).split("/")
+    _, project, _, location, *_ = app_of(session).split("/")  # projects/PROJECT/locations/LOCATION/apps/APP
     match = _NAME.fullmatch(name)
     if not match or match["location"] != location:
         raise OutsideProject
     # A project number can't be compared with an id, so allow that. We only ever query our own project.
-    if match["project"] != project and match["project"].isdecimal() == project.isdecimal():
+    are_comparable = match["project"].isdecimal() == project.isdecimal()  # both numbers, or both ids
+    if are_comparable and match["project"] != project:
         raise OutsideProject
     return f"projects/{project}/{match['rest']}"

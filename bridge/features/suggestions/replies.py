@@ -1,9 +1,10 @@
 """Offers the assistant's suggested replies as buttons under its answer.
 
 Suggestions aren't part of the answer. The assistant stores them in its session (its history of the
-conversation) a little later. So when a turn (one request and its answer) ends, `plan` stores an empty record,
-whose timer reads the session up to twice. The buttons, called the record's card, are added to the answer's
-message if that is safe to edit, and are otherwise posted separately.
+conversation) a little later. So when a turn (one request and its answer) ends, `plan` stores a *record*: a
+database row with a value, a timer and a Chat message that `draw` renders. The timer reads the session up to
+twice, and stores the suggestions in the record. Their buttons are added to the answer's message if that is
+safe to edit, and are otherwise posted separately. Closing the record disables the buttons.
 """
 
 from dataclasses import dataclass, replace
@@ -66,76 +67,80 @@ def plan(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     """Remove the earlier suggestions, and schedule a read of new ones if the answer is complete and final."""
     for earlier in tx.all(SUGGESTIONS):
         tx.update(earlier.closed(MOVED_ON))
-    # Offer nothing if the answer was cut short or not delivered, or if a question, background work or another
-    # turn follows it.
-    if not end.ending.complete or end.shown.unreachable or end.goes_on or tx.turns.unfinished(turn.session):
+    is_delivered_whole = end.ending.complete and not end.shown.unreachable
+    # `goes_on` means that a question or background work follows the answer.
+    if not is_delivered_whole or end.goes_on or tx.turns.unfinished(turn.session):
         return
-    tx.with_origin(replace(turn.origin, thread=end.shown.thread)).add(
+    answers_thread = replace(turn.origin, thread=end.shown.thread)
+    tx.with_origin(answers_thread).add(
         SUGGESTIONS,
         Suggestions(),
         record_id=derived_id(turn.id, SUGGESTIONS.name),
         due_at=tx.now + FIRST_READ_SECONDS,
-        on_message=end.shown.last_message,  # empty if the answer can't safely take a card
+        on_message=end.shown.last_message,  # empty if the answer can't safely take buttons
     )
 
 
-def read_suggestions(background: Background, card: Record[Suggestions]) -> Update[Suggestions]:
+def read_suggestions(background: Background, record: Record[Suggestions]) -> Update[Suggestions]:
     """Read the session's suggestions, and return the update that offers them."""
     try:
-        texts = background.services.assistant.read(card.session).user_response_suggestions.suggestions
+        texts = background.services.assistant.read(record.session).user_response_suggestions.suggestions
     except (GoogleError, SignInNeeded):
         texts = ()  # nothing depends on them
-    fitting = [text for text in texts if 0 < len(text.strip()) <= LABEL_CHARACTERS][:MAX_CHOICES]
-    return partial(
-        _offer, choices=tuple(Choice(cards.clip(text, LABEL_CHARACTERS), text) for text in fitting)
-    )
+    fitting = [text for text in texts if 0 < len(text.strip()) <= LABEL_CHARACTERS]
+    choices = tuple(Choice(cards.clip(text, LABEL_CHARACTERS), text) for text in fitting[:MAX_CHOICES])
+    return partial(_offer, choices=choices)
 
 
-def _offer(tx: Transaction, card: Record[Suggestions], choices: tuple[Choice, ...]) -> None:
+def _offer(tx: Transaction, record: Record[Suggestions], choices: tuple[Choice, ...]) -> None:
     """Offer the choices if they are new and the conversation hasn't moved on. Otherwise read once more."""
-    offer, last_offer = LastOffer(derived_id(choices)), tx.get(LAST_OFFER)
-    last_read_at = card.created_at + LAST_READ_SECONDS
-    if tx.sessions.find(card.session) is None or tx.turns.unfinished(card.session):
-        tx.update(card.closed())
-    elif choices and (last_offer is None or last_offer.value.digest != offer.digest):
+    offer = LastOffer(digest=derived_id(choices))
+    last_offer = tx.get(LAST_OFFER)
+    is_new = last_offer is None or last_offer.value.digest != offer.digest
+    last_read_at = record.created_at + LAST_READ_SECONDS
+    if tx.sessions.find(record.session) is None or tx.turns.unfinished(record.session):
+        tx.update(record.closed())
+    elif choices and is_new:
         tx.put(LAST_OFFER, offer)
-        tx.update(card.with_value(Suggestions(choices)))
+        tx.update(record.with_value(Suggestions(choices)))
     elif tx.now < last_read_at:
-        tx.update(card.with_timer(last_read_at))
+        tx.update(record.with_timer(last_read_at))
     else:
-        tx.update(card.closed())
+        tx.update(record.closed())
 
 
-def draw(services: Services, card: Record[Suggestions]) -> Message | None:
+def draw(services: Services, record: Record[Suggestions]) -> Message | None:
     """Draw the buttons, or one line with the reply that was chosen.
 
     Once they are out of date, unused buttons are removed from the answer.
     """
-    if not card.value.choices:
+    if not record.value.choices:
         return None
-    if card.details.answer:
-        return api.message(f"{card.outcome} {cards.clip(card.details.answer, LABEL_CHARACTERS)}")
-    if not card.is_open:
-        labels = " · ".join(choice.label for choice in card.value.choices)
-        return api.message("" if card.details.on_answer else api.italic(f"Suggested earlier: {labels}"))
-    offered = choice_buttons(services, card.value.choices, card.id)
-    while (
-        card.details.on_answer
-        and len(offered) > 1
-        and cards.size(cards.button_choices(offered)) > CHOICE_BYTES
-    ):
-        offered.pop()
+    chosen_reply = record.details.answer  # stored by `choose`
+    shares_answers_message = record.details.on_answer
+    if chosen_reply:
+        return api.message(f"{record.outcome} {cards.clip(chosen_reply, LABEL_CHARACTERS)}")
+    if not record.is_open:
+        if shares_answers_message:
+            return api.message("")  # an empty message removes the buttons from the answer
+        labels = " · ".join(choice.label for choice in record.value.choices)
+        return api.message(api.italic(f"Suggested earlier: {labels}"))
+    offered = choice_buttons(services, record.value.choices, record.id)
+    if shares_answers_message:  # drop the last buttons until the others fit
+        while len(offered) > 1 and cards.size(cards.button_choices(offered)) > CHOICE_BYTES:
+            offered.pop()
     return api.message("Suggested replies", *cards.button_choices(offered))
 
 
-def choose(interaction: Interaction, tx: ActionTransaction, card: Record[Suggestions]) -> Reply | None:
+def choose(interaction: Interaction, tx: ActionTransaction, record: Record[Suggestions]) -> Reply | None:
     """Handle a click on a suggested reply: send it as the person's message."""
-    last_offer = tx.at(card).get(LAST_OFFER)
+    in_its_session = tx.at(record)  # the conversation may have switched to another session since
+    last_offer = in_its_session.get(LAST_OFFER)
     if last_offer and last_offer.value.is_withdrawn:
         raise Refusal(MOVED_ON, "an earlier answer's suggestion")
-    choice = clicked_choice(interaction, card.value.choices)
-    tx.update(card.closed(f"{interaction.name} replied:", answer=choice.message))
-    return tx.follow_up(card, Request(choice.message))
+    choice = clicked_choice(interaction, record.value.choices)
+    tx.update(record.closed(f"{interaction.name} replied:", answer=choice.message))
+    return tx.follow_up(record, Request(choice.message))
 
 
 def withdraw(tx: Transaction, turn: Turn) -> None:

@@ -1,7 +1,7 @@
 """Offers *starters*: suggested first questions, shown as buttons on the bridge's welcome message.
 
 In a direct chat with a signed-in person, the starters come from Google. Otherwise they are fixed. Each
-welcome message has its own `Starters` record, which remembers the ones that have been sent.
+welcome message has its own `Starters` record (a database row), which remembers the ones that have been sent.
 """
 
 from contextlib import suppress
@@ -15,6 +15,8 @@ from bridge.features.suggestions.choices import MAX_CHOICES, Choice, choice_butt
 from bridge.model.turns import Request
 
 SHOWN_CHARACTERS = 1000  # how much of a sent starter is shown on the welcome message
+LABEL_CHARACTERS = 200
+MESSAGE_CHARACTERS = 4000
 
 DEFAULT_STARTERS = (
     Choice("Explain this app", "What does this app do?"),
@@ -46,14 +48,15 @@ STARTERS = State("starters", Starters, Scope.SPACE)
 
 def offer(interaction: Interaction) -> list[Widget]:
     """Return the starters' widgets for a new welcome message, or for one that is redrawn after a click."""
+    clicked_id = interaction.target.partition(".")[0]  # a starter's button sends back RECORD_ID.NUMBER
     with interaction.reading() as tx:
-        clicked = tx.find(STARTERS, interaction.target.partition(".")[0])
+        clicked = tx.find(STARTERS, clicked_id)
         app = tx.default_app()
     return _draw(interaction, clicked or _store_new(interaction, app))
 
 
 def _store_new(interaction: Interaction, app: str) -> Record[Starters]:
-    starters = Starters(DEFAULT_STARTERS, app, "")
+    starters = Starters(DEFAULT_STARTERS, app, context_token="")
     # Google bases its starters on the caller's history, and a service account's mixes everybody's.
     if interaction.services.uses_sign_in and interaction.is_direct:
         with suppress(GoogleError, SignInNeeded):
@@ -80,12 +83,15 @@ def _said(asked: Asked) -> Widget:
 def _starters_from_google(interaction: Interaction, app: str) -> Starters | None:
     """Ask Google for this person's starters. Those without a message, which reopen a session, are dropped."""
     offered = interaction.services.assistant.starters(app)
-    choices = tuple(
-        Choice(cards.clip(each.label or text, 200), text[:4000], is_draft=not each.send_message)
-        for each in offered.suggestions
-        if (text := each.send_message or each.seed_prompt)
-    )
-    return Starters(choices[:MAX_CHOICES], app, offered.context_token) if choices else None
+    choices = []
+    for each in offered.suggestions:
+        text = each.send_message or each.seed_prompt  # a seed prompt is only the beginning of a message
+        if text:
+            label = cards.clip(each.label or text, LABEL_CHARACTERS)
+            choices.append(Choice(label, text[:MESSAGE_CHARACTERS], is_draft=not each.send_message))
+    if not choices:
+        return None
+    return Starters(tuple(choices[:MAX_CHOICES]), app, offered.context_token)
 
 
 def choose(interaction: Interaction, tx: ActionTransaction, record: Record[Starters]) -> Reply:
@@ -97,10 +103,14 @@ def choose(interaction: Interaction, tx: ActionTransaction, record: Record[Start
         box = cards.text_input("message", "Your message", choice.message)
         send = cards.primary(interaction.services.button("Send", "choose", interaction.target))
         return api.private("Finish this message, then send it:", box, cards.button_row([send]))
-    if earlier := next((each for each in starters.asked if each.message == message), None):
-        raise Refusal(ALREADY_SETTLED, "a starter that has been sent", _said(earlier))
+    for earlier in starters.asked:
+        if earlier.message == message:
+            raise Refusal(ALREADY_SETTLED, "a starter that has been sent", _said(earlier))
+    # The token is valid only for the app that the starters were fetched for.
     token = starters.context_token if tx.app_here() == starters.app else ""
-    tx.ask(Request(message, context_token=token), replace(interaction.origin, anchor=record.origin.anchor))
+    # The anchor is the message that the streamed answer replies to. Reuse the welcome's.
+    origin = replace(interaction.origin, anchor=record.origin.anchor)
+    tx.ask(Request(message, context_token=token), origin)
     if choice.is_draft:  # the click was on the private box, so the others haven't seen the message
         reply = in_place if interaction.is_direct else api.public
         return reply("Asking the assistant:", interaction.quoted(message))

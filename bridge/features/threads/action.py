@@ -1,7 +1,7 @@
 """Handles "Ask about this", an item in the menu of any Chat message, which asks the assistant about it.
 
 It opens a dialog for the question. The event that Chat sends when the dialog is submitted lacks the chosen
-message, so the message is stored while the dialog is open.
+message, so the message is stored in a *record* (a database row) while the dialog is open.
 """
 
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ from bridge.model.turns import Request, StoredFile
 
 NAME = "Ask about this"
 DIALOG_SECONDS = 3600  # how long the dialog can still be submitted
+PREVIEW_CHARACTERS = 600
+QUESTION_CHARACTERS = 2000  # how much of the question is shown in the thread
 USUAL_QUESTION = "What do you make of this?"
 ONLY_YOURS = "Only you can see this message, but the answer may repeat it for everyone here."
 
@@ -61,7 +63,7 @@ def open_dialog(interaction: Interaction) -> Reply:
     key = derived_id(chosen.name, interaction.user, interaction.time)
     with interaction.transaction() as tx:
         tx.add(CHOSEN_MESSAGE, picked, record_id=key, due_at=tx.now + DIALOG_SECONDS)
-    preview = cards.lines_of("\n".join(part.plain.strip() for part in parts), 600)
+    preview = cards.lines_of("\n".join(part.plain.strip() for part in parts), PREVIEW_CHARACTERS)
     is_private = chosen.private_message_viewer is not None and not interaction.is_direct
     return dialog(
         cards.heading(f"The message from {name}", *preview),
@@ -79,7 +81,8 @@ def submit(interaction: Interaction) -> None:
         record = tx.clicked(CHOSEN_MESSAGE)
     if record.origin.asker != interaction.user:
         raise Refusal(STALE_BUTTON, "someone else's dialog")
-    interaction, picked = interaction.in_thread(record.origin.thread), record.value
+    interaction = interaction.in_thread(record.origin.thread)
+    picked = record.value
     question = interaction.typed("question") or USUAL_QUESTION
     quoted = f"Quoted message from {picked.name}:\n{as_quote(picked.text)}"
     request = Request(
@@ -88,15 +91,18 @@ def submit(interaction: Interaction) -> None:
         quote=f"{question}\n\n{quoted}",
         contributors=(picked.sender,),
     )
-    origin, request = with_stream_anchor(picked.anchor, record.origin, interaction.prepared(request))
+    request = interaction.prepared(request)  # lets other features add to it, as for a typed message
+    origin, request = with_stream_anchor(picked.anchor, record.origin, request)
     with interaction.transaction() as tx:
+        # Reading the record again refuses the second of two submissions that race.
         tx.update(tx.clicked(CHOSEN_MESSAGE).closed("That has been asked.", answer=question))
         tx.ask(request, origin)
 
 
 def draw(services: Services, record: Record[ChosenMessage]) -> Message | None:
     """Once the question has been asked, show it in the thread, since nobody else saw the dialog."""
-    if not record.details.answer:
+    question = record.details.answer  # stored by `submit`
+    if not question:
         return None
     text = f"{record.origin.asker_name} asks about a message from {record.value.name}:"
-    return api.message(text, cards.paragraph(*cards.lines_of(record.details.answer, 2000)))
+    return api.message(text, cards.paragraph(*cards.lines_of(question, QUESTION_CHARACTERS)))

@@ -42,9 +42,10 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
         # Only a mention reads the thread, so a session that began in another way has seen none of it.
         last_mention = tx.turns.last_mention(session.name, event.thread) if session else None
     since = last_mention or 0
-    with_remark = replace(request, remarks=(*request.remarks, UNSEEN))
+    with_unseen_remark = replace(request, remarks=(*request.remarks, UNSEEN))
     # The remark is made once in a conversation, and not to someone who has just quoted what they mean.
-    without_context = request if last_mention is not None or event.quote else with_remark
+    needs_remark = last_mention is None and not event.quote
+    without_context = with_unseen_remark if needs_remark else request
     if not interaction.settings.read_threads:
         return without_context
     with deadline.within(READING_SECONDS, interaction.services.runtime.now):
@@ -54,10 +55,12 @@ def add_context(interaction: Interaction, request: Request, afresh: bool) -> Req
             Log(space=interaction.space).warning(
                 "thread_unread", "Couldn't read a thread.", **error.for_log()
             )
-            return with_remark if error.transient else without_context
+            return with_unseen_remark if error.transient else without_context
         earlier = [each for each in listed if _is_context(each, interaction)]
         trusted = _trusted(interaction, earlier)
-    return _with_quotes(request, earlier, trusted, more=len(listed) == MAX_LISTED) if earlier else request
+    if not earlier:
+        return request
+    return _with_quotes(request, earlier, trusted, more=len(listed) == MAX_LISTED)
 
 
 def _is_context(message: ChatMessage, interaction: Interaction) -> bool:
@@ -79,7 +82,7 @@ def _trusted(interaction: Interaction, messages: list[ChatMessage]) -> dict[str,
         known = tx.people({each.sender.name for each in messages})
     known[interaction.user] = Person(interaction.user, interaction.email, interaction.name)
     for each in known.values():
-        interaction.services.directory.learn(each.email)
+        interaction.services.directory.learn(each.email)  # looks up the person's groups
     return {name: each for name, each in known.items() if interaction.services.directory.allows(each.email)}
 
 
@@ -92,22 +95,31 @@ def _with_quotes(
     """
     from_trusted = [(trusted[each.sender.name], each) for each in earlier if each.sender.name in trusted]
     quotes = ((person, _quoted(person, message)) for person, message in from_trusted[:MAX_MESSAGES])
-    kept = cards.fitting(quotes, MAX_CHARACTERS, lambda pair: len(pair[1]))
-    strangers, older = len(earlier) - len(from_trusted), len(from_trusted) - len(kept)
+    kept = cards.fitting(quotes, MAX_CHARACTERS, measure=_length_of_quote)
+    strangers = len(earlier) - len(from_trusted)
+    older = len(from_trusted) - len(kept)
     left_out = []
     if strangers:
         left_out.append(f"{strangers} from people who aren't known to be allowed to use me")
-    if older or more:
-        left_out.append(f"at least {older} older" if more else f"{older} older")
+    if more:
+        left_out.append(f"at least {older} older")
+    elif older:
+        left_out.append(f"{older} older")
     note = f"I read {len(kept)} earlier {'message' if len(kept) == 1 else 'messages'} in this thread"
     note += f", and left out {' and '.join(left_out)}." if left_out else "."
     request = replace(request, remarks=(*request.remarks, note))
     if not kept:
         return request
     context = "\n\n".join([LEAD, *(quote for _, quote in reversed(kept)), "The message to you:"])
+    # The quoted people count as having asked, so an app's rule can bar them from approving the result.
     contributors = tuple(dict.fromkeys((*request.contributors, *(person.email for person, _ in kept))))
-    quote = request.quote or request.message
+    quote = request.quote or request.message  # approval cards show this, without the added context
     return replace(request, message=f"{context}\n\n{request.message}", quote=quote, contributors=contributors)
+
+
+def _length_of_quote(quoted: tuple[Person, str]) -> int:
+    _, quote = quoted
+    return len(quote)
 
 
 def _quoted(person: Person, message: ChatMessage) -> str:

@@ -5,7 +5,8 @@ customer, and a *run* is one pass through the lines in one session of the agent.
 real tools, a warning waits for Go ahead or Cancel. The handlers only store the request and set the test's
 timer; saying.py then talks to the agent.
 
-A button's target is `RECORD_ID.TEST_ID`. On the warning it is `RECORD_ID.TEST_ID.RUN_ID`.
+A *record* is the database row that holds a value, such as the `Trial`, and its timer. A button's *target*,
+the string that a click sends back, is `RECORD_ID.TEST_ID`, or `RECORD_ID.TEST_ID.RUN_ID` on the warning.
 """
 
 from collections.abc import Collection
@@ -67,14 +68,14 @@ def try_command(interaction: Interaction) -> Reply | None:
 
 def say_typed_line(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
     """Handle a click on "Say it", which sends the typed line to the agent."""
-    _require_current(interaction, record.value, interaction.settings.triable)
+    _require_current(interaction, record.value, apps=interaction.settings.triable)
     _add_line(interaction, tx, record.value.app, record, interaction.typed("line"))
 
 
 def go_ahead(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
     """Handle Go ahead, on the warning that real tools may fire."""
     trial = record.value
-    _require_current(interaction, trial, interaction.settings.triable)
+    _require_current(interaction, trial, apps=interaction.settings.triable)
     _require_open_warning(interaction, trial)
     _close_warning(tx, trial, f"{interaction.name} went ahead, although real tools may fire.")
     _start_saying(interaction, tx, record.with_value(replace(trial, cleared=True)), "risk accepted")
@@ -83,7 +84,7 @@ def go_ahead(interaction: Interaction, tx: ActionTransaction, record: Record[Tri
 def run_again(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> None:
     """Handle Run again: say the same lines in a new session, to compare the replies."""
     trial = record.value
-    _require_current(interaction, trial, interaction.settings.triable)
+    _require_current(interaction, trial, apps=interaction.settings.triable)
     _require_no_open_warning(record)
     if trial.waiting or not trial.lines:
         raise Refusal(RUN_UNFINISHED, "Run again during a run")
@@ -107,15 +108,21 @@ def cancel_or_start_over(
     They share an action, but only Cancel's target has a run id.
     """
     trial = record.value
-    _require_current(interaction, trial, interaction.settings.app)
-    is_cancel = interaction.target.count(".") == 2
+    _require_current(interaction, trial, apps=interaction.settings.app)
+    is_cancel = interaction.target.count(".") == 2  # RECORD_ID.TEST_ID.RUN_ID
     if is_cancel:
         _require_open_warning(interaction, trial)
     _close_warning(tx, trial, f"{interaction.name} cancelled this run, so nothing was sent.")
     # Cancelling Run again restores the test to what it was before that click.
     if is_cancel and trial.earlier:
-        run, over = trial.earlier_run or trial.run, not trial.earlier_run
-        before = Trial(trial.app, trial.test, run, trial.earlier, cleared=True, over=over)
+        before = Trial(
+            trial.app,
+            trial.test,
+            run=trial.earlier_run or trial.run,
+            lines=trial.earlier,
+            cleared=True,
+            over=not trial.earlier_run,  # it is empty if the earlier session had ended
+        )
         tx.update(record.with_value(before).with_timer(None))
         return None
     tx.delete(record)
@@ -131,7 +138,8 @@ def cancel_or_start_over(
 def hand_over(interaction: Interaction, tx: ActionTransaction, record: Record[Trial]) -> Reply:
     """Handle "Hand to the assistant": ask the person what they want, and then send the test's transcript."""
     trial = record.value
-    _require_current(interaction, trial, interaction.settings.app)
+    _require_current(interaction, trial, apps=interaction.settings.app)
+    # The form's radio buttons, named "wish", send back the number of the chosen option.
     by_number = {str(number): request for number, request in enumerate(REQUESTS.values())}
     chosen = by_number.get(interaction.typed("wish"))
     request = " ".join(filter(None, (chosen, interaction.typed("words"))))
@@ -178,7 +186,7 @@ def _add_line(
             f"Write what the customer says, in up to {LINE_CHARACTERS} characters: /try Where is my order?"
         )
         raise Refusal(sentence, "a line that is empty or too long")
-    if record is None or record.value.over or record.value.app != app:
+    if record is None or record.value.over or record.value.app != app:  # begin a new test
         if record:
             _close_warning(tx, record.value, "Another test began, so nothing was sent.")
         for earlier in tx.all(REPLIES):  # their buttons name a test that is gone
@@ -191,7 +199,7 @@ def _add_line(
     _require_no_open_warning(record)
     if trial.earlier:
         raise Refusal(RUN_UNFINISHED, "a line during Run again")
-    _apply_rate_limit(interaction, tx, 1)
+    _apply_rate_limit(interaction, tx, lines=1)
     line = Line(text, interaction.email, interaction.name)
     _start_saying(interaction, tx, record.with_value(replace(trial, lines=(*trial.lines, line))), "line")
 
@@ -211,8 +219,14 @@ def _start_saying(
 
 
 def _require_current(interaction: Interaction, trial: Trial, apps: Collection[str]) -> None:
-    """Refuse a button of an earlier test in this conversation, or of a test whose app isn't among `apps`."""
-    if interaction.target.split(".")[1:2] != [trial.test]:
+    """Refuse a button of an earlier test in this conversation, or of a test whose app isn't among `apps`.
+
+    Buttons that talk to the agent pass `settings.triable`, the apps with tests turned on. The others pass
+    `settings.app`, which lists all configured apps.
+    """
+    _record_id, _, rest = interaction.target.partition(".")
+    test_id, _, _run_id = rest.partition(".")
+    if test_id != trial.test:
         raise Refusal(TEST_IS_OVER, "a button of an earlier test")
     if trial.app not in apps:
         raise Refusal(OFF, "the app is not in BRIDGE_TRY")

@@ -13,6 +13,7 @@ from bridge.features.trying.trial import Line
 from bridge.studio.agent import AgentTurn
 
 REPLY_CHARACTERS = 3000
+STEP_CHARACTERS = 80
 MAX_STORED_STEPS = 100
 
 # The values of `Line.ending`.
@@ -25,7 +26,9 @@ def with_reply(line: Line, turn: AgentTurn, waited_seconds: float) -> Line:
     """Return the line with a shortened copy of the agent's reply, its route and its duration."""
     reply = turn.text if len(turn.text) <= REPLY_CHARACTERS else turn.text[:REPLY_CHARACTERS] + "…"
     steps = [*turn.route, *(("client's tool", name) for name in turn.client_tools)]
-    route = cards.first([cards.clip(f"{kind} {name}", 80) for kind, name in steps], MAX_STORED_STEPS)
+    route = cards.first(
+        [cards.clip(f"{kind} {name}", STEP_CHARACTERS) for kind, name in steps], MAX_STORED_STEPS
+    )
     return replace(
         line,
         reply=reply,
@@ -49,7 +52,7 @@ def differences(new: Line, old: Line) -> list[str]:
     if not was_answered(new):
         return []
     found = [] if _same_words(new, old) else ["words"]
-    if old.ending is not None and new.ending != old.ending:
+    if old.ending is not None and new.ending != old.ending:  # None means that the old ending is unknown
         found.append("hand-over" if HANDED_OVER in (new.ending, old.ending) else "end of the session")
     new_steps, old_steps = _steps_by_kind(new), _steps_by_kind(old)
     return found + [kind for kind in new_steps if new_steps[kind] != old_steps[kind]]
@@ -57,8 +60,8 @@ def differences(new: Line, old: Line) -> list[str]:
 
 def summary(pairs: list[tuple[Line, Line]]) -> str:
     """Say in a few words how a second run compares with the first. Each pair has the new reply first."""
-    answered = [pair for pair in pairs if was_answered(pair[0])]
-    differing = sum(1 for pair in answered if differences(*pair))
+    answered = [(new, old) for new, old in pairs if was_answered(new)]
+    differing = len([new for new, old in answered if differences(new, old)])
     if not answered:
         return "there was no reply"
     if len(answered) < len(pairs) and not differing:

@@ -4,10 +4,12 @@ There are two: a warning that real tools may be called, and the agent's replies.
 as the customer, and a *run* is one pass through the lines. A tool's *fake* is a stand-in that the app defines
 for tests. The agent's words appear only inside a card, labelled with the speaker, so that nobody takes them
 for the assistant's.
+
+Each message is drawn from a *record*, a database row that is open while the message's buttons work.
 """
 
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from os.path import commonprefix
 
 from bridge import api
 from bridge.api import Message, Record, Services, State, Transaction, Widget, cards
@@ -18,7 +20,13 @@ from bridge.features.trying.trial import LINE_CHARACTERS, Line
 
 COMPARISON_BYTES = 22_000
 COMPARISON_WIDGETS = 90  # Chat shows 100 in a card, and the controls must be among them
-MAX_STEPS = 12
+MAX_STEPS = 12  # how many of a reply's transfers, guardrails and tools are named
+MAX_UNSENT = 5  # how many unsent lines are listed
+COMPARED_LINE_CHARACTERS = 300
+COMPARED_REPLY_CHARACTERS = 700
+# If two replies begin with more than LONG_PREFIX identical characters, only the last KEPT_PREFIX are shown.
+LONG_PREFIX = 400
+KEPT_PREFIX = 200
 FAKES_NOTE = "A test uses your tools' fakes, but a fake that returns nothing still calls the real tool."
 
 
@@ -63,9 +71,9 @@ def take_fakes_note(tx: Transaction) -> bool:
     return True
 
 
-def draw_warning(services: Services, card: Record[ToolWarning]) -> Message:
+def draw_warning(services: Services, record: Record[ToolWarning]) -> Message:
     """Draw the warning with its buttons or, once it is answered, its outcome with the warning collapsed."""
-    warning = card.value
+    warning = record.value
     title = f"Real tools may fire in this test of {services.app_names.of(warning.app)}"
     details = [
         cards.bullets(warning.risks),
@@ -73,9 +81,9 @@ def draw_warning(services: Services, card: Record[ToolWarning]) -> Message:
     ]
     if warning.notes_fakes:
         details.append(cards.quiet(FAKES_NOTE))
-    if not card.is_open:
+    if not record.is_open:
         return api.message(
-            card.outcome, cards.collapsible("Show the warning", cards.heading(title), *details)
+            record.outcome, cards.collapsible("Show the warning", cards.heading(title), *details)
         )
     buttons = [
         cards.primary(services.button("Go ahead", "try_anyway", warning.target)),
@@ -84,12 +92,12 @@ def draw_warning(services: Services, card: Record[ToolWarning]) -> Message:
     return api.message(api.bold(title), *details, cards.button_row(buttons))
 
 
-def draw_replies(services: Services, card: Record[Replies]) -> Message:
+def draw_replies(services: Services, record: Record[Replies]) -> Message:
     """Draw the reply, or the comparison with the earlier run.
 
     Only the newest reply has the input controls.
     """
-    replies = card.value
+    replies = record.value
     title = f"**Test of {escape(services.app_names.of(replies.app))}**"
     if replies.earlier:
         pairs = list(zip(replies.lines, replies.earlier, strict=False))
@@ -97,16 +105,17 @@ def draw_replies(services: Services, card: Record[Replies]) -> Message:
         widgets = _comparison(pairs)
     else:
         [line] = replies.lines
-        widgets = [_customer(line, LINE_CHARACTERS), *_agent("Draft agent", line, REPLY_CHARACTERS + 1)]
+        reply_limit = REPLY_CHARACTERS + len("…")  # a stored reply that was cut ends in an ellipsis
+        widgets = [_customer(line, LINE_CHARACTERS), *_agent("Draft agent", line, reply_limit)]
     if replies.unsent:
-        unsent = cards.first([cards.clip(text, 80) for text in replies.unsent], 5)
+        unsent = cards.first([cards.clip(text, 80) for text in replies.unsent], MAX_UNSENT)
         widgets.append(cards.heading("Not sent", *unsent))
     if replies.notes_fakes:
         widgets.append(cards.quiet(FAKES_NOTE))
-    if card.is_open:
+    if record.is_open:
         widgets += _controls(services, replies.target)
-    elif card.details.answer:  # a sentence that says who ended the test
-        widgets.append(cards.quiet(card.details.answer))
+    elif record.details.answer:  # a sentence that says who ended the test
+        widgets.append(cards.quiet(record.details.answer))
     return api.message(Markdown(title), *widgets)
 
 
@@ -126,7 +135,7 @@ def _comparison(pairs: list[tuple[Line, Line]]) -> list[Widget]:
     """Draw the lines whose reply differs or has a remark, as far as they fit. A pair is (new, old)."""
     notable = [(new, old) for new, old in pairs if differences(new, old) or new.remark]
     groups = cards.fitting((_compared(*pair) for pair in notable), COMPARISON_BYTES)
-    groups = cards.fitting(groups, COMPARISON_WIDGETS, len)
+    groups = cards.fitting(groups, COMPARISON_WIDGETS, measure=len)
     widgets = [widget for group in groups for widget in group]
     if left := len(notable) - len(groups):
         widgets.append(cards.paragraph(cards.more(left, "line")))
@@ -136,17 +145,19 @@ def _comparison(pairs: list[tuple[Line, Line]]) -> list[Widget]:
 def _compared(new: Line, old: Line) -> list[Widget]:
     """Draw a line with both of its replies, or with only the new one if they don't differ."""
     what_differs = differences(new, old)
-    characters = zip(new.reply or "", old.reply or "", strict=False)
-    shared_start = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], characters))
-    if shared_start > 400:  # skip most of a long common start, so that the difference isn't cut off
-        new, old = (
-            replace(line, reply="…" + (line.reply or "")[shared_start - 200 :]) for line in (new, old)
-        )
-    widgets = [_customer(new, 300)]
+    prefix_length = len(commonprefix([new.reply or "", old.reply or ""]))
+    if prefix_length > LONG_PREFIX:  # skip most of it, so that the difference isn't cut off
+        new = _with_reply_from(new, prefix_length - KEPT_PREFIX)
+        old = _with_reply_from(old, prefix_length - KEPT_PREFIX)
+    widgets = [_customer(new, COMPARED_LINE_CHARACTERS)]
     if what_differs:
         widgets.append(cards.paragraph(f"What differs: {', '.join(what_differs)}"))
-        widgets += _agent("Agent, before", old, 700)
-    return widgets + _agent("Agent, now", new, 700)
+        widgets += _agent("Agent, before", old, COMPARED_REPLY_CHARACTERS)
+    return widgets + _agent("Agent, now", new, COMPARED_REPLY_CHARACTERS)
+
+
+def _with_reply_from(line: Line, start: int) -> Line:
+    return replace(line, reply="…" + (line.reply or "")[start:])
 
 
 def _customer(line: Line, limit: int) -> Widget:

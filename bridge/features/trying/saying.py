@@ -4,6 +4,9 @@ A test is stored as a `Trial`, and a *line* is one message said as the customer.
 `next_step` once for each line. Before the first line, it checks whether the app has tools without a *fake* (a
 stand-in for tests), and if so posts a warning and waits. Each line is marked as in flight before it is sent,
 so that it is never sent twice. "Run again" resends all the lines, and posts one comparison at the end.
+
+A *record* is a database row with a value and a timer. A timer's function calls Google, and returns a function
+that stores the result in a transaction, or an `Attempt`, which makes a call that must not be repeated.
 """
 
 from dataclasses import replace
@@ -31,6 +34,7 @@ from bridge.features.trying.trial import Line, Trial
 from bridge.studio.agent import AgentTurn
 from bridge.studio.versions import real_calls
 
+MAX_RISKS = 30
 CLOSE_EARLIER_SECONDS = 1  # from a new reply until the previous reply loses its input controls
 
 UNCLEAR = "I can't tell whether this reached the agent, so I didn't send it again."
@@ -46,13 +50,13 @@ def next_step(background: Background, record: Record[Trial]) -> TimerStep[Trial]
     """Take the test's next step: check the app's tools, or say the first waiting line."""
     trial, services = record.value, background.services
     if not trial.waiting:
-        return lambda tx, stored: None
+        return lambda tx, stored: None  # there is nothing to store
     if trial.app not in services.settings.triable:
         return partial(
             _finish_line, remark="Tests of this agent have been turned off, so this was not sent.", sent=False
         )
     services.learn_app_names()
-    if not trial.cleared:
+    if not trial.cleared:  # the app's tools haven't been checked for this run
         return partial(_warn_or_clear, risks=_risks(services, trial.app))
     return Attempt(
         intend=lambda tx, stored: tx.update(stored.with_value(replace(stored.value, in_flight=True))),
@@ -74,20 +78,20 @@ def _risks(services: Services, app: str) -> tuple[str, ...]:
     """Return a sentence for each real tool or service that a test could call."""
     try:
         collections = ("tools", "toolsets", "agents")
-        listed = overlap.each(
+        tools, toolsets, agents = overlap.each(  # lists the three concurrently
             services.runtime, lambda each: list(services.studio.named(app, each)), collections
         )
-        found = real_calls(*listed)
+        found = real_calls(tools, toolsets, agents)
     except (GoogleError, SignInNeeded):
         return ("I couldn't list the app's tools, so any of them may have no fake.",)
-    return tuple(cards.first([cards.clip(each, 120) for each in found], 30))
+    return tuple(cards.first([cards.clip(each, 120) for each in found], MAX_RISKS))
 
 
 def _warn_or_clear(tx: Transaction, record: Record[Trial], risks: tuple[str, ...]) -> None:
     """Post the warning and wait for its answer or, if there is no risk, go on at once."""
     trial = record.value
     if risks:
-        target = f"{record.id}.{trial.test}.{trial.run}"
+        target = f"{record.id}.{trial.test}.{trial.run}"  # what the warning's buttons send back
         warning = ToolWarning(target, trial.app, trial.waiting[0].text, risks, take_fakes_note(tx))
         tx.add(WARNING, warning, record_id=derived_id(trial.run, WARNING.name))
     else:
@@ -107,8 +111,10 @@ def _say(services: Services, trial: Trial) -> tuple[AgentTurn, float]:
 
 def _store_reply(tx: Transaction, record: Record[Trial], result: tuple[AgentTurn, float]) -> None:
     turn, seconds = result
-    remark, over = _remark(turn, is_first=not any(line.reply for line in record.value.finished))
-    _finish_line(tx, record, remark, with_reply(record.value.waiting[0], turn, seconds), over=over)
+    is_first = not any(line.reply for line in record.value.finished)
+    remark, over = _remark(turn, is_first=is_first)
+    answered = with_reply(record.value.waiting[0], turn, seconds)
+    _finish_line(tx, record, remark, answered, over=over)
 
 
 def _store_refusal(tx: Transaction, record: Record[Trial], error: GoogleError | SignInNeeded) -> None:
@@ -148,6 +154,7 @@ def _post(tx: Transaction, trial: Record[Trial], replies: Replies) -> None:
     for earlier in tx.all(REPLIES):
         # Close it a moment later, so that the new reply comes first under Chat's rate limit.
         tx.update(earlier.with_timer(tx.now + CLOSE_EARLIER_SECONDS))
+    # The controls last as long as the test is stored, and at least an hour.
     expires_at = max(trial.created_at + trial.state.lifetime, tx.now + HOUR)
     tx.add(REPLIES, replies, due_at=expires_at)
 
@@ -167,22 +174,27 @@ def _finish_line(
     the line certainly didn't reach the agent, and `over` is true if the agent's session has ended.
     """
     trial = record.value
-    line, rest = replace(answered or replace(trial.waiting[0], reply=""), remark=remark), trial.waiting[1:]
-    done = (*trial.finished, line)
+    line = replace(answered or replace(trial.waiting[0], reply=""), remark=remark)
+    still_waiting = trial.waiting[1:]
+    finished = (*trial.finished, line)
     goes_on = answered is not None and not over
     is_rerun = bool(trial.earlier)
-    if goes_on and is_rerun and rest:
-        tx.update(record.with_value(replace(trial, lines=(*done, *rest), in_flight=False)).with_timer(tx.now))
+    if goes_on and is_rerun and still_waiting:  # Run again posts only after its last line
+        advanced = replace(trial, lines=(*finished, *still_waiting), in_flight=False)
+        tx.update(record.with_value(advanced).with_timer(tx.now))
         return
-    unsent = () if goes_on else tuple(each.text for each in rest)
-    shown = done if is_rerun else (line,)
-    target = f"{record.id}.{trial.test}"
+
+    unsent = () if goes_on else tuple(each.text for each in still_waiting)
+    shown = finished if is_rerun else (line,)
+    target = f"{record.id}.{trial.test}"  # what the reply's buttons send back
     _post(tx, record, Replies(target, trial.app, shown, trial.earlier, unsent, take_fakes_note(tx)))
-    lines = done if sent else trial.finished
+
+    lines = finished if sent else trial.finished  # a line that was never sent isn't part of the test
     if goes_on:
-        lines += rest
-    # Keep the lines that this run didn't reach, so that the next Run again still has all of them.
-    if is_rerun and not goes_on:
-        lines, over = (*lines, *trial.earlier[len(lines) :]), True
+        lines += still_waiting
+    elif is_rerun:
+        # Keep the lines that this run didn't reach, so that the next Run again still has all of them.
+        lines += trial.earlier[len(lines) :]
+        over = True
     after = replace(trial, lines=lines, earlier=(), in_flight=False, over=over)
     tx.update(record.with_value(after).with_timer(tx.now if after.waiting else None))

@@ -11,6 +11,7 @@ from enum import StrEnum
 from bridge.studio.verdicts import ENDED_STATES, Tally
 
 LAG_SECONDS = 900  # a changelog entry that shows up this late is still found
+UNENDED_RUN_SECONDS = 7 * 86_400  # how much longer an unended run is kept, so that its end can be reported
 # Google doesn't say when a run ended. One that began this long before a period may have ended within it.
 RUN_SECONDS = 86_400
 
@@ -104,12 +105,11 @@ def with_reading_added(known: AppActivity, reading: AppReading, now: float) -> A
     """Merge a finished reading into the cached activity, and drop entries that are too old to matter."""
     changes = {each.id: each for each in (*known.changes, *reading.changes) if each.time > reading.since}
     oldest = reading.since - RUN_SECONDS
-    # Keep a run that hasn't ended for a week longer, so that its end can still be reported.
-    runs = {
-        run.id: run
-        for run in known.runs
-        if run.time > oldest or (not run.has_ended and run.time > oldest - 7 * RUN_SECONDS)
-    }
+    runs = {}
+    for run in known.runs:
+        keep_after = oldest if run.has_ended else oldest - UNENDED_RUN_SECONDS
+        if run.time > keep_after:
+            runs[run.id] = run
     runs |= {run.id: run for run in reading.runs}
     return AppActivity(
         at=reading.at,

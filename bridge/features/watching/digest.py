@@ -2,6 +2,8 @@
 
 A digest is the message in which /watch sums up an app's recent changes and evaluation runs. It holds only
 names and counts, so it can never quote a customer.
+
+A digest is stored in a *record*, a database row that stays open until someone clicks Investigate.
 """
 
 from collections.abc import Sequence
@@ -77,12 +79,12 @@ def _drawn(paragraph: Paragraph, links: dict[str, str]) -> list[Widget]:
     return [cards.heading(heading), *widgets]
 
 
-def investigate(interaction: Interaction, tx: ActionTransaction, card: Record[Digest]) -> Reply | None:
+def investigate(interaction: Interaction, tx: ActionTransaction, record: Record[Digest]) -> Reply | None:
     """Ask the assistant about a digest, in the digest's thread."""
-    digest = card.value
+    digest = record.value
     if digest.app not in interaction.settings.app:
         raise Refusal(APP_IS_GONE, "its app is gone")
     news = as_quote("\n\n".join("\n".join(paragraph) for paragraph in digest.paragraphs))
     question = "Investigate this news of the app. Explain what changed, why any evaluation fails, and a fix."
-    tx.update(card.closed(f"{interaction.name} asked the assistant to investigate."))
+    tx.update(record.closed(f"{interaction.name} asked the assistant to investigate."))
     return tx.ask(Request(f"{question}\n{news}", quote="Investigate the news above.", app=digest.app))

@@ -72,6 +72,15 @@ class ChangeLine:
     link: str = ""
 
 
+@dataclass(frozen=True)
+class _GroupKey:
+    """What changes must have in common to share a line."""
+
+    byline: Byline
+    path: str
+    what: str
+
+
 def round_of(time: float) -> float:
     """Return the start of the round that a time falls in."""
     return time // ROUND_SECONDS * ROUND_SECONDS
@@ -83,8 +92,9 @@ def is_current(watch: Watch, seen: AppActivity, now: float) -> bool:
     Its age counts from the end of its reading. Otherwise a slow reading would never be recent enough.
     """
     just_finished = seen.finished_at >= max(round_of(now), now - FRESH_SECONDS)
-    reaches_the_watch = seen.at >= watch.began - FRESH_SECONDS  # an interrupted reading may be days old
-    return seen.covers(watch.since) and just_finished and reaches_the_watch
+    # A reading that was interrupted and then resumed may have begun days before the watch did.
+    began_late_enough = seen.at >= watch.began - FRESH_SECONDS
+    return seen.covers(watch.since) and just_finished and began_late_enough
 
 
 def untold_changes(watch: Watch, seen: AppActivity) -> list[SeenChange]:
@@ -106,8 +116,10 @@ def should_wait_for_quiet(changes: Sequence[SeenChange], now: float) -> bool:
     if not changes:
         return False
     times = [each.time for each in changes]
-    can_wait = now + QUIET_SECONDS < min(times) + PROMISED_SECONDS - STAGGER_SECONDS
-    return can_wait and max(times) > now - QUIET_SECONDS
+    post_by = min(times) + PROMISED_SECONDS - STAGGER_SECONDS
+    can_wait = now + QUIET_SECONDS < post_by
+    is_burst_going_on = max(times) > now - QUIET_SECONDS
+    return can_wait and is_burst_going_on
 
 
 def caught_up(watch: Watch, seen: AppActivity, held_back: Collection[str]) -> Watch:
@@ -115,9 +127,10 @@ def caught_up(watch: Watch, seen: AppActivity, held_back: Collection[str]) -> Wa
     watch = replace(watch, checked=max(watch.checked, round_of(seen.at)), refused=False)
     changes = (each.id for each in seen.changes if each.time > watch.since and each.id not in held_back)
     ended = dict.fromkeys(run.id for run in seen.runs if run.has_ended)
-    others = [run for run in watch.runs if run not in ended][-REMEMBERED_RUNS:]
+    no_longer_cached = [run_id for run_id in watch.runs if run_id not in ended]
+    reported = (*no_longer_cached[-REMEMBERED_RUNS:], *ended)
     running = (run.id for run in seen.runs if not run.has_ended)
-    return replace(watch, changes=tuple(changes), runs=(*others, *ended), running=tuple(running))
+    return replace(watch, changes=tuple(changes), runs=reported, running=tuple(running))
 
 
 def describe_runs(runs: Sequence[SeenRun]) -> list[Paragraph]:
@@ -137,26 +150,29 @@ def describe_changes(changes: Sequence[SeenChange], bylines: Mapping[str, Byline
     Identical changes share a line. The lines are shared out among the authors, so that one person's bulk
     import can't crowd out a colleague's edit. `bylines` is keyed by the id of the changelog entry.
     """
-    groups: dict[tuple[Byline, str, str], list[SeenChange]] = defaultdict(list)
-    for each in sorted(changes, key=lambda each: each.time)[::-1]:
+    groups: dict[_GroupKey, list[SeenChange]] = defaultdict(list)
+    oldest_first = sorted(changes, key=lambda each: each.time)
+    for each in reversed(oldest_first):
         byline = bylines.get(each.id) or Byline(f"by {each.author or 'an unnamed author'}")
-        groups[byline, each.path, each.what].append(each)
-    named = set(round_robin(groups, lambda key: key[0].words)[:MAX_CHANGES])
-    lines, others = [], Counter[str]()
+        groups[_GroupKey(byline, each.path, each.what)].append(each)
+    with_own_line = set(round_robin(groups, lambda key: key.byline.words)[:MAX_CHANGES])
+    lines = []
+    others: Counter[str] = Counter()  # how many changes have no line, by the words of their byline
     for key, alike in groups.items():
-        if key in named:
-            lines.append(_describe_alike(alike, key[0]))
+        if key in with_own_line:
+            lines.append(_describe_alike(alike, key.byline))
         else:
-            others[key[0].words] += len(alike)
+            others[key.byline.words] += len(alike)
     for words, count in others.most_common(MAX_COUNTED_AUTHORS):
         lines.append(ChangeLine(f"{_more_changes(count)} {words}"))
-    if count := sum(count for _, count in others.most_common()[MAX_COUNTED_AUTHORS:]):
-        lines.append(ChangeLine(f"{_more_changes(count)} by others"))
+    remaining = sum(count for _, count in others.most_common()[MAX_COUNTED_AUTHORS:])
+    if remaining:
+        lines.append(ChangeLine(f"{_more_changes(remaining)} by others"))
     return lines
 
 
 def round_robin(items: Iterable[T], owner_of: Callable[[T], str]) -> list[T]:
-    """Reorder items so that each owner's first comes before anyone's second, and so on."""
+    """Reorder items so that each owner's first comes before anyone's second: a1 a2 b1 becomes a1 b1 a2."""
     queues: dict[str, list[T]] = defaultdict(list)
     for item in items:
         queues[owner_of(item)].append(item)
@@ -185,8 +201,9 @@ def _describe_run(run: SeenRun) -> Paragraph:
     results = run.tally.in_words() if run.total else "It had no results"
     if run.state != "COMPLETED":
         ending = "It was cancelled." if run.state == "CANCELLED" else "It ended in an error."
-        has_verdicts = run.passed or run.failed
-        return heading, f"{ending} Until then, {results}." if has_verdicts else ending
+        if run.passed or run.failed:
+            return heading, f"{ending} Until then, {results}."
+        return heading, ending
     before = f" Before: {run.before.in_words()}." if run.before else ""
     return heading, f"{results}.{before}", *(run.verdicts or ())
 

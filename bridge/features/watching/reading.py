@@ -69,19 +69,23 @@ class AppReader:
         token = {"pageToken": reading.page_token} if reading.page_token else {}
         page = self.studio.page(self.app, "evaluationRuns", pageSize=str(RUNS_PER_PAGE), **token)
         listed = [_seen_run(read_as(EvaluationRun, each)) for each in page.get("evaluationRuns", ())]
-        known = {run.id: run for run in self.known.runs}
+        cached = {run.id: run for run in self.known.runs}
+
+        cached_as_ended = {run.id for run in cached.values() if run.has_ended}
+        cache_covers_period = self.known.covers(reading.since)
 
         def is_old(run: SeenRun) -> bool:
-            return known[run.id].has_ended if run.id in known else run.time <= reading.since - RUN_SECONDS
+            """Return whether a run that has ended did so before the period that is being read."""
+            if cache_covers_period and run.id in cached:
+                return run.id in cached_as_ended
+            return run.time <= reading.since - RUN_SECONDS
 
         ended = [run for run in listed if run.has_ended]
-        if self.known.covers(reading.since):
-            reached_the_old = bool(ended) and all(map(is_old, ended))
-        else:
-            reached_the_old = bool(ended) and all(run.time <= reading.since - RUN_SECONDS for run in ended)
-        new = [run for run in listed if not (run.id in known and known[run.id].has_ended)]
-        reading = replace(reading, runs=tuple({run.id: run for run in (*reading.runs, *new)}.values()))
-        if reached_the_old or not page.get("nextPageToken"):
+        has_only_old_runs = bool(ended) and all(map(is_old, ended))
+        new = [run for run in listed if run.id not in cached_as_ended]
+        by_id = {run.id: run for run in (*reading.runs, *new)}  # a run can appear on two pages
+        reading = replace(reading, runs=tuple(by_id.values()))
+        if has_only_old_runs or not page.get("nextPageToken"):
             return _next_stage(reading)
         return replace(reading, page_token=page["nextPageToken"])
 
@@ -91,9 +95,10 @@ class AppReader:
         Every page of the period is read, so the order in which Google lists the entries doesn't matter.
         """
         since = reading.since
-        if self.known.covers(since):
+        if self.known.covers(since):  # read only what the cache lacks, allowing for late entries
             since = max(since, self.known.at - LAG_SECONDS)
         until = reading.at + CLOCK_SECONDS
+        # A head is an entry as the list gives it, without the resource's content.
         heads, token = self.studio.changelog_page(self.app, since, until, reading.page_token)
         known = {each.id for each in (*self.known.changes, *reading.changes)}
         new = [_seen_change(head) for head in heads if head.is_edit and head.id not in known]
@@ -103,15 +108,16 @@ class AppReader:
         updates = [each for each in reading.changes if each.verb == "update"]
         newest_first = sorted(updates, key=lambda each: each.time, reverse=True)
         alternating_authors = round_robin(newest_first, lambda each: each.author)
-        chosen = sorted(alternating_authors, key=_is_of_deployment, reverse=True)[
-            :MAX_OPENED_ENTRIES
-        ]  # releases first
+        deployments_first = sorted(alternating_authors, key=_is_of_deployment, reverse=True)
+        chosen = deployments_first[:MAX_OPENED_ENTRIES]
         return _next_stage(replace(reading, to_open=tuple(each.id for each in chosen)))
 
     def _drop_hidden_versions(self, reading: AppReading) -> AppReading:
         """Leave out the versions that evaluations save for themselves, which Google doesn't list."""
-        saved = {e.path for e in reading.changes if e.verb == "create" and e.path.startswith("versions/")}
-        hidden = saved - set(self._listed_versions()) if saved else set()
+        created = {each.path for each in reading.changes if each.verb == "create"}
+        hidden = {path for path in created if path.startswith("versions/")}
+        if hidden:
+            hidden -= set(self._listed_versions())
         kept = (each for each in reading.changes if not (each.verb == "create" and each.path in hidden))
         return _next_stage(replace(reading, changes=tuple(kept)))
 
@@ -130,9 +136,11 @@ class AppReader:
             return _next_stage(reading)
         wanted, rest = reading.to_open[: overlap.MAX_AT_ONCE], reading.to_open[overlap.MAX_AT_ONCE :]
         changes = {each.id: each for each in reading.changes}
-        opened = overlap.each(
-            self.runtime, lambda id_: self._in_detail(changes[id_], self.studio.entry(self.app, id_)), wanted
-        )
+
+        def fetch(entry_id: str) -> SeenChange:
+            return self._in_detail(changes[entry_id], self.studio.entry(self.app, entry_id))
+
+        opened = overlap.each(self.runtime, fetch, wanted)  # fetches them concurrently
         changes |= {each.id: each for each in opened}
         return replace(reading, changes=tuple(changes.values()), to_open=rest)
 
@@ -145,11 +153,10 @@ class AppReader:
         return replace(seen, fields=tuple(cards.clip(words(field), 40) for field in entry.changed_fields))
 
     def _compare_runs(self, reading: AppReading) -> AppReading:
-        """Compare the latest newly completed runs with earlier runs, to find newly failing evaluations and so
-        on.
-        """
+        """Compare the latest completed runs with earlier ones, to find which evaluations changed result."""
         was_running = {run.id for run in self.known.runs if not run.has_ended}
-        recent = [r for r in reading.runs if r.time > reading.since - RUN_SECONDS or r.id in was_running]
+        oldest = reading.since - RUN_SECONDS
+        recent = [run for run in reading.runs if run.time > oldest or run.id in was_running]
         completed = sorted((run for run in recent if run.state == "COMPLETED"), key=lambda run: run.time)
         if not completed:
             return _next_stage(reading)
@@ -198,10 +205,8 @@ class _RunHistory:
         """
         earlier = [run for run in map(_seen_run, self._listed.values()) if run.time < seen.time]
         for run in sorted(earlier, key=lambda run: run.time, reverse=True):
-            if (
-                not self._listed[run.id].evaluation_run_summaries
-                and self._reader.runtime.now() > self._deadline
-            ):
+            needs_call = not self._listed[run.id].evaluation_run_summaries
+            if needs_call and self._reader.runtime.now() > self._deadline:
                 return
             if run.has_ended:
                 yield self._with_summaries(run.id)

@@ -4,6 +4,9 @@ A *watch* is a Chat space's subscription to an app, begun with /watch. Its timer
 minutes. A *digest* is the message that sums up new changes and evaluation runs. Changes that were made from
 the same space are left out, since their threads already show them. A *credit* names the people behind a
 change that was made through the bridge, and a *move* is a release or a rollback.
+
+The watch is stored in a *record*, a database row with a timer. The timer's function returns an `Update`: a
+function that stores the result in a transaction.
 """
 
 from dataclasses import replace
@@ -33,7 +36,8 @@ NO_RIGHTS = (
 def run_round(background: Background, record: Record[Watch]) -> Update[Watch]:
     """Get the app's activity, and return the update that reports it, waits, or ends the watch."""
     services = background.services
-    watch, now = record.value, services.runtime.now()
+    watch = record.value
+    now = services.runtime.now()
     stop = partial(_stop, title=services.app_names.of(watch.app))
     if why := _why_it_must_end(services, record, watch):
         return partial(stop, why=why)
@@ -42,7 +46,7 @@ def run_round(background: Background, record: Record[Watch]) -> Update[Watch]:
     except SignInNeeded:
         return partial(stop, why=f"the sign-in of {record.origin.asker_name} has ended")
     except GoogleError:
-        if watch.refused or not watch.checked:
+        if watch.refused or not watch.checked:  # refused twice in a row, or in the watch's first round
             return partial(stop, why=NO_RIGHTS)
         return partial(_sleep_until, watch=replace(watch, refused=True), at=now + RETRY_REFUSAL_SECONDS)
     if isinstance(seen, sharing.NotReadYet):
@@ -60,12 +64,14 @@ def _report_news(tx: Transaction, record: Record[Watch], seen: AppActivity, now:
     if not _last_digest_arrived(tx, record, watch):
         _sleep_until(tx, record, watch, next_round)
         return
-    first, changes, runs = not watch.checked, news.untold_changes(watch, seen), news.untold_runs(watch, seen)
+    first = not watch.checked
+    changes = news.untold_changes(watch, seen)
+    runs = news.untold_runs(watch, seen)
     credits = credits_for(tx, watch.app, seen.changes) if changes else {}
     moves = _moves_from_chat(tx, watch.app, changes)
     held_back: set[str] = set()
     if not first:  # the first digest sums up the whole day, wherever its changes were made
-        made_here = {key for key, each in (credits | moves).items() if each.space == space}
+        made_here = {entry_id for entry_id, each in (credits | moves).items() if each.space == space}
         changes = [each for each in changes if each.id not in made_here]
         held_back = _perhaps_made_here(tx, changes)
         changes = [each for each in changes if each.id not in held_back]
@@ -73,9 +79,9 @@ def _report_news(tx: Transaction, record: Record[Watch], seen: AppActivity, now:
             _sleep_until(tx, record, watch, now + QUIET_SECONDS)
             return
     if first or changes or runs:
-        bylines = {key: Byline(each.words, each.link(space)) for key, each in credits.items()}
-        bylines |= {key: Byline(move.by) for key, move in moves.items()}
-        headlines = {key: move.headline for key, move in moves.items() if move.headline}
+        bylines = {entry_id: Byline(each.words, each.link(space)) for entry_id, each in credits.items()}
+        bylines |= {entry_id: Byline(move.by) for entry_id, move in moves.items()}
+        headlines = {entry_id: move.headline for entry_id, move in moves.items() if move.headline}
         changes = [replace(each, what=headlines.get(each.id, each.what)) for each in changes]
         lines = news.describe_changes(changes, bylines)
         digest = digest_of(watch.app, news.describe_runs(runs), lines, first=first)
@@ -91,8 +97,10 @@ def _moves_from_chat(tx: Transaction, app: str, changes: list[SeenChange]) -> di
     moves = {}
     for change in changes:
         if change.versions:
-            own = own_moves(tx, app, change.path.rpartition("/")[2])
-            if move := own_move_for(*change.versions, change.time, own):
+            old_version, new_version = change.versions
+            deployment_id = change.path.rpartition("/")[2]
+            own = own_moves(tx, app, deployment_id)
+            if move := own_move_for(old_version, new_version, change.time, own):
                 moves[change.id] = move
     return moves
 
@@ -109,6 +117,7 @@ def _last_digest_arrived(tx: Transaction, record: Record[Watch], watch: Watch) -
 
 def _perhaps_made_here(tx: Transaction, changes: list[SeenChange]) -> set[str]:
     """Return the recent entries that a thread in this space may be about to report as its own."""
+    # An entry that is held back must be reported before it is LAG_SECONDS old, when watches stop seeing it.
     recent = [each for each in changes if each.time > tx.now - LAG_SECONDS / 2]
     awaited = awaited_paths(tx, {each.path for each in recent}) if recent else set()
     return {each.id for each in recent if each.path in awaited}
@@ -122,8 +131,10 @@ def _why_it_must_end(services: Services, record: Record[Watch], watch: Watch) ->
         return "the way that I sign in has changed"
     if watch.external and record.origin.space not in services.settings.external_spaces:
         return "people outside your organization can join this space"
-    if watch.personal:
-        services.directory.learn_allowed(email := record.origin.asker_email)
+    if watch.personal:  # it depends on one person's access
+        email = record.origin.asker_email
+        services.directory.learn_allowed(email)  # looks the person up in the allowed groups
+        # A group that couldn't be read may include the person, so that doesn't end the watch.
         if not (services.directory.allows(email) or services.directory.unchecked_allow_groups(email)):
             return f"{record.origin.asker_name}, who typed /watch, may no longer use me"
     return ""

@@ -15,7 +15,7 @@ from bridge.features.watching.news import Watch, is_current
 from bridge.features.watching.reading import AppReader, without_this_detail
 
 READING_SECONDS = 15  # no new step begins after this, since a timer's function has only 40 seconds
-CLAIM_SECONDS = 45  # how long the lock on the cache lasts
+LOCK_SECONDS = 45  # how long the lock on the cache lasts
 WAITING_SECONDS = 5  # between two checks of whether another watch has finished reading
 RETRY_SECONDS = (10, 20, 40, 120)  # after one failure in a row, two, three, and more
 MAX_DETAIL_ATTEMPTS = 3  # after this many failures, an optional stage of the reading is skipped
@@ -35,20 +35,21 @@ def current_activity(background: Background, watch: Watch) -> AppActivity | NotR
 
     Raises SignInNeeded, or a GoogleError for a refusal that trying again won't cure.
     """
-    services, key = background.services, f"{watch.app} {watch.owner}"
+    services = background.services
+    key = f"{watch.app} {watch.owner}"  # the owner is the user whose credentials the watch uses, if any
     now = services.runtime.now()
     try:
-        with background.sharing() as tx:
+        with background.sharing() as tx:  # a transaction on the state that all spaces share
             known = _load(tx, key)
             if is_current(watch, known, now):
                 return known
             if waiting := _must_wait(known, tx.now):
                 return waiting
-            claimed = replace(known, busy_until=tx.now + CLAIM_SECONDS)
-            tx.put(ACTIVITY, claimed, key=key)
+            locked = replace(known, busy_until=tx.now + LOCK_SECONDS)
+            tx.put(ACTIVITY, locked, key=key)
         after, refusal = _continue_reading(services, watch.app, known, watch.since)
         with background.sharing() as tx:
-            if _load(tx, key).busy_until == claimed.busy_until:  # otherwise another watch has taken over
+            if _load(tx, key).busy_until == locked.busy_until:  # otherwise another watch has taken over
                 tx.put(ACTIVITY, replace(after, busy_until=0), key=key)
     except StoreUnavailable:
         return NotReadYet(services.runtime.now() + WAITING_SECONDS)
@@ -73,23 +74,28 @@ def _continue_reading(
     Return the updated cache, and any permanent error that ended the reading.
     """
     now = services.runtime.now
-    reader, stop_at = AppReader(services.studio, services.runtime, app, known), now() + READING_SECONDS
-    reading, failures = known.reading or AppReading(now(), since), known.failures
+    reader = AppReader(services.studio, services.runtime, app, known)
+    stop_at = now() + READING_SECONDS
+    reading = known.reading or AppReading(at=now(), since=since)
+    failures = known.failures
     while reading.stage is not ReadingStage.DONE:
         if now() > stop_at:
             return replace(known, reading=reading, failures=failures), None
         try:
-            reading, failures = reader.advance(reading), 0
+            reading = reader.advance(reading)
+            failures = 0
         except SignInNeeded as refusal:
             return replace(known, reading=None), refusal
         except GoogleError as error:
             Log(app=app).warning("watch_failed", "Couldn't read a watched app.", **error.for_log())
             failures += 1
             gives_up = not error.transient or failures >= MAX_DETAIL_ATTEMPTS
-            if gives_up and (further := without_this_detail(reading)):
-                reading, failures = further, 0
-            # A 400 here means an expired page token.
-            elif error.transient or (error.code == 400 and reading.page_token):
+            past_this_stage = without_this_detail(reading) if gives_up else None  # None if it is essential
+            token_expired = error.code == 400 and bool(reading.page_token)
+            if past_this_stage:
+                reading = past_this_stage
+                failures = 0
+            elif error.transient or token_expired:
                 return _interrupted(known, reading, error, failures, now()), None
             else:
                 return replace(known, reading=None), error

@@ -15,14 +15,15 @@ def begin(interaction: Interaction) -> Reply:
     """Handle /watch."""
     interaction.services.learn_app_names()
     with interaction.transaction() as tx:
-        app, owner = tx.app_here(), interaction.origin.owner
-        name = interaction.services.app_names.if_several(app)
+        app = tx.app_here()
+        owner = interaction.origin.owner  # the signed-in user's id, or empty for the service account
+        name = interaction.services.app_names.if_several(app)  # empty if only one app is configured
         which_app = [cards.heading(name)] if name else []
         if any(watch.value.app == app for watch in tx.all(WATCH)):
             return api.private(ALREADY_FOLLOWS, *which_app)
         personal = interaction.is_direct or bool(owner)
         external = interaction.space in interaction.settings.external_spaces
-        tx.add(WATCH, Watch(app, owner, tx.now, personal, external), due_at=tx.now)
+        tx.add(WATCH, Watch(app, owner, began=tx.now, personal=personal, external=external), due_at=tx.now)
         tx.audit(AuditLine("watch", "watch_changed", "begun", app))
     return api.public(NOW_FOLLOWS, *which_app)
 
