@@ -62,7 +62,7 @@ def draw(services: Services, card: Record[Approval]) -> Message:
     """
     if not card.is_open:
         return _draw_closed(services, card)
-    return _draw_open(services, card.with_value(replace(card.value, reviewers=())), [])
+    return _draw_open(services, card.with_value(replace(card.value, reviewers=())), from_google=[])
 
 
 def draw_in_full(background: Background, card: Record[Approval]) -> Message:
@@ -71,7 +71,9 @@ def draw_in_full(background: Background, card: Record[Approval]) -> Message:
     services.learn_app_names()
     if not card.is_open:
         return _draw_closed(services, card)
-    from_google = _described_edit(background, card) if card.details.is_copy and approval.spelt_out else []
+    from_google = []
+    if card.details.is_copy and approval.spelt_out:  # the assistant described the edit in the thread
+        from_google = _described_edit(background, card)
     if can_be_approved(services, card):
         from_google += risks.of_confirmation(services, app_of(card.session), approval.request)
     return _draw_open(services, card, from_google)
@@ -80,8 +82,8 @@ def draw_in_full(background: Background, card: Record[Approval]) -> Message:
 def _draw_open(services: Services, card: Record[Approval], from_google: Sequence[Widget]) -> Message:
     """Draw what is being decided, then the risk, who may decide, and the buttons."""
     approval, is_approvable = card.value, can_be_approved(services, card)
-    targets = [] if approval.targets == [approval.subject] else approval.targets
-    request = cards.clip(card.details.request, VISIBLE_REQUEST_CHARACTERS)
+    targets = [] if approval.targets == [approval.subject] else approval.targets  # don't repeat the title
+    request = cards.clip(card.details.request, VISIBLE_REQUEST_CHARACTERS)  # the person's own message
     # Where the assistant says what it will do, the request is in the thread above and needn't be repeated.
     shows_request = bool(request) and (card.details.is_copy or not approval.request.context)
 
@@ -110,8 +112,10 @@ def _draw_open(services: Services, card: Record[Approval], from_google: Sequence
 def _draw_closed(services: Services, card: Record[Approval]) -> Message:
     """Draw one line that says who decided what, followed by any details that the thread doesn't show."""
     approval, is_copy = card.value, card.details.is_copy
-    if card.outcome.startswith(SENT_BACK) and not card.outcome.endswith(NOT_ASKED_AGAIN):
-        return api.message(api.bold(card.outcome))  # the assistant's next card repeats the details
+    # "Show the change" closes the card. The assistant's next card, if there is one, repeats the details.
+    has_successor = card.outcome.startswith(SENT_BACK) and not card.outcome.endswith(NOT_ASKED_AGAIN)
+    if has_successor:
+        return api.message(api.bold(card.outcome))
     widgets = []
     # Copies omit the instruction, because the asker didn't agree to share it with reviewers.
     if card.details.answer and not is_copy:
@@ -131,7 +135,8 @@ def _origin_line(services: Services, card: Record[Approval]) -> str:
 
 
 def _small_print(services: Services, card: Record[Approval]) -> list[str]:
-    approval, lines = card.value, []
+    approval = card.value
+    lines = []
     if approval.spelt_out and not card.details.is_copy:
         lines.append(DESCRIBED_ABOVE)
     elif not (approval.request.context or approval.targets or approval.spelt_out):
@@ -146,12 +151,14 @@ def _small_print(services: Services, card: Record[Approval]) -> list[str]:
 
 def _buttons(services: Services, card: Record[Approval]) -> list[Widget]:
     """Draw the buttons. If the assistant's label is too long for a button, it is shown above them instead."""
-    request, explanations, row = card.value.request, [], []
+    request = card.value.request
+    explanations, row = [], []
     wordings = {"approve": request.positive_label, "decline": request.negative_label}
     if not can_be_approved(services, card):
         del wordings["approve"]
     for action, wording in wordings.items():
-        usual, label = action.capitalize(), cards.clip(wording, 300)
+        usual = action.capitalize()
+        label = cards.clip(wording, 300)
         if len(label) > cards.BUTTON_CHARACTERS:
             explanations.append(cards.labelled(f"{usual} means", label))
             label = usual
@@ -167,8 +174,11 @@ def _buttons(services: Services, card: Record[Approval]) -> list[Widget]:
 
 def _details(card: Record[Approval], *, request_shown: str, targets_shown: int) -> list[Widget]:
     """Draw the collapsed details: everything that the visible part of the card omits or shortens."""
-    approval, request, widgets = card.value, card.details.request, []
+    approval = card.value
+    request = card.details.request  # the person's own message
+    widgets = []
     context = approval.request.context
+    # Texts are compared by their words, so that whitespace doesn't count.
     if context.strip() and context.split() != approval.subject.split():
         widgets.append(cards.heading("The assistant says", *cards.lines_of(context, 2000)))
     if len(approval.targets) > targets_shown and approval.targets != [approval.subject]:
@@ -184,8 +194,11 @@ def _described_edit(background: Background, card: Record[Approval]) -> list[Widg
     with suppress(GoogleError, SignInNeeded, StoreUnavailable):
         with background.reading() as tx:
             turn = tx.turns.find(card.turn)
-        if turn and turn.baseline:
-            exchange = background.services.assistant.read(card.session, turn.baseline).exchange(turn.baseline)
-            reply = (exchange and exchange.reply) or ()
-            words = "".join(each.text for each in reply if isinstance(each, events.Text)) or words
+        if turn and turn.baseline:  # the point in the session's history at which the card's turn began
+            history = background.services.assistant.read(card.session, turn.baseline)
+            exchange = history.exchange(turn.baseline)  # the turn's request and its reply
+            if exchange and exchange.reply:
+                words = (
+                    "".join(each.text for each in exchange.reply if isinstance(each, events.Text)) or words
+                )
     return [cards.heading("The edit, as the assistant describes it", *cards.lines_of(words, 2500))]

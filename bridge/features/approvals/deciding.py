@@ -77,10 +77,15 @@ def prepare_cards(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     inherits the earlier card's reviewers and its copies in their direct chats.
     """
     request = turn.request or Request()
-    new_cards = [card for card in tx.all(APPROVAL) if card.id in end.cards] if end.goes_on else []
-    if request.confirms and end.ending.complete and end.changed and not new_cards:
+    new_cards = []
+    if end.goes_on:  # a question or background work follows the answer
+        new_cards = [card for card in tx.all(APPROVAL) if card.id in end.cards]
+    made_approved_change = request.confirms and end.ending.complete and end.changed
+    if made_approved_change and not new_cards:
         tx.sessions.clear_contributors(turn.session)  # what they asked for is done
-    earlier = tx.find(APPROVAL, request.card) if request.answer.get("answerText") == SHOW else None
+    earlier = None  # the card on which someone chose "Show the change"
+    if request.answer.get("answerText") == SHOW:
+        earlier = tx.find(APPROVAL, request.card)
     if earlier and not new_cards and NOT_ASKED_AGAIN not in earlier.outcome:
         tx.update(earlier.closed(f"{earlier.outcome} {NOT_ASKED_AGAIN}"))
     for card in new_cards:

@@ -116,9 +116,11 @@ def request(interaction: Interaction) -> Reply | None:
         return api.private(offer, cards.paragraph(*candidates[:MAX_REVIEWERS]), cards.button_row([button]))
     with interaction.transaction() as tx:
         card, decision, _ = _card_and_candidates(interaction, tx)
-        tags = tuple(f'data-user="{known[e].id}"' if e in known else f'data-email="{e}"' for e in emails)
+        tags = tuple(_mention_attribute(email, known) for email in emails)
         mention_id = derived_id(card.id, REVIEW_REQUEST.name)
-        tx.at(card).add(
+        in_cards_thread = tx.at(card)
+        # A record that is stored as closed is posted once, and then erased.
+        in_cards_thread.add(
             REVIEW_REQUEST, ReviewRequest(interaction.name, tags), record_id=mention_id, closed=True
         )
         _note_reviewers(tx, card, decision, emails)
@@ -160,6 +162,11 @@ def draw_mention(services: Services, mention: Record[ReviewRequest]) -> Message:
     return api.message(Markdown(f"{tags} {escape(mention.value.by)} asks you to review the change above."))
 
 
+def _mention_attribute(email: str, known: dict[str, Person]) -> str:
+    """Return the attribute of a <chat-user> tag: the user's id if we know it, and otherwise the email."""
+    return f'data-user="{known[email].id}"' if email in known else f'data-email="{email}"'
+
+
 def _in_space(
     interaction: Interaction, emails: list[str], known: dict[str, Person]
 ) -> tuple[list[str], list[str]]:
@@ -192,7 +199,7 @@ def _card_and_candidates(
     """Return the clicked card, and the approvers who could review it, the easiest to reach first."""
     services = interaction.services
     card, decision = tx.clicked_decision()
-    interaction.require_control(card.origin.asker)
+    interaction.require_control(card.origin.asker)  # only the asker or an approver may request a review
     if decision.reviewers:
         names = cards.paragraph(*decision.reviewers)
         raise Refusal("A review has been requested already, from:", "a second request for review", names)
@@ -207,11 +214,9 @@ def _card_and_candidates(
         raise Refusal(NOBODY_TO_ASK, "no approver to ask")
     known = tx.people(emails)
     with_direct_chat = {email for email, person in known.items() if person.direct_chat}
-    return (
-        card,
-        decision,
-        sorted(emails, key=lambda email: (email not in with_direct_chat, email not in known)),
-    )
+    # Those with a direct chat come first, then others who have used the bridge, then the rest.
+    easiest_first = sorted(emails, key=lambda email: (email not in with_direct_chat, email not in known))
+    return card, decision, easiest_first
 
 
 def _note_reviewers(tx: ActionTransaction, card: Record[Any], decision: Decision, emails: list[str]) -> None:

@@ -12,6 +12,7 @@ from bridge.model.confirmations import StoredConfirmation
 from bridge.studio.resources import path_of
 from bridge.turn.changes import is_read_only
 
+MAX_NAMED_DEPLOYMENTS = 5
 AT_ONCE = "⚠️ Customers get this change at once"
 DRAFT_UNKNOWN = (
     "⚠️ I can't tell whether a deployment serves the draft, so customers may get this change at once."
@@ -38,6 +39,9 @@ def of_draft_edit(services: Services, app: str) -> list[Widget]:
         cards.clip(each.display_name or path_of(each.name), 60) for each in deployments if each.serves_draft
     ]
     if live:
-        return [cards.heading(AT_ONCE, f"The draft is served by: {', '.join(cards.first(live, 5))}.")]
+        names = ", ".join(cards.first(live, MAX_NAMED_DEPLOYMENTS))
+        return [cards.heading(AT_ONCE, f"The draft is served by: {names}.")]
     # `serves_draft` is None for a deployment that doesn't say what it serves.
-    return [cards.paragraph(DRAFT_UNKNOWN)] if any(each.serves_draft is None for each in deployments) else []
+    if any(each.serves_draft is None for each in deployments):
+        return [cards.paragraph(DRAFT_UNKNOWN)]
+    return []

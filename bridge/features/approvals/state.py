@@ -35,8 +35,11 @@ class Approval:
 
         It comes from the tool's name, so the assistant can't word it misleadingly.
         """
-        verb, _, thing = words(cards.clip(self.request.tool.rpartition("/")[2], 80)).partition(" ")
-        return f"{verb.capitalize()} the {thing}" if is_write(self.request.tool) and thing else self.action
+        tool = cards.clip(self.request.tool.rpartition("/")[2], 80)  # such as "update_agent"
+        verb, _, thing = words(tool).partition(" ")
+        if is_write(self.request.tool) and thing:
+            return f"{verb.capitalize()} the {thing}"
+        return self.action
 
     @property
     def targets(self) -> list[str]:

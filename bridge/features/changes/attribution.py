@@ -73,7 +73,8 @@ class WriteClaim:
     @property
     def has_known_resource(self) -> bool:
         """Whether we know which resource the write was for."""
-        return self.path != UNNAMED and not (self.verb == "create" and self.path == "")
+        names_only_the_parent = self.verb == "create" and self.path == ""  # the empty path is the app's
+        return self.path != UNNAMED and not names_only_the_parent
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,13 @@ def turn_claims(
     `owner` is the id of the turn's report, `apps` lists all configured apps, and `caller` is the email of the
     account that made the calls.
     """
-    since, until = report.since, report.until or report.since + UNENDED_TURN_SECONDS
+    since = report.since
+    until = report.until or since + UNENDED_TURN_SECONDS
     claims = []
     for call in report.calls:
         if app_among(apps, call.resource) != app:
             continue
+        # The report's period includes a margin for clock differences, which `could_have_made` adds again.
         start, end = since + CLOCK_SECONDS, until - CLOCK_SECONDS
         if call.called_at is not None and since <= call.called_at <= until:
             start = call.called_at
@@ -115,14 +118,30 @@ def turn_claims(
 def undo_claim(owner: str, undo: UndoWrite) -> WriteClaim:
     """Describe an Undo's patch as a write that may have made a changelog entry."""
     return WriteClaim(
-        owner, "", "update", undo.path, undo.sent_at, undo.done_at, undo.caller, undo.fields, undo.values
+        owner,
+        call="",
+        tool="update",
+        path=undo.path,
+        start=undo.sent_at,
+        end=undo.done_at,
+        caller=undo.caller,
+        fields=undo.fields,
+        values=undo.values,
     )
 
 
 def direct_claim(write: DirectWrite) -> WriteClaim:
     """Describe another feature's own call as a write that may have made a changelog entry."""
     owner = f"{write.path}@{write.sent_at}"
-    return WriteClaim(owner, "", write.verb, write.path, write.sent_at, write.done_at, write.caller)
+    return WriteClaim(
+        owner,
+        call="",
+        tool=write.verb,
+        path=write.path,
+        start=write.sent_at,
+        end=write.done_at,
+        caller=write.caller,
+    )
 
 
 def could_have_made(claim: WriteClaim, edit: EntryFacts) -> bool:
@@ -151,9 +170,10 @@ def attribute(edits: Sequence[EntryFacts], claims: Sequence[WriteClaim]) -> dict
         fitting = [claim for claim in claims if could_have_made(claim, edit)]
         if one_entry_claims := [claim for claim in fitting if claim.makes_one_entry]:
             candidates[edit] = sorted(one_entry_claims, key=_likeliest_first)
-        elif fitting:
-            fitting.sort(key=lambda claim: not is_write(claim.tool))
-            verdicts[edit.id] = Verdict(fitting[0] if _have_one_owner(fitting) else None, tuple(fitting))
+        elif fitting:  # only scripts, imports and the like fit
+            fitting.sort(key=lambda claim: not is_write(claim.tool))  # known writes come before scripts
+            made_by = fitting[0] if _have_one_owner(fitting) else None
+            verdicts[edit.id] = Verdict(made_by, tuple(fitting))
     for group in _competing_groups(candidates):
         pairs = _pair_up({edit: candidates[edit] for edit in edits if edit in group})
         verdicts |= {edit.id: Verdict(pairs.get(edit), tuple(candidates[edit])) for edit in group}
@@ -180,7 +200,8 @@ def _is_by_another_account(edit: EntryFacts, claim: WriteClaim) -> bool:
     The assistant's calls are exempt, since Google may make them under an account of its own.
     """
     author = edit.author.lower()
-    return claim.is_direct and claim.caller not in ("", author) and author.endswith(_ACCOUNT_ENDINGS)
+    is_not_the_caller = bool(claim.caller) and author != claim.caller
+    return claim.is_direct and is_not_the_caller and author.endswith(_ACCOUNT_ENDINGS)
 
 
 def _have_one_owner(claims: Sequence[WriteClaim]) -> bool:
@@ -192,10 +213,12 @@ def _competing_groups(candidates: dict[EntryFacts, list[WriteClaim]]) -> Iterato
     groups: list[tuple[set[EntryFacts], set[WriteClaim]]] = []
     for edit, fitting in candidates.items():
         edits, claims = {edit}, set(fitting)
-        for group in [each for each in groups if not claims.isdisjoint(each[1])]:
-            groups.remove(group)
-            edits |= group[0]
-            claims |= group[1]
+        # Merge every earlier group that shares a claim with this entry.
+        overlapping = [(entries, writes) for entries, writes in groups if not claims.isdisjoint(writes)]
+        for group_edits, group_claims in overlapping:
+            groups.remove((group_edits, group_claims))
+            edits |= group_edits
+            claims |= group_claims
         groups.append((edits, claims))
     return (edits for edits, _ in groups)
 
@@ -212,17 +235,18 @@ def _pair_up(candidates: dict[EntryFacts, list[WriteClaim]]) -> dict[EntryFacts,
     pairs: dict[EntryFacts, WriteClaim] = {}
     for narrow in (_with_same_values, _unfiltered, _not_failed):
         for edit, fitting in candidates.items():
-            left = narrow(edit, [claim for claim in fitting if claim in unused_claims])
-            if edit not in pairs and _have_one_owner(left):
-                pairs[edit] = left[0]
-                unused_claims.remove(left[0])
+            remaining = narrow(edit, [claim for claim in fitting if claim in unused_claims])
+            if edit not in pairs and _have_one_owner(remaining):
+                pairs[edit] = remaining[0]
+                unused_claims.remove(remaining[0])
     # Writes that didn't overlap made their entries in the same order, however the clocks differ.
     unpaired = [edit for edit in candidates if edit not in pairs]
     in_order = sorted(unused_claims, key=lambda claim: claim.start)
-    if len(unpaired) == len(in_order) and all(one.end < later.start for one, later in pairwise(in_order)):
-        pairs |= {
-            edit: claim for edit, claim in zip(unpaired, in_order, strict=True) if claim in candidates[edit]
-        }
+    are_sequential = all(one.end < later.start for one, later in pairwise(in_order))
+    if len(unpaired) == len(in_order) and are_sequential:
+        for edit, claim in zip(unpaired, in_order, strict=True):
+            if claim in candidates[edit]:
+                pairs[edit] = claim
     return pairs
 
 

@@ -22,6 +22,8 @@ from bridge.turn.steps import unwrap
 
 MAX_CALLS = 50  # how many calls a report stores individually
 MAX_CLAIMED = 15  # how many lines a report stores about writes that the tools confirmed
+MAX_MASK_PATHS = 50  # how many field paths of a call's update mask are stored
+NAME_CHARACTERS = 80  # the limit for the name of a tool or a field
 FURTHER_CALLS = "further_calls"  # the id of the one placeholder that stands for all calls past MAX_CALLS
 
 
@@ -29,7 +31,8 @@ def fold(answer: Answer, arrival: Arrival) -> None:
     """Update the turn's report of changes as tool calls and their results arrive."""
     if not isinstance(arrival, events.ToolCall | events.ToolResponse | events.Snapshot):
         return
-    # Start from the stored calls. If this worker took over the turn, a snapshot may not repeat them.
+    # `scratch` keeps values between the events of one answer. Fill it from the stored report at first, since
+    # this process may have taken over the turn, and a snapshot may not repeat the earlier calls.
     if KEY not in answer.scratch:
         stored = answer.records.get(answer.frame.record_id(KEY))
         answer.scratch[KEY] = {each.call: each for each in REPORT.decode(stored or {}).calls}
@@ -42,7 +45,7 @@ def fold(answer: Answer, arrival: Arrival) -> None:
                 _add(calls, writing_call(inner.model_copy(update={"time": None}), app), app)
     elif isinstance(arrival, events.ToolCall):
         _add(calls, writing_call(arrival, app), app)
-    elif call := calls.get(arrival.id):
+    elif call := calls.get(arrival.id):  # the event is the result of a call that may have written
         calls[call.call] = answered(call, arrival)
         for reported in reported_writes(calls[call.call], arrival.response or {}, app):
             _add(calls, reported, app)
@@ -66,29 +69,42 @@ def writing_call(call: events.ToolCall, app: str) -> WritingCall | None:
     resource = f"{app}/{UNNAMED}"
     if is_write(tool):
         resource = next(_resource_names(arguments), resource)
-    paths = mask_of(arguments)[:50]  # the field paths in the call's update mask
-    fields = () if "*" in paths else tuple(words(path.partition(".")[0][:80]) for path in paths)
-    # Find the argument that holds the resource's new content.
-    sent = next((v for v in arguments.values() if isinstance(v, dict) and v.get("name") == resource), {})
-    values = value_digests(sent, fields, resource) if sent else ()
+    paths = mask_of(arguments)[:MAX_MASK_PATHS]
+    fields: tuple[str, ...] = ()
+    if "*" not in paths:  # "*" means every field
+        top_level = (path.partition(".")[0] for path in paths)
+        fields = tuple(words(name[:NAME_CHARACTERS]) for name in top_level)
+    content = _new_content(arguments, resource)
+    values = value_digests(content, fields, resource) if content else ()
     call_id = call.id or derived_id(call)
-    return WritingCall(call_id, tool[:80], resource, fields, values=values, called_at=call.time)
+    return WritingCall(call_id, tool[:NAME_CHARACTERS], resource, fields, values=values, called_at=call.time)
+
+
+def _new_content(arguments: Json, resource: str) -> Json:
+    """Return the argument that holds the resource's new content, or an empty dict if there is none."""
+    for value in arguments.values():
+        if isinstance(value, dict) and value.get("name") == resource:
+            return value
+    return {}
 
 
 def answered(call: WritingCall, response: events.ToolResponse) -> WritingCall:
     """Return the call with its result's time, whether it failed, and the name of any resource it created."""
     result, resource = response.response or {}, call.resource
     if call.tool.startswith("create") and path_of(resource) in ("", UNNAMED):
-        resource = next(filter(path_of, _resource_names(result)), resource)
-    failed = succeeded(result) is False
+        names_inside_an_app = (name for name in _resource_names(result) if path_of(name))
+        resource = next(names_inside_an_app, resource)
+    failed = succeeded(result) is False  # None means that the result doesn't say
     return replace(call, resource=resource, failed=failed, answered_at=call.answered_at or response.time)
 
 
 def reported_writes(script: WritingCall, result: Json, app: str) -> Iterator[WritingCall]:
     """Yield the writes that a script lists in its `rpc_calls`, which name a tool but no resource."""
-    lists = (layer.get("rpc_calls") for layer in layers_of(result))
-    for number, rpc in enumerate(next((each for each in lists if isinstance(each, list)), [])):
-        if isinstance(rpc, dict) and is_write(tool := str(rpc.get("tool"))[:80]):
+    for number, rpc in enumerate(_rpc_calls(result)):
+        if not isinstance(rpc, dict):
+            continue
+        tool = str(rpc.get("tool"))[:NAME_CHARACTERS]
+        if is_write(tool):
             yield WritingCall(
                 f"{script.call}/{number}",
                 tool,
@@ -99,10 +115,20 @@ def reported_writes(script: WritingCall, result: Json, app: str) -> Iterator[Wri
             )
 
 
+def _rpc_calls(result: Json) -> list[object]:
+    """Return the list `rpc_calls` from a script's result, or from a result that is wrapped in it."""
+    for layer in layers_of(result):
+        rpc_calls = layer.get("rpc_calls")
+        if isinstance(rpc_calls, list):
+            return rpc_calls
+    return []
+
+
 def value_digests(values: Json, fields: Iterable[str], resource: str) -> tuple[str, ...]:
     """Return a digest of each field with its value, for matching a call with its changelog entry."""
     by_field = {words(key): value for key, value in values.items()}
     texts = {field: json.dumps(by_field.get(field), sort_keys=True) for field in map(words, fields)}
+    # `relative` strips the project from resource names, since it can be written as an id or as a number.
     # The digests are short, so that they tell two edits apart but can't confirm a guess at a secret.
     return tuple(derived_id(field, relative(text, resource), length=4) for field, text in texts.items())
 
@@ -119,6 +145,7 @@ def _resource_names(values: Json) -> Iterator[str]:
     """Yield the resource names in a call's arguments or result, the likeliest subject of the call first."""
     holders = [values, *(value for value in values.values() if isinstance(value, dict))]
     in_name_fields = [holder.get("name") for holder in holders]
+    # Longest first, since a resource's name is longer than its parent's.
     others = sorted((value for value in values.values() if isinstance(value, str)), key=len, reverse=True)
     return (
         name for name in (*in_name_fields, *others) if isinstance(name, str) and RESOURCE_NAME.fullmatch(name)

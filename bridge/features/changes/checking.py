@@ -1,8 +1,8 @@
 """Polls the app's changelog after a turn, until the entries for the turn's writes have appeared.
 
-A turn is one request to the assistant, with its answer. Its `ChangeReport` is stored in a record, whose timer
-runs `search_changelog`. Each poll matches the entries with *claims*, the writes that could have made them
-(see attribution.py), and stores the result, from which report.py draws a message.
+A turn is one request to the assistant, with its answer. Its `ChangeReport` is stored in a *record* (a
+database row), whose timer runs `search_changelog`. Each poll matches the entries with *claims*, the writes
+that could have made them (see attribution.py), and stores the result, from which report.py draws a message.
 
 Listing the changelog gives only each entry's *head*: its resource, author and time. Its *sides*, the resource
 before and after the change, take a further call.
@@ -57,18 +57,21 @@ class _Claims:
 
 def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
     """Start polling, if the turn carried an approval or made a call that may have written."""
-    report_id, request = derived_id(turn.id, KEY), turn.request or Request()
-    if not (request.confirms or report_id in end.cards):
+    report_id = derived_id(turn.id, KEY)
+    request = turn.request or Request()
+    has_report = report_id in end.cards  # calls.py stored one during the turn
+    if not (request.confirms or has_report):
         return
     # This returns the existing record if the turn has already stored a report.
     record = tx.add(REPORT, ChangeReport(), record_id=report_id)
-    if record.value.ended_at:
+    if record.value.ended_at:  # polling has already begun
         return
-    started_at = (tx.turns.find(turn.id) or turn).started_at or turn.received_at
+    stored_turn = tx.turns.find(turn.id) or turn
+    started_at = stored_turn.started_at or turn.received_at
     # A turn that was cut short may still have a write on its way.
     grace = CLOCK_SECONDS if end.ending.complete else LANDING_SECONDS
     report = replace(record.value, since=started_at - CLOCK_SECONDS, until=tx.now + grace, ended_at=tx.now)
-    card = tx.find(APPROVAL, request.card)
+    card = tx.find(APPROVAL, request.card)  # the approval card that this turn answered, if any
     decider = tx.people([request.decider]).get(request.decider) if card else None
     if card and request.confirms:
         approver = decider.name if decider else request.decider
@@ -83,16 +86,17 @@ def on_end(tx: Transaction, turn: Turn, end: Conclusion) -> None:
 def search_changelog(background: Background, record: Record[ChangeReport]) -> Update[ChangeReport]:
     """Read the changelog of each app that the turn may have written to."""
     report, services = record.value, background.services
-    named = [app_of(record.session), *(app_among(services.settings.app, c.resource) for c in report.calls)]
+    apps_of_calls = (app_among(services.settings.app, call.resource) for call in report.calls)
+    apps = [app_of(record.session), *(app for app in apps_of_calls if app)]
     found: list[Found] = []
     try:
-        for app in dict.fromkeys(filter(None, named)):
+        for app in dict.fromkeys(apps):
             found += _search(background, record, app)
     except SignInNeeded:
         return partial(_store, found=None, search=Search.SIGNED_OUT)
     except GoogleError as error:
         Log(turn=record.turn).warning("changelog_failed", "Couldn't read a changelog.", **error.for_log())
-        may_be_temporary = error.transient or error.code in (404, 413)
+        may_be_temporary = error.transient or error.code in (404, 413)  # 413: the reply was too large
         return partial(_store, found=None, search=Search.FAILED if may_be_temporary else Search.REFUSED)
     return partial(_store, found=found, search=Search.OVER)
 
@@ -110,32 +114,35 @@ def _search(background: Background, record: Record[ChangeReport], app: str) -> l
     for head in candidates[:MAX_READ]:
         if head.id not in known:
             known[head.id] = _with_sides(app, services.studio.entry(app, head.id))
-    verdicts = attribute(
-        [_facts_of(head, known.get(head.id)) for head in heads], [*claims.own, *claims.others]
-    )
+    facts = [_facts_of(head, known.get(head.id)) for head in heads]
+    verdicts = attribute(facts, [*claims.own, *claims.others])
     matched_claims = {verdict.made_by for verdict in verdicts.values()}
     unmatched_paths = {claim.path for claim in claims.own if claim not in matched_claims}
-    return [
-        _with_attribution(known.get(head.id) or _without_sides(app, head), verdicts.get(head.id), claims)
-        for head in heads
+    listed = []
+    for head in heads:
         # An entry's timestamp may lag too, so list a later one if a call to its resource is unmatched.
-        if head.time <= report.until or (head.path in unmatched_paths and head.id not in verdicts)
-    ]
+        may_be_late = head.path in unmatched_paths and head.id not in verdicts
+        if head.time <= report.until or may_be_late:
+            found = known.get(head.id) or _without_sides(app, head)
+            listed.append(_with_attribution(found, verdicts.get(head.id), claims))
+    return listed
 
 
 def _claims(background: Background, own: Record[ChangeReport], app: str) -> _Claims:
     """Return all known writes to the app that may overlap with the turn whose report is `own`."""
     services = background.services
     with background.reading() as tx:
-        stored, direct = tx.all_everywhere(REPORT), credits.direct_claims(tx, app)
+        stored = tx.all_everywhere(REPORT)  # the reports of all spaces
+        direct = credits.direct_claims(tx, app)
     apps = [app, *(each for each in services.settings.app if each != app)]
-    since, claims = own.value.since, _Claims([], {})
+    since = own.value.since
+    claims = _Claims(own=[], others={})
     for record in [own, *(each for each in stored if each.id != own.id)]:
         report = record.value
         caller = record.origin.asker_email.lower() if services.uses_sign_in else ""
         if record is own:
             claims.own.extend(turn_claims(record.id, report, app, apps, caller))
-        elif not report.until or report.until >= since:
+        elif not report.until or report.until >= since:  # still running, or ended after ours began
             for claim in turn_claims(record.id, report, app, apps, caller):
                 claims.others[claim] = credits.turn_credit(record, report, claim.call)
         for number, undo in enumerate(credits.undos_of(record, report, app)):
@@ -154,7 +161,14 @@ def _facts_of(head: EntryHead, found: Found | None = None) -> EntryFacts:
 
 def _without_sides(app: str, head: EntryHead) -> Found:
     return Found(
-        app, head.id, head.path, headline(head), head.author[:100], (), Whose.OTHER, undoable.NOT_READ
+        app,
+        head.id,
+        head.path,
+        headline(head),
+        head.author[:100],
+        fields=(),
+        whose=Whose.OTHER,
+        no_undo=undoable.NOT_READ,
     )
 
 
@@ -176,7 +190,8 @@ def _with_attribution(found: Found, verdict: Verdict | None, claims: _Claims) ->
     if verdict is None:
         return found
     if verdict.made_by is None:
-        return replace(found, whose=Whose.CONTESTED) if set(verdict.claims) & set(claims.own) else found
+        may_be_ours = not set(verdict.claims).isdisjoint(claims.own)
+        return replace(found, whose=Whose.CONTESTED) if may_be_ours else found
     if credit := claims.others.get(verdict.made_by):
         return replace(found, credit=credit.words)
     return replace(found, whose=Whose.OURS, call=verdict.made_by.call)
@@ -184,7 +199,8 @@ def _with_attribution(found: Found, verdict: Verdict | None, claims: _Claims) ->
 
 def with_findings(report: ChangeReport, found: Sequence[Found]) -> ChangeReport:
     """Return the report with these entries. If there are too many, the turn's own are kept first."""
-    kept = set(sorted(found, key=lambda each: each.whose is Whose.OTHER)[:MAX_FOUND])
+    others_last = sorted(found, key=lambda each: each.whose is Whose.OTHER)
+    kept = set(others_last[:MAX_FOUND])
     return replace(
         report, found=tuple(each for each in found if each in kept), unlisted=len(found) - len(kept)
     )
@@ -197,7 +213,8 @@ def after_poll(report: ChangeReport, outcome: Search, now: float) -> tuple[Chang
     """
     age = now - report.ended_at
     complete = 0 < len(report.expected_calls) <= len(report.ours)  # every expected write has its entry
-    delay = next((at for at in (RECHECK_SECONDS if complete else POLL_SECONDS) if at > age), None)
+    schedule = RECHECK_SECONDS if complete else POLL_SECONDS
+    delay = next((seconds for seconds in schedule if seconds > age), None)
     if delay is None or outcome in (Search.REFUSED, Search.SIGNED_OUT):
         return replace(report, search=Search.OVER if complete else outcome), None
     if age >= PATIENCE_SECONDS and not complete:
@@ -211,11 +228,12 @@ def _store(tx: Transaction, record: Record[ChangeReport], found: list[Found] | N
     `found` is None if the changelog couldn't be read.
     """
     before = record.value
-    report, due_at = after_poll(before if found is None else with_findings(before, found), search, tx.now)
+    report = before if found is None else with_findings(before, found)
+    report, due_at = after_poll(report, search, tx.now)
     record = record.with_value(report).with_timer(due_at)
     is_unposted = record.details.delivery is Delivery.DUE
     if due_at is None and is_unposted and not (report.matched or report.expects_change):
-        record = record.closed("")  # a script that changed nothing leaves nothing to show or keep
+        record = record.closed()  # a script that changed nothing leaves nothing to show or keep
     tx.update(record)
     audited = {(each.entry, each.whose) for each in before.found}
     covered = report.covered_calls(app_of(record.session))
@@ -223,12 +241,12 @@ def _store(tx: Transaction, record: Record[ChangeReport], found: list[Found] | N
         if (each.entry, each.whose) not in audited:
             outcome = "changed" if each.whose is Whose.OURS else "changed, perhaps by someone else"
             details = described(each) | {"tool": report.approved, "approved": each.call in covered}
-            _audit(tx, record, each.entry + outcome, outcome, details)
+            _audit(tx, record, outcome, details, key=each.entry + outcome)
     if due_at is None and not report.ours:
         if report.search is not Search.OVER:
-            _audit(tx, record, "", "unverified", {})
+            _audit(tx, record, "unverified", details={})
         elif report.expects_change:
-            _audit(tx, record, "", "no change recorded", {})
+            _audit(tx, record, "no change recorded", details={})
 
 
 def described(found: Found) -> Json:
@@ -236,6 +254,8 @@ def described(found: Found) -> Json:
     return {"app": found.app, "resource": found.resource, "fields": found.fields}
 
 
-def _audit(tx: Transaction, record: Record[ChangeReport], key: str, outcome: str, details: Json) -> None:
+def _audit(
+    tx: Transaction, record: Record[ChangeReport], outcome: str, details: Json, *, key: str = ""
+) -> None:
     details = {"thread": record.origin.thread, "turn": record.turn} | details
     tx.audit(AuditLine("change", "change_checked", outcome, details=details), key=key)

@@ -94,10 +94,19 @@ def note_write(tx: Transaction, app: str, write: DirectWrite, words: str) -> Non
 
 def direct_claims(tx: Transaction, app: str) -> dict[WriteClaim, Credit]:
     """Return a claim and its credit for each write that was given to `note_write`, oldest first."""
-    return {
-        direct_claim(each.write): Credit("", "", False, each.space, each.thread, each.is_direct, each.words)
-        for each in _credited_writes(tx, app)
-    }
+    return {direct_claim(each.write): _direct_credit(each) for each in _credited_writes(tx, app)}
+
+
+def _direct_credit(write: CreditedWrite) -> Credit:
+    return Credit(
+        asker="",
+        approver="",
+        is_undo=False,
+        space=write.space,
+        thread=write.thread,
+        is_direct=write.is_direct,
+        own_words=write.words,
+    )
 
 
 def _credited_writes(tx: Transaction, app: str) -> tuple[CreditedWrite, ...]:
@@ -113,16 +122,17 @@ def credits_for(tx: Transaction, app: str, entries: Iterable[Listed]) -> dict[st
     edits = [
         EntryFacts(each.id, each.path, each.time, each.author, each.verb or "update") for each in entries
     ]
-    reports = tx.all_everywhere(REPORT) if edits else []
+    reports = tx.all_everywhere(REPORT) if edits else []  # the reports of all spaces
     askers = tx.people({record.origin.asker for record in reports})
     direct_chats = {each.direct_chat for each in askers.values() if each.direct_chat}
-    return credit(app, edits, reports, direct_chats, direct_claims(tx, app) if edits else {})
+    noted = direct_claims(tx, app) if edits else {}
+    return credit(app, edits, reports, direct_chats, noted)
 
 
 def awaited_paths(tx: Transaction, paths: Iterable[str]) -> set[str]:
     """Return those of the resource paths for which a turn in this space still expects a changelog entry."""
     reports = [record.value for record in tx.all_in_space(REPORT)]
-    return {path for path in paths if any(report.may_tell(path) for report in reports)}
+    return {path for path in paths if any(report.awaits_entry_for(path) for report in reports)}
 
 
 def credit(
@@ -136,7 +146,8 @@ def credit(
 
     `direct` holds the spaces that are direct chats, and `noted` the writes that were passed to `note_write`.
     """
-    wanted, credits = {edit.id for edit in edits}, {}
+    wanted = {edit.id for edit in edits}
+    credits = {}
     claims = dict(noted)
     for record in reports:
         report, is_direct = record.value, record.origin.space in direct
@@ -144,7 +155,7 @@ def credit(
             if found.app == app and found.entry in wanted:
                 credits[found.entry] = turn_credit(record, report, found.call, is_direct=is_direct)
         for undo in undos_of(record, report, app):
-            claims[undo_claim("", undo)] = undo_credit(record, undo, is_direct=is_direct)
+            claims[undo_claim(owner="", undo=undo)] = undo_credit(record, undo, is_direct=is_direct)
     # Credit each Undo or direct write with the fitting entry that is closest to it in time.
     for claim, its_credit in claims.items():
         fitting = [edit for edit in edits if edit.id not in credits and could_have_made(claim, edit)]
@@ -160,12 +171,22 @@ def turn_credit(
     """Return who asked for and who approved the change that one of a turn's calls made."""
     approver = report.approver if call in report.covered_calls(app_of(record.session)) else ""
     origin = record.origin
-    return Credit(origin.asker_name, approver, False, origin.space, origin.thread, is_direct)
+    return Credit(
+        origin.asker_name,
+        approver,
+        is_undo=False,
+        space=origin.space,
+        thread=origin.thread,
+        is_direct=is_direct,
+    )
 
 
 def undo_credit(record: Record[ChangeReport], undo: UndoWrite, *, is_direct: bool = False) -> Credit:
     """Return who asked for and who approved an Undo's patch."""
-    return Credit(undo.asker, undo.approver, True, record.origin.space, record.origin.thread, is_direct)
+    origin = record.origin
+    return Credit(
+        undo.asker, undo.approver, is_undo=True, space=origin.space, thread=origin.thread, is_direct=is_direct
+    )
 
 
 def undos_of(record: Record[ChangeReport], report: ChangeReport, app: str) -> Iterator[UndoWrite]:
@@ -173,4 +194,4 @@ def undos_of(record: Record[ChangeReport], report: ChangeReport, app: str) -> It
     yield from (undo for undo in report.undo_writes if undo.app == app)
     if app_of(record.session) == app:
         # Version 0.2 stored only a path and a time for each Undo.
-        yield from (UndoWrite(app, path, time, time) for path, time in report.patched)
+        yield from (UndoWrite(app, path, sent_at=time, done_at=time) for path, time in report.patched)

@@ -26,14 +26,18 @@ DELETION_SECONDS = 600  # how long before an edit a resource that it refers to m
 
 def headline(entry: EntryHead) -> str:
     """Return one line that says what happened to which resource. A change to the app itself has no title."""
-    title = (entry.display_name or readable_id(entry.path)) if entry.path else ""
+    title = ""
+    if entry.path:  # the app's own path is empty
+        title = entry.display_name or readable_id(entry.path)
     return diff.headline(entry.verb, words(entry.resource_type), title)
 
 
 def brief(services: Services, app: str, space: str, entry: Entry, room: int) -> list[Widget]:
     """Draw a shortened diff in about `room` bytes, with a button for the whole diff if it shows more."""
     widgets, has_more = summary(services, space, entry, room)
-    return [*widgets, page_button(services, app, entry.id, 0, SHOW_WHOLE)] if has_more else widgets
+    if has_more:
+        return [*widgets, page_button(services, app, entry.id, page=0, label=SHOW_WHOLE)]
+    return widgets
 
 
 def summary(services: Services, space: str, entry: Entry, room: int) -> tuple[list[Widget], bool]:
@@ -43,7 +47,8 @@ def summary(services: Services, space: str, entry: Entry, room: int) -> tuple[li
     """
     if explanation := _explain_if_withheld(services, space, entry):
         return [explanation], False
-    button = page_button(services, entry.resource, entry.id, 0, SHOW_WHOLE)
+    # This button is built only to measure it.
+    button = page_button(services, entry.resource, entry.id, page=0, label=SHOW_WHOLE)
     drawn = diff.summarize(_changed_fields(services, entry), room - cards.size(button))
     return drawn.widgets, drawn.has_more
 

@@ -3,6 +3,9 @@
 Each change is a `Found`, an entry of the app's changelog that checking.py has marked as the turn's own
 ("ours"), as contested, or as someone else's. Diffs aren't stored, so `draw_in_full` reads them from Google
 each time that the message is written. A report can also have a copy in an approver's direct chat.
+
+The report is stored in a *record*, a database row that is drawn as a Chat message. An entry's *credit* names
+the people behind it, if the bridge made it for another turn or for an Undo.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,6 +26,7 @@ from bridge.turn.resources import words
 
 MAX_DRAWN = 6  # how many changes are shown with a diff
 MAX_NAMED = 12  # how many lines a list without diffs has
+MAX_REASONS = 3  # how many reasons are given for changes that can't be undone
 DIFF_BYTES = 20_000  # for all of the diffs together
 
 _WHY_NO_ENTRY = {
@@ -70,7 +74,8 @@ def draw_in_full(background: Background, record: Record[ChangeReport]) -> Messag
     report = record.value
     # If no entry is certainly this turn's, show every entry that isn't credited to someone else.
     uncredited = [each for each in report.found if not each.credit]
-    drawn = (report.matched if report.ours else uncredited)[:MAX_DRAWN]
+    drawable = report.matched if report.ours else uncredited
+    drawn = drawable[:MAX_DRAWN]
     diffs = {each: _diff(services, record, each, DIFF_BYTES // len(drawn)) for each in drawn}
     return _message(services, record, diffs)
 
@@ -78,11 +83,11 @@ def draw_in_full(background: Background, record: Record[ChangeReport]) -> Messag
 def draw(services: Services, record: Record[ChangeReport]) -> Message | None:
     """Draw the message without its diffs, or return None while there is nothing to say."""
     report = record.value
-    is_overdue = report.expects_change and report.search is not Search.BEGUN
+    is_overdue = report.expects_change and report.search is not Search.BEGUN  # the first polls are over
     # A posted message must still be redrawn if its entries turn out to be someone else's.
-    return (
-        _message(services, record, {}) if report.matched or is_overdue or record.details.is_posted else None
-    )
+    if report.matched or is_overdue or record.details.is_posted:
+        return _message(services, record, diffs={})
+    return None
 
 
 def _message(services: Services, record: Record[ChangeReport], diffs: Mapping[Found, _Diff]) -> Message:
@@ -90,15 +95,17 @@ def _message(services: Services, record: Record[ChangeReport], diffs: Mapping[Fo
     # Most reports have one change. That change is then the title, and its button sits beside Undo.
     sole_change = report.ours[0] if len(report.matched) == len(report.ours) == 1 else None
     widgets, buttons = [], []
-    if flags := list(uncovered_writes(report, app, services.settings.app, services.app_names.of)):
-        widgets.append(cards.heading("⚠️ Not covered by an approval", *cards.first(flags, MAX_NAMED)))
+    unapproved = list(uncovered_writes(report, app, services.settings.app, services.app_names.of))
+    if unapproved:
+        widgets.append(cards.heading("⚠️ Not covered by an approval", *cards.first(unapproved, MAX_NAMED)))
     if sole_change:
         diff = diffs.get(sole_change, _Diff())
         if sole_change.entry in report.undone and sole_change in diffs:
             widgets.append(cards.collapsible("Show what was undone", *_with_button(diff)))
         else:
             widgets += diff.widgets
-            buttons += [diff.button] if diff.button else []
+            if diff.button:
+                buttons.append(diff.button)
     for whose in Whose:
         group = [each for each in report.found if each.whose is whose and each != sole_change]
         if group and whose in _GROUP_TITLES:
@@ -133,7 +140,9 @@ def _entries(
             widgets += [cards.heading(*lines), *_with_button(diffs[found])]
         else:
             named.append(", ".join(lines))
-    return [*widgets, cards.paragraph(*cards.first(named, MAX_NAMED))] if named else widgets
+    if named:
+        widgets.append(cards.paragraph(*cards.first(named, MAX_NAMED)))
+    return widgets
 
 
 def _with_button(diff: _Diff) -> list[Widget]:
@@ -148,7 +157,7 @@ def _what_is_missing(report: ChangeReport) -> list[Widget]:
         widgets.append(cards.paragraph(count))
     if report.lacks_entries and report.search in _WHY_NO_ENTRY:
         what = "the other changes that the assistant tried" if report.matched else "a change by the assistant"
-        if report.claimed:
+        if report.claimed:  # the writes that the tools' own results confirmed
             widgets.append(cards.heading("The assistant's tools reported", *report.claimed))
         widgets.append(cards.paragraph(_WHY_NO_ENTRY[report.search].format(what)))
     return widgets
@@ -162,11 +171,11 @@ def uncovered_writes(
     `app` is the conversation's app, `apps` lists all configured apps, and `title_of` gives an app's name.
     """
     covered = report.covered_calls(app)
-    paths = {each.call: each.path for each in report.ours}
+    path_by_call = {each.call: each.path for each in report.ours}
     for call in report.expected_calls:
         path = path_of(call.resource)
-        if path == UNNAMED:
-            path = paths.get(call.call, "")
+        if path == UNNAMED:  # the call named no resource, but its changelog entry does
+            path = path_by_call.get(call.call, "")
         what = cards.clip(f"{words(call.tool).capitalize()} {path}", 120)
         its_app = app_among(apps, call.resource)
         if its_app is None:
@@ -175,6 +184,7 @@ def uncovered_writes(
             yield f"{what}, in another app: {title_of(its_app)}"
         elif call.call not in covered:
             yield what
+    # A call of any other tool, such as a script, is listed only if it turns out to have changed something.
     scripts = {call.call for call in report.calls if not is_write(call.tool)} - covered
     yield from (each.headline for each in report.ours if each.call in scripts)
 
@@ -186,16 +196,18 @@ def _undo_offer(services: Services, record: Record[ChangeReport]) -> tuple[list[
         return [], []
     targets, others = split_undoable(report.not_undone, undo.writable_apps(services))
     if not record.is_open:  # only /forget closes a report that has changes
-        return [cards.quiet(UNDO_GONE)] if targets else [], []
+        if targets:
+            return [cards.quiet(UNDO_GONE)], []
+        return [], []
     notes, buttons = [], []
     if targets:
         notes += undo.secret_warning(targets)
         buttons.append(services.button("Undo", "undo", record.id))
     elif others:
-        reasons = "; ".join(list(dict.fromkeys(each.no_undo for each in others))[:3])
-        notes.append(cards.quiet(f"I can't undo this myself: {reasons}."))
+        reasons = list(dict.fromkeys(each.no_undo for each in others))
+        notes.append(cards.quiet(f"I can't undo this myself: {'; '.join(reasons[:MAX_REASONS])}."))
     # Offer the assistant if an Undo has failed, or if none of the changes can be undone directly.
-    needs_assistant = bool(report.undo_failure if targets else others)
+    needs_assistant = bool(report.undo_failure) if targets else bool(others)
     if needs_assistant and not (report.asked_assistant or record.details.is_copy):
         buttons.append(services.button(undo.ASK, "ask_to_undo", record.id))
     return notes, buttons
@@ -214,7 +226,7 @@ def _title(services: Services, record: Record[ChangeReport], found: Found) -> st
 
 
 def _diff(services: Services, record: Record[ChangeReport], found: Found, room: int) -> _Diff:
-    button = drawing.diff_button(services, found.app, found.entry, 0, drawing.SHOW_WHOLE)
+    button = drawing.diff_button(services, found.app, found.entry, page=0, label=drawing.SHOW_WHOLE)
     entry = drawing.read_entry(services, found.app, found.entry)
     if entry is None:
         return _Diff([cards.paragraph(drawing.UNREAD)], button)

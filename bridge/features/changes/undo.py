@@ -1,10 +1,10 @@
 """Handles the buttons that request, approve and decline an Undo.
 
 The Undo button is on a report, the message that lists what a turn (one request to the assistant) changed.
-Each change is a `Found`: one entry of the app's changelog. A click stores an `Undo` record, which starts at
-once if the person may approve it, and otherwise waits on a card (a message with buttons) for an approver.
-undoing.py then patches the resources, and undo_card.py draws the card. Reports and cards can have copies in
-other spaces, such as an approver's direct chat.
+Each change is a `Found`: one entry of the app's changelog. A click stores an `Undo` in a *record*, a database
+row with a timer. The Undo starts at once if the person may approve it, and otherwise waits on a *card* (a
+message with buttons) for an approver. undoing.py then patches the resources, and undo_card.py draws the card.
+Reports and cards can have copies in other spaces, such as an approver's direct chat.
 """
 
 from collections.abc import Sequence
@@ -42,6 +42,8 @@ from bridge.model.turns import Request
 APPROVAL_SECONDS = DAY  # how long a card waits for its approval
 # Chat notifies nobody when a message is edited, so an Undo of an older change posts its own message.
 RECENT_SECONDS = 10 * MINUTE
+MAX_LISTED_CHANGES = 20  # in a request to the assistant
+MAX_REASONS = 15
 ASK = "Ask the assistant to undo it"
 
 TRYING_AGAIN = "I'm trying again, and will post the result only if it differs from the last one:"
@@ -103,7 +105,7 @@ def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeRe
     _require_something_to_undo(services, record)
     targets, left_alone = split_undoable(report.not_undone, writable_apps(services))
     needs_second_person = any(services.settings.rule_of(each.app) is Rule.SECOND_PERSON for each in targets)
-    may_approve = policy.may_approve(services, app, interaction.email, record.origin.asker_email, ())
+    may_approve = policy.may_approve(services, app, interaction.email, record.origin.asker_email, excluded=())
     needs_approval = needs_second_person or not may_approve
     if needs_approval:
         # Only the turn's asker or an approver may request it.
@@ -114,9 +116,10 @@ def ask(interaction: Interaction, tx: ActionTransaction, record: Record[ChangeRe
             widgets.append(services.buttons(record.id, ask_to_undo=ASK))
         return api.private("I can't undo that safely myself.", *widgets)
 
-    earlier = tx.find(UNDO, derived_id(record.id, report.undos))
+    earlier = tx.find(UNDO, derived_id(record.id, report.undos))  # the report's latest Undo
     if earlier and earlier.is_open:
-        if earlier.value.decider or not _lacks_second_person(services, earlier.value):
+        is_stuck = not earlier.value.decider and _lacks_second_person(services, earlier.value)
+        if not is_stuck:
             _approve_existing(interaction, tx, earlier)
             return None
         tx.update(earlier.closed("Withdrawn, because no second person could approve it."))
@@ -138,15 +141,17 @@ def _post(interaction: Interaction, tx: ActionTransaction, record: Record[Change
     """Store a new Undo of a report's changes. It starts at once if it is approved, and otherwise waits."""
     number = record.value.undos + 1
     tx.update(record.with_value(replace(record.value, undos=number)))
-    origin, due_at = record.origin, tx.now
-    if not undo.decider:
+    origin = record.origin
+    due_at = tx.now
+    if not undo.decider:  # the card is now this person's request, and expires if nobody approves it
         origin = replace(
             origin, asker=interaction.user, asker_name=interaction.name, asker_email=interaction.email
         )
         due_at += APPROVAL_SECONDS
     _audit(interaction, tx, record, "undo approved" if undo.decider else "undo requested")
     undo_id = derived_id(record.id, number)
-    card = tx.at(record).with_origin(origin).add(UNDO, undo, record_id=undo_id, due_at=due_at)
+    beside_the_report = tx.at(record).with_origin(origin)  # in the report's thread and session
+    card = beside_the_report.add(UNDO, undo, record_id=undo_id, due_at=due_at)
     if not undo.in_report:
         tx.await_card(card)
     if interaction.space != origin.space:  # the click was on a copy of the report
@@ -159,7 +164,9 @@ def _approve_existing(interaction: Interaction, tx: ActionTransaction, card: Rec
     if decision is None:
         under_way = cards.paragraph(f"{card.value.decider_name} is undoing it.")
         raise Refusal(ALREADY_SETTLED, "a second Undo", under_way)
-    if not policy.may_approve(services, decision.app, interaction.email, "", decision.excluded):
+    if not policy.may_approve(
+        services, decision.app, interaction.email, asker="", excluded=decision.excluded
+    ):
         widgets = [cards.paragraph(*review.who_decides(services, card, decision))]
         if card.is_shown_in(interaction.space):
             widgets += review.review_offer(services, card, decision)
@@ -183,7 +190,9 @@ def approve(interaction: Interaction, tx: ActionTransaction, card: Record[Undo])
     """Handle Approve on an Undo's card."""
     _require_undecided(card.value)
     app = app_of(card.session)
-    policy.require_may_approve(interaction.services, app, interaction.email, "", card.value.excluded)
+    policy.require_may_approve(
+        interaction.services, app, interaction.email, asker="", excluded=card.value.excluded
+    )
     tx.update(card.with_value(_approved_by(interaction, card.value)).with_timer(tx.now))
     _audit(interaction, tx, card, "undo approved")
 
@@ -216,12 +225,14 @@ def ask_the_assistant(interaction: Interaction, tx: ActionTransaction, record: R
     if record.value.asked_assistant:
         raise Refusal("The assistant has been asked already. Write to it to ask again.", "a second request")
     tx.update(record.with_value(replace(record.value, asked_assistant=True)))
+    changes = record.value.not_undone
     lines = [
-        f"- {e.headline}: {e.resource} (changelog entry {e.entry})" for e in record.value.not_undone[:20]
+        f"- {each.headline}: {each.resource} (changelog entry {each.entry})"
+        for each in changes[:MAX_LISTED_CHANGES]
     ]
     text = "\n".join(["Undo these changes of yours. Keep whatever has been edited since.", *lines])
     tx.follow_up(record, Request(text))
-    headlines = cards.first([each.headline for each in record.value.not_undone], 20)
+    headlines = cards.first([each.headline for each in changes], MAX_LISTED_CHANGES)
     return api.public("Asking the assistant to undo this:", interaction.quoted("\n".join(headlines)))
 
 
@@ -271,4 +282,4 @@ def _audit(interaction: Interaction, tx: Transaction, record: Record[Any], outco
 def reasons(left_alone: Sequence[Found]) -> Widget:
     """Name each change that an Undo leaves alone, and say why."""
     lines = [f"{each.headline}: {each.no_undo}." for each in left_alone]
-    return cards.heading("What I can't put back", *cards.first(lines, 15))
+    return cards.heading("What I can't put back", *cards.first(lines, MAX_REASONS))

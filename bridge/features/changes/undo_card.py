@@ -1,7 +1,8 @@
 """Draws the message of an Undo: its request for approval, then its progress, and finally its result.
 
 The Undo button is on a report, which is the message that lists a turn's changes. Each change is a `Found`:
-one entry of the app's changelog. A card can also have copies in other spaces, such as a reviewer's.
+one entry of the app's changelog. The Undo is stored in a *record* (a database row), and its message, the
+*card*, can have copies in other spaces, such as a reviewer's.
 """
 
 from collections.abc import Sequence
@@ -28,10 +29,13 @@ def draw(services: Services, card: Record[Undo]) -> Message | None:
     Return None if the message hasn't been posted yet and would only repeat what the thread already shows.
     """
     undo = card.value
-    if card.is_open and (decision := decision_of(card)):
+    decision = decision_of(card) if card.is_open else None  # None unless the Undo awaits approval
+    if decision:
         return _draw_request(services, card, decision, [_names(undo, undo.targets)])
     has_been_posted = card.details.delivery is not Delivery.DUE
-    return _draw_progress_or_result(card) if has_been_posted or _has_news(card) else None
+    if has_been_posted or _has_news(card):
+        return _draw_progress_or_result(card)
+    return None
 
 
 def _has_news(card: Record[Undo]) -> bool:
@@ -41,8 +45,9 @@ def _has_news(card: Record[Undo]) -> bool:
     needs one only if it runs into trouble, or finds that the old values are already back.
     """
     undo = card.value
-    if undo.last_failure:
-        return bool(undo.done) or not (card.is_open or card.outcome == undo.last_failure)
+    if undo.last_failure:  # this is a retry
+        ended_differently = not card.is_open and card.outcome != undo.last_failure
+        return bool(undo.done) or ended_differently
     if undo.in_report and undo.is_done:
         return bool(undo.already_back)
     if undo.in_report:
@@ -88,7 +93,8 @@ def _draw_request(
 
 
 def _draw_progress_or_result(card: Record[Undo]) -> Message:
-    undo, widgets = card.value, []
+    undo = card.value
+    widgets = []
     if not undo.decider:  # it was declined, or it expired
         return api.message(lead_with(card.outcome, f"“Undo the change to {undo.subject}”"))
     if card.is_open and not undo.is_done:
@@ -116,8 +122,8 @@ def _what_was_put_back(undo: Undo) -> str:
 
 
 def _reversed_diff(services: Services, card: Record[Undo], found: Found, room: int) -> list[Widget]:
-    """Draw a change with its sides swapped, so that "+" marks what the Undo would put back."""
-    button = drawing.page_button(services, found.app, found.entry, 0, "Show the original change")
+    """Draw a change with its old and new values swapped, so that "+" marks what the Undo would put back."""
+    button = drawing.page_button(services, found.app, found.entry, page=0, label="Show the original change")
     entry = drawing.read_entry(services, found.app, found.entry)
     if entry is None:
         return [_names(card.value, [found]), cards.paragraph(drawing.UNREAD), button]

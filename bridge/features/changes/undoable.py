@@ -12,13 +12,15 @@ from bridge.features.changes.writes import Found
 from bridge.studio.masking import secrets_in, withheld_fields
 from bridge.studio.resources import Entry
 
+VERB_CHARACTERS = 20
 NOT_READ = "more changed at once than I can check"  # the reason for an entry whose sides weren't read
 
 
 def why_not_undoable(entry: Entry) -> str:
     """Return why patching the old values back wouldn't be safe, or an empty string if it would be."""
     if entry.verb != "update":
-        return f"it is a {entry.verb[:20] or 'change of unknown kind'}"
+        verb = entry.verb[:VERB_CHARACTERS] or "change of unknown kind"
+        return f"it is a {verb}"
     if entry.path.startswith("deployments/"):
         return "it is a deployment"
     if entry.path.startswith(("evaluation", "versions/", "scheduled")):

@@ -7,6 +7,9 @@ repeatedly. Each step calls Google, and returns a function that stores the resul
 A patch names only the fields that the turn changed, and is sent only if nobody has edited them since. It is
 stored as `unsettled` before it is sent. If Google's reply is unclear, we read the resource to find out what
 happened, and never send the patch again.
+
+The Undo is stored in a *record*, a database row with a timer. Its *decider* is the person who approved it,
+and its *report* is the message that lists the turn's changes.
 """
 
 from dataclasses import dataclass, replace
@@ -42,6 +45,7 @@ from bridge.turn.resources import words
 MAX_FAILED_CALLS = 8
 MAX_CHECKED = 20  # how many changelog entries are read when searching for the one that our patch made
 
+MAX_NAMED_EDITS = 10  # how many resources are named when someone has edited them since
 MAX_GROUP_RETRIES = 5  # about half a minute in all
 
 GROUP_UNREAD = "I couldn't check whether {} is in a group that may approve this Undo."
@@ -86,7 +90,9 @@ class Reversal:
     @property
     def edited_since(self) -> list[str]:
         """The fields in which a patch would overwrite someone else's edit."""
-        return [] if self.is_back else self.edited_between or self.differences(self.now, self.after)
+        if self.is_back:
+            return []
+        return self.edited_between or self.differences(self.now, self.after)
 
 
 def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
@@ -98,9 +104,9 @@ def next_step(background: Background, record: Record[Undo]) -> TimerStep[Undo]:
     remaining = [each for each in undo.targets if each.entry not in undo.done]
     try:
         if not remaining:
-            return (
-                _check_app(studio, undo, undo.unchecked) if undo.unchecked else partial(_finish, outcome="")
-            )
+            if undo.unchecked:  # the app itself was patched, which needs a check of its own
+                return _check_app(studio, undo, undo.unchecked)
+            return partial(_finish, outcome="")
         # Look up the approver's groups, to check that they may still approve.
         services.directory.learn(undo.decider)
         if services.directory.is_unsure(undo.decider):
@@ -128,10 +134,12 @@ def _settle(background: Background, record: Record[Undo]) -> Update[Undo]:
         return partial(_done, reversal=reversal, caller=caller)
 
     def wait_or_end(tx: Transaction, stored: Record[Undo]) -> None:
-        if (seconds := patch.sent_at + LANDING_SECONDS - tx.now) > 0:  # the patch may still take effect
-            _save(tx, stored, seconds)
+        seconds_left = patch.sent_at + LANDING_SECONDS - tx.now  # for which the patch may still take effect
+        if seconds_left > 0:
+            _save(tx, stored, seconds_left)
         else:
-            _finish(tx, stored, NOT_MADE, settled=not reversal.differences(reversal.now, reversal.after))
+            is_as_the_turn_left_it = not reversal.differences(reversal.now, reversal.after)
+            _finish(tx, stored, NOT_MADE, settled=is_as_the_turn_left_it)
 
     return wait_or_end
 
@@ -163,16 +171,13 @@ def _begin(studio: Studio, remaining: list[Found], read_at: float, caller: str) 
 
     All remaining resources are read first, so that nothing more is patched if someone has edited any of them.
     """
-    reversals = [
-        _read(studio, remaining, *resource) for resource in dict.fromkeys((e.app, e.path) for e in remaining)
-    ]
-    edited = [
-        f"{', '.join(map(words, each.edited_since))} ({each.targets[0].headline.removeprefix('Updated ')})"
-        for each in reversals
-        if each.edited_since
-    ]
+    resources = dict.fromkeys((each.app, each.path) for each in remaining)
+    reversals = [_read(studio, remaining, app, path) for app, path in resources]
+    edited = [_describe_later_edit(each) for each in reversals if each.edited_since]
     if edited:
-        return partial(_finish, outcome=f"Someone has edited this since: {'; '.join(edited[:10])}.")
+        return partial(
+            _finish, outcome=f"Someone has edited this since: {'; '.join(edited[:MAX_NAMED_EDITS])}."
+        )
     latest = reversals[-1]  # undo the latest change first
     if latest.is_back:
         return partial(_done, reversal=latest, caller=caller)
@@ -182,11 +187,18 @@ def _begin(studio: Studio, remaining: list[Found], read_at: float, caller: str) 
         _save(tx, record, LANDING_SECONDS, unsettled=patch)
 
     return Attempt(
-        store_patch,
+        intend=store_patch,
         call=partial(_patch, studio, latest),
         succeeded=lambda tx, record, _: _done(tx, record, latest, caller),
         refused=_after_refused_patch,
     )
+
+
+def _describe_later_edit(reversal: Reversal) -> str:
+    """Name the fields that someone has edited since, such as "instruction (the agent Refunds)"."""
+    fields = ", ".join(map(words, reversal.edited_since))
+    resource = reversal.targets[0].headline.removeprefix("Updated ")
+    return f"{fields} ({resource})"
 
 
 def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
@@ -196,7 +208,8 @@ def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
     after: Json = {}
     edited_between = []
     for target in targets:
-        if not (sides := studio.entry(app, target.entry).sides):
+        sides = studio.entry(app, target.entry).sides
+        if not sides:
             raise GoogleError(404, "ONE_SIDED_ENTRY")
         old, new = sides
         for field in target.fields:
@@ -205,7 +218,8 @@ def _read(studio: Studio, among: list[Found], app: str, path: str) -> Reversal:
         # If the turn changed a field several times, keep its earliest old value and its latest new one.
         before = {field: old.get(field) for field in target.fields} | before
         after |= {field: new.get(field) for field in target.fields}
-    return Reversal(targets, before, after, studio.get(f"{app}/{path}".rstrip("/")), edited_between)
+    current = studio.get(f"{app}/{path}".rstrip("/"))  # the app's own path is empty
+    return Reversal(targets, before, after, current, edited_between)
 
 
 def _patch(studio: Studio, reversal: Reversal) -> None:
@@ -213,7 +227,8 @@ def _patch(studio: Studio, reversal: Reversal) -> None:
     values = {field: value for field, value in reversal.before.items() if value is not None}
     # The app itself, whose path is empty, has no etag.
     etag = {"etag": reversal.now["etag"]} if target.path and reversal.now.get("etag") else {}
-    studio.patch(target.resource, values | etag, list(reversal.before))
+    update_mask = list(reversal.before)  # a field that is in the mask but has no value is cleared
+    studio.patch(target.resource, values | etag, update_mask)
 
 
 def _after_refused_patch(tx: Transaction, record: Record[Undo], error: GoogleError | SignInNeeded) -> None:
@@ -228,13 +243,17 @@ def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Update[Undo]:
     """
     reversal = _read(studio, list(undo.targets), patch.app, patch.path)
     entries = studio.changelog(patch.app, patch.read_at - CLOCK_SECONDS)
-    is_found, lost, authors = False, [], set()
-    for entry in [each for each in entries if not each.path and each.id not in undo.done][:MAX_CHECKED]:
+    other_edits_of_app = [each for each in entries if not each.path and each.id not in undo.done]
+    is_found = False
+    lost = []  # the fields in which our patch overwrote an edit
+    authors = set()  # of the entries that come before ours
+    for entry in other_edits_of_app[:MAX_CHECKED]:
         sides = studio.entry(patch.app, entry.id).sides
         if sides:
             old, new = sides
             if not reversal.differences(new, reversal.before):  # this is the entry that our patch made
-                is_found, lost = True, reversal.differences(old, reversal.after)
+                is_found = True
+                lost = reversal.differences(old, reversal.after)
                 break
         if entry.author:
             authors.add(entry.author)
@@ -246,11 +265,11 @@ def _check_app(studio: Studio, undo: Undo, patch: Patch) -> Update[Undo]:
             tx.say(f"{said}: {', '.join(map(words, lost))}. /changes shows it.")
         next_poll = next((at for at in POLL_SECONDS if patch.sent_at + at > tx.now), None)
         if is_found:
-            _save(tx, record, 0, unchecked=None)
+            _save(tx, record, seconds=0, unchecked=None)
         elif next_poll:
             _save(tx, record, patch.sent_at + next_poll - tx.now)
         else:
-            _finish(tx, record, "")
+            _finish(tx, record, outcome="")
 
     return change
 
@@ -286,17 +305,26 @@ def _done(tx: Transaction, record: Record[Undo], reversal: Reversal, caller: str
     patched_app_itself = patch is not None and not patch.path
     unchecked = patch if patched_app_itself else undo.unchecked  # see `_check_app`
     already_back = undo.already_back if patch else undo.already_back + entries
-    progress = {"done": undo.done + entries, "already_back": already_back, "unchecked": unchecked}
-    _save(tx, record, 0, **progress, unsettled=None, failed_calls=0)
+    _save(
+        tx,
+        record,
+        seconds=0,
+        done=undo.done + entries,
+        already_back=already_back,
+        unchecked=unchecked,
+        unsettled=None,
+        failed_calls=0,
+    )
     if stored := tx.find(REPORT, undo.report):
         report = stored.value
         writes = (_as_write(undo, patch, reversal, caller, tx.now),) if patch else ()
         report = replace(report, undone=report.undone + entries, undo_writes=report.undo_writes + writes)
+        # While the Undo's own message hasn't been posted, the report can show the result in its place.
         if patch and undo.in_report and record.details.delivery is Delivery.DUE:
             report = replace(report, undone_by=undo.decider_name)
         tx.update(stored.with_value(replace(report, undo_failure="")))
     for each in reversal.targets:
-        _audit(tx, record, each.entry, "undone" if patch else "already as before", described(each))
+        _audit(tx, record, "undone" if patch else "already as before", described(each), key=each.entry)
 
 
 def _as_write(undo: Undo, patch: Patch, reversal: Reversal, caller: str, now: float) -> UndoWrite:
@@ -329,11 +357,11 @@ def _finish(tx: Transaction, record: Record[Undo], outcome: str, *, settled: boo
         unclear = undo.unsettled is not None and not settled
         if unclear:
             outcome = UNCLEAR
-        elif len(undo.done) > len(undo.already_back):
+        elif len(undo.done) > len(undo.already_back):  # an earlier patch of this Undo succeeded
             outcome += " I changed nothing more."
         else:
             outcome += " I changed nothing."
-        _audit(tx, record, "", "unclear" if unclear else "not undone", {"app": undo.targets[0].app})
+        _audit(tx, record, "unclear" if unclear else "not undone", {"app": undo.targets[0].app})
         if report := tx.find(REPORT, undo.report):
             tx.update(report.with_value(replace(report.value, undo_failure=outcome)))
     tx.update(record.closed(outcome))
@@ -344,10 +372,10 @@ def audit_interruption(tx: Transaction, record: Record[Undo]) -> None:
     undo = record.value
     if is_under_way(record):
         details = {"app": undo.targets[0].app, "reason": "the Chat app was removed from the space"}
-        _audit(tx, record, "", "unclear" if undo.unsettled else "not undone", details)
+        _audit(tx, record, "unclear" if undo.unsettled else "not undone", details)
 
 
-def _audit(tx: Transaction, record: Record[Undo], key: str, outcome: str, details: Json) -> None:
+def _audit(tx: Transaction, record: Record[Undo], outcome: str, details: Json, *, key: str = "") -> None:
     decider = {"user": record.value.decider_id, "email": record.value.decider}
     details = decider | {"thread": record.origin.thread, "turn": record.turn} | details
     tx.audit(AuditLine("undo", "undo_ended", outcome, details=details), key=key)

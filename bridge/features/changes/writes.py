@@ -158,14 +158,15 @@ class ChangeReport:
     def expected_calls(self) -> list[WritingCall]:
         """The calls that should each have an entry, including failed calls that took effect anyway."""
         writes = [call for call in self.calls if is_write(call.tool)]
-        succeeded = {path_of(call.resource) for call in writes if not call.failed}
-        landed = {each.path for each in self.matched} - succeeded
-        made = {each.call for each in self.ours}
-        return [
-            call
-            for call in writes
-            if not call.failed or call.call in made or path_of(call.resource) in landed
-        ]
+        paths_written = {path_of(call.resource) for call in writes if not call.failed}
+        # These resources have an entry that no successful call explains.
+        unexplained_paths = {each.path for each in self.matched} - paths_written
+        calls_with_entry = {each.call for each in self.ours}
+
+        def took_effect_anyway(call: WritingCall) -> bool:
+            return call.call in calls_with_entry or path_of(call.resource) in unexplained_paths
+
+        return [call for call in writes if not call.failed or took_effect_anyway(call)]
 
     @property
     def expects_change(self) -> bool:
@@ -188,14 +189,15 @@ class ChangeReport:
         An approval covers one call of the approved tool in `app`, which is the conversation's app. If that
         call runs a script, the script's own calls are covered too.
         """
-        tool = self.approved.rpartition("/")[2]
+        tool = self.approved.rpartition("/")[2]  # without any prefix
         scripts = [call for call in self.calls if not is_write(call.tool)]
         for covered in (*self.expected_calls, *scripts):
-            if covered.tool == tool and app_among([app], covered.resource):
-                return {covered.call} | {c.call for c in self.calls if c.call.startswith(f"{covered.call}/")}
+            if covered.tool == tool and app_among([app], covered.resource) == app:
+                inner_calls = {each.call for each in self.calls if each.call.startswith(f"{covered.call}/")}
+                return {covered.call} | inner_calls
         return set()
 
-    def may_tell(self, path: str) -> bool:
+    def awaits_entry_for(self, path: str) -> bool:
         """Whether an entry for that resource may yet turn out to be this turn's."""
         paths = {path_of(call.resource) for call in self.expected_calls}
         return self.is_waiting and (path in paths or UNNAMED in paths)

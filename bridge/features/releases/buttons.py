@@ -3,6 +3,8 @@
 A release saves the app's draft as a version, runs the app's evaluations on it, and after an approval serves
 it to customers. Most handlers only store the release's next stage; its timer then does the work. A button's
 *target* is the string that Chat sends back with a click.
+
+A release is stored in a *record*, a database row with a timer.
 """
 
 from dataclasses import replace
@@ -17,6 +19,7 @@ from bridge.features.releases.state import RELEASE, Release, ReleaseStage
 from bridge.features.releases.trouble import TROUBLES, explain
 from bridge.model.turns import Request
 
+MAX_PAGE_DIGITS = 5
 MOVED_ON = "That card has changed since you saw it, so I did nothing. Please look at it again."
 
 
@@ -64,7 +67,8 @@ def cancel(interaction: Interaction, tx: ActionTransaction, record: Record[Relea
     release = record.value
     _require_undecided(release)
     sentence = f"There was no {release.noun} for {release.deployment_title}."
-    steps.stop(sentence, "cancelled", f"Cancelled by {interaction.name}.")(tx, record)
+    end_release = steps.stop(sentence, outcome="cancelled", verdict=f"Cancelled by {interaction.name}.")
+    end_release(tx, record)
 
 
 def retry_diff(interaction: Interaction, tx: ActionTransaction, record: Record[Release]) -> None:
@@ -114,7 +118,8 @@ def show_diff(interaction: Interaction) -> Reply:
     if not pages:
         return private(comparison.SAME_CONTENT)
     # A target without a valid page number opens the first page.
-    page = min(int(number) if number.isdecimal() and len(number) < 6 else 0, len(pages) - 1)
+    is_valid = number.isdecimal() and len(number) <= MAX_PAGE_DIGITS
+    page = min(int(number), len(pages) - 1) if is_valid else 0
     widgets = [cards.heading(f"From {release.live.title} to {release.candidate.title}"), *pages[page]]
     if page + 1 < len(pages):
         widgets.append(services.buttons(f"{record.id}.{page + 1}", show_release_diff="Next page"))

@@ -3,6 +3,9 @@
 A release makes a deployment serve a new version of the app, the *candidate*, in place of the *live* one. The
 card is edited as the release moves through the stages in state.py. At the decision it shows the evaluation
 results, the diff between the versions, who may approve, and the buttons.
+
+The release is stored in a *record*, a database row that is open until the release ends. A *copy* of the card
+can be shown in a reviewer's direct chat.
 """
 
 from collections.abc import Iterator
@@ -48,9 +51,12 @@ def draw(services: Services, record: Record[Release]) -> Message:
     """Draw the card without its diff, which isn't stored."""
     release = record.value
     if not record.is_open:
-        return api.message(lead_with(release.verdict, record.outcome.removeprefix(release.verdict).strip()))
+        explanation = record.outcome.removeprefix(release.verdict).strip()
+        return api.message(lead_with(release.verdict, explanation))  # shows the verdict in bold
     if release.stage is ReleaseStage.DECIDING:
-        return _draw_decision(services, record, None if release.has_diff else _without_diff(release))
+        if release.has_diff:
+            return _draw_decision(services, record, drawn=None)
+        return _draw_decision(services, record, _without_diff(release))
     if release.stage is ReleaseStage.CAUTION:
         return _draw_tool_warning(services, record)
     if release.is_approved:
@@ -143,7 +149,8 @@ def _results(release: Release) -> list[Widget]:
     else:
         sign = "⚠️"
     heading = f"{sign} Evaluations: {findings.tally.in_words(percent=False)}"
-    widgets = [cards.heading(heading, *filter(None, [findings.problem]), *findings.verdicts)]
+    problems = [findings.problem] if findings.problem else []
+    widgets = [cards.heading(heading, *problems, *findings.verdicts)]
     if release.may_run_again and release.evaluating.risks:
         widgets.append(_risks(release))
     return widgets
@@ -193,5 +200,8 @@ def _actions(record: Record[Release], *, shows_diff: bool) -> Iterator[tuple[str
     if release.may_run_again:
         yield "run_evaluations", "Run the evaluations"
     if shows_diff and not release.is_rollback:
-        yield ("release_anyway", "Release anyway") if release.is_unproven else ("approve_release", "Release")
+        if release.is_unproven:  # the evaluations haven't passed
+            yield "release_anyway", "Release anyway"
+        else:
+            yield "approve_release", "Release"
     yield "cancel_release", "Cancel"

@@ -35,6 +35,7 @@ def roll_back(interaction: Interaction) -> Reply | None:
 
 def choose(interaction: Interaction) -> Reply | None:
     """Handle a click on one of the offered deployments, as if the command had been typed with its name."""
+    # The button sends back NOUN.APP_HASH.DEPLOYMENT_ID, as `_offer` builds it.
     noun, _, rest = interaction.target.partition(".")
     app_key, _, deployment = rest.partition(".")
     app = next((each for each in interaction.settings.app if derived_id(each) == app_key), None)
@@ -81,17 +82,19 @@ def _propose(
     meant = deployments_named(typed, deployments)
     if len(meant) != 1:
         return _offer(interaction, app, meant or deployments, is_rollback=is_rollback, is_unknown=not meant)
-    title = cards.clip(meant[0].title, 60)
-    if meant[0].is_split:
+    [deployment] = meant
+    title = cards.clip(deployment.title, 60)
+    if deployment.is_split:
         raise Refusal(
             "I changed nothing.", "a traffic split", cards.paragraph(SPLIT.format(deployment=title))
         )
     interaction.services.learn_app_names()
     with interaction.transaction() as tx:
-        record_id = derived_id(offer, meant[0].id) if offer else ""
+        # Two clicks on one button give the same id, so the second is refused. An empty id gets a new one.
+        record_id = derived_id(offer, deployment.id) if offer else ""
         if record_id and tx.find(RELEASE, record_id):
             raise Refusal(ALREADY_SETTLED, "a second choice of the deployment")
-        proposal = Release(app, meant[0].id, title, actor_of(interaction), is_rollback)
+        proposal = Release(app, deployment.id, title, actor_of(interaction), is_rollback)
         record = tx.add(RELEASE, proposal, record_id=record_id, due_at=tx.now)
         steps.audit(tx, record, "release_proposed", "proposed")
         tx.await_card(record)

@@ -30,11 +30,13 @@ def deployments_named(typed: str, deployments: Sequence[AppDeployment]) -> list[
     wanted = _normalized(typed)
     if not wanted:
         return list(deployments)
-    by_id = [each for each in deployments if _normalized(each.id) == wanted.rpartition("/deployments/")[2]]
+    wanted_id = wanted.rpartition("/deployments/")[2]  # all of `wanted`, unless it is a resource name
+    by_id = [each for each in deployments if _normalized(each.id) == wanted_id]
     return by_id or [each for each in deployments if _normalized(each.title) == wanted]
 
 
 def _normalized(name: str) -> str:
+    """Return the name in lower case, with single spaces and without any quotes around it."""
     return " ".join(name.strip(WRAPPING + "`").casefold().split())
 
 
@@ -81,7 +83,7 @@ def findings_of(
     compare with, and `titles` maps evaluation ids to display names.
     """
     tally = tally_of(run)
-    examined = len(verdicts_of(run)) or tally.total
+    examined = len(verdicts_of(run)) or tally.total  # how many evaluations ran, by their results if listed
     problem = ""
     if run.error_info.error_type == "QUOTA_EXHAUSTED":
         problem = RUN_QUOTA
@@ -104,14 +106,17 @@ def logged_move(served: str, entries: Iterable[Entry]) -> Move | None:
     `entries` come newest first, and are consumed only as far as needed. An entry may lack its old or its new
     version, in which case the neighbouring entry supplies it.
     """
+    # For example, if the newest entry says only "now v2" and the one before says "now v1", the move from v1
+    # to v2 is the newest entry.
     later: Entry | None = None  # the oldest entry so far that may have switched to `served`
     for entry in entries:
-        old, new = versions_in(entry)
-        if new not in (None, served):
-            # With no later entry, the changelog hasn't caught up with the deployment.
-            return _move(new or "", served, later) if later else None
-        if old not in (None, served):
-            return _move(old or "", served, entry)
+        old, new = versions_in(entry)  # None where the entry doesn't say
+        if new is not None and new != served:
+            if later is None:  # the changelog hasn't caught up with the deployment
+                return None
+            return _move(old=new, new=served, entry=later)
+        if old is not None and old != served:
+            return _move(old=old, new=served, entry=entry)
         later = entry
     return None
 
@@ -131,7 +136,10 @@ def last_move(served: str, logged: Move | None, own: Sequence[Move]) -> Move | N
 
     If both describe the same move, ours is preferred, because it names the people.
     """
-    if logged and (same := own_move_for(logged.old, logged.new, logged.time, own[-1:])):
-        return same
-    known = [move for move in (logged, *own[-1:]) if move and move.new == served]
+    latest_own = own[-1:]  # empty if there is none
+    if logged:
+        same = own_move_for(logged.old, logged.new, logged.time, latest_own)
+        if same:
+            return same
+    known = [move for move in (logged, *latest_own) if move and move.new == served]
     return max(known, key=lambda move: move.time, default=None)

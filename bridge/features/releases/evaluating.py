@@ -3,6 +3,9 @@
 `start`, `find_run` and `follow` are steps of the release's timer. Each calls Google, and returns a function
 that stores the result. A run may call real tools, so it is never started twice automatically: the release is
 stored as RUN_SENT before the call, and if the reply is lost, `find_run` looks the run up by its title.
+
+The release is stored in a *record*, a database row with a timer. An `Attempt` makes a call that must not be
+repeated: `intend` is stored before the call, and `succeeded` or `refused` after it.
 """
 
 from collections.abc import Iterator
@@ -13,13 +16,14 @@ from bridge.api import HOUR, Attempt, Background, Effect, Record, TimerStep, Tra
 from bridge.features.releases import mention, steps
 from bridge.features.releases.decisions import findings_of
 from bridge.features.releases.state import Findings, Release, ReleaseStage
-from bridge.features.releases.trouble import TROUBLES, Trouble, explain, retry_delay
+from bridge.features.releases.trouble import TROUBLES, Trouble, explain, is_temporary, retry_delay
 from bridge.studio.client import Studio
 from bridge.studio.resources import EvaluationRun
 from bridge.studio.verdicts import ENDED_STATES, evaluation_id
 
 MAX_RUN_SECONDS = HOUR
 SEARCH_SECONDS = 60  # how long to look for a run whose start wasn't confirmed
+SEARCH_PAUSE_SECONDS = 5
 MIN_POLL_SECONDS, MAX_POLL_SECONDS = 2, 30
 RECENT_RUNS = 50  # how many of the app's runs are listed
 EARLIER_RUNS = 5  # how many earlier runs are searched for each evaluation's previous result
@@ -46,19 +50,19 @@ def start(background: Background, record: Record[Release]) -> TimerStep[Release]
         steps.store(tx, record, replace(release, stage=ReleaseStage.RUN_SENT, evaluating=sent, failures=0))
 
     def succeeded(tx: Transaction, record: Record[Release], run: str) -> None:
-        # Without the run's name, `find_run` looks for it as if the reply had been lost.
-        steps.store(
-            tx, record, _with_run_started(record.value, run) if run else record.value, MIN_POLL_SECONDS
-        )
+        # Without the run's name, the stage stays RUN_SENT, and `find_run` looks for the run.
+        started = _with_run_started(record.value, run) if run else record.value
+        steps.store(tx, record, started, after=MIN_POLL_SECONDS)
 
     def refused(tx: Transaction, record: Record[Release], error: Trouble) -> None:
         starter = release.evaluating.starter
-        reason = explain(background.services, error, "run the evaluations", starter, "ces.appEditor")
+        reason = explain(background.services, error, "run the evaluations", starter, role="ces.appEditor")
         _conclude(record.value, Findings(problem=reason))(tx, record)
 
-    return Attempt(
-        intend, lambda: studio.start_run(release.app, release.candidate.id, names, title), succeeded, refused
-    )
+    def start_run() -> str:
+        return studio.start_run(release.app, release.candidate.id, names, title)
+
+    return Attempt(intend, start_run, succeeded, refused)
 
 
 def find_run(background: Background, record: Record[Release]) -> Update[Release]:
@@ -73,7 +77,7 @@ def find_run(background: Background, record: Record[Release]) -> Update[Release]
         return steps.advance(_with_run_started(release, run.id))
     if background.services.runtime.now() > release.evaluating.sent_at + SEARCH_SECONDS:
         return _conclude(release, Findings(problem=NOT_FOUND))
-    return steps.advance(release, after=5)
+    return steps.advance(release, after=SEARCH_PAUSE_SECONDS)
 
 
 def follow(background: Background, record: Record[Release]) -> Update[Release]:
@@ -87,7 +91,7 @@ def follow(background: Background, record: Record[Release]) -> Update[Release]:
             titles = {evaluation_id(each.name): each.title for each in studio.evaluations(release.app)}
             return _conclude(release, findings_of(release, run, _runs_before(studio, release, run), titles))
     except TROUBLES as error:
-        if retry_delay(error, 0) and age < MAX_RUN_SECONDS:  # the run goes on through an outage
+        if is_temporary(error) and age < MAX_RUN_SECONDS:  # the run goes on through an outage
             return steps.advance(release, pause)
         return _failed(background, release, error, "read the results")
     if age > MAX_RUN_SECONDS:
@@ -99,7 +103,10 @@ def follow(background: Background, record: Record[Release]) -> Update[Release]:
 
 
 def _runs_before(studio: Studio, release: Release, run: EvaluationRun) -> Iterator[EvaluationRun]:
-    """Yield the latest runs that ended before this one, newest first, each with its summaries."""
+    """Yield the latest runs that ended before this one, newest first, with each evaluation's result.
+
+    Google calls those results *summaries*. If its list of runs leaves them out, the run is fetched.
+    """
     ended = (each for each in studio.runs(release.app, RECENT_RUNS) if each.state in ENDED_STATES)
     earlier = [each for each in ended if each.create_time < run.create_time]
     for each in islice(sorted(earlier, key=lambda each: each.create_time, reverse=True), EARLIER_RUNS):
@@ -107,6 +114,7 @@ def _runs_before(studio: Studio, release: Release, run: EvaluationRun) -> Iterat
 
 
 def _studio(background: Background, release: Release) -> Studio:
+    """Return the client with the credentials of the person who started the evaluations."""
     return background.services.acting_as(release.evaluating.starter.owner).studio
 
 

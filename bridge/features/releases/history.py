@@ -27,7 +27,7 @@ def label_of(version: AppVersion) -> VersionLabel:
 def read_label(studio: Studio, app: str, version: str) -> VersionLabel:
     """Return a version's label, fetching the version unless it is the draft or has no id."""
     if not version:
-        return VersionLabel("", "an unnamed version")
+        return VersionLabel(id="", title="an unnamed version")
     if version == DRAFT:
         return VersionLabel(DRAFT, "the draft")
     return label_of(studio.version(app, version))
@@ -69,7 +69,7 @@ def headline_of_move(studio: Studio, app: str, deployment_title: str, old: str, 
     """Describe in one line a move that is known only from the changelog. `old` and `new` are version ids."""
     before, after = (read_label_or_id(studio, app, version) for version in (old, new))
     title = cards.clip(deployment_title, 60)
-    if 0 < after.saved_at < before.saved_at:
+    if 0 < after.saved_at < before.saved_at:  # 0 means that the version's time is unknown
         return f"Switched {title} from {before.title} to the older version {after.title}"
     return headline(title, before, after, is_rollback=False)
 

@@ -22,18 +22,20 @@ from bridge.studio.versions import DRAFT, version_id
 MAX_DEPLOYMENTS = 8
 MAX_DRAWN_DIFFS = 3  # for any further version, only the changed resources are named
 MAX_SHARES = 6  # how many versions are listed for a deployment that splits its traffic
+MAX_NAMED_DEPLOYMENTS = 30  # how many are listed when the typed name fits none
+MAX_NAMED_RESOURCES = 3  # for a version whose diff isn't drawn
 DIFF_BYTES = 15_000  # for all the diffs together
 
 
 def show(interaction: Interaction) -> Reply:
     """Handle /live."""
     app, services = app_here(interaction), interaction.services
-    everything, _ = overlap.both(
+    everything, _ = overlap.both(  # runs the two concurrently
         services.runtime, partial(list_deployments, interaction, app), services.learn_app_names
     )
     deployments = deployments_named(interaction.words, everything)
     if not deployments:
-        titles = cards.first([cards.clip(each.title, 60) for each in everything], 30)
+        titles = cards.first([cards.clip(each.title, 60) for each in everything], MAX_NAMED_DEPLOYMENTS)
         raise Refusal(f"{NO_SUCH_DEPLOYMENT} It has:", "no such deployment", cards.paragraph(*titles))
     shown = deployments[:MAX_DEPLOYMENTS]
     widgets = [cards.quiet(services.app_names.of(app))]
@@ -59,8 +61,9 @@ class _DeploymentDescriber:
         self._changelog = cache(lambda: studio.deployment_changes(app))
         self._label = cache(partial(history.read_label_or_id, studio, app))
         versions = {version_id(each.app_version) for each in deployments} - {"", DRAFT}
-        self._bytes_per_diff = DIFF_BYTES // max(1, min(len(versions), MAX_DRAWN_DIFFS))
-        self._compared: set[str] = set()
+        drawn_diffs = min(len(versions), MAX_DRAWN_DIFFS)
+        self._bytes_per_diff = DIFF_BYTES // max(1, drawn_diffs)
+        self._compared: set[str] = set()  # the versions that have been compared with the draft so far
 
     def describe(self, deployment: AppDeployment) -> list[Widget]:
         """Return the widgets that describe one deployment."""
@@ -86,7 +89,7 @@ class _DeploymentDescriber:
 
     def _who_released(self, deployment: AppDeployment) -> str:
         with self._interaction.reading() as tx:
-            own = history.own_moves(tx, self._app, deployment.id)
+            own = history.own_moves(tx, self._app, deployment.id)  # its releases and rollbacks from Chat
         served = version_id(deployment.app_version)
         try:
             move = history.read_last_move(
@@ -113,7 +116,9 @@ class _DeploymentDescriber:
             return [cards.paragraph("The draft is the same.")]
         lead = "Not released yet:"
         if len(self._compared) > MAX_DRAWN_DIFFS:
-            return [cards.paragraph(lead, *cards.first([each.headline for each in found], 3))]
+            return [
+                cards.paragraph(lead, *cards.first([each.headline for each in found], MAX_NAMED_RESOURCES))
+            ]
         drawn = comparison.summary(
             self._interaction.services, self._interaction.space, found, self._bytes_per_diff
         )

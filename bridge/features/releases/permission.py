@@ -19,11 +19,12 @@ NO_SECOND_PERSON = (
 def require_releasable(services: Services, app: str) -> None:
     """Refuse unless the app is in BRIDGE_RELEASE, and someone could approve."""
     if app not in services.settings.release:
-        name = app.rpartition("/")[2]
-        how = f"Whoever runs this Chat app can turn it on with chat-bridge deploy --release {name}, or by "
-        raise Refusal(
-            TURNED_OFF, "not in BRIDGE_RELEASE", cards.paragraph(f"{how}adding {name} to BRIDGE_RELEASE.")
+        app_id = app.rpartition("/")[2]
+        how = (
+            f"Whoever runs this Chat app can turn it on with chat-bridge deploy --release {app_id}, or by "
+            f"adding {app_id} to BRIDGE_RELEASE."
         )
+        raise Refusal(TURNED_OFF, "not in BRIDGE_RELEASE", cards.paragraph(how))
     if reason := policy.why_nobody_approves(services, app):
         raise Refusal(reason, "nobody may approve")
 

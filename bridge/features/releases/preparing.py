@@ -18,7 +18,7 @@ from bridge.features.changes.writes import DirectWrite
 from bridge.features.releases import comparison, history, steps
 from bridge.features.releases.decisions import SPLIT
 from bridge.features.releases.state import Evaluating, Move, Release, ReleaseStage
-from bridge.features.releases.trouble import TROUBLES, Trouble, explain, retry_delay
+from bridge.features.releases.trouble import TROUBLES, Trouble, explain, is_temporary, retry_delay
 from bridge.studio.client import Studio
 from bridge.studio.resources import EntryHead
 from bridge.studio.versions import DRAFT, real_calls, version_id
@@ -66,9 +66,10 @@ def _save(background: Background, release: Release) -> Update[Release]:
         saved = studio.save_version(release.app, title, description)
     except GoogleError as error:
         # Google doesn't document the error for too many versions, so count them after a definite refusal.
-        if error.certain and error.code != 403 and studio.count_versions(release.app) >= MAX_VERSIONS:
+        may_be_full = error.certain and error.code != 403
+        if may_be_full and studio.count_versions(release.app) >= MAX_VERSIONS:
             return steps.stop(TOO_MANY_VERSIONS)
-        return _failed(background, release, error, "save the draft as a version", "ces.appEditor")
+        return _failed(background, release, error, "save the draft as a version", role="ces.appEditor")
     if saved.id == release.live.id:
         return _already_live(release)
 
@@ -78,7 +79,8 @@ def _save(background: Background, release: Release) -> Update[Release]:
         write = DirectWrite(f"versions/{saved.id}", "create", record.created_at, tx.now, caller)
         note_write(tx, release.app, write, f"saved for a release by {release.proposer.name}")
         candidate = history.label_of(saved)
-        steps.advance(replace(release, candidate=candidate, stage=ReleaseStage.COMPARING))(tx, record)
+        store_release = steps.advance(replace(release, candidate=candidate, stage=ReleaseStage.COMPARING))
+        store_release(tx, record)
 
     return update
 
@@ -118,7 +120,7 @@ def _last_move(background: Background, release: Release) -> Move | None:
 
 def _is_worth_one_retry(release: Release, error: Trouble) -> bool:
     """Return whether to retry a read that a rollback can do without. Rollbacks are urgent, so only once."""
-    return release.failures == 0 and retry_delay(error, 0) is not None
+    return release.failures == 0 and is_temporary(error)
 
 
 def compare(background: Background, record: Record[Release]) -> Update[Release]:
@@ -126,11 +128,13 @@ def compare(background: Background, record: Record[Release]) -> Update[Release]:
     release, studio = record.value, background.services.studio
     try:
         with Claim() as claim:  # reserves memory for the versions, which can be large
-            versions = (
-                [release.candidate.id, release.live.id] if release.live.is_fixed else [release.candidate.id]
-            )
+            versions = [release.candidate.id]
+            if release.live.is_fixed:  # only a saved version can be compared with
+                versions.append(release.live.id)
             candidate, *live = studio.snapshots(release.app, versions, claim)
-            risks = real_calls(*(candidate.named(each) for each in ("tools", "toolsets", "agents")))
+            risks = real_calls(
+                candidate.named("tools"), candidate.named("toolsets"), candidate.named("agents")
+            )
             found = comparison.differences(live[0], candidate) if live else []
     except TROUBLES as error:
         if release.is_rollback and not _is_worth_one_retry(release, error):
@@ -142,7 +146,7 @@ def compare(background: Background, record: Record[Release]) -> Update[Release]:
     if release.live.is_fixed and not found:
         return _already_live(release)
     try:
-        count, authors = overlap.both(
+        count, authors = overlap.both(  # runs the two concurrently
             background.services.runtime,
             lambda: sum(1 for _ in studio.evaluations(release.app)),
             lambda: _authors(background, studio, release, {each.path for each in found}),
@@ -150,10 +154,14 @@ def compare(background: Background, record: Record[Release]) -> Update[Release]:
     except TROUBLES as error:
         return _failed(background, release, error, "list the evaluations")
     listed_risks = tuple(cards.first([cards.clip(each, 120) for each in risks], MAX_RISKS))
-    stage = ReleaseStage.CAUTION if risks else ReleaseStage.STARTING_RUN
-    evaluating = Evaluating(count, listed_risks, release.proposer)
-    release = replace(release, authors=authors, evaluating=evaluating)
-    return steps.advance(replace(release, stage=stage if count else ReleaseStage.DECIDING))
+    if not count:  # there are no evaluations to run
+        stage = ReleaseStage.DECIDING
+    elif risks:  # ask before running evaluations that could call real tools
+        stage = ReleaseStage.CAUTION
+    else:
+        stage = ReleaseStage.STARTING_RUN
+    evaluating = Evaluating(count, listed_risks, starter=release.proposer)
+    return steps.advance(replace(release, authors=authors, evaluating=evaluating, stage=stage))
 
 
 def _authors(background: Background, studio: Studio, release: Release, paths: set[str]) -> tuple[str, ...]:
@@ -184,7 +192,7 @@ def _author(edit: EntryHead, credit: Credit | None) -> str:
 def _already_live(release: Release) -> Update[Release]:
     live, deployment = release.live.title, release.deployment_title
     sentence = f"The draft is the same as {live}, which {deployment} already serves."
-    return steps.stop(sentence, "already live", "Nothing to release.")
+    return steps.stop(sentence, outcome="already live", verdict="Nothing to release.")
 
 
 def _failed(

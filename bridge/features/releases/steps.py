@@ -74,6 +74,6 @@ def audit(
             "skipped": tally.skipped,
         }
     line = AuditLine(release.noun, event, outcome, release.app, details)
-    tx.audit(
-        line, key=f"{record.id}.{release.evaluating.attempt}.{release.approved_at}", unconfirmed=unconfirmed
-    )
+    # The key keeps the lines of a later evaluation run or approval from counting as duplicates.
+    key = f"{record.id}.{release.evaluating.attempt}.{release.approved_at}"
+    tx.audit(line, key=key, unconfirmed=unconfirmed)

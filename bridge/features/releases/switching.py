@@ -52,12 +52,13 @@ def switch(background: Background, record: Record[Release]) -> TimerStep[Release
         services.directory.learn(release.approver.email)  # look up the approver's groups
         require_may_decide(services, release, release.approver.email)
     except Refusal as refusal:
-        if refusal.sentence == policy.GROUP_UNREAD and release.failures < len(RETRY_SECONDS):
+        lookup_failed = refusal.sentence == policy.GROUP_UNREAD
+        if lookup_failed and release.failures < len(RETRY_SECONDS):
             return steps.retry(RETRY_SECONDS[release.failures])
         return _ask_again(f"I couldn't confirm that {release.approver.name} may approve it.")
-    with background.sharing() as tx:
+    with background.sharing() as tx:  # a transaction on the state that all spaces share
         if not _lock(tx, record):
-            return steps.advance(release, POLL_SECONDS)
+            return steps.advance(release, after=POLL_SECONDS)
         moves = history.own_moves(tx, release.app, release.deployment)
     try:
         deployment = services.studio.deployment(release.app, release.deployment)
@@ -66,9 +67,10 @@ def switch(background: Background, record: Record[Release]) -> TimerStep[Release
             return steps.retry(delay)
         return _ask_again(explain(services, error, "read the deployment", release.approver))
     if reason := decisions.why_stale(release, deployment, moves):
-        return _end(f"I changed nothing. {reason}", "overtaken")
+        return _end(f"I changed nothing. {reason}", outcome="overtaken")
 
     def intend(tx: Transaction, record: Record[Release]) -> None:
+        # This runs just before the patch. Its audit line is logged only if we crash before writing another.
         steps.audit(tx, record, "release_ended", "unknown", unconfirmed=True)
         steps.store(tx, record, replace(release, stage=ReleaseStage.PATCH_SENT, sent_at=tx.now))
 
@@ -90,7 +92,7 @@ def read_back(background: Background, record: Record[Release]) -> Update[Release
     release, title = record.value, record.value.deployment_title
     services = background.services.acting_as(release.approver.owner)
     is_overdue = services.runtime.now() > release.sent_at + SETTLE_SECONDS
-    found = _read(services, release)
+    found = _read(services, release)  # None if the deployment couldn't be read
     if found is ReadBack.APPLIED:
         return _applied(services)
     if found is ReadBack.OTHER_VERSION and release.is_acknowledged:
@@ -101,7 +103,11 @@ def read_back(background: Background, record: Record[Release]) -> Update[Release
         return _applied(services, " Google accepted that, but I couldn't read it back. See /live.")
     if found is ReadBack.NOT_YET and not release.is_acknowledged:
         return _ask_again(NOT_APPLIED)
-    return _end("See /live.", "unknown", f"I can't tell whether {title} got {release.candidate.title}.")
+    return _end(
+        "See /live.",
+        outcome="unknown",
+        verdict=f"I can't tell whether {title} got {release.candidate.title}.",
+    )
 
 
 def _read(services: Services, release: Release) -> ReadBack | None:
@@ -117,14 +123,18 @@ def _applied(services: Services, caveat: str = "") -> Update[Release]:
     def update(tx: Transaction, record: Record[Release]) -> None:
         release = record.value
         _remember(tx, record, services.caller(release.approver.email))
-        verb, outcome = "Released", "released anyway" if release.is_unproven else "released"
         if release.is_rollback:
             verb, outcome = "Rolled back", "rolled back"
+        elif release.is_unproven:
+            verb, outcome = "Released", "released anyway"
+        else:
+            verb, outcome = "Released", "released"
         unproven = ", without passing evaluations" if release.is_unproven else ""
         serves = "was given" if caveat else "now serves"
         sentence = f"{release.deployment_title} {serves} {release.candidate.title}, in place of "
         sentence += f"{release.live.title}.{caveat}"
-        _end(sentence, outcome, f"{verb} by {release.approver.name}{unproven}.")(tx, record)
+        end_release = _end(sentence, outcome, verdict=f"{verb} by {release.approver.name}{unproven}.")
+        end_release(tx, record)
         _close_other_releases(tx, record)
 
     return update
@@ -155,11 +165,18 @@ def _close_other_releases(tx: Transaction, winner: Record[Release]) -> None:
     for other in tx.all(RELEASE):
         rival = other.value
         has_read_the_old_version = 0 < rival.read_at < winner.value.sent_at
-        if _key(rival) == _key(winner.value) and has_read_the_old_version and not rival.is_approved:
-            steps.stop(decisions.version_changed_message(rival), "overtaken")(tx.at(other), other)
+        if (
+            _deployment_key(rival) == _deployment_key(winner.value)
+            and has_read_the_old_version
+            and not rival.is_approved
+        ):
+            end_release = steps.stop(decisions.version_changed_message(rival), outcome="overtaken")
+            end_release(tx.at(other), other)  # `at` switches to that release's person and thread
 
 
 def _end(sentence: str, outcome: str, verdict: str = "") -> Update[Release]:
+    """Return the update that unlocks the deployment and ends the release. See `steps.stop`."""
+
     def update(tx: Transaction, record: Record[Release]) -> None:
         _unlock(tx, record)
         steps.stop(sentence, outcome, verdict)(tx, record)
@@ -184,21 +201,21 @@ def _ask_again(reason: str) -> Update[Release]:
     return update
 
 
-def _key(release: Release) -> str:
+def _deployment_key(release: Release) -> str:
     return derived_id(release.app, release.deployment)
 
 
 def _lock(tx: Transaction, record: Record[Release]) -> bool:
     """Take or renew the deployment's lock, unless another release has it."""
-    held = tx.get(LOCK, _key(record.value))
+    held = tx.get(LOCK, _deployment_key(record.value))
     if held and held.value.release != record.id and held.value.until > tx.now:
         return False
-    tx.put(LOCK, DeploymentLock(record.id, tx.now + LOCK_SECONDS), key=_key(record.value))
+    tx.put(LOCK, DeploymentLock(record.id, tx.now + LOCK_SECONDS), key=_deployment_key(record.value))
     return True
 
 
 def _unlock(tx: Transaction, record: Record[Release]) -> None:
-    held = tx.get(LOCK, _key(record.value))
+    held = tx.get(LOCK, _deployment_key(record.value))
     if held and held.value.release == record.id and held.value.until > tx.now:
         tx.delete(held)
 

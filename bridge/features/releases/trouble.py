@@ -11,10 +11,16 @@ TROUBLES = (GoogleError, SignInNeeded, TooLarge)
 RETRY_SECONDS = (2, 5, 15, 45)  # together they outlast Google's per-minute quotas
 
 
+def is_temporary(error: Trouble) -> bool:
+    """Return whether a retry could succeed. TooLarge counts, since more memory may be free later."""
+    return isinstance(error, TooLarge) or (isinstance(error, GoogleError) and error.transient)
+
+
 def retry_delay(error: Trouble, failures: int) -> float | None:
     """Return how long to wait after this many earlier failures, or None to give up."""
-    is_temporary = isinstance(error, TooLarge) or (isinstance(error, GoogleError) and error.transient)
-    return RETRY_SECONDS[failures] if is_temporary and failures < len(RETRY_SECONDS) else None
+    if is_temporary(error) and failures < len(RETRY_SECONDS):
+        return RETRY_SECONDS[failures]
+    return None
 
 
 def explain(services: Services, error: Trouble, task: str, actor: Actor, role: str = "ces.viewer") -> str:

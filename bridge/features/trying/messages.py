@@ -9,7 +9,6 @@ Each message is drawn from a *record*, a database row that is open while the mes
 """
 
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 
 from bridge import api
 from bridge.api import Message, Record, Services, State, Transaction, Widget, cards
@@ -145,7 +144,7 @@ def _comparison(pairs: list[tuple[Line, Line]]) -> list[Widget]:
 def _compared(new: Line, old: Line) -> list[Widget]:
     """Draw a line with both of its replies, or with only the new one if they don't differ."""
     what_differs = differences(new, old)
-    prefix_length = len(commonprefix([new.reply or "", old.reply or ""]))
+    prefix_length = _common_prefix_length(new.reply or "", old.reply or "")
     if prefix_length > LONG_PREFIX:  # skip most of it, so that the difference isn't cut off
         new = _with_reply_from(new, prefix_length - KEPT_PREFIX)
         old = _with_reply_from(old, prefix_length - KEPT_PREFIX)
@@ -154,6 +153,14 @@ def _compared(new: Line, old: Line) -> list[Widget]:
         widgets.append(cards.paragraph(f"What differs: {', '.join(what_differs)}"))
         widgets += _agent("Agent, before", old, COMPARED_REPLY_CHARACTERS)
     return widgets + _agent("Agent, now", new, COMPARED_REPLY_CHARACTERS)
+
+
+def _common_prefix_length(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    for index in range(shorter):
+        if one[index] != other[index]:
+            return index
+    return shorter
 
 
 def _with_reply_from(line: Line, start: int) -> Line:

@@ -70,7 +70,6 @@ class AppReader:
         page = self.studio.page(self.app, "evaluationRuns", pageSize=str(RUNS_PER_PAGE), **token)
         listed = [_seen_run(read_as(EvaluationRun, each)) for each in page.get("evaluationRuns", ())]
         cached = {run.id: run for run in self.known.runs}
-
         cached_as_ended = {run.id for run in cached.values() if run.has_ended}
         cache_covers_period = self.known.covers(reading.since)
 
