@@ -29,7 +29,7 @@ class AppNames:
     def refresh(self, assistant: Assistant, now: float) -> None:
         """Fetch the display names now. An app that can't be read keeps the name that it had."""
         learned = {}
-        with suppress(SignInNeeded):
+        with suppress(SignInNeeded):  # the calls need a person's sign-in, so no app can be read yet
             for app in self._apps:
                 try:
                     learned[app] = assistant.title_of(app)
@@ -37,7 +37,8 @@ class AppNames:
                     if error.transient:
                         break  # someone is waiting, and the other apps would probably fail too
         self.titles = self.titles | learned
-        self._stale_at = now + (FRESH_SECONDS if len(learned) == len(self._apps) else RETRY_SECONDS)
+        learned_all = len(learned) == len(self._apps)
+        self._stale_at = now + (FRESH_SECONDS if learned_all else RETRY_SECONDS)
 
     def if_several(self, app: str) -> str:
         """Return the app's name if more than one app is configured, and otherwise ""."""

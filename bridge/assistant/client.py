@@ -30,6 +30,8 @@ CAPABILITIES = {"clientCapabilities": ["CONFIRMATION_CARDS", "CLIENT_MANAGED_LRO
 BRIEF_SECONDS = 3  # the timeout of optional calls that a reply to Chat waits for
 REPLY_BYTES = 64_000_000  # the largest reply that is read
 COPY_BYTES = 8_000_000  # the memory for copying a history, which has to be held whole
+_SERIALISING_FACTOR = 3  # turning messages into a request is allowed this many times their memory
+_LONGEST_TITLE = 80
 
 
 class App(Wire):
@@ -102,8 +104,8 @@ class Assistant:
         """Create the session `to`, with a copy of this session's messages."""
 
         def verbatim(reader: Reader) -> object:
-            messages = reader.whole(COPY_BYTES, COPY_BYTES)
-            claim.add(3 * claim.size)  # reserve memory for serialising them into the next request
+            messages = reader.whole(longest=COPY_BYTES, max_bytes=COPY_BYTES)
+            claim.add(_SERIALISING_FACTOR * claim.size)  # reserve memory for the next request
             return messages
 
         with Claim() as claim:
@@ -124,7 +126,7 @@ class Assistant:
     def title_of(self, app: str) -> str:
         """Return an app's display name, as one short line."""
         reply = self._model(replace(_call("GET", app), seconds=BRIEF_SECONDS), App)
-        return " ".join(reply.display_name.split())[:80]
+        return " ".join(reply.display_name.split())[:_LONGEST_TITLE]
 
     def get(self, name: str, model: type[Model]) -> Model:
         """Fetch any CX Agent Studio resource by its name, and parse it as `model`."""
@@ -136,6 +138,7 @@ class Assistant:
             claim = on_failure.enter_context(Claim())
             reply = self._shaped(call, shape or fields(members_of(model, Reader.abridged)), claim)
             result = read_as(model, reply)
+            # The call succeeded, so take the claim's release out of the `with`, and tie it to the result.
             weakref.finalize(result, on_failure.pop_all().close)
         return result
 
@@ -157,4 +160,5 @@ class Assistant:
 
 def _call(method: str, path: str, body: Json | None = None, **query: str) -> Call:
     """Build a call. Its quota is charged to the project that `path` (projects/PROJECT/…) names."""
-    return Call(method, f"{API}/{path}", body, query, {"x-goog-user-project": path.split("/")[1]})
+    project = path.split("/")[1]
+    return Call(method, f"{API}/{path}", body, query, headers={"x-goog-user-project": project})

@@ -204,7 +204,9 @@ def parse_event(raw: dict[str, Any], log: Log) -> StreamEvent:
         if raw.get(key) is None:
             continue
         try:
-            content = kind.model_validate({"text": raw[key]} if kind in (Text, Thought) else raw[key])
+            # Text and thoughts arrive as bare strings, and the other kinds as objects.
+            member = {"text": raw[key]} if kind in (Text, Thought) else raw[key]
+            content = kind.model_validate(member)
         except ValidationError:
             log.warning("event_skipped", "An assistant event has an unexpected shape.", kind=key)
             continue
@@ -217,7 +219,7 @@ def parse_event(raw: dict[str, Any], log: Log) -> StreamEvent:
             contents.append(content)
     for key in raw.keys() - KINDS.keys() - ENVELOPE:
         log.warning("event_skipped", "The assistant sent an unknown kind of event.", kind=key[:80])
-    number = str(raw.get("sequenceNumber"))
+    number = str(raw.get("sequenceNumber"))  # it may be a string, a number or absent
     return StreamEvent(int(number) if number.isdecimal() else 0, tuple(contents))
 
 

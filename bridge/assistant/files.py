@@ -59,30 +59,36 @@ class Readable(NamedTuple):
 
 def as_readable(name: str, content_type: str) -> Readable | None:
     """Choose a file's name, type and size limit, or return None if the assistant can't read its kind."""
-    given = content_type.partition(";")[0].strip().lower()
+    given_type = content_type.partition(";")[0].strip().lower()
     _, dot, extension = name.lower().rpartition(".")
     extension = extension if dot else ""
+    # A *kind* is an extension that the assistant accepts. One type can have two: "jpg" and "jpeg".
+    kinds_of_type = [kind for kind, types in _TYPES.items() if given_type in types]
+    has_binary_type = any(kind in _BINARY for kind in kinds_of_type)
+    has_other_text_type = not kinds_of_type and _TEXT_TYPE.fullmatch(given_type)
     # A binary MIME type outranks the file's extension. Otherwise the extension decides, and then the type.
-    kinds_of_type = [kind for kind, types in _TYPES.items() if given in types]
-    if kinds_of_type and kinds_of_type[0] in _BINARY and extension not in kinds_of_type:
+    if has_binary_type and extension not in kinds_of_type:
         kind = kinds_of_type[0]
     elif extension in _TYPES:
         kind = extension
-    elif _TEXT_NAME.fullmatch(name.lower()) or (not kinds_of_type and _TEXT_TYPE.fullmatch(given)):
+    elif _TEXT_NAME.fullmatch(name.lower()) or has_other_text_type:
         kind = "txt"
     elif kinds_of_type:
         kind = kinds_of_type[0]
     else:
         return None
-    name = name if kind == extension else f"{name or 'file'}.{kind}"
-    return Readable(name, _TYPES[kind][0], megabytes=500 if kind == "zip" else 20)
+    if kind != extension:
+        name = f"{name or 'file'}.{kind}"
+    standard_type, *_aliases = _TYPES[kind]
+    return Readable(name, standard_type, megabytes=500 if kind == "zip" else 20)
 
 
 def default_bucket(app: str, id_of: Callable[[str], str] = str) -> str:
     """Return the name of the bucket in which CX Agent Studio's console keeps an app's attachments.
 
-    The name contains the project's id. `id_of` converts a project's number to its id, if the caller can. If
-    only the number is known, this returns "", since anyone could own a bucket that is named after the number.
+    The name contains the project's id. `id_of` converts a project's number to its id, if the caller can; the
+    default, `str`, converts nothing. If only the number is known, this returns "", since anyone could own a
+    bucket that is named after the number.
     """
     _, project, _, location, *_ = app.split("/")
     project = id_of(project)
@@ -110,6 +116,7 @@ class Storage:
         call = Call(
             "POST",
             f"{STORAGE}/upload/storage/v1/b/{bucket}/o",
+            # With "ifGenerationMatch" at 0, the upload fails rather than replace an existing object.
             query={"uploadType": "media", "name": name, "ifGenerationMatch": "0"},
             headers={"Content-Type": content_type},
             upload=content,
@@ -120,6 +127,6 @@ class Storage:
 
     def download(self, uri: str) -> Download:
         """Start downloading the object at a gs:// URI."""
-        bucket, _, name = (quote(part, safe="") for part in uri.removeprefix("gs://").partition("/"))
-        url = f"{STORAGE}/storage/v1/b/{bucket}/o/{name}"
+        bucket, _, name = uri.removeprefix("gs://").partition("/")
+        url = f"{STORAGE}/storage/v1/b/{quote(bucket, safe='')}/o/{quote(name, safe='')}"
         return self._transport.download(Call("GET", url, query={"alt": "media"}))

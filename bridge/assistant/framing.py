@@ -36,17 +36,18 @@ _DATA = b"data:"
 def read_objects(content_type: str, chunks: Iterator[bytes]) -> Iterator[dict[str, Any]]:
     """Yield each event of a reply. An event that is too large raises TooLarge before it has all arrived."""
     is_sse = "text/event-stream" in content_type.lower()
-    with Claim() as claim:
+    with Claim() as claim:  # counts the memory in use, against the process's limit
         reader = Reader(_sse_data(chunks) if is_sse else chunks, claim, EVENT_BYTES)
         try:
             while first := reader.peek():
-                # Read each item of an array, or else one top-level value.
-                for _ in reader.items() if first == "[" else [None]:
+                # The loop runs once for each item of an array, or just once for any other value.
+                positions = reader.items() if first == "[" else [None]
+                for _ in positions:
                     # The caller still holds the previous event, so release its memory only after this read.
-                    previous = claim.size
+                    previous_bytes = claim.size
                     value = _EVENT(reader)
-                    claim.add(-previous)
-                    reader.begin()
+                    claim.add(-previous_bytes)
+                    reader.begin()  # the size limits apply to each event separately
                     if isinstance(value, dict):
                         yield value
         except ValueError:
@@ -66,10 +67,12 @@ def _sse_data(chunks: Iterator[bytes]) -> Iterator[bytes]:
                 start = (start + piece).removeprefix(codecs.BOM_UTF8)
                 # Google writes an error last, as bare JSON, so pass on the rest of the stream unchanged.
                 if start.startswith(b"{"):
-                    yield from chain([b"".join([*data, start, *pieces])], chunks)
+                    rest_of_chunk = b"".join([*data, start, *pieces])
+                    yield from chain([rest_of_chunk], chunks)
                     return
                 if len(start) >= len(_DATA):
-                    is_data, piece = start.startswith(_DATA), start[len(_DATA) :]
+                    is_data = start.startswith(_DATA)
+                    piece = start[len(_DATA) :]
             if is_data:
                 data.append(piece)
             if ended:

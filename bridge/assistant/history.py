@@ -68,10 +68,13 @@ class _HistoryEntry(Wire):
 
 def _text_of(messages: Iterable[_HistoryEntry]) -> str:
     """Join the messages' text, cutting it off at MAX_TEXT_CHARACTERS."""
-    texts, room = [], MAX_TEXT_CHARACTERS
-    for chunk in (chunk for message in messages for chunk in message.chunks):
-        texts.append(chunk.text[:room])
-        room -= len(texts[-1])
+    texts = []
+    room = MAX_TEXT_CHARACTERS
+    for message in messages:
+        for chunk in message.chunks:
+            text = chunk.text[:room]
+            texts.append(text)
+            room -= len(text)
     return "".join(texts)
 
 
@@ -126,17 +129,21 @@ class History(Wire):
 
         An empty `message` matches any request. Returns None if no such request is stored.
         """
-        # The exchange runs from the index `start` up to `end`, where the next request is.
+        # The indexes of the messages after the baseline that belong to a turn.
         later = [n for n in range(since.count, len(self.messages)) if not self.messages[n].is_job_status]
         start = next((n for n in later if self._begins_exchange(self.messages[n], since, message)), None)
         if start is None:
             return None
-        end = next((n for n in later if n > start and self.messages[n].role == "user"), len(self.messages))
-        replies = [self.messages[n] for n in later if start <= n < end and self.messages[n].role != "user"]
+        # The exchange runs from the index `start` up to `end`, where the next request is.
+        later_requests = [n for n in later if n > start and self.messages[n].role == "user"]
+        end = later_requests[0] if later_requests else len(self.messages)
+        in_exchange = [self.messages[n] for n in later if start <= n < end]
+        replies = [stored for stored in in_exchange if stored.role != "user"]
         contents: list[Content] = [Text(text=_text_of(replies))]
-        for chunk in (chunk for reply in replies for chunk in reply.chunks if chunk.payload):
-            with suppress(ValidationError):
-                contents.append(Confirmation.model_validate((chunk.payload or {}).get("confirmationRequest")))
+        payloads = [chunk.payload for reply in replies for chunk in reply.chunks if chunk.payload]
+        for payload in payloads:
+            with suppress(ValidationError):  # the payload is not a request for confirmation
+                contents.append(Confirmation.model_validate(payload.get("confirmationRequest")))
         for saved in self.artifacts:
             if start <= saved.turn_index < end:
                 described = saved.model_dump(include={"display_name", "mime_type", "gcs_uri"})
@@ -173,7 +180,7 @@ class History(Wire):
 _TYPED = fields(members_of(_TypedPayload, Reader.abridged))
 _PAYLOAD = fields({"confirmationRequest": Reader.whole})
 _CHUNK = fields({"text": full_text, "payload": _PAYLOAD, "typedPayload": _TYPED})
-_OUTLINE = fields({"text": lambda reader: reader.whole(1), "typedPayload": _TYPED})
+_OUTLINE = fields({"text": lambda reader: reader.whole(longest=1), "typedPayload": _TYPED})
 _ENVELOPE = members_of(_HistoryEntry, Reader.whole)
 
 
@@ -182,11 +189,12 @@ def session_shape(words_since: Baseline | None) -> Shape:
 
     Of earlier messages, it keeps only their roles, their times and the statuses of detached jobs.
     """
-    numbers = itertools.count()
+    message_indexes = itertools.count()
 
     def message(reader: Reader) -> Any:
-        in_full = words_since is not None and next(numbers) >= words_since.count
-        return fields(_ENVELOPE | {"chunks": partial(_chunks, in_full=in_full)})(reader)
+        in_full = words_since is not None and next(message_indexes) >= words_since.count
+        shape = fields(_ENVELOPE | {"chunks": partial(_chunks, in_full=in_full)})
+        return shape(reader)
 
     artifacts = each(fields(members_of(_SavedArtifact, Reader.whole)))
     return fields(members_of(History, Reader.whole) | {"messages": each(message), "artifacts": artifacts})
@@ -194,12 +202,15 @@ def session_shape(words_since: Baseline | None) -> Shape:
 
 def _chunks(reader: Reader, *, in_full: bool) -> Any:
     """Read a message's chunks. Keep job statuses and, if `in_full`, also text and confirmation requests."""
-    if reader.peek() != "[":
+    if reader.peek() != "[":  # not the expected array; validation will judge the value
         return reader.abridged()
-    kept, dropped = [], False
+    read_chunk = _CHUNK if in_full else _OUTLINE
+    kept = []
+    dropped = False
     for _ in reader.items():
-        before = reader.claim.size
-        match chunk := (_CHUNK if in_full else _OUTLINE)(reader):
+        before = reader.claim.size  # the bytes of memory that the reader has counted so far
+        chunk = read_chunk(reader)
+        match chunk:
             case {"typedPayload": {"type": kind}} if kind == JOB_STATUS:
                 kept.append(chunk)
             case {"text": _} | {"payload": {"confirmationRequest": _}} if in_full:

@@ -32,19 +32,22 @@ SPARE_BYTES = 30_000  # allowed beyond that limit, so that short members such as
 CONTAINER_BYTES = 300  # the memory of one list or dict, and of the model that it may become
 MAX_ENTRIES = 500_000  # the most array items and object members that are read one by one
 MAX_DEPTH = 100
+_REFERENCE_BYTES = 16  # the memory of a container's reference to one value
 
 # `_SKIPPABLE` matches JSON with balanced brackets, up to four deep. Repetitions are bounded because each one
 # takes memory to match, and possessive repetitions of a group misbehave before Python 3.11.5.
+# `_FLAT` matches text without brackets, or one string. Each pass of the loop allows one more level around it.
 _FLAT = r'[^"\[\]{}]++|"(?>(?:[^"\\]++|\\.){0,500})"'
 _BALANCED = _FLAT
 for _ in range(4):
     _BALANCED = rf"{_FLAT}|[\[{{](?>(?:{_BALANCED}){{0,500}})[\]}}]"
 _SKIPPABLE = re.compile(rf"(?>(?:{_BALANCED}){{0,500}})")
 # Tables for `bytes.translate`, which turn text into the depth change of each of its brackets.
-_DEPTH_CHANGES = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")  # +1 and -1, as signed bytes
+_DEEPER, _SHALLOWER = b"\x01", b"\xff"  # +1 and -1, as signed bytes
+_DEPTH_CHANGES = bytes.maketrans(b"[{]}", _DEEPER + _DEEPER + _SHALLOWER + _SHALLOWER)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _SPACE = re.compile(r"[ \t\r\n]*")
-_SCALAR = re.compile(r"[\w.+-]{0,4000}")
+_SCALAR = re.compile(r"[\w.+-]{0,4000}")  # a number, true, false or null
 # Matches as much of a string's content as can be decoded now. It stops before an incomplete escape, and
 # before the first half of a surrogate pair whose second half may not have arrived.
 _CHARACTERS = re.compile(
@@ -74,13 +77,14 @@ class Reader:
     def begin(self) -> None:
         """Reset the limits, so that they count from the next value."""
         self._bytes = self._entries_seen = 0
-        self._bulk: Counter[int] = Counter()  # the bytes that `abridged` has kept, for each `max_bytes`
+        self._kept_bytes: Counter[int] = Counter()  # the bytes that `abridged` has kept, for each `max_bytes`
 
     def peek(self) -> str:
         """Return the next character that is not whitespace, or "" at the end of the input."""
-        while not (character := self._advance(_SPACE)) and self._fill():
-            pass
-        return character
+        while True:
+            character = self._advance(_SPACE)
+            if character or not self._fill():
+                return character
 
     def items(self) -> Iterator[None]:
         """Yield before each item of an array. The caller must then read or skip the item."""
@@ -95,8 +99,10 @@ class Reader:
 
     def hold(self, value: T) -> T:
         """Add a value's memory, without that of its items, to the claim, and return the value."""
-        # The 16 bytes allow for the container's reference to the value.
-        self.claim.add(CONTAINER_BYTES if isinstance(value, dict | list) else sys.getsizeof(value) + 16)
+        if isinstance(value, dict | list):
+            self.claim.add(CONTAINER_BYTES)
+        else:
+            self.claim.add(sys.getsizeof(value) + _REFERENCE_BYTES)
         return value
 
     def skip(self) -> None:
@@ -105,7 +111,7 @@ class Reader:
             self._at += 1
             self._skip_rest()
         else:
-            self._scalar(0)
+            self._scalar(longest=0)
 
     def whole(self, longest: int = HEAD_CHARACTERS, max_bytes: int = WHOLE_BYTES) -> Any:
         """Read the next value with all its parts, or raise TooLarge if it takes more than `max_bytes`.
@@ -117,7 +123,8 @@ class Reader:
         def value(depth: int) -> Any:
             if depth > MAX_DEPTH:
                 raise TooLarge
-            if (first := self.peek()) == "[":
+            first = self.peek()
+            if first == "[":
                 result: Any = [value(depth + 1) for _ in self.items()]
             elif first == "{":
                 result = {self.hold(key): value(depth + 1) for key in self.members()}
@@ -128,7 +135,7 @@ class Reader:
                 raise TooLarge
             return result
 
-        return value(0)
+        return value(depth=0)
 
     def abridged(self, max_bytes: int = BULK_BYTES) -> Any:
         """Read as much of the next value as fits in `max_bytes`, and skip the rest.
@@ -137,21 +144,27 @@ class Reader:
         Until the next `begin`, all calls with the same `max_bytes` share one budget.
         """
         self._spare = 0
-        return self._abridged(max_bytes, 0)
+        return self._abridged(max_bytes, depth=0)
 
     def _abridged(self, max_bytes: int, depth: int) -> Any:
         def has_room() -> bool:
-            return self._bulk[max_bytes] < max_bytes and self.claim.has_room_for_extras and depth < MAX_DEPTH
+            within_budget = self._kept_bytes[max_bytes] < max_bytes
+            # The claim has no room for extras when the whole process is short of memory.
+            return within_budget and self.claim.has_room_for_extras and depth < MAX_DEPTH
 
         def hold(value: T) -> T:
-            before, was_spare = self.claim.size, not has_room()
+            """Count a value's memory against the claim, the budget and, past the budget, the spare bytes."""
+            size_before = self.claim.size
+            uses_spare_bytes = not has_room()
             self.hold(value)
-            self._bulk[max_bytes] += self.claim.size - before
-            if was_spare:
-                self._spare += self.claim.size - before
+            added = self.claim.size - size_before
+            self._kept_bytes[max_bytes] += added
+            if uses_spare_bytes:
+                self._spare += added
             return value
 
-        if (first := self.peek()) == "[":
+        first = self.peek()
+        if first == "[":
             items: list[Any] = hold([])
             for _ in self.items():
                 if not has_room():
@@ -186,15 +199,16 @@ class Reader:
         """Skip the rest of the array or object that is open."""
         depth = 1
         while depth:
-            text = self._text
-            if (character := self._advance(_SKIPPABLE)) == '"':
-                self._string(0)
+            buffer_before = self._text
+            character = self._advance(_SKIPPABLE)
+            if character == '"':  # a string that is too long for the pattern, or is not complete yet
+                self._string(longest=0)
             elif not character and not self._fill():
                 raise ValueError("cut short")
             elif character in ("[", "{", "]", "}"):
                 self._at += 1
                 depth += 1 if character in "[{" else -1
-            if self._text is not text:  # a new chunk was read
+            if self._text is not buffer_before:  # a new chunk was read
                 depth = self._skip_buffered(depth)
 
     def _skip_buffered(self, depth: int) -> int:
@@ -205,23 +219,27 @@ class Reader:
         text = self._text[self._at :]
         # Blank out escapes and split at quotes. The parts at even indexes are then outside strings.
         parts = text.replace("\\\\", "..").replace('\\"', "..").split('"')
-        # The length of an unfinished string at the end, which is left in the buffer.
-        open_string = len(parts[-1]) + 1 if len(parts) % 2 == 0 else 0
-        steps = array(
-            "b", "".join(parts[::2]).encode().translate(_DEPTH_CHANGES, _NOT_BRACKETS).replace(b"\1\xff", b"")
-        )
-        if min(accumulate(steps, initial=depth)) <= 0:
+        outside_strings = "".join(parts[::2]).encode()
+        # Keep only the brackets, as +1 and -1, and drop adjacent pairs that cancel: `[{}[` gives +1, +1.
+        changes = outside_strings.translate(_DEPTH_CHANGES, delete=_NOT_BRACKETS)
+        steps = array("b", changes.replace(_DEEPER + _SHALLOWER, b""))
+        if min(accumulate(steps, initial=depth)) <= 0:  # the container ends in this text
             return depth
-        self._at += len(text) - open_string
+        self._at += len(text)
+        ends_inside_string = len(parts) % 2 == 0
+        if ends_inside_string:  # leave that string in the buffer, with its opening quote
+            self._at -= len('"') + len(parts[-1])
         return depth + sum(steps)
 
     def _scalar(self, longest: int) -> Any:
         """Read a string, a number, a boolean or null."""
         if self.peek() == '"':
             return self._string(longest)
+        # A value that reaches the end of the buffer may go on in the next chunk.
         while self._end_of(_SCALAR) == len(self._text) and self._fill():
             pass
-        start, self._at = self._at, self._end_of(_SCALAR)
+        start = self._at
+        self._at = self._end_of(_SCALAR)
         return json.loads(self._text[start : self._at])
 
     def _string(self, longest: int) -> str:
@@ -230,21 +248,24 @@ class Reader:
         head = []  # the pieces of the start that is kept
         room = longest  # how many more characters the start may take
         tail = ""  # the end that is kept
-        rest = 0  # how many characters came after the start
-        before = self.claim.size
+        overflow = 0  # how many characters came after the start
+        longest_tail = min(longest, TAIL_CHARACTERS)
+        size_before = self.claim.size
         while True:
-            start, closed = self._at, self._advance(_CHARACTERS) == '"'
+            start = self._at
+            next_character = self._advance(_CHARACTERS)
             piece = self._text[start : self._at]
-            piece = json.loads(f'"{piece}"') if "\\" in piece else piece
+            if "\\" in piece:
+                piece = json.loads(f'"{piece}"')  # decode the escapes
             if room:
                 head.append(piece[:room])
-            if len(piece) > room and longest:
-                tail = (tail + piece[room:])[-min(longest, TAIL_CHARACTERS) :]
-                rest += len(piece) - room
-            if closed:
+            if len(piece) > room and longest_tail > 0:
+                tail = (tail + piece[room:])[-longest_tail:]
+                overflow += len(piece) - room
+            if next_character == '"':
                 self._at += 1
-                self.claim.resize(before)
-                ellipsis = "…" if rest > len(tail) else ""
+                self.claim.resize(size_before)  # release the pieces; the caller counts the finished string
+                ellipsis = "…" if overflow > len(tail) else ""
                 return "".join([*head, ellipsis, tail])
             if room:
                 self.claim.add(2 * sys.getsizeof(head[-1]))  # joining will copy it
@@ -274,20 +295,22 @@ class Reader:
         self._bytes += len(chunk)
         if self._bytes > self._max_bytes:
             raise TooLarge
-        self._text, self._at = self._text[self._at :] + self._decode(chunk), 0
+        self._text = self._text[self._at :] + self._decode(chunk)
+        self._at = 0
         return True
 
 
 def full_text(reader: Reader) -> Any:
     """Read text that people will see, keeping up to MAX_TEXT_CHARACTERS of it."""
-    return reader.whole(MAX_TEXT_CHARACTERS, 5 * MAX_TEXT_CHARACTERS)  # a character takes up to 4 bytes
+    # A character takes up to 4 bytes. Allowing 5 leaves room for the kept end of a longer string.
+    return reader.whole(longest=MAX_TEXT_CHARACTERS, max_bytes=5 * MAX_TEXT_CHARACTERS)
 
 
 def each(shape: Shape) -> Shape:
     """Return the shape of an array whose items have this shape."""
 
     def read(reader: Reader) -> Any:
-        if reader.peek() != "[":
+        if reader.peek() != "[":  # not the expected type; the caller's validation will judge the value
             return reader.abridged()
         return reader.hold([shape(reader) for _ in reader.items()])
 
@@ -301,7 +324,7 @@ def fields(shapes: Mapping[str, Shape], others: Shape | None = None) -> Shape:
     """
 
     def read(reader: Reader) -> Any:
-        if reader.peek() != "{":
+        if reader.peek() != "{":  # not the expected type; the caller's validation will judge the value
             return reader.abridged()
         members = {}
         for key in reader.members():

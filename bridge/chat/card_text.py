@@ -54,22 +54,24 @@ def card_text(card: Json) -> Writing:
     return Writing.of("".join(reader.parts), reader.spans)
 
 
-def _texts(value: object, depth: int) -> Iterator[tuple[str, bool]]:
-    """Yield each text in a part of a card, and whether it is HTML. Descend at most `depth` levels."""
-    if not depth:
+def _texts(value: object, levels_left: int) -> Iterator[tuple[str, bool]]:
+    """Yield each text in a part of a card, and whether it is HTML. Descend at most `levels_left` levels."""
+    if levels_left == 0:
         return
     if isinstance(value, list):
         for item in value:
-            yield from _texts(item, depth - 1)
+            yield from _texts(item, levels_left - 1)
     elif isinstance(value, dict):
         for key in _TEXT_FIELDS:
-            if isinstance(text := value.get(key), str):
-                yield text, key not in _PLAIN_FIELDS and value.get("textSyntax") != "MARKDOWN"
-            else:
-                yield from _texts(text, depth - 1)
+            content = value.get(key)
+            if isinstance(content, str):
+                is_html = key not in _PLAIN_FIELDS and value.get("textSyntax") != "MARKDOWN"
+                yield content, is_html
+            else:  # an object, such as a card's header, or nothing
+                yield from _texts(content, levels_left - 1)
         for key, inner in value.items():
             if key not in _TEXT_FIELDS and key not in _CONTROLS:
-                yield from _texts(inner, depth - 1)
+                yield from _texts(inner, levels_left - 1)
 
 
 class _HtmlReader(HTMLParser):
@@ -90,7 +92,7 @@ class _HtmlReader(HTMLParser):
             self.reset()
         else:
             self.handle_data(text)
-        for tag in list(self._open):
+        for tag in list(self._open):  # a style that the field left open ends with the field
             self.handle_endtag(tag)
         self._end_line()
 
@@ -106,7 +108,7 @@ class _HtmlReader(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if tag in self._open:
             start, address = self._open.pop(tag)
-            if address or tag != "a":
+            if address or tag != "a":  # a link without an address is only text
                 self.spans.append(StyledRange(start, self._length, _STYLES[tag], address))
         elif tag in ("ul", "ol"):
             self._end_line()

@@ -32,6 +32,9 @@ ButtonWidget = NewType("ButtonWidget", Json)  # it can stand only in a row of bu
 
 _COLLAPSIBLE = "collapsible"  # marks our own placeholder widget, which `sections` turns into a section
 
+_UTF16_UNIT_BYTES = 2
+_CLIP_SLACK = 4  # `clip` reads this many times the characters that it may keep
+
 _as_html = partial(html.escape, quote=False)
 
 
@@ -41,11 +44,12 @@ def clip(text: str, limit: int) -> str:
     Characters are counted in UTF-16 units, the stricter of the two ways that Chat might count them.
     """
     # The slice bounds the work on a huge text, and leaves slack for whitespace that is collapsed.
-    line = defuse(" ".join(text[: 4 * limit].split()))
-    units = line.encode("utf-16-le", "replace")
-    if len(units) <= 2 * limit:  # each unit is two bytes
-        return units.decode("utf-16-le")
-    return units[: 2 * limit - 2].decode("utf-16-le", "ignore").rstrip() + "…"
+    one_line = " ".join(text[: _CLIP_SLACK * limit].split())
+    encoded = defuse(one_line).encode("utf-16-le", "replace")  # `defuse` disables mention tags
+    if len(encoded) <= limit * _UTF16_UNIT_BYTES:
+        return encoded.decode("utf-16-le")
+    kept = encoded[: (limit - len("…")) * _UTF16_UNIT_BYTES]
+    return kept.decode("utf-16-le", "ignore").rstrip() + "…"  # "ignore" drops half of a cut emoji
 
 
 def size(value: object) -> int:
@@ -121,7 +125,8 @@ def link(text: str, url: str) -> Widget:
 def source_line(cited: Json) -> str:
     """Format a cited source (see `source`) as a line of HTML: its link, then its snippet."""
     snippet = _as_html(cited.get("snippet", {}).get("text", ""))
-    return ": ".join(filter(None, (_anchor(cited["title"], cited["uri"]), snippet)))
+    anchor = _anchor(cited["title"], cited["uri"])
+    return f"{anchor}: {snippet}" if snippet else anchor
 
 
 def lines_of(text: str, limit: int) -> list[str]:
@@ -134,9 +139,11 @@ def long_text(title: str, text: str, room: int) -> Widget:
     """Show as much of a text as fits in about `room` bytes, and say so if that isn't all of it."""
     kept = len(text)
     widget = heading(title, *lines_of(text, kept))
-    while (used := size(widget)) > room and kept:
+    used = size(widget)
+    while used > room and kept > 0:
         kept = min(kept - 1, kept * room // used)  # shrink in proportion to the excess
         widget = heading(title, *lines_of(text, kept))
+        used = size(widget)
     if kept < len(text):
         return heading(f"{title} (only its start fits here)", *lines_of(text, kept))
     return widget
@@ -145,7 +152,8 @@ def long_text(title: str, text: str, room: int) -> Widget:
 def text_input(name: str, label: str, value: str = "", *, hint: str = "") -> Widget:
     """Build a text box. A label that is too long for one line goes into the hint below the box."""
     if len(label) > LABEL_CHARACTERS:
-        label, hint = "", f"{label} {hint}".strip()
+        hint = f"{label} {hint}".strip()
+        label = ""
     box = {"name": name, "label": label, "hintText": hint, "value": value, "type": "MULTIPLE_LINE"}
     return Widget({"textInput": {key: text for key, text in box.items() if text}})
 

@@ -22,9 +22,8 @@ MARKDOWN = {"markupSyntax": "MARKUP_SYNTAX_MARKDOWN"}
 # The phrases in Google's error when an administrator restricts the app. To keep message text out of logs, our
 # errors replace each word that was also in the request with "…", so the pattern accepts "…" for any word.
 _RESTRICTIONS = ("administrator restricts this Chat app", "must allow users to install this Chat app")
-_RESTRICTION = re.compile(
-    "|".join(" ".join(f"(?:{word}|…)" for word in sentence.split()) for sentence in _RESTRICTIONS), re.I
-)
+_RESTRICTION_PATTERNS = [re.sub(r"\w+", lambda word: f"(?:{word[0]}|…)", phrase) for phrase in _RESTRICTIONS]
+_RESTRICTION = re.compile("|".join(_RESTRICTION_PATTERNS), re.IGNORECASE)
 
 
 def is_restriction(error: GoogleError) -> bool:
@@ -67,8 +66,9 @@ class Chat:
             "orderBy": "create_time DESC",
             "pageSize": "100",
         }
+        space, _, _ = thread.partition("/threads/")
         while True:
-            page = self._call("GET", f"{thread.partition('/threads/')[0]}/messages", None, **query)
+            page = self._call("GET", f"{space}/messages", body=None, **query)
             yield from (read_as(ChatMessage, each) for each in page.get("messages", ()))
             if not page.get("nextPageToken"):
                 return

@@ -31,6 +31,7 @@ _SURROGATE_PAIR = re.compile("[\U00010000-\U0010ffff]")
 _WORDS = re.compile(rf"[^\W_]+|[^\s•{PLACEHOLDERS}]")
 # The styles whose loss would change what a message means.
 _MEANINGFUL = {ChatStyle.STRUCK, ChatStyle.LINK, ChatStyle.CODE, ChatStyle.BLOCK}
+_PERFECT_FIT = 5  # the best score of an annotation's range; a chip can lose up to four points
 _MAX_LABEL = 200  # characters kept of a chip's title or a mention's name
 _MAX_CALLS = 5  # mentions of the app to search for; this bounds the work
 
@@ -107,28 +108,40 @@ class Content(Wire):
         Google doesn't say whether offsets count UTF-16 units or code points. Both interpretations are scored,
         and the one that fits the text better is used.
         """
-        # The UTF-16 offset of each character that takes two units, such as an emoji.
-        pairs = [match.start() + n for n, match in enumerate(_SURROGATE_PAIR.finditer(self.text))]
+        as_utf16 = self._place(_surrogate_pair_offsets(self.text))
+        as_code_points = self._place(pair_offsets=[])
+        best = max(as_utf16, as_code_points, key=lambda placed: sum(map(self._fit, placed)))
+        length = len(self.text)
+        return [Placed(min(start, length), min(end, length), note) for start, end, note in best]
 
-        def reading(wide: list[int]) -> list[Placed]:
-            """Convert offsets to code points, by subtracting one for each earlier offset in `wide`."""
-            edges = ((note.start_index, note.start_index + note.length, note) for note in self.annotations)
-            return [Placed(a - bisect_left(wide, a), b - bisect_left(wide, b), note) for a, b, note in edges]
+    def _place(self, pair_offsets: list[int]) -> list[Placed]:
+        """Convert the annotations' offsets to code points.
 
-        best = max(reading(pairs), reading([]), key=lambda notes: sum(map(self._fit, notes)))
-        return [Placed(min(a, len(self.text)), min(b, len(self.text)), note) for a, b, note in best]
+        `pair_offsets` has the sorted offsets of the characters that were counted twice. Each of them moves
+        all later offsets back by one: in "😀 @Bot", the mention's UTF-16 offset 3 becomes 2.
+        """
+
+        def in_code_points(offset: int) -> int:
+            pairs_before = bisect_left(pair_offsets, offset)
+            return offset - pairs_before
+
+        return [
+            Placed(in_code_points(note.start_index), in_code_points(note.start_index + note.length), note)
+            for note in self.annotations
+        ]
 
     def _fit(self, placed: Placed) -> int:
-        """Score how well an annotation's range fits the text, from 0 to 5."""
-        text, (start, end, note) = self.text, placed
+        """Score how well an annotation's range fits the text, from 0 to _PERFECT_FIT."""
+        text = self.text
+        start, end, note = placed
         if not start < end <= len(text):
             return 0
         if note.user_mention or note.slash_command:
-            return 5 if text[start] in "@/" else 0
+            return _PERFECT_FIT if text[start] in "@/" else 0
         # A chip loses a point for each edge that splits a word, and for each edge that is whitespace.
-        inside_words = sum(at > 0 and text[at - 1 : at + 1].isalnum() for at in {start, end} - {len(text)})
-        blank_edges = [edge for edge in (text[start], text[end - 1]) if edge.isspace()]
-        return 5 - inside_words - len(blank_edges)
+        edges_in_words = [edge for edge in (start, end) if _splits_word(text, edge)]
+        blank_edges = [character for character in (text[start], text[end - 1]) if character.isspace()]
+        return _PERFECT_FIT - len(edges_in_words) - len(blank_edges)
 
     @property
     def drive_links(self) -> dict[str, str]:
@@ -137,30 +150,31 @@ class Content(Wire):
         for start, end, note in self.placed:
             link = note.rich_link_metadata
             if link.drive_link_data or link.rich_link_type == "DRIVE_FILE":
-                file = (link.drive_link_data or _DriveLink()).drive_data_ref.drive_file_id or link.uri
+                drive_data = link.drive_link_data or _DriveLink()
+                file = drive_data.drive_data_ref.drive_file_id or link.uri
                 title = self.text[start : min(end, start + _MAX_LABEL)]
                 found[file] = title.strip(f" {PLACEHOLDERS}") or link.uri
         return found
 
     def whole(self) -> Writing:
         """Return the whole message with its styles."""
-        return self._read([])
+        return self._read(omitted=[])
 
     def addressed_to_us(self) -> tuple[str, Writing]:
         """Return the message without the app's mention or command, as plain text and with its styles."""
-        calls = [StyledRange(a, b, ChatStyle.OMITTED) for a, b, note in self.placed if note.calls_an_app]
-        plain, arguments = Writing.of(self.text, calls).plain.strip(), self.argument_text
+        calls = [
+            StyledRange(start, end, ChatStyle.OMITTED)
+            for start, end, note in self.placed
+            if note.calls_an_app
+        ]
+        plain = Writing.of(self.text, calls).plain.strip()
+        arguments = self.argument_text
         if arguments is None or arguments.split() == plain.split():
-            return trimmed(plain), self._read(calls)
-        # The annotations don't explain what Chat removed to make `argumentText`. Usually it removed one
-        # range, so look for that range by comparing the two texts.
+            return trimmed(plain), self._read(omitted=calls)
+        # The annotations don't explain what Chat removed to make `argumentText`. Usually it is one range.
         plain = arguments.strip()
-        differences = (n for n, (a, b) in enumerate(zip(self.text, arguments, strict=False)) if a != b)
-        start = 0 if self.text.rstrip().endswith(plain) else next(differences, len(arguments))
-        end = len(self.text.rstrip()) - len(arguments[start:].strip())
-        if start <= end and self.text[end:].strip() == arguments[start:].strip():
-            end = start + len(self.text[start:end].rstrip())
-            return trimmed(plain), self._read([StyledRange(start, end, ChatStyle.OMITTED)])
+        if removed := _removed_range(self.text, arguments):
+            return trimmed(plain), self._read(omitted=[removed])
         # Chat removed several ranges. Use `argumentText`, in which the annotations' offsets are not valid.
         chips = tuple(note.model_copy(update={"start_index": 0, "length": 0}) for note in self.annotations)
         shortened = Content(
@@ -178,67 +192,119 @@ class Content(Wire):
         gaps |= {span.start: span.end for span in omitted if span.start < span.end}
         read = self._read_markdown if self.is_markdown else self._read_chat_markup
         styles = read(omitted, gaps)
-        if isinstance(styles, StyledText):
-            return _reconciled(Writing.of(self.text, [*omitted, *self._chips([])]), styles)
+        if isinstance(styles, StyledText):  # the two fields have different words
+            unstyled = Writing.of(self.text, [*omitted, *self._chips(styles=[])])
+            return _reconciled(unstyled, styles)
         return Writing.of(self.text, [*omitted, *styles, *self._chips(styles)])
 
     def _read_markdown(self, omitted: list[StyledRange], gaps: dict[int, int]) -> _Styles:
         """Read a `formattedText` that is Markdown, and align its styles with the text if possible."""
         styled = read_markdown(self.formatted_text, self.text, self._mention_names())
         call = self._leading_call(omitted)
+        # If the Markdown lacks the app's mention, begin matching after the mention.
         start = 0 if styled.text.startswith(call) else len(call)
-        if self.text.strip() and (spans := transfer_styles(styled, self.text, gaps, start)) is not None:
-            return spans
+        if self.text.strip():
+            spans = transfer_styles(styled, self.text, gaps, start)
+            if spans is not None:
+                return spans
         # The words differ, so return the formatted text itself, without the calls.
         for span in omitted[:_MAX_CALLS]:
             call = self.text[span.start : span.end]
-            if (found := styled.text.find(call)) >= 0:
+            found = styled.text.find(call)
+            if found >= 0:
                 styled.spans.append(StyledRange(found, found + len(call), ChatStyle.OMITTED))
         return styled
 
     def _read_chat_markup(self, omitted: list[StyledRange], gaps: dict[int, int]) -> _Styles:
         """Read a `formattedText` in Chat's own markup, and align its styles with the text if possible."""
         text = self.text
+        # Spell each `<users/ID>` as the text does: as a name, or unchanged if the person typed the tag.
         names = {user: f"<{user}>" for user in _USER.findall(text)} | self._mention_names()
         formatted = _USER.sub(lambda mention: names.get(mention[1], ""), self.formatted_text)
         # The words begin after the app's mention, and may begin with a bullet or a quote.
         call = self._leading_call(omitted)
         rest = formatted.removeprefix(call).lstrip(" ")
-        start = len(text) - len(text[len(call) :].lstrip(" "))
-        if text.strip() and (spans := spans_in(rest, text, gaps, start)) is not None:
-            return spans
+        text_after_call = text[len(call) :].lstrip(" ")
+        if text.strip():
+            spans = spans_in(rest, text, gaps, start=len(text) - len(text_after_call))
+            if spans is not None:
+                return spans
         # The words differ, so return the formatted text itself, without the calls.
         for span in omitted[:_MAX_CALLS]:
             formatted = formatted.replace(text[span.start : span.end], "", 1)
         formatted = formatted.strip()
         guess = without_markup(formatted)
-        guessed = spans_in(formatted, guess, {})
+        guessed = spans_in(formatted, guess, gaps={})
         return StyledText(formatted, []) if guessed is None else StyledText(guess, guessed)
 
     def _leading_call(self, omitted: list[StyledRange]) -> str:
         """Return the app's mention or command, if the text begins with one."""
-        return next((self.text[: span.end] for span in omitted if not span.start), "")
+        return next((self.text[: span.end] for span in omitted if span.start == 0), "")
 
     def _mention_names(self) -> dict[str, str]:
         """Return how the text spells each mention, by the user's id."""
+        # A mention of everyone is spelled "@all", unless the person typed its tag as text.
         names = {} if "<users/all>" in self.text else {"users/all": "@all"}
         for start, end, note in self.placed:
             if note.user_mention:
                 names[note.user_mention.user.name] = self.text[start : min(end, start + _MAX_LABEL)]
         return names
 
-    def _chips(self, spans: list[StyledRange]) -> list[StyledRange]:
-        """Return a link for each smart chip. A chip that covers no text is shown as its address."""
-        known = {span.value for span in spans if span.style is ChatStyle.LINK}.union(self.text.split())
+    def _chips(self, styles: list[StyledRange]) -> list[StyledRange]:
+        """Return a link for each smart chip.
+
+        A chip that covers no text is shown as its address, unless the text or `styles` has that already.
+        """
+        known = {span.value for span in styles if span.style is ChatStyle.LINK}.union(self.text.split())
         chips = []
         for start, end, note in self.placed:
-            if address := note.rich_link_metadata.uri:
-                chips.append(StyledRange(start, end, ChatStyle.LINK, address))
-                if 0 < start == end and address not in known:
-                    before, after = self.text[start - 1].strip(), self.text[start : start + 1].strip()
-                    spaced = (" " if before else "") + address + (" " if after else "")
-                    chips.append(StyledRange(start, end, ChatStyle.ADDED, spaced))
+            address = note.rich_link_metadata.uri
+            if not address:
+                continue
+            chips.append(StyledRange(start, end, ChatStyle.LINK, address))
+            # An empty range at 0 is the default for a chip with no position. `Writing` lists the address of
+            # such a chip after the text.
+            has_position = start > 0
+            if start == end and has_position and address not in known:
+                space_before = " " if self.text[start - 1].strip() else ""
+                space_after = " " if self.text[start : start + 1].strip() else ""
+                chips.append(StyledRange(start, end, ChatStyle.ADDED, space_before + address + space_after))
         return chips
+
+
+def _surrogate_pair_offsets(text: str) -> list[int]:
+    """Return the UTF-16 offset of each character that takes two UTF-16 units, such as an emoji."""
+    pairs = _SURROGATE_PAIR.finditer(text)
+    return [pair.start() + pairs_before for pairs_before, pair in enumerate(pairs)]
+
+
+def _splits_word(text: str, position: int) -> bool:
+    """Return whether the position has a letter or a digit on both sides."""
+    return 0 < position < len(text) and text[position - 1].isalnum() and text[position].isalnum()
+
+
+def _removed_range(text: str, shortened: str) -> StyledRange | None:
+    """Return the one range whose removal turns `text` into `shortened`, or None if there is no such range.
+
+    For "ask @Bot why" and "ask  why", the range is that of "@Bot". It begins where the two texts first
+    differ, and ends where the rest of `shortened` ("why") begins in `text`, less any whitespace.
+    """
+    removed_from_front = text.rstrip().endswith(shortened.strip())
+    start = 0 if removed_from_front else _first_difference(text, shortened)
+    rest = shortened[start:].strip()
+    rest_start = len(text.rstrip()) - len(rest)
+    if rest_start < start or text[rest_start:].strip() != rest:
+        return None
+    removed = text[start:rest_start].rstrip()
+    return StyledRange(start, start + len(removed), ChatStyle.OMITTED)
+
+
+def _first_difference(text: str, shortened: str) -> int:
+    """Return the first index at which the texts differ, or the length of `shortened` if there is none."""
+    for index, (left, right) in enumerate(zip(text, shortened, strict=False)):
+        if left != right:
+            return index
+    return len(shortened)
 
 
 def _reconciled(plain: Writing, styled: StyledText) -> Writing:
@@ -252,4 +318,5 @@ def _reconciled(plain: Writing, styled: StyledText) -> Writing:
     if not any(span.style in _MEANINGFUL for span in styled.spans):
         return plain
     # Each version has something that the other lacks, so the assistant gets both.
-    return Writing((*plain.runs, Passage(f"\n\n{FORMATTED}\n\n", {}), *formatted.runs), addresses)
+    caption = Passage(f"\n\n{FORMATTED}\n\n", styles={})
+    return Writing((*plain.runs, caption, *formatted.runs), addresses)

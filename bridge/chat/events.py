@@ -133,9 +133,12 @@ class Event:
     @property
     def conversation(self) -> str:
         """The name of the thread or space whose messages share one assistant session."""
-        # In a DM each top-level message starts a thread, yet people expect one running conversation.
+        # In a DM each top-level message starts a thread, yet people expect one running conversation. The
+        # exception is a DM that Chat shows as a list of separate conversations, whose state is "THREAD".
         whole_dm = self.space.single_user_bot_dm and self.space.session_state != "THREAD"
-        return self.space.name if whole_dm or self.space.unthreaded or not self.thread else self.thread
+        if whole_dm or self.space.unthreaded or not self.thread:
+            return self.space.name
+        return self.thread
 
     def after(self, command: str) -> "Event":
         """Return a copy of the event whose text no longer begins with `command`.
@@ -202,14 +205,16 @@ class ChatMessage(Content):
     @property
     def files(self) -> tuple[Attachment, ...]:
         """All of the message's attachments, including GIFs and those of a forwarded message."""
-        forwarded = quote.attachments if (quote := self.quote) else ()
+        quote = self.quote
+        forwarded = quote.attachments if quote else ()
         gifs = (Attachment(content_name="GIF", content_type="image/gif") for _ in self.attached_gifs)
         return (*self.attachment, *forwarded, *gifs)
 
     @property
     def unattached_drive_links(self) -> tuple[str, ...]:
         """The titles of Drive chips, except those that Chat also lists as attachments."""
-        quoted = quote.drive_links if (quote := self.quote) else {}
+        quote = self.quote
+        quoted = quote.drive_links if quote else {}
         attached = {file.drive_data_ref.drive_file_id for file in self.files}
         return tuple(title for file, title in (self.drive_links | quoted).items() if file not in attached)
 
@@ -297,24 +302,27 @@ _ADDON = {key: kind for kind, _, key in _KINDS}
 def parse_event(raw: bytes) -> Event:
     """Parse a request's body, or raise NotAnEvent."""
     try:
-        if (kind := _Head.model_validate_json(raw).type) and kind not in _CLASSIC:
+        classic_type = _Head.model_validate_json(raw).type
+        if classic_type and classic_type not in _CLASSIC:
             return Event(EventKind.UNKNOWN, addon=False)  # the rest of it may have any shape
         event = _event(_Body.model_validate_json(raw))
         return replace(event, entered=entered(raw, event.form)) if event.form else event
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        raise NotAnEvent(f"{'.'.join(map(str, error['loc'])) or 'body'}: {error['msg']}") from None
+        field_path = ".".join(map(str, error["loc"])) or "body"
+        raise NotAnEvent(f"{field_path}: {error['msg']}") from None
 
 
 def _locate(body: _Body) -> tuple[EventKind, _Payload]:
     """Return the event's kind, and the object that holds its details."""
-    for classic in (body, body.chat):
+    for classic in (body, body.chat):  # a classic event may also come wrapped in a `chat` object
         if classic and classic.type:
             return _CLASSIC.get(classic.type, EventKind.UNKNOWN), classic
     if body.chat is None:
         raise NotAnEvent("it has neither `type` nor `chat`")
     payloads = {key: value for key, value in (body.chat.model_extra or {}).items() if key.endswith("Payload")}
-    for key in payloads.keys() & _ADDON.keys():
+    if known_keys := payloads.keys() & _ADDON.keys():
+        key = known_keys.pop()  # an event has only one payload
         return _ADDON[key], _Payload.model_validate(payloads[key])
     if payloads or not body.chat.space.name:
         return EventKind.UNKNOWN, body.chat
@@ -329,7 +337,8 @@ def _command_set_apart(text: str) -> str:
 def _event(body: _Body) -> Event:
     """Build an Event from a parsed body, or raise NotAnEvent if a part that its kind needs is missing."""
     kind, payload = _locate(body)
-    message, cancel = payload.message, payload.system_command_metadata.cancel_stream
+    message = payload.message
+    cancel = payload.system_command_metadata.cancel_stream
     if kind is EventKind.MESSAGE and message is None:
         raise NotAnEvent("a message event has no message")
     may_have_words = kind in (EventKind.MESSAGE, EventKind.ADDED, EventKind.COMMAND)
@@ -340,24 +349,27 @@ def _event(body: _Body) -> Event:
     if kind is EventKind.CLICK:
         kind = _IN_DIALOG.get(payload.dialog_event_type, kind)
     if kind is EventKind.COMMAND and payload.app_command_metadata.app_command_type == "MESSAGE_ACTION":
-        kind, may_have_words = EventKind.ACTION, False
+        kind = EventKind.ACTION
+        may_have_words = False
     # The message that the person wrote, if any. A click carries the app's own message, which is not input.
     user_message = message if may_have_words else None
     slash = user_message.slash_command if user_message else None
     common = body.common or body.common_event_object
-    actor = body.chat or body
+    envelope = body.chat or body  # has the user and the time
+    is_classic = bool(body.type or (body.chat and body.chat.type))
+    message_thread = message.thread.name if message else ""
     text, writing = user_message.addressed_to_us() if user_message else (None, Writing())
     words = _command_set_apart(user_message.text).split() if user_message and slash else []
     return Event(
         kind=EventKind.COMMAND if slash else kind,
-        addon=not (body.type or (body.chat and body.chat.type)),
-        user=actor.user,
-        time=actor.event_time.timestamp() if actor.event_time else None,
+        addon=not is_classic,
+        user=envelope.user,
+        time=envelope.event_time.timestamp() if envelope.event_time else None,
         zone=common.time_zone,
         space=payload.space,
-        thread=(message.thread.name if message else "") or payload.thread.name,
+        thread=message_thread or payload.thread.name,
         message=message.name if message else "",
-        text=text and _command_set_apart(text),
+        text=None if text is None else _command_set_apart(text),
         writing=writing,
         drive_links=user_message.unattached_drive_links if user_message else (),
         quote=user_message.quote if user_message else None,

@@ -26,7 +26,7 @@ def entered(raw_event: bytes, form: Mapping[str, tuple[str, ...]]) -> tuple[str,
     `form` maps each input's name to its values. It has no labels, so they are looked up in the copy of the
     card that Chat includes in the click event, `raw_event`.
     """
-    labels: dict[tuple[str, str], str] = {}
+    labels: dict[tuple[str, str], str] = {}  # by the input's name and the item's value
 
     def note_labels(node: Json) -> Json:
         if "selectionInput" in node:
@@ -37,5 +37,10 @@ def entered(raw_event: bytes, form: Mapping[str, tuple[str, ...]]) -> tuple[str,
 
     # The hook visits every JSON object, wherever the event's format puts the card.
     json.loads(raw_event, object_hook=note_labels)
-    texts = (labels.get((name, value), value) for name, values in form.items() for value in values)
-    return tuple(text for text in texts if text.strip())
+    texts = []
+    for name, values in form.items():
+        for value in values:
+            text = labels.get((name, value), value)  # typed text has no label
+            if text.strip():
+                texts.append(text)
+    return tuple(texts)

@@ -62,7 +62,8 @@ def transfer_styles(
     """
     alignment = _Alignment(styled.text, text, gaps, start)
     markers = {span.start: span.value for span in styled.spans if span.style is ChatStyle.ADDED}
-    edges = sorted({0, len(styled.text), *(edge for span in styled.spans for edge in span[:2])})
+    span_edges = [edge for span in styled.spans for edge in (span.start, span.end)]
+    edges = sorted({0, len(styled.text), *span_edges})
     for edge, next_edge in pairwise(edges):
         if edge in markers:
             alignment.add_markers(markers[edge], edge)
@@ -91,7 +92,8 @@ class _Reader:
         if token.type == "blockquote_open":
             self._containers.append("> ")
         elif token.type == "list_item_open":
-            self._containers.append(f"{token.info}. " if token.info else "* ")
+            number = token.info  # empty for a bulleted item
+            self._containers.append(f"{number}. " if number else "* ")
         elif token.type in ("blockquote_close", "list_item_close"):
             self._containers.pop()
         elif token.type == "inline":
@@ -104,9 +106,9 @@ class _Reader:
     def _read_inline(self, tokens: Sequence[Token]) -> None:
         opened: list[tuple[int, Token]] = []
         for token in tokens:
-            if token.nesting > 0:
+            if token.nesting > 0:  # a style or a link opens
                 opened.append((self._length, token))
-            elif token.nesting < 0:
+            elif token.nesting < 0:  # the latest one closes
                 start, opening = opened.pop()
                 value = str(opening.attrs.get("href", opening.markup))
                 self.spans.append(StyledRange(start, self._length, _STYLES[token.tag], value))
@@ -184,13 +186,14 @@ class _Alignment:
         self._skip_spaces()
         spaces = text[previous_end : self._cursor]
         if markers == _END_OF_LIST:
-            if spaces.count("\n") == 1:
+            if spaces.count("\n") == 1:  # the text has a line break here, but no blank line
                 self._insert(previous_end, _END_OF_LIST)
             return
         line_start = previous_end + spaces.rfind("\n") + 1
-        own = _LINE_MARKERS.match(text, self._cursor)
-        if own and not self._source.startswith(own[0], source_position):
-            self._cursor = own.end()
+        # Skip the markers that the text has here, unless the source has them too, as part of its content.
+        in_text = _LINE_MARKERS.match(text, self._cursor)
+        if in_text and not self._source.startswith(in_text[0], source_position):
+            self._cursor = in_text.end()
         self._insert(line_start, markers if "\n" in spaces else f"\n{markers}")
         self.added.append(StyledRange(line_start, self._cursor, ChatStyle.OMITTED))
 
@@ -199,13 +202,19 @@ class _Alignment:
 
         Returns None if the text has the span's delimiters too, since the person then typed them literally.
         """
-        first, after_last = (bisect_left(self._source_starts, edge) for edge in span[:2])
-        if first == after_last:
+        # The indexes of the matched words and symbols that the span covers.
+        first = bisect_left(self._source_starts, span.start)
+        last = bisect_left(self._source_starts, span.end) - 1
+        if last < first:
             return span._replace(start=0, end=0)  # nothing in it matched, but a link's address is kept
-        start, end = self._text_ranges[first][0], self._text_ranges[after_last - 1][1]
+        start, _ = self._text_ranges[first]
+        _, end = self._text_ranges[last]
         if span.style is not ChatStyle.LINK and span.value:
-            in_text = self._text.endswith(span.value, 0, start) and self._text.startswith(span.value, end)
-            if in_text and not self._source.endswith(span.value, 0, span.start):
+            delimiter = span.value
+            around_text = self._text.endswith(delimiter, 0, start) and self._text.startswith(delimiter, end)
+            # If the parsed source still has the delimiter, it is content that stands beside a real style.
+            is_content = self._source.endswith(delimiter, 0, span.start)
+            if around_text and not is_content:
                 return None
         if span.style is ChatStyle.BLOCK:
             # Matching skips whitespace, so extend a code block back over its first line's indent.
@@ -224,16 +233,21 @@ class _Alignment:
     def _find_symbol(self, symbol: str) -> int | None:
         """Return the symbol's position if it is next in the text or follows a gap, and otherwise None."""
         after_gap = self._gaps.get(self._cursor, self._cursor)
-        candidates = (self._cursor, after_gap, after_gap + 1) if after_gap > self._cursor else (self._cursor,)
+        candidates = [self._cursor]
+        if after_gap > self._cursor:
+            candidates += [after_gap, after_gap + 1]  # a space may follow the gap
         return next((at for at in candidates if self._text.startswith(symbol, at)), None)
 
     def _find_word(self, word: str) -> int | None:
         """Find the word, looking past gaps and punctuation but not past another word."""
         at = self._cursor
         while not self._text.startswith(word, at):
-            if at not in self._gaps and (at == len(self._text) or self._text[at].isalnum()):
+            if at in self._gaps:
+                at = self._gaps[at]
+            elif at == len(self._text) or self._text[at].isalnum():
                 return None
-            at = self._gaps.get(at, at + 1)
+            else:
+                at += 1
         return at
 
 
@@ -242,7 +256,7 @@ def _mention(state: StateInline, silent: bool) -> bool:
     if not (mention := _MENTION.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
-        state.push("mention", "", 0).content = mention[0]
+        state.push("mention", tag="", nesting=0).content = mention[0]
     state.pos = mention.end()
     return True
 
@@ -253,13 +267,15 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     In Chat a person can style any selection, which gives Markdown such as `~~$5~~6`. So a star or tilde may
     open before any non-space, and close after any non-space.
     """
-    start, known = state.pos, len(state.delimiters)
+    start = state.pos
+    earlier_count = len(state.delimiters)  # the standard rules append the markers that they read to this list
     if not (emphasis.tokenize(state, silent) or strikethrough.tokenize(state, silent)):
         return False
     if state.src[start] != "_":
         before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
-        for delimiter in state.delimiters[known:]:
-            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+        for delimiter in state.delimiters[earlier_count:]:
+            delimiter.open = bool(after.strip())
+            delimiter.close = bool(before.strip())
     return True
 
 

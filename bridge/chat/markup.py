@@ -20,11 +20,13 @@ _TOKEN = re.compile(
     rf"(?P<markers>^[ \t]*+{_MARKERS}++)|{_LINK}|(?P<marks>\*+|_+|~+|`+)|(?P<word>[^\W_]+)|.",
     re.MULTILINE | re.DOTALL,
 )
-_OWN_MARKERS = re.compile(rf"[ \t]*+{_MARKERS}*+")
+_MARKERS_IN_TEXT = re.compile(rf"[ \t]*+{_MARKERS}*+")
 # Matches one styled range: a code block, inline code, a link, or emphasis that begins and ends at word edges.
 _PAIR = re.compile(
-    rf"```(?P<block>.+?)```|`(?P<code>[^`\n]++)`|{_LINK}([^<>\n]*+)>"
-    r"|(?<![^\W_])(?:\*(?!\s)([^*\n]++)\*|_(?!\s)([^_\n]++)_|~(?!\s)([^~\n]++)~)(?<!\s.)(?![^\W_])",
+    rf"```(?P<block>.+?)```|`(?P<code>[^`\n]++)`|{_LINK}(?P<label>[^<>\n]*+)>"
+    r"|(?<![^\W_])"  # emphasis has no letter or digit before it
+    r"(?:\*(?!\s)(?P<bold>[^*\n]++)\*|_(?!\s)(?P<italic>[^_\n]++)_|~(?!\s)(?P<struck>[^~\n]++)~)"
+    r"(?<!\s.)(?![^\W_])",  # no space precedes its closing mark, and no letter or digit follows
     re.DOTALL,
 )
 _STYLES = {"*": ChatStyle.BOLD, "_": ChatStyle.ITALIC, "~": ChatStyle.STRUCK, "`": ChatStyle.CODE}
@@ -34,7 +36,9 @@ def without_markup(formatted: str) -> str:
     """Guess the plain text by removing pairs of marks, for when the message's own `text` doesn't match."""
 
     def inside(pair: re.Match[str]) -> str:
-        return pair["block"] or pair["code"] or without_markup(pair[pair.lastindex or 0])
+        if code := pair["block"] or pair["code"]:
+            return code  # marks inside code are not markup
+        return without_markup(pair["bold"] or pair["italic"] or pair["struck"] or pair["label"])
 
     return _PAIR.sub(inside, formatted)
 
@@ -46,8 +50,9 @@ def spans_in(formatted: str, text: str, gaps: Mapping[int, int], start: int = 0)
     begins at the position `start` in `text`.
     """
     walk = _Walk(text, gaps, start)
-    if not all(map(walk.step, _TOKEN.finditer(formatted))):
-        return None
+    for token in _TOKEN.finditer(formatted):
+        if not walk.step(token):
+            return None
     walk.close(ChatStyle.LINK)
     return walk.spans
 
@@ -60,7 +65,10 @@ class _Walk:
         # The styles that are open, each with the mark that will close it or, for a link, its address.
         self.open: dict[ChatStyle, str] = {}
         self._starts: dict[ChatStyle, int] = {}  # where each open style began, once it covers some text
-        self._text, self._gaps, self._first, self._at = text, gaps, start, start
+        self._text = text
+        self._gaps = gaps
+        self._first = start  # where matching began
+        self._at = start  # the cursor
         self._in_item = False  # the current line belongs to a list or a quote
         self._item_ended = False  # the previous token was the newline that ended such a line
 
@@ -74,9 +82,10 @@ class _Walk:
             self._in_item = False
         if token["word"]:
             return self._find(piece)
+        after_gap = self._gaps.get(self._at, self._at)
         if token["marks"]:
             self._marks(piece)
-        elif self._take(piece, self._at) or self._take(piece, self._gaps.get(self._at, self._at)):
+        elif self._take(piece, self._at) or self._take(piece, after_gap):
             pass  # the plain text has these characters too, so they are not markup
         elif token["markers"]:
             self._markers(piece)
@@ -106,9 +115,12 @@ class _Walk:
         """Move past a word, skipping gaps and punctuation but not another word."""
         at = self._at
         while not self._take(word, at):
-            if at not in self._gaps and (at == len(self._text) or self._text[at].isalnum()):
+            if at in self._gaps:
+                at = self._gaps[at]
+            elif at == len(self._text) or self._text[at].isalnum():
                 return False
-            at = self._gaps.get(at, at + 1)
+            else:
+                at += 1
         return True
 
     def _marks(self, marks: str) -> None:
@@ -116,17 +128,22 @@ class _Walk:
 
         The marks that the plain text also has are literal. The remaining marks close or open a style.
         """
-        mark, ahead = marks[0], self._text[self._at : self._at + len(marks)]
-        literal = ahead[: len(ahead) - len(ahead.lstrip(mark))]
-        count = len(marks) - len(literal)  # how many of the marks are markup
+        mark = marks[0]
+        ahead = self._text[self._at : self._at + len(marks)]
+        literal_count = len(ahead) - len(ahead.lstrip(mark))
+        literal = mark * literal_count
+        markup_count = len(marks) - literal_count
+        # Literal marks go inside the style: before a closing mark, or after an opening mark.
         for style, closer in list(self.open.items()):
-            if count and style is not ChatStyle.LINK and closer[0] == mark:
+            if markup_count and style is not ChatStyle.LINK and closer[0] == mark:
                 self._take(literal, self._at)
+                literal = ""
                 self.close(style)
-                count, literal = max(0, count - len(closer)), ""
-        if count:
-            style = ChatStyle.BLOCK if mark == "`" and count >= 3 else _STYLES[mark]
-            self.open[style] = mark * count
+                markup_count = max(0, markup_count - len(closer))
+        if markup_count:
+            opener = mark * markup_count
+            style = ChatStyle.BLOCK if opener.startswith("```") else _STYLES[mark]
+            self.open[style] = opener
         if literal:
             self._take(literal, self._at)
 
@@ -137,9 +154,9 @@ class _Walk:
         mid_line = self._at > self._first and self._text[self._at - 1] != "\n"
         line_break = "\n" if mid_line else ""
         self._add(line_break + markers.replace("•", "*"))
-        if own := _OWN_MARKERS.match(self._text, self._at):
-            self.spans.append(StyledRange(*own.span(), ChatStyle.OMITTED))
-            self._at = own.end()
+        if in_text := _MARKERS_IN_TEXT.match(self._text, self._at):
+            self.spans.append(StyledRange(in_text.start(), in_text.end(), ChatStyle.OMITTED))
+            self._at = in_text.end()
         self._in_item = True
 
     def _add(self, markdown: str) -> None:

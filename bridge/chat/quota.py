@@ -67,27 +67,32 @@ class SpaceSlot:
         self.queue = {name: ticket for name, ticket in self.queue.items() if ticket.expires > now}
         since = self.queue.pop(writer).since if writer in self.queue else now
         rank = since - priority.head_start
+        project_wait = project_busy_until - priority.burst_seconds - now
         if self.holder == writer:  # a retry by a writer that never learned that it got the slot
             wait = 0.0
         elif now < self.free_at:
+            # A holder usually releases the slot long before `free_at`, so ask again after one gap.
             wait = gap if self.holder else self.free_at - now
         elif any(ticket.rank < rank for ticket in self.queue.values()):
             wait = gap
-        elif (excess := project_busy_until - priority.burst_seconds - now) > 0:
-            wait = excess + spread(f"{writer}{now}")
+        elif project_wait > 0:
+            wait = project_wait + spread(f"{writer}{now}")
         else:
             wait = 0.0
         if wait:
             self.queue[writer] = Ticket(since, rank, now + wait + TICKET_GRACE)
         else:
-            self.holder, self.free_at = writer, now + CALL_SECONDS + gap  # expires if the holder dies
+            self.holder = writer
+            # If the holder dies, its hold expires once its call to Chat must have timed out.
+            self.free_at = now + CALL_SECONDS + gap
         return wait
 
     def release(self, writer: str, *, free_at: float) -> None:
         """Give up the slot, and let nobody take it before `free_at`."""
         if self.holder == writer:
-            self.holder, self.free_at = "", free_at
-        else:
+            self.holder = ""
+            self.free_at = free_at
+        else:  # the writer's hold has expired, so don't shorten that of the next holder
             self.free_at = max(self.free_at, free_at)
 
 

@@ -22,7 +22,7 @@ def private(event: Event, text: str, *widgets: cards.Widget) -> Json:
     """Reply so that only the sender sees it: in a dialog if the event expects one, or else in a message."""
     if event.opens_dialog:
         return dialog(event, cards.paragraph(text), *widgets)
-    if not event.user.name:
+    if not event.user.name:  # a private message needs someone to be shown to
         return NOTHING
     return _in_format(event, _message(text, widgets) | {"privateMessageViewer": {"name": event.user.name}})
 
@@ -58,7 +58,10 @@ def sign_in_prompt(event: Event, url: str) -> Json:
 
 
 def _message(text: str, widgets: tuple[cards.Widget, ...]) -> Json:
-    return {"text": text} | ({"cardsV2": [cards.card("reply", cards.sections(widgets))]} if widgets else {})
+    message: Json = {"text": text}
+    if widgets:
+        message["cardsV2"] = [cards.card(card_id="reply", sections=cards.sections(widgets))]
+    return message
 
 
 def _in_format(event: Event, message: Json) -> Json:

@@ -25,7 +25,9 @@ CHAT_KEYS = f"https://www.googleapis.com/service_accounts/v1/metadata/x509/{CHAT
 
 # Anyone can send a token with an unknown key id, so the fetches that it causes are rate-limited.
 REFETCH_SECONDS = 30
-FETCH_SECONDS = 5
+FETCH_SECONDS = 5  # the timeout of one fetch
+_DEFAULT_MAX_AGE = 3600  # seconds for which certificates are cached, if Google's reply doesn't say
+_NO_KEY_ID = ""  # no certificate has this id, so asking for it causes a fetch
 
 
 class BadToken(Exception):
@@ -53,10 +55,11 @@ class _Keys:
 
     def including(self, key_id: str) -> dict[str, str]:
         """Return the certificates by key id. If `key_id` is unknown, first fetch them again, if allowed."""
-        if key_id in self._keys:
+        if key_id in self._keys:  # answer from the cache, and refresh it in the background if it has expired
             self._renewal.start_if_due(lambda: self._clock() >= max(self._fresh_until, self._refetch_at))
             return self._keys
         try:
+            # Fetch and wait, unless there are certificates and the last fetch was too recent.
             self._renewal.require(lambda: not self._keys or self._clock() >= self._refetch_at)
         except GoogleError:
             raise KeysUnavailable from None
@@ -70,7 +73,7 @@ class _Keys:
             response.raise_for_status()
             self._keys = response.json()
             max_age = re.search(r"max-age=(\d+)", response.headers.get("Cache-Control", ""))
-            self._fresh_until = self._clock() + (int(max_age[1]) if max_age else 3600)
+            self._fresh_until = self._clock() + (int(max_age[1]) if max_age else _DEFAULT_MAX_AGE)
         self._refetch_at = self._clock() + REFETCH_SECONDS
 
 
@@ -87,11 +90,11 @@ class Verifier:
 
     def fetch_google_keys(self) -> None:
         """Prefetch the keys that sign add-on events and tasks. Raises KeysUnavailable."""
-        self._google_keys.including("")
+        self._google_keys.including(_NO_KEY_ID)
 
     def fetch_chat_keys(self) -> None:
         """Prefetch the keys that sign classic apps' events. Raises KeysUnavailable."""
-        self._chat_keys.including("")
+        self._chat_keys.including(_NO_KEY_ID)
 
     def verify(self, authorization: str) -> None:
         """Raise BadToken unless this Authorization header is Chat's, for our own app."""
@@ -140,7 +143,8 @@ class Verifier:
         """Check a token's signature and expiry, and return its claims."""
         try:
             # The unverified issuer only chooses whose keys must have signed the token.
-            issuer, header = jwt.decode(token, verify=False).get("iss"), jwt.decode_header(token)
+            issuer = jwt.decode(token, verify=False).get("iss")
+            header = jwt.decode_header(token)
             if issuer != CHAT_ACCOUNT and issuer not in GOOGLE_ISSUERS:
                 raise BadToken("iss", "The token was issued by neither Google nor Chat.")
             if header.get("alg") != "RS256":

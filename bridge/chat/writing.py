@@ -81,8 +81,10 @@ class Writing:
         kept = []
         for text, styles in self.runs:
             if ChatStyle.ADDED not in styles:
-                text, count = text[count:], max(0, count - len(text))
-            if text and not count:
+                skipped = min(count, len(text))
+                text = text[skipped:]
+                count -= skipped
+            if text and count == 0:
                 kept.append(Passage(text, styles))
         return Writing(tuple(kept), self.addresses)
 
@@ -90,9 +92,11 @@ class Writing:
     def markdown(self) -> str:
         """The text as Markdown, followed by any addresses that it doesn't already link to."""
         linked: set[str] = set()
-        text = trimmed(_render(self.runs, frozenset({ChatStyle.ADDED}), linked))
-        linked.update(text.split())
-        return "\n\n".join(filter(None, (text, *(each for each in self.addresses if each not in linked))))
+        # ADDED runs are Markdown already, so their style needs no markup.
+        text = trimmed(_render(self.runs, applied=frozenset({ChatStyle.ADDED}), linked=linked))
+        linked.update(text.split())  # an address may also stand in the text as a word
+        unlinked = [address for address in self.addresses if address not in linked]
+        return "\n\n".join(paragraph for paragraph in (text, *unlinked) if paragraph)
 
 
 def _runs(text: str, spans: Sequence[StyledRange]) -> Iterator[Passage]:
@@ -103,6 +107,7 @@ def _runs(text: str, spans: Sequence[StyledRange]) -> Iterator[Passage]:
     breaks = (edge for match in re.finditer("\n", text) for edge in match.span())
     edges = sorted({0, len(text), *starting, *(span.end for span in spans), *breaks})
     active: dict[ChatStyle, StyledRange] = {}
+    # The last edge is repeated, so that an ADDED span at the very end of the text is visited too.
     for start, end in pairwise([*edges, len(text)]):
         active = {style: span for style, span in active.items() if span.end > start}
         for span in starting.get(start, ()):
@@ -128,26 +133,31 @@ def _render(runs: Sequence[Passage], applied: frozenset[ChatStyle], linked: set[
     is added to `linked`.
     """
     written: list[str] = []
-    index, after_block = 0, False
+    index = 0
+    after_block = False
     while index < len(runs):
         text, styles = runs[index]
-        # Code goes innermost, since nothing in it is markup.
-        remaining = sorted(styles.keys() - applied - {ChatStyle.CODE}) or list(styles.keys() - applied)
+        remaining = sorted(styles.keys() - applied)
+        if ChatStyle.CODE in remaining and len(remaining) > 1:
+            remaining.remove(ChatStyle.CODE)  # code goes innermost, since nothing in it is markup
         style = None
         if remaining:
             # The style that extends furthest goes outermost.
             ends = {each: _end_of_style(runs, index, each, applied) for each in remaining}
-            style = max(remaining, key=ends.__getitem__)
+            style = max(remaining, key=lambda each: ends[each])
             inner = _render(runs[index : ends[style]], applied | {style}, linked)
-            text, index = _wrap(inner, styles[style], linked), ends[style]
+            text = _wrap(inner, styles[style], linked)
+            index = ends[style]
         else:
             # Escape a tilde or a final backslash that would interfere with the surrounding `~~`.
             if ChatStyle.STRUCK in applied and ChatStyle.CODE not in applied:
-                text = re.sub(r"^~|~$|(?<=~)~|\\$", r"\\\g<0>", text)
+                text = _with_backslashes(r"^~|~$|(?<=~)~|\\$", text)
             index += 1
         # A code block needs a line break before and after it.
-        if written and (after_block or style is ChatStyle.BLOCK) and "\n" not in (written[-1][-1:], text[:1]):
-            written.append("\n")
+        if written and (after_block or style is ChatStyle.BLOCK):
+            has_line_break = written[-1].endswith("\n") or text.startswith("\n")
+            if not has_line_break:
+                written.append("\n")
         written.append(text)
         after_block = style is ChatStyle.BLOCK
     return "".join(written)
@@ -161,12 +171,14 @@ def _end_of_style(
     Chat may report one styled range as several adjacent spans, which are joined here. Adjacent links and
     adjacent code blocks stay separate.
     """
-    first, end = runs[start].styles[style], start + 1
-    while end < len(runs) and (span := runs[end].styles.get(style)):
-        if span is not first and style in (ChatStyle.LINK, ChatStyle.BLOCK):
+    first_span = runs[start].styles[style]
+    end = start + 1
+    while end < len(runs) and style in runs[end].styles:
+        styles = runs[end].styles
+        if style in (ChatStyle.LINK, ChatStyle.BLOCK) and styles[style] is not first_span:
             break
-        if style is ChatStyle.CODE and runs[end].styles.keys() - applied != {style}:
-            break
+        if style is ChatStyle.CODE and styles.keys() - applied != {ChatStyle.CODE}:
+            break  # this run needs other markup too, which can't go inside backticks
         end += 1
     return end
 
@@ -174,14 +186,15 @@ def _end_of_style(
 def _wrap(text: str, span: StyledRange, linked: set[str]) -> str:
     """Put the Markdown for a span's style around the text, leaving outer whitespace outside the markup."""
     if span.style is ChatStyle.BLOCK:
-        fence, code = _backticks(text, 3), text.strip("\n")
+        fence = _backticks(text, fewest=3)
+        code = text.strip("\n")
         line_end = "\n" if text.endswith("\n") else ""
         return f"{fence}\n{code}\n{fence}{line_end}"
     if not (core := text.strip()):
         return text
     before, _, after = text.partition(core)
     if span.style is ChatStyle.CODE:
-        ticks = _backticks(core, 1)
+        ticks = _backticks(core, fewest=1)
         pad = " " if "`" in (core[0], core[-1]) else ""
         core = f"{ticks}{pad}{core}{pad}{ticks}"
     elif span.style is ChatStyle.LINK:
@@ -202,6 +215,14 @@ def _link(label: str, address: str) -> str:
     if label.strip(PLACEHOLDERS) in ("", address):
         return address
     # Unpaired brackets or a final backslash would end the label in the wrong place, so escape them.
-    if re.search(r"[][]|\\$", re.sub(r"\[[^][]*\]", "", label)):
-        label = re.sub(r"[][\\]", r"\\\g<0>", label)
-    return f"[{label}](<{address}>)" if re.search(r"[()\s]", address) else f"[{label}]({address})"
+    without_pairs = re.sub(r"\[[^\[\]]*\]", "", label)
+    if re.search(r"[\[\]]|\\$", without_pairs):
+        label = _with_backslashes(r"[\[\]\\]", label)
+    if re.search(r"[()\s]", address):  # these would end the address, unless it is in angle brackets
+        return f"[{label}](<{address}>)"
+    return f"[{label}]({address})"
+
+
+def _with_backslashes(pattern: str, text: str) -> str:
+    """Put a backslash before each match of the pattern."""
+    return re.sub(pattern, r"\\\g<0>", text)

@@ -23,13 +23,15 @@ _TRAILING_PUNCTUATION = ".,:;!?*~'\\" + _JOINERS
 
 def linkable(target: str) -> str:
     """Return the target as a URL that Chat may link to, or "" if it isn't one."""
-    url = normalizeLink(target) if _LINKABLE.match(target) else ""
-    # Escaping adds at most four characters for each of these, as when `&` becomes `&amp;`.
-    longest_when_escaped = len(url) + 4 * sum(map(url.count, "&()"))
+    if not _LINKABLE.match(target):
+        return ""
+    url = normalizeLink(target)
+    escapable = url.count("&") + url.count("(") + url.count(")")
+    longest_when_escaped = len(url) + escapable * len("amp;")  # no escape adds more than `&amp;` does
     return url if longest_when_escaped <= _LONGEST_URL else ""
 
 
-def reach(source: str, start: int, limit: int) -> int:
+def furthest_end(source: str, start: int, limit: int) -> int:
     """Return the furthest position, up to `limit`, at which the URL whose `://` is at `start` can end.
 
     A URL ends at a space or at punctuation of any script. Square brackets belong to it only in its query or
@@ -37,10 +39,13 @@ def reach(source: str, start: int, limit: int) -> int:
     """
     if host := _HOST_BEFORE_WORDS.match(source, start, limit):
         return host.end()
-    depth, in_query, scanned = 0, False, start
+    depth = 0  # how many square brackets are open
+    in_query = False
+    scanned = start  # how far the search for the query's start has got
     for stop in _STOP.finditer(source, start, limit):
         in_query = in_query or _QUERY_START.search(source, scanned, stop.start()) is not None
-        scanned, following = stop.start(), source[stop.end() : stop.end() + 1]
+        scanned = stop.start()
+        following = source[stop.end() : stop.end() + 1]
         if stop[0] == "[" and in_query and depth < _MAX_BRACKET_DEPTH:
             depth += 1
         elif stop[0] == "]" and depth and following != "(":  # with `(`, the brackets are a link's label
@@ -55,7 +60,7 @@ def _continues_word(character: str, following: str) -> bool:
     if len(character) != 1:
         return False
     if character in _JOINERS:
-        return not following or following.isalnum()
+        return not following or following.isalnum()  # at the end of the source, a letter may yet arrive
     return unicodedata.category(character).startswith("M")
 
 
@@ -75,5 +80,6 @@ def without_trailing_punctuation(address: str, also: str = "") -> str:
     address = address.rstrip(_TRAILING_PUNCTUATION + also)
     unopened = address.count(")") - address.count("(")
     while unopened > 0 and address.endswith(")"):
-        address, unopened = address[:-1].rstrip(_TRAILING_PUNCTUATION + also), unopened - 1
+        address = address[:-1].rstrip(_TRAILING_PUNCTUATION + also)
+        unopened -= 1
     return address

@@ -58,6 +58,8 @@ def _continues_cluster(text: str, index: int) -> bool:
     """Return whether the code point at `index` belongs to the same cluster as the one before it."""
     character = text[index]
     if character in _FLAG_LETTERS:
-        return (index - len(text[:index].rstrip(_FLAG_LETTERS))) % 2 == 1
+        # Flag letters come in pairs, so this is a pair's second letter if an odd number precede it.
+        flag_letters_before = index - len(text[:index].rstrip(_FLAG_LETTERS))
+        return flag_letters_before % 2 == 1
     is_mark = unicodedata.category(character).startswith("M")
     return text[index - 1] == _JOINER or is_mark or _EXTENDER.match(character) is not None

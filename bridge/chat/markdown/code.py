@@ -21,13 +21,17 @@ _LANGUAGE = re.compile(r"\s*([A-Za-z0-9_+#.-]{1,30})(?:\s+|$)")
 
 def split_info(info: str) -> tuple[str, str]:
     """Split the text after an opening fence into the language and whatever follows it."""
-    language = _LANGUAGE.match(info)
-    return (language[1], info[language.end() :]) if language else ("", info.strip())
+    if language := _LANGUAGE.match(info):
+        return language[1], info[language.end() :]
+    return "", info.strip()
 
 
 def with_fences_defused(fence: str, code: str) -> str:
     """Put a zero-width space before each line of code that would close the fence around it."""
-    return re.sub(rf"(?m)^(?=[ \t]*{fence}`*[ \t]*$)", ZERO_WIDTH_SPACE, code) if fence in code else code
+    if fence not in code:
+        return code
+    start_of_closing_line = rf"(?m)^(?=[ \t]*{fence}`*[ \t]*$)"
+    return re.sub(start_of_closing_line, ZERO_WIDTH_SPACE, code)
 
 
 class Code:
@@ -43,24 +47,32 @@ class Code:
         """Buffer more code, and add slices of it to the layout while the buffer is too long."""
         self._line += text
         while len(self._line) > _LONGEST_SLICE + TAG_LENGTH:
-            end = self._line.rfind("\n", 1, _LONGEST_SLICE)
-            newlines = 1 if end > 0 else 0
-            if not newlines:
-                end = cluster_start(self._line, _LONGEST_SLICE)
-                # Cut before a nearby `<`, since a tag that is split between pieces would not be defused.
-                bracket = self._line.rfind("<", end - TAG_LENGTH, end)
-                end = bracket if bracket > 0 else end
-            if self._line[:end].strip():  # blank slices are dropped, or a whole message could be blank
-                self._add(self._layout, self._line[:end])
-                self._newlines = newlines
-            self._line = self._line[end + newlines :]
+            end, at_newline = self._end_of_slice()
+            code = self._line[:end]
+            if code.strip():  # blank slices are dropped, or a whole message could be blank
+                self._add(self._layout, code)
+                self._newlines = 1 if at_newline else 0
+            self._line = self._line[end + 1 :] if at_newline else self._line[end:]
+
+    def _end_of_slice(self) -> tuple[int, bool]:
+        """Return where to cut the buffer, and whether there is a newline at that position."""
+        newline = self._line.rfind("\n", 0, _LONGEST_SLICE)
+        if newline > 0:
+            return newline, True
+        end = cluster_start(self._line, _LONGEST_SLICE)  # so as not to split an emoji or an accented letter
+        # Cut before a nearby `<`, since a tag that is split between pieces would not be defused.
+        bracket = self._line.rfind("<", end - TAG_LENGTH, end)
+        if bracket > 0:
+            end = bracket
+        return end, False
 
     def end_line(self) -> None:
         """Finish the current line of code. Blank lines are only counted until more code follows."""
         if self._line:
             self._add(self._layout, self._line)
             self._newlines = 0
-        self._line, self._newlines = "", min(self._newlines + 1, _MAX_NEWLINES)
+        self._line = ""
+        self._newlines = min(self._newlines + 1, _MAX_NEWLINES)
 
     def close(self, *, cut_short: bool = False) -> None:
         """End the block. `cut_short` means that the answer was interrupted here."""

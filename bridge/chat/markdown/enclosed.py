@@ -15,11 +15,12 @@ from enum import Enum, auto
 from bridge.chat.markdown.code import FENCE, Code
 from bridge.chat.markdown.escaping import may_be_tag
 from bridge.chat.markdown.layout import Layout, Nesting
-from bridge.chat.markdown.lines import FILLER, read_line
+from bridge.chat.markdown.lines import FILLER, TAB_WIDTH, as_code, read_line
 
 LOOKAHEAD = 4000  # how many characters to wait for a sign that a tag begins an element
 
 _LONGEST_FENCE = 12
+_CODE_INDENT = 4  # in CommonMark, a fence that is indented this far is just code
 _LONG_FENCE = FENCE + "`"  # for text that is likely to hold fences of its own
 _MARKDOWN = ("markdown", "md", "mdx", "gfm")
 # A fence that names a language, which is captured.
@@ -50,27 +51,36 @@ def read_tag(ahead: str, column: int, *, ended: bool) -> Tag:
     content is indented. `ahead` is the source from the `<` on, `column` is the column of the `<`, and `ended`
     means that no more source will come. Once the result is not UNDECIDED, more source would not change it.
     """
-    full = len(ahead) >= LOOKAHEAD
-    without_evidence = Tag.TEXT if ended or full else Tag.UNDECIDED
-    if not (opening := _OPENING.match(ahead)):
+    lookahead_is_full = len(ahead) >= LOOKAHEAD
+    without_evidence = Tag.TEXT if ended or lookahead_is_full else Tag.UNDECIDED
+    opening = _OPENING.match(ahead)
+    if not opening:
         return without_evidence if _MAYBE_OPENING.fullmatch(ahead) else Tag.TEXT
-    if may_be_tag(opening[0]) or _FORMATTING_TAG.fullmatch(opening[1] or ""):
+    tag_name = opening[1] or ""
+    is_chat_tag = may_be_tag(opening[0])  # such as a mention
+    if is_chat_tag or _FORMATTING_TAG.fullmatch(tag_name):
         return Tag.TEXT
-    if ended and not full:
-        ahead += "\n"
-    if (newline := ahead.find("\n")) < 0:
+    if ended and not lookahead_is_full:
+        ahead += "\n"  # the end of the source also ends its last line
+    newline = ahead.find("\n")
+    if newline < 0:
         return without_evidence
     closer = _closer(opening)
     if ahead[:newline].rstrip().endswith(">"):
         indent = _NEXT_INDENT.match(ahead, newline)
-        deeper = indent and len(indent[1].expandtabs(4)) > column
-        return Tag.ELEMENT if full or deeper or closer in ahead else without_evidence
-    # With words after it, the tag may only be the subject of a sentence.
-    paragraph, blank, _ = ahead.partition("\n\n")
-    line_end, newline_after, _ = (paragraph + blank).partition(closer)[2].partition("\n")
-    if newline_after:
-        return Tag.TEXT if line_end.strip() else Tag.ELEMENT
-    return Tag.TEXT if blank else without_evidence
+        content_is_indented = indent is not None and len(indent[1].expandtabs(TAB_WIDTH)) > column
+        # A tag that ends its line gets the benefit of the doubt if its closer may be beyond the lookahead.
+        if content_is_indented or closer in ahead or lookahead_is_full:
+            return Tag.ELEMENT
+        return without_evidence
+    # With words after it, the tag may only be the subject of a sentence. It is an element if its closer is
+    # in the same paragraph, and ends a line.
+    paragraph, blank_line, _ = ahead.partition("\n\n")
+    _, _, after_closer = (paragraph + blank_line).partition(closer)
+    rest_of_line, line_ended, _ = after_closer.partition("\n")
+    if line_ended:
+        return Tag.TEXT if rest_of_line.strip() else Tag.ELEMENT
+    return Tag.TEXT if blank_line else without_evidence
 
 
 def _closer(opening: re.Match[str]) -> str:
@@ -91,7 +101,9 @@ class Enclosed(Code):
         super().__init__(layout, containers, fence, language)
         self.depth = 1  # how many closing lines are still to come
         self._widths = widths
-        self._indent = 0  # the indent of the block's first line, relative to its list item or quote
+        # The indent of the block's opening line, relative to its list item or quote. It is negative if the
+        # code is indented less than its list item.
+        self._indent = 0
         self._previous: str | None = None  # the start of the previous line; None before the first line
 
     def takes(self, head: str, rest: str) -> bool:
@@ -100,25 +112,31 @@ class Enclosed(Code):
 
     def _content(self, head: str, rest: str) -> str | None:
         """Return the start of a line without its list and quote markers, or None if it has left the block."""
-        # Parse the head as if it followed an opening fence. FILLER stands for the rest of the line.
-        stand_in = " " * max(self._indent, 0) + FENCE
-        line = read_line(self._widths, stand_in, head + FILLER)
-        # `left` has the quotes and list items that this line is not indented or marked enough to stay in.
-        if left := self._widths[line.kept :]:
-            if not rest and (blank := read_line(self._widths, stand_in, head)).kept == len(self._widths):
-                return blank.text
-            # After the first line, a new list item or text after a blank line means that the block was never
-            # closed.
-            moved_on = self._previous is not None and (line.opened or not self._previous)
-            left_a_quote = 0 in left
-            has_text = bool(head.strip(" \t>`~") + rest)
-            if left_a_quote or (moved_on and has_text):
-                return None
-            widths = self._widths[: line.kept]
-            if self._previous is None:  # the first line is unindented, so expect the same of the rest
-                self._widths, self._indent = widths, -sum(left)
-            line = read_line(widths, FENCE, head + FILLER)
-        return line.text.removesuffix(FILLER) + rest
+        # Parse the head as if it followed the block's opening fence, so that the parser treats it as code.
+        # The placeholder word FILLER stands in for the rest of the line, which hasn't arrived.
+        opening_fence = " " * max(self._indent, 0) + FENCE
+        line = read_line(self._widths, opening_fence, head + FILLER)
+        # The quotes and list items that this line is not indented or marked enough to stay in.
+        exited = self._widths[line.kept :]
+        if not exited:
+            return line.text.removesuffix(FILLER) + rest
+        if not rest:  # a blank line needs no indent to stay in a list item, so try again without FILLER
+            whole_line = read_line(self._widths, opening_fence, head)
+            if whole_line.kept == len(self._widths):
+                return whole_line.text
+        if 0 in exited:  # the line is outside the block's quote
+            return None
+        is_first_line = self._previous is None
+        follows_blank_line = self._previous == ""
+        has_text = bool(head.strip(" \t>`~") + rest)
+        if not is_first_line and has_text and (line.opened or follows_blank_line):
+            return None  # a new list item, or text after a blank line, means that the block was never closed
+        # The line is code that the model didn't indent to match its list item.
+        kept_widths = self._widths[: line.kept]
+        if is_first_line:  # expect the same of the other lines
+            self._widths = kept_widths
+            self._indent = -sum(exited)
+        return as_code(kept_widths, head) + rest
 
 
 class Fenced(Enclosed):
@@ -127,22 +145,28 @@ class Fenced(Enclosed):
     def __init__(
         self, layout: Layout, containers: Nesting, widths: tuple[int, ...], opening: str, language: str = ""
     ) -> None:
-        self._fence, self._language = opening.lstrip(), language.lower()
-        least = _LONG_FENCE if self._language in _MARKDOWN else FENCE
-        fence = least.ljust(min(opening.count("`"), _LONGEST_FENCE), "`")
+        """`opening` is the source's opening fence, with its indent."""
+        self._fence = opening.lstrip()
+        self._language = language.lower()
+        # The output's fence has as many backticks as the source's, within limits.
+        shortest_fence = _LONG_FENCE if self._language in _MARKDOWN else FENCE
+        backticks = min(opening.count("`"), _LONGEST_FENCE)
+        fence = "`" * max(backticks, len(shortest_fence))
         super().__init__(layout, containers, widths, fence, language)
         self._indent = opening.count(" ")
         self._after_colon = False  # the previous line ended with a colon
 
     def takes(self, head: str, rest: str) -> bool:
-        if (text := self._content(head, rest)) is None:
+        text = self._content(head, rest)
+        if text is None:
             return False
-        self._previous = bare = text.strip(" \t")
-        if not rest and bare.startswith(self._fence):
-            indent = text.expandtabs(4).index(bare[0]) + self._indent
-            if indent < 4:  # a fence that is indented further is just code
-                self.depth += self._nesting(bare)
-        if self.depth:
+        stripped = text.strip(" \t")
+        self._previous = stripped
+        if not rest and stripped.startswith(self._fence):
+            indent = self._indent + text.expandtabs(TAB_WIDTH).index(self._fence)
+            if indent < _CODE_INDENT:
+                self.depth += self._depth_change(stripped)
+        if self.depth:  # the fence that closes the whole block is not part of the code
             self.write(text)
         return True
 
@@ -151,12 +175,14 @@ class Fenced(Enclosed):
         if text.strip():
             self._after_colon = text.rstrip().endswith(":")
 
-    def _nesting(self, fence_line: str) -> int:
+    def _depth_change(self, fence_line: str) -> int:
         """Return 1 if a fence line opens an inner block, -1 if it closes one, and 0 if it is code."""
         markdown = self._language in _MARKDOWN
-        if not fence_line.strip(self._fence[0]):
-            # A bare fence closes a block, unless it follows a line such as "Example:" in a Markdown sample.
-            return 1 if markdown and self._after_colon and self.depth == 1 else -1
+        is_only_a_fence = not fence_line.strip(self._fence[0])
+        if is_only_a_fence:
+            # Such a fence closes a block, unless it follows a line such as "Example:" in a Markdown sample.
+            begins_example = markdown and self._after_colon and self.depth == 1
+            return 1 if begins_example else -1
         inner = _INNER_LANGUAGE.fullmatch(fence_line)
         # The same language again is more likely a fresh start than a block within the block.
         opens_inner_block = inner is not None and (markdown or inner[1].lower() != self._language)
@@ -177,13 +203,16 @@ class Element(Enclosed):
 
     def begin(self, text: str) -> None:
         """Begin a top-level element. Consecutive elements share one code block."""
-        self._closer, self.depth = "", 1
+        self._closer = ""
+        self.depth = 1
         self.write(text)
 
     def takes(self, head: str, rest: str) -> bool:
-        if not self.depth and (head.strip(" \t>") or rest):
+        is_blank = not (head.strip(" \t>") or rest)
+        if self.depth == 0 and not is_blank:  # between elements, only blank lines stay in the block
             return False
-        if (text := self._content(head, rest)) is None:
+        text = self._content(head, rest)
+        if text is None:
             return False
         self._previous = text.strip()
         self.write(text if self.depth else "")
@@ -196,11 +225,12 @@ class Element(Enclosed):
     def end_line(self) -> None:
         """Finish the current line, and track whether it opens or closes the element."""
         super().end_line()
-        line, self._parts = "".join(self._parts).lstrip(), []
+        line = "".join(self._parts).lstrip()
+        self._parts = []
         opening = _OPENING.match(line)
         if opening and not self._closer:
             self._closer = _closer(opening)
         elif opening and opening[1] and _closer(opening) == self._closer:
-            self.depth += 1
+            self.depth += 1  # a nested element whose name (`opening[1]`) is that of the top-level one
         if self.depth and self._closer in line:
             self.depth -= 1

@@ -36,6 +36,7 @@ _BLOCK_MARKER = re.compile(
 # `[label]: word` at the start of a paragraph would be a link definition, which is drawn as nothing.
 _DEFINITION_LABEL = re.compile(r"\[?[^\[\]]*\](?=:)")
 _DEFINITION_LABEL_END = re.compile(r"[^\[\]]*\](?=:)")
+_LONGEST_LIST_NUMBER = 9  # digits, in CommonMark
 _BACKTICKS = re.compile(r"`+")
 _OPEN_ENTITY = re.compile(r"&#?\w*$")
 _ENTITY_END = re.compile(r"#?\w*;")
@@ -54,12 +55,14 @@ def may_be_tag(text: str) -> bool:
 
 def escape(text: str) -> str:
     """Turn untrusted text into one line of Markdown that shows it literally, with its tags defused."""
-    return escape_line_start(escape_inline(" ".join(clean(text).split()), in_link=_unbalanced(text)))
+    one_line = " ".join(clean(text).split())
+    return escape_line_start(escape_inline(one_line, in_link=_unbalanced(text)))
 
 
 def _unbalanced(text: str) -> bool:
     """Whether the text's brackets would break a link that the caller wraps around it."""
-    return re.search(r"[\[\]]", re.sub(r"\[[^\[\]]*\]", "", text)) is not None
+    without_pairs = re.sub(r"\[[^\[\]]*\]", "", text)
+    return "[" in without_pairs or "]" in without_pairs
 
 
 def escape_inline(text: str, *, in_link: bool = False) -> str:
@@ -74,7 +77,9 @@ def _escaped(match: re.Match[str]) -> str:
     """Return the replacement for one match of `_MARKUP`."""
     if match[0] == "<" and may_be_tag(match.string[match.start() : match.start() + TAG_LENGTH]):
         return "<" + ZERO_WIDTH_SPACE  # Chat documents no escape for its tags
-    return match["harmless"] or ("&amp;" if match[0] == "&" else "\\" + match[0])
+    if match["harmless"]:
+        return match[0]
+    return "&amp;" if match[0] == "&" else "\\" + match[0]
 
 
 def escape_line_start(text: str) -> str:
@@ -84,19 +89,24 @@ def escape_line_start(text: str) -> str:
 
 def code_span(code: str) -> str:
     """Write code as an inline span, delimited by a number of backticks that does not occur in the code."""
+    # Even inside backticks, `]:` could end a link definition whose `[` came earlier in the paragraph.
     code = _insert_after(_DEFINITION_LABEL_END, defuse(code), ZERO_WIDTH_SPACE)
-    taken = {len(run) for run in _BACKTICKS.findall(code)}
-    ticks = "`" * next(length for length in range(1, len(taken) + 2) if length not in taken)
+    backticks_in_code = set(_BACKTICKS.findall(code))
+    ticks = "`"
+    while ticks in backticks_in_code:
+        ticks += "`"
     # CommonMark strips one space from each end. Pad code that has a backtick at an end, or spaces at both.
-    padded = "`" in (code[0], code[-1]) or (code[0] == code[-1] == " " and code.strip(" "))
-    return f"{ticks} {code} {ticks}" if padded else ticks + code + ticks
+    backtick_at_an_end = "`" in (code[0], code[-1])
+    spaces_around_text = code[0] == code[-1] == " " and code.strip(" ") != ""
+    padding = " " if backtick_at_an_end or spaces_around_text else ""
+    return ticks + padding + code + padding + ticks
 
 
 def separator(left: str, right: str) -> str:
     """Return what must go between two escaped texts so that they form no markup together, often ""."""
     makes_link = left[-1:] + right[:1] in ("](", "]:", "![")
     makes_entity = _ENTITY_END.match(right) and _OPEN_ENTITY.search(left)
-    makes_item = len(left) <= 9 and left.isdigit() and right.startswith((".", ")"))
+    makes_item = len(left) <= _LONGEST_LIST_NUMBER and left.isdigit() and right.startswith((".", ")"))
     return ZERO_WIDTH_SPACE if makes_link or makes_entity or makes_item else ""
 
 
@@ -106,7 +116,9 @@ def piece_separator(left: str, right: str) -> str:
     Unlike the texts that `separator` takes, each piece may begin or end with its own emphasis or code
     markers. Without a space between them, two such markers would merge.
     """
-    if left[-1] in "*~`" or (right[0] in "*~`" and left[-1] not in FULL_WIDTH_STOPS):
+    if left[-1] in "*~`":
+        return HAIR_SPACE
+    if right[0] in "*~`" and left[-1] not in FULL_WIDTH_STOPS:  # after such a stop, a marker works as it is
         return HAIR_SPACE
     return separator(left, right)
 

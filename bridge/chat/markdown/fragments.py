@@ -2,7 +2,8 @@
 
 The input is *runs*: stretches of text with one style each. The output is *fragments*: lines, or parts of long
 lines, that have a bounded size and leave no markup open. A fragment's *seam* is the kind of boundary before
-it, such as a line break or a space.
+it, such as a line break or a space. Its *spans* are the ranges of its text that hold no markup, where a
+citation may be attached. A *bare* URL is one that is written without link markup.
 
 CommonMark lets `*` open or close emphasis only beside certain characters. Where a marker would otherwise not
 work, a hair space (an almost invisible space) is inserted.
@@ -22,9 +23,12 @@ from bridge.chat.markdown.pieces import Link, Seam, Span, Style
 _MAX_BYTES = 2400  # leaves room, within a Piece's 3,000 bytes, for the deepest list and quote markers
 _MARKERS = (STRONG, EMPHASIS, STRUCK)
 # Matches one escape sequence, or captures the text between escape sequences.
-_ESCAPE_OR_TEXT = re.compile(rf"\\.?|&amp;|<{ZERO_WIDTH_SPACE}|((?:(?!&amp;|<{ZERO_WIDTH_SPACE})[^\\])+)")
+_ESCAPE_OR_TEXT = re.compile(
+    rf"\\.?|&amp;|<{ZERO_WIDTH_SPACE}|(?P<text>(?:(?!&amp;|<{ZERO_WIDTH_SPACE})[^\\])+)"
+)
 # A short line in which nothing needs escaping.
 _PLAIN_LINE = re.compile(r"[A-Za-z][^*_~`\\\]&<]{0,500}")
+# Text whose parentheses are all paired, and not nested.
 _PAIRED_BRACKETS = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
 
 
@@ -58,9 +62,12 @@ def split_runs(runs: list[Run], index: int) -> tuple[list[Run], list[Run]]:
     """Split runs at a position in their joined text."""
     for number, run in enumerate(runs):
         if index < len(run.text):
-            before = [run._replace(text=run.text[:index], bare=False)] if index else []
-            after = run._replace(text=run.text[index:], bare=run.bare and not index)
-            return runs[:number] + before, [after, *runs[number + 1 :]]
+            if index == 0:
+                return runs[:number], runs[number:]
+            # Half of a bare URL no longer spells its address, so each half needs link markup.
+            first_half = run._replace(text=run.text[:index], bare=False)
+            second_half = run._replace(text=run.text[index:], bare=False)
+            return [*runs[:number], first_half], [second_half, *runs[number + 1 :]]
         index -= len(run.text)
     return runs, []
 
@@ -72,8 +79,11 @@ def _merged(runs: list[Run]) -> list[Run]:
     """
     if len(runs) < 2:
         return runs
-    alike = groupby(runs, lambda run: run[1:])  # every field but the text
-    return [Run("".join(run.text for run in group), *style) for style, group in alike]
+    merged = []
+    groups = groupby(runs, lambda run: (run.styles, run.code, run.url, run.bare))
+    for (styles, code, url, bare), group in groups:
+        merged.append(Run("".join(run.text for run in group), styles, code, url, bare))
+    return merged
 
 
 def _fitted(runs: list[Run], seam: Seam) -> Iterator[Fragment]:
@@ -81,7 +91,7 @@ def _fitted(runs: list[Run], seam: Seam) -> Iterator[Fragment]:
     text = "".join(run.text for run in runs)
     if not text.strip():
         return
-    if runs == [Run(text)] and _PLAIN_LINE.fullmatch(text):  # a shortcut with the same result
+    if len(runs) == 1 and runs[0].is_plain and _PLAIN_LINE.fullmatch(text):  # a shortcut, for speed
         body = text.rstrip()
         yield Fragment(body, seam, (Span(0, len(body), Style.PLAIN),))
         return
@@ -91,10 +101,11 @@ def _fitted(runs: list[Run], seam: Seam) -> Iterator[Fragment]:
             yield fragment
             return
     middle = len(text) // 2
-    cut = text.rfind(" ", middle // 2, middle) + 1 or cluster_start(text, middle)
+    space = text.rfind(" ", middle // 2, middle)
+    cut = space + 1 if space >= 0 else cluster_start(text, middle)  # never inside an emoji or a letter
     before, after = split_runs(runs, cut)
     yield from _fitted(before, seam)
-    if text[:cut].strip():
+    if text[:cut].strip():  # otherwise nothing was yielded, and the second half takes over the seam
         seam = Seam.WORD if text[cut - 1].isspace() or text[cut].isspace() else Seam.ANYWHERE
     yield from _fitted(after, seam)
 
@@ -121,14 +132,16 @@ class _Writer:
                 gap += run.text
                 continue
             before, body, after = self._escaped(run)
-            opening = self._rewrap(staying, gap + before, wrappers, number, body)
+            opened_a_wrapper = self._rewrap(staying, gap + before, wrappers, number, body)
             if not self._text and not run.code:
                 body = escaping.escape_line_start(body)
-            self._text += "" if opening else escaping.separator(self._text, body)
+            if not opened_a_wrapper:  # the body directly follows the earlier text, and must not merge with it
+                self._text += escaping.separator(self._text, body)
             self._note_spans(run, body)
             self._text += body
-            gap, staying = after, wrappers[number]
-        self._close(frozenset(), " ")
+            gap = after
+            staying = wrappers[number]
+        self._close(staying=frozenset(), following=" ")
         return Fragment(self._text, seam, tuple(self._spans), _links(self._runs))
 
     @staticmethod
@@ -136,7 +149,8 @@ class _Writer:
         """Return a run's leading space, its escaped body and its trailing space."""
         if run.code:
             return "", escaping.code_span(run.text), ""
-        start, end = len(run.text) - len(run.text.lstrip()), len(run.text.rstrip())
+        start = len(run.text) - len(run.text.lstrip())
+        end = len(run.text.rstrip())
         body = escaping.escape_inline(run.text[start:end], in_link=bool(run.url))
         return run.text[:start], body, run.text[end:]
 
@@ -148,23 +162,28 @@ class _Writer:
         `wrappers` has the wrappers of every run. `number` is the index of the run that comes next, and `body`
         is its escaped text. Returns whether any wrapper was opened.
         """
-        closed = self._close(staying, gap or body)
+        after_marker = self._close(staying, following=gap or body)
         new = wrappers[number].difference(self._open)
-        if self._text:
+        if self._text:  # whitespace at the start of the line is dropped
             # A run of stars that could both open and close may be paired in a way that we don't intend.
-            ambiguous = (closed or self._shared_stars) and not new.isdisjoint(_MARKERS)
-            self._text += gap or (HAIR_SPACE if ambiguous else "")
+            opens_emphasis = not new.isdisjoint(_MARKERS)
+            if not gap and opens_emphasis and (after_marker or self._shared_stars):
+                gap = HAIR_SPACE
+            self._text += gap
         if not new:
             return False
-        # The wrapper that extends furthest is opened first, so that it is outermost.
+        # The wrapper that extends furthest is opened first, so that it is outermost. The other two keys only
+        # break ties.
         ordered = sorted(new, key=lambda each: (-_extent(each, wrappers, number), len(each), each))
         markup = "".join(wrapper if wrapper in _MARKERS else "[" for wrapper in ordered)
-        # Before punctuation, a marker opens only if no letter precedes it.
-        after_letter = markup[0] != "[" and _is_word(self._text[-1:])
-        if after_letter and not _is_word((markup.lstrip(markup[0]) + body)[0]):
-            self._text += HAIR_SPACE
+        # Before punctuation, a marker opens only if no letter precedes it: `a**(b)**` is not bold.
+        if ordered[0] in _MARKERS and _is_word(self._text[-1:]):
+            after_first_marker = markup.lstrip(markup[0]) + body
+            if not _is_word(after_first_marker[0]):
+                self._text += HAIR_SPACE
         self._text += escaping.separator(self._text, markup) + markup
-        self._shared_stars |= {STRONG, EMPHASIS} <= new
+        if STRONG in new and EMPHASIS in new:
+            self._shared_stars = True
         self._open += ordered
         return True
 
@@ -177,14 +196,17 @@ class _Writer:
         keep = next((i for i, wrapper in enumerate(self._open) if wrapper not in staying), None)
         if keep is None:
             return False
-        closing, self._open = self._open[keep:][::-1], self._open[:keep]
-        self._shared_stars &= bool(self._open)
+        closing = list(reversed(self._open[keep:]))  # innermost first
+        del self._open[keep:]
+        if not self._open:
+            self._shared_stars = False
         markup = "".join(wrapper if wrapper in _MARKERS else f"]({_target(wrapper)})" for wrapper in closing)
         self._text += markup
         if closing[-1] not in _MARKERS:
             return False
-        # After punctuation, a marker closes only if no letter follows it.
-        if _is_word(following[0]) and not _is_word(self._text.rstrip(markup[-1])[-1:]):
+        # After punctuation, a marker closes only if no letter follows it: `**(a)**b` is not bold.
+        before_last_marker = self._text.rstrip(markup[-1])[-1:]
+        if _is_word(following[0]) and not _is_word(before_last_marker):
             self._text += HAIR_SPACE
             return False
         return True
@@ -200,17 +222,21 @@ class _Writer:
             style = Style.STRONG
         else:
             style = Style.PLAIN
-        if run.code or not ("\\" in body or "&" in body or "<" in body):
+        may_have_escapes = "\\" in body or "&" in body or "<" in body
+        if run.code or not may_have_escapes:
             self._spans.append(Span(offset, offset + len(body), style))
         else:
-            texts = (match for match in _ESCAPE_OR_TEXT.finditer(body) if match[1])
-            self._spans += [Span(offset + match.start(), offset + match.end(), style) for match in texts]
+            for match in _ESCAPE_OR_TEXT.finditer(body):
+                if match["text"]:
+                    self._spans.append(Span(offset + match.start(), offset + match.end(), style))
 
 
 def _wrappers(run: Run) -> frozenset[str]:
     """Return the emphasis markers and the link that go around a run."""
-    # A bare URL that needs escapes would be broken by them, so it becomes a link.
-    if not run.url or (run.bare and escaping.escape_inline(run.text, in_link=True) == run.text):
+    if not run.url:
+        return run.styles
+    # A bare URL stays bare, unless it needs escapes, which would break it.
+    if run.bare and escaping.escape_inline(run.text, in_link=True) == run.text:
         return run.styles
     return run.styles | {run.url}
 
@@ -222,7 +248,9 @@ def _extent(wrapper: str, wrappers: list[frozenset[str]], start: int) -> int:
 
 def _is_word(character: str) -> bool:
     """Whether a character is neither space nor punctuation, as CommonMark's emphasis rules count them."""
-    return bool(character.strip()) and unicodedata.category(character)[0] not in "PS"
+    if not character.strip():
+        return False
+    return not unicodedata.category(character).startswith(("P", "S"))  # punctuation or a symbol
 
 
 def _target(url: str) -> str:
@@ -234,8 +262,9 @@ def _target(url: str) -> str:
 
 def _links(runs: list[Run]) -> tuple[Link, ...]:
     """List the http(s) links in the runs, each with its label."""
-    return tuple(
-        Link(escaping.defuse("".join(run.text for run in group).strip()) or url, url)
-        for url, group in groupby(runs, lambda run: run.url)
-        if url[:4].lower() == "http"
-    )
+    links = []
+    for url, group in groupby(runs, lambda run: run.url):
+        if url.lower().startswith("http"):
+            label = escaping.defuse("".join(run.text for run in group).strip())
+            links.append(Link(title=label or url, url=url))
+    return tuple(links)

@@ -13,13 +13,14 @@ from markdown_it.token import Token
 
 from bridge.chat.markdown.addresses import linkable
 from bridge.chat.markdown.characters import clean
-from bridge.chat.markdown.inline_rules import tokenize
+from bridge.chat.markdown.inline_rules import CLOSED_BY, OPEN_CONSTRUCT, tokenize
 
 STRONG, EMPHASIS, STRUCK = "**", "*", "~~"
 DELIMITERS = "*_~`"
 
 _STYLES = {"strong": STRONG, "em": EMPHASIS, "s": STRUCK}
 _MAY_HOLD_MARKUP = re.compile(r"[\\`*_~\[<&\n]|://")
+# A link or image that ends inside its address, as in `[label](htt`. The label is captured.
 _UNFINISHED_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^\s)]*\Z")
 
 
@@ -30,7 +31,12 @@ class Run(NamedTuple):
     styles: frozenset[str] = frozenset()
     code: bool = False
     url: str = ""
-    bare: bool = False  # the text is the URL, and was written with no markup
+    bare: bool = False  # the text is a URL that was written without link markup
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the run is only text: it has no style, and is neither code nor a link."""
+        return not (self.styles or self.code or self.url or self.bare)
 
 
 @dataclass(slots=True)
@@ -38,8 +44,13 @@ class Inline:
     """The result of parsing inline Markdown."""
 
     runs: list[Run] = field(default_factory=list)
-    certain: int | None = None  # how many runs precede the first open construct, or None without one
+    open_from: int | None = None  # the index of the run where the first open construct begins, if any
     unclosed: list[str] = field(default_factory=list)  # open delimiters, outermost first
+
+    @property
+    def has_open_construct(self) -> bool:
+        """Whether more source could change how some of the runs are parsed."""
+        return self.open_from is not None
 
 
 def parse(source: str) -> Inline:
@@ -52,16 +63,34 @@ def parse(source: str) -> Inline:
 def parse_cut_off(source: str) -> Inline:
     """Parse text that was cut off: close the markup that is open, and drop any that has no content."""
     inline = parse(source)
-    if inline.certain is None and not _ends_in_delimiter(inline.runs):
+    if not inline.has_open_construct and not _ends_in_delimiter(inline.runs):
         return inline
+    # Reduce a half-written link to its label, and drop delimiters that have no text after them.
     source = _UNFINISHED_LINK.sub(r"\1", source).rstrip(DELIMITERS + " \t\n")
-    return parse(source + "".join(reversed(parse(source).unclosed)))
+    closing_delimiters = "".join(reversed(parse(source).unclosed))
+    return parse(source + closing_delimiters)
 
 
 def _ends_in_delimiter(runs: list[Run]) -> bool:
     """Return whether the last visible run is unstyled text that ends with a markup character."""
-    last = next((run for run in reversed(runs) if run.text.strip()), None)
-    return last is not None and last == Run(last.text) and last.text.rstrip()[-1] in DELIMITERS
+    for run in reversed(runs):
+        if visible := run.text.strip():
+            return run.is_plain and visible[-1] in DELIMITERS
+    return False
+
+
+def _marks_open_construct(token: Token, *, in_link: bool, in_emphasis: bool) -> bool:
+    """Return whether a token begins a construct that more source could still close.
+
+    `inline_rules` puts CLOSED_BY in the `meta` of each candidate. The flags say whether the token is inside
+    a finished link or finished emphasis.
+    """
+    if CLOSED_BY not in token.meta or in_link:
+        return False
+    if token.type == OPEN_CONSTRUCT:  # the start of code, a link, a URL or an entity
+        return True
+    # The token is an unpaired emphasis marker. In `**a _b**`, no later `_` can pair with it.
+    return not in_emphasis
 
 
 def _read(tokens: Sequence[Token]) -> Inline:
@@ -70,27 +99,27 @@ def _read(tokens: Sequence[Token]) -> Inline:
     runs = inline.runs
     styles: list[str] = []
     links: list[tuple[Token, int]] = []  # each open link's token, and the index of its first run
-    outside = 0  # how many runs precede the outermost construct that we are in
-    in_open_code = False
+    outermost_start = 0  # the index of the first run of the outermost emphasis or link around the token
+    in_open_code = False  # delimiters after an unclosed backtick are code, so they need no closing
     for token in tokens:
         if not styles and not links:
-            outside = len(runs)
+            outermost_start = len(runs)
         style = frozenset(styles)
-        # `inline_rules` marks each open construct as "undecided", with the delimiter that would close it. A
-        # mark inside a link, or on emphasis inside finished emphasis, is ignored: it can never be closed.
-        if "undecided" in token.meta and not links and (token.type == "undecided" or not styles):
-            if inline.certain is None:
-                inline.certain = outside
-            if token.meta["undecided"] and not in_open_code:
-                inline.unclosed.append(token.meta["undecided"])
-                in_open_code = token.meta["undecided"].startswith("`")
+        if _marks_open_construct(token, in_link=bool(links), in_emphasis=bool(styles)):
+            if inline.open_from is None:
+                inline.open_from = outermost_start
+            delimiter = token.meta[CLOSED_BY]
+            if delimiter and not in_open_code:
+                inline.unclosed.append(delimiter)
+                in_open_code = delimiter.startswith("`")
         if token.type in ("softbreak", "hardbreak"):
             runs.append(Run("\n"))
         elif token.type == "code_inline":
             runs.append(Run(token.content, style, code=True))
         elif token.type == "bare_url":
             text = _one_line(token.content)
-            url = linkable(text)
+            url = linkable(text)  # "" if Chat should not link to it
+            # `meta["bare"]` says that Chat will find the URL's end by itself, without link markup.
             runs.append(Run(text, style, url=url, bare=bool(url) and token.meta["bare"]))
         elif token.type == "image":
             description = "".join(run.text for run in _read(token.children or []).runs)
@@ -101,9 +130,9 @@ def _read(tokens: Sequence[Token]) -> Inline:
         elif token.type == "link_close":
             opening, start = links.pop()
             runs[start:] = _linked(runs[start:], opening, style)
-        elif token.nesting > 0:
+        elif token.nesting > 0:  # emphasis opens
             styles.append(_STYLES[token.tag])
-        elif token.nesting < 0:
+        elif token.nesting < 0:  # emphasis closes
             styles.pop()
         elif token.content:
             runs.append(Run(_one_line(token.content), style))
@@ -117,8 +146,10 @@ def _linked(label: list[Run], token: Token, style: frozenset[str]) -> list[Run]:
     notes = [_one_line(str(token.attrs.get("title", "")))]
     if url:
         # If the label has no text of its own to click on, show the address.
-        if not any(run.text.strip() and not run.url for run in label):
-            label = [*label, Run(" ", style), Run(target, style)] if label else [Run(target, style)]
+        if not label:
+            label = [Run(target, style)]
+        elif not any(run.text.strip() and not run.url for run in label):
+            label = [*label, Run(" ", style), Run(target, style)]
         # Put the label on one line, since each line of it would otherwise repeat the address.
         label = [run._replace(text=_one_line(run.text), url=run.url or url) for run in label]
     elif token.markup == "autolink":  # such as <std::vector>

@@ -1,11 +1,14 @@
 """Extends markdown-it-py's inline parser with rules for bare URLs and for characters that aren't markup.
 
 The `literals` module decides when a character is meant literally, like the stars in `2*3*4`. The source is
-streamed, so the rules also mark each construct that is still open at its end as "undecided": more text could
-change the meaning.
+streamed, so the rules also mark each *open construct*: markup such as `**bold` or `[a link](htt`, whose
+meaning more text could change.
 
 Each rule follows markdown-it's convention: it returns whether it consumed source, and emits no token when
 `silent` is set. `state.env` is a dict in which rules keep notes during one parse.
+
+A *run* is a sequence of one marker, such as `**`. For the markers that it reads, markdown-it adds entries to
+`state.delimiters`, whose `open` and `close` flags say what each may do. It pairs them up after the parse.
 """
 
 import re
@@ -17,7 +20,15 @@ from markdown_it.token import Token
 
 from bridge.chat.markdown import addresses, literals
 
+OPEN_CONSTRUCT = "open_construct"  # the type of an empty token that is put where an open construct begins
+# A key in the `meta` of such a token, or of an unpaired emphasis marker's token. Its value is the delimiter
+# that would close the construct, or "" if none should be added.
+CLOSED_BY = "closed_by"
+
 _SCHEME = re.compile(r"(?<![a-z0-9])https?\Z", re.IGNORECASE)
+_SCHEME_WINDOW = len("https") + 1  # the scheme, and the character before it
+_UNPAIRED = -1  # markdown-it's value of `delimiter.end`, which is otherwise the index of the closer
+# `<url|name>`, capturing both parts. In a table, the pipe has a backslash before it.
 _NAMED_LINK = re.compile(r"<((?:https?://|mailto:)[^\s<>|]+?)\\?\|([^<>\n]*)>", re.IGNORECASE)
 _MARKER_RUN = re.compile(r"\*+|_+|~~+")
 # A backslash, with any markup characters after it that stay literal if the backslash does.
@@ -30,7 +41,9 @@ _UNFINISHED_TARGET = re.compile(r"""(?:\(\s*(?:<[^>\n]*>?|\S*)(?:\s+(?:["'(].*)?
 
 def tokenize(source: str) -> list[Token]:
     """Parse inline Markdown into markdown-it-py's tokens."""
-    return _PARSER.inline.parse(source, _PARSER, {}, [])
+    env: dict[str, object] = {}
+    tokens: list[Token] = []
+    return _PARSER.inline.parse(source, _PARSER, env, tokens)
 
 
 def _as_text(state: StateInline, silent: bool, end: int) -> bool:
@@ -43,14 +56,16 @@ def _as_text(state: StateInline, silent: bool, end: int) -> bool:
 
 def _mark_undecided(state: StateInline, delimiter: str = "") -> None:
     """Emit a token that marks an open construct, with the delimiter that would close it."""
-    state.push("undecided", "", 0).meta["undecided"] = delimiter
+    state.push(OPEN_CONSTRUCT, tag="", nesting=0).meta[CLOSED_BY] = delimiter
 
 
 def _note_open_code(state: StateInline, silent: bool) -> bool:
     """Mark backticks that nothing closes yet. This rule consumes nothing."""
     start = state.pos
-    if not silent and backtick(state, True):
-        consumed, state.pos = state.src[start : state.pos], start
+    # Try markdown-it's own rule, and then rewind. It consumes only the backticks if nothing closes them.
+    if not silent and backtick(state, silent=True):
+        consumed = state.src[start : state.pos]
+        state.pos = start
         if not consumed.strip("`"):
             _mark_undecided(state, consumed)
     return False
@@ -61,10 +76,12 @@ def _literal_backslash(state: StateInline, silent: bool) -> bool:
     if not (escape := _AFTER_BACKSLASH.match(state.src, state.pos, state.posMax)):
         return False
     # Cache the positions for each source string, since an image's description is parsed as a separate source.
-    found = state.env.setdefault("backslashes", {})
-    if state.src not in found:
-        found[state.src] = literals.literal_backslashes(state.src)
-    return state.pos in found[state.src] and _as_text(state, silent, escape.end())
+    positions_by_source = state.env.setdefault("backslashes", {})
+    if state.src not in positions_by_source:
+        positions_by_source[state.src] = literals.literal_backslashes(state.src)
+    if state.pos not in positions_by_source[state.src]:
+        return False
+    return _as_text(state, silent, escape.end())
 
 
 def _literal_bracket(state: StateInline, silent: bool) -> bool:
@@ -86,12 +103,13 @@ def _note_unfinished(state: StateInline, silent: bool) -> bool:
 
     It is the last rule, so it sees only source that the other rules couldn't read.
     """
-    if silent or state.linkLevel or state.env.get("undecided_in") is state.src:
+    already_marked = state.env.get("undecided_in") is state.src
+    if silent or state.linkLevel or already_marked:  # `linkLevel` is above 0 inside a link's label
         return False
     bracket = state.pos + 1 if state.src.startswith("![", state.pos) else state.pos
     if state.src[bracket] == "[":
-        end = state.md.helpers.parseLinkLabel(state, bracket)
-        unfinished = end < 0 or _UNFINISHED_TARGET.match(state.src, end + 1)
+        label_end = state.md.helpers.parseLinkLabel(state, bracket)  # negative if there is no `]`
+        unfinished = label_end < 0 or _UNFINISHED_TARGET.match(state.src, label_end + 1)
     else:
         unfinished = _UNFINISHED.match(state.src, state.pos)
     if unfinished:
@@ -102,76 +120,90 @@ def _note_unfinished(state: StateInline, silent: bool) -> bool:
 
 def _markers(state: StateInline, silent: bool) -> bool:
     """Read emphasis and strikethrough markers, letting them open and close only where `literals` allows."""
-    source, start, known = state.src, state.pos, len(state.delimiters)
-    if silent or not (run := _MARKER_RUN.match(source, start, state.posMax)):
+    source, start = state.src, state.pos
+    run = _MARKER_RUN.match(source, start, state.posMax)
+    if silent or not run:
         return False
     if end := literals.literal_end(source, start):
         return _as_text(state, silent, end)
     may_open, may_close = literals.may_open(source, start), literals.may_close(source, start)
     if not (may_open or may_close):
         return _as_text(state, silent, run.end())
-    (strikethrough if source[start] == "~" else emphasis).tokenize(state, silent)
-    # A marker opens or closes if `literals` allows it, and either CommonMark's rules or the rule for scripts
-    # without spaces says that it does. `new` has one delimiter for each marker just read.
-    neighbours = source[start - 1 : start], source[state.pos : state.pos + 1]
-    opens, closes = (False, False) if source[start] == "_" else literals.unspaced_sides(*neighbours)
-    new = state.delimiters[known:]
-    opens, closes = may_open and (opens or new[0].open), may_close and (closes or new[0].close)
-    if source[start] == "*" and len(new) % 2:
-        # Count the open italics. With none open, a lone star must not close anything, or it would pair with
-        # half of a bold marker, as in **use a.* here**.
-        italics = state.env.get("italics", 0)
-        closes = closes and (italics > 0 or len(new) > 1)
-        if closes and italics:
-            italics -= 1
+
+    # Let markdown-it read the run. It flags the new delimiters by CommonMark's rules.
+    marker = source[start]
+    earlier_count = len(state.delimiters)
+    standard_rule = strikethrough.tokenize if marker == "~" else emphasis.tokenize
+    standard_rule(state, silent)
+    new_delimiters = state.delimiters[earlier_count:]
+    opens, closes = new_delimiters[0].open, new_delimiters[0].close
+    if marker != "_":  # stars and tildes also work in scripts without spaces, such as Chinese
+        before, after = source[start - 1 : start], source[state.pos : state.pos + 1]
+        opens_unspaced, closes_unspaced = literals.unspaced_sides(before, after)
+        opens = opens or opens_unspaced
+        closes = closes or closes_unspaced
+    opens = opens and may_open
+    closes = closes and may_close
+
+    if marker == "*" and len(new_delimiters) % 2 == 1:  # an odd number of stars begins or ends italics
+        open_italics = state.env.get("italics", 0)
+        if len(new_delimiters) == 1 and not open_italics:
+            closes = False  # or the star would pair with half of a bold marker, as in **use a.* here**
+        if closes and open_italics:
+            open_italics -= 1
         elif opens:
-            italics += 1
-        state.env["italics"] = italics
-    for delimiter in new:
+            open_italics += 1
+        state.env["italics"] = open_italics
+    for delimiter in new_delimiters:
         delimiter.open, delimiter.close = opens, closes
-        state.tokens[delimiter.token].meta["run"] = run.span()
+        state.tokens[delimiter.token].meta["run"] = run.span()  # for `_review_pairs`
     return True
 
 
 def _review_pairs(state: StateInline) -> None:
-    """Unpair markers that turn out to be literal, and mark those that are still open as undecided."""
-    for delimiters in (state.delimiters, *(meta["delimiters"] for meta in state.tokens_meta if meta)):
+    """Unpair markers that turn out to be literal, and mark those that are still open."""
+    # markdown-it keeps a separate list of delimiters for each link's label.
+    in_labels = [meta["delimiters"] for meta in state.tokens_meta if meta]
+    for delimiters in (state.delimiters, *in_labels):
+        outside_links = delimiters is state.delimiters
         for delimiter in delimiters:
             token = state.tokens[delimiter.token]
             start, end = token.meta["run"]
-            if delimiter.end >= 0:  # the parser paired it with the delimiter at this index
+            if delimiter.end != _UNPAIRED:
                 closer = delimiters[delimiter.end]
-                stop = state.tokens[closer.token].meta["run"][1]
-                # The lengths add up to 3 when a single marker was paired with a double one, as in `*a**`.
-                if delimiter.length + closer.length == 3 or not literals.may_pair(state.src, start, stop):
-                    delimiter.end = -1
-            elif delimiter.open and delimiters is state.delimiters:
-                # A single marker that could also close, or a marker before a slash (a glob), is probably not
-                # markup, so no closing delimiter is suggested for it.
-                unmeant = (delimiter.close and delimiter.length == 1) or state.src.startswith("/", end)
-                token.meta["undecided"] = "" if unmeant else token.content
+                _, closer_end = state.tokens[closer.token].meta["run"]
+                single_with_double = delimiter.length + closer.length == len("*") + len("**")  # `*a**`
+                if single_with_double or not literals.may_pair(state.src, start, closer_end):
+                    delimiter.end = _UNPAIRED
+            elif delimiter.open and outside_links:
+                # These two are probably not markup, so no closing delimiter is suggested for them.
+                single_that_may_close = delimiter.close and delimiter.length == 1
+                begins_glob = state.src.startswith("/", end)
+                token.meta[CLOSED_BY] = "" if single_that_may_close or begins_glob else token.content
 
 
 def _bare_url(state: StateInline, silent: bool) -> bool:
     """Take a URL whole, so that its underscores and stars are not read as emphasis."""
     if silent or state.linkLevel or not state.src.startswith("://", state.pos):
         return False
-    if not (scheme := _SCHEME.search(state.pending[-6:])):
+    # The scheme was already read as text, so it is at the end of `state.pending`.
+    if not (scheme := _SCHEME.search(state.pending[-_SCHEME_WINDOW:])):
         return False
-    reach = addresses.reach(state.src, state.pos, state.posMax)
-    tail = state.src[state.pos : reach]
+    furthest_end = addresses.furthest_end(state.src, state.pos, state.posMax)
+    tail = state.src[state.pos : furthest_end]  # the URL from its `://` on
     # Inside `_emphasis_`, a final underscore closes the emphasis and is not part of the URL.
     in_emphasis = "_" in tail and any(each.open and each.marker == ord("_") for each in state.delimiters)
-    tail = addresses.without_trailing_punctuation(tail, "_" if in_emphasis else "")
+    tail = addresses.without_trailing_punctuation(tail, also="_" if in_emphasis else "")
     state.pending = state.pending.removesuffix(scheme[0])
-    if reach == len(state.src):
+    if furthest_end == len(state.src):  # the next chunk may continue the URL
         _mark_undecided(state)
     state.pos += len(tail)
-    token = state.push("bare_url", "", 0)
+    token = state.push("bare_url", tag="", nesting=0)
     token.content = scheme[0] + unescapeAll(tail)
     # Chat might misjudge where a URL ends beside non-ASCII text, so such a URL is written as an explicit
     # link.
-    token.meta["bare"] = state.src[state.pos : reach + 1].rstrip().isascii()
+    following = state.src[state.pos : furthest_end + 1]
+    token.meta["bare"] = following.rstrip().isascii()
     return True
 
 
@@ -180,9 +212,10 @@ def named_link(state: StateInline, silent: bool) -> bool:
     if state.linkLevel or not (link := _NAMED_LINK.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
-        state.push("link_open", "a", 1).attrs = {"href": unescapeAll(link[1])}
-        state.push("text", "", 0).content = unescapeAll(link[2])
-        state.push("link_close", "a", -1)
+        url, name = link.groups()
+        state.push("link_open", tag="a", nesting=1).attrs = {"href": unescapeAll(url)}
+        state.push("text", tag="", nesting=0).content = unescapeAll(name)
+        state.push("link_close", tag="a", nesting=-1)
     state.pos = link.end()
     return True
 
@@ -204,15 +237,14 @@ class VerbatimLinkParser(MarkdownIt):
 
 
 def _build_parser() -> MarkdownIt:
-    parser = (
-        VerbatimLinkParser("commonmark", {"html": False}).enable("strikethrough").disable("fragments_join")
-    )
+    parser = VerbatimLinkParser("commonmark", {"html": False}).enable("strikethrough")
+    parser.disable("fragments_join")  # joining adjacent text tokens would lose their `meta`
     rules = parser.inline.ruler
     rules.after("text", "bare_url", _bare_url)
     rules.before("escape", "literal_backslash", _literal_backslash)
     rules.before("backticks", "open_code", _note_open_code)
     rules.at("emphasis", _markers)
-    rules.disable(["strikethrough", "html_inline"])
+    rules.disable(["strikethrough", "html_inline"])  # `_markers` reads strikethrough
     rules.before("link", "literal_bracket", _literal_bracket)
     rules.before("autolink", "named_link", named_link)
     rules.push("unfinished", _note_unfinished)

@@ -68,7 +68,7 @@ class Layout:
 
     def fork(self) -> Self:
         """Return an empty layout that continues from this one, for a preview of unfinished text."""
-        return type(self)([], self._block, self._last_text)
+        return type(self)(pieces=[], _block=self._block, _last_text=self._last_text)
 
     def has_begun(self, block: Block) -> bool:
         """Return whether this block is the one that text was last added to."""
@@ -81,12 +81,18 @@ class Layout:
             lead, seam = self._enter(block)
         elif seam is Seam.LINE:
             lead = _HARD_BREAK + block.indent
-        elif seam is Seam.ANYWHERE or (seam is Seam.SENTENCE and self._last_text[-1] in FULL_WIDTH_STOPS):
+        elif self._joins_without_space(seam):
             lead = piece_separator(self._last_text, text)
         else:
             lead = " "
         self._last_text = text
-        self._add(Piece(text, lead, block.markers, "", seam, fragment.spans, fragment.links))
+        self._add(Piece(text, lead, block.markers, seam=seam, spans=fragment.spans, links=fragment.links))
+
+    def _joins_without_space(self, seam: Seam) -> bool:
+        """Return whether the seam is inside a word, or after a Chinese or Japanese sentence."""
+        if seam is Seam.SENTENCE:
+            return self._last_text[-1] in FULL_WIDTH_STOPS
+        return seam is Seam.ANYWHERE
 
     def add_code(self, block: Block, text: str, *, newlines: int = 1, header: str = "") -> None:
         """Add code to a block, after `newlines` line breaks.
@@ -99,7 +105,8 @@ class Layout:
             lead, seam = self._enter(block)
             lead += opening
         elif newlines:
-            lead, seam = newline.rstrip(" ") * (newlines - 1) + newline, Seam.LINE
+            blank_lines = newline.rstrip(" ") * (newlines - 1)
+            lead, seam = blank_lines + newline, Seam.LINE
         else:
             lead, seam = "", Seam.ANYWHERE
         self._add(Piece(text.replace("\n", newline), lead, block.markers + opening, block.closer, seam))
@@ -110,21 +117,27 @@ class Layout:
 
     def _enter(self, block: Block) -> tuple[str, Seam]:
         """Move to a new block. Returns the lead that separates it from the previous block, and the seam."""
-        previous, self._block = self._block, block
+        previous = self._block
+        self._block = block
         if previous is None:
             return block.markers, Seam.BLOCK
         # Both blocks are inside the `kept` containers, and the `opened` containers begin with the new block.
-        shared = sum(old is new for old, new in zip(previous.containers, block.containers, strict=False))
+        pairs = zip(previous.containers, block.containers, strict=False)
+        shared = len([new for old, new in pairs if old is new])
         kept, opened = block.containers[:shared], block.containers[shared:]
         indent = "".join([container.indent for container in kept])
         in_item = any(container.marker != QUOTE_MARKER for container in kept)
-        next_item = bool(opened) and opened[0].follows and len(previous.containers) > shared
+        left_a_container = len(previous.containers) > shared
+        next_item = bool(opened) and opened[0].follows and left_a_container
         # Only these markers can interrupt a paragraph; anything else needs a blank line.
         sublist = in_item and bool(opened) and opened[0].marker in (BULLET, "1. ")
-        lead = previous.closer + ("\n" if next_item or sublist else f"\n{indent.rstrip(' ')}\n")
-        lead += indent + "".join([container.marker for container in opened])
+        line_breaks = "\n" if next_item or sublist else f"\n{indent.rstrip(' ')}\n"
+        new_markers = "".join([container.marker for container in opened])
+        lead = previous.closer + line_breaks + indent + new_markers
         if previous.heading:
             return lead, Seam.WORD  # a poor place to split, so that a heading stays with its text
         if in_item:
             return lead, Seam.LINE
-        return lead, Seam.ITEM if next_item or kept else Seam.BLOCK
+        if next_item or kept:  # between a list's items, or between blocks in one quote
+            return lead, Seam.ITEM
+        return lead, Seam.BLOCK

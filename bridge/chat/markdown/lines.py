@@ -18,18 +18,26 @@ QUOTE = ">"
 MAX_DEPTH = 8  # markers nested deeper than this are shown as text
 LONGEST_HEAD = 10_000
 MARKUP = " \t>+*_=#~`|:-"  # every character that a head can hold, except a list's number
-FILLER = "x"  # stands in for whatever follows a head
+FILLER = "x"  # a placeholder word, which stands in for whatever follows a head
+TAB_WIDTH = 4
+
+# Limits that CommonMark sets.
+_MAX_FENCE_INDENT = 3
+_MAX_MARKER_SPACES = 4  # this many spaces after a list item's marker count as part of the marker
+_WIDEST_BULLET = len("-") + _MAX_MARKER_SPACES
+_WIDEST_MARKER = len("123456789.") + _MAX_MARKER_SPACES
 
 # Any sequence of markup characters and list numbers, such as `1.` or `2)`.
 _MARKERS = re.compile(rf"(?:[{MARKUP}]+|[0-9]{{1,9}}[.)](?![^ \t]))*+")
 # Captures a fence, or matches text that only looks like markers: a cron schedule or a comparison.
 _FENCE_OR_LITERAL = re.compile(r"(```|~~~)|\* \* \* |>=")
 _MAYBE_NUMBER = re.compile(r"[0-9]{0,9}")
-_ITEM_MARKER = re.compile(r"( *(?:[-+*]|[0-9]+[.)]))( *)")
+_ITEM_MARKER = re.compile(r"(?P<marker> *(?:[-+*]|[0-9]+[.)]))(?P<spaces> *)")
 _QUOTE_MARKER = re.compile(r" *> ?")
 _LINE = 2  # the index of the real line, which comes after the two stand-ins
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH + 4}).disable("reference")
+_MAX_NESTING = 2 * MAX_DEPTH + 4  # the parser counts a list and its item as two levels; 4 are to spare
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING}).disable("reference")
 _PARSER.parse("a")  # compiles the rule chains now, since threads will share them
 
 
@@ -80,9 +88,11 @@ def head_length(start: str) -> int | None:
     markers = _MARKERS.match(start, 0, LONGEST_HEAD)
     assert markers
     special = _FENCE_OR_LITERAL.search(markers[0])
-    # A cron schedule or a comparison, with words after it, is text. The head ends before it.
-    if special and not special[1] and start[special.end() :].strip(MARKUP):
-        return special.start()
+    if special:
+        is_fence = special[1] is not None
+        # A cron schedule or a comparison, with words after it, is text. The head ends before it.
+        if not is_fence and start[special.end() :].strip(MARKUP):
+            return special.start()
     # Wait for the rest of the line after a fence, whose language is needed, or after digits that may yet
     # become a list's number.
     if special or _MAYBE_NUMBER.fullmatch(start, markers.end(), LONGEST_HEAD):
@@ -97,19 +107,25 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> SourceLine:
     `containers` has the width of each open list item, and 0 for each open quote. `leaf` stands for the
     block that the previous line was in: a fence, FILLER for a paragraph, or "" for none.
     """
-    quotes = [depth for depth, width in enumerate(containers) if not width]
-    # A shortcut for blank lines, which stay in every container up to the first quote whose `>` they lack.
-    if not line.strip(" \t>") and line.count(QUOTE) <= len(quotes):
-        return SourceLine(LineKind.BLANK, [*quotes, len(containers)][line.count(QUOTE)])
+    if not line.strip(" \t>"):
+        # A shortcut for blank lines, which stay in every container up to the first quote whose `>` they lack.
+        quote_depths = [depth for depth, width in enumerate(containers) if width == 0]
+        quote_marks = line.count(QUOTE)
+        if quote_marks < len(quote_depths):
+            return SourceLine(LineKind.BLANK, kept=quote_depths[quote_marks])
+        if quote_marks == len(quote_depths):
+            return SourceLine(LineKind.BLANK, kept=len(containers))
 
     tokens: list[Token] = []
-    _PARSER.block.parse(_stand_ins(containers, leaf) + line + "\n", _PARSER, {}, tokens)
+    env: dict[str, object] = {}  # the parser's scratch space
+    _PARSER.block.parse(_stand_ins(containers, leaf) + line + "\n", _PARSER, env, tokens)
     # Find the blocks that cover the real line, the containers among them, and the containers that it opens.
+    # A token's `map` is its range of lines.
     here = [token for token in tokens if token.map and token.map[0] <= _LINE < token.map[1]]
     around = [token for token in here if token.type in ("blockquote_open", "list_item_open")]
     new = [token for token in around[:MAX_DEPTH] if _begins_here(token)]
-    kept = sum(not _begins_here(token) for token in around)
-    columns = line.expandtabs(4)
+    kept = len([token for token in around if not _begins_here(token)])
+    columns = line.expandtabs(TAB_WIDTH)  # the line, with one character for each column
     opened, indent = _measure(columns, containers[:kept], new)
     if len(around) > MAX_DEPTH:
         return SourceLine(LineKind.PARAGRAPH, kept, opened, columns[indent:].lstrip(" \t>"))
@@ -120,12 +136,23 @@ def read_line(containers: tuple[int, ...], leaf: str, line: str) -> SourceLine:
     first_line_kind, later_line_kind = _LEAVES[block.type]
     kind = first_line_kind if _begins_here(block) else later_line_kind
     if kind is LineKind.FENCE:
-        fence = " " * min(3, columns.index(block.markup) - indent) + block.markup
-        return SourceLine(kind, kept, opened, block.info, fence)
+        fence_indent = min(_MAX_FENCE_INDENT, columns.index(block.markup) - indent)
+        return SourceLine(kind, kept, opened, text=block.info, fence=" " * fence_indent + block.markup)
     # A paragraph or heading has its text in the inline token that follows. The real line is its last line.
-    content = (here[-1] if block.nesting else block).content
-    text = content.removesuffix("\n").rpartition("\n")[2]
-    return SourceLine(kind, kept, opened, text.lstrip(" \t") if kind is LineKind.MORE_PARAGRAPH else text)
+    has_inline_token = block.type in ("paragraph_open", "heading_open")
+    content = here[-1].content if has_inline_token else block.content
+    _, _, text = content.removesuffix("\n").rpartition("\n")
+    if kind is LineKind.MORE_PARAGRAPH:
+        text = text.lstrip(" \t")
+    return SourceLine(kind, kept, opened, text)
+
+
+def as_code(containers: tuple[int, ...], head: str) -> str:
+    """Return what remains of a line's head inside a code block, once the containers' markers are removed.
+
+    The head is parsed as if it followed an opening fence, since only there does the parser keep an indent.
+    """
+    return read_line(containers, "```", head + FILLER).text.removesuffix(FILLER)
 
 
 def _begins_here(token: Token) -> bool:
@@ -133,13 +160,22 @@ def _begins_here(token: Token) -> bool:
 
 
 def _stand_ins(containers: tuple[int, ...], leaf: str) -> str:
-    """Return two lines that leave these containers and this leaf block open."""
+    """Return two lines that leave these containers and this leaf block open.
+
+    For a paragraph in a list item in a quote, the lines are "> - #" and ">   x". The `#` is an empty heading,
+    which gives a container some content but leaves no leaf open.
+    """
     markers = indent = ""
     for width in containers:
-        # At most four spaces may follow a marker, so a wide item needs a long number.
-        marker = "-" if width <= 5 else "1" * (width - 5) + "."
-        markers += marker.ljust(width) if width else "> "
-        indent += " " * width or "> "
+        if width == 0:
+            markers += "> "
+            indent += "> "
+            continue
+        # Only a few spaces may follow a marker, so an item that is wider than a bullet needs a long number.
+        digits = width - _WIDEST_BULLET
+        marker = "1" * digits + "." if digits > 0 else "-"
+        markers += marker.ljust(width)
+        indent += " " * width
     return f"{markers}#\n{indent}{leaf or '#'}\n"
 
 
@@ -159,13 +195,15 @@ def _measure(line: str, kept: tuple[int, ...], new: list[Token]) -> tuple[tuple[
             column = _after_quote(line, column)
             continue
         item = _ITEM_MARKER.search(line, column)
-        width = 2
+        width = len("- ")
         if item:
-            # In CommonMark, up to four spaces before an item's content count as part of its marker.
-            spaces = len(item[2]) if len(item[2]) <= 4 and line[item.end() :] else 1
-            width = item.end(1) - column + spaces
-        # The widest marker that a stand-in can have is 14: nine digits, a dot and four spaces.
-        opened.append(Opening(token.markup, min(width, 14), int(token.info) if token.info else None))
+            spaces = len(item["spaces"])
+            has_content = item.end() < len(line)
+            if spaces > _MAX_MARKER_SPACES or not has_content:
+                spaces = 1  # in CommonMark, the other spaces then belong to the content
+            width = item.end("marker") - column + spaces
+        number = int(token.info) if token.info else None
+        opened.append(Opening(token.markup, min(width, _WIDEST_MARKER), number))
         column += width
     return tuple(opened), column
 

@@ -12,6 +12,7 @@ import re
 import unicodedata
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\U0010ffff"  # Thai to Khmer, CJK, emoji
+_LONGEST_WORD = 40  # how far to look back for the stars that opened emphasis in the same word
 _W = "0-9A-Za-z\u00c0-\u052f"  # letters and digits, in scripts that put spaces between words
 
 # The next three patterns are matched at the start of a run of markers. This one matches markers that can
@@ -96,7 +97,7 @@ _LITERAL = re.compile(
 
 # Any character but whitespace, a backtick or CJK punctuation.
 _IN_WORD = r"[^\s`\u3001\u3002\uff01\uff0c\uff1a\uff1f]"
-# A Windows path goes on over a space, as in `C:\My Files\_old`.
+# One word. A Windows path counts as one word even if it goes on over a space, as in `C:\My Files\_old`.
 _WORD = re.compile(rf"{_IN_WORD}*?[A-Za-z]:\\{_IN_WORD}*(?: [A-Z(]{_IN_WORD}*)*|{_IN_WORD}+")
 _WORD_END = re.compile(f"{_IN_WORD}*")
 # Signs that a word with a backslash is a Windows path or a regular expression: a drive or variable, an escape
@@ -115,21 +116,25 @@ _IN_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def may_open(source: str, start: int) -> bool:
-    """Whether the run of stars or underscores at `start` looks as if it begins emphasis."""
+    """Whether the sequence of stars or underscores at `start` looks as if it begins emphasis."""
     return not (_INERT.match(source, start) or _NEVER_OPENS.match(source, start))
 
 
 def may_close(source: str, start: int) -> bool:
     """Whether the run of stars or underscores at `start` looks as if it ends emphasis."""
     # Stars inside a word close only emphasis that opened in the same word: **S**pecific, but not a**n.
-    if _WITHIN_WORD.match(source, start) and not _OPENED_IN_WORD.search(source, max(start - 40, 0), start):
-        return False
+    if _WITHIN_WORD.match(source, start):
+        search_from = max(start - _LONGEST_WORD, 0)
+        if not _OPENED_IN_WORD.search(source, search_from, start):
+            return False
     return not (_INERT.match(source, start) or _NEVER_CLOSES.match(source, start))
 
 
 def may_pair(source: str, start: int, end: int) -> bool:
     """Whether this stretch, from one run of markers to another, looks like emphasis as a whole."""
-    return not (_POWER_TOWER.match(source, start) or _GLOBS.fullmatch(source, start, end + 1))
+    if _POWER_TOWER.match(source, start):
+        return False
+    return not _GLOBS.fullmatch(source, start, end + 1)  # the pattern also needs the character after the end
 
 
 def unspaced_sides(before: str, after: str) -> tuple[bool, bool]:
@@ -137,12 +142,14 @@ def unspaced_sides(before: str, after: str) -> tuple[bool, bool]:
 
     This is for scripts without spaces, where CommonMark's rules would allow neither.
     """
-    if not (before.strip() and after.strip() and _IN_UNSPACED.search(before + after)):
+    touches_text_on_both_sides = before.strip() and after.strip()
+    if not touches_text_on_both_sides or not _IN_UNSPACED.search(before + after):
         return False, False
     # A marker can't open before closing or ordinary punctuation (Unicode's Pe, Pf and Po), except a straight
     # quote. It can't close after opening punctuation (Ps and Pi).
     opens = after in "\"'" or unicodedata.category(after) not in ("Pe", "Pf", "Po")
-    return opens, unicodedata.category(before) not in ("Ps", "Pi")
+    closes = unicodedata.category(before) not in ("Ps", "Pi")
+    return opens, closes
 
 
 def literal_end(source: str, start: int) -> int | None:
@@ -153,18 +160,23 @@ def literal_end(source: str, start: int) -> int | None:
 
 def literal_backslashes(source: str) -> set[int]:
     """Return the positions of the backslashes that are part of a path or a pattern, and so escape nothing."""
-    words = (word for word in _WORD.finditer(source) if "\\" in word[0] and _PATH_OR_PATTERN.search(word[0]))
-    return {at for word in words for at in range(*word.span()) if source[at] == "\\"}
+    positions: set[int] = set()
+    for word in _WORD.finditer(source):
+        if "\\" in word[0] and _PATH_OR_PATTERN.search(word[0]):
+            positions.update(at for at in range(word.start(), word.end()) if source[at] == "\\")
+    return positions
 
 
 def decided_length(source: str) -> int:
-    """Return how much of a still-growing text can be parsed now: all but a last word's backslash onwards.
+    """Return the length of the part of a still-growing text that can be parsed now.
 
-    Whether that backslash is an escape depends on the rest of the word, which may not have arrived.
+    If the last word has a backslash, the part ends before it. Whether that backslash is an escape depends on
+    the rest of the word, which may not have arrived.
     """
-    last_word = _WORD_END.match(source[::-1])
-    assert last_word
-    backslash = source.find("\\", len(source) - last_word.end())
+    last_word_reversed = _WORD_END.match(source[::-1])
+    assert last_word_reversed
+    last_word_start = len(source) - len(last_word_reversed[0])
+    backslash = source.find("\\", last_word_start)
     return backslash if backslash >= 0 else len(source)
 
 

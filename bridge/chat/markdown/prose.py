@@ -19,7 +19,8 @@ from bridge.chat.markdown.literals import decided_length
 from bridge.chat.markdown.pieces import Seam
 from bridge.chat.markdown.work import text_work
 
-_LONG_SENTENCE = 200
+_LONG_SENTENCE = 200  # after this many characters, a cut between words is tried too
+_ENDING_WINDOW = 8  # how many final characters are searched by the patterns that match a text's end
 _MAX_UNSETTLED = 2000  # how many characters to wait for an inline construct to close
 
 # What must follow a cut. The text after a cut may begin a message, where these characters would be markup.
@@ -55,7 +56,7 @@ class Prose:
         self._source = ""  # the source that is not settled yet
         self._seam = Seam.LINE  # how that source joins the settled text
         self._next_try = 0  # no cut is tried before this position
-        self._carried = False  # the source begins with delimiters that we reopened
+        self._carried = False  # the source begins with delimiters that `_force_cut` reopened
         self._line_ended = False
 
     def write(self, text: str) -> None:
@@ -67,7 +68,8 @@ class Prose:
         self._source += text
         while True:
             if cut := self._find_cut():
-                self._try_cut(*cut)
+                position, seam = cut
+                self._try_cut(position, seam)
             elif len(self._source) > _MAX_UNSETTLED:
                 self._force_cut()
             else:
@@ -81,7 +83,8 @@ class Prose:
     def last_line(self) -> str:
         """Return the latest line if none of it is settled yet, and otherwise ""."""
         _, newline, line = self._source.rpartition("\n")
-        return line if newline or (self._seam is Seam.LINE and not self._carried) else ""
+        source_begins_a_line = self._seam is Seam.LINE and not self._carried
+        return line if newline or source_begins_a_line else ""
 
     def close_before_last_line(self) -> None:
         """Close the paragraph without its last line, which turned out to be a heading or a table's header."""
@@ -105,34 +108,43 @@ class Prose:
         decided = self._without_undecided_end(source)
         layout.work += text_work(source)
         inline = parse(decided)
-        runs = inline.runs[: inline.certain]
+        runs = inline.runs[: inline.open_from]  # all the runs, if no construct is open
         withheld = _withhold_undecided_escapes(runs)
         self._add(layout, runs)
-        if decided != source or inline.certain is not None or withheld:
-            return False
-        return self._line_ended or bool(runs and _SENTENCE_END.search(runs[-1].text.rstrip()[-8:]))
+        if decided != source or inline.has_open_construct or withheld:
+            return False  # some of the source is not shown yet
+        if self._line_ended:
+            return True
+        ending = runs[-1].text.rstrip()[-_ENDING_WINDOW:] if runs else ""
+        return _SENTENCE_END.search(ending) is not None
 
     def _without_undecided_end(self, source: str) -> str:
         """Remove the characters at the end whose meaning depends on what comes next."""
-        if (line := self.last_line()).startswith("|"):  # it may be a table's header
+        line = self.last_line()
+        if line.startswith("|"):  # it may be a table's header
             return self._source.removesuffix(line)
         if self._line_ended:
             return source
-        if undecided := _UNDECIDED_SOURCE.search(source, max(0, len(source) - 8)):
+        if undecided := _UNDECIDED_SOURCE.search(source, max(0, len(source) - _ENDING_WINDOW)):
             source = source[: undecided.start()]
         source = source[: decided_length(source)].rstrip(DELIMITERS)
-        return source.rstrip()[:-1] if _BARE_NUMBER.fullmatch(source) else source
+        if _BARE_NUMBER.fullmatch(source):
+            return source.rstrip()[:-1]  # "1." is shown as "1" for now
+        return source
 
     def _find_cut(self) -> tuple[int, Seam] | None:
         """Return the next position at which text might be settled, and the kind of boundary there."""
         if self._block.heading:
             return None
-        source, limit = self._source, _MAX_UNSETTLED + 1
-        sentence = _SENTENCE_CUT.search(source, self._next_try, limit)
-        word = _WORD_CUT.search(source, max(self._next_try, _LONG_SENTENCE), limit)
-        if sentence and not (word and word.end() < sentence.end()):
+        limit = _MAX_UNSETTLED + 1  # the patterns look at one character past the cut
+        sentence = _SENTENCE_CUT.search(self._source, self._next_try, limit)
+        word = _WORD_CUT.search(self._source, max(self._next_try, _LONG_SENTENCE), limit)
+        # Take whichever cut comes first.
+        if sentence and (word is None or sentence.end() <= word.end()):
             return sentence.end(), Seam.SENTENCE
-        return (word.end(), Seam.WORD) if word else None
+        if word:
+            return word.end(), Seam.WORD
+        return None
 
     def _try_cut(self, end: int, seam: Seam) -> None:
         """Settle the source up to `end`, unless a construct is open there or it may be a table's header."""
@@ -141,9 +153,12 @@ class Prose:
         source = self._source[:end]
         self._layout.work += text_work(source)
         line = source.rpartition("\n")[2]
+        # A table's header must stay unsettled until the next line. A long line with a stray pipe is prose.
         maybe_header = "|" in line and (line.startswith("|") or len(line) < _LONG_SENTENCE)
-        if maybe_header or (inline := parse(source)).certain is not None:
-            self._next_try = end + end // 4  # back off geometrically, to keep the total work linear
+        inline = None if maybe_header else parse(source)
+        if inline is None or inline.has_open_construct:
+            # Each try parses from the start, so wait for a quarter more text, to keep the total work linear.
+            self._next_try = end + end // 4
             return
         self._add(self._layout, inline.runs)
         self._advance(end, seam)
@@ -160,10 +175,13 @@ class Prose:
         inline = parse(source)
         carry = "".join(inline.unclosed)
         if carry and _WORTH_CARRYING.fullmatch(carry):
-            inline = parse(source.rstrip() + carry[::-1])
+            closing_delimiters = carry[::-1]
+            inline = parse(source.rstrip() + closing_delimiters)
         else:
             carry = ""
-        if not word and inline.runs and inline.runs[-1].bare:  # half a URL leads nowhere
+        if (
+            not word and inline.runs and inline.runs[-1].bare
+        ):  # the cut split a URL, so don't link to its half
             inline.runs[-1] = inline.runs[-1]._replace(url="", bare=False)
         self._add(self._layout, inline.runs)
         spaced = source[-1].isspace() or self._source[end].isspace()
@@ -178,17 +196,23 @@ class Prose:
     def _advance(self, end: int, seam: Seam, carry: str = "") -> None:
         """Drop the source up to `end`, which is now settled. `carry` has the delimiters to reopen."""
         self._source = carry + self._source[end:]
-        self._seam, self._next_try, self._carried = seam, 0, bool(carry)
+        self._seam = seam
+        self._next_try = 0
+        self._carried = bool(carry)
 
     def _add(self, layout: Layout, runs: list[Run]) -> None:
-        for fragment in fragments(emboldened(runs) if self._block.heading else runs, self._seam):
+        """Write the runs (stretches of text in one style) as Markdown, and add that to `layout`."""
+        if self._block.heading:
+            runs = emboldened(runs)
+        for fragment in fragments(runs, self._seam):
             layout.add_text(self._block, fragment)
 
 
 def _withhold_undecided_escapes(runs: list[Run]) -> bool:
     """Remove trailing characters whose escaping depends on what follows. Returns whether there were any."""
     withheld = ""
-    while runs and runs[-1] == Run(text := runs[-1].text):  # the last run is unstyled text
+    while runs and runs[-1].is_plain:
+        text = runs[-1].text
         kept = text.rstrip(_ESCAPED_BY_CONTEXT)
         withheld += text[len(kept) :]
         if kept:

@@ -23,10 +23,13 @@ from bridge.chat.markdown.pieces import Seam
 from bridge.chat.markdown.work import text_work
 
 _PHONE_COLUMNS = 40
-_ROWS_TO_DECIDE = 20
+_ROWS_TO_DECIDE = 20  # a table is aligned if this many rows fit
+_MAX_SPARE_WIDTH = 2  # added to each column for the rows that come after that decision
+_ROW_PASSES = 2  # a row costs twice the work of other text: it is split, and then its cells are parsed
 _MAX_ALIGNED_BYTES = 250  # for one row; combining marks have no width, so width alone is no limit
 _LONGEST_ROW = 8000  # a longer row is not buffered whole, but rendered in parts ("stretches")
-_LONGEST_LABEL = 60
+_LONGEST_LABEL = 60  # in the list form, a longer header is shortened when it is repeated
+_LONGEST_TITLE = 120  # in the list form, a longer first cell is not made bold
 _GUTTER = "  "
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"`[^`]+`")
@@ -42,10 +45,11 @@ Cell = list[Run]
 
 def column_alignments(header: str, delimiter: str) -> list[str]:
     """Return each column's alignment if these two lines begin a table, and otherwise an empty list."""
-    if "|" not in header or delimiter.strip("|:- \t"):
+    if "|" not in header or delimiter.strip("|:- \t"):  # a delimiter line has no other characters
         return []
     tokens: list[Token] = []
-    _PARSER.block.parse(f"{header.strip()}\n{delimiter.strip()}\n", _PARSER, {}, tokens)
+    env: dict[str, object] = {}  # the parser's scratch space
+    _PARSER.block.parse(f"{header.strip()}\n{delimiter.strip()}\n", _PARSER, env, tokens)
     styles = (str(token.attrs.get("style", "")) for token in tokens if token.type == "th_open")
     return [style.removeprefix("text-align:") for style in styles]
 
@@ -64,7 +68,8 @@ class Table:
         self._widths = [0] * len(alignments)
         self._aligned: Block | None = None  # the code block, once the aligned form has begun
         self._items = _Items(layout, containers, self._header)
-        self._wide = not self._widen_for(self._header)
+        header_fits = self._widen_for(self._header)
+        self._wide = not header_fits  # the list form has been chosen
         self._column: int | None = None  # the current column of a row that is taken in stretches
 
     def takes(self, start: str) -> bool:
@@ -86,7 +91,8 @@ class Table:
 
     def end_line(self, *, cut_short: bool = False) -> None:
         """Finish the current row. `cut_short` means that its source ended before the row did."""
-        line, self._line = self._line, ""
+        line = self._line
+        self._line = ""
         if self._column is not None:
             self._add_stretch(line)
             self._column = None
@@ -103,22 +109,23 @@ class Table:
 
     def draft(self, layout: Layout) -> bool:
         """Return whether a message could end here. An unfinished row is never shown."""
-        return not self._line and (self._aligned is not None or self._items.begun)
+        has_output = self._aligned is not None or self._items.begun
+        return has_output and not self._line
 
     def _split(self, line: str) -> list[str]:
         """Split a row into the source of its cells."""
-        self._layout.work += 2 * text_work(line)
+        self._layout.work += _ROW_PASSES * text_work(line)
         cells = _split_row(line)
         if len(cells) > len(self._alignments):
             # Models often leave a pipe inside inline code or `<url|name>` unescaped.
-            mended = _split_row(_HOLDS_PIPES.sub(lambda code: _UNESCAPED_PIPE.sub(r"\\|", code[0]), line))
+            mended = _split_row(_HOLDS_PIPES.sub(_with_pipes_escaped, line))
             if len(mended) == len(self._alignments):
                 return mended
         return cells
 
     def _add_row(self, row: list[Cell]) -> None:
         """Write a complete row in the chosen form, or hold it back if no form is chosen yet."""
-        widths = self._widths
+        earlier_widths = self._widths
         if self._wide or not self._widen_for(row):
             self._go_wide()
             self._items.add_row(row)
@@ -128,25 +135,28 @@ class Table:
                 self._leave_room()
                 self._begin_aligned()
         else:
-            if self._widths != widths:  # the rows above cannot move, so start afresh under a new header
+            if self._widths != earlier_widths:  # the rows above can't move, so start again under a new header
                 self._aligned = Block(self._containers, fence=FENCE)
             self._layout.add_code(self._aligned, self._align(row), header=self._aligned_header() + "\n")
 
     def _add_stretch(self, source: str) -> None:
         """Add the next part of a row that is too long to hold whole."""
-        self._layout.work += 2 * text_work(source)
+        self._layout.work += _ROW_PASSES * text_work(source)
         if self._column is None:
             self._items.begin_row()
-            self._column, source = 0, source.removeprefix("|")
+            self._column = 0
+            source = source.removeprefix("|")
         seam = Seam.WORD if source.startswith(" ") else Seam.ANYWHERE
         for number, cell in enumerate(escapedSplit(source)):
-            if number:
+            if number > 0:  # the first part continues the current cell
                 self._column += 1
             self._items.add_cell(self._column, _cell(cell), seam)
 
     def _widen_for(self, row: list[Cell]) -> bool:
         """Widen the columns for a row. Returns False if the table can't be aligned with that row in it."""
-        if len(row) > len(self._widths) or not all(_survives_as_code(run) for cell in row for run in cell):
+        if len(row) > len(self._widths):
+            return False
+        if not all(_survives_as_code(run) for cell in row for run in cell):
             return False
         texts = self._texts(row)
         if len("".join(texts).encode()) > _MAX_ALIGNED_BYTES:
@@ -159,7 +169,8 @@ class Table:
 
     def _leave_room(self) -> None:
         """Widen the columns a little for the rows still to come, as when a count gains a digit."""
-        spare = min(2, (_PHONE_COLUMNS - _total(self._widths)) // len(self._widths))
+        unused_width = _PHONE_COLUMNS - _total(self._widths)
+        spare = min(_MAX_SPARE_WIDTH, unused_width // len(self._widths))
         self._widths = [width + spare for width in self._widths]
 
     def _go_wide(self) -> None:
@@ -172,7 +183,9 @@ class Table:
     def _begin_aligned(self) -> None:
         """Start the code block, and write the header and the rows that were held back."""
         self._aligned = Block(self._containers, fence=FENCE)
-        header, rows = self._aligned_header(), [self._align(row) for row in self._waiting]
+        header = self._aligned_header()
+        # The first row shares a piece of output with the header, so that no message ends between them.
+        rows = [self._align(row) for row in self._waiting]
         self._layout.add_code(self._aligned, "\n".join([header, *rows[:1]]))
         for row in rows[1:]:
             self._layout.add_code(self._aligned, row, header=header + "\n")
@@ -192,6 +205,7 @@ class Table:
         return with_fences_defused(FENCE, _GUTTER.join(cells).rstrip() or " ")
 
     def _texts(self, row: list[Cell]) -> list[str]:
+        """Return each column's text as one line, in which Chat's tags (such as mentions) have no effect."""
         texts = [defuse(" ".join(_text(cell).split())) for cell in row]
         return texts + [""] * (len(self._widths) - len(texts))
 
@@ -209,11 +223,11 @@ class _Items:
         self._labels = [[Run(" ") if run.text == "\n" else run for run in cell] for cell in header]
         self._unused = set(range(len(header)))  # the columns whose header has not been shown yet
         self._block = Block(containers)
-        self._column = -1
+        self._column: int | None = None  # the column of the current row's latest cell
 
     def begin_row(self) -> None:
         self._block = Block((*self._containers, Container(BULLET, follows=self.begun)))
-        self._column = -1
+        self._column = None
 
     def add_row(self, row: list[Cell]) -> None:
         self.begin_row()
@@ -225,10 +239,12 @@ class _Items:
         if not _text(cell).strip():
             return
         if column != self._column:
-            self._column, seam = column, Seam.LINE
-            title = column == 0 and len(_text(cell)) <= 2 * _LONGEST_LABEL
+            self._column = column
+            seam = Seam.LINE
+            is_title = column == 0 and len(_text(cell)) <= _LONGEST_TITLE
             cell = self._label(column) + cell
-            cell = emboldened(cell) if title else cell
+            if is_title:
+                cell = emboldened(cell)
         self.begun = True
         for fragment in fragments(cell, seam):
             self._layout.add_text(self._block, fragment)
@@ -248,11 +264,16 @@ class _Items:
             self._unused.remove(column)
             short = [run._replace(url="", bare=False) for run in label]
             if len(text) > _LONGEST_LABEL:
-                short = [*split_runs(short, cluster_start(text, _LONGEST_LABEL - 1))[0], Run("…")]
+                kept, _ = split_runs(short, cluster_start(text, _LONGEST_LABEL - len("…")))
+                short = [*kept, Run("…")]
             self._labels[column] = short
         if not text.strip():
             return []
         return [*label, Run(" " if text.endswith((":", "?")) else ": ")]
+
+
+def _with_pipes_escaped(match: re.Match[str]) -> str:
+    return _UNESCAPED_PIPE.sub(r"\\|", match[0])
 
 
 def _split_row(line: str) -> list[str]:
@@ -269,7 +290,8 @@ def _cell(source: str, *, cut_short: bool = False) -> Cell:
     parts = re.split(f"({_CODE_SPAN.pattern})", source.strip())
     parts[::2] = [_BREAK.sub("\n", part) for part in parts[::2]]
     source = "".join(parts).strip()
-    return (parse_cut_off(source) if cut_short else parse(source)).runs
+    inline = parse_cut_off(source) if cut_short else parse(source)
+    return inline.runs
 
 
 def _survives_as_code(run: Run) -> bool:
@@ -282,7 +304,8 @@ def _text(cell: Cell) -> str:
 
 
 def _width(text: str) -> int:
-    width = wcswidth(text)
+    """Return how many columns the text takes in a fixed-width font."""
+    width = wcswidth(text)  # negative if the text has an unprintable character
     return width if width >= 0 else len(text)
 
 
