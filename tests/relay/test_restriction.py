@@ -75,3 +75,18 @@ def test_another_403_is_not_taken_for_a_restriction(world):
     world.answer_to(Script().say("Two."))
     assert saying(world, "Two.")
     assert saying_privately(world, "Chat was refusing") == []
+
+
+def test_a_busy_space_is_not_said_to_be_restricted(world):
+    restrict(world)
+    world.chat.switches.restricted = False
+    world.settings["writes_per_second"] = 0.1  # each write then blocks the next for ten seconds
+    restart(world)
+    world.deliver(world.events.message("Second question"))
+    world.chat.switches.restricted = True
+    say(world, "Third question", space=DM)  # its refused answer casts doubt on every space
+    world.chat.switches.restricted = False
+    reply = say(world, "Fourth question")
+    assert "Try again in a moment" in read(reply)
+    assert TOLD not in read(reply)
+    assert "Fourth question" not in asked(world)

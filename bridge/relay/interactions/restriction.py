@@ -28,6 +28,10 @@ RESTRICTED = (
     "Apps > Google Workspace > Google Chat, and add this one to the Marketplace allowlist if you use one. "
     "Then try again."
 )
+UNCHECKED = (
+    "Chat refused one of my messages earlier, as it does when an administrator restricts a Chat app. This "
+    "space is too busy for me to check whether it still does, so I did nothing. Try again in a moment."
+)
 LIFTED = "Chat was refusing my messages, but it takes them now. If a question got no answer, ask it again."
 
 
@@ -51,11 +55,11 @@ def require_lifted(interaction: RelayInteraction) -> None:
     name = derived_id(interaction.event.message, interaction.user, interaction.time, "restriction")
     runtime, space = interaction.services.runtime, interaction.space
     gap = 1 / interaction.settings.writes_per_second
-    has_slot = _take_slot(interaction, name, gap)
-    restricted = not has_slot or _test_is_refused(interaction, name)
+    if not _take_slot(interaction, name, gap):
+        raise Refusal(UNCHECKED, "no slot in which to test a restriction")
+    restricted = _test_is_refused(interaction, name)
     with interaction.services.database.transaction(space) as tx:
-        if has_slot:
-            Slot(tx, space).release(name, free_at=runtime.now() + gap)
+        Slot(tx, space).release(name, free_at=runtime.now() + gap)
         if restricted:
             restrictions.note(tx, space, warn_other_spaces=False)
         else:
