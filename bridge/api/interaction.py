@@ -101,7 +101,11 @@ class Interaction(Protocol):
         """The string that the clicked button was drawn with, which is usually a record's id."""
 
     def typed(self, name: str) -> str:
-        """Return what the person wrote or chose in one of the clicked card's inputs."""
+        """Return what the person wrote or chose in one of the clicked card's inputs.
+
+        Chat empties the inputs on every click. So if a handler reads none of those that were filled in, the
+        person is shown their contents privately, unless the handler's reply is public or replaces a message.
+        """
 
     @property
     def services(self) -> Services:

@@ -49,6 +49,7 @@ TOO_FAST = (
     f"You have sent {intake.MAX_PER_MINUTE} messages in a minute, so I didn't take this one. "
     "Send it again shortly."
 )
+INPUTS_UNUSED = "That button worked, but it doesn't send what you had entered on the card."
 UNKNOWN_COMMAND = "I don't know that command. Ask the assistant in an ordinary message, or use one of these:"
 
 # Matches a message that is only a slash command, such as "/foo" or "/?", but not a path like "/a/b".
@@ -141,7 +142,7 @@ def _respond_or_explain(interaction: RelayInteraction) -> _Response:
     """Handle what a person did, and tell them why if it is refused or fails."""
     entered = _echo_of_inputs(interaction.event)
     try:
-        return _check_and_dispatch(interaction)
+        return _with_unused_inputs(interaction, _check_and_dispatch(interaction))
     except intake.Redelivery:
         _wake_again(interaction)
         return None
@@ -170,6 +171,18 @@ def _echo_of_inputs(event: Event) -> list[Widget]:
     if not event.entered:
         return []
     return [cards.long_text("What you had entered", "\n\n".join(event.entered), RETURNED_BYTES)]
+
+
+def _with_unused_inputs(interaction: RelayInteraction, reply: Reply | None) -> Reply | None:
+    """Give back what the person had entered if their click was accepted, but made no use of it."""
+    event = interaction.event
+    is_used = not interaction.inputs_read.isdisjoint(event.form)
+    if event.kind is not EventKind.CLICK or not event.entered or is_used:
+        return reply
+    reply = reply or api.private(INPUTS_UNUSED)
+    if reply.visibility is not Visibility.PRIVATE:  # the person never meant others to see it
+        return reply
+    return replace(reply, widgets=(*reply.widgets, *_echo_of_inputs(event)))
 
 
 def _check_and_dispatch(interaction: RelayInteraction) -> Reply | None:

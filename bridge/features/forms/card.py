@@ -6,7 +6,7 @@ in the format that the CX Agent Studio console uses: each question as a Markdown
 answer. The inputs of question N are named `choiceN` and `textN`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from bridge import api
@@ -111,7 +111,7 @@ def _draw_closed(outcome: str, sent: str) -> Message:
 
 def submit(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
     """Handle Send answers."""
-    text = _reply(card.value, interaction.event.form)
+    text = _reply(card.value, interaction.typed)
     if not text:
         raise Refusal("Choose or write an answer first, or skip the questions.", "an empty form")
     return tx.answer_card(card, "Answered", {"answerText": text})
@@ -146,12 +146,11 @@ def _widgets(form: Form) -> list[Widget]:
     return drawn or [cards.text_input("text0", "Your answer")]
 
 
-def _reply(form: Form, values: Mapping[str, tuple[str, ...]]) -> str:
-    """Return the text that tells the assistant the form's values, or an empty string if it is blank."""
+def _reply(form: Form, value: Callable[[str], str]) -> str:
+    """Return the text that tells the assistant the form's values, or an empty string if it is blank.
 
-    def value(name: str) -> str:
-        return "".join(values.get(name, ())[:1]).strip()
-
+    `value` returns the contents of the input with a given name.
+    """
     answers = []
     for number, question in enumerate(form.questions):
         offered = {str(n): option.submit_text or option.title for n, option in enumerate(question.options)}

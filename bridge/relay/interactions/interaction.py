@@ -60,6 +60,8 @@ class RelayInteraction:
     wakeups: dict[str, float] = field(default_factory=dict)
     # The ids of the turns and cards that the person expects to see.
     awaited: list[str] = field(default_factory=list)
+    # The names of the clicked card's inputs that the handler has read.
+    inputs_read: set[str] = field(default_factory=set)
     # Set on a first, fast attempt at a question or a request to stop, which skips the slow checks. If one of
     # those checks turns out to be needed, an exception makes web/handler.py start again without this flag.
     is_quick: bool = False
@@ -105,6 +107,7 @@ class RelayInteraction:
         return self.event.parameters.get("id", "")
 
     def typed(self, name: str) -> str:
+        self.inputs_read.add(name)
         return "".join(self.event.form.get(name, ())).strip()
 
     @property
