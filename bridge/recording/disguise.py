@@ -11,6 +11,7 @@ import hmac
 import os
 import re
 import secrets
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -83,10 +84,13 @@ class Disguise:
     def __init__(self, key: bytes) -> None:
         self._key = key
         self._names: frozenset[str] = frozenset()  # never changed in place, since threads share it
+        self._learning = threading.Lock()
 
     def __call__(self, value: Any) -> Any:
         """Return a disguised copy of a JSON value, and remember the people's names in it for later calls."""
-        self._names |= set(_people_in(value))
+        found = set(_people_in(value))
+        with self._learning:  # or a name that another thread adds meanwhile would be lost
+            self._names |= found
         # A recorded call to CX Agent Studio's API, whose reply may be a resource with credentials.
         if isinstance(value, dict) and value.get("call", {}).get("path", "").startswith("/v1beta/"):
             return self._copy(StandIns(self._digest).replace_in(value), "", has_stand_ins=True)

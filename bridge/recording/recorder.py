@@ -100,7 +100,8 @@ class Recorder:
             event = _with_only_buttons(event)
             others |= set(services.settings.approvers.emails)
             with services.database.reading() as tx:
-                record = records.find(tx, parsed.parameters.get("id", ""))  # the clicked card's stored state
+                # The clicked card's stored state. A button's target may have a suffix after the id.
+                record = records.find(tx, parsed.parameters.get("id", "").partition(".")[0])
             if record and record.is_shown_in(space):
                 # The card may be a copy of a card in another space, where the click also has its effect.
                 spaces.add(record.origin.space)

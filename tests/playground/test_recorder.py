@@ -12,7 +12,7 @@ from bridge.recording import Disguise, folder_key
 from bridge.recording.seams import HeldEvents, mend_seams
 from bridge.sandbox.assistant import Script
 from bridge.sandbox.display.transcript import transcript
-from bridge.sandbox.events import ALEX, SAM, Events, thread_of
+from bridge.sandbox.events import ALEX, SAM, Events, direct_chat, thread_of
 from bridge.sandbox.replaying.files import BadFile
 from bridge.sandbox.replaying.modes import check
 from bridge.sandbox.replaying.reading import read_cases
@@ -171,3 +171,40 @@ def test_a_folder_that_cannot_be_made_is_a_mistake_in_the_settings(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(SetupError, match="BRIDGE_RECORD: can't write to the folder"):
         folder_key(tmp_path / "file" / "recordings")
+
+
+def test_a_name_that_is_learned_while_another_value_is_being_read_is_kept():
+    disguise = Disguise(b"key")
+
+    class SlowReply(dict):
+        def values(self):
+            disguise(SAM)  # as another thread would, while this one works through a large reply
+            return super().values()
+
+    disguise(SlowReply())
+    assert "Sam" not in disguise.text("Ask Sam Example.")
+
+
+def test_a_release_that_is_approved_on_a_copy_is_in_the_file_of_its_own_space(chat_bridge, tmp_path):
+    folder, harness = tmp_path / "recordings", chat_bridge.harness
+    app = chat_bridge.settings["BRIDGE_APP"]
+    chat_bridge.settings |= {"BRIDGE_RECORD": str(folder), "BRIDGE_RELEASE": app}
+    tool = {"name": f"{app}/tools/pay", "displayName": "Pay"}
+    harness.studio.seed(tool | {"pythonFunction": {"pythonCode": 'password = "hunter2-Zq81"'}})
+    version = harness.studio.save_version(app, "Launch").resource
+    harness.studio.create({"name": f"{app}/deployments/web", "displayName": "Website", "appVersion": version})
+    harness.studio.edit(tool["name"], {"pythonFunction": {"pythonCode": 'password = "hunter2-Xk47"'}})
+    chat_bridge.space = direct_chat(ALEX)
+    chat_bridge.send("/help")
+    chat_bridge.space, chat_bridge.thread = direct_chat(SAM), ""
+    chat_bridge.send("/release Website", user=SAM)
+    chat_bridge.click("Request review", user=SAM)
+    chat_bridge.click("Send for review", user=SAM)
+    copy = [each for each in chat_bridge.messages if each.space == direct_chat(ALEX)["name"]][-1]
+    harness.deliver(harness.events.click(copy, "Release anyway"))
+    chat_bridge.wait_for("Released by Alex Example")
+
+    recordings = [path.read_text("utf-8") for path in folder.glob("*.jsonl")]
+    [sams] = [each for each in recordings if "/release Website" in each]
+    assert '"action": "release_anyway"' in sams
+    assert "hunter2" not in "".join(recordings)
