@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from bridge import api
-from bridge.api import DAY, Record, Refusal, Reply
+from bridge.api import DAY, Record, Refusal, Reply, Role
 from bridge.model.turns import Request
 from bridge.relay.interactions.interaction import RelayInteraction
 from bridge.relay.state.holding import holding_cards
@@ -34,25 +34,41 @@ _ONLY_VERDICTS = re.compile(rf"(?:(?:{_VERDICT}|please|thanks|it)(?:[\s,.!]+|$))
 def send(interaction: RelayInteraction, request: Request) -> Reply | None:
     """Send a person's message to the assistant, unless it is only a verdict under an open approval card.
 
-    A message that begins with a verdict and says more is sent, with a reminder to use the buttons.
+    A message that begins with a verdict and says more is sent, with a reminder to use the buttons. So is a
+    verdict that may be meant for the assistant, because the assistant has spoken since the card was posted.
     """
     said = " ".join(interaction.words[:200].lower().split())
     is_only_verdict = bool(re.match(rf"{_VERDICT}(?!\w)", said) and _ONLY_VERDICTS.fullmatch(said))
     has_verdict = is_only_verdict or _BEGINS_WITH_VERDICT.match(said)
-    if not has_verdict or not _is_under_unheld_card(interaction):
+    cards = _unheld_cards_above(interaction) if has_verdict else []
+    if not cards:
         return interaction.send(request)
-    if is_only_verdict and not request.files:
+    if is_only_verdict and not request.files and not _has_assistant_spoken_since(interaction, cards):
         raise Refusal(NOT_SENT, "a decision typed under a card")
     return interaction.send(request) or api.private(USE_THE_BUTTONS)
 
 
-def _is_under_unheld_card(interaction: RelayInteraction) -> bool:
-    """Return whether an approval card is open where the person typed, but won't hold their message back."""
+def _unheld_cards_above(interaction: RelayInteraction) -> list[Record[Any]]:
+    """Return the approval cards that are open where the person typed, unless one holds their message back."""
     with interaction.reading() as tx:
         session = tx.sessions.current()
         if session and holding_cards(interaction.services, tx.sql, session.name):
+            return []
+        return [card for card, _ in tx.decisions_since(tx.now - DAY) if _is_here(interaction, card)]
+
+
+def _has_assistant_spoken_since(interaction: RelayInteraction, cards: list[Record[Any]]) -> bool:
+    """Return whether an answer in this conversation has ended since each of the cards was posted."""
+    with interaction.reading() as tx:
+        session = tx.sessions.current()
+    if session is None or session.quiet_at is None:
+        return False
+    for card in cards:
+        # The assistant's own question is stored before its answer ends, but is posted after that.
+        is_question = interaction.services.catalog.cards[card.state.name].role is Role.QUESTION
+        if (is_question and card.session == session.name) or card.created_at >= session.quiet_at:
             return False
-        return any(_is_here(interaction, card) for card, _ in tx.decisions_since(tx.now - DAY))
+    return True
 
 
 def _is_here(interaction: RelayInteraction, card: Record[Any]) -> bool:

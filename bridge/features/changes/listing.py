@@ -133,7 +133,10 @@ def _links(
     interaction: Interaction, tx: Transaction, waiting: list[tuple[Record[Any], Decision]]
 ) -> list[Widget]:
     """Link to each card. Its subject is shown only to someone who is known to have access to the card."""
-    known = tx.people([interaction.user, *(card.origin.asker for card, _ in waiting)])
+    # An Undo that an approver asked for on a copy is in the direct chat of whoever began the session.
+    sessions = [tx.sessions.find(card.session) for card, _ in waiting if card.session]
+    starters = [session.starter for session in sessions if session]
+    known = tx.people([interaction.user, *starters, *(card.origin.asker for card, _ in waiting)])
     direct_chats = {each.direct_chat for each in known.values()}
     own_chat = known[interaction.user].direct_chat if interaction.user in known else None
     links = []
@@ -141,7 +144,8 @@ def _links(
     for card, decision in waiting:
         origin, subject = card.origin, decision.subject.rstrip(".")
         url = link_to(origin.thread or origin.space, direct=origin.space in direct_chats)
-        is_visible = origin.space in (interaction.space, own_chat) or origin.asker == interaction.user
+        asked_there = origin.asker == interaction.user and origin.space not in direct_chats
+        is_visible = origin.space in (interaction.space, own_chat) or asked_there
         if not is_visible and own_chat and card.is_shown_in(own_chat):
             url = link_to(own_chat, direct=True)  # the person has a copy of the card there
         elif not is_visible and origin.space in direct_chats:

@@ -27,4 +27,7 @@ def next_step(background: Background, record: Record[Release]) -> TimerStep[Rele
         )
     if release.app not in background.services.settings.release:
         return steps.stop(TURNED_OFF)
+    # The release's steps would still act as its proposer, whose credentials are no longer used.
+    if release.proposer.owner and not background.services.uses_sign_in:
+        return steps.stop(f"Sign-in has been turned off since it began. Use /{release.noun} again.")
     return _STEPS[release.stage](background, record)

@@ -114,6 +114,13 @@ def test_yes_from_an_approver_with_a_conversation_of_their_own_approves_nothing(
     assert "yes" not in asked(world)
 
 
+def test_yes_under_a_read_only_apps_card_is_not_sent(world):
+    world.settings["rules"] = "support=read-only"
+    card = gate(world, Script().confirm())
+    assert "I didn't send that" in read(say(world, "yes", thread=card.thread))
+    assert outcomes(world) == ["open"]
+
+
 def test_yes_in_another_thread_is_an_ordinary_message(world):
     gate(world)
     assert say(world, "yes", user=PAT) is None
@@ -216,3 +223,15 @@ def test_removing_the_app_during_an_undo_still_audits_its_end(world, logs, faili
     [line] = logs("undo_ended")
     assert line["outcome"] == outcome
     assert line["email"] == PAT["email"]
+
+
+def test_changes_does_not_link_to_someone_elses_direct_chat_for_an_undo_asked_on_a_copy(world):
+    _, pats = approved_by_pat_on_a_copy(world)
+    world.settings |= {"approvers": f"{PAT['email']},{KIM['email']}", "rules": "support=second-person"}
+    restart(world)
+    click(world, pats, "Undo", PAT)
+    alexs_chat_id = ALEXS_CHAT["name"].removeprefix("spaces/")
+    for_kim, for_pat = (say(world, "/changes", user=user) for user in (KIM, PAT))
+    assert alexs_chat_id not in str(for_kim.cards)
+    assert alexs_chat_id not in str(for_pat.cards)
+    assert "Undo the change to the agent Refunds" in read(for_pat)

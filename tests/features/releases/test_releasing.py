@@ -288,3 +288,30 @@ def test_among_outsiders_the_changes_are_only_named(world):
     text = read(propose(world, space=partners), say(world, "/live", space=partners))
     assert text.count("Updated the agent Desk") == 2
     assert "Be kind" not in text
+
+
+def test_yes_reaches_the_assistant_once_it_has_spoken_below_the_card(world):
+    launch(world, draft=FAULTY)
+    card = propose(world)
+    assert "I didn't send that" in read(say(world, "yes", thread=card.thread))
+    world.assistant.queue(Script().say("It accepts every return. Shall I fix that?"))
+    press(world, card, "Investigate", ALEX)
+    reply = say(world, "yes", thread=card.thread)
+    assert asked(world)[-1] == "yes"
+    assert "Typing neither approves nor declines" in read(reply)
+    assert world.studio.patches == []
+
+
+def test_a_card_from_before_sign_in_was_turned_off_closes_and_says_why(world):
+    launch(world)
+    without_sign_in = dict(world.settings)
+    sign_in(world, ALEX, PAT)
+    card = propose(world)
+    world.process.kill()
+    world.settings.clear()
+    world.settings |= without_sign_in
+    world.start()
+    press(world, card, "Release")
+    assert "Sign-in has been turned off" in read(card)
+    assert labels(card) == []
+    assert world.studio.patches == []
