@@ -2,6 +2,9 @@
 
 /changes lists the cards (the bridge's messages with buttons) that wait for a decision, and the latest entries
 in the app's changelog. Both handlers reply privately, and read with the viewer's rights.
+
+An entry's *head* is its resource, author and time, without the diff. A *credit* names the people behind a
+change that was made through the bridge.
 """
 
 import re
@@ -50,7 +53,8 @@ def show(interaction: Interaction) -> Reply:
     services = interaction.services
     services.learn_app_names()
     with interaction.transaction() as tx:
-        app, widgets = tx.app_here(), _waiting(interaction, tx)
+        app = tx.app_here()
+        widgets = _waiting(interaction, tx)
     title = "Open cards and the latest changes:" if widgets else "No card is waiting for you."
     widgets.append(cards.heading(f"Latest changes to {services.app_names.of(app)}"))
     try:
@@ -60,9 +64,10 @@ def show(interaction: Interaction) -> Reply:
         return api.private(title, *widgets, cards.paragraph(said))
     with interaction.reading() as tx:
         credits = credits_for(tx, app, heads)
-    for change in overlap.each(
+    drawn = overlap.each(  # fetches the entries concurrently
         services.runtime, lambda head: _change(interaction, app, head, credits.get(head.id)), heads
-    ):
+    )
+    for change in drawn:
         widgets += change
     if not heads:
         widgets.append(cards.paragraph("Its changelog has no changes."))
@@ -71,7 +76,9 @@ def show(interaction: Interaction) -> Reply:
 
 def local_time(time: float, zone: TimeZone | None) -> str:
     """Format a time in the reader's time zone, or in UTC if Chat didn't send the zone."""
-    minutes = round(zone.offset / 60_000) if zone and abs(zone.offset) < MAX_OFFSET_MILLISECONDS else 0
+    minutes = 0
+    if zone and abs(zone.offset) < MAX_OFFSET_MILLISECONDS:
+        minutes = round(zone.offset / 60_000)  # the offset is in milliseconds
     return f"{datetime.fromtimestamp(time, timezone(timedelta(minutes=minutes))):%Y-%m-%d %H:%M %Z}"
 
 
@@ -87,7 +94,7 @@ def _change(interaction: Interaction, app: str, head: EntryHead, credit: Credit 
     try:
         entry = services.studio.entry(app, head.id)
     except GoogleError:
-        button = drawing.page_button(services, app, head.id, 0, drawing.SHOW_WHOLE)
+        button = drawing.page_button(services, app, head.id, page=0, label=drawing.SHOW_WHOLE)
         return [*widgets, cards.paragraph(drawing.UNREAD), button]
     diff = drawing.brief(services, app, interaction.space, entry, ENTRY_BYTES)
     return [*widgets, cards.collapsible("Show the diff", *diff)]
@@ -146,12 +153,13 @@ def _links(
         url = link_to(origin.thread or origin.space, direct=origin.space in direct_chats)
         asked_there = origin.asker == interaction.user and origin.space not in direct_chats
         is_visible = origin.space in (interaction.space, own_chat) or asked_there
-        if not is_visible and own_chat and card.is_shown_in(own_chat):
-            url = link_to(own_chat, direct=True)  # the person has a copy of the card there
-        elif not is_visible and origin.space in direct_chats:
-            continue  # the card is in someone else's direct chat
-        elif not is_visible:
-            subject = "A card in another space"
+        if not is_visible:
+            if own_chat and card.is_shown_in(own_chat):
+                url = link_to(own_chat, direct=True)  # the person has a copy of the card there
+            elif origin.space in direct_chats:
+                continue  # the card is in someone else's direct chat
+            else:
+                subject = "A card in another space"
         when = local_time(card.created_at, interaction.event.zone)
         label = f"{subject}, asked by {origin.asker_name}, {when}"
         labels[label] += 1

@@ -4,6 +4,9 @@
 `Questions` event, or in a `Confirmation` event that waits for a reply. The person's answers go back as text,
 in the format that the CX Agent Studio console uses: each question as a Markdown quote, followed by its
 answer. The inputs of question N are named `choiceN` and `textN`.
+
+A form is stored in a *record*, a database row that is drawn as a Chat message. The record is open until
+someone answers, and then holds an `outcome` such as who answered.
 """
 
 from collections.abc import Callable, Iterable
@@ -72,7 +75,9 @@ def fold(answer: Answer, arrival: Arrival) -> None:
             form = Form(_stored(arrival.questions), StoredConfirmation.of(arrival))
             answer.leave_record(f"card {arrival.confirmation_id}", FORM.encode(form))
     elif isinstance(arrival, events.Questions) and arrival.questions:
-        asked = answer.scratch.setdefault(FORM.name, {})  # used as an ordered set, since questions can repeat
+        # `scratch` keeps values between the events of one answer. Questions can repeat, so this dict is used
+        # as an ordered set.
+        asked = answer.scratch.setdefault(FORM.name, {})
         asked |= dict.fromkeys(arrival.questions)
         answer.leave_record("questions", FORM.encode(Form(_stored(asked))))
 
@@ -82,17 +87,18 @@ def finish(answer: Answer, ending: Ending) -> None:
     answer.explain_silence(FORM.name, "The assistant needs to know more before it goes on.")
 
 
-def draw(services: Services, card: Record[Form]) -> Message:
+def draw(services: Services, record: Record[Form]) -> Message:
     """Draw the form or, once it is closed, its outcome."""
-    if not card.is_open:
-        return _draw_closed(card.outcome, card.details.answer)
-    form, widgets = card.value, []
+    if not record.is_open:
+        return _draw_closed(record.outcome, sent=record.details.answer)
+    form = record.value
+    widgets = []
     if form.request and form.request.context:
         widgets.append(cards.paragraph(*cards.lines_of(form.request.context, 1000)))
     buttons = [
-        cards.primary(services.button("Send answers", "answer", card.id)),
-        services.button("Skip", "skip", card.id),
-        cards.menu(services.button("Skip all and use defaults", "skip_all", card.id)),
+        cards.primary(services.button("Send answers", "answer", record.id)),
+        services.button("Skip", "skip", record.id),
+        cards.menu(services.button("Skip all and use defaults", "skip_all", record.id)),
     ]
     return api.message(api.bold("The assistant asks:"), *widgets, *_widgets(form), cards.button_row(buttons))
 
@@ -109,29 +115,30 @@ def _draw_closed(outcome: str, sent: str) -> Message:
     return api.message(outcome, cards.collapsible("Show the answers", *_answered(sent)))
 
 
-def submit(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
+def submit(interaction: Interaction, tx: ActionTransaction, record: Record[Form]) -> Reply | None:
     """Handle Send answers."""
-    text = _reply(card.value, interaction.typed)
+    text = _reply(record.value, interaction.typed)
     if not text:
         raise Refusal("Choose or write an answer first, or skip the questions.", "an empty form")
-    return tx.answer_card(card, "Answered", {"answerText": text})
+    return tx.answer_card(record, "Answered", {"answerText": text})
 
 
-def skip(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
+def skip(interaction: Interaction, tx: ActionTransaction, record: Record[Form]) -> Reply | None:
     """Handle Skip."""
-    return tx.answer_card(card, "Skipped", {"answerText": SKIP})
+    return tx.answer_card(record, "Skipped", {"answerText": SKIP})
 
 
-def skip_all(interaction: Interaction, tx: ActionTransaction, card: Record[Form]) -> Reply | None:
+def skip_all(interaction: Interaction, tx: ActionTransaction, record: Record[Form]) -> Reply | None:
     """Handle Skip all and use defaults."""
-    return tx.answer_card(card, "Skipped", {"answerText": SKIP_ALL})
+    return tx.answer_card(record, "Skipped", {"answerText": SKIP_ALL})
 
 
 def _stored(questions: Iterable[events.Question]) -> tuple[StoredQuestion, ...]:
-    return tuple(
-        StoredQuestion(q.question, tuple(StoredOption(o.title, o.details, o.submit_text) for o in q.options))
-        for q in questions
-    )
+    stored = []
+    for question in questions:
+        options = (StoredOption(each.title, each.details, each.submit_text) for each in question.options)
+        stored.append(StoredQuestion(question.question, tuple(options)))
+    return tuple(stored)
 
 
 def _widgets(form: Form) -> list[Widget]:
@@ -154,10 +161,11 @@ def _reply(form: Form, value: Callable[[str], str]) -> str:
     answers = []
     for number, question in enumerate(form.questions):
         offered = {str(n): option.submit_text or option.title for n, option in enumerate(question.options)}
-        given = offered.get(value(f"choice{number}")), value(f"text{number}")
-        answers.append("\n".join(filter(None, given)))
+        chosen = offered.get(value(f"choice{number}"))
+        typed = value(f"text{number}")
+        answers.append("\n".join(part for part in (chosen, typed) if part))
     if not any(answers):
-        return "" if form.questions else value("text0")
+        return "" if form.questions else value("text0")  # a form without questions has a single text box
     pairs = zip(form.questions, answers, strict=True)
     return "\n\n".join(f"> {question.question}\n{answer or '(skipped)'}" for question, answer in pairs)
 
@@ -166,11 +174,14 @@ def _answered(sent: str) -> list[Widget]:
     """Draw the message that was sent, with its questions as headings in place of Markdown's quotes."""
     if not sent.startswith("> "):
         return [cards.paragraph(*cards.lines_of(sent, ANSWERS_CHARACTERS))]
-    pairs = [pair.partition("\n") for pair in sent.removeprefix("> ").split("\n\n> ", MAX_QUESTIONS)]
-    share = ANSWERS_CHARACTERS // len(pairs)  # so that one long answer can't crowd out the others
-    return [
-        cards.heading(cards.clip(asked, share), *cards.lines_of(given, share)) for asked, _, given in pairs
-    ]
+    # The text has the form "> question\nanswer\n\n> question\nanswer".
+    blocks = sent.removeprefix("> ").split("\n\n> ", maxsplit=MAX_QUESTIONS)
+    limit = ANSWERS_CHARACTERS // len(blocks)  # so that one long answer can't crowd out the others
+    widgets = []
+    for block in blocks:
+        question, _, answer = block.partition("\n")
+        widgets.append(cards.heading(cards.clip(question, limit), *cards.lines_of(answer, limit)))
+    return widgets
 
 
 def _question(number: int, question: StoredQuestion) -> list[Widget]:
