@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from bridge.sandbox.testbed.harness import Harness
 
 DEFAULT_PORT = 8800
+HIGHEST_PORT = 65535
+ANY_FREE_PORT = 0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -98,13 +100,14 @@ def playground_on(harness: "Harness", speed: float, real_app: str = "") -> "Play
 def _listen() -> socket.socket:
     """Listen at $PORT if that is set. Otherwise use the default port or, if it is taken, any free one."""
     port = os.environ.get("PORT", "").strip()
-    if port and not (port.isdecimal() and int(port) <= 65535):
+    is_valid = port.isdecimal() and int(port) <= HIGHEST_PORT
+    if port and not is_valid:
         sys.exit(f"PORT: {port!r} is not a port number, such as {DEFAULT_PORT}.")
     try:
         return socket.create_server(("127.0.0.1", int(port or DEFAULT_PORT)))
     except OSError as error:
         if not port and error.errno == errno.EADDRINUSE:
-            return socket.create_server(("127.0.0.1", 0))
+            return socket.create_server(("127.0.0.1", ANY_FREE_PORT))
         sys.exit(f"Can't listen on port {port or DEFAULT_PORT}: {os.strerror(error.errno or 0)}. Set PORT.")
 
 
@@ -119,11 +122,13 @@ def _forward(harness: "Harness", given: str) -> str:
     # Parse --app as the bridge parses BRIDGE_APP. Only the endpoint for tests comes from the environment.
     values = {name.removeprefix("BRIDGE_").lower(): value for name, value in harness.settings.items()}
     values |= {"app": given, "google_endpoint": os.environ.get("BRIDGE_GOOGLE_ENDPOINT", "")}
+    fields = {name: value for name, value in values.items() if name in Settings.model_fields}
     try:
-        settings = Settings.model_validate({k: v for k, v in values.items() if k in Settings.model_fields})
+        settings = Settings.model_validate(fields)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        name = "--app" if error["loc"] == ("app",) else f"BRIDGE_{'_'.join(map(str, error['loc'])).upper()}"
+        field = "_".join(map(str, error["loc"]))  # pydantic's "loc" is the path of the invalid field
+        name = "--app" if field == "app" else f"BRIDGE_{field.upper()}"
         sys.exit(f"{name}: {error['msg'].removeprefix('Value error, ')}.")
     if len(settings.app) > 1:
         sys.exit("--app takes one app.")
@@ -131,7 +136,8 @@ def _forward(harness: "Harness", given: str) -> str:
         sys.exit(
             "BRIDGE_GOOGLE_ENDPOINT is set, so GOOGLE_APPLICATION_CREDENTIALS must name a throwaway key."
         )
-    session, sandbox = google_session(settings.google_endpoint), harness.sandbox
+    session = google_session(settings.google_endpoint)
+    sandbox = harness.sandbox
     try:
         credentials = own_credentials(session)
     except NoCredentials as problem:

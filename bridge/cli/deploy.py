@@ -8,8 +8,8 @@ from bridge.cli.deploying.options import (
     add_chat_app_options,
     add_confirmation_options,
     add_location_options,
-    bare,
     platform,
+    strip_quotes,
     word,
 )
 
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--database-url",
         nargs="?",
         const="",
-        type=bare,
+        type=strip_quotes,
         metavar="URL",
         help="your own PostgreSQL, or a secret version that holds its URL; with no value, it is asked for",
     )
@@ -100,6 +100,7 @@ class _Joined(argparse.Action):
 def _instance_count(typed: str) -> int:
     # A Cloud Tasks queue runs at most 5,000 tasks at once. At 60 tasks for each instance, that is 83
     # instances.
-    if not bare(typed).isdecimal() or not 1 <= int(bare(typed)) <= 83:
+    digits = strip_quotes(typed)
+    if not digits.isdecimal() or not 1 <= int(digits) <= 83:
         raise argparse.ArgumentTypeError(f"{typed!r} is not a number from 1 to 83")
-    return int(bare(typed))
+    return int(digits)

@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from bridge.cli.deploying.options import PLATFORMS, add_location_options, bare, platform
+from bridge.cli.deploying.options import PLATFORMS, add_location_options, platform, strip_quotes
 
 # The resource name of a space or a message. Captures their ids.
 _NAME = re.compile(r"(?:spaces/)?([\w-]+)(?:/messages/([\w.-]+))?/?", re.ASCII)
@@ -48,14 +48,16 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _space_and_message(typed: str) -> tuple[str, str]:
     """Parse --live into the resource names of a space and of a message in it, which may be ""."""
-    if link := _LINK.fullmatch(bare(typed)):
+    if link := _LINK.fullmatch(strip_quotes(typed)):
         space, thread, reply = link.groups()
-        # A thread's first message has the thread's id twice.
+        # A message's id is THREAD.REPLY. A thread's first message is THREAD.THREAD.
         message = f"{thread}.{reply or thread}" if thread else ""
-    elif name := _NAME.fullmatch(bare(typed)):
+    elif name := _NAME.fullmatch(strip_quotes(typed)):
         space, message = name.groups()
     else:
         raise argparse.ArgumentTypeError(
             f"{typed!r} is not a space. Give spaces/AAAA1234, or its link in Chat"
         )
-    return f"spaces/{space}", f"spaces/{space}/messages/{message}" if message else ""
+    space_name = f"spaces/{space}"
+    message_name = f"{space_name}/messages/{message}" if message else ""
+    return space_name, message_name

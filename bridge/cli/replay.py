@@ -76,6 +76,7 @@ def unwind_on_signals() -> None:
 
     That process is in its own process group, so it doesn't receive the signal itself.
     """
+    # By the shell's convention, the exit status after a signal is 128 plus the signal's number.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _frame: sys.exit(128 + received))
 
@@ -86,6 +87,6 @@ def speed(text: str) -> float:
         factor = float(text)
     except ValueError:
         factor = math.nan
-    if not factor > 0:
+    if math.isnan(factor) or factor <= 0:
         raise argparse.ArgumentTypeError(f"expected a number above 0, such as 10 or 0.5, not {text!r}")
     return factor

@@ -37,6 +37,11 @@ class _Thread:
     helps_request: bool = False  # an HTTP request is waiting for it, so simulated time can't pass
     resume: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
 
+    @property
+    def is_new_listener(self) -> bool:
+        """Whether this is a listener that has neither opened its stream nor called another service."""
+        return self.name.startswith("listen-") and not self.stream and not self.does_other_work
+
 
 class ReplayClock(Runtime):
     """A runtime whose threads run only within `run`, and one at a time."""
@@ -57,7 +62,11 @@ class ReplayClock(Runtime):
     def sleep(self, seconds: float) -> None:
         # The keeper starts scheduled jobs. Wake it at every step, so that each starts exactly when it is due.
         is_keeper = threading.current_thread().name == "keeper"
-        self.wait(lambda: False, 0 if is_keeper else seconds)
+        self._pause(0 if is_keeper else seconds)
+
+    def _pause(self, seconds: float) -> None:
+        """Let other threads run until the clock has moved on by `seconds`, and at least until it moves."""
+        self.wait(lambda: False, seconds)
 
     def signal(self) -> Signal:
         return _Signal(self)
@@ -65,8 +74,10 @@ class ReplayClock(Runtime):
     def spawn(self, name: str, work: Callable[[], None]) -> None:
         """Start a thread, which stays suspended until `run` resumes it."""
         parent = getattr(self._local, "thread", None)
+        # `overlap` runs calls concurrently on helper threads. A request's own thread has no `_Thread`, so a
+        # helper without a parent was started by a request.
         helps_request = name == overlap.THREAD_NAME and (parent is None or parent.helps_request)
-        thread = _Thread(name, self.time, helps_request=helps_request)
+        thread = _Thread(name, wake_at=self.time, helps_request=helps_request)
 
         def work_when_resumed() -> None:
             self._local.thread = thread
@@ -78,7 +89,7 @@ class ReplayClock(Runtime):
 
         self._waiting.append(thread)
         super().spawn(name, work_when_resumed)
-        if name.startswith("listen-") and self.first_writes is not None and hasattr(self._local, "thread"):
+        if name.startswith("listen-") and self.first_writes is not None and parent is not None:
             self._wait_for_first_write(thread)
 
     def _wait_for_first_write(self, listener: _Thread) -> None:
@@ -86,11 +97,14 @@ class ReplayClock(Runtime):
 
         That time decides the answer's position in the Chat thread, and whether the answer is streamed.
         """
-        self.wait(
-            lambda: listener.does_other_work or listener.stream in (self.first_writes or {}), _SENDING_SECONDS
-        )
-        if (time := (self.first_writes or {}).get(listener.stream)) is not None:
-            self.wait(lambda: False, time - self.time)
+
+        def listener_has_begun() -> bool:
+            return listener.does_other_work or listener.stream in (self.first_writes or {})
+
+        self.wait(listener_has_begun, _SENDING_SECONDS)
+        first_write = (self.first_writes or {}).get(listener.stream)
+        if first_write is not None:
+            self._pause(first_write - self.time)
 
     def wait(self, is_ready: Callable[[], bool], seconds: float) -> None:
         """Let other threads run until `is_ready` returns true, or the clock has moved on by `seconds`."""
@@ -111,7 +125,10 @@ class ReplayClock(Runtime):
 
     def run(self, is_done: Callable[[], bool] = lambda: False) -> None:
         """Resume ready threads one at a time, until none is ready or `is_done` returns true."""
-        while not is_done() and (thread := self._next_ready()):
+        while not is_done():
+            thread = self._next_ready()
+            if thread is None:
+                return
             self._waiting.remove(thread)
             thread.resume.release()
             self._thread_paused.acquire()
@@ -135,26 +152,21 @@ class ReplayClock(Runtime):
         wrapped, so that each read waits until the sandbox has sent more.
         """
         thread = getattr(self._local, "thread", None)
-        is_new_listener = (
-            thread and thread.name.startswith("listen-") and not (thread.stream or thread.does_other_work)
-        )
-        if (
-            thread
-            and is_new_listener
-            and self.first_writes is not None
-            and "assistantSessions" not in response.url
-        ):
+        is_to_assistant = "assistantSessions" in response.url
+        if thread and thread.is_new_listener and self.first_writes is not None and not is_to_assistant:
             # The listener called something else first, such as an upload. That takes time in real life, so
             # let the turn make its first write before the call returns.
             thread.does_other_work = True
-            self.wait(lambda: False, 0)
-        if stream := response.headers.get("X-Sandbox-Stream"):
+            self._pause(seconds=0)
+        stream = response.headers.get("X-Sandbox-Stream")
+        arrival = response.headers.get("X-Sandbox-Time")
+        if stream:
             response.raw = _Stream(response.raw, self, stream)
             if thread:
                 thread.stream = stream
-        elif (time := response.headers.get("X-Sandbox-Time")) and thread and not thread.helps_request:
+        elif arrival and thread and not thread.helps_request:
             response.content  # noqa: B018 (read the body now, since its deadline may pass during the wait)
-            self.wait(lambda: False, float(time) - self.time)
+            self._pause(float(arrival) - self.time)
 
 
 class _Signal(threading.Event):

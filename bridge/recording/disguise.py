@@ -93,18 +93,18 @@ class Disguise:
             self._names |= found
         # A recorded call to CX Agent Studio's API, whose reply may be a resource with credentials.
         if isinstance(value, dict) and value.get("call", {}).get("path", "").startswith("/v1beta/"):
-            return self._copy(StandIns(self._digest).replace_in(value), "", has_stand_ins=True)
-        return self._copy(value, "")
+            return self._copy(StandIns(self._digest).replace_in(value), key="", has_stand_ins=True)
+        return self._copy(value, key="")
 
     def text(self, text: str) -> str:
         """Return the text without its tokens, and with aliases for its emails, ids and known names."""
         if _CHAT_NAME.fullmatch(text):
             return self._chat_name(text)
         text = _SECRET_VALUE.sub(REMOVED, text)
-        text = _EMAIL.sub(lambda match: match[1] + self.address(f"{match[2]}@{match[3]}"), text)
-        text = _WORKSPACE_URL.sub(lambda url: url[1] + _ID_IN_URL.sub(lambda m: self._id(m[0]), url[2]), text)
-        text = _UUID.sub(lambda match: str(uuid.UUID(self._digest(match[0], 32))), text)
-        text = _SESSION.sub(lambda match: self._digest(match[0], 32), text)
+        text = _EMAIL.sub(self._email_alias, text)
+        text = _WORKSPACE_URL.sub(self._link_alias, text)
+        text = _UUID.sub(lambda match: str(uuid.UUID(self._digest(match[0], length=32))), text)
+        text = _SESSION.sub(lambda match: self._digest(match[0], length=32), text)
         text = _CHAT_NAME_IN_TEXT.sub(lambda match: self._chat_name(match[0]), text)
         text = _USER.sub(lambda match: f"users/{self._number(match[1])}", text)
         text = _PROJECT.sub(lambda match: self._project(match[0]), text)
@@ -130,10 +130,15 @@ class Disguise:
         words = text.rsplit(maxsplit=longest)[-longest:]
         if not text or text[-1].isspace():
             words.append("")  # stands for the next word, which has not started yet
+        # Walk back from the last word. If "Ann Lee" is a known name, "Ask Ann Le" is unfinished from "Ann".
         start = position = len(text)
-        for count, word in enumerate(reversed(words), 1):
+        for words_from_end, word in enumerate(reversed(words), start=1):
             position = text.rindex(word, 0, position)
-            if count == 1 or any(len(phrase) >= count and word.endswith(phrase[0]) for phrase in phrases):
+            # `endswith` allows for punctuation before the word, as in "(Ann".
+            may_begin_phrase = any(
+                len(phrase) >= words_from_end and word.endswith(phrase[0]) for phrase in phrases
+            )
+            if words_from_end == 1 or may_begin_phrase:
                 start = position
         return len(text) - start
 
@@ -159,7 +164,8 @@ class Disguise:
         if isinstance(value, list):
             return [self._copy(item, key, has_stand_ins=has_stand_ins) for item in value]
         if isinstance(value, dict):
-            if str(value.get("name")).startswith("spaces/") and isinstance(value.get("displayName"), str):
+            is_space = str(value.get("name")).startswith("spaces/")
+            if is_space and isinstance(value.get("displayName"), str):
                 value = value | {"displayName": f"Space {self._digest(value['displayName'])}"}
             if isinstance(value.get("annotations"), list):
                 value = with_moved_annotations(value, self.text)
@@ -178,22 +184,32 @@ class Disguise:
             return formatted_text(value, self.text)
         return self._id(value) if key in _ID_KEYS else self.text(value)
 
+    def _email_alias(self, match: re.Match[str]) -> str:
+        punctuation, local_part, domain = match.groups()
+        return punctuation + self.address(f"{local_part}@{domain}")
+
+    def _link_alias(self, match: re.Match[str]) -> str:
+        host, path = match.groups()
+        return host + _ID_IN_URL.sub(lambda found: self._id(found[0]), path)
+
     def _id(self, text: str) -> str:
-        return self._digest(text.strip("_"), 12)  # an outer underscore may be Chat's italics markup
+        return self._digest(text.strip("_"), length=12)  # an outer underscore may be Chat's italics markup
 
     def _chat_name(self, name: str) -> str:
         """Replace each id in a resource name such as spaces/ID/messages/ID."""
         parts = name.split("/")
         # A message's id is THREAD.MESSAGE. Each half gets its own alias, so that it still matches the
         # thread's.
-        parts[1::2] = [".".join(self._digest(half, 10) for half in each.split(".")) for each in parts[1::2]]
+        for index in range(1, len(parts), 2):  # collections and ids alternate
+            halves = parts[index].split(".")
+            parts[index] = ".".join(self._digest(half, length=10) for half in halves)
         return "/".join(parts)
 
     def _project(self, project: str) -> str:
         return self._number(project) if project.isdecimal() else f"project-{self._digest(project)}"
 
     def _number(self, digits: str) -> str:
-        return str(int(self._digest(digits, 12), 16))
+        return str(int(self._digest(digits, length=12), base=16))
 
     def _digest(self, text: str, length: int = 6) -> str:
         return hmac.new(self._key, text.encode(errors="replace"), "sha256").hexdigest()[:length]
@@ -202,10 +218,14 @@ class Disguise:
 def _people_in(value: Any) -> Iterator[str]:
     """Yield the display names of the people anywhere in a JSON value."""
     if isinstance(value, dict):
+        names = []
         is_person = str(value.get("name")).startswith("users/") and value.get("type") != "BOT"
-        # A quote's snapshot names its sender with a bare string.
+        if is_person:
+            names.append(value.get("displayName"))
         quote = value.get("quotedMessageSnapshot")
-        for name in (is_person and value.get("displayName"), isinstance(quote, dict) and quote.get("sender")):
+        if isinstance(quote, dict):
+            names.append(quote.get("sender"))  # a plain string: a display name, or users/ID
+        for name in names:
             if isinstance(name, str) and name.strip() and not name.startswith("users/"):
                 yield name
         value = list(value.values())

@@ -46,8 +46,12 @@ def about(services: RelayServices, person: Person, *, with_unknown_groups: bool 
     learned them in another space. A group is *unknown* if Google couldn't say whether the person is in it.
     """
     facts: Json = {"user": {"name": person.id, "displayName": person.name, "email": person.email}}
-    answers = services.directory.answers(person.email).items()
-    if groups := {group: member for group, member in answers if with_unknown_groups or member is not None}:
+    # For each group that the bridge has asked Google about: True, False, or None for unknown.
+    memberships = services.directory.answers(person.email).items()
+    groups = {
+        group: is_member for group, is_member in memberships if with_unknown_groups or is_member is not None
+    }
+    if groups:
         facts["groups"] = groups
     # `services.people` is set only when people sign in. A grant is a person's stored OAuth authorisation.
     if services.people and person.id:
@@ -56,7 +60,7 @@ def about(services: RelayServices, person: Person, *, with_unknown_groups: bool 
         if grant is None:
             facts["signedIn"] = "no"
         else:
-            facts["signedIn"] = "for files" if grant.files else "yes"
+            facts["signedIn"] = "for files" if grant.files else "yes"  # "for files" also covers attachments
     return facts
 
 
@@ -68,5 +72,13 @@ def about_others(services: RelayServices, keys: Iterable[str]) -> list[Json]:
     keys = sorted(keys)
     with services.database.reading() as tx:
         known = people.known(tx, keys)
-    found = (known.get(key, Person("", key, "")) for key in keys if key in known or "@" in key)
-    return [about(services, person, with_unknown_groups=False) for person in found]
+    facts = []
+    for key in keys:
+        if key in known:
+            person = known[key]
+        elif "@" in key:
+            person = Person(id="", email=key, name="")
+        else:
+            continue
+        facts.append(about(services, person, with_unknown_groups=False))
+    return facts

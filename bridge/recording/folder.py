@@ -51,7 +51,7 @@ class Folder:
         """
         for path in self._path.glob("space-*.jsonl"):
             if path.stat().st_mtime > time.time() - BUSY_SECONDS:
-                self._append(path, [], {})
+                self._append(path, entries=[], titles={})  # this writes only the header
 
     def append(self, space: str, entry: Json, titles: Mapping[str, str]) -> None:
         """Disguise an entry and add it to a space's file. `titles` are the apps' display names."""
@@ -67,7 +67,7 @@ class Folder:
             # Remove the cached state until the write succeeds, so that a failed write isn't remembered as
             # done.
             written = self._written.pop(path, None)
-            if written is None or size == 0:
+            if written is None or size == 0:  # this process's first write to the file, or a new file
                 written = _Written()
                 entries.insert(0, self._header)
             if titles != written.titles:

@@ -8,7 +8,7 @@ changes its length.
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from pydantic import ValidationError
 
@@ -35,24 +35,28 @@ def formatted_text(formatted: str, disguise: Callable[[str], str]) -> str:
     """Disguise a `formattedText`, whose markup and escapes can stand inside a name, an email or a token."""
     # The split alternates: text at the even indexes, and markup at the odd ones.
     parts = _MARKUP.split(formatted)
-    unescaped = [_ESCAPE.sub(r"\1", part) for part in parts[::2]]
+    sources, marks = parts[::2], parts[1::2]
+    unescaped = [_ESCAPE.sub(r"\1", source) for source in sources]
     texts = []
     for source, plain, disguised in zip(
-        parts[::2], unescaped, _disguise_pieces(unescaped, disguise), strict=True
+        sources, unescaped, _disguise_pieces(unescaped, disguise), strict=True
     ):
-        if disguised == plain:
+        if disguised == plain:  # nothing was replaced
             texts.append(source)
-        elif source == plain:
+        elif source == plain:  # the piece had no escapes
             texts.append(disguised)
-        else:
+        else:  # put a backslash before each character that would read as markup
             texts.append(_NEEDS_ESCAPE.sub(r"\\\g<0>", disguised))
-    # If a piece's text has all moved to a later piece, drop the markup that only continued it: a pair of
-    # backticks that closes and reopens code, or the prefix of a wrapped line.
-    marks = (
-        "" if (mark == "``" or mark[0] in " >") and original and not rewritten else disguise(mark)
-        for original, rewritten, mark in zip(parts[::2], texts, parts[1::2], strict=False)
-    )
-    return "".join(text + mark for text, mark in zip(texts, [*marks, ""], strict=True))
+    output = []
+    for source, text, mark in zip(sources, texts, marks, strict=False):  # the last text has no mark after it
+        output.append(text)
+        # If a piece's text has all moved to a later piece, drop the markup that only continued it: a pair of
+        # backticks that closes and reopens code, or the prefix of a wrapped line.
+        has_moved = bool(source) and not text
+        only_continues = mark == "``" or mark[0] in " >"
+        if not (has_moved and only_continues):
+            output.append(disguise(mark))
+    return "".join(output) + texts[-1]
 
 
 def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Json:
@@ -60,17 +64,20 @@ def with_moved_annotations(message: Json, disguise: Callable[[str], str]) -> Jso
     with suppress(ValidationError):  # an object that only resembles a Chat message is returned unchanged
         content = Content.model_validate(message)
         # Cut the text at every annotation's edges, disguise the pieces, and measure where each edge ends up.
-        edges = sorted({0, len(content.text), *(edge for each in content.placed for edge in each[:2])})
-        pieces = _disguise_pieces(
-            [content.text[start:end] for start, end in pairwise(edges)] or [""], disguise
+        ranges = [(annotation.start, annotation.end) for annotation in content.placed]  # in code points
+        edges = sorted({0, len(content.text), *chain.from_iterable(ranges)})
+        pieces = [content.text[start:end] for start, end in pairwise(edges)] or [""]
+        # Chat counts positions in UTF-16 code units, which have two bytes each.
+        lengths = (
+            len(piece.encode("utf-16-le", "replace")) // 2 for piece in _disguise_pieces(pieces, disguise)
         )
-        # Chat counts positions in UTF-16 code units.
-        units = (len(piece.encode("utf-16-le", "replace")) // 2 for piece in pieces)
-        moved = dict(zip(edges, accumulate(units, initial=0), strict=False))
+        new_edges = dict(zip(edges, accumulate(lengths, initial=0), strict=False))
         notes = []
-        for note, (start, end, _) in zip(message["annotations"], content.placed, strict=True):
-            place = {"startIndex": moved[start], "length": moved[end] - moved[start]}
-            notes.append(note | {key: place[key] for key in place if key in note})
+        for note, (start, end) in zip(message["annotations"], ranges, strict=True):
+            place = {"startIndex": new_edges[start], "length": new_edges[end] - new_edges[start]}
+            notes.append(
+                note | {key: place[key] for key in place if key in note}
+            )  # an absent field stays absent
         return message | {"annotations": notes}
     return message
 

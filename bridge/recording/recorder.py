@@ -93,8 +93,10 @@ class Recorder:
         event = json.loads(request.get_data())
         space = parsed.space.name or parsed.stream.partition("/streamMessages/")[0]
         # The senders of any thread messages that were read for this event.
-        listed = (each for call in g.calls for each in call["response"].get("messages", ()))
-        others = {each.get("sender", {}).get("name", "") for each in listed}
+        others = set()
+        for call in g.calls:
+            for message in call["response"].get("messages", ()):
+                others.add(message.get("sender", {}).get("name", ""))
         spaces = {space}
         if parsed.kind in (EventKind.CLICK, EventKind.DIALOG_SUBMIT, EventKind.DIALOG_CANCEL):
             event = _with_only_buttons(event)
@@ -107,12 +109,17 @@ class Recorder:
                 spaces.add(record.origin.space)
         user = Person(parsed.user.name, parsed.user.email.lower(), parsed.user.display_name)
         # If this event signed the person out, record the state that they had before it.
-        sender = facts.about(services, user) | ({"signedIn": "yes"} if g.signed_out else {})
+        sender = facts.about(services, user)
+        if g.signed_out:
+            sender["signedIn"] = "yes"
         known = facts.about_others(services, others - {user.id, user.email})
         if sender.keys() != {"user"}:  # there are facts beyond the name, which the event already has
             known.insert(0, sender)
-        for each in spaces:
-            self._write(each, g.recorded | {"event": event} | ({"people": known} if known else {}))
+        entry = g.recorded | {"event": event}
+        if known:
+            entry["people"] = known
+        for affected_space in spaces:
+            self._write(affected_space, entry)
         for call in g.calls:
             self._write(space, call)
         if g.signed_out:
@@ -161,8 +168,8 @@ class Recorder:
                 self._after_chat_write(response, path)
             elif _RECORDED_CALL.fullmatch(f"{response.request.method} {path}"):
                 # In a background job, `job_home` has the space that the job works for.
-                if home := job_home.get():
-                    self._write(home, _entry_for_call(response, path))
+                if space := job_home.get():
+                    self._write(space, _entry_for_call(response, path))
                 elif in_request:
                     g.calls.append(_entry_for_call(response, path))
 
@@ -172,7 +179,7 @@ class Recorder:
         When two answers start together, Chat may allow a stream for only one. A replay must pick the same
         answer.
         """
-        space = "/".join(path.split("/")[2:4])
+        space = "/".join(path.split("/")[2:4])  # spaces/ID, from /v1/spaces/ID/...
         self._last_writes[space] = time.time() - response.elapsed.total_seconds()
         if path.endswith("/streamMessages") and response.status_code in (200, 400):
             anchor = json.loads(response.request.body or "{}").get("referencedMessage", "")
@@ -206,14 +213,16 @@ class Recorder:
             write({"cancel": True})
         elif method == "streamChatAiAssistant":
             body = json.loads(response.request.body or "{}")
-            if not body.get("attachOnly"):
+            if not body.get("attachOnly"):  # that only reconnects to a turn, and is not a new request
                 sent = (datetime.now(UTC) - response.elapsed).isoformat()
                 body.pop("attachedGcsUris", None)  # these reveal the bucket; a replay makes its own
                 write({"time": sent, "request": body, "status": response.status_code})
             if response.ok:
                 response.raw = Tap(response.raw, response.headers.get("Content-Type", ""), write_reply)
-        elif response.ok and (offered := response.json().get("userResponseSuggestions")):
-            write({"suggestions": offered.get("suggestions", [])})
+        elif response.ok:  # a read of the session, which may hold suggested replies
+            offered = response.json().get("userResponseSuggestions")
+            if offered:
+                write({"suggestions": offered.get("suggestions", [])})
 
     def _write(self, space: str, entry: Json) -> None:
         if space.startswith("spaces/"):
@@ -253,19 +262,28 @@ def _with_only_buttons(value: Any) -> Any:
     """
     if not isinstance(value, dict):
         return value
-    if not isinstance(message := value.get("message"), dict):
+    message = value.get("message")
+    if not isinstance(message, dict):
+        # Look for the message further in. A form's input may be called "message" too, and is left alone.
         return {
             key: inner if key == "formInputs" else _with_only_buttons(inner) for key, inner in value.items()
         }
     kept = {key: message[key] for key in ("name", "sender", "thread", "createTime") if key in message}
     kept["accessoryWidgets"] = [{"buttonList": {"buttons": list(_buttons_in(message))}}]
-    action = {"action": {"parameters": value["action"].get("parameters", [])}} if "action" in value else {}
-    return value | {"message": kept} | action
+    reduced = value | {"message": kept}
+    if "action" in value:
+        reduced["action"] = {"parameters": value["action"].get("parameters", [])}
+    return reduced
 
 
 def _buttons_in(value: Any) -> Iterator[Json]:
-    if isinstance(value, dict) and (action := value.get("onClick", {}).get("action")):
-        yield {"text": value.get("text"), "onClick": {"action": {"parameters": action.get("parameters")}}}
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _buttons_in(inner)
+    """Yield each button anywhere in a JSON value, with only its label and its action's parameters."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _buttons_in(item)
+    elif isinstance(value, dict):
+        action = value.get("onClick", {}).get("action")
+        if action:
+            yield {"text": value.get("text"), "onClick": {"action": {"parameters": action.get("parameters")}}}
+        else:
+            yield from _buttons_in(list(value.values()))

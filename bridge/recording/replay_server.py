@@ -40,7 +40,7 @@ def serve(create_app: Callable[[Runtime], Flask], *, port: int, start_time: floa
         clock.time = step_request["time"]
         clock.bytes_sent = step_request["sent"]
         clock.first_writes = step_request["first_writes"]
-        if step_request.get("shut_down"):
+        if step_request.get("shut_down"):  # the waker is the part of the bridge that runs background jobs
             clock.spawn("shut-down", bridge.extensions["waker"].shut_down)
         if settings := step_request.get("settings"):  # the recorded bridge was restarted
             os.environ.update(settings)

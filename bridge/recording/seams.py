@@ -18,6 +18,7 @@ _STREAMED_FIELDS = (("textChunk",), ("thoughtChunk",), ("artifactChunk", "conten
 # The kinds of event that show that the preceding text is complete.
 _ENDS_A_TEXT = {"toolCall", "toolResponse", "confirmationRequest", "optionQuestionsChunk", "turnCompleted"}
 _LOOK_AHEAD = 400  # characters after a boundary that are disguised to see whether it is safe
+_COMPARED_LENGTH = 40  # how many of those disguised characters are compared
 
 
 class HeldEvents:
@@ -49,7 +50,7 @@ class HeldEvents:
         path = _open_field(_flattened(events))
         if path is None:
             return len(events)
-        texts = ["".join(piece[path[-1]] for piece in _pieces(_flattened([each]), path)) for each in events]
+        texts = [_text_in(event, path) for event in events]
         unfinished = self._unfinished_length("".join(texts))
         count = len(events)
         while unfinished > 0:
@@ -69,13 +70,18 @@ def mend_seams(events: list[Json], disguise: Callable[[str], str]) -> None:
 def _mend_fields(events: list[Json], disguise: Callable[[str], str]) -> None:
     """Make the boundaries safe in each streamed text: the answer, the reasoning and each document."""
     for path in _STREAMED_FIELDS:
-        for _, group in groupby(_pieces(events, path), lambda piece: piece.get("artifactId")):
+        # Each document (artifact) is a text of its own. The other fields have no id, and so form one group.
+        for _, group in groupby(_pieces(events, path), key=lambda piece: piece.get("artifactId")):
             mend(list(group), path[-1], disguise)
 
 
 def _flattened(events: list[Json]) -> list[Json]:
     """Return the events, with each snapshot (a summary sent after a reconnect) replaced by its own events."""
-    return [each for event in events for each in event.get("resumeSnapshot", {}).get("events", [event])]
+    flattened = []
+    for event in events:
+        snapshot = event.get("resumeSnapshot", {})
+        flattened += snapshot.get("events", [event])
+    return flattened
 
 
 def _pieces(events: list[Json], path: tuple[str, ...]) -> list[Json]:
@@ -83,6 +89,12 @@ def _pieces(events: list[Json], path: tuple[str, ...]) -> list[Json]:
     *parents, key = path
     holders = [event.get(parents[0]) if parents else event for event in events]
     return [each for each in holders if isinstance(each, dict) and isinstance(each.get(key), str)]
+
+
+def _text_in(event: Json, path: tuple[str, ...]) -> str:
+    """Return one event's part of the streamed text at `path`."""
+    key = path[-1]
+    return "".join(piece[key] for piece in _pieces(_flattened([event]), path))
 
 
 def _open_field(events: list[Json]) -> tuple[str, ...] | None:
@@ -112,7 +124,8 @@ def _drop_last_word(pieces: list[Json], key: str) -> None:
 def mend(pieces: list[Json], key: str, disguise: Callable[[str], str]) -> None:
     """Move text to later pieces until disguising each piece gives the same result as disguising the whole.
 
-    Each piece is a dict with its text under `key`, and is changed in place.
+    Each piece is a dict with its text under `key`, and is changed in place. For example, the pieces
+    "Ask ", "ann@exa" and "mple.com" become "Ask ", "" and "ann@example.com".
     """
     whole = "".join(piece[key] for piece in pieces)
     disguised = disguise(whole)
@@ -122,12 +135,13 @@ def mend(pieces: list[Json], key: str, disguise: Callable[[str], str]) -> None:
     for piece in pieces[:-1]:
         end += len(piece[key])
         piece[key] = ""
-        # Wait until a long text has doubled, or a huge token would be scanned again at every boundary.
+        # After a long range has failed, skip boundaries until the range has doubled. Otherwise a huge token
+        # would be scanned again at every boundary.
         if failed_length > _LOOK_AHEAD and end - start < 2 * failed_length:
             continue
         before = disguise(whole[start:end])
         # Only the start is compared, since the look-ahead may itself end in the middle of a token.
-        after = disguise(whole[end : end + _LOOK_AHEAD])[: _LOOK_AHEAD // 10]
+        after = disguise(whole[end : end + _LOOK_AHEAD])[:_COMPARED_LENGTH]
         if disguised.startswith(before + after, disguised_start):  # the boundary changes neither side
             piece[key] = whole[start:end]
             start = end

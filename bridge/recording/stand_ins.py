@@ -11,6 +11,7 @@ from typing import Any
 from bridge.studio.masking import Masker
 
 STAND_IN = "REMOVED000"  # the prefix of every stand-in
+_HASH_LENGTH = 14  # of the hash that follows the prefix
 # The name of a field that holds a credential.
 CREDENTIAL_FIELD = re.compile(
     r"(token|secret|password|passphrase|credentials?|(api|private|access)[_-]?key|authorization|cookie)s?$",
@@ -34,11 +35,12 @@ class StandIns(Masker):
         self._digest = digest
 
     def mask_for(self, secret: str) -> str:
-        return STAND_IN + self._digest(secret, 14)
+        return STAND_IN + self._digest(secret, _HASH_LENGTH)
 
     def replace_in(self, value: Any) -> Any:
         """Return a copy of a JSON value with stand-ins for its credentials and its private fields."""
-        return self._replace_fields(self.resource(value), is_private=False)
+        masked = self.resource(value)  # `Masker` replaces each credential that it knows, using `mask_for`
+        return self._replace_fields(masked, is_private=False)
 
     def _replace_fields(self, value: Any, *, is_private: bool) -> Any:
         if isinstance(value, list):

@@ -1,11 +1,11 @@
 """Copies the assistant's streamed reply for a recording, while the bridge reads the reply as usual."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from queue import Queue
-from typing import Any
+from typing import Any, Protocol
 
 from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
@@ -23,15 +23,20 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
+class EventHandler(Protocol):
+    """Receives a batch of a reply's events. `is_last` is true for the last batch."""
+
+    def __call__(self, events: list[Json], is_last: bool) -> None: ...
+
+
 class Tap:
     """Wraps an HTTP response's `raw` stream, and passes the events in it to `on_events` as they arrive.
 
-    Each event is stamped with its arrival time. The second argument of `on_events` is true in the last call,
-    and `close` waits for that call to finish. Parsing runs on a separate thread, because the parser blocks
-    while it waits for input.
+    Each event is stamped with its arrival time. `close` waits until `on_events` has handled the last batch.
+    Parsing runs on a separate thread, because the parser blocks while it waits for input.
     """
 
-    def __init__(self, raw: Any, content_type: str, on_events: Callable[[list[Json], bool], None]) -> None:
+    def __init__(self, raw: Any, content_type: str, on_events: EventHandler) -> None:
         self._raw = raw
         self._content_type = content_type
         self._on_events = on_events
@@ -71,12 +76,13 @@ class Tap:
             while item := self._chunks.get():
                 arrival, chunk = item
                 yield chunk
+                # The parser has used up that chunk. Pass its events on, unless another chunk is waiting.
                 if events and self._chunks.empty():
-                    self._on_events(events, False)
+                    self._on_events(events, is_last=False)
                     events = []
 
         # The bridge's own reader reports these errors. The events before the error are still recorded.
         with suppress(GoogleError, TooLarge):
             for event in read_objects(self._content_type, chunks()):
                 events.append(event | {"eventTime": arrival})
-        self._on_events(events, True)
+        self._on_events(events, is_last=True)

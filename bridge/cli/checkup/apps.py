@@ -12,6 +12,7 @@ from bridge.base.errors import GoogleError
 from bridge.base.transport import Call
 from bridge.cli.checkup.finding import NO_CREDENTIALS, Finding, bad, good
 from bridge.cli.checkup.setup import Setup
+from bridge.cli.deploying.app_names import project_in
 from bridge.cli.deploying.environment import CONVERSATIONS
 from bridge.cli.deploying.roles import CONSUMER_ROLE, VIEWER
 from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession
@@ -20,10 +21,10 @@ from bridge.cli.deploying.trial import SIGN_IN_INSTEAD, TrialSession
 def _role_fix(setup: Setup, app: str, error: GoogleError) -> str:
     """Return the command that grants the role whose absence caused this 403 error."""
     if "serviceusage" in error.reason:
-        return setup.grant("projects", app.split("/")[1], CONSUMER_ROLE, to_asker=True)
-    if setup.deployment and not setup.signs_in:
+        return setup.grant("projects", project_in(app), CONSUMER_ROLE, to_asker=True)
+    if setup.deployment and not setup.people_sign_in:
         return setup.redeploy()  # granting Google's own role would also open customers' conversations
-    return setup.grant("projects", app.split("/")[1], VIEWER, to_asker=True)
+    return setup.grant("projects", project_in(app), VIEWER, to_asker=True)
 
 
 def _check_read(setup: Setup, app: str, collection: str = "", consequence: str = "") -> Finding:
@@ -31,11 +32,12 @@ def _check_read(setup: Setup, app: str, collection: str = "", consequence: str =
 
     `consequence` is added to the failure's text, to say what won't work.
     """
-    if (caller := setup.asker) is None:
+    caller = setup.asker
+    if caller is None:
         return NO_CREDENTIALS
     name = f"{app}/{collection}" if collection else app
     query = {"pageSize": "1"} if collection else {}
-    headers = {"x-goog-user-project": app.split("/")[1]}
+    headers = {"x-goog-user-project": project_in(app)}
     try:
         caller.call(Call("GET", f"{API}/{name}", query=query, headers=headers))
     except GoogleError as error:
@@ -55,14 +57,15 @@ def _check_assistant(setup: Setup, app: str) -> Finding:
 
     That needs the same permission as asking a question, so a 404 means success.
     """
-    if (caller := setup.asker) is None:
+    caller = setup.asker
+    if caller is None:
         return NO_CREDENTIALS
     try:
         TrialSession(caller, app).call("GET")
     except GoogleError as error:
         if error.code == 403:
-            advice = "" if setup.signs_in else f" {SIGN_IN_INSTEAD}"
-            if setup.deployment and not setup.signs_in and not setup.value(CONVERSATIONS):
+            advice = "" if setup.people_sign_in else f" {SIGN_IN_INSTEAD}"
+            if setup.deployment and not setup.people_sign_in and not setup.value(CONVERSATIONS):
                 advice += " Or it may need Google's own role, which --conversations grants."
             return bad(f"The assistant refused: {error}{advice}", _role_fix(setup, app, error))
         if error.code != 404:
@@ -70,6 +73,8 @@ def _check_assistant(setup: Setup, app: str) -> Finding:
     return good("Calls to the assistant's sessions are not refused. Only --live runs a turn.")
 
 
+# The checks that are run for each app, by name. The bridge reads an app's changelogs to verify a change. It
+# reads the deployments to warn when customers use the app's draft (its editable state) and not a version.
 APP_CHECKS: dict[str, Callable[..., Finding]] = {
     "app": _check_read,
     "assistant": _check_assistant,

@@ -21,6 +21,7 @@ from bridge.cli.checkup.rights import rights_checks
 from bridge.cli.checkup.setup import Check, Setup
 from bridge.cli.deploying import chat_app
 from bridge.cli.deploying.access import member
+from bridge.cli.deploying.app_names import project_in
 from bridge.cli.deploying.choices import MANAGED
 from bridge.cli.deploying.environment import SECRET_VERSION, is_true, settings_from
 from bridge.cli.deploying.features import commands_with
@@ -76,7 +77,7 @@ def _list_checks(setup: Setup) -> list[tuple[str, Check]]:
     if setup.value("BRIDGE_FEATURES"):
         checks.append(("features", _check_features))
     checks += [("url", _check_url), ("chat", _check_chat)]
-    if setup.signs_in:
+    if setup.people_sign_in:
         checks.append(("sign-in", _check_sign_in))
     return checks
 
@@ -89,11 +90,13 @@ def _check_settings(setup: Setup) -> list[Finding]:
         if not deployment and not setup.value("BRIDGE_APP") and not setup.value("BRIDGE_URL"):
             fix = "for a deployed service, run chat-bridge doctor cloud-run (or app-engine)"
             return [bad("This shell has no BRIDGE_APP or BRIDGE_URL.", fix)]
-        return [bad(each, _setting_fix(setup, each) if deployment else "") for each in error.problems]
+        if not deployment:
+            return [bad(problem, fix="") for problem in error.problems]
+        return [bad(problem, _setting_fix(setup, problem)) for problem in error.problems]
     if not deployment:
         return [good("This shell's settings are valid.")]
     service = deployment.service
-    if not service.current:
+    if not service.serves_latest:
         return [bad(f"The newest revision of {service.name} isn't the one that serves.", setup.redeploy())]
     return [good(f"The settings of {service.name} on {deployment.platform.title} are valid.")]
 
@@ -114,7 +117,7 @@ def _check_credentials(setup: Setup) -> Finding:
     try:
         setup.sign_in_as_bridge()
     except SetupError as error:
-        return bad(error.problems[0], "")
+        return bad(error.problems[0], fix="")
     except GoogleError as error:
         if not setup.deployment:
             return bad(f"Google gave no token: {error}", key_file)
@@ -134,13 +137,13 @@ def _check_credentials(setup: Setup) -> Finding:
 def _check_secret(setup: Setup, setting: str) -> Finding:
     if setup.bridge is None:
         return NO_CREDENTIALS
-    _, owner, _, name, *_ = setup.value(setting).split("/")
+    _, project_id, _, name, *_ = setup.value(setting).split("/")  # projects/PROJECT/secrets/NAME/versions/N
     try:
         setup.reveal(setting)
     except GoogleError as error:
         if error.code != 403:
             raise
-        grant = setup.grant("secrets", f"{name} --project={owner}", "roles/secretmanager.secretAccessor")
+        grant = setup.grant("secrets", f"{name} --project={project_id}", "roles/secretmanager.secretAccessor")
         return bad(f"The bridge may not read {name}.", grant)
     return good(f"The bridge can read {name}.")
 
@@ -152,7 +155,8 @@ def _has_permission(bridge: Transport, resource_url: str, permission: str) -> bo
 
 def _check_queue(setup: Setup) -> Finding:
     """Check that background work can run: on an always-on CPU, or through a usable Cloud Tasks queue."""
-    queue, deployment = setup.value("BRIDGE_TASKS_QUEUE"), setup.deployment
+    queue = setup.value("BRIDGE_TASKS_QUEUE")
+    deployment = setup.deployment
     if not queue:
         always_on = is_true(setup.value("BRIDGE_ALWAYS_ON"))
         if deployment and not (deployment.service.hosting.always_on and always_on):
@@ -160,12 +164,15 @@ def _check_queue(setup: Setup) -> Finding:
                 "The service has neither a queue nor an always-on CPU.", setup.redeploy("--no-always-on")
             )
         return good("No queue is needed, because turns run on threads.")
-    if queue.count("/") != 5:
+    parts = queue.split("/")
+    if len(parts) != 6:
         return bad(f"{queue!r} is not a queue.", "name it as projects/PROJECT/locations/REGION/queues/QUEUE")
-    _, owner, _, region, _, name = queue.split("/")
-    where = f"{name} --location={region} --project={owner}"
+    _, project_id, _, region, _, name = parts
+    where = f"{name} --location={region} --project={project_id}"
     if deployment:
-        listed = deployment.project.run("tasks", "queues", "list", f"--location={region}", within=owner)
+        listed = deployment.project.run(
+            "tasks", "queues", "list", f"--location={region}", in_project=project_id
+        )
         state = next((each["state"] for each in listed if each["name"].endswith(f"/{name}")), None)
         if state is None:
             return bad(f"{queue} doesn't exist.", setup.redeploy())
@@ -180,9 +187,9 @@ def _check_queue(setup: Setup) -> Finding:
         return bad(f"The bridge can't add tasks to {queue}.", grant)
     # Each task carries a token of this service account, so the bridge must be allowed to act as it.
     signer = setup.value("BRIDGE_TASKS_ACCOUNT")
-    signer_url = f"https://iam.googleapis.com/v1/projects/{owner}/serviceAccounts/{signer}"
+    signer_url = f"https://iam.googleapis.com/v1/projects/{project_id}/serviceAccounts/{signer}"
     if signer and not _has_permission(setup.bridge, signer_url, "iam.serviceAccounts.actAs"):
-        account = f"{signer} --project={owner}"
+        account = f"{signer} --project={project_id}"
         grant = setup.grant("iam service-accounts", account, "roles/iam.serviceAccountUser")
         return bad(f"The bridge may not give tasks the token of {signer}.", grant)
     return good(f"The bridge can add tasks to {queue}.")
@@ -194,11 +201,15 @@ def _buckets(setup: Setup) -> dict[str, str]:
         given = setup.read("BRIDGE_BUCKET").bucket
     except SetupError:
         return {}
-    return {given or default_bucket(app): app for app in reversed(setup.required_settings.app)}
+    app_of_bucket: dict[str, str] = {}
+    for app in setup.required_settings.app:
+        app_of_bucket.setdefault(given or default_bucket(app), app)
+    return app_of_bucket
 
 
 def _check_bucket(setup: Setup, name: str, app: str) -> Finding:
-    if (caller := setup.asker) is None:
+    caller = setup.asker
+    if caller is None:
         return NO_CREDENTIALS
     if not name:
         fix = setup.redeploy() if setup.deployment else "name it by id, or set BRIDGE_BUCKET"
@@ -209,7 +220,7 @@ def _check_bucket(setup: Setup, name: str, app: str) -> Finding:
     except GoogleError as error:
         if error.code != 404:
             raise
-        create = f"gcloud storage buckets create gs://{name} --project={app.split('/')[1]}"
+        create = f"gcloud storage buckets create gs://{name} --project={project_in(app)}"
         return bad(f"gs://{name} doesn't exist.", setup.redeploy() if setup.deployment else create)
     if not reply.get("permissions"):
         grant = setup.grant("storage buckets", f"gs://{name}", "roles/storage.objectCreator", to_asker=True)
@@ -218,11 +229,14 @@ def _check_bucket(setup: Setup, name: str, app: str) -> Finding:
 
 
 def _check_url(setup: Setup) -> Finding:
-    if not (problem := setup.callers.health_problem(setup.required_settings.url)):
+    problem = setup.callers.health_problem(setup.required_settings.url)
+    if not problem:
         return good(f"{setup.required_settings.url} answers.")
-    if not (deployment := setup.deployment):
+    deployment = setup.deployment
+    if not deployment:
         return bad(f"{problem}.", "run chat-bridge serve behind that URL, or correct BRIDGE_URL")
     name, region = deployment.service.name, deployment.service.region
+    # On Cloud Run, these statuses mean that its own IAM check refuses callers before they reach the bridge.
     if deployment.platform.command == "cloud-run" and problem.endswith(("401", "403")):
         if setup.managed_by_terraform:
             return bad(f"{problem}.", setup.redeploy())
@@ -254,7 +268,8 @@ def _check_chat(setup: Setup) -> Finding:
         fix = setup.deployment.command("register" if setup.managed_by_terraform else "deploy")
     if not config:
         return bad("The project has no Chat app.", fix)
-    if (endpoint := chat_app.endpoint_of(config)) != settings.url:
+    endpoint = chat_app.endpoint_of(config)
+    if endpoint != settings.url:
         if setup.deployment:
             fix += " --replace-chat-app"
         return bad(f"Chat posts to {endpoint or 'no common HTTP URL'}, not to {settings.url}.", fix)

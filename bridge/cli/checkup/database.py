@@ -69,8 +69,10 @@ def _check_sqlite(path: Path) -> Finding:
         with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as connection:
             if is_damaged(connection):
                 return bad(f"{path} is damaged, or is not a SQLite database.", DAMAGED)
-            migrated = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")
-            row = connection.execute(REVISION_QUERY).fetchone() if migrated.fetchone() else None
+            # Alembic, which runs the migrations, keeps the schema's revision in a table of its own.
+            tables = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")
+            was_ever_migrated = tables.fetchone() is not None
+            row = connection.execute(REVISION_QUERY).fetchone() if was_ever_migrated else None
     except sqlite3.Error as error:
         return bad(f"{path} can't be read ({error}).", fix)
     return _check_schema(str(path), row[0] if row else None)
@@ -97,22 +99,22 @@ def _check_schema(name: str, revision: str | None) -> Finding:
     if revision and not is_ours(revision):
         fix = "upgrade chat-bridge, or name another database"
         return bad(f"{name} has schema {revision}, which this version doesn't know.", fix)
-    is_current = (revision or "") >= REVISION
+    is_current = (revision or "") >= REVISION  # revisions, such as "0003", sort as text
     return good(f"{name} is up to date." if is_current else f"{name} is migrated at the next start.")
 
 
 def _check_cloud_sql(setup: Setup, bridge: Transport, instance: str) -> Finding:
     """Ask Cloud SQL about the instance, since its socket exists only inside the platform."""
-    owner, _, name = instance.rsplit(":", 2)
-    url = f"https://sqladmin.googleapis.com/v1/projects/{owner}/instances/{name}"
+    project_id, _, name = instance.rsplit(":", 2)  # PROJECT:REGION:NAME
+    url = f"https://sqladmin.googleapis.com/v1/projects/{project_id}/instances/{name}"
     try:
         found = bridge.call(Call("GET", url))
     except GoogleError as error:
-        if error.code != 403 or "disabled" in error.reason:
+        if error.code != 403 or "disabled" in error.reason:  # a disabled API is not a missing role
             raise
-        grant = setup.grant("projects", owner, "roles/cloudsql.client")
+        grant = setup.grant("projects", project_id, "roles/cloudsql.client")
         return bad(f"The bridge may not use {instance}.", grant)
-    where = f"{name} --project={owner}"
+    where = f"{name} --project={project_id}"
     if found.get("settings", {}).get("activationPolicy") == "NEVER":
         start = f"gcloud sql instances patch {where} --activation-policy=always"
         return bad(f"{instance} is stopped.", start)

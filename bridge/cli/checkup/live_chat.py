@@ -67,7 +67,8 @@ class ChatTrial:
     def _try_messages(self) -> Finding:
         space = self._space
         body = {"text": "chat-bridge doctor is testing this space. This message will disappear.", **MARKDOWN}
-        if (name := space.post("create a message", body)) is None:
+        name = space.post("create a message", body)
+        if name is None:
             return space.failure("create a message")
         self._own_message = name
         if space.call("patch a message", "PATCH", name, body, updateMask="text") is None:
@@ -78,7 +79,8 @@ class ChatTrial:
         """Create, append to, patch and commit a stream. `is_own` means that the app wrote the anchor."""
         space = self._space
         whose = "the app's own message" if is_own else "a person's message"
-        if (stream := space.open_stream(f"create a stream on {whose}", anchor)) is None:
+        stream = space.open_stream(f"create a stream on {whose}", anchor)
+        if stream is None:
             return self._explain_refused_stream(is_own=is_own)
         name = stream["name"]
         chunks = [
@@ -86,15 +88,19 @@ class ChatTrial:
             {"citation": _CITATION},
             {"text": 'This is a <chat-citation data-id="c1">streamed answer</chat-citation> '},
         ]
+        # Each write to a stream must carry the token from the reply to the previous write.
         first = {"chunkToken": stream.get("nextChunkToken", ""), "streamContentChunks": chunks}
-        if (reply := space.call("append", "POST", f"{name}:appendStreamMessageContent", first)) is None:
+        reply = space.call("append", "POST", f"{name}:appendStreamMessageContent", first)
+        if reply is None:
             return space.failure("append to a stream")
         patch = {"nextChunkToken": reply.get("nextChunkToken"), "progressText": "Nearly done"}
-        if (reply := space.call("patch a stream", "PATCH", name, patch, updateMask="progressText")) is None:
+        reply = space.call("patch a stream", "PATCH", name, patch, updateMask="progressText")
+        if reply is None:
             return space.failure("patch a stream")
         chunks = [{"text": "from chat-bridge doctor."}]
         last = {"chunkToken": reply.get("nextChunkToken"), "streamContentChunks": chunks}
-        if (reply := space.call("commit", "POST", f"{name}:commit", last)) is None:
+        reply = space.call("commit", "POST", f"{name}:commit", last)
+        if reply is None:
             return space.failure("commit a stream")
         space.to_delete.remove(name)
         self._answer = reply.get("message", {}).get("name", "")
@@ -114,7 +120,8 @@ class ChatTrial:
     def _try_second_stream(self, anchor: str) -> Finding:
         """Try the calls that might break a stream, on extra streams that are then deleted."""
         space = self._space
-        if (stream := space.open_stream("create a second stream", anchor)) is None:
+        stream = space.open_stream("create a second stream", anchor)
+        if stream is None:
             return space.failure("create a second stream")
         name = stream["name"]
         body = {"chunkToken": stream.get("nextChunkToken"), "streamContentChunks": [{"text": "Testing."}]}
@@ -133,11 +140,13 @@ class ChatTrial:
         That might delete its message too, so it is tried on a new stream and not on the answer.
         """
         space = self._space
-        if (stream := space.open_stream("create a last stream", anchor)) is None:
+        stream = space.open_stream("create a last stream", anchor)
+        if stream is None:
             return
         name = stream["name"]
         body = {"chunkToken": stream.get("nextChunkToken"), "streamContentChunks": [{"text": "Testing."}]}
-        if (reply := space.call("commit it", "POST", f"{name}:commit", body)) is None:
+        reply = space.call("commit it", "POST", f"{name}:commit", body)
+        if reply is None:
             return
         space.to_delete.remove(name)
         if message := reply.get("message", {}).get("name"):

@@ -39,8 +39,9 @@ def show_sample(space: LiveSpace, patched_answer: str) -> Finding:
         statements.append("the patched answer still shows its step")
 
     if not has_terminal():
-        for name in filter(None, (sample, patched_answer)):
-            space.to_delete.remove(name)
+        space.to_delete.remove(sample)
+        if patched_answer:
+            space.to_delete.remove(patched_answer)
         return unchecked(
             f"There is no terminal to ask in, so the sample stays in {space.name}. "
             f"See there whether {'; '.join(statements)}."
@@ -65,10 +66,13 @@ def _sample_message() -> Json:
     rendering = Rendering()
     rendering.feed(_MARKDOWN)
     rendering.finish()
-    first, *rest = pieces = rendering.pieces
-    # Join the rendered pieces into one message, as `Piece` describes.
+    # The Markdown is rendered in pieces. Each has the markup that it needs at the start of a message (its
+    # opener), after another piece (its lead), and at the end of a message (its closer).
+    pieces = rendering.pieces
+    first, *rest = pieces
     text = first.opener + first.text + "".join(piece.lead + piece.text for piece in rest) + pieces[-1].closer
-    old, new = ({"instruction": _INSTRUCTION.format(days=days)} for days in (30, 60))
+    old = {"instruction": _INSTRUCTION.format(days=30)}
+    new = {"instruction": _INSTRUCTION.format(days=60)}
     fields = compare(old, new, "projects/sample/locations/us/apps/sample/agents/sample")
     widgets = summarize(fields, _DIFF_BYTES).widgets
     return {"text": text, "cardsV2": [cards.card("sample", [cards.section(widgets)])]}

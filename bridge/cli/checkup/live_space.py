@@ -48,7 +48,7 @@ class LiveSpace:
         messages = f"{self.name}/messages"
         created = self.call(question, "POST", messages, {**message, **MARKDOWN}, messageId=message_id)
         if created is None:
-            # After an error such as a timeout, the message may exist anyway.
+            # After an error such as a timeout, it isn't certain that the call failed: the message may exist.
             if self.last_error and not self.last_error.certain:
                 self.to_delete.append(f"{messages}/{message_id}")
             return None

@@ -1,6 +1,6 @@
 """For doctor --live: runs two real turns (requests to the assistant), and reports how Google behaved.
 
-The first turn is cancelled at once, and the second reads the CX Agent Studio app. `signs_in` means that
+The first turn is cancelled at once, and the second reads the CX Agent Studio app. `people_sign_in` means that
 people use their own Google accounts, so `caller` is a person and not the bridge's service account.
 """
 
@@ -19,10 +19,10 @@ _CANCELLED = 499  # the HTTP status of a cancelled call
 _ASK_FOR_VIEWER = "ask for roles/ces.viewer on the app's project"
 
 
-def try_turn(caller: Transport, app: str, report: Report, *, signs_in: bool) -> Finding:
+def try_turn(caller: Transport, app: str, report: Report, *, people_sign_in: bool) -> Finding:
     """Start a turn, cancel it as soon as the assistant has accepted it, and note what happened."""
     session = TrialSession(caller, app)
-    subject = f"Assistant: a turn by a {'person' if signs_in else 'service account'}"
+    subject = f"Assistant: a turn by a {'person' if people_sign_in else 'service account'}"
     events: list[Json] = []
     asked_to_cancel = False
     cancel_reply = None
@@ -35,13 +35,16 @@ def try_turn(caller: Transport, app: str, report: Report, *, signs_in: bool) -> 
                 cancel_reply = report.attempt("Assistant: cancel", lambda: session.call("POST", _CANCEL, {}))
     except GoogleError as error:
         failure = error
-    failure = failure or next(filter(None, map(failure_in, events)), None)
-    if not asked_to_cancel:
+    failure = failure or _first_failure(events)
+    if not asked_to_cancel:  # no event showed that the turn was running
         reason = failure or "an empty turn, which is how it reports a missing or unreadable app"
         report.note(subject, reason)
-        return bad(f"The assistant answered with {reason}", _ASK_FOR_VIEWER if signs_in else SIGN_IN_INSTEAD)
+        return bad(
+            f"The assistant answered with {reason}", _ASK_FOR_VIEWER if people_sign_in else SIGN_IN_INSTEAD
+        )
 
-    ending = next((event["turnCompleted"] or {} for event in events if "turnCompleted" in event), {})
+    endings = [event["turnCompleted"] or {} for event in events if "turnCompleted" in event]
+    ending = endings[0] if endings else {}
     report.note(subject, "accepted")
     report.note("Assistant: framing", session.content_type)
     report.note("Assistant: fields of events", _field_names(events))
@@ -58,7 +61,7 @@ def try_turn(caller: Transport, app: str, report: Report, *, signs_in: bool) -> 
     return good("A turn ran, and was cancelled.")
 
 
-def try_tools(caller: Transport, app: str, report: Report, *, signs_in: bool) -> Finding:
+def try_tools(caller: Transport, app: str, report: Report, *, people_sign_in: bool) -> Finding:
     """Run deploy's test turn, which shows whether the assistant's tools may read the app."""
     subject = "Assistant: its tools read the app"
     try:
@@ -68,7 +71,7 @@ def try_tools(caller: Transport, app: str, report: Report, *, signs_in: bool) ->
         text = f"The assistant could not read the app: {error}"
         if error.transient:
             return bad(text, TRY_AGAIN)
-        return bad(text, _ASK_FOR_VIEWER if signs_in else f"check the bridge's roles. {OTHER_CHOICES}")
+        return bad(text, _ASK_FOR_VIEWER if people_sign_in else f"check the bridge's roles. {OTHER_CHOICES}")
     report.note(subject, "yes" if has_read else "it used none")
     if not has_read:
         return unchecked("The assistant answered twice without using a tool to read the app.")
@@ -88,5 +91,13 @@ def _inspect_and_delete(session: TrialSession, report: Report) -> None:
     report.attempt("Assistant: delete the session", lambda: session.call("DELETE"))
 
 
+def _first_failure(events: list[Json]) -> GoogleError | None:
+    for event in events:
+        if failure := failure_in(event):
+            return failure
+    return None
+
+
 def _field_names(events: list[Json]) -> str:
+    """List each field name that occurs in the events once, in order of appearance."""
     return ", ".join(dict.fromkeys(name for event in events for name in event)) or "no events"

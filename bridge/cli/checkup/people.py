@@ -49,7 +49,8 @@ def _check_plain_addresses(setup: Setup, emails: set[str]) -> Finding:
     The lookup is made as the person who runs doctor if possible, who usually sees more groups than the
     bridge.
     """
-    if (caller := setup.operator or setup.bridge) is None:
+    caller = setup.operator or setup.bridge
+    if caller is None:
         return NO_CREDENTIALS
     quota_project = setup.required_settings.project_number if setup.operator else ""
     try:

@@ -28,7 +28,7 @@ def examine(given: argparse.Namespace) -> int:
         if finding.verdict == "FAIL":
             status = 1
     project = setup.value("BRIDGE_PROJECT_NUMBER") or "PROJECT"
-    if setup.signs_in:
+    if setup.people_sign_in:
         url = setup.value("BRIDGE_URL") or "https://BRIDGE_HOST/"
         print(f"\n{client_instructions(project, url, setup.variables)}")
     if is_true(setup.value("BRIDGE_READ_THREADS")):
@@ -44,10 +44,10 @@ def _live_findings(setup: Setup, target: tuple[str, str], path: Path) -> Iterato
     if setup.bridge is None:
         yield "live", unchecked("This needs the bridge's settings and credentials.")
         return
-    space, anchor = target
+    space, reply_to = target
     settings, deployment = setup.required_settings, setup.deployment
     app = settings.app[0]
-    _, app_project, _, _, _, app_id = app.split("/")
+    _, app_project, _, _, _, app_id = app.split("/")  # projects/PROJECT/locations/LOCATION/apps/APP
     private_names = [
         app_project,
         app_id,
@@ -60,13 +60,13 @@ def _live_findings(setup: Setup, target: tuple[str, str], path: Path) -> Iterato
     report.note("Platform", deployment.platform.title if deployment else "not deployed")
 
     if asker := setup.asker:
-        turn = try_turn(asker, app, report, signs_in=setup.signs_in)
+        turn = try_turn(asker, app, report, people_sign_in=setup.people_sign_in)
         yield "turn", turn
         if turn.verdict == "ok":
-            yield "tools", try_tools(asker, app, report, signs_in=setup.signs_in)
+            yield "tools", try_tools(asker, app, report, people_sign_in=setup.people_sign_in)
     else:
         yield "turn", unchecked("When people sign in, the turn is run as you, which needs gcloud.")
-    yield from ChatTrial(LiveSpace(setup.bridge, space, report)).run(anchor)
+    yield from ChatTrial(LiveSpace(setup.bridge, space, report)).run(anchor=reply_to)
 
     try:
         path.write_text(report.markdown(), encoding="utf-8")

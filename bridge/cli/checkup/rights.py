@@ -15,6 +15,7 @@ from bridge.base.transport import Transport
 from bridge.cli.checkup.finding import NO_CREDENTIALS, Finding, bad, good, unchecked
 from bridge.cli.checkup.setup import Check, Setup
 from bridge.cli.deploying.access import Policy
+from bridge.cli.deploying.app_names import project_in
 from bridge.cli.deploying.callers import permitted
 from bridge.cli.deploying.custom_roles import list_custom_roles
 from bridge.cli.deploying.environment import ROLE
@@ -53,7 +54,8 @@ def rights_checks(setup: Setup, app: str) -> list[tuple[str, Check]]:
         pass  # the settings check has already reported the invalid value
     else:
         if app in settings.triable:
-            checks.append(("try", partial(_check_role, TRY_ROLE, "run tests with /try on", "client")))
+            roles = "client"  # Google's roles that do the same, without the first "roles/ces."
+            checks.append(("try", partial(_check_role, TRY_ROLE, "run tests with /try on", roles)))
         if app in settings.release:
             roles = "appEditor and roles/ces.deploymentEditor"
             checks.append(("release", partial(_check_role, RELEASE_ROLE, "release and roll back", roles)))
@@ -62,7 +64,8 @@ def rights_checks(setup: Setup, app: str) -> list[tuple[str, Check]]:
 
 def _run(check: Callable[[Setup, Transport, str], Finding], app: str, setup: Setup) -> Finding:
     """Run one check. An error from Google makes the finding "skip" and not a failure."""
-    if (caller := setup.asker) is None:
+    caller = setup.asker
+    if caller is None:
         return NO_CREDENTIALS
     try:
         return check(setup, caller, app)
@@ -77,17 +80,20 @@ def _rights_on(setup: Setup, caller: Transport, app: str, permissions: Iterable[
     by reading the project's IAM policy as the operator.
     """
     wanted = set(permissions)
-    held = permitted(caller, app.split("/")[1], wanted)
-    if held == wanted or setup.signs_in or not setup.deployment:
+    held = permitted(caller, project_in(app), wanted)
+    # Only the account of a deployed bridge has roles that deploy may have limited to one app.
+    if held == wanted or setup.people_sign_in or not setup.deployment:
         return _Rights(held, complete=held == wanted)
     project = setup.deployment.project
-    owner = project.owner_of(app)
-    policy = Policy.of_project(project, owner)
-    limited = {role for role, where in policy.roles_of(setup.account) if where == project.by_id(app)}
+    project_id = project.project_id_of(app)
+    policy = Policy.of_project(project, project_id)
+    limited = {
+        role for role, where in policy.roles_of(setup.account) if where == project.with_project_id(app)
+    }
     for role in limited & STUDIO_ROLES.keys():
         held |= wanted & STUDIO_ROLES[role].permissions
-    if limited - STUDIO_ROLES.keys():
-        for custom in list_custom_roles(setup.callers.operator, owner):
+    if limited - STUDIO_ROLES.keys():  # the others are custom roles, whose permissions must be looked up
+        for custom in list_custom_roles(setup.callers.operator, project_id):
             if custom["name"] in limited and not custom.get("deleted") and custom.get("stage") != "DISABLED":
                 held |= wanted.intersection(custom.get("includedPermissions", []))
     return _Rights(held, complete=policy.shows_all_roles_of(setup.account))
@@ -98,9 +104,9 @@ def _check_undo(setup: Setup, caller: Transport, app: str) -> Finding:
     rules = read_rules(setup.value("BRIDGE_RULES"), setup.required_settings.app)
     rights = _rights_on(setup, caller, app, (f"ces.{kind}.update" for kind in _ROLE_TO_PATCH))
     if rules.get(app) is Rule.READ_ONLY:
-        if not rights.held or setup.signs_in:
+        if not rights.held or setup.people_sign_in:
             return good(f"{app} is read-only, so nothing is patched there.")
-        fix = f"take its write roles on {app.split('/')[1]} away"
+        fix = f"take its write roles on {project_in(app)} away"
         if setup.deployment:
             fix += f", or have them limited to the other apps: {setup.redeploy()}"
         return bad(f"{app} is read-only, but the bridge may write to it.", fix)
@@ -111,7 +117,8 @@ def _check_undo(setup: Setup, caller: Transport, app: str) -> Finding:
     # A missing permission is a failure only if deploy granted a role that should include it.
     for role in setup.value(ROLE).split(","):
         promised = STUDIO_ROLES[role].permissions if role in STUDIO_ROLES else frozenset()
-        if rights.complete and (lost := [kind for kind in missing if f"ces.{kind}.update" in promised]):
+        lost = [kind for kind in missing if f"ces.{kind}.update" in promised]
+        if rights.complete and lost:
             text = f"The bridge should have {role}, but may not patch {', '.join(lost)} in {app}."
             return bad(text, setup.redeploy())
     kinds = ", ".join(f"{kind} (roles/ces.{_ROLE_TO_PATCH[kind]})" for kind in missing)
@@ -124,7 +131,7 @@ def _check_undo(setup: Setup, caller: Transport, app: str) -> Finding:
 def _check_forget(setup: Setup, caller: Transport, app: str) -> Finding:
     """Check that the caller may delete the assistant's sessions, as /forget does."""
     try:
-        may_delete = bool(permitted(caller, app.split("/")[1], [_DELETE_SESSIONS]))
+        may_delete = bool(permitted(caller, project_in(app), [_DELETE_SESSIONS]))
     except GoogleError as error:
         if error.code != 400:  # which is how IAM answers for a permission that it doesn't know
             raise
@@ -149,7 +156,7 @@ def _check_role(
     missing = ", ".join(sorted(role.permissions - rights.held))
     if not missing:
         return good(f"{setup.asker_name} may {action} {app}.")
-    if setup.signs_in:
+    if setup.people_sign_in:
         return unchecked(
             f"You lack {missing} on the app's project. Those who {action} {app} need "
             f"roles/ces.{roles_for_people}."

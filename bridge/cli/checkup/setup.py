@@ -17,7 +17,7 @@ from bridge.cli.checkup.finding import Finding
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.deployment import find_deployment
 from bridge.cli.deploying.environment import REQUIRED, SECRET_VERSION, own_variables, settings_from
-from bridge.cli.deploying.options import bare
+from bridge.cli.deploying.options import strip_quotes
 
 
 class Setup:
@@ -34,7 +34,7 @@ class Setup:
 
     def value(self, setting: str) -> str:
         """Return a setting's value, or "" if it isn't set."""
-        return bare(self.variables.get(setting, ""))
+        return strip_quotes(self.variables.get(setting, ""))
 
     @cached_property
     def required_settings(self) -> Settings:
@@ -50,7 +50,7 @@ class Setup:
         return settings_from({name: self.value(name) for name in (*REQUIRED, *names)})
 
     @property
-    def signs_in(self) -> bool:
+    def people_sign_in(self) -> bool:
         """Whether people sign in, so that the bridge calls Google as them."""
         return self.value("BRIDGE_IDENTITY").lower() == "user"
 
@@ -67,12 +67,12 @@ class Setup:
     @property
     def asker(self) -> Transport | None:
         """The transport for calls to the assistant: the bridge's or, if people sign in, the operator's."""
-        return self.operator if self.signs_in else self.bridge
+        return self.operator if self.people_sign_in else self.bridge
 
     @property
     def asker_name(self) -> str:
         """The name of `asker`'s identity, for use as the subject of a sentence."""
-        return "You" if self.signs_in else "The bridge"
+        return "You" if self.people_sign_in else "The bridge"
 
     def sign_in_as_bridge(self) -> None:
         """Set `bridge`, by impersonating the deployed service's account or from default credentials."""
@@ -81,7 +81,7 @@ class Setup:
             return
         credentials = default_credentials(sandboxed=self.callers.sandboxed)
         tokens = AccessTokens(credentials, self.callers.session)
-        tokens.get()
+        tokens.get()  # fail now if the credentials don't work
         self.account = getattr(credentials, "service_account_email", "")
         self.bridge = HttpTransport(self.callers.session, tokens.get)
 
@@ -109,7 +109,7 @@ class Setup:
 
         `group` is gcloud's command group for the resource, such as "projects" or "secrets".
         """
-        if to_asker and self.signs_in:
+        if to_asker and self.people_sign_in:
             member = "user:YOUR_EMAIL"
         elif self.managed_by_terraform:
             return f"run terraform apply, which should grant {role}"

@@ -1,7 +1,7 @@
 """Plans the deploy steps that create service accounts, and that grant or revoke IAM roles.
 
 A role can be limited to one CX Agent Studio app by an IAM condition. The *operator* is the person who runs
-deploy, and `project.need` notes a permission that the operator must have for a step.
+deploy, and `project.need_permissions` notes a permission that the operator must have for a step.
 """
 
 import re
@@ -48,24 +48,30 @@ class Policy:
     """The IAM policy of one resource.
 
     `group` is gcloud's command group, such as "secrets", and `resource` has the arguments that identify the
-    resource. `title` names it in the printed plan. `within` is its project, if that isn't the Chat app's
+    resource. `title` names it in the printed plan. `in_project` is its project, if that isn't the Chat app's
     project. A resource that doesn't exist yet has an empty policy.
     """
 
     def __init__(
-        self, project: Project, title: str, group: str, *resource: str, exists: bool = True, within: str = ""
+        self,
+        project: Project,
+        title: str,
+        group: str,
+        *resource: str,
+        exists: bool = True,
+        in_project: str = "",
     ) -> None:
         self._project = project
         self._title = title
         self._group = group
         self._resource = resource
         self._exists = exists
-        self._within = within
+        self._in_project = in_project
 
     @classmethod
     def of_project(cls, project: Project, project_id: str) -> Self:
         """Return the IAM policy of the project `project_id`."""
-        return cls(project, f"project {project_id}", "projects", project_id, within=project_id)
+        return cls(project, f"project {project_id}", "projects", project_id, in_project=project_id)
 
     @cached_property
     def _bindings(self) -> list[_Binding] | None:
@@ -73,16 +79,17 @@ class Policy:
         if not self._exists:
             return []
         command = (*self._group.split(), "get-iam-policy", *self._resource)
-        if (policy := self._project.read(*command, within=self._within)) is None:
+        policy = self._project.read(*command, in_project=self._in_project)
+        if policy is None:
             return None
         bindings = []
         for binding in policy.get("bindings", []):
             condition = binding.get("condition", {})
             # Extract the app's name, and check below that the whole condition is the one deploy would write.
             app = "".join(re.findall(r'== "(.*?)"', condition.get("expression", "")))
-            is_ours = not condition or condition == app_condition(app)
+            is_understood = not condition or condition == app_condition(app)
             for who in binding["members"]:
-                bindings.append(_Binding(who.lower(), binding["role"], app if is_ours else None))
+                bindings.append(_Binding(who.lower(), binding["role"], app if is_understood else None))
         return bindings
 
     def _bindings_of(self, principal: str) -> list[_Binding]:
@@ -114,21 +121,23 @@ class Policy:
 
     def _step(self, words: str, verb: str, principal: str, role: str, app: str) -> DeployStep:
         """Build the step for one binding. `words` begins its description, and `verb` is "add" or "remove"."""
-        # The preflight check tests only project-level permissions. It skips an existing resource, since the
-        # operator may hold the permission on that resource alone.
-        if self._group in _PERMISSION_TO_CHANGE and (self._group == "projects" or not self._exists):
-            self._project.need(_PERMISSION_TO_CHANGE[self._group], within=self._within)
+        # deploy can test the operator's permissions only on a whole project. So it requires none for another
+        # resource that already exists, since the operator may hold the permission on that resource alone.
+        needs_project_permission = self._group == "projects" or not self._exists
+        if needs_project_permission and self._group in _PERMISSION_TO_CHANGE:
+            self._project.need_permissions(_PERMISSION_TO_CHANGE[self._group], in_project=self._in_project)
         change = partial(self._change, verb, principal, role, app)
         return DeployStep(f"{words} {role} on {app or self._title}", change)
 
     def _change(self, verb: str, principal: str, role: str, app: str) -> None:
         command = [*self._group.split(), f"{verb}-iam-policy-binding", *self._resource]
         command += [f"--member={member(principal)}", f"--role={role}"]
-        if not app and self._group != "tasks queues":
+        takes_conditions = self._group != "tasks queues"
+        if takes_conditions and not app:
             command.append("--condition=None")  # gcloud requires this once a policy has any condition
         flags = {"--condition": app_condition(app)} if app else None
         is_grant = verb == "add"
-        self._project.run(*command, within=self._within, flags=flags, wait_for_iam=is_grant)
+        self._project.run(*command, in_project=self._in_project, flags=flags, wait_for_iam=is_grant)
         if is_grant:
             self._project.has_new_rights = True
 
@@ -136,9 +145,11 @@ class Policy:
 def account_steps(project: Project, name: str) -> list[DeployStep]:
     """Return the step that creates a service account, unless it exists."""
     email = project.account(name)
-    if any(each["email"] == email for each in project.listing("iam", "iam", "service-accounts", "list")):
+    existing = project.listing("iam", "service-accounts", "list", api="iam")
+    if any(account["email"] == email for account in existing):
         return []
-    project.need("iam.serviceAccounts.create", "iam.serviceAccounts.actAs")
+    project.need_permissions("iam.serviceAccounts.create", "iam.serviceAccounts.actAs")
+    # Either of these organisation policies forbids new service accounts.
     bans = ("iam.disableServiceAccountCreation", "iam.managed.disableServiceAccountCreation")
     if ban := project.organisation.enforced(*bans):
         alternative = "deploy can use one of that name that is made for you."

@@ -60,11 +60,11 @@ class _Reconciler:
         # wanted.
         self._unwanted: dict[str, tuple[_Kind, str]] = {}
         for kind in _KINDS:
-            for each in once_enabled(
-                partial(list_all, operator, Call("GET", self._url(kind)), kind.collection)
-            ):
-                if digest := each.get(kind.labels_field, {}).get(NAME):
-                    self._unwanted[each["name"]] = (kind, digest)
+            list_resources = partial(list_all, operator, Call("GET", self._url(kind)), kind.collection)
+            for resource in once_enabled(list_resources):
+                labels = resource.get(kind.labels_field, {})
+                if digest := labels.get(NAME):  # only the resources that deploy created have this label
+                    self._unwanted[resource["name"]] = (kind, digest)
 
     def ensure(self, kind: _Kind, body: Json) -> str:
         """Return the name of the resource with this body.
@@ -117,17 +117,20 @@ class Alerts:
     def steps(self) -> list[DeployStep]:
         """Return the step that makes the monitoring agree with --alerts, unless it already does."""
         project, emails = self._project, self._choices.alerts
-        if emails is None or (not emails and "monitoring" not in project.apis):
+        if emails is None:  # --alerts was omitted
             return []
-        apis_are_on = not emails or project.apis >= {"monitoring", "logging"}
+        if not emails and "monitoring" not in project.apis:  # --alerts none, with nothing to remove
+            return []
+        # New alerts can be compared with the existing ones only once both APIs are enabled.
+        can_compare = not emails or project.apis >= {"monitoring", "logging"}
         try:
-            if apis_are_on and not self._reconcile(write=False):
+            if can_compare and not self._reconcile(write=False):
                 return []
         except GoogleError as error:
             if error.code != 403:  # a refusal is reported below, as the permissions that are missing
                 raise Problem(f"Cloud Monitoring or Logging failed, perhaps only for now: {error}") from None
-        project.need(*(f"monitoring.{kind.collection}.create" for kind in _KINDS))
-        project.need("logging.notificationRules.create", "logging.logMetrics.create")
+        project.need_permissions(*(f"monitoring.{kind.collection}.create" for kind in _KINDS))
+        project.need_permissions("logging.notificationRules.create", "logging.logMetrics.create")
         if not emails:
             return [DeployStep("Remove the uptime check, the alerts and the dashboard", self._write)]
         when = "when the service is down, a turn fails or a bug is hit"
@@ -146,7 +149,8 @@ class Alerts:
 
         changes = []
         if emails or "logging" in project.apis:
-            changes = metric_changes(self._operator, project.id, wanted_metrics(log_filter) if emails else {})
+            metrics = wanted_metrics(log_filter) if emails else {}
+            changes = metric_changes(self._operator, project.id, metrics)
         if write:
             for change in changes:
                 change()

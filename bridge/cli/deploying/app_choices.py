@@ -1,7 +1,11 @@
 """Resolves deploy's options --rule, --try and --release, each of which names some CX Agent Studio apps.
 
-A *rule* says who may approve changes to an app. In each function, `given` is the option's text or None,
-`before` has the deployed service's environment variables, and `apps` are all the apps being deployed.
+--rule gives an app a *rule*, which says who may approve changes to that app. --try lists the apps whose agent
+people may test from Chat, with /try. --release lists the apps whose new versions may be put in front of
+customers from Chat.
+
+In each function, `given` is the option's text or None, `before` has the deployed service's environment
+variables, and `apps` are all the apps being deployed.
 """
 
 from collections.abc import Mapping
@@ -9,7 +13,7 @@ from collections.abc import Mapping
 from bridge.base.app_settings import Rule, app_named, check_satisfiable, items_in, read_rules
 from bridge.base.audience import Audience
 from bridge.cli.deploying.environment import apps_in
-from bridge.cli.deploying.options import bare, is_none
+from bridge.cli.deploying.options import is_none, strip_quotes
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import Problem
 
@@ -30,7 +34,7 @@ def choose_rules(
     allow: Audience,
     approvers: Audience,
     *,
-    signs_in: bool,
+    people_sign_in: bool,
 ) -> dict[str, Rule]:
     """Return each app's rule, leaving out the apps that have the default.
 
@@ -40,18 +44,23 @@ def choose_rules(
     if given is not None and not items_in(given):
         raise Problem("--rule is empty. Give it APP=RULE, or leave it out.")
     try:
-        rules = read_rules(bare(before.get("BRIDGE_RULES", "")), apps_in(before))
+        deployed_rules = read_rules(strip_quotes(before.get("BRIDGE_RULES", "")), apps_in(before))
     except ValueError as error:
         if given is None:
             advice = "Pass --rule for every app that should have one"
             raise _problem("BRIDGE_RULES", f"{error}. {advice}") from None
-        rules = {}
+        deployed_rules = {}  # --rule replaces the invalid setting
     try:
-        rules = {name: rule for app, rule in rules.items() if (name := _current_name(project, app, apps))}
-        rules |= read_rules(bare(given or ""), apps)
-        rules = {app: rules[app] for app in apps if rules.get(app, Rule.APPROVER) is not Rule.APPROVER}
+        # Start from the deployed rules of the apps that stay, and let --rule override them.
+        merged = {}
+        for app, rule in deployed_rules.items():
+            if name := _current_name(project, app, apps):
+                merged[name] = rule
+        merged |= read_rules(strip_quotes(given or ""), apps)
+        default = Rule.APPROVER
+        rules = {app: merged[app] for app in apps if merged.get(app, default) is not default}
         for rule in rules.values():
-            check_satisfiable(rule, allow, approvers, "user" if signs_in else "service")
+            check_satisfiable(rule, allow, approvers, "user" if people_sign_in else "service")
     except ValueError as error:
         raise _problem("--rule", str(error)) from None
     return rules
@@ -67,6 +76,7 @@ def choose_apps(
     typed = before.get(setting, "") if given is None else given
     if is_none(typed):
         return ()
+    # A deployed setting names the apps of the earlier deploy, and an option names the apps of this deploy.
     known = apps_in(before) if given is None else apps
     try:
         chosen = {_current_name(project, app_named(item, known), apps) for item in items_in(typed)}
@@ -77,7 +87,7 @@ def choose_apps(
 
 def _current_name(project: Project, app: str, apps: tuple[str, ...]) -> str:
     """Return the entry of `apps` for the same app, or "". A name may have the project's id or number."""
-    return next((each for each in apps if project.by_id(each) == project.by_id(app)), "")
+    return next((each for each in apps if project.with_project_id(each) == project.with_project_id(app)), "")
 
 
 def _problem(subject: str, text: str) -> Problem:

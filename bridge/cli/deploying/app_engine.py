@@ -13,12 +13,19 @@ from bridge.cli.deploying.roles import PREDEFINED_ROLES
 from bridge.cli.deploying.service import REQUESTS_PER_INSTANCE, Hosting, Service
 from bridge.cli.deploying.step import DeployStep, Problem
 
+_MAX_DNS_LABEL = 63  # the most characters between two dots of a host name
 _SHORT_REGIONS = ("us-central", "europe-west")  # only App Engine writes these without a final 1
 
 
 def full_region(region: str) -> str:
     """Return a region's usual name, given that or App Engine's own name for it."""
     return f"{region}1" if region in _SHORT_REGIONS else region
+
+
+def _app_engine_region(region: str) -> str:
+    """Return App Engine's own name for a region, such as us-central for us-central1."""
+    shortened = region.removesuffix("1")
+    return shortened if shortened in _SHORT_REGIONS else region
 
 
 class AppEngine:
@@ -51,27 +58,30 @@ class AppEngine:
     def check_name(self, name: str, services: Sequence[Service]) -> None:
         if not services and name != "default":
             raise Problem("A project's first App Engine service must be called default. Leave --service out.")
-        # SERVICE-dot-PROJECT must fit in a DNS label of 63 characters.
-        if len(name) > (room := 58 - len(self._project.id)):
+        # The host name begins with the label SERVICE-dot-PROJECT.
+        room = _MAX_DNS_LABEL - len(f"-dot-{self._project.id}")
+        if len(name) > room:
             raise Problem(f"--service can have at most {room} characters, to fit the service's host name.")
 
     def url(self, name: str, region: str) -> str:
         if not self._application:
             return ""
-        return f"https://{'' if name == 'default' else name + '-dot-'}{self._application['defaultHostname']}/"
+        prefix = "" if name == "default" else f"{name}-dot-"
+        return f"https://{prefix}{self._application['defaultHostname']}/"
 
     def prepare(self, region: str, *, is_new: bool, builds: bool) -> list[DeployStep]:
         if builds:
-            self._project.need(
+            self._project.need_permissions(
                 "appengine.versions.create", "appengine.services.update", "cloudbuild.builds.create"
             )
         if self._application:
             return self._builder_steps()
-        self._project.need("appengine.applications.create", "resourcemanager.projects.setIamPolicy")
+        self._project.need_permissions(
+            "appengine.applications.create", "resourcemanager.projects.setIamPolicy"
+        )
 
         def create() -> None:
-            short = region[:-1] if region[:-1] in _SHORT_REGIONS and region.endswith("1") else region
-            self._project.run("app", "create", f"--region={short}")
+            self._project.run("app", "create", f"--region={_app_engine_region(region)}")
             self._application = self._describe()
             for step in self._builder_steps():
                 step.take()
@@ -97,10 +107,11 @@ class AppEngine:
         By default, App Engine would send requests to a version that has never started.
         """
         assert upload is not None
-        project, service = self._project, f"--service={wanted.name}"
+        project = self._project
+        service_option = f"--service={wanted.name}"
         versions = project.run("app", "versions", "list")
         version = _next_version_id(versions, wanted.name)
-        (upload / "Dockerfile").unlink()
+        (upload / "Dockerfile").unlink()  # only Cloud Run builds from it
         (upload / "app.yaml").write_text(app_yaml(wanted), encoding="utf-8")
         options = (str(upload / "app.yaml"), f"--version={version}", "--no-promote")
         project.run("app", "deploy", *options, wait_for_iam=project.has_new_rights)
@@ -108,33 +119,36 @@ class AppEngine:
             return  # a service's first version gets every request anyway
         host = f"{version}-dot-{self.url(wanted.name, wanted.region).removeprefix('https://')}"
         try:
-            if len(host.partition(".")[0]) > 63:  # the longest DNS label
+            if len(host.partition(".")[0]) > _MAX_DNS_LABEL:
                 print(
                     "  The service's name is too long to give a version an address, so it goes live untried."
                 )
             else:
                 check(f"https://{host}")
         except Problem as problem:
-            project.run("app", "versions", "delete", version, service)
+            project.run("app", "versions", "delete", version, service_option)
             raise Problem(
                 f"{problem}\nIt got no requests and was deleted. The earlier version still serves."
             ) from None
         project.run("app", "services", "set-traffic", wanted.name, f"--splits={version}=1")
         if earlier := _always_on_versions(versions, wanted.name, version):
-            project.run("app", "versions", "stop", *earlier, service)
+            project.run("app", "versions", "stop", *earlier, service_option)
 
     def _builder_steps(self) -> list[DeployStep]:
         """Return the steps that let the default service account run builds, if it lacks the roles."""
         builder = self._application["serviceAccount"]
         policy = Policy.of_project(self._project, self._project.id)
-        if ("roles/editor", "") in policy.roles_of(builder):
+        unconditional_editor = ("roles/editor", "")  # this role already allows builds
+        if unconditional_editor in policy.roles_of(builder):
             return []
         return policy.grant(builder, *PREDEFINED_ROLES["app_engine_builder_on_project"])
 
     def _describe(self) -> Json:
         """Return the App Engine application, which is empty if the project has none."""
+        if self.api not in self._project.apis:
+            return {}
         try:
-            return dict(self._project.read("app", "describe") or {}) if self.api in self._project.apis else {}
+            return dict(self._project.read("app", "describe") or {})
         except GcloudFailed as failure:
             if "does not contain an App Engine application" in " ".join(failure.output.split()):
                 return {}
@@ -150,16 +164,17 @@ class AppEngine:
             always_on=manual is not None,
             max_instances=int(manual.get("instances", 1) if manual else scheduler.get("maxInstances", 0)),
         )
-        serving = version.get("servingStatus") == "SERVING" and not _always_on_versions(
-            versions, name, version_id
-        )
-        return Service(name, self.fixed_region(), version.get("envVariables", {}), hosting, serving)
+        # An older always-on version that still runs means that the last deploy didn't finish.
+        is_serving = version.get("servingStatus") == "SERVING"
+        serves_latest = is_serving and not _always_on_versions(versions, name, except_id=version_id)
+        return Service(name, self.fixed_region(), version.get("envVariables", {}), hosting, serves_latest)
 
 
 def _next_version_id(versions: list[Json], service: str) -> str:
     """Return v1, v2 and so on. The id is short because it becomes part of the version's host name."""
     matches = (re.fullmatch(r"v(\d+)", each["id"]) for each in versions if each["service"] == service)
-    return f"v{1 + max((int(match[1]) for match in matches if match), default=0)}"
+    highest = max((int(match[1]) for match in matches if match), default=0)
+    return f"v{highest + 1}"
 
 
 def _always_on_versions(versions: list[Json], service: str, except_id: str) -> list[str]:
@@ -167,12 +182,14 @@ def _always_on_versions(versions: list[Json], service: str, except_id: str) -> l
 
     Such a version costs money and picks up background jobs even when it gets no traffic.
     """
-    others = {
-        v["id"]: v.get("version") or {} for v in versions if v["service"] == service and v["id"] != except_id
-    }
-    return [
-        name for name, v in others.items() if "manualScaling" in v and v.get("servingStatus") == "SERVING"
-    ]
+    running = []
+    for version in versions:
+        if version["service"] != service or version["id"] == except_id:
+            continue
+        details = version.get("version") or {}
+        if "manualScaling" in details and details.get("servingStatus") == "SERVING":
+            running.append(version["id"])
+    return running
 
 
 def app_yaml(service: Service) -> str:

@@ -27,12 +27,13 @@ def read_lists(allow: str | None, approvers: str | None, operator: str) -> tuple
     """Return who may ask and who may approve. By default, the operator may ask and nobody may approve."""
     if allow is None and not is_person(operator):
         raise Problem(f"gcloud is signed in as {operator}, which can't use Chat. Pass --allow.")
-    askers = read_as("BRIDGE_ALLOW", operator if allow is None else allow, "--allow").allow
+    typed_askers = operator if allow is None else allow
+    askers = read_as("BRIDGE_ALLOW", typed_askers, called="--allow").allow
     if approvers is None or is_none(approvers):
         return askers, Audience()
-    deciders = read_as("BRIDGE_APPROVERS", approvers, "--approvers").approvers
+    deciders = read_as("BRIDGE_APPROVERS", approvers, called="--approvers").approvers
     shut_out = sorted(email for email in deciders.emails if email not in askers)
-    if shut_out and not askers.groups:
+    if shut_out and not askers.groups:  # a listed group might include them
         raise Problem(
             f"{', '.join(shut_out)} could approve nothing, since only those who may ask can press a button. "
             "Add them to --allow, or pass --approvers without them."

@@ -25,7 +25,7 @@ def list_all(caller: Transport, call: Call, key: str) -> list[Json]:
         if not page.get("nextPageToken"):
             return items
         token = {"pageToken": page["nextPageToken"]}
-        if call.body:
+        if call.body:  # a POST takes the page token in its body, and a GET in its query
             call = replace(call, body=call.body | token)
         else:
             call = replace(call, query={**call.query, **token})
@@ -93,4 +93,5 @@ class Callers:
             return f"{health} gave no reply ({type(error).__name__})"
         if reply.status_code != 200:
             return f"{health} answered {reply.status_code}"
-        return "" if '"ok"' in reply.text[:100] else f"{health} is answered by something else"
+        is_the_bridge = '"ok"' in reply.text[:100]  # the bridge's own reply is a short JSON object
+        return "" if is_the_bridge else f"{health} is answered by something else"

@@ -78,7 +78,7 @@ class ChatApp:
     def read(self) -> Json:
         """Return the configuration, which is empty if the project has no Chat app."""
         try:
-            config = self._call("GET", None, view="FULL")
+            config = self._call("GET", body=None, view="FULL")
         except GoogleError as error:
             if error.code == 404 and error.status == "NOT_FOUND":
                 return {}
@@ -111,14 +111,17 @@ class Registration:
             self._current = once_enabled(app.read) if app else {}
         except GoogleError as error:
             self._note_refusal(error)
-        if self._current and (not url or endpoint_of(self._current).rstrip("/") != url.rstrip("/")):
+        # `url` is "" for a service that has no address yet, so no existing Chat app can be that service's.
+        points_at_bridge = bool(url) and endpoint_of(self._current).rstrip("/") == url.rstrip("/")
+        if self._current and not points_at_bridge:
             if not replace:
                 raise Problem(
                     f"This project already has the Chat app {self._current.get('displayName')!r}, at "
                     f"{endpoint_of(self._current) or 'another kind of endpoint'}, and can have only one. "
                     "Pass another --project, or --replace-chat-app to overwrite it."
                 )
-            self.replaces, self._current = str(self._current.get("displayName")), {}
+            self.replaces = str(self._current.get("displayName"))
+            self._current = {}  # none of the other app's values are kept
 
     def wanted(self, url: str, name: str | None, add: set[str], remove: set[str]) -> Json:
         """Return the configuration to write, with people added to and removed from the visibility list.
@@ -136,7 +139,7 @@ class Registration:
             FEATURES: {
                 "supportsMultiuserSpaces": True,
                 "allowlistedTestingPrincipals": sorted((visible_to(self._current) - remove) | add),
-                # It must be one common URL, because there is no per-event URL for Stop.
+                # It must be one common URL, because Chat has no separate URL for its Stop button.
                 "connectionConfig": {"httpEndpointConfig": {"commonUrl": url}},
                 "appCommands": [_command_config(command) for command in self._commands],
                 "urlPatterns": [],
@@ -148,7 +151,10 @@ class Registration:
 
         `wanted` is called again when the step is taken, since a new App Engine service has no URL until then.
         """
-        if self.refusal or not (paths := self._differences(wanted())):
+        if self.refusal:
+            return []
+        paths = self._differences(wanted())
+        if not paths:
             return []
 
         def write() -> None:

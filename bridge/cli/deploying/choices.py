@@ -14,6 +14,7 @@ from bridge.base.app_settings import Rule, items_in
 from bridge.base.audience import Audience
 from bridge.base.settings import NAMES
 from bridge.cli.deploying.app_choices import choose_apps, choose_rules
+from bridge.cli.deploying.app_names import location_in
 from bridge.cli.deploying.audiences import domains, read_lists
 from bridge.cli.deploying.database import own_instance
 from bridge.cli.deploying.environment import (
@@ -29,7 +30,7 @@ from bridge.cli.deploying.environment import (
 )
 from bridge.cli.deploying.features import choose_features
 from bridge.cli.deploying.network import check_subnet, read_network
-from bridge.cli.deploying.options import bare, is_none
+from bridge.cli.deploying.options import is_none, strip_quotes
 from bridge.cli.deploying.organisation import LOCATIONS, REGION
 from bridge.cli.deploying.project import NAME, Project
 from bridge.cli.deploying.roles import READ_PERMISSIONS, STUDIO_ROLES, VIEWER
@@ -56,6 +57,7 @@ MANAGED = (
     "BRIDGE_OAUTH_CLIENT_SECRET",
     "BRIDGE_TOKEN_KEYS",
 )
+# A container image's address: HOST/PATH, with an optional :TAG and an optional @sha256:DIGEST.
 _IMAGE = re.compile(
     r"[a-z0-9][a-z0-9.-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", re.ASCII
 )
@@ -75,7 +77,7 @@ class Choices:
     release: tuple[str, ...]  # the apps that may be released
     read_threads: bool
     features: tuple[str, ...]  # the modules of the team's own features
-    signs_in: bool  # each person signs in, so the bridge needs no role on the apps
+    people_sign_in: bool  # each person signs in, so the bridge needs no role on the apps
     oauth_client_id: str
     roles: tuple[str, ...]  # the bridge's CX Agent Studio roles, such as roles/ces.viewer
     conversations: bool  # the assistant may read customers' conversations
@@ -100,29 +102,33 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
     before = deployed_bridge.variables if deployed_bridge else {}
 
     def pick(option: str | None, setting: str) -> str | None:
-        return option if option is not None else bare(before.get(setting, "")) or None
+        """Return the option if it was given, else the deployed setting, else None."""
+        if option is not None:
+            return option
+        return strip_quotes(before.get(setting, "")) or None
 
     def switch(option: bool | None, setting: str) -> bool:
+        """Return an on/off option if it was given, and else the deployed setting."""
         return option if option is not None else is_true(before.get(setting, ""))
 
     app = pick(given.app, "BRIDGE_APP")
     if app is None:
         raise Problem("Pass --app, with the CX Agent Studio app's console URL or resource name.")
-    apps = read_as("BRIDGE_APP", app, "--app").app
-    people = pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS")
-    allow, approvers = read_lists(*people, project.operator)
+    apps = read_as("BRIDGE_APP", app, called="--app").app
+    allow, approvers = read_lists(
+        pick(given.allow, "BRIDGE_ALLOW"), pick(given.approvers, "BRIDGE_APPROVERS"), project.operator
+    )
     always_on = switch(given.always_on, "BRIDGE_ALWAYS_ON")
     # The deployed instance limit is kept only if the scaling mode stays the same.
-    kept_instances = (
-        deployed_bridge.hosting.max_instances
-        if deployed_bridge and deployed_bridge.hosting.always_on == always_on
-        else 0
-    )
-    signs_in = (pick(given.identity, "BRIDGE_IDENTITY") or "").lower() == "user"
-    if signs_in and (given.role or given.conversations):
+    kept_instances = None
+    if deployed_bridge and deployed_bridge.hosting.always_on == always_on:
+        kept_instances = deployed_bridge.hosting.max_instances
+    default_instances = 1 if always_on else 3
+    people_sign_in = (pick(given.identity, "BRIDGE_IDENTITY") or "").lower() == "user"
+    if people_sign_in and (given.role or given.conversations):
         option = "--role" if given.role else "--conversations"
         raise Problem(f"{option} has no effect when people sign in: each has their own roles. Leave it out.")
-    if given.oauth_client_id and not signs_in:
+    if given.oauth_client_id and not people_sign_in:
         raise Problem("--oauth-client-id is for signing in. Add --identity user.")
     if (given.image or given.network or given.subnet) and not platform.runs_images:
         raise Problem(
@@ -139,17 +145,19 @@ def choose(given: argparse.Namespace, project: Project, platform: Platform) -> t
         apps=apps,
         allow=allow,
         approvers=approvers,
-        rules=choose_rules(project, given.rule, before, apps, allow, approvers, signs_in=signs_in),
+        rules=choose_rules(
+            project, given.rule, before, apps, allow, approvers, people_sign_in=people_sign_in
+        ),
         triable=choose_apps(project, "BRIDGE_TRY", given.triable, before, apps),
         release=choose_apps(project, "BRIDGE_RELEASE", given.release, before, apps),
         read_threads=switch(given.read_threads, "BRIDGE_READ_THREADS"),
         features=choose_features(given.feature, before),
-        signs_in=signs_in,
+        people_sign_in=people_sign_in,
         oauth_client_id=pick(given.oauth_client_id, "BRIDGE_OAUTH_CLIENT_ID") or "",
         roles=_roles(pick(given.role, ROLE)),
-        conversations=switch(given.conversations, CONVERSATIONS) and not signs_in,
+        conversations=switch(given.conversations, CONVERSATIONS) and not people_sign_in,
         always_on=always_on,
-        max_instances=given.max_instances or kept_instances or (1 if always_on else 3),
+        max_instances=given.max_instances or kept_instances or default_instances,
         bucket=_bucket(given.bucket, before, project, apps),
         network=network,
         image=_image(given.image, before),
@@ -168,8 +176,11 @@ def _service(given: argparse.Namespace, platform: Platform) -> tuple[str, Servic
     """Return the service's name, and the service of that name if it exists and may be changed."""
     services = platform.services()
     deployed = find_service(services, given.service, given.region)
-    name = deployed.name if deployed else given.service or platform.new_name(services)
-    deployed = deployed or find_service(services, name, given.region)
+    if deployed:
+        name = deployed.name
+    else:
+        name = given.service or platform.new_name(services)
+        deployed = find_service(services, name, given.region)  # some other service may have that name
     if not re.fullmatch(r"[a-z]([a-z0-9-]*[a-z0-9])?", name):
         raise Problem(f"--service: {name!r} must be letters, digits and hyphens, such as {NAME}.")
     platform.check_name(name, services)
@@ -188,14 +199,16 @@ def _service(given: argparse.Namespace, platform: Platform) -> tuple[str, Servic
 
 def _other_setting(typed: str) -> tuple[str, str]:
     """Check one --set, and return the setting's name and value."""
-    name, equals, value = map(bare, bare(typed).partition("="))
+    name, equals, value = map(strip_quotes, strip_quotes(typed).partition("="))
     if not equals:
         raise Problem("--set takes NAME=VALUE, such as BRIDGE_STREAMS=off.")
     name = f"BRIDGE_{name.upper().removeprefix('BRIDGE_')}"
-    if name in MANAGED or (name == "BRIDGE_GOOGLE_ENDPOINT" and value):
+    # That setting sends Google's calls to a fake, so a deployed service may only have it unset.
+    sets_fake_endpoint = name == "BRIDGE_GOOGLE_ENDPOINT" and bool(value)
+    if name in MANAGED or sets_fake_endpoint:
         raise Problem(f"{name} can't be given with --set. See the other options in deploy --help.")
     if value:
-        read_as(name, value, name)
+        read_as(name, value, called=name)  # raises Problem if the value is invalid
         if name.removeprefix("BRIDGE_").lower() not in NAMES:
             raise Problem(f"--set: {name} is not a setting.")
     return name, value
@@ -223,10 +236,10 @@ def _roles(typed: str | None) -> tuple[str, ...]:
 
 def _bucket(given: str | None, before: Mapping[str, str], project: Project, apps: tuple[str, ...]) -> str:
     """Return the one bucket that was chosen for all apps, or "" if each uses its default."""
-    typed = given or bare(before.get("BRIDGE_BUCKET", ""))
+    typed = given or strip_quotes(before.get("BRIDGE_BUCKET", ""))
     if is_none(typed):
         return ""
-    name = read_as("BRIDGE_BUCKET", typed, "--bucket").bucket or ""
+    name = read_as("BRIDGE_BUCKET", typed, called="--bucket").bucket or ""
     # deploy itself sets BRIDGE_BUCKET to the default bucket when the bridge can't derive that name. Such a
     # value was not chosen by anyone, so it is not kept.
     earlier_apps = apps_in(before)
@@ -246,7 +259,7 @@ def _image(given: str | None, before: Mapping[str, str]) -> str:
                 "Pass --image with one built from this version, or --image none to have deploy build it."
             )
         return before.get(IMAGE, "")
-    image = re.sub("^(https|docker)://", "", bare(given))
+    image = re.sub("^(https|docker)://", "", strip_quotes(given))
     if image and is_none(image):
         return ""
     if not _IMAGE.fullmatch(image) or "/" not in image:
@@ -258,7 +271,7 @@ def _image(given: str | None, before: Mapping[str, str]) -> str:
 def _alert_addresses(typed: str) -> tuple[str, ...]:
     if items_in(typed) and is_none(typed):
         return ()
-    people = read_as("BRIDGE_ALLOW", typed, "--alerts").allow
+    people = read_as("BRIDGE_ALLOW", typed, called="--alerts").allow
     if domains(people):
         raise Problem(f"--alerts takes email addresses, and {min(domains(people))} is a domain.")
     return tuple(sorted({*people.emails, *people.groups}))
@@ -270,22 +283,25 @@ def _region(
     """Return the service's existing or requested region, or else an allowed region on the app's continent."""
     if given and not re.fullmatch(REGION, given):
         raise Problem(f"--region: {given!r} is not a region, such as us-central1 or europe-west1.")
-    if fixed := deployed.region if deployed else platform.fixed_region():
+    fixed = deployed.region if deployed else platform.fixed_region()
+    if fixed:
         if given and given != fixed:
             raise Problem(
                 f"{platform.title} already runs in {fixed} here, and can't move. Leave --region out."
             )
         if deployed:
             return fixed
-    organisation, home = project.organisation, continent(app.split("/")[3])
+    organisation = project.organisation
+    app_continent = continent(location_in(app))
     # If an earlier run already created the database, use the database's region.
     settled = fixed or given or (own_instance(project) or {}).get("region")
     if settled:
         candidates = [str(settled)]
     else:
-        usual = "europe-west1" if home == "eu" else "us-central1"
-        candidates = [usual, *(each for each in organisation.regions() if each.startswith(home))]
-    region = next((each for each in candidates if not organisation.refuses(LOCATIONS, each)), candidates[0])
+        usual = "europe-west1" if app_continent == "eu" else "us-central1"
+        candidates = [usual, *(each for each in organisation.regions() if each.startswith(app_continent))]
+    allowed = (each for each in candidates if not organisation.refuses(LOCATIONS, each))
+    region = next(allowed, candidates[0])
     if organisation.refuses(LOCATIONS, region):
         others = organisation.regions()
         alternative = (

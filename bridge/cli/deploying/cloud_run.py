@@ -33,7 +33,7 @@ class CloudRun:
         self._project = project
 
     def services(self) -> list[Service]:
-        return [self.parse(each) for each in self._project.listing("run", "run", "services", "list")]
+        return [self.parse(each) for each in self._project.listing("run", "services", "list", api="run")]
 
     def fixed_region(self) -> str:
         return ""
@@ -44,7 +44,8 @@ class CloudRun:
     def check_name(self, name: str, services: Sequence[Service]) -> None:
         # Cloud Run allows 49 characters. The URL is predictable only if NAME-NUMBER fits in a 63-character
         # label.
-        if len(name) > (room := min(49, 62 - len(self._project.number))):
+        room = min(49, 63 - len(f"-{self._project.number}"))
+        if len(name) > room:
             raise Problem(f"--service can have at most {room} characters.")
 
     def url(self, name: str, region: str) -> str:
@@ -53,7 +54,7 @@ class CloudRun:
     def prepare(self, region: str, *, is_new: bool, builds: bool) -> list[DeployStep]:
         project, organisation = self._project, self._project.organisation
         if is_new:
-            project.need("run.services.create", "run.services.setIamPolicy")
+            project.need_permissions("run.services.create", "run.services.setIamPolicy")
             what, alternative = "a service that Chat can call", "You can deploy to app-engine."
             if ban := organisation.enforced("run.managed.requireInvokerIam"):
                 organisation.block(ban, what, alternative)
@@ -61,16 +62,16 @@ class CloudRun:
                 organisation.block("run.allowedIngress", what, alternative)
         if not builds:
             return []
-        project.need("cloudbuild.builds.create")
+        project.need_permissions("cloudbuild.builds.create")
         if is_new:
-            project.need("artifactregistry.repositories.create")
+            project.need_permissions("artifactregistry.repositories.create")
         # Builds get their own service account: the default account has either no roles or far too many.
         policy = Policy.of_project(project, project.id)
         roles = PREDEFINED_ROLES["cloud_run_builder_on_project"]
         return account_steps(project, BUILDER) + policy.grant(project.account(BUILDER), *roles)
 
     def monthly_dollars(self, always_on: bool, max_instances: int) -> int:
-        return 45 if always_on else 0
+        return 45 if always_on else 0  # the price of the one instance that is kept running
 
     def logs_command(self, name: str, region: str) -> str:
         return f"gcloud run services logs read {name} --region={region} --project={self._project.id}"
@@ -104,10 +105,12 @@ class CloudRun:
             options.append("--min=1" if hosting.always_on else "--min=0")
         if hosting.sql_instances:
             options.append(f"--add-cloudsql-instances={','.join(sorted(hosting.sql_instances))}")
-        if hosting.network and hosting.network != (deployed and deployed.hosting.network):
+        deployed_network = deployed.hosting.network if deployed else None
+        if hosting.network and hosting.network != deployed_network:
             options += [f"--network={hosting.network.name}", f"--subnet={hosting.network.subnet}"]
         flags: dict[str, object] = {}
-        if changed := {k: v for k, v in wanted.variables.items() if before.get(k) != v}:
+        changed = {name: value for name, value in wanted.variables.items() if before.get(name) != value}
+        if changed:
             flags["--update-env-vars"] = changed
         if dropped := sorted(before.keys() - wanted.variables.keys()):
             flags["--remove-env-vars"] = dropped
@@ -119,7 +122,7 @@ class CloudRun:
         else:
             command = ["services", "update", *where]
         project.run("run", *command, *options, flags=flags, wait_for_iam=project.has_new_rights)
-        if deployed and not deployed.current:
+        if deployed and not deployed.serves_latest:
             # After a manual rollback, traffic stays pinned to the old revision until it is moved.
             project.run("run", "services", "update-traffic", *where, "--to-latest")
 
@@ -128,7 +131,9 @@ class CloudRun:
         template, status = resource["spec"]["template"], resource.get("status", {})
         annotations = template.get("metadata", {}).get("annotations", {})
         mounted = annotations.get("run.googleapis.com/cloudsql-instances", "")
-        interface = json.loads(annotations.get("run.googleapis.com/network-interfaces") or "[{}]")[0]
+        interfaces = annotations.get("run.googleapis.com/network-interfaces")  # a list, written as JSON
+        interface = json.loads(interfaces)[0] if interfaces else {}
+        container = template["spec"]["containers"][0]
         labels = resource["metadata"]["labels"]
         traffic = resource["spec"].get("traffic", [])
         network = None
@@ -139,7 +144,7 @@ class CloudRun:
         return Service(
             name=resource["metadata"]["name"],
             region=labels["cloud.googleapis.com/location"],
-            variables={e["name"]: self._value(e) for e in template["spec"]["containers"][0].get("env", [])},
+            variables={variable["name"]: self._value(variable) for variable in container.get("env", [])},
             hosting=Hosting(
                 account=template["spec"].get("serviceAccountName", ""),
                 always_on=annotations.get("run.googleapis.com/cpu-throttling") == "false",
@@ -147,7 +152,7 @@ class CloudRun:
                 sql_instances=frozenset(filter(None, mounted.split(","))),
                 network=network,
             ),
-            current=newest_is_ready and newest_gets_all,
+            serves_latest=newest_is_ready and newest_gets_all,
             managed_by_terraform=has_terraform_label(labels),
         )
 

@@ -32,12 +32,12 @@ def list_custom_roles(operator: Transport, project_id: str) -> list[Json]:
 
 
 class CustomRoles:
-    """The custom roles of the project `owner`."""
+    """The custom roles of the project `project_id`."""
 
-    def __init__(self, project: Project, operator: Transport, owner: str) -> None:
+    def __init__(self, project: Project, operator: Transport, project_id: str) -> None:
         self._project = project
         self._operator = operator
-        self._owner = owner
+        self._project_id = project_id
         # The full names of wanted roles that couldn't be read or created. Their existing grants must not be
         # revoked.
         self.unplanned: list[str] = []
@@ -60,7 +60,8 @@ class CustomRoles:
             reason = f"{error} An Owner can give you roles/iam.roleAdmin."
             return self._give_up(role, reason, required, otherwise)
 
-        if unsupported := (role.permissions | role.optional_permissions) - permissions:
+        unsupported = (role.permissions | role.optional_permissions) - permissions
+        if unsupported:
             reason = f"IAM doesn't let a custom role hold {', '.join(sorted(unsupported))}."
             if required or not permissions:
                 return self._give_up(role, reason, required, otherwise)
@@ -72,9 +73,13 @@ class CustomRoles:
             is_current = set(existing.get("includedPermissions", [])) == permissions
             if not is_current or existing.get("stage") == "DISABLED":
                 if required:
-                    self._project.need("iam.roles.update", within=self._owner, otherwise=otherwise)
+                    self._project.need_permissions(
+                        "iam.roles.update", in_project=self._project_id, otherwise=otherwise
+                    )
                 role_id = existing["name"].rpartition("/")[2]
-                text = f"Bring the custom role {role_id} in {self._owner} up to date ({role.description})"
+                text = (
+                    f"Bring the custom role {role_id} in {self._project_id} up to date ({role.description})"
+                )
                 steps.append(DeployStep(text, partial(write, "update", role_id, permissions)))
             return steps + grant(existing["name"])
 
@@ -90,16 +95,19 @@ class CustomRoles:
                     for step in grant(self._full_name(role_id)):
                         step.take()
                 return
-            raise Problem(f"Every id from {role.id} to {role_id} is taken in {self._owner}. {otherwise}")
+            raise Problem(f"Every id from {role.id} to {role_id} is taken in {self._project_id}. {otherwise}")
 
         if required:
-            self._project.need("iam.roles.create", within=self._owner, otherwise=otherwise)
+            self._project.need_permissions(
+                "iam.roles.create", in_project=self._project_id, otherwise=otherwise
+            )
+        # The role's final id isn't known yet, so these steps are built only for their descriptions.
         grants = "; ".join(step.description.replace("Give", "give", 1) for step in grant("that role"))
         text = f"Create the custom role {role.id} ({role.description}), and {grants}"
         return [DeployStep(text, create_and_grant)]
 
     def _full_name(self, role_id: str) -> str:
-        return f"projects/{self._owner}/roles/{role_id}"
+        return f"projects/{self._project_id}/roles/{role_id}"
 
     def _find(self, role: CustomRole) -> Json | None:
         """Return the role as it exists in the project, where its id may end in a number."""
@@ -110,13 +118,13 @@ class CustomRoles:
 
     @cached_property
     def _existing_roles(self) -> list[Json]:
-        return self._read(partial(list_custom_roles, self._operator, self._owner))
+        return self._read(partial(list_custom_roles, self._operator, self._project_id))
 
     @cached_property
     def _supported_permissions(self) -> frozenset[str]:
         """The permissions that a custom role in this project may hold."""
         # This uses REST because there are over ten thousand, and gcloud fetches them a hundred at a time.
-        resource = f"//cloudresourcemanager.googleapis.com/projects/{self._owner}"
+        resource = f"//cloudresourcemanager.googleapis.com/projects/{self._project_id}"
         body = {"fullResourceName": resource, "pageSize": 1000}
         call = Call("POST", f"{IAM}/permissions:queryTestablePermissions", body)
         found = self._read(partial(list_all, self._operator, call, "permissions"))
@@ -148,7 +156,9 @@ class CustomRoles:
             "--permissions": ",".join(sorted(permissions)),
         }
         try:
-            self._project.run("iam", "roles", verb, role_id, "--stage=GA", within=self._owner, flags=flags)
+            self._project.run(
+                "iam", "roles", verb, role_id, "--stage=GA", in_project=self._project_id, flags=flags
+            )
         except GcloudFailed as failure:
             output = " ".join(failure.output.split())
             if verb == "create" and _ID_TAKEN.search(output):
@@ -156,9 +166,9 @@ class CustomRoles:
             if not _REFUSED.search(output):
                 raise
             refused = {each for each in permissions & role.optional_permissions if each in output}
-            if refused and permissions - refused:
+            rest = permissions - refused
+            if refused and rest:
                 print(f"  IAM refused {', '.join(sorted(refused))}, so the role goes without. {otherwise}")
-                rest = permissions - refused
                 return self._write(verb, role_id, rest, role=role, required=required, otherwise=otherwise)
             if required:
                 raise Problem(f"{failure}\n{otherwise}") from None
@@ -169,7 +179,7 @@ class CustomRoles:
     def _give_up(self, role: CustomRole, reason: str, required: bool, otherwise: str) -> list[DeployStep]:
         """Report a role that can't be made, and plan no step for it."""
         self.unplanned.append(self._full_name(role.id))
-        what = f"The custom role {role.id} ({role.description}) can't be made in {self._owner}"
+        what = f"The custom role {role.id} ({role.description}) can't be made in {self._project_id}"
         report = self._project.preflight.block if required else self._project.preflight.note
         report(f"{what}: {reason}\n{otherwise}")
         return []

@@ -36,7 +36,11 @@ class _Tier(NamedTuple):
     dollars: int  # the monthly cost, with 10 GB of storage
 
 
-_TIERS = (_Tier("db-f1-micro", 25, 9), _Tier("db-g1-small", 50, 28), _Tier("db-custom-1-3840", 100, 51))
+_TIERS = (
+    _Tier("db-f1-micro", connections=25, dollars=9),
+    _Tier("db-g1-small", connections=50, dollars=28),
+    _Tier("db-custom-1-3840", connections=100, dollars=51),
+)
 
 
 @dataclass(frozen=True)
@@ -70,32 +74,39 @@ def database_plan(
     deployed: str,
 ) -> DatabasePlan:
     """Plan the database from --database-url (`given`) and the service's present setting (`deployed`)."""
-    if given is None and (not deployed or deployed.startswith("sqlite") or f"/{OWN_SECRET}/" in deployed):
+    # A SQLite file doesn't outlive its instance, so it is replaced as if there were no database.
+    lacks_database = not deployed or deployed.startswith("sqlite")
+    uses_own_database = f"/{OWN_SECRET}/" in deployed
+    if given is None and (lacks_database or uses_own_database):
         return _own_database_plan(project, region, max_instances, network)
     if given is None or SECRET_VERSION.fullmatch(given):
         secret, steps = kept_secret(project, region, GIVEN_SECRET, given or deployed, "the database's URL")
         url = secret.read() if secret.version else deployed
     else:
-        secret, url = Secret(project, region, GIVEN_SECRET), given
-        steps = secret.holding(url, "the database's URL")
+        url = given
+        secret = Secret(project, region, GIVEN_SECRET)
+        steps = secret.steps_to_store(url, "the database's URL")
     if not re.match(r"postgres(ql)?(\+psycopg)?://.", url, re.IGNORECASE):
         raise Problem(
             "--database-url must be a PostgreSQL URL, such as postgresql://USER:PASSWORD@HOST/DATABASE, "
             "or a Secret Manager version that holds one. A SQLite file would vanish with its instance."
         )
-    return DatabasePlan(secret, sql_instance_in(url), bool(sql_instance_in(url)), None, steps)
+    sql_instance = sql_instance_in(url)
+    return DatabasePlan(secret, sql_instance, by_socket=bool(sql_instance), dollars=None, steps=steps)
 
 
 def backup_step(project: Project, sql_instance: str, schema: str) -> DeployStep:
     """Return the step that backs up a Cloud SQL instance before it is migrated to a new schema."""
-    owner, region, name = sql_instance.rsplit(":", 2)
-    project.need(
-        "cloudsql.backupRuns.create", within=owner, otherwise="Or have it backed up, and pass --backed-up."
+    project_id, region, name = sql_instance.rsplit(":", 2)
+    project.need_permissions(
+        "cloudsql.backupRuns.create",
+        in_project=project_id,
+        otherwise="Or have it backed up, and pass --backed-up.",
     )
     options = [f"--instance={name}", f"--description=Before chat-bridge schema {schema}"]
-    if project.organisation.limits(LOCATIONS, owner):
+    if project.organisation.limits(LOCATIONS, project_id):
         options.append(f"--location={region}")
-    back_up = partial(project.run, "sql", "backups", "create", *options, within=owner)
+    back_up = partial(project.run, "sql", "backups", "create", *options, in_project=project_id)
     return DeployStep(f"Back up {name}, because this version migrates the database", back_up)
 
 
@@ -110,7 +121,8 @@ def _own_database_plan(
             f"{max_instances} instances need {needed} connections. "
             "Pass --max-instances 16 or fewer, or --database-url with a larger database."
         )
-    tier, _, dollars = fitting[0]
+    smallest = fitting[0]
+    tier, dollars = smallest.name, smallest.dollars
     instance = own_instance(project)
     steps = []
     if instance is None:
@@ -122,7 +134,7 @@ def _own_database_plan(
         present = instance["settings"]["tier"]
         # Enlarge the instance only if its tier is one of ours and is too small. It is never shrunk.
         if present in [each.name for each in _TIERS if each not in fitting]:
-            project.need("cloudsql.instances.update")
+            project.need_permissions("cloudsql.instances.update")
             enlarge = partial(project.run, "sql", "instances", "patch", NAME, f"--tier={tier}")
             steps.append(DeployStep(f"Enlarge the Cloud SQL instance to {tier}, which restarts it", enlarge))
         else:
@@ -134,17 +146,18 @@ def _own_database_plan(
     secret = Secret(project, region, OWN_SECRET)
     is_set_up = not steps and secret.version and _has(project, "databases") and _has(project, "users")
     # The stored URL is out of date if an administrator has since removed the instance's public address.
-    secret.outdated = bool(is_set_up and instance and private and _url_ending(instance) not in secret.read())
+    if is_set_up and instance and private:
+        secret.outdated = _url_ending(instance) not in secret.read()
     if not is_set_up or secret.outdated:
-        project.need("cloudsql.databases.create", "cloudsql.users.create")
+        project.need_permissions("cloudsql.databases.create", "cloudsql.users.create")
         text = f"Set up the database and its user, with the password in {OWN_SECRET}"
         steps.append(DeployStep(text, partial(_set_up_database, project, secret)))
-    return DatabasePlan(secret, connection, not private, dollars, steps)
+    return DatabasePlan(secret, connection, by_socket=not private, dollars=dollars, steps=steps)
 
 
 def own_instance(project: Project) -> Json | None:
     """Return the Cloud SQL instance that deploy made, if there is one."""
-    instances = project.listing("sqladmin", "sql", "instances", "list")
+    instances = project.listing("sql", "instances", "list", api="sqladmin")
     return next((each for each in instances if each["name"] == NAME), None)
 
 
@@ -168,11 +181,12 @@ def _url_ending(instance: Json) -> str:
 
 def _has(project: Project, kind: str) -> bool:
     """Return whether the bridge's database or user exists. `kind` is "databases" or "users"."""
-    return any(each["name"] == USER for each in project.read("sql", kind, "list", f"--instance={NAME}") or [])
+    listed = project.read("sql", kind, "list", f"--instance={NAME}") or []
+    return any(each["name"] == USER for each in listed)  # the database has the same name as the user
 
 
 def _creation_step(project: Project, region: str, tier: str, network: Network | None) -> DeployStep:
-    project.need("cloudsql.instances.create")
+    project.need_permissions("cloudsql.instances.create")
     options = [
         f"--region={region}",
         f"--tier={tier}",
@@ -206,7 +220,8 @@ def _await_instance(project: Project) -> Json:
     def ready() -> Json:
         nonlocal state
         instance = own_instance(project) or {}
-        if (state := instance.get("state", "PENDING_CREATE")) == "RUNNABLE":
+        state = instance.get("state", "PENDING_CREATE")
+        if state == "RUNNABLE":
             return instance
         raise Problem(
             f"The Cloud SQL instance {NAME} is {state}. "
@@ -214,7 +229,9 @@ def _await_instance(project: Project) -> Json:
         )
 
     def delay_of(_error: object) -> Delay | None:
-        return Delay(f"The instance is {state}", 30) if state in ("PENDING_CREATE", "MAINTENANCE") else None
+        if state in ("PENDING_CREATE", "MAINTENANCE"):
+            return Delay(f"The instance is {state}", minutes=30)
+        return None
 
     return with_retries(ready, delay_of)
 
@@ -225,7 +242,8 @@ def _set_up_database(project: Project, secret: Secret) -> None:
     The order makes an interrupted run safe: whenever the user and the secret both exist, their passwords
     match.
     """
-    on_instance, url_ending = f"--instance={NAME}", _url_ending(_await_instance(project))
+    on_instance = f"--instance={NAME}"
+    url_ending = _url_ending(_await_instance(project))
     if not _has(project, "databases"):
         project.run("sql", "databases", "create", DATABASE, on_instance)
     has_user = _has(project, "users")

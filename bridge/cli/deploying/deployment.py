@@ -31,7 +31,8 @@ def find_deployment(given: argparse.Namespace) -> Deployment:
     """Return the one service that matches the platform, --project, --region and --service."""
     project = Project(given.project)
     found = []
-    for name in [given.platform] if given.platform else PLATFORMS:
+    platform_names = [given.platform] if given.platform else list(PLATFORMS)
+    for name in platform_names:
         platform = PLATFORMS[name](project)
         if service := find_service(platform.services(), given.service, given.region):
             found.append(Deployment(project, platform, service))
@@ -41,7 +42,7 @@ def find_deployment(given: argparse.Namespace) -> Deployment:
         )
     if found:
         return found[0]
-    if project.preflight.obstacles:
+    if project.preflight.obstacles:  # access was denied while looking, so the service may exist after all
         raise Problem(project.preflight.obstacles[0])
     what = f"service called {given.service}" if given.service else "chat-bridge"
     where = f" on {given.platform}" if given.platform else ""

@@ -7,7 +7,7 @@ from functools import cache
 
 from bridge.base.errors import SetupError
 from bridge.base.settings import Settings, load_settings
-from bridge.cli.deploying.options import bare
+from bridge.cli.deploying.options import strip_quotes
 from bridge.cli.deploying.step import Problem
 
 # Environment variables in which deploy stores facts for its next run. The bridge doesn't read them.
@@ -18,6 +18,7 @@ CONVERSATIONS = "DEPLOYED_CONVERSATIONS"  # set if --conversations was chosen
 IMAGE = "DEPLOYED_IMAGE"  # the value of --image
 BUCKET_GIVEN = "DEPLOYED_BUCKET_GIVEN"  # set if BRIDGE_BUCKET came from --bucket
 
+# The resource name of a version in Secret Manager. Captures the project, the secret and the version.
 SECRET_VERSION = re.compile(r"projects/([\w.:-]+)/secrets/(\w[\w-]*)/versions/(\w+)", re.ASCII)
 
 # Valid values for the required settings, so that any single setting can be parsed on its own.
@@ -32,7 +33,7 @@ REQUIRED = tuple(_PLACEHOLDERS)
 
 def is_true(text: str) -> bool:
     """Return whether a setting's text means true."""
-    return bare(text).lower() in ("true", "1", "yes", "on", "t", "y")
+    return strip_quotes(text).lower() in ("true", "1", "yes", "on", "t", "y")
 
 
 def own_variables() -> dict[str, str]:
@@ -59,7 +60,7 @@ def read_as(setting: str, value: str, called: str) -> Settings:
 
     An invalid value raises Problem. Its text refers to the setting as `called`, such as "--app".
     """
-    if not bare(value):
+    if not strip_quotes(value):
         raise Problem(f"{called} is empty. Give it a value, or leave it out.")
     try:
         return settings_from(_PLACEHOLDERS | {setting: value})
@@ -70,7 +71,7 @@ def read_as(setting: str, value: str, called: str) -> Settings:
 def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
     """Return the apps in BRIDGE_APP. An invalid value reads as no apps, so that --app can replace it."""
     try:
-        return read_as("BRIDGE_APP", variables.get("BRIDGE_APP", ""), "BRIDGE_APP").app
+        return read_as("BRIDGE_APP", variables.get("BRIDGE_APP", ""), called="BRIDGE_APP").app
     except Problem:
         return ()
 
@@ -78,8 +79,8 @@ def apps_in(variables: Mapping[str, str]) -> tuple[str, ...]:
 def google_endpoint() -> str | None:
     """Return this shell's BRIDGE_GOOGLE_ENDPOINT, validated, or None if it isn't set."""
     name = "BRIDGE_GOOGLE_ENDPOINT"
-    value = bare(os.environ.get(name, ""))
-    return read_as(name, value, name).google_endpoint if value else None
+    value = strip_quotes(os.environ.get(name, ""))
+    return read_as(name, value, called=name).google_endpoint if value else None
 
 
 def _replace_variables(variables: Mapping[str, str]) -> None:

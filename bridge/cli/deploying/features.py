@@ -15,13 +15,14 @@ from pathlib import Path
 from bridge.api import Command
 from bridge.base.errors import SetupError
 from bridge.cli.deploying.environment import read_as
-from bridge.cli.deploying.options import bare, is_none
+from bridge.cli.deploying.options import is_none, strip_quotes
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.upload import project_file
 from bridge.web.team_features import catalog_for
 
 SETTING = "BRIDGE_FEATURES"
 
+# The path of a test file: anything under tests/, a test_* file, or conftest.py.
 _TESTS = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|conftest\.py$)")
 _TAKEN_NAMES = ("app", "bridge", "gunicorn")  # top-level names that the upload already uses
 
@@ -32,7 +33,10 @@ def choose_features(given: str | None, before: Mapping[str, str]) -> tuple[str, 
     Raises Problem if a module can't be loaded on this machine.
     """
     if given is not None:
-        modules = () if bare(given) and is_none(given) else read_as(SETTING, given, "--feature").features
+        says_none = bool(strip_quotes(given)) and is_none(
+            given
+        )  # an empty value is an error, which read_as raises
+        modules = () if says_none else read_as(SETTING, given, called="--feature").features
         commands_with(modules, called="--feature")
         return modules
     try:
@@ -48,8 +52,8 @@ def choose_features(given: str | None, before: Mapping[str, str]) -> tuple[str, 
 
 def features_in(variables: Mapping[str, str]) -> tuple[str, ...]:
     """Return the modules that BRIDGE_FEATURES names among those variables."""
-    value = bare(variables.get(SETTING, ""))
-    return read_as(SETTING, value, SETTING).features if value else ()
+    value = strip_quotes(variables.get(SETTING, ""))
+    return read_as(SETTING, value, called=SETTING).features if value else ()
 
 
 def commands_with(modules: Sequence[str], called: str = SETTING) -> list[Command]:
@@ -139,4 +143,5 @@ def _modules_of_requirements() -> set[str]:
 
 
 def _module_name(path: str) -> str:
+    """Return the module that a file provides, such as "a.b" for a/b.py or a/b/__init__.py."""
     return path.partition(".")[0].removesuffix("/__init__").replace("/", ".")

@@ -13,6 +13,7 @@ from bridge.cli.deploying.waiting import heartbeat
 
 # gcloud copies its flags and its output into a log file, and prints whole requests if so configured.
 _NO_LOGGING = {"CLOUDSDK_CORE_DISABLE_FILE_LOGGING": "true", "CLOUDSDK_CORE_LOG_HTTP": "false"}
+_MAX_ERROR_LINES = 40
 
 
 class GcloudFailed(Problem):
@@ -44,7 +45,8 @@ class Gcloud:
     def json(self, *arguments: str, flags: Json | None = None, stdin: str = "") -> Any:
         """Run a command and parse its output. `flags` go through standard input, so they may hold secrets."""
         if flags:
-            arguments, stdin = (*arguments, "--flags-file=-"), json.dumps(flags, ensure_ascii=False)
+            arguments = (*arguments, "--flags-file=-")
+            stdin = json.dumps(flags, ensure_ascii=False)
         output = self.text(*arguments, "--format=json", stdin=stdin)
         try:
             return json.loads(output or "null")
@@ -67,5 +69,6 @@ class Gcloud:
             output = result.stderr
             for secret in sorted(self._secrets, key=len, reverse=True):
                 output = output.replace(secret, "***")
-            raise GcloudFailed(arguments, "\n".join(output.strip().splitlines()[-40:]))
+            last_lines = output.strip().splitlines()[-_MAX_ERROR_LINES:]
+            raise GcloudFailed(arguments, "\n".join(last_lines))
         return result.stdout.strip()

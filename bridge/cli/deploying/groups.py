@@ -28,7 +28,8 @@ def how_to_open(group: str, account: str) -> str:
 
 def read_group(bridge: Transport, group: str, person: str) -> None:
     """Ask whether the person is in the group, as the bridge would. Raises GoogleError if it may not ask."""
-    memberships = f"{_get(bridge, 'groups:lookup', {'groupKey.id': group})['name']}/memberships"
+    group_name = _get(bridge, "groups:lookup", {"groupKey.id": group})["name"]
+    memberships = f"{group_name}/memberships"
     try:
         _get(bridge, f"{memberships}:lookup", {"memberKey.id": person})
     except GoogleError as error:
@@ -36,7 +37,7 @@ def read_group(bridge: Transport, group: str, person: str) -> None:
             _get(
                 bridge, f"{memberships}:checkTransitiveMembership", {"query": f"member_key_id == '{person}'"}
             )
-        elif error.code != 404:
+        elif error.code != 404:  # a 404 means "not a member", so the group could be read
             raise
 
 

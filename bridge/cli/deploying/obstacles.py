@@ -62,7 +62,8 @@ def refuse_if_terraform_manages(project: Project) -> None:
 def check_gcloud(project: Project) -> None:
     """Block the deploy if gcloud is too old."""
     version = str(project.gcloud.json("version").get("Google Cloud SDK", ""))
-    if (major := version.partition(".")[0]).isdecimal() and int(major) < OLDEST_GCLOUD:
+    major = version.partition(".")[0]
+    if major.isdecimal() and int(major) < OLDEST_GCLOUD:
         project.preflight.block(
             f"gcloud is version {version}, and deploy needs {OLDEST_GCLOUD} or later. You can run "
             "gcloud components update, upgrade its package, or use Cloud Shell."
@@ -86,18 +87,19 @@ def check_billing(project: Project) -> None:
 def check_permissions(project: Project, callers: Callers) -> None:
     """Record an obstacle for each role that the operator needs for the plan's steps, and lacks."""
     # `needs` maps each permission to advice on deploying without it, which may be empty.
-    for owner, needs in project.preflight.needs.items():
+    for project_id, needs in project.preflight.needs.items():
         try:
-            missing = needs.keys() - permitted(callers.operator, owner, needs)
+            missing = needs.keys() - permitted(callers.operator, project_id, needs)
         except GoogleError as error:
-            project.preflight.note(f"Not checked: your permissions on {owner}. Google answered {error}")
+            project.preflight.note(f"Not checked: your permissions on {project_id}. Google answered {error}")
             continue
         for role in sorted(set(map(_role_with, missing))):
             permissions = sorted(each for each in missing if _role_with(each) == role)
-            alternatives = "".join(dict.fromkeys(f"\n{needs[each]}" for each in permissions if needs[each]))
+            distinct_advice = dict.fromkeys(needs[permission] for permission in permissions)
+            alternatives = "".join(f"\n{advice}" for advice in distinct_advice if advice)
             project.preflight.block(
-                f"You lack {', '.join(permissions)} on {owner}. An Owner of that project can run: "
-                f"gcloud projects add-iam-policy-binding {owner} --member={member(project.operator)} "
+                f"You lack {', '.join(permissions)} on {project_id}. An Owner of that project can run: "
+                f"gcloud projects add-iam-policy-binding {project_id} --member={member(project.operator)} "
                 f"--role={role}{alternatives}"
             )
 

@@ -5,22 +5,22 @@ import argparse
 PLATFORMS = ("cloud-run", "app-engine")
 
 
-def bare(typed: str) -> str:
+def strip_quotes(typed: str) -> str:
     """Strip the spaces and quotes that come along from a shell, a file or a web page."""
     return typed.strip(" \t\r\n\ufeff\"'\u2018\u2019\u201c\u201d")
 
 
 def is_none(typed: str) -> bool:
     """Return whether the value is one of the ways to say "none"."""
-    return bare(typed).lower() in ("", "none", "nobody", "off", "false", "no", "0")
+    return strip_quotes(typed).lower() in ("", "none", "nobody", "off", "false", "no", "0")
 
 
 def word(typed: str) -> str:
     """Read an option whose value is one word, in lower case."""
-    if not bare(typed):
+    if not strip_quotes(typed):
         # This is probably an unset shell variable. Falling back to the default could pick the wrong project.
         raise argparse.ArgumentTypeError("it is empty. Give it a value, or leave it out")
-    return bare(typed).lower()
+    return strip_quotes(typed).lower()
 
 
 def platform(typed: str) -> str:
@@ -51,7 +51,7 @@ def add_confirmation_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _display_name(typed: str) -> str:
-    name = " ".join(bare(typed).split())
+    name = " ".join(strip_quotes(typed).split())
     if not 3 <= len(name) <= 25:
         raise argparse.ArgumentTypeError("Chat takes a name of 3 to 25 characters")
     return name

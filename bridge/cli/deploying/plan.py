@@ -67,7 +67,9 @@ class Plan:
     ) -> None:
         self.project, self.platform = project, platform
         self._given, self._callers = given, callers
-        self.choices, self._deployed = choices, deployed = choose(given, project, platform)
+        choices, deployed = choose(given, project, platform)
+        self.choices = choices
+        self._deployed = deployed
         self._before = dict(deployed.variables) if deployed and deployed.is_bridge else {}
         self._chosen = chosen_variables(project, choices)
         self.earlier_allow = deployed_list(self._before, "BRIDGE_ALLOW")
@@ -77,15 +79,16 @@ class Plan:
         chat = ChatApp(callers.operator, project.number) if project.apis >= REQUIRED_APIS else None
         commands = commands_with(choices.features)
         self.registration = Registration(chat, self.url, commands, replace=given.replace_chat_app)
-        url, earlier_url = given.database_url, self._before.get("BRIDGE_DATABASE_URL", "")
-        if url == "":  # --database-url was passed without a value
-            url = ask("the database's URL", "BRIDGE_DATABASE_URL")
+        database_url = given.database_url
+        if database_url == "":  # --database-url was passed without a value
+            database_url = ask("the database's URL", "BRIDGE_DATABASE_URL")
+        earlier_url = self._before.get("BRIDGE_DATABASE_URL", "")
         self.database = database_plan(
-            project, choices.region, choices.max_instances, choices.network, url, earlier_url
+            project, choices.region, choices.max_instances, choices.network, database_url, earlier_url
         )
         self._secrets = {"BRIDGE_DATABASE_URL": self.database.secret}
         self._secret_steps = list(self.database.steps)
-        if choices.signs_in:
+        if choices.people_sign_in:
             asking = None if given.dry_run else ask
             secrets, steps = sign_in_secrets(project, choices, self.url, self._before, asking)
             self._secrets |= secrets
@@ -106,12 +109,12 @@ class Plan:
         listed = visibility_list(choices.allow, choices.approvers, operator)
         earlier = addresses_in(self.earlier_allow, self.earlier_approvers) | {operator}
         shut_out = {email for email in earlier if email not in choices.allow}
-        return self.registration.wanted(self.url, self._given.name, listed, shut_out)
+        return self.registration.wanted(self.url, self._given.name, add=listed, remove=shut_out)
 
     def check_health(self, url: str = "") -> None:
         """Wait until the service answers its health check, allowing longer if its rights are new."""
         logs = self.platform.logs_command(self.choices.service, self.choices.region)
-        delay = Delay("The service doesn't answer yet", 8 if self.project.has_new_rights else 1)
+        delay = Delay("The service doesn't answer yet", minutes=8 if self.project.has_new_rights else 1)
         self._callers.await_health(url or self.url, delay, f"See why with: {logs}")
 
     def wanted(self) -> Service:
@@ -124,7 +127,8 @@ class Plan:
             SCHEMA: REVISION,
         }
         # Other deployed variables are kept. An empty value in `ours` removes the variable.
-        variables = {k: v for k, v in (self._before | ours).items() if v or k not in ours}
+        removed = {name for name, value in ours.items() if not value}
+        variables = {name: value for name, value in (self._before | ours).items() if name not in removed}
         mounted = self._deployed.hosting.sql_instances if self._deployed else frozenset()
         if self.platform.mounts_sql and self.database.by_socket:
             mounted |= {self.database.sql_instance}
@@ -149,18 +153,24 @@ class Plan:
         if self._given.network:
             needed.add("servicenetworking")
         if missing := sorted(needed - project.apis):
-            project.need("serviceusage.services.enable")
+            project.need_permissions("serviceusage.services.enable")
         return [f"{api}.googleapis.com" for api in missing]
 
     def _list_steps(self) -> list[DeployStep]:
         """Return all the steps, in order: access, resources, the release, revocations, and alerts."""
         project, choices, operator = self.project, self.choices, self._callers.operator
         steps = account_steps(project, NAME)
-        account = ("iam service-accounts", project.account())
-        account_policy = Policy(project, "the bridge's account", *account, exists=not steps)
+        account_exists = not steps
+        account_policy = Policy(
+            project, "the bridge's account", "iam service-accounts", project.account(), exists=account_exists
+        )
         steps += account_policy.grant(project.operator, *PREDEFINED_ROLES["operator_on_bridge_account"])
-        owners = dict.fromkeys(map(project.owner_of, (*choices.apps, *apps_in(self._before))))
-        rights = {owner: rights_plan(project, operator, owner, choices) for owner in owners}
+        # Plan the bridge's roles in each project that holds an app, now or in the earlier deploy.
+        all_apps = (*choices.apps, *apps_in(self._before))
+        project_ids = dict.fromkeys(map(project.project_id_of, all_apps))
+        rights = {
+            project_id: rights_plan(project, operator, project_id, choices) for project_id in project_ids
+        }
         steps += [step for each in rights.values() for step in each.grants]
         # Apps that an earlier deploy set up with a role have already had their trial.
         tested = apps_in(self._before) if ROLE in self._before else ()
@@ -178,15 +188,16 @@ class Plan:
         for secret in self._secrets.values():
             steps += secret.access_steps()
         if self.database.by_socket:
-            policy = Policy.of_project(project, self.database.sql_instance.rsplit(":", 2)[0])
+            database_project, _region, _name = self.database.sql_instance.rsplit(":", 2)
+            policy = Policy.of_project(project, database_project)
             steps += policy.grant(project.account(), *PREDEFINED_ROLES["bridge_on_database_project"])
 
         # The release overwrites the only record of the earlier apps and people, so steps that need that
         # record come first: revoking roles in projects that are no longer used, and updating who can find the
         # app.
-        in_use = set(map(project.owner_of, choices.apps))
-        for owner, each in rights.items():
-            if owner in in_use:
+        in_use = set(map(project.project_id_of, choices.apps))
+        for project_id, each in rights.items():
+            if project_id in in_use:
                 revocations += each.revocations
             else:
                 steps += each.revocations
@@ -200,7 +211,8 @@ class Plan:
         steps += revocations + chat
 
         # If the bridge's role is being narrowed, repeat the trial once the wider role has been revoked.
-        if narrowed := [app for app in choices.apps if rights[project.owner_of(app)].removes_conversations]:
+        narrowed = [app for app in choices.apps if rights[project.project_id_of(app)].removes_conversations]
+        if narrowed:
             self.removes_conversations = True
             steps.append(DeployStep("Wait two minutes, for Google to drop the wider role", let_rights_settle))
         steps += self._trial_steps(narrowed, _ALREADY_LIVE)
@@ -211,15 +223,14 @@ class Plan:
         allow, approvers = self.choices.allow, self.choices.approvers
         note_mistaken_groups(self.project, self._callers, {*allow.emails, *approvers.emails})
         known = {*self.earlier_allow.groups, *self.earlier_approvers.groups}
-        return [
-            group_step(self.project, self._callers, group, is_new=group not in known)
-            for group in sorted({*allow.groups, *approvers.groups})
-            if self.wanted() != self._deployed
-        ]
+        groups = sorted({*allow.groups, *approvers.groups})
+        if not groups or self.wanted() == self._deployed:
+            return []
+        return [group_step(self.project, self._callers, group, is_new=group not in known) for group in groups]
 
     def _trial_steps(self, apps: list[str], why: str = _NOT_ENOUGH) -> list[DeployStep]:
         """Return a trial for each app. `why` explains a failure, if the bridge has our custom roles."""
-        if self.choices.signs_in:
+        if self.choices.people_sign_in:
             return []
         advice = SIGN_IN_INSTEAD if self.choices.conversations else f"{why} {OTHER_CHOICES}"
         return [
@@ -236,7 +247,7 @@ class Plan:
         if self.choices.image or self.wanted() == deployed:
             return False
         # A revision that never started may have no usable image.
-        built = deployed is not None and deployed.current and self._source == self._before.get(SOURCE)
+        built = deployed is not None and deployed.serves_latest and self._source == self._before.get(SOURCE)
         can_reuse_image = built and IMAGE not in self._before and self.platform.runs_images
         return not can_reuse_image
 
@@ -244,11 +255,13 @@ class Plan:
         """Return the release and any backup before it, or nothing if the service is already as wanted."""
         wanted, deployed, image = self.wanted(), self._deployed, self.choices.image
         # An image that is given again by its tag is deployed again, since the tag may have moved.
-        if wanted == deployed and not (self._given.image and image and "@" not in image):
+        is_given_by_tag = self._given.image and image and "@" not in image  # "@" begins a fixed digest
+        if wanted == deployed and not is_given_by_tag:
             return []
 
         def release() -> None:
-            with staged_upload(self._upload) if builds else nullcontext() as upload:
+            staging = staged_upload(self._upload) if builds else nullcontext()
+            with staging as upload:
                 self.platform.release(self.wanted(), deployed, upload, self.check_health)
 
         what = f"the {self.platform.title} service {wanted.name}"
@@ -268,9 +281,11 @@ class Plan:
     def _backup_steps(self) -> list[DeployStep]:
         """Return the backup that must come before a migration of the database."""
         # No backup is needed for a database that this plan sets up. Any other may hold an older schema, even
-        # if no service is deployed. (`dollars` is None for a database that deploy didn't create.)
-        is_new_database = bool(self.database.steps) and self.database.dollars is not None and not self._before
-        if self._before.get(SCHEMA, "") >= REVISION or is_new_database or self._given.backed_up:
+        # if no service is deployed.
+        is_made_by_deploy = self.database.dollars is not None  # deploy knows only its own database's price
+        is_new_database = is_made_by_deploy and bool(self.database.steps) and not self._before
+        is_migrated = self._before.get(SCHEMA, "") >= REVISION  # revisions, such as "0003", sort as text
+        if is_migrated or is_new_database or self._given.backed_up:
             return []
         if self.database.sql_instance:
             return [backup_step(self.project, self.database.sql_instance, REVISION)]

@@ -21,6 +21,7 @@ from bridge.cli.deploying.secret import Ask
 from bridge.cli.deploying.step import Problem
 from bridge.cli.deploying.summary import conclusion, proposal
 
+# Matches SCHEME://USER:PASSWORD@..., or a URL with a password in its query.
 _URL_WITH_PASSWORD = re.compile(r"[^/]*//[^/@]*:[^@]+@|.*[?&]password=")
 
 
@@ -31,7 +32,8 @@ def deploy(given: argparse.Namespace) -> int:
     if _URL_WITH_PASSWORD.match(given.database_url or ""):
         print("That password may now be in your shell's history. With no value, --database-url asks for it.")
     print("Reading the project...", flush=True)
-    callers, project = Callers(), Project(given.project)
+    callers = Callers()
+    project = Project(given.project)
     ask = cache(ask_secret)  # the plan may be made twice, but the operator is asked only once
 
     plan = _make_plan(given, project, callers, ask)
@@ -55,7 +57,8 @@ def deploy(given: argparse.Namespace) -> int:
         agreed_choices, agreed_lines = plan.choices, _steps_and_notes(plan)
         project.refresh()
         plan = _make_plan(given, project, callers, ask)
-        if _steps_and_notes(plan) - agreed_lines or plan.choices != agreed_choices:
+        new_lines = _steps_and_notes(plan) - agreed_lines
+        if new_lines or plan.choices != agreed_choices:
             print(f"The project holds more than could be seen before.\n{proposal(plan)}")
             confirm(already_agreed=given.yes)
     for step in plan.steps:

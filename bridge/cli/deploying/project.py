@@ -9,6 +9,7 @@ from typing import Any
 
 from bridge.base.errors import GoogleError
 from bridge.base.values import Json
+from bridge.cli.deploying.app_names import project_in
 from bridge.cli.deploying.gcloud import Gcloud, GcloudFailed
 from bridge.cli.deploying.organisation import Organisation
 from bridge.cli.deploying.step import Preflight, Problem
@@ -21,14 +22,14 @@ _DENIED = re.compile(
     r"PERMISSION_DENIED|\b403\b|does not have (permission|\S+ access)|[Pp]ermission.* denied"
 )
 # Other errors that occur while a new service account or role has not yet propagated through Google.
-_UNKNOWN = re.compile(r"does not exist|NOT_FOUND|concurrent policy changes|failed to start")
-_BUSY = Delay("Cloud SQL is busy with another operation", 30)
+_NOT_PROPAGATED = re.compile(r"does not exist|NOT_FOUND|concurrent policy changes|failed to start")
+_BUSY = Delay("Cloud SQL is busy with another operation", minutes=30)
 
 
 class Project:
     """The Chat app's project, as gcloud's account sees it.
 
-    The CX Agent Studio apps may be in other projects. A method's `within` names such a project.
+    The CX Agent Studio apps may be in other projects. A method's `in_project` names such a project.
     """
 
     def __init__(self, given: str | None) -> None:
@@ -36,6 +37,7 @@ class Project:
         self.has_new_rights = False  # whether this run has granted a role
         config = self.gcloud.json("config", "list")
         core = config.get("core", {})
+        # gcloud can impersonate a chain of service accounts, and acts as the last of them.
         acting_as = config.get("auth", {}).get("impersonate_service_account", "").split(",")[-1]
         account: str = acting_as or core.get("account", "")
         if not account:
@@ -45,7 +47,8 @@ class Project:
             )
         # Who runs this command. An email ignores case, but a federated identity doesn't.
         self.operator = account if account.startswith(FEDERATED) else account.lower()
-        if not (name := given or core.get("project")):
+        name = given or core.get("project")
+        if not name:
             raise Problem("No project is chosen. Pass --project, with the project for the Chat app.")
         self._described: dict[str, Json] = {}
         self.id = self.id_of(name)
@@ -61,17 +64,19 @@ class Project:
             self._described[id_or_number] = self.gcloud.json("projects", "describe", id_or_number)
         return str(self._described[id_or_number]["projectId"])
 
-    def owner_of(self, app: str) -> str:
+    def project_id_of(self, app: str) -> str:
         """Return the id of the project that holds the app."""
-        return self.id_of(app.split("/")[1])
+        return self.id_of(project_in(app))
 
-    def by_id(self, app: str) -> str:
+    def with_project_id(self, app: str) -> str:
         """Return the app's resource name, with the project's id in place of the project's number."""
-        return f"projects/{self.owner_of(app)}/{app.split('/', 2)[2]}"
+        _, _, after_project = app.split("/", 2)
+        return f"projects/{self.project_id_of(app)}/{after_project}"
 
     def refresh(self) -> None:
         """Read which APIs are enabled, and forget what an earlier plan found."""
-        self.preflight, self.organisation = Preflight(), Organisation(self)
+        self.preflight = Preflight()
+        self.organisation = Organisation(self)
         enabled = self.read("services", "list", "--enabled") or []
         self.apis = {api["config"]["name"].removesuffix(".googleapis.com") for api in enabled}
 
@@ -79,16 +84,19 @@ class Project:
         """Return the email of a service account in this project. By default it is the bridge's."""
         # The id of a domain-scoped project is DOMAIN:PROJECT, which becomes PROJECT.DOMAIN in an email.
         domain, _, project = self.id.rpartition(":")
-        return f"{name}@{project}{'.' + domain if domain else ''}.iam.gserviceaccount.com"
+        host = f"{project}.{domain}" if domain else project
+        return f"{name}@{host}.iam.gserviceaccount.com"
 
-    def need(self, *permissions: str, within: str = "", otherwise: str = "") -> None:
+    def need_permissions(self, *permissions: str, in_project: str = "", otherwise: str = "") -> None:
         """Record permissions that a planned step needs. `otherwise` is advice on deploying without them."""
-        self.preflight.needs.setdefault(within or self.id, {}).update(dict.fromkeys(permissions, otherwise))
+        self.preflight.needs.setdefault(in_project or self.id, {}).update(
+            dict.fromkeys(permissions, otherwise)
+        )
 
     def run(
         self,
         *arguments: str,
-        within: str = "",
+        in_project: str = "",
         flags: Json | None = None,
         stdin: str = "",
         wait_for_iam: bool = False,
@@ -97,39 +105,44 @@ class Project:
 
         `wait_for_iam` says that the command may depend on an account or a role that was only just made.
         """
-        owner = within or self.id
+        project_id = in_project or self.id
 
         def delay_of(error: Problem | GoogleError) -> Delay | None:
             output = " ".join(error.output.split()) if isinstance(error, GcloudFailed) else ""
             if api_is_off(error):
-                enabled = owner == self.id and any(f"{api}.googleapis.com" in output for api in self.apis)
+                # Waiting helps only if the API in the error is one that this project lists as enabled.
+                enabled = project_id == self.id and any(
+                    f"{api}.googleapis.com" in output for api in self.apis
+                )
                 return NEW_API if enabled else None
             if arguments[0] == "sql" and "another operation was already in progress" in output:
                 return _BUSY
-            return (
-                NEW_RIGHTS if wait_for_iam and (_DENIED.search(output) or _UNKNOWN.search(output)) else None
-            )
+            if wait_for_iam and (_DENIED.search(output) or _NOT_PROPAGATED.search(output)):
+                return NEW_RIGHTS
+            return None
 
-        command = (*arguments, f"--project={owner}")
+        command = (*arguments, f"--project={project_id}")
         return with_retries(lambda: self.gcloud.json(*command, flags=flags, stdin=stdin), delay_of)
 
-    def read(self, *arguments: str, within: str = "") -> Any:
+    def read(self, *arguments: str, in_project: str = "") -> Any:
         """Run a gcloud command that only reads.
 
         If access is denied, this records an obstacle and returns None, so that planning can find further
         obstacles.
         """
         try:
-            return self.run(*arguments, within=within)
+            return self.run(*arguments, in_project=in_project)
         except GcloudFailed as failure:
             if api_is_off(failure) or not _DENIED.search(failure.output):
                 raise
             self.preflight.block(
-                f"You may not read all that this must see in {within or self.id}. An Owner of that "
+                f"You may not read all that this must see in {in_project or self.id}. An Owner of that "
                 "project can give you roles/viewer and roles/iam.securityReviewer."
             )
             return None
 
-    def listing(self, api: str, *arguments: str) -> list[Json]:
-        """Run a list command. The list is empty while the API is off, even if such resources exist."""
-        return list(self.read(*arguments) or []) if api in self.apis else []
+    def listing(self, *arguments: str, api: str) -> list[Json]:
+        """Run a list command. The list is empty while `api` is disabled, even if such resources exist."""
+        if api not in self.apis:
+            return []
+        return list(self.read(*arguments) or [])

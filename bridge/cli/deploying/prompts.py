@@ -4,7 +4,7 @@ import getpass
 import os
 import sys
 
-from bridge.cli.deploying.options import bare
+from bridge.cli.deploying.options import strip_quotes
 from bridge.cli.deploying.step import Problem
 
 
@@ -39,9 +39,9 @@ def ask_secret(what: str, variable: str) -> str:
 
     `what` describes the secret in the prompt.
     """
-    value = bare(os.environ.get(variable, ""))
+    value = strip_quotes(os.environ.get(variable, ""))
     if not value and sys.stdin is not None:
-        value = bare(getpass.getpass(f"Enter {what}: ") if has_terminal() else sys.stdin.readline())
+        value = strip_quotes(getpass.getpass(f"Enter {what}: ") if has_terminal() else sys.stdin.readline())
     if not value:
         raise Problem(f"Nothing was given for {what}. Set {variable}, or run this in a terminal.")
     return value

@@ -21,14 +21,14 @@ def queue_steps(project: Project, choices: Choices, account_policy: Policy) -> l
     `account_policy` is the IAM policy of the bridge's service account.
     """
     location = f"--location={choices.region}"
-    queues = project.listing("cloudtasks", "tasks", "queues", "list", location)
+    queues = project.listing("tasks", "queues", "list", location, api="cloudtasks")
     queue = next((each for each in queues if each["name"].endswith(f"/{NAME}")), None)
     at_once = choices.max_instances * TASKS_PER_INSTANCE
     run = partial(project.run, "tasks", "queues")
     limit = f"--max-concurrent-dispatches={at_once}"
     steps = []
     if queue is None:
-        project.need("cloudtasks.queues.create")
+        project.need_permissions("cloudtasks.queues.create")
         # A short backoff resumes an interrupted answer soon, and this many attempts outlast hours of outage.
         retries = ("--max-attempts=1000", "--min-backoff=1s", "--max-backoff=30s")
         create = partial(run, "create", NAME, location, limit, *retries)

@@ -50,11 +50,11 @@ class _Grant:
     required: bool = True
 
 
-def rights_plan(project: Project, operator: Transport, owner: str, choices: Choices) -> RightsPlan:
-    """Compare the bridge's roles in the project `owner` with those that the choices call for."""
-    policy = Policy.of_project(project, owner)
+def rights_plan(project: Project, operator: Transport, project_id: str, choices: Choices) -> RightsPlan:
+    """Compare the bridge's roles in the project `project_id` with those that the choices call for."""
+    policy = Policy.of_project(project, project_id)
     account = project.account()
-    custom_roles = CustomRoles(project, operator, owner)
+    custom_roles = CustomRoles(project, operator, project_id)
     plan = RightsPlan()
     kept: set[tuple[str, str]] = set()  # each (role, app) that is wanted
 
@@ -62,7 +62,7 @@ def rights_plan(project: Project, operator: Transport, owner: str, choices: Choi
         kept.update((role, app) for app in apps)
         return [step for app in apps for step in policy.grant(account, role, app=app)]
 
-    wanted = [each for each in _wanted_grants(project, owner, choices) if each.apps]
+    wanted = [each for each in _wanted_grants(project, project_id, choices) if each.apps]
     for each in wanted:
         if isinstance(each.role, str):
             plan.grants += grant(each.role, each.apps)
@@ -73,34 +73,38 @@ def rights_plan(project: Project, operator: Transport, owner: str, choices: Choi
             )
 
     # Revoke every other role of a kind that deploy grants. Roles of other kinds are left alone.
-    managed_prefixes = ("roles/ces.", f"projects/{owner}/roles/{PREFIX}", CONSUMER_ROLE)
+    managed_prefixes = ("roles/ces.", f"projects/{project_id}/roles/{PREFIX}", CONSUMER_ROLE)
     for role, app in sorted(policy.roles_of(account) - kept):
-        if role.startswith(managed_prefixes) and not role.startswith(tuple(custom_roles.unplanned)):
+        # A custom role that is wanted, but couldn't be read or created, keeps the grants that it has.
+        is_still_wanted = role.startswith(tuple(custom_roles.unplanned))
+        if role.startswith(managed_prefixes) and not is_still_wanted:
             plan.revocations += policy.revoke(account, role, app=app)
-            if role.startswith("roles/ces.") and wanted and not choices.conversations:
+            is_googles_own_role = role.startswith("roles/ces.")
+            if is_googles_own_role and wanted and not choices.conversations:
                 plan.removes_conversations = True
     return plan
 
 
-def _wanted_grants(project: Project, owner: str, choices: Choices) -> list[_Grant]:
-    """Return the roles that the bridge needs in the project `owner`. It needs none if people sign in."""
-    apps = [app for app in choices.apps if project.owner_of(app) == owner]
-    if choices.signs_in or not apps:
+def _wanted_grants(project: Project, project_id: str, choices: Choices) -> list[_Grant]:
+    """Return the roles that the bridge needs in the project `project_id`. It needs none if people sign in."""
+    apps = [app for app in choices.apps if project.project_id_of(app) == project_id]
+    if choices.people_sign_in or not apps:
         return []
 
     def studio_grant(role: str, where: list[str]) -> _Grant:
+        """Grant one of Google's roles or, without --conversations, our narrower copy of that role."""
         return _Grant(role if choices.conversations else STUDIO_ROLES[role], where, OTHER_CHOICES)
 
     if choices.read_only.intersection(apps):
         # The condition names the apps that may change, and not the read-only ones, so that it fails safe
         # if Google spells a name differently.
-        writable = [project.by_id(app) for app in apps if app not in choices.read_only]
+        writable = [project.with_project_id(app) for app in apps if app not in choices.read_only]
         grants = [studio_grant(VIEWER, [_WHOLE_PROJECT])]
         grants += [studio_grant(role, writable) for role in choices.roles if role != VIEWER]
     else:
         grants = [studio_grant(role, [_WHOLE_PROJECT]) for role in choices.roles]
-    triable = [project.by_id(app) for app in apps if app in choices.triable]
-    releasable = [project.by_id(app) for app in apps if app in choices.release]
+    triable = [project.with_project_id(app) for app in apps if app in choices.triable]
+    releasable = [project.with_project_id(app) for app in apps if app in choices.release]
     return [
         *grants,
         _Grant(CONSUMER_ROLE, [_WHOLE_PROJECT]),

@@ -22,13 +22,18 @@ class Secret:
     def __init__(self, project: Project, region: str, name: str, version: str = "") -> None:
         self._project, self._region = project, region
         given_version = SECRET_VERSION.fullmatch(version)
-        self._owner, self.name = (given_version[1], given_version[2]) if given_version else (project.id, name)
-        self._exists = bool(given_version) or any(
-            each["name"].endswith(f"/{name}") for each in project.listing("secretmanager", "secrets", "list")
-        )
-        self.version = version if given_version else ""
         self.outdated = False  # whether a planned step stores a new version
-        if self._exists and not given_version:
+        if given_version:
+            self._project_id, self.name, _ = given_version.groups()
+            self._exists = True
+            self.version = version
+            return
+        self._project_id = project.id
+        self.name = name
+        existing = project.listing("secrets", "list", api="secretmanager")
+        self._exists = any(secret["name"].endswith(f"/{name}") for secret in existing)
+        self.version = ""
+        if self._exists:
             versions = project.read("secrets", "versions", "list", name) or []
             enabled = [int(each["name"].split("/")[-1]) for each in versions if each["state"] == "ENABLED"]
             self.version = self._version_name(max(enabled)) if enabled else ""
@@ -40,7 +45,7 @@ class Secret:
 
     def read(self) -> str:
         """Fetch the secret's value, and keep that value out of later error messages."""
-        which = (self.version.split("/")[-1], f"--secret={self.name}", f"--project={self._owner}")
+        which = (self.version.split("/")[-1], f"--secret={self.name}", f"--project={self._project_id}")
         value = self._project.gcloud.text("secrets", "versions", "access", *which)
         self._project.gcloud.conceal(value)
         return value
@@ -55,9 +60,10 @@ class Secret:
             project.run("secrets", "create", self.name, *replication)
             self._exists = True
         added = project.run("secrets", "versions", "add", self.name, "--data-file=-", stdin=value)
-        self.version, self.outdated = self._version_name(added["name"].split("/")[-1]), False
+        self.version = self._version_name(added["name"].split("/")[-1])
+        self.outdated = False
 
-    def holding(self, value: str, what: str) -> list[DeployStep]:
+    def steps_to_store(self, value: str, what: str) -> list[DeployStep]:
         """Return the step that stores the value, if it is new. `what` describes the value in the plan."""
         if self.version and self.read() == value:
             return []
@@ -68,12 +74,14 @@ class Secret:
         """Return the steps that let the bridge read the secret."""
         title = f"secret {self.name}"
         if not self._exists:
-            self._project.need("secretmanager.secrets.create", "secretmanager.versions.add")
-        policy = Policy(self._project, title, "secrets", self.name, exists=self._exists, within=self._owner)
+            self._project.need_permissions("secretmanager.secrets.create", "secretmanager.versions.add")
+        policy = Policy(
+            self._project, title, "secrets", self.name, exists=self._exists, in_project=self._project_id
+        )
         return policy.grant(self._project.account(), *PREDEFINED_ROLES["bridge_on_secret"])
 
     def _version_name(self, number: object) -> str:
-        return f"projects/{self._owner}/secrets/{self.name}/versions/{number}"
+        return f"projects/{self._project_id}/secrets/{self.name}/versions/{number}"
 
 
 def kept_secret(
@@ -85,7 +93,11 @@ def kept_secret(
     is. A plain value is moved into the secret `name`. `what` describes the value in the plan.
     """
     given_version = SECRET_VERSION.fullmatch(deployed)
-    if given_version and (given_version[1], given_version[2]) != (project.id, name):
-        return Secret(project, region, name, deployed), []
+    if given_version:
+        project_id, secret_name, _ = given_version.groups()
+        if (project_id, secret_name) != (project.id, name):
+            return Secret(project, region, name, version=deployed), []
     secret = Secret(project, region, name)
-    return secret, secret.holding(deployed, what) if deployed and not given_version else []
+    is_plain_value = bool(deployed) and not given_version
+    steps = secret.steps_to_store(deployed, what) if is_plain_value else []
+    return secret, steps

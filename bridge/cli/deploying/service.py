@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from bridge.cli.deploying.step import DeployStep, Problem
 
-REQUESTS_PER_INSTANCE = 80  # tasks and webhooks together
+REQUESTS_PER_INSTANCE = 80  # Cloud Tasks' requests and Chat's events together
 TASKS_PER_INSTANCE = 60  # fewer, so that Chat's events, such as a click on Stop, always get through
 
 
@@ -37,7 +37,7 @@ class Service:
     region: str
     variables: Mapping[str, str]
     hosting: Hosting
-    current: bool = True  # its newest revision started, and gets all requests
+    serves_latest: bool = True  # its newest revision started, and gets all requests
     managed_by_terraform: bool = field(default=False, compare=False)
 
     @property
@@ -94,9 +94,14 @@ class Platform(Protocol):
 
 def find_service(services: Sequence[Service], name: str | None, region: str | None) -> Service | None:
     """Return the service of that name or, with no name, the one that is a bridge."""
-    found = [each for each in services if (each.name == name if name else each.is_bridge)]
+    if name:
+        found = [each for each in services if each.name == name]
+    else:
+        found = [each for each in services if each.is_bridge]
     if len(found) > 1 and region:
-        found = [each for each in found if each.region == region] or found
+        in_region = [each for each in found if each.region == region]
+        if in_region:
+            found = in_region
     if len(found) > 1:
         names = ", ".join(f"{each.name} in {each.region}" for each in found)
         raise Problem(f"Several services match: {names}. Choose one with --service and --region.")

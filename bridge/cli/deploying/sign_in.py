@@ -52,16 +52,19 @@ def sign_in_secrets(
             "--identity user needs --oauth-client-id, which ends in .apps.googleusercontent.com.\n"
             + client_instructions(project.id, url, {**before, **choices.other_settings})
         )
-    what, name = "the OAuth client's secret", f"{NAME}-oauth-client"
+    what = "the OAuth client's secret"
+    name = f"{NAME}-oauth-client"
     same_client = client_id == before.get("BRIDGE_OAUTH_CLIENT_ID")
+    # Keep the deployed client secret, unless the client has changed or this shell supplies a new secret.
     if same_client and before.get(CLIENT_SECRET) and not os.environ.get(CLIENT_SECRET):
         client, steps = kept_secret(project, region, name, before[CLIENT_SECRET], what)
     else:
         client = Secret(project, region, name)
-        steps = client.holding(ask(what, CLIENT_SECRET) if ask else "", what)
+        value = ask(what, CLIENT_SECRET) if ask else ""
+        steps = client.steps_to_store(value, what)
     keys, key_steps = kept_secret(
         project, region, f"{NAME}-token-keys", before.get(TOKEN_KEYS, ""), "the token keys"
     )
-    if not keys.version and not key_steps:
-        key_steps = keys.holding(Fernet.generate_key().decode(), "a new key for people's tokens")
+    if not keys.version and not key_steps:  # no key is stored, or about to be
+        key_steps = keys.steps_to_store(Fernet.generate_key().decode(), "a new key for people's tokens")
     return {CLIENT_SECRET: client, TOKEN_KEYS: keys}, steps + key_steps

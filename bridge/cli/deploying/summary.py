@@ -19,8 +19,9 @@ def proposal(plan: Plan) -> str:
     lines += [f"  {number:>2}. {step}" for number, step in enumerate(steps, 1)]
     if plan.registration.refusal:
         lines.append("  Then enter the Chat app's values in the console, because its API refused.")
-    parts = (lines, _cost(plan), _people(plan) + _rights(plan), plan.project.preflight.notes)
-    return "".join("\n".join([*part, "", ""]) for part in parts if part).removesuffix("\n")
+    sections = (lines, _cost(plan), _people(plan) + _rights(plan), plan.project.preflight.notes)
+    paragraphs = ["\n".join(section) for section in sections if section]
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def conclusion(plan: Plan) -> str:
@@ -34,7 +35,9 @@ def conclusion(plan: Plan) -> str:
 
 
 def _cost(plan: Plan) -> list[str]:
-    choices, database = plan.choices, plan.database.dollars
+    """Return the lines that estimate the monthly cost, in dollars."""
+    choices = plan.choices
+    database = plan.database.dollars  # None for a database that deploy didn't create
     compute = plan.platform.monthly_dollars(choices.always_on, choices.max_instances)
     total = compute + (database or 0) + 1  # a dollar covers the queue, the secrets and storage
     storage = f"database ${database}" if database else "your own database not counted"
@@ -58,15 +61,17 @@ def _people(plan: Plan) -> list[str]:
     """Return the lines that say who may ask and approve, and who no longer may."""
     choices = plan.choices
     without_approvers = (
-        "each person, for their own requests" if choices.signs_in else "nobody (see --approvers)"
+        "each person, for their own requests" if choices.people_sign_in else "nobody (see --approvers)"
     )
     lines = [
         f"Who can ask: {in_words(choices.allow)}",
         f"Who can approve changes: {in_words(choices.approvers) or without_approvers}",
     ]
     approvers = plan.earlier_approvers
-    if plan.earlier_signs_in and not approvers and (choices.approvers or not choices.signs_in):
-        # With sign-in and no approvers, each person approved their own changes.
+    # With sign-in and no approvers, everyone who may ask approves their own changes.
+    approved_own_before = plan.earlier_signs_in and not plan.earlier_approvers
+    approves_own_now = choices.people_sign_in and not choices.approvers
+    if approved_own_before and not approves_own_now:
         approvers = plan.earlier_allow
     for verb, before, after in (
         ("ask", plan.earlier_allow, choices.allow),
@@ -74,7 +79,8 @@ def _people(plan: Plan) -> list[str]:
     ):
         if gone := dropped(before, after):
             # A group's members are unknown, so someone who is dropped may still be covered by another entry.
-            may_overlap = after.groups or (after and (domains(gone) or gone.groups))
+            drops_unnamed_people = bool(domains(gone) or gone.groups)
+            may_overlap = bool(after.groups) or (bool(after) and drops_unnamed_people)
             caveat = ", unless listed above" if may_overlap else ""
             lines.append(f"Who can NO LONGER {verb}: {in_words(gone)}{caveat}")
     lines += [f"Rule for {app}: {rule}" for app, rule in choices.rules.items()]
@@ -88,7 +94,7 @@ def _people(plan: Plan) -> list[str]:
 def _rights(plan: Plan) -> list[str]:
     """Return the lines that say whose rights the assistant uses, and what they allow."""
     choices = plan.choices
-    lines = _rights_with_sign_in(choices) if choices.signs_in else _rights_of_the_account(choices)
+    lines = _rights_with_sign_in(choices) if choices.people_sign_in else _rights_of_the_account(choices)
     if plan.removes_conversations:
         lines.append("This NARROWS the bridge's rights: until now it could read customers' conversations.")
     if choices.read_threads:

@@ -17,6 +17,7 @@ from bridge.assistant.framing import read_objects
 from bridge.base.errors import GoogleError
 from bridge.base.transport import Call, Transport
 from bridge.base.values import Json
+from bridge.cli.deploying.app_names import project_in
 from bridge.cli.deploying.callers import Callers
 from bridge.cli.deploying.project import Project
 from bridge.cli.deploying.step import Problem
@@ -49,7 +50,7 @@ class TrialSession:
     def __init__(self, transport: Transport, app: str) -> None:
         self._transport = transport
         self._url = f"{API}/{app}/assistantSessions/chat-bridge-trial-{uuid.uuid4().hex}"
-        self._headers = {"x-goog-user-project": app.split("/")[1]}
+        self._headers = {"x-goog-user-project": project_in(app)}
         self.content_type = ""
 
     def stream(self, body: Json) -> Iterator[Json]:
@@ -70,7 +71,8 @@ class TrialSession:
 def failure_in(event: Json) -> GoogleError | None:
     """Return the failure that an event of the stream reports, if any."""
     failure = event.get("error") or event.get("status") or {}
-    if not (code := failure.get("code")):
+    code = failure.get("code")
+    if not code:
         return None
     # `error` holds an HTTP status, and `status` holds a google.rpc.Code.
     http_status = code if code >= 400 else _HTTP_STATUS_OF_RPC_CODE.get(code, 500)
@@ -90,9 +92,12 @@ def try_assistant(project: Project, callers: Callers, app: str, if_refused: str)
         return read_app_with_tools(bridge, app)
 
     def delay_of(error: Problem | GoogleError) -> Delay | None:
-        if not isinstance(error, GoogleError) or not (error.transient or error.code in (403, 404)):
+        if not isinstance(error, GoogleError):
             return None
-        return NEW_RIGHTS if project.has_new_rights else Delay(f"Google answered {error.status}", 1)
+        may_be_propagating = error.code in (403, 404)  # a new account or role is refused at first
+        if not error.transient and not may_be_propagating:
+            return None
+        return NEW_RIGHTS if project.has_new_rights else Delay(f"Google answered {error.status}", minutes=1)
 
     try:
         has_read = with_retries(attempt, delay_of)
@@ -158,11 +163,16 @@ def _tool_results(events: Iterable[Json]) -> Iterator[_ToolResult]:
     tool_of_call = {}
     for event in events:
         if call := event.get("toolCall"):
-            tool_of_call[call.get("id")], _ = unwrap(ToolCall.model_validate(call))
+            # The assistant may call a tool through a wrapper tool. `unwrap` gives the inner tool's name.
+            tool, _arguments = unwrap(ToolCall.model_validate(call))
+            tool_of_call[call.get("id")] = tool
         if reply := event.get("toolResponse"):
             response = reply.get("response") or {}
-            error = response.get("error") or ("no reason given" if response.get("status") == "error" else "")
-            yield _ToolResult(tool_of_call.get(reply.get("id"), reply.get("tool", "")), str(error))
+            error = response.get("error") or ""
+            if not error and response.get("status") == "error":
+                error = "no reason given"
+            tool = tool_of_call.get(reply.get("id"), reply.get("tool", ""))
+            yield _ToolResult(tool, str(error))
             for inner in response.get("rpc_calls") or ():
                 if isinstance(inner, dict):
                     status = str(inner.get("status", ""))

@@ -31,12 +31,12 @@ def chosen_variables(project: Project, choices: Choices) -> Mapping[str, str]:
         "BRIDGE_ALWAYS_ON": _switch(choices.always_on),
         "BRIDGE_TASKS_QUEUE": "" if choices.always_on else queue_name(project, choices.region),
         "BRIDGE_TASKS_ACCOUNT": "" if choices.always_on else project.account(),
-        "BRIDGE_IDENTITY": "user" if choices.signs_in else "",
-        "BRIDGE_OAUTH_CLIENT_ID": choices.oauth_client_id if choices.signs_in else "",
+        "BRIDGE_IDENTITY": "user" if choices.people_sign_in else "",
+        "BRIDGE_OAUTH_CLIENT_ID": choices.oauth_client_id if choices.people_sign_in else "",
         CLIENT_SECRET: "",  # with sign-in, the plan sets these two to their secrets' versions
         TOKEN_KEYS: "",
         "PYTHONUNBUFFERED": "1",
-        ROLE: "" if choices.signs_in else ",".join(choices.roles),
+        ROLE: "" if choices.people_sign_in else ",".join(choices.roles),
         CONVERSATIONS: _switch(choices.conversations),
         BUCKET_GIVEN: _switch(bool(choices.bucket)),
         IMAGE: choices.image,
@@ -53,12 +53,12 @@ def _bucket_if_needed(project: Project, apps: tuple[str, ...]) -> str:
     The bucket's name contains the project's id. The bridge can't know that id if an app's resource name has
     only the project's number.
     """
-    if all(map(default_bucket, apps)):
+    if all(default_bucket(app) for app in apps):  # it returns "" for a project that is named by number
         return ""
     first, *others = {default_bucket(app, project.id_of) for app in apps}
     if others:
         raise Problem(
             "Each app has its own bucket, which the bridge can't find from a project's number. "
-            f"Pass --app {','.join(map(project.by_id, apps))}"
+            f"Pass --app {','.join(map(project.with_project_id, apps))}"
         )
     return first

@@ -21,24 +21,27 @@ class Delay(NamedTuple):
     minutes: int
 
 
-NEW_RIGHTS = Delay("Refused, but new accounts and roles take minutes to apply", 8)
-NEW_API = Delay("Google doesn't see yet that its API is enabled", 10)
+NEW_RIGHTS = Delay("Refused, but new accounts and roles take minutes to apply", minutes=8)
+NEW_API = Delay("Google doesn't see yet that its API is enabled", minutes=10)
 
 
 def with_retries(work: Callable[[], T], delay_of: Callable[[Problem | GoogleError], Delay | None]) -> T:
     """Do the work, and repeat it while `delay_of` says that its failure may go away in time."""
-    waited, pause = 0.0, 5.0
+    waited = 0.0  # in seconds, including the time of the failed attempts
+    pause = 5.0
     while True:
         began = time.monotonic()
         try:
             return work()
         except (Problem, GoogleError) as error:
             waited += time.monotonic() - began
-            if not (delay := delay_of(error)) or waited >= delay.minutes * 60:
+            delay = delay_of(error)
+            if not delay or waited >= delay.minutes * 60:
                 raise
             print(f"  {delay.why}. Waiting: {_clock(waited)} of at most {delay.minutes}:00.", flush=True)
         Runtime().sleep(pause)
-        waited, pause = waited + pause, min(2 * pause, QUIET_SECONDS)
+        waited += pause
+        pause = min(2 * pause, QUIET_SECONDS)
 
 
 def api_is_off(error: Problem | GoogleError) -> bool:
@@ -62,7 +65,8 @@ def let_rights_settle() -> None:
 @contextmanager
 def heartbeat() -> Iterator[None]:
     """Print a line now and then while the body runs, so that a long command does not look stuck."""
-    done, began = threading.Event(), time.monotonic()
+    done = threading.Event()
+    began = time.monotonic()
 
     def beat() -> None:
         while not done.wait(QUIET_SECONDS):
@@ -76,4 +80,6 @@ def heartbeat() -> Iterator[None]:
 
 
 def _clock(seconds: float) -> str:
-    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+    """Format a duration as minutes and seconds, such as 2:05."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}"

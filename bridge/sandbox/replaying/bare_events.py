@@ -40,7 +40,8 @@ def events_in(path: Path, items: Sequence[tuple[str, Any]], notes: list[str]) ->
 def _why_not(value: Any) -> str:
     """Explain why a value is not a Chat event."""
     if not isinstance(value, dict):
-        return f"expected a Chat event, but found {'an empty array' if value == [] else kind_of(value)}."
+        found = "an empty array" if value == [] else kind_of(value)
+        return f"expected a Chat event, but found {found}."
     if value.keys() & {"turnMetadata", "textChunk", "thoughtChunk", "sequenceNumber"}:
         return "this is a turn of the assistant, not a Chat event. Pass it with --turn."
     return NOT_AN_EVENT
@@ -55,7 +56,8 @@ def _from_logs(path: Path, entries: Sequence[tuple[str, Json]], notes: list[str]
     found, skipped = [], []
     for place, entry in entries:
         # The list that wraps the payloads adds one level of depth.
-        if event := _find([entry.get(key) for key in _PAYLOADS], _DEPTH + 1):
+        payloads = [entry.get(key) for key in _PAYLOADS]
+        if event := _find(payloads, depth=_DEPTH + 1):
             stamp = entry.get("timestamp")
             time = read_time(stamp, f"{path}: {place}: timestamp") if stamp else 0.0
             found.append(SavedEvent(path, place, event, time))
@@ -80,7 +82,8 @@ def _find(value: Any, depth: int) -> Json | None:
         return dict(value)
     if depth == 0 or not isinstance(value, dict | list):
         return None
-    for inner in value.values() if isinstance(value, dict) else value:
+    children = value.values() if isinstance(value, dict) else value
+    for inner in children:
         if event := _find(inner, depth - 1):
             return event
     return None

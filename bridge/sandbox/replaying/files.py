@@ -19,6 +19,7 @@ from bridge.sandbox.chat.envelope import object_at
 TOP = "top level"  # the place of a value that makes up its whole file
 
 _APP = re.compile(r"projects/[\w.:-]+/locations/[\w-]+/apps/[\w-]+", re.ASCII)
+_EXCERPT_RADIUS = 15  # how many characters on each side of a syntax error are quoted
 _NOT_BLANK = re.compile(r"\S")
 _SSE_FIELD = re.compile(r"(data|event|id|retry)?:")
 # The event fields that the fake assistant reads. Other fields aren't checked, so newer recordings still play.
@@ -51,18 +52,25 @@ def read_values(path: Path) -> list[tuple[str, Any]]:
 
     The file can hold one document, an array of items, or several documents in a row.
     """
-    text, decoder, position, values = _read(path), json.JSONDecoder(), 0, []
-    line, counted = 1, 0  # `line` is the line number at the offset `counted`
-    while start := _NOT_BLANK.search(text, position):
-        line, counted = line + text.count("\n", counted, start.start()), start.start()
+    text = _read(path)
+    decoder = json.JSONDecoder()
+    values = []
+    line = 1  # the line on which the latest value starts
+    previous_start = end = 0  # that value's offsets in the text
+    while next_character := _NOT_BLANK.search(text, end):
+        start = next_character.start()
+        line += text.count("\n", previous_start, start)
+        previous_start = start
         with _locating_errors(text, path):
-            value, position = decoder.raw_decode(text, start.start())
+            value, end = decoder.raw_decode(text, start)
         values.append((f"line {line}", value))
-    if len(values) == 1:
-        value = object_at(value).get("entries", value)  # as Cloud Logging's API lists them
-        is_array = value and isinstance(value, list)
-        return [(f"item {n}", item) for n, item in enumerate(value, 1)] if is_array else [(TOP, value)]
-    return values
+    if len(values) != 1:
+        return values
+    [(_, document)] = values
+    document = object_at(document).get("entries", document)  # Cloud Logging's API lists them under this key
+    if isinstance(document, list) and document:
+        return [(f"item {number}", item) for number, item in enumerate(document, start=1)]
+    return [(TOP, document)]
 
 
 def read_recording(path: Path) -> list[Json]:
@@ -70,14 +78,18 @@ def read_recording(path: Path) -> list[Json]:
     text = _read(path)
     if _SSE_FIELD.match(text.lstrip()):
         placed = list(_sse_events(text, path))
-    elif isinstance(array := _parse(text, path), list):
-        placed = [(f"event {number}", event) for number, event in enumerate(array, 1)]
     else:
-        raise BadFile(f"{path}: top level: expected an array of events or SSE, but found {kind_of(array)}.")
+        array = _parse(text, path)
+        if not isinstance(array, list):
+            raise BadFile(
+                f"{path}: top level: expected an array of events or SSE, but found {kind_of(array)}."
+            )
+        placed = [(f"event {number}", event) for number, event in enumerate(array, start=1)]
     for place, event in placed:
         check_assistant_event(event, f"{path}: {place}")
     events = [event for _, event in placed]
-    if not any(event.keys() & _FIELD_TYPES.keys() - {"eventTime"} for event in events):
+    content_fields = _FIELD_TYPES.keys() - {"eventTime"}
+    if not any(event.keys() & content_fields for event in events):
         raise BadFile(f"{path}: top level: none of the assistant's events, such as textChunk, is here.")
     return events
 
@@ -119,7 +131,8 @@ def _locating_errors(text: str, path: Path, first_line: int = 1) -> Iterator[Non
         yield
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-        near = " ".join(text[max(0, error.pos - 15) : error.pos + 15].split())
+        excerpt = text[max(0, error.pos - _EXCERPT_RADIUS) : error.pos + _EXCERPT_RADIUS]
+        near = " ".join(excerpt.split())
         raise BadFile(f"{path}: {place}: not valid JSON: {error.msg}, near {near!r}.") from None
     except (RecursionError, ValueError):
         raise BadFile(
@@ -131,10 +144,13 @@ def _sse_events(text: str, path: Path) -> Iterator[tuple[str, Any]]:
     """Yield the place and the parsed data of each server-sent event."""
     data: list[str] = []
     first_line = 0
-    for number, line in enumerate([*re.split(r"\r\n|\r|\n", text), ""], 1):
+    lines = [*re.split(r"\r\n|\r|\n", text), ""]  # a blank line ends an event, so add one for the last event
+    for number, line in enumerate(lines, start=1):
         if line.startswith("data:"):
-            first_line = first_line if data else number
-            data.append(line.replace("data:", " " * len("data:"), 1))  # keeps the columns
+            if not data:
+                first_line = number
+            # Replace the prefix with spaces, so that an error gives the right column.
+            data.append(" " * len("data:") + line.removeprefix("data:"))
         elif not line.strip():
             if "".join(data).strip():
                 yield f"line {first_line}", _parse("\n".join(data), path, first_line)

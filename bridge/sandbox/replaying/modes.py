@@ -29,7 +29,8 @@ def show(cases: Sequence[Case], speed: float) -> bool:
 
 def report(cases: Sequence[Case], speed: float) -> bool:
     """Print the outcome as JSON: an object for one case, or an array for several."""
-    reports, passed = [], True
+    reports = []
+    passed = True
     for case in cases:
         with Harness() as harness:
             player = Player(case, harness, speed)

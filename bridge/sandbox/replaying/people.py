@@ -36,6 +36,7 @@ class People:
             self._set_membership(user["email"], group, is_member)
         if not user["name"]:
             return False
+        # An `Envelope` reads the parts of an event, whichever of Chat's two formats the event has.
         senders = (Envelope.of(each.event).user.get("name") for each in self._harness.deliveries)
         if user["name"] not in senders:
             self._say_elsewhere(user, "/stop")  # any command introduces the person to the bridge
@@ -67,7 +68,9 @@ class People:
         # Prefer a sign-in prompt from the replay itself, so that the question behind it isn't answered twice.
         self._follow_prompt(user, for_files=for_files)
         if self._sign_in_state(user) != wanted:
-            files = [self._harness.chat.upload("notes.txt", 1)] if for_files else []
+            files = (
+                [self._harness.chat.upload("notes.txt", content=1)] if for_files else []
+            )  # a file of one byte
             self._say_elsewhere(user, "Hello", *files)
             self._follow_prompt(user, for_files=for_files)
 
@@ -82,8 +85,10 @@ class People:
     def _follow_prompt(self, user: Json, *, for_files: bool) -> None:
         """Sign in through the person's latest prompt for that kind of access, if they have one."""
         for prompt in reversed(self._harness.chat.prompts):
-            if prompt.user.get("name") == user["name"] and (CLOUD_SCOPE in unquote(prompt.url)) == for_files:
-                # Stop short of Chat's return URL, since the event that Chat sent again is in the recording.
+            asks_for_files = CLOUD_SCOPE in unquote(prompt.url)
+            if prompt.user.get("name") == user["name"] and asks_for_files == for_files:
+                # Stop after two hops, short of Chat's return URL. That URL would make Chat send the person's
+                # event again, and the recording already has the repeated event.
                 self._harness.browse(prompt.url, user=user, hops=2)
                 return
 

@@ -33,6 +33,7 @@ from bridge.sandbox.testbed.process import HarnessError
 
 BARE_START = 1_767_225_600.0  # 1 January 2026, when the clock starts for bare events
 BUTTON_SECONDS = 6.0  # how long a click waits for its button to appear
+_MAX_DETAIL_LENGTH = 300  # how much of the bridge's reply to a rejected event is quoted
 
 
 class Player:
@@ -67,10 +68,12 @@ class Player:
     def _play_recording(self) -> None:
         """Repeat each restart, change in a person's state and event at its recorded time."""
         case, stepper = self._case, self._stepper
+        # Unless the recording says when each part of an answer was written, group the text by the second.
         stepper.batches_text = not case.has_writes
         self._harness.assistant.titles = case.titles
         # A recording joined from several spaces' files repeats each start. The dict removes the duplicates.
-        (start, settings), *restarts = sorted(dict(case.starts).items())
+        first_start, *restarts = sorted(dict(case.starts).items())
+        start_time, settings = first_start
         # The sort below is stable, so actions that share a time keep this order.
         actions: list[tuple[float, Callable[[], None]]] = [
             (time, stepper.shut_down) for time in case.shutdowns
@@ -78,7 +81,7 @@ class Player:
         actions += [(time, partial(stepper.restart, self._with_defaults(each))) for time, each in restarts]
         actions += [(time, partial(self._arrange, facts)) for time, facts in case.people]
         actions += [(saved.time, partial(self._deliver, saved)) for saved in case.events]
-        stepper.start(start, self._with_defaults(settings))
+        stepper.start(start_time, self._with_defaults(settings))
         for time, action in sorted(actions, key=lambda each: each[0]):
             stepper.run_to(time)
             action()
@@ -128,36 +131,40 @@ class Player:
     def _next_script(self, body: Json, _session: Session) -> Script:
         """Answer a request with the unplayed turn that best matches it, or else with a scripted answer."""
         if not self._unplayed:
-            return (
-                Script().think("Writing a scripted answer").wait(1).say(SCRIPTED_ANSWER, chunk=12, every=0.25)
-            )
+            script = Script().think("Writing a scripted answer").wait(seconds=1)
+            return script.say(SCRIPTED_ANSWER, chunk=12, every=0.25)  # 12 characters every 0.25 seconds
+        now = self._harness.sandbox.clock()
+        asked = _request_key(body)
         # Turns can start in another order than recorded. Prefer an equal request, then the nearest time.
-        now, asked = self._harness.sandbox.clock(), _request_key(body)
-        turn = min(
-            self._unplayed, key=lambda each: (_request_key(each.request) != asked, abs(each.began - now))
-        )
+        same_request = [turn for turn in self._unplayed if _request_key(turn.request) == asked]
+        turn = min(same_request or self._unplayed, key=lambda each: abs(each.began - now))
         self._unplayed.remove(turn)
         if turn.status != 200:
             raise Refusal(turn.status, "The assistant refused this when it was recorded.", cause="injected")
         script = script_for(turn, self._case, now)
         self._responses.played.append((script, turn))
-        if (time := first_write_time(turn, self._case)) is not None:
+        time = first_write_time(turn, self._case)
+        if time is not None:
             self._stepper.first_writes[id(script)] = time
         return script
 
     def _bare_settings(self) -> dict[str, str]:
         """Return settings that let the bare events' senders ask and approve, for the saved turns' app."""
         senders = {string_at(Envelope.of(saved.event).user, "email") for saved in self._case.events} - {""}
-        settings = dict.fromkeys(
-            ("BRIDGE_ALLOW", "BRIDGE_APPROVERS"), ",".join(sorted(senders)) or ALEX["email"]
-        )
-        app = next(filter(None, (app_named_in(turn.events) for turn in self._case.turns)), None)
-        return settings | ({"BRIDGE_APP": app} if app else {})
+        people = ",".join(sorted(senders)) or ALEX["email"]  # Alex is the sandbox's default user
+        settings = {"BRIDGE_ALLOW": people, "BRIDGE_APPROVERS": people}
+        for turn in self._case.turns:
+            if app := app_named_in(turn.events):
+                return settings | {"BRIDGE_APP": app}
+        return settings
 
     def _with_defaults(self, settings: dict[str, str]) -> dict[str, str]:
-        """Fill in the harness's value for each missing setting. The environment may turn streams off."""
-        streams = {name: os.environ[name] for name in ["BRIDGE_STREAMS"] if name in os.environ}
-        return {name: self._harness.settings.get(name, "") for name in SETTINGS} | settings | streams
+        """Fill in the harness's value for each missing setting. This shell's BRIDGE_STREAMS always wins."""
+        defaults = {name: self._harness.settings.get(name, "") for name in SETTINGS}
+        complete = defaults | settings
+        if "BRIDGE_STREAMS" in os.environ:
+            complete["BRIDGE_STREAMS"] = os.environ["BRIDGE_STREAMS"]
+        return complete
 
     def _deliver(self, saved: SavedEvent) -> None:
         """Send one event to the bridge, and run the work that the event makes due immediately."""
@@ -174,9 +181,10 @@ class Player:
             response = harness.deliver(event)
         except requests.RequestException as error:
             raise HarnessError(f"{saved}: the bridge did not answer: {error}") from None
-        self._statuses[saved] = status = response.status_code
+        status = response.status_code
+        self._statuses[saved] = status
         if status != 200:
-            detail = " ".join(response.text.split())[:300]
+            detail = " ".join(response.text.split())[:_MAX_DETAIL_LENGTH]
             self._rejections.append(f"{saved}: the bridge rejected this event with {status}: {detail}")
         self._stepper.step()
 
@@ -198,7 +206,9 @@ def _request_key(request: Json) -> tuple[object, ...]:
 
 def _ending(turn: Turn) -> str:
     # A cancel takes a moment to end the turn, and the bridge needn't wait for that.
-    return turn.ending or ("cancelled" if turn.cancel_hit else "running")
+    if turn.ending:
+        return turn.ending
+    return "cancelled" if turn.cancel_hit else "running"
 
 
 def _describe(message: Message) -> Json:

@@ -26,16 +26,20 @@ def read_cases(paths: Sequence[Path], turn_files: Sequence[Path] = ()) -> list[C
     for path in _files(paths, {path.resolve() for path in turn_files}):
         values = read_values(path)
         if recording.is_recording(values):
-            cases.append(recording.read_case(path, values))
-            if not cases[-1].events:
-                raise BadFile(f"{path}: {values[-1][0]}: the recording ends without any Chat event.")
+            case = recording.read_case(path, values)
+            if not case.events:
+                last_place, _ = values[-1]
+                raise BadFile(f"{path}: {last_place}: the recording ends without any Chat event.")
+            cases.append(case)
             continue
         if bare is None:
-            cases.append(bare := Case(path, path.with_name(f"{path.name}.expected")))
+            bare = Case(path, expected_in=path.with_name(f"{path.name}.expected"))
+            cases.append(bare)
         bare.events += events_in(path, values, bare.notes)
     if bare:
         bare.turns = [SavedTurn(str(path), read_recording(path)) for path in turn_files]
-        if (expected_file := bare.expected_in).exists():
+        expected_file = bare.expected_in
+        if expected_file.exists():
             bare.expected = recording.read_case(expected_file, read_values(expected_file)).expected
     elif turn_files:
         raise BadFile(f"{turn_files[0]}: --turn goes with bare events. A recording has its own turns.")
@@ -48,12 +52,14 @@ def _files(paths: Sequence[Path], turn_files: set[Path]) -> Iterator[Path]:
         if not path.is_dir():
             yield path
             continue
-        inside = [each for each in path.glob("[!.]*") if each.suffix.lower() in SUFFIXES and each.is_file()]
-        if not (inside := [each for each in inside if each.resolve() not in turn_files]):
+        visible = path.glob("[!.]*")
+        json_files = [each for each in visible if each.suffix.lower() in SUFFIXES and each.is_file()]
+        inside = [each for each in json_files if each.resolve() not in turn_files]
+        if not inside:
             raise BadFile(f"{path}: no file of events ({', '.join(SUFFIXES)}) is in this folder.")
         yield from sorted(inside, key=_natural_order)
 
 
 def _natural_order(path: Path) -> str:
-    """Return a sort key that puts 2.json before 10.json."""
+    """Return a sort key that puts 2.json before 10.json, by padding each number with zeros."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name.lower())

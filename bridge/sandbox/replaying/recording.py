@@ -22,12 +22,18 @@ MARK = "chatBridgeRecording"  # the key that identifies a header line; its value
 VERSION = 2
 
 # The only settings that a recording may set. It may come from anyone, so none can reach beyond the sandbox.
-SETTINGS = tuple(
-    f"BRIDGE_{name}"
-    for name in (
-        *("APP", "ALLOW", "APPROVERS", "EXTERNAL_SPACES", "STREAMS"),
-        *("IDENTITY", "RULES", "TRY", "RELEASE", "READ_THREADS", "BUCKET"),
-    )
+SETTINGS = (
+    "BRIDGE_APP",
+    "BRIDGE_ALLOW",
+    "BRIDGE_APPROVERS",
+    "BRIDGE_EXTERNAL_SPACES",
+    "BRIDGE_STREAMS",
+    "BRIDGE_IDENTITY",
+    "BRIDGE_RULES",
+    "BRIDGE_TRY",
+    "BRIDGE_RELEASE",
+    "BRIDGE_READ_THREADS",
+    "BRIDGE_BUCKET",
 )
 # The keys that identify a line's kind.
 _TURN_KINDS = ("request", "reply", "cancel", "suggestions", "ended")
@@ -76,7 +82,7 @@ class _Reader:
     """Builds a case from a recording, line by line."""
 
     def __init__(self, path: Path) -> None:
-        self._case = Case(path, path)
+        self._case = Case(path, expected_in=path)
         self._expected: Transcript = []
         # The latest header's settings, until a line gives their time. A version 1 header has no time.
         self._new_settings: dict[str, str] | None = None
@@ -100,7 +106,8 @@ class _Reader:
         if "expected" in entry:
             # "raced" marks a message whose order isn't checked. Note its index among the messages.
             if entry.get("raced") and entry["expected"]:
-                case.raced.add(sum(1 for message in self._expected if message))
+                earlier_messages = [message for message in self._expected if message]
+                case.raced.add(len(earlier_messages))
             self._expected.append(entry["expected"])
         needs_time = not entry.keys() & {"expected", "full", MARK}
         if needs_time or "time" in entry:
@@ -110,7 +117,8 @@ class _Reader:
         """Add a line that has a time, such as an event, a call to Google or a part of a turn."""
         case = self._case
         where = f"{case.file}: {place}"
-        session, status = entry.get("session", ""), int(entry.get("status", 200))
+        session = entry.get("session", "")
+        status = int(entry.get("status", 200))
         case.ends = max(case.ends, time)
         if self._new_settings is not None:
             case.starts.append((time, self._new_settings))
@@ -123,19 +131,22 @@ class _Reader:
             self._events.setdefault(json.dumps([time, saved.event]), saved)
         elif "call" in entry:
             digest = entry.get("hash", "")
-            if (response := entry.get("response", self._responses.get(digest))) is None:
+            # A response that repeats an earlier one is recorded only as its hash.
+            response = entry.get("response", self._responses.get(digest))
+            if response is None:
                 raise BadFile(f"{where}: this call has no response, and no earlier one has its hash.")
             self._responses[digest] = response
             case.calls.append(SavedCall(time, entry["call"], status, response))
-        elif "saved" in entry:
+        elif "saved" in entry:  # added when the playground (the demo's web page) saves a conversation
             case.shutdowns += [read_time(each, f"{where}: shutdowns") for each in entry.get("shutdowns", ())]
         elif "thread" in entry:
             case.threads[entry["thread"]] = time
         elif "apps" in entry:
             case.titles |= {string_at(app, "name"): string_at(app, "displayName") for app in entry["apps"]}
         elif "request" in entry:
-            self._latest_turns[session] = SavedTurn(where, [], entry["request"], status, time, time)
-            case.turns.append(self._latest_turns[session])
+            new_turn = SavedTurn(where, request=entry["request"], status=status, began=time, ended=time)
+            self._latest_turns[session] = new_turn
+            case.turns.append(new_turn)
         elif turn := self._latest_turns.get(session):  # None if the turn began before the recording
             _add_to_turn(turn, entry, time, where)
 
@@ -143,6 +154,7 @@ class _Reader:
         """Return the finished case, once every line has been read."""
         case = self._case
         if self._is_full:
+            # Drop the turns that the assistant accepted, but whose replies no longer fitted in the file.
             case.turns = [turn for turn in case.turns if turn.events or turn.status != 200]
             case.notes.append(
                 f"{case.file} reached its size limit, so its last answers may be scripted ones."
@@ -165,13 +177,15 @@ def _add_to_turn(turn: SavedTurn, entry: Json, time: float, where: str) -> None:
         turn.stopped = entry.get("stopped", False)
         turn.writes = [_read_write(each, f"{where}: writes") for each in entry["writes"]]
     if entry.keys() & {"reply", "ended"} and not turn.concluded:
-        turn.ended, turn.concluded = time, "ended" in entry
+        turn.ended = time
+        turn.concluded = "ended" in entry  # after the "ended" line, later lines don't move the end
     for number, event in enumerate(entry.get("reply", ()), 1):
         _add_event(turn, event, f"{where}: event {number}")
 
 
 def _read_write(write: Json, where: str) -> SavedWrite:
-    if not isinstance(characters := write.get("characters"), int):
+    characters = write.get("characters")
+    if not isinstance(characters, int):
         raise BadFile(f"{where}: characters should be a whole number.")
     return SavedWrite(read_time(write.get("time"), f"{where}: time"), characters)
 
@@ -186,8 +200,10 @@ def _add_event(turn: SavedTurn, event: Json, where: str) -> None:
     if "resumeSnapshot" in event:
         arrival = {"eventTime": event["eventTime"]} if "eventTime" in event else {}
         inner = object_at(event, "resumeSnapshot").get("events", [])
+        if not isinstance(inner, list):
+            inner = [inner]
         turn.events = []
-        for each in inner if isinstance(inner, list) else [inner]:
+        for each in inner:
             check_assistant_event(each, f"{where}: resumeSnapshot")
             turn.events.append(each | arrival)
     elif "handoff" not in event and event.get("turnCompleted", {}).get("reason") != "RESUME_UNAVAILABLE":
@@ -196,7 +212,8 @@ def _add_event(turn: SavedTurn, event: Json, where: str) -> None:
 
 def _read_header(entry: Json, where: str) -> dict[str, str]:
     """Check a header's version, and return its settings."""
-    if kind_of(entry[MARK]) == kind_of(VERSION) and entry[MARK] not in range(1, VERSION + 1):
+    is_number = kind_of(entry[MARK]) == kind_of(VERSION)  # `_check` reports any other type
+    if is_number and entry[MARK] not in range(1, VERSION + 1):
         raise BadFile(
             f"{where}: this recording has version {json.dumps(entry[MARK])}, and this chat-bridge reads only "
             f"versions up to {VERSION}. Replay it with the release that made it, or a later one."
@@ -232,7 +249,9 @@ def with_expected(entries: Iterable[Json], shown: Transcript, raced: Collection[
     empty `expected` line says that none is expected.
     """
     kept = [entry for entry in entries if "expected" not in entry]
-    expected: list[Json] = [{"expected": message} for message in shown or [[]]]
+    expected: list[Json] = [{"expected": message} for message in shown]
+    if not expected:
+        expected.append({"expected": []})
     for index in raced:
         expected[index]["raced"] = True
     lines = [*kept, *expected]
@@ -243,6 +262,7 @@ def with_expected(entries: Iterable[Json], shown: Transcript, raced: Collection[
 def write_expected(case: Case, shown: Transcript) -> None:
     """Replace a case's expected messages on disk. A failure leaves the old file whole."""
     path = case.expected_in
+    # Bare events keep their expected messages in a file of their own, which needs only a version 1 header.
     entries = [entry for _, entry in read_values(path)] if case.recorded else [{MARK: 1}]
     temporary = path.with_name(f".{path.name}.new")
     try:

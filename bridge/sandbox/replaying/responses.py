@@ -21,6 +21,7 @@ from bridge.sandbox.testbed.harness import Harness
 # differs in a replay.
 NEAR_SECONDS = 30
 LATE_READ_SECONDS = 2  # how late the recorded bridge may have been in reading the suggested replies
+_AT_ONCE = 0  # a time of arrival that has always passed
 
 
 class Key(NamedTuple):
@@ -48,11 +49,12 @@ class RecordedResponses:
         if self._stream_requests:
             harness.chat.switches.one_stream_per = "unlimited"
         listed = (entry for saved in case.calls for entry in saved.answer.get("changelogs", ()))
-        self._changelog_entries = {
-            f"/changelogs/{string_at(entry, 'name').rpartition('/')[2]}": entry for entry in listed
-        }
+        self._changelog_entries = {}  # by the end of each entry's name: /changelogs/ID
+        for entry in listed:
+            entry_id = string_at(entry, "name").rpartition("/")[2]
+            self._changelog_entries[f"/changelogs/{entry_id}"] = entry
         for fake in (harness.assistant, harness.studio, harness.chat):
-            fake.recorded = self._answer
+            fake.recorded = self._answer  # each fake tries this function before it answers a call itself
 
     @property
     def awaited_until(self) -> float:
@@ -70,31 +72,38 @@ class RecordedResponses:
         asked = _key(
             {"method": request.method, "path": request.path, "query": request.query, "body": request.body}
         )
-        if not (keys := [each for each in self._calls if each.call == asked.call]):
+        keys = [each for each in self._calls if each.call == asked.call]
+        if not keys:
             # An older recording lacks the call that gets one changelog entry, but may list that entry.
-            entry = self._changelog_entries.get(f"/changelogs/{request.path.rpartition('/changelogs/')[2]}")
+            entry_id = request.path.rpartition("/changelogs/")[2]
+            entry = self._changelog_entries.get(f"/changelogs/{entry_id}")
             return Reply(200, entry) if entry else None
         key = min(keys, key=lambda each: abs(each.since - asked.since))
         calls = self._calls[key]
         unused = calls[self._used[key] :]
-        if near := [each for each in unused if abs(each.time - call.time) <= NEAR_SECONDS]:
+        near = [each for each in unused if abs(each.time - call.time) <= NEAR_SECONDS]
+        if near:
             saved = min(near, key=lambda each: abs(each.time - call.time))
-            self._used[key] += unused.index(saved) + 1
+            self._used[key] += unused.index(saved) + 1  # this skips the unused calls before `saved` too
         elif request.method == "GET":  # a read that wasn't recorded gets the latest earlier response
-            saved = next((each for each in reversed(calls) if each.time <= call.time), calls[0])
+            earlier = (each for each in reversed(calls) if each.time <= call.time)
+            saved = next(earlier, calls[0])
         else:
             return None
         # The fake Chat must know of the direct chat, or it would refuse the bridge's messages there.
         if call.method == "spaces.findDirectMessage" and saved.status == 200:
-            self._harness.chat.install({"name": ""} | saved.answer, {"name": request.query.get("name")})
+            space = {"name": ""} | saved.answer
+            user = {"name": request.query.get("name")}
+            self._harness.chat.install(space, user)
         refusal = Refusal(saved.status, "Google refused this when it was recorded.")
         body = saved.answer if saved.status == 200 else refusal.reply().body
         # The bridge reads an app's name whenever its cache lacks it, so that response isn't delayed.
-        return _arriving(saved.time if near and call.method != "apps.get" else 0, saved.status, body)
+        is_delayed = bool(near) and call.method != "apps.get"
+        return _arriving(saved.time if is_delayed else _AT_ONCE, saved.status, body)
 
     def _stream_refusal(self, call: Call) -> Reply | None:
         """Refuse a stream if Chat refused it in the recording. Otherwise the fake opens it."""
-        anchor = string_at(call.request.body, "referencedMessage")
+        anchor = string_at(call.request.body, "referencedMessage")  # the message that the stream replies to
         same = [
             each
             for each in self._stream_requests
@@ -108,14 +117,16 @@ class RecordedResponses:
     def _with_suggestions(self, call: Call) -> Reply | None:
         """Return the fake's session with the recorded suggested replies, or None if none are due yet."""
         assistant = self._harness.assistant
-        if not ((session := assistant.sessions.get(call.space)) and session.turns):
+        session = assistant.sessions.get(call.space)  # for this API, `space` holds the session's name
+        if not session or not session.turns:
             return None
-        reads = next(
-            (turn.suggestions for script, turn in self.played if script is session.turns[-1].script), []
-        )
-        if not (due := [read for read in reads if read[0] <= call.time + LATE_READ_SECONDS]):
+        latest_script = session.turns[-1].script
+        saved_turn = next((turn for script, turn in self.played if script is latest_script), None)
+        reads = saved_turn.suggestions if saved_turn else []
+        due = [(time, texts) for time, texts in reads if time <= call.time + LATE_READ_SECONDS]
+        if not due:
             return None
-        time, texts = min(due, key=lambda read: abs(read[0] - call.time))
+        time, texts = min(due, key=lambda read: abs(read[0] - call.time))  # the read nearest in time
         offered = {"userResponseSuggestions": {"suggestions": texts}}
         return _arriving(time, 200, session.resource(call.time, assistant.switches) | offered)
 
@@ -137,8 +148,10 @@ def _key(call: Json) -> Key:
         varying.remove("fields")  # an app's version is read both with and without its snapshot
     query = {name: value for name, value in object_at(call, "query").items() if name not in varying}
     body = call.get("body") if call.get("method") == "PATCH" else None
+    # A filter ends with a quoted time, as in: create_time > "2026-01-31T09:00:00Z"
+    quoted_time = string_at(call, "query", "filter").rstrip('"').rpartition('"')[2]
     try:
-        since = parse_time(string_at(call, "query", "filter").rstrip('"').rpartition('"')[2]).timestamp()
-    except Refusal:
+        since = parse_time(quoted_time).timestamp()
+    except Refusal:  # the call has no such filter
         since = 0.0
     return Key(json.dumps([call.get("method"), path, query, body], sort_keys=True), since)

@@ -39,14 +39,15 @@ class Retargeter:
     def remember_buttons(self) -> None:
         """Note each message's present buttons, since a click can come just after its button has gone."""
         for message in self._chat.app_messages():
-            edits, earlier = self._seen.get(message.name, (-1, {}))
-            if edits != message.edits:
-                self._seen[message.name] = message.edits, earlier | _offered(message)
+            edits_when_seen, earlier_buttons = self._seen.get(message.name, (None, {}))
+            if edits_when_seen != message.edits:  # the message is new, or has been edited
+                self._seen[message.name] = (message.edits, earlier_buttons | _offered(message))
 
     def retarget(self, saved: Json) -> tuple[Json, str]:
         """Return the event to deliver, and a problem: why its target wasn't found, or "" if it was."""
-        event, problem = copy.deepcopy(saved), ""
-        envelope = Envelope.of(event)
+        event = copy.deepcopy(saved)
+        problem = ""
+        envelope = Envelope.of(event)  # a view of the event's parts, so changing a part changes `event`
         if envelope.cancel_stream:
             problem = self._stop(envelope)
         elif envelope.kind != "click":
@@ -66,25 +67,27 @@ class Retargeter:
 
         That is the thread which the app started nearest to the recorded time.
         """
-        saved, space = envelope.thread, string_at(envelope.space, "name")
-        is_unmatched = saved in self._begun and saved not in self._threads
-        if is_unmatched and (app_threads := self._chat.threads_begun_by_app(space)):
-            self._threads[saved] = min(
-                app_threads, key=lambda each: abs(each.created - self._begun[saved])
-            ).thread
+        saved = envelope.thread
+        if saved in self._begun and saved not in self._threads:
+            first_messages = self._chat.threads_begun_by_app(string_at(envelope.space, "name"))
+            if first_messages:
+                nearest = min(first_messages, key=lambda message: abs(message.created - self._begun[saved]))
+                self._threads[saved] = nearest.thread
+        if saved not in self._threads:
+            return
         for holder in (envelope.message, envelope.payload):
-            if saved in self._threads and (thread := object_at(holder, "thread")):
+            if thread := object_at(holder, "thread"):
                 thread["name"] = self._threads[saved]
 
     def _stop(self, stop: Envelope) -> str:
         """Point a Stop at an open stream, preferably one with text. Returns the reason if there is none."""
         space = string_at(stop.cancel_stream, "streamMessage").partition("/streamMessages/")[0]
-        streams = [
-            each for each in self._chat.open_streams if each.space == space or space not in self._chat.spaces
-        ]
+        streams = self._chat.open_streams
+        if space in self._chat.spaces:  # if this run lacks the saved space, a stream in any space will do
+            streams = [each for each in streams if each.space == space]
         if not streams:
             return "no live stream was there to stop"
-        stream = max(streams, key=lambda each: bool(each.text))
+        stream = next((each for each in streams if each.text), streams[0])
         stop.cancel_stream["streamMessage"] = stream.name
         if "space" in stop.payload:
             stop.payload["space"] = dict(self._chat.spaces[stream.space].resource)
@@ -96,17 +99,21 @@ class Retargeter:
         parameters = object_at(common, "parameters")
         if click.dialog == "SUBMIT_DIALOG":
             dialog = self._chat.dialog(click.user)
-            if not (dialog and (matched := _matching_button(_offered(dialog), {}, parameters))):
+            matched = _matching_button(_offered(dialog), saved={}, clicked=parameters) if dialog else None
+            if not matched:
                 return "no dialog had its button"
             common["parameters"] = matched
             return ""
         # Repeated clicks on a saved button must all go to the same button of this run.
         key = repr([click.message.get("name"), sorted(parameters.items())])
         earlier = self._clicked.get(key) if parameters.get("id") else None
-        if not (found := earlier or self._find(click, parameters)):
+        found = earlier or self._find(click, parameters)
+        if not found:
             return "no message had its button"
-        message, common["parameters"] = self._clicked[key] = found
-        if record := _record_of(common["parameters"]):
+        self._clicked[key] = found
+        message, new_parameters = found
+        common["parameters"] = new_parameters
+        if record := _record_of(new_parameters):
             self._saved_ids[record] = _record_of(parameters)
         self._threads[click.thread] = message.thread
         click.payload["message"] = message.resource()
@@ -119,7 +126,8 @@ class Retargeter:
         the click doesn't give its message's time, the newest message wins.
         """
         self.remember_buttons()
-        saved, space = _by_action_and_label(_buttons(click.message)), string_at(click.space, "name")
+        saved = _by_action_and_label(_buttons(click.message))
+        space = string_at(click.space, "name")
         thread = self._threads.get(click.thread, click.thread)
         try:
             time = parse_time(string_at(click.message, "createTime")).timestamp()
@@ -130,13 +138,18 @@ class Retargeter:
             if message.private_viewer not in ("", click.user.get("name")):
                 continue
             # If the message's time is known, buttons that have since been removed also count.
-            offered = self._seen[message.name][1] if time else _offered(message)
+            _, every_button = self._seen[message.name]
+            offered = every_button if time else _offered(message)
             if matched := _matching_button(offered, saved, parameters):
                 found.append((message, matched))
 
         if time:  # skip records that are already matched to a different saved record
             wanted = _record_of(parameters)
-            found = [pair for pair in found if self._saved_ids.get(_record_of(pair[1]), wanted) == wanted]
+            found = [
+                (message, button)
+                for message, button in found
+                if self._saved_ids.get(_record_of(button)) in (None, wanted)
+            ]
 
         def distance(message: Message) -> tuple[bool, bool, float]:
             return (
@@ -151,7 +164,9 @@ class Retargeter:
         """Give each attached file stand-in content that the bridge can download."""
         forwarded = object_at(message, "quotedMessageMetadata", "quotedMessageSnapshot").get("attachments")
         for files in (message.get("attachment"), forwarded):
-            for file in files if isinstance(files, list) else ():
+            if not isinstance(files, list):
+                continue
+            for file in files:
                 if object_at(file, "attachmentDataRef"):
                     upload = self._chat.upload(string_at(file, "contentName"), STAND_IN)
                     file["attachmentDataRef"] = upload["attachmentDataRef"]
@@ -176,11 +191,14 @@ def _matching_button(offered: Buttons, saved: Buttons, clicked: Parameters) -> P
     """
     for kind, buttons in saved.items():
         if clicked in buttons:
-            return next(iter(offered.get(kind, [])[buttons.index(clicked) :]), None)
-    alike = (
-        each for (action, _), group in offered.items() if action == clicked.get("action") for each in group
-    )
-    return next(reversed(list(alike)), None)
+            position = buttons.index(clicked)
+            candidates = offered.get(kind, [])
+            return candidates[position] if position < len(candidates) else None
+    same_action = []
+    for (action, _label), buttons in offered.items():
+        if action == clicked.get("action"):
+            same_action += buttons
+    return same_action[-1] if same_action else None
 
 
 def _offered(content: Content) -> Buttons:
@@ -191,7 +209,8 @@ def _by_action_and_label(buttons: list[Json]) -> Buttons:
     """Group the parameters of buttons by their action and label."""
     kinds = defaultdict(list)
     for button in buttons:
-        if action := (parameters := _parameters(button)).get("action"):
+        parameters = _parameters(button)
+        if action := parameters.get("action"):
             kinds[action, string_at(button, "text")].append(parameters)
     return dict(kinds)
 

@@ -15,6 +15,9 @@ from bridge.sandbox.chat import FakeChat, Message
 from bridge.sandbox.chat.envelope import string_at
 from bridge.sandbox.display.drawing import draw, lines, plain
 
+_INDENT = 2  # the columns before a message's text
+_SPARE_ROWS = 2  # the rows of the terminal that unfinished messages leave free
+
 
 class Screen:
     """Redraws unfinished messages in place on a terminal. In a file or a pipe it prints progress lines."""
@@ -45,9 +48,7 @@ class Screen:
         unprinted = [
             each for each in messages if not each.deleted and self._printed.get(each.name) != each.edits
         ]
-        # Print only final messages. Until it has settled, the app may still edit a message that wasn't
-        # streamed.
-        while unprinted and (settled or not unprinted[0].from_app or unprinted[0].stream):
+        while unprinted and (settled or _is_final(unprinted[0])):
             self._print(unprinted.pop(0))
         if self._console.is_interactive:
             self._redraw([*map(draw, unprinted), *(draw(stream, stream.progress) for stream in streams)])
@@ -57,21 +58,25 @@ class Screen:
 
     def _redraw(self, growing: list[Text]) -> None:
         # Show only the end, since a region taller than the terminal can't be erased again.
-        rows = lines(growing, "\n\n").wrap(self._console, max(1, self._console.width - 2))
-        tail = Text("\n").join(rows[-max(1, self._console.height - 2) :])
+        width = max(1, self._console.width - _INDENT)
+        height = max(1, self._console.height - _SPARE_ROWS)
+        rows = lines(growing, "\n\n").wrap(self._console, width)
+        tail = Text("\n").join(rows[-height:])
         self._live.update(_indented(tail), refresh=True)
 
     def _print(self, message: Message) -> None:
-        marks = [
-            message.private_viewer and "private",
-            message.silent and "silent",
-            message.name in self._printed and "edited",
-        ]
+        marks = []
+        if message.private_viewer:
+            marks.append("private")
+        if message.silent:
+            marks.append("silent")
+        if message.name in self._printed:
+            marks.append("edited")
         self._printed[message.name] = message.edits
         sender = string_at(message.sender, "displayName") or "Someone"
         head = Text.assemble(
             plain(sender, "bold green" if message.from_app else "bold"),
-            *(Text(f" ({mark})", "dim") for mark in marks if mark),
+            *(Text(f" ({mark})", "dim") for mark in marks),
         )
         body = draw(message) if message.from_app else plain(message.text)
         if self._console.is_interactive:
@@ -81,5 +86,10 @@ class Screen:
             self._console.print(Text("\n").join([head, body, Text()]), soft_wrap=True)
 
 
+def _is_final(message: Message) -> bool:
+    """Return whether a message is a person's or was streamed. The app may still edit its other messages."""
+    return not message.from_app or bool(message.stream)
+
+
 def _indented(text: Text) -> RenderableType:
-    return Padding(text, (0, 0, 0, 2), expand=False)
+    return Padding.indent(text, _INDENT)

@@ -30,6 +30,7 @@ def script_for(turn: SavedTurn, case: Case, now: float) -> Script:
     # Events are timed from `start`. A turn that starts too early keeps its recorded duration.
     start = turn.began if _reports_work_early(turn, case) else now
     reports = [object_at(each.request, "operationCompletedEvent") for each in case.turns]
+    # A script sends each added event at its current `duration`, so raising that delays the next event.
     script = Script()
     for time, event in _timed_events(turn, case):
         script.duration = max(script.duration, time - start)
@@ -41,7 +42,7 @@ def script_for(turn: SavedTurn, case: Case, now: float) -> Script:
         script.duration = max(script.duration, _arrival(ending) - start)
     if turn.cancelled or turn.stopped:
         script.duration = max(script.duration, turn.ended - start)
-    elif not (ending and _stops_between(case, start + script.duration, turn.ended)):
+    elif not ending or not _stops_between(case, start + script.duration, turn.ended):
         # Delay the end until the recorded bridge finished writing to Chat. This is skipped if someone pressed
         # Stop in that interval, since the Stop would then cut off an answer that was complete.
         end = turn.writes[-1].time if turn.writes else turn.ended - CLOSING_SECONDS
@@ -88,9 +89,11 @@ def _timed_events(turn: SavedTurn, case: Case) -> list[tuple[float, Json]]:
     # events just before the Stop, so that the replaying bridge gets them too.
     stops = _stops_between(case, turn.began, min(turn.cancelled_at, turn.ended)) if turn.stopped else []
     deadline = stops[-1] - INSTANT_SECONDS if stops else math.inf
+    # When the recorded bridge stopped reading the reply.
     last_read = turn.ended if restarted else min(turn.cancelled_at, turn.writes[-1].time)
-    lengths = [write.characters for write in turn.writes]
-    timed, characters = [], 0
+    lengths = [write.characters for write in turn.writes]  # the length of the text so far, at each write
+    timed = []
+    characters = 0  # the length of the text before this event
     for event in events:
         if text := string_at(event, "textChunk"):
             # A recording replaces names with aliases, which changes the text's length. So assign a chunk to
@@ -98,8 +101,10 @@ def _timed_events(turn: SavedTurn, case: Case) -> list[tuple[float, Json]]:
             index = bisect_left(lengths, characters + len(text) / 2)
             characters += len(text)
             was_read = index < len(lengths)
-            time = turn.writes[index if was_read else -1].time
+            write = turn.writes[index] if was_read else turn.writes[-1]
+            time = write.time
         else:
+            # An event without text was read if it came in time, or if text that followed it was written.
             was_read = _arrival(event) <= last_read or characters < lengths[-1]
             time = _next_write(turn.writes, _arrival(event))
         if turn.stopped and not was_read:
@@ -136,12 +141,23 @@ def _plan(response: Json, reports: Sequence[Json]) -> Plan:
     `reports` are the bridge's recorded notices to the assistant that work had finished. The work ends
     immediately, with the reported outcome. Work without a report never ends.
     """
-    name = work.name if (work := work_in(response)) else ""
-    report = next((each for each in reports if name and each.get("operationName") == name), None)
+    work = work_in(response)
+    report = None
+    if work and work.name:
+        report = next((each for each in reports if each.get("operationName") == work.name), None)
     if report is None:
         return Plan(seconds=math.inf)
-    counts = (object_at(report, "metadata").get(key) for key in ("total_count", "passed_count"))
-    total, passed = (count if isinstance(count, int) else 0 for count in counts)
-    if report.get("status") in ("SUCCEEDED", "COMPLETED"):
-        return Plan(0, total, passed)
-    return Plan(0, total, passed, "cancelled" if report.get("status") == "CANCELLED" else "failed")
+    # For an evaluation run, these are how many tests ran and how many passed.
+    total = _count_in(report, "total_count")
+    passed = _count_in(report, "passed_count")
+    status = report.get("status")
+    if status in ("SUCCEEDED", "COMPLETED"):
+        return Plan(seconds=0, total=total, passed=passed)
+    return Plan(
+        seconds=0, total=total, passed=passed, ending="cancelled" if status == "CANCELLED" else "failed"
+    )
+
+
+def _count_in(report: Json, key: str) -> int:
+    count = object_at(report, "metadata").get(key)
+    return count if isinstance(count, int) else 0

@@ -22,6 +22,7 @@ COMMAND = (sys.executable, "-m", "bridge.cli.replay_bridge")
 WRITES_PER_SECOND = 500.0  # high, since the recorded times already include waits for Chat's quota
 MAX_WAIT_SECONDS = 86_400.0  # on the replay's clock
 POLL_SECONDS = 0.001  # on the real clock
+_OUTPUT_LENGTH = 4000  # how many of the last characters that the bridge printed are quoted in an error
 
 # The earliest time at which a stored job can run: it must be due, and any worker's lease must have expired.
 _NEXT_JOB = "SELECT min(max(due_at, lease_until)) FROM jobs"
@@ -82,7 +83,7 @@ class Stepper:
                     return
             if self.due > give_up:
                 raise HarnessError(
-                    f"The bridge never came to rest. It printed:\n{self._harness.output[-4000:]}"
+                    f"The bridge never came to rest. It printed:\n{self._harness.output[-_OUTPUT_LENGTH:]}"
                 )
             self._move(self.due)
 
@@ -91,10 +92,10 @@ class Stepper:
 
         `commands`, such as `shut_down=True`, are added to the first request to /step.
         """
-        sandbox, sent = self._sandbox, None
+        sandbox = self._sandbox
+        sent = self._bytes_sent()
         # A step can make the assistant send more, so repeat until it has sent nothing new.
-        while (now_sent := self._bytes_sent()) != sent:
-            sent = now_sent
+        while True:
             state = {"time": sandbox.time, "sent": sent, "first_writes": self._first_writes_by_stream()}
             body = json.dumps(state | commands).encode()
             headers = {"Authorization": self._key, "Content-Type": "application/json"}
@@ -102,10 +103,15 @@ class Stepper:
                 reply = self._harness.bridge.request("POST", "/step", headers, body, START_SECONDS).json()
             except requests.RequestException:
                 raise HarnessError(
-                    f"The bridge has stopped. It printed:\n{self._harness.output[-4000:]}"
+                    f"The bridge has stopped. It printed:\n{self._harness.output[-_OUTPUT_LENGTH:]}"
                 ) from None
             commands = {}
-        now, job = sandbox.clock(), self._harness.stored(_NEXT_JOB) or math.inf
+            sent_before = sent
+            sent = self._bytes_sent()
+            if sent == sent_before:
+                break
+        now = sandbox.clock()
+        job = self._harness.stored(_NEXT_JOB) or math.inf  # `stored` queries the bridge's database
         with sandbox.lock:
             self._busy = reply["due"] < math.inf
             streams = (self._next_batch(each, now) for each in sandbox.streams)
@@ -119,8 +125,11 @@ class Stepper:
         if self.batches_text:  # the recording doesn't have its writes
             return None
         with self._sandbox.lock:
-            streams = enumerate(self._sandbox.streams)
-            return {str(n): self.first_writes.get(id(each.turn.script)) for n, each in streams if each.turn}
+            return {
+                str(number): self.first_writes.get(id(stream.turn.script))
+                for number, stream in enumerate(self._sandbox.streams)
+                if stream.turn
+            }
 
     def _move(self, to: float) -> None:
         """Set the clock to `to` and step. While the bridge is busy, sleep so that a viewer can follow."""
@@ -148,4 +157,6 @@ class Stepper:
             return math.inf
         if not self.batches_text:
             return stream.next_due
-        return max(stream.next_due, min(math.floor(now) + 1, stream.turn.ends))
+        next_whole_second = math.floor(now) + 1
+        batch_end = min(next_whole_second, stream.turn.ends)
+        return max(stream.next_due, batch_end)

@@ -14,7 +14,7 @@ FIRST_TEAM_COMMAND_ID = 100  # lower ids are reserved for the built-in commands
 
 def missing_features(case: Case, harness: Harness) -> list[str]:
     """Return an error for each custom feature or command that the replay needs and the bridge lacks."""
-    started = harness.logs("started")
+    started = harness.logs("started")  # the line that a bridge logs at its start lists what it has loaded
     if not started:
         return []
     if missing := sorted(case.features - set(started[0].get("features", ()))):
@@ -23,11 +23,15 @@ def missing_features(case: Case, harness: Harness) -> list[str]:
             f"Set BRIDGE_FEATURES={','.join(missing)} to replay it."
         ]
     known = started[0].get("team_commands", ())
-    return [
-        f"{saved}: this bridge has no command with the id {number}. Name its module in BRIDGE_FEATURES."
-        for saved in case.events
-        if (number := _command_id(saved.event)) >= FIRST_TEAM_COMMAND_ID and number not in known
-    ]
+    errors = []
+    for saved in case.events:
+        number = _command_id(saved.event)
+        if number >= FIRST_TEAM_COMMAND_ID and number not in known:
+            errors.append(
+                f"{saved}: this bridge has no command with the id {number}. "
+                "Name its module in BRIDGE_FEATURES."
+            )
+    return errors
 
 
 def _command_id(event: Json) -> int:
