@@ -6,6 +6,7 @@ that they haven't. If a repeated change affects a different number of rows, two 
 row that no lock guards, and the test fails.
 """
 
+import contextvars
 import functools
 
 import psycopg
@@ -54,10 +55,14 @@ class Server:
         if self.open and lock != "project" and self.locks.get(lock) is not self.open:
             self.unguarded.append(f"{table} changed without the lock of {lock}")
 
+    def send(self, batch):
+        """Run a batch on the real database, without the caller's deadline, which is in simulated time."""
+        contextvars.Context().run(self.real.send, batch)
+
     def set_aside(self):
         """Roll back the transaction that is really open. Its connection repeats the changes later."""
         if self.open:
-            self.real.send(Batch(False, (), "ROLLBACK"))
+            self.send(Batch(False, (), "ROLLBACK"))
             self.open = None
 
     def reset(self):
@@ -133,10 +138,10 @@ class SimulatedConnection(Connection):
             server.set_aside()
             server.open = self
             again = [Query(change.statement, change.given, None) for change in self._changes]
-            server.real.send(Batch(True, again))
+            server.send(Batch(True, again))
             for first, second in zip(self._changes, again, strict=True):
                 assert first.rowcount == second.rowcount, f"a race for the rows of {first.statement}"
-        server.real.send(Batch(False, queries, "COMMIT" if commit else ""))
+        server.send(Batch(False, queries, "COMMIT" if commit else ""))
         self._changes += [query for query in queries if query.statement.is_dml]
         if commit:
             server.open = None
