@@ -77,7 +77,7 @@ def public(text: str, *widgets: Widget) -> Reply:
 
 def dialog(*widgets: Widget) -> Reply:
     """Return a dialog, which only a message action can open."""
-    return Reply(Visibility.DIALOG, "", widgets)
+    return Reply(Visibility.DIALOG, text="", widgets=widgets)
 
 
 def in_place(text: str, *widgets: Widget) -> Reply:
@@ -85,8 +85,8 @@ def in_place(text: str, *widgets: Widget) -> Reply:
     return Reply(Visibility.IN_PLACE, text, widgets)
 
 
-# For the built-in features. A button on the welcome returns this to have the welcome drawn again.
-REDRAW_WELCOME = in_place("")
+# For the built-in features. The handler of a button on the welcome message returns this to redraw it.
+REDRAW_WELCOME = in_place(text="")
 
 
 class Refusal(Exception):

@@ -35,6 +35,11 @@ NOBODY_LEFT = (
     "Have someone else ask for it in a new conversation."
 )
 
+# The limits on a list of approvers: in a refusal, and in a sentence on a card.
+MAX_REFUSAL_CHARACTERS = 2000
+MAX_LISTED_CHARACTERS = 600
+MAX_LISTED_ENTRIES = 10
+
 
 def require_certainty(unread_groups: list[str]) -> None:
     """Refuse with "I couldn't check" if the lookup of any group failed, since a failure isn't a "no"."""
@@ -56,7 +61,7 @@ def require_approver(services: Services, email: str) -> None:
         raise Refusal(NO_APPROVERS, "BRIDGE_APPROVERS is not set")
     if not services.directory.approves(email):
         require_certainty(services.directory.unchecked_approver_groups(email))
-        names = cards.paragraph(cards.clip(", ".join(sorted(approvers.entries)), 2000))
+        names = cards.paragraph(cards.clip(", ".join(sorted(approvers.entries)), MAX_REFUSAL_CHARACTERS))
         raise Refusal("Only an approver can do that. The approvers are:", "not in BRIDGE_APPROVERS", names)
 
 
@@ -129,5 +134,6 @@ def has_no_second_person(services: Services, app: str, excluded: Collection[str]
 
 
 def _listed(entries: Collection[str]) -> str:
-    """Join the first ten entries with commas, and clip the text to fit on a card."""
-    return cards.clip(", ".join(cards.first(sorted(entries), 10)), 600)
+    """Join the first few entries with commas, and clip the text to fit on a card."""
+    first_entries = cards.first(sorted(entries), MAX_LISTED_ENTRIES)
+    return cards.clip(", ".join(first_entries), MAX_LISTED_CHARACTERS)

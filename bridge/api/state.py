@@ -88,7 +88,8 @@ class Record(Generic[T]):
 
     def is_shown_in(self, space: str) -> bool:
         """Return whether the record's card, or a copy of the card, is in that space."""
-        return space == self.origin.space or derived_id(self.id, space) in self.details.copy_ids
+        id_of_copy_there = derived_id(self.id, space)
+        return space == self.origin.space or id_of_copy_there in self.details.copy_ids
 
     def with_value(self, value: T) -> "Record[T]":
         """Return a copy that holds another value."""
@@ -99,6 +100,9 @@ class Record(Generic[T]):
         return replace(self, due_at=due_at)
 
     def closed(self, outcome: str = "", *, answer: str | None = None) -> "Record[T]":
-        """Return a closed copy. After an update, the card is drawn a last time and the value is erased."""
+        """Return a closed copy. After an update, the card is drawn a last time and the value is erased.
+
+        `answer`, if given, is what the person wrote or chose on the card.
+        """
         details = self.details if answer is None else replace(self.details, answer=answer)
         return replace(self, status=RecordStatus.CLOSED, outcome=outcome, due_at=None, details=details)

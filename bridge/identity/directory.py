@@ -78,7 +78,8 @@ class Directory:
 
     def answers(self, email: str) -> dict[str, bool | None]:
         """Return the person's cached membership of each group. None means unknown or expired."""
-        now, memberships = self._now(), self._memberships.get(email.lower(), {}).copy()
+        now = self._now()
+        memberships = self._memberships.get(email.lower(), {}).copy()  # another thread may add to it
         return {
             group: known.is_member if now < known.valid_until else None
             for group, known in memberships.items()
@@ -99,15 +100,18 @@ class Directory:
         email = email.lower()
         for group in _deciding_groups(audience, email):
             memberships = self._memberships.setdefault(email, {})
-            known, began = memberships.get(group, _Membership()), self._now()
+            known = memberships.get(group, _Membership())
+            began = self._now()
             if began < known.ask_again_at:
                 continue
             is_member = self._look_up(group, email)
             if is_member is None:  # an earlier answer stays in force for as long as it is valid
-                known = memberships.get(group, known)
+                known = memberships.get(group, known)  # another thread may have got an answer meanwhile
                 memberships[group] = replace(known, ask_again_at=began + RETRY_SECONDS)
             else:
-                memberships[group] = _Membership(is_member, began + VALID_SECONDS, began + FRESH_SECONDS)
+                memberships[group] = _Membership(
+                    is_member, valid_until=began + VALID_SECONDS, ask_again_at=began + FRESH_SECONDS
+                )
 
     def _look_up(self, group: str, email: str) -> bool | None:
         """Ask Google whether the person is in the group. Return None if it doesn't say."""

@@ -29,10 +29,12 @@ def expire_grants(database: Database, directory: Directory, people: People | Non
     interrupted sweep makes only one batch miss that day's lookups. `people` is None if sign-in is off.
     """
     with database.reading() as tx:
-        all_grants, now = grants.find_all(tx), tx.now
+        all_grants = grants.find_all(tx)
+        now = tx.now
     batches: dict[str, list[Grant]] = defaultdict(list)
     for grant in all_grants:
-        batches[derived_id(grant.person)[0]].append(grant)
+        first_hex_digit = derived_id(grant.person)[0]
+        batches[first_hex_digit].append(grant)
     for name, batch in batches.items():
         needs_lookups = any(directory.allow_depends_on_groups(grant.email or "") for grant in batch)
         lookups_due = needs_lookups and _claim_daily_lookups(database, name)
@@ -47,7 +49,8 @@ def _claim_daily_lookups(database: Database, batch: str) -> bool:
     """Return True once a day for each batch, whichever instance asks."""
     scope = f"group lookups {batch}"
     with database.transaction(scope) as tx:
-        return slots.spend(tx, scope, 1, capacity=1, seconds_each=LOOKUP_INTERVAL_SECONDS)
+        # This is a token bucket that holds one token, and regains it after a day.
+        return slots.spend(tx, scope, count=1, capacity=1, seconds_each=LOOKUP_INTERVAL_SECONDS)
 
 
 def _expiry(grant: Grant, disallowed_at: float | None) -> float:
@@ -64,7 +67,9 @@ def _review(
     if directory.unchecked_allow_groups(email):
         return  # without an answer about the person's groups, nothing can be decided
     is_disallowed = bool(email) and not directory.allows(email)
-    disallowed_at = (grant.disallowed_at or now) if is_disallowed else None
+    disallowed_at = None
+    if is_disallowed:
+        disallowed_at = grant.disallowed_at or now
     if disallowed_at != grant.disallowed_at:
         with database.transaction(grant.person) as tx:
             grants.set_disallowed_since(tx, grant.person, disallowed_at)

@@ -21,6 +21,9 @@ ASSISTANT_SCOPE = "https://www.googleapis.com/auth/ces"
 # A request that touches Cloud Storage needs this broad scope, so we ask for it only when there are files.
 FILES_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 
+VERIFIER_LENGTH = 64  # PKCE allows 43 to 128 characters
+MAX_ERROR_CHARACTERS = 80
+
 
 @dataclass(frozen=True, repr=False)
 class Tokens:
@@ -41,7 +44,7 @@ class OAuth:
 
     def new_verifier(self) -> str:
         """Return a random PKCE code verifier."""
-        return str(WebApplicationClient(self._id).create_code_verifier(64))
+        return str(WebApplicationClient(self._id).create_code_verifier(VERIFIER_LENGTH))
 
     def authorization_url(self, state: str, verifier: str, scope: str, email: str) -> str:
         """Return the address of Google's consent page."""
@@ -74,7 +77,11 @@ class OAuth:
     def credentials(self, refresh_token: str) -> Credentials:
         """Return credentials that get access tokens with this refresh token."""
         return Credentials(
-            None, refresh_token, token_uri=TOKEN_URL, client_id=self._id, client_secret=self._secret
+            token=None,
+            refresh_token=refresh_token,
+            token_uri=TOKEN_URL,
+            client_id=self._id,
+            client_secret=self._secret,
         )
 
     def _post(self, url: str, form: str | dict[str, str]) -> dict[str, str]:
@@ -87,5 +94,5 @@ class OAuth:
         except requests.RequestException as error:
             raise no_reply(error) from None
         if response.status_code != 200:
-            raise GoogleError(response.status_code, str(reply.get("error"))[:80])
+            raise GoogleError(response.status_code, str(reply.get("error"))[:MAX_ERROR_CHARACTERS])
         return reply

@@ -61,9 +61,11 @@ class People:
 
     def offer(self, attempt: SignInAttempt) -> str:
         """Store the attempt, and return a sign-in link that works once."""
-        state, verifier = secrets.token_urlsafe(32), self.oauth.new_verifier()
-        with self._database.transaction("") as tx:
-            grants.add_attempt(tx, state, self._seal(json.dumps(asdict(attempt) | {"verifier": verifier})))
+        state = secrets.token_urlsafe(nbytes=32)
+        verifier = self.oauth.new_verifier()
+        with self._database.transaction("") as tx:  # "" takes no lock
+            attempt_json = json.dumps(asdict(attempt) | {"verifier": verifier})
+            grants.add_attempt(tx, state, self._seal(attempt_json))
         return self.oauth.authorization_url(state, verifier, attempt.scope, attempt.email)
 
     def take_attempt(self, state: str) -> SignInAttempt | None:
@@ -103,7 +105,8 @@ class People:
     def revoke(self, grant: Grant) -> bool:
         """Ask Google to revoke the grant. Return False if it may still be valid there."""
         self._tokens.pop(grant.person, None)
-        if (refresh_token := self._unseal(grant.sealed)) is None:
+        refresh_token = self._unseal(grant.sealed)
+        if refresh_token is None:
             return False
         try:
             self.oauth.revoke(refresh_token)
@@ -144,15 +147,15 @@ class People:
                 grant = grants.find(tx, user)
         except StoreUnavailable:
             raise GoogleError(None, "NO_ACCESS_TOKEN", "the database is unavailable", sent=False) from None
-        if grant is None or (refresh_token := self._unseal(grant.sealed)) is None:
+        refresh_token = self._unseal(grant.sealed) if grant else None
+        if refresh_token is None:
             self._tokens.pop(user, None)
             raise SignInNeeded
-        cached = self._tokens.get(user)
-        if cached is None or cached[0] != refresh_token:
+        cached_refresh_token, access_tokens = self._tokens.get(user, (None, None))
+        if access_tokens is None or cached_refresh_token != refresh_token:
             credentials = self.oauth.credentials(refresh_token)
-            tokens = AccessTokens(credentials, self._session, self._database.runtime)
-            cached = self._tokens[user] = (refresh_token, tokens)
-        _, access_tokens = cached
+            access_tokens = AccessTokens(credentials, self._session, self._database.runtime)
+            self._tokens[user] = (refresh_token, access_tokens)
         try:
             return access_tokens.get(other_than)
         except GoogleError as error:
@@ -160,7 +163,8 @@ class People:
                 raise
         # The grant has ended. Delete it, unless the person has signed in again meanwhile.
         with suppress(StoreUnavailable), self._database.transaction(user) as tx:
-            if (grant := grants.find(tx, user)) and self._unseal(grant.sealed) == refresh_token:
+            grant = grants.find(tx, user)
+            if grant and self._unseal(grant.sealed) == refresh_token:
                 grants.drop(tx, user)
         raise SignInNeeded
 

@@ -1,6 +1,7 @@
 """Defines the people who use the Chat app, and where in Chat their requests come from.
 
-A conversation is one thread or, where Chat has no threads, a whole space or direct chat.
+A conversation is one thread or, where Chat has no threads, a whole space or direct chat. `stored_as` gives a
+field's name in the stored JSON.
 """
 
 from dataclasses import dataclass
@@ -35,7 +36,8 @@ class Origin:
     @property
     def conversation(self) -> str:
         """The name of the thread or, where there are no threads, of the space."""
-        return self.conversation_key.partition(" ")[0]
+        conversation, _, _ = self.conversation_key.partition(" ")
+        return conversation
 
     @property
     def owner(self) -> str:
@@ -43,7 +45,8 @@ class Origin:
 
         It is empty if the conversation uses the service account.
         """
-        return self.conversation_key.partition(" ")[2]
+        _, _, owner = self.conversation_key.partition(" ")
+        return owner
 
     @property
     def audit_fields(self) -> dict[str, object]:

@@ -13,6 +13,8 @@ DRIVE_LINKS = (
     "I can't open Drive files, so the assistant got only the address of {}. "
     "To share what a file holds, download it and attach the copy."
 )
+MAX_TITLES_CHARACTERS = 600
+MAX_SENDER_CHARACTERS = 80
 
 
 def request_in(event: Event) -> Request | None:
@@ -21,18 +23,21 @@ def request_in(event: Event) -> Request | None:
     Returns None if the event holds nothing to send. The request's `remarks` tell the person about anything
     that couldn't be passed on to the assistant.
     """
-    words, quote = event.writing.markdown, event.quote
+    words = event.writing.markdown  # the person's own text
+    quote = event.quote  # the message that they quoted or forwarded, if any
     files = stored_files(event.files)
-    drive_titles = cards.clip(", ".join(event.drive_links), 600)
+    drive_titles = cards.clip(", ".join(event.drive_links), MAX_TITLES_CHARACTERS)
     remarks = [DRIVE_LINKS.format(drive_titles)] if drive_titles else []
     quoted_words = quote.whole().markdown if quote else ""
     if quote is None or not quoted_words:
-        if quote and not quote.attachments:
+        if quote and not quote.attachments:  # the quote came with neither text nor files
             remarks.append(QUOTE_UNSEEN)
-        return Request(words, files, remarks=tuple(remarks)) if words or files else None
+        if not words and not files:
+            return None
+        return Request(words, files, remarks=tuple(remarks))
     title = "Forwarded message" if quote.forwarded else "Quoted message"
-    if quote.sender and not quote.sender.startswith("users/"):
-        title += f" from {cards.clip(quote.sender, 80)}"
+    if quote.sender and not quote.sender.startswith("users/"):  # a name, and not merely a user's id
+        title += f" from {cards.clip(quote.sender, MAX_SENDER_CHARACTERS)}"
     quoted = f"{title}:\n{as_quote(quoted_words)}"
     # An approval card shows only the start of a request, so there the person's own words come first.
     for_cards = f"{words}\n\n{quoted}".strip()
@@ -69,6 +74,7 @@ def with_stream_anchor(anchor: str, origin: Origin, request: Request) -> tuple[O
 
 def stream_anchor(event: Event) -> str:
     """Return the name of the event's message, or "" if Chat can't stream an answer in reply to it."""
-    if event.space.unthreaded or not event.message.startswith(f"{event.space.name}/"):
+    has_message_here = event.message.startswith(f"{event.space.name}/")
+    if event.space.unthreaded or not has_message_here:
         return ""
     return event.message

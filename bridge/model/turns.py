@@ -29,7 +29,7 @@ class StoredFile:
 
     content_name: str
     content_type: str
-    source: str
+    source: str  # Chat's name for where the file is kept, such as "DRIVE_FILE"
     attachment_data_ref: dict[str, str]  # holds its `resource_name`
 
 
@@ -88,8 +88,8 @@ class Turn:
     kind: str
     origin: Origin
     request: Request | None  # erased once the turn has ended and can no longer be retried
-    asked_at: float  # by Chat's clock
-    received_at: float = 0
+    asked_at: float  # by Chat's clock, or 0 if the bridge began the turn itself
+    received_at: float = 0  # by the bridge's clock
     started_at: float | None = None
     finished: bool = False
     sent: bool = False  # whether the request may have reached the assistant

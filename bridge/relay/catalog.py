@@ -30,7 +30,9 @@ class Catalog:
         self.timers: dict[str, Timer[Any]] = {each.state.name: each for f in features for each in f.timers}
         self.hooks = [feature.hooks for feature in features]
         # The kinds of request that a feature answers itself, without the assistant.
-        self.own_turns: dict[str, OwnTurn] = {k: run for h in self.hooks for k, run in h.own_turns.items()}
+        self.own_turns: dict[str, OwnTurn] = {}
+        for hooks in self.hooks:
+            self.own_turns.update(hooks.own_turns)
         # The handlers by action. One feature may handle the same action for several states.
         self.buttons: dict[str, list[Button | CardButton[Any]]] = {}
         for feature in features:
@@ -59,6 +61,7 @@ def _clashes(features: Sequence[Feature]) -> Iterator[str]:
     for number in _repeated(str(command.id) for command in commands):
         names = " and ".join(command.name for command in commands if str(command.id) == number)
         yield f"The commands {names} both have the id {number}. Give yours an unused id from 100 to 1000."
+    # The set counts each action once per feature, since one feature may have several handlers for it.
     actions = (action for feature in features for action in {button.action for button in feature.buttons})
     for action in _repeated(actions):
         yield f'Two features have a button with the action "{action}". Rename the one in your own feature.'
@@ -74,19 +77,21 @@ def _mistakes(features: Sequence[Feature]) -> Iterator[str]:
             if button.guards.who is Who.ANYONE:
                 yield f'The button "{button.action}" has the guard Who.ANYONE, which only a command can have.'
         card_buttons = [button for button in feature.buttons if isinstance(button, CardButton)]
-        drawn = [card.state for card in feature.cards]
-        timed = [timer.state for timer in feature.timers]
-        used = {state.name for state in (*drawn, *timed, *(button.state for button in card_buttons))}
-        for name in sorted(used - {state.name for state in feature.states}):
+        states_with_cards = [card.state for card in feature.cards]
+        states_with_timers = [timer.state for timer in feature.timers]
+        states_with_buttons = [button.state for button in card_buttons]
+        used = {state.name for state in (*states_with_cards, *states_with_timers, *states_with_buttons)}
+        declared = {state.name for state in feature.states}
+        for name in sorted(used - declared):
             yield f'The state "{name}" has a card, a timer or a button, so list it in the feature\'s states.'
-        for states in (drawn, timed):
+        for states in (states_with_cards, states_with_timers):
             for name in _repeated(state.name for state in states):
                 yield f'The state "{name}" has two cards or two timers, and can have only one of each.'
         plain_buttons = [button for button in feature.buttons if isinstance(button, Button)]
         for action, count in Counter(button.action for button in feature.buttons).items():
             # An action may have several handlers only if each is a CardButton for a different state.
             handled_states = {button.state.name for button in card_buttons if button.action == action}
-            if count > max(1, len(handled_states)):
+            if count > 1 and count > len(handled_states):
                 yield f'The button "{action}" has two handlers. Give one of them another action.'
         guarded = [(command.name, command.guards) for command in feature.commands]
         guarded += [(button.action, button.guards) for button in plain_buttons]

@@ -50,12 +50,15 @@ class LeasedJob:
 
         `home` names the lock that guards the job's data, which is usually a Chat space or a user's id.
         """
-        self.services, self.lease, self.home = services, lease, home
+        self.services = services
+        self.lease = lease
+        self.home = home
         self._now = services.runtime.now
         self.wake = services.runtime.signal()  # another thread sets it to end a `wait`
         self.lost = False
         self.until = self._now() + seconds  # when to hand the job over
-        self.renewed_at = self._active_at = self._now()
+        self.renewed_at = self._now()  # when the lease was last extended
+        self._active_at = self.renewed_at  # when the job's thread last showed that it isn't stuck
 
     @property
     def leaving(self) -> bool:
@@ -73,8 +76,14 @@ class LeasedJob:
         A long sleep is cut short, so that a waiting job never counts as stalled.
         """
         self._active_at = self._now()
-        self.wake.wait(max(0, min(seconds, self.until - self._now(), STALL_SECONDS / 2)))
+        time_left = self.until - self._now()
+        timeout = min(seconds, time_left, STALL_SECONDS / 2)
+        self.wake.wait(max(0, timeout))
         self._active_at = self._now()
+
+    def hand_over(self) -> None:
+        """End this worker's time now, so that it leaves the rest of the job to another worker."""
+        self.until = 0
 
     def lose(self) -> None:
         """Tell the job's thread that the lease is gone. Any thread may call this."""
@@ -87,15 +96,16 @@ class LeasedJob:
         As with `persist`, `work` must be safe to repeat, and `space` is locked besides the job's home.
         """
 
-        def fenced(tx: SqlTransaction) -> tuple[float, T]:
-            jobs.hold(tx, self.lease)
+        def work_under_lease(tx: SqlTransaction) -> tuple[float, T]:
+            jobs.hold(tx, self.lease)  # renews the lease, and fails the transaction if the lease is lost
             return tx.now, work(tx)
 
         while True:
-            at, result = self.persist(fenced, space=space)
-            self.renewed_at = at
+            renewed_at, result = self.persist(work_under_lease, space=space)
+            self.renewed_at = renewed_at
             # A call to Google may follow. If we were frozen meanwhile, the lease may be gone, so check again.
-            if self._now() - at < jobs.LEASE_SECONDS / 2:
+            lease_is_fresh = self._now() - renewed_at < jobs.LEASE_SECONDS / 2
+            if lease_is_fresh:
                 return result
 
     def persist(self, work: Callable[[SqlTransaction], T], *, space: str = "") -> T:
@@ -104,7 +114,8 @@ class LeasedJob:
         `work` must be safe to repeat, since a commit that seemed to fail may have happened. Raises LeaseLost
         if the outage lasts too long.
         """
-        first, *others = sorted({self.home, space or self.home})  # a fixed order prevents deadlocks
+        lock_names = {self.home, space} if space else {self.home}
+        first, *others = sorted(lock_names)  # a fixed order prevents deadlocks
 
         def attempt() -> T:
             with self.services.database.transaction(first) as tx:

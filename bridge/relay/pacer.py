@@ -16,6 +16,8 @@ from bridge.store.database import SqlTransaction
 from bridge.store.slots import Slot
 
 LONGEST_BACKOFF_SECONDS = 16
+MAX_DOUBLINGS = 16  # caps the backoff's exponent, only to avoid an overflow
+MAX_JITTER = 0.25  # the largest fraction that is added to a backoff
 # A job gives up when writes have failed for this long, and this worker has seen this many failures itself.
 # The time alone proves little, since the job may have had no worker for most of it.
 GIVE_UP_SECONDS = 3600
@@ -27,12 +29,12 @@ class Pacer:
 
     def __init__(self, leased: LeasedJob) -> None:
         self._runtime, self._leased = leased.services.runtime, leased
-        self.space = leased.home
+        self.space = leased.home  # the space to write to; a job that writes elsewhere changes it
         self._writer_id = derived_id(leased.lease.job, leased.lease.number)
-        self._gap = 1 / leased.services.settings.writes_per_second  # seconds between two writes
+        self._gap_seconds = 1 / leased.services.settings.writes_per_second  # seconds between two writes
         self._failures = 0
         self._failing_since = leased.lease.failing_since  # stored, since a job can change hands meanwhile
-        self._free_at = 0.0
+        self._free_at = 0.0  # when the next write may be made
         self._restricted = False  # the last write failed because an administrator has blocked the Chat app
 
     def slot(self, tx: SqlTransaction) -> Slot:
@@ -41,22 +43,24 @@ class Pacer:
 
     def take(self, slot: Slot, priority: Priority) -> float:
         """Take the slot and return 0, or return the time at which to ask again."""
-        return slot.take(self._writer_id, priority, self._gap)
+        return slot.take(self._writer_id, priority, self._gap_seconds)
 
     def note(self, error: GoogleError | None) -> float:
         """Record a write's outcome, and return the time at which the next write may be made."""
-        now, pause = self._runtime.now(), self._gap
+        now = self._runtime.now()
+        pause = self._gap_seconds
         self._restricted = error is not None and is_restriction(error)
         if error and error.transient:
             self._failing_since = self._failing_since or now
             self._failures += 1
-            # The backoff doubles with each failure. The exponent is capped only to avoid an overflow.
-            backoff = min(self._gap * 2.0 ** min(self._failures - 1, 16), LONGEST_BACKOFF_SECONDS)
-            # Add up to 25%. `spread` hashes its argument to a number from 0 to 1.
-            jitter = spread(f"{self._writer_id}{self._failures}") / 4
+            doublings = min(self._failures - 1, MAX_DOUBLINGS)
+            backoff = min(self._gap_seconds * 2.0**doublings, LONGEST_BACKOFF_SECONDS)
+            # `spread` hashes its argument to a number from 0 to 1.
+            jitter = MAX_JITTER * spread(f"{self._writer_id}{self._failures}")
             pause = max(pause, backoff * (1 + jitter))
         else:
-            self._failures, self._failing_since = 0, 0
+            self._failures = 0
+            self._failing_since = 0
         self._free_at = now + pause
         return self._free_at
 

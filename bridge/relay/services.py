@@ -35,7 +35,7 @@ class _NoRights:
     def call(self, call: Call) -> NoReturn:
         raise GoogleError(403, "OTHER_IDENTITY", "the session was begun under another BRIDGE_IDENTITY")
 
-    download = call
+    download = call  # a transport's other method is refused in the same way
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,12 @@ class RelayServices:
 
     @property
     def has_rights(self) -> bool:
-        """Whether `owner` fits BRIDGE_IDENTITY. It doesn't for work begun before that setting changed."""
-        return bool(self.owner) == self.uses_sign_in
+        """Whether the clients act as a person if people sign in, and as the service account if they don't.
+
+        This is False for work that began before BRIDGE_IDENTITY was changed.
+        """
+        acts_as_person = bool(self.owner)
+        return acts_as_person == self.uses_sign_in
 
     def learn_app_names(self) -> None:
         self.app_names.learn(self.assistant, self.runtime.now())
@@ -76,8 +80,13 @@ class RelayServices:
         if not owner or owner == self.owner:
             return self
         transport = self.people.transport(owner) if self.people else _NoRights()
-        assistant, studio, storage = Assistant(transport), Studio(transport, self.runtime), Storage(transport)
-        return replace(self, assistant=assistant, studio=studio, storage=storage, owner=owner)
+        return replace(
+            self,
+            assistant=Assistant(transport),
+            studio=Studio(transport, self.runtime),
+            storage=Storage(transport),
+            owner=owner,
+        )
 
     def button(self, label: str, action: str, target: str = "") -> ButtonWidget:
         return cards.action_button(label, self.settings.url, action, target)
@@ -100,7 +109,7 @@ def build_services(
     When people sign in (`people` is given), the service account may call only Chat and Google Groups.
     `thread_transport` has the credentials for reading threads, if that is turned on.
     """
-    to_studio: Transport = _NoRights() if people else transport
+    studio_transport: Transport = _NoRights() if people else transport
     return RelayServices(
         settings=settings,
         runtime=runtime,
@@ -108,9 +117,9 @@ def build_services(
         catalog=catalog,
         chat=Chat(transport),
         reader=Chat(thread_transport or transport),
-        assistant=Assistant(to_studio),
-        studio=Studio(to_studio, runtime),
-        storage=Storage(to_studio),
+        assistant=Assistant(studio_transport),
+        studio=Studio(studio_transport, runtime),
+        storage=Storage(studio_transport),
         people=people,
         directory=Directory(settings, transport, runtime.now),
         app_names=AppNames(settings.app),

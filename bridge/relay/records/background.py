@@ -45,5 +45,6 @@ class RecordBackground:
         """Wrap a database transaction as an `api.Transaction` with the record's origin, session and turn."""
         stored = self.stored
         record = as_record(self.services.catalog.states[stored.kind], stored)
+        # `running_job` says that the record's job is running already, so a change needn't start it.
         tx = RelayTransaction(self.services, sql, stored.origin, stored.id, running_job=stored.id)
         return tx.at(record)

@@ -22,7 +22,7 @@ def wanted_body(services: RelayServices, stored: StoredRecord) -> Json | None:
 
     This never calls Google, so the card lacks any detail that would have to be fetched, such as a diff.
     """
-    if stored.delivery in (Delivery.WAITING, Delivery.OVER):
+    if stored.delivery in (Delivery.WAITING, Delivery.OVER):  # it is too early to write, or we have given up
         return None
     # The value was erased, or Chat refused the card, so only the record's closing text can be shown.
     if stored.content is None or stored.delivery is Delivery.REFUSED:
@@ -43,8 +43,10 @@ def body_of(stored: StoredRecord, message: Message) -> Json:
         text = ""
         if message.text:
             widgets.insert(0, cards.paragraph(message.text))
+    elif isinstance(message.text, Markdown):
+        text = message.text
     else:
-        text = message.text if isinstance(message.text, Markdown) else escape(message.text)
+        text = escape(message.text)
     body: Json = {"text": str(text)}
     if widgets:
         body["cardsV2"] = [cards.card(CARD_ID, cards.sections(widgets))]

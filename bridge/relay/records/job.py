@@ -29,7 +29,8 @@ class RecordJob:
     """Works on one record until nothing more is due for it."""
 
     def __init__(self, leased: LeasedJob) -> None:
-        self._leased, self._services, self._id = leased, leased.services, leased.lease.job
+        self._leased, self._services = leased, leased.services
+        self._id = leased.lease.job  # the job's key is the record's id
         self._now = leased.services.runtime.now
         self._writer = CardWriter(leased)
 
@@ -62,14 +63,18 @@ class RecordJob:
 
     def _work(self, *, in_webhook: bool) -> bool:
         """Run the timer or write the card until nothing is due, and return what `write_early` returns."""
-        while not self._leased.leaving and (record := self._leased.transact(self._take_or_release)):
-            role, body = self._services.catalog.role_of(record), self._body_to_write(record)
+        while not self._leased.leaving:
+            record = self._leased.transact(self._take_or_release)
+            if record is None:
+                break
+            role = self._services.catalog.role_of(record)
+            body = self._body_to_write(record)
             # Normally a due timer runs before the card is written, so that an expired question is never
             # shown. A progress card is shown before its first poll, and a webhook shows a note at once.
             card_comes_first = role is Role.PROGRESS or (role is Role.NOTE and in_webhook)
             if self._is_due(record) and not (body and card_comes_first):
                 if in_webhook:
-                    self._leased.until = 0  # hand the job over to a background worker
+                    self._leased.hand_over()  # a background worker will run the timer
                     return self._writer.has_written
                 self._run_timer(record)
             elif body:
@@ -114,6 +119,7 @@ class RecordJob:
 
     def _erase(self, tx: SqlTransaction, record: StoredRecord) -> None:
         """Erase a closed record's value, or delete its row if no card in a live session refers to it."""
+        # A record that a turn created has the name of that turn's session as its `group`.
         if record.shown and sessions.find(tx, record.group):
             # Keep the empty row, so that a late click is told the outcome, and so that the same background
             # operation isn't tracked a second time.

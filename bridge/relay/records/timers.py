@@ -67,8 +67,11 @@ class _TimerRun:
             step = function(self._background, record)
         if not isinstance(step, Attempt):
             self._commit(partial(self._update, update=step), self._due)
-        elif intended := self._commit(partial(self._store_intent, attempt=step), self._due):
-            self._commit(self._call(step), intended)
+            return
+        record_with_intent = self._commit(partial(self._store_intent, attempt=step), self._due)
+        if record_with_intent:
+            store_outcome = self._call(step)
+            self._commit(store_outcome, record_with_intent)
 
     def _update(self, tx: Transaction, record: Record[Any], update: Update[Any] | None) -> None:
         """Apply a timer's update, unless it would make the timer run again and again with no pause."""
@@ -106,7 +109,7 @@ class _TimerRun:
             error = raised
         else:
             return lambda tx, record: attempt.succeeded(tx, record, result)
-        if isinstance(error, SignInNeeded) or error.certain:
+        if isinstance(error, SignInNeeded) or error.certain:  # the call certainly had no effect
             return lambda tx, record: attempt.refused(tx, record, error)
         log = Log(turn=self._due.turn, notice=self._due.id, state=self._due.kind)
         log.warning("effect_unclear", "Google gave no clear reply to a change.", **error.for_log())
@@ -115,7 +118,8 @@ class _TimerRun:
     def _settle_later(self, tx: Transaction, record: Record[Any]) -> None:
         """Set the timer, so that the pending effect's `settle` function finds out the call's outcome."""
         effect = self._pending_effect(record)
-        tx.update(record.with_timer(tx.now + effect.settle_after if effect else tx.now))
+        delay = effect.settle_after if effect else 0
+        tx.update(record.with_timer(tx.now + delay))
 
     def _commit(self, update: Update[Any], due: StoredRecord) -> StoredRecord | None:
         """Apply an update at most once. Return the updated record, or None if it wasn't applied now.
@@ -123,20 +127,22 @@ class _TimerRun:
         `due` is the record as it was read. The update is dropped if the record was closed or rescheduled
         since.
         """
-        first_seen: list[StoredRecord] = []
+        first_seen: StoredRecord | None = None  # the record as the transaction's first try found it
 
         def apply(sql: SqlTransaction) -> StoredRecord | None:
+            nonlocal first_seen
             stored = _if_still_due(sql, due)
             if stored is None:
                 return None
-            if first_seen and first_seen[0] != stored:
+            if first_seen and first_seen != stored:
                 # The transaction is being retried and the record has changed, so the earlier commit may
                 # have succeeded after all.
                 return None
-            first_seen.append(stored)
+            first_seen = stored
             stored = replace(stored, due_at=None)
             records.save(sql, stored)
-            update(replace(self._background, stored=stored).over(sql), as_record(self._timer.state, stored))
+            feature_tx = replace(self._background, stored=stored).over(sql)
+            update(feature_tx, as_record(self._timer.state, stored))
             return records.find(sql, due.id)
 
         # Lock the record's space too: the job of a shared record otherwise takes only the shared lock.

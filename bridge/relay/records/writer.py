@@ -50,7 +50,8 @@ class CardWriter:
     """Writes the card of the record that a job is for."""
 
     def __init__(self, leased: LeasedJob) -> None:
-        self._leased, self._services, self._now = leased, leased.services, leased.services.runtime.now
+        self._leased, self._services = leased, leased.services
+        self._now = leased.services.runtime.now
         self._pacer = Pacer(leased)
         # The latest result of `_full_body`, cached so that waiting for the slot doesn't repeat its calls.
         self._full_bodies: dict[str, Json] = {}
@@ -63,12 +64,14 @@ class CardWriter:
 
         Otherwise wait for the slot and return without writing. The caller then draws the card afresh.
         """
-        pacer, full_body = self._pacer, self._full_body(record, body)
-        pacer.space = record.shown_in or record.origin.space
+        full_body = self._full_body(record, body)
+        pacer = self._pacer
+        pacer.space = record.shown_in or record.origin.space  # `shown_in` is set for a copy in another space
         if ask_again_at := self._leased.transact(partial(self._begin, record=record), space=pacer.space):
             self._leased.wait(ask_again_at - self._now())
             return
-        began, error = self._now(), None
+        began = self._now()
+        error = None
         try:
             with deadline.within(CALL_SECONDS, self._now):  # the slot expires after this long
                 self._call(record, full_body)
@@ -108,21 +111,26 @@ class CardWriter:
         return self._full_bodies[key]
 
     def _begin(self, tx: SqlTransaction, record: StoredRecord) -> float:
-        """Take the space's slot and store the intent to write, or return the time at which to ask again."""
+        """Take the space's slot, store the intent to write and return 0, or return when to ask again."""
         is_urgent = self._services.catalog.role_of(record) in (Role.QUESTION, Role.NOTE)
         priority = Priority.URGENT if is_urgent else Priority.PROGRESS
         ask_again_at = self._pacer.take(self._pacer.slot(tx), priority)
-        if not ask_again_at and (stored := records.find(tx, record.id)):
+        if ask_again_at:
+            return ask_again_at
+        if stored := records.find(tx, record.id):
             if record.delivery is Delivery.POSTED:
+                # An edit that gets no reply can still take effect for up to LANDING_SECONDS.
                 stored = replace(stored, shown=IN_DOUBT, unsure_until=tx.now + LANDING_SECONDS)
             elif record.delivery is Delivery.DUE:
                 stored = replace(stored, delivery=Delivery.ATTEMPTED)
             records.save(tx, stored)
-        return ask_again_at
+        return 0
 
     def _call(self, record: StoredRecord, body: Json) -> None:
         """Make the call that publishes, attaches, edits or posts the card."""
-        chat, space, message_id = self._services.chat, self._pacer.space, f"client-{record.id}"
+        chat = self._services.chat
+        space = self._pacer.space
+        message_id = f"client-{record.id}"  # Chat requires this prefix on an id that an app chooses
         card = self._services.catalog.cards.get(record.kind)
         if card and card.publish:
             card.publish(self._services, as_record(card.state, record))
@@ -148,8 +156,9 @@ class CardWriter:
         `was_posting` is True if the write was to create the message, and False if it was an edit.
         """
         catalog = self._services.catalog
-        role, card = catalog.role_of(record), catalog.cards.get(record.kind)
-        is_message = card is None or card.publish is None
+        role = catalog.role_of(record)
+        card = catalog.cards.get(record.kind)
+        is_message = card is None or card.publish is None  # `publish` writes something other than a message
         content_refused = was_posting and error.code == 400
         if record.copy_of:
             # Give up on this copy in another space, and tell the original's conversation.
@@ -179,14 +188,14 @@ def _after_write(
 ) -> StoredRecord:
     """Return the stored record, updated with a write's outcome. `before` is the record that was drawn."""
     if before.delivery is Delivery.POSTED:
-        if error and error.in_flight:
+        if error and error.in_flight:  # the edit may yet take effect, so the record stays in doubt
             return stored
         # An earlier edit that got no reply could still land until `unsure_until`, and overwrite this one.
         # Only an edit that began after that time is certainly the last.
         is_settled = not error and before.unsure_until <= began
         unsure_until = 0 if is_settled else before.unsure_until
         return replace(stored, shown=IN_DOUBT if error else written, unsure_until=unsure_until)
-    if error and error.code != 409:
+    if error and error.code != 409:  # the message wasn't created, as far as we know
         return stored
     # Chat ignores the body of a repeated create, so an edit has to follow it.
     may_be_repeat = error is not None or before.delivery is Delivery.ATTEMPTED

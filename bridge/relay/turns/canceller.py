@@ -21,6 +21,7 @@ from bridge.store import sessions
 from bridge.store.jobs import LeaseLost
 
 ATTEMPTS = 4
+FIRST_RETRY_SECONDS = 0.25  # the wait doubles after each failed attempt
 
 
 class Canceller:
@@ -29,21 +30,21 @@ class Canceller:
     def __init__(self, services: RelayServices, leased: LeasedJob, turn: Turn, channel: Channel) -> None:
         self._assistant, self._runtime = services.assistant, services.runtime
         self._leased, self._turn, self._channel, self._log = leased, turn, channel, channel.log
-        self._once = threading.Lock()
-        self._over = False
+        self._started = threading.Lock()  # never released, so only the first call of `start` acquires it
+        self._finished = False
         # Whether the assistant has certainly stopped working on this turn, or has been told to stop.
         self.sure = False
 
     def start(self) -> None:
         """Start cancelling on a new thread. Any thread may call this, and only the first call counts."""
-        if self._once.acquire(blocking=False):
-            self._channel.hold_back()
+        if self._started.acquire(blocking=False):
+            self._channel.hold_back()  # if the request hasn't been sent yet, it never will be
             self._channel.spawn(f"cancel-{self._turn.id}", self._run)
 
     @property
     def pending(self) -> bool:
         """Whether cancelling has started and isn't over."""
-        return self._once.locked() and not self._over
+        return self._started.locked() and not self._finished
 
     def _run(self) -> None:
         try:
@@ -55,20 +56,23 @@ class Canceller:
         except Exception:
             self._log.bug("Cancelling the assistant's turn failed.")
         finally:
-            self._over = True
-            self._leased.wake.set()
+            self._finished = True
+            self._leased.wake.set()  # the turn's main loop may be waiting for the outcome
 
     def _cancel(self) -> bool:
         """Send the cancel if one is needed, and return whether the assistant has surely stopped."""
         channel = self._channel
         if channel.sent:  # wait until sending is over: a cancel that arrived first would stop nothing
             channel.settled.wait(CALL_SECONDS)
-        if (phase := channel.phase) in (Phase.UNSENT, Phase.ENDED):
+        phase = channel.phase
+        if phase in (Phase.UNSENT, Phase.ENDED):
             return True
-        in_flight, sure = phase is Phase.IN_FLIGHT, False
+        in_flight = phase is Phase.IN_FLIGHT  # whether the request, or a cancel, may still be on its way
+        sure = False
         session = self._leased.transact(partial(sessions.find, session=self._turn.session))
         earlier_hold = session.hold_until if session else 0
         for attempt in range(ATTEMPTS):
+            # LANDING_SECONDS is the longest that a call can take to reach Google.
             self._hold_next_request(self._runtime.now() + LANDING_SECONDS)
             try:
                 self._assistant.cancel(self._turn.session)
@@ -77,7 +81,7 @@ class Canceller:
                 in_flight = in_flight or error.in_flight
                 if not error.transient:
                     break
-                self._runtime.sleep(2**attempt / 4)
+                self._runtime.sleep(FIRST_RETRY_SECONDS * 2**attempt)
             else:
                 self._log.info("turn_cancelled", "Cancelled the assistant's turn.")
                 # If the request itself may still be on its way, it could begin after this cancel.

@@ -73,13 +73,14 @@ class Channel:
         self.heard = Heard.NOT_ALL if sent else Heard.EVERY_EVENT
         # Set once the attempt to send the request is over, whether or not it worked.
         self.settled = runtime.signal()
+        # The listener sets this to the `close` method of the event stream that it is reading.
         self.close_stream: Callable[[], None] = lambda: None
         self.memory = MemoryUse()  # the turn's main loop closes this when it drops the answer
-        self._unread = 0  # an upper bound on the bytes in the inbox
+        self._unread_bytes = 0  # an upper bound on the bytes in the inbox
         self._runtime, self._wake = runtime, wake
         self._trace = current_trace.get()
         # Makes `hold_back` and `move_to` exclusive, so that a request is either sent or held back.
-        self._gate = threading.Lock()
+        self._phase_lock = threading.Lock()
         self._held_back = False
         self._dismissed = runtime.signal()
 
@@ -109,7 +110,7 @@ class Channel:
 
     def move_to(self, phase: Phase) -> None:
         """Record the request's new phase. Raises Dismissed at an attempt to send after `hold_back`."""
-        with self._gate:
+        with self._phase_lock:
             if phase not in _ALLOWED_NEXT[self._phase]:
                 raise RuntimeError(f"A request can't go from {self._phase} to {phase}.")
             if phase is Phase.IN_FLIGHT and self._held_back:
@@ -124,18 +125,21 @@ class Channel:
         Raises TooLarge if the item would exceed the process's memory budget.
         """
         self.memory.add(item)
-        self._unread = weight(item) + (self._unread if self.inbox else 0)
+        item_bytes = weight(item)
+        if not self.inbox:  # the main loop has read everything, so the count starts again
+            self._unread_bytes = 0
+        self._unread_bytes += item_bytes
         self.inbox.append(item)
         self._wake.set()
 
-    def keep_pace(self) -> None:
+    def wait_for_room(self) -> None:
         """Wait while the inbox is full, so that further events wait in the network and not in memory."""
-        while self.inbox and self._unread > INBOX_BYTES:
+        while self.inbox and self._unread_bytes > INBOX_BYTES:
             self.pause(INBOX_POLL_SECONDS)
 
     def hold_back(self) -> None:
         """Make sure that the request won't be sent, if it hasn't been already."""
-        with self._gate:
+        with self._phase_lock:
             self._held_back = True
 
     def dismiss(self) -> None:
@@ -144,12 +148,15 @@ class Channel:
         self.close_stream()
 
     def pause(self, seconds: float) -> None:
-        """Sleep on the listener's thread, or raise Dismissed if the listener should end.
-
-        `pause(0)` only makes that check.
-        """
-        if self._dismissed.wait(seconds) or (self._held_back and not self.sent):
+        """Sleep on the listener's thread, or raise Dismissed if the listener should end."""
+        is_dismissed = self._dismissed.wait(seconds)
+        will_never_be_sent = self._held_back and not self.sent
+        if is_dismissed or will_never_be_sent:
             raise Dismissed
+
+    def raise_if_dismissed(self) -> None:
+        """Raise Dismissed if the listener should end."""
+        self.pause(seconds=0)
 
     def trouble(self, call: str, error: GoogleError) -> None:
         """Log a failed call to the assistant."""

@@ -53,7 +53,8 @@ _ACTIVE_SESSIONS = (
 
 def congestion_for(services: RelayServices, tx: SqlTransaction, turn: Turn) -> Congestion:
     """Estimate the wait of a turn that is about to be stored. `tx` must hold its space's lock."""
-    space, gap = turn.origin.space, 1 / services.settings.writes_per_second
+    space = turn.origin.space
+    gap = 1 / services.settings.writes_per_second  # seconds between two writes
     slot = Slot(tx, space)
     active = tx.run(_ACTIVE_SESSIONS, space=space, since=tx.now - STARTING_SECONDS)
     # The turn first waits for an earlier one in its own conversation, and the space may be quiet by then.
@@ -62,8 +63,10 @@ def congestion_for(services: RelayServices, tx: SqlTransaction, turn: Turn) -> C
     starting = [row for row in active if not row.written]
     # A turn that is starting may or may not be in the slot's queue yet, so the counts overlap.
     writes_ahead = max(len(starting), slot.urgent_writes_waiting())
-    if slot.seconds_until_free(gap) + writes_ahead * gap > CROWDED_SECONDS:
+    wait_seconds = slot.seconds_until_free(gap) + writes_ahead * gap
+    if wait_seconds > CROWDED_SECONDS:
         return Congestion.CROWDED
-    if starting or any(row.received_at > tx.now - gap for row in active):
+    another_just_arrived = any(row.received_at > tx.now - gap for row in active)
+    if starting or another_just_arrived:
         return Congestion.BUSY
     return Congestion.NONE

@@ -33,20 +33,24 @@ class TurnJob:
         `runs` is the process's registry of running turns by id, where a request to stop finds its turn.
         `work` runs another job, given its key and a time limit in seconds.
         """
-        self._work = work
-        self._leased, self._runs, self._session = leased, runs, leased.lease.job
+        self._run_other_job = work
+        self._leased = leased
+        self._runs = runs
+        self._session = leased.lease.job  # the job's key is the session's name
 
     def write_early(self) -> bool:
         """Make only the next turn's first write to Chat, from within a webhook, and hand the job over.
 
         Returns whether the person can see that their message was received.
         """
-        leased, is_shown = self._leased, True
-        if taken := leased.transact(self._take):
-            turn, shown = taken
-            if not (turn.started_at or (turn.request and turn.request.acknowledged)):
+        leased = self._leased
+        is_shown = True
+        if next_turn := leased.transact(self._start_next_turn):
+            turn, shown = next_turn
+            is_acknowledged = turn.request and turn.request.acknowledged  # by the webhook's own reply
+            if not turn.started_at and not is_acknowledged:
                 is_shown = TurnRun(leased, turn, shown).write_early()
-        leased.until = 0
+        leased.hand_over()
         return is_shown
 
     def run(self) -> None:
@@ -54,13 +58,20 @@ class TurnJob:
         leased = self._leased
         if leased.lease.attempts == jobs.MAX_ATTEMPTS:
             leased.transact(self._blame_turn)
-        while not leased.leaving and (taken := leased.transact(self._take)):
-            if (cards := self._run(*taken)) is not None:
-                # A finished turn is progress, so reset the job's counts of failures.
-                leased.lease = replace(leased.lease, attempts=0, failing_since=0)
-                # Post the cards now, so that they appear before the next turn's answer.
-                for card in cards:
-                    self._work(card, leased.until - leased.services.runtime.now())
+        while not leased.leaving:
+            next_turn = leased.transact(self._start_next_turn)
+            if next_turn is None:
+                return
+            turn, shown = next_turn
+            card_ids = self._run(turn, shown)
+            if card_ids is None:  # the turn hasn't finished
+                continue
+            # A finished turn is progress, so reset the job's counts of failures.
+            leased.lease = replace(leased.lease, attempts=0, failing_since=0)
+            # Post the cards now, so that they appear before the next turn's answer.
+            for card_id in card_ids:
+                seconds_left = leased.until - leased.services.runtime.now()
+                self._run_other_job(card_id, seconds_left)
 
     def _blame_turn(self, tx: SqlTransaction) -> None:
         """Mark the turn that keeps crashing as failed, so that the last attempt only tells the person."""
@@ -73,10 +84,11 @@ class TurnJob:
             lifecycle.abandon(tx, turn)
         jobs.release(tx, self._leased.lease, due_at=tx.now if turn else None)
 
-    def _take(self, tx: SqlTransaction) -> tuple[Turn, Shown] | None:
+    def _start_next_turn(self, tx: SqlTransaction) -> tuple[Turn, Shown] | None:
         """Start the next turn, and return it with its `Shown`. If no turn is ready, release the job."""
         services = self._leased.services
-        spaces.read_stream_refusal_ahead(tx, self._leased.home)
+        space = self._leased.home
+        spaces.read_stream_refusal_ahead(tx, space)  # batches a query that `shown_so_far` needs below
         turn = lifecycle.next_turn(services, tx, self._session)
         if turn is None:
             jobs.release(tx, self._leased.lease, due_at=None)
@@ -102,5 +114,6 @@ class TurnJob:
                 self._leased.transact(partial(turns.set_ending, turn=turn.id, ending=Ending.BUG))
             return None
         finally:
+            # If we lost the lease, another thread may have registered its own run of this turn.
             if self._runs.get(turn.id) is run:
                 del self._runs[turn.id]

@@ -36,11 +36,13 @@ def next_turn(services: RelayServices, tx: SqlTransaction, session: str) -> Turn
 
     The returned turn is as it was before the mark, so its `started_at` is set only if it is being resumed.
     """
-    if (turn := next(iter(ready_turns(services, tx, session)), None)) is None:
+    ready = ready_turns(services, tx, session)
+    if not ready:
         return None
+    turn = ready[0]
     if turn.started_at is None:
         turns.start(tx, turn.id)
-        holding.close_note(tx, turn)
+        holding.close_note(tx, turn)  # the note that told the person that their message was waiting
     return turn
 
 
@@ -48,10 +50,14 @@ def shown_so_far(services: RelayServices, tx: SqlTransaction, turn: Turn) -> Sho
     """Return what Chat shows of a turn's answer: as an earlier worker stored it, or else nothing yet."""
     if turn.shown:
         return Shown.from_json(turn.shown)
+    # A stream is a Chat message that grows as text is appended. It must reply to a message, the `anchor`.
     streams = services.settings.streams == "auto" and bool(turn.origin.anchor)
-    if streams and (refusal := spaces.stream_refusal(tx, turn.origin.space)):
-        Log(turn=turn.id).info("fallback", "Streams were refused here a short while ago.", reason=refusal)
-        streams = False
+    if streams:
+        refusal = spaces.stream_refusal(tx, turn.origin.space)
+        if refusal:
+            log = Log(turn=turn.id)
+            log.info("fallback", "Streams were refused here a short while ago.", reason=refusal)
+            streams = False
     return Shown(thread=turn.origin.thread, streams=streams)
 
 
@@ -66,15 +72,15 @@ def store_records(
         card = services.catalog.cards.get(content["kind"])
         role = card.role if card else None
         # A later turn may mention the same background work, so that record's id is unique per session.
-        owner = turn.session if role is Role.PROGRESS else turn.id
-        record = new_record_for(turn, derived_id(owner, key), tx.now, content)
+        id_scope = turn.session if role is Role.PROGRESS else turn.id
+        record = new_record_for(turn, derived_id(id_scope, key), tx.now, content)
         earlier = records.find(tx, record.id)
         if earlier and earlier.delivery is not Delivery.WAITING:
-            continue
+            continue  # its card may be in Chat already, so the record must not be replaced
         if role is Role.QUESTION:
             record = questions.open_card(services, tx, turn, record, earlier)
         elif role is Role.PROGRESS:
-            record = replace(record, due_at=tx.now)
+            record = replace(record, due_at=tx.now)  # its timer polls the background work, starting now
         records.save(tx, record)
 
 
@@ -90,28 +96,25 @@ def conclude(services: RelayServices, tx: SqlTransaction, turn: Turn, end: Concl
     This also closes the cards that the turn answered or made stale, runs the features' `on_end` hooks, and
     writes the audit line.
     """
-    ending, stored, session = end.ending, turns.find(tx, turn.id), sessions.find(tx, turn.session)
+    ending = end.ending
+    stored = turns.find(tx, turn.id)  # unlike `turn`, this says whether the request has been sent by now
+    session = sessions.find(tx, turn.session)
     if stored is None or session is None:
         return ()
     turns.finish(tx, turn.id, ending, retry=ending.retriable and turn.kind != TurnKind.ANSWER)
-    if stored.sent and not (end.witnessed and ending is Ending.ANSWERED):
-        # Confirmation ids repeat, and a card that we never saw may have reused the id of an open one.
+    saw_whole_answer = end.witnessed and ending is Ending.ANSWERED
+    if stored.sent and not saw_whole_answer:
+        # The assistant reuses the ids of its questions, so one that we missed may have an open card's id.
         questions.close_older_cards(services, tx, turn)
-    # If the turn carried a person's answer to a card, close that card or reopen it.
-    if turn.request and (card := records.find(tx, turn.request.card)) and card.status is RecordStatus.DECIDED:
-        # The approver's groups couldn't be checked, so nothing was sent and the assistant still waits.
-        if ending is Ending.UNCHECKED and not stored.sent:
-            records.change(tx, replace(card, status=RecordStatus.OPEN, outcome=""))
-        else:
-            records.change(
-                tx, card.closed(card.outcome + _remark_on_answer(ending, turn.request, sent=stored.sent))
-            )
+    if turn.request:
+        _settle_answered_card(tx, turn.request, ending, sent=stored.sent)
     if ending is Ending.SIGNED_OUT:
         # The turn failed for lack of a sign-in. If the person has signed in meanwhile, queue it again. A
         # sign-in takes this lock too, so whichever of the two comes later sees the other.
         tx.lock(session.owner)
-        grant = grants.find(tx, session.owner)
-        if grant and grant.created_at > (stored.started_at or 0) - SIGN_IN_SECONDS:
+        grant = grants.find(tx, session.owner)  # the person's stored sign-in
+        started_at = stored.started_at or 0
+        if grant and grant.created_at > started_at - SIGN_IN_SECONDS:
             resume_in(services, tx, session.owner, session.space)
     due = _release_cards(services, tx, turn, end)
     awaited = [card_id for card_id, role in due.items() if role in (Role.QUESTION, Role.PROGRESS)]
@@ -138,6 +141,19 @@ def abandon(tx: SqlTransaction, turn: Turn) -> None:
     records.post_sentence(tx, derived_id(turn.id, "apology"), turn.session, turn.origin, apology)
 
 
+def _settle_answered_card(tx: SqlTransaction, request: Request, ending: Ending, *, sent: bool) -> None:
+    """If the request carried a person's answer to a card, close that card or reopen it."""
+    card = records.find(tx, request.card)
+    if card is None or card.status is not RecordStatus.DECIDED:
+        return
+    if ending is Ending.UNCHECKED and not sent:
+        # The approver's groups couldn't be checked, so nothing was sent and the assistant still waits.
+        records.change(tx, replace(card, status=RecordStatus.OPEN, outcome=""))
+    else:
+        remark = _remark_on_answer(ending, request, sent=sent)
+        records.change(tx, card.closed(card.outcome + remark))
+
+
 def _release_cards(
     services: RelayServices, tx: SqlTransaction, turn: Turn, end: Conclusion
 ) -> dict[str, Role]:
@@ -147,24 +163,29 @@ def _release_cards(
     avoids another notification. But if the answer only announces a question, the question's card replaces the
     answer's text instead.
     """
-    due, free_message = {}, end.shown.last_message
+    due = {}
+    free_message = end.shown.last_message  # becomes "" once a card has taken the message
     for record in records.in_group(tx, turn.session):
         card = services.catalog.cards.get(record.kind)
         if card and record.turn == turn.id and record.delivery is Delivery.WAITING:
             ready = record.ready_to_post()
             if free_message and card.role is Role.PROGRESS and not end.only_announces_card:
-                ready, free_message = record.ready_to_post(free_message), ""
+                ready = record.ready_to_post(free_message)
+                free_message = ""
             elif free_message and card.role is Role.QUESTION and end.only_announces_card:
-                ready, free_message = replace(record.ready_to_post(free_message), replaces_text=True), ""
+                ready = replace(record.ready_to_post(free_message), replaces_text=True)
+                free_message = ""
             records.save(tx, replace(ready, origin=replace(record.origin, thread=end.shown.thread)))
-            jobs.schedule(tx, record.id, tx.now + jobs.LEASE_SECONDS)  # in case this worker dies first
+            # This worker posts the card next. The card's own job is a fallback, in case the worker dies.
+            jobs.schedule(tx, record.id, tx.now + jobs.LEASE_SECONDS)
             due[record.id] = card.role
     return due
 
 
 def _audit(tx: SqlTransaction, turn: Turn, ending: Ending, figures: Json) -> None:
-    what = {"turn": turn.id, "app": app_of(turn.session), "kind": turn.kind, "outcome": ending}
-    line = {"audit": "turn", **turn.origin.audit_fields, **what, **figures}
+    """Write the audit line for a turn's end. `figures` holds further fields, such as the answer's length."""
+    turn_fields = {"turn": turn.id, "app": app_of(turn.session), "kind": turn.kind, "outcome": ending}
+    line = {"audit": "turn", **turn.origin.audit_fields, **turn_fields, **figures}
     failed = ending.failed or not figures["delivered"]
     audit.record(tx, turn.id, "turn_ended", SENTENCES.get(ending, "Answered."), line, failed=failed)
 

@@ -90,29 +90,34 @@ class Listener:
             return Ending.OTHER_IDENTITY
         if self._turn.kind == TurnKind.RECALL:
             return self._recall()
-        if run := self._services.catalog.own_turns.get(self._turn.kind):
-            return run(self._services, self._request, channel)
-        if channel.sent:
+        # A feature can answer its own kinds of turn, without the assistant.
+        if answer_by_feature := self._services.catalog.own_turns.get(self._turn.kind):
+            return answer_by_feature(self._services, self._request, channel)
+        if channel.sent:  # by an earlier worker
             return self._recover()
         sender = Sender(self._services, self._leased, self._turn, channel)
         result = sender.send()
         if isinstance(result, Ending):
             return result
-        self._baseline, self._deadline = sender.baseline, self._runtime.now() + TURN_SECONDS
-        return (result and self._follow(result, attached=False)) or self._recover()
+        self._baseline = sender.baseline
+        self._deadline = self._runtime.now() + TURN_SECONDS
+        stream = result  # None if we can't tell whether the request arrived
+        ending = self._follow(stream, attached=False) if stream else None
+        return ending or self._recover()
 
     def _follow(self, stream: EventStream, *, attached: bool) -> Ending | None:
         """Deliver a stream's events. Returns the turn's ending, or None if the rest must be recovered.
 
         `attached` is False for the stream that the request itself opened.
         """
-        channel, received_any = self._channel, False
+        channel = self._channel
+        received_any = False
         channel.close_stream = stream.close
         try:
-            channel.pause(0)
+            channel.raise_if_dismissed()
             for event in stream:
-                # An event is new if its number is past the cursor, or if it has no number (0).
-                fresh = not 0 < event.number <= self._cursor
+                is_unnumbered = event.number <= 0
+                is_new = is_unnumbered or event.number > self._cursor
                 skips_events = event.number > self._cursor + 1 and not _is_control(event)
                 if attached and not received_any and skips_events:
                     return None  # the stream began past our cursor with no snapshot, so text is missing
@@ -132,20 +137,21 @@ class Listener:
                             return self._failed(content)
                         case events.Snapshot():
                             self._catch_up(content)
-                            self._cursor, fresh = content.cursor, False
+                            self._cursor = content.cursor
+                            is_new = False  # the snapshot covers the rest of this event
                             if failure := next(filter(_is_failure, content.contents), None):
                                 return self._failed(failure)
-                        case _ if fresh:
+                        case _ if is_new:
                             channel.deliver(content)
                     received_any = True
-                if fresh:
+                if is_new:
                     self._cursor = event.number or self._cursor
                 channel.move_to(Phase.RUNNING)
-                channel.keep_pace()
+                channel.wait_for_room()
                 if self._runtime.now() > self._deadline:
                     return Ending.LOST
         except GoogleError as error:
-            channel.pause(0)
+            channel.raise_if_dismissed()
             channel.trouble("stream", error)
         finally:
             stream.close()
@@ -175,9 +181,12 @@ class Listener:
         if end.reason == "RESUME_UNAVAILABLE":
             return None
         self._channel.move_to(Phase.ENDED)
-        if not received_any and not attached and max(number, end.final_sequence_number) <= 1:
+        is_first_event = max(number, end.final_sequence_number) <= 1
+        if is_first_event and not received_any and not attached:
             return Ending.NO_ACCESS  # a turn that ends before it has said anything was refused
-        ending = Ending.ABANDONED if end.reason == "ABANDONED" else self._known_ending or Ending.ANSWERED
+        ending = self._known_ending or Ending.ANSWERED
+        if end.reason == "ABANDONED":
+            ending = Ending.ABANDONED
         # Nothing was missed if only the end event itself lies past the cursor.
         if received_any and end.final_sequence_number <= self._cursor + 1:
             return ending
@@ -195,36 +204,43 @@ class Listener:
         channel, message = self._channel, self._request.message
         if channel.heard is Heard.EVERY_EVENT:
             channel.heard = Heard.ALL_TEXT
-        waits, furthest, request_seen = pauses(), self._cursor, channel.arrived
+        waits = pauses()
+        furthest_cursor = self._cursor
+        request_seen = channel.arrived  # whether there is any sign that the assistant got the request
         # This is set only after an attempt to attach, since that attempt can take minutes.
         doubt_since: float | None = None
         while self._runtime.now() <= self._deadline:
             if channel.phase is Phase.RUNNING and self._known_ending is None:
                 if ending := self._attach():
                     return ending
-                if self._cursor > furthest:
-                    waits, doubt_since, furthest = pauses(), None, self._cursor
+                if self._cursor > furthest_cursor:  # new events arrived, so attach again with no backoff
+                    furthest_cursor = self._cursor
+                    waits = pauses()
+                    doubt_since = None
                     continue
             doubt_since = doubt_since or self._runtime.now()
-            # The history is read only with a baseline, or an earlier identical request could pass for ours.
             patience = UNREACHABLE_SECONDS if channel.arrived else 0
             try:
+                # Without a baseline, an earlier identical request in the history could pass for ours.
                 if self._baseline:
                     session = self._read()
                     exchange = session.exchange(self._baseline, message)
-                    latest = exchange is None or exchange.latest
+                    no_later_request = exchange is None or exchange.latest
                     request_seen = request_seen or exchange is not None or session.busy
                     patience = STORED_LATE_SECONDS if request_seen else UNSEEN_SECONDS
-                    if session.abandoned and latest:
+                    if session.abandoned and no_later_request:
                         self._known_ending = Ending.ABANDONED
-                    # A request without text, such as an approval, may not show in the history. Then a
-                    # busy session is the only sign that it arrived.
-                    is_ours = exchange.latest if exchange else session.busy and not message
+                    if exchange:
+                        is_ours = exchange.latest
+                    else:
+                        # A request without text, such as an approval, may not show in the history. Then a
+                        # busy session is the only sign that it arrived.
+                        is_ours = session.busy and not message
                     if not channel.arrived and is_ours:
                         channel.move_to(Phase.RUNNING)
                         # Attach even if the turn has ended, since a snapshot has its steps and its ending.
                         continue
-                    if session.busy and latest:
+                    if session.busy and no_later_request:  # our turn is still running
                         doubt_since = None
                         if channel.phase is not Phase.ENDED:  # only its stream had failed
                             self._known_ending = None
@@ -233,7 +249,9 @@ class Listener:
             except GoogleError as error:
                 channel.trouble("read", error)
                 patience = UNREACHABLE_SECONDS if error.transient else patience
-            patience_left = doubt_since + patience - self._runtime.now() if doubt_since else math.inf
+            patience_left = math.inf
+            if doubt_since:
+                patience_left = doubt_since + patience - self._runtime.now()
             if patience_left <= 0:
                 break
             channel.pause(min(next(waits), patience_left))
@@ -262,7 +280,8 @@ class Listener:
 
     def _recall(self) -> Ending:
         """Deliver an earlier turn's text from the history, without asking the assistant anything."""
-        waits, alive_at = pauses(), self._runtime.now()
+        waits = pauses()
+        alive_at = self._runtime.now()  # when the earlier turn was last seen running
         while self._baseline and self._runtime.now() - alive_at < UNSEEN_SECONDS:
             try:
                 session = self._assistant.read(self._turn.session, self._baseline)
@@ -270,7 +289,9 @@ class Listener:
                 if session.busy and (not exchange or exchange.latest):  # after a sign-in, it may still run
                     alive_at = min(self._runtime.now(), self._deadline)
                 elif exchange and exchange.reply:
-                    self._channel.deliver(exchange.reply[0])  # only the text: its cards may be settled
+                    # The reply's other contents are cards, which people may have answered already.
+                    text = exchange.reply[0]
+                    self._channel.deliver(text)
                     return Ending.ANSWERED
             except GoogleError as error:
                 self._channel.trouble("read", error)
@@ -280,7 +301,7 @@ class Listener:
     def _deliver_reply(self, exchange: Exchange) -> bool:
         """Deliver the reply that the history holds, and return whether there is one."""
         if exchange.reply:
-            self._catch_up(events.Snapshot(0, exchange.reply))
+            self._catch_up(events.Snapshot(cursor=0, contents=exchange.reply))
             self._channel.move_to(Phase.ENDED)
         return bool(exchange.reply)
 

@@ -65,13 +65,16 @@ def _count(content: object, sizes: Counter[Hashable]) -> int:
             key, size = size_with(document, content.content_delta, events.DOCUMENT_CHARACTERS)
         case events.ToolCall():
             # A call without an id gets a unique key, so that it doesn't replace another call's size.
-            key, size = ("call", content.id or object()), weight(content)
-        case events.ToolResponse():  # once a call has its response, its arguments are freed
-            key, size = ("call", content.id), 0
-        case events.Questions() | events.UiEvent():
-            # Keyed by content, so that a repeat of the same event isn't counted twice.
-            key, size = hash(content), weight(content)
+            key = ("call", content.id or object())
+            size = weight(content)
+        case events.ToolResponse():
+            key = ("call", content.id)
+            size = 0  # once a call has its response, its arguments are freed
+        case events.Questions() | events.UiEvent():  # these become cards
+            key = hash(content)  # so that a repeat of the same event isn't counted twice
+            size = weight(content)
         case _:
             return 0
-    growth, sizes[key] = size - sizes[key], size
+    growth = size - sizes[key]
+    sizes[key] = size
     return growth

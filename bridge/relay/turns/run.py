@@ -56,6 +56,9 @@ IDLE_SECONDS = 2.0  # the longest sleep, since some writes fall due by time alon
 CANCEL_SECONDS = 3.0  # after a Stop, how long the closing line waits to learn whether the cancel worked
 CATCH_UP_SECONDS = 15.0  # after a Stop and a takeover, how long to wait for the text so far
 SNAPSHOT_SECONDS = 2.0  # after a takeover, how long writes wait for the assistant to resend the text
+SNAPSHOT_POLL_SECONDS = 0.25  # how often to check whether that text has come
+STOP_POLL_SECONDS = 0.5  # how often a stopped turn checks whether it can end
+SENDING_SECONDS = 1  # how long a worker whose time is up waits for the request to finish sending
 
 
 class TurnRun:
@@ -65,6 +68,8 @@ class TurnRun:
         services = leased.services
         self._services, self._runtime, self._leased, self._turn = services, services.runtime, leased, turn
         self._log = Log(turn=turn.id, space=turn.origin.space)
+        is_follow_up = turn.request and turn.request.is_follow_up
+        # The facts about the turn that decide how its answer is presented.
         frame = Frame(
             turn=turn.id,
             asker=turn.origin.asker,
@@ -72,7 +77,7 @@ class TurnRun:
             endpoint=services.settings.url,
             started_at=turn.started_at or self._runtime.now(),
             retriable=turn.kind != TurnKind.ANSWER,
-            is_first=turn.kind == TurnKind.MESSAGE and not (turn.request and turn.request.is_follow_up),
+            is_first=turn.kind == TurnKind.MESSAGE and not is_follow_up,
             again=turn.kind == TurnKind.RECALL,
             crowded=bool(turn.request and turn.request.crowded),
         )
@@ -81,8 +86,9 @@ class TurnRun:
         # The ending that an earlier worker stored, which the person may already have been shown.
         self._stored_ending = Ending(turn.ending) if turn.ending else None
         # The latest part that an earlier worker finished, or may have.
-        stream = shown.stream
-        self._inherited_part = stream.shows if stream and stream.maybe_committed else shown.latest_part
+        self._inherited_part = shown.latest_part
+        if shown.stream and shown.stream.maybe_committed:  # the call that finishes the stream got no reply
+            self._inherited_part = shown.stream.shows
         self._channel = Channel(self._runtime, leased.wake, self._log, sent=turn.sent)
         self._writer = Writer(leased, turn, shown, self._log)
         self._canceller = Canceller(services, leased, turn, self._channel)
@@ -106,12 +112,13 @@ class TurnRun:
         try:
             while not leased.leaving:
                 leased.wake.clear()
-                if isinstance(wait := self.step(), Ending):
-                    return self._finish(wait)
-                leased.wait(wait)
+                ending_or_wait = self.step()
+                if isinstance(ending_or_wait, Ending):
+                    return self._finish(ending_or_wait)
+                leased.wait(ending_or_wait)
             channel.hold_back()
             if channel.sent:  # leaving with the request half sent would lose it
-                channel.settled.wait(1)
+                channel.settled.wait(SENDING_SECONDS)
             return None
         finally:
             channel.dismiss()
@@ -124,7 +131,8 @@ class TurnRun:
         """
         writer = self._writer
         while not (writer.shown.stream or writer.shown.draft or writer.saw_stop or self._leased.leaving):
-            if isinstance(wait := self.step(), Ending) or writer.shown.done:
+            wait = self.step()
+            if isinstance(wait, Ending) or writer.shown.done:
                 break
             if self._runtime.now() + wait >= self._leased.until:
                 break  # the rate limit allows no write in time, and waiting would delay the request
@@ -158,7 +166,7 @@ class TurnRun:
 
         # 2. Decide whether the answer has ended, and how.
         if self._stop_is_unsettled(now):
-            return 0.5
+            return STOP_POLL_SECONDS
         self._decide_ending(now)
 
         # 3. An answer that was cut short is cancelled, and the turn is over once Chat shows its end.
@@ -169,13 +177,16 @@ class TurnRun:
             return IDLE_SECONDS if self._canceller.pending else ending
 
         # 4. Otherwise bring Chat closer to the answer.
-        return self._seconds_until_write(now) or self._write(now)
+        if wait := self._seconds_until_write(now):
+            return wait
+        return self._write(now)
 
     def _start_listening(self) -> None:
         """Start the listener, unless an earlier worker ended the turn and there is no text to fetch."""
         turn, ending = self._turn, self._stored_ending
         asks_assistant = turn.kind != TurnKind.RECALL and turn.kind not in self._services.catalog.own_turns
-        if ending and (ending is Ending.BUG or (asks_assistant and not turn.sent)):
+        was_never_sent = asks_assistant and not turn.sent
+        if ending and (ending is Ending.BUG or was_never_sent):
             self._answer.end(ending)
             self._channel.settled.set()
         else:
@@ -184,7 +195,8 @@ class TurnRun:
 
     def _read_inbox(self, now: float) -> None:
         """Add the inbox's events to the answer, and end the answer if the inbox holds an ending."""
-        inbox, caught_up = self._channel.inbox, self._channel.heard is not Heard.NOT_ALL
+        inbox = self._channel.inbox
+        caught_up = self._channel.heard is not Heard.NOT_ALL  # we have received all of the text so far
         while inbox and not self._text_is_final:
             item = inbox.popleft()
             if not isinstance(item, Ending):
@@ -193,13 +205,20 @@ class TurnRun:
                 self._text_is_final = True  # a cancelled turn can end like any other, but counts as stopped
             elif item is Ending.STOPPED:
                 self.begin_stop()
-            # Keep the stored ending, unless it was a success and this run has failed to get the answer.
-            elif (stored := self._stored_ending) and (item.complete or not stored.complete):
-                self._answer.end(stored)  # the person may already have been told
             else:
-                self._answer.end(item)
+                self._answer.end(self._choose_ending(item))
         if self._stopped_at is not None and (caught_up or now >= self._stopped_at + CATCH_UP_SECONDS):
             self._text_is_final = True
+
+    def _choose_ending(self, from_listener: Ending) -> Ending:
+        """Return the ending that an earlier worker stored, if any, since the person may have been told it.
+
+        The exception is a stored success whose answer this run has failed to get again.
+        """
+        stored = self._stored_ending
+        if stored is None or (stored.complete and not from_listener.complete):
+            return from_listener
+        return stored
 
     def _store_new_records(self) -> None:
         """Store the features' values from this turn at once, since a successor may not get those events."""
@@ -242,12 +261,14 @@ class TurnRun:
             return self._writer.not_before - now
         awaits_snapshot = self._channel.heard is Heard.NOT_ALL and not self._answer.ending
         if awaits_snapshot and now < self._began + SNAPSHOT_SECONDS:
-            return 0.25
+            return SNAPSHOT_POLL_SECONDS
         return 0
 
     def _write(self, now: float) -> float:
         """Plan the next write and try to make it. Returns the seconds for which there is nothing to do."""
-        answer, writer, names = self._answer, self._writer, self._services.app_names
+        answer, writer = self._answer, self._writer
+        # The CX Agent Studio app's display name may have been fetched since the last write.
+        names = self._services.app_names
         app = answer.frame.app
         answer.frame = replace(
             answer.frame, app_name=names.if_several(app), app_title=names.titles.get(app, "")
@@ -286,10 +307,17 @@ class TurnRun:
             # The two times may come from different machines' clocks.
             figures["first_text_seconds"] = round(max(0, shown.first_text_at - self._turn.received_at), 3)
         witnessed = self._channel.heard is Heard.EVERY_EVENT
-        end = Conclusion(ending, answer.title, witnessed, shown, figures, bool(answer.changes))
-        # A worker that took over may never have heard the text that Chat already shows.
-        is_announcement = witnessed and only_announces_card(answer)
-        end = replace(end, writes=tuple(self._writes), only_announces_card=is_announcement)
+        end = Conclusion(
+            ending=ending,
+            title=answer.title,
+            witnessed=witnessed,
+            shown=shown,
+            figures=figures,
+            changed=bool(answer.changes),
+            # A worker that took over may never have heard the text that Chat already shows.
+            only_announces_card=witnessed and only_announces_card(answer),
+            writes=tuple(self._writes),
+        )
 
         def store(tx: SqlTransaction) -> tuple[str, ...]:
             jobs.note_progress(tx, self._leased.lease)

@@ -14,7 +14,7 @@ from functools import partial
 from bridge.api import policy
 from bridge.assistant import events
 from bridge.assistant.client import EventStream
-from bridge.assistant.history import Baseline
+from bridge.assistant.history import Baseline, History
 from bridge.assistant.names import app_of
 from bridge.base.app_settings import Rule
 from bridge.base.errors import GoogleError, SignInNeeded
@@ -71,18 +71,22 @@ class Sender:
             return Ending.NO_FILES
         stored_session = self._leased.read(partial(sessions.find, session=self._turn.session))
         if stored_session is None:
-            raise LeaseLost
+            raise LeaseLost  # the session was deleted, and its job with it
         if self._request.context_token and not stored_session.used:
             body["contextToken"] = self._request.context_token
-        return self._wait_until_idle(stored_session) or self._send(body)
+        if ending := self._wait_until_idle(stored_session):
+            return ending
+        return self._send(body)
 
     def _wait_until_idle(self, stored_session: Session) -> Ending | None:
         """Wait until the session can take a request. Returns an ending only if we have to give up.
 
         It also sets `baseline` to the history's end, so that our exchange can be told from earlier ones.
         """
-        channel, began, failures = self._channel, self._turn.started_at or self._runtime.now(), 0
-        if not stored_session.used:
+        channel = self._channel
+        began = self._turn.started_at or self._runtime.now()
+        failures = 0
+        if not stored_session.used:  # this is the session's first request
             self.baseline = Baseline()
             return None
         for pause in pauses():
@@ -94,22 +98,14 @@ class Sender:
                     channel.trouble("read", error)
                     if not error.transient:
                         break  # a turn can run without the history, though it can't be recovered from it
-                    if (failures := failures + 1) > MAX_READ_FAILURES:
+                    failures += 1
+                    if failures > MAX_READ_FAILURES:
                         return Ending.UNAVAILABLE
                     channel.pause(pause)
                     continue
                 if not history.busy:
                     self.baseline = history.baseline
-                    # An empty history in a session that was once answered means that the session has expired.
-                    expired = stored_session.answered and history.update_time is None and not history.messages
-                    our_last = stored_session.baseline and history.exchange(stored_session.baseline)
-                    has_later_request = our_last and not our_last.latest
-                    # A request without text, such as an approval, may show in the history only by its reply.
-                    quiet_at = stored_session.quiet_at
-                    has_later_reply = quiet_at and history.has_reply_after(quiet_at + STRANGER_SECONDS)
-                    self._moved_on = bool(expired or has_later_reply or has_later_request)
-                    if expired and self._turn.kind != TurnKind.ANSWER:
-                        self._remark(Remark(AFRESH))
+                    self._check_if_moved_on(stored_session, history)
                     break
             if self._runtime.now() - began > BUSY_SECONDS:
                 return Ending.STILL_BUSY
@@ -117,13 +113,28 @@ class Sender:
             channel.pause(pause)
         return None
 
+    def _check_if_moved_on(self, stored_session: Session, history: History) -> None:
+        """Set `_moved_on` if the session has expired, or was used outside the bridge since our last turn."""
+        # An empty history in a session that was once answered means that the session has expired.
+        expired = stored_session.answered and history.update_time is None and not history.messages
+        our_last_exchange = history.exchange(stored_session.baseline) if stored_session.baseline else None
+        has_later_request = our_last_exchange is not None and not our_last_exchange.latest
+        # A request without text, such as an approval, may show in the history only by its reply.
+        our_last_end = stored_session.quiet_at
+        has_later_reply = our_last_end and history.has_reply_after(our_last_end + STRANGER_SECONDS)
+        self._moved_on = bool(expired or has_later_reply or has_later_request)
+        if expired and self._turn.kind != TurnKind.ANSWER:
+            self._remark(Remark(AFRESH))
+
     def _send(self, body: Json) -> EventStream | Ending | None:
         """Mark the turn as sent and make the call, retrying transient refusals. Returns as `send` does."""
-        channel, give_up_at, waits = self._channel, self._runtime.now() + REFUSED_SECONDS, pauses()
+        channel = self._channel
+        give_up_at = self._runtime.now() + REFUSED_SECONDS
+        waits = pauses()
         while True:
             if self._request.confirms and not self._look_up_approver():
                 return Ending.UNCHECKED
-            channel.pause(0)
+            channel.raise_if_dismissed()
             channel.move_to(Phase.IN_FLIGHT)
             if refusal := self._leased.transact(self._store_intent):
                 channel.move_to(Phase.UNSENT)
@@ -135,7 +146,7 @@ class Sender:
                 raise
             except GoogleError as error:
                 channel.trouble("send", error)
-                if not error.certain:
+                if not error.certain:  # the request may have arrived despite the error
                     if not error.in_flight:
                         channel.move_to(Phase.UNCERTAIN)
                     return None
@@ -149,7 +160,8 @@ class Sender:
     def _look_up_approver(self) -> bool:
         """Look up the decider's groups, with retries, and return whether the lookup gave an answer."""
         directory, decider = self._services.directory, self._request.decider
-        give_up_at, waits = self._runtime.now() + REFUSED_SECONDS, pauses()
+        give_up_at = self._runtime.now() + REFUSED_SECONDS
+        waits = pauses()
         while True:
             directory.learn(decider)
             if not directory.is_unsure(decider):
@@ -165,9 +177,10 @@ class Sender:
     def _store_intent(self, tx: SqlTransaction) -> Ending | None:
         """Mark the turn as sent, or return the ending that says why it must not be sent after all."""
         turn = self._turn
-        records.read_group_ahead(tx, turn.session)
+        records.read_group_ahead(tx, turn.session)  # batches the query for the session's cards, used below
         if self._moved_on:
             close_other_cards(self._services, tx, turn)
+        # Without a baseline the history was unreadable, so we can't tell that the card's question is open.
         if turn.kind == TurnKind.ANSWER and not (self.baseline and self._card_is_current(tx)):
             # This transaction may be a retry of one that did commit the mark.
             turns.undo_sending(tx, turn.id)
@@ -178,8 +191,10 @@ class Sender:
         if not turns.begin_sending(tx, turn.id, self._request, self.baseline):
             turns.undo_sending(tx, turn.id)
             return Ending.STOPPED
-        asker = [turn.origin.asker_email] if turn.kind == TurnKind.MESSAGE else []
-        for person in (*asker, *self._request.contributors):
+        # Record whose words the session holds, since a rule can forbid them to approve its changes.
+        if turn.kind == TurnKind.MESSAGE:
+            sessions.add_contributor(tx, turn.session, turn.origin.asker_email)
+        for person in self._request.contributors:
             sessions.add_contributor(tx, turn.session, person)
         for hooks in self._services.catalog.hooks:
             if hooks.on_send:
@@ -191,7 +206,8 @@ class Sender:
 
     def _approval_stands(self, tx: SqlTransaction) -> bool:
         """Return whether the CX Agent Studio app's approval rule still lets the decider approve."""
-        app, asker, decider = app_of(self._turn.session), self._turn.origin.asker_email, self._request.decider
+        app = app_of(self._turn.session)
+        asker, decider = self._turn.origin.asker_email, self._request.decider
         if not decider:  # version 0.1 stored approvals without the approver
             return self._services.settings.rule_of(app) is Rule.APPROVER
         excluded = sessions.contributors(tx, self._turn.session, asker)
@@ -203,7 +219,10 @@ class Sender:
         Confirmation ids repeat, so an answer to an older card could approve another change.
         """
         card = records.find(tx, self._request.card)
-        return card is not None and card.status is RecordStatus.DECIDED and tx.now < (card.due_at or 0)
+        if card is None or card.status is not RecordStatus.DECIDED:
+            return False
+        expires_at = card.due_at or 0
+        return tx.now < expires_at
 
     def _remark(self, remark: Remark) -> None:
         """Add a remark under the answer. It is stored with the request, so a successor shows it too."""

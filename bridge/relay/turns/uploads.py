@@ -2,7 +2,7 @@
 
 No file is held in memory. A file that can't be passed on is skipped with a `Remark`, which is a sentence
 shown under the answer. This runs as part of a turn (one request to the assistant), whose `Channel` takes
-progress updates and raises an exception from `pause` if the turn is stopped.
+progress updates and raises an exception from its checks if the turn is stopped.
 """
 
 import re
@@ -48,12 +48,11 @@ def upload_files(
             name = names[number]
             if counts[name] > 1:
                 name += f" (attachment {number + 1})"
-            skipped.append(
-                Remark(f"I couldn't pass on {name}: {reason}.", isinstance(reason, _RetriableSkip))
-            )
+            is_transient = isinstance(reason, _RetriableSkip)
+            skipped.append(Remark(f"I couldn't pass on {name}: {reason}.", transient=is_transient))
     if rest := skipped[MAX_NAMED:]:
         more = f"{len(rest)} more files weren't passed on."
-        skipped[MAX_NAMED:] = [Remark(more, any(remark.transient for remark in rest))]
+        skipped[MAX_NAMED:] = [Remark(more, transient=any(remark.transient for remark in rest))]
     return uris, skipped
 
 
@@ -61,10 +60,12 @@ def _upload(
     services: RelayServices, turn: Turn, number: int, attachment: StoredFile, channel: Channel
 ) -> str:
     """Upload the message's attachment with that index, and return its URI. Raises _Skip if it can't."""
-    name, resource = attachment.content_name.strip(), attachment.attachment_data_ref["resource_name"]
+    name = attachment.content_name.strip()
+    resource = attachment.attachment_data_ref["resource_name"]
     if attachment.source == "DRIVE_FILE":
         raise _Skip("I can't open Drive files, so download it and attach the copy")
-    if not (file := files.as_readable(name, attachment.content_type)):
+    file = files.as_readable(name, attachment.content_type)
+    if not file:
         raise _Skip(f"the assistant reads only {files.KINDS}")
     if not resource:
         raise _Skip("Chat offers no way to fetch it")
@@ -80,8 +81,9 @@ def _upload(
             download = services.chat.download(resource)
             try:
                 for chunk in download.chunks:
-                    channel.pause(0)
-                    if (size := size + len(chunk)) > file.megabytes * 1024 * 1024:
+                    channel.raise_if_dismissed()
+                    size += len(chunk)
+                    if size > file.megabytes * 1024 * 1024:
                         raise _Skip(f"it is larger than {file.megabytes} MB")
                     yield chunk
             finally:

@@ -32,6 +32,7 @@ STALE_SECONDS = 20  # a write that was planned longer ago than this is planned a
 # A turn that the webhook has already acknowledged waits this long before its first write. That lets a turn
 # which arrived just before it, and whose asker has seen nothing yet, write first.
 GIVE_WAY_SECONDS = 0.8
+DELETE_ATTEMPTS = 5
 
 
 class Writer:
@@ -56,10 +57,11 @@ class Writer:
         the turn has ended.
         """
         begin = partial(self._begin, write=write, ending=ending, planned_at=self._runtime.now())
-        if later := self._leased.transact(begin):
-            self.not_before = later
+        if retry_at := self._leased.transact(begin):
+            self.not_before = retry_at
             return False
-        before, error = self.shown, None
+        before = self.shown
+        error = None
         try:
             self.shown = self._call(write)
         except GoogleError as failure:
@@ -69,11 +71,11 @@ class Writer:
         if self.shown.first_text_at is None and self.shown.has_text:
             self.shown = replace(self.shown, first_text_at=self._runtime.now())
         self.not_before = self._pacer.note(error)
-        if self._pacer.exhausted:
+        if self._pacer.exhausted:  # writes have kept failing for too long
             self.shown = outcomes.given_up(self.shown)
-        if not self._leased.persist(
-            partial(self._end, write=write, before=before, error=error, ending=ending)
-        ):
+        end = partial(self._end, write=write, before=before, error=error, ending=ending)
+        still_has_lease = self._leased.persist(end)
+        if not still_has_lease:
             if isinstance(write.call, writes.OpenStream) and self.shown.stream:
                 self._delete_orphan(self.shown.stream.name)
             raise LeaseLost
@@ -90,9 +92,11 @@ class Writer:
             return tx.now  # plan again, now that the stop or the deletion of the session is known
         if tx.now - planned_at > STALE_SECONDS:
             return tx.now  # the database was down, and the stream may have expired meanwhile
-        if not (later := self._pacer.take(slot, write.priority)):
-            turns.save(tx, self._turn.id, write.if_unclear.to_json(), ending)
-        return later
+        if retry_at := self._pacer.take(slot, write.priority):
+            return retry_at
+        # `if_unclear` is the `Shown` to assume if the call's outcome is never learned.
+        turns.save(tx, self._turn.id, write.if_unclear.to_json(), ending)
+        return 0
 
     def _end(
         self,
@@ -108,10 +112,13 @@ class Writer:
         turns.save(tx, self._turn.id, self.shown.to_json(), ending)
         if isinstance(write.call, writes.OpenStream):
             # Chat's Stop event names only the stream, and may have arrived before we learned that name.
-            if self.shown.stream and stops.register_stream(tx, self.shown.stream.name, self._turn.id):
-                self.saw_stop = True
-            if error and not error.certain:  # a stream whose name we never learned may be open here
-                stops.register_stream(tx, f"{self._space}/streamMessages/lost-{self._turn.id}", "")
+            if self.shown.stream:
+                was_stopped = stops.register_stream(tx, self.shown.stream.name, self._turn.id)
+                if was_stopped:
+                    self.saw_stop = True
+            if error and not error.certain:
+                # The call may have opened a stream whose name we never learned, so store a placeholder.
+                stops.register_stream(tx, f"{self._space}/streamMessages/lost-{self._turn.id}", turn="")
             # Chat refused the stream. Remember that, so that later turns don't try in vain.
             if error and not self.shown.streams:
                 if self._turn.request and self._turn.request.by_command:
@@ -123,7 +130,8 @@ class Writer:
 
     def _call(self, write: Write) -> Shown:
         """Make the write's call to Chat, and return the new `Shown`."""
-        chat, token = self._chat, ""
+        chat = self._chat
+        token = ""  # each write to a stream returns a token, which the next write must present
         match write.call:
             case writes.OpenStream(progress):
                 name, token = chat.create_stream(self._space, self._turn.origin.anchor, progress)
@@ -141,7 +149,8 @@ class Writer:
                 name = f"{self._space}/messages/{message_id}"
                 return outcomes.succeeded(write, message=name, thread=thread)
             case writes.Edit(message_id, message):
-                chat.edit_message(name := f"{self._space}/messages/{message_id}", message)
+                name = f"{self._space}/messages/{message_id}"
+                chat.edit_message(name, message)
                 return outcomes.succeeded(write, message=name)
             case writes.DeleteMessage(message_id):
                 chat.delete(f"{self._space}/messages/{message_id}")
@@ -170,9 +179,9 @@ class Writer:
         if self._leased.persist(partial(stops.is_registered, stream=stream)):
             return  # a commit that seemed to fail had stored it
         pacer = self._pacer
-        for _ in range(5):
-            while later := self._leased.persist(lambda tx: pacer.take(pacer.slot(tx), Priority.URGENT)):
-                self._runtime.sleep(max(0, later - self._runtime.now()))
+        for _ in range(DELETE_ATTEMPTS):
+            while retry_at := self._leased.persist(lambda tx: pacer.take(pacer.slot(tx), Priority.URGENT)):
+                self._runtime.sleep(max(0, retry_at - self._runtime.now()))
             error = None
             try:
                 self._chat.delete(stream)

@@ -41,7 +41,7 @@ SWEEP = "sweep"  # the key of the task that finds forgotten jobs and deletes old
 
 # The most task requests to keep open. A platform sends an instance 80 requests at a time, and the rest are
 # left for webhooks, so that a request to stop always gets in.
-MAX_HELD = 60
+MAX_OPEN_REQUESTS = 60
 HAND_OVER_SECONDS = 480  # a job then moves to a new task, since App Engine ends a request after 600
 CREATE_SECONDS = 3  # the time limit of one attempt to create a task
 
@@ -55,6 +55,10 @@ STAND_IN_SECONDS = 15  # for doing the work itself, when no task can be created
 MAX_EARLY_SECONDS = 10  # a task that is early by no more than this waits; an earlier one is created again
 ROUNDING_SECONDS = 0.5  # the tolerance when a task's time is compared with its job's
 OVERDUE_SECONDS = 30  # after which the sweep gives a job without a worker a new task
+WHEN_FULL_SECONDS = 1  # how long an instance that has no room postpones a job
+TAKEN_DEDUPE_SECONDS = 2  # tasks that wait for another worker's lease to end are merged within this period
+# A heartbeat may run once this fraction of its interval has passed, since a sleep can end a little early.
+HEARTBEAT_DUE_FRACTION = 0.9
 
 log = Log()
 
@@ -68,7 +72,7 @@ class Tasks(Waker):
     def __init__(self, services: RelayServices, transport: Transport) -> None:
         super().__init__(services)
         self._transport = transport
-        self._failed_at = 0.0  # when a task last could not be created
+        self._create_failed_at = 0.0  # when a task last could not be created
         self._heartbeat_at = 0.0
         self._sweep_at = 0.0  # the time of the sweep that this process knows to be scheduled
 
@@ -82,25 +86,30 @@ class Tasks(Waker):
             _sweep_created.set(self._in_background(partial(self._schedule_sweep, SWEEP_SECONDS)))
 
     def after_event(self, wakeups: Mapping[str, float]) -> bool:
+        """Create a task for each job in `wakeups`, and return whether the person will soon see a result."""
         began = self._runtime.now()
         due = [job for job, at in wakeups.items() if at <= began]
-        sessions = [job for job in due if jobs.kind_of(job) is JobKind.TURNS]
-        creations = [self._in_background(partial(self._create, job, began)) for job in sessions]
+        turn_jobs = [job for job in due if jobs.kind_of(job) is JobKind.TURNS]
+        creations = [self._in_background(partial(self._create, job, began)) for job in turn_jobs]
         # Meanwhile, show what needs no assistant, such as the change to a card that was clicked.
-        visible = [self._write_early_or_wake(job) for job in due if job not in sessions]
+        visible = [self._write_early_or_wake(job) for job in due if job not in turn_jobs]
         for job, at in wakeups.items():
             if job not in due:
                 self._create(job, at)
         for created in creations:
             created.wait(deadline.left(STAND_IN_SECONDS))
-        for job in sessions:
-            has_worker = self._failed_at < began and self._await_worker(job, began + DISPATCH_SECONDS)
-            visible.append(has_worker or self._write_early(job) is not False)
+        for job in turn_jobs:
+            has_task = self._create_failed_at < began
+            if has_task and self._await_worker(job, began + DISPATCH_SECONDS):
+                visible.append(True)
+            else:
+                is_shown = self._write_early(job)  # None if no write could be tried
+                visible.append(is_shown is not False)
         if sweep_created := _sweep_created.get():  # wait, since its thread may get no CPU after our reply
             _sweep_created.set(None)
-            sweep_created.wait(deadline.left(2 * CREATE_SECONDS))
-        # If creating any task failed or hasn't finished, a job may have no task.
-        if wakeups and (self._failed_at >= began or not all(each.is_set() for each in creations)):
+            sweep_created.wait(deadline.left(2 * CREATE_SECONDS))  # creating a task has two attempts
+        all_tasks_exist = self._create_failed_at < began and all(each.is_set() for each in creations)
+        if wakeups and not all_tasks_exist:
             self._stand_in(wakeups, began)
         # One visible result is enough, such as the change to a clicked card. So is having nothing to show.
         return any(visible) or not visible
@@ -108,7 +117,8 @@ class Tasks(Waker):
     def _in_background(self, work: Callable[[], object]) -> Signal:
         """Start `work` on a thread with this one's deadline and trace. The signal is set when it ends."""
         started, ended = self._runtime.signal(), self._runtime.signal()
-        seconds, trace = deadline.left(), current_trace.get()
+        seconds = deadline.left()
+        trace = current_trace.get()
 
         def run() -> None:
             current_trace.set(trace)
@@ -142,6 +152,7 @@ class Tasks(Waker):
 
         Returns None if the job couldn't be claimed or failed. Otherwise its release has created a task.
         """
+        # Leave time for two attempts to create the job's task afterwards.
         if deadline.left() < EARLY_WRITE_SECONDS + 2 * CREATE_SECONDS:
             return None
         with deadline.within(EARLY_WRITE_SECONDS, self._runtime.now):
@@ -163,8 +174,9 @@ class Tasks(Waker):
 
         until = began + min(STAND_IN_SECONDS, deadline.left() - CREATE_SECONDS)
         for job in due():
-            if len(self._busy) < MAX_HELD and (left := until - self._runtime.now()) > 0:
-                self._hold(job, left)
+            seconds_left = until - self._runtime.now()
+            if len(self._busy) < MAX_OPEN_REQUESTS and seconds_left > 0:
+                self._run_in_request(job, seconds_left)
         if due():
             raise NotWoken
 
@@ -183,7 +195,8 @@ class Tasks(Waker):
         elif job := self.worker.find(key):
             meant_for = meant_for or job.due_at
             # A job that was postponed has another task, unless an earlier attempt failed to create that.
-            if retry or job.due_at <= max(meant_for, began) + ROUNDING_SECONDS:
+            was_postponed = job.due_at > max(meant_for, began) + ROUNDING_SECONDS
+            if retry or not was_postponed:
                 self._do_or_postpone(job, meant_for)
 
     def _do_or_postpone(self, job: Job, meant_for: float) -> None:
@@ -192,16 +205,20 @@ class Tasks(Waker):
         if job.due_at - began > MAX_EARLY_SECONDS:
             # Cloud Tasks' clock may be ahead of ours. Add the difference, or the next task is early too.
             early_by = max(0, meant_for - self._runtime.now())
-            self._postpone(job.key, max(job.due_at, meant_for) + early_by, once_in=jobs.LEASE_SECONDS)
-        elif len(self._busy) >= MAX_HELD or self.worker.leaving:
+            next_at = max(job.due_at, meant_for) + early_by
+            self._postpone(job.key, next_at, dedupe_seconds=jobs.LEASE_SECONDS)
+        elif len(self._busy) >= MAX_OPEN_REQUESTS or self.worker.shutting_down:
             # Answering with an error would also bring the task back, but it slows the whole queue.
-            self._postpone(job.key, max(job.due_at, self._runtime.now() + 1), once_in=1)
+            next_at = max(job.due_at, self._runtime.now() + WHEN_FULL_SECONDS)
+            self._postpone(job.key, next_at, dedupe_seconds=WHEN_FULL_SECONDS)
         else:
-            finished = self._hold(job, HAND_OVER_SECONDS)
-            if not finished and (left := self.worker.find(job.key)):
+            finished = self._run_in_request(job, HAND_OVER_SECONDS)
+            unfinished = None if finished else self.worker.find(job.key)
+            if unfinished:
                 # Another worker has the job. In case it dies, come back when its lease ends.
-                self._postpone(job.key, max(left.due_at, left.lease_until, self._runtime.now()), once_in=2)
-            if finished is not None:
+                next_at = max(unfinished.due_at, unfinished.lease_until, self._runtime.now())
+                self._postpone(job.key, next_at, dedupe_seconds=TAKEN_DEDUPE_SECONDS)
+            if finished is not None:  # we ran the job, and the tasks for its further work must exist
                 self._require_no_failure(began)
 
     def _require_no_failure(self, since: float) -> None:
@@ -210,53 +227,58 @@ class Tasks(Waker):
         It isn't enough to check this thread, because another thread may have been creating this request's
         task.
         """
-        if self._failed_at >= since:
+        if self._create_failed_at >= since:
             raise NotWoken
 
-    def _postpone(self, job: str, at: float, once_in: float) -> None:
-        """Replace this task with a later one, or raise NotWoken. `once_in` is as for `_create`.
+    def _postpone(self, job: str, at: float, dedupe_seconds: float) -> None:
+        """Replace this task with a later one, or raise NotWoken. `_create` explains `dedupe_seconds`.
 
         Only a failure to create this one task counts. If failures on other threads counted too, retried tasks
         would make each other fail, and pile up.
         """
-        if not self._create(job, at, once_in=once_in):
+        if not self._create(job, at, dedupe_seconds=dedupe_seconds):
             raise NotWoken
 
-    def _hold(self, job: Job, seconds: float) -> bool | None:
+    def _run_in_request(self, job: Job, seconds: float) -> bool | None:
         """Do the job while this request stays open. Return whether it finished, or None if it is taken.
 
         The job runs on a new thread, while the request's thread runs the heartbeat that renews the leases.
         A heartbeat thread that outlived the requests could lose its CPU in mid-transaction.
         """
-        done, finished = self._runtime.signal(), []
+        done = self._runtime.signal()
+        finished = False
 
         def work(leased: LeasedJob) -> None:
+            nonlocal finished
             try:
-                finished.append(self.worker.do(leased))
+                finished = bool(self.worker.do(leased))
             finally:
                 done.set()
 
         self._busy.add(done)
         try:
-            self._runtime.sleep(deadline.left(max(0, job.due_at - self._runtime.now())))
+            seconds_until_due = max(0, job.due_at - self._runtime.now())
+            self._runtime.sleep(deadline.left(at_most=seconds_until_due))
             if leased := self.worker.claim(job, seconds):
                 self._runtime.spawn("worker", partial(work, leased))
                 pause = BUSY_HEARTBEAT_SECONDS
-                while not done.wait(deadline.left(pause)) and deadline.left() and not leased.stalled:
+                while not done.wait(deadline.left(at_most=pause)):
+                    if deadline.left() == 0 or leased.stalled:
+                        break
                     pause = self._share_heartbeat()
         finally:
             self._busy.discard(done)
-        return any(finished) if leased else None
+        return finished if leased else None
 
     def _share_heartbeat(self) -> float:
         """Run the heartbeat unless another request has just done so. Returns the seconds until the next."""
         interval = self._heartbeat_seconds()
         elapsed = self._runtime.now() - self._heartbeat_at
-        if 0 <= elapsed < 0.9 * interval:
+        if 0 <= elapsed < HEARTBEAT_DUE_FRACTION * interval:
             return interval - elapsed
         self._heartbeat_at = self._runtime.now()
         with suppress(StoreUnavailable), self._heartbeat():
-            pass
+            pass  # the context manager does all of the work
         return interval
 
     # The sweep
@@ -269,11 +291,11 @@ class Tasks(Waker):
             self._create(job, self._runtime.now())
         self._delete_expired()
         with self._services.database.reading() as tx:
-            next_sweep = retention.next_sweep(tx)
+            seconds_to_next_sweep = retention.next_sweep(tx)
         self._sweep_at = 0
-        if next_sweep is not None:
-            self._schedule_sweep(max(next_sweep, SWEEP_SECONDS))
-            if not self._sweep_at:
+        if seconds_to_next_sweep is not None:
+            self._schedule_sweep(max(seconds_to_next_sweep, SWEEP_SECONDS))
+            if not self._sweep_at:  # its task couldn't be created
                 raise NotWoken
 
     def _sweep_comes_within(self, seconds: float) -> bool:
@@ -283,19 +305,20 @@ class Tasks(Waker):
 
     def _schedule_sweep(self, within: float) -> None:
         """Create the sweep's task. All requests within one period of `within` seconds share one task."""
-        self._sweep_at = self._create(SWEEP, self._runtime.now() + OVERDUE_SECONDS, once_in=within)
+        self._sweep_at = self._create(SWEEP, self._runtime.now() + OVERDUE_SECONDS, dedupe_seconds=within)
 
     # Calls to Cloud Tasks
 
-    def _create(self, job: str, at: float, *, once_in: float = 0) -> float:
+    def _create(self, job: str, at: float, *, dedupe_seconds: float = 0) -> float:
         """Create a task for the job, and return its time, or 0 if that failed.
 
-        `once_in` deduplicates tasks. The time is rounded up to a multiple of that many seconds, and the task
-        is named after the job and that time, so that Cloud Tasks rejects a second one.
+        With `dedupe_seconds`, the time is rounded up to a multiple of that many seconds, and the task is
+        named after the job and that time, so that Cloud Tasks rejects a second one.
         """
-        settings, task = self._services.settings, dict[str, object]()
-        if once_in:  # a name slows the call, so only tasks that could multiply get one
-            at = (at // once_in + 1) * once_in
+        settings = self._services.settings
+        task: dict[str, object] = {}
+        if dedupe_seconds:  # a name slows the call, so only tasks that could multiply get one
+            at = (at // dedupe_seconds + 1) * dedupe_seconds
             task["name"] = f"{settings.tasks_queue}/tasks/{derived_id(job, at, length=32)}"
         if at > self._runtime.now():
             task["scheduleTime"] = datetime.fromtimestamp(at, UTC).isoformat()
@@ -304,17 +327,18 @@ class Tasks(Waker):
         for attempts_left in (1, 0):
             try:
                 self._transport.call(Call("POST", url, {"task": task}, seconds=CREATE_SECONDS))
+                return at
             except GoogleError as error:
-                if error.code != 409:  # 409 means that a task with this name exists already
-                    if error.transient and attempts_left:
-                        continue
-                    if job != SWEEP:  # a webhook's jobs don't depend on the sweep's task
-                        self._failed_at = self._runtime.now()
-                    advice = "Couldn't create a task. Run chat-bridge doctor."
-                    log.error("task_failed", advice, job=job, **error.for_log())
-                    return 0
-            break
-        return at
+                if error.code == 409:  # a task with this name exists already
+                    return at
+                if error.transient and attempts_left:
+                    continue
+                if job != SWEEP:  # a webhook's jobs don't depend on the sweep's task
+                    self._create_failed_at = self._runtime.now()
+                advice = "Couldn't create a task. Run chat-bridge doctor."
+                log.error("task_failed", advice, job=job, **error.for_log())
+                break
+        return 0
 
     def _request(self, job: str, at: float) -> Json:
         """Return the HTTP request that Cloud Tasks is to make for the job."""

@@ -29,15 +29,20 @@ class Threads(Waker):
         self._runtime.spawn("sweep", partial(self._repeat, self._delete_expired, lambda: SWEEP_SECONDS))
 
     def wake(self, job: str, at: float) -> None:
-        if at <= self._runtime.now() and len(self._busy) < MAX_JOBS and not self.worker.leaving:
-            # The ticket is only a unique entry, by which `_busy` counts the running jobs.
-            self._busy.add(ticket := object())
+        """Start a thread for the job if it is due and there is room. Otherwise the keeper starts it later."""
+        if at <= self._runtime.now() and len(self._busy) < MAX_JOBS and not self.worker.shutting_down:
+            ticket = object()  # only a unique entry, by which `_busy` counts the running jobs
+            self._busy.add(ticket)
             self._runtime.spawn("worker", partial(self._work, job, ticket))
 
     def before_event(self) -> None:
-        """Do nothing, since the keeper finds every job that is due."""
+        """Do nothing before an event from Chat is handled, since the keeper finds every job that is due."""
 
     def after_event(self, wakeups: Mapping[str, float]) -> bool:
+        """Start the jobs that handling an event from Chat has scheduled. `wakeups` has each job's due time.
+
+        Returns False if every thread is taken, so that the webhook tells the person that they have to wait.
+        """
         has_room = len(self._busy) < MAX_JOBS
         for job, at in wakeups.items():
             self.wake(job, at)
@@ -50,16 +55,16 @@ class Threads(Waker):
             self._busy.discard(ticket)
 
     def _find_work(self) -> None:
-        """Run the heartbeat, and start every job that is due and has no worker."""
+        """Run the heartbeat, and start every due job that has no worker and that this version can run."""
         with self._heartbeat() as tx:
             unattended = jobs.unattended(tx)
         for job in unattended.scalars():
-            if job not in self.worker.unknown:
+            if job not in self.worker.unsupported_jobs:
                 self.wake(job, tx.now)
 
     def _repeat(self, chore: Callable[[], None], pause_seconds: Callable[[], float]) -> None:
         """Run the chore at intervals until the process shuts down, and log its failures."""
-        while not self.worker.leaving:
+        while not self.worker.shutting_down:
             try:
                 chore()
             except StoreUnavailable as error:

@@ -26,6 +26,7 @@ BUSY_HEARTBEAT_SECONDS = 0.5
 HEARTBEAT_LIMIT_SECONDS = 4
 SWEEP_SECONDS = 300
 SHUTDOWN_SECONDS = 1.2  # App Engine allows two seconds between SIGTERM and SIGKILL
+SHUTDOWN_POLL_SECONDS = 0.02
 
 
 class NotWoken(Exception):
@@ -39,7 +40,7 @@ class Waker(ABC):
         self._services, self._runtime = services, services.runtime
         self.worker = Worker(services)
         self._busy: set[object] = set()  # one entry for each job that this waker has started
-        services.database.wake = self.wake
+        services.database.wake = self.wake  # called after a commit that has scheduled a job
 
     @abstractmethod
     def wake(self, job: str, at: float) -> None:
@@ -62,7 +63,7 @@ class Waker(ABC):
         self.worker.leave()
         until = self._runtime.now() + SHUTDOWN_SECONDS
         while self._busy and self._runtime.now() < until:
-            self._runtime.sleep(0.02)
+            self._runtime.sleep(SHUTDOWN_POLL_SECONDS)
         with deadline.within(HEARTBEAT_LIMIT_SECONDS, self._runtime.now):
             for leased in list(self.worker.leased_jobs):
                 self.worker.hand_back(leased)
@@ -75,7 +76,8 @@ class Waker(ABC):
         expire_grants(services.database, services.directory, services.people)
 
     def _heartbeat_seconds(self) -> float:
-        return BUSY_HEARTBEAT_SECONDS if self.worker.runs else HEARTBEAT_SECONDS
+        is_answering = bool(self.worker.runs)
+        return BUSY_HEARTBEAT_SECONDS if is_answering else HEARTBEAT_SECONDS
 
     @contextmanager
     def _heartbeat(self) -> Iterator[SqlTransaction]:
@@ -85,7 +87,7 @@ class Waker(ABC):
         transaction.
         """
         time_limit = deadline.within(HEARTBEAT_LIMIT_SECONDS, self._runtime.now)
-        with time_limit, self._services.database.transaction("") as tx:
+        with time_limit, self._services.database.transaction("") as tx:  # "" takes no lock
             audit.publish_abandoned(tx)
             self.worker.keep_alive(tx)
             yield tx

@@ -20,7 +20,7 @@ from bridge.relay.leased_job import LeasedJob
 from bridge.relay.records.job import RecordJob
 from bridge.relay.services import RelayServices
 from bridge.relay.turns.job import TurnJob
-from bridge.relay.turns.resuming import JOB, SignInJob
+from bridge.relay.turns.resuming import SIGN_IN_JOB_PREFIX, SignInJob
 from bridge.relay.turns.run import TurnRun
 from bridge.store import jobs, records, sessions, stops
 from bridge.store.database import SqlTransaction
@@ -29,7 +29,7 @@ from bridge.store.jobs import JobKind, Lease, LeaseLost
 RENEW_SECONDS = 2.0  # the heartbeat renews a lease once it is this old
 LONGEST_BACKOFF_SECONDS = 3600
 
-# The `home` of the job that this thread is doing.
+# The name of the lock that guards the job which this thread is doing (see `Job.home`).
 job_home: ContextVar[str] = ContextVar("job_home", default="")
 
 
@@ -51,27 +51,38 @@ class Worker:
         self._services, self._database = services, services.database
         self.leased_jobs: dict[LeasedJob, None] = {}  # used as a set that keeps its order
         self.runs: dict[str, TurnRun] = {}  # the turns that are running here, by id
-        self.unknown: set[str] = set()  # keys of the jobs that only a newer version can run
-        self.leaving = False  # the process is shutting down
+        self.unsupported_jobs: set[str] = set()  # keys of the jobs that only a newer version can run
+        self.shutting_down = False
 
     def find(self, key: str) -> Job | None:
         """Look a job up. Returns None if it has no work that this version can do. Raises StoreUnavailable."""
         kind = jobs.kind_of(key)
+        table = records if kind is JobKind.RECORD else sessions
         with self._database.reading() as tx:
-            times = jobs.times(tx, key)
-            row = (records if kind is JobKind.RECORD else sessions).home(tx, key).first()
-        if not times.first():
+            times_query = jobs.times(tx, key)
+            row = table.home(tx, key).first()  # the row of the record or session that the job is for
+        times = times_query.first()
+        if not times:
             return None
-        if kind is None or (row and kind is JobKind.RECORD and not self._knows(records.parse(row.body))):
-            self.unknown.add(key)
+        is_unknown_record = row and kind is JobKind.RECORD and not self._knows(records.parse(row.body))
+        if kind is None or is_unknown_record:
+            self.unsupported_jobs.add(key)
             return None
+        home, owner = "", ""
         if kind is JobKind.SIGN_IN:
-            return Job(key, key.removeprefix(JOB), "", *times.first())
-        return Job(key, row.space if row else "", (row and row.owner) or "", *times.first())
+            home = key.removeprefix(SIGN_IN_JOB_PREFIX)
+        elif row:
+            home = row.space
+            owner = row.owner or ""
+        due_at, lease_until = times
+        return Job(key, home, owner, due_at, lease_until)
 
     def _knows(self, record: records.StoredRecord | None) -> bool:
         """Return whether this version can read the record and has the feature that it belongs to."""
-        return record is not None and (record.content is None or record.kind in self._services.catalog.states)
+        if record is None:
+            return False
+        is_erased = record.content is None  # an erased record needs no feature
+        return is_erased or record.kind in self._services.catalog.states
 
     def claim(self, job: Job, seconds: float) -> LeasedJob | None:
         """Take the job's lease, to work for at most `seconds`, and return it for `do`.
@@ -84,14 +95,15 @@ class Worker:
             return None
         leased = LeasedJob(self._services.acting_as(job.owner), Lease(*claimed.first()), job.home, seconds)
         self.leased_jobs[leased] = None
-        if self.leaving:
-            leased.until = 0
+        if self.shutting_down:
+            leased.hand_over()
         return leased
 
     def work(self, key: str, seconds: float = math.inf, *, early_write: bool = False) -> bool | None:
         """Find, claim and `do` a job. If it can't be claimed, return None and leave it due."""
         try:
-            leased = (job := self.find(key)) and self.claim(job, seconds)
+            job = self.find(key)
+            leased = self.claim(job, seconds) if job else None
         except StoreUnavailable:
             return None
         return self.do(leased, early_write=early_write) if leased else None
@@ -107,10 +119,13 @@ class Worker:
             return self._do(leased, early_write)
 
     def _do(self, leased: LeasedJob, early_write: bool) -> bool | None:
-        log, outer = Log(job=leased.lease.job), job_home.set(leased.home)
+        log = Log(job=leased.lease.job)
+        context_token = job_home.set(leased.home)
         try:
-            seen = self._dispatch(leased, early_write)
-            return None if leased.leaving and not self.hand_back(leased) else seen
+            result = self._dispatch(leased, early_write)
+            if leased.leaving and not self.hand_back(leased):
+                return None
+            return result
         except LeaseLost:
             log.warning("lease_lost", "Another worker has this job now.")
         except Exception:
@@ -119,17 +134,20 @@ class Worker:
                 jobs.back_off(tx, leased.lease, min(2**leased.lease.attempts, LONGEST_BACKOFF_SECONDS))
         finally:
             del self.leased_jobs[leased]
-            job_home.reset(outer)
+            job_home.reset(context_token)
         return None
 
     def _dispatch(self, leased: LeasedJob, early_write: bool) -> bool:
         """Run the job with the class for its kind, or give the job up if it has crashed too often."""
-        lease, kind = leased.lease, jobs.kind_of(leased.lease.job)
+        lease = leased.lease
+        kind = jobs.kind_of(lease.job)
         task: RecordJob | TurnJob | SignInJob
         if kind is JobKind.TURNS:
             task = TurnJob(leased, self.runs, self.work)
+        elif kind is JobKind.RECORD:
+            task = RecordJob(leased)
         else:
-            task = RecordJob(leased) if kind is JobKind.RECORD else SignInJob(leased)
+            task = SignInJob(leased)
         if lease.attempts > jobs.MAX_ATTEMPTS:
             Log(job=lease.job).error("job_given_up", "A job kept crashing.", attempts=lease.attempts - 1)
             leased.transact(task.give_up)
@@ -148,14 +166,15 @@ class Worker:
     def keep_alive(self, tx: SqlTransaction) -> None:
         """Renew the leases of jobs that aren't stalled, and act on stops that other instances have stored."""
         alive = [leased for leased in list(self.leased_jobs) if not leased.stalled]
-        due = [leased for leased in alive if tx.now - leased.renewed_at >= RENEW_SECONDS]
-        kept = jobs.renew_many(tx, [leased.lease for leased in due])
+        to_renew = [leased for leased in alive if tx.now - leased.renewed_at >= RENEW_SECONDS]
+        renewals = jobs.renew_many(tx, [leased.lease for leased in to_renew])
         stopped = stops.stopped_turns(tx) if self.runs else None
 
         def follow_up() -> None:
-            for leased, still_ours in zip(due, kept, strict=True):
+            """Act on the results of those queries, which arrive with the commit."""
+            for leased, renewal in zip(to_renew, renewals, strict=True):
                 leased.renewed_at = max(leased.renewed_at, tx.now)
-                if not still_ours.first():
+                if not renewal.first():  # no row matched, so another worker has the lease
                     leased.lose()
             self.deliver_stops(stopped.scalars() if stopped else ())
 
@@ -163,9 +182,9 @@ class Worker:
 
     def leave(self) -> None:
         """Tell every job that its time is up, because the process is shutting down."""
-        self.leaving = True
+        self.shutting_down = True
         for leased in list(self.leased_jobs):
-            leased.until = 0
+            leased.hand_over()
             leased.wake.set()
 
     def hand_back(self, leased: LeasedJob) -> bool:
