@@ -71,10 +71,9 @@ class Directory:
 
     def is_unsure(self, email: str) -> bool:
         """Return whether a missing answer leaves it unknown if the person may approve."""
-        return bool(
-            self.unchecked_allow_groups(email)
-            or (self.allows(email) and self.unchecked_approver_groups(email))
-        )
+        if self.unchecked_allow_groups(email):
+            return True
+        return self.allows(email) and bool(self.unchecked_approver_groups(email))
 
     def answers(self, email: str) -> dict[str, bool | None]:
         """Return the person's cached membership of each group. None means unknown or expired."""

@@ -20,7 +20,8 @@ from bridge.store import spaces, turns
 from bridge.turn.endings import Ending
 from bridge.web.stopping import background_work
 
-MAX_LISTED = 10
+MAX_LISTED = 10  # the most pieces of background work that /status lists
+MAX_REASON_CHARACTERS = 200
 
 WELCOME_IN_SPACE = (
     "Hi! I bring CX Agent Studio's assistant here. Mention me with a question about your agent, and again "
@@ -78,9 +79,10 @@ def command_list(interaction: RelayInteraction) -> Widget:
     services = interaction.services
     offered = [each for each in services.catalog.commands if each.name != "/signout" or services.uses_sign_in]
     lines = []
-    for command in sorted(offered, key=lambda each: each.is_action):
+    for command in sorted(offered, key=lambda each: each.is_action):  # slash commands come first
         where = ", in a message's menu" if command.is_action else ""
-        name, description = (html.escape(text, quote=False) for text in (command.name, command.description))
+        name = html.escape(command.name, quote=False)
+        description = html.escape(command.description, quote=False)
         lines.append(f"<b>{name}</b>{where}: {description}")
     return cards.markup("<br>".join(lines))
 
@@ -92,7 +94,7 @@ def status(interaction: RelayInteraction) -> Reply:
         running = _background_work_lines(tx)
         counts = turns.count_by_status(tx.sql, [ending for ending in Ending if ending.failed], seconds=DAY)
     widgets = []
-    if restriction.is_noted(interaction):
+    if restriction.is_noted(interaction):  # a Workspace administrator has blocked the Chat app
         widgets.append(cards.labelled("Messages", RESTRICTED_STATUS))
     widgets += _about_the_app(interaction)
     if running:
@@ -114,7 +116,7 @@ def _streaming_status(interaction: RelayInteraction, refusal: str | None) -> str
     if interaction.event.space.unthreaded:
         return "Not here: Chat streams only in spaces with threads"
     if refusal:
-        return f"Not here: Chat refused them ({cards.clip(refusal, 200)})"
+        return f"Not here: Chat refused them ({cards.clip(refusal, MAX_REASON_CHARACTERS)})"
     return "On"
 
 

@@ -28,6 +28,7 @@ def _as_api_handler(handler: Callable[..., object]) -> Callable[..., Any]:
 _ANYWHERE = Guards(sign_in=SignIn.NOT_NEEDED, repeatable=True, among_outsiders=True)
 _EVEN_IF_NOT_ALLOWED = Guards(Who.ANYONE, SignIn.NOT_NEEDED, repeatable=True, among_outsiders=True)
 
+# A command's first argument is its id in the Chat app's configuration, which must never change.
 STOP = Command(3, "/stop", "Stop the current answer", _as_api_handler(stopping.by_typing), _ANYWHERE)
 SIGN_OUT = Command(
     8,

@@ -16,11 +16,11 @@ LINGER_SECONDS = 2  # how long to wait for the client to close its end of a fini
 class _Client(socket.socket):
     """A client's socket that reports a reset if the client is too slow or its headers are too long."""
 
-    until = 0.0  # after this time, only what has already arrived is read
+    read_deadline = 0.0  # after this time, only what has already arrived is read
     header_bytes_left: int | None = None  # None once the headers have been read
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
-        self.settimeout(max(0, self.until - time.monotonic()))
+        self.settimeout(max(0, self.read_deadline - time.monotonic()))
         try:
             data = super().recv(size, flags)
         except (TimeoutError, BlockingIOError):
@@ -43,14 +43,15 @@ class GuardedWorker(ThreadWorker):  # type: ignore[misc]
             conn.sock = _Client(fileno=conn.sock.detach())
             # Skip gunicorn's own wait for the first bytes, which would use a second file descriptor.
             conn.data_ready = True
-        conn.sock.until, conn.sock.header_bytes_left = time.monotonic() + REQUEST_SECONDS, HEAD_BYTES
+        conn.sock.read_deadline = time.monotonic() + REQUEST_SECONDS
+        conn.sock.header_bytes_left = HEAD_BYTES
         if keep_alive := super().handle(conn):
             return keep_alive
         # Wait here for the client to hang up. Gunicorn would wait on the thread that accepts all connections.
         with conn.sock.dup() as duplicate:
-            duplicate.until = time.monotonic() + LINGER_SECONDS
+            duplicate.read_deadline = time.monotonic() + LINGER_SECONDS
             close_graceful(duplicate)
-        conn.sock.until = 0  # so that gunicorn's own close doesn't wait again
+        conn.sock.read_deadline = 0  # so that gunicorn's own close doesn't wait again
         return False
 
     def handle_request(self, req: Any, conn: Any) -> object:

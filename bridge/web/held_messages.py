@@ -34,11 +34,11 @@ def send_anyway(interaction: RelayInteraction, tx: EventTransaction, note: Recor
     tx.require_session(note.session, in_own_words=True)
     cards = holding_cards(interaction.services, tx.sql, note.session)
     if not cards:
-        jobs.schedule(tx.sql, note.session)
+        jobs.schedule(tx.sql, note.session)  # wakes the job that sends this conversation's turns
         return api.private("The approval has been settled, so that message is next in line.")
     outcome = f"Cancelled by {interaction.name}, who chose to send a message instead."
     for card in cards:
-        interaction.require_control(card.origin.asker)
+        interaction.require_control(card.origin.asker)  # refuses all but the asker and approvers
         close_card(tx.sql, card, outcome)
     return None
 

@@ -63,10 +63,12 @@ def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
     credentials = tokens = transport = database = None
     # The search for credentials may ask the network, which isn't worth a wait when we can't start anyway.
     if settings or os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
-        credentials = attempt(default_credentials, sandboxed=bool(settings and settings.google_endpoint))
+        uses_fake_google = bool(settings and settings.google_endpoint)
+        credentials = attempt(default_credentials, sandboxed=uses_fake_google)
     if settings and credentials:
         tokens = AccessTokens(credentials, session)
         transport = HttpTransport(session, tokens.get)
+        # Fetch the settings that are kept in Secret Manager, with a transport that starts no thread.
         settings = attempt(with_secrets, settings, HttpTransport(session, tokens.get_on_this_thread))
     if settings and settings.features:
         from bridge.web.team_features import catalog_for  # it imports most of the bridge
@@ -75,7 +77,7 @@ def prepare(runtime: Runtime, *known_problems: str) -> Prepared:
     if settings and settings.record:
         from bridge.recording import folder_key  # it imports most of the bridge
 
-        attempt(folder_key, settings.record)
+        attempt(folder_key, settings.record)  # checks that the folder for recordings can be used
     # Check the database even if other settings are wrong, so that all problems are reported together.
     with suppress(ValidationError):  # `load_settings` has already reported an invalid database setting
         url = (settings or StoreSettings()).database_url

@@ -29,7 +29,7 @@ def retry(interaction: RelayInteraction) -> Reply | None:
         if turn.request is None or not may_retry:
             raise Refusal(RETRY_EXPIRED, "an expired Retry")
         turns.mark_repeated(tx.sql, turn)
-        request = replace(turn.request, remarks=())
+        request = replace(turn.request, remarks=())  # drop the notes that were shown under the failed answer
         return tx.enqueue(turn.again(derived_id(turn.id), turn.kind, request, interaction.time))
 
 
@@ -40,10 +40,11 @@ def show_again(interaction: RelayInteraction) -> Reply | None:
         new_id = derived_id(turn.id, "again")
         if turns.find(tx.sql, new_id):
             raise Refusal(ALREADY_REPEATED, "a second click")
-        how_it_ended = (SENTENCES[Ending(turn.ending)],) if turn.ending in SENTENCES else ()
-        return tx.enqueue(
-            turn.again(new_id, TurnKind.RECALL, Request(remarks=how_it_ended), interaction.time)
-        )
+        # If the original answer had a closing sentence, such as that it was stopped, show that again too.
+        request = Request()
+        if turn.ending in SENTENCES:
+            request = Request(remarks=(SENTENCES[Ending(turn.ending)],))
+        return tx.enqueue(turn.again(new_id, TurnKind.RECALL, request, asked_at=interaction.time))
 
 
 def clicked_turn(interaction: RelayInteraction, tx: EventTransaction) -> Turn:

@@ -91,9 +91,9 @@ def add_task_route(app: Flask, verifier: Verifier, waker: tasks.Tasks, services:
         authorization = request.headers.get("Authorization", "")
         verifier.verify_task(authorization, tasks.task_url(settings.url), settings.tasks_account)
         body = request.get_json(silent=True)
-        if isinstance(body, dict) and isinstance(job := body.get("job"), str):
+        if isinstance(body, dict) and isinstance(body.get("job"), str):
             retry = request.headers.get("X-CloudTasks-TaskRetryCount", "0") != "0"
-            waker.run(job, meant_for=body.get("at"), retry=retry)
+            waker.run(body["job"], meant_for=body.get("at"), retry=retry)
         return {}  # even a malformed task gets a 200, because Cloud Tasks would retry after any error
 
 
@@ -114,7 +114,11 @@ def serve_under_path(app: Flask, endpoint: str) -> None:
 
     The routes at the root stay, since a proxy may strip that path.
     """
-    if path := unquote(urlsplit(endpoint).path).rstrip("/"):
-        for rule in list(app.url_map.iter_rules()):
-            for alias in {path + rule.rule, path + rule.rule.rstrip("/")}:
-                app.add_url_rule(alias, rule.endpoint, methods=rule.methods)
+    path = unquote(urlsplit(endpoint).path).rstrip("/")
+    if not path:
+        return
+    for route in list(app.url_map.iter_rules()):
+        # For example, under the path "/bot", the route "/" is served at both "/bot/" and "/bot".
+        full_path = path + route.rule
+        for alias in {full_path, full_path.rstrip("/")}:
+            app.add_url_rule(alias, route.endpoint, methods=route.methods)

@@ -24,8 +24,9 @@ def gunicorn_settings() -> dict[str, Any]:
 
         # This exits, and lists the bad port together with any other problems of the set-up.
         prepare(Runtime(), f"PORT: {port!r} is not a port number, such as 8080.")
+    host = os.environ.get("HOST", "").strip() or "0.0.0.0"
     return {
-        "bind": f"{os.environ.get('HOST', '').strip() or '0.0.0.0'}:{port}",
+        "bind": f"{host}:{port}",
         "workers": 1,
         "worker_class": "bridge.web.gunicorn_worker.GuardedWorker",
         # Threads start only as needed. The platforms send 80 requests at a time, and the other threads are a
@@ -84,7 +85,8 @@ def _hand_over_on_sigterm(worker: Any) -> None:
     """
 
     def on_sigterm(number: int, frame: FrameType | None) -> None:
-        threading.Thread(target=worker.wsgi.extensions["waker"].shut_down, name="shut-down").start()
+        waker = worker.wsgi.extensions["waker"]  # it runs the background jobs; see application.py
+        threading.Thread(target=waker.shut_down, name="shut-down").start()
         worker.handle_exit(number, frame)
 
     signal.signal(signal.SIGTERM, on_sigterm)

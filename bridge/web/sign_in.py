@@ -63,7 +63,8 @@ def prompt(interaction: RelayInteraction, *widgets: Widget, files: bool) -> Repl
     After Chat's own prompt, Chat delivers the event again. Clicks and dialogs can't use that prompt.
     `widgets` are shown under the link, and `files` also asks for access to Cloud Storage.
     """
-    event, people = interaction.event, interaction.services.people
+    event = interaction.event
+    people = interaction.services.people  # the stored sign-ins, or None if sign-in is off
     if people is None:
         return api.private(NO_SIGN_IN)
     resumable = event.return_url.startswith("https://chat.google.com/") and not event.opens_dialog
@@ -85,18 +86,22 @@ def by_button(interaction: RelayInteraction) -> Reply | SignInPrompt:
     """Handle a Sign in button. Whoever clicks it signs in as themselves."""
     with interaction.transaction() as tx:
         turn = tx.turns.find(interaction.target)
+    # If the person's own failed request had files, the sign-in must also cover Cloud Storage.
     request = turn.request if turn and turn.origin.asker == interaction.user else None
     return prompt(interaction, files=bool(request and request.uses_storage))
 
 
 def sign_out(interaction: RelayInteraction) -> Reply:
     """Handle /signout: delete the person's grant, and then have Google revoke it."""
-    if (people := interaction.services.people) is None:
+    people = interaction.services.people
+    if people is None:
         return api.private(NO_SIGN_IN)
     with interaction.transaction() as tx:
-        interaction.repeats.mark(tx.sql)
-        if (grant := people.drop(tx.sql, interaction.event.user.name)) is None:
+        interaction.repeats.mark(tx.sql)  # so that a second delivery of this event does nothing
+        grant = people.drop(tx.sql, interaction.event.user.name)
+        if grant is None:
             return api.private(NOT_SIGNED_IN)
+        # This line is logged only if the process dies before it writes the final line below.
         tx.audit(AuditLine("deletion", "signed_out", "grant deleted"), unconfirmed=True)
     revoked = people.revoke(grant)
     with suppress(StoreUnavailable), interaction.transaction() as tx:

@@ -6,6 +6,10 @@ The worker that runs the turn then cancels it.
 /stop can also end other things. One is the "following" of background work, which means reporting the progress
 of a long operation such as an evaluation. Another is an open approval card. A person may stop only what they
 asked for, unless they are an approver.
+
+A session is one conversation on the assistant's side. Cards and background work are stored as records, whose
+`group` is their session's name. `interaction.repeats.mark` records that the event has been handled, so that a
+second delivery of it does nothing.
 """
 
 from bridge import api
@@ -61,23 +65,26 @@ def by_typing(interaction: RelayInteraction, *, is_command: bool = True) -> Repl
         running = turns.running_in(tx.sql, interaction.space)
         # After /new, the conversation no longer points to the session that is still answering in it.
         answers_here = ready or [turn for turn in running if turn.origin.conversation == conversation]
+        # The event may arrive late, and must not stop anything that began after the person typed it.
         followed = [each for each in background_work(tx) if each.created_at <= interaction.time]
         followed_here = [each for each in followed if each.origin.conversation == conversation]
         if answers_here:
             return _stop(interaction, tx, answers_here[0], has_background_work=bool(followed_here))
-        if session and (waiting := turns.repeatable(tx.sql, session.name, Ending.SIGNED_OUT)):
-            return _withdraw(interaction, tx, waiting)
+        awaiting_sign_in = turns.repeatable(tx.sql, session.name, Ending.SIGNED_OUT) if session else []
+        if awaiting_sign_in:
+            return _withdraw(interaction, tx, awaiting_sign_in)
         if followed_here:
             return _unfollow(interaction, tx, followed_here)
         open_cards = holding_cards(interaction.services, tx.sql, session.name) if session else []
-        if open_cards := [card for card in open_cards if card.created_at <= interaction.time]:
-            return _cancel_cards(interaction, tx, open_cards)
+        earlier_cards = [card for card in open_cards if card.created_at <= interaction.time]
+        if earlier_cards:
+            return _cancel_cards(interaction, tx, earlier_cards)
         if not is_command:
             return None
         own_answers = [turn for turn in running if turn.origin.asker == interaction.user]
         own_work = [each for each in followed if each.origin.asker == interaction.user]
-        # A record's `group` is its session, so this asks whether all the work is from one conversation.
-        if not own_answers and len({each.group for each in own_work}) == 1:
+        sessions_with_own_work = {each.group for each in own_work}
+        if not own_answers and len(sessions_with_own_work) == 1:
             return _unfollow(interaction, tx, own_work)
         only_answer = own_answers[0] if len(own_answers) == 1 else None
         return _stop(interaction, tx, only_answer, has_background_work=False)
@@ -113,6 +120,7 @@ def _unfollow(interaction: RelayInteraction, tx: EventTransaction, followed: lis
     interaction.repeats.mark(tx.sql)
     controlled = [each for each in followed if interaction.controls(each.origin.asker)]
     for each in controlled:
+        # The card puts the operation's name before this text.
         outcome = f"goes on, but {interaction.name} told me to stop following it. Ask me for the result later"
         records.change(tx.sql, each.closed(outcome))
         tx.audit(AuditLine("stop", "stop_stored", "unfollowed", app_of(each.group), {"notice": each.id}))
@@ -133,26 +141,27 @@ def _cancel_cards(interaction: RelayInteraction, tx: EventTransaction, cards: li
 
 def _refusal_text(interaction: RelayInteraction) -> str:
     """Return why the person may not stop someone else's work: a failed group lookup, or a plain "no"."""
-    return (
-        GROUP_UNREAD
-        if interaction.services.directory.unchecked_approver_groups(interaction.email)
-        else NOT_YOURS
-    )
+    if interaction.services.directory.unchecked_approver_groups(interaction.email):
+        return GROUP_UNREAD
+    return NOT_YOURS
 
 
 def _withdraw(interaction: RelayInteraction, tx: EventTransaction, waiting: list[Turn]) -> Reply:
     """Drop requests that would otherwise be sent at the person's next sign-in."""
     interaction.repeats.mark(tx.sql)
     for turn in waiting:
-        turns.mark_repeated(tx.sql, turn)
+        turns.mark_repeated(tx.sql, turn)  # uses up the turn's one retry, so that the sign-in skips it
         tx.audit(AuditLine("stop", "stop_stored", "withdrawn", app_of(turn.session), {"turn": turn.id}))
     return api.private("Stopped. What was waiting for your sign-in won't be sent.")
 
 
 def _began_later(tx: EventTransaction, turn: Turn, typed_at: float) -> bool:
     """Return whether this turn began after the Stop was typed, so that the Stop meant an earlier one."""
+    if turn.asked_at > typed_at:  # both times are by Chat's clock
+        return True
+    # The turn was asked earlier, but may still have been queued behind one that has since ended.
     clock_offset = turn.received_at - turn.asked_at if turn.asked_at else 0  # from Chat's clock to ours
-    return turn.asked_at > typed_at or turns.any_ended_since(tx.sql, turn.session, typed_at + clock_offset)
+    return turns.any_ended_since(tx.sql, turn.session, typed_at + clock_offset)
 
 
 def _tell_worker(interaction: RelayInteraction, tx: EventTransaction, turn_id: str) -> None:

@@ -64,8 +64,8 @@ def _import(module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        # Is the missing module the requested one (or its parent package), and not a dependency?
-        if error.name and f"{module}.".startswith(f"{error.name}."):
+        # For the module "a.b", a missing "a.b" or "a" means a wrong name. Anything else is a dependency.
+        if error.name and (module == error.name or module.startswith(f"{error.name}.")):
             raise SetupError(
                 f"There is no module {module} in {os.getcwd()} or on Python's path. "
                 "Check its name, and run this from its folder or add that folder to PYTHONPATH."

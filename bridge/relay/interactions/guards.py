@@ -25,16 +25,24 @@ def run_command(interaction: RelayInteraction, command: Command) -> Reply | None
 
 def run_button(interaction: RelayInteraction) -> Reply | None:
     """Run the handler of the clicked button if its guards pass."""
-    declared = interaction.services.catalog.buttons.get(interaction.event.parameters.get("action", ""))
+    action = interaction.event.parameters.get("action", "")
+    declared = interaction.services.catalog.buttons.get(action)
     if not declared or not interaction.space:
         raise Refusal(STALE_BUTTON, "an unknown button")
+    # An action has either one plain Button, or a CardButton for each kind of record that shows it.
+    first = declared[0]
     try:
-        if isinstance(declared[0], Button):
-            return _run_guarded(interaction, declared[0].guards, declared[0].run)
+        if isinstance(first, Button):
+            return _run_guarded(interaction, first.guards, first.run)
         return _run_on_card(interaction, [button for button in declared if isinstance(button, CardButton)])
     except SignInSwitched:
         _close_stranded_card(interaction)
         raise
+
+
+def _clicked_record_id(interaction: RelayInteraction) -> str:
+    record_id, _, _suffix = interaction.target.partition(".")
+    return record_id
 
 
 def _close_stranded_card(interaction: RelayInteraction) -> None:
@@ -42,7 +50,7 @@ def _close_stranded_card(interaction: RelayInteraction) -> None:
 
     That is the case when sign-in has been turned on or off since the card's conversation began.
     """
-    record_id = interaction.target.partition(".")[0]
+    record_id = _clicked_record_id(interaction)
     with interaction.reading() as tx:
         stored = records.find(tx.sql, record_id)
     card = interaction.services.catalog.cards.get(stored.kind) if stored else None
@@ -68,7 +76,7 @@ def _run_guarded(
     with interaction.reading() as tx:
         interaction.repeats.require_new(tx.sql)
     reply = _validated_reply(run(replace(interaction, acts_once=True)))
-    if not interaction.repeats.is_marked:
+    if not interaction.repeats.is_marked:  # the handler changed nothing, so the event isn't marked as handled
         with interaction.transaction() as tx:
             interaction.repeats.mark(tx.sql)
     return reply
@@ -77,14 +85,15 @@ def _run_guarded(
 def _run_on_card(interaction: RelayInteraction, buttons: list[CardButton[Any]]) -> Reply | None:
     """Run the handler that is declared for the clicked record's state, with the record's space locked."""
     with interaction.reading() as tx:
-        stored = records.find(tx.sql, interaction.target.partition(".")[0])
+        stored = records.find(tx.sql, _clicked_record_id(interaction))
     # If the record is gone, use the first button, whose `when_gone` text `clicked_among` then raises.
     button = next((each for each in buttons if stored and each.state.name == stored.kind), buttons[0])
     guards = button.guards
     _check_guards(interaction, guards)
     if guards.sign_in is SignIn.NEEDED_BY_OWNER and stored and stored.origin.asker == interaction.user:
         interaction.require_signed_in()
-    with interaction.transaction(home=stored.origin.space if stored else "") as tx:
+    space_to_lock = stored.origin.space if stored else ""  # "" locks the event's own space
+    with interaction.transaction(home=space_to_lock) as tx:
         record = tx.clicked_among([button.state], button.when_gone)
         if not guards.repeatable:
             interaction.repeats.mark(tx.sql)

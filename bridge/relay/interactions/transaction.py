@@ -32,6 +32,8 @@ from bridge.store.records import StoredRecord
 
 T = TypeVar("T")
 
+MAX_LOGGED_TOOL_CHARACTERS = 80
+
 
 class MaybeRestricted(Exception):
     """An administrator may have restricted the Chat app, since Chat refused an earlier write.
@@ -70,13 +72,15 @@ class EventTransaction(RelayTransaction):
         """
         for state in states:
             self._lock_if_shared(state)
-        stored = records.find(self.sql, self.event.parameters.get("id", "").partition(".")[0])
+        target = self.event.parameters.get("id", "")  # a record's id, with an optional ".suffix"
+        record_id, _, _suffix = target.partition(".")
+        stored = records.find(self.sql, record_id)
         if stored is None or not stored.is_shown_in(self.origin.space):
             raise Refusal(when_gone, "a button of no known card")
         if not stored.is_open:
             raise Refusal(ALREADY_SETTLED, "a settled card", cards.paragraph(stored.outcome))
         its_state = next((state for state in states if state.name == stored.kind), None)
-        if its_state is None or stored.copy_of:
+        if its_state is None or stored.copy_of:  # even the buttons on a card's copy name the original
             raise Refusal(when_gone, "a button of another kind of card")
         if its_state.scope is Scope.SESSION:
             self.require_session(stored.group, in_own_words=False)
@@ -90,11 +94,11 @@ class EventTransaction(RelayTransaction):
         return record
 
     def clicked_decision(self) -> tuple[Record[Any], Decision]:
-        deciding = {
-            card.state: card.decision for card in self.services.catalog.cards.values() if card.decision
-        }
-        record = self.clicked_among(list(deciding))
-        decision = deciding[record.state](record)
+        all_cards = self.services.catalog.cards.values()
+        decision_functions = {card.state: card.decision for card in all_cards if card.decision}
+        record = self.clicked_among(list(decision_functions))
+        decision_of = decision_functions[record.state]
+        decision = decision_of(record)
         if decision is None:
             raise Refusal(ALREADY_SETTLED, "a card that has been decided")
         return record, decision
@@ -119,7 +123,7 @@ class EventTransaction(RelayTransaction):
             raise Refusal(STALE_BUTTON, "its session or its app is gone")
         if session.owner == self.origin.owner:
             return session
-        if not (session.owner and self.origin.owner):
+        if not session.owner or not self.origin.owner:  # one uses a sign-in, and one the service account
             raise SignInSwitched
         if in_own_words:
             raise Refusal(NOT_YOUR_SESSION, "a session that uses another's rights")
@@ -180,7 +184,8 @@ class EventTransaction(RelayTransaction):
     def answer_card(
         self, card: Record[Any], verb: str, answer: Json, *, in_own_words: bool = True
     ) -> Reply | None:
-        person, stored = self.origin, self._stored(card)
+        person = self.origin
+        stored = self._stored(card)
         words = answer.get("answerText", "") if in_own_words else ""
         outcome = f"{verb} by {person.asker_name}."
         stored = replace(stored, status=RecordStatus.DECIDED, outcome=outcome, answer=words)
@@ -190,7 +195,8 @@ class EventTransaction(RelayTransaction):
             records.change(self.sql, stored.closed(outcome))
             return self.follow_up(card, Request(words))
         records.change(self.sql, stored)
-        email, quote = person.asker_email.lower(), stored.request
+        email = person.asker_email.lower()
+        quote = stored.request
         # The new words may lead to another approval card, which should then quote them first.
         if words:
             quote = f"{person.asker_name}, most recently:\n{words}\n\nBefore that:\n{quote}"
@@ -206,12 +212,13 @@ class EventTransaction(RelayTransaction):
         return self._queue(card.session, TurnKind.ANSWER, origin, request)
 
     def _audit_answer(self, card: StoredRecord, verb: str) -> None:
-        confirmation, app = confirmation_of(card), app_of(card.group)
+        confirmation = confirmation_of(card)
+        app = app_of(card.group)  # a card's group is its session's name
         details = {
             "notice": card.id,
             "turn": card.turn,
             "asker": card.origin.asker_email,
-            "tool": confirmation.tool[:80] if confirmation else "",
+            "tool": confirmation.tool[:MAX_LOGGED_TOOL_CHARACTERS] if confirmation else "",
             "thread": card.origin.thread,
             "rule": self.services.settings.rule_of(app),
         }
@@ -226,10 +233,12 @@ class EventTransaction(RelayTransaction):
 
         A turn that is held back until an open approval is decided gets no reply, since a note is posted.
         """
-        has_no_words = turn.kind == TurnKind.ANSWER and not (turn.request and turn.request.contributors)
+        # An answer to a card names a contributor only if the person wrote or chose some text.
+        has_contributor = bool(turn.request and turn.request.contributors)
+        in_own_words = turn.kind != TurnKind.ANSWER or has_contributor
         # This query is only queued here, and runs in the same round trip as the next one.
         restriction = restrictions.find(self.sql, self.origin.space)
-        session = self.require_session(turn.session, in_own_words=not has_no_words)
+        session = self.require_session(turn.session, in_own_words=in_own_words)
         if self.is_quick and restriction.first():
             raise MaybeRestricted
         # In a busy space, the reply acknowledges the message. An answer to a card needs no acknowledgement,
@@ -237,16 +246,20 @@ class EventTransaction(RelayTransaction):
         congestion = Congestion.NONE
         if turn.kind != TurnKind.ANSWER:
             congestion = congestion_for(self.services, self.sql, turn)
-        acknowledged, crowded = congestion is not Congestion.NONE, congestion is Congestion.CROWDED
+        acknowledged = congestion is not Congestion.NONE
+        crowded = congestion is Congestion.CROWDED
         if turn.request:
-            request = replace(turn.request, acknowledged=acknowledged, crowded=crowded)
-            turn = replace(turn, request=replace(request, is_follow_up=session.answered))
+            request = replace(
+                turn.request, acknowledged=acknowledged, crowded=crowded, is_follow_up=session.answered
+            )
+            turn = replace(turn, request=request)
         intake.enqueue(self.sql, turn)
         ready = [other.id for other in ready_turns(self.services, self.sql, turn.session)]
         if turn.id not in ready:
             return None
-        if ahead := ready.index(turn.id):
-            earlier = "message here is" if ahead == 1 else f"{ahead} messages here are"
+        turns_ahead = ready.index(turn.id)
+        if turns_ahead > 0:
+            earlier = "message here is" if turns_ahead == 1 else f"{turns_ahead} messages here are"
             return api.private(f"Got it. I'll answer when the earlier {earlier} done.")
         self.awaited.append(turn.id)
         return api.private(RECEIVED) if acknowledged else None

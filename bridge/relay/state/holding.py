@@ -36,15 +36,22 @@ def ready_turns(services: RelayServices, tx: SqlTransaction, session: str) -> li
     A turn that has already started comes first, and then answers to cards. Held turns are left out, and so
     are kinds of turn that only a newer version of the bridge knows.
     """
-    known = {*TurnKind, *services.catalog.own_turns}
+    known_kinds = {*TurnKind, *services.catalog.own_turns}
     records.read_group_ahead(tx, session)  # prefetches the session's cards with the next query
-    waiting = [turn for turn in turns.unfinished(tx, session) if turn.kind in known]
+    waiting = [turn for turn in turns.unfinished(tx, session) if turn.kind in known_kinds]
     cancelling = [turn for turn in waiting if _would_cancel_cards(turn)]
     if cancelling and holding_cards(services, tx, session):
         for turn in cancelling:
             _post_note(tx, turn)
             waiting.remove(turn)
-    return sorted(waiting, key=lambda turn: (turn.started_at is None, turn.kind != TurnKind.ANSWER))
+    return sorted(waiting, key=_run_order)
+
+
+def _run_order(turn: Turn) -> tuple[bool, bool]:
+    """Return a sort key that puts started turns first, and then answers to cards. False sorts before True."""
+    is_not_started = turn.started_at is None
+    is_not_answer = turn.kind != TurnKind.ANSWER
+    return is_not_started, is_not_answer
 
 
 def holding_cards(services: RelayServices, tx: SqlTransaction, session: str) -> list[StoredRecord]:
@@ -71,6 +78,7 @@ def close_note(tx: SqlTransaction, turn: Turn) -> None:
 
 
 def _would_cancel_cards(turn: Turn) -> bool:
+    """Return whether the turn has yet to send the assistant a new message. A stopped turn never will."""
     return turn.kind in (TurnKind.MESSAGE, TurnKind.REPORT) and not turn.started_at and not turn.stop
 
 

@@ -27,7 +27,7 @@ MOVED_ON = "No longer open: the conversation moved on."
 
 def confirmation_of(card: StoredRecord) -> StoredConfirmation | None:
     """Return the confirmation that is stored in a card, if there is one."""
-    request = card.content and card.content.get("request")
+    request = card.content.get("request") if card.content else None
     return from_json(StoredConfirmation, request) if request else None
 
 
@@ -41,38 +41,43 @@ def open_card(
     """
     expiry = earlier.due_at if earlier and earlier.due_at else tx.now + DAY
     if confirmation := confirmation_of(card):
-        same_id = [
-            other
-            for other in _unanswered(services, tx, turn.session)
-            if (other_confirmation := confirmation_of(other))
-            and other_confirmation.confirmation_id == confirmation.confirmation_id
-            if _is_older(other, turn)
-        ]
+        same_id = []
+        for other in _unanswered(services, tx, turn.session):
+            other_confirmation = confirmation_of(other)
+            if other_confirmation is None or not _is_older(other, turn):
+                continue
+            if other_confirmation.confirmation_id == confirmation.confirmation_id:
+                same_id.append(other)
         for other in same_id:
             close_card(tx, other, MOVED_ON)
-        stated = confirmation.expire_time.timestamp() if confirmation.expire_time else math.inf
+        assistants_expiry = confirmation.expire_time.timestamp() if confirmation.expire_time else math.inf
         # The id has been reused, so a late answer could be applied to the older confirmation. Expire early by
         # the time that an answer can take to reach the assistant.
         if same_id:
-            stated -= LANDING_SECONDS
-        expiry = min(expiry, stated)
-    request = (turn.request.quote or turn.request.message) if turn.request else ""
+            assistants_expiry -= LANDING_SECONDS
+        expiry = min(expiry, assistants_expiry)
+    request = ""
+    if turn.request:
+        request = turn.request.quote or turn.request.message
     return replace(card, due_at=expiry, request=request[:QUOTE_CHARACTERS])
 
 
 def close_card(tx: SqlTransaction, card: StoredRecord, outcome: str) -> None:
     """Close a card, and wake its session in case turns were held for it."""
     records.change(tx, card.closed(outcome))
-    if sessions.find(tx, card.group):
-        jobs.schedule(tx, card.group)
+    session = card.group  # the cards of a turn are grouped under its session's name
+    if sessions.find(tx, session):
+        jobs.schedule(tx, session)
 
 
 def close_other_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -> None:
     """Close the open cards of every other turn, because sending this turn's request voids them."""
     for card in _unanswered(services, tx, turn.session):
         if card.turn != turn.id:
-            typed_over = services.catalog.cards[card.kind].outcome_when_typed_over
-            close_card(tx, card, typed_over if typed_over and turn.kind == TurnKind.MESSAGE else MOVED_ON)
+            outcome = MOVED_ON
+            if turn.kind == TurnKind.MESSAGE:  # someone typed a message instead of using the card
+                outcome = services.catalog.cards[card.kind].outcome_when_typed_over or MOVED_ON
+            close_card(tx, card, outcome)
 
 
 def close_older_cards(services: RelayServices, tx: SqlTransaction, turn: Turn) -> None:
@@ -92,5 +97,6 @@ def _unanswered(services: RelayServices, tx: SqlTransaction, session: str) -> li
 
 
 def _is_older(card: StoredRecord, turn: Turn) -> bool:
+    """Return whether the card comes from an earlier turn, and isn't the card that this turn answers."""
     is_answered_by_turn = turn.request is not None and turn.request.card == card.id
     return card.turn != turn.id and not is_answered_by_turn

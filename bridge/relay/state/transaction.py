@@ -29,6 +29,8 @@ from bridge.store.records import SHARED, StoredRecord
 
 T = TypeVar("T")
 
+MICROSECONDS_PER_SECOND = 1_000_000
+
 
 @dataclass(frozen=True)
 class RelayTransaction:
@@ -49,7 +51,7 @@ class RelayTransaction:
     @staticmethod
     def for_turn(services: RelayServices, sql: SqlTransaction, turn: Turn) -> "RelayTransaction":
         """Return the transaction for the features' hooks during a turn (one request to the assistant)."""
-        return RelayTransaction(services, sql, turn.origin, turn.id, turn.session, turn.id)
+        return RelayTransaction(services, sql, turn.origin, cause=turn.id, session=turn.session, turn=turn.id)
 
     @property
     def now(self) -> float:
@@ -79,7 +81,9 @@ class RelayTransaction:
 
     def find(self, state: State[T], record_id: str) -> Record[T] | None:
         self._lock_if_shared(state)
-        return next(iter(self._as_records(state, [records.find(self.sql, record_id)])), None)
+        row = records.find(self.sql, record_id)
+        found = self._as_records(state, [row])
+        return found[0] if found else None
 
     def all(self, state: State[T]) -> list[Record[T]]:
         if state.scope is Scope.SPACE:
@@ -127,7 +131,7 @@ class RelayTransaction:
     ) -> Record[T]:
         stored = self._new(state, value, record_id or self._new_id(), due_at)
         # `all` sorts by time, so records of one transaction are a microsecond apart.
-        stored = replace(stored, created_at=self.now + next(self._added) / 1e6)
+        stored = replace(stored, created_at=self.now + next(self._added) / MICROSECONDS_PER_SECOND)
         if existing := records.find(self.sql, stored.id):
             # The existing row's value may have been erased, and a Record needs one.
             return as_record(state, replace(existing, content=existing.content or stored.content))
@@ -135,11 +139,16 @@ class RelayTransaction:
         if card is None:
             self._save_without_card(stored)
             return as_record(state, stored)
-        stored = (stored.closed("") if closed else stored).ready_to_post(on_message)
+        if closed:
+            stored = stored.closed(outcome="")
+        stored = stored.ready_to_post(on_message)
         record = as_record(state, stored)
         records.save(self.sql, stored)
         has_nothing_to_show_yet = due_at is not None and card.draw(self.services, record) is None
-        jobs.schedule(self.sql, stored.id, due_at if has_nothing_to_show_yet else None)
+        if has_nothing_to_show_yet:
+            jobs.schedule(self.sql, stored.id, due_at)
+        else:
+            jobs.schedule(self.sql, stored.id)  # due now, to post the card
         return record
 
     def update(self, record: Record[Any]) -> None:
@@ -153,7 +162,7 @@ class RelayTransaction:
         elif stored.id == self.running_job:
             records.save_with_copies(self.sql, stored)
         else:
-            records.change(self.sql, stored)
+            records.change(self.sql, stored)  # this also schedules the job that redraws the card
 
     def retire(self, record: Record[Any], outcome: str) -> None:
         records.save(self.sql, self._stored(record).closed(outcome).erased())

@@ -230,12 +230,10 @@ class Listener:
                     patience = STORED_LATE_SECONDS if request_seen else UNSEEN_SECONDS
                     if session.abandoned and no_later_request:
                         self._known_ending = Ending.ABANDONED
-                    if exchange:
-                        is_ours = exchange.latest
-                    else:
-                        # A request without text, such as an approval, may not show in the history. Then a
-                        # busy session is the only sign that it arrived.
-                        is_ours = session.busy and not message
+                    # A request without text, such as an approval, may not show in the history. Then a
+                    # busy session is the only sign that it arrived.
+                    may_be_running_unlisted = session.busy and not message
+                    is_ours = exchange.latest if exchange else may_be_running_unlisted
                     if not channel.arrived and is_ours:
                         channel.move_to(Phase.RUNNING)
                         # Attach even if the turn has ended, since a snapshot has its steps and its ending.

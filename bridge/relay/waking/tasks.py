@@ -41,7 +41,7 @@ SWEEP = "sweep"  # the key of the task that finds forgotten jobs and deletes old
 
 # The most task requests to keep open. A platform sends an instance 80 requests at a time, and the rest are
 # left for webhooks, so that a request to stop always gets in.
-MAX_OPEN_REQUESTS = 60
+MAX_HELD = 60
 HAND_OVER_SECONDS = 480  # a job then moves to a new task, since App Engine ends a request after 600
 CREATE_SECONDS = 3  # the time limit of one attempt to create a task
 
@@ -175,7 +175,7 @@ class Tasks(Waker):
         until = began + min(STAND_IN_SECONDS, deadline.left() - CREATE_SECONDS)
         for job in due():
             seconds_left = until - self._runtime.now()
-            if len(self._busy) < MAX_OPEN_REQUESTS and seconds_left > 0:
+            if len(self._busy) < MAX_HELD and seconds_left > 0:
                 self._run_in_request(job, seconds_left)
         if due():
             raise NotWoken
@@ -207,7 +207,7 @@ class Tasks(Waker):
             early_by = max(0, meant_for - self._runtime.now())
             next_at = max(job.due_at, meant_for) + early_by
             self._postpone(job.key, next_at, dedupe_seconds=jobs.LEASE_SECONDS)
-        elif len(self._busy) >= MAX_OPEN_REQUESTS or self.worker.shutting_down:
+        elif len(self._busy) >= MAX_HELD or self.worker.shutting_down:
             # Answering with an error would also bring the task back, but it slows the whole queue.
             next_at = max(job.due_at, self._runtime.now() + WHEN_FULL_SECONDS)
             self._postpone(job.key, next_at, dedupe_seconds=WHEN_FULL_SECONDS)
