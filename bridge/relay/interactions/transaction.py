@@ -155,9 +155,8 @@ class EventTransaction(RelayTransaction):
     def ask(self, question: str | Request, origin: Origin | None = None) -> Reply | None:
         request = Request(question) if isinstance(question, str) else question
         session = self._session_about(request.app)
-        return self._queue(
-            session, TurnKind.MESSAGE, origin or intake.with_latest_anchor(self.sql, self.origin), request
-        )
+        origin = origin or intake.with_latest_anchor(self.sql, self.origin)
+        return self._queue(session, TurnKind.MESSAGE, origin, request)
 
     def _session_about(self, app: str) -> str:
         """Return the name of this conversation's session, or of a new one if that isn't about `app`.

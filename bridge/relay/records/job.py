@@ -95,7 +95,8 @@ class RecordJob:
         """Return the message body that the record should have, unless Chat is known to show it already."""
         body = wanted_body(self._services, record)
         # An earlier edit got no reply and could land until `unsure_until`. After that time, write again.
-        may_be_overwritten = 0 < record.unsure_until <= self._now()
+        had_unanswered_edit = record.unsure_until > 0
+        may_be_overwritten = had_unanswered_edit and record.unsure_until <= self._now()
         if body and (may_be_overwritten or digest_of(body) != record.shown):
             return body
         return None

@@ -125,7 +125,7 @@ class RelayTurns:
     def report(self, turn_id: str, request: Request) -> None:
         session = sessions.find(self.tx, self.session)
         if session and not session.removed:
-            # A streamed answer must reply to a message, called its anchor, so reuse the thread's latest one.
+            # A streamed answer must reply to a message, called its anchor, so use the asker's latest one.
             origin = intake.with_latest_anchor(self.tx, self.origin)
             # Nobody typed this turn in Chat, so `asked_at`, which is a time by Chat's clock, is 0.
             intake.enqueue(self.tx, Turn(turn_id, self.session, TurnKind.REPORT, origin, request, asked_at=0))

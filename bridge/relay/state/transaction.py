@@ -145,10 +145,8 @@ class RelayTransaction:
         record = as_record(state, stored)
         records.save(self.sql, stored)
         has_nothing_to_show_yet = due_at is not None and card.draw(self.services, record) is None
-        if has_nothing_to_show_yet:
-            jobs.schedule(self.sql, stored.id, due_at)
-        else:
-            jobs.schedule(self.sql, stored.id)  # due now, to post the card
+        # The job is due now, to post the card, unless the card stays empty until the timer has run.
+        jobs.schedule(self.sql, stored.id, at=due_at if has_nothing_to_show_yet else self.now)
         return record
 
     def update(self, record: Record[Any]) -> None:

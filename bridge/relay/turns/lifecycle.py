@@ -117,6 +117,7 @@ def conclude(services: RelayServices, tx: SqlTransaction, turn: Turn, end: Concl
         if grant and grant.created_at > started_at - SIGN_IN_SECONDS:
             resume_in(services, tx, session.owner, session.space)
     due = _release_cards(services, tx, turn, end)
+    # The conversation goes on after this turn if a card asks a question or tracks background work.
     awaited = [card_id for card_id, role in due.items() if role in (Role.QUESTION, Role.PROGRESS)]
     end = replace(end, cards=tuple(due), goes_on=bool(awaited))
     if stored.sent:

@@ -18,7 +18,7 @@ from itertools import islice
 
 from bridge.assistant import events
 from bridge.assistant.client import EventStream
-from bridge.assistant.history import Exchange, History
+from bridge.assistant.history import History
 from bridge.base.errors import GoogleError, SignInNeeded
 from bridge.base.memory import TooLarge
 from bridge.model.turns import Request, Turn, TurnKind
@@ -139,13 +139,14 @@ class Listener:
                             self._catch_up(content)
                             self._cursor = content.cursor
                             is_new = False  # the snapshot covers the rest of this event
-                            if failure := next(filter(_is_failure, content.contents), None):
-                                return self._failed(failure)
+                            failures = [each for each in content.contents if _is_failure(each)]
+                            if failures:
+                                return self._failed(failures[0])
                         case _ if is_new:
                             channel.deliver(content)
                     received_any = True
-                if is_new:
-                    self._cursor = event.number or self._cursor
+                if is_new and event.number:
+                    self._cursor = event.number
                 channel.move_to(Phase.RUNNING)
                 channel.wait_for_room()
                 if self._runtime.now() > self._deadline:
@@ -203,7 +204,7 @@ class Listener:
         """
         channel, message = self._channel, self._request.message
         if channel.heard is Heard.EVERY_EVENT:
-            channel.heard = Heard.ALL_TEXT
+            channel.heard = Heard.ALL_TEXT  # recovery restores the text, but not every other event
         waits = pauses()
         furthest_cursor = self._cursor
         request_seen = channel.arrived  # whether there is any sign that the assistant got the request
@@ -242,7 +243,9 @@ class Listener:
                         doubt_since = None
                         if channel.phase is not Phase.ENDED:  # only its stream had failed
                             self._known_ending = None
-                    elif exchange and not session.abandoned and self._deliver_reply(exchange):
+                    elif exchange and exchange.reply and not session.abandoned:
+                        self._catch_up(events.Snapshot(cursor=0, contents=exchange.reply))
+                        channel.move_to(Phase.ENDED)
                         return self._known_ending or Ending.RECOVERED
             except GoogleError as error:
                 channel.trouble("read", error)
@@ -295,13 +298,6 @@ class Listener:
                 self._channel.trouble("read", error)
             self._channel.pause(next(waits))
         return Ending.NOT_IN_HISTORY
-
-    def _deliver_reply(self, exchange: Exchange) -> bool:
-        """Deliver the reply that the history holds, and return whether there is one."""
-        if exchange.reply:
-            self._catch_up(events.Snapshot(cursor=0, contents=exchange.reply))
-            self._channel.move_to(Phase.ENDED)
-        return bool(exchange.reply)
 
     def _catch_up(self, snapshot: events.Snapshot) -> None:
         """Deliver a snapshot, after which this process has the answer's whole text so far."""

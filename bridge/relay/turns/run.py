@@ -143,7 +143,8 @@ class TurnRun:
         """Begin to stop the turn. Any thread may call this, so the cancel needn't wait for a write."""
         self._writer.saw_stop = True
         ending = self._answer.ending or self._stored_ending
-        if self._stopped_at is None and (ending is None or ending.stopped):
+        ended_otherwise = ending is not None and not ending.stopped  # then there is nothing left to cancel
+        if self._stopped_at is None and not ended_otherwise:
             self._stopped_at = self._runtime.now()
             self._canceller.start()
             self._leased.wake.set()
@@ -200,7 +201,7 @@ class TurnRun:
         while inbox and not self._text_is_final:
             item = inbox.popleft()
             if not isinstance(item, Ending):
-                self._answer.fold(item, now)
+                self._answer.fold(item, now)  # applies the event to the answer
             elif self._stopped_at is not None:
                 self._text_is_final = True  # a cancelled turn can end like any other, but counts as stopped
             elif item is Ending.STOPPED:
@@ -243,7 +244,8 @@ class TurnRun:
         """Adjust the answer's ending to what has been written to Chat, and note when the answer ended."""
         answer, shown = self._answer, self._writer.shown
         if answer.ending:
-            if self._writer.saw_stop and answer.ending.complete and has_backlog(answer.manuscript, shown):
+            stopped_after_answering = self._writer.saw_stop and answer.ending.complete
+            if stopped_after_answering and has_backlog(answer.manuscript, shown):
                 answer.ending = Ending.STOPPED  # the assistant is done, but Chat is far behind
             if answer.frame.ended_at is None:
                 request = self._turn.request

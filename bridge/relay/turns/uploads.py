@@ -21,6 +21,8 @@ from bridge.turn.answer import Remark
 
 ATTEMPTS = 3
 MAX_NAMED = 20  # this many skipped files get a remark each, and the rest share one
+MAX_SHOWN_NAME_CHARACTERS = 80
+MAX_STORED_NAME_CHARACTERS = 120
 
 
 class _Skip(Exception):
@@ -37,7 +39,9 @@ def upload_files(
     """Upload the files. Returns the URIs of those that arrived, and a sentence on each that didn't."""
     uris: list[str] = []
     skipped = []
-    names = [clip(attachment.content_name, 80) or "a file" for attachment in attachments]
+    names = [
+        clip(attachment.content_name, MAX_SHOWN_NAME_CHARACTERS) or "a file" for attachment in attachments
+    ]
     counts = Counter(names)
     for number, attachment in enumerate(attachments):
         try:
@@ -73,7 +77,8 @@ def _upload(
     if not bucket:
         raise _RetriableSkip("I have no place to put it until whoever runs this Chat app sets BRIDGE_BUCKET")
     # Keep only safe characters, and clip the name from the left so that its extension survives.
-    path = f"agent-assist-uploads/{turn.id}/{number}/" + re.sub(r"[^\w.-]+", "_", file.name)[-120:]
+    safe_name = re.sub(r"[^\w.-]+", "_", file.name)[-MAX_STORED_NAME_CHARACTERS:]
+    path = f"agent-assist-uploads/{turn.id}/{number}/{safe_name}"
 
     def content() -> Iterator[bytes]:
         size = 0

@@ -92,6 +92,7 @@ class Tasks(Waker):
         turn_jobs = [job for job in due if jobs.kind_of(job) is JobKind.TURNS]
         creations = [self._in_background(partial(self._create, job, began)) for job in turn_jobs]
         # Meanwhile, show what needs no assistant, such as the change to a card that was clicked.
+        # `visible` says, for each job that is due, whether the person can see its result.
         visible = [self._write_early_or_wake(job) for job in due if job not in turn_jobs]
         for job, at in wakeups.items():
             if job not in due:
@@ -169,8 +170,8 @@ class Tasks(Waker):
         """Do the jobs in this request, since they may have no task. Raises NotWoken if any work is left."""
 
         def due() -> list[Job]:
-            found = filter(None, map(self.worker.find, wakeups))
-            return [job for job in found if job.due_at <= self._runtime.now()]
+            found = (self.worker.find(key) for key in wakeups)
+            return [job for job in found if job and job.due_at <= self._runtime.now()]
 
         until = began + min(STAND_IN_SECONDS, deadline.left() - CREATE_SECONDS)
         for job in due():
