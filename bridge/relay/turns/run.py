@@ -49,7 +49,7 @@ from bridge.turn.endings import Ending
 from bridge.turn.frame import Frame
 from bridge.turn.next_write import next_write, reconcile, skips_stream
 from bridge.turn.pages import has_backlog
-from bridge.turn.shown import Shown
+from bridge.turn.shown import Part, Shown
 from bridge.turn.wanted import Wanted, render
 
 IDLE_SECONDS = 2.0  # the longest sleep, since some writes fall due by time alone
@@ -86,7 +86,7 @@ class TurnRun:
         # The ending that an earlier worker stored, which the person may already have been shown.
         self._stored_ending = Ending(turn.ending) if turn.ending else None
         # The latest part that an earlier worker finished, or may have.
-        self._inherited_part = shown.latest_part
+        self._inherited_part: Part | None = shown.latest_part
         if shown.stream and shown.stream.maybe_committed:  # the call that finishes the stream got no reply
             self._inherited_part = shown.stream.shows
         self._channel = Channel(self._runtime, leased.wake, self._log, sent=turn.sent)
