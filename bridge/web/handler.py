@@ -99,6 +99,7 @@ def _body_of(event: Event, response: _Response) -> Json:
         return replies.dialog(event, *response.widgets)
     build = _BUILDERS[response.visibility]
     lines = defuse(response.text).splitlines()  # so that no text can mention anyone
+    # `escape` also collapses whitespace, so any other difference means that the line holds markup characters.
     could_be_markup = any(escape(line) != " ".join(line.split()) for line in lines)
     if could_be_markup:
         # We don't know which markup Chat applies to a reply's text, so only a card can show this as it is.
@@ -116,7 +117,8 @@ def _why_nothing_shows(interaction: RelayInteraction) -> str:
 
 def _is_stop(event: Event) -> bool:
     """Return whether the event is Chat's own Stop, the Stop button, /stop or the word "stop"."""
-    said = (event.command or event.text or event.parameters.get("action", "")).lower().strip("/.! ")
+    typed_or_clicked = event.command or event.text or event.parameters.get("action", "")
+    said = typed_or_clicked.lower().strip("/.! ")
     return event.kind is EventKind.STOP or said == "stop" or event.command_id == STOP.id
 
 
@@ -147,7 +149,8 @@ def _respond_or_explain(interaction: RelayInteraction) -> _Response:
         _wake_again(interaction)
         return None
     except (NotSignedIn, SignInNeeded) as need:
-        return sign_in.prompt(interaction, *entered, files=isinstance(need, NotSignedIn) and need.files)
+        needs_storage = isinstance(need, NotSignedIn) and need.files
+        return sign_in.prompt(interaction, *entered, files=needs_storage)
     except Refusal as raised:
         refusal = raised
         if refusal.sentence == ALREADY_SETTLED:  # perhaps by an earlier delivery of this very click
@@ -192,7 +195,8 @@ def _check_and_dispatch(interaction: RelayInteraction) -> Reply | None:
     without a separate check for a restriction. If either turns out to matter, their transaction is rolled
     back, and they are handled again like any other event.
     """
-    event, command = interaction.event, _command_in(interaction)
+    event = interaction.event
+    command = _command_in(interaction)
     is_for_anyone = command is not None and command.guards.who is Who.ANYONE
     if not is_for_anyone:
         interaction.require_allowed()
@@ -201,6 +205,7 @@ def _check_and_dispatch(interaction: RelayInteraction) -> Reply | None:
     if is_stop or is_question:
         with suppress(ApproverLookupNeeded, MaybeRestricted):
             return _dispatch(replace(interaction, is_quick=True), command)
+    # A Stop and the core's commands need only the webhook's reply, so they work despite a restriction.
     needs_writes = not is_stop and command not in CORE.commands
     if needs_writes and event.space.name and restriction.is_noted(interaction):
         restriction.require_lifted(interaction)
@@ -220,10 +225,12 @@ def _command_in(interaction: RelayInteraction) -> Command | None:
     An event with no text, such as a choice from a menu, is matched by the command's id.
     """
     event = interaction.event
-    first_word = _normalized_text(event).split()[:1]
+    words = _normalized_text(event).split()
+    is_menu_action = event.kind is EventKind.ACTION
     for command in interaction.services.catalog.commands:
-        is_named = first_word == [command.name.lower()] if first_word else event.command_id == command.id
-        if is_named and command.is_action == (event.kind is EventKind.ACTION):
+        has_same_name = bool(words) and words[0] == command.name.lower()
+        has_same_id = not words and event.command_id == command.id
+        if (has_same_name or has_same_id) and command.is_action == is_menu_action:
             return command
     return None
 
@@ -243,8 +250,10 @@ def _dispatch(interaction: RelayInteraction, command: Command | None) -> Reply |
     is_lone_command = _LONE_COMMAND.fullmatch(_normalized_text(event)) and not (event.files or event.quote)
     if is_lone_command or event.kind in (EventKind.COMMAND, EventKind.ACTION):
         raise Refusal(UNKNOWN_COMMAND, "an unknown command", about.command_list(interaction))
-    if _normalized_text(event) == "stop" and (reply := stopping.by_typing(interaction, is_command=False)):
-        return reply
+    if _normalized_text(event) == "stop":
+        reply = stopping.by_typing(interaction, is_command=False)
+        if reply:  # otherwise there was nothing to stop, and the word goes to the assistant
+            return reply
     if request := request_in(event):
         return typed_decisions.send(interaction, request)
     with interaction.transaction() as tx:  # a bare mention
@@ -256,7 +265,7 @@ def _wake_again(interaction: RelayInteraction) -> None:
     """Wake the conversation's job, in case an earlier delivery died between storing and waking it."""
     with interaction.transaction() as tx:
         session = tx.sessions.current()
-        if session and jobs.times(tx.sql, session.name).first():
+        if session and jobs.times(tx.sql, session.name).first():  # there is a row only if the job has work
             tx.sql.wakeups[session.name] = tx.now
 
 

@@ -21,6 +21,8 @@ NOT_SENT = (
     f"{USE_THE_BUTTONS} I didn't send that to the assistant. If it was meant for it, say a little more."
 )
 
+MAX_CHECKED_CHARACTERS = 200  # only the start of a message is checked for a verdict
+
 _VERDICT = (
     r"(?:y|yes|yep|yeah|ok|okay|sure|lgtm|approved?|i approve|confirm(?:ed)?|go ahead|do it|looks good|👍"
     r"|no|nope|declined?|reject(?:ed)?|cancel|stop)"
@@ -37,8 +39,9 @@ def send(interaction: RelayInteraction, request: Request) -> Reply | None:
     A message that begins with a verdict and says more is sent, with a reminder to use the buttons. So is a
     verdict that may be meant for the assistant, because the assistant has spoken since the card was posted.
     """
-    said = " ".join(interaction.words[:200].lower().split())
-    is_only_verdict = bool(re.match(rf"{_VERDICT}(?!\w)", said) and _ONLY_VERDICTS.fullmatch(said))
+    said = " ".join(interaction.words[:MAX_CHECKED_CHARACTERS].lower().split())
+    first_word_is_verdict = re.match(rf"{_VERDICT}(?!\w)", said)  # so that a lone "thanks" doesn't count
+    is_only_verdict = bool(first_word_is_verdict and _ONLY_VERDICTS.fullmatch(said))
     has_verdict = is_only_verdict or _BEGINS_WITH_VERDICT.match(said)
     cards = _unheld_cards_above(interaction) if has_verdict else []
     if not cards:

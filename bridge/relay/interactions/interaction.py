@@ -31,6 +31,8 @@ OPEN_TO_OUTSIDERS = (
     "I don't answer in this space, because people outside your organization can join it. "
     "Ask me in a direct message, or ask whoever runs this Chat app to allow the space."
 )
+MAX_NAME_CHARACTERS = 80
+MAX_QUOTED_CHARACTERS = 1000
 
 
 class ApproverLookupNeeded(Exception):
@@ -92,7 +94,7 @@ class RelayInteraction:
 
     @property
     def name(self) -> str:
-        return cards.clip(self.event.user.display_name or self.event.user.email, 80)
+        return cards.clip(self.event.user.display_name or self.event.user.email, MAX_NAME_CHARACTERS)
 
     @property
     def is_direct(self) -> bool:
@@ -115,9 +117,8 @@ class RelayInteraction:
         event = self.event
         # A streamed answer replies to a message, called its anchor. In a shared space a command is visible
         # only to its sender, so it can't be the anchor: others might not see the answer.
-        is_seen_by_all = event.kind in (EventKind.MESSAGE, EventKind.ADDED) or (
-            event.command and self.is_direct
-        )
+        is_ordinary_message = event.kind in (EventKind.MESSAGE, EventKind.ADDED)
+        is_seen_by_all = is_ordinary_message or (event.command and self.is_direct)
         return Origin(
             space=self.space,
             thread="" if event.space.unthreaded else event.thread,
@@ -132,7 +133,7 @@ class RelayInteraction:
         return replace(self, event=replace(self.event, thread=thread))
 
     def quoted(self, text: str) -> Widget:
-        return cards.heading(self.name, *cards.lines_of(text, 1000))
+        return cards.heading(self.name, *cards.lines_of(text, MAX_QUOTED_CHARACTERS))
 
     # Transactions
 
@@ -148,14 +149,16 @@ class RelayInteraction:
         with self.services.database.transaction(home) as sql:
             tx = self._event_transaction(sql)
             yield tx
-            if self.acts_once and sql.has_changes and not (repeatable or self.repeats.is_marked):
+            must_mark_event = self.acts_once and not repeatable and not self.repeats.is_marked
+            if must_mark_event and sql.has_changes:
                 self.repeats.mark(sql)
             # Remember the person, so that features can later find them by email and message them.
             if self.event.kind is not EventKind.REMOVED and self.services.directory.allows(self.email):
                 direct_chat = self.space if self.is_direct else None
                 people.note(sql, Person(self.user, self.email, self.name, direct_chat))
             # Take over the jobs that became due, so that they are woken together after the event is handled.
-            wakeups, sql.wakeups = sql.wakeups, {}
+            wakeups = sql.wakeups
+            sql.wakeups = {}
             sql.then(lambda: self.wakeups.update(wakeups))
             sql.then(lambda: self.awaited.extend(tx.awaited))
 
@@ -173,7 +176,7 @@ class RelayInteraction:
 
     def log_refusal(self, reason: str) -> None:
         """Write a refusal's audit line. It needs no transaction, since a refusal changes nothing."""
-        line = AuditLine("refusal", "refused", reason)
+        line = AuditLine(action="refusal", event="refused", outcome=reason)
         Log(**line.fields(self.origin.audit_fields, self.settings.app[0])).info(line.event, line.message)
 
     # Asking the assistant
@@ -187,13 +190,14 @@ class RelayInteraction:
     def send(self, request: Request, *, afresh: bool = False) -> Reply | None:
         self.require_closed_space()
         self.require_signed_in(files=bool(request.files))
-        request, origin = self.prepared(request, afresh=afresh), self.origin
+        request = self.prepared(request, afresh=afresh)
+        origin = self.origin
         if self.event.command:
             origin, request = with_stream_anchor(stream_anchor(self.event), origin, request)
         with self.transaction(repeatable=True) as tx:
             self.repeats.mark(tx.sql)  # first, so that a redelivery isn't refused for a full queue
             if afresh:
-                tx.sessions.switch_to(None)
+                tx.sessions.switch_to(None)  # so that the message begins a new conversation
             return tx.ask(request, origin)
 
     # Who may do what
@@ -252,7 +256,8 @@ class RelayInteraction:
 
         The answer comes from the event if it says, or else from the database, or else from Chat's API.
         """
-        if (stated := self.event.space.external_user_allowed) is not None:
+        stated = self.event.space.external_user_allowed
+        if stated is not None:
             return stated
         with self.services.database.reading() as sql:
             stored = spaces.allows_outsiders(sql, self.space)
@@ -263,7 +268,7 @@ class RelayInteraction:
         except GoogleError as error:
             if not error.transient:
                 raise
-            admits = self.services.chat.allows_outsiders(self.space)
+            admits = self.services.chat.allows_outsiders(self.space)  # retry once
         with self.transaction(repeatable=True) as tx:
             spaces.note_outsiders(tx.sql, self.space, admits)
         return admits
