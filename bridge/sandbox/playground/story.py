@@ -30,7 +30,7 @@ StoryRequest = Literal["start", "leave", "diff_read", "restore_fault", "restore_
 TRY_LATE_RETURN = "/try I want to return my helmet"
 CHAPTERS = {
     "answer": "Ask a question",
-    "digest": "Hear what changed",
+    "digest": "See what changed",
     "try": "Try the agent",
     "fix": "Approve a fix",
     "diff": "Read the diff",
@@ -66,14 +66,14 @@ OFFER = Guidance(
     title="New here? Follow the story",
 )
 END = Guidance(
-    "Customers have the earlier version again, and the draft keeps the fix. Next, ask for a change as Sam, "
-    "type /app, or choose another rule in the inspector.",
+    "Customers have the earlier version again, and the draft keeps the fix. Next, choose Sam at the top "
+    "and ask for a change, type /app, or pick another “Rule for changes” in the inspector.",
     button="Explore on your own",
     request="leave",
     stage="end",
     title="That is the whole story",
 )
-_TOOL_WARNING = "One tool has no fake for tests, so it would really run. Here that is harmless"
+_TOOL_WARNING = "One tool has no fake (a stand-in for tests), so it would really run. Here that is harmless"
 
 
 class Story:
@@ -183,7 +183,7 @@ def _ask(progress: Progress) -> Guidance | None:
 def _watch(progress: Progress) -> Guidance | None:
     if progress.investigation_thread:
         return None
-    text = "Robin edited the agent, and an evaluation now fails. Press Investigate to ask why."
+    text = "Robin, a colleague, edited the agent, and an evaluation now fails. Press Investigate to ask why."
     if press := _press(progress.with_button("investigate"), "investigate", text):
         return press
     if progress.is_watching:
@@ -200,7 +200,7 @@ def _try(progress: Progress) -> Guidance | None:
     if not progress.shop.faulty or progress.shop.window >= DEFAULT_AGE:
         text = "The agent was changed before you saw its fault. Have Robin make the mistake again."
         return Guidance(text, button="Put the fault back", request="restore_fault")
-    text = "Before you fix it, see the fault as a customer would. This order is 95 days old."
+    text = "Before you fix it, see the fault as a customer would: return a helmet delivered 95 days ago."
     return _go_ahead(progress) or _send(progress, TRY_LATE_RETURN, text, progress.investigation_thread)
 
 
@@ -245,7 +245,9 @@ def _release(progress: Progress) -> Guidance:
     warnings = [each for each in progress.with_button("run_evaluations") if not _is_unproven(each)]
     if press := _press(warnings, "run_evaluations", f"{_TOOL_WARNING}: press Run the evaluations."):
         return press
-    text = "The late return now goes to staff. The mobile app gets the fix only through a release."
+    text = (
+        "The late return now goes to staff. The shop's mobile app runs a saved version, so release the fix."
+    )
     return _release_in_progress(progress) or _send(progress, "/release mobile app", text)
 
 
