@@ -7,7 +7,8 @@ once. If the record was closed or rescheduled in between, the update is dropped.
 
 A call that isn't idempotent can't go in the first step. The function returns an `Attempt` instead. The bridge
 then stores that the call is about to be made, and only then makes the call. If the reply is lost or the
-process dies, the `settle` function of the matching `Effect` finds out whether the call took effect.
+process dies, the `settle` function of the matching `Effect` finds out whether the call took effect. If a
+database outage holds the attempt up, the function runs again, so that the call never rests on an old read.
 """
 
 from collections.abc import Callable

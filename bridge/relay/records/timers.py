@@ -10,6 +10,7 @@ While an intent is stored without an outcome, its `Effect` is "pending", and the
 runs in place of the timer's to find out what happened. `bridge.api.timers` is the features' view of this.
 """
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -29,6 +30,9 @@ from bridge.store.records import StoredRecord
 
 # The time limit of a timer's function. It is below STALL_SECONDS, at which a worker loses its lease.
 TIMER_SECONDS = 40
+# An attempt rests on what the timer's function has just read from Google. If its intent can't be stored
+# within this time, as in a database outage, the attempt is dropped and the function runs again.
+ATTEMPT_FRESH_SECONDS = 5
 
 
 def run_timer(leased: LeasedJob, due: StoredRecord) -> None:
@@ -68,7 +72,8 @@ class _TimerRun:
         if not isinstance(step, Attempt):
             self._commit(partial(self._update, update=step), self._due)
             return
-        record_with_intent = self._commit(partial(self._store_intent, attempt=step), self._due)
+        stale_at = self._now() + ATTEMPT_FRESH_SECONDS
+        record_with_intent = self._commit(partial(self._store_intent, attempt=step), self._due, stale_at)
         if record_with_intent:
             store_outcome = self._call(step)
             self._commit(store_outcome, record_with_intent)
@@ -121,18 +126,20 @@ class _TimerRun:
         delay = effect.settle_after if effect else 0
         tx.update(record.with_timer(tx.now + delay))
 
-    def _commit(self, update: Update[Any], due: StoredRecord) -> StoredRecord | None:
+    def _commit(
+        self, update: Update[Any], due: StoredRecord, stale_at: float = math.inf
+    ) -> StoredRecord | None:
         """Apply an update at most once. Return the updated record, or None if it wasn't applied now.
 
         `due` is the record as it was read. The update is dropped if the record was closed or rescheduled
-        since.
+        since, or if the transaction begins after `stale_at`.
         """
         first_seen: StoredRecord | None = None  # the record as the transaction's first try found it
 
         def apply(sql: SqlTransaction) -> StoredRecord | None:
             nonlocal first_seen
             stored = _if_still_due(sql, due)
-            if stored is None:
+            if stored is None or sql.now > stale_at:
                 return None
             if first_seen and first_seen != stored:
                 # The transaction is being retried and the record has changed, so the earlier commit may

@@ -202,6 +202,23 @@ def test_a_database_outage_in_the_middle_of_a_step_only_delays_it(world):
     assert world.outage_until
 
 
+def test_the_deployment_is_read_again_if_an_outage_delays_the_patch(world):
+    launch(world)
+    card = propose(world)
+
+    def begin_outage(process, point):
+        if point.startswith("after GET") and point.endswith("/deployments/web"):
+            world.at_point = lambda process, point: None
+            world.outage_until = world.now() + 59
+            world.after(20, lambda: release_in_console(world, "Hotfix.", "Hotfix"))
+
+    world.at_point = begin_outage
+    press(world, card, "Release")
+    assert world.outage_until
+    assert served(world) == "Hotfix."
+    assert "has changed version since" in read(card)
+
+
 def test_one_failed_read_does_not_cost_the_card_its_diff(world):
     launch(world)
     world.deliver(world.events.message("/release"))
