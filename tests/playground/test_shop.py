@@ -134,6 +134,16 @@ def test_what_a_button_of_the_welcome_or_of_a_form_sends_has_a_script(team, mess
     assert NO_SCRIPT not in team.tell(message=message)
 
 
+def test_the_message_that_add_a_tool_suggests_always_leads_to_an_approval(team):
+    team.tell(message=prompts.FIX.message)
+    team.decide(confirmed=True)
+    for _ in range(2):  # the second time, the first suggestion has been carried out
+        reply = team.tell(message="Add a tool that checks the stock")
+        team.tell(message=reply.partition("“")[2].partition("”")[0])
+        assert len(team.fake.open_cards) == 1
+        team.decide(confirmed=True)
+
+
 def hand_over(team, line, choice):
     transcript = f"> Customer: {line}\n> Agent: {team.tries(line).text}"
     opening = "Here is a test conversation with the app's draft agent:"

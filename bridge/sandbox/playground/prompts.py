@@ -51,9 +51,14 @@ PROMPTS = (EXPLAIN, FIX, SET_WINDOW, ADD_AGENT, EVALUATE, DRAFT, LONG_PLAN)
 
 
 def starters(shop: Shop) -> list[Json]:
-    """Return a button for each prompt. The return window's prompt always differs from the current value."""
+    """Return a button for each prompt."""
+    return [{"label": each.label, "message": message_for(each, shop)} for each in PROMPTS]
+
+
+def message_for(prompt: Prompt, shop: Shop) -> str:
+    """Return a prompt's message, with a return window that the shop doesn't have already."""
     days = "30" if shop.window == 60 else "60"  # replaces the 60 in the message of SET_WINDOW
-    return [{"label": each.label, "message": each.message.replace("60", days)} for each in PROMPTS]
+    return prompt.message.replace("60", days)
 
 
 def prompt_for(message: str) -> Prompt | None:

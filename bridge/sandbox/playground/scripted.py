@@ -245,7 +245,7 @@ def _acknowledge_tool(request: Request) -> Script:
         script,
         f"The app has these tools: {names}. A real assistant would now write the new one, and ask for your "
         "approval. This one is **scripted** and can't write code, so nothing has changed. To try an "
-        f"approval, send “{prompts.FIX.message}”",
+        f"approval, send “{prompts.message_for(prompts.SET_WINDOW, request.shop)}”",
     )
 
 
