@@ -114,6 +114,14 @@ def test_a_message_without_a_script_is_told_so_and_what_has_one(team, message):
     assert prompts.EXPLAIN.message in reply
 
 
+@pytest.mark.parametrize("message", ["What can you do?", "help", "Can you help me?", "what can I ask you"])
+def test_a_request_for_help_gets_the_list_without_an_apology(team, message):
+    reply = team.tell(message=message)
+    assert "can't answer" not in reply
+    for prompt in prompts.PROMPTS:
+        assert prompt.message in reply
+
+
 @pytest.mark.parametrize(
     ("message", "prompt"),
     [

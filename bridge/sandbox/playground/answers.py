@@ -63,9 +63,18 @@ def exact_edit(step: int, old: str, new: str) -> str:
 
 def no_script(prompts: Iterable[str]) -> str:
     """Admit that a message has no script, and say what the demo can do."""
+    apology = "I can't answer that, because this demo's assistant is **scripted** and has no script for it."
+    return f"{apology} {_known_messages(prompts)}"
+
+
+def abilities(prompts: Iterable[str]) -> str:
+    """Say what the demo can do."""
+    return f"This demo's assistant is **scripted**. {_known_messages(prompts)}"
+
+
+def _known_messages(prompts: Iterable[str]) -> str:
     listed = "".join(f"- {prompt}\n" for prompt in prompts)
     return (
-        "I can't answer that, because this demo's assistant is **scripted** and has no script for it. "
         f"It knows these messages:\n\n{listed}\n"
         "The commands are real, and `/help` lists them. To ask the real assistant anything, run "
         "`chat-bridge demo --app APP`."

@@ -48,6 +48,24 @@ EVALUATE = Prompt("Run an evaluation", "Run the evaluations.", ("Run all evaluat
 DRAFT = Prompt("Draft a document", "Draft handover notes for this app.", ("Draft handover notes",))
 LONG_PLAN = Prompt("A very long answer", "Write a very long test plan.", ("Write a long test plan",))
 PROMPTS = (EXPLAIN, FIX, SET_WINDOW, ADD_AGENT, EVALUATE, DRAFT, LONG_PLAN)
+# Asks for the list of the prompts above, so it has no button and is not in that list.
+HELP = Prompt(
+    "Help",
+    "What can you do?",
+    (
+        "Help",
+        "I need help",
+        "How can you help?",
+        "What can you help with?",
+        "What do you do?",
+        "What else can you do?",
+        "What can this demo do?",
+        "What can I do?",
+        "What can I do here?",
+        "What can I ask?",
+        "Who are you?",
+    ),
+)
 
 
 def starters(shop: Shop) -> list[Json]:
@@ -66,7 +84,7 @@ def prompt_for(message: str) -> Prompt | None:
     if len(message) > MAX_CHARACTERS:
         return None
     typed = _words(message)
-    for prompt in PROMPTS:
+    for prompt in (*PROMPTS, HELP):
         for wanted in map(_words, (prompt.message, *prompt.variants)):
             if len(typed) == len(wanted) and all(map(_is_close, typed, wanted)):
                 return prompt

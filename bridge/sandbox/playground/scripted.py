@@ -106,6 +106,10 @@ def _own_words(message: str) -> str:
 # The scripts for prompts
 
 
+def _help(_request: Request) -> Script:
+    return _reply(answers.abilities(each.message for each in prompts.PROMPTS))
+
+
 def _explain(request: Request) -> Script:
     shop = request.shop
     script = _list_resources(shop, _read_app(shop, "Getting to know the app"), "tools")
@@ -301,6 +305,7 @@ _BY_PROMPT: dict[prompts.Prompt, Callable[[Request], Script]] = {
     prompts.EVALUATE: _evaluate,
     prompts.DRAFT: _draft,
     prompts.LONG_PLAN: _write_long_plan,
+    prompts.HELP: _help,
 }
 # The bridge's own requests, by how they begin.
 _BY_OPENING: dict[str, Callable[[Request], Script]] = {
