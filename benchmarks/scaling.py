@@ -1,4 +1,4 @@
-"""Keeps one instance busy and then three, with the database so far away that it is the limit.
+"""Gives one instance and then three the same work, with the database so far away that it is the limit.
 
 The answers are brief. Long ones would hide the limit, since a bridge that falls behind makes fewer writes.
 """
@@ -14,7 +14,7 @@ from benchmarks.workloads import brief
 from bridge.store.postgresql import POOL_SIZE
 
 ROUND_TRIP = 0.04
-TURNS_AN_INSTANCE, AT_ONCE = 60, 40
+TURNS, AT_ONCE = 180, 40
 MIN_GAIN = 2.7  # of three instances over one
 _PATIENCE = 60  # for the next turn to end
 
@@ -51,7 +51,6 @@ def _play(site: Site, instances: int) -> Outcome:
     import psutil  # the tests run without it
 
     turns: list[Turn] = []
-    count = TURNS_AN_INSTANCE * instances
     with Deployed(site, round_trip=ROUND_TRIP) as bridge:
 
         def room() -> int:
@@ -60,11 +59,11 @@ def _play(site: Site, instances: int) -> Outcome:
 
         bridge.start(instances)
         began, before, _ = time.time(), bridge.network.round_trips, psutil.cpu_percent()
-        while len(turns) < count and wait(room, _PATIENCE):
+        while len(turns) < TURNS and wait(room, _PATIENCE):
             turns.append(bridge.ask(brief()))
         bridge.await_end(turns, _PATIENCE)
         seconds, round_trips = time.time() - began, bridge.network.round_trips - before
         cores_busy = psutil.cpu_percent() / 100
     whole = sum(scoring.showing_of(turn).whole for turn in turns)
     pool_busy = round_trips * ROUND_TRIP / (seconds * instances * POOL_SIZE)
-    return Outcome(whole / seconds, pool_busy, cores_busy, count - whole)
+    return Outcome(whole / seconds, pool_busy, cores_busy, TURNS - whole)
