@@ -69,6 +69,8 @@ def test_the_first_screen_offers_the_story_and_the_guide_leads_through_it(newcom
 
     assert newcomer.follow_guide(until="Release it") == ["Next", "Run again", "Go ahead"]
     newcomer.sees("I've asked our staff to contact you.")
+    assert shop.is_version_faulty(LAUNCH_VERSION)
+    expect(newcomer.guide).to_contain_text("Launch, a version from before Robin's edit that never had")
     newcomer.button("Send “/release mobile app”").click()
     newcomer.page.locator("button.pointed-at", has_text="Run the evaluations").click()
     expect(newcomer.page.locator(".message.pointed-at")).to_contain_text("+ 3. Inside the window")
@@ -77,6 +79,7 @@ def test_the_first_screen_offers_the_story_and_the_guide_leads_through_it(newcom
     assert newcomer.follow_guide(until=END.title) == ["Send “/rollback mobile app”", "Roll back"]
     assert served(shop) == LAUNCH_VERSION
     assert not shop.faulty
+    expect(newcomer.guide).to_contain_text("Launch again, which accepts late returns")
     newcomer.button("Explore on your own").click()
     expect(newcomer.guide).to_be_hidden()
 

@@ -66,8 +66,8 @@ OFFER = Guidance(
     title="New here? Follow the story",
 )
 END = Guidance(
-    "Customers have the earlier version again, and the draft keeps the fix. Next, choose Sam at the top "
-    "and ask for a change, type /app, or pick another “Rule for changes” in the inspector.",
+    "The mobile app runs Launch again, which accepts late returns. The draft keeps the fix. Next, choose Sam "
+    "at the top and ask for a change, type /app, or pick another “Rule for changes” in the inspector.",
     button="Explore on your own",
     request="leave",
     stage="end",
@@ -183,7 +183,7 @@ def _ask(progress: Progress) -> Guidance | None:
 def _watch(progress: Progress) -> Guidance | None:
     if progress.investigation_thread:
         return None
-    text = "Robin, a colleague, edited the agent, and an evaluation now fails. Press Investigate to ask why."
+    text = "Robin, a colleague, edited the draft, and an evaluation now fails. Press Investigate to ask why."
     if press := _press(progress.with_button("investigate"), "investigate", text):
         return press
     if progress.is_watching:
@@ -246,7 +246,8 @@ def _release(progress: Progress) -> Guidance:
     if press := _press(warnings, "run_evaluations", f"{_TOOL_WARNING}: press Run the evaluations."):
         return press
     text = (
-        "The late return now goes to staff. The shop's mobile app runs a saved version, so release the fix."
+        "The draft now sends late returns to staff. The mobile app runs Launch, a version from before "
+        "Robin's edit that never had this rule, so release the fix."
     )
     return _release_in_progress(progress) or _send(progress, "/release mobile app", text)
 
