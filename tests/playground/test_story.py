@@ -84,6 +84,19 @@ def test_the_first_screen_offers_the_story_and_the_guide_leads_through_it(newcom
     expect(newcomer.guide).to_be_hidden()
 
 
+def test_the_guide_keeps_its_title_until_the_reply_has_finished(tab):
+    with running_demo(speed=20) as demo, visiting(tab, demo) as newcomer:
+        newcomer.follow_guide(until="See what changed")
+        newcomer.button("Send “/watch”").click()
+        demo.answer_in_stages("Looking into it.", "Found it.")
+        newcomer.button("Investigate").click()
+        newcomer.sees("Looking into it.")
+        expect(newcomer.guide).to_contain_text("The reply is on its way.")
+        assert newcomer.page.locator("#guide-title").text_content() == "See what changed"
+        demo.go_on()
+        expect(newcomer.guide).to_contain_text("Try the agent")
+
+
 def test_on_a_phone_the_guide_recovers_from_wrong_turns(newcomer, shop):
     newcomer.page.set_viewport_size({"width": 360, "height": 640})
     newcomer.page.locator("#start-story:visible, #guide-button:visible").click()

@@ -83,6 +83,7 @@ class Story:
         self._harness, self._shop = harness, shop
         self._began: float | None = None
         self._diff_read_at = 0.0
+        self._shown_chapter = "answer"
         self._requests = 0  # how many times the guide's buttons have been used
 
     @property
@@ -96,6 +97,7 @@ class Story:
         self._requests += 1
         if request == "start":
             self._reset_shop()
+            self._shown_chapter = "answer"
             self._began = self._harness.sandbox.clock()
         elif request == "leave":
             self._began = None
@@ -113,6 +115,10 @@ class Story:
         chapter, guidance = self._next_step(progress)
         if guidance is END:
             return END
+        has_something_to_do = bool(guidance.send or guidance.action or guidance.request)
+        if progress.busy and not has_something_to_do:
+            chapter = self._shown_chapter  # the reply that is arriving belongs to the step that asked for it
+        self._shown_chapter = chapter
         guidance = _detour(progress, viewer, has_usual_setup) or guidance
         return replace(guidance, title=CHAPTERS[chapter], number=list(CHAPTERS).index(chapter) + 1)
 
