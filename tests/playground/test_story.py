@@ -84,10 +84,12 @@ def test_the_first_screen_offers_the_story_and_the_guide_leads_through_it(newcom
     expect(newcomer.guide).to_be_hidden()
 
 
-def test_the_guide_keeps_its_title_until_the_reply_has_finished(tab):
+def test_the_guide_shows_a_threads_end_and_keeps_its_title_until_the_reply_has_finished(tab):
     with running_demo(speed=20) as demo, visiting(tab, demo) as newcomer:
         newcomer.follow_guide(until="See what changed")
         newcomer.button("Send “/watch”").click()
+        expect(newcomer.page.locator("button.pointed-at")).to_have_text("Investigate")
+        expect(newcomer.button("Reply in thread")).to_be_in_viewport(ratio=0.99)
         demo.answer_in_stages("Looking into it.", "Found it.")
         newcomer.button("Investigate").click()
         newcomer.sees("Looking into it.")

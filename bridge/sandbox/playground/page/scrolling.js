@@ -10,7 +10,9 @@ export function follower(scroller) {
 
   const bottom = () => scroller.scrollHeight - scroller.clientHeight;
   const below = (node) => node.getBoundingClientRect().bottom - scroller.getBoundingClientRect().bottom;
-  const end = () => (part?.isConnected ? Math.max(0, scroller.scrollTop + below(part) + 8) : bottom());
+  // A thread's last message is shown with the rest of the thread's box, which holds "Reply in thread".
+  const withFooter = (node) => (node.matches(".message:last-child") ? node.closest(".thread") : node);
+  const end = () => (part?.isConnected ? Math.max(0, scroller.scrollTop + below(withFooter(part)) + 8) : bottom());
 
   function set(...state) {
     [following, reading, part] = state;
