@@ -42,9 +42,12 @@ class Catalog:
     def role_of(self, record: StoredRecord) -> Role | None:
         """Return the role of a record's card, which decides how the record's failures are handled.
 
-        A record with a timer but no card counts as a NOTE, since people rely on the timer. Any other record
-        without a card counts as EXTRA. The result is None for a record whose value has been erased, and for a
-        state that only another version of the bridge knows.
+        A NOTE is information that people need now, and an EXTRA is optional content that can be dropped. A
+        record without a card has no declared role. It counts as a NOTE if it has a timer, because people are
+        waiting for the timer's work, and otherwise as an EXTRA.
+
+        The result is None for a record whose value has been erased, and for a state that only another version
+        of the bridge knows.
         """
         if card := self.cards.get(record.kind):
             return card.role

@@ -2,7 +2,8 @@
 
 An answer is divided into parts, one message each. The current part is normally a stream: a message that grows
 by appends until it is committed. The fallback is a draft: an ordinary message that we keep editing. Steps are
-the lines that describe the assistant's tool calls.
+the lines that describe the assistant's tool calls. The progress line is a single temporary line that says
+what the assistant is doing now, whereas steps stay in the finished answer.
 
 This is stored in the database, so that another process can resume the answer after a crash. It therefore
 holds only offsets into the answer's text and digests (hashes), and never the text itself.
@@ -82,13 +83,15 @@ class Stream:
 class Draft:
     """An ordinary message that we edit: either the fallback for a stream, or a progress note.
 
-    The note is for people on phones, which show nothing of a stream until it is committed.
+    A progress note is a separate message that shows the turn's progress to people on phones, which show
+    nothing of a stream until it is committed.
     """
 
     id: str
     part: int  # the index of the part that it shows
-    citations: tuple[str, ...] = ()  # the ids of those it was posted with, since an edit may not add any
-    sources: tuple[str, ...] = ()  # likewise for its source links, as digests of their URLs
+    # An edit may not add citations or source links, so we remember which the message was posted with.
+    citations: tuple[str, ...] = ()  # the citations' ids
+    sources: tuple[str, ...] = ()  # digests of the source links' URLs
     notified: bool = False  # posting it notified the person that the answer had ended
     confirmed: bool = False  # Chat has confirmed that it exists
     # An edit may still be on its way, and could undo any later one.
@@ -116,7 +119,9 @@ class Shown:
     # that comes before whatever Chat refuses.
     halvings: int = 0
     stream_faults: int = 0  # how many streams have failed since the last commit
-    presumed_commit: bool = False  # we assumed that a commit worked, and still have to offer "Show again"
+    # We assumed that an unconfirmed commit worked. In case it didn't, we still have to offer the person a
+    # "Show again" button, which posts the answer anew.
+    presumed_commit: bool = False
     phone_note: bool = True  # whether to post a progress note for phones; false once Chat has refused one
     unreachable: bool = False  # we have given up writing to Chat
     last_message: str = ""  # the name of the message that ends the answer, if it can take a card

@@ -1,12 +1,17 @@
-"""Renders code that runs until a closing line: a fenced block, or XML-like text such as an instruction.
+"""Renders code that runs until a closing line: a fenced block, or XML-like text.
+
+The assistant often quotes an agent's prompt, which is written with tags such as `<role>…</role>`.
 
 Models nest fences of the same length, and leave the code of a list item unindented. CommonMark would end the
 block in either case, so these blocks find their own end.
 
-The renderer offers each new line to the open block's `takes`, in two parts. The `head` is the line's leading
-indent and markers, such as `> 1. `. `rest` is the one character after the head, or "" if the head is the
-whole line. The remainder of the line arrives through `write`. `containers` are the quotes and list items
-around the block in the output. `widths` describes them in the source: each item's indent, or 0 for a quote.
+The renderer offers the start of each new line to the open block's `takes`. The `head` is the line's leading
+indent and markers, such as `> 1. `, and `next_char` is the one character after the head. If the head is the
+whole line, as it is for a blank line or a fence line, `next_char` is "". The remainder of the line arrives
+through `write`.
+
+`containers` are the quotes and list items around the block in the output. `widths` describes them in the
+source, outermost first: each item's indent, or 0 for a quote.
 """
 
 import re
@@ -15,10 +20,11 @@ from enum import Enum, auto
 from bridge.chat.markdown.code import FENCE, Code
 from bridge.chat.markdown.escaping import may_be_tag
 from bridge.chat.markdown.layout import Layout, Nesting
-from bridge.chat.markdown.lines import FILLER, TAB_WIDTH, as_code, read_line
+from bridge.chat.markdown.lines import FILLER, TAB_WIDTH, SourceLine, as_code, read_line
 
 LOOKAHEAD = 4000  # how many characters to wait for a sign that a tag begins an element
 
+_QUOTE_WIDTH = 0  # stands for a quote in `widths`
 _LONGEST_FENCE = 12
 _CODE_INDENT = 4  # in CommonMark, a fence that is indented this far is just code
 _LONG_FENCE = FENCE + "`"  # for text that is likely to hold fences of its own
@@ -26,6 +32,7 @@ _MARKDOWN = ("markdown", "md", "mdx", "gfm")
 # A fence that names a language, which is captured.
 _INNER_LANGUAGE = re.compile(r"[`~]+([A-Za-z][\w+#.-]*)[^`]*")
 # The start of a comment, a declaration such as `<?xml …>`, or an opening tag, whose name is captured.
+# A name can't end with a colon, so that a placeholder such as `<TODO: x=1>` is not a tag.
 _OPENING = re.compile(r"<!--|<[!?]\w[^>\n]*>|<([^\W\d][\w.:-]*+)(?<!:)(?: +[\w.:-]+ *=[^>\n]*| */?)>")
 _MAYBE_OPENING = re.compile(r"<[^>\n]*")
 # Captures the indent of the next line that is not blank.
@@ -101,42 +108,77 @@ class Enclosed(Code):
         super().__init__(layout, containers, fence, language)
         self.depth = 1  # how many closing lines are still to come
         self._widths = widths
-        # The indent of the block's opening line, relative to its list item or quote. It is negative if the
-        # code is indented less than its list item.
+        # Add this to an indent in the text from `_content` to get the indent within the list item or quote
+        # where the block opened. It is the opening fence's own indent, which the parser removes from each
+        # line, unless `_leave_list_items` has changed it.
         self._indent = 0
         self._previous: str | None = None  # the start of the previous line; None before the first line
 
-    def takes(self, head: str, rest: str) -> bool:
+    def takes(self, head: str, next_char: str) -> bool:
         """Begin a line and return True, or return False if the line is outside the block."""
         raise NotImplementedError
 
-    def _content(self, head: str, rest: str) -> str | None:
-        """Return the start of a line without its list and quote markers, or None if it has left the block."""
-        # Parse the head as if it followed the block's opening fence, so that the parser treats it as code.
+    def _content(self, head: str, next_char: str) -> str | None:
+        """Return the start of a line without its list and quote markers, or None if it has left the block.
+
+        Take a block that opened in the list item `- `. The line "  a" is indented properly, and gives "a".
+        The line "a" lacks the indent, but also gives "a" unless `_ends_block` says otherwise.
+        """
         # The placeholder word FILLER stands in for the rest of the line, which hasn't arrived.
-        opening_fence = " " * max(self._indent, 0) + FENCE
-        line = read_line(self._widths, opening_fence, head + FILLER)
-        # The quotes and list items that this line is not indented or marked enough to stay in.
-        exited = self._widths[line.kept :]
-        if not exited:
-            return line.text.removesuffix(FILLER) + rest
-        if not rest:  # a blank line needs no indent to stay in a list item, so try again without FILLER
-            whole_line = read_line(self._widths, opening_fence, head)
-            if whole_line.kept == len(self._widths):
+        line = self._parse_as_code(head + FILLER)
+        if self._stays_in_containers(line):
+            return line.text.removesuffix(FILLER) + next_char
+
+        if not next_char:  # a blank line needs no indent to stay in a list item, so try again without FILLER
+            whole_line = self._parse_as_code(head)
+            if self._stays_in_containers(whole_line):
                 return whole_line.text
-        if 0 in exited:  # the line is outside the block's quote
+
+        if self._ends_block(line, head, next_char):
             return None
-        is_first_line = self._previous is None
-        follows_blank_line = self._previous == ""
-        has_text = bool(head.strip(" \t>`~") + rest)
-        if not is_first_line and has_text and (line.opened or follows_blank_line):
-            return None  # a new list item, or text after a blank line, means that the block was never closed
+
         # The line is code that the model didn't indent to match its list item.
-        kept_widths = self._widths[: line.kept]
-        if is_first_line:  # expect the same of the other lines
-            self._widths = kept_widths
-            self._indent = -sum(exited)
-        return as_code(kept_widths, head) + rest
+        code = as_code(self._widths[: line.kept], head) + next_char
+        if self._is_first_line:  # expect the block's other lines to lack the indent too
+            self._leave_list_items(keep=line.kept)
+        return code
+
+    @property
+    def _is_first_line(self) -> bool:
+        return self._previous is None
+
+    def _parse_as_code(self, text: str) -> SourceLine:
+        """Parse a line as if it followed the block's opening fence, so that the parser treats it as code."""
+        opening_fence = " " * max(self._indent, 0) + FENCE
+        return read_line(self._widths, opening_fence, text)
+
+    def _stays_in_containers(self, line: SourceLine) -> bool:
+        """Whether a line has the indent or `>` of every list item and quote around the block."""
+        return line.kept >= len(self._widths)  # `kept` counts the containers that the line continues
+
+    def _ends_block(self, line: SourceLine, head: str, next_char: str) -> bool:
+        """Whether a line that lacks some container's indent or `>` is outside the block."""
+        exited_widths = self._widths[line.kept :]
+        if _QUOTE_WIDTH in exited_widths:  # a missing indent is forgiven, but a missing `>` is not
+            return True
+        if self._is_first_line:
+            return False
+        # Backticks and tildes don't count as text, since an unindented fence may be the block's closing line.
+        has_text = bool(head.strip(" \t>`~") + next_char)
+        opens_item_or_quote = bool(line.opened)
+        follows_blank_line = self._previous == ""
+        # Either sign means that the model went back to prose without closing the block.
+        return has_text and (opens_item_or_quote or follows_blank_line)
+
+    def _leave_list_items(self, keep: int) -> None:
+        """Read later lines as if only the outermost `keep` containers were around the block.
+
+        The indent of the other list items is then no longer removed from a line, so `_indent` subtracts it.
+        After leaving `- `, for example, a fence at column 2 still counts as having an indent of 0.
+        """
+        exited_widths = self._widths[keep:]
+        self._widths = self._widths[:keep]
+        self._indent = -sum(exited_widths)
 
 
 class Fenced(Enclosed):
@@ -156,14 +198,16 @@ class Fenced(Enclosed):
         self._indent = opening.count(" ")
         self._after_colon = False  # the previous line ended with a colon
 
-    def takes(self, head: str, rest: str) -> bool:
-        text = self._content(head, rest)
+    def takes(self, head: str, next_char: str) -> bool:
+        text = self._content(head, next_char)
         if text is None:
             return False
         stripped = text.strip(" \t")
         self._previous = stripped
-        if not rest and stripped.startswith(self._fence):
-            indent = self._indent + text.expandtabs(TAB_WIDTH).index(self._fence)
+        is_whole_line = not next_char  # a fence line always arrives whole
+        if is_whole_line and stripped.startswith(self._fence):
+            fence_column = text.expandtabs(TAB_WIDTH).index(self._fence)
+            indent = fence_column + self._indent  # within the list item or quote where the block opened
             if indent < _CODE_INDENT:
                 self.depth += self._depth_change(stripped)
         if self.depth:  # the fence that closes the whole block is not part of the code
@@ -207,11 +251,11 @@ class Element(Enclosed):
         self.depth = 1
         self.write(text)
 
-    def takes(self, head: str, rest: str) -> bool:
-        is_blank = not (head.strip(" \t>") or rest)
+    def takes(self, head: str, next_char: str) -> bool:
+        is_blank = not (head.strip(" \t>") or next_char)
         if self.depth == 0 and not is_blank:  # between elements, only blank lines stay in the block
             return False
-        text = self._content(head, rest)
+        text = self._content(head, next_char)
         if text is None:
             return False
         self._previous = text.strip()

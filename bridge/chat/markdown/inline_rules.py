@@ -25,18 +25,32 @@ OPEN_CONSTRUCT = "open_construct"  # the type of an empty token that is put wher
 # that would close the construct, or "" if none should be added.
 CLOSED_BY = "closed_by"
 
+# A scheme that ends the text and is a word of its own: it matches in "see https", but not in "xhttps".
 _SCHEME = re.compile(r"(?<![a-z0-9])https?\Z", re.IGNORECASE)
 _SCHEME_WINDOW = len("https") + 1  # the scheme, and the character before it
 _UNPAIRED = -1  # markdown-it's value of `delimiter.end`, which is otherwise the index of the closer
-# `<url|name>`, capturing both parts. In a table, the pipe has a backslash before it.
+# A link such as `<https://a.example|Docs>`, capturing the URL and the name. In a table, the pipe has a
+# backslash before it.
 _NAMED_LINK = re.compile(r"<((?:https?://|mailto:)[^\s<>|]+?)\\?\|([^<>\n]*)>", re.IGNORECASE)
-_MARKER_RUN = re.compile(r"\*+|_+|~~+")
+_MARKER_RUN = re.compile(r"\*+|_+|~~+")  # such as `*`, `__` or `~~`, but not a single `~`
 # A backslash, with any markup characters after it that stay literal if the backslash does.
+# An example is the `\_` in `C:\_old`.
 _AFTER_BACKSLASH = re.compile(r"\\(?:_+|\*(?!\*)|[\[\]&])?")
 # The beginning of an `<autolink>`, a `<url|name>` link or an `&entity;`, at the end of the source.
+# Examples are `<https://a.exa`, `<https://a.example|The do` and `&am`.
 _UNFINISHED = re.compile(r"(?:<[^\s<>]*|<[^\s<>|:]+:[^\s<>|]+\|[^<>\n]*|&#?\w{0,32})\Z")
 # What may follow a link's label at the end of the source: nothing, or an unclosed `(address "title`.
-_UNFINISHED_TARGET = re.compile(r"""(?:\(\s*(?:<[^>\n]*>?|\S*)(?:\s+(?:["'(].*)?)?)?\Z""")
+_UNFINISHED_TARGET = re.compile(
+    r"""
+    (?:
+        \( \s*                       # the opening parenthesis:                (
+        (?: <[^>\n]*>? | \S* )       # the address, perhaps in angle brackets: (<my file  or  (https://a.exa
+        (?: \s+ (?: ["'(] .* )? )?   # a space, and the start of a title:      (https://a.example "The do
+    )?
+    \Z
+    """,
+    re.VERBOSE,
+)
 
 
 def tokenize(source: str) -> list[Token]:
@@ -172,14 +186,16 @@ def _review_pairs(state: StateInline) -> None:
             if delimiter.end != _UNPAIRED:
                 closer = delimiters[delimiter.end]
                 _, closer_end = state.tokens[closer.token].meta["run"]
-                single_with_double = delimiter.length + closer.length == len("*") + len("**")  # `*a**`
+                # One run has one marker and the other has two, as in `*a**` or `**a*`.
+                single_with_double = {delimiter.length, closer.length} == {1, 2}
                 if single_with_double or not literals.may_pair(state.src, start, closer_end):
                     delimiter.end = _UNPAIRED
             elif delimiter.open and outside_links:
-                # These two are probably not markup, so no closing delimiter is suggested for them.
-                single_that_may_close = delimiter.close and delimiter.length == 1
-                begins_glob = state.src.startswith("/", end)
-                token.meta[CLOSED_BY] = "" if single_that_may_close or begins_glob else token.content
+                single_that_may_close = delimiter.close and delimiter.length == 1  # could also end emphasis
+                begins_glob = state.src.startswith("/", end)  # as in `**/src`
+                probably_literal = single_that_may_close or begins_glob
+                # Suggest a closing delimiter only for a marker that is likely to be markup.
+                token.meta[CLOSED_BY] = "" if probably_literal else token.content
 
 
 def _bare_url(state: StateInline, silent: bool) -> bool:
@@ -200,10 +216,11 @@ def _bare_url(state: StateInline, silent: bool) -> bool:
     state.pos += len(tail)
     token = state.push("bare_url", tag="", nesting=0)
     token.content = scheme[0] + unescapeAll(tail)
-    # Chat might misjudge where a URL ends beside non-ASCII text, so such a URL is written as an explicit
-    # link.
+    # Chat finds the end of a URL by itself if only ASCII text follows. The URL can then stay "bare", which
+    # means without link markup. Otherwise, inline.py writes it as an explicit link.
     following = state.src[state.pos : furthest_end + 1]
-    token.meta["bare"] = following.rstrip().isascii()
+    chat_can_find_end = following.rstrip().isascii()
+    token.meta["bare"] = chat_can_find_end
     return True
 
 

@@ -29,8 +29,8 @@ _WIDEST_MARKER = len("123456789.") + _MAX_MARKER_SPACES
 
 # Any sequence of markup characters and list numbers, such as `1.` or `2)`.
 _MARKERS = re.compile(rf"(?:[{MARKUP}]+|[0-9]{{1,9}}[.)](?![^ \t]))*+")
-# Captures a fence, or matches text that only looks like markers: a cron schedule or a comparison.
-_FENCE_OR_LITERAL = re.compile(r"(```|~~~)|\* \* \* |>=")
+# A fence, or text that only looks like markers: a cron schedule (`* * * * *`) or a comparison (`>= 5`).
+_FENCE_OR_LITERAL = re.compile(r"(?P<fence>```|~~~)|\* \* \* |>=")
 _MAYBE_NUMBER = re.compile(r"[0-9]{0,9}")
 _ITEM_MARKER = re.compile(r"(?P<marker> *(?:[-+*]|[0-9]+[.)]))(?P<spaces> *)")
 _QUOTE_MARKER = re.compile(r" *> ?")
@@ -89,13 +89,16 @@ def head_length(start: str) -> int | None:
     assert markers
     special = _FENCE_OR_LITERAL.search(markers[0])
     if special:
-        is_fence = special[1] is not None
+        is_fence = special["fence"] is not None
         # A cron schedule or a comparison, with words after it, is text. The head ends before it.
         if not is_fence and start[special.end() :].strip(MARKUP):
             return special.start()
-    # Wait for the rest of the line after a fence, whose language is needed, or after digits that may yet
-    # become a list's number.
-    if special or _MAYBE_NUMBER.fullmatch(start, markers.end(), LONGEST_HEAD):
+    # The head can't be measured yet in these cases:
+    # - after a fence, since the whole line is needed for its language;
+    # - after `* * * ` or `>=` with no words yet, since the line may still be markup, such as a rule;
+    # - when nothing follows the markers, or only digits that may become a list's number.
+    may_have_more_markers = _MAYBE_NUMBER.fullmatch(start, markers.end(), LONGEST_HEAD)
+    if special or may_have_more_markers:
         return LONGEST_HEAD if len(start) > LONGEST_HEAD else None
     return markers.end()
 
@@ -171,9 +174,13 @@ def _stand_ins(containers: tuple[int, ...], leaf: str) -> str:
             markers += "> "
             indent += "> "
             continue
-        # Only a few spaces may follow a marker, so an item that is wider than a bullet needs a long number.
-        digits = width - _WIDEST_BULLET
-        marker = "1" * digits + "." if digits > 0 else "-"
+        # Make up a marker that is `width` columns wide once it is padded with spaces. At most four spaces may
+        # follow a marker, so a wide item needs a number: a width of 7 gives "11." and four spaces.
+        if width <= _WIDEST_BULLET:
+            marker = "-"
+        else:
+            digits = width - len(".") - _MAX_MARKER_SPACES
+            marker = "1" * digits + "."
         markers += marker.ljust(width)
         indent += " " * width
     return f"{markers}#\n{indent}{leaf or '#'}\n"

@@ -5,7 +5,9 @@ here only stop characters from being read as markup, so a wrong guess shows a st
 The one exception, `unspaced_sides`, allows emphasis in scripts without spaces. No rule looks beyond the
 adjacent words, because streamed text is finalised a few words at a time.
 
-In the patterns, the comment beside each alternative gives examples of the text that it protects.
+In the patterns, the comment beside each alternative gives examples of the text that it protects. Most
+alternatives have three parts: a lookbehind `(?<=…)` for the text before the markers, the markers themselves,
+and the text after them. So `(?<=\\d) \\*+ -?[\\d(]` matches at the stars in `10**-3`.
 """
 
 import re
@@ -26,7 +28,7 @@ _INERT = re.compile(
     | (?<=[{_W})\]]) \*+ [\d@]                              # x**2, j***@a.example
     | (?<=\d) \*+ -?[\d(] | (?<=\d[-./]) \*+ [-./][\d*]     # 10**-3, 123-**-4567
     | (?: (?<=\\[a-zA-Z]) | (?<=[\s(^*]\.) ) \* (?!\*)      # \d*, (.*)
-    | (?<=[{_W}]) ~~ [{_W}]
+    | (?<=[{_W}]) ~~ [{_W}]                                 # a~~b
     """,
     re.VERBOSE,
 )
@@ -53,7 +55,7 @@ _NEVER_CLOSES = re.compile(
     | (?<=[{_W})\]]) \* (?!(?:s|th)\b) [{_W}(]              # a*b, not *n*th
     | (?<=\]) \* \[                                         # [a-z]*[0-9]
     | _+ (?: [{{(@%] | [./][{_W}] | \*(?!\*) )              # a_{{i}}, a_.yml
-    | (?<=[/\\]) _
+    | (?<=[/\\]) _                                          # docs/_build
     """,
     re.VERBOSE,
 )
@@ -81,6 +83,12 @@ _DUNDER_WORDS = """
 """
 _DUNDER = "|".join(_DUNDER_WORDS.split())
 # A whole name with underscores or stars around it, or a value that is hidden behind stars.
+# The alternatives match, in order:
+# - a known or mixed-case name in double underscores: __init__, __radd__, __FILE__, __myName__
+# - a name with underscores both around it and inside it: _get_agent_
+# - any name in double underscores that is called, indexed, in a path or an attribute: __foo__(), a.__foo__
+# - a file name before its extension: _a_.py, *a*.py
+# - groups of stars with separators between them: ***-**-1234
 _LITERAL = re.compile(
     rf"""
       (?<![{_W}_]) (?:
@@ -99,9 +107,10 @@ _LITERAL = re.compile(
 _IN_WORD = r"[^\s`\u3001\u3002\uff01\uff0c\uff1a\uff1f]"
 # One word. A Windows path counts as one word even if it goes on over a space, as in `C:\My Files\_old`.
 _WORD = re.compile(rf"{_IN_WORD}*?[A-Za-z]:\\{_IN_WORD}*(?: [A-Z(]{_IN_WORD}*)*|{_IN_WORD}+")
-_WORD_END = re.compile(f"{_IN_WORD}*")
+_WORD_END = re.compile(f"{_IN_WORD}*")  # matched on reversed text, to find the `C:\a` that ends "in C:\a"
 # Signs that a word with a backslash is a Windows path or a regular expression: a drive or variable, an escape
 # that Markdown would not need, an anchor (^ or $), or a repetition such as `.*`.
+# The second line matches in `a\?` and `a\.b`, and the third in `^a\_`, `a\_b$`, `\_.*` and `[a\-z]+`.
 _PATH_OR_PATTERN = re.compile(
     r"""
       \\[^\W_] | [A-Za-z%]:\\ | %\w+%\\ | (?<![^"'(])\.{1,2}\\ | \\\\(?![*_])  # \d, C:\_a, ..\_b
@@ -111,8 +120,9 @@ _PATH_OR_PATTERN = re.compile(
     re.VERBOSE,
 )
 # `[…](` directly after a name, or a character class before `(`, unless a URL follows.
+# Examples are `handlers[name](event)` and `[a-z](b|c)`, but not `docs[1](https://a.example)`.
 _SUBSCRIPT = re.compile(rf"(?:(?<=[{_W}_\]^])\[|\[\^?(?:\w-\w)+)[^\[\]]*\]\((?!<|https?:|mailto:)")
-_IN_UNSPACED = re.compile(f"[{UNSPACED}]")
+_IN_UNSPACED = re.compile(f"[{UNSPACED}]")  # one character of a script without spaces, such as 字
 
 
 def may_open(source: str, start: int) -> bool:

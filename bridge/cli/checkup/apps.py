@@ -23,7 +23,9 @@ def _role_fix(setup: Setup, app: str, error: GoogleError) -> str:
     if "serviceusage" in error.reason:
         return setup.grant("projects", project_in(app), CONSUMER_ROLE, to_asker=True)
     if setup.deployment and not setup.people_sign_in:
-        return setup.redeploy()  # granting Google's own role would also open customers' conversations
+        # Deploying again grants our narrower custom role. Google's predefined role, VIEWER, would also let
+        # the bridge read customers' conversations.
+        return setup.redeploy()
     return setup.grant("projects", project_in(app), VIEWER, to_asker=True)
 
 
@@ -66,6 +68,7 @@ def _check_assistant(setup: Setup, app: str) -> Finding:
         if error.code == 403:
             advice = "" if setup.people_sign_in else f" {SIGN_IN_INSTEAD}"
             if setup.deployment and not setup.people_sign_in and not setup.value(CONVERSATIONS):
+                # "Google's own role" is VIEWER, as opposed to the narrower custom role that deploy creates.
                 advice += " Or it may need Google's own role, which --conversations grants."
             return bad(f"The assistant refused: {error}{advice}", _role_fix(setup, app, error))
         if error.code != 404:

@@ -34,7 +34,9 @@ class Document:
     name: str = "Untitled document"
     uri: str = ""
     mime_type: str = ""
-    offered_on: str = ""  # the name of the Chat message with its buttons, if that message is safe to edit
+    # The name of the Chat message that has the document's buttons, kept so that a button can be removed
+    # later. It is empty until the answer has ended, and if the turn left no message whose card we can edit.
+    offered_on: str = ""
 
     @property
     def is_markdown(self) -> bool:
@@ -78,7 +80,9 @@ def fold(answer: Answer, arrival: Arrival) -> None:
     """Add an arriving chunk to its document, and store a record of each document that has been saved."""
     # `scratch` keeps values between the events of one answer.
     incoming: dict[str, _Incoming] = answer.scratch.setdefault(DOCUMENT.name, {})
-    if isinstance(arrival, Snapshot):  # a snapshot repeats a document's text, so discard what we have
+    if isinstance(arrival, Snapshot):
+        # This function is called next with each event inside the snapshot. Discard the text that those events
+        # will repeat, or it would appear twice.
         repeated = (each for each in arrival.contents if isinstance(each, Artifact) and each.content_delta)
         for key in map(_key, repeated):
             if key in incoming:
@@ -123,7 +127,11 @@ def _key(chunk: Artifact) -> str:
 
 
 def _preview(frame: Frame, key: str, document: Document, content: str, url: str) -> list[Widget]:
-    """Draw a document's name, first lines and buttons. `frame` has the facts of the answer's request."""
+    """Draw a document's name, first lines and buttons.
+
+    `frame` describes the request that is being answered. It names the CX Agent Studio app, and makes buttons
+    that refer to this answer's records. `key` identifies the document's record within the answer.
+    """
     buttons = [cards.link_button("Open in browser", url)]
     lines = []
     mime_type = document.mime_type.partition(";")[0].strip().lower()  # without parameters such as charset

@@ -12,7 +12,8 @@ from bridge.studio.verdicts import ENDED_STATES, Tally
 
 LAG_SECONDS = 900  # a changelog entry that shows up this late is still found
 UNENDED_RUN_SECONDS = 7 * 86_400  # how much longer an unended run is kept, so that its end can be reported
-# Google doesn't say when a run ended. One that began this long before a period may have ended within it.
+# The longest that an evaluation run is assumed to take. Google gives only a run's start time, so to find the
+# runs that ended after some moment, we look at the runs that started up to this long before that moment.
 RUN_SECONDS = 86_400
 
 
@@ -44,7 +45,9 @@ class SeenRun:
     failed: int = 0
     errored: int = 0
     before: Tally | None = None  # the results of the previous run of the same evaluations
-    verdicts: tuple[str, ...] | None = None  # lines that name its evaluations. None if they weren't read.
+    # Lines that list notable evaluations by result, such as "Newly failing: Late return". None if the
+    # individual results weren't read.
+    verdicts: tuple[str, ...] | None = None
 
     @property
     def has_ended(self) -> bool:

@@ -4,6 +4,9 @@ A session consists of turns, each of which is one request and its streamed reply
 scheduled in advance on a timeline. As their times pass, the session picks out the confirmation cards
 (requests for approval) and the background operations that the events announce. `switches` choose among
 formats that Google doesn't document.
+
+An operation is either a Google long-running operation or a *detached job*: work that the assistant itself
+continues after the turn, and whose status it writes into the session's history.
 """
 
 from dataclasses import dataclass, field
@@ -57,7 +60,7 @@ class Session:
     def add(self, turn: Turn) -> None:
         """Add a turn. A new message or a report of finished work closes the open cards without approval."""
         for card in self.cards:
-            card.spend(turn)
+            card.spend(turn)  # closes the card, if it is open and the turn is a message or a report
         self.turns.append(turn)
         self._next_position[turn] = 0
 
@@ -96,11 +99,13 @@ class Session:
                 card.spend(waiting)  # closes the card without approval
         work = work_in(object_at(event, "toolResponse", "response"))
         if work and all(operation.name != work.name for operation in self._operations):
-            name, run, evaluates = work
-            if evaluates and not run:
-                run = f"{self.app}/evaluationRuns/run-{name.rpartition('/')[2]}"
+            run_name = work.run  # the name of the evaluation run, if the tool's response gave one
+            is_evaluation_run = work.evaluates
+            if is_evaluation_run and not run_name:  # make up a name from the operation's id
+                operation_id = work.name.rpartition("/")[2]
+                run_name = f"{self.app}/evaluationRuns/run-{operation_id}"
             plan = turn.script.plans.get(string_at(event, "toolResponse", "id"), Plan())
-            self._operations.append(Operation(name, run, plan, turn, time, turn.clock))
+            self._operations.append(Operation(work.name, run_name, plan, turn, time, turn.clock))
 
     def resource(self, now: float, switches: AssistantSwitches) -> Json:
         """Return the session as the API does, with its history."""

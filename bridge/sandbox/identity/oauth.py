@@ -80,6 +80,7 @@ class TokenEndpoint:
         if token not in self.issued:
             raise Refusal(401, "The access token was not issued by this sandbox.")
         if self._expiry[token] <= self._clock():
+            # The cause "circumstance" tells tests that even a correct client can get this error.
             raise Refusal(401, "The access token has expired or been revoked.", cause="circumstance")
         return self.issued[token]
 

@@ -180,7 +180,13 @@ def _add_api(app: Flask, playground: Playground) -> None:
 
 
 def _add_controls(app: Flask, playground: Playground) -> None:
-    """Add the routes for the demo's own controls: the tour, settings, faults and killing the bridge."""
+    """Add the routes for the demo's own controls, which aren't part of Chat.
+
+    - `story` handles the buttons of the guided tour.
+    - `rule` chooses the approval rule, which says who may approve the assistant's changes.
+    - `switch` turns a setting or a simulated fault on or off.
+    - `kill` kills the bridge, to show how it recovers.
+    """
 
     @app.post("/api/story")
     def story() -> ResponseReturnValue:

@@ -27,6 +27,8 @@ class FakeTasks(Service[Never]):
     """Accepts tasks, and decides when each is attempted and retried.
 
     Without a signer, attempts carry no token, which saves a simulation the cost of signing.
+
+    The type parameter of `Service` is the result of a streaming method. Cloud Tasks has none, hence `Never`.
     """
 
     scopes = frozenset({CLOUD_SCOPE})
