@@ -25,7 +25,8 @@ from bridge.api import (
 )
 from bridge.api.messages import Markdown
 from bridge.chat.markdown import escape
-from bridge.features.watching.news import ChangeLine, Paragraph
+from bridge.features.watching.activity import SeenRun
+from bridge.features.watching.news import ChangeLine, Paragraph, describe_runs
 from bridge.model.requests import as_quote
 from bridge.model.turns import Request
 
@@ -43,31 +44,34 @@ class Digest:
     paragraphs: tuple[Paragraph, ...]
     first: bool  # this is the first digest after /watch, which covers the previous 24 hours
     links: dict[str, str] = field(default_factory=dict)  # maps a change's line to the URL of its Chat thread
+    only_passes: bool = False  # it tells only of runs that passed, so there is nothing to investigate
 
 
 DIGEST = State("digest", Digest, Scope.SPACE)
 
 
-def digest_of(app: str, runs: Sequence[Paragraph], changes: Sequence[ChangeLine], *, first: bool) -> Digest:
+def digest_of(app: str, runs: Sequence[SeenRun], changes: Sequence[ChangeLine], *, first: bool) -> Digest:
     """Return a digest with a paragraph for each evaluation run, and one for the changes."""
-    paragraphs = list(runs)
+    paragraphs = describe_runs(runs)
     if changes:
         paragraphs.append(("Changed", *(line.text for line in changes)))
-    return Digest(app, tuple(paragraphs), first, {line.text: line.link for line in changes if line.link})
+    links = {line.text: line.link for line in changes if line.link}
+    only_passes = not changes and all(run.state == "COMPLETED" and run.tally.all_passed for run in runs)
+    return Digest(app, tuple(paragraphs), first, links, only_passes)
 
 
 def draw(services: Services, record: Record[Digest]) -> Message:
-    """Draw the digest, with Investigate until someone has pressed it."""
+    """Draw the digest, with Investigate if it tells of more than passing runs and nobody has pressed it."""
     digest = record.value
     app = escape(services.app_names.of(digest.app))
     if not digest.paragraphs:
         return api.message(Markdown(f"**{app}** had no change and no evaluation run in the last day."))
     widgets = [widget for paragraph in digest.paragraphs for widget in _drawn(paragraph, digest.links)]
     title = f"**{app} in the last 24 hours**" if digest.first else f"**What's new in {app}**"
-    if record.is_open:
-        widgets.append(services.buttons(record.id, investigate="Investigate"))
-    else:
+    if not record.is_open:
         widgets.append(cards.quiet(record.outcome))
+    elif not digest.only_passes:
+        widgets.append(services.buttons(record.id, investigate="Investigate"))
     return api.message(Markdown(title), *widgets)
 
 

@@ -84,7 +84,7 @@ def _report_news(tx: Transaction, record: Record[Watch], seen: AppActivity, now:
         headlines = {entry_id: move.headline for entry_id, move in moves.items() if move.headline}
         changes = [replace(each, what=headlines.get(each.id, each.what)) for each in changes]
         lines = news.describe_changes(changes, bylines)
-        digest = digest_of(watch.app, news.describe_runs(runs), lines, first=first)
+        digest = digest_of(watch.app, runs, lines, first=first)
         # The first digest replies to /watch, and each later one starts a new thread.
         origin = record.origin if first else replace(record.origin, thread="")
         tx.with_origin(origin).add(DIGEST, digest, record_id=derived_id(record.id, watch.digests))

@@ -135,6 +135,20 @@ def test_investigate_starts_a_conversation_in_the_digests_thread(world):
     assert world.answers[-1].thread == digest.thread != world.answers[1].thread
 
 
+@pytest.mark.parametrize(
+    ("passes", "with_change", "labels"),
+    [(True, False, []), (False, False, ["Investigate"]), (True, True, ["Investigate"])],
+)
+def test_investigate_is_offered_only_for_a_failure_or_a_change(world, passes, with_change, labels):
+    watch(world)
+    if with_change:
+        edit(world)
+    world.studio.finish_run(APP, {"Refund": passes, "Hours": True})
+    world.run(300)
+    [digest] = saying(world, "What's new in")
+    assert [button["text"] for button in digest.buttons] == labels
+
+
 @pytest.mark.parametrize("command", ["/watch", "/unwatch"])
 def test_in_a_shared_space_it_takes_an_approver(world, command):
     assert "Only an approver" in say(world, command).readable
