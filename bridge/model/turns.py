@@ -57,6 +57,7 @@ class Request:
     crowded: bool = False  # the space was so busy that the turn should write to Chat as little as possible
     is_follow_up: bool = False  # the session already had an answer when this turn was stored
     trace: str = ""  # the trace id of the HTTP request that stored the turn, for the turn's log lines
+    arrived_at: float = 0  # when the webhook began to handle the person's event, or 0 if there was none
 
     @property
     def uses_storage(self) -> bool:

@@ -32,6 +32,16 @@ def test_the_audit_line_has_the_time_until_chat_had_the_first_text(world, either
     assert logs("turn_ended")[0]["first_text_seconds"] == pytest.approx(5 + WRITE_SECONDS, abs=0.2)
 
 
+def test_the_time_until_the_first_text_includes_the_wait_before_the_question_is_stored(world, logs):
+    def slow_lookup_of_the_space(call):
+        is_lookup = call.method == "GET" and call.url.endswith("/spaces/Team")
+        return (1.5, 1.5) if is_lookup else (0.01, 0.01)
+
+    world.delay = slow_lookup_of_the_space
+    world.answer_to(flowing(100, 10, Script().wait(5)))
+    assert logs("turn_ended")[0]["first_text_seconds"] == pytest.approx(3 + 5, abs=0.6)
+
+
 def test_the_time_of_the_first_text_survives_a_takeover(world, either_path, logs):
     world.ask(flowing(100, 30, Script().wait(5)))
     world.run(10)

@@ -57,6 +57,7 @@ class RelayInteraction:
     services: RelayServices
     waker: Waker
     time: float  # when the person acted, by Chat's clock
+    arrived_at: float  # when we began to handle the event, by our own clock
     repeats: RepeatGuard  # detects a redelivered event or a double click
     # The jobs to start once the event has been handled, each with the time when it is due.
     wakeups: dict[str, float] = field(default_factory=dict)
@@ -72,9 +73,10 @@ class RelayInteraction:
     @staticmethod
     def of(event: Event, services: RelayServices, waker: Waker) -> "RelayInteraction":
         """Build the interaction for an event. If people sign in, it calls Google as the event's sender."""
-        time = event.time or services.runtime.now()
+        now = services.runtime.now()
+        time = event.time or now
         owner = event.user.name if services.uses_sign_in else ""
-        return RelayInteraction(event, services.acting_as(owner), waker, time, RepeatGuard(event, time))
+        return RelayInteraction(event, services.acting_as(owner), waker, time, now, RepeatGuard(event, time))
 
     @property
     def settings(self) -> Settings:
@@ -171,7 +173,14 @@ class RelayInteraction:
         # An id for this event, from which the transaction derives the ids of the rows that it creates.
         cause = derived_id(self.event.message, self.user, self.target, self.time)
         return EventTransaction(
-            self.services, sql, self.origin, cause, event=self.event, time=self.time, is_quick=self.is_quick
+            self.services,
+            sql,
+            self.origin,
+            cause,
+            event=self.event,
+            time=self.time,
+            arrived_at=self.arrived_at,
+            is_quick=self.is_quick,
         )
 
     def log_refusal(self, reason: str) -> None:

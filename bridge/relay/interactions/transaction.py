@@ -59,6 +59,7 @@ class EventTransaction(RelayTransaction):
 
     event: Event
     time: float  # when the person acted, by Chat's clock
+    arrived_at: float  # when we began to handle the event, by our own clock
     is_quick: bool  # the caller skipped its check for a restriction, so `enqueue` must make one
     awaited: list[str] = field(default_factory=list)  # the turns and cards that the person expects to see
 

@@ -103,7 +103,7 @@ def resume_in(
             if request.digest(turn.origin.conversation_key) == asked_again:
                 continue
             # Nobody typed this turn in Chat, so it has no time by Chat's clock.
-            again = turn.again(derived_id(turn.id), turn.kind, request, asked_at=0)
+            again = turn.again(derived_id(turn.id), turn.kind, replace(request, arrived_at=0), asked_at=0)
             if turn.sent:
                 again = replace(again, kind=TurnKind.RECALL, request=Request(remarks=(WITHOUT_CARDS,)))
             turns.add(tx, again)

@@ -306,8 +306,10 @@ class TurnRun:
             "seconds": round(self._runtime.now() - answer.frame.started_at, 3),
         }
         if shown.first_text_at is not None:
+            request = self._turn.request
+            arrived_at = request.arrived_at if request and request.arrived_at else self._turn.received_at
             # The two times may come from different machines' clocks.
-            figures["first_text_seconds"] = round(max(0, shown.first_text_at - self._turn.received_at), 3)
+            figures["first_text_seconds"] = round(max(0, shown.first_text_at - arrived_at), 3)
         witnessed = self._channel.heard is Heard.EVERY_EVENT
         end = Conclusion(
             ending=ending,
