@@ -250,7 +250,11 @@ class EventTransaction(RelayTransaction):
         crowded = congestion is Congestion.CROWDED
         if turn.request:
             request = replace(
-                turn.request, acknowledged=acknowledged, crowded=crowded, is_follow_up=session.answered
+                turn.request,
+                arrived_at=self.arrived_at,
+                acknowledged=acknowledged,
+                crowded=crowded,
+                is_follow_up=session.answered,
             )
             turn = replace(turn, request=request)
         intake.enqueue(self.sql, turn)
