@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from bridge.base.values import Json, derived_id, from_json, to_json
+from bridge.base.values import Json, from_json, to_json
 from bridge.model.people import Origin
-from bridge.model.records import Delivery, RecordStatus
+from bridge.model.records import USUAL_LIFETIME, Delivery, RecordStatus, id_of_copy
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class State(Generic[T]):
     shape: type[T]
     scope: Scope = Scope.CONVERSATION
     # Seconds from `put` or `add` until a record is deleted. A record is kept while its timer is set.
-    lifetime: float = 7 * DAY
+    lifetime: float = USUAL_LIFETIME
 
     def encode(self, value: T) -> Json:
         """Return a value in its stored form, which names this state."""
@@ -88,7 +88,7 @@ class Record(Generic[T]):
 
     def is_shown_in(self, space: str) -> bool:
         """Return whether the record's card, or a copy of the card, is in that space."""
-        id_of_copy_there = derived_id(self.id, space)
+        id_of_copy_there = id_of_copy(self.id, space)
         return space == self.origin.space or id_of_copy_there in self.details.copy_ids
 
     def with_value(self, value: T) -> "Record[T]":

@@ -6,6 +6,15 @@ turn is one request to the assistant, with its answer.
 
 from enum import StrEnum
 
+from bridge.base.values import derived_id
+
+USUAL_LIFETIME = 7 * 24 * 3600  # seconds until a record is deleted, unless its feature says otherwise
+
+
+def id_of_copy(record_id: str, space: str) -> str:
+    """Return the id of the row that shows a copy of a record's card in another space."""
+    return derived_id(record_id, space)
+
 
 class RecordStatus(StrEnum):
     """Whether a record is still in use."""

@@ -14,15 +14,14 @@ from typing import Annotated
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import bindparam, delete, select
 
-from bridge.base.values import Json, derived_id, stored_as
+from bridge.base.values import Json, stored_as
 from bridge.model.people import Origin
-from bridge.model.records import Delivery, RecordStatus
+from bridge.model.records import USUAL_LIFETIME, Delivery, RecordStatus, id_of_copy
 from bridge.store import jobs
 from bridge.store.database import SqlTransaction
 from bridge.store.statements import Query, upsert
 from bridge.store.tables import notices, sessions
 
-USUAL_LIFETIME = 7 * 24 * 3600  # seconds until a record is deleted, unless its feature says otherwise
 # Records that belong to no Chat space use this as both their group and their lock's name. Locks must be taken
 # in the order of their names, and this one sorts between "spaces/..." and "users/...".
 SHARED = "state"
@@ -78,7 +77,7 @@ class StoredRecord:
 
     def is_shown_in(self, space: str) -> bool:
         """Return whether the record's card, or a copy of the card, belongs in that space."""
-        return space == self.origin.space or derived_id(self.id, space) in self.copies
+        return space == self.origin.space or id_of_copy(self.id, space) in self.copies
 
     def closed(self, outcome: str) -> "StoredRecord":
         """Return the record closed with that outcome, and without a timer."""
@@ -216,7 +215,7 @@ def post_sentence(tx: SqlTransaction, record_id: str, group: str, origin: Origin
 
 def add_copies(tx: SqlTransaction, record: StoredRecord, spaces: list[str]) -> None:
     """Create a copy of the record for each of the spaces, and schedule the posting of their cards."""
-    spaces_by_id = {derived_id(record.id, space): space for space in spaces}
+    spaces_by_id = {id_of_copy(record.id, space): space for space in spaces}
     for copy_id, space in spaces_by_id.items():
         post(tx, replace(record, id=copy_id, copy_of=record.id, shown_in=space, copies=(), due_at=None))
     save(tx, replace(record, copies=tuple(sorted({*record.copies, *spaces_by_id}))))

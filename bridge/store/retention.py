@@ -24,9 +24,9 @@ from sqlalchemy import (
     update,
 )
 
+from bridge.model.records import USUAL_LIFETIME
 from bridge.store.database import Database, SqlTransaction
 from bridge.store.jobs import kind_of
-from bridge.store.records import USUAL_LIFETIME
 from bridge.store.tables import (
     audit_lines,
     conversations,
